@@ -1,0 +1,101 @@
+/** How to read one vendor file. */
+export interface DecodeOptions {
+  /** The columns wanted, by their name in the lake. */
+  fields: Record<string, Field>;
+  /** The user's overrides, lake column to vendor header. Two headers join a date and a time; null says there is none. */
+  columns?: Record<string, string | string[] | null> | undefined;
+  /** The column names of a file that has none. */
+  header?: string[] | undefined;
+  /** Where a JSON file keeps its rows, as a dotted path. */
+  records?: string | undefined;
+  /** The zone of times written without one. */
+  timezone?: string | undefined;
+  /** The zone in which an epoch time is turned into a date when `timezone` is unset. */
+  exchangeZone: string;
+  dateFormat?: string | undefined;
+  /** The date in the file's path, as days since 1970, for times of day written without one. */
+  pathDay?: number | undefined;
+  /** The decimal mark, for files that cannot show which it is. */
+  decimal?: "." | "," | undefined;
+  /** The field separator, for files that cannot show which it is. */
+  delimiter?: string | undefined;
+}
+
+export interface Field {
+  /**
+   * `instant`: milliseconds since 1970 in UTC, finer digits kept as a fraction.
+   * `date`: days since 1970, of the date as written, whatever time or offset follows.
+   */
+  type: "instant" | "date" | "number" | "text";
+  /** Headers that mean this column, best first: the first one that the file has is taken. */
+  aliases: readonly string[];
+  /** The file may lack it. */
+  optional?: boolean;
+  /** What a number is multiplied by, in decimal arithmetic. */
+  scale?: number;
+}
+
+/** Row `i` holds `values[codes[i]]`; the code of a faulty cell is -1. */
+export interface TextColumn {
+  values: string[];
+  codes: Int32Array;
+}
+
+/** Why a row could not be read whole. Its faulty cells hold NaN, or the code -1. */
+export const FAULT = {
+  none: 0,
+  /** A cell is empty, or says so (`null`, `NaN`, `N/A`, `-`). */
+  missing: 1,
+  /** A cell is not of its column's type. */
+  unreadable: 2,
+  /** The row has more or fewer cells than the header. Its text and times are read where they can be; numbers never. */
+  ragged: 3,
+  /** A local time that clocks skip or repeat. */
+  clockChange: 4,
+  /** The file ends inside this row, its last. Only cells that are known to be whole are read. */
+  cut: 5,
+} as const;
+
+/** The rows of a file, in the file's order, as typed columns of equal length. Blank rows are not rows. */
+export interface Decoded {
+  rows: number;
+  /** Each row's line in the file, from 1; in a JSON array, its position, from 1. */
+  lines: Uint32Array;
+  lineUnit: "line" | "record";
+  /** Fields of type `instant`, `date` and `number` that the file has. */
+  numbers: Record<string, Float64Array>;
+  texts: Record<string, TextColumn>;
+  /** A `FAULT` per row. */
+  faults: Uint8Array;
+  /** What is wrong with a faulty row, in the file's own words: `column Vol. holds "n.a.x", which is not a number`. */
+  describeFault(row: number): string;
+  /** The row as the vendor wrote it, on one line and of bounded length. */
+  rowText(row: number): string;
+  layout: Layout;
+}
+
+/** What was inferred about the file, for people to read. */
+export interface Layout {
+  format: "csv" | "json" | "jsonl";
+  headers: string[];
+  /** The header or headers that each field was read from. */
+  columns: Record<string, string[]>;
+  delimiter?: string;
+  decimal?: "." | ",";
+}
+
+export type FileRule =
+  "empty-file" | "unreadable-file" | "truncated-file" | "columns" | "time-zone" | "ambiguous-format" | "too-large";
+
+/** Nothing in the file can be trusted. The message gives the place and cause, but not the file's name. */
+export class UnreadableFile extends Error {
+  override name = "UnreadableFile";
+  readonly rule: FileRule;
+  readonly remedy: string;
+
+  constructor(rule: FileRule, message: string, remedy: string) {
+    super(message);
+    this.rule = rule;
+    this.remedy = remedy;
+  }
+}

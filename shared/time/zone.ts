@@ -1,0 +1,62 @@
+import { tzOffset } from "@date-fns/tz/tzOffset";
+import { DAY, type Day, MINUTE } from "./day.ts";
+
+/** An IANA time zone. A "wall" time is what its clocks show, counted in milliseconds as if it were UTC. */
+export interface Zone {
+  toWall(time: number): number;
+  dayAt(time: number): Day;
+  /** The instants at which clocks show `wall`: none in the hour they skip, two in the hour they repeat. */
+  instants(wall: number): number[];
+}
+
+export function isZone(name: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat("en-US", { timeZone: name }));
+  } catch {
+    return false;
+  }
+}
+
+const zones = new Map<string, Zone>();
+
+export function zone(name: string): Zone {
+  if (!zones.has(name)) zones.set(name, fromOffsets(name === "UTC" ? () => 0 : cachedOffsets(name)));
+  return zones.get(name)!;
+}
+
+function fromOffsets(offsetAt: (time: number) => number): Zone {
+  const toWall = (time: number): number => time + offsetAt(time);
+  return {
+    toWall,
+    dayAt: (time) => Math.floor(toWall(time) / DAY),
+    instants(wall) {
+      const before = wall - offsetAt(wall - DAY);
+      const after = wall - offsetAt(wall + DAY);
+      return before === after ? [before] : [before, after].filter((time) => toWall(time) === wall);
+    },
+  };
+}
+
+/** No zone has changed its clocks and changed them back within this span. */
+const STEADY = 6 * DAY;
+
+/** Asking the system costs microseconds, so ask once per span, and per instant only where clocks change. */
+function cachedOffsets(name: string): (time: number) => number {
+  const ask = (time: number): number => Math.round(tzOffset(name, new Date(time)) * MINUTE);
+  const known = new Map<number, number>();
+  const at = (time: number): number => {
+    let offset = known.get(time);
+    if (offset === undefined) {
+      offset = ask(time);
+      known.set(time, offset);
+    }
+    return offset;
+  };
+  return (time) => {
+    for (const span of [STEADY, DAY, 15 * MINUTE]) {
+      const start = Math.floor(time / span) * span;
+      if (at(start) === at(start + span)) return at(start);
+    }
+    return at(Math.floor(time / MINUTE) * MINUTE);
+  };
+}
