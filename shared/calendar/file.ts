@@ -1,0 +1,176 @@
+import { readFileSync, statSync } from "node:fs";
+import { createRequire } from "node:module";
+import { UsageError } from "../errors.ts";
+import { DAY, type Day, dayOf, formatDay, formatTime, HOUR, MINUTE, SECOND } from "../time/day.ts";
+import { zone } from "../time/zone.ts";
+import type { Session } from "./types.ts";
+
+const MAX_MEGABYTES = 16;
+const FIRST_YEAR = 1900;
+const LAST_YEAR = 2099;
+const LAYOUT = "session,open,close[,break_start,break_end]";
+
+/** Headers in lower case without punctuation. The second spellings are those of pandas' calendar packages. */
+const HEADERS = {
+  session: ["session", "date", ""],
+  open: ["open", "marketopen"],
+  close: ["close", "marketclose"],
+  break_start: ["breakstart"],
+  break_end: ["breakend"],
+};
+
+type Column = keyof typeof HEADERS;
+
+interface Row {
+  line: number;
+  cells: string[];
+}
+
+type Refuse = (message: string) => UsageError;
+
+/** The sessions of a calendar file in date order: at least one, and no two overlap. */
+export function readCalendarFile(path: string, timezone: string): Session[] {
+  const refuseAt = (line: number, message: string): UsageError => new UsageError(`${path}, line ${line}: ${message}`);
+  const rows = readRows(path);
+  const start = rows.findIndex(({ cells }) => cells.some((cell) => HEADERS.open.includes(plain(cell))));
+  const header = rows[start];
+  if (!header) throw new UsageError(`${path} has no header. Start the calendar file with the line ${LAYOUT}.`);
+  const columns = findColumns(header.cells, (message) => refuseAt(header.line, message));
+
+  const found = rows.slice(start + 1).map(({ line, cells }) => {
+    const refuse: Refuse = (message) => refuseAt(line, message);
+    const session = readSession((column) => cells[columns[column]] ?? "", refuse);
+    checkHours(session, timezone, refuse);
+    return { line, session };
+  });
+  if (found.length === 0) throw new UsageError(`${path} has no sessions. Add a row for each trading day.`);
+
+  found.sort((a, b) => a.session.day - b.session.day);
+  return found.map(({ line, session }, index) => {
+    const before = found[index - 1];
+    if (before?.session.day === session.day) {
+      throw refuseAt(line, `${formatDay(session.day)} is also on line ${before.line}. Keep one row for each session.`);
+    }
+    if (before && before.session.close > session.open) {
+      const overlap = `it opens at ${formatTime(session.open)}, before the session on line ${before.line} closes`;
+      throw refuseAt(line, `${overlap}. Correct one of them: sessions may not overlap.`);
+    }
+    return session;
+  });
+}
+
+function readRows(path: string): Row[] {
+  // Most runs have no calendar file, and should not pay for loading the parser.
+  const { parse }: typeof import("csv-parse/sync") = createRequire(import.meta.url)("csv-parse/sync");
+  const rows: Row[] = [];
+  try {
+    if (statSync(path).size > MAX_MEGABYTES * 1e6) throw new Error(`it is over the limit of ${MAX_MEGABYTES} MB`);
+    parse(readFileSync(path), {
+      bom: true,
+      delimiter: [",", ";", "\t", "|"],
+      record_delimiter: ["\r\n", "\n", "\r"],
+      relax_column_count: true,
+      skip_records_with_empty_values: true,
+      trim: true,
+      on_record(cells: string[], { lines }) {
+        rows.push({ line: lines, cells });
+        return null;
+      },
+    });
+  } catch (error) {
+    const remedy = `\`file\` must name a CSV file of ${LAYOUT}`;
+    throw new UsageError(`Cannot read the calendar file ${path}: ${(error as Error).message}. ${remedy}.`);
+  }
+  return rows;
+}
+
+function plain(header: string): string {
+  return header.toLowerCase().replace(/[^\p{L}\d]/gu, "");
+}
+
+/** Each column's position; -1 for the break in a file that has none. */
+function findColumns(header: string[], refuse: Refuse): Record<Column, number> {
+  const names = header.map(plain);
+  const find = (column: Column, required: boolean): number => {
+    const name = HEADERS[column].find((spelling) => names.includes(spelling));
+    if (name === undefined && required) throw refuse(`there is no column "${column}". The header must be ${LAYOUT}.`);
+    if (name && names.indexOf(name) !== names.lastIndexOf(name)) throw refuse(`"${column}" is there twice. Keep one.`);
+    return name === undefined ? -1 : names.indexOf(name);
+  };
+  const hasBreak = names.some((name) => /^(break|lunch)/.test(name));
+  return {
+    session: find("session", true),
+    open: find("open", true),
+    close: find("close", true),
+    break_start: find("break_start", hasBreak),
+    break_end: find("break_end", hasBreak),
+  };
+}
+
+function readSession(cell: (column: Column) => string, refuse: Refuse): Session {
+  const time = (column: Column): number => {
+    const value = parseTime(cell(column));
+    if (!Number.isNaN(value)) return value;
+    throw refuse(`${column} ${quoted(cell(column))} is not a date and time. Write it as 2024-01-02T14:30:00Z.`);
+  };
+  const day = parseDate(cell("session"));
+  if (Number.isNaN(day)) {
+    const wanted = `a date from ${FIRST_YEAR} to ${LAST_YEAR}`;
+    throw refuse(`session ${quoted(cell("session"))} is not ${wanted}. Write it as YYYY-MM-DD.`);
+  }
+  const session: Session = { day, open: time("open"), close: time("close") };
+  if (!BLANK.test(cell("break_start")) || !BLANK.test(cell("break_end"))) {
+    session.lunch = { start: time("break_start"), end: time("break_end") };
+  }
+  return session;
+}
+
+function quoted(text: string): string {
+  return JSON.stringify(text.slice(0, 40));
+}
+
+function checkHours({ day, open, close, lunch }: Session, timezone: string, refuse: Refuse): void {
+  const hours = (): string => `${formatTime(open)} to ${formatTime(close)}`;
+  if (close <= open) throw refuse(`the close is not after the open (${hours()}). Correct the row.`);
+  if (lunch && !(open < lunch.start && lunch.start < lunch.end && lunch.end < close)) {
+    const span = `${formatTime(lunch.start)} to ${formatTime(lunch.end)}`;
+    throw refuse(`the break, ${span}, is not a span inside the hours, ${hours()}. Correct it, or leave it empty.`);
+  }
+  const opensOn = zone(timezone).dayAt(open) - day;
+  const closesOn = zone(timezone).dayAt(close - 1) - day;
+  if (opensOn < -1 || opensOn > 0 || closesOn < 0 || closesOn > 1) {
+    throw refuse(
+      `${hours()} is not a session of ${formatDay(day)} in ${timezone}: it must trade on that date, and may reach ` +
+        "only into the day before and the day after. Check the row and the calendar's `timezone`.",
+    );
+  }
+}
+
+const BLANK = /^(|nat|nan|na|null|none)$/i;
+const STAMP =
+  /^(\d{4})(?:[-/.](\d\d?)[-/.](\d\d?)|(\d\d)(\d\d))(?:[T ]+([01]?\d|2[0-4]):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))? ?(?:Z|UTC|([+-])([01]\d)(?::?([0-5]\d))?)?)?$/i;
+
+/** A year-first date, with its clock time and offset where it has them. */
+function parseStamp(text: string): { day: Day; clock: number; offset: number } | undefined {
+  const parts = STAMP.exec(text);
+  if (!parts) return undefined;
+  const part = (index: number): number => Number(parts[index] ?? 0);
+  return {
+    day: dayOf(part(1), part(2) || part(4), part(3) || part(5)),
+    clock: parts[6] ? part(6) * HOUR + part(7) * MINUTE + Math.round(part(8) * SECOND) : Number.NaN,
+    offset: (parts[9] === "-" ? -1 : 1) * (part(10) * HOUR + part(11) * MINUTE),
+  };
+}
+
+/** The date as written. pandas and spreadsheets may follow it with midnight. */
+function parseDate(text: string): Day {
+  const stamp = parseStamp(text);
+  const usable = stamp && !stamp.clock && stamp.day >= dayOf(FIRST_YEAR, 1, 1) && stamp.day <= dayOf(LAST_YEAR, 12, 31);
+  return usable ? stamp.day : Number.NaN;
+}
+
+/** UTC, unless it has an offset. */
+function parseTime(text: string): number {
+  const stamp = parseStamp(text);
+  return stamp && stamp.clock <= DAY ? stamp.day * DAY + stamp.clock - stamp.offset : Number.NaN;
+}

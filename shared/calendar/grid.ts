@@ -1,0 +1,62 @@
+// Bars count from the open, and from the end of a break; the last before a break or the close may be short.
+// An interval of a day or more is one bar for the whole session, whatever its break or its length.
+
+import { DAY } from "../time/day.ts";
+import type { Session } from "./types.ts";
+
+export function barCount(session: Session, intervalMs: number): number {
+  if (intervalMs >= DAY) return 1;
+  const { close, lunch } = session;
+  return morningBars(session, intervalMs) + (lunch ? Math.ceil((close - lunch.end) / intervalMs) : 0);
+}
+
+/** The bars before the break; all of them where there is none. */
+function morningBars({ open, close, lunch }: Session, intervalMs: number): number {
+  return Math.ceil(((lunch ? lunch.start : close) - open) / intervalMs);
+}
+
+export function barStarts(session: Session, intervalMs: number): Float64Array {
+  const starts = new Float64Array(barCount(session, intervalMs));
+  for (let index = 0; index < starts.length; index++) starts[index] = barStart(session, intervalMs, index);
+  return starts;
+}
+
+function barStart(session: Session, intervalMs: number, index: number): number {
+  const afterBreak = index - morningBars(session, intervalMs);
+  return session.lunch && afterBreak >= 0
+    ? session.lunch.end + afterBreak * intervalMs
+    : session.open + index * intervalMs;
+}
+
+/** The position of `start` in `barStarts`, or -1 if no regular bar starts then. */
+export function barIndex(session: Session, intervalMs: number, start: number): number {
+  if (intervalMs >= DAY) return start === session.open ? 0 : -1;
+  if (!inRegularHours(session, start)) return -1;
+  const { open, lunch } = session;
+  const afterBreak = lunch !== undefined && start >= lunch.end;
+  const bars = (start - (afterBreak ? lunch.end : open)) / intervalMs;
+  if (!Number.isInteger(bars)) return -1;
+  return afterBreak ? morningBars(session, intervalMs) + bars : bars;
+}
+
+/** The open and the end of a break are inside; the close and the start of a break are not. */
+export function inRegularHours({ open, close, lunch }: Session, time: number): boolean {
+  return time >= open && time < close && !(lunch && time >= lunch.start && time < lunch.end);
+}
+
+/** A bar that starts outside regular hours is never cut short. */
+export function barEnd(session: Session, intervalMs: number, start: number): number {
+  if (!inRegularHours(session, start)) return start + intervalMs;
+  const { close, lunch } = session;
+  if (intervalMs >= DAY) return close;
+  return Math.min(start + intervalMs, lunch && start < lunch.start ? lunch.start : close);
+}
+
+/** For vendors that stamp a bar with its end. A short bar may bear its real end or that of a whole interval. */
+export function startOfBarEnding(session: Session, intervalMs: number, end: number): number {
+  if (end === session.close) return barStart(session, intervalMs, barCount(session, intervalMs) - 1);
+  if (end === session.lunch?.start && intervalMs < DAY) {
+    return barStart(session, intervalMs, morningBars(session, intervalMs) - 1);
+  }
+  return end - intervalMs;
+}

@@ -1,0 +1,68 @@
+import { DAY, type Day, formatDay } from "../time/day.ts";
+import type { Zone } from "../time/zone.ts";
+import { clockAt } from "./clock.ts";
+import type { Schedule } from "./schedule.ts";
+import type { BaseCalendar, ListedHours, ListedSchedule } from "./spec.ts";
+import type { Session } from "./types.ts";
+
+/** Packs at least one session, in date order. */
+export function listSessions(sessions: Session[], timezone: string): BaseCalendar {
+  const first = sessions[0]!.day;
+  const last = sessions.at(-1)!.day;
+  const bits = Buffer.alloc(((last - first) >> 3) + 1);
+  const hours: ListedHours[] = [];
+  let previous = "";
+  for (const { day, open, close, lunch } of sessions) {
+    bits[(day - first) >> 3]! |= 1 << ((day - first) & 7);
+    const times = [open, close, ...(lunch ? [lunch.start, lunch.end] : [])].map((time) => time - day * DAY);
+    if (times.join() !== previous) hours.push([day, ...times] as ListedHours);
+    previous = times.join();
+  }
+  const schedule: ListedSchedule = { kind: "listed", days: bits.toString("base64"), hours };
+  return { timezone, first: formatDay(first), last: formatDay(last), schedule };
+}
+
+/** How many sessions on each side of a day have a say in its usual close. */
+const NEIGHBOURS = 5;
+
+export function fromList(list: ListedSchedule, first: Day, last: Day, zone: Zone): Schedule {
+  const bits = Buffer.from(list.days, "base64");
+
+  function session(day: Day): Session | undefined {
+    if (!(bits[(day - first) >> 3]! & (1 << ((day - first) & 7)))) return undefined;
+    const [, open, close, start, end] = hoursOn(list.hours, day);
+    const midnight = day * DAY;
+    const found: Session = { day, open: midnight + open, close: midnight + close };
+    if (start !== undefined && end !== undefined) found.lunch = { start: midnight + start, end: midnight + end };
+    return found;
+  }
+
+  function closes(from: Day, step: number, count: number): number[] {
+    const found: number[] = [];
+    for (let day = from; day >= first && day <= last && found.length < count; day += step) {
+      const close = session(day)?.close;
+      if (close !== undefined) found.push(clockAt(zone, day, close));
+    }
+    return found;
+  }
+
+  /** A file does not mark its half days. A median ignores them, yet follows a lasting change from its first day. */
+  function regularClose(day: Day): number {
+    const middle = Math.min(Math.max(day, first), last);
+    const around = [...closes(middle - 1, -1, NEIGHBOURS), ...closes(middle, 1, NEIGHBOURS + 1)].sort((a, b) => a - b);
+    return Math.min(around[around.length >> 1]!, DAY);
+  }
+
+  return { session, regularClose };
+}
+
+function hoursOn(hours: ListedHours[], day: Day): ListedHours {
+  let low = 0;
+  let high = hours.length - 1;
+  while (low < high) {
+    const middle = (low + high + 1) >> 1;
+    if (hours[middle]![0] <= day) low = middle;
+    else high = middle - 1;
+  }
+  return hours[low]!;
+}

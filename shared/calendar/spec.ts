@@ -1,0 +1,67 @@
+import type { Day } from "../time/day.ts";
+
+/**
+ * A calendar, whole, as plain JSON: the settings log stores it, so a lake can be rebuilt as it was judged,
+ * whatever has since happened to the built-in rules or the user's file.
+ * Dates are `YYYY-MM-DD` and clock times are local `HH:MM`, up to 24:00.
+ */
+export interface CalendarSpec {
+  name: string;
+  timezone: string;
+  first: string;
+  last: string;
+  schedule: RuleSchedule | ListedSchedule;
+  corrections: Corrections;
+}
+
+/** A calendar before it is named and corrected. */
+export type BaseCalendar = Omit<CalendarSpec, "name" | "corrections">;
+
+export interface Hours {
+  open: string;
+  close: string;
+}
+
+export interface RuleSchedule {
+  kind: "rules";
+  /** The days of the week that trade, 0 for Sunday. */
+  week: number[];
+  hours: Hours;
+  extended?: Hours;
+  holidays: When[];
+  /** A holiday wins over an early close. */
+  earlyCloses: { close: string; on: When[] }[];
+}
+
+/** One date, or one that comes back each year. */
+export type When = string | Yearly;
+
+export type Yearly = Anchor & {
+  /** Days to move when it falls on a Saturday, or on a Sunday. It must stay in its year. */
+  saturday?: number;
+  sunday?: number;
+  /** The years in which it holds, both included. */
+  from?: number;
+  to?: number;
+  except?: number[];
+};
+
+/** `MM-DD`, or the first `weekday` on or after it; or a number of days from Easter Sunday. */
+type Anchor = { date: string; weekday?: number } | { easter: number };
+
+/** Sessions read from a file. */
+export interface ListedSchedule {
+  kind: "listed";
+  /** Base64 of one bit for each day from `first`, lowest bit first, set where there is a session. */
+  days: string;
+  /** Each holds until the next. Times are milliseconds after the UTC midnight that starts a session's date. */
+  hours: ListedHours[];
+}
+
+export type ListedHours = [from: Day, open: number, close: number, breakStart?: number, breakEnd?: number];
+
+export interface Corrections {
+  closed: string[];
+  earlyClose: Record<string, string>;
+  open: Record<string, Hours>;
+}
