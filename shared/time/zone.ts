@@ -1,5 +1,5 @@
 import { tzOffset } from "@date-fns/tz/tzOffset";
-import { DAY, type Day, MINUTE } from "./day.ts";
+import { DAY, type Day, MINUTE, SECOND } from "./day.ts";
 
 /** An IANA time zone. A "wall" time is what its clocks show, counted in milliseconds as if it were UTC. */
 export interface Zone {
@@ -42,12 +42,11 @@ const STEADY = 6 * DAY;
 
 /** Asking the system costs microseconds, so ask once per span, and per instant only where clocks change. */
 function cachedOffsets(name: string): (time: number) => number {
-  const ask = (time: number): number => Math.round(tzOffset(name, new Date(time)) * MINUTE);
   const known = new Map<number, number>();
   const at = (time: number): number => {
     let offset = known.get(time);
     if (offset === undefined) {
-      offset = ask(time);
+      offset = askOffset(name, new Date(time));
       known.set(time, offset);
     }
     return offset;
@@ -57,6 +56,16 @@ function cachedOffsets(name: string): (time: number) => number {
       const start = Math.floor(time / span) * span;
       if (at(start) === at(start + span)) return at(start);
     }
-    return at(Math.floor(time / MINUTE) * MINUTE);
+    return at(Math.floor(time / SECOND) * SECOND);
   };
+}
+
+function askOffset(timeZone: string, date: Date): number {
+  const minutes = tzOffset(timeZone, date);
+  // tzOffset loses the sign of an offset less than an hour behind UTC, such as Dublin's until 1916.
+  const behind =
+    minutes > 0 &&
+    minutes < 60 &&
+    date.toLocaleString("en-US", { timeZone, timeZoneName: "longOffset" }).includes("GMT-");
+  return Math.round((behind ? -minutes : minutes) * MINUTE);
 }
