@@ -39,6 +39,9 @@ export function readCalendarFile(path: string, timezone: string): Session[] {
 
   const found = rows.slice(start + 1).map(({ line, cells }) => {
     const refuse: Refuse = (message) => refuseAt(line, message);
+    if (cells.slice(header.cells.length).some(Boolean)) {
+      throw refuse(`the row has more cells than the header. Name every column: ${LAYOUT}.`);
+    }
     const session = readSession((column) => cells[columns[column]] ?? "", refuse);
     checkHours(session, timezone, refuse);
     return { line, session };
@@ -70,6 +73,7 @@ function readRows(path: string): Row[] {
       delimiter: [",", ";", "\t", "|"],
       record_delimiter: ["\r\n", "\n", "\r"],
       relax_column_count: true,
+      relax_quotes: true,
       skip_records_with_empty_values: true,
       trim: true,
       on_record(cells: string[], { lines }) {
