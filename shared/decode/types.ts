@@ -29,6 +29,10 @@ export interface Field {
   type: "instant" | "date" | "number" | "text";
   /** Headers that mean this column, best first: the first one that the file has is taken. */
   aliases: readonly string[];
+  /** For an `instant`: headers of a date column, which is joined with the time column when the file has both. */
+  dateAliases?: readonly string[];
+  /** Those of `aliases` that hold adjusted values. A file is read from such columns in all fields that list any, or in none. */
+  adjustedAliases?: readonly string[];
   /** The file may lack it. */
   optional?: boolean;
   /** What a number is multiplied by, in decimal arithmetic. */

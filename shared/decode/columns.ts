@@ -1,0 +1,137 @@
+import { closest, distance } from "fastest-levenshtein";
+import { excerpt, NOT_UTF8, quote, SAVE_AS_UTF8 } from "./messages.ts";
+import { type DecodeOptions, type Field, UnreadableFile } from "./types.ts";
+
+/** Which of a file's columns each field is read from. */
+export interface Binding {
+  /** One column, a date and a time, or none for the date in the path. */
+  columns: Record<string, number[]>;
+  /** How many fields have a column, which tells a header from the lines around it. */
+  matched: number;
+  /** Why these headers will not do. */
+  problem?: { message: string; remedy: string };
+}
+
+/** A header without its case, accents and punctuation. `%` stays, since `Vol. %` is not a volume. */
+export function normalize(header: string): string {
+  return header
+    .normalize("NFKD")
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}%\uFFFD]/gu, "");
+}
+
+/** A unit after a header that does not change what its numbers mean. */
+const UNIT = /\s*[([](\p{Sc}|USD|EUR|GBP|JPY|CHF|CAD|AUD|HKD|MXN|UTC|GMT|ET|shares)[)\]]$/iu;
+
+const bindings = new WeakMap<object, Map<string, Binding>>();
+const REMEMBERED = 256;
+
+export function bind(headers: string[], options: DecodeOptions): Binding {
+  let known = bindings.get(options.fields);
+  if (!known || known.size > REMEMBERED) {
+    known = new Map();
+    bindings.set(options.fields, known);
+  }
+  const key = JSON.stringify([headers, options.columns, options.pathDay === undefined]);
+  if (!known.has(key)) known.set(key, match(headers, options));
+  return known.get(key)!;
+}
+
+export function requireColumns(binding: Binding): Binding {
+  if (binding.problem) throw new UnreadableFile("columns", binding.problem.message, binding.problem.remedy);
+  return binding;
+}
+
+function match(headers: string[], options: DecodeOptions): Binding {
+  const keys = headers.map((header) => normalize(header.replace(UNIT, "")));
+  const fields = Object.entries(options.fields);
+  const overrides = options.columns ?? {};
+  const binding: Binding = { columns: {}, matched: 0 };
+  const refuse = (message: string, remedy: string): void => {
+    binding.problem ??= { message, remedy };
+  };
+  const where = (test: (column: number) => boolean): number[] => [...headers.keys()].filter(test);
+  const listed = `the file's columns are ${excerpt(headers.join(", "), 300)}`;
+  const garbled = headers.some((header) => header.includes(NOT_UTF8));
+  const absent = (message: string, remedy: string): void =>
+    garbled
+      ? refuse(`${message}, and the header is not UTF-8: ${listed}`, SAVE_AS_UTF8)
+      : refuse(`${message}: ${listed}`, remedy);
+  const single = (name: string, found: number[]): number | undefined => {
+    if (found.length > 1) {
+      const both = found.slice(0, 2).map((column) => `${quote(headers[column]!)} (column ${column + 1})`);
+      refuse(
+        `${both.join(" and ")} could both be ${name}`,
+        `Name the right one with columns: { ${name}: HEADER }. If they are spelled alike, name all columns with header.`,
+      );
+    }
+    return found[0];
+  };
+
+  for (const [name] of fields) {
+    const wanted = [overrides[name] ?? []].flat();
+    const found = wanted.flatMap((header) => {
+      const exact = where((column) => headers[column] === header.trim());
+      const key = normalize(header.replace(UNIT, ""));
+      const column = single(name, exact.length > 0 ? exact : where((column) => keys[column] === key));
+      if (column === undefined) {
+        absent(
+          `there is no column ${quote(header)} for ${name}`,
+          `Correct columns.${name}${nearest(header, headers)}.`,
+        );
+      }
+      return column ?? [];
+    });
+    if (found.length > 0) binding.columns[name] = found;
+  }
+
+  const taken = new Set(Object.values(binding.columns).flat());
+  const spelled = new Set(fields.flatMap(([, field]) => field.aliases));
+  const find = (name: string, aliases: readonly string[]): number | undefined => {
+    for (const alias of aliases) {
+      const key = normalize(alias);
+      const found = where((column) => keys[column] === key && !taken.has(column));
+      // Only case tells one-letter headers apart: Polygon's T is a ticker and its t a time.
+      const exact = key.length === 1 ? found.filter((column) => headers[column] === alias) : [];
+      const loose = found.filter((column) => key.length > 1 || !spelled.has(headers[column]!));
+      if (exact.length + loose.length > 0) return single(name, exact.length > 0 ? exact : loose);
+    }
+    return undefined;
+  };
+
+  const recognised = fields.filter(([name]) => overrides[name] === undefined);
+  for (const [name, field] of recognised) {
+    const column = find(name, field.aliases);
+    if (column !== undefined) {
+      const date = find(name, field.dateAliases ?? []);
+      binding.columns[name] = date === undefined || date === column ? [column] : [date, column];
+    } else if (field.type === "date" && options.pathDay !== undefined && !field.optional) {
+      binding.columns[name] = [];
+    } else if (!field.optional) {
+      const none = name === "volume" ? ", or set columns: { volume: null } if there is none" : "";
+      absent(`no column is recognised as ${name}`, `Name it with columns: { ${name}: HEADER }${none}.`);
+    }
+  }
+
+  const prices = recognised.filter(([name, field]) => field.adjustedAliases && binding.columns[name]);
+  const isAdjusted = ([name, field]: [string, Field]): boolean =>
+    field.adjustedAliases!.some((alias) => normalize(alias) === keys[binding.columns[name]![0]!]);
+  const [adjusted, plain] = [prices.find(isAdjusted), prices.find((price) => !isAdjusted(price))];
+  if (adjusted && plain) {
+    const [first, second] = [adjusted, plain].map(([name]) => quote(headers[binding.columns[name]![0]!]!));
+    refuse(
+      `column ${first} is adjusted and column ${second} is not, so they do not make one bar`,
+      `Get a file with all prices on one basis. If these are, say so with columns: { ${adjusted[0]}: ${first} }.`,
+    );
+  }
+  binding.matched = Object.values(binding.columns).filter((columns) => columns.length > 0).length;
+  return binding;
+}
+
+function nearest(wanted: string, headers: string[]): string {
+  const best = closest(
+    wanted,
+    headers.map((header) => excerpt(header)),
+  );
+  return best && distance(wanted, best) <= wanted.length / 2 ? `: the nearest header is "${best}"` : "";
+}

@@ -1,0 +1,62 @@
+import type { Binding } from "./columns.ts";
+import type { Layout } from "./types.ts";
+
+/** Where a table is being read, and where the row last read stood. */
+export interface Cursor {
+  position: number;
+  line: number;
+  rowStart: number;
+  rowEnd: number;
+  rowLine: number;
+}
+
+export function cursorAt(position: number, line: number): Cursor {
+  return { position, line, rowStart: position, rowEnd: position, rowLine: line };
+}
+
+export const END = -1;
+
+/** A file of any format, seen as rows of byte ranges. */
+export interface Table {
+  format: Layout["format"];
+  delimiter?: string;
+  bytes: Buffer;
+  headers: string[];
+  binding: Binding;
+  start: Cursor;
+  /**
+   * Reads the next row and returns its `FAULT`, or `END`. Column `c` runs from `cells[base + 2 * c]` to the entry
+   * after it, without quotes or padding; a cell that is absent, or not whole, is empty.
+   */
+  next(cursor: Cursor, cells: Int32Array, base: number): number;
+  text(start: number, end: number): string;
+  /** Why the row that starts at `position` is ragged. */
+  describeRagged(position: number): string;
+}
+
+/** Some consecutive rows of a table. Columns are read a batch at a time, each in a tight loop of its own. */
+export interface Batch {
+  cells: Int32Array;
+  /** The entries of `cells` per row. */
+  stride: number;
+  /** The number of the batch's first row in the file. */
+  first: number;
+  count: number;
+  /** By row of the file. */
+  faults: Uint8Array;
+  lines: Uint32Array;
+}
+
+/** A cell, for a message. */
+export interface Example {
+  line: number;
+  text: string;
+}
+
+export function placeOf(table: Table, example: Example): string {
+  return `${table.format === "json" ? "record" : "line"} ${example.line}`;
+}
+
+export function isDigit(byte: number): boolean {
+  return byte >= 48 && byte <= 57;
+}
