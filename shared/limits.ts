@@ -4,6 +4,9 @@ const MIB = 2 ** 20;
 export const LIMITS = {
   fileBytes: 1024 * MIB,
   decompressedBytes: 1024 * MIB,
+  /** Market data compresses less than fifty to one. Past `bytes`, a file may expand `ratio` times and no more. */
+  expansion: { ratio: 250, bytes: 64 * MIB },
+  zipEntries: 1000,
   /** One line of CSV or JSON Lines, or one record of a JSON array. */
   lineBytes: MIB,
   columns: 1000,

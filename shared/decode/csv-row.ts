@@ -1,6 +1,6 @@
 import { LIMITS } from "../limits.ts";
-import { mebibytes, tooLarge } from "./messages.ts";
-import type { Cursor } from "./table.ts";
+import { tooLong } from "./messages.ts";
+import { type Cursor, isDigit } from "./table.ts";
 
 const [TAB, LF, CR, SPACE, QUOTE] = [9, 10, 13, 32, 34];
 
@@ -8,6 +8,7 @@ const [TAB, LF, CR, SPACE, QUOTE] = [9, 10, 13, 32, 34];
 export class RowSplitter {
   readonly bytes: Buffer;
   readonly delimiter: number;
+  private readonly view: DataView;
   /** The first cell of the last row whose quote never closes, or -1. */
   openQuote = -1;
   /** Whether the last row has text past the cells that were asked for. */
@@ -17,7 +18,51 @@ export class RowSplitter {
 
   constructor(bytes: Buffer, delimiter: string) {
     this.bytes = bytes;
+    this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
     this.delimiter = delimiter.charCodeAt(0);
+  }
+
+  /**
+   * Does what `split` does, four bytes at a time, for a row of exactly `width` cells that has no quotes or padding
+   * and is not the file's last. Returns false for any other row, leaving the cursor where it was.
+   */
+  splitPlain(cursor: Cursor, cells: Int32Array, base: number, width: number): boolean {
+    const { view, delimiter } = this;
+    const delimiters = Math.imul(delimiter, 0x01010101);
+    const limit = Math.min(this.bytes.length, cursor.position + LIMITS.lineBytes) - 4;
+    const last = base + 2 * width - 2;
+    let cell = base;
+    let start = cursor.position;
+    for (let at = start; at < limit; ) {
+      const word = view.getInt32(at, true);
+      const others = word ^ delimiters;
+      // The lowest bit set lies in the first byte that is the delimiter, or is a quote or below.
+      const hits = ((((others - 0x01010101) | 0) & ~others) | (((word - 0x23232323) | 0) & ~word)) & 0x80808080;
+      if (hits === 0) {
+        at += 4;
+        continue;
+      }
+      const shift = 24 - Math.clz32(hits & (0 - hits));
+      const byte = (word >> shift) & 0xff;
+      at += shift >> 3;
+      if (byte === delimiter) {
+        if (cell === last) return false;
+        cells[cell++] = start;
+        cells[cell++] = at;
+        start = ++at;
+      } else if (byte === LF || byte === CR) {
+        if (cell !== last) return false;
+        cells[cell] = start;
+        cells[cell + 1] = at;
+        cursor.rowStart = cursor.position;
+        cursor.rowEnd = at;
+        cursor.rowLine = cursor.line++;
+        cursor.position = byte === CR && view.getUint8(at + 1) === LF ? at + 2 : at + 1;
+        return true;
+      } else if (byte === SPACE && at > start && isDigit(view.getUint8(at + 1))) at++;
+      else return false;
+    }
+    return false;
   }
 
   /** Stores the row's first `room` cells, moves the cursor past the row and returns how many cells it has. */
@@ -60,9 +105,7 @@ export class RowSplitter {
     } while (at++ < limit && byte === delimiter);
 
     cursor.rowEnd = at - 1;
-    if (cursor.rowEnd - cursor.rowStart > LIMITS.lineBytes) {
-      throw tooLarge(`line ${cursor.rowLine} is longer than the limit of ${mebibytes(LIMITS.lineBytes)}`);
-    }
+    if (cursor.rowEnd - cursor.rowStart > LIMITS.lineBytes) throw tooLong(`line ${cursor.rowLine}`);
     this.terminated = at <= limit;
     cursor.position = byte === CR && at < bytes.length && bytes[at] === LF ? at + 1 : at;
     cursor.line++;

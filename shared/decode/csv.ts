@@ -1,7 +1,8 @@
+import { LIMITS } from "../limits.ts";
 import { type Binding, bind, normalize } from "./columns.ts";
 import { findHeader, looksLikeData } from "./csv-header.ts";
 import { RowSplitter } from "./csv-row.ts";
-import { quote } from "./messages.ts";
+import { quote, tooManyRows } from "./messages.ts";
 import { type Cursor, cursorAt, END, isDigit, type Table } from "./table.ts";
 import { type DecodeOptions, FAULT, UnreadableFile } from "./types.ts";
 
@@ -20,6 +21,7 @@ export class CsvTable implements Table {
   private readonly named: number;
   /** The first row, which shows how the vendor ends a line. */
   private sample: string[] | undefined;
+  private keys: string[] | undefined;
 
   constructor(bytes: Buffer, options: DecodeOptions) {
     const { headers, delimiter, binding, start } = findHeader(bytes, options);
@@ -37,10 +39,14 @@ export class CsvTable implements Table {
     const { bytes, splitter } = this;
     const width = this.headers.length;
     while (cursor.position < bytes.length) {
-      const count = splitter.split(cursor, cells, base, width);
-      const plain = bytes[cursor.rowStart] !== HASH && this.hasFigure(cells, base, Math.min(count, width));
-      if (!plain && this.isFiller(cursor, cells, base, count)) continue;
-      if (count === width && splitter.terminated && splitter.openQuote < 0) return FAULT.none;
+      const plain = splitter.splitPlain(cursor, cells, base, width);
+      const count = plain ? width : splitter.split(cursor, cells, base, width);
+      const isData = bytes[cursor.rowStart] !== HASH && this.hasFigure(cells, base, Math.min(count, width));
+      if (!isData && this.isFiller(cursor, cells, base, count)) {
+        if (cursor.line > 2 * LIMITS.rows) throw tooManyRows();
+        continue;
+      }
+      if (plain || (count === width && splitter.terminated && splitter.openQuote < 0)) return FAULT.none;
       return this.judgeShape(cursor, cells, base, count);
     }
     return END;
@@ -67,19 +73,22 @@ export class CsvTable implements Table {
 
   /** Whether the row just split is blank, a comment, the header again or a note below the table. */
   private isFiller(cursor: Cursor, cells: Int32Array, base: number, count: number): boolean {
+    if (cursor.rowStart === cursor.rowEnd) return true;
     const texts: string[] = [];
     for (let at = base; at < base + 2 * Math.min(count, this.headers.length); at += 2) {
       texts.push(cells[at] === cells[at + 1] ? "" : this.text(cells[at]!, cells[at + 1]!));
     }
     const filled = texts.filter(Boolean).length;
     const first = texts[0]!;
-    if (filled === 0 || first === "\x1a") return !this.splitter.overflows;
+    if (filled === 0 || first === "\x1a") return count <= this.headers.length || !this.splitter.overflows;
     // #N/A and #AAPL begin rows of data.
     if (first[0] === "#" && (filled === 1 || count < this.named || /^#+(\s|$)/.test(first))) return true;
     if (filled === 1) return this.isFootnote(first, cursor);
     if (looksLikeData(texts)) return false;
-    if (this.headers.every((header, column) => normalize(header) === normalize(texts[column] ?? ""))) return true;
-    if (bind(texts, this.options).problem) return false;
+    this.keys ??= this.headers.map(normalize);
+    const [ours, theirs] = [this.keys, texts.map(normalize)];
+    if (ours.every((key, column) => key === (theirs[column] ?? ""))) return true;
+    if (!theirs.some((key) => key && ours.includes(key)) || bind(texts, this.options).problem) return false;
     throw new UnreadableFile(
       "columns",
       `line ${cursor.rowLine} is another header, with other columns: ${quote(texts.join(this.delimiter))}`,
@@ -91,6 +100,8 @@ export class CsvTable implements Table {
   private isFootnote(text: string, cursor: Cursor): boolean {
     if (this.named < 3 || this.bytes.length - cursor.position > 2048) return false;
     if (!/^[^\d]?\p{L}{2}.*\s\S/u.test(text.slice(0, 200)) || /error|exception|timed? ?out/i.test(text)) return false;
+    // A row cut inside `BRK B` or `Jan 26 2026` has few words and no line break.
+    if (cursor.rowEnd === this.bytes.length && text.split(/\s+/).length < 4 && !text.includes(": ")) return false;
     const rest = new RowSplitter(this.bytes, this.delimiter);
     for (const after = { ...cursor }; after.position < this.bytes.length; ) {
       if (rest.strings(after).filter(Boolean).length > 1) return false;

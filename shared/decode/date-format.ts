@@ -1,4 +1,4 @@
-import { DAY } from "../time/day.ts";
+import { DAY, SECOND } from "../time/day.ts";
 import { quote } from "./messages.ts";
 import { dateStamp, FINE_DIGITS, ORDERS, type Order, parseClock, type Stamp, type Unit } from "./time-text.ts";
 import { UnreadableFile } from "./types.ts";
@@ -17,9 +17,20 @@ const ORDINARY =
 
 export async function compileDateFormat(pattern: string): Promise<DateFormat> {
   if (Object.hasOwn(FINE_DIGITS, pattern)) return { unit: pattern as Unit };
+  if (pattern === "excel") return { parse: parseSerial };
   const parts = ORDINARY.exec(pattern)?.slice(1, 4) ?? [];
   const order = (ORDERS as readonly string[]).indexOf(parts.map((part) => part[0]!.toUpperCase()).join(""));
   return order >= 0 ? { order: order as Order } : { parse: await patternParser(pattern) };
+}
+
+/** Spreadsheets count days from 1899-12-30. */
+const SERIAL_OF_1970 = 25_569;
+
+function parseSerial(text: string): Stamp | undefined {
+  if (!/^\d{5}([.,]\d+)?$/.test(text)) return undefined;
+  const wall = Math.round(((Number(text.replace(",", ".")) - SERIAL_OF_1970) * DAY) / SECOND) * SECOND;
+  const day = Math.floor(wall / DAY);
+  return dateStamp(day, wall - day * DAY);
 }
 
 async function patternParser(pattern: string): Promise<(text: string) => Stamp | undefined> {
@@ -48,7 +59,7 @@ async function patternParser(pattern: string): Promise<(text: string) => Stamp |
     throw new UnreadableFile(
       "ambiguous-format",
       `dateFormat ${quote(pattern)} cannot be used: ${(error as Error).message}`,
-      "Write dateFormat in Unicode tokens, such as dd/MM/yyyy HH:mm, or as epoch-s, epoch-ms, epoch-us, epoch-ns or ms-of-day.",
+      "Write dateFormat in Unicode tokens, such as dd/MM/yyyy HH:mm, or as epoch-s, epoch-ms, epoch-us, epoch-ns, ms-of-day or excel.",
     );
   }
   return (text) => {

@@ -28,7 +28,7 @@ export async function decode(bytes: Uint8Array, options: DecodeOptions): Promise
 function requireText(bytes: Buffer): Buffer {
   const text = bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? bytes.subarray(3) : bytes;
   if (text.length === 0) throw emptyFile("the file is empty");
-  if (text.subarray(0, 64).includes(0)) {
+  if (text.subarray(0, 16).includes(0)) {
     const message = "the file is not UTF-8 text: it is binary, or in another encoding such as UTF-16";
     throw new UnreadableFile("unreadable-file", message, SAVE_AS_UTF8);
   }

@@ -54,7 +54,7 @@ export function misplacedRows(scanner: JsonScanner, records: string | undefined)
     scanner.value(path.length);
     if (rows && scanner.at - from > largest.size) largest = { path: path.join("."), size: scanner.at - from };
     if (path.some((key) => /^(errors?|error.?(message|msg)|message|msg|note|information|detail)$/i.test(key))) {
-      complaint ??= scanner.text() === "null" ? undefined : scanner.text();
+      complaint ??= scanner.text() || undefined;
     }
   };
   scanner.at = 0;

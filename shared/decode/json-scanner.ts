@@ -3,6 +3,7 @@ import { tooLarge } from "./messages.ts";
 
 export const [QUOTE, COMMA, COLON, BACKSLASH] = [34, 44, 58, 92];
 export const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [91, 93, 123, 125];
+const LETTER_N = 110;
 
 /** The bytes of a number, `true`, `null` or the `NaN` that Python writes. */
 const LITERAL = Uint8Array.from({ length: 256 }, (_, byte) => Number(/[\w.+-]/.test(String.fromCharCode(byte))));
@@ -58,7 +59,7 @@ export class JsonScanner {
 
   value(depth: number): void {
     const byte = this.peek();
-    const start = this.at;
+    let start = this.at;
     if (byte === QUOTE) {
       this.string();
       return;
@@ -76,6 +77,8 @@ export class JsonScanner {
       while (at < limit && LITERAL[bytes[at]!] === 1) at++;
       this.at = at;
       if (at === start || at === limit) throw BROKEN;
+      // A null is an empty cell, though the string "null" is not.
+      if (bytes[start] === LETTER_N && bytes.toString("latin1", start, at) === "null") start = at;
     }
     this.start = start;
     this.end = this.at;

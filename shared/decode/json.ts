@@ -2,8 +2,8 @@ import { LIMITS } from "../limits.ts";
 import { type Binding, bind, normalize, requireColumns } from "./columns.ts";
 import { Dictionary } from "./dictionary.ts";
 import { holdsRows, misplacedRows, seekPath } from "./json-records.ts";
-import { BROKEN, CLOSE_ARRAY, CLOSE_OBJECT, JsonScanner, OPEN_ARRAY, OPEN_OBJECT } from "./json-scanner.ts";
-import { emptyFile, mebibytes, quote, RESEND, tooLarge, truncated } from "./messages.ts";
+import { BROKEN, CLOSE_ARRAY, CLOSE_OBJECT, COMMA, JsonScanner, OPEN_ARRAY, OPEN_OBJECT } from "./json-scanner.ts";
+import { emptyFile, quote, RESEND, tooLarge, tooLong, truncated } from "./messages.ts";
 import { type Cursor, cursorAt, END, type Table } from "./table.ts";
 import { type DecodeOptions, FAULT, UnreadableFile } from "./types.ts";
 
@@ -41,6 +41,7 @@ export class JsonTable implements Table {
   private learning = false;
   private depth = 0;
   private firstPosition = 0;
+  private lineBreak: number | undefined;
 
   constructor(bytes: Buffer, options: DecodeOptions) {
     this.bytes = bytes;
@@ -66,9 +67,7 @@ export class JsonTable implements Table {
   }
 
   text(start: number, end: number): string {
-    // A JSON null is no text, though the string "null" is.
-    const text = this.scanner.text(start, end);
-    return text === "null" && this.bytes[start - 1] !== 34 ? "" : text;
+    return this.scanner.text(start, end);
   }
 
   describeRagged(): string {
@@ -175,7 +174,16 @@ export class JsonTable implements Table {
     if (binding.problem && lone && (binding.matched < 3 || misplacedRows(new JsonScanner(this.bytes), undefined))) {
       throw this.noRows(undefined);
     }
+    if (lone && this.holdsLists(binding)) throw this.noRows(undefined);
     return requireColumns(binding);
+  }
+
+  /** Whether the first record is really a table of columns, such as `{"t": […], "o": […]}`. */
+  private holdsLists(binding: Binding): boolean {
+    this.next({ ...this.start }, scratch, 0);
+    return Object.values(binding.columns)
+      .flat()
+      .some((column) => this.bytes[scratch[2 * column]!] === OPEN_ARRAY);
   }
 
   private nextRecord(cursor: Cursor, cells: Int32Array, base: number): number {
@@ -205,12 +213,12 @@ export class JsonTable implements Table {
       scanner.at = cursor.rowStart = cursor.position;
       scanner.limit = cursor.rowEnd = end;
       cursor.rowLine = cursor.line++;
-      cursor.position = end + (bytes[end] === CR && bytes[end + 1] === LF ? 2 : 1);
+      cursor.position = end + 1;
       if (end - cursor.rowStart > LIMITS.lineBytes) throw tooLong(`line ${cursor.rowLine}`);
       if (scanner.peek() < 0) continue;
       try {
         const fault = this.row(cells, base, 0);
-        if (scanner.peek() === 44) scanner.at++;
+        if (scanner.peek() === COMMA) scanner.at++;
         return scanner.peek() < 0 ? fault : FAULT.ragged;
       } catch (error) {
         if (error !== BROKEN) throw error;
@@ -220,15 +228,12 @@ export class JsonTable implements Table {
     return END;
   }
 
-  /** Where the line ends, looking no further than a line may be long. */
   private lineEnd(from: number): number {
     const { bytes } = this;
     this.lineBreak ??= bytes.includes(LF) ? LF : CR;
     const end = bytes.indexOf(this.lineBreak, from);
     return end < 0 ? bytes.length : end;
   }
-
-  private lineBreak: number | undefined;
 
   private row(cells: Int32Array, base: number, depth: number): number {
     const { scanner } = this;
@@ -297,10 +302,6 @@ export class JsonTable implements Table {
 }
 
 const scratch = new Int32Array(2 * LIMITS.columns);
-
-function tooLong(place: string): UnreadableFile {
-  return tooLarge(`${place} is longer than the limit of ${mebibytes(LIMITS.lineBytes)}`);
-}
 
 function tooWide(): UnreadableFile {
   return tooLarge(`the records have more than the limit of ${LIMITS.columns} columns`);

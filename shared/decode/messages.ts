@@ -1,3 +1,4 @@
+import { LIMITS } from "../limits.ts";
 import { UnreadableFile } from "./types.ts";
 
 export const RESEND = "Ask the vendor to resend the file, or download it again.";
@@ -29,6 +30,14 @@ export function truncated(message: string): UnreadableFile {
 
 export function tooLarge(message: string): UnreadableFile {
   return new UnreadableFile("too-large", message, "Check that this is the right file, and split it if it is.");
+}
+
+export function tooManyRows(): UnreadableFile {
+  return tooLarge(`the file has more than the limit of ${LIMITS.rows.toLocaleString("en-US")} rows`);
+}
+
+export function tooLong(place: string): UnreadableFile {
+  return tooLarge(`${place} is longer than the limit of ${mebibytes(LIMITS.lineBytes)}`);
 }
 
 export function mebibytes(bytes: number): string {

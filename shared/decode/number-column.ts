@@ -5,7 +5,7 @@ import { type DecimalMark, decimalScale, parseNumber, type Scale, saysMissing } 
 import type { Batch, Table } from "./table.ts";
 import { FAULT } from "./types.ts";
 
-const [QUOTE, DOLLAR, ZERO] = [34, 36, 48];
+const [QUOTE, DOLLAR, DOT, ZERO, NINE] = [34, 36, 46, 48, 57];
 
 /** The powers of ten that a double holds exactly. */
 const POWERS = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
@@ -25,44 +25,64 @@ export class NumberColumn implements ColumnReader {
     this.votes = votes;
   }
 
-  /** Plain cells are read here, from their bytes: an exact integer over an exact power of ten rounds correctly. */
   read(batch: Batch, out: Float64Array | Int32Array): void {
+    const last = batch.first + batch.count;
+    for (let row = this.readPlain(batch, out, batch.first); row < last; row = this.readPlain(batch, out, row + 1)) {
+      const cell = (row - batch.first) * batch.stride + 2 * this.column;
+      const ragged = batch.faults[row] === FAULT.ragged;
+      out[row] = ragged ? Number.NaN : this.readAny(batch.cells[cell]!, batch.cells[cell + 1]!, batch, row);
+    }
+  }
+
+  /**
+   * Reads cells of digits and a mark from their bytes, and returns the first row that it leaves to `readAny`.
+   * An exact integer over an exact power of ten is rounded once, and so correctly.
+   */
+  private readPlain(batch: Batch, out: Float64Array | Int32Array, from: number): number {
     const { cells, stride, faults, first } = batch;
     const { bytes } = this.table;
     const { digits: factor, exponent } = this.scale;
     const mark = this.mark.charCodeAt(0);
     const votes = this.votes[this.mark];
-    const unscaled = factor === 1 && exponent === 0 && this.mark === ".";
-    for (let row = first, cell = 2 * this.column; row < first + batch.count; row++, cell += stride) {
-      if (faults[row] === FAULT.ragged) {
-        out[row] = Number.NaN;
-        continue;
-      }
+    const last = first + batch.count;
+    let row = from;
+    rows: for (let cell = (row - first) * stride + 2 * this.column; row < last; row++, cell += stride) {
       const end = cells[cell + 1]!;
       let start = cells[cell]!;
       if (bytes[start] === DOLLAR) start++;
-      let value = 0;
+      if (start >= end || end - start > 32 || faults[row] === FAULT.ragged) break;
+      // Nine digits fit a 32-bit integer, whose arithmetic is the faster.
+      const short = end - start > 9 ? start + 9 : end;
+      let small = 0;
       let point = -1;
       let at = start;
+      for (; at < short; at++) {
+        const byte = bytes[at]!;
+        if (byte >= ZERO && byte <= NINE) small = (Math.imul(small, 10) + byte - ZERO) | 0;
+        else if (byte === mark && point < 0) point = at;
+        else break rows;
+      }
+      let value = small;
       for (; at < end; at++) {
-        const digit = bytes[at]! - ZERO;
-        if (digit >= 0 && digit <= 9) value = value * 10 + digit;
-        else if (digit === mark - ZERO && point < 0) point = at;
-        else break;
+        const byte = bytes[at]!;
+        if (byte >= ZERO && byte <= NINE) value = value * 10 + (byte - ZERO);
+        else if (byte === mark && point < 0) point = at;
+        else break rows;
       }
       const decimals = point < 0 ? 0 : end - point - 1;
       const power = decimals - exponent;
-      value *= factor;
-      const exact = value <= Number.MAX_SAFE_INTEGER && power >= 0 && power < POWERS.length;
-      const plain = at === end && start < end && end - start < 32 && (point < 0 || decimals > 0);
+      if (value * factor <= Number.MAX_SAFE_INTEGER && power >= 0 && power <= 22)
+        out[row] = (value * factor) / POWERS[power]!;
+      else if (factor === 1 && exponent === 0 && mark === DOT) out[row] = Number(bytes.toString("latin1", start, end));
+      else break;
+      if (point < 0) continue;
+      // The first vote of each kind is left to `readAny`, which keeps it as an example.
       const unsure = decimals === 3 && point > start && point - start <= 3 && bytes[start] !== ZERO;
-      // The first vote of each kind is left to the general reader, which keeps it as an example.
-      if (plain && (exact || unscaled) && (point < 0 || (unsure ? votes.unsure : votes.sure) > 0)) {
-        out[row] = exact ? value / POWERS[power]! : Number(bytes.toString("latin1", start, end));
-        if (unsure) votes.unsure++;
-        else if (point >= 0) votes.sure++;
-      } else out[row] = this.readAny(cells[cell]!, end, batch, row);
+      if (decimals === 0 || (unsure ? votes.unsure : votes.sure) === 0) break;
+      if (unsure) votes.unsure++;
+      else votes.sure++;
     }
+    return row;
   }
 
   describe(cells: Int32Array): string | undefined {

@@ -3,7 +3,7 @@ import type { ColumnReader } from "./column-reader.ts";
 import type { DateFormat } from "./date-format.ts";
 import { OrderVotes } from "./day-order.ts";
 import { decideMark, noDecimalVotes } from "./decimal-mark.ts";
-import { excerpt, tooLarge } from "./messages.ts";
+import { excerpt, tooManyRows } from "./messages.ts";
 import { NumberColumn } from "./number-column.ts";
 import type { DecimalMark } from "./number-text.ts";
 import { type Cursor, cursorAt, END, type Table } from "./table.ts";
@@ -87,7 +87,7 @@ export class Reading {
     }
     this.done = count < BATCH;
     this.rows += count;
-    if (this.rows > LIMITS.rows) throw tooLarge(`the file has more than the limit of ${LIMITS.rows} rows`);
+    if (this.rows > LIMITS.rows) throw tooManyRows();
     if (this.rows > this.faults.length) this.grow();
     this.faults.set(batchFaults.subarray(0, count), first);
     this.offsets.set(batchOffsets.subarray(0, count), first);

@@ -4,6 +4,8 @@ import { excerpt, NOT_UTF8, quote } from "./messages.ts";
 import type { Batch, Table } from "./table.ts";
 import { FAULT } from "./types.ts";
 
+const CONTROL = /\p{Cc}/u;
+
 export class TextColumnReader implements ColumnReader {
   readonly values: string[] = [];
   private readonly table: Table;
@@ -18,7 +20,7 @@ export class TextColumnReader implements ColumnReader {
     this.cells = new Dictionary(table.bytes, (start, end) => {
       const text = table.text(start, end);
       if (text === "") return -FAULT.missing;
-      if (text.includes(NOT_UTF8)) return -FAULT.unreadable;
+      if (text.includes(NOT_UTF8) || CONTROL.test(text)) return -FAULT.unreadable;
       if (!codes.has(text)) codes.set(text, this.values.push(text) - 1);
       return codes.get(text)!;
     });
@@ -37,6 +39,7 @@ export class TextColumnReader implements ColumnReader {
     const text = this.table.text(cells[2 * this.column]!, cells[2 * this.column + 1]!);
     const name = `column ${excerpt(this.table.headers[this.column]!)}`;
     if (text.includes(NOT_UTF8)) return `${name} holds ${quote(text)}, which is not UTF-8`;
+    if (CONTROL.test(text)) return `${name} holds ${quote(text)}, with a line break or control character in it`;
     return text === "" ? `${name} is empty` : undefined;
   }
 }

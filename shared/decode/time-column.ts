@@ -1,4 +1,4 @@
-import { DAY, type Day } from "../time/day.ts";
+import { DAY, type Day, HOUR } from "../time/day.ts";
 import { type Zone, zone } from "../time/zone.ts";
 import { type ColumnReader, markFault } from "./column-reader.ts";
 import type { DateFormat } from "./date-format.ts";
@@ -160,7 +160,7 @@ export class TimeColumn implements ColumnReader {
       "unreadable",
       this.good === 0 && !this.field.optional,
       "ambiguous-format",
-      "Set dateFormat to the vendor's spelling, such as dd/MM/yyyy HH:mm, epoch-ms or ms-of-day, or name the right column in columns.",
+      "Set dateFormat to the vendor's spelling, such as dd/MM/yyyy HH:mm, epoch-ms, ms-of-day or excel, or name the right column in columns.",
     );
   }
 
@@ -199,8 +199,9 @@ export class TimeColumn implements ColumnReader {
     const cell: Cell = { stamp: undefined, missing: saysMissing(text), vote: undefined };
     const { format, options } = this.context;
     if (cell.missing || text.length > LONGEST) return cell;
-    cell.stamp = format.parse?.(text);
-    if (cell.stamp) return cell;
+    if (!isClock) cell.stamp = format.parse?.(text);
+    // A pattern need not describe a separate column of times.
+    if (format.parse && !isClock) return cell;
     const bareClock = isClock || (!this.daily && this.columns.length === 1 && options.pathDay !== undefined);
     if (!DIGITS_ALONE.test(text)) cell.stamp = parseStamp(text) ?? (isClock ? parseClock(text) : undefined);
     else if (bareClock && !format.unit && /^\d{1,6}$/.test(text)) {
@@ -209,12 +210,11 @@ export class TimeColumn implements ColumnReader {
     } else if (this.columns.length > 1 && !isClock && text.length === 8) cell.stamp = parseDigits(text, "compact");
     else {
       cell.vote = likelyUnit(text);
+      const stamp = parseDigits(text, this.style.unit);
       // Only a daily history reaches back to where one unit's times look like another's.
-      const fits = format.unit !== undefined || this.daily || cell.vote === this.style.unit;
-      if (fits) cell.stamp = parseDigits(text, this.style.unit);
+      const early = this.daily && stamp !== undefined && stamp.epoch % HOUR === 0;
+      if (cell.vote === this.style.unit || format.unit === "ms-of-day" || early) cell.stamp = stamp;
     }
-    // Under a pattern, only what it cannot disagree with is still read: the time of day beside a date.
-    if (format.parse && cell.stamp?.days && !(this.columns.length > 1 && isClock)) cell.stamp = undefined;
     return cell;
   }
 

@@ -1,4 +1,5 @@
 import { DAY, type Day, dayOf, HOUR, MINUTE, SECOND } from "../time/day.ts";
+import { isZone, zone } from "../time/zone.ts";
 
 /** The orders of month, day and year, which index `Stamp.days`. */
 export const ORDERS = ["MDY", "DMY", "YMD"] as const;
@@ -40,11 +41,11 @@ const ZONE_ALONE = new RegExp(`^${ZONE}$`, "i");
 export function parseClock(text: string): Stamp | undefined {
   const parts = COMPACT_CLOCK.exec(text) ?? CLOCK.exec(text);
   if (!parts) return undefined;
-  const [, hours, minutes, seconds = "0", fraction = "", meridiem, ...zone] = parts;
+  const [, hours, minutes, seconds = "0", fraction = "", meridiem, ...suffix] = parts;
   let hour = Number(hours);
   if (meridiem ? hour < 1 || hour > 12 : minutes === undefined) return undefined;
   if (meridiem) hour = (hour % 12) + (meridiem.toLowerCase() === "p" ? 12 : 0);
-  const offset = offsetOf(zone);
+  const offset = offsetOf(suffix);
   if (Number(minutes) > 59 || Number(seconds) > 59 || offset === undefined) return undefined;
   const whole = hour * HOUR + Number(minutes ?? 0) * MINUTE + Number(seconds) * SECOND;
   const time = whole + Number(fraction.slice(0, 3).padEnd(3, "0")) + submilliseconds(fraction.slice(3));
@@ -85,6 +86,8 @@ const MONTH_FIRST = new RegExp(String.raw`^([a-z]{3,10})${GAP}(\d\d?)(?:st|nd|rd
 
 /** A date, a time of day or both, in any spelling but digits alone. */
 export function parseStamp(cell: string): Stamp | undefined {
+  const zoned = /^(.+) ([A-Z]\w+\/[\w/+-]+)$/.exec(cell);
+  if (zoned) return inZone(parseStamp(zoned[1]!), zoned[2]!);
   const text = cell.replace(WEEKDAY, "").replace("−", "-");
   const parts = NUMERIC_DATE.exec(text) ?? COMPACT_DATE.exec(text) ?? MONTH_SECOND.exec(text) ?? MONTH_FIRST.exec(text);
   if (!parts) return /:|m\.?$/i.test(text) ? parseClock(text) : undefined;
@@ -97,6 +100,21 @@ export function parseStamp(cell: string): Stamp | undefined {
   const named = !/^\d/.test(a) || (!/^\d/.test(b) && c.length === 4);
   if (a.length === 4 || named) return dateStamp(valid[0]!, clock.time, clock.offset);
   return { days, dotted: text[a.length] === ".", time: clock.time, offset: clock.offset, epoch: NONE };
+}
+
+const knownZones = new Set<string>();
+
+/** For a zone named after the time, as in `20260126 09:30:00 US/Eastern`. */
+function inZone(stamp: Stamp | undefined, name: string): Stamp | undefined {
+  const [day, ...others] = stamp?.days ?? [];
+  if (!stamp || day === undefined || others.some((other) => other !== day) || Number.isNaN(stamp.time))
+    return undefined;
+  if (!knownZones.has(name) && !isZone(name)) return undefined;
+  knownZones.add(name);
+  if (!Number.isNaN(stamp.offset)) return stamp;
+  const wall = day * DAY + Math.floor(stamp.time);
+  const instants = zone(name).instants(wall);
+  return instants.length === 1 ? { ...stamp, offset: wall - instants[0]! } : undefined;
 }
 
 /** Two-digit years run from 1969 to 2068, as in POSIX. */
