@@ -21,7 +21,7 @@ export function normalize(header: string): string {
 }
 
 /** A unit after a header that does not change what its numbers mean. */
-const UNIT = /\s*[([](\p{Sc}|USD|EUR|GBP|JPY|CHF|CAD|AUD|HKD|MXN|UTC|GMT|ET|shares)[)\]]$/iu;
+const UNIT = /[([](\p{Sc}|USD|EUR|GBP|JPY|CHF|CAD|AUD|HKD|MXN|UTC|GMT|ET|shares)[)\]]$/iu;
 
 const bindings = new WeakMap<object, Map<string, Binding>>();
 const REMEMBERED = 256;

@@ -185,7 +185,7 @@ export class Reading {
   private rowText(row: number): string {
     const { rowStart, rowEnd } = this.revisit(row).cursor;
     const text = this.table.bytes.toString("utf8", rowStart, Math.min(rowEnd, rowStart + 4 * ROW_TEXT));
-    if (this.table.format === "json") return excerpt(text.replace(/^\s*,/, "").replace(/\s*[\r\n]\s*/g, " "), ROW_TEXT);
+    if (this.table.format === "json") return excerpt(text.replace(/^\s*,/, "").replace(/[\r\n]\s*/g, " "), ROW_TEXT);
     return excerpt(text, ROW_TEXT);
   }
 }

@@ -18,6 +18,7 @@ import {
   parseStamp,
   type Stamp,
   type Unit,
+  unformatted,
 } from "./time-text.ts";
 import { type DecodeOptions, FAULT, type Field, UnreadableFile } from "./types.ts";
 
@@ -195,7 +196,8 @@ export class TimeColumn implements ColumnReader {
     this.votes.set(vote, (this.votes.get(vote) ?? 0) + rows);
   }
 
-  private parse(text: string, isClock: boolean): Cell {
+  private parse(written: string, isClock: boolean): Cell {
+    const text = this.context.format.parse ? written : unformatted(written);
     const cell: Cell = { stamp: undefined, missing: saysMissing(text), vote: undefined };
     const { format, options } = this.context;
     if (cell.missing || text.length > LONGEST) return cell;

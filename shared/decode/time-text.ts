@@ -124,6 +124,12 @@ function date(year: string, month: string, day: string): Day {
   return dayOf(century + Number(year), MONTHS.get(month.toLowerCase()) ?? Number(month), Number(day));
 }
 
+/** Undoes what a spreadsheet does to digits that it takes for a number: `20,260,126` and `153000.0`. */
+export function unformatted(text: string): string {
+  if (text.length <= 32 && /^[1-9]\d{0,2}([,.\s])\d{3}(\1\d{3})*$/.test(text)) return text.replace(/\D/g, "");
+  return text.endsWith(".0") && DIGITS_ALONE.test(text) ? text.slice(0, -2) : text;
+}
+
 export const DIGITS_ALONE: RegExp = /^-?\d+(?:[.,]\d+)?$/;
 
 /** How many digits of an epoch time lie below the millisecond. */

@@ -73,6 +73,8 @@ test("nanoseconds never round into the next millisecond", async () => {
 test.each([
   ["Date,Time", "20260126,93000"],
   ["Date,Time", "20260126,930"],
+  ["Date,Time", "20260126.0,93000.0"],
+  ["Date,Time", "20.260.126,93.000"],
   ["Hora,Fecha", "09:30,26/01/2026"],
   ["Date,Time", "2026-01-26 00:00:00,9:30 AM"],
   ["date,timestamp", "2026-01-25,1769437800"],
