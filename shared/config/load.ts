@@ -1,0 +1,79 @@
+import { readFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { type Document, isNode, isPair, isScalar, LineCounter, parseDocument, visit } from "yaml";
+import { UsageError } from "../errors.ts";
+import { unlessMissing } from "../storage/files.ts";
+import { suggest } from "../text.ts";
+import { type ConfigIssue, explainIssues } from "./issues.ts";
+import { type Config, resolveConfig } from "./resolve.ts";
+import { configSchema } from "./schema.ts";
+
+export type { Config };
+
+/** Reads and checks a barlake.yaml. Throws a UsageError that gives the line of every mistake. */
+export function loadConfig(file = "barlake.yaml"): Config {
+  const text = unlessMissing(() => readFileSync(file, "utf8"));
+  if (text === undefined) {
+    throw new UsageError(`${file} does not exist. Write one with "barlake init FILE…", or name another with --config.`);
+  }
+  return parseConfig(text, file);
+}
+
+/** `file` is where the text is taken to be, for relative paths and messages. */
+export function parseConfig(text: string, file: string): Config {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { lineCounter, merge: true });
+  const [error] = document.errors;
+  if (error)
+    throw new UsageError(`${file} is not valid YAML: ${error.message.trim()}\nQuote values that start with { or *.`);
+  keepAsWritten(document);
+
+  const fail = (issues: ConfigIssue[]): never => {
+    const lines = issues.map(({ path, message }) => {
+      const line = lineCounter.linePos(offsetOf(document, path)).line;
+      return `${file}:${line}: ${path.join(".") || "the file"} ${message}`;
+    });
+    throw new UsageError(lines.join("\n"));
+  };
+  let input: unknown;
+  try {
+    input = document.toJS();
+  } catch (cause) {
+    throw new UsageError(`${file} is not valid YAML: ${(cause as Error).message}. Quote values that start with *.`);
+  }
+  const parsed = configSchema.safeParse(input);
+  if (!parsed.success) return fail(explainIssues(configSchema, input, parsed.error.issues));
+  const issues: ConfigIssue[] = [];
+  const config = resolveConfig(parsed.data, resolve(file), dirname(resolve(file)), issues);
+  return issues.length > 0 ? fail(issues) : config;
+}
+
+const TEXT_KEYS = new Set(["symbols", "header", "columns"]);
+
+/** YAML would make the ticker 0700 the number 700, and TRUE a boolean. */
+function keepAsWritten(document: Document): void {
+  visit(document, {
+    Scalar(_, node, path) {
+      const isText = path.some((step) => isPair(step) && isScalar(step.key) && TEXT_KEYS.has(String(step.key.value)));
+      if (isText && node.source && (typeof node.value === "number" || typeof node.value === "boolean")) {
+        node.value = node.source;
+      }
+    },
+  });
+}
+
+function offsetOf(document: Document, path: PropertyKey[]): number {
+  for (let length = path.length; length > 0; length--) {
+    const node = document.getIn(path.slice(0, length), true);
+    if (isNode(node) && node.range) return node.range[0];
+  }
+  return 0;
+}
+
+/** The named datasets, or all of them. */
+export function chooseDatasets(config: Config, names: string[] = []): string[] {
+  const known = [...config.datasets.keys()];
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown !== undefined) throw new UsageError(`There is no dataset "${unknown}". ${suggest(unknown, known)}`);
+  return known.filter((name) => names.length === 0 || names.includes(name));
+}

@@ -1,0 +1,105 @@
+import { resolve } from "node:path";
+import { buildCalendar } from "../calendar/calendar.ts";
+import { resolveCalendar } from "../calendar/resolve.ts";
+import type { CalendarSpec } from "../calendar/spec.ts";
+import { groupBy, remember } from "../collections.ts";
+import { ADJUSTABLE, type RuleSettings, ruleOf } from "../rules/catalog.ts";
+import { byteOrder } from "../text.ts";
+import { formatDay, parseDay } from "../time/day.ts";
+import type { Complain, ConfigIssue } from "./issues.ts";
+import type { BarsConfig, ConfigFile } from "./schema.ts";
+import type { Listing, Settings } from "./settings.ts";
+import { resolveSource, type SourceSettings } from "./source-schema.ts";
+
+/** A barlake.yaml, checked, with defaults filled in and paths made absolute. */
+export interface Config {
+  file: string;
+  lake: string;
+  datasets: Map<string, Settings>;
+  /** The folder that each dataset's file names are relative to. It is no setting: a lake can be moved. */
+  inboxes: Map<string, string>;
+  /** A built-in calendar or one of the file's own, with its corrections. */
+  calendar(name: string): CalendarSpec;
+}
+
+/** Mistakes that span several keys are added to `issues`. */
+export function resolveConfig(input: ConfigFile, file: string, folder: string, issues: ConfigIssue[]): Config {
+  const specs = new Map<string, CalendarSpec>();
+  const calendar = (name: string): CalendarSpec =>
+    remember(specs, name, () => {
+      const own = input.calendars?.[name];
+      return resolveCalendar(name, own?.file ? { ...own, file: resolve(folder, own.file) } : own);
+    });
+  // Corrections filed under a misspelt name would otherwise do nothing, silently.
+  for (const name of Object.keys(input.calendars ?? {})) calendar(name);
+
+  const config: Config = { file, lake: resolve(folder, input.lake), datasets: new Map(), inboxes: new Map(), calendar };
+  for (const [name, dataset] of Object.entries(input.datasets)) {
+    const complain: Complain = (key, message) => issues.push({ path: ["datasets", name, key], message });
+    const twin = [...config.datasets.keys()].find((other) => tableName(other) === tableName(name));
+    if (twin) issues.push({ path: ["datasets", name], message: `would be the same table as ${twin}: rename one` });
+    const { root, source } = resolveSource(dataset.source, complain);
+    config.inboxes.set(name, resolve(folder, input.inbox, root));
+    config.datasets.set(name, resolveBars(dataset, source, calendar(dataset.calendar), complain));
+  }
+  return config;
+}
+
+/** A dataset's name where letter case is ignored and `-` is not allowed, as in Athena. */
+export function tableName(dataset: string): string {
+  return dataset.toLowerCase().replaceAll("-", "_");
+}
+
+function resolveBars(bars: BarsConfig, source: SourceSettings, calendar: CalendarSpec, complain: Complain): Settings {
+  const { first, last } = buildCalendar(calendar);
+  for (const key of ["start", "end"] as const) {
+    const day = parseDay(bars[key] ?? bars.start);
+    if (bars[key] && (day < first || day > last)) {
+      const range = `${bars.calendar}, which runs from ${formatDay(first)} to ${formatDay(last)}`;
+      complain(key, `is outside the calendar ${range}. Move it, or give a longer calendar under calendars.`);
+    }
+  }
+  if (bars.end && bars.end < bars.start) complain("end", `is before start (${bars.start})`);
+  const relaxed = bars.missingBars !== "reject" || bars.extendedHours !== "reject";
+  if (bars.interval !== "1d" && relaxed && !bars.label) {
+    const why = "once missingBars or extendedHours is relaxed, since the calendar can then no longer tell";
+    complain("label", `is required ${why}. Set label: start, or label: end if a time marks the end of its bar.`);
+  }
+  return {
+    ...bars,
+    calendar,
+    source,
+    symbols: bars.symbols && resolveSymbols(bars.symbols, complain),
+    label: bars.label ?? "start",
+    rules: resolveRules(bars.rules),
+  };
+}
+
+function resolveSymbols(symbols: NonNullable<BarsConfig["symbols"]>, complain: Complain): Listing[] {
+  const listings: Listing[] = Array.isArray(symbols)
+    ? [...new Set(symbols)].map((symbol) => ({ symbol }))
+    : Object.entries(symbols).map(([symbol, own]) => ({
+        symbol,
+        ...(typeof own === "string" ? { vendor: own } : own),
+      }));
+  if (listings.length === 0) complain("symbols", "is empty: list some, or leave the key out to load whatever arrives");
+  for (const { symbol, from, to } of listings)
+    if (from && to && to < from) complain("symbols", `has ${symbol} end before it begins`);
+  for (const [vendor, sharers] of groupBy(listings, ({ vendor, symbol }) => vendor ?? symbol)) {
+    sharers.sort((a, b) => byteOrder(a.from ?? "", b.from ?? ""));
+    const clash = sharers.findIndex((next, i) => i > 0 && (next.from ?? "") <= (sharers[i - 1]!.to ?? "9"));
+    if (clash < 0) continue;
+    const pair = `${sharers[clash - 1]!.symbol} and ${sharers[clash]!.symbol}`;
+    complain("symbols", `gives "${vendor}" to ${pair} at the same time: part them with from and to`);
+  }
+  return listings.sort((a, b) => byteOrder(a.symbol, b.symbol));
+}
+
+function resolveRules(own: BarsConfig["rules"]): RuleSettings {
+  const rules = ADJUSTABLE.map((id) => {
+    const given = own?.[id];
+    const { severity, adjustable } = ruleOf(id);
+    return [id, { severity, ...adjustable, ...(typeof given === "string" ? { severity: given } : given) }];
+  });
+  return Object.fromEntries(rules);
+}

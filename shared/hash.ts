@@ -1,0 +1,50 @@
+import { hash } from "node:crypto";
+
+export function sha256(data: Uint8Array | string): string {
+  return hash("sha256", data);
+}
+
+/** What S3 calls the ETag of a single-part object. */
+export function md5(data: Uint8Array | string): string {
+  return hash("md5", data);
+}
+
+/** JSON with sorted keys, so that equal values give equal text. */
+export function canonicalJson(value: unknown): string {
+  return JSON.stringify(value, (_, item) =>
+    item && typeof item === "object" && !Array.isArray(item)
+      ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : item,
+  );
+}
+
+/** A fingerprint of text, of the same kind as `fingerprint`. */
+export function fingerprintText(text: string): number {
+  return Number.parseInt(sha256(text).slice(0, 13), 16);
+}
+
+/**
+ * 53 bits that tell whether rows `from` to `to` of some columns, seen as 32-bit words, have changed.
+ * A daily history has a slice per row, which is too many for SHA-256. Part of the stored format.
+ */
+export function fingerprint(columns: Int32Array[], from: number, to: number): number {
+  let a = 0x243f6a88;
+  let b = to - from;
+  for (const words of columns) {
+    for (let i = 2 * from; i < 2 * to; i += 2) {
+      a = Math.imul(a ^ words[i]!, 0x9e3779b1);
+      b = Math.imul(b ^ words[i + 1]!, 0x85ebca77);
+      a = (a ^ (a >>> 15)) + b;
+      b = (b ^ (b >>> 13)) + Math.imul(a, 0xc2b2ae3d);
+      a = (a << 11) | (a >>> 21);
+      b = (b << 17) | (b >>> 15);
+    }
+  }
+  a = Math.imul(a ^ (b >>> 16), 0x27d4eb2f);
+  b = Math.imul(b ^ (a >>> 15), 0x165667b1);
+  return (b >>> 11) * 2 ** 32 + ((a ^ b) >>> 0);
+}
+
+export function asWords(column: Float64Array): Int32Array {
+  return new Int32Array(column.buffer, column.byteOffset, column.length * 2);
+}

@@ -1,0 +1,47 @@
+import { type Config, loadConfig } from "./config/load.ts";
+import { folderSource } from "./sources/folder-source.ts";
+import { type RunOptions, type RunResult, run } from "./steps/run.ts";
+import { openFolder } from "./storage/folder.ts";
+import type { Ports } from "./storage/ports.ts";
+
+/** A configuration and the place where its data lives: a folder, or a deployed stack. */
+export interface Lake {
+  config: Config;
+  ports: Ports;
+  /** Brings the named datasets, or all, up to date. */
+  run(datasets?: string[], options?: RunOptions): Promise<RunResult>;
+  /** Paths on this machine for keys of the store that never change, such as those in `historial/`. */
+  localPaths(keys: string[]): Promise<string[]>;
+  /** Where a key of the store is, for a person: a path or an `s3://` address. */
+  address(key: string): string;
+  close(): void;
+}
+
+export interface LakeOptions {
+  /** The path of barlake.yaml, or one already read. */
+  config?: string | Config | undefined;
+  /** Do not make the folder if it is not there: it then reads as an empty lake. */
+  readOnly?: boolean | undefined;
+}
+
+export async function openLake(options: LakeOptions = {}): Promise<Lake> {
+  const config = typeof options.config === "object" ? options.config : loadConfig(options.config);
+  const ports = await openFolder(config.lake, {
+    create: !options.readOnly,
+    source: (dataset) => folderSource(config.inboxes.get(dataset)!),
+  });
+  const address = (key: string): string => `${config.lake}/${key}`;
+  return {
+    config,
+    ports,
+    async run(datasets, runOptions) {
+      const result = await run(ports, config, datasets, runOptions);
+      // A window may leave judged rows unwritten, and the next run would have to decode their files again.
+      if (!runOptions?.from && !runOptions?.to) ports.tidy();
+      return result;
+    },
+    localPaths: async (keys) => keys.map(address),
+    address,
+    close: ports.close,
+  };
+}

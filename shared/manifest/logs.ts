@@ -1,0 +1,135 @@
+/** Every log in the manifest, and what its entries hold. Part of the stored format. */
+
+import type { Settings } from "../config/settings.ts";
+import type { PackedLedger } from "../partition/ledger.ts";
+import type { Summary } from "../partition/summary.ts";
+import type { Finding } from "../rules/finding.ts";
+import type { Day } from "../time/day.ts";
+import type { Log } from "./commit.ts";
+import type { Doc } from "./doc.ts";
+
+/** One name, `lake`. */
+export const formatLog: Log<{ version: number }> = "format";
+
+/** A name per dataset. */
+export const settingsLog: Log<{
+  sha256: string;
+  /** Of the settings that can change a verdict. */
+  judging: string;
+  /** The `seq` at which those last changed. Deliveries are judged once in each epoch. */
+  epoch: number;
+  settings: Doc<Settings>;
+}> = "settings";
+
+export interface Delivery {
+  /** Null for a file past the size limit, which is not read. */
+  sha256: string | null;
+  size: number;
+  /** The source's own mark for these bytes. */
+  version: string;
+}
+
+/** A name per vendor file. */
+export function deliveryLog(dataset: string): Log<Delivery> {
+  return `deliveries/${dataset}`;
+}
+
+/** Says that a delivery has been judged and indexed, as have all before it. */
+export interface Settled {
+  delivery: number;
+  version: string;
+  sha256: string | null;
+  /** A fingerprint of what the last readable delivery held for each partition, by the partition's first day. */
+  parts: Doc<{ days: number[]; hashes: string }>;
+  /** Problems that belong to no session. */
+  findings: Doc<Finding[]>;
+  /** Some verdict depended on when the delivery came, so equal bytes may be judged otherwise later. */
+  early: boolean;
+  steps: StepLog;
+}
+
+/** A name per vendor file. */
+export function settledLog(dataset: string, epoch: number): Log<Settled> {
+  return `settled/${dataset}/${epoch}`;
+}
+
+/** A stretch of an object in `trabajo/`. */
+export interface WorkRange {
+  key: string;
+  offset: number;
+  length: number;
+  crc: number;
+}
+
+/** Deliveries that differ from their predecessors within one partition. */
+export interface Indexed {
+  deliveries: Doc<[name: string, seq: number][]>;
+  claims: WorkRange;
+  rows: WorkRange;
+  /** The rows of this and all earlier entries, by which plan sizes its batches. */
+  totalRows: number;
+}
+
+/** A name per partition. */
+export function indexLog(dataset: string, epoch: number): Log<Indexed> {
+  return `index/${dataset}/${epoch}`;
+}
+
+/** What a person decided about some values. It holds while they hash the same. */
+export interface Ruling {
+  /** `load` the refused rows, `remove` the rows, or `keep` the lake as it is and stop reporting. */
+  action: "load" | "remove" | "keep";
+  session: Day | null;
+  symbol: string | null;
+  /** Null for a gap. */
+  hash: number | null;
+}
+
+export interface Decision {
+  command: "accept" | "retract";
+  reason: string;
+  by: string;
+  rulings: Doc<Ruling[]>;
+}
+
+/** A name per partition, and `NO_SESSION`. */
+export function decisionLog(dataset: string): Log<Decision> {
+  return `decisions/${dataset}`;
+}
+
+/** Where decisions about problems with no session are kept. */
+export const NO_SESSION = "files";
+
+/** Reconciles: `rowsIn = loaded + quarantined + dropped`. */
+export interface StepLog {
+  rowsIn: number;
+  loaded: number;
+  quarantined: number;
+  dropped: number;
+  /** `dropped`, by the setting or precedence that dropped them. */
+  droppedBy: Record<string, number>;
+}
+
+export interface RevisionFile {
+  sha256: string;
+  md5: string;
+  bytes: number;
+  rows: number;
+}
+
+/** The state of a partition. An entry that names the same file as the one before is not a new revision. */
+export interface Revision {
+  /** Null when the partition has no rows. */
+  file: RevisionFile | null;
+  settings: { seq: number; epoch: number; sha256: string };
+  /** How far each input had got. The partition is stale when any has moved. */
+  inputs: { index: number; totalRows: number; decisions: number; neighbours: number };
+  ledger: Doc<PackedLedger>;
+  summary: Doc<Summary>;
+  steps: StepLog;
+}
+
+/** A name per partition. */
+export function revisionLog(dataset: string): Log<Revision> {
+  return `revisions/${dataset}`;
+}

@@ -1,0 +1,102 @@
+/** What a partition is made from, and how to tell that any of it has moved. */
+
+import pMap from "p-map";
+import type { Dataset } from "../config/settings.ts";
+import { readHeads, readHistories } from "../manifest/commit.ts";
+import { READS_IN_FLIGHT, readDoc } from "../manifest/doc.ts";
+import { type Indexed, indexLog, type Revision, settledLog } from "../manifest/logs.ts";
+import type { RecordedDataset } from "../manifest/settings.ts";
+import { neighbourhood } from "../rules/neighbours.ts";
+import { toLedger } from "../slices/judge.ts";
+import type { Entry, Ports } from "../storage/ports.ts";
+import { readBars } from "./file.ts";
+import { EMPTY_LEDGER, fold, type Ledger, locate, newestParts, unpackLedger } from "./ledger.ts";
+import { spanOf } from "./partitioning.ts";
+import type { Replay } from "./replay.ts";
+import { getWork } from "./work.ts";
+
+/** The partitions whose slices bear on this one's verdicts, itself included, in date order. */
+export function neighboursOf({ partitions }: Dataset, partition: string): string[] {
+  const { from, to } = neighbourhood(spanOf(partition));
+  const names: string[] = [];
+  for (let day = from; day <= to; day++) {
+    const name = partitions.of(day);
+    if (name !== names[names.length - 1]) names.push(name);
+  }
+  return names;
+}
+
+export function inputsOf(
+  dataset: Dataset,
+  partition: string,
+  index: Map<string, Entry<Indexed> | undefined>,
+  decisions: Entry | undefined,
+): Revision["inputs"] {
+  const own = index.get(partition);
+  // Sequence numbers only grow, so their sum stays the same only if each does.
+  let neighbours = 0;
+  for (const name of neighboursOf(dataset, partition)) neighbours += index.get(name)?.seq ?? 0;
+  return { index: own?.seq ?? 0, totalRows: own?.body.totalRows ?? 0, decisions: decisions?.seq ?? 0, neighbours };
+}
+
+export function isStale(
+  { recorded }: RecordedDataset,
+  head: Entry<Revision> | undefined,
+  inputs: Revision["inputs"],
+): boolean {
+  if (!head) return inputs.index > 0 || inputs.decisions > 0;
+  const { settings, inputs: seen } = head.body;
+  const moved =
+    seen.index !== inputs.index || seen.decisions !== inputs.decisions || seen.neighbours !== inputs.neighbours;
+  return moved || settings.epoch !== recorded.epoch;
+}
+
+/** An entry's ledger. Its loaded claims know how to read their rows from the entry's file. */
+export async function readLedger(ports: Ports, dataset: string, entry: Entry<Revision> | undefined): Promise<Ledger> {
+  if (!entry) return EMPTY_LEDGER;
+  const { ledger: doc, file } = entry.body;
+  const ledger = unpackLedger(await readDoc(ports.store, doc));
+  if (file) locate(ledger.loaded, () => readBars(ports.store, dataset, entry.name, file));
+  return ledger;
+}
+
+/**
+ * Under new settings a partition starts again from nothing, so it must wait until every delivery that it held
+ * has been judged again. Ask before reading the index: a name is indexed before it is marked as settled.
+ */
+export async function isRejudged(ports: Ports, { name, recorded }: RecordedDataset, before: Ledger): Promise<boolean> {
+  const parts = [...newestParts(before.parts).values()];
+  const names = parts.map((part) => part.name);
+  const marks = await readHeads(ports, settledLog(name, recorded.epoch), names);
+  return parts.every(({ seq }, i) => (marks[i]?.body.delivery ?? 0) >= seq);
+}
+
+/** Each partition's last ledger with the deliveries indexed since, up to the heads in `index`. */
+export async function catchUp(
+  ports: Ports,
+  dataset: RecordedDataset,
+  partitions: { name: string; head: Entry<Revision> | undefined; ledger?: Ledger | undefined }[],
+  index: Map<string, Entry<Indexed> | undefined>,
+  replay: Replay,
+): Promise<Map<string, Ledger>> {
+  const { epoch } = dataset.recorded;
+  const heads = partitions.map(({ head }) => (head?.body.settings.epoch === epoch ? head : undefined));
+  const ranges = partitions.map(({ name }, i) => {
+    return { name, after: heads[i]?.body.inputs.index ?? 0, upTo: (index.get(name)?.seq ?? 0) - 1 };
+  });
+  const earlier = await readHistories(ports, indexLog(dataset.name, epoch), ranges);
+
+  const addition = async ({ name: partition, body }: Entry<Indexed>): Promise<Ledger> => {
+    const cached = await getWork(ports.store, body);
+    if (cached) return cached;
+    const deliveries = await readDoc(ports.store, body.deliveries);
+    return toLedger(await Promise.all(deliveries.map(([name, seq]) => replay(partition, name, seq))));
+  };
+  const one = async ({ name, ledger }: (typeof partitions)[number], i: number): Promise<[string, Ledger]> => {
+    const { after, upTo } = ranges[i]!;
+    const entries = upTo >= after ? [...earlier[i]!, index.get(name)!] : [];
+    const base = heads[i] ? (ledger ?? (await readLedger(ports, dataset.name, heads[i]))) : EMPTY_LEDGER;
+    return [name, fold(base, await pMap(entries, addition, { concurrency: 4 }))];
+  };
+  return new Map(await pMap(partitions, one, { concurrency: READS_IN_FLIGHT }));
+}

@@ -1,0 +1,185 @@
+/** A partition's provenance: every version of every slice that was ever delivered for it, and which are loaded. */
+
+import type { Bars, Slice } from "../bars/columns.ts";
+import { remember } from "../collections.ts";
+import { packFloats, packSteps, unpackFloats, unpackSteps } from "../manifest/packed.ts";
+import type { Finding } from "../rules/finding.ts";
+import { byteOrder } from "../text.ts";
+
+/** One delivery's share of the partition. */
+export interface Part {
+  name: string;
+  seq: number;
+  sha256: string | null;
+  /** Its rows: those of its claims, `strays` and `dropped`. */
+  read: number;
+  /** Refused rows that are of no slice. */
+  strays: number;
+  dropped: Record<string, number>;
+  findings: Finding[];
+}
+
+/** One version of one slice. */
+export interface Claim extends Slice {
+  part: Part;
+  /** The fingerprint of its values. */
+  hash: number;
+  /** A `GRADE`, by the rules that need no other slice. */
+  grade: number;
+  /** What the rules that need neighbours see of it: the close of its middle bar, and its total volume. */
+  level: number;
+  volume: number;
+  /** Its rows start at `start` of these bars, which may first have to be read. Not stored. */
+  bars: Bars | StoredBars | undefined;
+  start: number;
+}
+
+/** Undefined when they are gone, and must be made again from `crudo/`. */
+export type StoredBars = () => Promise<Bars | undefined>;
+
+export interface Ledger {
+  /** By name, then oldest first. */
+  parts: Part[];
+  /** By symbol and session, then the one with the best right to be loaded first. */
+  claims: Claim[];
+  /** Those of `claims` that the partition's file holds. */
+  loaded: Claim[];
+}
+
+export const EMPTY_LEDGER: Ledger = { parts: [], claims: [], loaded: [] };
+
+export function sliceOrder(a: Slice, b: Slice): number {
+  return byteOrder(a.symbol, b.symbol) || a.session - b.session;
+}
+
+/** Sequence orders one name's deliveries; between names, the greater wins. Arrival order never matters. */
+function precedence(a: Claim, b: Claim): number {
+  return sliceOrder(a, b) || byteOrder(b.part.name, a.part.name) || b.part.seq - a.part.seq;
+}
+
+/** Each name's newest part. */
+export function newestParts(parts: Part[]): Map<string, Part> {
+  return new Map(parts.map((part) => [part.name, part]));
+}
+
+/** Adds newly indexed deliveries, in the order of the index. One that was indexed twice counts once. */
+export function fold(ledger: Ledger, additions: Ledger[]): Ledger {
+  if (additions.length === 0) return ledger;
+  const newest = newestParts(ledger.parts);
+  const fresh = new Set<Part>();
+  for (const part of additions.flatMap(({ parts }) => parts)) {
+    if (part.seq <= (newest.get(part.name)?.seq ?? 0)) continue;
+    newest.set(part.name, part);
+    fresh.add(part);
+  }
+  const all = ledger.claims.slice();
+  for (const { claims } of additions) for (const claim of claims) if (fresh.has(claim.part)) all.push(claim);
+  all.sort(precedence);
+
+  const claims: Claim[] = [];
+  for (const claim of all) if (!isRepeat(claim, claims)) claims.push(claim);
+  const used = new Set(newest.values());
+  for (const [i, claim] of claims.entries()) if (claim.part !== claims[i - 1]?.part) used.add(claim.part);
+  const parts = [...used].sort((a, b) => byteOrder(a.name, b.name) || a.seq - b.seq);
+  return { parts, claims, loaded: ledger.loaded };
+}
+
+/** Whether a later delivery of the same name, already in `kept`, gave the same values. */
+function isRepeat(claim: Claim, kept: Claim[]): boolean {
+  for (let i = kept.length - 1; i >= 0; i--) {
+    const later = kept[i]!;
+    if (later.session !== claim.session || later.symbol !== claim.symbol || later.part.name !== claim.part.name) break;
+    if (later.hash === claim.hash && later.grade <= claim.grade) return true;
+  }
+  return false;
+}
+
+/** Calls `visit` with the bounds of each slice's claims. */
+export function forEachSlice(claims: Claim[], visit: (from: number, to: number) => void): void {
+  for (let from = 0, to = 0; from < claims.length; from = to) {
+    const { symbol, session } = claims[from]!;
+    while (to < claims.length && claims[to]!.session === session && claims[to]!.symbol === symbol) to++;
+    visit(from, to);
+  }
+}
+
+/** A slice whose loaded values differ between two revisions. */
+export interface Change {
+  before: Claim | undefined;
+  after: Claim | undefined;
+}
+
+export function changesBetween(before: Claim[], after: Claim[]): Change[] {
+  const changes: Change[] = [];
+  for (let i = 0, j = 0; i < before.length || j < after.length; ) {
+    const order = i === before.length ? 1 : j === after.length ? -1 : sliceOrder(before[i]!, after[j]!);
+    const [old, next] = [order <= 0 ? before[i++] : undefined, order >= 0 ? after[j++] : undefined];
+    if (old?.hash !== next?.hash) changes.push({ before: old, after: next });
+  }
+  return changes;
+}
+
+/** The stored form: a column for each field of the claims, since a daily history has a claim per row. */
+export interface PackedLedger {
+  parts: Part[];
+  symbols: string[];
+  claims: Record<"symbol" | "session" | "part" | "rows" | "grade" | "loaded", number[]> &
+    Record<"hash" | "level" | "volume", string>;
+}
+
+export function packLedger({ parts, claims, loaded }: Ledger): PackedLedger {
+  const symbols = new Map<string, number>();
+  const positions = new Map(parts.map((part, position) => [part, position]));
+  let next = 0;
+  const isLoaded = (claim: Claim): number => {
+    if (claim !== loaded[next]) return 0;
+    next++;
+    return 1;
+  };
+  const packed = {
+    symbol: packSteps(claims, ({ symbol }) => symbols.get(symbol) ?? remember(symbols, symbol, () => symbols.size)),
+    session: packSteps(claims, ({ session }) => session),
+    part: packSteps(claims, ({ part }) => positions.get(part)!),
+    rows: packSteps(claims, ({ rows }) => rows),
+    grade: packSteps(claims, ({ grade }) => grade),
+    loaded: packSteps(claims, isLoaded),
+    hash: packFloats(Float64Array, claims, ({ hash }) => hash),
+    level: packFloats(Float32Array, claims, ({ level }) => level),
+    volume: packFloats(Float32Array, claims, ({ volume }) => volume),
+  };
+  return { parts, symbols: [...symbols.keys()], claims: packed };
+}
+
+export function unpackLedger({ parts, symbols, claims: packed }: PackedLedger): Ledger {
+  const [symbol, session, part, rows, grade, loaded] = (
+    ["symbol", "session", "part", "rows", "grade", "loaded"] as const
+  ).map((field) => unpackSteps(packed[field])) as [number[], number[], number[], number[], number[], number[]];
+  const hash = unpackFloats(Float64Array, packed.hash);
+  const level = unpackFloats(Float32Array, packed.level);
+  const volume = unpackFloats(Float32Array, packed.volume);
+  const claims = symbol.map(
+    (index, i): Claim => ({
+      symbol: symbols[index]!,
+      session: session[i]!,
+      part: parts[part[i]!]!,
+      hash: hash[i]!,
+      rows: rows[i]!,
+      grade: grade[i]!,
+      level: level[i]!,
+      volume: volume[i]!,
+      bars: undefined,
+      start: 0,
+    }),
+  );
+  return { parts, claims, loaded: claims.filter((_, i) => loaded[i]) };
+}
+
+/** Says that the rows of `claims` lie one after another in `bars`. */
+export function locate(claims: Claim[], bars: StoredBars): void {
+  let start = 0;
+  for (const claim of claims) {
+    claim.bars = bars;
+    claim.start = start;
+    start += claim.rows;
+  }
+}

@@ -1,0 +1,26 @@
+import { byteOrder } from "../text.ts";
+import { formatDay } from "../time/day.ts";
+import { RULES, type RuleId, type Severity } from "./catalog.ts";
+import type { Finding } from "./finding.ts";
+
+/** A finding as users see it. */
+export interface Problem {
+  session: string | null;
+  symbol: string | null;
+  file: string | null;
+  rule: RuleId;
+  severity: Severity;
+  message: string;
+  remedy: string;
+}
+
+export function toProblem({ session, symbol, file, rule, severity, message, remedy }: Finding): Problem {
+  const date = session === null ? null : formatDay(session);
+  return { session: date, symbol, file, rule, severity, message, remedy: remedy ?? RULES[rule].remedy };
+}
+
+/** By session, then symbol, then file. Those with no session come first. */
+export function findingOrder(a: Finding, b: Finding): number {
+  const [first, second] = [a.session ?? Number.MIN_SAFE_INTEGER, b.session ?? Number.MIN_SAFE_INTEGER];
+  return first - second || byteOrder(a.symbol ?? "", b.symbol ?? "") || byteOrder(a.file ?? "", b.file ?? "");
+}

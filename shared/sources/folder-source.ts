@@ -1,0 +1,45 @@
+import fs from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { RunError, UsageError } from "../errors.ts";
+import { LIMITS } from "../limits.ts";
+import { stampOf, unlessMissing, walk } from "../storage/files.ts";
+import type { Source } from "../storage/ports.ts";
+
+const TRIES = 20;
+
+/** Vendor files in a folder. It holds only the present version of each. */
+export function folderSource(root: string): Source {
+  const stat = (name: string): fs.Stats | undefined => fs.statSync(join(root, name), { throwIfNoEntry: false });
+  return {
+    async list({ prefixes, depth, wants }) {
+      if (!stat(".")?.isDirectory()) {
+        throw new UsageError(`The folder ${root} does not exist. Create it, or point "inbox" at the vendor's files.`);
+      }
+      const enter = (folder: string): boolean =>
+        folder.split("/").length - 1 <= depth && prefixes.some((p) => p.startsWith(folder) || folder.startsWith(p));
+      return walk(root, enter).flatMap((name) => {
+        const stats = wants(name) && stat(name);
+        return stats ? [{ name, version: stampOf(stats), size: stats.size }] : [];
+      });
+    },
+
+    async next(name, after) {
+      for (let tries = 0; tries < TRIES; tries++) {
+        const stats = stat(name);
+        if (!stats || stampOf(stats) === after) return undefined;
+        // A second write within one tick of the file system's clock would leave the stamp as it is.
+        const tick = stats.ctimeMs % 1000 === 0 ? 2000 : 25;
+        const wait = Math.min(tick, stats.ctimeMs + tick - Date.now());
+        if (wait > 0) await sleep(wait);
+        const bytes =
+          stats.size > LIMITS.fileBytes ? undefined : unlessMissing(() => fs.readFileSync(join(root, name)));
+        const again = stat(name);
+        if (again && stampOf(again) === stampOf(stats)) {
+          return { version: stampOf(stats), size: stats.size, bytes, more: false };
+        }
+      }
+      throw new RunError(`${name} keeps changing while it is read. Run again when the vendor has finished writing it.`);
+    },
+  };
+}

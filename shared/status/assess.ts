@@ -1,0 +1,133 @@
+/** The calendar against the manifest: what became of each session, and why. */
+
+import { dueAt } from "../calendar/due.ts";
+import { barCount } from "../calendar/grid.ts";
+import type { Session } from "../calendar/types.ts";
+import { groupBy } from "../collections.ts";
+import type { Dataset } from "../config/settings.ts";
+import type { Spot } from "../partition/choose.ts";
+import type { Span } from "../partition/partitioning.ts";
+import type { SessionSummary } from "../partition/summary.ts";
+import { ruleOf } from "../rules/catalog.ts";
+import { COVERAGE_RULES } from "../rules/coverage.ts";
+import type { Finding } from "../rules/finding.ts";
+import { findingOrder } from "../rules/problem.ts";
+import { sessionOn } from "../slices/place.ts";
+import type { Day } from "../time/day.ts";
+import { type Expectation, expectationOf } from "./expected.ts";
+import type { State } from "./state.ts";
+import { sessionsIn } from "./window.ts";
+
+export type SessionState = "loaded" | "unchanged" | "quarantined" | "unpublished" | "pending";
+
+export interface SessionStatus {
+  day: Day;
+  state: SessionState;
+  symbols: number;
+  rows: number;
+  /** The calendar's bars for each symbol that is loaded, refused or expected, and for at least one. */
+  expectedRows: number;
+  /** Expected symbols that have no rows and are not refused. */
+  missing: string[];
+  /** It has no rows and nothing was refused, and no person has said that this is right. */
+  empty: boolean;
+  errors: Finding[];
+  /** It is quarantined or unpublished, by more than `tolerate`. */
+  attention: boolean;
+}
+
+export interface Assessment {
+  sessions: SessionStatus[];
+  /** The problems that stand within the span, or belong to no session. */
+  findings: Finding[];
+  /** The latest session with rows, whatever the span. */
+  watermark: Day | undefined;
+  attention: boolean;
+}
+
+/** Sessions that `run` changed count as `loaded`. With no `run`, all that have rows do. */
+export function assess(dataset: Dataset, state: State, span: Span, now: number, run?: string): Assessment {
+  const isDue = (session: Session | undefined): boolean =>
+    !session || dueAt(dataset.calendar, session, dataset.settings.due) <= now;
+  const stands = ({ session, rule }: Finding): boolean =>
+    session === null ||
+    (session >= span.from &&
+      session <= span.to &&
+      (!ruleOf(rule).onceDue || isDue(sessionOn(dataset.calendar, session))));
+  const summaries = state.partitions.map(({ summary }) => summary);
+  const expectation = expectationOf(dataset, state);
+  const findings = [
+    ...unseenSymbols(expectation, state),
+    ...state.fileFindings,
+    ...summaries.flatMap((summary) => summary.findings),
+  ]
+    .filter(stands)
+    .sort(findingOrder);
+
+  const errors = groupBy(
+    findings.filter(({ severity }) => severity === "error"),
+    ({ session }) => session,
+  );
+  const excuses = groupBy(
+    summaries.flatMap(({ excused }) => excused ?? []),
+    ({ session }) => session,
+  );
+  const held = new Map(summaries.flatMap(({ sessions }) => sessions).map((summary) => [summary.day, summary]));
+  const sessions = sessionsIn(dataset, span, now).map((session) => {
+    const facts = {
+      summary: held.get(session.day),
+      errors: errors.get(session.day) ?? [],
+      excuses: excuses.get(session.day) ?? [],
+    };
+    errors.delete(session.day);
+    return assessSession(dataset, expectation, session, facts, isDue, run);
+  });
+  return {
+    sessions,
+    findings,
+    watermark: [...held.values()].findLast(({ rows }) => rows > 0)?.day,
+    // What is left in `errors` is on a closed day, in the future or of no session.
+    attention: errors.size > 0 || sessions.some(({ attention }) => attention),
+  };
+}
+
+function assessSession(
+  { settings, interval }: Dataset,
+  expectation: Expectation,
+  session: Session,
+  { summary, errors, excuses }: { summary: SessionSummary | undefined; errors: Finding[]; excuses: Spot[] },
+  isDue: (session: Session) => boolean,
+  run: string | undefined,
+): SessionStatus {
+  const { day } = session;
+  const { symbols = 0, rows = 0 } = summary ?? {};
+  const refusals = errors.filter(({ rule }) => !COVERAGE_RULES.includes(rule));
+  const refused = new Set(refusals.map(({ symbol }) => symbol));
+  const excused = new Set(excuses.map(({ symbol }) => symbol));
+  const missing = excused.has(null)
+    ? []
+    : expectation.lacking(day).filter((symbol) => !refused.has(symbol) && !excused.has(symbol));
+  const empty = rows === 0 && refusals.length === 0 && excuses.length === 0 && expectation.alive(day);
+
+  const lacks = empty || missing.length > 0 || errors.length > refusals.length;
+  const changed = run === undefined ? rows > 0 : summary?.changedBy === run;
+  const late = lacks && isDue(session);
+  const state =
+    refusals.length > 0 ? "quarantined" : late ? "unpublished" : lacks ? "pending" : changed ? "loaded" : "unchanged";
+
+  const bad = refused.size + (late ? missing.length : 0);
+  const all = Math.max(1, symbols + refused.size + missing.length);
+  // A problem of the whole session or file is never a matter of a few symbols.
+  const tolerated = rows > 0 && errors.every(({ symbol }) => symbol !== null) && bad <= settings.tolerate * all + 1e-9;
+  const expectedRows =
+    barCount(session, interval) * (settings.symbols ? Math.max(1, symbols, expectation.expected(day)) : all);
+  const attention = (state === "quarantined" || state === "unpublished") && !tolerated;
+  return { day, state, symbols, rows, expectedRows, missing, empty, errors, attention };
+}
+
+function unseenSymbols({ unseen }: Expectation, { marks }: State): Finding[] {
+  return (marks.size === 0 ? [] : unseen).map((symbol) => {
+    const message = `${symbol} is listed under symbols, but no file has rows for it`;
+    return { session: null, symbol, file: null, rule: "unknown-symbol", severity: "warning", message, hash: 0 };
+  });
+}

@@ -1,0 +1,44 @@
+import pMap from "p-map";
+import { sha256 } from "../hash.ts";
+import { commit, type Head } from "../manifest/commit.ts";
+import { READS_IN_FLIGHT } from "../manifest/doc.ts";
+import { type Delivery, deliveryLog } from "../manifest/logs.ts";
+import { type Job, openJob } from "../manifest/settings.ts";
+import { rawKey } from "../storage/keys.ts";
+import type { Ports } from "../storage/ports.ts";
+
+/** A batch of a dataset's source names: the message of fetch and of validate. */
+export interface NamesJob extends Job {
+  names: string[];
+}
+
+/**
+ * Keeps in `crudo/`, and records as a delivery, every version of each name that is later than the last recorded.
+ * A name that cannot be read stops no other: its error is thrown once the rest are in.
+ */
+export async function fetch(ports: Ports, job: NamesJob): Promise<void> {
+  const { name: dataset, settings } = await openJob(ports, job);
+  const source = ports.source(dataset, settings);
+  const failures: unknown[] = [];
+
+  for (let waiting = job.names; waiting.length > 0; ) {
+    const more = new Set<string>();
+    await commit(ports, deliveryLog(dataset), waiting, async (heads) => {
+      const raw = new Map<string, Uint8Array>();
+      const read = async ({ name, entry }: Head<Delivery>): Promise<Delivery | undefined> => {
+        const next = await source.next(name, entry?.body.version).catch((error) => void failures.push(error));
+        if (!next) return undefined;
+        if (next.more) more.add(name);
+        const hash = next.bytes ? sha256(next.bytes) : null;
+        if (hash && hash !== entry?.body.sha256) raw.set(rawKey(dataset, hash), next.bytes!);
+        // Equal bytes are recorded too: a slow worker that read other bytes in between must find the head moved.
+        return { sha256: hash, size: next.size, version: next.version };
+      };
+      const deliveries = await pMap(heads, read, { concurrency: READS_IN_FLIGHT });
+      await ports.store.put([...raw].map(([key, bytes]) => ({ key, bytes })));
+      return deliveries;
+    });
+    waiting = [...more];
+  }
+  if (failures.length > 0) throw failures[0];
+}

@@ -1,0 +1,91 @@
+/** Finds work by comparing what is there with what the manifest says, so that no run depends on an earlier one. */
+
+import { batches } from "../collections.ts";
+import { listHeads } from "../manifest/commit.ts";
+import { decisionLog, deliveryLog, indexLog, NO_SESSION, revisionLog, settledLog } from "../manifest/logs.ts";
+import { type Job, openJob } from "../manifest/settings.ts";
+import { inputsOf, isStale } from "../partition/inputs.ts";
+import { overlap, type Span, spanOf } from "../partition/partitioning.ts";
+import { pathFacts } from "../slices/judge.ts";
+import type { Ports } from "../storage/ports.ts";
+import { byteOrder } from "../text.ts";
+import type { Day } from "../time/day.ts";
+import { outletsOf } from "./publish.ts";
+
+export const ALL_TIME: Span = { from: -Infinity, to: Infinity };
+
+/** A batch fits a worker's memory, and its message fits a state machine's. */
+const NAMES = { items: 500, weight: 32 * 2 ** 20 };
+const PARTITIONS = { items: 500, weight: 1_000_000 };
+
+/** Where to look for new files. Undated names are always looked at, unless `names` says otherwise. */
+export type Sight = { span: Span } | { days: Day[] } | { names: string[] };
+
+/** Batches of the names that have a version not yet fetched, or a delivery not yet judged. */
+export async function planNames(ports: Ports, job: Job, sight: Sight): Promise<string[][]> {
+  const dataset = await openJob(ports, job);
+  const { pattern } = dataset;
+  const inSight = (span: Span): boolean =>
+    "span" in sight
+      ? overlap(span, sight.span)
+      : "names" in sight || sight.days.some((day) => day >= span.from && day <= span.to);
+  const wants = (name: string): boolean => {
+    const facts = pathFacts(dataset, name);
+    return facts !== undefined && (!facts.span || inSight(facts.span));
+  };
+  const source = ports.source(dataset.name, dataset.settings);
+  const named = "names" in sight ? new Set(sight.names.filter(wants)) : undefined;
+  const prefixes = named ? [...named] : pattern.prefixes("days" in sight ? sight.days : undefined);
+  const listed = await source.list({
+    prefixes,
+    depth: pattern.depth,
+    wants: named ? (name) => named.has(name) : wants,
+  });
+
+  const marks = await listHeads(ports, settledLog(job.dataset, job.epoch));
+  const sizes = new Map<string, number>();
+  for (const { name, seq, body } of (await listHeads(ports, deliveryLog(job.dataset))).values()) {
+    if (seq > (marks.get(name)?.body.delivery ?? 0)) sizes.set(name, body.size);
+  }
+  for (const { name, version, size } of listed) if (version !== marks.get(name)?.body.version) sizes.set(name, size);
+
+  // Files of one date go together, so that few batches feed each partition.
+  const work = [...sizes].map(([name, size]) => ({ name, size, day: pattern.match(name)?.span?.from ?? 0 }));
+  work.sort((a, b) => a.day - b.day || byteOrder(a.name, b.name));
+  return batches(work, NAMES, ({ size }) => size).map((batch) => batch.map(({ name }) => name));
+}
+
+/** A daily row has a claim of its own, which takes more memory than the row. */
+const DAILY_WEIGHT = 3;
+
+/**
+ * Batches of the partitions that are stale, or whose published file is not their last revision.
+ * Those written under earlier settings are taken wherever they lie, so that a dataset never mixes two.
+ */
+export async function planPartitions(ports: Ports, job: Job, span: Span = ALL_TIME): Promise<string[][]> {
+  const dataset = await openJob(ports, job);
+  const revisions = await listHeads(ports, revisionLog(job.dataset));
+  const index = await listHeads(ports, indexLog(job.dataset, job.epoch));
+  const decisions = await listHeads(ports, decisionLog(job.dataset));
+  decisions.delete(NO_SESSION);
+  const outlets = await Promise.all(
+    outletsOf(ports, job.dataset).map(async (outlet) => {
+      return { outlet, shown: new Map((await ports.store.list(outlet.prefix)).map(({ key, md5 }) => [key, md5])) };
+    }),
+  );
+
+  const work = [...new Set([...revisions.keys(), ...index.keys(), ...decisions.keys()])].sort().flatMap((name) => {
+    const head = revisions.get(name);
+    const file = head?.body.file;
+    const superseded = head !== undefined && head.body.settings.epoch !== job.epoch;
+    if (!superseded && !overlap(spanOf(name), span)) return [];
+    const inputs = inputsOf(dataset, name, index, decisions.get(name));
+    const published = outlets.every(
+      ({ outlet, shown }) => shown.get(outlet.key(name)) === (file ? outlet.md5(name, file) : undefined),
+    );
+    if (published && !isStale(dataset, head, inputs)) return [];
+    const rows = (file?.rows ?? 0) + inputs.totalRows - (head && !superseded ? head.body.inputs.totalRows : 0);
+    return [{ name, weight: rows * (dataset.daily ? DAILY_WEIGHT : 1) }];
+  });
+  return batches(work, PARTITIONS, ({ weight }) => weight).map((batch) => batch.map(({ name }) => name));
+}

@@ -1,0 +1,94 @@
+/** What a run would change, found by running the real steps on top of the lake without touching it. */
+
+import type { Settings } from "../config/settings.ts";
+import { UsageError } from "../errors.ts";
+import { listHeads, readHead } from "../manifest/commit.ts";
+import { revisionLog, settingsLog } from "../manifest/logs.ts";
+import { hashSettings, recordSettings } from "../manifest/settings.ts";
+import { readLedger } from "../partition/inputs.ts";
+import { changesBetween } from "../partition/ledger.ts";
+import { withScratch } from "../storage/folder.ts";
+import { overlay } from "../storage/overlay.ts";
+import type { Ports } from "../storage/ports.ts";
+import { count, some } from "../text.ts";
+import { formatDay } from "../time/day.ts";
+import { type IngestOptions, ingest } from "./ingest.ts";
+import { ALL_TIME } from "./plan.ts";
+
+export interface Tally {
+  slices: number;
+  rows: number;
+  /** The first few, as `SYMBOL SESSION`. */
+  examples: string[];
+}
+
+export type Difference = Record<"added" | "changed" | "removed", Tally>;
+
+/** Calls `look` on the lake as it would be after the run. */
+export async function preview<T>(
+  ports: Ports,
+  dataset: string,
+  settings: Settings,
+  options: IngestOptions,
+  look: (after: Ports) => Promise<T>,
+): Promise<T> {
+  return withScratch(ports.source, async (scratch) => {
+    const after = overlay(ports, scratch);
+    await ingest(after, await recordSettings(after, dataset, settings), { ...options, unpublished: true });
+    return look(after);
+  });
+}
+
+const EXAMPLES = 5;
+
+export async function differenceBetween(before: Ports, after: Ports, dataset: string): Promise<Difference> {
+  const tally = (): Tally => ({ slices: 0, rows: 0, examples: [] });
+  const difference = { added: tally(), changed: tally(), removed: tally() };
+  const old = await listHeads(before, revisionLog(dataset));
+  for (const [partition, entry] of await listHeads(after, revisionLog(dataset))) {
+    if (entry.body.file?.sha256 === old.get(partition)?.body.file?.sha256) continue;
+    const [was, is] = [await readLedger(before, dataset, old.get(partition)), await readLedger(after, dataset, entry)];
+    for (const change of changesBetween(was.loaded, is.loaded)) {
+      const into = difference[!change.before ? "added" : !change.after ? "removed" : "changed"];
+      const { symbol, session, rows } = (change.before ?? change.after)!;
+      into.slices++;
+      into.rows += rows;
+      if (into.examples.length < EXAMPLES) into.examples.push(`${symbol} ${formatDay(session)}`);
+    }
+  }
+  return difference;
+}
+
+export function describeDifference(difference: Difference): string[] {
+  return Object.entries(difference).flatMap(([what, { slices, rows, examples }]) => {
+    const more = slices > examples.length ? ", …" : "";
+    return slices === 0
+      ? []
+      : [`${count(rows, "row")} in ${count(slices, "slice")} ${what}: ${some(examples, String, EXAMPLES)}${more}`];
+  });
+}
+
+/** New settings would remove or change loaded rows, and nobody has confirmed that. Nothing was written. */
+export class Unconfirmed extends UsageError {
+  override name = "Unconfirmed";
+  readonly difference: Difference;
+
+  constructor(dataset: string, difference: Difference) {
+    const lines = describeDifference(difference).map((line) => `  ${line}`);
+    const advice =
+      "Nothing was changed. If that is what you want, run again with --confirm: the present rows stay readable with query --as-of.";
+    super([`The new settings of ${dataset} would remove or change rows that are loaded:`, ...lines, advice].join("\n"));
+    this.difference = difference;
+  }
+}
+
+/** Judges the recorded deliveries under `settings`, if they are new, and throws if loaded rows would not survive. */
+export async function guardSettings(ports: Ports, dataset: string, settings: Settings): Promise<void> {
+  const head = await readHead(ports, settingsLog, dataset);
+  if (!head || head.body.judging === hashSettings(settings).judging) return;
+  const options = { run: "preview", sight: { names: [] }, span: ALL_TIME };
+  const difference = await preview(ports, dataset, settings, options, (after) =>
+    differenceBetween(ports, after, dataset),
+  );
+  if (difference.changed.slices + difference.removed.slices > 0) throw new Unconfirmed(dataset, difference);
+}

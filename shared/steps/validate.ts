@@ -1,0 +1,170 @@
+import { remember, sum } from "../collections.ts";
+import { fingerprint, fingerprintText } from "../hash.ts";
+import { commit, type Head, readEntries, readHeads } from "../manifest/commit.ts";
+import { readDoc, toDoc } from "../manifest/doc.ts";
+import { type Delivery, deliveryLog, indexLog, type Settled, settledLog } from "../manifest/logs.ts";
+import { packFloats, packSteps, unpackFloats, unpackSteps } from "../manifest/packed.ts";
+import { openJob, type RecordedDataset } from "../manifest/settings.ts";
+import { spanOf } from "../partition/partitioning.ts";
+import { judgeStored } from "../partition/replay.ts";
+import { putWork } from "../partition/work.ts";
+import { emptyPart, type Judged, type Piece, toLedger } from "../slices/judge.ts";
+import { quarantine } from "../slices/quarantine.ts";
+import type { Entry, Ports, StoredObject } from "../storage/ports.ts";
+import type { NamesJob } from "./fetch.ts";
+
+/** Judged rows are held in memory up to about this many, then indexed. */
+const ROWS_HELD = 1_000_000;
+
+/**
+ * Judges every delivery of the names that is past its settled mark, oldest first. Each is indexed under the
+ * partitions where it differs from its predecessor, and only then does the mark advance.
+ */
+export async function validate(ports: Ports, job: NamesJob): Promise<void> {
+  for (let waiting = job.names; waiting.length > 0; ) {
+    const more = new Set<string>();
+    await commit(ports, settledLog(job.dataset, job.epoch), waiting, async (marks) => {
+      const dataset = await openJob(ports, job);
+      const deliveries = await nextDeliveries(ports, job.dataset, marks, more);
+      let held = new Held(ports, dataset);
+      const settled: (Settled | undefined)[] = [];
+      for (const [i, delivery] of deliveries.entries()) {
+        settled.push(delivery && (await settle(held, delivery, marks[i]!.entry?.body)));
+        if (held.rows < ROWS_HELD) continue;
+        await held.index();
+        held = new Held(ports, dataset);
+      }
+      await held.index();
+      return settled;
+    });
+    waiting = [...more];
+  }
+}
+
+/** The delivery after each mark. Names that have yet more are added to `more`. */
+async function nextDeliveries(
+  ports: Ports,
+  dataset: string,
+  marks: Head<Settled>[],
+  more: Set<string>,
+): Promise<(Entry<Delivery> | undefined)[]> {
+  const wanted = marks.map(({ name, entry }) => ({ name, seq: (entry?.body.delivery ?? 0) + 1 }));
+  const names = wanted.map(({ name }) => name);
+  const heads = await readHeads(ports, deliveryLog(dataset), names);
+  const behind = wanted.filter(({ seq }, i) => seq < (heads[i]?.seq ?? 0));
+  for (const { name } of behind) more.add(name);
+  const older = new Map((await readEntries(ports, deliveryLog(dataset), behind)).map((entry) => [entry!.name, entry]));
+  return wanted.map(({ name, seq }, i) => (heads[i]?.seq === seq ? heads[i] : older.get(name)));
+}
+
+/** What has been judged but not yet stored. */
+class Held {
+  readonly ports: Ports;
+  readonly dataset: RecordedDataset;
+  readonly objects: StoredObject[] = [];
+  readonly pieces = new Map<string, Piece[]>();
+  rows = 0;
+
+  constructor(ports: Ports, dataset: RecordedDataset) {
+    this.ports = ports;
+    this.dataset = dataset;
+  }
+
+  async index(): Promise<void> {
+    const { ports, dataset, objects } = this;
+    const ledgers = [...this.pieces.values()].map(toLedger);
+    const ranges = ledgers.length === 0 ? [] : await putWork(ports.store, dataset.name, ledgers);
+    const additions = [...this.pieces.keys()].map((partition, i) => {
+      const { parts, claims } = ledgers[i]!;
+      const deliveries = toDoc(
+        parts.map(({ name, seq }): [string, number] => [name, seq]),
+        objects,
+      );
+      return [partition, { body: { deliveries, ...ranges[i]! }, rows: sum(claims, ({ rows }) => rows) }] as const;
+    });
+    await ports.store.put(objects);
+    const byPartition = new Map(additions);
+    await commit(ports, indexLog(dataset.name, dataset.recorded.epoch), [...byPartition.keys()], async (heads) =>
+      heads.map(({ name, entry }) => {
+        const { body, rows } = byPartition.get(name)!;
+        return { ...body, totalRows: (entry?.body.totalRows ?? 0) + rows };
+      }),
+    );
+  }
+}
+
+async function settle(held: Held, delivery: Entry<Delivery>, last: Settled | undefined): Promise<Settled> {
+  const { ports, dataset, objects } = held;
+  const { sha256, version } = delivery.body;
+  const mark = { delivery: delivery.seq, version, sha256 };
+  if (last && sha256 !== null && sha256 === last.sha256 && !last.early) return { ...last, ...mark };
+
+  const judged = await judgeStored(ports, dataset, delivery);
+  const findings = [...judged.findings, ...[...(judged.pieces?.values() ?? [])].flatMap(({ part }) => part.findings)];
+  const errors = findings.filter(({ severity }) => severity === "error");
+  if (errors.length > 0) {
+    objects.push(
+      ...quarantine(dataset.name, { name: delivery.name, sha256 }, errors, {
+        header: "line,row",
+        cells: refusedCells(judged),
+      }),
+    );
+  }
+  held.rows += judged.steps.rowsIn;
+  return {
+    ...mark,
+    // An unreadable file says nothing of any partition, so the next is compared with the one before it.
+    parts: judged.pieces
+      ? await holdChanges(held, delivery, judged.pieces, last)
+      : (last?.parts ?? { value: { days: [], hashes: "" } }),
+    findings: toDoc(judged.findings, objects),
+    early: findings.some(({ rule }) => rule === "future-rows" || rule === "unfinished-session"),
+    steps: judged.steps,
+  };
+}
+
+function* refusedCells(judged: Judged): Iterable<[number, string]> {
+  for (const { line, text } of judged.refusedRows()) yield [line, text];
+}
+
+/** Holds the pieces that differ from the last readable delivery's, and an empty one for each that it lacks. */
+async function holdChanges(
+  { ports, dataset, objects, pieces: changed }: Held,
+  delivery: Entry<Delivery>,
+  pieces: Map<string, Piece>,
+  last: Settled | undefined,
+): Promise<Settled["parts"]> {
+  const before = new Map<string, number>();
+  if (last) {
+    const { days, hashes } = await readDoc(ports.store, last.parts);
+    const values = unpackFloats(Float64Array, hashes);
+    for (const [i, day] of unpackSteps(days).entries()) before.set(dataset.partitions.of(day), values[i]!);
+  }
+  const now = [...pieces].map(([partition, piece]) => {
+    const hash = fingerprintPiece(piece);
+    if (hash !== before.get(partition)) remember(changed, partition, () => []).push(piece);
+    return { day: spanOf(partition).from, hash };
+  });
+  for (const partition of before.keys()) {
+    if (!pieces.has(partition)) remember(changed, partition, () => []).push({ part: emptyPart(delivery), claims: [] });
+  }
+  return toDoc(
+    { days: packSteps(now, ({ day }) => day), hashes: packFloats(Float64Array, now, ({ hash }) => hash) },
+    objects,
+  );
+}
+
+const symbolHashes = new Map<string, number>();
+const MOST_SYMBOLS_REMEMBERED = 100_000;
+
+function fingerprintPiece({ part, claims }: Piece): number {
+  if (symbolHashes.size > MOST_SYMBOLS_REMEMBERED) symbolHashes.clear();
+  const plain = part.findings.length === 0 && Object.keys(part.dropped).length === 0;
+  const values = [part.read, plain ? 0 : fingerprintText(JSON.stringify([part.dropped, part.findings]))];
+  for (let i = 0; i < claims.length; i++) {
+    const { symbol, hash } = claims[i]!;
+    if (symbol !== claims[i - 1]?.symbol) values.push(remember(symbolHashes, symbol, () => fingerprintText(symbol)));
+    values.push(hash);
+  }
+  return fingerprint([new Int32Array(Float64Array.from(values).buffer)], 0, values.length);
+}

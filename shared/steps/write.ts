@@ -1,0 +1,76 @@
+import pMap from "p-map";
+import { commit, type Head, readHeads } from "../manifest/commit.ts";
+import { READS_IN_FLIGHT } from "../manifest/doc.ts";
+import { decisionLog, indexLog, type Revision, revisionLog } from "../manifest/logs.ts";
+import { type Job, openJob, type RecordedDataset } from "../manifest/settings.ts";
+import { catchUp, inputsOf, isRejudged, isStale, neighboursOf, readLedger } from "../partition/inputs.ts";
+import { replayer } from "../partition/replay.ts";
+import { type Batch, revise } from "../partition/revise.ts";
+import { readRulings } from "../partition/rulings.ts";
+import { sizesOf } from "../rules/coverage.ts";
+import { compareWithNeighbours, seriesOf } from "../rules/neighbours.ts";
+import type { Ports } from "../storage/ports.ts";
+
+/** A batch of a dataset's partitions: the message of write and of publish. */
+export interface PartitionsJob extends Job {
+  partitions: string[];
+  /** Names the run, so that it can later tell which sessions it changed. */
+  run: string;
+}
+
+/** Appends an entry to each partition whose inputs have moved, with a new file in `historial/` if its rows changed. */
+export async function write(ports: Ports, job: PartitionsJob): Promise<void> {
+  await commit(ports, revisionLog(job.dataset), job.partitions, async (heads) => {
+    const revisions = await reviseStale(ports, await openJob(ports, job), heads, job.run);
+    // The entry is appended even if no value changed. Otherwise a slow worker holding B would win after A, B, A.
+    return heads.map(({ name }) => revisions.get(name));
+  });
+}
+
+async function reviseStale(
+  ports: Ports,
+  dataset: RecordedDataset,
+  heads: Head<Revision>[],
+  run: string,
+): Promise<Map<string, Revision>> {
+  const { epoch } = dataset.recorded;
+  const open = async ({ name, entry }: Head<Revision>) => {
+    const ledger = await readLedger(ports, dataset.name, entry);
+    const ready = !entry || entry.body.settings.epoch === epoch || (await isRejudged(ports, dataset, ledger));
+    return { name, head: entry, ledger, ready };
+  };
+  const own = await pMap(heads, open, { concurrency: READS_IN_FLIGHT });
+  const names = own.map(({ name }) => name);
+
+  // Partitions from settings with another interval have no neighbours, and end up empty.
+  const wanted = new Set(names);
+  const nearby = [...new Set(names.flatMap((name) => neighboursOf(dataset, name)))].filter((name) => !wanted.has(name));
+  const nearbyHeads = await readHeads(ports, revisionLog(dataset.name), nearby);
+  const all = [...own, ...nearby.map((name, i) => ({ name, head: nearbyHeads[i] }))].sort((a, b) =>
+    a.name < b.name ? -1 : 1,
+  );
+  const allNames = all.map(({ name }) => name);
+  const indexHeads = await readHeads(ports, indexLog(dataset.name, epoch), allNames);
+  const index = new Map(allNames.map((name, i) => [name, indexHeads[i]]));
+  const decisions = await readHeads(ports, decisionLog(dataset.name), names);
+
+  const stale = own
+    .map((partition, i) => ({ ...partition, inputs: inputsOf(dataset, partition.name, index, decisions[i]) }))
+    .filter(({ head, inputs, ready }) => ready && isStale(dataset, head, inputs));
+  const revisions = new Map<string, Revision>();
+  if (stale.length === 0) return revisions;
+
+  const replay = replayer(ports, dataset, allNames);
+  const ledgers = await catchUp(ports, dataset, all, index, replay);
+  const decided = stale.map(({ name, inputs }) => ({ name, upTo: inputs.decisions }));
+  const rulings = await readRulings(ports, dataset.name, decided);
+  const compare = compareWithNeighbours(dataset.settings.rules, seriesOf([...ledgers.values()]));
+  const batch: Batch = { ports, dataset, run, replay, compare, sizes: sizesOf([...ledgers.values()]), objects: [] };
+  const reviseOne = async ({ name, head, ledger, inputs }: (typeof stale)[number], i: number): Promise<void> => {
+    const draft = { partition: name, head, before: ledger, ledger: ledgers.get(name)!, inputs, rulings: rulings[i]! };
+    revisions.set(name, await revise(batch, draft));
+  };
+  await pMap(stale, reviseOne, { concurrency: 4 });
+  await ports.store.put(batch.objects);
+  return revisions;
+}

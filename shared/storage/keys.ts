@@ -1,0 +1,44 @@
+/**
+ * Every key in the store. Only dataset names (checked by the schema), dates and hashes go into one,
+ * and a vendor's file name only once it is reduced to harmless characters.
+ */
+
+export function rawKey(dataset: string, sha256: string): string {
+  return `crudo/${dataset}/${sha256.slice(0, 2)}/${sha256}`;
+}
+
+export function quarantinePrefix(dataset: string, fileName: string, hash: string): string {
+  const label = fileName.replace(/[^A-Za-z0-9_-]+/g, "_").slice(-80);
+  return `cuarentena/${dataset}/${label}-${hash.slice(0, 16)}/`;
+}
+
+export function revisionKey(dataset: string, partition: string, sha256: string): string {
+  const date = partition.slice(partition.indexOf("=") + 1);
+  return `historial/${dataset}/${date.slice(0, 4)}/${date}-${sha256}.parquet`;
+}
+
+export function lakePrefix(dataset: string): string {
+  return `lago/${dataset}/`;
+}
+
+export function lakeKey(dataset: string, partition: string): string {
+  return `${lakePrefix(dataset)}${partition}/data.parquet`;
+}
+
+export function indexPrefix(dataset: string): string {
+  return `indice/${dataset}/`;
+}
+
+export function indexKey(dataset: string, partition: string): string {
+  return `${indexPrefix(dataset)}${partition}/symlink.txt`;
+}
+
+export function docKey(sha256: string): string {
+  return `manifiesto/docs/${sha256.slice(0, 2)}/${sha256}.json`;
+}
+
+export const WORK_PREFIX = "trabajo/";
+
+export function workKey(dataset: string, id: string): string {
+  return `${WORK_PREFIX}${dataset}/${id}`;
+}

@@ -1,0 +1,42 @@
+import { closest, distance } from "fastest-levenshtein";
+
+/** The order of UTF-8 bytes, which S3, Parquet and SQL use. JavaScript's own differs beyond U+D7FF. */
+export function byteOrder(a: string, b: string): number {
+  if (a === b) return 0;
+  const shared = Math.min(a.length, b.length);
+  for (let i = 0; i < shared; i++) {
+    if (a.charCodeAt(i) !== b.charCodeAt(i)) return a.codePointAt(i)! - b.codePointAt(i)!;
+  }
+  return a.length - b.length;
+}
+
+/** 1056 as `1,056`. */
+export function grouped(value: number): string {
+  return String(Math.round(value)).replace(/\B(?=(\d{3})+$)/g, ",");
+}
+
+/** `1 bar`, `1,056 bars`. */
+export function count(n: number, one: string, many = `${one}s`): string {
+  return `${grouped(n)} ${n === 1 ? one : many}`;
+}
+
+/** The first few items, and how many more there are. */
+export function some<T>(items: ArrayLike<T>, show: (item: T) => string = String, most = 3): string {
+  const shown = Array.from({ length: Math.min(items.length, most) }, (_, i) => show(items[i]!)).join(", ");
+  return items.length > most ? `${shown} and ${grouped(items.length - most)} more` : shown;
+}
+
+/** What to say after naming something unknown. */
+export function suggest(unknown: string, known: string[]): string {
+  if (known.length === 0) return "There are none.";
+  const nearest = known.find((name) => name.toLowerCase() === unknown.toLowerCase()) ?? closest(unknown, known);
+  const question = `Did you mean "${nearest}"?`;
+  return distance(unknown, nearest) <= 2 ? question : `${question} Known: ${some(known, String, 30)}.`;
+}
+
+/** A CSV cell. Text that a spreadsheet would run as a formula gets a leading apostrophe. */
+export function csvCell(value: string | number | boolean | null): string {
+  if (typeof value !== "string") return value === null ? "" : String(value);
+  const inert = /^[=+\-@\t\r]/.test(value) ? `'${value}` : value;
+  return /[",;\r\n]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
+}
