@@ -1,0 +1,8 @@
+#!/usr/bin/env node
+import { main } from "./program.ts";
+
+// A reader that leaves early, as `head` does, is no fault. Other failures to write are reported by `main`.
+for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+
+// Never process.exit: it would cut off output that a pipe has not yet taken.
+process.exitCode = await main(process.argv.slice(2), { stdout: process.stdout, stderr: process.stderr });
