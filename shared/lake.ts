@@ -22,9 +22,12 @@ export interface LakeOptions {
   config?: string | Config | undefined;
   /** Do not make the folder if it is not there: it then reads as an empty lake. */
   readOnly?: boolean | undefined;
+  /** The name of a deployed stack, to open instead of the folder. */
+  stack?: string | undefined;
 }
 
 export async function openLake(options: LakeOptions = {}): Promise<Lake> {
+  if (options.stack !== undefined) return (await import("./aws/stack.ts")).openStack(options.stack, options.config);
   const config = typeof options.config === "object" ? options.config : loadConfig(options.config);
   const ports = await openFolder(config.lake, {
     create: !options.readOnly,

@@ -1,0 +1,17 @@
+import type { Ports } from "../storage/ports.ts";
+import { inboxSource } from "./bucket-source.ts";
+import { dynamoManifest } from "./dynamo-manifest.ts";
+import { s3Client } from "./s3.ts";
+import { s3Store } from "./s3-store.ts";
+
+/** A lake in a bucket and a table. Importing this loads the AWS SDK. */
+export function awsPorts({ bucket, table }: { bucket: string; table: string }): Ports {
+  const s3 = s3Client();
+  return {
+    manifest: dynamoManifest(table),
+    store: s3Store(bucket, s3),
+    source: () => inboxSource(bucket, s3),
+    now: Date.now,
+    indexRoot: `s3://${bucket}/`,
+  };
+}

@@ -1,0 +1,48 @@
+"""Runs moto's server with the repairs that barlake's tests need."""
+
+import copy
+import logging
+import sys
+import threading
+from collections import defaultdict
+from unittest.mock import MagicMock
+
+for module in ("", ".validation", ".validation.exceptions"):
+    sys.modules["openapi_spec_validator" + module] = MagicMock()  # only API Gateway uses it
+
+from moto.core.config import default_user_config
+from moto.dynamodb.models.table import Table
+from moto.s3.models import FakeKey
+from moto.server import DomainDispatcherApplication, main
+from moto.stepfunctions.models import StateMachine
+
+default_user_config["lambda"]["use_docker"] = False
+logging.getLogger("werkzeug").setLevel(logging.ERROR)
+
+# A state machine holds a lock once it has run, and then cannot be copied.
+StateMachine.__deepcopy__ = lambda self, memo: copy.copy(self)
+
+# Each listing of versions copies the whole bucket, to read it.
+FakeKey.__deepcopy__ = lambda self, memo: self
+
+
+def copy_table(table, memo):
+    """Each transaction copies the whole table, to roll back to. Puts replace items, so those can be shared."""
+    twin = copy.copy(table)
+    twin.items = defaultdict(dict, {key: copy.copy(items) for key, items in table.items.items()})
+    return twin
+
+
+Table.__deepcopy__ = copy_table
+
+# Conditional writes are atomic only if requests are served one at a time.
+lock, serve = threading.Lock(), DomainDispatcherApplication.__call__
+
+
+def serve_alone(*arguments):
+    with lock:
+        return serve(*arguments)
+
+
+DomainDispatcherApplication.__call__ = serve_alone
+main()

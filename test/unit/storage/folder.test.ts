@@ -1,0 +1,30 @@
+import fs from "node:fs";
+import { dirname, join } from "node:path";
+import { onTestFinished } from "vitest";
+import { folderSource } from "../../../shared/sources/folder-source.ts";
+import { openFolder } from "../../../shared/storage/folder.ts";
+import { manifestContract, sourceContract, storeContract } from "../../support/contract.ts";
+import { temporaryFolder } from "../../support/project.ts";
+
+async function open() {
+  const folder = await openFolder(temporaryFolder(), { create: true });
+  onTestFinished(folder.close);
+  return folder;
+}
+
+manifestContract(async () => (await open()).manifest);
+storeContract(async () => (await open()).store);
+sourceContract(
+  () => {
+    const root = temporaryFolder();
+    return {
+      source: folderSource(root),
+      put(name, text) {
+        fs.mkdirSync(dirname(join(root, name)), { recursive: true });
+        fs.writeFileSync(join(root, name), text);
+      },
+      remove: (name) => fs.rmSync(join(root, name)),
+    };
+  },
+  { versioned: false },
+);
