@@ -48,7 +48,7 @@ export function parseConfig(text: string, file: string): Config {
   return issues.length > 0 ? fail(issues) : config;
 }
 
-const TEXT_KEYS = new Set(["symbols", "header", "columns"]);
+const TEXT_KEYS = new Set(["symbols", "header", "columns", "fields"]);
 
 /** YAML would make the ticker 0700 the number 700, and TRUE a boolean. */
 function keepAsWritten(document: Document): void {

@@ -7,14 +7,16 @@ import { ADJUSTABLE, type RuleSettings, ruleOf } from "../rules/catalog.ts";
 import { byteOrder } from "../text.ts";
 import { formatDay, parseDay } from "../time/day.ts";
 import type { Complain, ConfigIssue } from "./issues.ts";
-import type { BarsConfig, ConfigFile } from "./schema.ts";
+import type { ConfigFile } from "./schema.ts";
 import type { Listing, Settings } from "./settings.ts";
 import { resolveSource, type SourceSettings } from "./source-schema.ts";
+import type { SourcedConfig } from "./sourced-schema.ts";
 
 /** A barlake.yaml, checked, with defaults filled in and paths made absolute. */
 export interface Config {
   file: string;
   lake: string;
+  aws?: ConfigFile["aws"];
   datasets: Map<string, Settings>;
   /** The folder that each dataset's file names are relative to. It is no setting: a lake can be moved. */
   inboxes: Map<string, string>;
@@ -33,14 +35,21 @@ export function resolveConfig(input: ConfigFile, file: string, folder: string, i
   // Corrections filed under a misspelt name would otherwise do nothing, silently.
   for (const name of Object.keys(input.calendars ?? {})) calendar(name);
 
-  const config: Config = { file, lake: resolve(folder, input.lake), datasets: new Map(), inboxes: new Map(), calendar };
+  const config: Config = {
+    file,
+    lake: resolve(folder, input.lake),
+    aws: input.aws,
+    datasets: new Map(),
+    inboxes: new Map(),
+    calendar,
+  };
   for (const [name, dataset] of Object.entries(input.datasets)) {
     const complain: Complain = (key, message) => issues.push({ path: ["datasets", name, key], message });
     const twin = [...config.datasets.keys()].find((other) => tableName(other) === tableName(name));
     if (twin) issues.push({ path: ["datasets", name], message: `would be the same table as ${twin}: rename one` });
     const { root, source } = resolveSource(dataset.source, complain);
     config.inboxes.set(name, resolve(folder, input.inbox, root));
-    config.datasets.set(name, resolveBars(dataset, source, calendar(dataset.calendar), complain));
+    config.datasets.set(name, resolveSourced(dataset, source, calendar(dataset.calendar), complain));
   }
   return config;
 }
@@ -50,32 +59,39 @@ export function tableName(dataset: string): string {
   return dataset.toLowerCase().replaceAll("-", "_");
 }
 
-function resolveBars(bars: BarsConfig, source: SourceSettings, calendar: CalendarSpec, complain: Complain): Settings {
+function resolveSourced(
+  own: SourcedConfig,
+  source: SourceSettings,
+  calendar: CalendarSpec,
+  complain: Complain,
+): Settings {
   const { first, last } = buildCalendar(calendar);
   for (const key of ["start", "end"] as const) {
-    const day = parseDay(bars[key] ?? bars.start);
-    if (bars[key] && (day < first || day > last)) {
-      const range = `${bars.calendar}, which runs from ${formatDay(first)} to ${formatDay(last)}`;
+    const day = parseDay(own[key] ?? "");
+    if (own[key] && (day < first || day > last)) {
+      const range = `${own.calendar}, which runs from ${formatDay(first)} to ${formatDay(last)}`;
       complain(key, `is outside the calendar ${range}. Move it, or give a longer calendar under calendars.`);
     }
   }
-  if (bars.end && bars.end < bars.start) complain("end", `is before start (${bars.start})`);
-  const relaxed = bars.missingBars !== "reject" || bars.extendedHours !== "reject";
-  if (bars.interval !== "1d" && relaxed && !bars.label) {
+  if (own.start && own.end && own.end < own.start) complain("end", `is before start (${own.start})`);
+  const relaxed = own.kind === "bars" && (own.missingBars !== "reject" || own.extendedHours !== "reject");
+  if (relaxed && own.interval !== "1d" && !own.label) {
     const why = "once missingBars or extendedHours is relaxed, since the calendar can then no longer tell";
     complain("label", `is required ${why}. Set label: start, or label: end if a time marks the end of its bar.`);
   }
   return {
-    ...bars,
+    ...own,
     calendar,
     source,
-    symbols: bars.symbols && resolveSymbols(bars.symbols, complain),
-    label: bars.label ?? "start",
-    rules: resolveRules(bars.rules),
+    symbols: own.symbols && resolveSymbols(own.symbols, complain),
+    start: own.start ?? formatDay(first),
+    ...(own.kind === "bars" && { label: own.label ?? "start" }),
+    actions: "actions" in own && own.actions ? [own.actions].flat() : undefined,
+    rules: resolveRules(own.rules),
   };
 }
 
-function resolveSymbols(symbols: NonNullable<BarsConfig["symbols"]>, complain: Complain): Listing[] {
+function resolveSymbols(symbols: NonNullable<SourcedConfig["symbols"]>, complain: Complain): Listing[] {
   const listings: Listing[] = Array.isArray(symbols)
     ? [...new Set(symbols)].map((symbol) => ({ symbol }))
     : Object.entries(symbols).map(([symbol, own]) => ({
@@ -95,7 +111,7 @@ function resolveSymbols(symbols: NonNullable<BarsConfig["symbols"]>, complain: C
   return listings.sort((a, b) => byteOrder(a.symbol, b.symbol));
 }
 
-function resolveRules(own: BarsConfig["rules"]): RuleSettings {
+function resolveRules(own: SourcedConfig["rules"]): RuleSettings {
   const rules = ADJUSTABLE.map((id) => {
     const given = own?.[id];
     const { severity, adjustable } = ruleOf(id);

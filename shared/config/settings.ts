@@ -1,13 +1,16 @@
 import { buildCalendar } from "../calendar/calendar.ts";
 import type { CalendarSpec } from "../calendar/spec.ts";
 import type { Calendar } from "../calendar/types.ts";
+import type { Kind } from "../kinds/kind.ts";
+import { kindOf } from "../kinds/kinds.ts";
+import type { Table } from "../kinds/table.ts";
 import { type Partitioning, partitioning } from "../partition/partitioning.ts";
 import type { RuleSettings } from "../rules/catalog.ts";
 import { compilePattern, type Pattern } from "../sources/pattern.ts";
-import { DAY, type Day, parseDay } from "../time/day.ts";
-import { parseInterval } from "../time/interval.ts";
-import type { BarsConfig } from "./schema.ts";
+import { DAY, type Day, HOUR, parseDay } from "../time/day.ts";
+import { parseDuration, parseInterval } from "../time/interval.ts";
 import type { SourceSettings } from "./source-schema.ts";
+import type { SourcedConfig, SourcedKeys } from "./sourced-schema.ts";
 
 export interface Listing {
   symbol: string;
@@ -16,12 +19,15 @@ export interface Listing {
   to?: string | undefined;
 }
 
-/** One dataset's settings, whole, as the manifest stores them. They name no path on this machine. */
-export interface Settings extends Omit<BarsConfig, "calendar" | "source" | "symbols" | "label" | "rules"> {
+/** The settings of a dataset that has a source, whole, as the manifest stores them. They name no path on this machine. */
+export interface Settings extends Partial<Omit<SourcedKeys, "calendar" | "source" | "symbols" | "rules" | "actions">> {
+  kind: SourcedConfig["kind"];
+  start: string;
+  columns?: Record<string, string | string[] | { constant: string } | null | undefined> | undefined;
+  actions?: string[] | undefined;
   calendar: CalendarSpec;
   source: SourceSettings;
   symbols?: Listing[] | undefined;
-  label: "start" | "end";
   rules: RuleSettings;
 }
 
@@ -32,8 +38,14 @@ export interface Dataset {
   calendar: Calendar;
   pattern: Pattern;
   partitions: Partitioning;
-  /** In milliseconds. */
+  kind: Kind;
+  table: Table;
+  /** The columns of its `Rows`. */
+  columns: string[];
+  /** In milliseconds; 0 for anything but bars. */
   interval: number;
+  /** In milliseconds. */
+  grace: number;
   daily: boolean;
   start: Day;
   /** Infinity when the dataset has no end. */
@@ -41,13 +53,21 @@ export interface Dataset {
 }
 
 export function openDataset(name: string, settings: Settings): Dataset {
-  const interval = parseInterval(settings.interval)!;
+  const interval = settings.interval ? parseInterval(settings.interval)! : 0;
+  const kind = kindOf(settings);
+  const table = kind.table(settings);
   return {
     name,
     settings,
     calendar: buildCalendar(settings.calendar),
     pattern: compilePattern(settings.source.path),
-    partitions: partitioning(interval === DAY ? "month" : "day"),
+    partitions: partitioning(table.unit),
+    kind,
+    table,
+    columns: table.columns
+      .map((column) => column.name)
+      .filter((column) => column !== "symbol" && column !== kind.sessionColumn),
+    grace: settings.grace ? parseDuration(settings.grace)! : HOUR,
     interval,
     daily: interval === DAY,
     start: parseDay(settings.start),

@@ -93,7 +93,13 @@ export class Reading {
     this.offsets.set(batchOffsets.subarray(0, count), first);
     this.lines.set(batchLines.subarray(0, count), first);
     const batch = { cells, stride, first, count, faults: this.faults, lines: this.lines };
-    for (const { reader, values } of this.columns) reader.read(batch, values);
+    for (const { name, reader, values } of this.columns) {
+      const before = this.options.fields[name]!.nullable ? this.faults.slice(first, first + count) : undefined;
+      reader.read(batch, values);
+      before?.forEach((fault, i) => {
+        if (this.faults[first + i] === FAULT.missing) this.faults[first + i] = fault;
+      });
+    }
   }
 
   /** The style that the rows so far point to, if it is not the one assumed. */

@@ -262,6 +262,10 @@ export class TimeColumn implements ColumnReader {
 
   private fromParts(day: Day, time: number, offset: number): number {
     if (this.daily) return day;
+    const { dayEndsIn } = this.field;
+    if (dayEndsIn && (Number.isNaN(time) || (time === 0 && Number.isNaN(offset)))) {
+      return Math.max(...zone(dayEndsIn).instants((day + 1) * DAY - 1));
+    }
     if (Number.isNaN(time)) return this.none("noTime");
     if (!Number.isNaN(offset)) return day * DAY - offset + time;
     if (!this.zone) return this.none("noZone");

@@ -35,6 +35,10 @@ export interface Field {
   adjustedAliases?: readonly string[];
   /** The file may lack it. */
   optional?: boolean;
+  /** An empty cell is no fault. */
+  nullable?: boolean;
+  /** For an instant: a date alone, or at midnight with no zone, is the last moment of that day in this zone. */
+  dayEndsIn?: string;
   /** What a number is multiplied by, in decimal arithmetic. */
   scale?: number;
 }

@@ -4,6 +4,7 @@ import type { Settings } from "../config/settings.ts";
 import type { PackedLedger } from "../partition/ledger.ts";
 import type { Summary } from "../partition/summary.ts";
 import type { Finding } from "../rules/finding.ts";
+import type { SessionState } from "../status/assess.ts";
 import type { Day } from "../time/day.ts";
 import type { Log } from "./commit.ts";
 import type { Doc } from "./doc.ts";
@@ -117,10 +118,21 @@ export interface RevisionFile {
   rows: number;
 }
 
-/** The state of a partition. An entry that names the same file as the one before is not a new revision. */
-export interface Revision {
+/** What every entry of a partition holds, whatever the dataset's kind. */
+export interface Published {
   /** Null when the partition has no rows. */
   file: RevisionFile | null;
+  /** The `seq` of the entry at which the file last changed. Only such an entry is a new revision. */
+  revision: number;
+}
+
+/** A name per partition. */
+export function partitionLog(dataset: string): Log<Published> {
+  return `revisions/${dataset}`;
+}
+
+/** The state of a partition of a dataset that has a source. */
+export interface Revision extends Published {
   settings: { seq: number; epoch: number; sha256: string };
   /** How far each input had got. The partition is stale when any has moved. */
   inputs: { index: number; totalRows: number; decisions: number; neighbours: number };
@@ -129,7 +141,18 @@ export interface Revision {
   steps: StepLog;
 }
 
-/** A name per partition. */
+/** The `partitionLog` of a dataset that has a source. */
 export function revisionLog(dataset: string): Log<Revision> {
-  return `revisions/${dataset}`;
+  return partitionLog(dataset) as string;
 }
+
+/** The session of a problem or gap, and a fingerprint of it. */
+export type Reported = [session: Day | null, key: number];
+
+/** A name per dataset, and an entry per run. */
+export const runLog: Log<{
+  run: string;
+  sessions: Record<SessionState, number>;
+  attention: boolean;
+  reported: Doc<Reported[]>;
+}> = "runs";

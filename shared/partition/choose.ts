@@ -113,6 +113,11 @@ export function spotKey({ session, symbol }: { session: Day | null; symbol: stri
   return `${session}/${symbol ?? ""}`;
 }
 
+/** Names some values of a slice, and the findings about them. */
+export function valueKey(about: { session: Day | null; symbol: string | null; hash: number }): string {
+  return `${about.hash}/${spotKey(about)}`;
+}
+
 function startSteps(parts: Set<Part>): StepLog {
   const droppedBy: Record<string, number> = {};
   for (const { dropped } of parts) {
@@ -132,12 +137,12 @@ const NONE: Finding[] = [];
 /** Hands out the parts' findings to their claims. The rest are about rows or files that gave no slice. */
 function ownFindings(parts: Set<Part>): { take(claim: Claim): Finding[]; rest(): Finding[] } {
   const troubled = [...parts].filter(({ findings }) => findings.length > 0);
-  const left = new Map(troubled.map((part) => [part, groupBy(part.findings, spotKey)]));
+  const left = new Map(troubled.map((part) => [part, groupBy(part.findings, valueKey)]));
   return {
     take(claim) {
       const bySpot = left.size === 0 ? undefined : left.get(claim.part);
-      const found = bySpot?.get(spotKey(claim));
-      if (found) bySpot!.delete(spotKey(claim));
+      const found = bySpot?.get(valueKey(claim));
+      if (found) bySpot!.delete(valueKey(claim));
       return found ?? NONE;
     },
     rest: () => [...left.values()].flatMap((bySpot) => [...bySpot.values()].flat()),

@@ -1,4 +1,3 @@
-import { BAR_COLUMNS, type Bars } from "../bars/columns.ts";
 import type { Dataset } from "../config/settings.ts";
 import { RunError } from "../errors.ts";
 import { asWords, fingerprint } from "../hash.ts";
@@ -6,7 +5,8 @@ import type { StepLog } from "../manifest/logs.ts";
 import { sessionOn } from "../slices/place.ts";
 import { formatDay } from "../time/day.ts";
 import { type Choice, spotKey } from "./choose.ts";
-import { sliceOrder } from "./ledger.ts";
+import { type Claim, sliceOrder } from "./ledger.ts";
+import { countOf, type Rows } from "./rows.ts";
 
 /** The output contract: checked on what is about to be committed, apart from the rules that should have ensured it. */
 
@@ -29,41 +29,30 @@ export function checkSteps(
   );
 }
 
-export function checkRows(dataset: Dataset, partition: string, { loaded, overruled, steps }: Choice, bars: Bars): void {
-  const { ts, open, high, low, close, volume } = bars;
-  if (ts.length !== steps.loaded) broken(dataset, partition, `it has ${ts.length} rows instead of ${steps.loaded}`);
-  const { rules, columns } = dataset.settings;
-  const mustBeConsistent = rules["inconsistent-ohlc"].severity === "error";
-  const mustBePositive = rules["non-positive-price"].severity === "error";
-  const hasVolume = columns?.volume !== null;
+export function checkRows(dataset: Dataset, partition: string, { loaded, overruled, steps }: Choice, rows: Rows): void {
+  if (countOf(rows) !== steps.loaded)
+    broken(dataset, partition, `it has ${countOf(rows)} rows instead of ${steps.loaded}`);
   const exempt = new Set(overruled.map(spotKey));
-  const words = BAR_COLUMNS.map((name) => asWords(bars[name]));
+  const words = dataset.columns.map((name) => asWords(rows[name]!));
+  const ownFault = dataset.kind.contract(dataset, rows);
 
-  let at = 0;
-  const faultIn = (index: number): string | undefined => {
-    const claim = loaded[index]!;
-    const [from, to] = [at, at + claim.rows];
-    at = to;
-    if (index > 0 && sliceOrder(loaded[index - 1]!, claim) >= 0) return "is out of order, or there twice";
-    const session = sessionOn(dataset.calendar, claim.session);
-    if (!session || dataset.partitions.of(claim.session) !== partition) return "is not a session of this partition";
-    const onItsDay = (time: number): boolean =>
-      (time >= session.open && time < session.close) || dataset.calendar.dayAt(time) === claim.session;
-    if (!onItsDay(ts[from]!) || !onItsDay(ts[to - 1]!)) return "has bars of another day";
-    if (fingerprint(words, from, to) !== claim.hash) return "does not hold the values that were judged";
-    const strict = exempt.size === 0 || !exempt.has(spotKey(claim));
-    for (let i = from; i < to; i++) {
-      if (!Number.isInteger(ts[i]) || (i > from && ts[i]! <= ts[i - 1]!)) return "has times that do not increase";
-      if (!Number.isFinite(open[i]! + high[i]! + low[i]! + close[i]!)) return "has a missing or infinite price";
-      if (hasVolume && !(volume[i]! >= 0)) return "has a missing or negative volume";
-      const [least, most] = [Math.min(open[i]!, close[i]!), Math.max(open[i]!, close[i]!)];
-      if (strict && mustBeConsistent && (high[i]! < most || low[i]! > least)) return "has an inconsistent bar";
-      if (strict && mustBePositive && Math.min(least, low[i]!) <= 0) return "has a price of zero or less";
+  const faultIn = (claim: Claim, before: Claim | undefined, from: number, to: number): string | undefined => {
+    if (before && sliceOrder(before, claim) >= 0) return "is out of order, or there twice";
+    if (dataset.partitions.of(claim.session) !== partition) return "is not of this partition";
+    if (dataset.kind.series && !(isOn(dataset, claim, rows.ts![from]!) && isOn(dataset, claim, rows.ts![to - 1]!))) {
+      return "has rows that are not of a session on that day";
     }
-    return undefined;
+    if (fingerprint(words, from, to) !== claim.hash) return "does not hold the values that were judged";
+    return ownFault(claim, from, to, exempt.size === 0 || !exempt.has(spotKey(claim)));
   };
-  for (let index = 0; index < loaded.length; index++) {
-    const fault = faultIn(index);
-    if (fault) broken(dataset, partition, `${loaded[index]!.symbol} on ${formatDay(loaded[index]!.session)} ${fault}`);
+  for (let i = 0, at = 0; i < loaded.length; at += loaded[i++]!.rows) {
+    const claim = loaded[i]!;
+    const fault = faultIn(claim, loaded[i - 1], at, at + claim.rows);
+    if (fault) broken(dataset, partition, `${claim.symbol} on ${formatDay(claim.session)} ${fault}`);
   }
+}
+
+function isOn({ calendar }: Dataset, { session: day }: Claim, time: number): boolean {
+  const session = sessionOn(calendar, day);
+  return session !== undefined && ((time >= session.open && time < session.close) || calendar.dayAt(time) === day);
 }

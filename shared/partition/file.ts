@@ -1,36 +1,61 @@
-import { BAR_COLUMNS, type Bars, makeBars, type Slice } from "../bars/columns.ts";
-import { md5, sha256 } from "../hash.ts";
+import type { Dataset } from "../config/settings.ts";
+import { fingerprintText, md5, sha256 } from "../hash.ts";
 import type { RevisionFile } from "../manifest/logs.ts";
 import { revisionKey } from "../storage/keys.ts";
 import type { Column, Run } from "../storage/parquet.ts";
 import type { Store, StoredObject } from "../storage/ports.ts";
+import type { Claim } from "./ledger.ts";
+import { countOf, makeRows, type Rows } from "./rows.ts";
 
 /** A revision's Parquet file. Rows carry no load time or delivery: equal values give equal bytes. */
 export async function encodeFile(
-  dataset: string,
+  { name: dataset, table, kind }: Dataset,
   partition: string,
-  slices: Slice[],
-  bars: Bars,
+  claims: Claim[],
+  values: Rows,
 ): Promise<{ file: RevisionFile; object: StoredObject }> {
   const { writeParquet } = await import("../storage/parquet.ts");
-  const columns: Column[] = [
-    { name: "symbol", type: "text", runs: runsOf(slices, ({ symbol }) => symbol) },
-    ...BAR_COLUMNS.map((name): Column => ({ name, type: name === "ts" ? "timestamp" : "double", values: bars[name] })),
-    { name: "session", type: "date", runs: runsOf(slices, ({ session }) => session) },
-  ];
-  const bytes = writeParquet(columns, bars.ts.length);
-  const file = { sha256: sha256(bytes), md5: md5(bytes), bytes: bytes.length, rows: bars.ts.length };
+  const rows = countOf(values);
+  const columns = table.columns.map(({ name, type }): Column => {
+    if (name === "symbol") return { name, type: "text", runs: symbolRuns(claims) };
+    if (type === "text") return { name, type, runs: textRuns(claims, values[name]!) };
+    return { name, type, values: name === kind.sessionColumn ? sessionsOf(claims, rows) : values[name]! };
+  });
+  const bytes = writeParquet(columns, rows);
+  const file = { sha256: sha256(bytes), md5: md5(bytes), bytes: bytes.length, rows };
   return { file, object: { key: revisionKey(dataset, partition, file.sha256), bytes } };
 }
 
-function runsOf<T>(slices: Slice[], valueIn: (slice: Slice) => T): Run<T>[] {
-  const runs: Run<T>[] = [];
-  for (const slice of slices) {
-    const last = runs[runs.length - 1];
-    if (last?.value === valueIn(slice)) last.rows += slice.rows;
-    else runs.push({ value: valueIn(slice), rows: slice.rows });
-  }
+function extend(runs: Run[], value: string | null, rows: number): void {
+  const last = runs[runs.length - 1];
+  if (last?.value === value) last.rows += rows;
+  else runs.push({ value, rows });
+}
+
+function symbolRuns(claims: Claim[]): Run[] {
+  const runs: Run[] = [];
+  for (const { symbol, rows } of claims) extend(runs, symbol, rows);
   return runs;
+}
+
+/** The texts that the claims' text columns stand for, by fingerprint. */
+export function textsOf(claims: Claim[]): Map<number, string> {
+  const texts = new Set([...new Set(claims.map(({ part }) => part))].flatMap((part) => part.texts ?? []));
+  return new Map([...texts].map((text) => [fingerprintText(text), text]));
+}
+
+function textRuns(claims: Claim[], fingerprints: Float64Array): Run[] {
+  const texts = textsOf(claims);
+  const runs: Run[] = [];
+  for (const code of fingerprints) extend(runs, texts.get(code) ?? null, 1);
+  return runs;
+}
+
+function sessionsOf(claims: Claim[], length: number): Float64Array {
+  const days = new Float64Array(length);
+  let row = 0;
+  for (const { session, rows } of claims) for (const end = row + rows; row < end; row++) days[row] = session;
+  return days;
 }
 
 /** The file's bytes from `historial/`, or undefined if they are missing or damaged. */
@@ -44,12 +69,13 @@ export async function getFile(
   return bytes && sha256(bytes) === file.sha256 ? bytes : undefined;
 }
 
-export async function readBars(
+export async function readRows(
   store: Store,
   dataset: string,
   partition: string,
   file: RevisionFile,
-): Promise<Bars | undefined> {
+  columns: string[],
+): Promise<Rows | undefined> {
   const bytes = await getFile(store, dataset, partition, file);
-  return bytes && makeBars((await import("../storage/parquet.ts")).readNumbers(bytes));
+  return bytes && makeRows(columns, (await import("../storage/parquet.ts")).readNumbers(bytes));
 }

@@ -7,16 +7,17 @@ import { READS_IN_FLIGHT, readDoc } from "../manifest/doc.ts";
 import { type Indexed, indexLog, type Revision, settledLog } from "../manifest/logs.ts";
 import type { RecordedDataset } from "../manifest/settings.ts";
 import { neighbourhood } from "../rules/neighbours.ts";
-import { toLedger } from "../slices/judge.ts";
+import { toLedger } from "../slices/judged.ts";
 import type { Entry, Ports } from "../storage/ports.ts";
-import { readBars } from "./file.ts";
+import { readRows } from "./file.ts";
 import { EMPTY_LEDGER, fold, type Ledger, locate, newestParts, unpackLedger } from "./ledger.ts";
-import { spanOf } from "./partitioning.ts";
+import { spanOf, WHOLE } from "./partitioning.ts";
 import type { Replay } from "./replay.ts";
 import { getWork } from "./work.ts";
 
 /** The partitions whose slices bear on this one's verdicts, itself included, in date order. */
-export function neighboursOf({ partitions }: Dataset, partition: string): string[] {
+export function neighboursOf({ partitions, kind }: Dataset, partition: string): string[] {
+  if (!kind.series || partition === WHOLE) return [partition];
   const { from, to } = neighbourhood(spanOf(partition));
   const names: string[] = [];
   for (let day = from; day <= to; day++) {
@@ -56,7 +57,7 @@ export async function readLedger(ports: Ports, dataset: string, entry: Entry<Rev
   if (!entry) return EMPTY_LEDGER;
   const { ledger: doc, file } = entry.body;
   const ledger = unpackLedger(await readDoc(ports.store, doc));
-  if (file) locate(ledger.loaded, () => readBars(ports.store, dataset, entry.name, file));
+  if (file) locate(ledger.loaded, (columns) => readRows(ports.store, dataset, entry.name, file, columns));
   return ledger;
 }
 

@@ -1,10 +1,10 @@
 /** A partition's provenance: every version of every slice that was ever delivered for it, and which are loaded. */
 
-import type { Bars, Slice } from "../bars/columns.ts";
 import { remember } from "../collections.ts";
 import { packFloats, packSteps, unpackFloats, unpackSteps } from "../manifest/packed.ts";
 import type { Finding } from "../rules/finding.ts";
 import { byteOrder } from "../text.ts";
+import type { Rows, Slice } from "./rows.ts";
 
 /** One delivery's share of the partition. */
 export interface Part {
@@ -17,6 +17,8 @@ export interface Part {
   strays: number;
   dropped: Record<string, number>;
   findings: Finding[];
+  /** The values of its text columns. */
+  texts?: string[];
 }
 
 /** One version of one slice. */
@@ -29,13 +31,13 @@ export interface Claim extends Slice {
   /** What the rules that need neighbours see of it: the close of its middle bar, and its total volume. */
   level: number;
   volume: number;
-  /** Its rows start at `start` of these bars, which may first have to be read. Not stored. */
-  bars: Bars | StoredBars | undefined;
+  /** Its rows start at `start` of these, which may first have to be read. Not stored. */
+  values: Rows | StoredRows | undefined;
   start: number;
 }
 
 /** Undefined when they are gone, and must be made again from `crudo/`. */
-export type StoredBars = () => Promise<Bars | undefined>;
+export type StoredRows = (columns: string[]) => Promise<Rows | undefined>;
 
 export interface Ledger {
   /** By name, then oldest first. */
@@ -49,7 +51,11 @@ export interface Ledger {
 export const EMPTY_LEDGER: Ledger = { parts: [], claims: [], loaded: [] };
 
 export function sliceOrder(a: Slice, b: Slice): number {
-  return byteOrder(a.symbol, b.symbol) || a.session - b.session;
+  return byteOrder(a.symbol, b.symbol) || a.session - b.session || a.topic - b.topic;
+}
+
+function sameSlice(a: Slice, b: Slice): boolean {
+  return a.session === b.session && a.topic === b.topic && a.symbol === b.symbol;
 }
 
 /** Sequence orders one name's deliveries; between names, the greater wins. Arrival order never matters. */
@@ -88,7 +94,7 @@ export function fold(ledger: Ledger, additions: Ledger[]): Ledger {
 function isRepeat(claim: Claim, kept: Claim[]): boolean {
   for (let i = kept.length - 1; i >= 0; i--) {
     const later = kept[i]!;
-    if (later.session !== claim.session || later.symbol !== claim.symbol || later.part.name !== claim.part.name) break;
+    if (!sameSlice(later, claim) || later.part.name !== claim.part.name) break;
     if (later.hash === claim.hash && later.grade <= claim.grade) return true;
   }
   return false;
@@ -97,8 +103,7 @@ function isRepeat(claim: Claim, kept: Claim[]): boolean {
 /** Calls `visit` with the bounds of each slice's claims. */
 export function forEachSlice(claims: Claim[], visit: (from: number, to: number) => void): void {
   for (let from = 0, to = 0; from < claims.length; from = to) {
-    const { symbol, session } = claims[from]!;
-    while (to < claims.length && claims[to]!.session === session && claims[to]!.symbol === symbol) to++;
+    while (to < claims.length && sameSlice(claims[from]!, claims[to]!)) to++;
     visit(from, to);
   }
 }
@@ -123,7 +128,7 @@ export function changesBetween(before: Claim[], after: Claim[]): Change[] {
 export interface PackedLedger {
   parts: Part[];
   symbols: string[];
-  claims: Record<"symbol" | "session" | "part" | "rows" | "grade" | "loaded", number[]> &
+  claims: Record<"symbol" | "session" | "topic" | "part" | "rows" | "grade" | "loaded", number[]> &
     Record<"hash" | "level" | "volume", string>;
 }
 
@@ -139,6 +144,7 @@ export function packLedger({ parts, claims, loaded }: Ledger): PackedLedger {
   const packed = {
     symbol: packSteps(claims, ({ symbol }) => symbols.get(symbol) ?? remember(symbols, symbol, () => symbols.size)),
     session: packSteps(claims, ({ session }) => session),
+    topic: packSteps(claims, ({ topic }) => topic),
     part: packSteps(claims, ({ part }) => positions.get(part)!),
     rows: packSteps(claims, ({ rows }) => rows),
     grade: packSteps(claims, ({ grade }) => grade),
@@ -151,9 +157,13 @@ export function packLedger({ parts, claims, loaded }: Ledger): PackedLedger {
 }
 
 export function unpackLedger({ parts, symbols, claims: packed }: PackedLedger): Ledger {
-  const [symbol, session, part, rows, grade, loaded] = (
-    ["symbol", "session", "part", "rows", "grade", "loaded"] as const
-  ).map((field) => unpackSteps(packed[field])) as [number[], number[], number[], number[], number[], number[]];
+  const symbol = unpackSteps(packed.symbol);
+  const session = unpackSteps(packed.session);
+  const topic = unpackSteps(packed.topic);
+  const part = unpackSteps(packed.part);
+  const rows = unpackSteps(packed.rows);
+  const grade = unpackSteps(packed.grade);
+  const loaded = unpackSteps(packed.loaded);
   const hash = unpackFloats(Float64Array, packed.hash);
   const level = unpackFloats(Float32Array, packed.level);
   const volume = unpackFloats(Float32Array, packed.volume);
@@ -161,24 +171,25 @@ export function unpackLedger({ parts, symbols, claims: packed }: PackedLedger): 
     (index, i): Claim => ({
       symbol: symbols[index]!,
       session: session[i]!,
+      topic: topic[i]!,
       part: parts[part[i]!]!,
       hash: hash[i]!,
       rows: rows[i]!,
       grade: grade[i]!,
       level: level[i]!,
       volume: volume[i]!,
-      bars: undefined,
+      values: undefined,
       start: 0,
     }),
   );
   return { parts, claims, loaded: claims.filter((_, i) => loaded[i]) };
 }
 
-/** Says that the rows of `claims` lie one after another in `bars`. */
-export function locate(claims: Claim[], bars: StoredBars): void {
+/** Says that the rows of `claims` lie one after another in `values`. */
+export function locate(claims: Claim[], values: Rows | StoredRows): void {
   let start = 0;
   for (const claim of claims) {
-    claim.bars = bars;
+    claim.values = values;
     claim.start = start;
     start += claim.rows;
   }

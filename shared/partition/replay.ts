@@ -1,16 +1,17 @@
 import pMap from "p-map";
-import { type Bars, BYTES_PER_BAR, barsIn, copyStretches, type Stretch } from "../bars/columns.ts";
-import { remember, sum } from "../collections.ts";
+import { remember } from "../collections.ts";
 import type { Dataset } from "../config/settings.ts";
 import { RunError } from "../errors.ts";
 import { sha256 } from "../hash.ts";
 import { readEntries } from "../manifest/commit.ts";
 import { type Delivery, deliveryLog } from "../manifest/logs.ts";
-import { emptyPart, type Judged, judge, type Piece } from "../slices/judge.ts";
+import { judge } from "../slices/judge.ts";
+import { emptyPart, type Judged, type Piece } from "../slices/judged.ts";
 import { rawKey } from "../storage/keys.ts";
 import type { Entry, Ports } from "../storage/ports.ts";
 import { formatDay } from "../time/day.ts";
-import type { Claim, StoredBars } from "./ledger.ts";
+import { type Claim, locate, type StoredRows } from "./ledger.ts";
+import { joinStretches, type Rows, type Stretch } from "./rows.ts";
 
 /** Judges a recorded delivery from its bytes in `crudo/`. */
 export function judgeStored(ports: Ports, dataset: Dataset, delivery: Entry<Delivery>): Promise<Judged> {
@@ -33,7 +34,9 @@ export function replayer(ports: Ports, dataset: Dataset, partitions: string[]): 
     const [delivery] = await readEntries(ports, deliveryLog(dataset.name), [{ name, seq }]);
     const { pieces } = await judgeStored(ports, dataset, delivery!);
     const kept = new Map(partitions.map((partition) => [partition, pieces?.get(partition)]));
-    for (const piece of kept.values()) if (piece) ownRows(piece.claims);
+    // The pieces get rows of their own, so that the rest of the file can be freed.
+    for (const piece of kept.values())
+      if (piece) locate(piece.claims, joinStretches(dataset.columns, piece.claims as Stretch[]));
     return (partition) => kept.get(partition) ?? { part: emptyPart(delivery!), claims: [] };
   }
   return async (partition, name, seq) => {
@@ -46,51 +49,34 @@ export function replayer(ports: Ports, dataset: Dataset, partitions: string[]): 
   };
 }
 
-/** Moves the claims' rows to bars of their own, so that the rest of the file can be freed. */
-function ownRows(claims: Claim[]): void {
-  const bars = joined(claims as Stretch[]);
-  let start = 0;
-  for (const claim of claims) {
-    claim.bars = bars;
-    claim.start = start;
-    start += claim.rows;
-  }
-}
-
-function joined(stretches: Stretch[]): Bars {
-  const rows = sum(stretches, (stretch) => stretch.rows);
-  const [first] = stretches;
-  let next = 0;
-  const follows = (stretch: Stretch): boolean => {
-    next += stretch.rows;
-    return stretch.bars === first!.bars && stretch.start === next - stretch.rows;
-  };
-  if (first?.bars.ts.length === rows && stretches.every(follows)) return first.bars;
-  const bars = barsIn(new ArrayBuffer(rows * BYTES_PER_BAR), 0, rows);
-  copyStretches(stretches, bars);
-  return bars;
-}
-
 /** The rows of `claims`, in their order: from `trabajo/` or the last revision if they are there, else from `crudo/`. */
-export async function gatherRows(partition: string, claims: Claim[], replay: Replay): Promise<Bars> {
-  const stored = new Map<StoredBars, Bars | undefined>();
-  for (const { bars } of claims) if (typeof bars === "function") stored.set(bars, undefined);
-  await pMap([...stored.keys()], async (read) => stored.set(read, await read()), { concurrency: 8 });
+export async function gatherRows(
+  { columns }: Dataset,
+  partition: string,
+  claims: Claim[],
+  replay: Replay,
+): Promise<Rows> {
+  const stored = new Map<StoredRows, Rows | undefined>();
+  for (const { values } of claims) if (typeof values === "function") stored.set(values, undefined);
+  await pMap([...stored.keys()], async (read) => stored.set(read, await read(columns)), { concurrency: 8 });
 
   const replayed = new Map<Claim["part"], Map<string, Claim>>();
   const stretches: Stretch[] = [];
   for (const claim of claims) {
-    const bars = typeof claim.bars === "function" ? stored.get(claim.bars) : claim.bars;
-    if (bars) {
-      stretches.push({ bars, start: claim.start, rows: claim.rows });
+    const values = typeof claim.values === "function" ? stored.get(claim.values) : claim.values;
+    if (values) {
+      stretches.push({ values, start: claim.start, rows: claim.rows });
       continue;
     }
     const { part, session, symbol } = claim;
     if (!replayed.has(part)) {
       const piece = await replay(partition, part.name, part.seq);
-      replayed.set(part, new Map(piece.claims.map((again) => [`${again.session}/${again.symbol}`, again])));
+      replayed.set(
+        part,
+        new Map(piece.claims.map((again) => [`${again.session}/${again.topic}/${again.symbol}`, again])),
+      );
     }
-    const again = replayed.get(part)!.get(`${session}/${symbol}`);
+    const again = replayed.get(part)!.get(`${session}/${claim.topic}/${symbol}`);
     if (again?.hash !== claim.hash) {
       throw new RunError(
         `${part.name} no longer reads as it did for ${symbol} on ${formatDay(session)}. Please report this.`,
@@ -98,5 +84,5 @@ export async function gatherRows(partition: string, claims: Claim[], replay: Rep
     }
     stretches.push(again as Stretch);
   }
-  return joined(stretches);
+  return joinStretches(columns, stretches);
 }

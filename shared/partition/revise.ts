@@ -1,8 +1,9 @@
 /** From a partition's ledger to its next entry, and the objects that the entry names. */
 
-import { BAR_COLUMNS, type Bars } from "../bars/columns.ts";
 import { groupBy } from "../collections.ts";
+import type { Dataset } from "../config/settings.ts";
 import { fingerprintText } from "../hash.ts";
+import type { Bars } from "../kinds/bars/columns.ts";
 import { readDoc, toDoc } from "../manifest/doc.ts";
 import type { Revision } from "../manifest/logs.ts";
 import type { RecordedDataset } from "../manifest/settings.ts";
@@ -11,13 +12,14 @@ import type { Finding, Verdict } from "../rules/finding.ts";
 import { findingOrder } from "../rules/problem.ts";
 import { quarantine } from "../slices/quarantine.ts";
 import type { Entry, Ports, StoredObject } from "../storage/ports.ts";
-import { formatTime } from "../time/day.ts";
-import { type Choice, choose, spotKey } from "./choose.ts";
+import { formatDay, formatTime } from "../time/day.ts";
+import { type Choice, choose, valueKey } from "./choose.ts";
 import { checkRows, checkSteps } from "./contract.ts";
-import { encodeFile } from "./file.ts";
+import { encodeFile, textsOf } from "./file.ts";
 import { type Claim, changesBetween, type Ledger, packLedger } from "./ledger.ts";
 import { spanOf } from "./partitioning.ts";
 import { gatherRows, type Replay } from "./replay.ts";
+import type { Rows } from "./rows.ts";
 import type { Rulings } from "./rulings.ts";
 import { type Summary, summarisePresence, summariseSessions } from "./summary.ts";
 
@@ -48,7 +50,7 @@ export async function revise(
   { partition, head, before, ledger, inputs, rulings }: Draft,
 ): Promise<Revision> {
   const { ports, dataset, objects } = batch;
-  const choice = choose(ledger, rulings, batch.compare);
+  const choice = choose(ledger, rulings, dataset.kind.compare?.(dataset, ledger) ?? batch.compare);
   checkSteps(dataset, partition, choice.steps);
   const previous = head && (await readDoc(ports.store, head.body.summary));
   const changed = new Set(
@@ -61,11 +63,11 @@ export async function revise(
     file = null;
     empty = [];
   } else if (changed.size > 0 || head?.body.settings.epoch !== dataset.recorded.epoch) {
-    const bars = await gatherRows(partition, choice.loaded, batch.replay);
-    checkRows(dataset, partition, choice, bars);
-    empty = dataset.daily ? [] : emptyBars(dataset, choice.loaded, bars);
+    const rows = await gatherRows(dataset, partition, choice.loaded, batch.replay);
+    checkRows(dataset, partition, choice, rows);
+    empty = emptyBars(dataset, choice.loaded, rows as Bars);
     if (changed.size > 0) {
-      const encoded = await encodeFile(dataset.name, partition, choice.loaded, bars);
+      const encoded = await encodeFile(dataset, partition, choice.loaded, rows);
       file = encoded.file;
       objects.push(encoded.object);
     }
@@ -74,7 +76,7 @@ export async function revise(
 
   const sessions = summariseSessions(choice, previous, changed, batch.run);
   const coverage = sessions.flatMap(({ day, symbols, rows }) => {
-    const verdicts = rows === 0 ? [] : [...thinSession(dataset, batch.sizes, day), ...empty];
+    const verdicts = rows === 0 || !dataset.kind.series ? [] : [...thinSession(dataset, batch.sizes, day), ...empty];
     return verdicts.map((verdict): Finding => {
       return { session: day, symbol: null, file: null, ...verdict, hash: fingerprintText(`${symbols}/${rows}`) };
     });
@@ -85,13 +87,15 @@ export async function revise(
     ...(choice.overruled.length > 0 && { overruled: choice.overruled }),
     ...(choice.excused.length > 0 && { excused: choice.excused }),
     ...(empty.length > 0 && { emptyBars: empty }),
-    ...(dataset.settings.symbols && { present: summarisePresence(choice, spanOf(partition).from) }),
+    ...(dataset.kind.series &&
+      dataset.settings.symbols && { present: summarisePresence(choice, spanOf(partition).from) }),
   };
 
   const sameLedger =
     head && ledger === before && choice.loaded.every((claim, i) => claim === before.loaded[i]) && changed.size === 0;
   return {
     file,
+    revision: head && head.body.file?.sha256 === file?.sha256 ? head.body.revision : (head?.seq ?? 0) + 1,
     settings: dataset.recorded,
     inputs,
     ledger: sameLedger ? head.body.ledger : toDoc(packLedger({ ...ledger, loaded: choice.loaded }), objects),
@@ -111,33 +115,32 @@ async function quarantineOutliers(
   const errorsOf = (findings: Finding[] = []): Map<string, Finding[]> =>
     groupBy(
       findings.filter(({ severity }) => severity === "error"),
-      (finding) => `${finding.hash}/${spotKey(finding)}`,
+      valueKey,
     );
   const [errors, known] = [errorsOf(choice.findings), errorsOf(previous?.findings)];
-  const keyOf = (claim: Claim): string => `${claim.hash}/${spotKey(claim)}`;
-  const fresh = choice.outliers.filter((claim) => errors.has(keyOf(claim)) && !known.has(keyOf(claim)));
+  const fresh = choice.outliers.filter((claim) => errors.has(valueKey(claim)) && !known.has(valueKey(claim)));
   for (const [part, claims] of groupBy(fresh, (claim) => claim.part)) {
-    const cells = rowsOf(claims, await gatherRows(partition, claims, batch.replay));
-    const findings = claims.flatMap((claim) => errors.get(keyOf(claim))!);
+    const cells = rowsOf(batch.dataset, claims, await gatherRows(batch.dataset, partition, claims, batch.replay));
+    const findings = claims.flatMap((claim) => errors.get(valueKey(claim))!);
     batch.objects.push(
-      ...quarantine(batch.dataset.name, part, findings, { header: `symbol,${BAR_COLUMNS.join()}`, cells }),
+      ...quarantine(batch.dataset.name, part, findings, { header: `symbol,${batch.dataset.columns.join()}`, cells }),
     );
   }
 }
 
-function* rowsOf(claims: Claim[], { ts, open, high, low, close, volume }: Bars): Iterable<(string | number | null)[]> {
+function* rowsOf({ table, columns }: Dataset, claims: Claim[], values: Rows): Iterable<(string | number | null)[]> {
+  const texts = textsOf(claims);
+  const show: Record<string, (value: number) => string | undefined> = {
+    timestamp: formatTime,
+    date: formatDay,
+    text: (code) => texts.get(code),
+  };
+  const shows = columns.map((column) => show[table.columns.find(({ name }) => name === column)!.type]);
   let i = 0;
   for (const { symbol, rows } of claims) {
     for (const end = i + rows; i < end; i++) {
-      yield [
-        symbol,
-        formatTime(ts[i]!),
-        open[i]!,
-        high[i]!,
-        low[i]!,
-        close[i]!,
-        Number.isNaN(volume[i]) ? null : volume[i]!,
-      ];
+      const cells = columns.map((name) => values[name]![i]!);
+      yield [symbol, ...cells.map((value, column) => (Number.isNaN(value) ? null : (shows[column]?.(value) ?? value)))];
     }
   }
 }

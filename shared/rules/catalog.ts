@@ -90,6 +90,25 @@ export const RULES = {
     onceDue: true,
     remedy: "Ask the vendor about an outage, or run barlake accept if trading was halted.",
   },
+  "conflicting-actions": {
+    severity: "error",
+    adjustable: {},
+    remedy: "Ask the vendor which is right, or run barlake accept to load it as it stands.",
+  },
+  "closed-ex-date": { severity: "warning", adjustable: {}, remedy: `Check the date, ${OR_ACCEPT}.` },
+  "bad-interval": {
+    severity: "error",
+    remedy: "Correct the dates: valid_to is the last day. Set exclusiveEnd: true if the file gives the day after.",
+  },
+  "filed-early": {
+    severity: "error",
+    adjustable: {},
+    remedy: `Check that filed_at is the column of the filing's time, ${OR_ACCEPT}.`,
+  },
+  "conflicting-figures": {
+    severity: "error",
+    remedy: "If they are of periods of different length, name period or period_start under columns.",
+  },
   "kept-rows": {
     severity: "warning",
     remedy: "Run barlake retract if the earlier rows are wrong, or barlake accept --keep if they are right.",

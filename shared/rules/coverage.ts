@@ -1,13 +1,13 @@
 /** Rules about a session as a whole. Its rows load, but it lacks data that should be there. */
 
-import type { Bars } from "../bars/columns.ts";
 import { barCount, barIndex, barStarts } from "../calendar/grid.ts";
 import { median, remember } from "../collections.ts";
 import type { Dataset } from "../config/settings.ts";
+import type { Bars } from "../kinds/bars/columns.ts";
 import { type Claim, forEachSlice, type Ledger } from "../partition/ledger.ts";
 import { sessionOn } from "../slices/place.ts";
 import { count, grouped, some } from "../text.ts";
-import type { Day } from "../time/day.ts";
+import { DAY, type Day } from "../time/day.ts";
 import type { RuleId } from "./catalog.ts";
 import { GRADE, type Verdict, verdict } from "./finding.ts";
 import { DAYS_BEFORE, FEWEST_NEIGHBOURS } from "./neighbours.ts";
@@ -49,7 +49,7 @@ export function thinSession({ calendar, interval, settings }: Dataset, sizes: Si
   const { ratio, minSymbols, minRows } = settings.rules["thin-session"];
   const { delivered, passed } = sizes.get(day)!;
   if (passed.symbols === 0) return [];
-  const bars = (on: Day): number => barCount(sessionOn(calendar, on)!, interval);
+  const bars = (on: Day): number => barCount(sessionOn(calendar, on)!, interval || DAY);
   const symbols: number[] = [];
   const rows: number[] = [];
   for (let earlier = day - DAYS_BEFORE; earlier < day; earlier++) {
@@ -69,7 +69,8 @@ export function thinSession({ calendar, interval, settings }: Dataset, sizes: Si
   if (usualSymbols >= minSymbols && delivered.symbols < usualSymbols * ratio) {
     return thin(count(delivered.symbols, "symbol"), usualSymbols);
   }
-  return usualRows >= minRows && delivered.rows < usualRows * ratio
+  // The number of trades swings too widely to tell anything.
+  return interval > 0 && usualRows >= minRows && delivered.rows < usualRows * ratio
     ? thin(count(delivered.rows, "row"), usualRows)
     : [];
 }
@@ -79,6 +80,7 @@ const BY_CHANCE = 0.002;
 
 /** Bars of one intraday session that no symbol has, though together the symbols trade too often for that. */
 export function emptyBars({ calendar, interval, settings }: Dataset, loaded: Claim[], bars: Bars): Verdict[] {
+  if (interval === 0 || interval === DAY) return [];
   if (loaded.length < Math.max(1, settings.rules["empty-bars"].minSymbols)) return [];
   const session = calendar.session(loaded[0]!.session)!;
   const traded = new Uint8Array(barCount(session, interval));

@@ -1,5 +1,5 @@
 import { byteOrder } from "../text.ts";
-import { formatDay } from "../time/day.ts";
+import { formatDay, NO_DAY } from "../time/day.ts";
 import { RULES, type RuleId, type Severity } from "./catalog.ts";
 import type { Finding } from "./finding.ts";
 
@@ -15,7 +15,7 @@ export interface Problem {
 }
 
 export function toProblem({ session, symbol, file, rule, severity, message, remedy }: Finding): Problem {
-  const date = session === null ? null : formatDay(session);
+  const date = session === null || session === NO_DAY ? null : formatDay(session);
   return { session: date, symbol, file, rule, severity, message, remedy: remedy ?? RULES[rule].remedy };
 }
 

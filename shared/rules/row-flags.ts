@@ -1,7 +1,7 @@
-import type { Bars } from "../bars/columns.ts";
 import { barIndex, inRegularHours } from "../calendar/grid.ts";
 import type { Session } from "../calendar/types.ts";
 import type { Dataset } from "../config/settings.ts";
+import type { Bars } from "../kinds/bars/columns.ts";
 import { withinExtendedHours } from "../slices/place.ts";
 import { zone } from "../time/zone.ts";
 import { apartFrom } from "./levels.ts";
@@ -43,6 +43,7 @@ export function flagRows(
   const { rules } = dataset.settings;
   const spread = apartFrom(rules["price-spike"].factor);
   const jump = apartFrom(Math.min(rules["price-spike"].factor, rules["price-jump"].factor));
+  const gridded = dataset.interval > 0;
   let any = 0;
   let regular = 0;
   for (let i = from; i < to; i++) {
@@ -60,9 +61,9 @@ export function flagRows(
     if (i > from && (c >= close[i - 1]! * jump || close[i - 1]! >= c * jump)) flag |= FLAG.jump;
 
     const time = ts[i]!;
-    if (i > from && time === ts[i - 1]) flag |= FLAG.repeated;
+    if (gridded && i > from && time === ts[i - 1]) flag |= FLAG.repeated;
     else if (session && !(flag & FLAG.wrongSession) && !Number.isNaN(time)) {
-      if (barIndex(session, dataset.interval, time) >= 0) regular++;
+      if (gridded ? barIndex(session, dataset.interval, time) >= 0 : inRegularHours(session, time)) regular++;
       else flag |= flagIrregular(dataset, session, time);
     }
     flags[i] = flag;
@@ -75,6 +76,7 @@ function flagIrregular({ settings, interval, calendar }: Dataset, session: Sessi
   if (inRegularHours(session, time)) return FLAG.offGrid;
   if (!withinExtendedHours(session, time)) return FLAG.outsideExtended;
   if (settings.extendedHours !== "keep") return FLAG.outsideHours;
+  if (interval === 0) return 0;
   // Outside regular hours vendors count from the open, from the close or by the clock.
   const origins = [session.open, session.close, session.extended?.start, session.lunch?.start];
   const aligned = origins.some((origin) => origin !== undefined && (time - origin) % interval === 0);

@@ -1,11 +1,11 @@
 /** The rules that need nothing but one slice and the calendar. */
 
-import type { Bars } from "../bars/columns.ts";
 import { barCount, barStarts } from "../calendar/grid.ts";
 import type { Session } from "../calendar/types.ts";
 import { groupBy } from "../collections.ts";
 import type { Dataset } from "../config/settings.ts";
 import { type Decoded, FAULT } from "../decode/types.ts";
+import type { Bars } from "../kinds/bars/columns.ts";
 import { sessionOn } from "../slices/place.ts";
 import { count, grouped, some } from "../text.ts";
 import { DAY, type Day, formatDay, formatTime, weekday } from "../time/day.ts";
@@ -40,7 +40,7 @@ export function judgeSlice(file: SlicedFile, day: Day, from: number, to: number,
   const { dataset, knownAt } = file;
   const session = sessionOn(dataset.calendar, day);
   const { any, regular } = flagRows(dataset, session, file.bars, file.flags, from, to);
-  const whole = session !== undefined && regular === barCount(session, dataset.interval);
+  const whole = session !== undefined && dataset.interval > 0 && regular === barCount(session, dataset.interval);
   const lacking = !whole && dataset.settings.missingBars === "reject";
   const cut = mayBeCut && (!whole || dataset.settings.extendedHours === "keep");
   if (session && any === 0 && !lacking && !cut && session.close <= knownAt) return NONE;
@@ -93,8 +93,10 @@ interface RowRule {
   remedy?(slice: Case): string | undefined;
 }
 
-const prices = ({ bars }: Case, i: number): string =>
-  `has open ${bars.open[i]}, high ${bars.high[i]}, low ${bars.low[i]}, close ${bars.close[i]}`;
+const prices = ({ bars, dataset }: Case, i: number): string =>
+  dataset.interval === 0
+    ? `is at ${bars.close[i]}`
+    : `has open ${bars.open[i]}, high ${bars.high[i]}, low ${bars.low[i]}, close ${bars.close[i]}`;
 
 const hours = ({ open, close }: Session): string => `${clock(open)} to ${clock(close)}`;
 
@@ -172,7 +174,7 @@ function rowVerdict(slice: Case, { rule, flag, names, evidence, remedy }: RowRul
   const shown = evidence
     ? `${place(slice, first)} ${evidence(slice, first)}${others.length > 0 ? `; also ${places(others)}` : ""}`
     : places(rows);
-  const message = `${count(rows.length, ...names)}: ${shown}`;
+  const message = `${count(rows.length, ...names).replace(/\bbar/, slice.dataset.interval === 0 ? "trade" : "bar")}: ${shown}`;
   return verdict(slice.dataset.settings.rules, rule, message, remedy?.(slice));
 }
 

@@ -25,15 +25,16 @@ export function orderRows(placed: Placed): Ordered {
 }
 
 function orderSymbol(rows: Uint32Array, { ts, session, fate }: Placed, disordered: Uint8Array): void {
-  let [up, down] = [0, 0];
+  let [up, down, level] = [0, 0, 0];
   for (let i = 1; i < rows.length; i++) {
     const step = ts[rows[i]!]! - ts[rows[i - 1]!]!;
     const days = session[rows[i]!]! - session[rows[i - 1]!]!;
-    if (step > 0 && days >= 0) up++;
+    if (step === 0 && days === 0) level++;
+    else if (step > 0 && days >= 0) up++;
     else if (step < 0 && days <= 0) down++;
   }
-  if (up >= rows.length - 1) return;
-  if (down === rows.length - 1) {
+  if (up + level >= rows.length - 1) return;
+  if (down + level === rows.length - 1) {
     rows.reverse();
     return;
   }

@@ -2,9 +2,9 @@ import { inRegularHours, startOfBarEnding } from "../calendar/grid.ts";
 import type { Calendar, Session } from "../calendar/types.ts";
 import type { Dataset } from "../config/settings.ts";
 import { type Decoded, FAULT, type TextColumn, UnreadableFile } from "../decode/types.ts";
-import type { PathFacts } from "../sources/pattern.ts";
+import { dayOfPath, type PathFacts } from "../sources/pattern.ts";
 import { byteOrder } from "../text.ts";
-import { DAY, type Day, dayOf } from "../time/day.ts";
+import { DAY, type Day, LAST_DAY, NO_DAY } from "../time/day.ts";
 import { isSymbol, livesOf, vendorSpelling } from "./symbols.ts";
 
 /** What becomes of a row. Up to `wrongSession` it is part of a slice; from `start` on a setting drops it unjudged. */
@@ -22,9 +22,6 @@ export const FATE = {
   symbols: 7,
   extendedHours: 8,
 } as const;
-
-export const NO_DAY: Day = -(2 ** 31);
-const LAST_DAY = dayOf(9999, 12, 31);
 
 /** Where each of a file's rows belongs, in the file's order. */
 export interface Placed {
@@ -63,7 +60,7 @@ export function placeRows(dataset: Dataset, decoded: Decoded, path: PathFacts, k
   // A cut is reported even when the row it fell in was not wanted.
   if (decoded.faults[rows - 1] === FAULT.cut && placed.fate[rows - 1]! >= FATE.start) {
     placed.fate[rows - 1] = FATE.unplaced;
-    if (path.span?.from !== path.span?.to || !path.span) placed.session[rows - 1] = NO_DAY;
+    if (dayOfPath(path) === undefined) placed.session[rows - 1] = NO_DAY;
   }
   return placed;
 }
@@ -121,7 +118,7 @@ function placeSessions({ start, end }: Dataset, { span }: PathFacts, today: Day,
 }
 
 /** The symbol comes from a column, else from the path, else from `symbols` when that lists one. */
-function symbolColumn({ settings }: Dataset, decoded: Decoded, path: PathFacts): TextColumn {
+export function symbolColumn({ settings }: Dataset, decoded: Decoded, path: PathFacts): TextColumn {
   if (decoded.texts.symbol) return decoded.texts.symbol;
   const only = path.symbol ?? (settings.symbols?.length === 1 ? vendorSpelling(settings.symbols[0]!) : undefined);
   if (only !== undefined) return { values: [only], codes: new Int32Array(decoded.rows) };

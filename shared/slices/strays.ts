@@ -5,7 +5,8 @@ import type { RuleId } from "../rules/catalog.ts";
 import type { Finding } from "../rules/finding.ts";
 import { describeFaults, lineOf, ruleOfFault } from "../rules/slice-rules.ts";
 import { count, some } from "../text.ts";
-import { FATE, NO_DAY, type Placed } from "./place.ts";
+import { NO_DAY } from "../time/day.ts";
+import { FATE, type Placed } from "./place.ts";
 
 /** Refused rows that are part of no slice, with what is wrong with them. */
 export interface Strays {

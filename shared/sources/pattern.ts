@@ -7,6 +7,11 @@ export interface PathFacts {
   span?: { from: Day; to: Day };
 }
 
+/** The date that the path names, if it names just one. */
+export function dayOfPath({ span }: PathFacts): Day | undefined {
+  return span?.from === span?.to ? span?.from : undefined;
+}
+
 export interface Pattern {
   /** Undefined for a name that is not the dataset's. */
   match(name: string): PathFacts | undefined;

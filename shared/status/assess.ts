@@ -3,7 +3,7 @@
 import { dueAt } from "../calendar/due.ts";
 import { barCount } from "../calendar/grid.ts";
 import type { Session } from "../calendar/types.ts";
-import { groupBy } from "../collections.ts";
+import { groupBy, sum } from "../collections.ts";
 import type { Dataset } from "../config/settings.ts";
 import type { Spot } from "../partition/choose.ts";
 import type { Span } from "../partition/partitioning.ts";
@@ -13,7 +13,7 @@ import { COVERAGE_RULES } from "../rules/coverage.ts";
 import type { Finding } from "../rules/finding.ts";
 import { findingOrder } from "../rules/problem.ts";
 import { sessionOn } from "../slices/place.ts";
-import type { Day } from "../time/day.ts";
+import { type Day, NO_DAY } from "../time/day.ts";
 import { type Expectation, expectationOf } from "./expected.ts";
 import type { State } from "./state.ts";
 import { sessionsIn } from "./window.ts";
@@ -42,6 +42,8 @@ export interface Assessment {
   findings: Finding[];
   /** The latest session with rows, whatever the span. */
   watermark: Day | undefined;
+  /** Those loaded within the span. */
+  rows: number;
   attention: boolean;
 }
 
@@ -51,6 +53,7 @@ export function assess(dataset: Dataset, state: State, span: Span, now: number, 
     !session || dueAt(dataset.calendar, session, dataset.settings.due) <= now;
   const stands = ({ session, rule }: Finding): boolean =>
     session === null ||
+    session === NO_DAY ||
     (session >= span.from &&
       session <= span.to &&
       (!ruleOf(rule).onceDue || isDue(sessionOn(dataset.calendar, session))));
@@ -85,7 +88,8 @@ export function assess(dataset: Dataset, state: State, span: Span, now: number, 
   return {
     sessions,
     findings,
-    watermark: [...held.values()].findLast(({ rows }) => rows > 0)?.day,
+    watermark: [...held.values()].findLast(({ day, rows }) => rows > 0 && day !== NO_DAY)?.day,
+    rows: sum(held.values(), ({ day, rows }) => (day === NO_DAY || (day >= span.from && day <= span.to) ? rows : 0)),
     // What is left in `errors` is on a closed day, in the future or of no session.
     attention: errors.size > 0 || sessions.some(({ attention }) => attention),
   };
@@ -118,9 +122,12 @@ function assessSession(
   const bad = refused.size + (late ? missing.length : 0);
   const all = Math.max(1, symbols + refused.size + missing.length);
   // A problem of the whole session or file is never a matter of a few symbols.
-  const tolerated = rows > 0 && errors.every(({ symbol }) => symbol !== null) && bad <= settings.tolerate * all + 1e-9;
+  const tolerated =
+    rows > 0 && errors.every(({ symbol }) => symbol !== null) && bad <= (settings.tolerate ?? 0) * all + 1e-9;
   const expectedRows =
-    barCount(session, interval) * (settings.symbols ? Math.max(1, symbols, expectation.expected(day)) : all);
+    interval === 0
+      ? rows
+      : barCount(session, interval) * (settings.symbols ? Math.max(1, symbols, expectation.expected(day)) : all);
   const attention = (state === "quarantined" || state === "unpublished") && !tolerated;
   return { day, state, symbols, rows, expectedRows, missing, empty, errors, attention };
 }

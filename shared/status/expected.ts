@@ -16,9 +16,10 @@ export interface Expectation {
 }
 
 /** A listed symbol is expected from its first bar on, or from the start of its life where that is given. */
-export function expectationOf({ settings, partitions }: Dataset, state: State): Expectation {
+export function expectationOf({ kind, settings, partitions }: Dataset, state: State): Expectation {
   const known = state.recorded === undefined || state.recorded.settings.symbols !== undefined;
-  if (!settings.symbols || !known) return { lacking: () => [], expected: () => 0, alive: () => true, unseen: [] };
+  if (!kind.series || !settings.symbols || !known)
+    return { lacking: () => [], expected: () => 0, alive: () => true, unseen: [] };
 
   const firsts = new Map<string, Day>();
   const see = (symbol: string, day: Day): unknown => day < (firsts.get(symbol) ?? Infinity) && firsts.set(symbol, day);

@@ -39,6 +39,6 @@ export function freshnessOf(dataset: Dataset, { sessions, watermark }: Assessmen
 }
 
 /** It has rows, or nothing is expected of it: its gap was accepted as real, or no listed symbol was alive. */
-function isThere({ rows, empty, errors, missing }: SessionStatus): boolean {
+export function isThere({ rows, empty, errors, missing }: SessionStatus): boolean {
   return rows > 0 || (!empty && errors.length === 0 && missing.length === 0);
 }

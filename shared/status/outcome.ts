@@ -30,7 +30,7 @@ export interface Outcome extends Record<SessionState, number> {
   attention: boolean;
 }
 
-export function toOutcome({ sessions, findings, watermark, attention }: Assessment): Outcome {
+export function toOutcome({ sessions, rows, findings, watermark, attention }: Assessment): Outcome {
   const counts = { loaded: 0, unchanged: 0, quarantined: 0, unpublished: 0, pending: 0 };
   for (const { state } of sessions) counts[state]++;
   return {
@@ -38,7 +38,7 @@ export function toOutcome({ sessions, findings, watermark, attention }: Assessme
     watermark: watermark === undefined ? null : formatDay(watermark),
     problems: findings.map(toProblem),
     gaps: sessions.flatMap(toGap),
-    rows: sum(sessions, ({ rows }) => rows),
+    rows,
     expectedRows: sum(sessions, ({ state, expectedRows, rows }) => (state === "pending" ? rows : expectedRows)),
     attention,
   };

@@ -5,14 +5,12 @@ import { listHeads } from "../manifest/commit.ts";
 import { decisionLog, deliveryLog, indexLog, NO_SESSION, revisionLog, settledLog } from "../manifest/logs.ts";
 import { type Job, openJob } from "../manifest/settings.ts";
 import { inputsOf, isStale } from "../partition/inputs.ts";
-import { overlap, type Span, spanOf } from "../partition/partitioning.ts";
+import { ALL_TIME, overlap, type Span, spanOf } from "../partition/partitioning.ts";
 import { pathFacts } from "../slices/judge.ts";
 import type { Ports } from "../storage/ports.ts";
 import { byteOrder } from "../text.ts";
 import type { Day } from "../time/day.ts";
 import { outletsOf } from "./publish.ts";
-
-export const ALL_TIME: Span = { from: -Infinity, to: Infinity };
 
 /** A batch fits a worker's memory, and its message fits a state machine's. */
 const NAMES = { items: 500, weight: 32 * 2 ** 20 };

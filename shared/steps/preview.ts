@@ -7,13 +7,13 @@ import { revisionLog, settingsLog } from "../manifest/logs.ts";
 import { hashSettings, recordSettings } from "../manifest/settings.ts";
 import { readLedger } from "../partition/inputs.ts";
 import { changesBetween } from "../partition/ledger.ts";
+import { ALL_TIME } from "../partition/partitioning.ts";
 import { withScratch } from "../storage/folder.ts";
 import { overlay } from "../storage/overlay.ts";
 import type { Ports } from "../storage/ports.ts";
 import { count, some } from "../text.ts";
 import { formatDay } from "../time/day.ts";
 import { type IngestOptions, ingest } from "./ingest.ts";
-import { ALL_TIME } from "./plan.ts";
 
 export interface Tally {
   slices: number;

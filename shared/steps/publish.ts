@@ -3,7 +3,7 @@ import { RunError } from "../errors.ts";
 import { md5 } from "../hash.ts";
 import { readHeads } from "../manifest/commit.ts";
 import { READS_IN_FLIGHT } from "../manifest/doc.ts";
-import { type RevisionFile, revisionLog } from "../manifest/logs.ts";
+import { partitionLog, type RevisionFile } from "../manifest/logs.ts";
 import { getFile } from "../partition/file.ts";
 import { indexKey, indexPrefix, lakeKey, lakePrefix, revisionKey } from "../storage/keys.ts";
 import type { Ports, Replacement } from "../storage/ports.ts";
@@ -58,7 +58,7 @@ export async function publish(ports: Ports, job: { dataset: string; partitions: 
 /** Returns the partitions whose file and head did not agree. */
 async function putDiffering(ports: Ports, dataset: string, outlet: Outlet, partitions: string[]): Promise<string[]> {
   const shown = await ports.store.md5s(partitions.map(outlet.key));
-  const heads = await readHeads(ports, revisionLog(dataset), partitions);
+  const heads = await readHeads(ports, partitionLog(dataset), partitions);
   const differing = partitions
     .map((partition, i) => ({ partition, file: heads[i]?.body.file, expect: shown[i] }))
     .filter(({ partition, file, expect }) => expect !== (file ? outlet.md5(partition, file) : undefined));

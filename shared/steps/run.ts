@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { type Config, chooseDatasets } from "../config/load.ts";
 import { openDataset } from "../config/settings.ts";
 import { recordSettings } from "../manifest/settings.ts";
-import { type Outcome, outcomeOf } from "../status/outcome.ts";
+import { conclude, type RunOutcome } from "../status/conclude.ts";
 import { sessionsIn, spanOfWindow, type Window } from "../status/window.ts";
 import type { Ports } from "../storage/ports.ts";
 import { ingest, type Progress } from "./ingest.ts";
@@ -17,7 +17,7 @@ export interface RunOptions extends Window {
 }
 
 export interface RunResult {
-  datasets: Record<string, Outcome & { changes?: Difference }>;
+  datasets: Record<string, RunOutcome & { changes?: Difference }>;
 }
 
 /** Brings datasets up to date in this process. One that fails stops no other, and its error is thrown at the end. */
@@ -42,12 +42,14 @@ export async function run(
     try {
       if (options.dryRun) {
         result.datasets[name] = await preview(ports, name, settings, work, async (after) => ({
-          ...(await outcomeOf(after, dataset, span, work.run)),
+          ...(await conclude(after, dataset, span, work.run)).outcome,
           changes: await differenceBetween(ports, after, name),
         }));
       } else {
         await ingest(ports, await recordSettings(ports, name, settings), work);
-        result.datasets[name] = await outcomeOf(ports, dataset, span, work.run);
+        const { outcome, record } = await conclude(ports, dataset, span, work.run);
+        await record();
+        result.datasets[name] = outcome;
       }
     } catch (error) {
       failures.push(error);

@@ -8,9 +8,10 @@ import { openJob, type RecordedDataset } from "../manifest/settings.ts";
 import { spanOf } from "../partition/partitioning.ts";
 import { judgeStored } from "../partition/replay.ts";
 import { putWork } from "../partition/work.ts";
-import { emptyPart, type Judged, type Piece, toLedger } from "../slices/judge.ts";
+import { emptyPart, type Judged, type Piece, toLedger } from "../slices/judged.ts";
 import { quarantine } from "../slices/quarantine.ts";
 import type { Entry, Ports, StoredObject } from "../storage/ports.ts";
+import { NO_DAY } from "../time/day.ts";
 import type { NamesJob } from "./fetch.ts";
 
 /** Judged rows are held in memory up to about this many, then indexed. */
@@ -73,7 +74,7 @@ class Held {
   async index(): Promise<void> {
     const { ports, dataset, objects } = this;
     const ledgers = [...this.pieces.values()].map(toLedger);
-    const ranges = ledgers.length === 0 ? [] : await putWork(ports.store, dataset.name, ledgers);
+    const ranges = ledgers.length === 0 ? [] : await putWork(ports.store, dataset, ledgers);
     const additions = [...this.pieces.keys()].map((partition, i) => {
       const { parts, claims } = ledgers[i]!;
       const deliveries = toDoc(
@@ -143,7 +144,7 @@ async function holdChanges(
   const now = [...pieces].map(([partition, piece]) => {
     const hash = fingerprintPiece(piece);
     if (hash !== before.get(partition)) remember(changed, partition, () => []).push(piece);
-    return { day: spanOf(partition).from, hash };
+    return { day: Math.max(spanOf(partition).from, NO_DAY), hash };
   });
   for (const partition of before.keys()) {
     if (!pieces.has(partition)) remember(changed, partition, () => []).push({ part: emptyPart(delivery), claims: [] });

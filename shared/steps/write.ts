@@ -42,7 +42,6 @@ async function reviseStale(
   const own = await pMap(heads, open, { concurrency: READS_IN_FLIGHT });
   const names = own.map(({ name }) => name);
 
-  // Partitions from settings with another interval have no neighbours, and end up empty.
   const wanted = new Set(names);
   const nearby = [...new Set(names.flatMap((name) => neighboursOf(dataset, name)))].filter((name) => !wanted.has(name));
   const nearbyHeads = await readHeads(ports, revisionLog(dataset.name), nearby);
@@ -64,8 +63,9 @@ async function reviseStale(
   const ledgers = await catchUp(ports, dataset, all, index, replay);
   const decided = stale.map(({ name, inputs }) => ({ name, upTo: inputs.decisions }));
   const rulings = await readRulings(ports, dataset.name, decided);
-  const compare = compareWithNeighbours(dataset.settings.rules, seriesOf([...ledgers.values()]));
-  const batch: Batch = { ports, dataset, run, replay, compare, sizes: sizesOf([...ledgers.values()]), objects: [] };
+  const series = dataset.kind.series ? [...ledgers.values()] : [];
+  const compare = dataset.kind.series ? compareWithNeighbours(dataset.settings.rules, seriesOf(series)) : () => [];
+  const batch: Batch = { ports, dataset, run, replay, compare, sizes: sizesOf(series), objects: [] };
   const reviseOne = async ({ name, head, ledger, inputs }: (typeof stale)[number], i: number): Promise<void> => {
     const draft = { partition: name, head, before: ledger, ledger: ledgers.get(name)!, inputs, rulings: rulings[i]! };
     revisions.set(name, await revise(batch, draft));

@@ -2,20 +2,20 @@
 
 import * as arrow from "apache-arrow";
 import parquet from "parquet-wasm/node";
+import { remember } from "../collections.ts";
+import { fingerprintText } from "../hash.ts";
+import type { ColumnSpec } from "../kinds/table.ts";
 
 /** The same value for `rows` rows in a row. */
-export interface Run<T> {
-  value: T;
+export interface Run {
+  value: string | null;
   rows: number;
 }
 
 export type Column =
-  | { name: string; type: "text"; runs: Run<string>[] }
-  | { name: string; type: "date"; runs: Run<number>[] }
-  /** Milliseconds since 1970, in UTC. */
-  | { name: string; type: "timestamp"; values: Float64Array }
-  /** NaN is written as null. */
-  | { name: string; type: "double"; values: Float64Array };
+  | { name: string; type: "text"; runs: Run[] }
+  /** NaN is written as null. A date counts days since 1970, a timestamp milliseconds, and true is 1. */
+  | { name: string; type: Exclude<ColumnSpec["type"], "text">; values: Float64Array };
 
 /** Small enough that a query for one symbol of a whole market's day skips most of the file. */
 const ROW_GROUP = 32_768;
@@ -37,36 +37,41 @@ export function writeParquet(columns: Column[], rows: number): Uint8Array {
     .setMaxRowGroupSize(ROW_GROUP);
   for (const { name, type } of columns) {
     if (type === "text") properties = properties.setColumnDictionaryEnabled(name, true);
-    else if (type !== "double") properties = properties.setColumnEncoding(name, parquet.Encoding.DELTA_BINARY_PACKED);
+    else if (type !== "double" && type !== "boolean")
+      properties = properties.setColumnEncoding(name, parquet.Encoding.DELTA_BINARY_PACKED);
   }
   return parquet.writeParquet(table, properties.build());
 }
 
 function toArrow(column: Column, length: number): arrow.Data {
+  if (column.type === "text") return textData(column.runs, length);
+  const { values } = column;
+  const shape = { length, ...nullsOf(values) };
   switch (column.type) {
-    case "text":
-      return arrow.makeData({ type: new arrow.Utf8(), length, ...repeatTexts(column.runs, length) });
-    case "date": {
-      const data = new Int32Array(length);
-      let row = 0;
-      for (const { value, rows } of column.runs) for (const end = row + rows; row < end; row++) data[row] = value;
-      return arrow.makeData({ type: new arrow.DateDay(), length, data });
-    }
+    case "date":
+      return arrow.makeData({ ...shape, type: new arrow.DateDay(), data: new Int32Array(values) });
     case "timestamp":
-      return arrow.makeData({ type: new arrow.TimestampMillisecond("UTC"), length, data: toInt64(column.values) });
+      return arrow.makeData({ ...shape, type: new arrow.TimestampMillisecond("UTC"), data: toInt64(values) });
+    case "integer":
+      return arrow.makeData({ ...shape, type: new arrow.Int64(), data: toInt64(values) });
+    case "boolean":
+      return arrow.makeData({ ...shape, type: new arrow.Bool(), data: arrow.util.packBools(values) });
     case "double":
-      return arrow.makeData({ type: new arrow.Float64(), length, data: column.values, ...nullsOf(column.values) });
+      return arrow.makeData({ ...shape, type: new arrow.Float64(), data: values });
   }
 }
 
-function repeatTexts(runs: Run<string>[], length: number): { valueOffsets: Int32Array; data: Uint8Array } {
+function textData(runs: Run[], length: number): arrow.Data {
   const valueOffsets = new Int32Array(length + 1);
+  const present = new Float64Array(runs.some(({ value }) => value === null) ? length : 0);
   let row = 0;
   for (const { value, rows } of runs) {
-    const size = Buffer.byteLength(value);
+    if (value === null) present.fill(Number.NaN, row, row + rows);
+    const size = Buffer.byteLength(value ?? "");
     for (const end = row + rows; row < end; row++) valueOffsets[row + 1] = valueOffsets[row]! + size;
   }
-  return { valueOffsets, data: Buffer.from(runs.map(({ value, rows }) => value.repeat(rows)).join("")) };
+  const data = Buffer.from(runs.map(({ value, rows }) => value?.repeat(rows) ?? "").join(""));
+  return arrow.makeData({ type: new arrow.Utf8(), length, valueOffsets, data, ...nullsOf(present) });
 }
 
 /** As two 32-bit halves, which is many times quicker than a BigInt for each. */
@@ -88,14 +93,21 @@ function nullsOf(values: Float64Array): { nullCount: number; nullBitmap?: Uint8A
   return { nullCount, nullBitmap };
 }
 
-/** Reads a file once; the result gives its timestamp and double columns by name. */
+/** Reads a file once; the result gives a column by name as `Rows` holds it, a text as its fingerprint. */
 export function readNumbers(bytes: Uint8Array): (name: string) => Float64Array {
   const table = arrow.tableFromIPC(parquet.readParquet(bytes, { batchSize: ROW_GROUP }).intoIPCStream());
   return (name) => {
+    const vector = table.getChild(name)!;
+    if (arrow.DataType.isUtf8(vector.type)) {
+      const known = new Map<string, number>();
+      return Float64Array.from(vector, (text: string | null) =>
+        text === null ? Number.NaN : remember(known, text, () => fingerprintText(text)),
+      );
+    }
     const column = new Float64Array(table.numRows);
     let at = 0;
-    for (const chunk of table.getChild(name)!.data) {
-      const values: Float64Array | BigInt64Array = chunk.values;
+    for (const chunk of vector.data) {
+      const values: Float64Array | BigInt64Array | Int32Array = chunk.values;
       for (let i = 0; i < chunk.length; i++) column[at++] = chunk.getValid(i) ? Number(values[i]) : Number.NaN;
     }
     return column;

@@ -13,6 +13,10 @@ export function dayOf(year: number, month: number, date: number): Day {
   return exists ? time.getTime() / DAY : Number.NaN;
 }
 
+/** Stands for the session of rows that have none. */
+export const NO_DAY: Day = -(2 ** 31);
+export const LAST_DAY: Day = dayOf(9999, 12, 31);
+
 /** Reads `YYYY-MM-DD`; NaN for anything else. */
 export function parseDay(text: string): Day {
   const parts = /^(\d{4})-(\d{2})-(\d{2})$/.exec(text);
@@ -20,7 +24,7 @@ export function parseDay(text: string): Day {
 }
 
 export function formatDay(day: Day): string {
-  return new Date(day * DAY).toISOString().slice(0, 10);
+  return day === NO_DAY ? "any date" : new Date(day * DAY).toISOString().slice(0, 10);
 }
 
 /** ISO 8601 in UTC, with milliseconds only when there are any. */

@@ -1,0 +1,47 @@
+import { UnreadableFile } from "../../decode/types.ts";
+import { unpack } from "../../decode/unpack.ts";
+
+interface Filed {
+  start?: string;
+  end?: string;
+  filed?: string;
+  val?: number;
+}
+
+type Facts = Record<string, Record<string, { units?: Record<string, Filed[]> }>>;
+
+/** The zone of the SEC's filing dates. */
+export const SEC_ZONE = "America/New_York";
+
+/**
+ * The SEC's companyfacts JSON as JSON Lines with a figure on each, or undefined for any other file.
+ * A concept in several units gets a field for each: `Revenues`, in dollars, and `Revenues_EUR`.
+ */
+export async function flattenCompanyFacts(bytes: Uint8Array): Promise<Uint8Array | undefined> {
+  const text = await unpack(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
+  if (!/^\W*"(cik|entityName)"[^[]*"facts"\s*:\s*\{/.test(text.toString("latin1", 0, 2000))) return undefined;
+  try {
+    const { facts } = JSON.parse(new TextDecoder().decode(text)) as { facts: Facts };
+    const lines = Object.values(facts)
+      .flatMap((taxonomy) => Object.entries(taxonomy))
+      .flatMap(([concept, { units = {} }]) =>
+        Object.entries(units).flatMap(([unit, figures]) => {
+          const field =
+            Object.keys(units).length === 1 || /^USD(\/shares)?$/.test(unit) ? concept : `${concept}_${unit}`;
+          return figures.map(({ start, end, filed, val }) =>
+            JSON.stringify({
+              field,
+              period_start: start ?? end ?? null,
+              period_end: end ?? null,
+              filed_at: filed ?? null,
+              value: val ?? null,
+            }),
+          );
+        }),
+      );
+    return Buffer.from(lines.map((line) => `${line}\n`).join(""));
+  } catch (error) {
+    const message = `it starts as the SEC's companyfacts, but is not whole: ${(error as Error).message.slice(0, 100)}`;
+    throw new UnreadableFile("unreadable-file", message, "Download it again.");
+  }
+}

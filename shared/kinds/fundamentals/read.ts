@@ -1,0 +1,151 @@
+import { barFields } from "../../decode/bar-fields.ts";
+import { type Decoded, type Field, UnreadableFile } from "../../decode/types.ts";
+import { fingerprintText } from "../../hash.ts";
+import { type Verdict, verdict } from "../../rules/finding.ts";
+import { lineOf } from "../../rules/slice-rules.ts";
+import { decodeArrival } from "../../slices/decode.ts";
+import type { Judged } from "../../slices/judged.ts";
+import { type Fact, faultOf, judgeFacts, textAt } from "../../slices/records.ts";
+import { DAY, formatDay } from "../../time/day.ts";
+import { zone } from "../../time/zone.ts";
+import type { Arrival } from "../kind.ts";
+import { flattenCompanyFacts, SEC_ZONE } from "./companyfacts.ts";
+import type { Period } from "./kind.ts";
+
+function fieldsOf(wide: string[], dayEndsIn: string): Record<string, Field> {
+  const filed = [
+    "filed at",
+    "accepted date",
+    "acceptance datetime",
+    "filed",
+    "filing date",
+    "date filed",
+    "publish date",
+  ];
+  return {
+    symbol: barFields({ daily: true, priceScale: 1 }).symbol!,
+    period_end: {
+      type: "date",
+      aliases: ["period end", "period end date", "fiscal date ending", "end date", "end", "date"],
+    },
+    period_start: { type: "date", aliases: ["period start", "start date", "start"], optional: true, nullable: true },
+    period: { type: "text", aliases: ["period", "fiscal period", "timeframe"], optional: true, nullable: true },
+    filed_at: { type: "instant", aliases: filed, dayEndsIn },
+    field: { type: "text", aliases: ["field", "concept", "metric", "tag", "item"], optional: true },
+    value: { type: "number", aliases: ["value", "val", "valor"], optional: true },
+    ...Object.fromEntries(
+      wide.map((name): [string, Field] => [
+        `fields.${name}`,
+        { type: "number", aliases: [name], optional: true, nullable: true },
+      ]),
+    ),
+  };
+}
+
+export async function readFundamentals(arrival: Arrival): Promise<Judged> {
+  const { dataset, delivery } = arrival;
+  const { fields: wanted, timezone, rules } = dataset.settings;
+  const flat = await flattenCompanyFacts(arrival.bytes);
+  const dayZone = flat ? SEC_ZONE : (timezone ?? dataset.calendar.timezone);
+  const asWritten = flat ? { columns: undefined, header: undefined, records: undefined, dateFormat: undefined } : {};
+  const decoded = await decodeArrival(
+    { ...arrival, bytes: flat ?? arrival.bytes },
+    fieldsOf(wanted ?? [], dayZone),
+    asWritten,
+  );
+
+  const figuresIn = figures(decoded, wanted);
+  const topics = new Map<string, number>();
+  const facts: Fact[] = [];
+  for (let row = 0; row < decoded.rows; row++) {
+    const filed = Math.floor(decoded.numbers.filed_at![row]!);
+    const end = decoded.numbers.period_end![row]!;
+    const day = Number.isNaN(filed) ? filed : zone(dayZone).dayAt(filed);
+    const line = lineOf(decoded, row);
+    const early =
+      day < end
+        ? verdict(
+            rules,
+            "filed-early",
+            `${line} was filed on ${formatDay(day)}, before its period ended on ${formatDay(end)}`,
+          )
+        : [];
+    const ahead =
+      filed > delivery.knownAt + DAY
+        ? verdict(rules, "future-rows", `${line} was filed in the future when delivered`)
+        : [];
+    for (const [field, value] of figuresIn(row)) {
+      if (!topics.has(field)) topics.set(field, fingerprintText(field) % 2 ** 31);
+      const infinite: Verdict[] =
+        Math.abs(value) === Infinity ? verdict(rules, "bad-value", `${line}: ${field} is infinite`) : [];
+      const cells = { period_end: end, filed_at: filed, field, value, period: periodOf(decoded, row) };
+      facts.push({
+        row,
+        day,
+        topic: topics.get(field)!,
+        cells,
+        verdicts: [...faultOf(decoded, row), ...infinite, ...early, ...ahead],
+      });
+    }
+  }
+
+  return judgeFacts(arrival, decoded, facts, (slice) => {
+    const seen = new Map<string, Fact>();
+    for (const fact of slice) {
+      const { period_end, filed_at, period, field, value } = fact.cells;
+      const key = `${period_end}/${filed_at}/${period}`;
+      const rival = period === "other" ? undefined : seen.get(key);
+      seen.set(key, fact);
+      if (!rival) continue;
+      const both = `${rival.cells.value} (${lineOf(decoded, rival.row)}) and ${value} (${lineOf(decoded, fact.row)})`;
+      return verdict(
+        rules,
+        "conflicting-figures",
+        `${field} for ${formatDay(period_end as number)} is filed at one time as ${both}`,
+      );
+    }
+    return [];
+  });
+}
+
+/** Each row's figures: one if the file has a column of field names, else one for each of `wanted`. */
+function figures(decoded: Decoded, wanted: string[] | undefined): (row: number) => [field: string, value: number][] {
+  const { value } = decoded.numbers;
+  if (value && decoded.texts.field) {
+    return (row) => {
+      const field = textAt(decoded, "field", row);
+      return field !== undefined && wanted?.includes(field) === false ? [] : [[field ?? "", value[row]!]];
+    };
+  }
+  const absent = wanted?.find((name) => !decoded.numbers[`fields.${name}`]);
+  if (!wanted || absent !== undefined) {
+    throw new UnreadableFile(
+      "columns",
+      wanted ? `there is no column ${absent}` : "no columns are recognised as field and value",
+      "Name them with columns: { field: HEADER, value: HEADER }, or list under fields the columns that each hold one.",
+    );
+  }
+  return (row) =>
+    wanted
+      .map((name): [string, number] => [name, decoded.numbers[`fields.${name}`]![row]!])
+      .filter(([, amount]) => !Number.isNaN(amount) || decoded.faults[row]);
+}
+
+/** Fiscal quarters run from 12 to 16 weeks, and years 52 or 53. */
+const LENGTHS: [Period, number, number][] = [
+  ["instant", 0, 0],
+  ["quarter", 80, 120],
+  ["half", 160, 200],
+  ["nine-months", 245, 290],
+  ["year", 350, 380],
+];
+
+function periodOf(decoded: Decoded, row: number): Period | null {
+  const days = decoded.numbers.period_end![row]! - (decoded.numbers.period_start?.[row] ?? Number.NaN);
+  if (!Number.isNaN(days)) return LENGTHS.find(([, least, most]) => days >= least && days <= most)?.[0] ?? "other";
+  const written = textAt(decoded, "period", row)?.toLowerCase();
+  if (written === undefined) return null;
+  if (/(^|\W|\d)q[1-4]?(\W|$)|quarter/.test(written)) return "quarter";
+  if (/^(fy\W*\d*|y|a|annual|year|yearly)$/.test(written)) return "year";
+  return /^h[12]$/.test(written) ? "half" : (LENGTHS.find(([period]) => period === written)?.[0] ?? "other");
+}

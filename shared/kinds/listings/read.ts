@@ -1,0 +1,114 @@
+import { barFields } from "../../decode/bar-fields.ts";
+import { type Decoded, type Field, UnreadableFile } from "../../decode/types.ts";
+import { fingerprintText } from "../../hash.ts";
+import type { Verdict } from "../../rules/finding.ts";
+import { lineOf } from "../../rules/slice-rules.ts";
+import { decodeArrival } from "../../slices/decode.ts";
+import type { Judged } from "../../slices/judged.ts";
+import { type Fact, faultOf, judgeFacts, textAt } from "../../slices/records.ts";
+import { formatDay, NO_DAY } from "../../time/day.ts";
+import type { Arrival } from "../kind.ts";
+
+const UNIVERSE: Record<string, Field> = {
+  symbol: barFields({ daily: true, priceScale: 1 }).symbol!,
+  valid_from: {
+    type: "date",
+    aliases: ["valid from", "start date", "from", "start", "date added", "added", "ipo date", "desde"],
+    optional: true,
+  },
+  valid_to: {
+    type: "date",
+    aliases: ["valid to", "end date", "to", "end", "date removed", "removed", "delisted date", "hasta"],
+    optional: true,
+    nullable: true,
+  },
+};
+const SECURITIES: Record<string, Field> = {
+  ...UNIVERSE,
+  security_id: {
+    type: "text",
+    aliases: ["security id", "permno", "composite figi", "figi", "sid", "isin", "id"],
+    optional: true,
+  },
+};
+
+export async function readListings(arrival: Arrival): Promise<Judged> {
+  const { settings } = arrival.dataset;
+  const isMaster = settings.kind === "securities";
+  const decoded = await decodeArrival(arrival, isMaster ? SECURITIES : UNIVERSE);
+  // A file for each security, with its tickers in a column, is named after the security.
+  const fileId = isMaster && !decoded.texts.security_id && decoded.texts.symbol ? arrival.path.symbol : undefined;
+  if (isMaster && !decoded.texts.security_id && fileId === undefined) throw lacking("security_id");
+  const { valid_from, valid_to } = decoded.numbers;
+  if (!valid_from && !(fileId !== undefined && valid_to)) throw lacking("valid_from");
+
+  const intervals = valid_from ? writtenIntervals(decoded, settings.exclusiveEnd ? 1 : 0) : chainedIntervals(decoded);
+  const facts = intervals.map(({ row, from, to }): Fact => {
+    const backwards =
+      to < from
+        ? [refusal(`${lineOf(decoded, row)} ends on ${formatDay(to)}, before it begins on ${formatDay(from)}`)]
+        : [];
+    return {
+      row,
+      day: NO_DAY,
+      topic: fileId === undefined ? 0 : fingerprintText(fileId) % 2 ** 31,
+      cells: {
+        ...(isMaster && { security_id: fileId ?? textAt(decoded, "security_id", row) ?? null }),
+        valid_from: from,
+        valid_to: to,
+      },
+      verdicts: [...faultOf(decoded, row), ...backwards],
+    };
+  });
+  return judgeFacts(arrival, decoded, facts, (slice) => (isMaster ? overlaps(decoded, slice) : []));
+}
+
+function lacking(column: string): UnreadableFile {
+  return new UnreadableFile(
+    "columns",
+    `no column is recognised as ${column}`,
+    `Name it with columns: { ${column}: HEADER }.`,
+  );
+}
+
+function refusal(message: string): Verdict {
+  return { rule: "bad-interval", severity: "error", message };
+}
+
+interface Interval {
+  row: number;
+  from: number;
+  /** NaN while it lasts. */
+  to: number;
+}
+
+function writtenIntervals({ numbers }: Decoded, beyond: number): Interval[] {
+  return Array.from(numbers.valid_from!, (from, row) => ({
+    row,
+    from,
+    to: (numbers.valid_to?.[row] ?? Number.NaN) - beyond,
+  }));
+}
+
+/** The first row is the day of listing, and each later one the last day under its ticker. */
+function chainedIntervals({ numbers }: Decoded): Interval[] {
+  const days = numbers.valid_to!;
+  return Array.from(days.subarray(1), (to, before) => ({
+    row: before + 1,
+    from: days[before]! + Math.min(before, 1),
+    to,
+  }));
+}
+
+/** A ticker means one security at a time. */
+function overlaps(decoded: Decoded, slice: Fact[]): Verdict[] {
+  const from = ({ cells }: Fact): number => cells.valid_from as number;
+  const inTime = slice.toSorted((a, b) => from(a) - from(b));
+  const clash = inTime.findIndex((fact, i) => i > 0 && !((inTime[i - 1]!.cells.valid_to as number) < from(fact)));
+  if (clash < 0) return [];
+  const [first, second] = [inTime[clash - 1]!, inTime[clash]!];
+  const holders = [first, second]
+    .map(({ cells, row }) => `${cells.security_id} (${lineOf(decoded, row)})`)
+    .join(" and ");
+  return [refusal(`${holders} both hold the ticker on ${formatDay(from(second))}`)];
+}

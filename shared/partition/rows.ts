@@ -1,0 +1,65 @@
+import { sum } from "../collections.ts";
+import type { Day } from "../time/day.ts";
+
+/**
+ * Rows as typed columns of equal length: every column of a table but the symbol and the session, which its slices
+ * give. A null is NaN, and a text is its `fingerprintText`, which the part that it came in can look up.
+ */
+export type Rows = Record<string, Float64Array>;
+
+export function makeRows(names: readonly string[], column: (name: string, index: number) => Float64Array): Rows {
+  return Object.fromEntries(names.map((name, index) => [name, column(name, index)]));
+}
+
+export function countOf(rows: Rows): number {
+  return Object.values(rows)[0]?.length ?? 0;
+}
+
+/** The rows of one symbol in one session. */
+export interface Slice {
+  symbol: string;
+  session: Day;
+  /** Tells apart the slices of kinds that have several there, such as a split and a dividend. Otherwise 0. */
+  topic: number;
+  rows: number;
+}
+
+/** `rows` rows of `values`, from `start`. */
+export interface Stretch {
+  values: Rows;
+  start: number;
+  rows: number;
+}
+
+/** Copies the stretches into `target`, one after another. Those that already follow each other are copied as one. */
+export function copyStretches(stretches: Stretch[], target: Rows): void {
+  const names = Object.keys(target);
+  let at = 0;
+  for (let i = 0; i < stretches.length; ) {
+    const { values, start } = stretches[i]!;
+    let end = start;
+    for (; stretches[i]?.values === values && stretches[i]!.start === end; i++) end += stretches[i]!.rows;
+    for (const name of names) target[name]!.set(values[name]!.subarray(start, end), at);
+    at += end - start;
+  }
+}
+
+/** Rows laid out in one buffer, column after column. */
+export function rowsIn(names: readonly string[], buffer: ArrayBufferLike, offset: number, rows: number): Rows {
+  return makeRows(names, (_, index) => new Float64Array(buffer, offset + index * rows * 8, rows));
+}
+
+/** The stretches as one set of columns, without copying if they already are. */
+export function joinStretches(names: readonly string[], stretches: Stretch[]): Rows {
+  const rows = sum(stretches, (stretch) => stretch.rows);
+  const [first] = stretches;
+  let next = 0;
+  const follows = (stretch: Stretch): boolean => {
+    next += stretch.rows;
+    return stretch.values === first!.values && stretch.start === next - stretch.rows;
+  };
+  if (first && countOf(first.values) === rows && stretches.every(follows)) return first.values;
+  const joined = rowsIn(names, new ArrayBuffer(rows * names.length * 8), 0, rows);
+  copyStretches(stretches, joined);
+  return joined;
+}

@@ -1,0 +1,55 @@
+import type { Dataset } from "../config/settings.ts";
+import { fingerprintText } from "../hash.ts";
+import { commit, readHead } from "../manifest/commit.ts";
+import { readDoc, toDoc } from "../manifest/doc.ts";
+import { type Reported, runLog } from "../manifest/logs.ts";
+import type { Span } from "../partition/partitioning.ts";
+import type { Ports, StoredObject } from "../storage/ports.ts";
+import { parseDay } from "../time/day.ts";
+import { assess } from "./assess.ts";
+import { type Outcome, toOutcome } from "./outcome.ts";
+import { readState } from "./state.ts";
+
+export interface RunOutcome extends Outcome {
+  /** The positions in `problems` and `gaps` of those that no earlier run reported. */
+  new: { problems: number[]; gaps: number[] };
+}
+
+export interface Conclusion {
+  outcome: RunOutcome;
+  /** Notes the run, and that its problems are now known. Call it once people have been told. */
+  record(): Promise<void>;
+}
+
+/** Judges a run of one dataset from the manifest alone, and tells new problems from those already reported. */
+export async function conclude(ports: Ports, dataset: Dataset, span: Span, run: string): Promise<Conclusion> {
+  const assessment = assess(dataset, await readState(ports, dataset.name), span, ports.now(), run);
+  const outcome = toOutcome(assessment);
+  const last = await readHead(ports, runLog, dataset.name);
+  const before = last ? await readDoc(ports.store, last.body.reported) : [];
+  const known = new Set(before.map(([, key]) => key));
+
+  // Not by message: its line numbers move each time a history is delivered again.
+  const problems = assessment.findings.map(({ session, symbol, file, rule, hash }): Reported[] => [
+    [session, fingerprintText(JSON.stringify([session, symbol, file, rule, hash]))],
+  ]);
+  const gaps = outcome.gaps.map(({ session, state, missing }): Reported[] => {
+    const lacks = state === "pending" ? [] : missing.length > 0 ? missing : state === "unpublished" ? [""] : [];
+    return lacks.map((symbol) => [parseDay(session), fingerprintText(`${session}/${symbol}`)]);
+  });
+  const fresh = (items: Reported[][]): number[] =>
+    items.flatMap((keys, i) => (keys.some(([, key]) => !known.has(key)) ? [i] : []));
+
+  return {
+    outcome: { ...outcome, new: { problems: fresh(problems), gaps: fresh(gaps) } },
+    async record() {
+      const unseen = before.filter(([session]) => session !== null && (session < span.from || session > span.to));
+      const objects: StoredObject[] = [];
+      const reported = toDoc([...unseen, ...problems.flat(), ...gaps.flat()], objects);
+      await ports.store.put(objects);
+      const { loaded, unchanged, quarantined, unpublished, pending, attention } = outcome;
+      const body = { run, sessions: { loaded, unchanged, quarantined, unpublished, pending }, attention, reported };
+      await commit(ports, runLog, [dataset.name], async ([head]) => [head?.entry?.body.run === run ? undefined : body]);
+    },
+  };
+}

@@ -1,0 +1,8 @@
+import type { Config } from "./config/load.ts";
+import { kindOf } from "./kinds/kinds.ts";
+import type { Table } from "./kinds/table.ts";
+
+/** Every dataset of the configuration as a table, by name. */
+export async function tablesOf(config: Config): Promise<Map<string, Table>> {
+  return new Map([...config.datasets].map(([name, settings]) => [name, kindOf(settings).table(settings)]));
+}
