@@ -1,0 +1,36 @@
+import { mkdir, writeFile } from "node:fs/promises";
+import { dirname, resolve } from "node:path";
+import { chooseDatasets } from "../shared/config/load.ts";
+import { openDataset } from "../shared/config/settings.ts";
+import { UsageError } from "../shared/errors.ts";
+import { makeReport } from "../shared/report/report.ts";
+import { withLake } from "./open.ts";
+import type { CommonOptions } from "./options.ts";
+import { table } from "./table.ts";
+import { needsAttention, print, printJson } from "./terminal.ts";
+import { plain } from "./text.ts";
+
+export async function report(names: string[], options: CommonOptions & { out: string }): Promise<void> {
+  const lakeArguments = (["config", "stack"] as const).flatMap((key) =>
+    options[key] ? [`--${key}`, options[key]] : [],
+  );
+  const { html, attention, datasets } = await withLake({ ...options, readOnly: true }, ({ config, ports }) => {
+    const chosen = chooseDatasets(config, names).map((name) => openDataset(name, config.datasets.get(name)!));
+    return makeReport(ports, chosen, { lakeArguments });
+  });
+  const file = resolve(options.out);
+  try {
+    await mkdir(dirname(file), { recursive: true });
+    await writeFile(file, html);
+  } catch (error) {
+    throw new UsageError(`${file} cannot be written (${(error as Error).message}). Name another file with --out.`);
+  }
+
+  needsAttention(attention);
+  if (options.json) return printJson({ file, bytes: Buffer.byteLength(html), attention, datasets });
+  const lines = Object.entries(datasets).map(([name, verdict]) => [
+    name,
+    { text: verdict.summary, style: verdict.attention ? ("red" as const) : undefined },
+  ]);
+  print([...table([], lines), `Wrote ${plain(file)}`]);
+}

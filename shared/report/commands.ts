@@ -1,0 +1,65 @@
+/** The commands that the report offers for pasting into a POSIX shell. */
+
+import { ruleOf } from "../rules/catalog.ts";
+import type { Finding } from "../rules/finding.ts";
+import { type Day, formatDay, NO_DAY } from "../time/day.ts";
+import { HIDDEN } from "./html.ts";
+import type { Subject } from "./subject.ts";
+
+export interface Offer {
+  /** When it is the right one. */
+  when: string;
+  command: string;
+}
+
+type Target = Pick<Subject, "lakeArguments"> & { dataset: { name: string } };
+
+/** Hidden characters are given by their bytes, since the page would otherwise spell them out and change the word. */
+export function quoted(word: string): string {
+  if (/^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word)) return word;
+  const bytes = (hidden: string): string => Buffer.from(hidden).toString("hex").replace(/../g, "\\x$&");
+  return `'${word.replaceAll("'", "'\\''").replace(HIDDEN, (hidden) => `'$'${bytes(hidden)}''`)}'`;
+}
+
+/** A value that starts with a dash is joined to its option, so that it cannot be taken for another. */
+function option(name: string, value: string | null): string[] {
+  if (value === null) return [];
+  return value.startsWith("-") ? [`--${name}=${value}`] : [`--${name}`, value];
+}
+
+export function command({ dataset, lakeArguments }: Target, verb: string, words: string[] = []): string {
+  return ["barlake", verb, dataset.name, ...words, ...lakeArguments].map(quoted).join(" ");
+}
+
+export function spot(session: Day, symbol: string | null): string[] {
+  return [formatDay(session), ...option("symbol", symbol)];
+}
+
+function decision(target: Target, when: string, verb: "accept" | "retract", words: string[]): Offer {
+  return { when, command: `${command(target, verb, words)} --reason "…"` };
+}
+
+export function offersForGap(target: Target, session: Day, symbol: string | null): Offer[] {
+  return [decision(target, "If the gap is real", "accept", spot(session, symbol))];
+}
+
+/** `loadable` is false where this or another rule says that the slice's rows cannot be loaded at all. */
+export function offersFor(
+  target: Target,
+  { session, symbol, file, rule, severity }: Finding,
+  loadable: boolean,
+): Offer[] {
+  if (session === null || session === NO_DAY)
+    return file === null ? [] : [decision(target, "To do without it", "accept", option("file", file))];
+  const words = spot(session, symbol);
+  const keep = (when: string): Offer => decision(target, when, "accept", [...words, "--keep"]);
+  const retract = (when: string): Offer => decision(target, when, "retract", words);
+  if (rule === "closed-day") return [retract("If there was no trading")];
+  if (rule === "kept-rows" || rule === "conflicting-files")
+    return [keep("If the lake is right"), retract("If it is wrong")];
+  if (!loadable || !ruleOf(rule).adjustable) return [keep("To do without it")];
+  // Without --keep, accepting a whole session would also load whatever else was refused in it.
+  if (symbol === null) return [keep("If it is right")];
+  const accept = decision(target, "If it is right", "accept", words);
+  return [accept, severity === "warning" ? retract("If it is wrong") : keep("To do without it")];
+}

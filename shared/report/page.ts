@@ -1,0 +1,84 @@
+import { count, grouped } from "../text.ts";
+import { type Content, Html, html } from "./html.ts";
+import { STYLE } from "./style.ts";
+import type { Verdict } from "./verdict.ts";
+import { capitalised, moment } from "./words.ts";
+
+/** One dataset's part of the page. */
+export interface Card {
+  name: string;
+  /** What the dataset is, in a few words. */
+  about: string;
+  verdict: Verdict;
+  sections: Content;
+}
+
+/** Nothing may be fetched, run or sent. The one style sheet is in the page. */
+const POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";
+
+/** Datasets that need attention come first. */
+export function page(all: Card[], now: number): string {
+  const cards = all.toSorted((a, b) => Number(b.verdict.attention) - Number(a.verdict.attention));
+  const { tone, headline, advice } = overall(cards);
+  const line = ({ name, verdict }: Card): Html =>
+    html`<li>${mark(verdict)}<a href="#${name}">${name}</a><span>${capitalised(verdict.summary)}</span></li>`;
+  return html`<!doctype html>
+    <html lang="en"><head><meta charset="utf-8">
+    <meta http-equiv="Content-Security-Policy" content="${new Html(POLICY)}">
+    <meta name="viewport" content="width=device-width, initial-scale=1">
+    <title>barlake: ${headline}</title><style>${new Html(STYLE)}</style></head>
+    <body><header><b>barlake</b> <span>data quality report</span> <time>${moment(now)}</time></header>
+    <main><section class="verdict ${tone}"><h1>${headline}</h1><p>${advice}</p><ul>${cards.map(line)}</ul></section>
+    ${cards.map(card)}</main>
+    <footer>Made from the manifest. <code>barlake check</code> tests the lake's files themselves.</footer>
+    </body></html>\n`.markup;
+}
+
+function toneOf({ attention, errors, warnings, sessions }: Verdict): "bad" | "fair" | "good" {
+  return attention ? "bad" : errors + warnings > 0 || sessions.complete < sessions.due ? "fair" : "good";
+}
+
+function mark(verdict: Verdict): Html {
+  const tone = toneOf(verdict);
+  return html`<span class="tag ${tone}">${{ bad: "attention", fair: "flagged", good: "sound" }[tone]}</span>`;
+}
+
+function overall(cards: Card[]): { tone: string; headline: string; advice: string } {
+  const tones = cards.map(({ verdict }) => toneOf(verdict));
+  const bad = tones.filter((tone) => tone === "bad").length;
+  if (cards.length === 0)
+    return { tone: "fair", headline: "There are no datasets", advice: "Add one to barlake.yaml." };
+  if (bad > 0) {
+    const which =
+      cards.length === 1 ? "The data needs" : `${bad} of ${cards.length} datasets ${bad === 1 ? "needs" : "need"}`;
+    return { tone: "bad", headline: `${which} attention`, advice: "A backtest could run on missing or outdated rows." };
+  }
+  if (tones.includes("fair")) {
+    const advice = "Nothing needs a person, but see whether the warnings or tolerated gaps touch your backtest.";
+    return { tone: "fair", headline: "The data is usable, with flags", advice };
+  }
+  return {
+    tone: "good",
+    headline: "The data is sound",
+    advice: "Everything that is due is accounted for, and no problem stands.",
+  };
+}
+
+function card({ name, about, verdict, sections }: Card): Html {
+  const { sessions, rows, expectedRows, errors, warnings, watermark, freshness } = verdict;
+  const fact = (label: string, value: Content, note: string, bad = false): Html =>
+    html`<div${bad && html` class="bad"`}><dt>${label}</dt><dd><b>${value}</b>${note}</dd></div>`;
+  const share = (part: number, whole: number): Html => html`${grouped(part)} <small>of ${grouped(whole)}</small>`;
+  const gaps = sessions.due - sessions.complete;
+  // Rounded down, so that 100% means all.
+  const percent = `${Math.floor((1000 * rows) / expectedRows) / 10}% of the calendar's`;
+  const loaded =
+    expectedRows > 0 ? fact("Bars loaded", share(rows, expectedRows), percent) : fact("Rows loaded", grouped(rows), "");
+  const bySession = sessions.due > 0 && [
+    fact("Newest session", watermark ?? "none", freshness.message, freshness.stale),
+    fact("Complete sessions", share(sessions.complete, sessions.due), gaps > 0 ? count(gaps, "gap") : "no gaps"),
+  ];
+  return html`<section class="card" id="${name}"><div class="head"><h2>${name}</h2>${mark(verdict)}<span class="note">${about}</span></div>
+    <dl class="facts">${bySession}${loaded}${fact("Open problems", count(errors, "error"), count(warnings, "warning"))}</dl>
+    <div class="sections">${sections}</div></section>`;
+}

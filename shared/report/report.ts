@@ -1,0 +1,74 @@
+/** The report: one HTML page that needs no network and no scripts, made from the ports alone. */
+
+import type { Dataset } from "../config/settings.ts";
+import type { Ports } from "../storage/ports.ts";
+import { command } from "./commands.ts";
+import { type Content, html } from "./html.ts";
+import { type Card, page } from "./page.ts";
+import { barsLacking, barsPerSession } from "./sections/bars.ts";
+import { calendar } from "./sections/calendar.ts";
+import { corrected } from "./sections/corrected.ts";
+import { openProblems } from "./sections/problems.ts";
+import { outcomesPerRun } from "./sections/runs.ts";
+import { type Room, readSubject, type Section, type Subject } from "./subject.ts";
+import { type Verdict, verdictOn } from "./verdict.ts";
+
+/** The parts of a dataset's card, in order. */
+const SECTIONS: Section[] = [barsPerSession, outcomesPerRun, barsLacking, calendar, openProblems, corrected];
+
+const MOST_BYTES = 2_000_000;
+const RAW_BYTES = 64_000_000;
+
+/** This many datasets get the usual detail. More share it. */
+const ROOMY_DATASETS = 4;
+
+export interface ReportOptions {
+  /** Added to every command on the page to point it at this lake, such as `["--stack", "prod"]`. */
+  lakeArguments?: string[] | undefined;
+  /** Detail is cut until the page is smaller than this. */
+  mostBytes?: number | undefined;
+}
+
+export interface Report {
+  html: string;
+  attention: boolean;
+  datasets: Record<string, Verdict>;
+}
+
+export async function renderReport(ports: Ports, datasets: Dataset[], options: ReportOptions = {}): Promise<string> {
+  return (await makeReport(ports, datasets, options)).html;
+}
+
+/** The page, and its verdict as data. */
+export async function makeReport(ports: Ports, datasets: Dataset[], options: ReportOptions = {}): Promise<Report> {
+  const { lakeArguments = [], mostBytes = MOST_BYTES } = options;
+  const now = ports.now();
+  const usual = Math.min(1, ROOMY_DATASETS / datasets.length);
+  let report: Report | undefined;
+  // Long names and rows can make any number of items too many. The last try has the verdicts alone.
+  for (const detail of [usual, usual / 3, usual / 10, 0]) {
+    const room = { detail, rawBytes: RAW_BYTES / datasets.length };
+    const cards: Card[] = [];
+    for (const dataset of datasets)
+      cards.push(await cardOf(await readSubject(ports, dataset, now, lakeArguments), room));
+    report = {
+      html: page(cards, now),
+      attention: cards.some(({ verdict }) => verdict.attention),
+      datasets: Object.fromEntries(cards.map(({ name, verdict }) => [name, verdict])),
+    };
+    if (Buffer.byteLength(report.html) < mostBytes) break;
+  }
+  return report!;
+}
+
+async function cardOf(subject: Subject, room: Room): Promise<Card> {
+  const { name, settings, calendar } = subject.dataset;
+  const sections: Content[] = [];
+  if (room.detail === 0)
+    sections.push(
+      html`<section><p class="note">Left out: charts and problems. <code>${command(subject, "report")}</code> shows them.</p></section>`,
+    );
+  else for (const section of SECTIONS) sections.push(await section(subject, room));
+  const about = [[settings.interval, settings.kind].filter(Boolean).join(" "), calendar.name].join(" · ");
+  return { name, about, verdict: verdictOn(subject), sections };
+}

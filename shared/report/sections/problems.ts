@@ -1,0 +1,129 @@
+import { groupBy } from "../../collections.ts";
+import { spotKey } from "../../partition/choose.ts";
+import { type Finding, GRADE, gradeOf } from "../../rules/finding.ts";
+import { toProblem } from "../../rules/problem.ts";
+import type { SessionStatus } from "../../status/assess.ts";
+import { count, grouped, some } from "../../text.ts";
+import { type Day, formatDay, NO_DAY } from "../../time/day.ts";
+import { command, type Offer, offersFor, offersForGap } from "../commands.ts";
+import { type Evidence, readEvidence } from "../evidence.ts";
+import { type Content, type Html, html } from "../html.ts";
+import { allowance, fitting, type Room, type Subject } from "../subject.ts";
+import { clipped } from "../words.ts";
+
+/** Problems that are alike. */
+interface Group {
+  kind: "error" | "gap" | "warning";
+  name: string;
+  size: number;
+  extent: string;
+  remedy: string;
+  items: Html[];
+}
+
+const SHOWN = { inAll: 120, inGroup: 20, symbolsOfGap: 3 };
+
+/** Up to this many problems are shown unfolded. */
+const FEW = 6;
+
+export async function openProblems(subject: Subject, room: Room): Promise<Html> {
+  const { findings, sessions } = subject.assessment;
+  // What needs a person comes before what is tolerated, and the new before the old.
+  const tolerated = new Set(sessions.filter(({ attention }) => !attention).map(({ day }) => day));
+  const pressing = <T>(items: T[], dayOf: (item: T) => Day | null): T[] => {
+    const rank = (item: T): number => (dayOf(item) === null ? 0 : tolerated.has(dayOf(item)!) ? 2 : 1);
+    return items.toSorted((a, b) => rank(a) - rank(b) || dayOf(b)! - dayOf(a)!);
+  };
+  const alike = [
+    ...groupBy(
+      pressing(findings, ({ session }) => session),
+      ({ severity, rule }) => `${severity}/${rule}`,
+    ).values(),
+  ];
+  const ordered = ["error", "warning"].flatMap((severity) => alike.filter(([first]) => first!.severity === severity));
+  const gaps = pressing(sessions.filter(isUndelivered), ({ day }) => day);
+  const most = Math.min(SHOWN.inGroup, Math.ceil(fitting(SHOWN.inAll, room) / (alike.length + 1)));
+
+  // Each group gets its first rows before any gets its second.
+  const turns = Array.from({ length: most }, (_, i) => ordered.flatMap((group) => group[i] ?? [])).flat();
+  const evidence = await readEvidence(subject, turns, allowance(room));
+  const broken = new Set(findings.filter((finding) => gradeOf([finding]) === GRADE.broken).map(spotKey));
+  const groups = ordered.map((group): Group => {
+    const { severity, rule, remedy } = toProblem(group[0]!);
+    const items = group.slice(0, most).map((finding) => {
+      const own = toProblem(finding).remedy;
+      const offers = offersFor(subject, finding, !broken.has(spotKey(finding)));
+      return problem(finding, own === remedy ? undefined : own, evidence.get(finding), offers);
+    });
+    return { kind: severity, name: rule, size: group.length, extent: extentOf(group), remedy, items };
+  });
+  if (gaps.length > 0)
+    groups.splice(groups.filter(({ kind }) => kind === "error").length, 0, gapGroup(subject, gaps, most));
+
+  const few = findings.length + gaps.length <= FEW;
+  const body =
+    groups.length === 0 ? html`<p class="note">None.</p>` : groups.map((group) => folded(subject, group, few));
+  return html`<section><h3>Open problems</h3>${body}</section>`;
+}
+
+/** Something that should have come has not. In a quarantined session too, other symbols may be missing. */
+function isUndelivered({ state, empty, missing }: SessionStatus): boolean {
+  return state !== "pending" && (empty || missing.length > 0);
+}
+
+function gapGroup(subject: Subject, gaps: SessionStatus[], most: number): Group {
+  const items = gaps.slice(0, most).map(({ day, empty, missing }) => {
+    const symbol = !empty && missing.length === 1 ? missing[0]! : null;
+    const named = empty ? [null] : missing.slice(0, SHOWN.symbolsOfGap);
+    const message = empty ? "no data has arrived" : `no data for ${some(missing, String, 10)}`;
+    const offers = named.flatMap((one) => offersForGap(subject, day, one));
+    return problem({ session: day, symbol, file: null, message }, undefined, undefined, offers);
+  });
+  const extent = extentOf(gaps.map(({ day }) => ({ session: day, symbol: null })));
+  const remedy = "Ask the vendor for what is missing: the next run loads it.";
+  return { kind: "gap", name: "unpublished", size: gaps.length, extent, remedy, items };
+}
+
+function extentOf(spots: Pick<Finding, "session" | "symbol">[]): string {
+  const symbols = [...new Set(spots.flatMap(({ symbol }) => symbol ?? []))];
+  const days = [...new Set(spots.flatMap(({ session }) => session ?? []))]
+    .filter((day) => day !== NO_DAY)
+    .sort((a, b) => a - b);
+  const dates = days.length > 1 ? `${formatDay(days[0]!)} to ${formatDay(days.at(-1)!)}` : days.map(formatDay).join();
+  return [symbols.length > 3 ? count(symbols.length, "symbol") : symbols.join(", "), dates].filter(Boolean).join(" · ");
+}
+
+function folded(subject: Subject, { kind, name, size, extent, remedy, items }: Group, open: boolean): Html {
+  const rest = size - items.length;
+  return html`<details${open && html` open`}>
+    <summary><span class="tag ${kind}">${kind}</span> <b>${name}</b> <span class="size">${grouped(size)}</span> <span class="note">${extent}</span></summary>
+    <p class="remedy">${clipped(remedy)}</p>
+    ${items}
+    ${rest > 0 && html`<p class="note cut">Left out: ${grouped(rest)} more. <code>${command(subject, "status", ["--json"])}</code> lists them all.</p>`}
+    </details>`;
+}
+
+function problem(
+  { session, symbol, file, message }: Pick<Finding, "session" | "symbol" | "file" | "message">,
+  remedy: string | undefined,
+  evidence: Evidence | undefined,
+  offers: Offer[],
+): Html {
+  const settle = offers.map(({ when, command }) => html`<dt>${when}</dt><dd><code>${command}</code></dd>`);
+  return html`<article>
+    <p><b>${session === null || session === NO_DAY ? "No session" : formatDay(session)}</b> ${symbol !== null && html`<b>${symbol}</b>`} ${file !== null && html`<span class="note">${clipped(file)}</span>`}</p>
+    <p>${clipped(message)}</p>
+    ${remedy !== undefined && html`<p class="note">${clipped(remedy)}</p>`}
+    ${rows(evidence)}${offers.length > 0 && html`<dl class="offers">${settle}</dl>`}
+    </article>`;
+}
+
+function rows(evidence: Evidence | undefined): Content {
+  if (typeof evidence !== "object") return evidence && html`<p class="note">${clipped(evidence)}</p>`;
+  const lines = evidence.rows.map(
+    ({ line, text, offending }) =>
+      html`<tr${offending && html` class="offending"`}><td>${line}</td><td>${text}</td></tr>`,
+  );
+  const header = evidence.header !== undefined && html`<tr><th>line</th><th>${clipped(evidence.header)}</th></tr>`;
+  return html`<div class="rows" tabindex="0"><table>${header}${lines}</table></div>`;
+}

@@ -1,0 +1,55 @@
+import type { Dataset } from "../config/settings.ts";
+import { ALL_TIME } from "../partition/partitioning.ts";
+import { type Assessment, assess } from "../status/assess.ts";
+import { type Freshness, freshnessOf } from "../status/freshness.ts";
+import { readState, type State } from "../status/state.ts";
+import type { Ports } from "../storage/ports.ts";
+import type { Html } from "./html.ts";
+
+/** One dataset, as every section of the report sees it. */
+export interface Subject {
+  ports: Ports;
+  dataset: Dataset;
+  state: State;
+  assessment: Assessment;
+  freshness: Freshness;
+  /** Words that point a command at this lake, such as `--stack prod`. */
+  lakeArguments: string[];
+}
+
+/** What one dataset may spend. */
+export interface Room {
+  /** The share, up to 1, of its usual length that a list or a calendar may take. */
+  detail: number;
+  /** The bytes of vendors' files that a section may decode again, to show rows from them. */
+  rawBytes: number;
+}
+
+/** A part of a dataset's card. Undefined where it has nothing to say of that dataset. */
+export type Section = (subject: Subject, room: Room) => Promise<Html | undefined> | Html | undefined;
+
+export async function readSubject(
+  ports: Ports,
+  dataset: Dataset,
+  now: number,
+  lakeArguments: string[],
+): Promise<Subject> {
+  const state = await readState(ports, dataset.name);
+  const assessment = assess(dataset, state, ALL_TIME, now);
+  return { ports, dataset, state, assessment, freshness: freshnessOf(dataset, assessment, now), lakeArguments };
+}
+
+/** How many of a usual number of items fit. */
+export function fitting(usual: number, { detail }: Room): number {
+  return Math.ceil(usual * detail);
+}
+
+/** Tells whether a file of some size may still be read, and if so counts it. */
+export function allowance({ rawBytes }: Room): (size: number) => boolean {
+  let left = rawBytes;
+  return (size) => {
+    if (size > left) return false;
+    left -= size;
+    return true;
+  };
+}

@@ -1,0 +1,15 @@
+import { formatTime } from "../time/day.ts";
+
+/** `2025-07-11 22:30 UTC`. */
+export function moment(time: number): string {
+  return `${formatTime(time).slice(0, 16).replace("T", " ")} UTC`;
+}
+
+/** A vendor decides how long its headers and cells are, but not how long the page is. */
+export function clipped(text: string, most = 400): string {
+  return text.length > most ? `${text.slice(0, most)}…` : text;
+}
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
