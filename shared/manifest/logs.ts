@@ -78,18 +78,22 @@ export function indexLog(dataset: string, epoch: number): Log<Indexed> {
 
 /** What a person decided about some values. It holds while they hash the same. */
 export interface Ruling {
-  /** `load` the refused rows, `remove` the rows, or `keep` the lake as it is and stop reporting. */
-  action: "load" | "remove" | "keep";
+  /** `load` the refused rows, `remove` the rows, `release` them from that, or `keep` the lake as it is. All stop reports. */
+  action: "load" | "remove" | "release" | "keep";
   session: Day | null;
   symbol: string | null;
   /** Null for a gap. */
   hash: number | null;
+  /** With `remove`: these are the rows that the lake held. */
+  wasLoaded?: true;
 }
 
 export interface Decision {
   command: "accept" | "retract";
   reason: string;
   by: string;
+  /** The one symbol that it was asked about. */
+  symbol?: string;
   rulings: Doc<Ruling[]>;
 }
 
