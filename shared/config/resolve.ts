@@ -51,6 +51,19 @@ export function resolveConfig(input: ConfigFile, file: string, folder: string, i
     config.inboxes.set(name, resolve(folder, input.inbox, root));
     config.datasets.set(name, resolveSourced(dataset, source, calendar(dataset.calendar), complain));
   }
+  for (const [name, { actions = [] }] of config.datasets) {
+    const wrong = actions.find((other) => config.datasets.get(other)?.kind !== "actions");
+    if (wrong)
+      issues.push({
+        path: ["datasets", name, "actions"],
+        message: `names ${wrong}, which is not a dataset of kind actions`,
+      });
+  }
+  // Splits load first, since they explain jumps in prices.
+  for (const [name, settings] of [...config.datasets].filter(([, { actions }]) => actions)) {
+    config.datasets.delete(name);
+    config.datasets.set(name, settings);
+  }
   return config;
 }
 

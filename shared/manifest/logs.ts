@@ -1,5 +1,6 @@
 /** Every log in the manifest, and what its entries hold. Part of the stored format. */
 
+import type { Shift } from "../basis/ledger.ts";
 import type { Settings } from "../config/settings.ts";
 import type { PackedLedger } from "../partition/ledger.ts";
 import type { Summary } from "../partition/summary.ts";
@@ -139,9 +140,11 @@ export function partitionLog(dataset: string): Log<Published> {
 export interface Revision extends Published {
   settings: { seq: number; epoch: number; sha256: string };
   /** How far each input had got. The partition is stale when any has moved. */
-  inputs: { index: number; totalRows: number; decisions: number; neighbours: number };
+  inputs: { index: number; totalRows: number; decisions: number; around: number };
   ledger: Doc<PackedLedger>;
   summary: Doc<Summary>;
+  /** Where deliveries disagree on prices, if any do: the sign of a new basis. */
+  shifts?: Doc<Shift[]>;
   steps: StepLog;
 }
 

@@ -26,7 +26,7 @@ export class Superseded extends RunError {
 }
 
 export function hashSettings(settings: Settings): { sha256: string; judging: string } {
-  const { due, grace, tolerate, prices, adjustedAsOf, source, ...rest } = settings;
+  const { due, grace, tolerate, adjustedAsOf, source, ...rest } = settings;
   const judging = { ...rest, path: source.path };
   return { sha256: sha256(canonicalJson(settings)), judging: sha256(canonicalJson(judging)) };
 }

@@ -24,6 +24,8 @@ export interface Choice {
   overruled: Spot[];
   /** Empty, by a person's decision. */
   excused: Spot[];
+  /** Empty, because it exists only on a basis that the vendor has left. */
+  withdrawn: Spot[];
   steps: StepLog;
 }
 
@@ -35,6 +37,7 @@ export function choose(ledger: Ledger, rulings: Rulings, compare: (claim: Claim)
     outliers: [],
     overruled: [],
     excused: [],
+    withdrawn: [],
     steps: startSteps(current),
   };
   const { steps } = choice;
@@ -51,12 +54,18 @@ export function choose(ledger: Ledger, rulings: Rulings, compare: (claim: Claim)
     let winner: Claim | undefined;
     let retractedName: string | undefined;
     let decided = false;
+    let outdated = false;
     for (let i = from; i < to; i++) {
       const claim = ledger.claims[i]!;
       const isCurrent = current.has(claim.part);
       const ruling = rulings.on(claim);
       decided ||= ruling !== undefined;
       const findings = own.take(claim);
+      if (claim.outdated) {
+        outdated ||= claim.grade === GRADE.passed;
+        if (isCurrent) drop("oldBasis", claim.rows);
+        continue;
+      }
       if (winner) {
         if (isCurrent) drop("greaterName", claim.rows);
         if (isCurrent && claim.grade === GRADE.passed && claim.hash !== winner.hash) report(conflict(winner, claim));
@@ -84,6 +93,7 @@ export function choose(ledger: Ledger, rulings: Rulings, compare: (claim: Claim)
     if (!winner) {
       const { session, symbol } = ledger.claims[from]!;
       if (decided) choice.excused.push({ session, symbol });
+      else if (outdated) choice.withdrawn.push({ session, symbol });
       return;
     }
     choice.loaded.push(winner);

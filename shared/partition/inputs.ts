@@ -1,6 +1,8 @@
 /** What a partition is made from, and how to tell that any of it has moved. */
 
 import pMap from "p-map";
+import { type Bases, readBases } from "../basis/state.ts";
+import { sum } from "../collections.ts";
 import type { Dataset } from "../config/settings.ts";
 import { readHeads, readHistories } from "../manifest/commit.ts";
 import { READS_IN_FLIGHT, readDoc } from "../manifest/doc.ts";
@@ -13,6 +15,7 @@ import { readRows } from "./file.ts";
 import { EMPTY_LEDGER, fold, type Ledger, locate, newestParts, unpackLedger } from "./ledger.ts";
 import { spanOf, WHOLE } from "./partitioning.ts";
 import type { Replay } from "./replay.ts";
+import { type ActionsHead, actionsNear, listActions } from "./splits.ts";
 import { getWork } from "./work.ts";
 
 /** The partitions whose slices bear on this one's verdicts, itself included, in date order. */
@@ -27,17 +30,29 @@ export function neighboursOf({ partitions, kind }: Dataset, partition: string): 
   return names;
 }
 
+/** The inputs that all of a dataset's partitions share. */
+export interface Surroundings {
+  bases: Entry<Bases> | undefined;
+  actions: ActionsHead[];
+}
+
+export async function readSurroundings(ports: Ports, dataset: RecordedDataset): Promise<Surroundings> {
+  const bases = await readBases(ports, { dataset: dataset.name, epoch: dataset.recorded.epoch });
+  return { bases, actions: await listActions(ports, dataset) };
+}
+
 export function inputsOf(
   dataset: Dataset,
   partition: string,
   index: Map<string, Entry<Indexed> | undefined>,
   decisions: Entry | undefined,
+  { bases, actions }: Surroundings,
 ): Revision["inputs"] {
   const own = index.get(partition);
   // Sequence numbers only grow, so their sum stays the same only if each does.
-  let neighbours = 0;
-  for (const name of neighboursOf(dataset, partition)) neighbours += index.get(name)?.seq ?? 0;
-  return { index: own?.seq ?? 0, totalRows: own?.body.totalRows ?? 0, decisions: decisions?.seq ?? 0, neighbours };
+  let around = (bases?.body.version ?? 0) + sum(actionsNear(actions, partition), ({ head }) => head.body.revision);
+  for (const name of neighboursOf(dataset, partition)) around += index.get(name)?.seq ?? 0;
+  return { index: own?.seq ?? 0, totalRows: own?.body.totalRows ?? 0, decisions: decisions?.seq ?? 0, around };
 }
 
 export function isStale(
@@ -47,8 +62,7 @@ export function isStale(
 ): boolean {
   if (!head) return inputs.index > 0 || inputs.decisions > 0;
   const { settings, inputs: seen } = head.body;
-  const moved =
-    seen.index !== inputs.index || seen.decisions !== inputs.decisions || seen.neighbours !== inputs.neighbours;
+  const moved = seen.index !== inputs.index || seen.decisions !== inputs.decisions || seen.around !== inputs.around;
   return moved || settings.epoch !== recorded.epoch;
 }
 

@@ -34,6 +34,8 @@ export interface Claim extends Slice {
   /** Its rows start at `start` of these, which may first have to be read. Not stored. */
   values: Rows | StoredRows | undefined;
   start: number;
+  /** It is on a basis that the vendor has left. Not stored. */
+  outdated?: boolean;
 }
 
 /** Undefined when they are gone, and must be made again from `crudo/`. */

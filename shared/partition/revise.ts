@@ -1,5 +1,6 @@
 /** From a partition's ledger to its next entry, and the objects that the entry names. */
 
+import { shiftsIn } from "../basis/ledger.ts";
 import { groupBy } from "../collections.ts";
 import type { Dataset } from "../config/settings.ts";
 import { fingerprintText } from "../hash.ts";
@@ -86,11 +87,13 @@ export async function revise(
     findings: [...choice.findings, ...coverage.filter((finding) => !rulings.on(finding))].sort(findingOrder),
     ...(choice.overruled.length > 0 && { overruled: choice.overruled }),
     ...(choice.excused.length > 0 && { excused: choice.excused }),
+    ...(choice.withdrawn.length > 0 && { withdrawn: choice.withdrawn }),
     ...(empty.length > 0 && { emptyBars: empty }),
     ...(dataset.kind.series &&
       dataset.settings.symbols && { present: summarisePresence(choice, spanOf(partition).from) }),
   };
 
+  const shifts = dataset.kind.series ? shiftsIn(ledger) : [];
   const sameLedger =
     head && ledger === before && choice.loaded.every((claim, i) => claim === before.loaded[i]) && changed.size === 0;
   return {
@@ -100,6 +103,7 @@ export async function revise(
     inputs,
     ledger: sameLedger ? head.body.ledger : toDoc(packLedger({ ...ledger, loaded: choice.loaded }), objects),
     summary: toDoc(summary, objects),
+    ...(shifts.length > 0 && { shifts: toDoc(shifts, objects) }),
     steps: choice.steps,
   };
 }

@@ -12,6 +12,7 @@ export interface Summary {
   findings: Finding[];
   overruled?: Spot[];
   excused?: Spot[];
+  withdrawn?: Spot[];
   /** What the `empty-bars` rule said of the file, so that it need not be read again. */
   emptyBars?: Verdict[];
   /** Only where symbols are listed: those with rows. Bit n of a mask is the partition's day n. */

@@ -117,6 +117,10 @@ export const RULES = {
     severity: "warning",
     remedy: "Have the vendor correct the wrong file, or run barlake accept --keep if the lake holds the right rows.",
   },
+  "rebased-history": {
+    severity: "warning",
+    remedy: "Nothing, if a split or dividend explains it. Set prices: raw if this vendor never adjusts.",
+  },
   "unknown-symbol": {
     severity: "warning",
     remedy: "Give the vendor's spelling under symbols, or take it off the list.",

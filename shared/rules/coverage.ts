@@ -9,8 +9,8 @@ import { sessionOn } from "../slices/place.ts";
 import { count, grouped, some } from "../text.ts";
 import { DAY, type Day } from "../time/day.ts";
 import type { RuleId } from "./catalog.ts";
-import { GRADE, type Verdict, verdict } from "./finding.ts";
-import { DAYS_BEFORE, FEWEST_NEIGHBOURS } from "./neighbours.ts";
+import { type Verdict, verdict } from "./finding.ts";
+import { bestPassed, DAYS_BEFORE, FEWEST_NEIGHBOURS } from "./neighbours.ts";
 import { clock } from "./slice-rules.ts";
 
 export const COVERAGE_RULES: RuleId[] = ["thin-session", "empty-bars"];
@@ -31,13 +31,12 @@ export function sizesOf(ledgers: Ledger[]): Sizes {
   });
   for (const { claims } of ledgers) {
     forEachSlice(claims, (from, to) => {
-      let best = from;
-      while (best < to && claims[best]!.grade !== GRADE.passed) best++;
-      const { session, rows } = claims[best < to ? best : from]!;
+      const best = bestPassed(claims, from, to);
+      const { session, rows } = best ?? claims[from]!;
       const { delivered, passed } = remember(sizes, session, empty);
       delivered.symbols++;
       delivered.rows += rows;
-      if (best === to) return;
+      if (!best) return;
       passed.symbols++;
       passed.rows += rows;
     });

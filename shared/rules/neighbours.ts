@@ -7,7 +7,7 @@ import { median, quantile, remember } from "../collections.ts";
 import { type Claim, forEachSlice, type Ledger } from "../partition/ledger.ts";
 import type { Span } from "../partition/partitioning.ts";
 import { grouped } from "../text.ts";
-import { formatDay } from "../time/day.ts";
+import { type Day, formatDay } from "../time/day.ts";
 import type { RuleSettings } from "./catalog.ts";
 import { GRADE, type Verdict, verdict } from "./finding.ts";
 import { farFrom, rounded, timesOf } from "./levels.ts";
@@ -24,6 +24,18 @@ export function neighbourhood({ from, to }: Span): Span {
   return { from: from - DAYS_BEFORE, to: to + DAYS_AFTER };
 }
 
+/** Of one slice's claims, the one that its neighbours see. */
+export function bestPassed(claims: Claim[], from: number, to: number): Claim | undefined {
+  for (let i = from; i < to; i++) if (claims[i]!.grade === GRADE.passed && !claims[i]!.outdated) return claims[i];
+  return undefined;
+}
+
+/** `ratio` new shares for each old one, from `day` on. */
+export interface Split {
+  day: Day;
+  ratio: number;
+}
+
 /** For each symbol, by session, the version of each slice that its neighbours see. `ledgers` are in date order. */
 export function seriesOf(ledgers: Ledger[]): Map<string, Claim[]> {
   const bySymbol = new Map<string, Claim[]>();
@@ -32,9 +44,8 @@ export function seriesOf(ledgers: Ledger[]): Map<string, Claim[]> {
     forEachSlice(claims, (from, to) => {
       const { symbol } = claims[from]!;
       if (symbol !== claims[from - 1]?.symbol) series = remember(bySymbol, symbol, () => []);
-      let best = from;
-      while (best < to && claims[best]!.grade !== GRADE.passed) best++;
-      if (best < to) series.push(claims[best]!);
+      const best = bestPassed(claims, from, to);
+      if (best) series.push(best);
     });
   }
   return bySymbol;
@@ -45,6 +56,7 @@ const NONE: Verdict[] = [];
 export function compareWithNeighbours(
   rules: RuleSettings,
   bySymbol: Map<string, Claim[]>,
+  splitsOf: (symbol: string) => Split[],
 ): (claim: Claim) => Verdict[] {
   const factor = Math.min(rules["price-spike"].factor, rules["price-jump"].factor);
   const { ratio } = rules["low-volume"];
@@ -60,17 +72,29 @@ export function compareWithNeighbours(
       busiest = Math.max(busiest, series[first - 1]!.volume);
     }
     const oddPrice = first < at && farFrom(claim.level, series[at - 1]!.level, factor) !== 0;
-    const oddVolume = claim.volume < busiest * ratio;
-    if (!oddPrice && !oddVolume) return NONE;
+    if (!oddPrice && !(claim.volume < busiest * ratio)) return NONE;
 
-    const before = series.slice(first, at);
     const next = series[at + 1];
-    const after = next && next.session <= claim.session + DAYS_AFTER ? next : undefined;
-    return [
-      ...(oddPrice ? priceLevel(rules, claim, before, after) : []),
-      ...(oddVolume ? lowVolume(rules, claim, before) : []),
-    ];
+    const judge = (see: (other: Claim) => Claim): Verdict[] => {
+      const before = series.slice(first, at).map(see);
+      const after = next && next.session <= claim.session + DAYS_AFTER ? see(next) : undefined;
+      return [...(oddPrice ? priceLevel(rules, claim, before, after) : []), ...lowVolume(rules, claim, before)];
+    };
+    // A split excuses, and never accuses: the vendor may have applied it already.
+    const verdicts = judge((other) => other);
+    const splits = verdicts.length === 0 ? [] : splitsOf(claim.symbol);
+    if (splits.length === 0) return verdicts;
+    const unexplained = judge((other) => inSharesOf(claim, other, splits));
+    return unexplained.filter(({ rule }) => verdicts.some((raw) => raw.rule === rule));
   };
+}
+
+/** `other`, counted in the shares that traded in `claim`'s session. */
+function inSharesOf(claim: Claim, other: Claim, splits: Split[]): Claim {
+  const sharesOn = (session: Day): number =>
+    splits.reduce((shares, { day, ratio }) => (day <= session ? shares * ratio : shares), 1);
+  const ratio = sharesOn(claim.session) / sharesOn(other.session);
+  return { ...other, level: other.level / ratio, volume: other.volume * ratio };
 }
 
 function positionOf(series: Claim[], session: number): number {

@@ -29,6 +29,8 @@ export interface SessionStatus {
   expectedRows: number;
   /** Expected symbols that have no rows and are not refused. */
   missing: string[];
+  /** Symbols whose rows exist only on a basis that the vendor has left. */
+  withdrawn: string[];
   /** It has no rows and nothing was refused, and no person has said that this is right. */
   empty: boolean;
   errors: Finding[];
@@ -71,16 +73,19 @@ export function assess(dataset: Dataset, state: State, span: Span, now: number, 
     findings.filter(({ severity }) => severity === "error"),
     ({ session }) => session,
   );
-  const excuses = groupBy(
-    summaries.flatMap(({ excused }) => excused ?? []),
-    ({ session }) => session,
-  );
+  const spots = (kind: "excused" | "withdrawn"): Map<Day, Spot[]> =>
+    groupBy(
+      summaries.flatMap((summary) => summary[kind] ?? []),
+      ({ session }) => session,
+    );
+  const [excuses, withdrawals] = [spots("excused"), spots("withdrawn")];
   const held = new Map(summaries.flatMap(({ sessions }) => sessions).map((summary) => [summary.day, summary]));
   const sessions = sessionsIn(dataset, span, now).map((session) => {
     const facts = {
       summary: held.get(session.day),
       errors: errors.get(session.day) ?? [],
       excuses: excuses.get(session.day) ?? [],
+      withdrawals: withdrawals.get(session.day) ?? [],
     };
     errors.delete(session.day);
     return assessSession(dataset, expectation, session, facts, isDue, run);
@@ -95,11 +100,19 @@ export function assess(dataset: Dataset, state: State, span: Span, now: number, 
   };
 }
 
+/** What the manifest says of one session. */
+interface Facts {
+  summary: SessionSummary | undefined;
+  errors: Finding[];
+  excuses: Spot[];
+  withdrawals: Spot[];
+}
+
 function assessSession(
   { settings, interval }: Dataset,
   expectation: Expectation,
   session: Session,
-  { summary, errors, excuses }: { summary: SessionSummary | undefined; errors: Finding[]; excuses: Spot[] },
+  { summary, errors, excuses, withdrawals }: Facts,
   isDue: (session: Session) => boolean,
   run: string | undefined,
 ): SessionStatus {
@@ -108,9 +121,10 @@ function assessSession(
   const refusals = errors.filter(({ rule }) => !COVERAGE_RULES.includes(rule));
   const refused = new Set(refusals.map(({ symbol }) => symbol));
   const excused = new Set(excuses.map(({ symbol }) => symbol));
-  const missing = excused.has(null)
-    ? []
-    : expectation.lacking(day).filter((symbol) => !refused.has(symbol) && !excused.has(symbol));
+  const withdrawn = withdrawals.map(({ symbol }) => symbol!);
+  const lacking =
+    withdrawn.length === 0 ? expectation.lacking(day) : [...new Set([...expectation.lacking(day), ...withdrawn])];
+  const missing = excused.has(null) ? [] : lacking.filter((symbol) => !refused.has(symbol) && !excused.has(symbol));
   const empty = rows === 0 && refusals.length === 0 && excuses.length === 0 && expectation.alive(day);
 
   const lacks = empty || missing.length > 0 || errors.length > refusals.length;
@@ -129,7 +143,7 @@ function assessSession(
       ? rows
       : barCount(session, interval) * (settings.symbols ? Math.max(1, symbols, expectation.expected(day)) : all);
   const attention = (state === "quarantined" || state === "unpublished") && !tolerated;
-  return { day, state, symbols, rows, expectedRows, missing, empty, errors, attention };
+  return { day, state, symbols, rows, expectedRows, missing, withdrawn, empty, errors, attention };
 }
 
 function unseenSymbols({ unseen }: Expectation, { marks }: State): Finding[] {

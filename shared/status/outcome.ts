@@ -44,10 +44,18 @@ export function toOutcome({ sessions, rows, findings, watermark, attention }: As
   };
 }
 
-function toGap({ day, state, missing, empty, errors, attention }: SessionStatus): Gap[] {
+function toGap({ day, state, missing, withdrawn, empty, errors, attention }: SessionStatus): Gap[] {
   if (state === "loaded" || state === "unchanged") return [];
   const refusals = errors.length === 1 ? [errors[0]!.message] : [...new Set(errors.map(({ rule }) => rule))];
-  const absent = empty ? ["no data has arrived"] : missing.length > 0 ? [`no data for ${some(missing)}`] : [];
+  const oldBasis = `${some(withdrawn)} withdrawn: the vendor re-based its history without this session`;
+  const absent =
+    withdrawn.length > 0
+      ? [oldBasis]
+      : empty
+        ? ["no data has arrived"]
+        : missing.length > 0
+          ? [`no data for ${some(missing)}`]
+          : [];
   const reason = [...refusals, ...absent, ...(state === "pending" ? ["not yet due"] : [])].join("; ");
   return [{ session: formatDay(day), state, reason, missing, tolerated: !attention }];
 }

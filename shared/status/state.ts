@@ -1,3 +1,5 @@
+import { rebaseFindings } from "../basis/findings.ts";
+import { readBases, readRebases } from "../basis/state.ts";
 import { listHeads, readHead } from "../manifest/commit.ts";
 import { readDocs } from "../manifest/doc.ts";
 import { decisionLog, NO_SESSION, type Revision, revisionLog, type Settled, settledLog } from "../manifest/logs.ts";
@@ -27,12 +29,13 @@ export async function readState(ports: Ports, dataset: string): Promise<State> {
   const marks = await listHeads(ports, settledLog(dataset, recorded.recorded.epoch));
   const findingDocs = [...marks.values()].map(({ body }) => body.findings);
   const findings = (await readDocs(ports.store, findingDocs)).flat();
+  const rebases = await readRebases(ports, await readBases(ports, { dataset, epoch: recorded.recorded.epoch }));
   const decided = await readHead(ports, decisionLog(dataset), NO_SESSION);
   const [rulings] = await readRulings(ports, dataset, [{ name: NO_SESSION, upTo: decided?.seq ?? 0 }]);
   return {
     recorded,
     partitions: entries.map((entry, i) => ({ entry, summary: summaries[i]! })),
     marks,
-    fileFindings: findings.filter((finding) => !rulings!.on(finding)),
+    fileFindings: [...findings, ...rebaseFindings(rebases, marks)].filter((finding) => !rulings!.on(finding)),
   };
 }

@@ -5,6 +5,7 @@ import type { Ports } from "../storage/ports.ts";
 import { fetch } from "./fetch.ts";
 import { planNames, planPartitions, type Sight } from "./plan.ts";
 import { publish } from "./publish.ts";
+import { outdatedNames, rebase } from "./rebase.ts";
 import { validate } from "./validate.ts";
 import { write } from "./write.ts";
 
@@ -24,6 +25,9 @@ export interface IngestOptions {
   unpublished?: boolean;
   onProgress?: ((progress: Progress) => void) | undefined;
 }
+
+/** One to find a new basis, one to fetch the rest of the history on it, one to load that, and some to spare. */
+export const MOST_ROUNDS = 5;
 
 /**
  * The steps of one dataset, called in this process in the order of the state machine.
@@ -50,13 +54,20 @@ export async function ingest(ports: Ports, job: Job, options: IngestOptions): Pr
     if (total > 0) options.onProgress?.({ dataset: job.dataset, stage, done, total });
   }
 
-  await each("reading files", await planNames(ports, job, options.sight), async (names) => {
-    await fetch(ports, { ...job, names }).catch(note);
-    await validate(ports, { ...job, names });
-  });
-  await each("writing partitions", await planPartitions(ports, job, options.span), async (partitions) => {
-    await write(ports, { ...job, partitions, run: options.run });
-    if (!options.unpublished) await publish(ports, { dataset: job.dataset, partitions });
-  });
+  for (let round = 0, again = true; again && round < MOST_ROUNDS; round++) {
+    await each(
+      "reading files",
+      await planNames(ports, job, round === 0 ? options.sight : { names: await outdatedNames(ports, job) }),
+      async (names) => {
+        await fetch(ports, { ...job, names }).catch(note);
+        await validate(ports, { ...job, names });
+      },
+    );
+    await each("writing partitions", await planPartitions(ports, job, options.span), async (partitions) => {
+      await write(ports, { ...job, partitions, run: options.run });
+      if (!options.unpublished) await publish(ports, { dataset: job.dataset, partitions });
+    });
+    again = failures.length === 0 && (await rebase(ports, job));
+  }
   if (failures.length > 0) throw failures[0];
 }

@@ -4,7 +4,7 @@ import { batches } from "../collections.ts";
 import { listHeads } from "../manifest/commit.ts";
 import { decisionLog, deliveryLog, indexLog, NO_SESSION, revisionLog, settledLog } from "../manifest/logs.ts";
 import { type Job, openJob } from "../manifest/settings.ts";
-import { inputsOf, isStale } from "../partition/inputs.ts";
+import { inputsOf, isStale, readSurroundings } from "../partition/inputs.ts";
 import { ALL_TIME, overlap, type Span, spanOf } from "../partition/partitioning.ts";
 import { pathFacts } from "../slices/judge.ts";
 import type { Ports } from "../storage/ports.ts";
@@ -58,7 +58,7 @@ const DAILY_WEIGHT = 3;
 
 /**
  * Batches of the partitions that are stale, or whose published file is not their last revision.
- * Those written under earlier settings are taken wherever they lie, so that a dataset never mixes two.
+ * After new settings or a new basis they are taken wherever they lie, so that a dataset never mixes two.
  */
 export async function planPartitions(ports: Ports, job: Job, span: Span = ALL_TIME): Promise<string[][]> {
   const dataset = await openJob(ports, job);
@@ -66,6 +66,7 @@ export async function planPartitions(ports: Ports, job: Job, span: Span = ALL_TI
   const index = await listHeads(ports, indexLog(job.dataset, job.epoch));
   const decisions = await listHeads(ports, decisionLog(job.dataset));
   decisions.delete(NO_SESSION);
+  const surroundings = await readSurroundings(ports, dataset);
   const outlets = await Promise.all(
     outletsOf(ports, job.dataset).map(async (outlet) => {
       return { outlet, shown: new Map((await ports.store.list(outlet.prefix)).map(({ key, md5 }) => [key, md5])) };
@@ -76,8 +77,8 @@ export async function planPartitions(ports: Ports, job: Job, span: Span = ALL_TI
     const head = revisions.get(name);
     const file = head?.body.file;
     const superseded = head !== undefined && head.body.settings.epoch !== job.epoch;
-    if (!superseded && !overlap(spanOf(name), span)) return [];
-    const inputs = inputsOf(dataset, name, index, decisions.get(name));
+    if (!superseded && !(head && surroundings.bases?.body.version) && !overlap(spanOf(name), span)) return [];
+    const inputs = inputsOf(dataset, name, index, decisions.get(name), surroundings);
     const published = outlets.every(
       ({ outlet, shown }) => shown.get(outlet.key(name)) === (file ? outlet.md5(name, file) : undefined),
     );

@@ -1,12 +1,23 @@
 import pMap from "p-map";
+import { markOutdated } from "../basis/ledger.ts";
+import { outdatedBy, readRebases } from "../basis/state.ts";
 import { commit, type Head, readHeads } from "../manifest/commit.ts";
 import { READS_IN_FLIGHT } from "../manifest/doc.ts";
 import { decisionLog, indexLog, type Revision, revisionLog } from "../manifest/logs.ts";
 import { type Job, openJob, type RecordedDataset } from "../manifest/settings.ts";
-import { catchUp, inputsOf, isRejudged, isStale, neighboursOf, readLedger } from "../partition/inputs.ts";
+import {
+  catchUp,
+  inputsOf,
+  isRejudged,
+  isStale,
+  neighboursOf,
+  readLedger,
+  readSurroundings,
+} from "../partition/inputs.ts";
 import { replayer } from "../partition/replay.ts";
 import { type Batch, revise } from "../partition/revise.ts";
 import { readRulings } from "../partition/rulings.ts";
+import { readSplits } from "../partition/splits.ts";
 import { sizesOf } from "../rules/coverage.ts";
 import { compareWithNeighbours, seriesOf } from "../rules/neighbours.ts";
 import type { Ports } from "../storage/ports.ts";
@@ -52,19 +63,28 @@ async function reviseStale(
   const indexHeads = await readHeads(ports, indexLog(dataset.name, epoch), allNames);
   const index = new Map(allNames.map((name, i) => [name, indexHeads[i]]));
   const decisions = await readHeads(ports, decisionLog(dataset.name), names);
+  const surroundings = await readSurroundings(ports, dataset);
 
   const stale = own
-    .map((partition, i) => ({ ...partition, inputs: inputsOf(dataset, partition.name, index, decisions[i]) }))
+    .map((partition, i) => ({
+      ...partition,
+      inputs: inputsOf(dataset, partition.name, index, decisions[i], surroundings),
+    }))
     .filter(({ head, inputs, ready }) => ready && isStale(dataset, head, inputs));
   const revisions = new Map<string, Revision>();
   if (stale.length === 0) return revisions;
 
   const replay = replayer(ports, dataset, allNames);
   const ledgers = await catchUp(ports, dataset, all, index, replay);
+  const isOutdated = outdatedBy(await readRebases(ports, surroundings.bases));
+  if (isOutdated) for (const [name, ledger] of ledgers) ledgers.set(name, markOutdated(ledger, isOutdated));
   const decided = stale.map(({ name, inputs }) => ({ name, upTo: inputs.decisions }));
   const rulings = await readRulings(ports, dataset.name, decided);
   const series = dataset.kind.series ? [...ledgers.values()] : [];
-  const compare = dataset.kind.series ? compareWithNeighbours(dataset.settings.rules, seriesOf(series)) : () => [];
+  const splitsOf = await readSplits(ports, surroundings.actions, names);
+  const compare = dataset.kind.series
+    ? compareWithNeighbours(dataset.settings.rules, seriesOf(series), splitsOf)
+    : () => [];
   const batch: Batch = { ports, dataset, run, replay, compare, sizes: sizesOf(series), objects: [] };
   const reviseOne = async ({ name, head, ledger, inputs }: (typeof stale)[number], i: number): Promise<void> => {
     const draft = { partition: name, head, before: ledger, ledger: ledgers.get(name)!, inputs, rulings: rulings[i]! };

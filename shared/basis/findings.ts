@@ -1,0 +1,26 @@
+import { fingerprintText } from "../hash.ts";
+import type { Settled } from "../manifest/logs.ts";
+import type { Finding } from "../rules/finding.ts";
+import type { Entry } from "../storage/ports.ts";
+import { count } from "../text.ts";
+import type { Rebase } from "./state.ts";
+
+/** One warning for each re-based symbol, until the file that showed it is delivered again. */
+export function rebaseFindings(rebases: Rebase[], marks: Map<string, Entry<Settled>>): Finding[] {
+  return rebases.flatMap(({ symbol, shownBy, sessions, ratio }): Finding[] => {
+    const shown = shownBy.find(({ name, seq }) => marks.get(name)?.body.delivery === seq);
+    if (!shown) return [];
+    const message = `the vendor re-based this history: ${count(sessions, "session")} moved together, to about ${ratio} times their old prices`;
+    return [
+      {
+        session: null,
+        symbol,
+        file: shown.name,
+        rule: "rebased-history",
+        severity: "warning",
+        message,
+        hash: fingerprintText(message),
+      },
+    ];
+  });
+}

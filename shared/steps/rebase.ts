@@ -1,0 +1,165 @@
+import type { Shift } from "../basis/ledger.ts";
+import { type Move, movesBetween, sessionsToShow } from "../basis/moves.ts";
+import { basesLog, type Outdated, type Rebase, readBases, readRebases } from "../basis/state.ts";
+import { groupBy, sum } from "../collections.ts";
+import { commit, listHeads, readEntries } from "../manifest/commit.ts";
+import { readDoc, readDocs, toDoc } from "../manifest/doc.ts";
+import { type Delivery, deliveryLog, revisionLog, type Settled, settledLog } from "../manifest/logs.ts";
+import { type Job, openJob, type RecordedDataset } from "../manifest/settings.ts";
+import { judgeStored } from "../partition/replay.ts";
+import type { Entry, Ports, StoredObject } from "../storage/ports.ts";
+import { byteOrder } from "../text.ts";
+
+/**
+ * Runs after write. Looks at deliveries that moved many sessions' prices, and notes which others are left on an old
+ * basis. If it returns true, plan again: those are to be fetched again where they can be, and withdrawn if not.
+ */
+export async function rebase(ports: Ports, job: Job): Promise<boolean> {
+  let changed = false;
+  await commit(ports, basesLog(job.epoch), [job.dataset], async ([own]) => {
+    const head = own?.entry;
+    const dataset = await openJob(ports, job);
+    const fewest = sessionsToShow(dataset.settings);
+    if (!dataset.kind.series || fewest === Infinity) return [undefined];
+    const shifts = await readShifts(ports, job);
+    if (!head && shifts.length === 0) return [undefined];
+
+    const marks = await listHeads(ports, settledLog(job.dataset, job.epoch));
+    const suspects = suspectsAmong(shifts, marks, fewest);
+    const examined = new Set(head && (await readDoc(ports.store, head.body.examined)));
+    const fresh = suspects.filter(({ key }) => !examined.has(key));
+    const before = await readRebases(ports, head);
+    const rebases = await addRebases(ports, dataset, before, await examine(ports, dataset, fresh, fewest));
+    const after = rebases.map((known) => ({
+      ...known,
+      outdated: known.outdated.map((old) => renew(dataset, old, marks)),
+    }));
+
+    changed = JSON.stringify(after) !== JSON.stringify(before);
+    if (!changed && fresh.length === 0) return [undefined];
+    const objects: StoredObject[] = [];
+    const keys = suspects.map(({ key }) => key);
+    const body = {
+      version: (head?.body.version ?? 0) + Number(changed),
+      rebases: toDoc(after, objects),
+      examined: toDoc(keys, objects),
+    };
+    await ports.store.put(objects);
+    return [body];
+  });
+  return changed;
+}
+
+/** The names that are on an old basis, and should be asked for again. */
+export async function outdatedNames(ports: Ports, job: Job): Promise<string[]> {
+  const outdated = (await readRebases(ports, await readBases(ports, job))).flatMap((known) => known.outdated);
+  return [...new Set(outdated.filter(({ renewed }) => !renewed).map(({ name }) => name))];
+}
+
+async function readShifts(ports: Ports, { dataset, epoch }: Job): Promise<Shift[]> {
+  const heads = [...(await listHeads(ports, revisionLog(dataset))).values()];
+  const docs = heads.flatMap(({ body }) => (body.shifts && body.settings.epoch === epoch ? [body.shifts] : []));
+  return (await readDocs(ports.store, docs)).flat();
+}
+
+interface Suspect {
+  key: string;
+  now: { name: string; seq: number };
+  before: { name: string; seq: number };
+}
+
+function suspectsAmong(shifts: Shift[], marks: Map<string, Entry<Settled>>, fewest: number): Suspect[] {
+  const pairs = groupBy(shifts, ([name, seq, other]) => JSON.stringify([name, seq, other]));
+  return [...pairs.values()].flatMap((pair) => {
+    if (sum(pair, (shift) => shift[4]) < fewest) return [];
+    const [name, seq, other] = pair[0]!;
+    const seen = pair.reduce((most, shift) => Math.max(most, shift[3]), 0);
+    // Another name is looked at again each time it is delivered, since it may have caught up.
+    const mark = other === name ? undefined : marks.get(other)?.body;
+    const before = { name: other, seq: mark?.steps.rowsIn ? mark.delivery : seen };
+    return [{ key: JSON.stringify([name, seq, before.name, before.seq]), now: { name, seq }, before }];
+  });
+}
+
+interface Evidence extends Move {
+  now: Entry<Delivery>;
+  before: Entry<Delivery>;
+}
+
+async function examine(
+  ports: Ports,
+  dataset: RecordedDataset,
+  suspects: Suspect[],
+  fewest: number,
+): Promise<Evidence[]> {
+  const evidence: Evidence[] = [];
+  for (const suspect of suspects) {
+    const [now, before] = await readEntries(ports, deliveryLog(dataset.name), [suspect.now, suspect.before]);
+    const moves = movesBetween(
+      await judgeStored(ports, dataset, before!),
+      await judgeStored(ports, dataset, now!),
+      fewest,
+    );
+    for (const move of moves) evidence.push({ ...move, now: now!, before: before! });
+  }
+  return evidence;
+}
+
+async function addRebases(
+  ports: Ports,
+  dataset: RecordedDataset,
+  known: Rebase[],
+  evidence: Evidence[],
+): Promise<Rebase[]> {
+  if (evidence.length === 0) return known;
+  const deliveries = [...(await listHeads(ports, deliveryLog(dataset.name))).values()];
+  const byPathSymbol = groupBy(deliveries, ({ name }) => dataset.pattern.match(name)?.symbol);
+  const bySymbol = new Map(known.map((one) => [one.symbol, one]));
+  for (const [symbol, found] of groupBy(evidence, (one) => one.symbol)) {
+    const shown = new Set(found.map(({ now }) => dataset.pattern.match(now.name)?.symbol));
+    const holders = [...shown.add(undefined)].flatMap((spelling) => byPathSymbol.get(spelling) ?? []);
+    bySymbol.set(symbol, toRebase(found, holders, bySymbol.get(symbol)));
+  }
+  return [...bySymbol.values()].sort((a, b) => byteOrder(a.symbol, b.symbol));
+}
+
+/** `holders` are the last deliveries of the names that may hold the symbol. */
+function toRebase(found: Evidence[], holders: Entry<Delivery>[], earlier: Rebase | undefined): Rebase {
+  const latest = found.reduce((a, b) => (b.lastMoved > a.lastMoved ? b : a));
+  const upTo = latest.ends ? latest.lastMoved : null;
+  const outdated = new Map(earlier?.outdated.map((old) => [old.name, old]));
+  const note = ({ name, seq, body }: Entry<Delivery>, own: Partial<Outdated> = {}): void => {
+    const past = outdated.get(name);
+    const reach = past && (past.upTo === null || upTo === null) ? null : past ? Math.max(past.upTo!, upTo!) : upTo;
+    outdated.set(name, { name, seq, sha256: body.sha256, upTo: reach, renewed: false, ...own });
+  };
+
+  // The basis moved between two deliveries of one name. A vendor replaces its files in one go, so what came
+  // nearer to the later one is on the new basis, as is what has itself moved since the earlier one.
+  const restated = found.filter(({ now, before }) => now.name === before.name);
+  const since = Math.max(...restated.map(({ before }) => before.knownAt));
+  const cut = (since + Math.min(...restated.map(({ now }) => now.knownAt))) / 2;
+  const movedBefore = new Set(earlier?.shownBy.map(({ name }) => name));
+  const shown = new Set(found.map(({ now }) => now.name));
+  for (const head of restated.length > 0 ? holders : []) {
+    if (head.knownAt <= (movedBefore.has(head.name) ? since : cut) && !shown.has(head.name)) note(head);
+  }
+  for (const { now, before } of found)
+    note(before, now.name === before.name ? { seq: now.seq - 1, renewed: true } : {});
+
+  const shownBy = found.map(({ now: { name, seq } }) => ({ name, seq }));
+  const widest = found.reduce((a, b) => (b.sessions > a.sessions ? b : a));
+  const sessions = Math.max(
+    widest.sessions,
+    sum(restated, (one) => one.sessions),
+  );
+  return { symbol: latest.symbol, shownBy, sessions, ratio: widest.ratio, outdated: [...outdated.values()] };
+}
+
+/** A file that was only touched says nothing new, but an API that gives the same reply again vouches for it. */
+function renew({ settings }: RecordedDataset, old: Outdated, marks: Map<string, Entry<Settled>>): Outdated {
+  const mark = marks.get(old.name)?.body;
+  if (old.renewed || !mark || mark.delivery <= old.seq || mark.steps.rowsIn === 0) return old;
+  const isFile = settings.source.type === "files" || settings.source.type === "s3";
+  return isFile && mark.sha256 === old.sha256 ? old : { ...old, renewed: true };
+}
