@@ -1,8 +1,9 @@
 /** The commands that the report offers for pasting into a POSIX shell. */
 
+import type { Span } from "../partition/partitioning.ts";
 import { ruleOf } from "../rules/catalog.ts";
 import type { Finding } from "../rules/finding.ts";
-import { type Day, formatDay, NO_DAY } from "../time/day.ts";
+import { formatDay, NO_DAY } from "../time/day.ts";
 import { HIDDEN } from "./html.ts";
 import type { Subject } from "./subject.ts";
 
@@ -31,16 +32,13 @@ export function command({ dataset, lakeArguments }: Target, verb: string, words:
   return ["barlake", verb, dataset.name, ...words, ...lakeArguments].map(quoted).join(" ");
 }
 
-export function spot(session: Day, symbol: string | null): string[] {
-  return [formatDay(session), ...option("symbol", symbol)];
-}
-
 function decision(target: Target, when: string, verb: "accept" | "retract", words: string[]): Offer {
   return { when, command: `${command(target, verb, words)} --reason "…"` };
 }
 
-export function offersForGap(target: Target, session: Day, symbol: string | null): Offer[] {
-  return [decision(target, "If the gap is real", "accept", spot(session, symbol))];
+export function offersForGap(target: Target, { from, to }: Span, symbol: string | null): Offer[] {
+  const words = [formatDay(from), ...option("to", to > from ? formatDay(to) : null), ...option("symbol", symbol)];
+  return [decision(target, "If the gap is real", "accept", words)];
 }
 
 /** `loadable` is false where this or another rule says that the slice's rows cannot be loaded at all. */
@@ -51,7 +49,7 @@ export function offersFor(
 ): Offer[] {
   if (session === null || session === NO_DAY)
     return file === null ? [] : [decision(target, "To do without it", "accept", option("file", file))];
-  const words = spot(session, symbol);
+  const words = [formatDay(session), ...option("symbol", symbol)];
   const keep = (when: string): Offer => decision(target, when, "accept", [...words, "--keep"]);
   const retract = (when: string): Offer => decision(target, when, "retract", words);
   if (rule === "closed-day") return [retract("If there was no trading")];

@@ -54,31 +54,47 @@ function overall(cards: Card[]): { tone: string; headline: string; advice: strin
     return { tone: "bad", headline: `${which} attention`, advice: "A backtest could run on missing or outdated rows." };
   }
   if (tones.includes("fair")) {
-    const advice = "Nothing needs a person, but see whether the warnings or tolerated gaps touch your backtest.";
+    const advice = "Nothing needs a person, but see whether the warnings or known gaps touch your backtest.";
     return { tone: "fair", headline: "The data is usable, with flags", advice };
   }
   return {
     tone: "good",
     headline: "The data is sound",
-    advice: "Everything that is due is accounted for, and no problem stands.",
+    advice: "Everything that is due has arrived, and no problem stands.",
   };
 }
 
-function card({ name, about, verdict, sections }: Card): Html {
-  const { sessions, rows, expectedRows, errors, warnings, watermark, freshness } = verdict;
-  const fact = (label: string, value: Content, note: string, bad = false): Html =>
-    html`<div${bad && html` class="bad"`}><dt>${label}</dt><dd><b>${value}</b>${note}</dd></div>`;
-  const share = (part: number, whole: number): Html => html`${grouped(part)} <small>of ${grouped(whole)}</small>`;
-  const gaps = sessions.due - sessions.complete;
+function fact(label: string, value: Content, note: string, bad = false): Html {
+  return html`<div${bad && html` class="bad"`}><dt>${label}</dt><dd><b>${value}</b>${note}</dd></div>`;
+}
+
+function share(part: number, whole: number): Html {
+  return html`${grouped(part)} <small>of ${grouped(whole)}</small>`;
+}
+
+function loaded({ rows, expectedRows }: Verdict): Html {
+  if (!expectedRows) return fact("Rows loaded", grouped(rows), "");
+  if (rows > expectedRows)
+    return fact("Bars loaded", grouped(rows), `${grouped(expectedRows)} expected in regular hours`);
   // Rounded down, so that 100% means all.
-  const percent = `${Math.floor((1000 * rows) / expectedRows) / 10}% of the calendar's`;
-  const loaded =
-    expectedRows > 0 ? fact("Bars loaded", share(rows, expectedRows), percent) : fact("Rows loaded", grouped(rows), "");
+  return fact(
+    "Bars loaded",
+    share(rows, expectedRows),
+    `${Math.floor((1000 * rows) / expectedRows) / 10}% of those expected`,
+  );
+}
+
+function card({ name, about, verdict, sections }: Card): Html {
+  const { sessions, errors, warnings, watermark, freshness } = verdict;
+  const gaps = sessions.due - sessions.complete;
+  const age = freshness.stale
+    ? `${count(freshness.behind, "session")} behind: ${freshness.expected} is overdue`
+    : "up to date";
   const bySession = sessions.due > 0 && [
-    fact("Newest session", watermark ?? "none", freshness.message, freshness.stale),
+    fact("Newest session", watermark ?? "none", age, freshness.stale),
     fact("Complete sessions", share(sessions.complete, sessions.due), gaps > 0 ? count(gaps, "gap") : "no gaps"),
   ];
   return html`<section class="card" id="${name}"><div class="head"><h2>${name}</h2>${mark(verdict)}<span class="note">${about}</span></div>
-    <dl class="facts">${bySession}${loaded}${fact("Open problems", count(errors, "error"), count(warnings, "warning"))}</dl>
+    <dl class="facts">${bySession}${loaded(verdict)}${fact("Errors", grouped(errors), count(warnings, "warning"))}</dl>
     <div class="sections">${sections}</div></section>`;
 }

@@ -5,7 +5,7 @@ import type { Ports } from "../storage/ports.ts";
 import { command } from "./commands.ts";
 import { type Content, html } from "./html.ts";
 import { type Card, page } from "./page.ts";
-import { barsLacking, barsPerSession } from "./sections/bars.ts";
+import { barsPerPeriod, barsPerSession } from "./sections/bars.ts";
 import { calendar } from "./sections/calendar.ts";
 import { corrected } from "./sections/corrected.ts";
 import { openProblems } from "./sections/problems.ts";
@@ -14,7 +14,7 @@ import { type Room, readSubject, type Section, type Subject } from "./subject.ts
 import { type Verdict, verdictOn } from "./verdict.ts";
 
 /** The parts of a dataset's card, in order. */
-const SECTIONS: Section[] = [barsPerSession, outcomesPerRun, barsLacking, calendar, openProblems, corrected];
+const SECTIONS: Section[] = [barsPerSession, barsPerPeriod, outcomesPerRun, calendar, openProblems, corrected];
 
 const MOST_BYTES = 2_000_000;
 const RAW_BYTES = 64_000_000;

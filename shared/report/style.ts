@@ -12,7 +12,7 @@ export const STYLE = `
 @media screen and (prefers-color-scheme: dark) {
   :root {
     --page: #0f1318; --card: #181d25; --well: #11161c; --line: #2c3440; --ink: #e6eaf0; --muted: #a0aab8; --faint: #6f7a89;
-    --loaded: #3c86ba; --unchanged: #26465f; --warning: #ead254; --quarantined: #e8702a; --unpublished: #dcd0ff;
+    --loaded: #3c86ba; --unchanged: #2c5270; --warning: #ead254; --quarantined: #e8702a; --unpublished: #dcd0ff;
     --pending: #525a66;
     --bad: #ffa06b; --bad-wash: #3a2114; --fair: #ead254; --fair-wash: #332d12; --good: #62d3ae; --good-wash: #11302a;
   }
@@ -53,13 +53,13 @@ footer { padding: 0 0 32px; }
 .head { display: flex; flex-wrap: wrap; gap: 2px 12px; align-items: center; }
 .facts { display: grid; grid-template-columns: repeat(4, 1fr); gap: 12px 28px; margin-top: 14px; padding: 14px 0; border: solid var(--line); border-width: 1px 0; }
 .facts b { display: block; color: var(--ink); font-size: 20px; font-weight: 600; }
-.facts b small { display: inline-block; font-size: 13px; }
+.facts b small { display: inline-block; font-size: 13px; line-height: 1.2; }
 .facts .bad b { color: var(--bad); }
-.sections { display: grid; grid-template-columns: repeat(2, minmax(0, 1fr)); gap: 24px 28px; margin-top: 20px; }
-.sections > section, figure:has(.years), figure:has(.months > :nth-child(3)) { grid-column: 1 / -1; }
+.sections { display: grid; grid-template-columns: repeat(3, minmax(0, 1fr)); gap: 24px 28px; margin-top: 20px; }
+.sections > section, figure:has(.years), figure:nth-child(4) { grid-column: 1 / -1; }
 .plot { display: block; width: 100%; height: auto; overflow: visible; color: var(--muted); font: inherit; font-size: 11px; }
-.legend { display: flex; flex-wrap: wrap; gap: 0 14px; margin-bottom: 6px; }
-.legend i { display: inline-block; width: 10px; height: 10px; margin-right: 5px; border-radius: 2px; print-color-adjust: exact; }
+.legend { display: flex; flex-wrap: wrap; gap: 0 10px; min-height: 17px; margin-bottom: 6px; font-size: 11px; }
+.legend i { display: inline-block; width: 10px; height: 10px; margin-right: 4px; border-radius: 2px; print-color-adjust: exact; }
 i.loaded { background: var(--loaded); }
 i.unchanged { background: var(--unchanged); }
 i.warning { background: var(--warning); }
@@ -67,8 +67,9 @@ i.quarantined { background: var(--quarantined); }
 i.pending { background: var(--pending); }
 .legend i.unpublished { background: var(--unpublished); border-radius: 50%; }
 .legend i.expected { height: 2px; background: var(--expected); vertical-align: middle; }
-.months, .years { display: grid; gap: 10px 24px; }
-.months { grid-template-columns: repeat(auto-fill, minmax(140px, 224px)); }
+.months, .years { display: grid; gap: 10px 24px; margin-bottom: 6px; }
+.months { grid-template-columns: repeat(auto-fill, minmax(136px, 1fr)); gap: 10px 16px; }
+.months .plot { font-size: 15px; }
 .years { grid-template-columns: repeat(auto-fill, minmax(230px, 1fr)); }
 .years .plot { font-size: 14px; }
 details { margin-top: 6px; border: 1px solid var(--line); border-radius: 6px; }
@@ -101,12 +102,14 @@ th, td { text-align: left; vertical-align: baseline; }
   .facts { grid-template-columns: 1fr 1fr; gap: 12px; }
   .facts b { font-size: 17px; }
   .sections, .offers { grid-template-columns: minmax(0, 1fr); }
-  .months { grid-template-columns: 1fr 1fr; gap: 10px; }
+  figure > .plot { max-width: 440px; }
+  .rows th, .rows td + td { white-space: pre-wrap; word-break: break-all; }
+  .rows tr > :first-child { white-space: nowrap; }
+  summary .note { display: block; }
   .list tr { display: block; padding: 6px 0; border-bottom: 1px solid var(--line); }
   .list tr > td:nth-child(n) { display: block; width: auto; padding: 0; border: 0; }
 }
 @media (max-width: 480px) {
-  .plot { font-size: 15px; }
   .years .plot { font-size: 12px; }
 }
 `;

@@ -10,9 +10,10 @@ export interface Verdict {
   attention: boolean;
   summary: string;
   /** Of those that are due. */
-  sessions: { due: number; complete: number; quarantined: number; unpublished: number };
+  sessions: { due: number; complete: number; quarantined: number; unpublished: number; accepted: number };
   rows: number;
-  expectedRows: number;
+  /** Null where the calendar does not say how many there should be. */
+  expectedRows: number | null;
   errors: number;
   warnings: number;
   watermark: string | null;
@@ -23,7 +24,7 @@ export function isGap({ state }: SessionStatus): boolean {
   return state === "quarantined" || state === "unpublished";
 }
 
-export function verdictOn({ assessment, freshness, state }: Subject): Verdict {
+export function verdictOn({ dataset, assessment, freshness, state }: Subject): Verdict {
   const { sessions, findings, watermark } = assessment;
   const due = sessions.filter((session) => session.state !== "pending");
   const gaps = due.filter(isGap);
@@ -33,15 +34,23 @@ export function verdictOn({ assessment, freshness, state }: Subject): Verdict {
   const warnings = findings.length - errors;
   const elsewhere = errors - sum(sessions, (session) => session.errors.length);
   const tolerated = gaps.filter(({ attention }) => !attention).length;
+  const excused = new Set(
+    state.partitions.flatMap(({ summary }) => summary.excused ?? []).map(({ session }) => session),
+  );
+  const accepted = due.filter(
+    (session) => !isGap(session) && excused.has(session.day) && session.rows < Math.max(1, session.expectedRows),
+  ).length;
+  const pressing = (state: string): number => gaps.filter((gap) => gap.attention && gap.state === state).length;
 
   const faults = [
     !state.recorded && "never run",
     freshness.stale && `${count(freshness.behind, "session")} behind`,
-    quarantined > 0 && `${count(quarantined, "session")} quarantined`,
-    unpublished > 0 && `${count(unpublished, "session")} unpublished`,
-    tolerated > 0 && `${tolerated === gaps.length ? "all" : count(tolerated, "of them", "of them")} within tolerate`,
-    elsewhere > 0 &&
-      `${count(elsewhere, "error")} outside those sessions`.replace("those", gaps.length ? "those" : "the"),
+    ...["quarantined", "unpublished"].map(
+      (state) => pressing(state) > 0 && `${count(pressing(state), "session")} ${state}`,
+    ),
+    elsewhere > 0 && count(elsewhere, gaps.length > 0 ? "other error" : "error"),
+    tolerated > 0 && `${count(tolerated, "gap")} within tolerate`,
+    accepted > 0 && `${count(accepted, "gap")} accepted`,
   ].filter((fault) => fault !== false);
   const well = due.length > 0 ? "complete and up to date" : "no errors";
   return {
@@ -49,9 +58,9 @@ export function verdictOn({ assessment, freshness, state }: Subject): Verdict {
     summary: [...(faults.length > 0 ? faults : [well]), ...(warnings > 0 ? [count(warnings, "warning")] : [])].join(
       ", ",
     ),
-    sessions: { due: due.length, complete: due.length - gaps.length, quarantined, unpublished },
+    sessions: { due: due.length, complete: due.length - gaps.length - accepted, quarantined, unpublished, accepted },
     rows: sessions.length > 0 ? sum(due, ({ rows }) => rows) : assessment.rows,
-    expectedRows: sum(due, ({ expectedRows }) => expectedRows),
+    expectedRows: dataset.interval > 0 ? sum(due, ({ expectedRows }) => expectedRows) : null,
     errors,
     warnings,
     watermark: watermark === undefined ? null : formatDay(watermark),

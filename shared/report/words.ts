@@ -1,3 +1,4 @@
+import type { Dataset } from "../config/settings.ts";
 import { formatTime } from "../time/day.ts";
 
 /** `2025-07-11 22:30 UTC`. */
@@ -8,6 +9,11 @@ export function moment(time: number): string {
 /** A vendor decides how long its headers and cells are, but not how long the page is. */
 export function clipped(text: string, most = 400): string {
   return text.length > most ? `${text.slice(0, most)}…` : text;
+}
+
+/** What its rows are called, in a heading. */
+export function rowsOf({ settings }: Dataset): string {
+  return settings.kind === "bars" ? "Bars" : "Rows";
 }
 
 export function capitalised(text: string): string {

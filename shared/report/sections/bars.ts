@@ -1,14 +1,14 @@
-import * as Plot from "@observablehq/plot";
 import { groupBy, sum } from "../../collections.ts";
 import type { SessionStatus } from "../../status/assess.ts";
 import { count, grouped } from "../../text.ts";
 import { formatDay } from "../../time/day.ts";
 import type { Html } from "../html.ts";
-import { type Column, colour, columns, figure } from "../plot.ts";
+import { type Column, columns } from "../plot.ts";
 import type { Subject } from "../subject.ts";
 import { isGap } from "../verdict.ts";
+import { rowsOf } from "../words.ts";
 
-const SESSIONS_DRAWN = 40;
+const SESSIONS_DRAWN = 30;
 const MOST_PERIODS = 48;
 
 function lacking(session: SessionStatus): number {
@@ -16,7 +16,7 @@ function lacking(session: SessionStatus): number {
 }
 
 export function describeSession({ day, state, rows, expectedRows }: SessionStatus): string {
-  return `${formatDay(day)}: ${state === "unchanged" ? "loaded" : state}, ${grouped(rows)} of ${count(expectedRows, "bar")}`;
+  return `${formatDay(day)}: ${state === "unchanged" ? "loaded" : state}, ${rows === expectedRows ? "" : `${grouped(rows)} of `}${count(expectedRows, "row")}`;
 }
 
 export function barsPerSession({ assessment, dataset }: Subject): Html | undefined {
@@ -26,39 +26,25 @@ export function barsPerSession({ assessment, dataset }: Subject): Html | undefin
     (session): Column => ({
       label: formatDay(session.day).slice(5),
       title: describeSession(session),
+      ...(dataset.interval > 0 && { expected: session.expectedRows }),
       parts: { loaded: session.rows, ...(lacking(session) > 0 && { [session.state]: lacking(session) }) },
     }),
   );
-  const expected = Plot.tickY(sessions, {
-    x: (_, x) => x,
-    y: "expectedRows",
-    stroke: colour("expected"),
-    strokeWidth: 2,
-  });
   const { missingBars, extendedHours } = dataset.settings;
-  const title = "Bars per session";
-  const pending = sessions.some(({ state }) => state === "pending") && { pending: "not yet due" };
-  const keys = {
-    expected: "expected",
-    loaded: "loaded",
-    quarantined: "quarantined",
-    unpublished: "unpublished",
-    ...pending,
-  };
-  return figure(title, keys, columns(title, data, [expected]), [
+  const title = `${rowsOf(dataset)} per session`;
+  return columns(title, data, [
+    `${formatDay(sessions[0]!.day)} to ${formatDay(sessions.at(-1)!.day)}`,
     sessions.length < assessment.sessions.length
-      ? `The last ${sessions.length} of ${grouped(assessment.sessions.length)} sessions, `
-      : "",
-    `${formatDay(sessions[0]!.day)} to ${formatDay(sessions.at(-1)!.day)}.`,
+      ? `: the last ${sessions.length} of ${grouped(assessment.sessions.length)} sessions.`
+      : ".",
     missingBars === "allow" && " Bars with no trades may be absent.",
     extendedHours === "keep" && " Extended hours come on top of what is expected.",
   ]);
 }
 
-/** What the chart per session leaves out. It draws what is lacking, since five bars of a million would not show. */
-export function barsLacking({ assessment: { sessions } }: Subject): Html | undefined {
-  const gaps = sessions.filter((session) => isGap(session) && lacking(session) > 0);
-  if (sessions.length <= SESSIONS_DRAWN || gaps.length === 0) return undefined;
+/** What the chart per session leaves out. Where rows are lacking it draws those, since five of a million would not show. */
+export function barsPerPeriod({ assessment: { sessions }, dataset }: Subject): Html | undefined {
+  if (sessions.length <= SESSIONS_DRAWN) return undefined;
   const by = (period: (date: string) => string): Map<string, SessionStatus[]> =>
     groupBy(sessions, ({ day }) => period(formatDay(day)));
   const units = Object.entries({
@@ -67,21 +53,14 @@ export function barsLacking({ assessment: { sessions } }: Subject): Html | undef
     year: by((date) => date.slice(0, 4)),
   });
   const [unit, periods] = units.find(([, { size }]) => size <= MOST_PERIODS) ?? units.at(-1)!;
+  const gaps = sessions.filter((session) => isGap(session) && lacking(session) > 0);
   const data = [...periods].map(([label, within]): Column => {
     const as = (state: string): number => sum(within, (session) => (session.state === state ? lacking(session) : 0));
-    const [quarantined, unpublished] = [as("quarantined"), as("unpublished")];
-    const title = `${label}: ${grouped(quarantined + unpublished)} of ${count(
-      sum(within, ({ expectedRows }) => expectedRows),
-      "bar",
-    )} lacking`;
-    return { label, title, parts: { quarantined, unpublished } };
+    const [loaded, quarantined, unpublished] = [sum(within, ({ rows }) => rows), as("quarantined"), as("unpublished")];
+    const title = `${label}: ${grouped(loaded)} loaded, ${grouped(quarantined + unpublished)} lacking`;
+    return { label, title, parts: gaps.length > 0 ? { quarantined, unpublished } : { loaded } };
   });
-  const title = `Bars lacking per ${unit}`;
-  const keys = { quarantined: "in quarantined sessions", unpublished: "in unpublished sessions" };
-  return figure(
-    title,
-    keys,
-    columns(title, data),
-    `${count(sum(gaps, lacking), "bar")} in ${count(gaps.length, "session")}.`,
-  );
+  const title = `${rowsOf(dataset)} ${gaps.length > 0 ? "lacking " : ""}per ${unit}`;
+  const lack = `${count(sum(gaps, lacking), "bar")} in ${count(gaps.length, "session")}, by the state of the session.`;
+  return columns(title, data, gaps.length > 0 ? lack : `Since ${formatDay(sessions[0]!.day)}.`);
 }

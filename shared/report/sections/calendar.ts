@@ -4,7 +4,7 @@ import { spanOf } from "../../partition/partitioning.ts";
 import type { SessionStatus } from "../../status/assess.ts";
 import { count } from "../../text.ts";
 import { DAY, type Day, formatDay, weekday } from "../../time/day.ts";
-import { type Html, html } from "../html.ts";
+import { type Content, type Html, html } from "../html.ts";
 import { colour, draw, figure, type Tone } from "../plot.ts";
 import { fitting, type Room, type Subject } from "../subject.ts";
 import { isGap } from "../verdict.ts";
@@ -37,34 +37,28 @@ export function calendar({ assessment: { sessions, findings } }: Subject, room: 
   const by = (length: number): [string, Cell[]][] => [
     ...groupBy(cells, ({ session }) => formatDay(session.day).slice(0, length)),
   ];
-  const keys = {
-    unchanged: "complete",
-    warning: "with a warning",
-    quarantined: "quarantined",
-    unpublished: "unpublished",
-    ...(cells.some(({ tone }) => tone === "pending") && { pending: "not yet due" }),
-  };
+  const used = [...new Set(cells.map(({ tone }) => tone))];
+  const drawn = (pages: Html, note: Content): Html => figure("Calendar", used, pages, note, { unchanged: "complete" });
   const tolerated = cells.some(({ small }) => small) && "Small marks are gaps within tolerate. ";
   const months = by(7);
   if (months.length <= MOST_MONTH_PAGES) {
-    return figure("Calendar", keys, html`<div class="months">${months.map(monthPage)}</div>`, tolerated);
+    return drawn(html`<div class="months">${months.map(monthPage)}</div>`, tolerated);
   }
 
   const years = by(4).reverse();
-  const drawn = years.slice(0, Math.max(1, fitting(YEARS_DRAWN, room)));
-  const older = years.slice(drawn.length).flatMap(([, within]) => within);
-  const titled = new Set(
-    cells
-      .filter(({ session }) => isGap(session))
-      .reverse()
-      .slice(0, fitting(GAPS_TITLED, room)),
-  );
+  const newest = years.slice(0, Math.max(1, fitting(YEARS_DRAWN, room)));
+  const older = years.slice(newest.length).flatMap(([, within]) => within);
+  const titled = new Set(cells.filter(({ session }) => session.attention).slice(-fitting(GAPS_TITLED, room)));
   const gaps = older.filter(({ session }) => isGap(session)).length;
   const cut =
     older.length > 0 &&
-    `Left out: ${count(older.length, "session")} before ${drawn.at(-1)![0]}, with ${count(gaps, "gap")}.`;
-  const pages = html`<div class="years">${drawn.map((year) => yearPage(year, titled))}</div>`;
-  return figure("Calendar", keys, pages, (tolerated || cut) && [tolerated, cut]);
+    `Left out: ${count(older.length, "session")} before ${newest.at(-1)![0]}, with ${count(gaps, "gap")}.`;
+  const pages = html`<div class="years">${newest.map((year) => yearPage(year, titled))}</div>`;
+  return drawn(pages, [tolerated, cut]);
+}
+
+function alikeIn(cells: Cell[]): Cell[][] {
+  return [...groupBy(cells, ({ tone, small }) => `${tone}/${small}`).values()];
 }
 
 /** An unpublished session is round, so that colour is not all that tells it from a quarantined one. */
@@ -78,9 +72,9 @@ function monthPage([month, cells]: [string, Cell[]]): Html {
   const name = `${MONTHS[monthOf(from)]} ${month.slice(0, 4)}`;
   const chart = draw(name, {
     width: 224,
-    height: 20 + 26 * (y(to) + 1),
+    height: 24 + 30 * (y(to) + 1),
     margin: 0,
-    marginTop: 20,
+    marginTop: 24,
     x: {
       type: "band",
       domain: range(7),
@@ -91,9 +85,9 @@ function monthPage([month, cells]: [string, Cell[]]): Html {
     },
     y: { type: "band", domain: range(y(to) + 1), axis: null, padding: 0 },
     marks: [
-      [...groupBy(cells, ({ tone, small }) => `${tone}/${small}`).values()].map((alike) => {
+      alikeIn(cells).map((alike) => {
         const { tone, small } = alike[0]!;
-        const shape = { inset: small ? 4 : 1.5, rx: tone === "unpublished" ? 12 : 3 };
+        const shape = { inset: small ? 4 : 1.5, rx: tone === "unpublished" ? 15 : 3 };
         return Plot.cell(alike, {
           ...at,
           ...shape,
@@ -110,19 +104,24 @@ function monthPage([month, cells]: [string, Cell[]]): Html {
 function yearPage([year, cells]: [string, Cell[]], titled: Set<Cell>): Html {
   const place = ({ session }: Cell): [number, number] => [dateOf(session.day), monthOf(session.day)];
   // One path for all alike cells, each a line of no length with a cap: a tenth of the bytes of a rectangle each.
-  const marks = [...groupBy(cells, ({ tone, small }) => `${tone}/${small}`).values()].map((alike) => {
-    const { tone, small } = alike[0]!;
-    return Plot.line(
+  const squares = (alike: Cell[], tone: Tone, size: number): Plot.Markish =>
+    Plot.line(
       alike.flatMap((cell) => [place(cell), [Number.NaN, Number.NaN]]),
-      { stroke: colour(tone), strokeWidth: small ? 4 : 8, strokeLinecap: tone === "unpublished" ? "round" : "square" },
+      { stroke: colour(tone), strokeWidth: size, strokeLinecap: tone === "unpublished" ? "round" : "square" },
     );
-  });
+  // What needs nobody is a speck on a loaded session, or a whole market's daily trifles would hide the rest.
+  const isSpeck = ({ small, tone }: Cell): boolean => small || tone === "warning";
+  const marks = [
+    squares(cells.filter(isSpeck), "unchanged", 8),
+    ...alikeIn(cells).map((alike) => squares(alike, alike[0]!.tone, !isSpeck(alike[0]!) ? 8 : alike[0]!.small ? 3 : 5)),
+  ];
   const hover = cells.filter((cell) => titled.has(cell));
   const chart = draw(`Sessions of ${year}`, {
     width: 340,
-    height: 140,
+    height: 144,
     margin: 0,
-    marginLeft: 30,
+    marginTop: 4,
+    marginLeft: 32,
     marginBottom: 20,
     x: { domain: [0.5, 31.5], ticks: [1, 10, 20, 30], tickSize: 0 },
     y: {

@@ -41,7 +41,7 @@ export async function openProblems(subject: Subject, room: Room): Promise<Html> 
     ).values(),
   ];
   const ordered = ["error", "warning"].flatMap((severity) => alike.filter(([first]) => first!.severity === severity));
-  const gaps = pressing(sessions.filter(isUndelivered), ({ day }) => day);
+  const gaps = pressing(gapsIn(sessions), (gap) => gap.at(-1)!.day);
   const most = Math.min(SHOWN.inGroup, Math.ceil(fitting(SHOWN.inAll, room) / (alike.length + 1)));
 
   // Each group gets its first rows before any gets its second.
@@ -66,20 +66,33 @@ export async function openProblems(subject: Subject, room: Room): Promise<Html> 
   return html`<section><h3>Open problems</h3>${body}</section>`;
 }
 
-/** Something that should have come has not. In a quarantined session too, other symbols may be missing. */
-function isUndelivered({ state, empty, missing }: SessionStatus): boolean {
-  return state !== "pending" && (empty || missing.length > 0);
+/** Sessions in a row that lack the same. In a quarantined session too, other symbols may be missing. */
+function gapsIn(sessions: SessionStatus[]): SessionStatus[][] {
+  const gaps: SessionStatus[][] = [];
+  let last: string | undefined;
+  for (const session of sessions) {
+    const { state, empty, missing } = session;
+    const lacks = state === "pending" ? "" : empty ? "\n" : missing.join("\n");
+    if (lacks !== "" && lacks !== last) gaps.push([]);
+    if (lacks !== "") gaps.at(-1)!.push(session);
+    last = lacks;
+  }
+  return gaps;
 }
 
-function gapGroup(subject: Subject, gaps: SessionStatus[], most: number): Group {
-  const items = gaps.slice(0, most).map(({ day, empty, missing }) => {
-    const symbol = !empty && missing.length === 1 ? missing[0]! : null;
-    const named = empty ? [null] : missing.slice(0, SHOWN.symbolsOfGap);
-    const message = empty ? "no data has arrived" : `no data for ${some(missing, String, 10)}`;
-    const offers = named.flatMap((one) => offersForGap(subject, day, one));
-    return problem({ session: day, symbol, file: null, message }, undefined, undefined, offers);
+function gapGroup(subject: Subject, gaps: SessionStatus[][], most: number): Group {
+  const items = gaps.slice(0, most).map((sessions) => {
+    const { day, empty, missing } = sessions[0]!;
+    const span = { from: day, to: sessions.at(-1)!.day };
+    const length = sessions.length > 1 ? ` in ${count(sessions.length, "session")}, up to ${formatDay(span.to)}` : "";
+    const message = `${empty ? "no data has arrived" : `no data for ${some(missing, String, 10)}`}${length}`;
+    const offers = (empty ? [null] : missing.slice(0, SHOWN.symbolsOfGap)).flatMap((one) =>
+      offersForGap(subject, span, one),
+    );
+    return problem({ session: day, symbol: null, file: null, message }, undefined, undefined, offers);
   });
-  const extent = extentOf(gaps.map(({ day }) => ({ session: day, symbol: null })));
+  const days = gaps.flat().map(({ day }) => ({ session: day, symbol: null }));
+  const extent = [count(days.length, "session"), extentOf(days)].join(" · ");
   const remedy = "Ask the vendor for what is missing: the next run loads it.";
   return { kind: "gap", name: "unpublished", size: gaps.length, extent, remedy, items };
 }

@@ -2,7 +2,7 @@ import { readHead, readHistories } from "../../manifest/commit.ts";
 import { runLog } from "../../manifest/logs.ts";
 import { grouped } from "../../text.ts";
 import type { Html } from "../html.ts";
-import { type Column, columns, figure } from "../plot.ts";
+import { type Column, columns } from "../plot.ts";
 import type { Subject } from "../subject.ts";
 import { moment } from "../words.ts";
 
@@ -26,15 +26,7 @@ export async function outcomesPerRun({ ports, dataset: { name }, assessment }: S
       parts: { unchanged: dwarfed ? 0 : unchanged, loaded, quarantined, unpublished, pending },
     };
   });
-  const title = "Sessions per run";
-  const keys = {
-    loaded: "loaded",
-    ...(!dwarfed && { unchanged: "unchanged" }),
-    quarantined: "quarantined",
-    unpublished: "unpublished",
-    ...(data.some(({ parts }) => parts.pending) && { pending: "not yet due" }),
-  };
-  return figure(title, keys, columns(title, data), [
+  return columns("Sessions per run", data, [
     `Last run ${data.at(-1)!.title}.`,
     range.after > 0 && ` The last ${runs.length} of ${grouped(head.seq)} runs.`,
     dwarfed && " Unchanged sessions are not drawn.",
