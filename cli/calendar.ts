@@ -1,0 +1,35 @@
+import { existsSync } from "node:fs";
+import { buildCalendar } from "../shared/calendar/calendar.ts";
+import { resolveCalendar } from "../shared/calendar/resolve.ts";
+import type { CalendarSpec } from "../shared/calendar/spec.ts";
+import { spanOfWindow } from "../shared/status/window.ts";
+import { formatDay, formatTime } from "../shared/time/day.ts";
+import type { CommonOptions } from "./options.ts";
+import { print, printJson } from "./terminal.ts";
+
+export async function calendarCommand(name: string, options: CommonOptions): Promise<void> {
+  const { from, to } = spanOfWindow(options);
+  const calendar = buildCalendar(await specOf(name, options.config));
+  const sessions = calendar.sessions(options.from ? from : calendar.first, options.to ? to : calendar.last);
+  const breaks = sessions.some(({ lunch }) => lunch);
+  const rows = sessions.map(({ day, open, close, lunch }) => ({
+    session: formatDay(day),
+    open: formatTime(open),
+    close: formatTime(close),
+    ...(breaks && {
+      break_start: lunch ? formatTime(lunch.start) : null,
+      break_end: lunch ? formatTime(lunch.end) : null,
+    }),
+  }));
+  if (options.json) return printJson(rows);
+  print([
+    `session,open,close${breaks ? ",break_start,break_end" : ""}`,
+    ...rows.map((row) => Object.values(row).join()),
+  ]);
+}
+
+async function specOf(name: string, file: string | undefined): Promise<CalendarSpec> {
+  if (file === undefined && !existsSync("barlake.yaml")) return resolveCalendar(name);
+  const { loadConfig } = await import("../shared/config/load.ts");
+  return loadConfig(file).calendar(name);
+}

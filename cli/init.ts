@@ -1,0 +1,106 @@
+import fs from "node:fs";
+import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { parseConfig } from "../shared/config/load.ts";
+import { UsageError } from "../shared/errors.ts";
+import type { Answers, Draft } from "../shared/init/draft.ts";
+import { infer } from "../shared/init/infer.ts";
+import { inline, STARTER, toYaml } from "../shared/init/yaml.ts";
+import { count } from "../shared/text.ts";
+import { isZone } from "../shared/time/zone.ts";
+import type { CommonOptions } from "./options.ts";
+import { section } from "./problems.ts";
+import { table } from "./table.ts";
+import { paint, print, printJson } from "./terminal.ts";
+import { plain, shellWord } from "./text.ts";
+
+interface Options extends CommonOptions, Omit<Answers, "columns" | "priceScale"> {
+  column?: string[];
+  priceScale?: string;
+}
+
+export async function initCommand(files: string[], options: Options): Promise<void> {
+  if (options.stack !== undefined) throw new UsageError("init writes a file on this machine, and takes no --stack.");
+  const file = options.config ?? "barlake.yaml";
+  if (fs.existsSync(file)) {
+    throw new UsageError(
+      `${file} already exists, and init never overwrites one. Move it, or name another with --config.`,
+    );
+  }
+  const folder = dirname(resolve(file));
+  const save = (text: string): void => {
+    fs.mkdirSync(folder, { recursive: true });
+    fs.writeFileSync(file, text, { flag: "wx" });
+  };
+  const run = `barlake run${options.config ? ` --config ${shellWord(file)}` : ""}`;
+  if (files.length === 0) {
+    save(STARTER);
+    fs.mkdirSync(join(folder, "vendor"), { recursive: true });
+    if (options.json) return printJson({ config: file, datasets: [], skipped: [] });
+    return print(`Wrote a starter ${file}. Put the vendor's files in vendor/, edit it to fit them, then: ${run}`);
+  }
+
+  const { inbox, datasets, skipped } = await infer(files, answersOf(options), Date.now());
+  const path = pathFrom(folder, inbox);
+  // An option that the configuration would refuse is refused now. Open questions are not held against it.
+  const answered = datasets.map((draft) => {
+    const settings = draft.questions.map(({ key, suggestion }) => ({ key, value: suggestion, why: "" }));
+    return { ...draft, settings: [...draft.settings, ...settings] };
+  });
+  parseConfig(toYaml(path, answered), file);
+  save(toYaml(path, datasets));
+  if (options.json) return printJson({ config: file, datasets, skipped });
+
+  const unread = skipped.slice(0, 10).map(({ file, reason }) => plain(`  ${file}: ${reason}`));
+  const open = datasets.flatMap(({ questions }) => questions).length;
+  print([
+    `Wrote ${file}, with inbox: ${plain(path)}`,
+    ...datasets.flatMap(draftLines),
+    ...section(`${count(skipped.length, "file")} could not be read`, unread),
+    "",
+    open > 0 ? `Answer ${count(open, "question")} in ${file}, then: ${run}` : `Check it, then: ${run}`,
+  ]);
+}
+
+function answersOf({ column, priceScale, ...rest }: Options): Answers {
+  if (rest.timezone !== undefined && !isZone(rest.timezone)) {
+    throw new UsageError(`--timezone is "${rest.timezone}": write an IANA name such as America/New_York or UTC.`);
+  }
+  if (priceScale !== undefined && !(Number(priceScale) > 0)) {
+    throw new UsageError(`--price-scale is "${priceScale}": write a positive number such as 0.0001.`);
+  }
+  const pairs = column?.map((text) => {
+    const parts = /^(\w+)=(.+)$/.exec(text);
+    if (!parts) throw new UsageError(`--column is "${text}": write NAME=HEADER, such as close=Settle.`);
+    return [parts[1], parts[2]];
+  });
+  return { ...rest, columns: pairs && Object.fromEntries(pairs), priceScale: Number(priceScale) || undefined };
+}
+
+/** Relative where the project and its inbox would be moved together. */
+function pathFrom(folder: string, inbox: string): string {
+  const path = relative(folder, inbox).split(sep).join("/");
+  if (isAbsolute(path) || path.startsWith("../..")) return inbox;
+  return path === "" ? "." : path.startsWith("..") ? path : `./${path}`;
+}
+
+function draftLines({ name, files, rows, columns, settings, questions }: Draft): string[] {
+  const mapping = Object.entries(columns).map(([column, from]) => `${column} from ${from.join(" + ") || "the path"}`);
+  const cells = settings
+    .filter(({ key }) => key !== "kind")
+    .map(({ key, value, why }) => {
+      const shown = inline(key === "source" ? (value as { path: unknown }).path : value);
+      return [key === "source" ? "path" : key, shown, { text: why, style: "dim" as const }];
+    });
+  const asked = questions.flatMap(({ key, question, evidence, suggestion, option }) => [
+    `  ${paint("yellow", key)}  ${question}`,
+    ...(evidence ? [`      ${evidence}`] : []),
+    `      Set ${key}: ${inline(suggestion)} or what is right, or give init ${option}.`,
+  ]);
+  return [
+    ...section(`${name}: ${count(rows, "row")} in ${count(files, "file")}`, [
+      ...table([], cells).map((line) => `  ${line}`),
+      `  It reads ${plain(mapping.join(", "))}.`,
+    ]),
+    ...section(`What the files of ${name} cannot tell`, asked),
+  ];
+}

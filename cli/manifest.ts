@@ -1,0 +1,11 @@
+import { chooseDatasets } from "../shared/config/load.ts";
+import { listManifest } from "../shared/status/listing.ts";
+import { withLake } from "./open.ts";
+import type { CommonOptions } from "./options.ts";
+import { printJson } from "./terminal.ts";
+
+export async function manifestCommand(names: string[], options: CommonOptions): Promise<void> {
+  await withLake({ ...options, readOnly: true }, async ({ ports, config }) => {
+    printJson(await listManifest(ports, chooseDatasets(config, names)));
+  });
+}

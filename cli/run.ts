@@ -1,0 +1,84 @@
+import { readdirSync } from "node:fs";
+import type { Lake } from "../shared/lake.ts";
+import { listHeads } from "../shared/manifest/commit.ts";
+import { deliveryLog } from "../shared/manifest/logs.ts";
+import type { RunOutcome } from "../shared/status/conclude.ts";
+import { describeDifference } from "../shared/steps/preview.ts";
+import type { RunResult } from "../shared/steps/run.ts";
+import { some } from "../shared/text.ts";
+import { withLake } from "./open.ts";
+import type { CommonOptions } from "./options.ts";
+import { OUTCOME_HEADER, outcomeCells } from "./outcomes.ts";
+import { gapLines, problemLines, section } from "./problems.ts";
+import { withProgress } from "./progress.ts";
+import { table } from "./table.ts";
+import { needsAttention, note, print, printJson } from "./terminal.ts";
+import { plain } from "./text.ts";
+
+interface Options extends CommonOptions {
+  confirm?: boolean;
+  dryRun?: boolean;
+}
+
+export async function runCommand(names: string[], options: Options): Promise<void> {
+  const { from, to, confirm, dryRun } = options;
+  await withLake({ ...options, readOnly: dryRun }, async (lake) => {
+    const result = await withProgress((onProgress) => lake.run(names, { from, to, confirm, dryRun, onProgress }));
+    needsAttention(Object.values(result.datasets).some(({ attention }) => attention));
+    if (options.json) printJson(result);
+    else print(runLines(result, dryRun));
+    if (options.stack !== undefined) return;
+    for (const [name, { watermark }] of Object.entries(result.datasets)) {
+      if (watermark === null) await hintAtPath(lake, name);
+    }
+  });
+}
+
+/** What no earlier run reported comes first, for every dataset, so that known problems never bury it. */
+export function runLines(result: RunResult, dryRun = false): string[] {
+  const datasets = Object.entries(result.datasets);
+  const rows = datasets.map(([name, outcome]) => [name, outcome.loaded, outcome.unchanged, ...outcomeCells(outcome)]);
+  const changes = datasets.flatMap(([name, { changes }]) =>
+    (changes ? describeDifference(changes) : []).map((line) => `  ${name}: ${plain(line)}`),
+  );
+  return [
+    ...table(["dataset", "loaded", "unchanged", ...OUTCOME_HEADER], rows),
+    ...datasets.flatMap(([name, outcome]) => section(`New in ${name}`, troubleLines(outcome, true))),
+    ...datasets.flatMap(([name, outcome]) => section(`Already known in ${name}`, troubleLines(outcome, false))),
+    ...(dryRun
+      ? section("Dry run: nothing was written", changes.length > 0 ? changes : ["  No row would change."])
+      : []),
+  ];
+}
+
+function troubleLines(outcome: RunOutcome, fresh: boolean): string[] {
+  const pick = <T>(items: T[], positions: number[]): T[] => {
+    const isNew = new Set(positions);
+    return items.filter((_, i) => isNew.has(i) === fresh);
+  };
+  // A quarantine is told by its problems, and a session that is not yet due is no trouble.
+  const gaps = pick(outcome.gaps, outcome.new.gaps).filter(
+    ({ state, missing }) => state === "unpublished" || (state === "quarantined" && missing.length > 0),
+  );
+  return [...problemLines(pick(outcome.problems, outcome.new.problems)), ...gapLines(gaps)];
+}
+
+/** The commonest first mistake is a `path` that fits no file. */
+async function hintAtPath({ config, ports }: Lake, name: string): Promise<void> {
+  const [settings, inbox] = [config.datasets.get(name), config.inboxes.get(name)];
+  if (settings?.source.type !== "files" || !inbox) return;
+  if ((await listHeads(ports, deliveryLog(name))).size > 0) return;
+  const { compilePattern } = await import("../shared/sources/pattern.ts");
+  const pattern = compilePattern(settings.source.path);
+  const scope = { prefixes: pattern.prefixes(), depth: pattern.depth, wants: (file: string) => !!pattern.match(file) };
+  const matching = (await ports.source(name, settings).list(scope)).map((file) => file.name);
+  const there = readdirSync(inbox, { withFileTypes: true })
+    .filter((entry) => !entry.name.startsWith("."))
+    .map((entry) => entry.name + (entry.isDirectory() ? "/" : ""));
+  const hint =
+    matching.length > 0
+      ? `path matches ${some(matching)}, but none was loaded. Check start, end, --from and --to against their dates.`
+      : `no file in ${inbox} matches ${settings.source.path.join(" or ")}. ` +
+        `${there.length > 0 ? `It holds ${some(there, String, 5)}` : "It is empty"}. Check inbox and path.`;
+  note(`\n${name}: ${plain(hint)}`);
+}

@@ -1,0 +1,32 @@
+import { type DatasetStatus, status } from "../shared/status/status.ts";
+import { grouped } from "../shared/text.ts";
+import { withLake } from "./open.ts";
+import type { CommonOptions } from "./options.ts";
+import { OUTCOME_HEADER, outcomeCells } from "./outcomes.ts";
+import { gapLines, problemLines, section } from "./problems.ts";
+import { type Cell, table } from "./table.ts";
+import { needsAttention, paint, print, printJson } from "./terminal.ts";
+
+export async function statusCommand(names: string[], options: CommonOptions): Promise<void> {
+  const result = await withLake({ ...options, readOnly: true }, (lake) => status(lake, names, options));
+  const datasets = Object.entries(result.datasets);
+  needsAttention(datasets.some(([, { attention }]) => attention));
+  if (options.json) return printJson(result);
+
+  print(table(["dataset", "sessions", ...OUTCOME_HEADER, "freshness"], datasets.map(row)));
+  for (const [name, { gaps, problems, freshness }] of datasets) {
+    const stale = freshness.stale ? [`  ${paint("red", "stale")}  ${freshness.message}`] : [];
+    print(section(`${name}: gaps`, [...stale, ...gapLines(gaps)]));
+    print(section(`${name}: problems`, problemLines(problems)));
+  }
+}
+
+function row([name, dataset]: [string, DatasetStatus]): Cell[] {
+  const { loaded, unchanged, sessions, freshness } = dataset;
+  return [
+    name,
+    { text: `${grouped(loaded + unchanged)} of ${grouped(sessions)}`, right: true },
+    ...outcomeCells(dataset),
+    freshness.stale ? { text: `${grouped(freshness.behind)} behind`, style: "red" } : "up to date",
+  ];
+}

@@ -1,0 +1,48 @@
+/** The text of the barlake.yaml that `init` writes. */
+
+import { stringify } from "yaml";
+import type { Draft } from "./draft.ts";
+
+export const STARTER = `# Paths are absolute or relative to this file. "barlake init FILE…" fills all this in from vendor files.
+lake: ./lake # where the lake is kept
+inbox: ./vendor # where vendor files land
+datasets:
+  daily: # the name of its table and its folder
+    kind: bars
+    interval: 1d # or Ns, Nm, Nh
+    calendar: XNYS # or XNAS, XLON, XETR, XPAR, XMAD, XTSE, weekdays, 24/7
+    start: 2025-01-02 # the first session that should exist
+    # end: 2025-12-31 # the last, if no more will come
+    source:
+      type: files
+      path: "{symbol}.csv" # may hold {symbol}, {session}, {yyyy}, {mm}, {dd} and *
+    # symbols: [AAPL, MSFT] # load only these, and expect each in every session
+    # columns: { close: Settle } # where a header is not recognised
+    # For intraday bars:
+    # timezone: America/New_York # the zone of times written without one
+    # label: start # or end, if a time marks the end of its bar
+    # extendedHours: keep # or drop; by default such bars are refused
+    # missingBars: allow # if the vendor leaves out bars with no trades
+`;
+
+/** A value on one line. */
+export function inline(value: unknown): string {
+  return stringify(value, { collectionStyle: "flow", lineWidth: 0, blockQuote: false }).trim();
+}
+
+/** A file's name in a comment must not end it. */
+function comment(text: string): string {
+  return text === "" ? "" : ` # ${text.replace(/\p{Cc}/gu, " ")}`;
+}
+
+export function toYaml(inbox: string, datasets: Draft[]): string {
+  const lines = datasets.flatMap(({ name, settings, questions }) => [
+    `  ${inline(name)}:`,
+    ...settings.map(({ key, value, why }) => `    ${key}: ${inline(value)}${comment(why)}`),
+    ...questions.flatMap(({ key, question, suggestion }) => [
+      `   ${comment(question)}`,
+      `    # ${key}: ${inline(suggestion)}`,
+    ]),
+  ]);
+  return ["lake: ./lake", `inbox: ${inline(inbox)}`, "datasets:", ...lines, ""].join("\n");
+}
