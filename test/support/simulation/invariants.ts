@@ -1,0 +1,94 @@
+/** What must hold of a lake's storage. A later clean run mends some faults, so these are checked on the way. */
+
+import { isDeepStrictEqual } from "node:util";
+import { tableFromIPC } from "apache-arrow";
+import parquet from "parquet-wasm/node";
+import { docKey, rawKey, revisionKey } from "../../../shared/storage/keys.ts";
+import { md5 } from "../memory.ts";
+
+export const DATASET = "bars";
+
+export class Violation extends Error {
+  constructor(invariant, detail) {
+    super(`${invariant}: ${JSON.stringify(detail)}`);
+    this.invariant = invariant;
+  }
+}
+
+export function expectSame(invariant, found, expected) {
+  if (!isDeepStrictEqual(found, expected)) throw new Violation(invariant, { found, expected });
+}
+
+function keysNamedBy({ log, name, body }) {
+  const docs = Object.values(body).filter((part) => part?.sha256 && Object.keys(part).length === 1);
+  return [
+    ...docs.map(({ sha256 }) => docKey(sha256)),
+    ...(log.startsWith("deliveries/") ? [rawKey(DATASET, body.sha256)] : []),
+    ...(log.startsWith("revisions/") && body.file ? [revisionKey(DATASET, name, body.file.sha256)] : []),
+  ];
+}
+
+/** Checks an entry as it lands, against the one before it. */
+export async function checkEntry({ manifest, store }, entry) {
+  const { log, name, seq, body } = entry;
+  for (const key of keysNamedBy(entry)) {
+    if (!(await store.get(key))) throw new Violation("an entry names only objects that exist", { log, name, key });
+  }
+  if (seq === 1) return;
+  const [[before]] = await manifest.history(log, [{ name, after: seq - 2, upTo: seq - 1 }]);
+  if (entry.knownAt < before.knownAt) throw new Violation("knownAt never decreases", { log, name, seq });
+  if (!log.startsWith("revisions/")) return;
+  const [was, is] = [before.body, body].map(({ settings, inputs }) => ({ epoch: settings.epoch, ...inputs }));
+  const older = is.epoch === was.epoch ? Object.keys(is).some((key) => is[key] < was[key]) : is.epoch < was.epoch;
+  if (older) throw new Violation("a partition never goes back to older inputs", { name, seq, was, is });
+}
+
+/** The vendor's files, cut down to the versions that were recorded. `complete` says that the latest must be. */
+export async function fetchedVersions({ manifest }, vendor, complete) {
+  const ranges = vendor.files.map(({ name }) => ({ name, after: 0, upTo: 1000 }));
+  const histories = await manifest.history(`deliveries/${DATASET}`, ranges);
+  return vendor.files.map((file, i) => {
+    const seen = histories[i].map(({ body }) => Number(body.version));
+    const inOrder = seen.every((version, n) => (vendor.versioned ? version === n + 1 : version > (seen[n - 1] ?? 0)));
+    const behind = complete(file) && (seen.at(-1) ?? 0) !== file.versions.length;
+    if (!inOrder || behind) throw new Violation("deliveries follow the vendor's versions", { name: file.name, seen });
+    return { ...file, versions: seen.map((version) => file.versions[version - 1]) };
+  });
+}
+
+const decoded = new Map();
+
+function rowsIn(bytes) {
+  if (!decoded.has(md5(bytes))) {
+    const table = tableFromIPC(parquet.readParquet(bytes).intoIPCStream());
+    decoded.set(
+      md5(bytes),
+      Array.from(table, (row) => row.toArray().join()),
+    );
+  }
+  return decoded.get(md5(bytes));
+}
+
+/** The rows of every partition's last revision, as lines of text. */
+export async function headRows({ manifest, store }) {
+  const rows = [];
+  for (const { name, body } of await manifest.list(`revisions/${DATASET}`)) {
+    if (body.file) rows.push(...rowsIn(await store.get(revisionKey(DATASET, name, body.file.sha256))));
+  }
+  return rows.sort();
+}
+
+export async function checkPublished({ manifest, store, indexRoot }) {
+  const expected = {};
+  for (const { name, body } of await manifest.list(`revisions/${DATASET}`)) {
+    if (!body.file) continue;
+    const key = revisionKey(DATASET, name, body.file.sha256);
+    expected[`lago/${DATASET}/${name}/data.parquet`] = md5(await store.get(key));
+    expected[`indice/${DATASET}/${name}/symlink.txt`] = md5(`${indexRoot}${key}\n`);
+  }
+  const found = {};
+  for (const { key } of [...(await store.list("lago/")), ...(await store.list("indice/"))]) {
+    found[key] = md5(await store.get(key));
+  }
+  expectSame("lago/ and indice/ show the heads", found, expected);
+}
