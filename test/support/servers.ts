@@ -2,7 +2,8 @@
 
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { createServer, request as httpRequest } from "node:http";
+import { buffer } from "node:stream/consumers";
 import pRetry, { AbortError } from "p-retry";
 
 /** An HTTP server in this process. */
@@ -55,4 +56,22 @@ export async function launch(program, args, { env = {}, ready }) {
     throw new Error(`${program} did not start:\n${output}`, { cause });
   }
   return { stop, output: () => output };
+}
+
+/**
+ * A server in front of `target`. `intercept({ method, url, headers, body }, forward)` gives each reply, as
+ * `{ status, headers, body }`, or null to cut the connection. `forward()` gives the target's.
+ */
+export function proxy(target, intercept) {
+  return serve(async (request, response) => {
+    const { method, url, headers } = request;
+    const body = await buffer(request);
+    async function forward() {
+      const [reply] = await once(httpRequest(target + url, { method, headers }).end(body), "response");
+      return { status: reply.statusCode, headers: reply.headers, body: await buffer(reply) };
+    }
+    const reply = await intercept({ method, url, headers, body }, forward);
+    if (reply) response.writeHead(reply.status ?? 200, reply.headers).end(reply.body);
+    else response.destroy();
+  });
 }
