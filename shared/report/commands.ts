@@ -47,9 +47,10 @@ export function offersFor(
   { session, symbol, file, rule, severity }: Finding,
   loadable: boolean,
 ): Offer[] {
-  if (session === null || session === NO_DAY)
+  if (session === null)
     return file === null ? [] : [decision(target, "To do without it", "accept", option("file", file))];
-  const words = [formatDay(session), ...option("symbol", symbol)];
+  // A table with no sessions has slices all the same.
+  const words = [...(session === NO_DAY ? [] : [formatDay(session)]), ...option("symbol", symbol)];
   const keep = (when: string): Offer => decision(target, when, "accept", [...words, "--keep"]);
   const retract = (when: string): Offer => decision(target, when, "retract", words);
   if (rule === "closed-day") return [retract("If there was no trading")];

@@ -44,7 +44,7 @@ export async function readEvidence(
   for (const cases of groupBy(await traceAll(subject, findings), ({ name, seq }) => `${seq}/${name}`).values()) {
     const [delivery] = await readEntries(ports, deliveryLog(dataset.name), [cases[0]!]);
     if (!delivery?.body.sha256) continue;
-    let show: Show = () => "The rows are left out, to keep the report quick.";
+    let show: Show = () => "The rows are left out, to keep the report quick. Refused rows are in cuarentena/.";
     try {
       if (mayRead(delivery.body.size)) {
         const judgedAs = await datasetAt(ports, dataset.name, cases[0]!.settings);

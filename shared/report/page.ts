@@ -34,8 +34,8 @@ export function page(all: Card[], now: number): string {
     </body></html>\n`.markup;
 }
 
-function toneOf({ attention, errors, warnings, sessions }: Verdict): "bad" | "fair" | "good" {
-  return attention ? "bad" : errors + warnings > 0 || sessions.complete < sessions.due ? "fair" : "good";
+function toneOf({ attention, errors, warnings, sessions, rows }: Verdict): "bad" | "fair" | "good" {
+  return attention ? "bad" : rows === 0 || errors + warnings > 0 || sessions.complete < sessions.due ? "fair" : "good";
 }
 
 function mark(verdict: Verdict): Html {
@@ -54,7 +54,7 @@ function overall(cards: Card[]): { tone: string; headline: string; advice: strin
     return { tone: "bad", headline: `${which} attention`, advice: "A backtest could run on missing or outdated rows." };
   }
   if (tones.includes("fair")) {
-    const advice = "Nothing needs a person, but see whether the warnings or known gaps touch your backtest.";
+    const advice = "Nothing needs a person, but see whether what is flagged touches your backtest.";
     return { tone: "fair", headline: "The data is usable, with flags", advice };
   }
   return {

@@ -10,14 +10,13 @@ import { calendar } from "./sections/calendar.ts";
 import { corrected } from "./sections/corrected.ts";
 import { openProblems } from "./sections/problems.ts";
 import { outcomesPerRun } from "./sections/runs.ts";
-import { type Room, readSubject, type Section, type Subject } from "./subject.ts";
+import { RAW_BYTES, type Room, readSubject, type Section, type Subject } from "./subject.ts";
 import { type Verdict, verdictOn } from "./verdict.ts";
 
 /** The parts of a dataset's card, in order. */
 const SECTIONS: Section[] = [barsPerSession, barsPerPeriod, outcomesPerRun, calendar, openProblems, corrected];
 
 const MOST_BYTES = 2_000_000;
-const RAW_BYTES = 64_000_000;
 
 /** This many datasets get the usual detail. More share it. */
 const ROOMY_DATASETS = 4;

@@ -18,6 +18,9 @@ export interface Subject {
   lakeArguments: string[];
 }
 
+/** The bytes of vendors' files that the datasets share, and the most that is read at once. */
+export const RAW_BYTES = 64_000_000;
+
 /** What one dataset may spend. */
 export interface Room {
   /** The share, up to 1, of its usual length that a list or a calendar may take. */
@@ -60,11 +63,11 @@ export function fitting(usual: number, { detail }: Room): number {
   return Math.ceil(usual * detail);
 }
 
-/** Tells whether a file of some size may still be read, and if so counts it. */
+/** Tells whether a file of some size may still be read, and if so counts it. The last may overdraw the share. */
 export function allowance({ rawBytes }: Room): (size: number) => boolean {
   let left = rawBytes;
   return (size) => {
-    if (size > left) return false;
+    if (left <= 0 || size > RAW_BYTES) return false;
     left -= size;
     return true;
   };

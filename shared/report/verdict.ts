@@ -52,7 +52,7 @@ export function verdictOn({ dataset, assessment, freshness, state }: Subject): V
     tolerated > 0 && `${count(tolerated, "gap")} within tolerate`,
     accepted > 0 && `${count(accepted, "gap")} accepted`,
   ].filter((fault) => fault !== false);
-  const well = due.length > 0 ? "complete and up to date" : "no errors";
+  const well = assessment.rows === 0 ? "no rows yet" : due.length > 0 ? "complete and up to date" : "no errors";
   return {
     attention: assessment.attention || freshness.stale,
     summary: [...(faults.length > 0 ? faults : [well]), ...(warnings > 0 ? [count(warnings, "warning")] : [])].join(

@@ -48,6 +48,11 @@ describe("the verdict", () => {
     expect(texts(".offers code")).toEqual(['barlake accept eod 2025-06-25 --to 2025-06-27 --reason "…"']);
   });
 
+  it("does not call an empty dataset sound", async () => {
+    const { texts } = await reportOf(await dailyLake({}, { start: "2025-07-07", end: "2025-07-08" }));
+    expect(texts(".verdict li span")).toEqual(["flagged", "No rows yet"]);
+  });
+
   it("takes a session with no data to lack every symbol", async () => {
     const dates = WEEK.toSpliced(2, 1);
     const own = await dailyLake(
