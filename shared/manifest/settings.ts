@@ -31,14 +31,15 @@ export function hashSettings(settings: Settings): { sha256: string; judging: str
   return { sha256: sha256(canonicalJson(settings)), judging: sha256(canonicalJson(judging)) };
 }
 
-export async function recordSettings(ports: Ports, dataset: string, settings: Settings): Promise<Job> {
+/** With `after`, the seq of the entry that the caller saw, nothing is recorded if another has followed it. */
+export async function recordSettings(ports: Ports, dataset: string, settings: Settings, after?: number): Promise<Job> {
   await stampFormat(ports);
   const hashes = hashSettings(settings);
   let epoch = 0;
   await commit(ports, settingsLog, [dataset], async ([head]) => {
     const last = head?.entry;
     epoch = last?.body.judging === hashes.judging ? last.body.epoch : (last?.seq ?? 0) + 1;
-    if (last?.body.sha256 === hashes.sha256) return [undefined];
+    if (last?.body.sha256 === hashes.sha256 || (last?.seq ?? 0) > (after ?? Infinity)) return [undefined];
     const objects: StoredObject[] = [];
     const doc = toDoc(JSON.parse(canonicalJson(settings)) as Settings, objects);
     await ports.store.put(objects);

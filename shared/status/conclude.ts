@@ -21,8 +21,17 @@ export interface Conclusion {
   record(): Promise<void>;
 }
 
-/** Judges a run of one dataset from the manifest alone, and tells new problems from those already reported. */
-export async function conclude(ports: Ports, dataset: Dataset, span: Span, run: string): Promise<Conclusion> {
+/**
+ * Judges a run of one dataset from the manifest alone, and tells new problems from those already reported.
+ * Without `newGaps`, a gap that nobody has been told of is left for a later run to report.
+ */
+export async function conclude(
+  ports: Ports,
+  dataset: Dataset,
+  span: Span,
+  run: string,
+  { newGaps = true }: { newGaps?: boolean } = {},
+): Promise<Conclusion> {
   const assessment = assess(dataset, await readState(ports, dataset.name), span, ports.now(), run);
   const outcome = toOutcome(assessment);
   const last = await readHead(ports, runLog, dataset.name);
@@ -35,7 +44,8 @@ export async function conclude(ports: Ports, dataset: Dataset, span: Span, run: 
   ]);
   const gaps = outcome.gaps.map(({ session, state, missing }): Reported[] => {
     const lacks = state === "pending" ? [] : missing.length > 0 ? missing : state === "unpublished" ? [""] : [];
-    return lacks.map((symbol) => [parseDay(session), fingerprintText(`${session}/${symbol}`)]);
+    const keys = lacks.map((symbol): Reported => [parseDay(session), fingerprintText(`${session}/${symbol}`)]);
+    return keys.filter(([, key]) => newGaps || known.has(key));
   });
   const fresh = (items: Reported[][]): number[] =>
     items.flatMap((keys, i) => (keys.some(([, key]) => !known.has(key)) ? [i] : []));
