@@ -4,5 +4,7 @@ import type { Table } from "./kinds/table.ts";
 
 /** Every dataset of the configuration as a table, by name. */
 export async function tablesOf(config: Config): Promise<Map<string, Table>> {
-  return new Map([...config.datasets].map(([name, settings]) => [name, kindOf(settings).table(settings)]));
+  const tables = new Map([...config.datasets].map(([name, settings]) => [name, kindOf(settings).table(settings)]));
+  for (const [name, { shape, owner }] of config.derived) if (!owner) tables.set(name, shape.table);
+  return tables;
 }

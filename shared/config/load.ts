@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { type Document, isNode, isPair, isScalar, LineCounter, parseDocument, visit } from "yaml";
+import { type Document, isMap, isNode, isPair, isScalar, LineCounter, parseDocument, visit } from "yaml";
 import { UsageError } from "../errors.ts";
 import { unlessMissing } from "../storage/files.ts";
 import { suggest } from "../text.ts";
@@ -48,7 +48,7 @@ export function parseConfig(text: string, file: string): Config {
   return issues.length > 0 ? fail(issues) : config;
 }
 
-const TEXT_KEYS = new Set(["symbols", "header", "columns", "fields"]);
+const TEXT_KEYS = new Set(["symbols", "header", "columns", "excludeConditions", "fields"]);
 
 /** YAML would make the ticker 0700 the number 700, and TRUE a boolean. */
 function keepAsWritten(document: Document): void {
@@ -64,15 +64,19 @@ function keepAsWritten(document: Document): void {
 
 function offsetOf(document: Document, path: PropertyKey[]): number {
   for (let length = path.length; length > 0; length--) {
-    const node = document.getIn(path.slice(0, length), true);
+    // The key, where there is one: its value may start on the next line.
+    const parent = document.getIn(path.slice(0, length - 1), true);
+    const pair = isMap(parent) ? parent.items.find(({ key }) => String(key) === path[length - 1]) : undefined;
+    const node = pair?.key ?? document.getIn(path.slice(0, length), true);
     if (isNode(node) && node.range) return node.range[0];
   }
   return 0;
 }
 
-/** The named datasets, or all of them. */
+/** The named datasets, or all of them: first those with a source, then the derived, each after all that it reads. */
 export function chooseDatasets(config: Config, names: string[] = []): string[] {
-  const known = [...config.datasets.keys()];
+  const derived = [...config.derived].filter(([, { owner }]) => !owner).map(([name]) => name);
+  const known = [...config.datasets.keys(), ...derived];
   const unknown = names.find((name) => !known.includes(name));
   if (unknown !== undefined) throw new UsageError(`There is no dataset "${unknown}". ${suggest(unknown, known)}`);
   return known.filter((name) => names.length === 0 || names.includes(name));

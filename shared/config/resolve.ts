@@ -3,6 +3,8 @@ import { buildCalendar } from "../calendar/calendar.ts";
 import { resolveCalendar } from "../calendar/resolve.ts";
 import type { CalendarSpec } from "../calendar/spec.ts";
 import { groupBy, remember } from "../collections.ts";
+import { type Graph, resolveGraph } from "../derived/graph.ts";
+import { type DerivedConfig, isDerived } from "../derived/kinds.ts";
 import { ADJUSTABLE, type RuleSettings, ruleOf } from "../rules/catalog.ts";
 import { byteOrder } from "../text.ts";
 import { formatDay, parseDay } from "../time/day.ts";
@@ -17,7 +19,10 @@ export interface Config {
   file: string;
   lake: string;
   aws?: ConfigFile["aws"];
+  /** Those that have a source. */
   datasets: Map<string, Settings>;
+  /** Those that are computed from others, each after all that it reads. One with an `owner` is a hidden helper. */
+  derived: Graph;
   /** The folder that each dataset's file names are relative to. It is no setting: a lake can be moved. */
   inboxes: Map<string, string>;
   /** A built-in calendar or one of the file's own, with its corrections. */
@@ -40,14 +45,20 @@ export function resolveConfig(input: ConfigFile, file: string, folder: string, i
     lake: resolve(folder, input.lake),
     aws: input.aws,
     datasets: new Map(),
+    derived: new Map(),
     inboxes: new Map(),
     calendar,
   };
+  const derived = new Map<string, DerivedConfig>();
   for (const [name, dataset] of Object.entries(input.datasets)) {
     const complain: Complain = (key, message) => issues.push({ path: ["datasets", name, key], message });
-    const twin = [...config.datasets.keys()].find((other) => tableName(other) === tableName(name));
+    const twin = [...config.datasets.keys(), ...derived.keys()].find((other) => tableName(other) === tableName(name));
     if (twin) issues.push({ path: ["datasets", name], message: `would be the same table as ${twin}: rename one` });
-    const { root, source } = resolveSource(dataset.source, complain);
+    if (isDerived(dataset)) {
+      derived.set(name, dataset);
+      continue;
+    }
+    const { root, source } = resolveSource(dataset.source, complain, dataset);
     config.inboxes.set(name, resolve(folder, input.inbox, root));
     config.datasets.set(name, resolveSourced(dataset, source, calendar(dataset.calendar), complain));
   }
@@ -64,6 +75,7 @@ export function resolveConfig(input: ConfigFile, file: string, folder: string, i
     config.datasets.delete(name);
     config.datasets.set(name, settings);
   }
+  config.derived = resolveGraph(derived, config.datasets, issues);
   return config;
 }
 

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { derivedSchemas } from "../derived/kinds.ts";
 import { awsSchema } from "./aws-schema.ts";
 import { sourcedSchemas } from "./sourced-schema.ts";
 import { clockTime, datasetName, date, text, timezone } from "./values.ts";
@@ -16,7 +17,7 @@ export const configSchema = z.strictObject({
   inbox: text.default(".").describe("Where vendor files land."),
   aws: awsSchema.optional(),
   calendars: z.record(text, calendar).optional(),
-  datasets: z.record(datasetName, z.discriminatedUnion("kind", sourcedSchemas)),
+  datasets: z.record(datasetName, z.discriminatedUnion("kind", [...sourcedSchemas, ...derivedSchemas])),
 });
 
 export type ConfigFile = z.infer<typeof configSchema>;

@@ -1,6 +1,6 @@
 import { byteOrder } from "../text.ts";
 import { formatDay, NO_DAY } from "../time/day.ts";
-import { RULES, type RuleId, type Severity } from "./catalog.ts";
+import { RULES, type Severity } from "./catalog.ts";
 import type { Finding } from "./finding.ts";
 
 /** A finding as users see it. */
@@ -8,7 +8,7 @@ export interface Problem {
   session: string | null;
   symbol: string | null;
   file: string | null;
-  rule: RuleId;
+  rule: string;
   severity: Severity;
   message: string;
   remedy: string;
@@ -20,7 +20,7 @@ export function toProblem({ session, symbol, file, rule, severity, message, reme
 }
 
 /** By session, then symbol, then file. Those with no session come first. */
-export function findingOrder(a: Finding, b: Finding): number {
+export function findingOrder<T extends Pick<Finding, "session" | "symbol" | "file">>(a: T, b: T): number {
   const [first, second] = [a.session ?? Number.MIN_SAFE_INTEGER, b.session ?? Number.MIN_SAFE_INTEGER];
   return first - second || byteOrder(a.symbol ?? "", b.symbol ?? "") || byteOrder(a.file ?? "", b.file ?? "");
 }

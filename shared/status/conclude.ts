@@ -15,8 +15,8 @@ export interface RunOutcome extends Outcome {
   new: { problems: number[]; gaps: number[] };
 }
 
-export interface Conclusion {
-  outcome: RunOutcome;
+export interface Conclusion<T extends Outcome = Outcome> {
+  outcome: T & RunOutcome;
   /** Notes the run, and that its problems are now known. Call it once people have been told. */
   record(): Promise<void>;
 }
@@ -33,15 +33,26 @@ export async function conclude(
   { newGaps = true }: { newGaps?: boolean } = {},
 ): Promise<Conclusion> {
   const assessment = assess(dataset, await readState(ports, dataset.name), span, ports.now(), run);
-  const outcome = toOutcome(assessment);
-  const last = await readHead(ports, runLog, dataset.name);
+  // Not by message: its line numbers move each time a history is delivered again.
+  const problems = assessment.findings.map(
+    ({ session, symbol, file, rule, hash }): Reported => [
+      session,
+      fingerprintText(JSON.stringify([session, symbol, file, rule, hash])),
+    ],
+  );
+  return tellNewFromKnown(ports, { dataset: dataset.name, span, run, newGaps }, toOutcome(assessment), problems);
+}
+
+/** `problems` identifies each of the outcome's, in their order. */
+export async function tellNewFromKnown<T extends Outcome>(
+  ports: Ports,
+  { dataset, span, run, newGaps = true }: { dataset: string; span: Span; run: string; newGaps?: boolean },
+  outcome: T,
+  problems: Reported[],
+): Promise<Conclusion<T>> {
+  const last = await readHead(ports, runLog, dataset);
   const before = last ? await readDoc(ports.store, last.body.reported) : [];
   const known = new Set(before.map(([, key]) => key));
-
-  // Not by message: its line numbers move each time a history is delivered again.
-  const problems = assessment.findings.map(({ session, symbol, file, rule, hash }): Reported[] => [
-    [session, fingerprintText(JSON.stringify([session, symbol, file, rule, hash]))],
-  ]);
   const gaps = outcome.gaps.map(({ session, state, missing }): Reported[] => {
     const lacks = state === "pending" ? [] : missing.length > 0 ? missing : state === "unpublished" ? [""] : [];
     const keys = lacks.map((symbol): Reported => [parseDay(session), fingerprintText(`${session}/${symbol}`)]);
@@ -51,15 +62,15 @@ export async function conclude(
     items.flatMap((keys, i) => (keys.some(([, key]) => !known.has(key)) ? [i] : []));
 
   return {
-    outcome: { ...outcome, new: { problems: fresh(problems), gaps: fresh(gaps) } },
+    outcome: { ...outcome, new: { problems: fresh(problems.map((problem) => [problem])), gaps: fresh(gaps) } },
     async record() {
       const unseen = before.filter(([session]) => session !== null && (session < span.from || session > span.to));
       const objects: StoredObject[] = [];
-      const reported = toDoc([...unseen, ...problems.flat(), ...gaps.flat()], objects);
+      const reported = toDoc([...unseen, ...problems, ...gaps.flat()], objects);
       await ports.store.put(objects);
       const { loaded, unchanged, quarantined, unpublished, pending, attention } = outcome;
       const body = { run, sessions: { loaded, unchanged, quarantined, unpublished, pending }, attention, reported };
-      await commit(ports, runLog, [dataset.name], async ([head]) => [head?.entry?.body.run === run ? undefined : body]);
+      await commit(ports, runLog, [dataset], async ([head]) => [head?.entry?.body.run === run ? undefined : body]);
     },
   };
 }

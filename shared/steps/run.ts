@@ -1,14 +1,23 @@
 import { randomUUID } from "node:crypto";
 import { type Config, chooseDatasets } from "../config/load.ts";
 import { openDataset } from "../config/settings.ts";
-import { recordSettings } from "../manifest/settings.ts";
+import type { Workbench } from "../derived/compute.ts";
+import { type FlowOutcome, flow, previewFlow } from "../derived/flow.ts";
+import { flowFrom, withUpstream } from "../derived/graph.ts";
+import type { Wait } from "../derived/plan.ts";
+import { listPublished, type Upstream } from "../derived/recipe.ts";
+import { refuseChangeOfSide } from "../derived/settings.ts";
+import { RunError } from "../errors.ts";
+import { readHead } from "../manifest/commit.ts";
+import { settingsLog } from "../manifest/logs.ts";
+import { hashSettings, recordSettings } from "../manifest/settings.ts";
 import { conclude, type RunOutcome } from "../status/conclude.ts";
 import { sessionsIn, spanOfWindow, type Window } from "../status/window.ts";
 import type { Ports } from "../storage/ports.ts";
 import { ingest, type Progress } from "./ingest.ts";
 import { type Difference, differenceBetween, guardSettings, preview } from "./preview.ts";
 
-export interface RunOptions extends Window {
+export interface RunOptions extends Window, Partial<Workbench> {
   /** Go on even if new settings remove or change loaded rows. */
   confirm?: boolean | undefined;
   /** Report what would happen, and write nothing. */
@@ -17,34 +26,53 @@ export interface RunOptions extends Window {
 }
 
 export interface RunResult {
-  datasets: Record<string, RunOutcome & { changes?: Difference }>;
+  datasets: Record<string, RunOutcome & Partial<FlowOutcome> & { changes?: Difference }>;
 }
 
-/** Brings datasets up to date in this process. One that fails stops no other, and its error is thrown at the end. */
+/**
+ * Brings datasets up to date in this process: the named ones, all that they read, and all that is derived from them.
+ * One that fails stops only those derived from it, and its error is thrown at the end.
+ */
 export async function run(
   ports: Ports,
   config: Config,
   names: string[] = [],
   options: RunOptions = {},
 ): Promise<RunResult> {
+  const { from, to, onProgress, localPaths = noLocalPaths, duckdb } = options;
   const span = spanOfWindow(options);
-  const work = { run: randomUUID(), sight: { span }, span, onProgress: options.onProgress };
-  const opened = chooseDatasets(config, names).map((name) => openDataset(name, config.datasets.get(name)!));
+  const work = { run: randomUUID(), sight: { span }, span, onProgress };
+  const chosen = chooseDatasets(config, names);
+  const needed = withUpstream(config.derived, chosen);
+  const opened = [...config.datasets].filter(([name]) => needed.has(name)).map(([name, own]) => openDataset(name, own));
+  const derived = {
+    graph: config.derived,
+    names: flowFrom(config.derived, chosen),
+    run: work.run,
+    from,
+    to,
+    onProgress,
+  };
+  for (const name of derived.names) await refuseChangeOfSide(ports, name, "derived");
   for (const dataset of opened) {
     sessionsIn(dataset, span, ports.now()); // a window beyond the calendar is refused before any work
+    await refuseChangeOfSide(ports, dataset.name, "sourced");
     if (!options.confirm && !options.dryRun) await guardSettings(ports, dataset.name, dataset.settings);
   }
 
   const result: RunResult = { datasets: {} };
   const failures: unknown[] = [];
+  const unfinished = await awaitingSettings(ports, config, needed);
+  const previewed: Upstream = new Map();
   for (const dataset of opened) {
     const { name, settings } = dataset;
     try {
       if (options.dryRun) {
-        result.datasets[name] = await preview(ports, name, settings, work, async (after) => ({
-          ...(await conclude(after, dataset, span, work.run)).outcome,
-          changes: await differenceBetween(ports, after, name),
-        }));
+        result.datasets[name] = await preview(ports, name, settings, work, async (after) => {
+          previewed.set(name, await listPublished(after, name));
+          const { outcome } = await conclude(after, dataset, span, work.run);
+          return { ...outcome, changes: await differenceBetween(ports, after, name) };
+        });
       } else {
         await ingest(ports, await recordSettings(ports, name, settings), work);
         const { outcome, record } = await conclude(ports, dataset, span, work.run);
@@ -53,8 +81,33 @@ export async function run(
       }
     } catch (error) {
       failures.push(error);
+      unfinished.push({ dataset: name, reason: "failed in this run" });
     }
+  }
+
+  if (options.dryRun) {
+    Object.assign(result.datasets, await previewFlow(ports, derived, previewed));
+  } else {
+    const flowed = await flow(ports, derived, unfinished, { localPaths, duckdb });
+    Object.assign(result.datasets, flowed.outcomes);
+    failures.push(...flowed.failures);
   }
   if (failures.length > 0) throw failures[0];
   return result;
+}
+
+async function noLocalPaths(): Promise<never> {
+  throw new RunError("Derived datasets read their inputs as files: give run the option localPaths.");
+}
+
+/** Datasets left out of this run whose rows were loaded under other settings than barlake.yaml now has. */
+async function awaitingSettings(ports: Ports, config: Config, running: Set<string>): Promise<Wait[]> {
+  const waiting: Wait[] = [];
+  for (const [dataset, settings] of config.datasets) {
+    const head = running.has(dataset) ? undefined : await readHead(ports, settingsLog, dataset);
+    if (head && head.body.judging !== hashSettings(settings).judging) {
+      waiting.push({ dataset, reason: "has not been run with its new settings" });
+    }
+  }
+  return waiting;
 }

@@ -1,0 +1,26 @@
+/**
+ * Derived datasets. `config.derived` holds their settings, each after all that it reads. Those with an `owner` are
+ * hidden helpers: build and rebuild them, but never show them (`chooseDatasets` and `tablesOf` leave them out).
+ *
+ * To build one, as `flow` does in a process and a state machine does with the same messages:
+ *   job = jobFor(await recordDerived(ports, name, settings), run)   (or `currentNode`, once settings are recorded)
+ *   { waiting, batches, gated } = await planDerived(ports, job)
+ *   if gated: tryDerived(ports, { ...job, partitions }, bench) on every batch, and wait for them all
+ *   derive(ports, { ...job, partitions }, bench) on every batch; it also publishes
+ *   concludeDerived(ports, job), unless it is a helper
+ * `flowFrom(graph, names)` gives what to build after some datasets, in order.
+ *
+ * For status: `derivedOutcome(ports, await asIfRecorded(ports, name, settings), { span })` is an `Outcome`.
+ * For manifest and reports: `readDerivedState` gives each partition's file, sessions, findings and note. Only
+ * `file`, `findings` and the sessions' `day`, `symbols` and `rows` are the same for equal inputs.
+ * For audits: `rebuildDerived` on each of `config.derived` in turn, after the sources; `explainDerived`.
+ */
+
+export type { Workbench } from "./compute.ts";
+export { type DeriveJob, derive, tryDerived } from "./derive.ts";
+export { flowFrom, type Graph, visibleInputs, withUpstream } from "./graph.ts";
+export type { DerivedSettings } from "./kind.ts";
+export { concludeDerived, type DerivedOutcome, derivedOutcome, readDerivedState } from "./outcome.ts";
+export { type DerivedPlan, planDerived, type Wait } from "./plan.ts";
+export { type DerivedRebuild, rebuildDerived } from "./rebuild.ts";
+export { asIfRecorded, currentNode, type DerivedJob, jobFor, type Node, recordDerived } from "./settings.ts";

@@ -1,0 +1,58 @@
+/** The manifest's logs of derived datasets. Part of the stored format. */
+
+import type { Log } from "../manifest/commit.ts";
+import type { Doc } from "../manifest/doc.ts";
+import { type Published, partitionLog, type RevisionFile } from "../manifest/logs.ts";
+import type { Day } from "../time/day.ts";
+import type { DerivedFinding, DerivedSettings } from "./kind.ts";
+
+/** A name per derived dataset or helper. */
+export const derivedSettingsLog: Log<{ sha256: string; settings: Doc<DerivedSettings> }> = "derived-settings";
+
+/** One upstream revision. `sha256` is null for a partition that has been emptied. */
+export type Read = [dataset: string, partition: string, revision: number, sha256: string | null];
+
+/** The rows of one session in a partition; `day` is null in a table with no sessions. */
+export interface SessionCount {
+  day: Day | null;
+  symbols: number;
+  rows: number;
+  /** Tells whether its values changed. */
+  hash: string;
+}
+
+/** What computing a partition gives. */
+export interface Product {
+  file: RevisionFile | null;
+  sessions: SessionCount[];
+  findings: DerivedFinding[];
+  note?: unknown;
+}
+
+export interface DerivedSummary extends Omit<Product, "file"> {
+  /** Those that have or had rows, with the run that last changed them. */
+  sessions: (SessionCount & { changedBy: string })[];
+}
+
+export interface DerivedRevision extends Published {
+  settings: { seq: number; sha256: string };
+  /** A hash of `settings`, `reads` and `clock`. The partition is stale when it would now be another. */
+  recipe: string;
+  reads: Doc<Read[]>;
+  clock?: unknown;
+  summary: Doc<DerivedSummary>;
+  run: string;
+}
+
+/** The `partitionLog` of a derived dataset. */
+export function derivedLog(dataset: string): Log<DerivedRevision> {
+  return partitionLog(dataset) as string;
+}
+
+/** A name per dataset. Its last veto stands while the recipes of `partitions` still hash to `recipes`. */
+export const vetoLog: Log<{
+  partitions: string[];
+  recipes: string;
+  findings: Doc<DerivedFinding[]>;
+  run: string;
+}> = "vetoes";

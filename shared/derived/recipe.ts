@@ -1,0 +1,105 @@
+/** What a derived partition is made from, and how to tell that any of it has moved. */
+
+import { groupBy } from "../collections.ts";
+import { canonicalJson, sha256 } from "../hash.ts";
+import { listHeads, readHeads } from "../manifest/commit.ts";
+import { type Published, partitionLog } from "../manifest/logs.ts";
+import { overlap, partitioning, type Span, spanOf, type Unit, WHOLE } from "../partition/partitioning.ts";
+import type { Ports } from "../storage/ports.ts";
+import type { Reach } from "./kind.ts";
+import { derivedKind } from "./kinds.ts";
+import type { Read } from "./logs.ts";
+import type { Node } from "./settings.ts";
+
+/** The heads of a dataset's partitions, by name. */
+export type Heads = Map<string, Published>;
+
+/** By dataset. */
+export type Upstream = Map<string, Heads>;
+
+export interface Recipe {
+  partition: string;
+  reads: Read[];
+  clock: unknown;
+  hash: string;
+}
+
+/** The partitions of `unit` that hold the dates of some finite spans, in order. */
+export function partitionsOver(unit: Unit, spans: Span[]): string[] {
+  const { of } = partitioning(unit);
+  const names = new Set<string>();
+  let day = -Infinity;
+  for (const { from, to } of spans.toSorted((a, b) => a.from - b.from)) {
+    for (day = Math.max(day, from); day <= to; day = spanOf(of(day)).to + 1) names.add(of(day));
+  }
+  return [...names];
+}
+
+export async function listPublished(ports: Ports, dataset: string): Promise<Heads> {
+  return new Map([...(await listHeads(ports, partitionLog(dataset)))].map(([name, { body }]) => [name, body]));
+}
+
+function reachOf({ settings }: Node, partition: string): Reach[] {
+  // One left from settings with another unit is made from nothing, and so ends up empty.
+  const fits =
+    partition === WHOLE ? settings.shape.table.unit === "all" : partition.startsWith(settings.shape.table.unit);
+  return fits ? derivedKind(settings).reads(settings, spanOf(partition)) : [];
+}
+
+function hasEnds({ from, to }: Span): boolean {
+  return Number.isFinite(from) && Number.isFinite(to);
+}
+
+/** The upstream heads that some partitions reach. A log is listed whole only where a reach has no end. */
+export async function readUpstream(ports: Ports, node: Node, partitions: string[]): Promise<Upstream> {
+  const upstream: Upstream = new Map();
+  const reaches = partitions.flatMap((partition) => reachOf(node, partition));
+  for (const [dataset, own] of groupBy(reaches, ({ dataset }) => dataset)) {
+    const spans = own.map(({ span }) => span);
+    if (!spans.every(hasEnds)) {
+      upstream.set(dataset, await listPublished(ports, dataset));
+      continue;
+    }
+    const names = partitionsOver(node.settings.inputs[dataset]!.unit, spans);
+    const heads = await readHeads(ports, partitionLog(dataset), names);
+    upstream.set(dataset, new Map(heads.flatMap((head) => (head ? [[head.name, head.body]] : []))));
+  }
+  return upstream;
+}
+
+/** One that was emptied still counts as an input. Otherwise none, B, none would look as if nothing had happened. */
+export function everHeldRows(head: Published | undefined): head is Published {
+  return head !== undefined && (head.file !== null || head.revision > 1);
+}
+
+/** Inputs are told apart by revision, not by hash, so that A, B, A appends and a slow worker holding B loses. */
+export function recipeOf(node: Node, partition: string, upstream: Upstream, now: number): Recipe {
+  const { settings, recorded } = node;
+  const reads = new Map<string, Read>();
+  for (const { dataset, span } of reachOf(node, partition)) {
+    const heads = upstream.get(dataset)!;
+    const { unit } = settings.inputs[dataset]!;
+    const names = hasEnds(span)
+      ? partitionsOver(unit, [span])
+      : [...heads.keys()].filter((name) => overlap(spanOf(name), span)).sort();
+    for (const name of names) {
+      const head = heads.get(name);
+      if (everHeldRows(head))
+        reads.set(`${dataset}/${name}`, [dataset, name, head.revision, head.file?.sha256 ?? null]);
+    }
+  }
+  const clock = derivedKind(settings).clock?.(settings, spanOf(partition), now);
+  const list = [...reads.values()];
+  const hash = sha256(JSON.stringify([partition, recorded.seq, recorded.sha256, list, canonicalJson(clock ?? null)]));
+  return { partition, reads: list, clock, hash };
+}
+
+export async function readRecipes(ports: Ports, node: Node, partitions: string[]): Promise<Recipe[]> {
+  const upstream = await readUpstream(ports, node, partitions);
+  const now = ports.now();
+  return partitions.map((partition) => recipeOf(node, partition, upstream, now));
+}
+
+export function hashRecipes(recipes: Recipe[]): string {
+  return sha256(recipes.map(({ hash }) => hash).join());
+}
