@@ -2,7 +2,6 @@
 
 import { shiftsIn } from "../basis/ledger.ts";
 import { groupBy } from "../collections.ts";
-import type { Dataset } from "../config/settings.ts";
 import { fingerprintText } from "../hash.ts";
 import type { Bars } from "../kinds/bars/columns.ts";
 import { readDoc, toDoc } from "../manifest/doc.ts";
@@ -11,16 +10,14 @@ import type { RecordedDataset } from "../manifest/settings.ts";
 import { emptyBars, type Sizes, thinSession } from "../rules/coverage.ts";
 import type { Finding, Verdict } from "../rules/finding.ts";
 import { findingOrder } from "../rules/problem.ts";
-import { quarantine } from "../slices/quarantine.ts";
+import { errorsByValue, quarantineClaims } from "../slices/quarantine.ts";
 import type { Entry, Ports, StoredObject } from "../storage/ports.ts";
-import { formatDay, formatTime } from "../time/day.ts";
 import { type Choice, choose, valueKey } from "./choose.ts";
 import { checkRows, checkSteps } from "./contract.ts";
-import { encodeFile, textsOf } from "./file.ts";
+import { encodeFile } from "./file.ts";
 import { type Claim, changesBetween, type Ledger, packLedger } from "./ledger.ts";
 import { spanOf } from "./partitioning.ts";
 import { gatherRows, type Replay } from "./replay.ts";
-import type { Rows } from "./rows.ts";
 import type { Rulings } from "./rulings.ts";
 import { type Summary, summarisePresence, summariseSessions } from "./summary.ts";
 
@@ -116,35 +113,10 @@ async function quarantineOutliers(
   previous: Summary | undefined,
 ): Promise<void> {
   if (choice.outliers.length === 0) return;
-  const errorsOf = (findings: Finding[] = []): Map<string, Finding[]> =>
-    groupBy(
-      findings.filter(({ severity }) => severity === "error"),
-      valueKey,
-    );
-  const [errors, known] = [errorsOf(choice.findings), errorsOf(previous?.findings)];
+  const [errors, known] = [errorsByValue(choice.findings), errorsByValue(previous?.findings ?? [])];
   const fresh = choice.outliers.filter((claim) => errors.has(valueKey(claim)) && !known.has(valueKey(claim)));
-  for (const [part, claims] of groupBy(fresh, (claim) => claim.part)) {
-    const cells = rowsOf(batch.dataset, claims, await gatherRows(batch.dataset, partition, claims, batch.replay));
-    const findings = claims.flatMap((claim) => errors.get(valueKey(claim))!);
-    batch.objects.push(
-      ...quarantine(batch.dataset.name, part, findings, { header: `symbol,${batch.dataset.columns.join()}`, cells }),
-    );
-  }
-}
-
-function* rowsOf({ table, columns }: Dataset, claims: Claim[], values: Rows): Iterable<(string | number | null)[]> {
-  const texts = textsOf(claims);
-  const show: Record<string, (value: number) => string | undefined> = {
-    timestamp: formatTime,
-    date: formatDay,
-    text: (code) => texts.get(code),
-  };
-  const shows = columns.map((column) => show[table.columns.find(({ name }) => name === column)!.type]);
-  let i = 0;
-  for (const { symbol, rows } of claims) {
-    for (const end = i + rows; i < end; i++) {
-      const cells = columns.map((name) => values[name]![i]!);
-      yield [symbol, ...cells.map((value, column) => (Number.isNaN(value) ? null : (shows[column]?.(value) ?? value)))];
-    }
+  for (const claims of groupBy(fresh, (claim) => claim.part).values()) {
+    const rows = await gatherRows(batch.dataset, partition, claims, batch.replay);
+    batch.objects.push(...quarantineClaims(batch.dataset, claims, errors, rows));
   }
 }

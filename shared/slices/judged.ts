@@ -36,3 +36,7 @@ export function nothing(pieces: Judged["pieces"], findings: Finding[]): Judged {
     refusedRows: () => [],
   };
 }
+
+export function findingsOf({ findings, pieces }: Judged): Finding[] {
+  return [...findings, ...[...(pieces?.values() ?? [])].flatMap(({ part }) => part.findings)];
+}

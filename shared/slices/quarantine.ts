@@ -1,12 +1,48 @@
+import { groupBy } from "../collections.ts";
+import type { Dataset } from "../config/settings.ts";
 import { sha256 } from "../hash.ts";
+import type { Delivery } from "../manifest/logs.ts";
+import { valueKey } from "../partition/choose.ts";
+import { textsOf } from "../partition/file.ts";
+import type { Claim } from "../partition/ledger.ts";
+import type { Rows } from "../partition/rows.ts";
 import type { Finding } from "../rules/finding.ts";
 import { toProblem } from "../rules/problem.ts";
 import { quarantinePrefix, rawKey } from "../storage/keys.ts";
-import type { StoredObject } from "../storage/ports.ts";
+import type { Entry, StoredObject } from "../storage/ports.ts";
 import { csvCell } from "../text.ts";
+import { formatDay, formatTime } from "../time/day.ts";
+import { findingsOf, type Judged } from "./judged.ts";
+
+/** What a delivery's own errors put in `cuarentena/`: the refused rows as the vendor wrote them. */
+export function quarantineDelivery(dataset: string, { name, body }: Entry<Delivery>, judged: Judged): StoredObject[] {
+  const errors = findingsOf(judged).filter(({ severity }) => severity === "error");
+  if (errors.length === 0) return [];
+  return quarantine(dataset, { name, sha256: body.sha256 }, errors, {
+    header: "line,row",
+    cells: refusedCells(judged),
+  });
+}
+
+export function errorsByValue(findings: Finding[]): Map<string, Finding[]> {
+  const errors = findings.filter(({ severity }) => severity === "error");
+  return groupBy(errors, valueKey);
+}
+
+/** The same for claims of one delivery that were refused for how they compare with others. */
+export function quarantineClaims(
+  dataset: Dataset,
+  claims: Claim[],
+  errors: Map<string, Finding[]>,
+  values: Rows,
+): StoredObject[] {
+  const findings = claims.flatMap((claim) => errors.get(valueKey(claim))!);
+  const rows = { header: `symbol,${dataset.columns.join()}`, cells: rowsOf(dataset, claims, values) };
+  return quarantine(dataset.name, claims[0]!.part, findings, rows);
+}
 
 /** What a person finds in `cuarentena/` for one delivery: `problems.json`, and `rows.csv` if it had rows. */
-export function quarantine(
+function quarantine(
   dataset: string,
   delivery: { name: string; sha256: string | null },
   findings: Finding[],
@@ -34,4 +70,25 @@ export function quarantine(
   if (text === "" && chunks.length === 0) return objects;
   const bytes = Buffer.concat([Buffer.from(`${rows.header}\n`), ...chunks, Buffer.from(text)]);
   return [...objects, { key: `${prefix}rows.csv`, bytes }];
+}
+
+function* refusedCells(judged: Judged): Iterable<[number, string]> {
+  for (const { line, text } of judged.refusedRows()) yield [line, text];
+}
+
+function* rowsOf({ table, columns }: Dataset, claims: Claim[], values: Rows): Iterable<(string | number | null)[]> {
+  const texts = textsOf(claims);
+  const show: Record<string, (value: number) => string | undefined> = {
+    timestamp: formatTime,
+    date: formatDay,
+    text: (code) => texts.get(code),
+  };
+  const shows = columns.map((column) => show[table.columns.find(({ name }) => name === column)!.type]);
+  let i = 0;
+  for (const { symbol, rows } of claims) {
+    for (const end = i + rows; i < end; i++) {
+      const cells = columns.map((name) => values[name]![i]!);
+      yield [symbol, ...cells.map((value, column) => (Number.isNaN(value) ? null : (shows[column]?.(value) ?? value)))];
+    }
+  }
 }

@@ -8,8 +8,8 @@ import { openJob, type RecordedDataset } from "../manifest/settings.ts";
 import { spanOf } from "../partition/partitioning.ts";
 import { judgeStored } from "../partition/replay.ts";
 import { putWork } from "../partition/work.ts";
-import { emptyPart, type Judged, type Piece, toLedger } from "../slices/judged.ts";
-import { quarantine } from "../slices/quarantine.ts";
+import { emptyPart, findingsOf, type Piece, toLedger } from "../slices/judged.ts";
+import { quarantineDelivery } from "../slices/quarantine.ts";
 import type { Entry, Ports, StoredObject } from "../storage/ports.ts";
 import { NO_DAY } from "../time/day.ts";
 import type { NamesJob } from "./fetch.ts";
@@ -101,16 +101,7 @@ async function settle(held: Held, delivery: Entry<Delivery>, last: Settled | und
   if (last && sha256 !== null && sha256 === last.sha256 && !last.early) return { ...last, ...mark };
 
   const judged = await judgeStored(ports, dataset, delivery);
-  const findings = [...judged.findings, ...[...(judged.pieces?.values() ?? [])].flatMap(({ part }) => part.findings)];
-  const errors = findings.filter(({ severity }) => severity === "error");
-  if (errors.length > 0) {
-    objects.push(
-      ...quarantine(dataset.name, { name: delivery.name, sha256 }, errors, {
-        header: "line,row",
-        cells: refusedCells(judged),
-      }),
-    );
-  }
+  objects.push(...quarantineDelivery(dataset.name, delivery, judged));
   held.rows += judged.steps.rowsIn;
   return {
     ...mark,
@@ -119,13 +110,9 @@ async function settle(held: Held, delivery: Entry<Delivery>, last: Settled | und
       ? await holdChanges(held, delivery, judged.pieces, last)
       : (last?.parts ?? { value: { days: [], hashes: "" } }),
     findings: toDoc(judged.findings, objects),
-    early: findings.some(({ rule }) => rule === "future-rows" || rule === "unfinished-session"),
+    early: findingsOf(judged).some(({ rule }) => rule === "future-rows" || rule === "unfinished-session"),
     steps: judged.steps,
   };
-}
-
-function* refusedCells(judged: Judged): Iterable<[number, string]> {
-  for (const { line, text } of judged.refusedRows()) yield [line, text];
 }
 
 /** Holds the pieces that differ from the last readable delivery's, and an empty one for each that it lacks. */
