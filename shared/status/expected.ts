@@ -33,6 +33,7 @@ export function expectationOf({ kind, settings, partitions }: Dataset, state: St
       if (symbol !== null && rule !== "closed-day") see(symbol, session!);
   }
 
+  const decided = new Set([...summaries.values()].flatMap(({ excused = [] }) => excused.map(({ symbol }) => symbol)));
   const listed = settings.symbols.map(lifeOf);
   const lives = listed.map(
     (life): Life => (life.from > -Infinity ? life : { ...life, from: firsts.get(life.symbol) ?? Infinity }),
@@ -54,6 +55,8 @@ export function expectationOf({ kind, settings, partitions }: Dataset, state: St
     },
     expected: (day) => lives.filter(within(day)).length,
     alive: (day) => listed.some(within(day)),
-    unseen: listed.filter(({ symbol, from }) => from === -Infinity && !firsts.has(symbol)).map(({ symbol }) => symbol),
+    unseen: listed
+      .filter(({ symbol, from }) => from === -Infinity && !firsts.has(symbol) && !decided.has(symbol))
+      .map(({ symbol }) => symbol),
   };
 }
