@@ -1,3 +1,60 @@
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { jsonOption, withWindow } from "../options.ts";
 
-export function register(_program: Command): void {}
+function limitOption(what: string): Option {
+  return new Option("--limit <n>", `list at most this many ${what}`).argParser((text) => {
+    if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Give a whole number, 1 or more.");
+    return Number(text);
+  });
+}
+
+function decision(program: Command, name: "accept" | "retract", description: string): Command {
+  return program
+    .command(name)
+    .description(description)
+    .argument("<dataset>")
+    .argument("[session]", "a date such as 2025-06-16, or a range such as 2025-06-16..2025-06-20")
+    .option("--to <date>", "the last session of a range, included")
+    .option("--symbol <symbol>", "only this symbol")
+    .option("--file <name>", "in place of a session: the vendor file whose problems have none")
+    .requiredOption("--reason <text>", "why, for the record")
+    .option("--by <name>", "who decides (default: your user name)")
+    .addOption(jsonOption())
+    .action(async (dataset, session, options) =>
+      (await import("../audit/decide.ts")).decideCommand(name, dataset, session, options),
+    );
+}
+
+export function register(program: Command): void {
+  withWindow(program.command("check"))
+    .description("test the lake's files as a reader finds them")
+    .argument("[dataset...]")
+    .addOption(limitOption("examples of each failure (default: 10)"))
+    .addOption(jsonOption())
+    .action(async (datasets, options) => (await import("../audit/check.ts")).checkCommand(datasets, options));
+
+  program
+    .command("explain")
+    .description("show the deliveries, verdicts, decisions and revisions behind a session")
+    .argument("<dataset>")
+    .argument("[session]", "a date such as 2025-06-16; left out for a table that has no sessions")
+    .option("--symbol <symbol>", "only this symbol")
+    .addOption(limitOption("files, problems and changed values (default: 20)"))
+    .addOption(jsonOption())
+    .action(async (dataset, session, options) =>
+      (await import("../audit/explain.ts")).explainCommand(dataset, session, options),
+    );
+
+  decision(program, "accept", "load refused rows that are right, or mark a gap as real").option(
+    "--keep",
+    "leave the lake as it is, and only stop the reports",
+  );
+  decision(program, "retract", "take wrong rows out of the lake");
+
+  program
+    .command("rebuild")
+    .description("make everything again from crudo/ and the manifest, with no vendor")
+    .argument("[dataset...]")
+    .addOption(jsonOption())
+    .action(async (datasets, options) => (await import("../audit/rebuild.ts")).rebuildCommand(datasets, options));
+}

@@ -1,0 +1,51 @@
+import { type CheckOutcome, type CheckResult, check } from "../../shared/check/check.ts";
+import { chooseDatasets } from "../../shared/config/load.ts";
+import { openDataset } from "../../shared/config/settings.ts";
+import { spanOfWindow } from "../../shared/status/window.ts";
+import { count } from "../../shared/text.ts";
+import { withLake } from "../open.ts";
+import type { CommonOptions } from "../options.ts";
+import { withProgress } from "../progress.ts";
+import { needsAttention, paint, print, printJson } from "../terminal.ts";
+import { plain } from "../text.ts";
+
+export async function checkCommand(names: string[], options: CommonOptions & { limit?: number }): Promise<void> {
+  const span = spanOfWindow(options);
+  const datasets: Record<string, CheckResult> = {};
+  await withLake({ ...options, readOnly: true }, ({ config, ports }) =>
+    withProgress(async (onProgress) => {
+      for (const name of chooseDatasets(config, names)) {
+        const dataset = openDataset(name, config.datasets.get(name)!);
+        datasets[name] = await check(ports, dataset, span, { limit: options.limit, onProgress });
+      }
+    }),
+  );
+  const passed = Object.values(datasets).every((result) => result.passed);
+  needsAttention(!passed);
+  if (options.json) printJson({ passed, datasets });
+  else
+    print(
+      Object.entries(datasets).flatMap(([name, result], i) => [...(i > 0 ? [""] : []), ...checkLines(name, result)]),
+    );
+}
+
+export function checkLines(dataset: string, { checks, rows, files }: CheckResult): string[] {
+  const failed = checks.filter(({ passed }) => !passed).length;
+  const verdict = failed === 0 ? `all ${checks.length} checks passed` : `${failed} of ${checks.length} checks failed`;
+  const width = Math.max(...checks.map(({ name }) => name.length));
+  return [
+    `${paint("bold", dataset)}: ${verdict}, on ${count(rows, "row")} in ${count(files, "file")}`,
+    ...checks.flatMap((outcome) => outcomeLines(outcome, width)),
+  ];
+}
+
+function outcomeLines({ name, passed, message, examples, remedy }: CheckOutcome, width: number): string[] {
+  const details = examples.map(({ session, symbol, file, message }) => {
+    const place = [session, symbol, file].filter(Boolean).join(" ");
+    return plain(place ? `${place}: ${message}` : message);
+  });
+  return [
+    `  ${passed ? paint("green", "ok  ") : paint("red", "FAIL")}  ${name.padEnd(width)}  ${message}`,
+    ...[...details, ...(remedy ? [paint("dim", remedy)] : [])].map((line) => `          ${line}`),
+  ];
+}

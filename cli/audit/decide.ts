@@ -1,0 +1,88 @@
+import { userInfo } from "node:os";
+import { decide, type Receipt, type Request } from "../../shared/audit/decide.ts";
+import { groupBy, sum } from "../../shared/collections.ts";
+import { chooseDatasets } from "../../shared/config/load.ts";
+import type { Settings } from "../../shared/config/settings.ts";
+import { UsageError } from "../../shared/errors.ts";
+import { kindOf } from "../../shared/kinds/kinds.ts";
+import { count, some } from "../../shared/text.ts";
+import { NO_DAY } from "../../shared/time/day.ts";
+import { withLake } from "../open.ts";
+import type { CommonOptions } from "../options.ts";
+import { print, printJson } from "../terminal.ts";
+import { plain } from "../text.ts";
+import { readSessions } from "./session.ts";
+
+interface Options extends CommonOptions, Pick<Request, "symbol" | "keep" | "reason"> {
+  file?: string;
+  by?: string;
+}
+
+export async function decideCommand(
+  command: Request["command"],
+  dataset: string,
+  session: string | undefined,
+  options: Options,
+): Promise<void> {
+  const { symbol, keep, reason, by = userName() } = options;
+  // A lake that is not there has nothing to decide, and is not made.
+  const receipt = await withLake({ ...options, readOnly: true }, async ({ config, ports }) => {
+    chooseDatasets(config, [dataset]);
+    const about = subjectOf(dataset, config.datasets.get(dataset)!, session, options);
+    return decide(ports, dataset, { command, about, symbol, keep, reason, by });
+  });
+  if (options.json) printJson(receipt);
+  else print(receiptLines(receipt).map(plain));
+}
+
+function userName(): string {
+  try {
+    return userInfo().username;
+  } catch (cause) {
+    throw new UsageError("This system has no name for you: say who decides with --by.", { cause });
+  }
+}
+
+function subjectOf(
+  dataset: string,
+  settings: Settings,
+  session: string | undefined,
+  { file, to, symbol }: Options,
+): Request["about"] {
+  if (file !== undefined) {
+    if (session === undefined && to === undefined) return { file };
+    throw new UsageError("--file stands in place of the session: give one or the other.");
+  }
+  if (kindOf(settings).table(settings).unit === "all") {
+    if (session === undefined && to === undefined && symbol !== undefined)
+      return { span: { from: NO_DAY, to: NO_DAY } };
+    throw new UsageError(`${dataset} has no sessions: give --symbol or --file, and no date.`);
+  }
+  if (session === undefined) throw new UsageError("Name a session such as 2025-06-16, or a vendor file with --file.");
+  return { span: readSessions(session, to) };
+}
+
+function receiptLines({ dataset, by, at, reason, effects }: Receipt): string[] {
+  const lines = [...groupBy(effects, ({ effect }) => effect)].map(([effect, alike]) => {
+    const distinct = (key: "session" | "symbol"): string[] => [...new Set(alike.flatMap((one) => one[key] ?? []))];
+    const [sessions, symbols] = [distinct("session"), distinct("symbol")];
+    const rules = some([...new Set(alike.flatMap((one) => one.rules))]);
+    const rows = count(
+      sum(alike, (one) => one.rows),
+      "row",
+    );
+    const what = {
+      loaded: `loaded ${rows}${rules && ` despite ${rules}`}`,
+      restored: `restored ${rows}`,
+      removed: `removed ${rows}`,
+      silenced: `no longer reports ${rules}`,
+      gap: `marked ${count(alike.length, "gap")} as real`,
+    }[effect];
+    const when =
+      sessions.length > 1
+        ? `in ${count(sessions.length, "session")} from ${sessions[0]} to ${sessions.at(-1)}`
+        : sessions[0] && `on ${sessions[0]}`;
+    return [`${dataset}: ${what}`, symbols.length > 0 && `for ${some(symbols)}`, when].filter(Boolean).join(" ");
+  });
+  return [...lines, `Recorded for ${by} at ${at}: ${reason}`];
+}

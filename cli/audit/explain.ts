@@ -1,0 +1,112 @@
+import { type DecisionStory, type Explanation, explain } from "../../shared/audit/explain.ts";
+import type { DeliveryStory } from "../../shared/audit/explain-deliveries.ts";
+import type { RevisionStory } from "../../shared/audit/explain-revisions.ts";
+import { chooseDatasets } from "../../shared/config/load.ts";
+import { UsageError } from "../../shared/errors.ts";
+import type { Table } from "../../shared/kinds/table.ts";
+import { readDate } from "../../shared/status/window.ts";
+import { tablesOf } from "../../shared/tables.ts";
+import { count, some } from "../../shared/text.ts";
+import { type Day, NO_DAY } from "../../shared/time/day.ts";
+import { withLake } from "../open.ts";
+import type { CommonOptions } from "../options.ts";
+import { problemLines, section } from "../problems.ts";
+import { table } from "../table.ts";
+import { paint, print, printJson } from "../terminal.ts";
+import { plain } from "../text.ts";
+
+interface Options extends CommonOptions {
+  symbol?: string;
+  limit?: number;
+}
+
+export async function explainCommand(dataset: string, session: string | undefined, options: Options): Promise<void> {
+  const { symbol, limit } = options;
+  const explanation = await withLake({ ...options, readOnly: true }, async ({ config, ports, address }) => {
+    chooseDatasets(config, [dataset]);
+    const day = readSession(dataset, (await tablesOf(config)).get(dataset)!, session);
+    return explain(ports, dataset, day, { symbol, limit, address });
+  });
+  if (options.json) printJson(explanation);
+  else print(explanationLines(explanation));
+}
+
+function readSession(dataset: string, { unit }: Table, session: string | undefined): Day {
+  if (unit === "all" && session !== undefined) throw new UsageError(`${dataset} has no sessions: leave out the date.`);
+  if (unit === "all") return NO_DAY;
+  if (session === undefined) throw new UsageError("Name a session, such as 2025-06-16.");
+  return readDate(session, "The session");
+}
+
+const NARROW = "add --symbol, or raise --limit";
+
+function explanationLines(explanation: Explanation): string[] {
+  const { dataset, session, symbol, state, rows, problems, deliveries, decisions, revisions, omitted } = explanation;
+  const title = paint("bold", plain([dataset, session, symbol].filter(Boolean).join(" ")));
+  const more = (left: number, what: string): string[] =>
+    left > 0 ? [`  and ${count(left, `more ${what}`)}: ${NARROW}`] : [];
+  const unknown = symbol === null ? "  None has arrived." : "  None holds this symbol. Symbols are case-sensitive.";
+  return [
+    `${title}: ${count(rows, "row")} in the lake${state ? `; the session is ${state}` : ""}`,
+    ...section("Problems that stand", [...problemLines(problems), ...more(omitted.problems, "problem")]),
+    ...section(
+      "Deliveries",
+      deliveries.length === 0 ? [unknown] : [...deliveries.flatMap(deliveryLines), ...more(omitted.files, "file")],
+    ),
+    ...section("Decisions", decisions.map(decisionLine)),
+    ...section("Revisions", revisions.flatMap(revisionLines)),
+  ];
+}
+
+function indented(lines: string[]): string[] {
+  return lines.map((line) => `      ${line}`);
+}
+
+function deliveryLines(story: DeliveryStory): string[] {
+  const { file, seq, knownAt, sha256, raw, rows, symbols, verdict, rowsInLake, problems, repeats } = story;
+  const held =
+    verdict === "absent"
+      ? "lacks these rows"
+      : `${count(rows, "row")}${symbols > 1 ? ` of ${count(symbols, "symbol")}` : ""}, ${verdict}`;
+  const loaded =
+    rowsInLake === 0 ? "" : paint("green", `, ${rowsInLake === rows ? "all" : count(rowsInLake, "row")} in the lake`);
+  return [
+    `  ${knownAt}  ${plain(file)} #${seq}: ${held}${loaded}`,
+    ...indented(
+      [
+        ...problems.map(
+          ({ severity, rule, symbol, message }) =>
+            `${severity} ${rule}${symbols > 1 && symbol ? ` ${symbol}` : ""}: ${message}`,
+        ),
+        ...(sha256 ? [`sha256 ${sha256}`, `raw    ${raw}`] : []),
+        ...(repeats > 0
+          ? [`delivered ${count(repeats, "more time")} with no change here, last at ${story.lastRepeatAt}`]
+          : []),
+      ].map(plain),
+    ),
+  ];
+}
+
+function decisionLine({ knownAt, command, symbols, by, reason }: DecisionStory): string {
+  return plain(`  ${knownAt}  ${command} ${symbols.length > 0 ? some(symbols) : "the session"}, by ${by}: ${reason}`);
+}
+
+function revisionLines({ revision, knownAt, file, rows, slices, from, values, truncated }: RevisionStory): string[] {
+  const moves = Object.entries(slices).flatMap(([what, n]) => (n > 0 ? [`${count(n, "slice")} ${what}`] : []));
+  const cells = (values ?? []).map(({ row, column, old, new: now }) => [
+    Object.values(row).join(" "),
+    column,
+    `${old ?? "none"} -> ${now ?? "none"}`,
+  ]);
+  return [
+    plain(
+      `  ${knownAt}  revision ${revision}: ${moves.join(", ")}${from.length > 0 ? ` from ${some(from)}` : ""}; ${count(rows, "row")}`,
+    ),
+    ...indented([
+      ...table([], cells),
+      ...(truncated ? [`and more: ${NARROW}`] : []),
+      ...(values === null ? ["The values cannot be shown: historial/ is damaged. Run barlake rebuild."] : []),
+      ...(file ? [plain(`file   ${file}`)] : []),
+    ]),
+  ];
+}

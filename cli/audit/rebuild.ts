@@ -1,0 +1,63 @@
+import { rebuild } from "../../shared/audit/rebuild.ts";
+import type { Rebuilt } from "../../shared/audit/restore.ts";
+import { chooseDatasets } from "../../shared/config/load.ts";
+import { UsageError } from "../../shared/errors.ts";
+import { readHead } from "../../shared/manifest/commit.ts";
+import { formatLog } from "../../shared/manifest/logs.ts";
+import { count, grouped } from "../../shared/text.ts";
+import { withLake } from "../open.ts";
+import type { CommonOptions } from "../options.ts";
+import { withProgress } from "../progress.ts";
+import { needsAttention, paint, print, printJson } from "../terminal.ts";
+import { plain } from "../text.ts";
+
+const SHOWN = 10;
+
+export async function rebuildCommand(names: string[], options: CommonOptions): Promise<void> {
+  const datasets: Record<string, Rebuilt> = {};
+  await withLake({ ...options, readOnly: true }, async ({ config, ports, address }) => {
+    const chosen = chooseDatasets(config, names);
+    // Without a manifest every file would count as a stray.
+    if (!(await readHead(ports, formatLog, "lake"))) {
+      throw new UsageError(
+        `${address("")} has no manifest to rebuild from. Restore it from a backup, or start the lake with barlake run.`,
+      );
+    }
+    await withProgress(async (onProgress) => {
+      for (const name of chosen) datasets[name] = await rebuild(ports, name, { onProgress });
+    });
+  });
+  needsAttention(Object.values(datasets).some(({ faults }) => faults.length > 0));
+  if (options.json) printJson({ datasets });
+  else print(Object.entries(datasets).flatMap(([name, report]) => reportLines(name, report)));
+}
+
+function reportLines(
+  dataset: string,
+  { revisions, restored, quarantine, published, strays, faults }: Rebuilt,
+): string[] {
+  const verdict =
+    faults.length === 0
+      ? `${count(revisions, "revision")} made again, to the same hashes`
+      : paint(
+          "red",
+          `${count(faults.length, "file")} lost or different, among ${count(revisions, "revision")} and their deliveries`,
+        );
+  const places = Object.entries({ "historial/": restored, "cuarentena/": quarantine, "lago/": published })
+    .filter(([, files]) => files > 0)
+    .map(([folder, files]) => `${count(files, "file")} in ${folder}`);
+  return [
+    `${paint("bold", dataset)}: ${verdict}`,
+    places.length > 0 ? `  put back ${places.join(", ")}` : "  nothing was put back",
+    ...firstFew(strays.map(({ key, movedTo }) => `moved ${key} to ${movedTo}`)),
+    ...firstFew(faults.map(({ key, message }) => `${key}: ${message}`)),
+    ...(faults.some(({ key }) => key.startsWith("crudo/"))
+      ? ["  Restore crudo/ from a backup, and rebuild again."]
+      : []),
+  ];
+}
+
+function firstFew(lines: string[]): string[] {
+  const more = lines.length > SHOWN ? [`and ${grouped(lines.length - SHOWN)} more: --json lists them all`] : [];
+  return [...lines.slice(0, SHOWN), ...more].map((line) => `  ${plain(line)}`);
+}

@@ -1,0 +1,85 @@
+import type { Frame } from "../check/frame.ts";
+import type { Published } from "../manifest/logs.ts";
+import { getFile } from "../partition/file.ts";
+import { type Change, type Claim, changesBetween } from "../partition/ledger.ts";
+import { revisionKey } from "../storage/keys.ts";
+import type { Entry, Ports } from "../storage/ports.ts";
+import { formatTime } from "../time/day.ts";
+import type { Focus, Moment } from "./explain.ts";
+import { changedValues, type Rows, type ValueChange } from "./values.ts";
+
+/** A revision of the partition in which the explained rows changed. */
+export interface RevisionStory {
+  /** Counts from 1, among those shown. */
+  revision: number;
+  knownAt: string;
+  /** Null once the partition has no rows. */
+  file: string | null;
+  sha256: string | null;
+  rows: number;
+  /** Counts of symbols. */
+  slices: { added: number; changed: number; removed: number };
+  /** The vendor files that gave the new rows. */
+  from: string[];
+  /** Null if a file of `historial/` is missing or damaged. Of a long slice that came or went whole, none are listed. */
+  values: ValueChange[] | null;
+  /** More values changed than `limit`. */
+  truncated: boolean;
+}
+
+const FEW_ROWS = 3;
+
+export async function explainRevisions(ports: Ports, focus: Focus, histories: Moment[][]): Promise<RevisionStory[]> {
+  const steps = histories
+    .flatMap((moments) => moments.map((after, i) => ({ before: moments[i - 1], after })))
+    .sort((a, b) => a.after.entry.knownAt - b.after.entry.knownAt);
+  const stories: RevisionStory[] = [];
+  for (const { before, after } of steps) {
+    const changes = changesBetween(before?.loaded ?? [], after.loaded);
+    if (changes.length === 0) continue;
+    const { name, knownAt, body } = after.entry;
+    const [added, removed] = [changes.filter((change) => !change.before), changes.filter((change) => !change.after)];
+    stories.push({
+      revision: stories.length + 1,
+      knownAt: formatTime(knownAt),
+      file: body.file && focus.address(revisionKey(focus.dataset, name, body.file.sha256)),
+      sha256: body.file?.sha256 ?? null,
+      rows: after.loaded.reduce((rows, claim) => rows + claim.rows, 0),
+      slices: { added: added.length, changed: changes.length - added.length - removed.length, removed: removed.length },
+      from: [...new Set(changes.flatMap((change) => change.after?.part.name ?? []))].slice(0, focus.limit),
+      ...(await valuesOf(ports, focus, changes, before?.entry, after.entry)),
+    });
+  }
+  return stories;
+}
+
+async function valuesOf(
+  ports: Ports,
+  { dataset, limit }: Focus,
+  changes: Change[],
+  before: Entry<Published> | undefined,
+  after: Entry<Published>,
+): Promise<Pick<RevisionStory, "values" | "truncated">> {
+  const corrections = changes.filter((change) => change.before && change.after);
+  const whole = changes.filter((change) => !change.before || !change.after);
+  const short =
+    whole.length <= FEW_ROWS ? whole.filter((change) => (change.before ?? change.after)!.rows <= FEW_ROWS) : [];
+  const values: ValueChange[] = [];
+  if (corrections.length + short.length === 0) return { values, truncated: false };
+
+  const open = async (entry: Entry<Published> | undefined): Promise<Frame | undefined> => {
+    const bytes = entry?.body.file && (await getFile(ports.store, dataset, entry.name, entry.body.file));
+    return bytes ? (await import("../check/frame.ts")).readFrame(bytes) : undefined;
+  };
+  const [was, is] = [await open(before), await open(after)];
+  if ((before?.body.file && !was) || (after.body.file && !is)) return { values: null, truncated: false };
+  const rowsOf = (frame: Frame | undefined, claim: Claim | undefined): Rows | undefined =>
+    claim && { frame: frame!, start: claim.start, rows: claim.rows };
+  for (const change of [...corrections, ...short]) {
+    for (const value of changedValues(rowsOf(was, change.before), rowsOf(is, change.after))) {
+      if (values.length === limit) return { values, truncated: true };
+      values.push(value);
+    }
+  }
+  return { values, truncated: false };
+}
