@@ -84,7 +84,9 @@ function pathFrom(folder: string, inbox: string): string {
 }
 
 function draftLines({ name, files, rows, columns, settings, questions }: Draft): string[] {
-  const mapping = Object.entries(columns).map(([column, from]) => `${column} from ${from.join(" + ") || "the path"}`);
+  const mapping = Object.entries(columns).map(([column, from]) =>
+    from.join().toLowerCase() === column ? column : `${column} from ${from.join(" + ") || "the path"}`,
+  );
   const cells = settings
     .filter(({ key }) => key !== "kind")
     .map(({ key, value, why }) => {
@@ -99,7 +101,7 @@ function draftLines({ name, files, rows, columns, settings, questions }: Draft):
   return [
     ...section(`${name}: ${count(rows, "row")} in ${count(files, "file")}`, [
       ...table([], cells).map((line) => `  ${line}`),
-      `  It reads ${plain(mapping.join(", "))}.`,
+      `  Columns: ${plain(mapping.join(", "))}`,
     ]),
     ...section(`What the files of ${name} cannot tell`, asked),
   ];

@@ -13,6 +13,9 @@ export function dateIn(name: string): Day | undefined {
   return days.size === 1 && !Number.isNaN(day) ? day : undefined;
 }
 
+/** Capitals, or digits that are not a year, as in Tokyo and Hong Kong. */
+const TICKER = /^([A-Z]{1,6}|(?!19|20)\d{4,5})$/;
+
 /** Upper-case words that are not tickers. */
 const NOT_SYMBOLS = /^(OHLCV?|CSV|JSON|EOD|US|UTC|DATA|DAILY|NYSE)$/;
 
@@ -65,7 +68,7 @@ function withYearFolders(name: string, day: Day): string {
 function markSymbols(names: string[]): string[] {
   const { head, tail } = commonEnds(names);
   const middles = names.map((name) => name.slice(head.length, name.length - tail.length));
-  const tickers = names.map((name) => markWord(name, (word) => /^[A-Z]{1,6}$/.test(word) && !NOT_SYMBOLS.test(word)));
+  const tickers = names.map((name) => markWord(name, (word) => TICKER.test(word) && !NOT_SYMBOLS.test(word)));
   const differing =
     names.length > 1 &&
     middles.every((middle) => /^[^/{}_*]+$/.test(middle) && !/\d{4}-\d\d|^(19|20)\d\d$/.test(middle));
@@ -73,10 +76,12 @@ function markSymbols(names: string[]): string[] {
   return names.map((name, i) => tickers[i] ?? markWord(name, (word) => !GENERAL.test(word)) ?? name);
 }
 
-/** Looks in the file's own name first, and then up its folders. A share class, as in BRK-B, stays with its word. */
+/** Looks in the file's own name first, and then up its folders. A suffix, as in BRK-B or 0700.HK, stays with its word. */
 function markWord(name: string, isSymbol: (word: string) => boolean): string | undefined {
   const stem = name.replace(/(\.(csv|tsv|txt|json|jsonl|ndjson|gz|zip))+$/i, "");
-  const words = [...stem.matchAll(/\{\w+\}|(\^?[\p{L}\d&]+)(?:[-.=][A-Za-z](?![\p{L}\d])|-(?:USDT?|EUR)\b)?/gu)];
+  const words = [
+    ...stem.matchAll(/\{\w+\}|(\^?[\p{L}\d&]+)(?:[-.=][A-Za-z](?![\p{L}\d])|\.[A-Z]{2}\b|-(?:USDT?|EUR)\b)?/gu),
+  ];
   const depth = (index: number): number => stem.slice(0, index).split("/").length;
   const found = words.sort((a, b) => depth(b.index) - depth(a.index)).find(([, word]) => word && isSymbol(word));
   return found && `${name.slice(0, found.index)}{symbol}${name.slice(found.index + found[0].length)}`;

@@ -21,7 +21,8 @@ export function inferTimes(draft: Draft, samples: Sample[], interval: number, an
   const byHours = interval === DAY ? [] : rankHours(byDates, samples, interval, answers);
   const [hours] = byHours;
   const dates = byDates.find(({ calendar }) => !hours || calendar === hours.calendar)!;
-  const rivals = hours ? [] : byDates.slice(1).map(({ calendar }) => calendar.name);
+  const close = hours ? byHours.filter((fit) => score(fit) > 0.9 * score(hours)) : byDates;
+  const rivals = [...new Set(close.map(({ calendar }) => calendar.name))].slice(1);
   settle(draft, "calendar", dates.calendar.name, answers.calendar ? AS_TOLD : describeDates(dates, rivals));
   if (hours) {
     const sameCalendar = byHours.filter(({ calendar }) => calendar === hours.calendar);
@@ -65,7 +66,12 @@ function rankHours(dates: DateFit[], samples: Sample[], interval: number, answer
       labels.map((label) => fitHours(few, interval, { calendar, timezone, label })),
     );
   });
-  return fits.sort((a, b) => b.coverage * b.inside - a.coverage * a.inside);
+  return fits.sort((a, b) => score(b) - score(a));
+}
+
+/** Whole sessions count apart, or extended hours would pass for the longer day of another exchange. */
+function score({ coverage, inside, complete }: HoursFit): number {
+  return coverage * inside + complete / 4;
 }
 
 function percent(share: number): string {
@@ -113,7 +119,8 @@ function inferHours(draft: Draft, interval: number, fits: HoursFit[], answers: A
       question: "Does a time mark the start of its bar, or the end?",
       evidence:
         "The calendar cannot tell: see the vendor's documentation. With start, the rush of volume at the open is " +
-        "in the bar stamped with the opening time; with end, it is in the next.",
+        "in the bar stamped with the opening time; with end, it is in the next." +
+        (relaxed.extended || relaxed.thin ? "" : " Unless this is set, times are read as starts."),
       suggestion: "start",
       option: "--label",
     });

@@ -99,9 +99,9 @@ function mentioned(sql: string, names: string[]): string[] {
 async function start(connection: DuckDBConnection, sql: string): Promise<DuckDBResult> {
   const { StatementType } = await import("@duckdb/node-api");
   const harmless = [StatementType.SELECT, StatementType.CREATE, StatementType.TRANSACTION];
-  // EXPLAIN ANALYZE runs the statement that it explains.
-  if (!/\banaly[sz]e\b/i.test(sql) || !/\b(copy|export|attach)\b/i.test(sql)) harmless.push(StatementType.EXPLAIN);
-  if (sql.trim() === "") throw new UsageError("The query is empty.");
+  // These two wrap another statement and run it: EXPLAIN with ANALYZE, and whatever holds a pivot.
+  if (!/\b(copy|export|attach)\b/i.test(sql)) harmless.push(StatementType.EXPLAIN, StatementType.MULTI);
+  if (sql.replace(/--.*|\/\*.*?\*\/|[\s;]/g, "") === "") throw new UsageError("The query is empty.");
   const statements = await connection.extractStatements(sql);
   for (let i = 0; ; i++) {
     const statement = await statements.prepare(i);

@@ -1,23 +1,22 @@
 /** Every real bar file, loaded with the snippets of docs/vendors.md. Expected figures are those of SOURCES.md. */
 
-import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { listManifest } from "../../shared/status/listing.ts";
-import { ROOT } from "../support/cli.ts";
-import { filesUnder, project, sql } from "../support/project.ts";
+import { barlake } from "../support/cli.ts";
+import { codeBlocks } from "../support/docs.ts";
+import { filesUnder, project, sql, temporaryFolder } from "../support/project.ts";
 import { reference } from "../support/reference.ts";
 
-const page = fs.readFileSync(join(ROOT, "docs/vendors.md"), "utf8");
-const SNIPPETS = Object.assign({}, ...[...page.matchAll(/```yaml\n(.*?)```/gs)].map(([, text]) => parse(text)));
+const SNIPPETS = Object.assign({}, ...codeBlocks("vendors.md", "yaml").map((text) => parse(text)));
 
 const calendars = {
   XTKS: { file: reference("calendars/XTKS.csv"), timezone: "Asia/Tokyo" },
   XHKG: { file: reference("calendars/XHKG.csv"), timezone: "Asia/Hong_Kong" },
 };
 
-const used = { snippets: new Set(), files: new Set() };
+const used = { snippets: new Set(), files: new Set(), lowVolume: new Set() };
 
 /** Runs a snippet, with `path` or other keys changed for another of the vendor's files. */
 async function load(snippet, { path = SNIPPETS[snippet].source.path, ...keys } = {}) {
@@ -27,6 +26,8 @@ async function load(snippet, { path = SNIPPETS[snippet].source.path, ...keys } =
   const { problems, gaps, ...outcome } = (await own.run()).bars;
   const { files } = (await own.withLake(({ ports }) => listManifest(ports, ["bars"]))).datasets.bars;
   used.snippets.add(snippet);
+  for (const { rule, session, symbol } of problems)
+    if (rule === "low-volume") used.lowVolume.add(`${session} ${symbol}`);
   for (const file of Object.keys(files)) used.files.add(file);
   const ask = (query) => sql(`with bars as (from read_parquet(?)) ${query}`, [join(own.lake, "lago/bars/*/*.parquet")]);
   const counts = await ask("select symbol, count(*)::int as n from bars group by all");
@@ -109,10 +110,11 @@ test("Investing.com's index has thousands commas and no volume", async () => {
   ]);
 });
 
-test("Lean's four bad lows are refused, and its splits and reused ticker are not", async () => {
+test("Lean's bad lows are refused, and its splits and reused ticker are not", async () => {
   const { found, ask } = await load("lean_daily");
-  const errors = ["2007-12-18 GOOG", "2008-09-30 GOOG", "2009-09-21 AAPL", "2011-01-03 AAPL"];
-  const rows = { AAA: 1371, AAPL: 5849 - 2, GOOCV: 5, GOOG: 4183 - 2, GOOGL: 1761 };
+  // SOURCES.md lists lows under a tenth of the high. 2010-08-31 is as wrong, and just over: 25.30 against 244.56.
+  const errors = ["2007-12-18 GOOG", "2008-09-30 GOOG", "2009-09-21 AAPL", "2010-08-31 AAPL", "2011-01-03 AAPL"];
+  const rows = { AAA: 1371, AAPL: 5849 - 3, GOOCV: 5, GOOG: 4183 - 2, GOOGL: 1761 };
   expect(found).toEqual(only(rows, { errors: errors.map((spot) => `${spot} price-spike`) }));
   expect(await ask("select close from bars where symbol = 'GOOG' and session = '2014-04-03'")).toEqual([
     { close: 569.74 },
@@ -154,8 +156,9 @@ test("Stooq's AAPL in Warsaw time has two quarantined sessions", async () => {
 
 test("Stooq's 5-minute bars all load once gaps are allowed, and its outages still show", async () => {
   const { found } = await load("stooq_5min", { missingBars: "allow", label: "start" });
-  const errors = ["2026-02-26 null empty-bars", "2026-03-23 null empty-bars"];
-  expect(found).toEqual(only({ AAPL: 7943, "BRK-B": 7941, MSFT: 7943, NVR: 6790 }, { errors }));
+  const unpublished = ["2026-02-26", "2026-03-23"];
+  const errors = unpublished.map((session) => `${session} null empty-bars`);
+  expect(found).toEqual(only({ AAPL: 7943, "BRK-B": 7941, MSFT: 7943, NVR: 6790 }, { errors, unpublished }));
 });
 
 test("Stooq's days, from where the calendar starts", async () => {
@@ -172,7 +175,7 @@ test("Stooq's earlier download", async () => {
 
 test("Yahoo's change of units is flagged, and not rescaled", async () => {
   const { found } = await load("yahoo_london");
-  expect(found).toEqual(only({ AET: 23 }, { warnings: ["2022-05-24 AET price-jump"] }));
+  expect(found).toEqual(only({ AET: 23 }, { warnings: ["2022-05-09 AET price-jump", "2022-05-20 AET price-jump"] }));
 });
 
 const HONG_KONG = { errors: ["2024-07-05 X missing-values"], unpublished: ["2023-09-01", "2023-09-08"] };
@@ -197,10 +200,30 @@ test.each([
   expect(found).toEqual(only({ X: rows }, anomalies));
 });
 
+test("of all those sessions, low-volume flags the four with no volume and few others", () => {
+  const zeros = ["2010-04-26 KO", "2010-04-26 MSFT", "2010-04-26 NVDA", "2022-01-31 X"];
+  expect([...used.lowVolume]).toEqual(expect.arrayContaining(zeros));
+  expect(used.lowVolume.size).toBeLessThan(20);
+});
+
 const NOT_BARS =
   /\.md$|^(sec|index-membership)\/|^lean\/(factor_files|map_files|tick)\/|dividends|splits_|delisted|income|ticker-events/;
 
 test("the tests above have run every snippet and read every bar file", () => {
   expect([...used.snippets].sort()).toEqual(Object.keys(SNIPPETS).sort());
   expect([...used.files].sort()).toEqual(filesUnder(reference("vendors")).filter((name) => !NOT_BARS.test(name)));
+});
+
+test.each([
+  ["alphavantage/MSFT_1min_2020-11-23_2020-12-18.csv", ["--timezone", "America/New_York", "--label", "end"], 11190],
+  ["firstrate", ["--timezone", "America/New_York", "--label", "start"], 8899 + 10016 + 10220],
+  ["stooq/5min/aapl.us.txt", ["--timezone", "Europe/Warsaw"], 100 * 78],
+  ["investing/S&P 500 Historical Data.csv", ["--symbol", "SPX"], 2517],
+  ["lean/daily/googl.csv", [], 1761],
+  ["polygon/aggs-day_AAPL_2023-01.json", [], 6],
+  ["yahoo/IBE-MC-1d-no-bad-divs.csv", ["--calendar", "XMAD"], 677],
+])("init writes a configuration that loads %s", async (path, options, rows) => {
+  const config = join(temporaryFolder(), "barlake.yaml");
+  await barlake(["init", reference("vendors", path), "--name", "bars", ...options], { config });
+  expect((await barlake(["run", "--json"], { config })).json().datasets.bars.rows).toBe(rows);
 });

@@ -43,7 +43,9 @@ test("a lake corrected step by step equals one loaded fresh from the final file"
     row.map((i) => text(BARS.slice(0, i + 1))),
     fc.constantFrom("<html>Too many requests</html>", text(BARS), text(BARS.toReversed())),
   );
-  const agrees = async (versions) => expect((await after([...versions, text(BARS)])).stdout).toBe(fresh);
+  const agrees = async (versions) => {
+    expect((await after([...versions, text(BARS)])).stdout).toBe(fresh);
+  };
   await fc.assert(fc.asyncProperty(fc.array(earlier, { minLength: 1, maxLength: 3 }), agrees), {
     seed: 1,
     numRuns: 12,

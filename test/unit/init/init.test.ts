@@ -47,6 +47,7 @@ test("one file of a series gives the pattern and the range of them all", async (
 test.each([
   [["AAPL.csv", "BRK-B.csv"], "{symbol}.csv", ["AAPL", "BRK-B"]],
   [["HistoricalData_AAPL.csv"], "HistoricalData_{symbol}.csv", ["AAPL"]],
+  [["0700.HK.csv"], "{symbol}.csv", ["0700.HK"]],
   [["BRK.B.csv"], "{symbol}.csv", ["BRK.B"]],
   [["aapl_us_d.csv"], "{symbol}_us_d.csv", ["AAPL"]],
   [["AAPL_daily_2025-06-16_2025-07-11.csv"], "{symbol}_daily_*.csv", ["AAPL"]],

@@ -116,6 +116,7 @@ test("it cannot alter the lake", async () => {
     `copy (select 1) to ${target}`,
     `select 1; copy (select 1) to ${target}`,
     `explain analyze copy (select 1) to ${target}`,
+    `copy (pivot daily on symbol using count(*)) to ${target}`,
     `attach ${literal(join(own.lake, "lago/daily/new.db"))}`,
     `export database ${literal(join(own.lake, "lago/daily/export"))}`,
   ];
