@@ -1,7 +1,8 @@
 import { type Config, loadConfig } from "./config/load.ts";
 import { folderSource } from "./sources/folder-source.ts";
+import { openSource } from "./sources/open.ts";
 import { type RunOptions, type RunResult, run } from "./steps/run.ts";
-import { openFolder } from "./storage/folder.ts";
+import { type Folder, openFolder } from "./storage/folder.ts";
 import type { Ports } from "./storage/ports.ts";
 
 /** A configuration and the place where its data lives: a folder, or a deployed stack. */
@@ -29,21 +30,23 @@ export interface LakeOptions {
 export async function openLake(options: LakeOptions = {}): Promise<Lake> {
   if (options.stack !== undefined) return (await import("./aws/stack.ts")).openStack(options.stack, options.config);
   const config = typeof options.config === "object" ? options.config : loadConfig(options.config);
-  const ports = await openFolder(config.lake, {
+  const ports: Folder = await openFolder(config.lake, {
     create: !options.readOnly,
-    source: (dataset) => folderSource(config.inboxes.get(dataset)!),
+    source: (dataset, settings) =>
+      openSource(ports, dataset, settings, () => folderSource(config.inboxes.get(dataset)!)),
   });
   const address = (key: string): string => `${config.lake}/${key}`;
+  const localPaths = async (keys: string[]): Promise<string[]> => keys.map(address);
   return {
     config,
     ports,
     async run(datasets, runOptions) {
-      const result = await run(ports, config, datasets, runOptions);
+      const result = await run(ports, config, datasets, { ...runOptions, localPaths });
       // A window may leave judged rows unwritten, and the next run would have to decode their files again.
       if (!runOptions?.from && !runOptions?.to) ports.tidy();
       return result;
     },
-    localPaths: async (keys) => keys.map(address),
+    localPaths,
     address,
     close: ports.close,
   };

@@ -1,3 +1,4 @@
+import { openSource } from "../sources/open.ts";
 import type { Ports } from "../storage/ports.ts";
 import { inboxSource } from "./bucket-source.ts";
 import { dynamoManifest } from "./dynamo-manifest.ts";
@@ -7,11 +8,12 @@ import { s3Store } from "./s3-store.ts";
 /** A lake in a bucket and a table. Importing this loads the AWS SDK. */
 export function awsPorts({ bucket, table }: { bucket: string; table: string }): Ports {
   const s3 = s3Client();
-  return {
+  const ports: Ports = {
     manifest: dynamoManifest(table),
     store: s3Store(bucket, s3),
-    source: () => inboxSource(bucket, s3),
+    source: (dataset, settings) => openSource(ports, dataset, settings, () => inboxSource(bucket, s3)),
     now: Date.now,
     indexRoot: `s3://${bucket}/`,
   };
+  return ports;
 }

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { CloudFormationClient, DescribeStacksCommand } from "@aws-sdk/client-cloudformation";
 import { type Config, loadConfig, parseConfig } from "../config/load.ts";
+import { derivedSettingsLog } from "../derived/logs.ts";
 import { UsageError } from "../errors.ts";
 import type { Lake, LakeOptions } from "../lake.ts";
 import { listHeads } from "../manifest/commit.ts";
@@ -46,12 +47,16 @@ export async function openStack(name: string, given: LakeOptions["config"]): Pro
   const ports = awsPorts(storage);
   await checkFormat(ports);
   const config = own ?? (await deployedConfig(ports));
+  const localPaths: Lake["localPaths"] = (keys) => cachedPaths(ports.store, keys);
   return {
     config,
     ports,
     run: async (datasets, options) =>
-      (await import("./execution.ts")).runOnStack({ stateMachineArn, ports, config }, datasets, options),
-    localPaths: (keys) => cachedPaths(ports.store, keys),
+      (await import("./execution.ts")).runOnStack({ stateMachineArn, ports, config }, datasets, {
+        ...options,
+        localPaths,
+      }),
+    localPaths,
     address: (key) => `s3://${storage.bucket}/${key}`,
     close() {},
   };
@@ -67,5 +72,16 @@ async function deployedConfig(ports: Ports): Promise<Config> {
   for (const [name, { body }] of await listHeads(ports, settingsLog)) {
     config.datasets.set(name, await readDoc(ports.store, body.settings));
   }
+  const derived = await listHeads(ports, derivedSettingsLog);
+  // Each stands after all that it reads.
+  async function add(name: string): Promise<void> {
+    const head = derived.get(name);
+    if (!head) return;
+    derived.delete(name);
+    const settings = await readDoc(ports.store, head.body.settings);
+    for (const input of Object.keys(settings.inputs)) await add(input);
+    config.derived.set(name, settings);
+  }
+  for (const name of derived.keys()) await add(name);
   return config;
 }

@@ -30,6 +30,13 @@ const EXPRESSIONS: Record<string, string> = {
 };
 const MOST_WILDCARDS = 4;
 
+/** In the names that barlake gives to an API's replies: a symbol that went through `escapeSymbol`. */
+export const ESCAPED_SYMBOL = "{escaped}";
+
+export function escapeSymbol(symbol: string): string {
+  return symbol.replace(/[%/]/g, encodeURIComponent);
+}
+
 /** Why `path` cannot be a source's path, if it cannot. */
 export function patternFault(path: string): string | undefined {
   const has = (token: string): boolean => path.includes(token);
@@ -65,6 +72,7 @@ function toExpression(path: string): RegExp {
     // As in a shell, a wildcard skips hidden files: editors and transfers in progress leave those.
     const visible = all[i - 1]!.endsWith("/") || (i === 1 && all[0] === "") ? "(?!\\.)" : "";
     if (piece === "*") return `${visible}[^/]*`;
+    if (piece === ESCAPED_SYMBOL) return "(?<escaped>[^/]+)";
     const name = piece.slice(1, -1);
     if (seen.has(name)) return `\\k<${name}>`;
     seen.add(name);
@@ -75,7 +83,8 @@ function toExpression(path: string): RegExp {
   return new RegExp(`^${pieces.join("")}$`);
 }
 
-function factsOf({ symbol, session, yyyy, mm, dd }: Record<string, string | undefined>): PathFacts | undefined {
+function factsOf(groups: Record<string, string | undefined>): PathFacts | undefined {
+  const { escaped, symbol = escaped?.replace(/%25|%2F/g, decodeURIComponent), session, yyyy, mm, dd } = groups;
   const facts: PathFacts = symbol === undefined ? {} : { symbol };
   const digits = session?.replaceAll("-", "");
   const [year, month, date] = (digits ? [digits.slice(0, 4), digits.slice(4, 6), digits.slice(6)] : [yyyy, mm, dd]).map(
@@ -89,7 +98,7 @@ function factsOf({ symbol, session, yyyy, mm, dd }: Record<string, string | unde
 }
 
 function prefixesOf(path: string, days: Day[] | undefined): string[] {
-  const head = path.split(/\*|\{symbol\}/)[0]!;
+  const head = path.split(/\*|\{symbol\}|\{escaped\}/)[0]!;
   if (!days || !TOKEN.test(head)) return [path.split(TOKEN)[0]!];
   return days.map(formatDay).flatMap((date) => {
     const [yyyy, mm, dd] = date.split("-") as [string, string, string];

@@ -1,11 +1,11 @@
 import pMap from "p-map";
 import { sha256 } from "../hash.ts";
-import { commit, type Head } from "../manifest/commit.ts";
+import { commit, type Head, readHeads } from "../manifest/commit.ts";
 import { READS_IN_FLIGHT } from "../manifest/doc.ts";
-import { type Delivery, deliveryLog } from "../manifest/logs.ts";
+import { type Delivery, deliveryLog, settledLog } from "../manifest/logs.ts";
 import { type Job, openJob } from "../manifest/settings.ts";
 import { rawKey } from "../storage/keys.ts";
-import type { Ports } from "../storage/ports.ts";
+import type { Ports, Source } from "../storage/ports.ts";
 
 /** A batch of a dataset's source names: the message of fetch and of validate. */
 export interface NamesJob extends Job {
@@ -21,7 +21,7 @@ export async function fetch(ports: Ports, job: NamesJob): Promise<void> {
   const source = ports.source(dataset, settings);
   const failures: unknown[] = [];
 
-  for (let waiting = job.names; waiting.length > 0; ) {
+  for (let waiting = await worthAsking(ports, job, source); waiting.length > 0; ) {
     const more = new Set<string>();
     await commit(ports, deliveryLog(dataset), waiting, async (heads) => {
       const raw = new Map<string, Uint8Array>();
@@ -41,4 +41,15 @@ export async function fetch(ports: Ports, job: NamesJob): Promise<void> {
     waiting = [...more];
   }
   if (failures.length > 0) throw failures[0];
+}
+
+/** A reply that only waits to be judged, after new settings or a failed step, is not paid for twice. */
+async function worthAsking(ports: Ports, { dataset, epoch, names }: NamesJob, { metered }: Source): Promise<string[]> {
+  if (!metered) return names;
+  const marks = await readHeads(ports, settledLog(dataset, epoch), names);
+  const heads = await readHeads(ports, deliveryLog(dataset), names);
+  return names.filter((name, i) => {
+    const head = heads[i];
+    return !head || head.seq === marks[i]?.body.delivery || !metered.isWhole(name, head.body.version);
+  });
 }

@@ -6,18 +6,17 @@ import { decisionLog, deliveryLog, indexLog, NO_SESSION, revisionLog, settledLog
 import { type Job, openJob } from "../manifest/settings.ts";
 import { inputsOf, isStale, readSurroundings } from "../partition/inputs.ts";
 import { ALL_TIME, overlap, type Span, spanOf } from "../partition/partitioning.ts";
+import { neighbourhood } from "../rules/neighbours.ts";
 import { pathFacts } from "../slices/judge.ts";
-import type { Ports } from "../storage/ports.ts";
+import type { Ports, Sight } from "../storage/ports.ts";
 import { byteOrder } from "../text.ts";
-import type { Day } from "../time/day.ts";
 import { outletsOf } from "./publish.ts";
 
 /** A batch fits a worker's memory, and its message fits a state machine's. */
 const NAMES = { items: 500, weight: 32 * 2 ** 20 };
 const PARTITIONS = { items: 500, weight: 1_000_000 };
 
-/** Where to look for new files. Undated names are always looked at, unless `names` says otherwise. */
-export type Sight = { span: Span } | { days: Day[] } | { names: string[] };
+export type { Sight };
 
 /** Batches of the names that have a version not yet fetched, or a delivery not yet judged. */
 export async function planNames(ports: Ports, job: Job, sight: Sight): Promise<string[][]> {
@@ -37,6 +36,7 @@ export async function planNames(ports: Ports, job: Job, sight: Sight): Promise<s
   const listed = await source.list({
     prefixes,
     depth: pattern.depth,
+    sight,
     wants: named ? (name) => named.has(name) : wants,
   });
 
@@ -50,7 +50,8 @@ export async function planNames(ports: Ports, job: Job, sight: Sight): Promise<s
   // Files of one date go together, so that few batches feed each partition.
   const work = [...sizes].map(([name, size]) => ({ name, size, day: pattern.match(name)?.span?.from ?? 0 }));
   work.sort((a, b) => a.day - b.day || byteOrder(a.name, b.name));
-  return batches(work, NAMES, ({ size }) => size).map((batch) => batch.map(({ name }) => name));
+  const limit = { ...NAMES, items: source.metered?.namesPerBatch ?? NAMES.items };
+  return batches(work, limit, ({ size }) => size).map((batch) => batch.map(({ name }) => name));
 }
 
 /** A daily row has a claim of its own, which takes more memory than the row. */
@@ -77,7 +78,10 @@ export async function planPartitions(ports: Ports, job: Job, span: Span = ALL_TI
     const head = revisions.get(name);
     const file = head?.body.file;
     const superseded = head !== undefined && head.body.settings.epoch !== job.epoch;
-    if (!superseded && !(head && surroundings.bases?.body.version) && !overlap(spanOf(name), span)) return [];
+    // A session in the span may confirm the price of one that is held just outside it.
+    const caughtUp = head !== undefined && head.body.inputs.index === index.get(name)?.seq;
+    const reach = caughtUp ? neighbourhood(spanOf(name)) : spanOf(name);
+    if (!superseded && !(head && surroundings.bases?.body.version) && !overlap(reach, span)) return [];
     const inputs = inputsOf(dataset, name, index, decisions.get(name), surroundings);
     const published = outlets.every(
       ({ outlet, shown }) => shown.get(outlet.key(name)) === (file ? outlet.md5(name, file) : undefined),

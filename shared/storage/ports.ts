@@ -1,4 +1,6 @@
 import type { Settings } from "../config/settings.ts";
+import type { Span } from "../partition/partitioning.ts";
+import type { Day } from "../time/day.ts";
 
 /** What the steps need from the world. A folder and AWS each supply one. */
 export interface Ports {
@@ -60,6 +62,9 @@ export interface Store {
   replace(changes: Replacement[]): Promise<boolean[]>;
 }
 
+/** Where to look for new files. Undated names are always looked at, unless `names` says otherwise. */
+export type Sight = { span: Span } | { days: Day[] } | { names: string[] };
+
 /** Which of a vendor's names to list. */
 export interface Scope {
   /** Every wanted name starts with one of these. */
@@ -67,6 +72,8 @@ export interface Scope {
   /** No wanted name has more slashes than this. */
   depth: number;
   wants(name: string): boolean;
+  /** What the run is about, for a source that chooses its own names. */
+  sight?: Sight;
 }
 
 export interface Listed {
@@ -90,4 +97,10 @@ export interface Source {
   list(scope: Scope): Promise<Listed[]>;
   /** The oldest version of `name` that is later than `after` and can still be had, if any. */
   next(name: string, after: string | undefined): Promise<Fetched | undefined>;
+  /** Set where each `next` is a request that counts against a vendor's limits. */
+  metered?: {
+    namesPerBatch: number;
+    /** Whether this version covers all that would be asked for now. */
+    isWhole(name: string, version: string): boolean;
+  };
 }

@@ -7,6 +7,7 @@ import { afterAll, afterEach, expect, test, vi } from "vitest";
 import { awsClient } from "../../../shared/aws/client.ts";
 import { awsPorts } from "../../../shared/aws/ports.ts";
 import { loadConfig } from "../../../shared/config/load.ts";
+import { recordDerived } from "../../../shared/derived/settings.ts";
 import { sha256 } from "../../../shared/hash.ts";
 import { openLake } from "../../../shared/lake.ts";
 import { run } from "../../../shared/steps/run.ts";
@@ -59,6 +60,18 @@ test("a stack holds the folder's bytes, and is read with no barlake.yaml", async
   const link = await lake.ports.store.get("indice/bars/day=2025-06-16/symlink.txt");
   expect(Buffer.from(link).toString()).toBe(`s3://${bucket}/historial/${name}\n`);
   expect(lake.address("lago/")).toBe(`s3://${bucket}/lago/`);
+});
+
+test("derived datasets are found too, each after what it reads", async () => {
+  const { folder, ports, stack } = await oneDay();
+  const [a, z] = [
+    ["z", "1h"],
+    ["bars", "30m"],
+  ].map(([from, interval]) => ({ kind: "resample", from, interval }));
+  folder.configure({ datasets: { a, z, bars: intradayDataset({ end: "2025-06-16" }) } });
+  const { derived } = loadConfig(folder.file);
+  for (const [name, settings] of derived) await recordDerived(ports, name, settings);
+  expect([...(await openLake({ stack })).config.derived]).toEqual([...derived]);
 });
 
 test("a damaged object never enters the cache", async () => {

@@ -1,0 +1,86 @@
+import type { Dataset } from "../../config/settings.ts";
+import type { ApiConfig } from "../../config/source-schema.ts";
+import { sha256 } from "../../hash.ts";
+import { commit, type Log, listHeads } from "../../manifest/commit.ts";
+import { deliveryLog } from "../../manifest/logs.ts";
+import { ALL_TIME, overlap } from "../../partition/partitioning.ts";
+import type { Entry, Listed, Ports, Sight, Source } from "../../storage/ports.ts";
+import { formatTime, HOUR, SECOND } from "../../time/day.ts";
+import { parseDuration } from "../../time/interval.ts";
+import { asker, recordRefusal } from "./asker.ts";
+import { gapOf } from "./pace.ts";
+import { apiOfDataset, type Question, questionsOf } from "./questions.ts";
+
+/** A window is asked for in every run until its last session is this many days old. */
+const OPEN_DAYS = 7;
+/** A weekly run that starts a little early still finds last week's replies old. */
+const EARLY = 12 * HOUR;
+/** Many workers share the rate, and each must get through its batch within a Lambda's time. */
+const BATCH = { time: 10 * SECOND, names: 50 };
+
+/** A name per window that has never had rows: before a listing, or a symbol with no splits. It is no problem. */
+function emptyLog(dataset: string): Log<{ version: string }> {
+  return `empty/${dataset}`;
+}
+
+/** Changes with what is asked, so a reply to less than the whole window, or from another URL, does not count. */
+function markOf({ url, span }: Question): string {
+  return sha256(`${url} ${span.from} ${span.to}`).slice(0, 16);
+}
+
+function answers(version: string, question: Question | undefined): boolean {
+  return question !== undefined && version.endsWith(markOf(question));
+}
+
+/** An API cannot say what has changed. `list` gives the names that are worth asking for, and `next` always asks. */
+export function apiSource(ports: Ports, dataset: Dataset): Source {
+  const api = apiOfDataset(dataset);
+  const now = ports.now();
+  const questions = questionsOf(dataset, now);
+  const ask = asker(ports, dataset, api);
+  const { refresh = "7d" } = dataset.settings.source as ApiConfig;
+  const oldest = refresh === "never" ? -Infinity : now - parseDuration(refresh)! + EARLY;
+  const today = dataset.calendar.dayAt(now);
+
+  function isWorthAsking(question: Question, last: Entry<{ version: string }> | undefined, sight: Sight): boolean {
+    const { span } = question;
+    if ("names" in sight) return true;
+    if ("span" in sight && !overlap(span, sight.span)) return false;
+    // Only a person gives a first date.
+    if ("span" in sight && sight.span.from > -Infinity) return true;
+    if (!last || !answers(last.body.version, question) || span.to >= today - OPEN_DAYS) return true;
+    return last.knownAt < oldest && ("span" in sight || sight.days.some((day) => day >= span.from && day <= span.to));
+  }
+
+  return {
+    metered: {
+      namesPerBatch: Math.max(1, Math.min(BATCH.names, Math.floor(BATCH.time / gapOf(api.rateLimit)))),
+      isWhole: (name, version) => answers(version, questions.named(name)),
+    },
+
+    async list({ wants, sight = { span: ALL_TIME } }) {
+      // A run begins by listing, and the last one's refusal does not bind it.
+      if (!("names" in sight)) await recordRefusal(ports, dataset.name, null);
+      const delivered = await listHeads(ports, deliveryLog(dataset.name));
+      const empty = await listHeads(ports, emptyLog(dataset.name));
+      const listed: Listed[] = [];
+      for (const question of questions.all()) {
+        const { name } = question;
+        if (!wants(name) || !isWorthAsking(question, delivered.get(name) ?? empty.get(name), sight)) continue;
+        listed.push({ name, version: "to be asked", size: delivered.get(name)?.body.size ?? 0 });
+      }
+      return listed;
+    },
+
+    async next(name, after) {
+      const question = questions.named(name);
+      if (!question) return undefined;
+      const { bytes, empty } = await ask(question);
+      const version = `${formatTime(ports.now())} ${markOf(question)}`;
+      // Nothing, where there were rows, is delivered like any other reply, for the rules to object to.
+      if (!empty || after !== undefined) return { version, size: bytes.length, bytes, more: false };
+      await commit(ports, emptyLog(dataset.name), [name], async () => [{ version }]);
+      return undefined;
+    },
+  };
+}

@@ -1,0 +1,23 @@
+import { openDataset, type Settings } from "../config/settings.ts";
+import type { BucketConfig } from "../config/source-schema.ts";
+import type { Ports, Source } from "../storage/ports.ts";
+import { apiSource } from "./api/source.ts";
+
+/** The source that a dataset's settings name. Only `files` differs between a folder and AWS. */
+export function openSource(ports: Ports, dataset: string, settings: Settings, files: () => Source): Source {
+  const { source } = settings;
+  if (source.type === "files") return files();
+  return source.type === "s3" ? lazyBucket(source) : apiSource(ports, openDataset(dataset, settings));
+}
+
+function lazyBucket(config: BucketConfig): Source {
+  let opened: Promise<Source> | undefined;
+  const open = (): Promise<Source> => {
+    opened ??= import("../aws/vendor-bucket.ts").then(({ vendorBucket }) => vendorBucket(config));
+    return opened;
+  };
+  return {
+    list: async (scope) => (await open()).list(scope),
+    next: async (name, after) => (await open()).next(name, after),
+  };
+}
