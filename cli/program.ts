@@ -34,13 +34,18 @@ export function createProgram({ stdout, stderr }: Streams): Command {
 export function main(args: string[], streams: Streams): Promise<number> {
   return withTerminal(streams, async (terminal) => {
     try {
-      await createProgram(streams).parseAsync(args, { from: "user" });
+      await createProgram(streams).parseAsync(args.map(notAnOption), { from: "user" });
       await flush();
     } catch (error) {
       if (!(error instanceof OutputClosed)) return fail(error);
     }
     return terminal.attention ? EXIT.attention : EXIT.well;
   });
+}
+
+/** SQL that starts with a comment would be taken for an option. */
+function notAnOption(argument: string): string {
+  return /^--[^=\n]*\n/.test(argument) ? ` ${argument}` : argument;
 }
 
 function fail(error: unknown): number {

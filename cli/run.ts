@@ -5,7 +5,7 @@ import { deliveryLog } from "../shared/manifest/logs.ts";
 import type { RunOutcome } from "../shared/status/conclude.ts";
 import { describeDifference } from "../shared/steps/preview.ts";
 import type { RunResult } from "../shared/steps/run.ts";
-import { some } from "../shared/text.ts";
+import { count, some } from "../shared/text.ts";
 import { withLake } from "./open.ts";
 import type { CommonOptions } from "./options.ts";
 import { OUTCOME_HEADER, outcomeCells } from "./outcomes.ts";
@@ -35,11 +35,11 @@ export async function runCommand(names: string[], options: Options): Promise<voi
 }
 
 /** What no earlier run reported comes first, for every dataset, so that known problems never bury it. */
-export function runLines(result: RunResult, dryRun = false): string[] {
+function runLines(result: RunResult, dryRun = false): string[] {
   const datasets = Object.entries(result.datasets);
   const rows = datasets.map(([name, outcome]) => [name, outcome.loaded, outcome.unchanged, ...outcomeCells(outcome)]);
-  const changes = datasets.flatMap(([name, { changes }]) =>
-    (changes ? describeDifference(changes) : []).map((line) => `  ${name}: ${plain(line)}`),
+  const changes = datasets.flatMap(([name, outcome]) =>
+    changeLines(outcome).map((line) => `  ${name}: ${plain(line)}`),
   );
   return [
     ...table(["dataset", "loaded", "unchanged", ...OUTCOME_HEADER], rows),
@@ -49,6 +49,13 @@ export function runLines(result: RunResult, dryRun = false): string[] {
       ? section("Dry run: nothing was written", changes.length > 0 ? changes : ["  No row would change."])
       : []),
   ];
+}
+
+function changeLines({ changes, rebuild }: RunResult["datasets"][string]): string[] {
+  if (changes) return describeDifference(changes);
+  if (!rebuild?.partitions.length) return [];
+  const { partitions, bytes } = rebuild;
+  return [`up to ${count(partitions.length, "partition")} rebuilt from ${count(bytes, "byte")}: ${some(partitions)}`];
 }
 
 function troubleLines(outcome: RunOutcome, fresh: boolean): string[] {

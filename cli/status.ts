@@ -25,7 +25,7 @@ function row([name, dataset]: [string, DatasetStatus]): Cell[] {
   const { loaded, unchanged, sessions, freshness } = dataset;
   return [
     name,
-    { text: `${grouped(loaded + unchanged)} of ${grouped(sessions)}`, right: true },
+    { text: sessions === 0 ? "-" : `${grouped(loaded + unchanged)} of ${grouped(sessions)}`, right: true },
     ...outcomeCells(dataset),
     freshness.stale ? { text: `${grouped(freshness.behind)} behind`, style: "red" } : "up to date",
   ];

@@ -72,13 +72,12 @@ async function createViews(
   { asOf, snapshot }: QueryOptions,
 ): Promise<string[]> {
   const pinned = snapshot === undefined ? undefined : (await readSnapshot(lake.ports, snapshot)).datasets;
-  let tables: ReturnType<typeof tablesOf> | undefined;
-  const names = pinned ? Object.keys(pinned) : [...lake.config.datasets.keys()];
+  const tables = pinned ? new Map(Object.entries(pinned)) : await tablesOf(lake.config);
+  const names = [...tables.keys()];
   for (const name of mentioned(sql, names)) {
     const revisions = pinned?.[name]?.revisions ?? (await revisionsOf(lake.ports, name, asOf?.getTime()));
     const paths = await lake.localPaths(keysOf(name, revisions));
-    if (!pinned && paths.length === 0) tables ??= tablesOf(lake.config);
-    const columns = pinned?.[name]?.columns ?? (await tables)?.get(name)?.columns ?? [];
+    const { columns } = tables.get(name)!;
     await createView(connection, name, paths, columns).catch((error) => Promise.reject(explain(error, names)));
     if (name.includes("-"))
       await connection.run(`create view ${identifier(tableName(name))} as from ${identifier(name)}`);

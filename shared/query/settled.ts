@@ -1,3 +1,5 @@
+import { survey } from "../derived/plan.ts";
+import { asIfRecorded } from "../derived/settings.ts";
 import { UsageError } from "../errors.ts";
 import type { Lake } from "../lake.ts";
 import { listHeads, readHead } from "../manifest/commit.ts";
@@ -16,6 +18,11 @@ export async function requireSettled({ ports, config }: Lake): Promise<void> {
       .map(({ name }) => name);
     refuse(dataset, unjudged, "unsettled delivery", "unsettled deliveries");
     refuse(dataset, (await planPartitions(ports, { dataset, epoch })).flat(), "stale partition");
+  }
+  for (const [dataset, settings] of config.derived) {
+    const { stale } = await survey(ports, await asIfRecorded(ports, dataset, settings));
+    const partitions = stale.map(({ partition }) => partition);
+    refuse(settings.owner ?? dataset, partitions, "stale partition");
   }
 }
 

@@ -1,6 +1,7 @@
 /** Every dataset's revisions, pinned under a content hash, with names that can be moved from one hash to another. */
 
 import { sum } from "../collections.ts";
+import { chooseDatasets } from "../config/load.ts";
 import { RunError, UsageError } from "../errors.ts";
 import { canonicalJson, md5, sha256 } from "../hash.ts";
 import type { ColumnSpec } from "../kinds/table.ts";
@@ -125,7 +126,7 @@ const MOST_ROUNDS = 25;
 async function publishIndex({ ports, config }: Lake, label: string): Promise<void> {
   const { store, indexRoot } = ports;
   if (!indexRoot) return;
-  const names = [...config.datasets.keys()];
+  const names = chooseDatasets(config);
   const keys = names.map((dataset) => `indice/snapshots.${dataset}/snapshot=${label}/symlink.txt`);
   for (let round = 0; round < MOST_ROUNDS; round++) {
     const shown = await store.md5s(keys);

@@ -4,9 +4,10 @@
  */
 
 import pMap from "p-map";
+import type { DerivedRevision } from "../derived/logs.ts";
 import { canonicalJson } from "../hash.ts";
 import { listHeads, readEntries, readHead } from "../manifest/commit.ts";
-import { READS_IN_FLIGHT } from "../manifest/doc.ts";
+import { READS_IN_FLIGHT, readDoc } from "../manifest/doc.ts";
 import { FORMAT_VERSION } from "../manifest/format.ts";
 import {
   deliveryLog,
@@ -40,11 +41,13 @@ export interface PartitionListing {
   /** Null when every row was refused or dropped. */
   output: { key: string; sha256: string; bytes: number; rows: number } | null;
   /** The hash of the settings that can change a verdict or a value. */
-  settings?: string;
-  inputs?: Input[];
+  settings: string;
+  inputs: Input[];
+  /** For a dataset that has a source. */
   steps?: StepLog;
 }
 
+/** A vendor's file, or for a derived dataset the key of another's revision. */
 interface Input {
   file: string;
   sha256: string | null;
@@ -62,9 +65,9 @@ async function listDataset(ports: Ports, dataset: string): Promise<DatasetListin
   const provenance = await provenanceOf(ports, dataset, heads.filter(hasLedger));
   const one = async (head: Entry<Published>): Promise<[string, PartitionListing][]> => {
     const { file } = head.body;
-    const made = hasLedger(head) ? await provenance(head) : {};
+    const made = hasLedger(head) ? await provenance(head) : await recipeOf(ports, head as Entry<DerivedRevision>);
     // A partition that deliveries have left is as one that never was.
-    if (!file && !made.inputs?.length) return [];
+    if (!file && (made.inputs.length === 0 || !made.steps)) return [];
     const key = file && revisionKey(dataset, head.name, file.sha256);
     const output = file && { key: key!, sha256: file.sha256, bytes: file.bytes, rows: file.rows };
     return [[head.name, { output, ...made }]];
@@ -73,6 +76,13 @@ async function listDataset(ports: Ports, dataset: string): Promise<DatasetListin
     files: Object.fromEntries(deliveries.map(({ name, body }) => [name, { sha256: body.sha256, bytes: body.size }])),
     partitions: Object.fromEntries((await pMap(heads, one, { concurrency: READS_IN_FLIGHT })).flat()),
   };
+}
+
+async function recipeOf(ports: Ports, { body }: Entry<DerivedRevision>): Promise<Omit<PartitionListing, "output">> {
+  const inputs = (await readDoc(ports.store, body.reads)).flatMap(([dataset, partition, , sha256]) =>
+    sha256 === null ? [] : [{ file: revisionKey(dataset, partition, sha256), sha256 }],
+  );
+  return { settings: body.settings.sha256, inputs };
 }
 
 function hasLedger(entry: Entry<Published>): entry is Entry<Revision> {

@@ -23,6 +23,11 @@ export async function status(
   const now = ports.now();
   const datasets: Record<string, DatasetStatus> = {};
   for (const name of chooseDatasets(config, names)) {
+    const derived = config.derived.get(name);
+    if (derived) {
+      datasets[name] = await (await import("../derived/status.ts")).derivedStatus(ports, name, derived, span);
+      continue;
+    }
     const dataset = openDataset(name, config.datasets.get(name)!);
     const assessment = assess(dataset, await readState(ports, name), span, now);
     const outcome = toOutcome(assessment);

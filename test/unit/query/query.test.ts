@@ -103,7 +103,7 @@ test.each([
   ["-- nothing\n;", "empty"],
 ])("a mistake in the SQL exits 2: %s", async (sql, message) => {
   const [, cli] = await loaded();
-  const { status, stderr } = await cli("query", "--format", "csv", "--", sql);
+  const { status, stderr } = await cli("query", sql, "--format", "csv");
   expect([status, stderr]).toEqual([2, expect.stringContaining(message)]);
 });
 
