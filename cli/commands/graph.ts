@@ -1,3 +1,13 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import { jsonOption } from "../options.ts";
 
-export function register(_program: Command): void {}
+export function register(program: Command): void {
+  program
+    .command("lineage")
+    .description("show which datasets are made from which, and the state of each")
+    .argument("[dataset...]", "show these, with all above and below them (default: all)")
+    .addOption(new Option("--format <format>", "how to print it").choices(["text", "json", "mermaid"]))
+    .addOption(new Option("--mermaid", "the same as --format mermaid").conflicts("format"))
+    .addOption(jsonOption())
+    .action(async (names, options) => (await import("../lineage.ts")).lineageCommand(names, options));
+}

@@ -25,6 +25,9 @@ export interface Workbench {
   duckdb?: Record<string, string> | undefined;
 }
 
+/** A file of `historial/` that a partition reads is missing or damaged. */
+export class LostInput extends RunError {}
+
 type Order = Pick<Recipe, "partition" | "reads" | "clock">;
 
 /** A product for each recipe, and the files that they name. Throws the kind's `Veto`. */
@@ -78,7 +81,7 @@ async function openInputs(connection: DuckDBConnection, node: Node, recipes: Ord
   for (const [i, key] of keys.entries()) {
     const bytes = await readFile(paths[i]!).catch(() => undefined);
     if (bytes && sha256(bytes) === files.get(key)!.hash) continue;
-    throw new RunError(`${node.name} reads ${key}, which is missing or damaged. Run barlake rebuild.`);
+    throw new LostInput(`${node.name} reads ${key}, which is missing or damaged. Run barlake rebuild.`);
   }
   for (const [input, { columns }] of Object.entries(node.settings.inputs)) {
     const own = paths.filter((_, i) => files.get(keys[i]!)!.dataset === input);

@@ -1,6 +1,6 @@
 /**
  * Derived datasets. `config.derived` holds their settings, each after all that it reads. Those with an `owner` are
- * hidden helpers: build and rebuild them, but never show them (`chooseDatasets` and `tablesOf` leave them out).
+ * hidden helpers: build them, but never show them (`chooseDatasets` and `tablesOf` leave them out).
  *
  * To build one, as `flow` does in a process and a state machine does with the same messages:
  *   job = jobFor(await recordDerived(ports, name, settings), run)   (or `currentNode`, once settings are recorded)
@@ -10,17 +10,20 @@
  *   concludeDerived(ports, job), unless it is a helper
  * `flowFrom(graph, names)` gives what to build after some datasets, in order.
  *
- * For status: `derivedOutcome(ports, await asIfRecorded(ports, name, settings), { span })` is an `Outcome`.
+ * For status: `derivedStatus(ports, name, settings, span)` is a `DatasetStatus`.
  * For manifest and reports: `readDerivedState` gives each partition's file, sessions, findings and note. Only
  * `file`, `findings` and the sessions' `day`, `symbols` and `rows` are the same for equal inputs.
- * For audits: `rebuildDerived` on each of `config.derived` in turn, after the sources; `explainDerived`.
+ * For audits: `rebuildDerived(ports, name, { localPaths })` in the order of `chooseDatasets`; it rebuilds the
+ * dataset's helpers too. `explainDerived` follows a session down to the vendors' files.
  */
 
 export type { Workbench } from "./compute.ts";
 export { type DeriveJob, derive, tryDerived } from "./derive.ts";
+export { type DerivedExplanation, explainDerived } from "./explain.ts";
 export { flowFrom, type Graph, visibleInputs, withUpstream } from "./graph.ts";
 export type { DerivedSettings } from "./kind.ts";
 export { concludeDerived, type DerivedOutcome, derivedOutcome, readDerivedState } from "./outcome.ts";
 export { type DerivedPlan, planDerived, type Wait } from "./plan.ts";
-export { type DerivedRebuild, rebuildDerived } from "./rebuild.ts";
+export { rebuildDerived } from "./rebuild.ts";
 export { asIfRecorded, currentNode, type DerivedJob, jobFor, type Node, recordDerived } from "./settings.ts";
+export { derivedStatus } from "./status.ts";

@@ -16,7 +16,7 @@ import type { DerivedFinding } from "./kind.ts";
 import { derivedKind } from "./kinds.ts";
 import { type DerivedRevision, type DerivedSummary, derivedLog } from "./logs.ts";
 import { survey, unfinishedUpstream, type Wait } from "./plan.ts";
-import { currentNode, type DerivedJob, type Node, openNode } from "./settings.ts";
+import { type DerivedJob, helpersOf, type Node, openNode } from "./settings.ts";
 import { standingVeto } from "./veto.ts";
 
 export interface DerivedOutcome extends Outcome {
@@ -38,18 +38,6 @@ export async function readDerivedState(ports: Ports, dataset: string): Promise<D
   const entries = [...(await listHeads(ports, derivedLog(dataset))).values()];
   const docs = entries.map(({ body }) => body.summary);
   return (await readDocs(ports.store, docs)).map((summary, i) => ({ entry: entries[i]!, summary }));
-}
-
-async function helpersOf(ports: Ports, node: Node): Promise<Node[]> {
-  const helpers: Node[] = [];
-  const names = new Set(Object.keys(node.settings.inputs));
-  for (const name of names) {
-    const helper = name.startsWith(`${node.name}.`) ? await currentNode(ports, name) : undefined;
-    if (!helper) continue;
-    helpers.push(helper);
-    for (const input of Object.keys(helper.settings.inputs)) names.add(input);
-  }
-  return helpers;
 }
 
 function findingsIn({ settings, recorded }: Node, partitions: DerivedPartition[]): DerivedFinding[] {

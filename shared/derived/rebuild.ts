@@ -1,61 +1,69 @@
-import { batches, groupBy } from "../collections.ts";
+import { emptyReport, type RebuildOptions, type Rebuilt, republish, restore } from "../audit/restore.ts";
+import { groupBy } from "../collections.ts";
 import { listHeads, readPasts } from "../manifest/commit.ts";
 import { readDoc } from "../manifest/doc.ts";
-import { getFile } from "../partition/file.ts";
-import { publish } from "../steps/publish.ts";
 import { revisionKey } from "../storage/keys.ts";
-import type { Ports } from "../storage/ports.ts";
-import { compute, type Workbench } from "./compute.ts";
-import { derivedLog } from "./logs.ts";
-import { currentNode, nodeAt } from "./settings.ts";
-
-export interface DerivedRebuild {
-  /** How many revisions with rows were made again. */
-  revisions: number;
-  /** How many of their files were missing or damaged, and are now back. */
-  restored: number;
-  /** Those that came out with other bytes than the manifest records. Nothing is written for them. */
-  differing: { partition: string; revision: number; expected: string; got: string | null }[];
-}
+import type { Entry, Ports } from "../storage/ports.ts";
+import { compute, LostInput, type Workbench } from "./compute.ts";
+import { Veto } from "./kind.ts";
+import { type DerivedRevision, derivedLog } from "./logs.ts";
+import { currentNode, helpersOf, nodeAt } from "./settings.ts";
 
 /**
- * Makes every past revision of a derived dataset or helper again, from the settings, upstream revisions and clock
- * that its entry records, and publishes the last. Its inputs must have been rebuilt first.
+ * Makes every past revision of a derived dataset and its helpers again, from the settings, upstream revisions and
+ * clock that each entry records. What cannot be made is reported. The datasets that it reads must be rebuilt first.
  */
-export async function rebuildDerived(ports: Ports, dataset: string, bench: Workbench): Promise<DerivedRebuild> {
-  const result: DerivedRebuild = { revisions: 0, restored: 0, differing: [] };
-  const heads = [...(await listHeads(ports, derivedLog(dataset))).values()];
-  const revisions = (await readPasts(ports, derivedLog(dataset), heads))
-    .flat()
-    .filter(({ seq, body }) => body.revision === seq && body.file);
-
-  // Entries of one commit were computed together from one view of the inputs, so they make a batch again.
-  for (const entries of groupBy(revisions, ({ token }) => token).values()) {
-    const node = await nodeAt(ports, dataset, entries[0]!.body.settings.seq);
-    const recipes = await Promise.all(
-      entries.map(async ({ name, body }) => ({
-        partition: name,
-        reads: await readDoc(ports.store, body.reads),
-        clock: body.clock,
-      })),
-    );
-    const { products, objects } = await compute(node, recipes, bench);
-    const lacking = new Set<string>();
-    for (const [i, { name: partition, seq, body }] of entries.entries()) {
-      const [expected, got] = [body.file!.sha256, products[i]!.file?.sha256 ?? null];
-      if (got !== expected) result.differing.push({ partition, revision: seq, expected, got });
-      else if (!(await getFile(ports.store, dataset, partition, body.file!)))
-        lacking.add(revisionKey(dataset, partition, got));
+export async function rebuildDerived(
+  ports: Ports,
+  dataset: string,
+  options: RebuildOptions & Workbench,
+): Promise<Rebuilt> {
+  const report = emptyReport();
+  const node = await currentNode(ports, dataset);
+  for (const { name } of node ? [...(await helpersOf(ports, node)), node] : []) {
+    const heads = [...(await listHeads(ports, derivedLog(name))).values()];
+    const pasts = (await readPasts(ports, derivedLog(name), heads)).flat();
+    const revisions = pasts.filter(({ seq, body }) => body.revision === seq && body.file);
+    let done = 0;
+    // Entries of one commit were computed together from one view of the inputs, so they make a batch again.
+    for (const entries of groupBy(revisions, ({ token }) => token).values()) {
+      options.onProgress?.({ dataset, stage: "writing partitions", done, total: revisions.length });
+      await remake(ports, name, entries, options, report);
+      done += entries.length;
     }
-    await ports.store.put(objects.filter(({ key }) => lacking.has(key)));
-    result.revisions += entries.length;
-    result.restored += lacking.size;
   }
+  await republish(ports, dataset, report);
+  return report;
+}
 
-  if (!(await currentNode(ports, dataset))?.settings.owner) {
-    const wrong = new Set(result.differing.map(({ partition, revision }) => `${partition}/${revision}`));
-    const sound = heads.filter(({ name, body }) => !wrong.has(`${name}/${body.revision}`)).map(({ name }) => name);
-    for (const partitions of batches(sound, { items: 50 })) await publish(ports, { dataset, partitions });
+async function remake(
+  ports: Ports,
+  dataset: string,
+  entries: Entry<DerivedRevision>[],
+  bench: Workbench,
+  report: Rebuilt,
+): Promise<void> {
+  const node = await nodeAt(ports, dataset, entries[0]!.body.settings.seq);
+  const recipes = await Promise.all(
+    entries.map(async ({ name, body }) => ({
+      partition: name,
+      reads: await readDoc(ports.store, body.reads),
+      clock: body.clock,
+    })),
+  );
+  const keys = new Set(entries.map(({ name, body }) => revisionKey(dataset, name, body.file!.sha256)));
+  report.revisions += entries.length;
+  let message = "comes out with other bytes than the manifest records";
+  try {
+    const { objects } = await compute(node, recipes, bench);
+    // A key holds the hash of its bytes, so those that match need no other check.
+    report.restored += await restore(
+      ports.store,
+      objects.filter(({ key }) => keys.delete(key)),
+    );
+  } catch (error) {
+    if (!(error instanceof LostInput || error instanceof Veto)) throw error;
+    message = `cannot be made again: ${error.message}`;
   }
-  return result;
+  for (const key of keys) report.faults.push({ key, message });
 }

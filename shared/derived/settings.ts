@@ -67,6 +67,16 @@ export async function currentNode(ports: Ports, name: string): Promise<Node | un
   return { name, settings, recorded: { seq: head.seq, sha256: head.body.sha256 } };
 }
 
+/** A dataset's hidden helpers, each after those that it reads. */
+export async function helpersOf(ports: Ports, { name, settings }: Node): Promise<Node[]> {
+  const helpers = new Map<string, Node>();
+  for (const input of Object.keys(settings.inputs)) {
+    const helper = input.startsWith(`${settings.owner ?? name}.`) ? await currentNode(ports, input) : undefined;
+    if (helper) for (const one of [...(await helpersOf(ports, helper)), helper]) helpers.set(one.name, one);
+  }
+  return [...helpers.values()];
+}
+
 export async function nodeAt(ports: Ports, name: string, seq: number): Promise<Node> {
   const [entry] = await readEntries(ports, derivedSettingsLog, [{ name, seq }]);
   if (!entry) throw new RunError(`The manifest lacks settings ${seq} of ${name}. Restore it from a backup.`);
