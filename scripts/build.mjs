@@ -1,6 +1,6 @@
 /** Builds dist/: the library with its declarations, the bundled command, the Lambda code and the JSON Schema. */
 
-import { execFileSync } from "node:child_process";
+import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -8,14 +8,20 @@ import * as z from "zod";
 import { bundle, ROOT } from "./bundle.mjs";
 
 const dist = join(ROOT, "dist");
-const node = (...args) => execFileSync(process.execPath, args, { cwd: ROOT, stdio: "inherit" });
+
+function node(...args) {
+  if (spawnSync(process.execPath, args, { cwd: ROOT, stdio: "inherit" }).status !== 0) process.exit(1);
+}
 
 fs.rmSync(dist, { recursive: true, force: true });
 node("node_modules/typescript/bin/tsc", "-p", "tsconfig.build.json");
 await bundle(dist);
 fs.chmodSync(join(dist, "cli/main.js"), 0o755);
-if (fs.existsSync(join(ROOT, "scripts/build-lambdas.mjs"))) node("scripts/build-lambdas.mjs");
+node("scripts/build-lambdas.mjs");
 
 const { configSchema } = await import(pathToFileURL(join(dist, "shared/config/schema.js")));
-const schema = { title: "barlake.yaml", ...z.toJSONSchema(configSchema, { io: "input", target: "draft-7" }) };
+const schema = {
+  title: "barlake.yaml",
+  ...z.toJSONSchema(configSchema, { io: "input", target: "draft-7", reused: "ref" }),
+};
 fs.writeFileSync(join(ROOT, "barlake.schema.json"), `${JSON.stringify(schema, null, 2)}\n`);
