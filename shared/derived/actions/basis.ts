@@ -1,0 +1,57 @@
+/** What a vendor has already done to the prices, or the dividends, of a dataset. */
+
+import type { CalendarSpec } from "../../calendar/spec.ts";
+import { literal } from "../../query/duckdb.ts";
+import { type Day, formatDay } from "../../time/day.ts";
+import { zone } from "../../time/zone.ts";
+import type { DerivedFinding, Input, Resolver } from "../kind.ts";
+
+export interface Basis {
+  dataset: string;
+  prices: "raw" | "split-adjusted" | "adjusted";
+  /** Up to when actions are applied: a date, today for an API, or else the last day in the symbol's or the one file. */
+  asOf: string | "today" | "symbol" | "file";
+}
+
+/** `key` is where barlake.yaml names the input. One that does not state its `prices` is refused. */
+export function basisOf(input: Input, key: string, { refuse }: Resolver): Basis {
+  const { name, prices, adjustedAsOf, settings } = input;
+  if (!prices) {
+    const where = "source" in settings ? name : `the dataset that ${name} is made from`;
+    const remedy = `Set prices on ${where}: raw, split-adjusted or adjusted.`;
+    return refuse(key, `names ${name}, which does not say what its vendor has already applied. ${remedy}`);
+  }
+  const source = "source" in settings ? settings.source : undefined;
+  const api = source !== undefined && source.type !== "files" && source.type !== "s3";
+  const oneFile = source?.path.length === 1 && !/[{*]/.test(source.path[0]!);
+  return { dataset: name, prices, asOf: adjustedAsOf ?? (api ? "today" : oneFile ? "file" : "symbol") };
+}
+
+/** Whether the date is only the least that it can be, so that a later split may or may not be applied. */
+export function isUndated({ prices, asOf }: Basis): boolean {
+  return prices !== "raw" && (asOf === "symbol" || asOf === "file");
+}
+
+/** SQL, over rows with `symbol` and the date `column`, for the last ex-date that the vendor has applied. Null if raw. */
+export function appliedThrough({ prices, asOf }: Basis, column: string, today: Day): string {
+  if (prices === "raw") return "null::date";
+  if (asOf === "symbol") return `max(${column}) over (partition by symbol)`;
+  if (asOf === "file") return `max(${column}) over ()`;
+  return `date ${literal(asOf === "today" ? formatDay(today) : asOf)}`;
+}
+
+export function needsAdjustedAsOf(dataset: string, symbol: string, split: Day, leftOut: string): DerivedFinding {
+  return {
+    session: null,
+    symbol,
+    rule: "unknown-basis",
+    severity: "error",
+    message: `the split of ${formatDay(split)} falls after the last date in ${dataset}, and with no adjustedAsOf there is no telling whether the vendor applied it: ${leftOut}`,
+    remedy: `Set adjustedAsOf on ${dataset} to the day on which its file was made.`,
+  };
+}
+
+/** The exchange's date, for `Kind.clock`: an action applies from the start of its ex-date there. */
+export function todayAt(calendar: CalendarSpec, now: number): Day {
+  return zone(calendar.timezone).dayAt(now);
+}
