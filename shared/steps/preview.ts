@@ -9,6 +9,7 @@ import { readLedger } from "../partition/inputs.ts";
 import { changesBetween } from "../partition/ledger.ts";
 import { ALL_TIME } from "../partition/partitioning.ts";
 import { withScratch } from "../storage/folder.ts";
+import { lakePrefix } from "../storage/keys.ts";
 import { overlay } from "../storage/overlay.ts";
 import type { Ports } from "../storage/ports.ts";
 import { count, some } from "../text.ts";
@@ -85,10 +86,22 @@ export class Unconfirmed extends UsageError {
 /** Judges the recorded deliveries under `settings`, if they are new, and throws if loaded rows would not survive. */
 export async function guardSettings(ports: Ports, dataset: string, settings: Settings): Promise<void> {
   const head = await readHead(ports, settingsLog, dataset);
-  if (!head || head.body.judging === hashSettings(settings).judging) return;
+  if (!head) return guardOrphans(ports, dataset);
+  if (head.body.judging === hashSettings(settings).judging) return;
   const options = { run: "preview", sight: { names: [] }, span: ALL_TIME };
   const difference = await preview(ports, dataset, settings, options, (after) =>
     differenceBetween(ports, after, dataset),
   );
   if (difference.changed.slices + difference.removed.slices > 0) throw new Unconfirmed(dataset, difference);
+}
+
+/** Without its manifest a lake would start again, and publish over rows that the vendor may no longer have. */
+async function guardOrphans(ports: Ports, dataset: string): Promise<void> {
+  const found = await ports.store.list(lakePrefix(dataset));
+  // Look again: an overlapping first run may have published them just now.
+  if (found.length === 0 || (await readHead(ports, settingsLog, dataset))) return;
+  throw new UsageError(
+    `${lakePrefix(dataset)} holds ${count(found.length, "file")}, but the manifest does not know ${dataset}. ` +
+      "Nothing was changed. Restore the manifest from a backup, or run again with --confirm to load over them.",
+  );
 }

@@ -245,6 +245,16 @@ describe("the lake's files", () => {
     expect(await lake.loaded()).toHaveLength(2 * DATES.length);
   });
 
+  test("a lake that has lost its manifest is not loaded over without confirm", async () => {
+    const lake = historyLake();
+    await lake.load();
+    fs.rmSync(`${lake.lake}/manifiesto`, { recursive: true });
+    lake.write("AAA.csv", csv(history.slice(-2), LAYOUT.daily));
+    await expect(lake.load()).rejects.toThrow(/holds 3 files, but the manifest does not know bars/);
+    expect(await lake.loaded()).toEqual(history);
+    expect((await lake.load({ confirm: true })).loaded).toBe(2);
+  });
+
   test("a lake in a newer format is refused", async () => {
     const lake = await loadedWith(A);
     const entry = { log: "format", name: "lake", seq: 2, knownAt: Date.now(), token: "t", body: { version: 1000 } };
