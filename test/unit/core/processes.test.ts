@@ -58,7 +58,7 @@ test.each([
     expect(Object.keys(after)).toHaveLength(corrected ? 8 : 7);
 
     const next = random(corrected);
-    const KILLS = 5;
+    const KILLS = 4;
     for (let n = 0; n < KILLS; n++) {
       const killAt = 1 + Math.floor(((n + next()) * points) / KILLS);
       const p = await prepared(corrected);

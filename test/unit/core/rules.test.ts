@@ -229,6 +229,17 @@ const CASES = {
     states: { loaded: 1 },
     rows: corrected,
   },
+  "rebased-history": oddHistory(
+    daily("AAA", DATES, { price: 50 }),
+    "warning",
+    /9 sessions .* 0.5 times/,
+    /prices: raw/,
+    {
+      dataset: dailyDataset({ end: DATES.at(-1), prices: "adjusted" }),
+      earlier: { "AAA.csv": csv(history, LAYOUT.daily) },
+      problem: { session: null, symbol: "AAA", file: "AAA.csv", severity: "warning" },
+    },
+  ),
   "unknown-symbol": oddHistory(history, "warning", /^ZZZ is listed/, /spelling/, {
     dataset: dailyDataset({ end: DATES.at(-1), symbols: ["AAA", "ZZZ"] }),
     problem: { session: null, symbol: "ZZZ", file: null, severity: "warning" },

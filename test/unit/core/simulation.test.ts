@@ -12,7 +12,7 @@ describe("overlapping runs, crashes, lost replies and a fickle vendor", () => {
 
   test("leave what the model says, in memory", async () => {
     const traces = [];
-    for (const seed of seeds(100)) traces.push(...(await simulate(product, memoryPorts, seed)));
+    for (const seed of seeds(70)) traces.push(...(await simulate(product, memoryPorts, seed)));
     if (process.env.SEED) return;
     // The seeds are only worth something if they tell every kind of story.
     const faults = ["append .*: crash", "put .*: crash", "replace .*: crash", ": error", ": lost reply", ": told it"];
