@@ -121,7 +121,8 @@ export interface Kind<S extends DerivedSettings = DerivedSettings> {
   reads(settings: S, span: Span): Reach[];
   /**
    * The dates to have partitions for, given the spans of each input's partitions that hold or ever held rows.
-   * By default, those of every input that is partitioned by date. Any other partition is emptied.
+   * By default, those of every input that is partitioned by date. A partition that exists is kept up to date even
+   * when no longer covered, so `compute` must give it no rows.
    */
   covers?(settings: S, held: (dataset: string) => Span[], now: number): Span[];
   /** Plain JSON of what a partition takes from the clock. It is recorded, and the partition is stale when it moves. */

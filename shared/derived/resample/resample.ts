@@ -3,10 +3,11 @@
 import * as z from "zod";
 import { buildCalendar } from "../../calendar/calendar.ts";
 import { datasetName, text } from "../../config/values.ts";
-import type { ColumnSpec } from "../../kinds/table.ts";
+import { BAR_TABLE } from "../../kinds/bars/columns.ts";
+import { columnsOf } from "../../kinds/table.ts";
 import { DAY } from "../../time/day.ts";
 import { parseInterval } from "../../time/interval.ts";
-import { type DerivedSettings, type NamedKind, tablesByName } from "../kind.ts";
+import { type DerivedSettings, type NamedKind, type Shape, tablesByName } from "../kind.ts";
 import { resampleQuery } from "./query.ts";
 
 export const resampleSchema = z.strictObject({
@@ -29,20 +30,10 @@ export interface ResampleSettings extends DerivedSettings {
   excludeConditions: string[];
 }
 
-const BARS: ColumnSpec[] = [
-  { name: "symbol", type: "text" },
-  { name: "ts", type: "timestamp" },
-  ...["open", "high", "low", "close", "volume"].map((name): ColumnSpec => ({ name, type: "double" })),
-  { name: "session", type: "date" },
-];
-
-const FROM_TRADES: ColumnSpec[] = [
-  { name: "vwap", type: "double" },
-  { name: "trade_count", type: "integer" },
-];
+const FROM_TRADES = columnsOf({ vwap: "double", trade_count: "integer" });
 
 export const resample: NamedKind<z.infer<typeof resampleSchema>, ResampleSettings> = {
-  resolve({ from, interval, hours, excludeConditions = [] }, { input, complain }) {
+  resolve({ from, interval, hours, excludeConditions = [] }, { input, helper, complain }) {
     const source = input("from", from, ["trades", "bars"]);
     const { name, settings, ...shape } = source;
     const has = (column: string): boolean => shape.table.columns.some((own) => own.name === column);
@@ -62,21 +53,27 @@ export const resample: NamedKind<z.infer<typeof resampleSchema>, ResampleSetting
         shape.rows === "trades" ? "Name its column under columns.condition there." : "Only trades have one.";
       complain("excludeConditions", `needs a condition column, and ${name} has none. ${remedy}`);
     }
-    const columns = shape.rows === "trades" || has("trade_count") ? [...BARS, ...FROM_TRADES] : BARS;
-    return {
+    const columns = shape.rows === "trades" || has("trade_count") ? [...BAR_TABLE, ...FROM_TRADES] : BAR_TABLE;
+    const bySession: ResampleSettings = {
       kind: "resample",
-      shape: { ...shape, rows: "bars", interval, table: { columns, unit: length === DAY ? "month" : "day" } },
+      shape: { ...shape, rows: "bars", interval, table: { columns, unit: "day" } },
       order: ["symbol", "ts"],
       inputs: tablesByName([source]),
       from,
       hours,
       excludeConditions: [...new Set(excludeConditions)].sort(),
     };
+    if (length !== DAY) return bySession;
+    // Daily bars are kept by month. A month of trades would fit no worker, and would be read again every night.
+    const sessions = helper("sessions", bySession);
+    const byMonth: Shape = { ...bySession.shape, table: { columns, unit: "month" } };
+    return { ...bySession, shape: byMonth, inputs: tablesByName([sessions]), from: sessions.name };
   },
 
   reads: ({ from }, span) => [{ dataset: from, span }],
 
   async compute({ settings, partitions, view }) {
+    if (settings.shape.table.unit === "month") return { query: `from ${view(settings.from)}` };
     const calendar = buildCalendar(settings.shape.calendar!);
     const sessions = partitions.flatMap(({ span }) =>
       calendar.sessions(Math.max(span.from, calendar.first), Math.min(span.to, calendar.last)),

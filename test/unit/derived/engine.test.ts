@@ -87,7 +87,7 @@ test("a worker that holds superseded settings stops", async () => {
 });
 
 test("the graph waits at each stage that an upstream delivery has yet to pass", async () => {
-  const lake = barsProject({ ...HOURLY, daily: resampled("hourly", "1d") });
+  const lake = barsProject({ ...HOURLY, daily: resampled("hourly", "8h") });
   await lake.run();
   lake.deliver(DAYS[0], 1);
   await lake.withLake(async (opened) => {
@@ -181,14 +181,14 @@ test("rebuild makes every past revision again, under the settings and clock of i
   lake.deliver(DAYS[0], 1);
   await runOn("2025-08-01");
   await runOn("2025-08-02");
-  lake.derive({ hourly: resampled("bars", "1d") });
+  lake.derive({ hourly: resampled("bars", "2h") });
   await runOn("2025-08-02");
   const files = [lake.bytes("historial"), lake.bytes("lago")];
   for (const folder of ["historial", "lago"]) fs.rmSync(join(lake.lake, folder, "hourly"), { recursive: true });
 
   lake.setClock("2025-08-20T12:00Z");
-  const revisions = 3 + 1 + 3 + 2;
-  expect(await rebuild(lake, "hourly")).toMatchObject({ revisions, restored: revisions, published: 2, faults: [] });
+  const revisions = 3 + 1 + 3 + 3;
+  expect(await rebuild(lake, "hourly")).toMatchObject({ revisions, restored: revisions, published: 3, faults: [] });
   expect([lake.bytes("historial"), lake.bytes("lago")]).toEqual(files);
 });
 
@@ -220,13 +220,14 @@ test("explain follows a session through each dataset above it to the vendor's by
   const { rows, revisions, upstream, omitted } = await explain(DAYS[1], 1);
   expect([rows, revisions.length, omitted]).toEqual([1, 2, 1]);
   expect(upstream).toMatchObject([
-    { dataset: "hourly", partition: `day=${DAYS[1]}`, revision: 2, readBy: "daily" },
+    { dataset: "daily.sessions", partition: `day=${DAYS[1]}`, revision: 2, readBy: "daily" },
+    { dataset: "hourly", partition: `day=${DAYS[1]}`, revision: 2, readBy: "daily.sessions" },
     {
       dataset: "bars",
       readBy: "hourly",
       deliveries: [{ file: `NOVA_${DAYS[1]}.csv`, seq: 2, sha256: sha256(corrected) }],
     },
   ]);
-  expect(fs.readFileSync(upstream[1].deliveries[0].raw)).toEqual(corrected);
+  expect(fs.readFileSync(upstream[2].deliveries[0].raw)).toEqual(corrected);
   expect((await explain(DAYS[0])).revisions).toHaveLength(1);
 });
