@@ -53,6 +53,9 @@ export async function compute(
     const computed = await kind.compute({ name, settings, partitions, connection, view: identifier });
     const names = partitions.map((partition) => partition.name);
     const counts = await materialise(connection, node, computed.query, names);
+    for (const [partition, sessions] of counts) {
+      if (sum(sessions, ({ rows }) => rows) > LIMITS.rows) throw tooManyRows(partition);
+    }
     const { files, objects } = await encode(connection, node, counts);
     const findings = findingsByPartition(node, computed, names);
     const products = recipes.map(({ partition }): Product => {
@@ -144,7 +147,6 @@ async function encode(
   const objects: StoredObject[] = [];
   for (const [partition, sessions] of counts) {
     const rows = sum(sessions, (session) => session.rows);
-    if (rows > LIMITS.rows) throw tooManyRows(partition, rows);
     const bytes = writeParquet(await take(rows), rows);
     const file = { sha256: sha256(bytes), md5: md5(bytes), bytes: bytes.length, rows };
     files.set(partition, file);
@@ -153,8 +155,8 @@ async function encode(
   return { files, objects };
 }
 
-function tooManyRows(partition: string, rows: number): Veto {
-  const message = `${partition} would hold ${grouped(rows)} rows, and a partition may hold ${grouped(LIMITS.rows)}`;
+function tooManyRows(partition: string): Veto {
+  const message = `${partition} would hold more than ${grouped(LIMITS.rows)} rows, which is the most that a partition may`;
   const remedy = "Select fewer rows, or split the dataset in two.";
   return new Veto([{ session: null, symbol: null, rule: "too-many-rows", severity: "error", message, remedy }]);
 }

@@ -3,6 +3,7 @@
 import * as z from "zod";
 import { text } from "../../config/values.ts";
 import type { ColumnSpec, Table } from "../../kinds/table.ts";
+import { LIMITS } from "../../limits.ts";
 import { ALL_TIME } from "../../partition/partitioning.ts";
 import { identifier, literal, SQL_TYPES } from "../../query/duckdb.ts";
 import { type DerivedSettings, type NamedKind, tablesByName, Veto } from "../kind.ts";
@@ -55,16 +56,16 @@ export const sql: NamedKind<z.infer<typeof sqlSchema>, SqlSettings> = {
   async compute({ settings, connection }) {
     const casts = settings.shape.table.columns.map((column) => `${stored(column)} as ${identifier(column.name)}`);
     try {
-      await connection.run(`create temp table "user's rows" as\n${settings.query}`);
-      await connection.run(
-        `create temp table "cast rows" as select ${casts.join(", ")} from "user's rows"; drop table "user's rows"`,
-      );
+      await connection.run(`create temp view "user's query" as\n${settings.query}`);
+      // One row too many is enough to refuse it, so a runaway join ends there.
+      const rows = `select ${casts.join(", ")} from "user's query" limit ${LIMITS.rows + 1}`;
+      await connection.run(`create temp table "user's rows" as ${rows}`);
     } catch (error) {
       const message = firstLines((error as Error).message);
       if (PASSING.test(message)) throw error;
       const remedy = "Change the query so that it handles these rows. The dataset keeps its last result until then.";
       throw new Veto([{ session: null, symbol: null, rule: "query-failed", severity: "error", message, remedy }]);
     }
-    return { query: 'from "cast rows"' };
+    return { query: `from "user's rows"` };
   },
 };

@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { LIMITS } from "../../../shared/limits.ts";
 import { intraday } from "../../support/bars.ts";
 import { sql } from "../../support/project.ts";
 import { barsProject, DAYS, query } from "./support.ts";
@@ -71,6 +72,18 @@ test.each([
   const lake = barsProject({ q: query(text) });
   expect((await lake.run({ datasets: ["q"] })).q.problems[0].message).toContain(message);
   expect(lake.files("lago/q")).toEqual([]);
+});
+
+test("a runaway query is stopped at the limit of rows", async () => {
+  const { rows } = LIMITS;
+  LIMITS.rows = 1000;
+  onTestFinished(() => {
+    LIMITS.rows = rows;
+  });
+  const lake = barsProject({ endless: query("from range(1000000000000)"), full: query("from range(1000)") });
+  const { endless, full } = await lake.run({ datasets: ["endless", "full"] });
+  expect(endless.problems).toMatchObject([{ rule: "too-many-rows", severity: "error" }]);
+  expect(full).toMatchObject({ rows: 1000, problems: [] });
 });
 
 test("a query over a dataset with no rows still has its result", async () => {
