@@ -1,4 +1,5 @@
 import { type CheckOutcome, type CheckResult, check } from "../../shared/check/check.ts";
+import { checkDerived } from "../../shared/check/derived.ts";
 import { chooseDatasets } from "../../shared/config/load.ts";
 import { openDataset } from "../../shared/config/settings.ts";
 import { spanOfWindow } from "../../shared/status/window.ts";
@@ -15,8 +16,10 @@ export async function checkCommand(names: string[], options: CommonOptions & { l
   await withLake({ ...options, readOnly: true }, ({ config, ports }) =>
     withProgress(async (onProgress) => {
       for (const name of chooseDatasets(config, names)) {
-        const dataset = openDataset(name, config.datasets.get(name)!);
-        datasets[name] = await check(ports, dataset, span, { limit: options.limit, onProgress });
+        const [settings, own] = [config.datasets.get(name), { limit: options.limit, onProgress }];
+        datasets[name] = settings
+          ? await check(ports, openDataset(name, settings), span, own)
+          : await checkDerived(ports, name, config.derived.get(name)!, span, own);
       }
     }),
   );

@@ -1,9 +1,11 @@
 import { userInfo } from "node:os";
 import { decide, type Receipt, type Request } from "../../shared/audit/decide.ts";
+import { refreshBelow } from "../../shared/audit/derived.ts";
 import { groupBy, sum } from "../../shared/collections.ts";
 import { chooseDatasets } from "../../shared/config/load.ts";
 import type { Settings } from "../../shared/config/settings.ts";
-import { UsageError } from "../../shared/errors.ts";
+import { withUpstream } from "../../shared/derived/graph.ts";
+import { RunError, UsageError } from "../../shared/errors.ts";
 import { kindOf } from "../../shared/kinds/kinds.ts";
 import { count, some } from "../../shared/text.ts";
 import { NO_DAY } from "../../shared/time/day.ts";
@@ -26,13 +28,25 @@ export async function decideCommand(
 ): Promise<void> {
   const { symbol, keep, reason, by = userName() } = options;
   // A lake that is not there has nothing to decide, and is not made.
-  const receipt = await withLake({ ...options, readOnly: true }, async ({ config, ports }) => {
+  await withLake({ ...options, readOnly: true }, async ({ config, ports, localPaths }) => {
     chooseDatasets(config, [dataset]);
-    const about = subjectOf(dataset, config.datasets.get(dataset)!, session, options);
-    return decide(ports, dataset, { command, about, symbol, keep, reason, by });
+    const settings = config.datasets.get(dataset);
+    if (!settings) {
+      const sources = [...withUpstream(config.derived, [dataset])].filter((name) => config.datasets.has(name));
+      throw new UsageError(
+        `${dataset} is derived, and takes no decisions. Decide on what it reads: ${sources.join(", ")}.`,
+      );
+    }
+    const about = subjectOf(dataset, settings, session, options);
+    const receipt = await decide(ports, dataset, { command, about, symbol, keep, reason, by });
+    if (!options.json) print(receiptLines(receipt).map(plain));
+    const refreshed = await refreshBelow(ports, config.derived, dataset, { localPaths }).catch((cause) => {
+      const what = `The decision is in effect in ${dataset}, but not yet in what is derived from it`;
+      throw new RunError(`${what}: ${cause.message} Run barlake run.`, { cause });
+    });
+    if (options.json) printJson({ ...receipt, refreshed });
+    else if (refreshed.length > 0) print(`Built again: ${refreshed.join(", ")}`);
   });
-  if (options.json) printJson(receipt);
-  else print(receiptLines(receipt).map(plain));
 }
 
 function userName(): string {

@@ -1,6 +1,8 @@
+import { type DerivedStory, explainWithValues } from "../../shared/audit/derived.ts";
 import { type DecisionStory, type Explanation, explain } from "../../shared/audit/explain.ts";
 import type { DeliveryStory } from "../../shared/audit/explain-deliveries.ts";
 import type { RevisionStory } from "../../shared/audit/explain-revisions.ts";
+import type { Changed } from "../../shared/audit/values.ts";
 import { chooseDatasets } from "../../shared/config/load.ts";
 import { UsageError } from "../../shared/errors.ts";
 import type { Table } from "../../shared/kinds/table.ts";
@@ -22,32 +24,43 @@ interface Options extends CommonOptions {
 
 export async function explainCommand(dataset: string, session: string | undefined, options: Options): Promise<void> {
   const { symbol, limit } = options;
-  const explanation = await withLake({ ...options, readOnly: true }, async ({ config, ports, address }) => {
-    chooseDatasets(config, [dataset]);
-    const day = readSession(dataset, (await tablesOf(config)).get(dataset)!, session);
-    return explain(ports, dataset, day, { symbol, limit, address });
-  });
+  const explanation = await withLake<Explanation | DerivedStory>(
+    { ...options, readOnly: true },
+    async ({ config, ports, address }) => {
+      chooseDatasets(config, [dataset]);
+      const day = readSession(dataset, (await tablesOf(config)).get(dataset)!, session);
+      const own = { symbol, limit, address };
+      return config.datasets.has(dataset)
+        ? explain(ports, dataset, day, own)
+        : explainWithValues(ports, dataset, day, own);
+    },
+  );
   if (options.json) printJson(explanation);
-  else print(explanationLines(explanation));
+  else print("upstream" in explanation ? derivedLines(explanation) : explanationLines(explanation));
 }
 
 function readSession(dataset: string, { unit }: Table, session: string | undefined): Day {
-  if (unit === "all" && session !== undefined) throw new UsageError(`${dataset} has no sessions: leave out the date.`);
+  const day = session === undefined ? undefined : readDate(session, "The session");
   if (unit === "all") return NO_DAY;
-  if (session === undefined) throw new UsageError("Name a session, such as 2025-06-16.");
-  return readDate(session, "The session");
+  if (day === undefined) throw new UsageError(`Name a session of ${dataset}, such as 2025-06-16.`);
+  return day;
 }
 
 const NARROW = "add --symbol, or raise --limit";
 
+function titleOf({ dataset, session, symbol }: Explanation | DerivedStory): string {
+  return paint("bold", plain([dataset, session, symbol].filter(Boolean).join(" ")));
+}
+
+function more(left: number, what: string): string[] {
+  return left > 0 ? [`  and ${count(left, `more ${what}`)}: ${NARROW}`] : [];
+}
+
 function explanationLines(explanation: Explanation): string[] {
-  const { dataset, session, symbol, state, rows, problems, deliveries, decisions, revisions, omitted } = explanation;
-  const title = paint("bold", plain([dataset, session, symbol].filter(Boolean).join(" ")));
-  const more = (left: number, what: string): string[] =>
-    left > 0 ? [`  and ${count(left, `more ${what}`)}: ${NARROW}`] : [];
+  const { symbol, state, rows, problems, deliveries, decisions, revisions, omitted } = explanation;
   const unknown = symbol === null ? "  None has arrived." : "  None holds this symbol. Symbols are case-sensitive.";
   return [
-    `${title}: ${count(rows, "row")} in the lake${state ? `; the session is ${state}` : ""}`,
+    `${titleOf(explanation)}: ${count(rows, "row")} in the lake${state ? `; the session is ${state}` : ""}`,
     ...section("Problems that stand", [...problemLines(problems), ...more(omitted.problems, "problem")]),
     ...section(
       "Deliveries",
@@ -91,22 +104,44 @@ function decisionLine({ knownAt, command, symbols, by, reason }: DecisionStory):
   return plain(`  ${knownAt}  ${command} ${symbols.length > 0 ? some(symbols) : "the session"}, by ${by}: ${reason}`);
 }
 
-function revisionLines({ revision, knownAt, file, rows, slices, from, values, truncated }: RevisionStory): string[] {
+function revisionLines(story: RevisionStory): string[] {
+  const { revision, knownAt, rows, slices, from } = story;
   const moves = Object.entries(slices).flatMap(([what, n]) => (n > 0 ? [`${count(n, "slice")} ${what}`] : []));
+  const origin = from.length > 0 ? ` from ${some(from)}` : "";
+  return [
+    plain(`  ${knownAt}  revision ${revision}: ${moves.join(", ")}${origin}; ${count(rows, "row")}`),
+    ...valueLines(story),
+  ];
+}
+
+function valueLines({ values, truncated, file }: Changed & { file: string | null }): string[] {
   const cells = (values ?? []).map(({ row, column, old, new: now }) => [
     Object.values(row).join(" "),
     column,
     `${old ?? "none"} -> ${now ?? "none"}`,
   ]);
+  return indented([
+    ...table([], cells),
+    ...(truncated ? [`and more: ${NARROW}`] : []),
+    ...(values === null ? ["The values cannot be shown: historial/ is damaged. Run barlake rebuild."] : []),
+    ...(file ? [plain(`file   ${file}`)] : []),
+  ]);
+}
+
+function derivedLines(story: DerivedStory): string[] {
+  const { kind, symbol, rows, problems, revisions, upstream, omitted } = story;
+  const revised = revisions.flatMap((revision, i) => [
+    `  ${revision.knownAt}  revision ${i + 1}: ${count(revision.rows, "row")}`,
+    ...valueLines(revision),
+  ]);
+  const origins = upstream.flatMap(({ dataset, partition, knownAt, readBy, deliveries }) => [
+    `  ${knownAt}  ${dataset} ${partition}, read by ${readBy}`,
+    ...indented(deliveries.map(({ file, seq, raw }) => plain(`${file} #${seq}  ${raw ?? ""}`))),
+  ]);
   return [
-    plain(
-      `  ${knownAt}  revision ${revision}: ${moves.join(", ")}${from.length > 0 ? ` from ${some(from)}` : ""}; ${count(rows, "row")}`,
-    ),
-    ...indented([
-      ...table([], cells),
-      ...(truncated ? [`and more: ${NARROW}`] : []),
-      ...(values === null ? ["The values cannot be shown: historial/ is damaged. Run barlake rebuild."] : []),
-      ...(file ? [plain(`file   ${file}`)] : []),
-    ]),
+    `${titleOf(story)}: ${count(rows, "row")} in the lake${symbol ? " for all symbols" : ""}, derived by ${kind}`,
+    ...section("Problems that stand", problemLines(problems)),
+    ...section("Revisions", revised),
+    ...section("Made from", [...origins, ...more(omitted, "file")]),
   ];
 }

@@ -1,6 +1,8 @@
 import { rebuild } from "../../shared/audit/rebuild.ts";
 import type { Rebuilt } from "../../shared/audit/restore.ts";
 import { chooseDatasets } from "../../shared/config/load.ts";
+import { withUpstream } from "../../shared/derived/graph.ts";
+import { rebuildDerived } from "../../shared/derived/rebuild.ts";
 import { UsageError } from "../../shared/errors.ts";
 import { readHead } from "../../shared/manifest/commit.ts";
 import { formatLog } from "../../shared/manifest/logs.ts";
@@ -15,8 +17,8 @@ const SHOWN = 10;
 
 export async function rebuildCommand(names: string[], options: CommonOptions): Promise<void> {
   const datasets: Record<string, Rebuilt> = {};
-  await withLake({ ...options, readOnly: true }, async ({ config, ports, address }) => {
-    const chosen = chooseDatasets(config, names);
+  await withLake({ ...options, readOnly: true }, async ({ config, ports, address, localPaths }) => {
+    const needed = withUpstream(config.derived, chooseDatasets(config, names));
     // Without a manifest every file would count as a stray.
     if (!(await readHead(ports, formatLog, "lake"))) {
       throw new UsageError(
@@ -24,7 +26,11 @@ export async function rebuildCommand(names: string[], options: CommonOptions): P
       );
     }
     await withProgress(async (onProgress) => {
-      for (const name of chosen) datasets[name] = await rebuild(ports, name, { onProgress });
+      for (const name of chooseDatasets(config).filter((known) => needed.has(known))) {
+        datasets[name] = config.datasets.has(name)
+          ? await rebuild(ports, name, { onProgress })
+          : await rebuildDerived(ports, name, { localPaths, onProgress });
+      }
     });
   });
   needsAttention(Object.values(datasets).some(({ faults }) => faults.length > 0));

@@ -6,10 +6,10 @@ import { revisionKey } from "../storage/keys.ts";
 import type { Entry, Ports } from "../storage/ports.ts";
 import { formatTime } from "../time/day.ts";
 import type { Focus, Moment } from "./explain.ts";
-import { changedValues, type Rows, type ValueChange } from "./values.ts";
+import { type Changed, firstChanges, type Pair, type Rows } from "./values.ts";
 
 /** A revision of the partition in which the explained rows changed. */
-export interface RevisionStory {
+export interface RevisionStory extends Changed {
   /** Counts from 1, among those shown. */
   revision: number;
   knownAt: string;
@@ -21,12 +21,9 @@ export interface RevisionStory {
   slices: { added: number; changed: number; removed: number };
   /** The vendor files that gave the new rows. */
   from: string[];
-  /** Null if a file of `historial/` is missing or damaged. Of a long slice that came or went whole, none are listed. */
-  values: ValueChange[] | null;
-  /** More values changed than `limit`. */
-  truncated: boolean;
 }
 
+/** The values of slices that came or went whole are listed only if they are this few, and this short. */
 const FEW_ROWS = 3;
 
 export async function explainRevisions(ports: Ports, focus: Focus, histories: Moment[][]): Promise<RevisionStory[]> {
@@ -59,13 +56,13 @@ async function valuesOf(
   changes: Change[],
   before: Entry<Published> | undefined,
   after: Entry<Published>,
-): Promise<Pick<RevisionStory, "values" | "truncated">> {
+): Promise<Changed> {
   const corrections = changes.filter((change) => change.before && change.after);
   const whole = changes.filter((change) => !change.before || !change.after);
   const short =
     whole.length <= FEW_ROWS ? whole.filter((change) => (change.before ?? change.after)!.rows <= FEW_ROWS) : [];
-  const values: ValueChange[] = [];
-  if (corrections.length + short.length === 0) return { values, truncated: false };
+  const listed = [...corrections, ...short];
+  if (listed.length === 0) return { values: [], truncated: false };
 
   const open = async (entry: Entry<Published> | undefined): Promise<Frame | undefined> => {
     const bytes = entry?.body.file && (await getFile(ports.store, dataset, entry.name, entry.body.file));
@@ -74,12 +71,9 @@ async function valuesOf(
   const [was, is] = [await open(before), await open(after)];
   if ((before?.body.file && !was) || (after.body.file && !is)) return { values: null, truncated: false };
   const rowsOf = (frame: Frame | undefined, claim: Claim | undefined): Rows | undefined =>
-    claim && { frame: frame!, start: claim.start, rows: claim.rows };
-  for (const change of [...corrections, ...short]) {
-    for (const value of changedValues(rowsOf(was, change.before), rowsOf(is, change.after))) {
-      if (values.length === limit) return { values, truncated: true };
-      values.push(value);
-    }
+    claim && { frame: frame!, positions: Array.from({ length: claim.rows }, (_, i) => claim.start + i) };
+  function* pairs(): Iterable<Pair> {
+    for (const change of listed) yield { before: rowsOf(was, change.before), after: rowsOf(is, change.after) };
   }
-  return { values, truncated: false };
+  return firstChanges(pairs(), limit);
 }

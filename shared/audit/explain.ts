@@ -1,9 +1,9 @@
 /** Everything behind one session of a dataset that has a source: deliveries, verdicts, decisions and revisions. */
 
 import { UsageError } from "../errors.ts";
-import { listHeads, readPasts } from "../manifest/commit.ts";
+import { readHeads, readPasts } from "../manifest/commit.ts";
 import { readDoc } from "../manifest/doc.ts";
-import { type Decision, decisionLog, type Revision, revisionLog } from "../manifest/logs.ts";
+import { type Decision, decisionLog, NO_SESSION, type Revision, revisionLog } from "../manifest/logs.ts";
 import { readLedger } from "../partition/inputs.ts";
 import type { Claim, Part } from "../partition/ledger.ts";
 import { overlap, spanOf } from "../partition/partitioning.ts";
@@ -67,7 +67,7 @@ export interface Moment {
   findings: Finding[];
 }
 
-const LIMIT = 20;
+export const LIMIT = 20;
 
 export async function explain(ports: Ports, dataset: string, day: Day, options: ExplainOptions): Promise<Explanation> {
   const { symbol, limit = LIMIT, address } = options;
@@ -125,19 +125,14 @@ async function momentsOf(ports: Ports, { dataset, covers }: Focus, entries: Entr
 }
 
 async function explainDecisions(ports: Ports, focus: Focus, latest: Moment[]): Promise<DecisionStory[]> {
-  const heads = await listHeads(ports, decisionLog(focus.dataset));
-  const stories: DecisionStory[] = [];
-  for (const { entry } of latest) {
-    for (const { rulings, knownAt, command, reason, by } of await readDecisions(
-      ports,
-      focus.dataset,
-      heads.get(entry.name),
-    )) {
+  const names = [...latest.map(({ entry }) => entry.name), NO_SESSION];
+  const heads = await readHeads(ports, decisionLog(focus.dataset), names);
+  const decisions = (await Promise.all(heads.map((head) => readDecisions(ports, focus.dataset, head)))).flat();
+  return decisions
+    .sort((a, b) => a.knownAt - b.knownAt)
+    .flatMap(({ rulings, knownAt, command, reason, by }) => {
       const own = rulings.filter(focus.covers);
-      if (own.length === 0) continue;
       const symbols = [...new Set(own.flatMap(({ symbol }) => symbol ?? []))].slice(0, focus.limit);
-      stories.push({ command, reason, by, knownAt: formatTime(knownAt), symbols });
-    }
-  }
-  return stories;
+      return own.length === 0 ? [] : [{ command, reason, by, knownAt: formatTime(knownAt), symbols }];
+    });
 }

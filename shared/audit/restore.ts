@@ -1,8 +1,8 @@
 /** What the rebuilds of all kinds share: putting objects back, and making `lago/` show them. */
 
 import { posix } from "node:path";
-import { survey } from "../check/survey.ts";
-import { batches } from "../collections.ts";
+import { type Survey, survey } from "../check/survey.ts";
+import { batches, remember } from "../collections.ts";
 import { sha256 } from "../hash.ts";
 import { getFile } from "../partition/file.ts";
 import { ALL_TIME } from "../partition/partitioning.ts";
@@ -48,18 +48,24 @@ export async function restore(store: Store, objects: StoredObject[]): Promise<nu
 /** Publishing holds a batch's files in memory. */
 const PUBLISHED = { items: 500, weight: 64 * 2 ** 20 };
 
-export async function republish(ports: Ports, dataset: string, report: Rebuilt): Promise<void> {
-  const { expected, outlets } = await survey(ports, dataset, ALL_TIME);
+/** The keys of `lago/` and `indice/` that are missing or changed, by partition. */
+function wronglyShown({ expected, outlets }: Survey): Map<string, string[]> {
   const wrong = new Map<string, string[]>();
   for (const { outlet, shown } of outlets) {
     const md5s = new Map(shown.map(({ key, md5 }) => [key, md5]));
     for (const [partition, file] of expected) {
       const key = outlet.key(partition);
-      if (md5s.get(key) !== outlet.md5(partition, file)) wrong.set(partition, [...(wrong.get(partition) ?? []), key]);
+      if (md5s.get(key) !== outlet.md5(partition, file)) remember(wrong, partition, () => []).push(key);
     }
   }
+  return wrong;
+}
+
+export async function republish(ports: Ports, dataset: string, report: Rebuilt): Promise<void> {
+  const found = await survey(ports, dataset, ALL_TIME);
+  const { expected, outlets } = found;
   const ready: string[] = [];
-  for (const [partition, keys] of wrong) {
+  for (const [partition, keys] of wronglyShown(found)) {
     if (await getFile(ports.store, dataset, partition, expected.get(partition)!)) {
       ready.push(partition);
       report.published += keys.length;

@@ -61,18 +61,22 @@ function everyRow(fault: string, names: string[], holds: (...values: number[]) =
   });
 }
 
-function distinctRows(): Check {
+/** With no `key`, rows are compared whole. */
+export function distinctRows(key?: string[]): Check {
   return {
     name: "duplicates",
     passes: "no row is there twice",
     fails: (rows) => count(rows, "duplicate row"),
     remedy: MEND,
-    file({ key, frame }, fail) {
-      const columns = frame.fields.map(({ name, type }) => (type === "text" ? frame.texts(name) : frame.numbers(name)));
+    file({ key: file, frame }, fail) {
+      const fields = frame.fields.filter(({ name }) => key?.includes(name) ?? true);
+      const columns = fields.map(({ name, type }) =>
+        type === "text" || type === "boolean" ? frame.texts(name) : frame.numbers(name),
+      );
       const seen = new Set<string>();
       for (let i = 0; i < frame.rows; i++) {
         const row = JSON.stringify(columns.map((column) => column[i]));
-        if (seen.has(row)) fail(() => about(key, frame, i, "repeats an earlier one"));
+        if (seen.has(row)) fail(() => about(file, frame, i, "repeats an earlier one"));
         seen.add(row);
       }
     },
@@ -80,5 +84,5 @@ function distinctRows(): Check {
 }
 
 function about(file: string, frame: Frame, i: number, fault: string): Failure {
-  return { file, symbol: frame.texts("symbol")[i], message: `row ${i + 1} ${fault}` };
+  return { file, symbol: frame.texts("symbol")[i] || undefined, message: `row ${i + 1} ${fault}` };
 }

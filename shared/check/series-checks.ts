@@ -39,7 +39,7 @@ export function failRows(slice: SeriesSlice, fail: Fail, faultOf: (i: number) =>
 function barsPerSession({ enforced, overruled }: Terms, { calendar, interval }: Grid): Check {
   return {
     name: "bars-per-session",
-    passes: enforced.whole ? "every symbol has the calendar's bars in each session" : "the settings allow missing bars",
+    passes: enforced.whole ? "every symbol has the calendar's bars in each session" : "bars may be missing here",
     fails: (slices) => `${count(slices, "slice")} with bars missing`,
     remedy: MEND,
     slice({ rows: { ts }, symbol, session, from, to }, fail) {
@@ -56,12 +56,13 @@ function barsPerSession({ enforced, overruled }: Terms, { calendar, interval }: 
   };
 }
 
-function insideSession({ calendar, interval, extendedHours }: Grid): Check {
+function insideSession({ calendar, interval, outside }: Grid): Check {
   function faultAt(hours: Session | undefined, time: number): string | undefined {
     if (!hours) return `is on a day when ${calendar.name} has no session`;
     if (interval > 0 && barIndex(hours, interval, time) >= 0) return undefined;
     if (inRegularHours(hours, time)) return interval > 0 ? "is not when a bar starts" : undefined;
-    const kept = extendedHours && within(time / DAY, DATES) && withinExtendedHours(hours, time);
+    if (outside === "anywhere") return undefined;
+    const kept = outside === "extended" && within(time / DAY, DATES) && withinExtendedHours(hours, time);
     return kept && calendar.dayAt(time) === hours.day ? undefined : "is outside the session";
   }
   return {

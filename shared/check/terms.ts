@@ -8,7 +8,7 @@ export function termsOf({ calendar, interval, settings }: Dataset, { partitions 
   const refuses = (rule: keyof typeof settings.rules): boolean => settings.rules[rule].severity === "error";
   const overruled = new Set(partitions.flatMap(({ summary }) => summary.overruled ?? []).map(spotKey));
   return {
-    grid: { calendar, interval, extendedHours: settings.extendedHours === "keep" },
+    grid: { calendar, interval, outside: settings.extendedHours === "keep" ? "extended" : "never" },
     enforced: {
       whole: settings.missingBars === "reject" && refuses("missing-bars"),
       consistent: refuses("inconsistent-ohlc"),

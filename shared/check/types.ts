@@ -4,10 +4,13 @@ import type { Rows } from "../partition/rows.ts";
 import type { Day } from "../time/day.ts";
 import type { Frame } from "./frame.ts";
 
+/** Where rows may lie outside regular hours. */
+export type Outside = "never" | "extended" | "anywhere";
+
 /** What the rows of a series must be like. */
 export interface Terms {
   /** Undefined where the table has no calendar. Trades have an interval of 0. */
-  grid?: { calendar: Calendar; interval: number; extendedHours: boolean } | undefined;
+  grid?: { calendar: Calendar; interval: number; outside: Outside } | undefined;
   /** The rules that refuse, and so must hold of every slice that no person overruled. */
   enforced: { whole: boolean; consistent: boolean; positive: boolean; volume: boolean };
   overruled(session: Day, symbol: string): boolean;

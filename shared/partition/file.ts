@@ -63,7 +63,7 @@ export async function getFile(
   store: Store,
   dataset: string,
   partition: string,
-  file: RevisionFile,
+  file: Pick<RevisionFile, "sha256">,
 ): Promise<Uint8Array | undefined> {
   const bytes = await store.get(revisionKey(dataset, partition, file.sha256));
   return bytes && sha256(bytes) === file.sha256 ? bytes : undefined;
