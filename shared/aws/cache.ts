@@ -12,8 +12,8 @@ import type { Store } from "../storage/ports.ts";
 const HASHED_NAME = /[\w=-]*([0-9a-f]{64})(\.\w+)?$/;
 
 /** Copies objects that never change to this user's cache, which may be deleted at any time, and gives their paths. */
-export async function cachedPaths(store: Store, keys: string[]): Promise<string[]> {
-  const root = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "barlake", "objects");
+export async function cachedPaths(store: Store, keys: string[], folder?: string): Promise<string[]> {
+  const root = folder ?? join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "barlake", "objects");
   // Market data is licensed: other users of the machine are not to read it.
   fs.mkdirSync(root, { recursive: true, mode: 0o700 });
 

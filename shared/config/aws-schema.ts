@@ -20,3 +20,7 @@ export const awsSchema = z
   .describe("Settings of the deployed stack.");
 
 export type AwsConfig = z.infer<typeof awsSchema>;
+
+export function stackNameOf({ aws }: { aws?: AwsConfig | undefined }): string {
+  return (aws ?? awsSchema.parse({})).stack;
+}

@@ -74,7 +74,7 @@ function offsetOf(document: Document, path: PropertyKey[]): number {
 }
 
 /** The named datasets, or all of them: first those with a source, then the derived, each after all that it reads. */
-export function chooseDatasets(config: Config, names: string[] = []): string[] {
+export function chooseDatasets(config: Pick<Config, "datasets" | "derived">, names: string[] = []): string[] {
   const derived = [...config.derived].filter(([, { owner }]) => !owner).map(([name]) => name);
   const known = [...config.datasets.keys(), ...derived];
   const unknown = names.find((name) => !known.includes(name));

@@ -1,0 +1,112 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { CloudFormationClient, DescribeStacksCommand } from "@aws-sdk/client-cloudformation";
+import { App } from "aws-cdk-lib";
+import { BarlakeStack, readLake } from "../infra/index.ts";
+import { DESCRIPTION } from "../infra/stack.ts";
+import { awsClient } from "../shared/aws/client.ts";
+import { awsPorts } from "../shared/aws/ports.ts";
+import { readStack } from "../shared/aws/stack.ts";
+import { awsSchema, stackNameOf } from "../shared/config/aws-schema.ts";
+import { type Config, loadConfig } from "../shared/config/load.ts";
+import { recordDerived, refuseChangeOfSide } from "../shared/derived/settings.ts";
+import { RunError, UsageError } from "../shared/errors.ts";
+import { checkFormat } from "../shared/manifest/format.ts";
+import { recordSettings } from "../shared/manifest/settings.ts";
+import { withoutVendor } from "../shared/nightly/scratch.ts";
+import { guardSettings } from "../shared/steps/preview.ts";
+import type { Ports } from "../shared/storage/ports.ts";
+import type { CommonOptions } from "./options.ts";
+import { note, print, printJson } from "./terminal.ts";
+
+interface Options extends CommonOptions {
+  confirm?: boolean;
+  yes?: boolean;
+  bootstrap?: boolean;
+  out?: string;
+}
+
+export async function deployCommand(cdkOptions: string[], options: Options): Promise<void> {
+  const config = loadConfig(options.config);
+  const stack = options.stack ?? stackNameOf(config);
+  const { error } = awsSchema.safeParse({ stack });
+  if (error) throw new UsageError(`The stack's name "${stack}" ${error.issues[0]!.message}.`);
+  if (options.out) {
+    const template = await synthesise(config, stack, resolve(options.out));
+    return options.json ? printJson({ stack, template }) : print(`Wrote ${template}`);
+  }
+
+  const existing = await isDeployed(stack);
+  if (existing) await guard(awsPorts(await readStack(stack)), config, options.confirm === true);
+  const assembly = fs.mkdtempSync(join(tmpdir(), "barlake-deploy-"));
+  try {
+    await synthesise(config, stack, assembly);
+    if (options.bootstrap) await cdk("bootstrap", assembly, []);
+    await cdk("deploy", assembly, [...(options.yes ? ["--require-approval", "never"] : []), ...cdkOptions]);
+  } finally {
+    fs.rmSync(assembly, { recursive: true, force: true });
+  }
+
+  // Only now, so that a deployment that fails leaves the old settings in force with the old code.
+  const outputs = await readStack(stack);
+  const ports = awsPorts(outputs);
+  for (const [name, settings] of config.datasets) await recordSettings(ports, name, settings);
+  for (const [name, settings] of config.derived) await recordDerived(ports, name, settings);
+  const inbox = `s3://${outputs.bucket}/entrada/`;
+  if (options.json) return printJson({ stack, inbox, ...outputs });
+  print([
+    `${stack} is deployed. Vendors' files go to ${inbox}`,
+    `To load what is there now: barlake run --stack ${stack}`,
+    ...(config.aws?.email && !existing ? [`Alerts begin once the link sent to ${config.aws.email} is confirmed.`] : []),
+  ]);
+}
+
+/** Deploying over a stack that is not ours would remove all that it holds. */
+async function isDeployed(StackName: string): Promise<boolean> {
+  const client = awsClient(CloudFormationClient, { maxAttempts: 2 });
+  const reply = await client.send(new DescribeStacksCommand({ StackName })).catch((error) => {
+    if (error.name !== "ValidationError") throw error;
+  });
+  const found = reply?.Stacks?.[0];
+  // A change set that was never executed leaves an empty stack.
+  if (!found || found.StackStatus === "REVIEW_IN_PROGRESS") return false;
+  if (found.Description === DESCRIPTION) return (found.Outputs ?? []).length > 0;
+  throw new UsageError(
+    `The stack ${StackName} exists, and barlake deploy did not make it. Choose another name with aws.stack or --stack.`,
+  );
+}
+
+async function guard(ports: Ports, config: Config, confirmed: boolean): Promise<void> {
+  await checkFormat(ports);
+  for (const name of config.derived.keys()) await refuseChangeOfSide(ports, name, "derived");
+  for (const [name, settings] of config.datasets) {
+    await refuseChangeOfSide(ports, name, "sourced");
+    if (!confirmed) await guardSettings(withoutVendor(ports), name, settings);
+  }
+}
+
+/** Returns the template's path. */
+async function synthesise(config: Config, stack: string, outdir: string): Promise<string> {
+  const app = new App({ outdir });
+  new BarlakeStack(app, stack, { lake: await readLake(config) });
+  return app.synth().getStackByName(stack).templateFullPath;
+}
+
+async function cdk(command: string, assembly: string, options: string[]): Promise<void> {
+  const program = createRequire(import.meta.url).resolve("aws-cdk/bin/cdk");
+  note(`Running cdk ${command}`);
+  // In the assembly's folder, where no cdk.json of the user's applies. All that it prints is progress.
+  const child = spawn(process.execPath, [program, command, "--app", assembly, "--no-notices", ...options], {
+    cwd: assembly,
+    stdio: ["inherit", 2, 2],
+    env: { CDK_DISABLE_CLI_TELEMETRY: "true", ...process.env },
+  });
+  const [status] = await once(child, "close");
+  if (status === 0) return;
+  const hints = "A first deployment to an account and region needs --bootstrap, and one with no terminal needs --yes.";
+  throw new RunError(`cdk ${command} failed, for the reason above. The lake's settings were not changed. ${hints}`);
+}

@@ -1,0 +1,87 @@
+/** What each function may do. Nothing here can delete outside `lago/` and `indice/`, or change an item in place. */
+
+import { ArnFormat, Stack } from "aws-cdk-lib";
+import { PolicyStatement } from "aws-cdk-lib/aws-iam";
+import type { Construct } from "constructs";
+import type { SourceSettings } from "../shared/config/source-schema.ts";
+import { ARRIVALS_PREFIX, RUNS_PREFIX } from "../shared/nightly/notes.ts";
+import { PREFIX } from "./prefixes.ts";
+import type { Storage } from "./storage.ts";
+
+export interface Access {
+  manifest?: "read" | "append";
+  get?: string[];
+  put?: string[];
+  remove?: string[];
+  /** Where its files come from: to see their names, or to read them too. */
+  sources?: "list" | "read";
+}
+
+const { raw, quarantine, history, lake, index, docs, work, reports } = PREFIX;
+const outlets = [lake, index];
+
+export const ACCESS = {
+  // It reads crudo/ and historial/ to find a new basis, and to see what new settings would change.
+  plan: { manifest: "append", get: [docs, work, raw, history], put: [docs, RUNS_PREFIX], sources: "list" },
+  fetch: { manifest: "append", get: [docs, RUNS_PREFIX], put: [raw, RUNS_PREFIX], sources: "read" },
+  validate: { manifest: "append", get: [docs, raw, RUNS_PREFIX], put: [docs, work, quarantine] },
+  write: {
+    manifest: "append",
+    get: [docs, work, raw, history, ...outlets],
+    put: [docs, history, quarantine, RUNS_PREFIX, ...outlets],
+    remove: outlets,
+  },
+  derive: {
+    manifest: "append",
+    get: [docs, work, history, ...outlets],
+    put: [docs, work, history, ...outlets],
+    remove: outlets,
+  },
+  judge: { manifest: "append", get: [docs, RUNS_PREFIX, raw, history, lake], put: [docs, RUNS_PREFIX, reports] },
+  trigger: { put: [ARRIVALS_PREFIX] },
+} satisfies Record<string, Access>;
+
+export function allow(actions: string[], resources: string[], conditions?: Record<string, unknown>): PolicyStatement {
+  return new PolicyStatement({ actions, resources, ...(conditions && { conditions }) });
+}
+
+export function storageStatements({ bucket, table }: Storage, access: Access): PolicyStatement[] {
+  const { manifest, get, put, remove } = access;
+  const under = (prefixes: string[]): string[] => prefixes.map((prefix) => bucket.arnForObjects(`${prefix}*`));
+  const items = ["dynamodb:BatchGetItem", "dynamodb:Query", ...(manifest === "append" ? ["dynamodb:PutItem"] : [])];
+  return [
+    manifest && allow(items, [table.tableArn]),
+    // Without ListBucket on the whole bucket, a missing key reads as forbidden.
+    get && allow(["s3:ListBucket"], [bucket.bucketArn]),
+    get && allow(["s3:GetObject"], under(get)),
+    put && allow(["s3:PutObject"], under(put)),
+    remove && allow(["s3:DeleteObject"], under(remove)),
+  ].filter((statement) => statement !== undefined);
+}
+
+export function sourceStatements(storage: Storage, source: SourceSettings, need: "list" | "read"): PolicyStatement[] {
+  const reads = need === "read";
+  const getting = ["s3:GetObject", "s3:GetObjectVersion"];
+  if (source.type === "files") {
+    const { bucket } = storage;
+    return [
+      allow(["s3:ListBucketVersions"], [bucket.bucketArn], { StringLike: { "s3:prefix": `${PREFIX.inbox}*` } }),
+      ...(reads ? [allow(getting, [bucket.arnForObjects(`${PREFIX.inbox}*`)])] : []),
+    ];
+  }
+  // Listing an API asks it nothing.
+  if (source.secret) return reads || source.type === "s3" ? [secretStatement(storage, source.secret)] : [];
+  if (source.type !== "s3" || source.endpoint) return [];
+  const arn = `arn:${Stack.of(storage).partition}:s3:::${source.bucket}`;
+  const objects = source.path.map((path) => `${arn}/${path.split(/[{*?$]/)[0]}*`);
+  return [allow(["s3:ListBucket"], [arn]), ...(reads ? [allow(["s3:GetObject"], objects)] : [])];
+}
+
+function secretStatement(scope: Construct, secret: string): PolicyStatement {
+  const where = { service: "secretsmanager", resource: "secret", arnFormat: ArnFormat.COLON_RESOURCE_NAME };
+  // A secret's ARN ends in six characters that its name does not tell.
+  const resources = secret.startsWith("arn:")
+    ? [secret, `${secret}-??????`]
+    : [Stack.of(scope).formatArn({ ...where, resourceName: `${secret}-??????` })];
+  return allow(["secretsmanager:GetSecretValue"], resources);
+}

@@ -1,0 +1,20 @@
+/** The app behind `npx cdk`. Name a configuration with `-c config=FILE` or BARLAKE_CONFIG. */
+
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { App } from "aws-cdk-lib";
+import { stackNameOf } from "../shared/config/aws-schema.ts";
+import { UsageError } from "../shared/errors.ts";
+import { packageRoot } from "./bundles.ts";
+import { BarlakeStack, readLake } from "./index.ts";
+
+const app = new App();
+const fallback = existsSync("barlake.yaml") ? "barlake.yaml" : join(packageRoot(), "examples/nova/barlake.yaml");
+try {
+  const lake = await readLake(app.node.tryGetContext("config") ?? (process.env.BARLAKE_CONFIG || fallback));
+  new BarlakeStack(app, stackNameOf(lake.config), { lake });
+} catch (error) {
+  if (!(error instanceof UsageError)) throw error;
+  console.error(`error: ${error.message}`);
+  process.exit(2);
+}

@@ -1,0 +1,101 @@
+import { join } from "node:path";
+import { CfnOutput, Stack, Token } from "aws-cdk-lib";
+import type { ITable } from "aws-cdk-lib/aws-dynamodb";
+import type { IManagedPolicy } from "aws-cdk-lib/aws-iam";
+import type { IBucket } from "aws-cdk-lib/aws-s3";
+import type { ITopic } from "aws-cdk-lib/aws-sns";
+import type { IStateMachine } from "aws-cdk-lib/aws-stepfunctions";
+import { Construct } from "constructs";
+import { awsSchema } from "../shared/config/aws-schema.ts";
+import { type Config, loadConfig } from "../shared/config/load.ts";
+import { UsageError } from "../shared/errors.ts";
+import type { Table } from "../shared/kinds/table.ts";
+import { tablesOf } from "../shared/tables.ts";
+import { Alarms } from "./alarms.ts";
+import { packageRoot } from "./bundles.ts";
+import { Catalog } from "./catalog.ts";
+import type { Site } from "./functions.ts";
+import { acknowledgeRules } from "./nag.ts";
+import { Pipeline } from "./pipeline.ts";
+import { Storage } from "./storage.ts";
+import { Triggers } from "./triggers.ts";
+
+/** A barlake.yaml, with the columns of each dataset. */
+export interface LakeDefinition {
+  config: Config;
+  tables: Map<string, Table>;
+}
+
+/** Apart from the construct because it must wait: only DuckDB can tell the columns of a query. */
+export async function readLake(config: string | Config = "barlake.yaml"): Promise<LakeDefinition> {
+  const loaded = typeof config === "string" ? loadConfig(config) : config;
+  return { config: loaded, tables: await tablesOf(loaded) };
+}
+
+export interface BarlakeProps {
+  /** From `await readLake("barlake.yaml")`. */
+  lake: LakeDefinition;
+  /** Names the Athena database and workgroup, the metrics and the alerts. Default: the stack's name. */
+  name?: string;
+  /** Whether to add the outputs by which `--stack` finds the lake. Only one lake in a stack can. Default: true. */
+  outputs?: boolean;
+  /** The folder of the functions' bundles. Default: those of the installed package. */
+  bundles?: string;
+}
+
+/** A whole lake: storage, the pipeline, what starts it, Athena's tables, and alarms. */
+export class Barlake extends Construct {
+  readonly bucket: IBucket;
+  readonly table: ITable;
+  readonly stateMachine: IStateMachine;
+  readonly topic: ITopic;
+  readonly readerPolicy: IManagedPolicy;
+
+  constructor(scope: Construct, id: string, props: BarlakeProps) {
+    super(scope, id);
+    const { config, tables } = props.lake;
+    const { name = Stack.of(this).stackName, bundles = join(packageRoot(), "dist", "bundles") } = props;
+    if (Token.isUnresolved(name) || !/^[A-Za-z][\w-]{0,127}$/.test(name)) {
+      throw new UsageError('Give the Barlake construct a name of letters, digits, _ and -, such as name: "barlake".');
+    }
+    refuseUndeployable(config);
+    const storage = new Storage(this, "Storage");
+    const site: Site = { name, config, aws: config.aws ?? awsSchema.parse({}), storage, bundles };
+    const alarms = new Alarms(this, "Alarms", site);
+    const { stateMachine } = new Pipeline(this, "Pipeline", site, alarms.topic);
+    alarms.watch(stateMachine, new Triggers(this, "Triggers", site, stateMachine).deadLetters);
+    const catalog = new Catalog(this, "Catalog", site, tables);
+    acknowledgeRules(this);
+
+    this.bucket = storage.bucket;
+    this.table = storage.table;
+    this.stateMachine = stateMachine;
+    this.topic = alarms.topic;
+    this.readerPolicy = catalog.readerPolicy;
+    const outputs = {
+      Bucket: this.bucket.bucketName,
+      Table: this.table.tableName,
+      StateMachine: stateMachine.stateMachineArn,
+      Topic: this.topic.topicArn,
+      Database: catalog.databaseName,
+      WorkGroup: catalog.workGroupName,
+      ReaderPolicy: this.readerPolicy.managedPolicyArn,
+    };
+    for (const [key, value] of props.outputs === false ? [] : Object.entries(outputs)) {
+      new CfnOutput(this, `${key}Output`, { key, value });
+    }
+  }
+}
+
+/** A function has no environment of the user's, and a key must not go into the template. */
+function refuseUndeployable({ datasets, file }: Config): void {
+  for (const [name, { source }] of datasets) {
+    if (source.type === "files" || source.secret) continue;
+    if (!(source.type === "s3" ? source.accessKeyEnv || source.endpoint : source.type === "fmp" || source.keyEnv))
+      continue;
+    throw new UsageError(
+      `${file}: datasets.${name}.source needs a key, and on AWS there is no environment to take it from. ` +
+        "Keep it in Secrets Manager, and name the secret under source.secret.",
+    );
+  }
+}

@@ -1,0 +1,26 @@
+/** The functions' code. It is bundled when the package is built, so synthesis only copies files. */
+
+import fs from "node:fs";
+import { createRequire } from "node:module";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { Code } from "aws-cdk-lib/aws-lambda";
+import { UsageError } from "../shared/errors.ts";
+
+export function packageRoot(): string {
+  return dirname(createRequire(import.meta.url).resolve("barlake/package.json"));
+}
+
+/** Lends `use` a handler's bundle, with whatever `add` puts beside it. A function copies its code as it is made. */
+export function withCode<T>(bundle: string, add: ((folder: string) => void) | undefined, use: (code: Code) => T): T {
+  if (!fs.existsSync(bundle)) throw new UsageError(`${bundle} does not exist. Build barlake with npm run build.`);
+  if (!add) return use(Code.fromAsset(bundle));
+  const folder = fs.mkdtempSync(join(tmpdir(), "barlake-code-"));
+  try {
+    fs.cpSync(bundle, folder, { recursive: true });
+    add(folder);
+    return use(Code.fromAsset(folder));
+  } finally {
+    fs.rmSync(folder, { recursive: true, force: true });
+  }
+}

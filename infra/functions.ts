@@ -1,0 +1,76 @@
+import { join } from "node:path";
+import { Duration, RemovalPolicy, Size } from "aws-cdk-lib";
+import * as iam from "aws-cdk-lib/aws-iam";
+import * as lambda from "aws-cdk-lib/aws-lambda";
+import * as logs from "aws-cdk-lib/aws-logs";
+import type { Construct } from "constructs";
+import type { Config } from "../shared/config/load.ts";
+import { METRICS_NAMESPACE } from "../shared/nightly/messages.ts";
+import { ACCESS, type Access, sourceStatements, storageStatements } from "./access.ts";
+import { withCode } from "./bundles.ts";
+import type { Storage } from "./storage.ts";
+
+/** What the small constructs need to know of the whole. */
+export interface Site {
+  name: string;
+  config: Config;
+  aws: NonNullable<Config["aws"]>;
+  storage: Storage;
+  bundles: string;
+}
+
+export interface FunctionOptions {
+  memory?: number;
+  timeout?: Duration;
+  /** Gibibytes of /tmp. */
+  disk?: number;
+  environment?: Record<string, string>;
+  /** Puts more files beside the bundle. */
+  add?: (folder: string) => void;
+}
+
+export function logGroup(scope: Construct, id: string): logs.LogGroup {
+  return new logs.LogGroup(scope, id, {
+    retention: logs.RetentionDays.THREE_MONTHS,
+    removalPolicy: RemovalPolicy.DESTROY,
+  });
+}
+
+/** A function for one of `lambdas/`, with a role and a log of its own. */
+export function handlerFunction(
+  scope: Construct,
+  { name, config, aws, storage, bundles }: Site,
+  handler: keyof typeof ACCESS,
+  { memory = aws.memory, timeout = Duration.minutes(15), disk, environment, add }: FunctionOptions = {},
+): lambda.Function {
+  const id = handler[0]!.toUpperCase() + handler.slice(1);
+  const log = logGroup(scope, `${id}Log`);
+  const role = new iam.Role(scope, `${id}Role`, { assumedBy: new iam.ServicePrincipal("lambda.amazonaws.com") });
+  log.grantWrite(role);
+  const access: Access = ACCESS[handler];
+  const { sources } = access;
+  const ofSources = sources
+    ? [...config.datasets.values()].flatMap(({ source }) => sourceStatements(storage, source, sources))
+    : [];
+  for (const statement of [...storageStatements(storage, access), ...ofSources]) role.addToPolicy(statement);
+
+  const props = {
+    description: `barlake: ${handler}`,
+    runtime: lambda.Runtime.NODEJS_24_X,
+    architecture: lambda.Architecture.ARM_64,
+    handler: "index.handler",
+    memorySize: memory,
+    timeout,
+    ...(disk && { ephemeralStorageSize: Size.gibibytes(disk) }),
+    role,
+    logGroup: log,
+    environment: {
+      BUCKET: storage.bucket.bucketName,
+      TABLE: storage.table.tableName,
+      POWERTOOLS_SERVICE_NAME: name,
+      POWERTOOLS_METRICS_NAMESPACE: METRICS_NAMESPACE,
+      ...environment,
+    },
+  };
+  return withCode(join(bundles, handler), add, (code) => new lambda.Function(scope, id, { ...props, code }));
+}

@@ -1,0 +1,91 @@
+/** Athena's tables. They read the symlinks in `indice/`, and find partitions by projection, with no crawler. */
+
+import type { CfnTable } from "aws-cdk-lib/aws-glue";
+import type { Config } from "../shared/config/load.ts";
+import { tableName } from "../shared/config/resolve.ts";
+import { withUpstream } from "../shared/derived/graph.ts";
+import type { ColumnSpec, Table } from "../shared/kinds/table.ts";
+import { WHOLE } from "../shared/partition/partitioning.ts";
+import { indexPrefix } from "../shared/storage/keys.ts";
+
+type TableInput = CfnTable.TableInputProperty;
+
+/** The first and last date that a dataset can hold. With no `end`, it goes on. */
+export interface Life {
+  start: string;
+  end?: string | undefined;
+}
+
+interface Projection {
+  key: { name: string; type: string };
+  /** The folder's name before its `=`. */
+  folder: string;
+  settings: Record<string, string>;
+}
+
+const TYPES: Record<ColumnSpec["type"], string> = {
+  text: "string",
+  date: "date",
+  timestamp: "timestamp",
+  double: "double",
+  integer: "bigint",
+  boolean: "boolean",
+};
+
+/** A derived dataset that does not say lies within the lives of its sources. */
+export function lifeOf({ datasets, derived }: Config, dataset: string): Life {
+  const starts = [...withUpstream(derived, [dataset])].flatMap((name) => datasets.get(name)?.start ?? []);
+  return datasets.get(dataset) ?? { start: derived.get(dataset)?.shape.start ?? starts.sort()[0] ?? "1970-01-01" };
+}
+
+/** `root` is `s3://bucket/`. */
+export function currentTable(root: string, dataset: string, { columns, unit }: Table, life: Life): TableInput {
+  const [name, location] = [tableName(dataset), root + indexPrefix(dataset)];
+  if (unit === "all") return symlinkTable(name, `${location}${WHOLE}/`, columns);
+  const format = unit === "day" ? "yyyy-MM-dd" : "yyyy-MM";
+  const range = `${life.start.slice(0, format.length)},${life.end?.slice(0, format.length) ?? "NOW"}`;
+  // A day's folder stands for its session, so that the filter people write anyway prunes.
+  const isSession = unit === "day" && columns.some((column) => column.name === "session");
+  const key = isSession ? { name: "session", type: "date" } : { name: unusedName(unit, columns), type: "string" };
+  const own = columns.filter((column) => column.name !== key.name);
+  return symlinkTable(name, location, own, { key, folder: unit, settings: { type: "date", format, range } });
+}
+
+export function snapshotsTable(root: string, dataset: string, { columns }: Table): TableInput {
+  const key = { name: unusedName("snapshot", columns), type: "string" };
+  const projection = { key, folder: "snapshot", settings: { type: "injected" } };
+  return symlinkTable(
+    `${tableName(dataset)}_snapshots`,
+    root + indexPrefix(`snapshots.${dataset}`),
+    columns,
+    projection,
+  );
+}
+
+function unusedName(name: string, columns: ColumnSpec[]): string {
+  return columns.some((column) => column.name.toLowerCase() === name) ? unusedName(`${name}_`, columns) : name;
+}
+
+function symlinkTable(name: string, location: string, columns: ColumnSpec[], projection?: Projection): TableInput {
+  return {
+    name,
+    tableType: "EXTERNAL_TABLE",
+    parameters: { EXTERNAL: "TRUE", ...(projection && parametersOf(projection, location)) },
+    partitionKeys: projection ? [projection.key] : [],
+    storageDescriptor: {
+      location,
+      columns: columns.map((column) => ({ name: column.name.toLowerCase(), type: TYPES[column.type] })),
+      inputFormat: "org.apache.hadoop.hive.ql.io.SymlinkTextInputFormat",
+      outputFormat: "org.apache.hadoop.hive.ql.io.HiveIgnoreKeyTextOutputFormat",
+      serdeInfo: { serializationLibrary: "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe" },
+    },
+  };
+}
+
+function parametersOf({ key, folder, settings }: Projection, location: string): Record<string, string> {
+  return {
+    "projection.enabled": "true",
+    ...Object.fromEntries(Object.entries(settings).map(([name, value]) => [`projection.${key.name}.${name}`, value])),
+    "storage.location.template": `${location}${folder}=\${${key.name}}/`,
+  };
+}

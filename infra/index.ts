@@ -1,0 +1,2 @@
+export { Barlake, type BarlakeProps, type LakeDefinition, readLake } from "./barlake.ts";
+export { BarlakeStack } from "./stack.ts";

@@ -1,0 +1,49 @@
+import fs from "node:fs";
+import { join } from "node:path";
+import { Duration, Stack } from "aws-cdk-lib";
+import type { ITopic } from "aws-cdk-lib/aws-sns";
+import * as sfn from "aws-cdk-lib/aws-stepfunctions";
+import { Construct } from "constructs";
+import { DEPLOYMENT_FILE, deploymentText } from "../shared/nightly/deployment.ts";
+import { EVENT_SOURCE } from "../shared/nightly/messages.ts";
+import { allow } from "./access.ts";
+import { addDuckDb } from "./duckdb.ts";
+import { flow } from "./flow.ts";
+import { handlerFunction, logGroup, type Site } from "./functions.ts";
+
+/** The functions of a run, and the state machine that calls them. */
+export class Pipeline extends Construct {
+  readonly stateMachine: sfn.StateMachine;
+
+  constructor(scope: Construct, id: string, site: Site, topic: ITopic) {
+    super(scope, id);
+    const stack = Stack.of(this);
+    const addSettings = (folder: string): void =>
+      fs.writeFileSync(join(folder, DEPLOYMENT_FILE), deploymentText(site.config));
+    const functions = {
+      plan: handlerFunction(this, site, "plan", { add: addSettings }),
+      fetch: handlerFunction(this, site, "fetch"),
+      validate: handlerFunction(this, site, "validate"),
+      write: handlerFunction(this, site, "write"),
+      derive:
+        site.config.derived.size > 0
+          ? handlerFunction(this, site, "derive", { add: addDuckDb, disk: 10, environment: { HOME: "/tmp" } })
+          : undefined,
+      judge: handlerFunction(this, site, "judge", { environment: { LAKE: site.name, TOPIC: topic.topicArn } }),
+    };
+    const bus = stack.formatArn({ service: "events", resource: "event-bus", resourceName: "default" });
+    functions.judge.addToRolePolicy(allow(["sns:Publish"], [topic.topicArn]));
+    functions.judge.addToRolePolicy(
+      allow(["events:PutEvents"], [bus], { "ForAllValues:StringEquals": { "events:source": EVENT_SOURCE } }),
+    );
+
+    this.stateMachine = new sfn.StateMachine(this, "StateMachine", {
+      definitionBody: sfn.DefinitionBody.fromChainable(
+        flow(new Construct(this, "Flow"), functions, site.aws.concurrency),
+      ),
+      // The notes that a run leaves in trabajo/ last a week.
+      timeout: Duration.days(3),
+      logs: { destination: logGroup(this, "RunLog"), level: sfn.LogLevel.ALL },
+    });
+  }
+}

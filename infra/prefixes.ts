@@ -1,0 +1,15 @@
+/** The parts of the bucket, for lifecycle rules and permissions. */
+export const PREFIX = {
+  inbox: "entrada/",
+  raw: "crudo/",
+  quarantine: "cuarentena/",
+  history: "historial/",
+  lake: "lago/",
+  index: "indice/",
+  /** Large parts of the manifest's entries. */
+  docs: "manifiesto/",
+  work: "trabajo/",
+  reports: "informes/",
+  /** Athena's query results. */
+  results: "resultados/",
+} as const;

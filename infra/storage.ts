@@ -1,0 +1,57 @@
+import { Duration, RemovalPolicy } from "aws-cdk-lib";
+import * as dynamodb from "aws-cdk-lib/aws-dynamodb";
+import * as s3 from "aws-cdk-lib/aws-s3";
+import { Construct } from "constructs";
+import { PREFIX } from "./prefixes.ts";
+
+const { days } = Duration;
+
+/** The bucket and the manifest's table. Both outlive the stack. */
+export class Storage extends Construct {
+  readonly bucket: s3.Bucket;
+  readonly table: dynamodb.Table;
+
+  constructor(scope: Construct, id: string) {
+    super(scope, id);
+    const expiring = (prefix: string, after: number): s3.LifecycleRule => {
+      return { prefix, expiration: days(after), noncurrentVersionExpiration: days(1) };
+    };
+    this.bucket = new s3.Bucket(this, "Bucket", {
+      removalPolicy: RemovalPolicy.RETAIN,
+      versioned: true,
+      // Under any other key an ETag is no MD5, and publishing compares them.
+      encryption: s3.BucketEncryption.S3_MANAGED,
+      blockPublicAccess: s3.BlockPublicAccess.BLOCK_ALL,
+      objectOwnership: s3.ObjectOwnership.BUCKET_OWNER_ENFORCED,
+      enforceSSL: true,
+      minimumTLSVersion: 1.2,
+      lifecycleRules: [
+        { abortIncompleteMultipartUploadAfter: days(7), expiredObjectDeleteMarker: true },
+        expiring(PREFIX.work, 7),
+        expiring(PREFIX.results, 30),
+        expiring(PREFIX.reports, 400),
+        // Long enough for several weekly sweeps to find a version whose event was lost.
+        { prefix: PREFIX.inbox, noncurrentVersionExpiration: days(30) },
+        // What these held is in historial/.
+        ...[PREFIX.lake, PREFIX.index].map((prefix) => ({ prefix, noncurrentVersionExpiration: days(1) })),
+        {
+          prefix: PREFIX.raw,
+          transitions: [{ storageClass: s3.StorageClass.GLACIER_INSTANT_RETRIEVAL, transitionAfter: days(90) }],
+        },
+      ],
+    });
+    // The bucket's own eventBridgeEnabled would add a custom resource, with a function and a role, for this one line.
+    const bucket = this.bucket.node.defaultChild as s3.CfnBucket;
+    bucket.notificationConfiguration = { eventBridgeConfiguration: { eventBridgeEnabled: true } };
+
+    this.table = new dynamodb.Table(this, "Table", {
+      partitionKey: { name: "pk", type: dynamodb.AttributeType.STRING },
+      sortKey: { name: "sk", type: dynamodb.AttributeType.STRING },
+      billingMode: dynamodb.BillingMode.PAY_PER_REQUEST,
+      encryption: dynamodb.TableEncryption.AWS_MANAGED,
+      pointInTimeRecoverySpecification: { pointInTimeRecoveryEnabled: true },
+      deletionProtection: true,
+      removalPolicy: RemovalPolicy.RETAIN,
+    });
+  }
+}

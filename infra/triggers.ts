@@ -1,0 +1,79 @@
+import { Duration, TimeZone } from "aws-cdk-lib";
+import * as events from "aws-cdk-lib/aws-events";
+import { SqsQueue } from "aws-cdk-lib/aws-events-targets";
+import { SqsEventSource } from "aws-cdk-lib/aws-lambda-event-sources";
+import * as scheduler from "aws-cdk-lib/aws-scheduler";
+import { StepFunctionsStartExecution } from "aws-cdk-lib/aws-scheduler-targets";
+import * as sqs from "aws-cdk-lib/aws-sqs";
+import type { IStateMachine } from "aws-cdk-lib/aws-stepfunctions";
+import { Construct } from "constructs";
+import { openDataset } from "../shared/config/settings.ts";
+import { type Request, SCHEDULED_TIME } from "../shared/nightly/messages.ts";
+import { timetable } from "../shared/nightly/timetable.ts";
+import { DAY } from "../shared/time/day.ts";
+import { handlerFunction, type Site } from "./functions.ts";
+import { PREFIX } from "./prefixes.ts";
+
+const WEEKDAYS = ["SUN", "MON", "TUE", "WED", "THU", "FRI", "SAT"];
+const QUEUE = {
+  encryption: sqs.QueueEncryption.SQS_MANAGED,
+  enforceSSL: true,
+  retentionPeriod: Duration.days(14),
+};
+
+/** What starts a run: each dataset's due time, the weekly sweep, and files that arrive. */
+export class Triggers extends Construct {
+  readonly deadLetters: sqs.Queue;
+
+  constructor(scope: Construct, id: string, site: Site, stateMachine: IStateMachine) {
+    super(scope, id);
+    this.deadLetters = new sqs.Queue(this, "DeadLetters", QUEUE);
+    this.onSchedule(site, stateMachine);
+    this.onArrival(site, stateMachine);
+  }
+
+  private onSchedule({ config }: Site, stateMachine: IStateMachine): void {
+    const schedule = (id: string, when: scheduler.CronOptionsWithTimezone, request: Request): unknown =>
+      new scheduler.Schedule(this, id, {
+        schedule: scheduler.ScheduleExpression.cron(when),
+        target: new StepFunctionsStartExecution(stateMachine, {
+          input: scheduler.ScheduleTargetInput.fromObject({ ...request, scheduledTime: SCHEDULED_TIME }),
+          deadLetterQueue: this.deadLetters,
+        }),
+      });
+    const opened = [...config.datasets].map(([name, settings]) => openDataset(name, settings));
+    for (const { timezone, hour, minute, weekdays, datasets } of timetable(opened, Math.floor(Date.now() / DAY))) {
+      const weekDay = weekdays.join() === "1,2,3,4,5" ? "MON-FRI" : weekdays.map((day) => WEEKDAYS[day]).join();
+      const when = { minute: `${minute}`, hour: `${hour}`, weekDay, timeZone: TimeZone.of(timezone) };
+      schedule(`Nightly-${datasets[0]}`, when, { trigger: "nightly", datasets });
+    }
+    schedule("Sweep", { minute: "0", hour: "6", weekDay: "SUN", timeZone: TimeZone.ETC_UTC }, { trigger: "sweep" });
+  }
+
+  private onArrival(site: Site, stateMachine: IStateMachine): void {
+    const queue = new sqs.Queue(this, "Arrivals", {
+      ...QUEUE,
+      // Six times the function's time-out and the batching window, as AWS advises.
+      visibilityTimeout: Duration.minutes(7),
+      deadLetterQueue: { queue: this.deadLetters, maxReceiveCount: 5 },
+    });
+    new events.Rule(this, "Arrival", {
+      description: "A vendor's file has arrived. No function may write under this prefix.",
+      eventPattern: {
+        source: ["aws.s3"],
+        detailType: ["Object Created"],
+        detail: { bucket: { name: [site.storage.bucket.bucketName] }, object: { key: [{ prefix: PREFIX.inbox }] } },
+      },
+      targets: [new SqsQueue(queue, { deadLetterQueue: this.deadLetters })],
+    });
+    const trigger = handlerFunction(this, site, "trigger", {
+      memory: 512,
+      timeout: Duration.minutes(1),
+      environment: { STATE_MACHINE: stateMachine.stateMachineArn },
+    });
+    stateMachine.grantStartExecution(trigger);
+    // A minute's arrivals make one run.
+    const batching = { batchSize: 10_000, maxBatchingWindow: Duration.minutes(1), maxConcurrency: 2 };
+    trigger.addEventSource(new SqsEventSource(queue, { ...batching, reportBatchItemFailures: true }));
+  }
+}

@@ -1,0 +1,15 @@
+import { workOn } from "../shared/nightly/failures.ts";
+import { batchRefSchema } from "../shared/nightly/messages.ts";
+import type { Batch } from "../shared/nightly/notes.ts";
+import type { Ports } from "../shared/storage/ports.ts";
+import { type Handler, handle, logger } from "./runtime.ts";
+
+/** A handler for the items of a map. */
+export function handleBatch(work: (ports: Ports, batch: Batch, run: string) => Promise<unknown>): Handler<number> {
+  return handle(batchRefSchema, (ports, ref) =>
+    workOn(ports.store, ref, async (batch) => {
+      logger.info("batch", { ...ref, dataset: batch.dataset, items: batch.items.length, first: batch.items[0] });
+      await work(ports, batch, ref.run);
+    }),
+  );
+}

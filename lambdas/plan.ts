@@ -1,0 +1,15 @@
+import * as z from "zod";
+import { stateSchema } from "../shared/nightly/messages.ts";
+import { planFirst, planNext } from "../shared/nightly/plan.ts";
+import { readDeployed } from "./deployed.ts";
+import { handle, logger } from "./runtime.ts";
+
+const eventSchema = z.union([z.object({ state: stateSchema }), z.strictObject({ request: z.unknown() })]);
+
+export const handler = handle(eventSchema, async (ports, event) => {
+  const state = await ("state" in event
+    ? planNext(ports, event.state)
+    : planFirst(ports, readDeployed(), event.request));
+  logger.info("planned", { run: state.run, stage: state.stage, batches: state.batches.length, failed: state.failed });
+  return state;
+});

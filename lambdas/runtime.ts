@@ -1,0 +1,39 @@
+/** What the handlers share: the lake, logs and metrics. */
+
+import { Logger } from "@aws-lambda-powertools/logger";
+import { Metrics } from "@aws-lambda-powertools/metrics";
+import type * as z from "zod";
+import { awsPorts } from "../shared/aws/ports.ts";
+import type { Ports } from "../shared/storage/ports.ts";
+
+export const logger: Logger = new Logger();
+export const metrics: Metrics = new Metrics();
+
+export function setting(name: string): string {
+  const value = process.env[name];
+  if (!value) throw new Error(`The function's environment lacks ${name}.`);
+  return value;
+}
+
+let ports: Ports | undefined;
+
+export type Handler<T> = (event: unknown, context?: Parameters<Logger["addContext"]>[0]) => Promise<T>;
+
+/** Parses the event, logs a failure, and publishes the metrics whatever happens. */
+export function handle<S extends z.ZodType, T>(
+  schema: S,
+  work: (ports: Ports, event: z.infer<S>) => Promise<T>,
+): Handler<T> {
+  return async (event, context) => {
+    if (context) logger.addContext(context);
+    try {
+      ports ??= awsPorts({ bucket: setting("BUCKET"), table: setting("TABLE") });
+      return await work(ports, schema.parse(event));
+    } catch (error) {
+      logger.error("failed", error as Error);
+      throw error;
+    } finally {
+      if (metrics.hasStoredMetrics()) metrics.publishStoredMetrics();
+    }
+  };
+}

@@ -1,0 +1,4 @@
+import { validate } from "../shared/steps/validate.ts";
+import { handleBatch } from "./batch.ts";
+
+export const handler = handleBatch((ports, { items, ...job }) => validate(ports, { ...job, names: items }));

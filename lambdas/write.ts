@@ -1,0 +1,8 @@
+import { publish } from "../shared/steps/publish.ts";
+import { write } from "../shared/steps/write.ts";
+import { handleBatch } from "./batch.ts";
+
+export const handler = handleBatch(async (ports, { items: partitions, ...job }, run) => {
+  await write(ports, { ...job, partitions, run });
+  await publish(ports, { ...job, partitions });
+});

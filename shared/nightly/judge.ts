@@ -1,0 +1,115 @@
+/** The last step: judges the run from the manifest, tells people what is new, and only then notes it as known. */
+
+import { concludeDerived } from "../derived/outcome.ts";
+import { planDerived } from "../derived/plan.ts";
+import { openJob, type RecordedDataset } from "../manifest/settings.ts";
+import { conclude } from "../status/conclude.ts";
+import { spanOfWindow } from "../status/window.ts";
+import { planNames, planPartitions } from "../steps/plan.ts";
+import type { RunResult } from "../steps/run.ts";
+import type { Ports } from "../storage/ports.ts";
+import { type Alert, alertOf } from "./alert.ts";
+import { blockers, derivedJob } from "./derived.ts";
+import { attempt, collectFailures } from "./failures.ts";
+import { requireDone } from "./leftovers.ts";
+import type { RunState, Verdict } from "./messages.ts";
+import { type Agenda, agendaNote, type DerivedTask, findNote, putNotes, resultNote, type Task } from "./notes.ts";
+import type { Run } from "./run.ts";
+import { withoutVendor } from "./scratch.ts";
+import { type Update, updateSince } from "./updates.ts";
+import { inspect, writeReport } from "./watch.ts";
+
+/** Who is told. */
+export interface Audience {
+  lake: string;
+  alert(alert: Alert): Promise<void>;
+  announce(updates: Update[]): Promise<void>;
+}
+
+interface Findings extends RunResult {
+  opened: RecordedDataset[];
+  faults: Record<string, string[]>;
+  /** To be called once people have been told. */
+  records: (() => Promise<void>)[];
+}
+
+export async function judge(ports: Ports, audience: Audience, state: RunState): Promise<Verdict> {
+  await collectFailures(ports.store, state);
+  // There is none if the run failed before it knew what to do.
+  const agenda = await findNote(ports.store, agendaNote(state.run));
+  const found: Findings = { opened: [], datasets: {}, faults: {}, records: [] };
+  if (agenda) {
+    const run = { ports, agenda, state };
+    for (const task of agenda.jobs) await attempt(state, task.dataset, () => examineSourced(run, task, found));
+    for (const task of agenda.levels.flat()) await attempt(state, task.dataset, () => examineDerived(run, task, found));
+    await attempt(state, "the events", async () =>
+      audience.announce(await updatesOf(run, Object.keys(found.datasets))),
+    );
+  }
+  await putNotes(ports.store, [[resultNote(state.run), { datasets: found.datasets }]]);
+
+  const news = { ...found, lake: audience.lake };
+  const write = (): Promise<string> => writeReport(ports, found.opened, audience.lake, state.run);
+  const wanted = found.opened.length > 0 && (isScheduled(agenda) || alertOf({ ...news, ...state }));
+  const key = wanted && (await attempt(state, "the report", write));
+  const report = key ? `${ports.indexRoot ?? ""}${key}` : undefined;
+  const alert = alertOf({ ...news, ...state, report });
+  if (alert) await audience.alert(alert);
+  for (const record of found.records) await record();
+  return { ...verdictOf(state, found), scheduled: isScheduled(agenda), report: report ?? null };
+}
+
+function isScheduled(agenda: Agenda | undefined): boolean {
+  return agenda?.trigger === "nightly" || agenda?.trigger === "sweep";
+}
+
+async function examineSourced(run: Run, task: Task, found: Findings): Promise<void> {
+  const { ports, agenda, state } = run;
+  const dataset = await openJob(ports, task);
+  found.opened.push(dataset);
+  const span = spanOfWindow(task.window);
+  await requireDone(run, "read", task, () => planNames(withoutVendor(ports), task, { names: [] }));
+  await requireDone(run, "write", task, () => planPartitions(ports, task, span));
+  // While files are still arriving, or after a failure of our own, a gap is not the vendor's yet.
+  const newGaps = agenda.trigger !== "correction" && !state.cutShort && !state.broken.includes(task.dataset);
+  const { outcome, record } = await conclude(ports, dataset, span, state.run, { newGaps });
+  found.datasets[task.dataset] = outcome;
+  found.records.push(record);
+  if (!isScheduled(agenda) || !newGaps) return;
+  const inspection = await inspect(ports, dataset, agenda.time);
+  found.faults[task.dataset] = inspection.faults;
+  found.records.push(inspection.record);
+}
+
+async function examineDerived(run: Run, task: DerivedTask, found: Findings): Promise<void> {
+  const job = derivedJob(run, task);
+  const waiting = blockers(run.state, task);
+  await requireDone(run, "derive", task, async () => (await planDerived(run.ports, job)).batches);
+  if (task.hidden) return;
+  const { outcome, record } = await concludeDerived(run.ports, job, waiting);
+  found.datasets[task.dataset] = outcome;
+  found.records.push(record);
+}
+
+async function updatesOf({ ports, agenda, state }: Run, names: string[]): Promise<Update[]> {
+  const updates = await Promise.all(names.map((name) => updateSince(ports, name, state.run, agenda.startedAt)));
+  return updates.filter((update) => update !== undefined);
+}
+
+function verdictOf(
+  { run, failures, failed }: RunState,
+  { datasets }: RunResult,
+): Omit<Verdict, "scheduled" | "report"> {
+  const more = failed > failures.length ? [`and ${failed - failures.length} more`] : [];
+  const counts = Object.entries(datasets).map(([name, outcome]) => {
+    const { loaded, unchanged, quarantined, unpublished, pending, watermark, attention } = outcome;
+    return [name, { loaded, unchanged, quarantined, unpublished, pending, watermark, attention }];
+  });
+  return {
+    run,
+    status: failed > 0 ? "failed" : "succeeded",
+    error: failed === 0 ? "" : failures.every(({ error }) => error === "UsageError") ? "UsageError" : "RunFailed",
+    cause: [...failures.map(({ message }) => message), ...more].join("\n"),
+    datasets: Object.fromEntries(counts),
+  };
+}

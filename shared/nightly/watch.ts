@@ -1,0 +1,59 @@
+/** What a scheduled run does beyond loading: it checks the files of its window, and writes the report. */
+
+import { check } from "../check/check.ts";
+import { fingerprintText } from "../hash.ts";
+import { commit, type Log, readHead } from "../manifest/commit.ts";
+import type { RecordedDataset } from "../manifest/settings.ts";
+import { ALL_TIME } from "../partition/partitioning.ts";
+import { renderReport } from "../report/report.ts";
+import type { Ports } from "../storage/ports.ts";
+import { formatTime } from "../time/day.ts";
+import { recentSpan } from "./window.ts";
+
+export const REPORTS_PREFIX = "informes/";
+
+/** A name per dataset: fingerprints of the failures that people have been told of. */
+const checkLog: Log<{ failures: number[] }> = "checks";
+
+/** These fail for every gap, which the run reports by itself. Where a file is lost, `hashes` fails too. */
+const OF_GAPS = ["calendar", "coverage", "freshness"];
+
+export interface Inspection {
+  /** The failures that no earlier run reported. */
+  faults: string[];
+  record(): Promise<void>;
+}
+
+export async function inspect(ports: Ports, dataset: RecordedDataset, time: number): Promise<Inspection> {
+  const { checks } = await check(ports, dataset, dataset.kind.series ? recentSpan(dataset, time) : ALL_TIME);
+  const lines = checks
+    .filter(({ name }) => !OF_GAPS.includes(name))
+    .flatMap(({ name, examples, remedy }) =>
+      examples.map(({ session, symbol, file, message }) => {
+        return `check ${name} failed: ${[session, symbol, file, message].filter(Boolean).join(" ")}. ${remedy}`;
+      }),
+    );
+  const failures = lines.map(fingerprintText);
+  const known = (await readHead(ports, checkLog, dataset.name))?.body.failures ?? [];
+  return {
+    faults: lines.filter((_, i) => !known.includes(failures[i]!)),
+    async record() {
+      await commit(ports, checkLog, [dataset.name], async ([head]) => {
+        return [failures.join() === (head?.entry?.body.failures ?? []).join() ? undefined : { failures }];
+      });
+    },
+  };
+}
+
+/** Returns the report's key. */
+export async function writeReport(
+  ports: Ports,
+  datasets: RecordedDataset[],
+  lake: string,
+  run: string,
+): Promise<string> {
+  const html = await renderReport(ports, datasets, { lakeArguments: ["--stack", lake] });
+  const key = `${REPORTS_PREFIX}${formatTime(ports.now()).slice(0, 16).replace(":", "")}Z-${run.slice(0, 8)}.html`;
+  await ports.store.put([{ key, bytes: Buffer.from(html) }]);
+  return key;
+}

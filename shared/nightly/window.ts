@@ -1,0 +1,39 @@
+/** Which sessions a scheduled run looks at. All of it follows from the scheduled time, so a late start changes nothing. */
+
+import { dueAt } from "../calendar/due.ts";
+import type { Dataset } from "../config/settings.ts";
+import { ALL_TIME, type Span } from "../partition/partitioning.ts";
+import type { Gap } from "../status/outcome.ts";
+import { sessionsIn } from "../status/window.ts";
+import type { Sight } from "../steps/plan.ts";
+import { type Day, HOUR, parseDay } from "../time/day.ts";
+
+const RECENT_SESSIONS = 20;
+/** Past this many gaps, one listing from the oldest is cheaper than a look at each. */
+const MOST_SINGLE_DAYS = 200;
+/** Under a day, whatever the clocks do, so that yesterday's gap is old. */
+const LATE_FOR = 12 * HOUR;
+
+export const RETRY_WAITS = [60, 120, 300, 600];
+
+/** From the first to the last of the 20 sessions that had closed by `time`. */
+export function recentSpan(dataset: Dataset, time: number): Span {
+  const sessions = sessionsIn(dataset, ALL_TIME, time).slice(-RECENT_SESSIONS);
+  return { from: sessions[0]?.day ?? dataset.start, to: sessions.at(-1)?.day ?? dataset.start - 1 };
+}
+
+/** The recent days, closed ones included, and every older gap. */
+export function nightlySight(recent: Span, gaps: Gap[]): Sight {
+  const old = gaps.map(({ session }) => parseDay(session)).filter((day) => day < recent.from);
+  if (old.length > MOST_SINGLE_DAYS) return { span: { from: old[0]!, to: recent.to } };
+  const days: Day[] = Array.from({ length: recent.to - recent.from + 1 }, (_, i) => recent.from + i);
+  return { days: [...old, ...days] };
+}
+
+/** Whether a gap fell due just now, so that the vendor may only be late. */
+export function isLate({ calendar, settings }: Dataset, gap: Gap, time: number): boolean {
+  const session = calendar.session(parseDay(gap.session));
+  if (gap.state !== "unpublished" || gap.tolerated || !session) return false;
+  const age = time - dueAt(calendar, session, settings.due);
+  return age >= 0 && age < LATE_FOR;
+}
