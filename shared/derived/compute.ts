@@ -35,6 +35,7 @@ export async function compute(
   node: Node,
   recipes: Order[],
   bench: Workbench,
+  revisedAt: Map<string, number> = new Map(),
 ): Promise<{ products: Product[]; objects: StoredObject[] }> {
   const { name, settings } = node;
   const { unit } = settings.shape.table;
@@ -50,7 +51,7 @@ export async function compute(
   try {
     await openInputs(connection, node, live, bench);
     const partitions = live.map(({ partition, clock }) => ({ name: partition, span: spanOf(partition), clock }));
-    const computed = await kind.compute({ name, settings, partitions, connection, view: identifier });
+    const computed = await kind.compute({ name, settings, partitions, connection, view: identifier, revisedAt });
     const names = partitions.map((partition) => partition.name);
     const counts = await materialise(connection, node, computed.query, names);
     for (const [partition, sessions] of counts) {
@@ -65,6 +66,7 @@ export async function compute(
         sessions: counts.get(partition) ?? [],
         findings: findings.get(partition) ?? [],
         note: computed.notes?.[partition],
+        until: computed.until,
       };
     });
     return { products, objects };

@@ -9,7 +9,7 @@ import { compute, type Workbench } from "./compute.ts";
 import { Veto } from "./kind.ts";
 import { derivedKind } from "./kinds.ts";
 import { type DerivedRevision, type DerivedSummary, derivedLog, type Product } from "./logs.ts";
-import { hashRecipes, type Recipe, readRecipes } from "./recipe.ts";
+import { hashRecipes, type Recipe, readRecipes, revisionTimes } from "./recipe.ts";
 import { type DerivedJob, type Node, openNode } from "./settings.ts";
 import { recordVeto, standingVeto } from "./veto.ts";
 
@@ -45,7 +45,7 @@ export async function derive(ports: Ports, job: DeriveJob, bench: Workbench): Pr
       const recipe = recipes[i]!;
       const product = products[stale.indexOf(recipe)];
       if (!product) return undefined;
-      const { file, ...summary } = product;
+      const { file, until, ...summary } = product;
       const last = head.entry;
       const same = last !== undefined && last.body.file?.sha256 === file?.sha256;
       const before = last ? (await readDoc(ports.store, last.body.summary)).sessions : [];
@@ -56,6 +56,7 @@ export async function derive(ports: Ports, job: DeriveJob, bench: Workbench): Pr
         recipe: recipe.hash,
         reads: toDoc(recipe.reads, objects),
         clock: recipe.clock,
+        until,
         summary: toDoc({ ...summary, sessions: same ? before : markChanges(before, product, job.run) }, objects),
         run: job.run,
       };
@@ -83,7 +84,7 @@ async function produce(
   const draft = derivedKind(node.settings).gated ? await readDraft(ports, draftKey(node, recipes)) : undefined;
   if (draft) return draft;
   try {
-    const { products, objects } = await compute(node, recipes, bench);
+    const { products, objects } = await compute(node, recipes, bench, await revisionTimes(ports, node, recipes));
     await ports.store.put(objects);
     return products;
   } catch (error) {

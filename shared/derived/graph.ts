@@ -90,7 +90,8 @@ export function resolveGraph(
 function shapeOf(settings: Settings): Shape {
   const { calendar, interval, start, end, due, prices, adjustedAsOf } = settings as Partial<Shape>;
   const table = kindOf(settings).table(settings);
-  return { rows: settings.kind, table, calendar, interval, start, end, due, prices, adjustedAsOf };
+  const rolling = !["files", "s3"].includes(settings.source.type) || undefined;
+  return { rows: settings.kind, table, calendar, interval, start, end, due, prices, adjustedAsOf, rolling };
 }
 
 /** The named datasets and all that they read, however indirectly. */

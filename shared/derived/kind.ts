@@ -21,6 +21,8 @@ export interface Shape {
   due?: string | undefined;
   prices?: "raw" | "split-adjusted" | "adjusted" | undefined;
   adjustedAsOf?: string | undefined;
+  /** Its history is restated as actions come, as an API's is, so it was adjusted when its rows last changed. */
+  rolling?: true | undefined;
 }
 
 /** One derived dataset's settings, whole and as plain JSON. Any change to them builds it again. */
@@ -102,6 +104,8 @@ export interface Batch<S> {
    * on its own reach, or its bytes would depend on how the work was cut.
    */
   view(dataset: string): string;
+  /** By partition of the input that `Kind.timed` names: when the revision that is read was made. */
+  revisedAt: Map<string, number>;
 }
 
 export interface Computed {
@@ -114,6 +118,8 @@ export interface Computed {
   findings?: (DerivedFinding & { partition?: string })[];
   /** Plain JSON by partition, kept in its entry for `review` and for reports. */
   notes?: Record<string, unknown>;
+  /** Where `Kind.clock` is a number: the least at which the result would differ. Until then it is not stale. */
+  until?: number;
 }
 
 export interface Kind<S extends DerivedSettings = DerivedSettings> {
@@ -127,6 +133,8 @@ export interface Kind<S extends DerivedSettings = DerivedSettings> {
   covers?(settings: S, held: (dataset: string) => Span[], now: number): Span[];
   /** Plain JSON of what a partition takes from the clock. It is recorded, and the partition is stale when it moves. */
   clock?(settings: S, span: Span, now: number): unknown;
+  /** The input for which `compute` needs `Batch.revisedAt`. */
+  timed?(settings: S): string | undefined;
   compute(batch: Batch<S>): Promise<Computed>;
   /** Findings about the whole dataset, from the notes of all its partitions, in date order. */
   review?(settings: S, notes: unknown[]): DerivedFinding[];

@@ -27,9 +27,10 @@ export interface Product {
   sessions: SessionCount[];
   findings: DerivedFinding[];
   note?: unknown;
+  until?: number | undefined;
 }
 
-export interface DerivedSummary extends Omit<Product, "file"> {
+export interface DerivedSummary extends Omit<Product, "file" | "until"> {
   /** Those that have or had rows, with the run that last changed them. */
   sessions: (SessionCount & { changedBy: string })[];
 }
@@ -40,6 +41,8 @@ export interface DerivedRevision extends Published {
   recipe: string;
   reads: Doc<Read[]>;
   clock?: unknown;
+  /** The clock may move up to here, this excluded, and leave the partition as it is. */
+  until?: number | undefined;
   summary: Doc<DerivedSummary>;
   run: string;
 }

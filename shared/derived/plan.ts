@@ -11,7 +11,15 @@ import { outletsOf } from "../steps/publish.ts";
 import type { Ports } from "../storage/ports.ts";
 import { derivedKind } from "./kinds.ts";
 import { type DerivedRevision, derivedLog } from "./logs.ts";
-import { everHeldRows, listPublished, partitionsOver, type Recipe, recipeOf, type Upstream } from "./recipe.ts";
+import {
+  everHeldRows,
+  isStale,
+  listPublished,
+  partitionsOver,
+  type Recipe,
+  recipeOf,
+  type Upstream,
+} from "./recipe.ts";
 import { currentNode, type DerivedJob, type Node, openNode } from "./settings.ts";
 import { standingVeto } from "./veto.ts";
 
@@ -72,7 +80,7 @@ export async function survey(ports: Ports, node: Node, supposed?: Upstream): Pro
   const stale = [...new Set([...wantedPartitions(node, upstream, now), ...heads.keys()])]
     .sort()
     .map((partition) => recipeOf(node, partition, upstream, now))
-    .filter(({ partition, hash }) => hash !== heads.get(partition)?.recipe);
+    .filter((recipe) => isStale(node, recipe, heads.get(recipe.partition)));
   return { stale, upstream, heads };
 }
 

@@ -7,6 +7,7 @@ import type { Entry, Ports } from "../storage/ports.ts";
 import { compute, LostInput, type Workbench } from "./compute.ts";
 import { Veto } from "./kind.ts";
 import { type DerivedRevision, derivedLog } from "./logs.ts";
+import { revisionTimes } from "./recipe.ts";
 import { currentNode, helpersOf, nodeAt } from "./settings.ts";
 
 /**
@@ -55,7 +56,7 @@ async function remake(
   report.revisions += entries.length;
   let message = "comes out with other bytes than the manifest records";
   try {
-    const { objects } = await compute(node, recipes, bench);
+    const { objects } = await compute(node, recipes, bench, await revisionTimes(ports, node, recipes));
     // A key holds the hash of its bytes, so those that match need no other check.
     report.restored += await restore(
       ports.store,

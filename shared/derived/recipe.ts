@@ -2,13 +2,13 @@
 
 import { groupBy } from "../collections.ts";
 import { canonicalJson, sha256 } from "../hash.ts";
-import { listHeads, readHeads } from "../manifest/commit.ts";
+import { listHeads, readEntries, readHeads } from "../manifest/commit.ts";
 import { type Published, partitionLog } from "../manifest/logs.ts";
 import { overlap, partitioning, type Span, spanOf, type Unit, WHOLE } from "../partition/partitioning.ts";
 import type { Ports } from "../storage/ports.ts";
 import type { Reach } from "./kind.ts";
 import { derivedKind } from "./kinds.ts";
-import type { Read } from "./logs.ts";
+import type { DerivedRevision, Read } from "./logs.ts";
 import type { Node } from "./settings.ts";
 
 /** The heads of a dataset's partitions, by name. */
@@ -74,7 +74,7 @@ export function everHeldRows(head: Published | undefined): head is Published {
 
 /** Inputs are told apart by revision, not by hash, so that A, B, A appends and a slow worker holding B loses. */
 export function recipeOf(node: Node, partition: string, upstream: Upstream, now: number): Recipe {
-  const { settings, recorded } = node;
+  const { settings } = node;
   const reads = new Map<string, Read>();
   for (const { dataset, span } of reachOf(node, partition)) {
     const heads = upstream.get(dataset)!;
@@ -90,8 +90,33 @@ export function recipeOf(node: Node, partition: string, upstream: Upstream, now:
   }
   const clock = derivedKind(settings).clock?.(settings, spanOf(partition), now);
   const list = [...reads.values()];
-  const hash = sha256(JSON.stringify([partition, recorded.seq, recorded.sha256, list, canonicalJson(clock ?? null)]));
-  return { partition, reads: list, clock, hash };
+  return { partition, reads: list, clock, hash: hashOf(node, partition, list, clock) };
+}
+
+function hashOf({ recorded }: Node, partition: string, reads: Read[], clock: unknown): string {
+  return sha256(JSON.stringify([partition, recorded.seq, recorded.sha256, reads, canonicalJson(clock ?? null)]));
+}
+
+/** A clock that has moved, but not as far as the head's `until`, leaves a partition as it is. */
+export function isStale(node: Node, { partition, reads, clock, hash }: Recipe, head?: DerivedRevision): boolean {
+  if (hash === head?.recipe) return false;
+  if (head?.until === undefined) return true;
+  const holds = (clock as number) > (head.clock as number) && (clock as number) < head.until;
+  return !holds || hashOf(node, partition, reads, head.clock) !== head.recipe;
+}
+
+/** For `Batch.revisedAt`. An entry never changes, so a rebuild finds the same times. */
+export async function revisionTimes(
+  ports: Ports,
+  { settings }: Node,
+  recipes: Pick<Recipe, "reads">[],
+): Promise<Map<string, number>> {
+  const timed = derivedKind(settings).timed?.(settings);
+  if (!timed) return new Map();
+  const own = recipes.flatMap(({ reads }) => reads).filter(([dataset]) => dataset === timed);
+  const wanted = own.map(([, name, seq]) => ({ name, seq }));
+  const entries = await readEntries(ports, partitionLog(timed), wanted);
+  return new Map(entries.map((entry) => [entry!.name, entry!.knownAt]));
 }
 
 export async function readRecipes(ports: Ports, node: Node, partitions: string[]): Promise<Recipe[]> {
