@@ -2,18 +2,27 @@
 
 import type * as z from "zod";
 import { RunError } from "../errors.ts";
+import { adjusted, adjustedSchema } from "./adjusted/adjusted.ts";
+import { factors } from "./adjusted/factors.ts";
+import { marks } from "./adjusted/marks.ts";
+import { golden, goldenSchema } from "./golden/golden.ts";
 import type { DerivedSettings, Kind, NamedKind } from "./kind.ts";
 import { resample, resampleSchema } from "./resample/resample.ts";
 import { sql, sqlSchema } from "./sql/sql.ts";
 
-export const derivedSchemas = [resampleSchema, sqlSchema] as const;
+export const derivedSchemas = [adjustedSchema, goldenSchema, resampleSchema, sqlSchema] as const;
 
 export type DerivedConfig = z.infer<(typeof derivedSchemas)[number]>;
 
-export const NAMED_KINDS: Record<DerivedConfig["kind"], NamedKind<unknown, DerivedSettings>> = { resample, sql };
+export const NAMED_KINDS: Record<DerivedConfig["kind"], NamedKind<unknown, DerivedSettings>> = {
+  adjusted,
+  golden,
+  resample,
+  sql,
+};
 
 /** The kinds of hidden helpers. */
-const HELPER_KINDS: Record<string, Kind> = {};
+const HELPER_KINDS: Record<string, Kind> = { factors, marks };
 
 export function isDerived(dataset: { kind: string }): dataset is DerivedConfig {
   return Object.hasOwn(NAMED_KINDS, dataset.kind);

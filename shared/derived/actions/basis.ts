@@ -15,16 +15,15 @@ export interface Basis {
 
 /** `key` is where barlake.yaml names the input. One that does not state its `prices` is refused. */
 export function basisOf(input: Input, key: string, { refuse }: Resolver): Basis {
-  const { name, prices, adjustedAsOf, settings } = input;
+  const { name, prices, adjustedAsOf, rolling, settings } = input;
   if (!prices) {
     const where = "source" in settings ? name : `the dataset that ${name} is made from`;
     const remedy = `Set prices on ${where}: raw, split-adjusted or adjusted.`;
     return refuse(key, `names ${name}, which does not say what its vendor has already applied. ${remedy}`);
   }
   const source = "source" in settings ? settings.source : undefined;
-  const api = source !== undefined && source.type !== "files" && source.type !== "s3";
   const oneFile = source?.path.length === 1 && !/[{*]/.test(source.path[0]!);
-  return { dataset: name, prices, asOf: adjustedAsOf ?? (api ? "today" : oneFile ? "file" : "symbol") };
+  return { dataset: name, prices, asOf: adjustedAsOf ?? (rolling ? "today" : oneFile ? "file" : "symbol") };
 }
 
 /** Whether the date is only the least that it can be, so that a later split may or may not be applied. */

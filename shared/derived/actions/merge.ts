@@ -38,12 +38,13 @@ export async function mergeActions(
   { connection, view }: Pick<Batch<unknown>, "connection" | "view">,
   sources: Basis[],
   today: Day,
+  only?: "split",
 ): Promise<DerivedFinding[]> {
   const stated = sources.map(
     (source, rank) => `
       select ${rank} as rank, ${literal(source.dataset)} as source, symbol, ex_date, type, value,
         ${appliedThrough(source, "ex_date", today)} as through, ${isUndated(source)} as undated
-      from ${view(source.dataset)} where ex_date <= date ${literal(formatDay(today))}`,
+      from ${view(source.dataset)} where ex_date <= date ${literal(formatDay(today))} ${only ? "and type = 'split'" : ""}`,
   );
   // One dataset holds two of a kind on a day only where a person has accepted both.
   await connection.run(`
