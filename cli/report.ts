@@ -15,8 +15,14 @@ export async function report(names: string[], options: CommonOptions & { out: st
     options[key] ? [`--${key}`, options[key]] : [],
   );
   const { html, attention, datasets } = await withLake({ ...options, readOnly: true }, ({ config, ports }) => {
-    const chosen = chooseDatasets(config, names).map((name) => openDataset(name, config.datasets.get(name)!));
-    return makeReport(ports, chosen, { lakeArguments });
+    const chosen = chooseDatasets(config, names);
+    const sourced = [...config.datasets].flatMap(([name, own]) =>
+      chosen.includes(name) ? [openDataset(name, own)] : [],
+    );
+    const derived = [...config.derived].flatMap(([name, settings]) =>
+      chosen.includes(name) ? [{ name, settings }] : [],
+    );
+    return makeReport(ports, sourced, { lakeArguments, derived });
   });
   const file = resolve(options.out);
   try {

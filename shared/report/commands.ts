@@ -13,7 +13,7 @@ export interface Offer {
   command: string;
 }
 
-type Target = Pick<Subject, "lakeArguments"> & { dataset: { name: string } };
+export type Target = Pick<Subject, "lakeArguments"> & { dataset: { name: string } };
 
 /** Hidden characters are given by their bytes, since the page would otherwise spell them out and change the word. */
 export function quoted(word: string): string {

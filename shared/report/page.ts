@@ -10,6 +10,8 @@ export interface Card {
   /** What the dataset is, in a few words. */
   about: string;
   verdict: Verdict;
+  /** Stands in for the usual figures of sessions and gaps. */
+  facts?: Content;
   sections: Content;
 }
 
@@ -64,7 +66,7 @@ function overall(cards: Card[]): { tone: string; headline: string; advice: strin
   };
 }
 
-function fact(label: string, value: Content, note: string, bad = false): Html {
+export function fact(label: string, value: Content, note: string, bad = false): Html {
   return html`<div${bad && html` class="bad"`}><dt>${label}</dt><dd><b>${value}</b>${note}</dd></div>`;
 }
 
@@ -84,7 +86,7 @@ function loaded({ rows, expectedRows }: Verdict): Html {
   );
 }
 
-function card({ name, about, verdict, sections }: Card): Html {
+function card({ name, about, verdict, facts, sections }: Card): Html {
   const { sessions, errors, warnings, watermark, freshness } = verdict;
   const gaps = sessions.due - sessions.complete;
   const age = freshness.stale
@@ -95,6 +97,6 @@ function card({ name, about, verdict, sections }: Card): Html {
     fact("Complete sessions", share(sessions.complete, sessions.due), gaps > 0 ? count(gaps, "gap") : "no gaps"),
   ];
   return html`<section class="card" id="${name}"><div class="head"><h2>${name}</h2>${mark(verdict)}<span class="note">${about}</span></div>
-    <dl class="facts">${bySession}${loaded(verdict)}${fact("Errors", grouped(errors), count(warnings, "warning"))}</dl>
+    <dl class="facts">${facts ?? bySession}${loaded(verdict)}${fact("Errors", grouped(errors), count(warnings, "warning"))}</dl>
     <div class="sections">${sections}</div></section>`;
 }

@@ -1,8 +1,10 @@
 /** The report: one HTML page that needs no network and no scripts, made from the ports alone. */
 
 import type { Dataset } from "../config/settings.ts";
+import type { DerivedSettings } from "../derived/kind.ts";
 import type { Ports } from "../storage/ports.ts";
 import { command } from "./commands.ts";
+import { derivedCard } from "./derived.ts";
 import { type Content, html } from "./html.ts";
 import { type Card, page } from "./page.ts";
 import { barsPerPeriod, barsPerSession } from "./sections/bars.ts";
@@ -24,6 +26,8 @@ const ROOMY_DATASETS = 4;
 export interface ReportOptions {
   /** Added to every command on the page to point it at this lake, such as `["--stack", "prod"]`. */
   lakeArguments?: string[] | undefined;
+  /** The derived datasets to show, after the others. */
+  derived?: { name: string; settings: DerivedSettings }[] | undefined;
   /** Detail is cut until the page is smaller than this. */
   mostBytes?: number | undefined;
 }
@@ -40,9 +44,9 @@ export async function renderReport(ports: Ports, datasets: Dataset[], options: R
 
 /** The page, and its verdict as data. */
 export async function makeReport(ports: Ports, datasets: Dataset[], options: ReportOptions = {}): Promise<Report> {
-  const { lakeArguments = [], mostBytes = MOST_BYTES } = options;
+  const { lakeArguments = [], derived = [], mostBytes = MOST_BYTES } = options;
   const now = ports.now();
-  const usual = Math.min(1, ROOMY_DATASETS / datasets.length);
+  const usual = Math.min(1, ROOMY_DATASETS / (datasets.length + derived.length));
   let report: Report | undefined;
   // Long names and rows can make any number of items too many. The last try has the verdicts alone.
   for (const detail of [usual, usual / 3, usual / 10, 0]) {
@@ -50,6 +54,7 @@ export async function makeReport(ports: Ports, datasets: Dataset[], options: Rep
     const cards: Card[] = [];
     for (const dataset of datasets)
       cards.push(await cardOf(await readSubject(ports, dataset, now, lakeArguments), room));
+    for (const dataset of derived) cards.push(await derivedCard(ports, dataset, lakeArguments, room));
     report = {
       html: page(cards, now),
       attention: cards.some(({ verdict }) => verdict.attention),

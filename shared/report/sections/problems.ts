@@ -1,11 +1,11 @@
 import { groupBy } from "../../collections.ts";
 import { spotKey } from "../../partition/choose.ts";
 import { type Finding, GRADE, gradeOf } from "../../rules/finding.ts";
-import { toProblem } from "../../rules/problem.ts";
+import { type Problem, toProblem } from "../../rules/problem.ts";
 import type { SessionStatus } from "../../status/assess.ts";
-import { count, grouped, some } from "../../text.ts";
-import { type Day, formatDay, NO_DAY } from "../../time/day.ts";
-import { command, type Offer, offersFor, offersForGap } from "../commands.ts";
+import { byteOrder, count, grouped, some } from "../../text.ts";
+import { type Day, formatDay, NO_DAY, parseDay } from "../../time/day.ts";
+import { command, type Offer, offersFor, offersForGap, type Target } from "../commands.ts";
 import { type Evidence, readEvidence } from "../evidence.ts";
 import { type Content, type Html, html } from "../html.ts";
 import { allowance, fitting, type Room, type Subject } from "../subject.ts";
@@ -60,9 +60,26 @@ export async function openProblems(subject: Subject, room: Room): Promise<Html> 
   if (gaps.length > 0)
     groups.splice(groups.filter(({ kind }) => kind === "error").length, 0, gapGroup(subject, gaps, most));
 
-  const few = findings.length + gaps.length <= FEW;
+  return listed(subject, groups, findings.length + gaps.length);
+}
+
+/** Of a derived dataset, which has no vendor's rows to show and no slice to decide on. */
+export function derivedProblems(target: Target, problems: Problem[], room: Room): Html {
+  const spots = problems.map((own) => ({ ...own, session: own.session === null ? null : parseDay(own.session) }));
+  const alike = [...groupBy(spots, ({ severity, rule }) => `${severity}/${rule}`)].sort(([a], [b]) => byteOrder(a, b));
+  const most = Math.min(SHOWN.inGroup, Math.ceil(fitting(SHOWN.inAll, room) / alike.length));
+  const groups = alike.map(([, group]): Group => {
+    const { severity, rule, remedy } = group[0]!;
+    const newest = group.slice(-most).reverse();
+    const items = newest.map((own) => problem(own, own.remedy === remedy ? undefined : own.remedy, undefined, []));
+    return { kind: severity, name: rule, size: group.length, extent: extentOf(group), remedy, items };
+  });
+  return listed(target, groups, problems.length);
+}
+
+function listed(target: Target, groups: Group[], total: number): Html {
   const body =
-    groups.length === 0 ? html`<p class="note">None.</p>` : groups.map((group) => folded(subject, group, few));
+    groups.length === 0 ? html`<p class="note">None.</p>` : groups.map((group) => folded(target, group, total <= FEW));
   return html`<section><h3>Open problems</h3>${body}</section>`;
 }
 
@@ -106,7 +123,7 @@ function extentOf(spots: Pick<Finding, "session" | "symbol">[]): string {
   return [symbols.length > 3 ? count(symbols.length, "symbol") : symbols.join(", "), dates].filter(Boolean).join(" · ");
 }
 
-function folded(subject: Subject, { kind, name, size, extent, remedy, items }: Group, open: boolean): Html {
+function folded(subject: Target, { kind, name, size, extent, remedy, items }: Group, open: boolean): Html {
   const rest = size - items.length;
   return html`<details${open && html` open`}>
     <summary><span class="tag ${kind}">${kind}</span> <b>${name}</b> <span class="size">${grouped(size)}</span> <span class="note">${extent}</span></summary>

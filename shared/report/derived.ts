@@ -1,0 +1,60 @@
+/** The card of a derived dataset. Gaps are left to the datasets that have a source. */
+
+import type { DerivedSettings } from "../derived/kind.ts";
+import { derivedStatus } from "../derived/status.ts";
+import { ALL_TIME } from "../partition/partitioning.ts";
+import type { Ports } from "../storage/ports.ts";
+import { count, some } from "../text.ts";
+import { type Card, fact } from "./page.ts";
+import { derivedProblems } from "./sections/problems.ts";
+import { vendorsOf } from "./sections/vendors.ts";
+import type { Room } from "./subject.ts";
+
+export async function derivedCard(
+  ports: Ports,
+  { name, settings }: { name: string; settings: DerivedSettings },
+  lakeArguments: string[],
+  room: Room,
+): Promise<Card> {
+  const status = await derivedStatus(ports, name, settings, ALL_TIME);
+  const { attention, problems, rows, watermark, freshness, sessions, quarantined, vetoed } = status;
+  const errors = problems.filter(({ severity }) => severity === "error").length;
+  const warnings = problems.length - errors;
+  const [wait] = status.waiting;
+  const [state, why] = vetoed
+    ? ["stopped", "it keeps its earlier rows"]
+    : wait
+      ? ["waiting", `${wait.dataset} ${wait.reason}`]
+      : [freshness.stale ? "stale" : "current", freshness.message];
+  const summary = [
+    state === "current" ? why : `${state}: ${why}`,
+    errors > 0 && count(errors, "error"),
+    warnings > 0 && count(warnings, "warning"),
+  ];
+  // A helper's name holds a dot.
+  const inputs = Object.keys(settings.inputs).filter((input) => !input.includes("."));
+  const kind = [settings.shape.interval, settings.kind].filter(Boolean).join(" ");
+  return {
+    name,
+    about: inputs.length > 0 ? `${kind} · from ${some(inputs, String, 12)}` : kind,
+    verdict: {
+      attention,
+      summary: summary.filter(Boolean).join(", "),
+      sessions: { due: sessions, complete: sessions - quarantined, quarantined, unpublished: 0, accepted: 0 },
+      rows,
+      expectedRows: null,
+      errors,
+      warnings,
+      watermark,
+      freshness,
+    },
+    facts: [
+      fact("State", state, why, state !== "current"),
+      watermark !== null && fact("Newest session", watermark, ""),
+    ],
+    sections: room.detail > 0 && [
+      await vendorsOf(ports, name, settings),
+      derivedProblems({ dataset: { name }, lakeArguments }, problems, room),
+    ],
+  };
+}
