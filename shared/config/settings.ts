@@ -31,6 +31,11 @@ export interface Settings extends Partial<Omit<SourcedKeys, "calendar" | "source
   rules: RuleSettings;
 }
 
+/** An API answers anew each time it is asked. A file holds what it held, however often it is read or touched. */
+export function isApi({ source }: Settings): boolean {
+  return source.type !== "files" && source.type !== "s3";
+}
+
 /** Settings made ready for use. */
 export interface Dataset {
   name: string;

@@ -29,6 +29,8 @@ export interface Delivery {
   size: number;
   /** The source's own mark for these bytes. */
   version: string;
+  /** It is the delivery before, broken off within a line. */
+  cut?: true;
 }
 
 /** A name per vendor file. */
@@ -45,7 +47,7 @@ export interface Settled {
   parts: Doc<{ days: number[]; hashes: string }>;
   /** Problems that belong to no session. */
   findings: Doc<Finding[]>;
-  /** Some verdict depended on when the delivery came, so equal bytes may be judged otherwise later. */
+  /** Some verdict depended on when the delivery came, so an equal reply may be judged otherwise later. */
   early: boolean;
   steps: StepLog;
 }

@@ -29,7 +29,12 @@ export interface Choice {
   steps: StepLog;
 }
 
-export function choose(ledger: Ledger, rulings: Rulings, compare: (claim: Claim) => Verdict[]): Choice {
+/** The verdicts on a slice that passed on its own. `older` are its versions with less right to be loaded. */
+export type Compare = (claim: Claim, older: Claim[]) => Verdict[];
+
+const NO_CLAIMS: Claim[] = [];
+
+export function choose(ledger: Ledger, rulings: Rulings, compare: Compare): Choice {
   const current = new Set(newestParts(ledger.parts).values());
   const choice: Choice = {
     loaded: [],
@@ -77,7 +82,8 @@ export function choose(ledger: Ledger, rulings: Rulings, compare: (claim: Claim)
         if (isCurrent) drop("retract", claim.rows);
         continue;
       }
-      const verdicts = claim.grade === GRADE.passed ? compare(claim) : [];
+      const verdicts =
+        claim.grade === GRADE.passed ? compare(claim, i + 1 < to ? ledger.claims.slice(i + 1, to) : NO_CLAIMS) : [];
       const grade = Math.max(claim.grade, gradeOf(verdicts));
       if (grade === GRADE.passed || (grade === GRADE.refused && ruling === "load")) {
         winner = claim;

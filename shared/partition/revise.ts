@@ -8,14 +8,14 @@ import { readDoc, toDoc } from "../manifest/doc.ts";
 import type { Revision } from "../manifest/logs.ts";
 import type { RecordedDataset } from "../manifest/settings.ts";
 import { emptyBars, type Sizes, thinSession } from "../rules/coverage.ts";
-import type { Finding, Verdict } from "../rules/finding.ts";
+import type { Finding } from "../rules/finding.ts";
 import { findingOrder } from "../rules/problem.ts";
 import { errorsByValue, quarantineClaims } from "../slices/quarantine.ts";
 import type { Entry, Ports, StoredObject } from "../storage/ports.ts";
-import { type Choice, choose, valueKey } from "./choose.ts";
+import { type Choice, type Compare, choose, valueKey } from "./choose.ts";
 import { checkRows, checkSteps } from "./contract.ts";
 import { encodeFile } from "./file.ts";
-import { type Claim, changesBetween, type Ledger, packLedger } from "./ledger.ts";
+import { changesBetween, type Ledger, packLedger } from "./ledger.ts";
 import { spanOf } from "./partitioning.ts";
 import { gatherRows, type Replay } from "./replay.ts";
 import type { Rulings } from "./rulings.ts";
@@ -26,7 +26,7 @@ export interface Batch {
   ports: Ports;
   dataset: RecordedDataset;
   run: string;
-  compare(claim: Claim): Verdict[];
+  compare: Compare;
   sizes: Sizes;
   replay: Replay;
   /** To be put before any entry is appended. */
@@ -48,7 +48,11 @@ export async function revise(
   { partition, head, before, ledger, inputs, rulings }: Draft,
 ): Promise<Revision> {
   const { ports, dataset, objects } = batch;
-  const choice = choose(ledger, rulings, dataset.kind.compare?.(dataset, ledger) ?? batch.compare);
+  const choice = choose(
+    ledger,
+    rulings,
+    dataset.kind.series ? batch.compare : (dataset.kind.compare?.(dataset, ledger) ?? (() => [])),
+  );
   checkSteps(dataset, partition, choice.steps);
   const previous = head && (await readDoc(ports.store, head.body.summary));
   const changed = new Set(

@@ -67,6 +67,7 @@ export const RULES = {
     adjustable: {},
     remedy: `${RESEND}, or set missingBars: allow if it omits bars with no trades.`,
   },
+  "shrunk-slice": { severity: "error", adjustable: { ratio: 0.5 }, remedy: `${RESEND} whole, ${OR_ACCEPT}.` },
   "price-spike": { severity: "error", adjustable: { factor: 10 }, remedy: `${RESEND}, ${OR_ACCEPT}.` },
   "price-jump": {
     severity: "warning",

@@ -34,6 +34,10 @@ export async function judge(
       const message = `the file has ${grouped(delivery.body.size)} bytes, and the limit is ${grouped(LIMITS.fileBytes)}`;
       throw new UnreadableFile("too-large", message, "Split it into smaller files.");
     }
+    if (delivery.body.cut) {
+      const message = `the file is the delivery before it, cut off in mid-row after ${grouped(delivery.body.size)} bytes`;
+      throw new UnreadableFile("truncated-file", message, "Ask the vendor to resend it whole.");
+    }
     return await dataset.kind.read({ dataset, delivery, bytes: await read(), path });
   } catch (error) {
     if (error instanceof UnreadableFile) return unreadable(dataset, delivery, path, error);

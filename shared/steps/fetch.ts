@@ -31,8 +31,9 @@ export async function fetch(ports: Ports, job: NamesJob): Promise<void> {
         if (next.more) more.add(name);
         const hash = next.bytes ? sha256(next.bytes) : null;
         if (hash && hash !== entry?.body.sha256) raw.set(rawKey(dataset, hash), next.bytes!);
+        const cut = entry && next.bytes && (await isCutFrom(ports, dataset, entry.body, next.bytes));
         // Equal bytes are recorded too: a slow worker that read other bytes in between must find the head moved.
-        return { sha256: hash, size: next.size, version: next.version };
+        return { sha256: hash, size: next.size, version: next.version, ...(cut && { cut }) };
       };
       const deliveries = await pMap(heads, read, { concurrency: READS_IN_FLIGHT });
       await ports.store.put([...raw].map(([key, bytes]) => ({ key, bytes })));
@@ -41,6 +42,18 @@ export async function fetch(ports: Ports, job: NamesJob): Promise<void> {
     waiting = [...more];
   }
   if (failures.length > 0) throw failures[0];
+}
+
+const LINE_ENDS = [0x0a, 0x0d];
+
+/** A cut within a row's last number leaves a well-formed file. Only the delivery before it can show the cut. */
+async function isCutFrom(ports: Ports, dataset: string, before: Delivery, bytes: Uint8Array): Promise<boolean> {
+  if (before.cut && bytes.length === before.size) return sha256(bytes) === before.sha256;
+  if (!before.sha256 || bytes.length === 0 || bytes.length >= before.size || LINE_ENDS.includes(bytes.at(-1)!))
+    return false;
+  const whole = await ports.store.get(rawKey(dataset, before.sha256));
+  if (!whole || Buffer.compare(whole.subarray(0, bytes.length), bytes) !== 0) return false;
+  return !LINE_ENDS.includes(whole[bytes.length]!) && LINE_ENDS.some((end) => whole.includes(end, bytes.length));
 }
 
 /** A reply that only waits to be judged, after new settings or a failed step, is not paid for twice. */

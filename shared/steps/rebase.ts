@@ -2,6 +2,7 @@ import type { Shift } from "../basis/ledger.ts";
 import { type Move, movesBetween, sessionsToShow } from "../basis/moves.ts";
 import { basesLog, type Outdated, type Rebase, readBases, readRebases } from "../basis/state.ts";
 import { groupBy, sum } from "../collections.ts";
+import { isApi } from "../config/settings.ts";
 import { commit, listHeads, readEntries } from "../manifest/commit.ts";
 import { readDoc, readDocs, toDoc } from "../manifest/doc.ts";
 import { type Delivery, deliveryLog, revisionLog, type Settled, settledLog } from "../manifest/logs.ts";
@@ -112,11 +113,15 @@ async function addRebases(
   evidence: Evidence[],
 ): Promise<Rebase[]> {
   if (evidence.length === 0) return known;
-  const deliveries = [...(await listHeads(ports, deliveryLog(dataset.name))).values()];
-  const byPathSymbol = groupBy(deliveries, ({ name }) => dataset.pattern.match(name)?.symbol);
+  // One dated file among many is more likely corrected than re-based, unless the vendor is known to adjust.
+  const { settings, pattern } = dataset;
+  const reaches = ({ name }: Entry): boolean =>
+    settings.prices !== undefined || isApi(settings) || !pattern.match(name)?.span;
+  const deliveries = [...(await listHeads(ports, deliveryLog(dataset.name))).values()].filter(reaches);
+  const byPathSymbol = groupBy(deliveries, ({ name }) => pattern.match(name)?.symbol);
   const bySymbol = new Map(known.map((one) => [one.symbol, one]));
   for (const [symbol, found] of groupBy(evidence, (one) => one.symbol)) {
-    const shown = new Set(found.map(({ now }) => dataset.pattern.match(now.name)?.symbol));
+    const shown = new Set(found.map(({ now }) => pattern.match(now.name)?.symbol));
     const holders = [...shown.add(undefined)].flatMap((spelling) => byPathSymbol.get(spelling) ?? []);
     bySymbol.set(symbol, toRebase(found, holders, bySymbol.get(symbol)));
   }
@@ -127,7 +132,14 @@ async function addRebases(
 function toRebase(found: Evidence[], holders: Entry<Delivery>[], earlier: Rebase | undefined): Rebase {
   const latest = found.reduce((a, b) => (b.lastMoved > a.lastMoved ? b : a));
   const upTo = latest.ends ? latest.lastMoved : null;
-  const outdated = new Map(earlier?.outdated.map((old) => [old.name, old]));
+  // A vendor that takes a move back leaves the other files right after all.
+  const reverts = found.every(({ now }) =>
+    earlier?.outdated.some(
+      ({ name, sha256 }) =>
+        name === now.name && sha256 === now.body.sha256 && earlier.shownBy.some((by) => by.name === name),
+    ),
+  );
+  const outdated = new Map(reverts ? [] : earlier?.outdated.map((old) => [old.name, old]));
   const note = ({ name, seq, body }: Entry<Delivery>, own: Partial<Outdated> = {}): void => {
     const past = outdated.get(name);
     const reach = past && (past.upTo === null || upTo === null) ? null : past ? Math.max(past.upTo!, upTo!) : upTo;
@@ -141,7 +153,7 @@ function toRebase(found: Evidence[], holders: Entry<Delivery>[], earlier: Rebase
   const cut = (since + Math.min(...restated.map(({ now }) => now.knownAt))) / 2;
   const movedBefore = new Set(earlier?.shownBy.map(({ name }) => name));
   const shown = new Set(found.map(({ now }) => now.name));
-  for (const head of restated.length > 0 ? holders : []) {
+  for (const head of restated.length > 0 && !reverts ? holders : []) {
     if (head.knownAt <= (movedBefore.has(head.name) ? since : cut) && !shown.has(head.name)) note(head);
   }
   for (const { now, before } of found)
@@ -160,6 +172,5 @@ function toRebase(found: Evidence[], holders: Entry<Delivery>[], earlier: Rebase
 function renew({ settings }: RecordedDataset, old: Outdated, marks: Map<string, Entry<Settled>>): Outdated {
   const mark = marks.get(old.name)?.body;
   if (old.renewed || !mark || mark.delivery <= old.seq || mark.steps.rowsIn === 0) return old;
-  const isFile = settings.source.type === "files" || settings.source.type === "s3";
-  return isFile && mark.sha256 === old.sha256 ? old : { ...old, renewed: true };
+  return !isApi(settings) && mark.sha256 === old.sha256 ? old : { ...old, renewed: true };
 }

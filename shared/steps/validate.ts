@@ -1,4 +1,5 @@
 import { remember, sum } from "../collections.ts";
+import { isApi } from "../config/settings.ts";
 import { fingerprint, fingerprintText } from "../hash.ts";
 import { commit, type Head, readEntries, readHeads } from "../manifest/commit.ts";
 import { readDoc, toDoc } from "../manifest/doc.ts";
@@ -98,7 +99,8 @@ async function settle(held: Held, delivery: Entry<Delivery>, last: Settled | und
   const { ports, dataset, objects } = held;
   const { sha256, version } = delivery.body;
   const mark = { delivery: delivery.seq, version, sha256 };
-  if (last && sha256 !== null && sha256 === last.sha256 && !last.early) return { ...last, ...mark };
+  if (last && sha256 !== null && sha256 === last.sha256 && !(last.early && isApi(dataset.settings)))
+    return { ...last, ...mark };
 
   const judged = await judgeStored(ports, dataset, delivery);
   objects.push(...quarantineDelivery(dataset.name, delivery, judged));

@@ -5,6 +5,7 @@ import { commit, type Head, readHeads } from "../manifest/commit.ts";
 import { READS_IN_FLIGHT } from "../manifest/doc.ts";
 import { decisionLog, indexLog, type Revision, revisionLog } from "../manifest/logs.ts";
 import { type Job, openJob, type RecordedDataset } from "../manifest/settings.ts";
+import type { Compare } from "../partition/choose.ts";
 import {
   catchUp,
   inputsOf,
@@ -20,6 +21,7 @@ import { readRulings } from "../partition/rulings.ts";
 import { readSplits } from "../partition/splits.ts";
 import { sizesOf } from "../rules/coverage.ts";
 import { compareWithNeighbours, seriesOf } from "../rules/neighbours.ts";
+import { shrunkSlice } from "../rules/shrunk.ts";
 import type { Ports } from "../storage/ports.ts";
 
 /** A batch of a dataset's partitions: the message of write and of publish. */
@@ -82,9 +84,12 @@ async function reviseStale(
   const rulings = await readRulings(ports, dataset.name, decided);
   const series = dataset.kind.series ? [...ledgers.values()] : [];
   const splitsOf = await readSplits(ports, surroundings.actions, names);
-  const compare = dataset.kind.series
-    ? compareWithNeighbours(dataset.settings.rules, seriesOf(series), splitsOf)
-    : () => [];
+  const { rules } = dataset.settings;
+  const withNeighbours = compareWithNeighbours(rules, seriesOf(series), splitsOf);
+  const compare: Compare = (claim, older) => {
+    const verdicts = withNeighbours(claim);
+    return older.length === 0 ? verdicts : [...shrunkSlice(rules, claim, older), ...verdicts];
+  };
   const batch: Batch = { ports, dataset, run, replay, compare, sizes: sizesOf(series), objects: [] };
   const reviseOne = async ({ name, head, ledger, inputs }: (typeof stale)[number], i: number): Promise<void> => {
     const draft = { partition: name, head, before: ledger, ledger: ledgers.get(name)!, inputs, rulings: rulings[i]! };

@@ -215,6 +215,17 @@ const CASES = {
     /2 \(line 3\) and 3 \(line 4\)/,
     /period/,
   ),
+  "shrunk-slice": {
+    dataset: intradayDataset({ start: TUESDAY, end: TUESDAY, missingBars: "allow", label: "start" }),
+    earlier: { [FILE]: csv(tuesday) },
+    files: { [FILE]: csv(tuesday.slice(0, 38)) },
+    problem: { session: TUESDAY, symbol: "AAA", file: FILE, severity: "error" },
+    also: ["kept-rows"],
+    message: /^38 rows, where an earlier delivery had 78$/,
+    remedy: /resend it whole/,
+    rows: tuesday,
+    setAside: tuesday.slice(0, 38).map(({ volume }) => String(volume)),
+  },
   "kept-rows": oddHistory(history.toSpliced(5, 1), "warning", /lacks this slice: the lake keeps 1 row/, /retract/, {
     earlier: { "AAA.csv": csv(history, LAYOUT.daily) },
     states: { unchanged: 9 },
@@ -266,10 +277,13 @@ test("every rule has a case here, and a row in the docs with its default severit
 });
 
 test.each(Object.keys(CASES))("%s fires", async (rule) => {
-  const { problem, message, remedy, rows, setAside, files, ...expected } = CASES[rule];
+  const { problem, message, remedy, rows, setAside, files, also = [], ...expected } = CASES[rule];
   const { lake, outcome } = await play(CASES[rule]);
   const words = { message: expect.stringMatching(message), remedy: expect.stringMatching(remedy) };
-  expect(outcome.problems).toEqual([{ ...problem, rule, ...words }]);
+  expect(outcome.problems).toEqual([
+    { ...problem, rule, ...words },
+    ...also.map((other) => expect.objectContaining({ rule: other })),
+  ]);
   if (expected.states) expect(states(outcome)).toEqual(expected.states);
   expect(outcome.attention).toBe(problem.severity === "error");
   expect(await lake.loaded()).toEqual(rows);
@@ -278,7 +292,7 @@ test.each(Object.keys(CASES))("%s fires", async (rule) => {
   if (!setAside) return expect(quarantine).toEqual([]);
   const named = (end) => quarantine.filter(([path]) => path.endsWith(end)).map(([, bytes]) => bytes.toString());
   const reports = named("/problems.json").map((text) => JSON.parse(text));
-  expect(reports).toMatchObject([{ file: problem.file, problems: outcome.problems }]);
+  expect(reports).toMatchObject([{ file: problem.file, problems: [outcome.problems[0]] }]);
   expect(fs.readFileSync(`${lake.lake}/${reports[0].raw}`, "utf8")).toBe(files[problem.file]);
   const lastCells = named("/rows.csv").flatMap((text) => parse(text, { from: 2 }).map((cells) => cells.at(-1)));
   expect(lastCells).toEqual(setAside);
@@ -312,6 +326,21 @@ test.each([
   ["empty-bars", { "empty-bars": { minSymbols: 5 } }],
 ])("%s is quiet under %j", async (rule, rules) => {
   expect(rulesOf((await play(CASES[rule], { rules })).outcome)).toEqual([]);
+});
+
+test("a cut within the last number is seen against the delivery before, and a lost final newline is not one", async () => {
+  const lake = lakeOf(intradayDataset({ end: MONDAY }));
+  const text = csv(monday);
+  for (const [sent, rules] of [
+    [text, []],
+    [text.slice(0, -2), ["truncated-file", "kept-rows"]],
+    [text, []],
+    [text.slice(0, -1), []],
+  ]) {
+    lake.write(`AAA_${MONDAY}.csv`, sent);
+    expect(rulesOf(await lake.load()).sort()).toEqual(rules.sort());
+    expect(await lake.loaded()).toEqual(monday);
+  }
 });
 
 test("a file past the size limit is refused without being read", async () => {

@@ -134,15 +134,18 @@ describe("due", () => {
     expect(outcome).toMatchObject({ watermark: null, attention: "unpublished" in expected });
   });
 
-  test("today's unfinished bar is held quietly, and loads when the same bytes come after the close", async () => {
+  test("today's unfinished bar is held quietly, even if its file is touched after the close, and gives way to the final one", async () => {
     const bars = daily("AAA", [DAY, "2025-06-17"]);
     const lake = lakeOf(dailyDataset(), { "AAA.csv": csv(bars, LAYOUT.daily) });
     lake.setClock("2025-06-17T17:00:00Z");
     expect(await lake.load()).toMatchObject({ loaded: 1, problems: [], attention: false, watermark: DAY });
     lake.setClock("2025-06-17T21:00:00Z");
     lake.write("AAA.csv", csv(bars, LAYOUT.daily));
+    expect(states(await lake.load())).toEqual({ pending: 1, unchanged: 1 });
+    const final = bars.with(1, { ...bars[1], volume: 12_345 });
+    lake.write("AAA.csv", csv(final, LAYOUT.daily));
     expect(states(await lake.load())).toEqual({ loaded: 1, unchanged: 1 });
-    expect(await lake.loaded()).toEqual(bars);
+    expect(await lake.loaded()).toEqual(final);
   });
 
   test("a row dated years ahead is refused, makes no partition, and blocks nothing", async () => {

@@ -96,6 +96,34 @@ describe("a history that is re-based", () => {
     expect(await lake.closes()).toEqual(closesOf(rebased));
   });
 
+  test("gives the other files back when the vendor takes the move back", async () => {
+    const lake = vendor({ path: "{symbol}_*.csv" });
+    lake.deliver("AAA_1.csv", history.slice(0, 30));
+    for (const [night, bars] of [
+      ["2025-05-01", history],
+      ["2025-05-02", rebased],
+      ["2025-05-05", history],
+    ]) {
+      lake.deliver("AAA_2.csv", bars.slice(30));
+      await lake.night(night);
+    }
+    expect(await lake.closes()).toEqual(closesOf(history));
+  });
+
+  test.each([
+    [undefined, DATES.length],
+    ["adjusted", 21],
+  ])("with prices %s, one month's file that moves leaves %i rows", async (prices, rows) => {
+    const lake = vendor({ path: "{symbol}_{yyyy}-{mm}.csv", prices });
+    const month = (bars, name) => bars.filter(({ session }) => session.startsWith(name));
+    for (const name of ["2025-01", "2025-02", "2025-03", "2025-04"])
+      lake.deliver(`AAA_${name}.csv`, month(history, name));
+    await lake.night("2025-05-01");
+    lake.deliver("AAA_2025-03.csv", month(rebased, "2025-03"));
+    await lake.night("2025-05-02");
+    expect(await lake.closes()).toHaveLength(rows);
+  });
+
   test("keeps files that are replaced together", async () => {
     const lake = vendor({ path: "{symbol}_*.csv" });
     for (const [night, bars] of [
