@@ -24,6 +24,6 @@ const EXCEPTIONS: [path: string, rule: string, reason: string][] = [
 
 export function acknowledgeRules(lake: Construct): void {
   for (const [path, rule, reason] of EXCEPTIONS) {
-    Validations.of(lake.node.findChild(path)).acknowledge({ id: `AwsSolutions::AwsSolutions-${rule}`, reason });
+    Validations.of(lake.node.findChild(path)).acknowledge({ id: `AwsSolutions-${rule}`, reason });
   }
 }

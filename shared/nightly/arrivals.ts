@@ -1,5 +1,6 @@
 /** From S3's events to the request for one run. An event only names something to look at again. */
 
+import querystring from "node:querystring";
 import * as z from "zod";
 import { INBOX_PREFIX } from "../aws/bucket-source.ts";
 import { sha256 } from "../hash.ts";
@@ -13,7 +14,7 @@ const objectEvent = z.object({ detail: z.object({ object: z.object({ key: z.stri
 export function namesIn(body: string): string[] {
   const { key } = objectEvent.parse(JSON.parse(body)).detail.object;
   // AWS does not say whether EventBridge encodes keys. Looking for a name that is not there costs nothing.
-  const decoded = [key, key.replaceAll("+", "%2B")].map((text) => new URLSearchParams(`key=${text}`).get("key")!);
+  const decoded = [key, key.replaceAll("+", " ")].map((text) => querystring.unescape(text));
   return [...new Set([key, ...decoded])]
     .filter((spelling) => spelling.startsWith(INBOX_PREFIX))
     .map((spelling) => spelling.slice(INBOX_PREFIX.length));

@@ -2,7 +2,8 @@
 
 import { concludeDerived } from "../derived/outcome.ts";
 import { planDerived } from "../derived/plan.ts";
-import { openJob, type RecordedDataset } from "../manifest/settings.ts";
+import { type Node, openNode } from "../derived/settings.ts";
+import { type Job, openJob, type RecordedDataset } from "../manifest/settings.ts";
 import { conclude } from "../status/conclude.ts";
 import { spanOfWindow } from "../status/window.ts";
 import { planNames, planPartitions } from "../steps/plan.ts";
@@ -17,7 +18,7 @@ import { type Agenda, agendaNote, type DerivedTask, findNote, putNotes, resultNo
 import type { Run } from "./run.ts";
 import { withoutVendor } from "./scratch.ts";
 import { type Update, updateSince } from "./updates.ts";
-import { inspect, writeReport } from "./watch.ts";
+import { type Inspection, inspect, inspectDerived, writeReport } from "./watch.ts";
 
 /** Who is told. */
 export interface Audience {
@@ -27,7 +28,8 @@ export interface Audience {
 }
 
 interface Findings extends RunResult {
-  opened: RecordedDataset[];
+  sourced: RecordedDataset[];
+  derived: Node[];
   faults: Record<string, string[]>;
   /** To be called once people have been told. */
   records: (() => Promise<void>)[];
@@ -37,7 +39,7 @@ export async function judge(ports: Ports, audience: Audience, state: RunState): 
   await collectFailures(ports.store, state);
   // There is none if the run failed before it knew what to do.
   const agenda = await findNote(ports.store, agendaNote(state.run));
-  const found: Findings = { opened: [], datasets: {}, faults: {}, records: [] };
+  const found: Findings = { sourced: [], derived: [], datasets: {}, faults: {}, records: [] };
   if (agenda) {
     const run = { ports, agenda, state };
     for (const task of agenda.jobs) await attempt(state, task.dataset, () => examineSourced(run, task, found));
@@ -49,8 +51,8 @@ export async function judge(ports: Ports, audience: Audience, state: RunState): 
   await putNotes(ports.store, [[resultNote(state.run), { datasets: found.datasets }]]);
 
   const news = { ...found, lake: audience.lake };
-  const write = (): Promise<string> => writeReport(ports, found.opened, audience.lake, state.run);
-  const wanted = found.opened.length > 0 && (isScheduled(agenda) || alertOf({ ...news, ...state }));
+  const write = (): Promise<string> => writeReport(ports, found, audience.lake, state.run);
+  const wanted = found.sourced.length > 0 && (isScheduled(agenda) || alertOf({ ...news, ...state }));
   const key = wanted && (await attempt(state, "the report", write));
   const report = key ? `${ports.indexRoot ?? ""}${key}` : undefined;
   const alert = alertOf({ ...news, ...state, report });
@@ -66,7 +68,7 @@ function isScheduled(agenda: Agenda | undefined): boolean {
 async function examineSourced(run: Run, task: Task, found: Findings): Promise<void> {
   const { ports, agenda, state } = run;
   const dataset = await openJob(ports, task);
-  found.opened.push(dataset);
+  found.sourced.push(dataset);
   const span = spanOfWindow(task.window);
   await requireDone(run, "read", task, () => planNames(withoutVendor(ports), task, { names: [] }));
   await requireDone(run, "write", task, () => planPartitions(ports, task, span));
@@ -75,10 +77,12 @@ async function examineSourced(run: Run, task: Task, found: Findings): Promise<vo
   const { outcome, record } = await conclude(ports, dataset, span, state.run, { newGaps });
   found.datasets[task.dataset] = outcome;
   found.records.push(record);
-  if (!isScheduled(agenda) || !newGaps) return;
-  const inspection = await inspect(ports, dataset, agenda.time);
-  found.faults[task.dataset] = inspection.faults;
-  found.records.push(inspection.record);
+  if (isScheduled(agenda) && newGaps) noteFaults(found, task, await inspect(ports, dataset, agenda.time));
+}
+
+function noteFaults(found: Findings, { dataset }: Job, { faults, record }: Inspection): void {
+  found.faults[dataset] = faults;
+  found.records.push(record);
 }
 
 async function examineDerived(run: Run, task: DerivedTask, found: Findings): Promise<void> {
@@ -89,6 +93,10 @@ async function examineDerived(run: Run, task: DerivedTask, found: Findings): Pro
   const { outcome, record } = await concludeDerived(run.ports, job, waiting);
   found.datasets[task.dataset] = outcome;
   found.records.push(record);
+  const node = await openNode(run.ports, job);
+  found.derived.push(node);
+  if (!isScheduled(run.agenda) || waiting.length > 0) return;
+  noteFaults(found, task, await inspectDerived(run.ports, node, run.agenda.time));
 }
 
 async function updatesOf({ ports, agenda, state }: Run, names: string[]): Promise<Update[]> {

@@ -4,6 +4,7 @@
  */
 
 import { openJob } from "../manifest/settings.ts";
+import { ALL_TIME } from "../partition/partitioning.ts";
 import { outcomeOf } from "../status/outcome.ts";
 import { spanOfWindow } from "../status/window.ts";
 import { MOST_ROUNDS } from "../steps/ingest.ts";
@@ -101,9 +102,10 @@ function tasksOf({ agenda, state }: Run): Task[] {
 async function sightOf({ ports, agenda, state }: Run, task: Task): Promise<Sight> {
   if (state.rebases > 0) return { names: await outdatedNames(ports, task) };
   if (agenda.arrivals) return { names: await readNote(ports.store, arrivalsNote(agenda.arrivals)) };
-  const dataset = await openJob(ports, task);
   const span = spanOfWindow(task.window);
-  if (agenda.trigger !== "nightly" || !dataset.kind.series || task.window.from) return { span };
-  const recent = recentSpan(dataset, agenda.time);
-  return recent.to === span.to ? nightlySight(recent, (await outcomeOf(ports, dataset, span)).gaps) : { span };
+  if (agenda.trigger === "manual" || task.window.from) return { span };
+  // An API takes a span with an end as an order to ask for all of it again, whatever its `refresh`.
+  const dataset = await openJob(ports, task);
+  if (agenda.trigger !== "nightly" || !dataset.kind.series) return { span: ALL_TIME };
+  return nightlySight(recentSpan(dataset, agenda.time), (await outcomeOf(ports, dataset, span)).gaps);
 }

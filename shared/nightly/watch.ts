@@ -1,13 +1,15 @@
 /** What a scheduled run does beyond loading: it checks the files of its window, and writes the report. */
 
-import { check } from "../check/check.ts";
+import { type CheckResult, check } from "../check/check.ts";
+import { checkDerived } from "../check/derived.ts";
+import type { Node } from "../derived/settings.ts";
 import { fingerprintText } from "../hash.ts";
 import { commit, type Log, readHead } from "../manifest/commit.ts";
 import type { RecordedDataset } from "../manifest/settings.ts";
 import { ALL_TIME } from "../partition/partitioning.ts";
 import { renderReport } from "../report/report.ts";
 import type { Ports } from "../storage/ports.ts";
-import { formatTime } from "../time/day.ts";
+import { DAY, formatTime } from "../time/day.ts";
 import { recentSpan } from "./window.ts";
 
 export const REPORTS_PREFIX = "informes/";
@@ -25,7 +27,17 @@ export interface Inspection {
 }
 
 export async function inspect(ports: Ports, dataset: RecordedDataset, time: number): Promise<Inspection> {
-  const { checks } = await check(ports, dataset, dataset.kind.series ? recentSpan(dataset, time) : ALL_TIME);
+  const span = dataset.kind.series ? recentSpan(dataset, time) : ALL_TIME;
+  return newsOf(ports, dataset.name, await check(ports, dataset, span));
+}
+
+/** It may have no calendar, so its window is four weeks. */
+export async function inspectDerived(ports: Ports, { name, settings }: Node, time: number): Promise<Inspection> {
+  const span = { from: Math.floor(time / DAY) - 28, to: Infinity };
+  return newsOf(ports, name, await checkDerived(ports, name, settings, span));
+}
+
+async function newsOf(ports: Ports, dataset: string, { checks }: CheckResult): Promise<Inspection> {
   const lines = checks
     .filter(({ name }) => !OF_GAPS.includes(name))
     .flatMap(({ name, examples, remedy }) =>
@@ -34,11 +46,11 @@ export async function inspect(ports: Ports, dataset: RecordedDataset, time: numb
       }),
     );
   const failures = lines.map(fingerprintText);
-  const known = (await readHead(ports, checkLog, dataset.name))?.body.failures ?? [];
+  const known = (await readHead(ports, checkLog, dataset))?.body.failures ?? [];
   return {
     faults: lines.filter((_, i) => !known.includes(failures[i]!)),
     async record() {
-      await commit(ports, checkLog, [dataset.name], async ([head]) => {
+      await commit(ports, checkLog, [dataset], async ([head]) => {
         return [failures.join() === (head?.entry?.body.failures ?? []).join() ? undefined : { failures }];
       });
     },
@@ -48,11 +60,11 @@ export async function inspect(ports: Ports, dataset: RecordedDataset, time: numb
 /** Returns the report's key. */
 export async function writeReport(
   ports: Ports,
-  datasets: RecordedDataset[],
+  { sourced, derived }: { sourced: RecordedDataset[]; derived: Node[] },
   lake: string,
   run: string,
 ): Promise<string> {
-  const html = await renderReport(ports, datasets, { lakeArguments: ["--stack", lake] });
+  const html = await renderReport(ports, sourced, { derived, lakeArguments: ["--stack", lake] });
   const key = `${REPORTS_PREFIX}${formatTime(ports.now()).slice(0, 16).replace(":", "")}Z-${run.slice(0, 8)}.html`;
   await ports.store.put([{ key, bytes: Buffer.from(html) }]);
   return key;

@@ -9,7 +9,7 @@ import type { Sight } from "../steps/plan.ts";
 import { type Day, HOUR, parseDay } from "../time/day.ts";
 
 const RECENT_SESSIONS = 20;
-/** Past this many gaps, one listing from the oldest is cheaper than a look at each. */
+/** Past this many gaps, one whole listing is cheaper than a look at each. */
 const MOST_SINGLE_DAYS = 200;
 /** Under a day, whatever the clocks do, so that yesterday's gap is old. */
 const LATE_FOR = 12 * HOUR;
@@ -25,7 +25,7 @@ export function recentSpan(dataset: Dataset, time: number): Span {
 /** The recent days, closed ones included, and every older gap. */
 export function nightlySight(recent: Span, gaps: Gap[]): Sight {
   const old = gaps.map(({ session }) => parseDay(session)).filter((day) => day < recent.from);
-  if (old.length > MOST_SINGLE_DAYS) return { span: { from: old[0]!, to: recent.to } };
+  if (old.length > MOST_SINGLE_DAYS) return { span: ALL_TIME };
   const days: Day[] = Array.from({ length: recent.to - recent.from + 1 }, (_, i) => recent.from + i);
   return { days: [...old, ...days] };
 }

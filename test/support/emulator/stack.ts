@@ -30,7 +30,11 @@ async function createStack(moto, StackName, template) {
   const Outputs = Object.fromEntries(
     ["Bucket", "Table", "StateMachine", "Topic"].map((key) => [key, template.Outputs[key]]),
   );
-  const TemplateBody = JSON.stringify({ Resources: Object.fromEntries(kept), Outputs });
+  const TemplateBody = JSON.stringify({
+    Description: template.Description,
+    Resources: Object.fromEntries(kept),
+    Outputs,
+  });
   const [formation, states] = [awsClient(cfn.CloudFormationClient, { maxAttempts: 1 }), awsClient(sfn.SFNClient)];
   await execute(false);
   await formation.send(new cfn.CreateStackCommand({ StackName, TemplateBody, Capabilities: ["CAPABILITY_IAM"] }));

@@ -1,0 +1,25 @@
+import { resourcesOf } from "./synthesise.ts";
+
+/** Gives Trino the stack's Glue tables: their columns, place, formats and parameters exactly as synthesised. */
+export async function createTables(trino, stack) {
+  for (const { TableInput } of stack.fill(resourcesOf(stack.template, "Glue::Table"))) {
+    const { Name, PartitionKeys, Parameters, StorageDescriptor: storage } = TableInput;
+    const type = (glue) => ({ string: "varchar", timestamp: "timestamp(3)" })[glue] ?? glue;
+    const columns = [...storage.Columns, ...PartitionKeys].map((column) => `"${column.Name}" ${type(column.Type)}`);
+    const keys = PartitionKeys.map((key) => `'${key.Name}'`);
+    // Trino, unlike Athena, wants the folder to be there. Both skip a name that starts with an underscore.
+    const key = `${storage.Location.split("/").slice(3).join("/")}_here`;
+    await stack.ports.store.put([{ key, bytes: Buffer.from("") }]);
+    await trino.sql(`create table "${Name}" (${columns}) with (format = 'PARQUET',
+      external_location = '${storage.Location}', partitioned_by = array[${keys}])`);
+    trino.editTable(Name, ({ storageFormat: _, ...table }) => ({
+      ...table,
+      parameters: { ...table.parameters, ...Parameters },
+      originalStorageFormat: {
+        serde: storage.SerdeInfo.SerializationLibrary,
+        inputFormat: storage.InputFormat,
+        outputFormat: storage.OutputFormat,
+      },
+    }));
+  }
+}

@@ -1,0 +1,81 @@
+/** The state machine's loop, in this process and on any ports: for tests of what the functions decide. */
+
+import { stringify } from "yaml";
+import { parseConfig } from "../../../shared/config/load.ts";
+import { deploymentText, parseDeployment } from "../../../shared/nightly/deployment.ts";
+import { workOn } from "../../../shared/nightly/failures.ts";
+import { judge } from "../../../shared/nightly/judge.ts";
+import { stateSchema } from "../../../shared/nightly/messages.ts";
+import { planFirst, planNext } from "../../../shared/nightly/plan.ts";
+import { fetch } from "../../../shared/steps/fetch.ts";
+import { publish } from "../../../shared/steps/publish.ts";
+import { validate } from "../../../shared/steps/validate.ts";
+import { write } from "../../../shared/steps/write.ts";
+import { memoryInbox, memoryPorts } from "../memory.ts";
+
+const asJson = (state) => stateSchema.parse(JSON.parse(JSON.stringify(state)));
+
+export function machine(config) {
+  let ticks = 0;
+  // No two readings are equal, so that "before" and "after" never depend on how fast the test runs.
+  const ports = memoryPorts({ inbox: memoryInbox({ versioned: true }), now: () => Date.now() + ++ticks });
+  const audience = {
+    lake: "lake",
+    alert: async (alert) => void self.alerts.push(alert),
+    announce: async (updates) => void self.updates.push(...updates),
+  };
+  const self = {
+    ports,
+    audience,
+    alerts: [],
+    updates: [],
+    /** Seconds. */
+    waits: [],
+    /** Every batch, with its stage. */
+    batches: [],
+    /** What the items of each map do. A test may replace them. */
+    steps: {
+      async read({ items: names, ...job }) {
+        await fetch(ports, { ...job, names });
+        await validate(ports, { ...job, names });
+      },
+      async write({ items: partitions, ...job }, run) {
+        await write(ports, { ...job, partitions, run });
+        await publish(ports, { ...job, partitions });
+      },
+      async derive() {},
+    },
+    /** Called before each wait, and before the judge. */
+    onWait: () => {},
+    beforeJudge: () => {},
+    deploy(next) {
+      self.deployed = parseDeployment(deploymentText(parseConfig(stringify(next), "barlake.yaml")), ports.now());
+    },
+    send(files) {
+      for (const file of files) ports.inbox.write(...file);
+    },
+    async run(request = {}, deployed = self.deployed) {
+      let state = asJson(await planFirst(ports, deployed, request));
+      while (state.stage !== "judge") {
+        if (state.stage === "decline") return state;
+        if (state.stage === "wait") self.onWait(self.waits.push(state.seconds));
+        else state.results = await runMap(state);
+        state = asJson(await planNext(ports, state));
+      }
+      await self.beforeJudge();
+      return judge(ports, audience, state);
+    },
+  };
+  async function runMap({ run, map, stage, batches }) {
+    const results = [];
+    const work = (batch) => {
+      self.batches.push({ stage, ...batch });
+      return self.steps[stage](batch, run);
+    };
+    for (const batch of batches)
+      results.push(await workOn(ports.store, { run, map, batch }, work).catch(({ name }) => name));
+    return results;
+  }
+  self.deploy(config);
+  return self;
+}

@@ -1,0 +1,237 @@
+import fs from "node:fs";
+import { join } from "node:path";
+import validateAsl from "asl-validator";
+import { Stack, Validations } from "aws-cdk-lib";
+import { Bucket } from "aws-cdk-lib/aws-s3";
+import { AwsSolutionsChecks } from "cdk-nag";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { stringify } from "yaml";
+import { Barlake, readLake } from "../../../infra/index.ts";
+import { parseConfig } from "../../../shared/config/load.ts";
+import { allows } from "../../support/emulator/iam.ts";
+import { ACCOUNT, functionsOf, resolve, resourcesOf, workshop } from "../../support/emulator/synthesise.ts";
+import { dailyDataset, intradayDataset } from "../../support/project.ts";
+
+const configOf = (value) => parseConfig(stringify(value), "barlake.yaml");
+const api = { type: "http", url: "https://vendor.example/{symbol}?from={from}&to={to}&key={key}" };
+const DATASETS = {
+  "Nova-5min": intradayDataset(),
+  eod: dailyDataset({ end: "2025-07-11", due: "+1d 11:00", symbols: ["A"], source: { ...api, secret: "vendor/key" } }),
+  flat: dailyDataset({ source: { type: "s3", bucket: "vendor-bucket", path: "us/daily/{session}.csv" } }),
+  members: { kind: "universe", calendar: "XNYS", source: { type: "files", path: "members.csv" } },
+};
+
+let [shop, template, outdir, functions] = [];
+const all = (type) => resolve(resourcesOf(template, type));
+
+beforeAll(async () => {
+  shop = await workshop();
+  const config = configOf({ aws: { email: "ops@example.com", scanLimit: 2 }, datasets: DATASETS });
+  const nag = (app) => Validations.of(app).addPlugins(new AwsSolutionsChecks(app));
+  ({ template, outdir } = await shop.synthesise(config, "my-lake", nag));
+  functions = functionsOf(template);
+});
+afterAll(() => shop?.remove());
+
+test("cdk-nag finds nothing that is not acknowledged, and does find a bare bucket", () => {
+  const violations = (folder) => {
+    const file = join(folder, "validation-report.json");
+    const reports = fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, "utf8")).pluginReports : [];
+    return reports.flatMap((report) => report.violations.map(({ ruleName }) => ruleName));
+  };
+  expect(violations(outdir)).toEqual([]);
+  const app = shop.newApp();
+  new Bucket(new Stack(app, "bare"), "Bucket");
+  Validations.of(app).addPlugins(new AwsSolutionsChecks(app));
+  expect(() => app.synth()).toThrow();
+  expect(violations(app.outdir).join()).toContain("AwsSolutions-S1");
+});
+
+describe("the state machine", () => {
+  const definition = () => {
+    const [{ DefinitionString }] = resourcesOf(template, "StepFunctions::StateMachine");
+    return JSON.parse(resolve(DefinitionString, (id) => `arn:aws:lambda:us-east-1:${ACCOUNT}:function:${id}`));
+  };
+
+  test("is valid", () => {
+    expect(validateAsl(definition()).errors).toEqual([]);
+  });
+
+  test("bounds its maps, retries with jitter, and catches every error but the judge's", () => {
+    const top = Object.entries(definition().States);
+    const maps = top.map(([, state]) => state).filter(({ Type }) => Type === "Map");
+    expect(
+      maps.map(({ MaxConcurrency, ItemProcessor }) => [MaxConcurrency, ItemProcessor.ProcessorConfig.Mode]),
+    ).toEqual([
+      [8, "DISTRIBUTED"],
+      [8, "DISTRIBUTED"],
+    ]);
+    const states = [...top, ...maps.flatMap(({ ItemProcessor }) => Object.entries(ItemProcessor.States))];
+    const tasks = states.filter(([, { Type }]) => Type === "Task");
+    expect(tasks.filter(([, { Catch }]) => Catch?.[0].ErrorEquals[0] !== "States.ALL").map(([name]) => name)).toEqual([
+      "Judge",
+    ]);
+    for (const [, { Retry }] of tasks) {
+      expect(Retry).toContainEqual(
+        expect.objectContaining({
+          ErrorEquals: ["Lambda.TooManyRequestsException"],
+          JitterStrategy: "FULL",
+          BackoffRate: 2,
+        }),
+      );
+    }
+  });
+});
+
+test("each due time has a schedule in its exchange's zone, and Sunday has the sweep", () => {
+  const scheduledTime = "<aws.scheduler.scheduled-time>";
+  const schedules = all("Scheduler::Schedule").map((own) => [
+    own.ScheduleExpression,
+    own.ScheduleExpressionTimezone,
+    JSON.parse(own.Target.Input),
+  ]);
+  expect(schedules).toEqual([
+    [
+      "cron(30 18 ? * MON-FRI *)",
+      "America/New_York",
+      { trigger: "nightly", scheduledTime, datasets: ["Nova-5min", "flat", "members"] },
+    ],
+    [
+      "cron(0 11 ? * TUE,WED,THU,FRI,SAT *)",
+      "America/New_York",
+      { trigger: "nightly", scheduledTime, datasets: ["eod"] },
+    ],
+    ["cron(0 6 ? * SUN *)", "Etc/UTC", { trigger: "sweep", scheduledTime }],
+  ]);
+});
+
+test("arrivals are batched by the thousand, and those that fail are kept", () => {
+  expect(all("Lambda::EventSourceMapping")).toMatchObject([{ BatchSize: 10_000, MaximumBatchingWindowInSeconds: 60 }]);
+  expect(all("SQS::Queue").filter(({ RedrivePolicy }) => RedrivePolicy)).toHaveLength(1);
+  expect(all("Events::Rule")[0].EventPattern.detail.object).toEqual({ key: [{ prefix: "entrada/" }] });
+});
+
+test("the data outlives the stack, and no rule expires what cannot be made again", () => {
+  const stores = Object.values(template.Resources).filter(({ Type }) => /S3::Bucket$|DynamoDB/.test(Type));
+  expect(stores.map((own) => [own.DeletionPolicy, own.UpdateReplacePolicy])).toEqual(
+    Array(2).fill(["Retain", "Retain"]),
+  );
+  const { Rules } = all("S3::Bucket")[0].LifecycleConfiguration;
+  const prefixes = (key) =>
+    Rules.filter((rule) => rule[key])
+      .map(({ Prefix }) => Prefix)
+      .sort();
+  expect(prefixes("ExpirationInDays")).toEqual(["informes/", "resultados/", "trabajo/"]);
+  expect(prefixes("NoncurrentVersionExpiration")).toEqual([
+    "entrada/",
+    "indice/",
+    "informes/",
+    "lago/",
+    "resultados/",
+    "trabajo/",
+  ]);
+  expect(Rules.filter((rule) => rule.Transitions)).toMatchObject([
+    { Prefix: "crudo/", Transitions: [{ StorageClass: "GLACIER_IR" }] },
+  ]);
+  expect(Object.values(template.Resources).filter(({ Type }) => /Custom/.test(Type))).toEqual([]);
+});
+
+describe("permissions", () => {
+  const arnOf = (type) => resolve({ "Fn::GetAtt": [all(type)[0].id, "Arn"] });
+  const object = (key) => `${arnOf("S3::Bucket")}/${key}`;
+  const who = (action, resource) => {
+    const reader = all("IAM::ManagedPolicy")[0].PolicyDocument.Statement;
+    const holders = [
+      ...Object.entries(functions).map(([name, { statements }]) => [name, resolve(statements)]),
+      ["reader", reader],
+    ];
+    return holders
+      .filter(([, statements]) => allows(statements, { action, resource }))
+      .map(([name]) => name)
+      .sort();
+  };
+
+  test("nobody can delete the past, or write where vendors do", () => {
+    for (const key of ["crudo/x", "historial/x", "manifiesto/x", "cuarentena/x", "entrada/x"]) {
+      expect([...who("s3:DeleteObject", object(key)), ...who("s3:DeleteObjectVersion", object(key))]).toEqual([]);
+    }
+    for (const action of ["DeleteItem", "UpdateItem", "BatchWriteItem", "DeleteTable"]) {
+      expect(who(`dynamodb:${action}`, arnOf("DynamoDB::Table"))).toEqual([]);
+    }
+    expect(who("s3:PutObject", object("entrada/x"))).toEqual([]);
+  });
+
+  test("each part has one writer", () => {
+    expect(who("s3:PutObject", object("crudo/x"))).toEqual(["fetch"]);
+    expect(who("s3:PutObject", object("historial/x"))).toEqual(["write"]);
+    expect(who("s3:DeleteObject", object("lago/x"))).toEqual(["write"]);
+    expect(who("s3:PutObject", object("resultados/x"))).toEqual(["reader"]);
+    expect(who("dynamodb:PutItem", arnOf("DynamoDB::Table"))).not.toContain("reader");
+    expect(who("s3:GetObject", object("indice/x"))).toContain("reader");
+  });
+
+  test("only fetch reads a vendor's secret or files, and only those that are named", () => {
+    const secret = (name) => `arn:aws:secretsmanager:us-east-1:${ACCOUNT}:secret:${name}-a1B2c3`;
+    expect(who("secretsmanager:GetSecretValue", secret("vendor/key"))).toEqual(["fetch"]);
+    expect(who("secretsmanager:GetSecretValue", secret("vendor/key-other"))).toEqual([]);
+    expect(who("s3:GetObject", "arn:aws:s3:::vendor-bucket/us/daily/2025-06-16.csv")).toEqual(["fetch"]);
+    expect(who("s3:GetObject", "arn:aws:s3:::vendor-bucket/eu/2025-06-16.csv")).toEqual([]);
+  });
+});
+
+test("functions run nodejs24.x on arm64, with no DuckDB where nothing is derived", () => {
+  expect(Object.keys(functions).sort()).toEqual(["fetch", "judge", "plan", "trigger", "validate", "write"]);
+  for (const { Runtime, Architectures, MemorySize, Code } of Object.values(functions)) {
+    expect([Runtime, Architectures, MemorySize <= 3008]).toEqual(["nodejs24.x", ["arm64"], true]);
+    expect(fs.readdirSync(join(outdir, `asset.${Code.S3Key.replace(".zip", "")}`))).not.toContain("node_modules");
+  }
+});
+
+test("alarms reach the topic, which lets them in", () => {
+  const [{ id }] = all("SNS::Topic");
+  const alarms = all("CloudWatch::Alarm").map(({ MetricName, AlarmActions }) => [MetricName, AlarmActions]);
+  const metrics = ["ExecutionsFailed", "ExecutionsTimedOut", "ApproximateNumberOfMessagesVisible", "scheduledRuns"];
+  expect(alarms).toEqual(metrics.map((metric) => [metric, [id]]));
+  expect(all("SNS::Subscription")).toMatchObject([{ Endpoint: "ops@example.com" }]);
+  expect(all("SNS::TopicPolicy")[0].PolicyDocument.Statement).toContainEqual(
+    expect.objectContaining({ Effect: "Allow", Principal: { Service: "cloudwatch.amazonaws.com" } }),
+  );
+});
+
+test("Athena has a table for each dataset and for its snapshots, partitioned as the dataset is", () => {
+  const tables = Object.fromEntries(all("Glue::Table").map(({ TableInput }) => [TableInput.Name, TableInput]));
+  expect(Object.keys(tables).sort()).toEqual(
+    ["eod", "flat", "members", "nova_5min"].flatMap((name) => [name, `${name}_snapshots`]),
+  );
+  expect(tables.nova_5min.PartitionKeys).toEqual([{ Name: "session", Type: "date" }]);
+  expect(tables.nova_5min.Parameters["projection.session.range"]).toBe("2025-06-16,NOW");
+  expect(tables.eod.Parameters["projection.month.range"]).toBe("2025-06,2025-07");
+  expect(tables.members.StorageDescriptor.Location).toMatch(/indice\/members\/part=all\/$/);
+  expect(all("Athena::WorkGroup")[0].WorkGroupConfiguration.BytesScannedCutoffPerQuery).toBe(2e9);
+});
+
+describe("in a user's own stack", () => {
+  const make = async (datasets, ...props) => {
+    const stack = new Stack(shop.newApp(), "theirs");
+    const lake = await readLake(configOf({ datasets }));
+    for (const [i, own] of props.entries()) new Barlake(stack, `Lake${i}`, { lake, bundles: shop.bundles, ...own });
+    return stack.node.root.synth().getStackByName("theirs").template;
+  };
+
+  test("two lakes stand side by side", async () => {
+    const made = await make({ nova: intradayDataset() }, {}, { name: "second", outputs: false });
+    expect(resourcesOf(made, "Glue::Database").map(({ DatabaseInput }) => DatabaseInput.Name)).toEqual([
+      "theirs",
+      "second",
+    ]);
+    expect(Object.keys(made.Outputs)).toEqual(expect.arrayContaining(["Bucket", "Table", "StateMachine"]));
+  });
+
+  test.each([
+    [{ eod: { ...DATASETS.eod, source: { ...api, keyEnv: "VENDOR_KEY" } } }, {}, "source.secret"],
+    [{ a: intradayDataset(), a_snapshots: intradayDataset() }, {}, "Rename that dataset"],
+    [{ a: intradayDataset() }, { name: "no spaces" }, 'name: "barlake"'],
+  ])("what cannot work is refused with a remedy (%#)", async (datasets, props, remedy) => {
+    await expect(make(datasets, props)).rejects.toThrow(remedy);
+  });
+});
