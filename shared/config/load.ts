@@ -1,5 +1,5 @@
-import { readFileSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { readFileSync, statSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { type Document, isMap, isNode, isPair, isScalar, LineCounter, parseDocument, visit } from "yaml";
 import { UsageError } from "../errors.ts";
 import { unlessMissing } from "../storage/files.ts";
@@ -12,6 +12,9 @@ export type { Config };
 
 /** Reads and checks a barlake.yaml. Throws a UsageError that gives the line of every mistake. */
 export function loadConfig(file = "barlake.yaml"): Config {
+  if (statSync(file, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new UsageError(`${file} is a folder. Name the file, such as --config ${join(file, "barlake.yaml")}.`);
+  }
   const text = unlessMissing(() => readFileSync(file, "utf8"));
   if (text === undefined) {
     throw new UsageError(`${file} does not exist. Write one with "barlake init FILE…", or name another with --config.`);

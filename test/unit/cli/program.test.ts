@@ -25,6 +25,7 @@ test.each([
   [["query", "select 1", "--format", "xml"], "table, csv, json"],
   [["query", "select 1", "--format", "csv", "--json"], "disagree"],
   [["calendar", "NYSE"], "XNYS"],
+  [["status", "--config", "."], "is a folder"],
   [[], "Usage:"],
 ])("wrong usage exits 2: %j", async (args, message) => {
   expect(await cliOf(empty())(...args)).toMatchObject({
