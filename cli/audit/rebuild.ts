@@ -49,9 +49,9 @@ function reportLines(
           "red",
           `${count(faults.length, "file")} lost or different, among ${count(revisions, "revision")} and their deliveries`,
         );
-  const places = Object.entries({ "historial/": restored, "cuarentena/": quarantine, "lago/": published })
+  const places = Object.entries({ "in historial/": restored, "in cuarentena/": quarantine, "for readers": published })
     .filter(([, files]) => files > 0)
-    .map(([folder, files]) => `${count(files, "file")} in ${folder}`);
+    .map(([place, files]) => `${count(files, "file")} ${place}`);
   return [
     `${paint("bold", dataset)}: ${verdict}`,
     places.length > 0 ? `  put back ${places.join(", ")}` : "  nothing was put back",

@@ -1,9 +1,9 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { edited, hoursOf, intraday } from "../../support/bars.ts";
+import { csv, daily, edited, hoursOf, intraday, LAYOUT } from "../../support/bars.ts";
 import { cliOf } from "../../support/cli.ts";
-import { intradayDataset } from "../../support/project.ts";
+import { dailyDataset, intradayDataset, project } from "../../support/project.ts";
 import { deliver, fileOf, rewrite, WEEK, week } from "../check/support.ts";
 
 const DAY = WEEK[2];
@@ -99,4 +99,32 @@ test("a correction is explained down to the vendor's file, and every revision is
   fs.rmSync(join(lake.lake, "crudo", lake.files("crudo")[0]));
   const broken = await cli("rebuild");
   expect([broken.status, broken.stdout]).toEqual([1, expect.stringMatching(/historial\/hourly\/.*: cannot be made/)]);
+});
+
+test("golden, adjusted and research datasets follow a retraction, and are rebuilt with their helpers", async () => {
+  const vendor = (path) => dailyDataset({ start: WEEK[0], end: WEEK[4], path, prices: "raw" });
+  const lake = project({
+    datasets: {
+      one: vendor("one/{symbol}.csv"),
+      two: vendor("two/{symbol}.csv"),
+      events: { kind: "actions", prices: "raw", calendar: "XNYS", source: { type: "files", path: "events.csv" } },
+      best: { kind: "golden", from: ["one", "two"] },
+      adjusted: { kind: "adjusted", from: "best", actions: "events" },
+      panel: { kind: "research", from: "best", features: { ret: { return: 1 } }, labels: { fwd: { horizon: 1 } } },
+    },
+  });
+  for (const name of ["one", "two"]) lake.write(`${name}/A.csv`, csv(daily("A", WEEK), LAYOUT.daily));
+  lake.write("events.csv", `symbol,ex_date,type,value\nA,${DAY},dividend,1\n`);
+  await lake.run();
+  const cli = cliOf(lake);
+  expect((await cli("retract", "one", DAY, "--reason", "wrong")).status).toBe(0);
+  expect((await cli("explain", "best", DAY)).stdout).toMatch(/vendor +one -> two/);
+  for (const name of ["adjusted", "panel"]) expect((await cli("explain", name, DAY)).stdout).toContain("two/A.csv #1");
+
+  const before = ["historial", "lago"].map(lake.bytes);
+  for (const folder of ["historial", "lago"]) fs.rmSync(join(lake.lake, folder), { recursive: true });
+  expect((await cli("rebuild")).status).toBe(0);
+  expect(["historial", "lago"].map(lake.bytes)).toEqual(before);
+  const { status, stdout } = await cli("check");
+  expect(status, stdout).toBe(0);
 });
