@@ -46,7 +46,7 @@ export function needsAdjustedAsOf(dataset: string, symbol: string, split: Day, l
     rule: "unknown-basis",
     severity: "error",
     message: `the split of ${formatDay(split)} falls after the last date in ${dataset}, and with no adjustedAsOf there is no telling whether the vendor applied it: ${leftOut}`,
-    remedy: `Set adjustedAsOf on ${dataset} to the day on which its file was made.`,
+    remedy: `Set adjustedAsOf on ${dataset}, or on the dataset that it is made from, to the day on which the file was made.`,
   };
 }
 

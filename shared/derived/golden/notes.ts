@@ -17,21 +17,21 @@ export interface Tally {
   agreed: number;
 }
 
-/** A symbol whose closes kept to one ratio to the chosen ones, beyond tolerance, through a partition. */
+/** A symbol whose closes kept to one ratio to the chosen ones, beyond tolerance, for a stretch of a partition. */
 export type Offset = [symbol: string, against: number, ratio: number, sessions: number, from: Day, to: Day];
 
 export interface VendorNote extends Tally {
   rank: number;
-  /** Its symbols, by whether any of their bars was chosen. */
-  used: string[];
-  unused: string[];
+  /** Its symbols, by whether any of their bars was chosen with no other vendor to confirm it. */
+  unconfirmed: string[];
+  others: string[];
   offsets: Offset[];
 }
 
 /** One for each vendor that has bars in the partition. */
 export type Note = VendorNote[];
 
-/** The share of a partition's compared bars that must keep to the ratio. */
+/** The share of the bars from a partition's first dissent to its last that must keep to the ratio. */
 const STEADY_SHARE = 0.8;
 
 /** How far the logarithm of a steady ratio may wander, as a share of itself. Rounding to cents moves it. */
@@ -49,26 +49,29 @@ export async function readNotes(connection: DuckDBConnection, settings: GoldenSe
   const tallies = await connection.runAndReadAll(`
     select part, rank, sum(bars)::integer as bars, sum(chosen)::integer as chosen,
       sum(compared)::integer as compared, sum(agreed)::integer as agreed,
-      coalesce(list(symbol order by symbol) filter (chosen > 0), []) as used,
-      coalesce(list(symbol order by symbol) filter (chosen = 0), []) as unused
+      coalesce(list(symbol order by symbol) filter (unconfirmed), []) as unconfirmed,
+      coalesce(list(symbol order by symbol) filter (not unconfirmed), []) as others
     from (
       select part, rank, symbol, count(*) as bars, count_if(rank = b.chosen) as chosen,
-        count_if(offers > 1) as compared, count_if(${confirmed}) as agreed
-      from (${bars}) b group by all
+        count_if(offers > 1) as compared, count_if(confirmed) as agreed,
+        bool_or(rank = b.chosen and not confirmed) as unconfirmed
+      from (select *, ${confirmed} as confirmed from (${bars}) b) b group by all
     ) group by all order by part, rank`);
   const offsets = await connection.runAndReadAll(`
     with ratios as (
       select part, rank, symbol, session, chosen, ln(close / price) as gap, ${agree("close", "price", tolerance)} as agrees
       from (${bars}) where rank <> chosen and close / price > 0
     ),
-    middles as (
-      select part, rank, symbol, median(gap) as middle from ratios
-      group by all having count_if(not agrees) >= ${STEADY_SHARE} * count(*)
+    stretches as (
+      select part, rank, symbol, median(gap) as middle, min(session) as starts, max(session) as ends
+      from ratios where not agrees group by all
     )
     select part, rank, symbol, min(chosen), exp(middle), count(distinct session)::integer,
       ${day("min(session)")}, ${day("max(session)")}
-    from ratios join middles using (part, rank, symbol) group by part, rank, symbol, middle
-    having count_if(abs(gap - middle) <= greatest(${tolerance} / 2, ${WANDER} * abs(middle))) >= ${STEADY_SHARE} * count(*)
+    from ratios join stretches using (part, rank, symbol) where session between starts and ends
+    group by part, rank, symbol, middle
+    having count_if(not agrees and abs(gap - middle) <= greatest(${tolerance} / 2, ${WANDER} * abs(middle)))
+      >= ${STEADY_SHARE} * count(*)
     order by part, rank, symbol`);
 
   const { of } = partitioning(shape.table.unit);

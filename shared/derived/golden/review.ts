@@ -9,11 +9,13 @@ import { type Note, type Offset, WANDER } from "./notes.ts";
 
 /** Fewer sessions at one ratio may be chance. */
 const FEWEST_SESSIONS = 5;
+/** A weekend and a holiday do not end a stretch. */
+const LONGEST_PAUSE = 4;
 
 interface Vendor {
   name: string;
   symbols: Set<string>;
-  used: Set<string>;
+  unconfirmed: Set<string>;
   offsets: Offset[];
 }
 
@@ -21,9 +23,9 @@ export function review({ vendors, tolerance }: GoldenSettings, notes: Note[]): D
   const byRank = groupBy(notes.flat(), ({ rank }) => rank);
   const all = vendors.map(({ name }, rank): Vendor => {
     const own = byRank.get(rank) ?? [];
-    const used = new Set(own.flatMap((note) => note.used));
-    const symbols = new Set([...used, ...own.flatMap((note) => note.unused)]);
-    return { name, symbols, used, offsets: own.flatMap((note) => note.offsets) };
+    const unconfirmed = new Set(own.flatMap((note) => note.unconfirmed));
+    const symbols = new Set([...unconfirmed, ...own.flatMap((note) => note.others)]);
+    return { name, symbols, unconfirmed, offsets: own.flatMap((note) => note.offsets) };
   });
   return [...strangers(all), ...all.flatMap((vendor) => steadyRatio(vendor, all, tolerance))];
 }
@@ -46,20 +48,23 @@ function strangers(all: Vendor[]): DerivedFinding[] {
   }));
 }
 
+function continues([, , was, , , ended]: Offset, [, , ratio, , starts]: Offset, tolerance: number): boolean {
+  const wander = Math.max(tolerance / 2, WANDER * Math.abs(Math.log(ratio)));
+  return starts - ended <= LONGEST_PAUSE && Math.abs(Math.log(ratio / was)) <= wander;
+}
+
 /** One symbol's offsets, without those that stand too briefly at their ratio. */
 function lasting(offsets: Offset[], tolerance: number): Offset[] {
   const runs: Offset[][] = [];
   for (const offset of offsets) {
     const last = runs.at(-1)?.at(-1);
-    const gap = Math.log(offset[2]);
-    const goesOn = last && Math.abs(gap - Math.log(last[2])) <= Math.max(tolerance / 2, WANDER * Math.abs(gap));
-    if (goesOn) runs.at(-1)!.push(offset);
+    if (last && continues(last, offset, tolerance)) runs.at(-1)!.push(offset);
     else runs.push([offset]);
   }
   return runs.filter((run) => sum(run, ([, , , sessions]) => sessions) >= FEWEST_SESSIONS).flat();
 }
 
-function steadyRatio({ name, used, offsets }: Vendor, all: Vendor[], tolerance: number): DerivedFinding[] {
+function steadyRatio({ name, unconfirmed, offsets }: Vendor, all: Vendor[], tolerance: number): DerivedFinding[] {
   const steady = [...groupBy(offsets, ([symbol]) => symbol).values()].flatMap((own) => lasting(own, tolerance));
   if (steady.length === 0) return [];
   const range = (values: number[], show: (value: number) => string): string => {
@@ -70,20 +75,19 @@ function steadyRatio({ name, used, offsets }: Vendor, all: Vendor[], tolerance: 
   const against = [...new Set(steady.map(([, rank]) => all[rank]!.name))].join(" or ");
   const ratios = steady.map(([, , ratio]) => ratio);
   const dates = steady.flatMap(([, , , , from, to]) => [from, to]);
+  const sessions = sum(steady, ([, , , own]) => own);
   const ratio = range(ratios, (value) => String(Number(value.toPrecision(4))));
   // Where its bars were taken on other days, one series holds two bases.
-  const mixed = symbols.filter((symbol) => used.has(symbol));
-  const harm = mixed.length > 0 ? `. Its bars were chosen on other days, so ${some(mixed)} may mix two bases` : "";
+  const mixed = symbols.filter((symbol) => unconfirmed.has(symbol));
+  const harm =
+    mixed.length > 0 ? `. On other days its bars were chosen unconfirmed, so ${some(mixed)} may mix two bases` : "";
   return [
     {
       session: null,
       symbol: symbols.length === 1 ? symbols[0]! : null,
       rule: "steady-ratio",
       severity: mixed.length > 0 ? "error" : "warning",
-      message: `${name} is off by a steady ratio: its closes of ${some(symbols)} are ${ratio} times those of ${against}, in ${count(
-        sum(steady, ([, , , sessions]) => sessions),
-        "session",
-      )} from ${range(dates, formatDay)}${harm}`,
+      message: `${name} is off by a steady ratio: its closes of ${some(symbols)} are ${ratio} times those of ${against}, in ${count(sessions, "session")} from ${range(dates, formatDay)}${harm}`,
       remedy:
         "The vendors are on different bases. Check prices, adjustedAsOf and priceScale on both, and that actions has every split.",
     },

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { parseHTML } from "linkedom";
 import { expect, test } from "vitest";
-import { csv, LAYOUT } from "../../support/bars.ts";
+import { csv, edited, intraday, LAYOUT } from "../../support/bars.ts";
 import { cliOf } from "../../support/cli.ts";
 import { project } from "../../support/project.ts";
 import { actionsCsv, actionsDataset, barsOf, DAYS, told, vendorDataset } from "../adjusted/support.ts";
@@ -13,7 +13,8 @@ function goldenProject(closes, keys = {}, actions = []) {
   const from = Object.keys(closes);
   const vendors = from.map((name) => [name, vendorDataset(`${name}/{symbol}.csv`, keys[name])]);
   const gold = { kind: "golden", from, ...keys.gold };
-  const lake = project({ datasets: { ...Object.fromEntries(vendors), acts: actionsDataset("actions.csv"), gold } });
+  const [acts, more] = ["actions.csv", "more.csv"].map((path) => actionsDataset(path));
+  const lake = project({ datasets: { ...Object.fromEntries(vendors), acts, more, gold } });
   for (const [name, symbols] of Object.entries(closes)) {
     for (const [symbol, own] of Object.entries(symbols))
       if (own.some(Boolean)) lake.write(`${name}/${symbol}.csv`, csv(barsOf(symbol, own), LAYOUT.daily));
@@ -101,6 +102,30 @@ test.each([
     /^b is off by a steady ratio: its closes of X, Y are 10 to 10.0\d times those of a/,
   );
   expect((await lake.run()).gold.problems).toMatchObject([{ rule: "steady-ratio", severity, message }]);
+});
+
+test("a ratio that ends within a month is found, and is a warning while the others outvote it", async () => {
+  const lake = goldenProject({ a: { X: flat(100).fill(200, 0, 6) }, b: { X: flat(100) }, c: { X: flat(100) } });
+  const message = expect.stringMatching(/are 2 times those of b, in 6 sessions from 2025-06-24 to 2025-07-01$/);
+  expect((await lake.run()).gold.problems).toMatchObject([{ symbol: "X", severity: "warning", message }]);
+});
+
+test("intraday vendors are compared bar by bar", async () => {
+  const keys = { interval: "5m", end: DAYS[0] };
+  const lake = goldenProject({ a: {}, b: {} }, { a: keys, b: keys });
+  const bars = intraday("X", DAYS[0]);
+  lake.write("a/X.csv", csv(bars));
+  lake.write("b/X.csv", csv(edited(bars, 3, { high: 105, close: 105 })));
+  await lake.run();
+  expect(await lake.rows("gold")).toMatchObject(bars.map((bar, i) => ({ ...bar, dissent: i === 3 ? "b=105" : null })));
+});
+
+test("a vendor that has applied a disputed split is passed over before it", async () => {
+  const keys = { a: { prices: "split-adjusted" }, gold: { actions: ["acts", "more"] } };
+  const lake = goldenProject({ a: { X: [50, 50] }, b: { X: [100, 50] } }, keys, [`X ${DAYS[1]} split 2`]);
+  lake.write("more.csv", actionsCsv([`X ${DAYS[1]} split 3`]));
+  expect(told((await lake.run()).gold)).toEqual(["error conflicting-actions X"]);
+  expect((await lake.rows("gold")).map(({ vendor }) => vendor)).toEqual(["b", "a"]);
 });
 
 test("scattered dissent is no steady ratio", async () => {
