@@ -1,13 +1,12 @@
-import { type Lake, openLake } from "../shared/lake.ts";
+import { type Lake, type LakeOptions, openLake } from "../shared/lake.ts";
 import type { CommonOptions } from "./options.ts";
 
 /** Lends `use` the lake that the options name, and closes it afterwards. With `readOnly`, no folder is made. */
 export async function withLake<T>(
-  { config, stack, readOnly }: CommonOptions & { readOnly?: boolean | undefined },
+  { config, stack, readOnly, worker }: CommonOptions & Pick<LakeOptions, "readOnly" | "worker">,
   use: (lake: Lake) => Promise<T>,
 ): Promise<T> {
-  const options = { config, stack, readOnly };
-  const lake = await openLake(options);
+  const lake = await openLake({ config, stack, readOnly, worker });
   try {
     return await use(lake);
   } finally {

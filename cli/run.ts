@@ -20,9 +20,12 @@ interface Options extends CommonOptions {
   dryRun?: boolean;
 }
 
+/** A thread cannot load TypeScript, so only the built command has any. */
+const WORKER = import.meta.url.endsWith(".js") ? new URL("./worker.js", import.meta.url) : undefined;
+
 export async function runCommand(names: string[], options: Options): Promise<void> {
   const { from, to, confirm, dryRun } = options;
-  await withLake({ ...options, readOnly: dryRun }, async (lake) => {
+  await withLake({ ...options, readOnly: dryRun, worker: WORKER }, async (lake) => {
     const result = await withProgress((onProgress) => lake.run(names, { from, to, confirm, dryRun, onProgress }));
     needsAttention(Object.values(result.datasets).some(({ attention }) => attention));
     if (options.json) printJson(result);

@@ -23,7 +23,7 @@ const packagesStayOutside = {
 export async function bundle(outdir) {
   await build({
     absWorkingDir: ROOT,
-    entryPoints: ["cli/main.ts"],
+    entryPoints: ["cli/main.ts", "cli/worker.ts"],
     outdir: join(outdir, "cli"),
     bundle: true,
     splitting: true,

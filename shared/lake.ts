@@ -1,7 +1,7 @@
 import { type Config, loadConfig } from "./config/load.ts";
 import { folderSource } from "./sources/folder-source.ts";
 import { openSource } from "./sources/open.ts";
-import { type RunOptions, type RunResult, run } from "./steps/run.ts";
+import type { RunOptions, RunResult } from "./steps/run.ts";
 import { type Folder, openFolder } from "./storage/folder.ts";
 import type { Ports } from "./storage/ports.ts";
 
@@ -25,6 +25,8 @@ export interface LakeOptions {
   readOnly?: boolean | undefined;
   /** The name of a deployed stack, to open instead of the folder. */
   stack?: string | undefined;
+  /** A module that calls `serve`, for loading large deliveries on several threads. The command brings its own. */
+  worker?: URL | undefined;
 }
 
 export async function openLake(options: LakeOptions = {}): Promise<Lake> {
@@ -41,7 +43,11 @@ export async function openLake(options: LakeOptions = {}): Promise<Lake> {
     config,
     ports,
     async run(datasets, runOptions) {
-      const result = await run(ports, config, datasets, { ...runOptions, localPaths });
+      const { run } = await import("./steps/run.ts");
+      const crew = options.worker && (await import("./steps/threads.ts")).threadCrew(options.worker, config, ports);
+      const result = await run(ports, config, datasets, { ...runOptions, localPaths, crew }).finally(() =>
+        crew?.close(),
+      );
       // A window may leave judged rows unwritten, and the next run would have to decode their files again.
       if (!runOptions?.from && !runOptions?.to) ports.tidy();
       return result;

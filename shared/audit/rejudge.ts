@@ -6,8 +6,7 @@ import { listHeads, readHead, readHistories, readPasts } from "../manifest/commi
 import { deliveryLog, type Indexed, settingsLog, settledLog } from "../manifest/logs.ts";
 import { datasetAt, type RecordedDataset } from "../manifest/settings.ts";
 import { judgeStored } from "../partition/replay.ts";
-import { putWork } from "../partition/work.ts";
-import { type Piece, toLedger } from "../slices/judged.ts";
+import { Pending, putWork } from "../partition/work.ts";
 import { quarantineDelivery } from "../slices/quarantine.ts";
 import { rawKey } from "../storage/keys.ts";
 import type { Ports, Store, StoredObject } from "../storage/ports.ts";
@@ -45,10 +44,10 @@ async function rejudgeEpoch(ports: Ports, dataset: RecordedDataset, job: Rejudgi
   const { epoch } = dataset.recorded;
   const wanted = job.wanted.get(epoch) ?? new Map<string, Map<number, string[]>>();
   const marks = await listHeads(ports, settledLog(dataset.name, epoch));
-  const held = new Map<string, Piece[]>();
+  const held = new Map<string, Pending>();
   let rowsHeld = 0;
   async function spill(): Promise<void> {
-    const ranges = held.size === 0 ? [] : await putWork(job.scratch, dataset, [...held.values()].map(toLedger));
+    const ranges = held.size === 0 ? [] : await putWork(job.scratch, dataset, [...held.values()]);
     for (const [i, partition] of [...held.keys()].entries()) remember(spilled, partition, () => []).push(ranges[i]!);
     held.clear();
     rowsHeld = 0;
@@ -71,7 +70,7 @@ async function rejudgeEpoch(ports: Ports, dataset: RecordedDataset, job: Rejudgi
       await job.setAside(quarantineDelivery(dataset.name, delivery, judged));
       for (const partition of partitions) {
         const piece = judged.pieces?.get(partition);
-        if (piece) remember(held, partition, () => []).push(piece);
+        if (piece) remember(held, partition, () => new Pending()).add(piece);
       }
       if (partitions.length > 0) rowsHeld += judged.steps.rowsIn;
       if (rowsHeld >= ROWS_HELD) await spill();

@@ -15,7 +15,7 @@ export function buildCalendar(spec: CalendarSpec): Calendar {
   const schedule =
     spec.schedule.kind === "rules" ? fromRules(spec.schedule, local) : fromList(spec.schedule, first, last, local);
   const correct = corrector(spec.corrections, local);
-  const known = new Map<Day, Session | null>();
+  const known = new Array<Session | null | undefined>(last - first + 1);
 
   function workOut(day: Day): Session | undefined {
     const session = correct(day, schedule.session(day));
@@ -27,10 +27,11 @@ export function buildCalendar(spec: CalendarSpec): Calendar {
   }
 
   function find(day: Day): Session | undefined {
-    let session = known.get(day);
-    if (session === undefined && day >= first && day <= last) {
+    if (!(day >= first && day <= last)) return undefined;
+    let session = known[day - first];
+    if (session === undefined) {
       session = workOut(day) ?? null;
-      known.set(day, session);
+      known[day - first] = session;
     }
     return session ?? undefined;
   }

@@ -2,7 +2,7 @@
 
 import type { Shift } from "../basis/ledger.ts";
 import type { Settings } from "../config/settings.ts";
-import type { PackedLedger } from "../partition/ledger.ts";
+import type { PackedLedger } from "../partition/packed-ledger.ts";
 import type { Summary } from "../partition/summary.ts";
 import type { Finding } from "../rules/finding.ts";
 import type { SessionState } from "../status/assess.ts";

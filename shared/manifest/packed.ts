@@ -1,25 +1,33 @@
 /** Long lists of numbers, small and quick as JSON. Part of the stored format. */
 
-/** Whole numbers as pairs: the step from the one before, and how many times in a row it is taken. */
-export function packSteps<T>(items: T[], value: (item: T) => number): number[] {
-  const pairs: number[] = [];
-  let previous = 0;
-  for (const item of items) {
-    const step = value(item) - previous;
-    previous += step;
+/** 32-bit integers as pairs: the step from the one before, and how many times in a row it is taken. */
+export class Steps {
+  readonly pairs: number[] = [];
+  private last = 0;
+
+  add(value: number): void {
+    const { pairs } = this;
+    const step = value - this.last;
+    this.last = value;
     if (pairs.length > 0 && pairs[pairs.length - 2] === step) pairs[pairs.length - 1]!++;
     else pairs.push(step, 1);
   }
-  return pairs;
 }
 
-export function unpackSteps(pairs: number[]): number[] {
-  const values: number[] = [];
-  let value = 0;
-  for (let i = 0; i < pairs.length; i += 2) {
-    for (let n = 0; n < pairs[i + 1]!; n++) {
+export function packSteps(values: number[]): number[] {
+  const steps = new Steps();
+  for (const value of values) steps.add(value);
+  return steps.pairs;
+}
+
+export function unpackSteps(pairs: number[]): Int32Array {
+  let length = 0;
+  for (let i = 1; i < pairs.length; i += 2) length += pairs[i]!;
+  const values = new Int32Array(length);
+  for (let i = 0, at = 0, value = 0; i < pairs.length; i += 2) {
+    for (const end = at + pairs[i + 1]!; at < end; at++) {
       value += pairs[i]!;
-      values.push(value);
+      values[at] = value;
     }
   }
   return values;
@@ -28,11 +36,8 @@ export function unpackSteps(pairs: number[]): number[] {
 type Floats = typeof Float64Array | typeof Float32Array;
 
 /** Little-endian floats in base64. */
-export function packFloats<T>(type: Floats, items: T[], value: (item: T) => number): string {
-  const bytes = Buffer.allocUnsafe(items.length * type.BYTES_PER_ELEMENT);
-  const floats = new type(bytes.buffer as ArrayBuffer, bytes.byteOffset, items.length);
-  for (let i = 0; i < items.length; i++) floats[i] = value(items[i]!);
-  return bytes.toString("base64");
+export function packFloats(type: Floats, values: number[]): string {
+  return Buffer.from(new type(values).buffer).toString("base64");
 }
 
 export function unpackFloats(type: Floats, text: string): Float64Array | Float32Array {

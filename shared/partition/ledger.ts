@@ -1,7 +1,5 @@
 /** A partition's provenance: every version of every slice that was ever delivered for it, and which are loaded. */
 
-import { remember } from "../collections.ts";
-import { packFloats, packSteps, unpackFloats, unpackSteps } from "../manifest/packed.ts";
 import type { Finding } from "../rules/finding.ts";
 import { byteOrder } from "../text.ts";
 import type { Rows, Slice } from "./rows.ts";
@@ -81,13 +79,21 @@ export function fold(ledger: Ledger, additions: Ledger[]): Ledger {
     fresh.add(part);
   }
   const all = ledger.claims.slice();
-  for (const { claims } of additions) for (const claim of claims) if (fresh.has(claim.part)) all.push(claim);
+  for (const { parts, claims } of additions) {
+    const allFresh = parts.every((part) => fresh.has(part));
+    for (const claim of claims) if (allFresh || fresh.has(claim.part)) all.push(claim);
+  }
   all.sort(precedence);
 
   const claims: Claim[] = [];
-  for (const claim of all) if (!isRepeat(claim, claims)) claims.push(claim);
   const used = new Set(newest.values());
-  for (const [i, claim] of claims.entries()) if (claim.part !== claims[i - 1]?.part) used.add(claim.part);
+  let part: Part | undefined;
+  for (const claim of all) {
+    if (isRepeat(claim, claims)) continue;
+    claims.push(claim);
+    if (claim.part !== part) used.add(claim.part);
+    part = claim.part;
+  }
   const parts = [...used].sort((a, b) => byteOrder(a.name, b.name) || a.seq - b.seq);
   return { parts, claims, loaded: ledger.loaded };
 }
@@ -116,75 +122,23 @@ export interface Change {
   after: Claim | undefined;
 }
 
-export function changesBetween(before: Claim[], after: Claim[]): Change[] {
-  const changes: Change[] = [];
+export function forEachChange(
+  before: Claim[],
+  after: Claim[],
+  visit: (old: Claim | undefined, next: Claim | undefined) => void,
+): void {
   for (let i = 0, j = 0; i < before.length || j < after.length; ) {
     const order = i === before.length ? 1 : j === after.length ? -1 : sliceOrder(before[i]!, after[j]!);
-    const [old, next] = [order <= 0 ? before[i++] : undefined, order >= 0 ? after[j++] : undefined];
-    if (old?.hash !== next?.hash) changes.push({ before: old, after: next });
+    const old = order <= 0 ? before[i++] : undefined;
+    const next = order >= 0 ? after[j++] : undefined;
+    if (old?.hash !== next?.hash) visit(old, next);
   }
+}
+
+export function changesBetween(before: Claim[], after: Claim[]): Change[] {
+  const changes: Change[] = [];
+  forEachChange(before, after, (old, next) => changes.push({ before: old, after: next }));
   return changes;
-}
-
-/** The stored form: a column for each field of the claims, since a daily history has a claim per row. */
-export interface PackedLedger {
-  parts: Part[];
-  symbols: string[];
-  claims: Record<"symbol" | "session" | "topic" | "part" | "rows" | "grade" | "loaded", number[]> &
-    Record<"hash" | "level" | "volume", string>;
-}
-
-export function packLedger({ parts, claims, loaded }: Ledger): PackedLedger {
-  const symbols = new Map<string, number>();
-  const positions = new Map(parts.map((part, position) => [part, position]));
-  let next = 0;
-  const isLoaded = (claim: Claim): number => {
-    if (claim !== loaded[next]) return 0;
-    next++;
-    return 1;
-  };
-  const packed = {
-    symbol: packSteps(claims, ({ symbol }) => symbols.get(symbol) ?? remember(symbols, symbol, () => symbols.size)),
-    session: packSteps(claims, ({ session }) => session),
-    topic: packSteps(claims, ({ topic }) => topic),
-    part: packSteps(claims, ({ part }) => positions.get(part)!),
-    rows: packSteps(claims, ({ rows }) => rows),
-    grade: packSteps(claims, ({ grade }) => grade),
-    loaded: packSteps(claims, isLoaded),
-    hash: packFloats(Float64Array, claims, ({ hash }) => hash),
-    level: packFloats(Float32Array, claims, ({ level }) => level),
-    volume: packFloats(Float32Array, claims, ({ volume }) => volume),
-  };
-  return { parts, symbols: [...symbols.keys()], claims: packed };
-}
-
-export function unpackLedger({ parts, symbols, claims: packed }: PackedLedger): Ledger {
-  const symbol = unpackSteps(packed.symbol);
-  const session = unpackSteps(packed.session);
-  const topic = unpackSteps(packed.topic);
-  const part = unpackSteps(packed.part);
-  const rows = unpackSteps(packed.rows);
-  const grade = unpackSteps(packed.grade);
-  const loaded = unpackSteps(packed.loaded);
-  const hash = unpackFloats(Float64Array, packed.hash);
-  const level = unpackFloats(Float32Array, packed.level);
-  const volume = unpackFloats(Float32Array, packed.volume);
-  const claims = symbol.map(
-    (index, i): Claim => ({
-      symbol: symbols[index]!,
-      session: session[i]!,
-      topic: topic[i]!,
-      part: parts[part[i]!]!,
-      hash: hash[i]!,
-      rows: rows[i]!,
-      grade: grade[i]!,
-      level: level[i]!,
-      volume: volume[i]!,
-      values: undefined,
-      start: 0,
-    }),
-  );
-  return { parts, claims, loaded: claims.filter((_, i) => loaded[i]) };
 }
 
 /** Says that the rows of `claims` lie one after another in `values`. */

@@ -11,7 +11,7 @@ import { rawKey } from "../storage/keys.ts";
 import type { Entry, Ports } from "../storage/ports.ts";
 import { formatDay } from "../time/day.ts";
 import { type Claim, locate, type StoredRows } from "./ledger.ts";
-import { joinStretches, type Rows, type Stretch } from "./rows.ts";
+import { addStretch, joinStretches, type Rows, type Stretch } from "./rows.ts";
 
 /** Judges a recorded delivery from its bytes in `crudo/`. */
 export function judgeStored(ports: Ports, dataset: Dataset, delivery: Entry<Delivery>): Promise<Judged> {
@@ -57,7 +57,11 @@ export async function gatherRows(
   replay: Replay,
 ): Promise<Rows> {
   const stored = new Map<StoredRows, Rows | undefined>();
-  for (const { values } of claims) if (typeof values === "function") stored.set(values, undefined);
+  let last: Claim["values"];
+  for (const { values } of claims) {
+    if (values !== last && typeof values === "function") stored.set(values, undefined);
+    last = values;
+  }
   await pMap([...stored.keys()], async (read) => stored.set(read, await read(columns)), { concurrency: 8 });
 
   const replayed = new Map<Claim["part"], Map<string, Claim>>();
@@ -65,7 +69,7 @@ export async function gatherRows(
   for (const claim of claims) {
     const values = typeof claim.values === "function" ? stored.get(claim.values) : claim.values;
     if (values) {
-      stretches.push({ values, start: claim.start, rows: claim.rows });
+      addStretch(stretches, values, claim.start, claim.rows);
       continue;
     }
     const { part, session, symbol } = claim;
@@ -82,7 +86,7 @@ export async function gatherRows(
         `${part.name} no longer reads as it did for ${symbol} on ${formatDay(session)}. Please report this.`,
       );
     }
-    stretches.push(again as Stretch);
+    addStretch(stretches, again.values as Rows, again.start, again.rows);
   }
   return joinStretches(columns, stretches);
 }

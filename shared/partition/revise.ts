@@ -12,10 +12,12 @@ import type { Finding } from "../rules/finding.ts";
 import { findingOrder } from "../rules/problem.ts";
 import { errorsByValue, quarantineClaims } from "../slices/quarantine.ts";
 import type { Entry, Ports, StoredObject } from "../storage/ports.ts";
+import type { Day } from "../time/day.ts";
 import { type Choice, type Compare, choose, valueKey } from "./choose.ts";
 import { checkRows, checkSteps } from "./contract.ts";
 import { encodeFile } from "./file.ts";
-import { changesBetween, type Ledger, packLedger } from "./ledger.ts";
+import { forEachChange, type Ledger } from "./ledger.ts";
+import { packLedger } from "./packed-ledger.ts";
 import { spanOf } from "./partitioning.ts";
 import { gatherRows, type Replay } from "./replay.ts";
 import type { Rulings } from "./rulings.ts";
@@ -55,9 +57,8 @@ export async function revise(
   );
   checkSteps(dataset, partition, choice.steps);
   const previous = head && (await readDoc(ports.store, head.body.summary));
-  const changed = new Set(
-    changesBetween(before.loaded, choice.loaded).map((change) => (change.after ?? change.before)!.session),
-  );
+  const changed = new Set<Day>();
+  forEachChange(before.loaded, choice.loaded, (old, next) => changed.add((next ?? old)!.session));
 
   let file = head?.body.file ?? null;
   let empty = previous?.emptyBars ?? [];

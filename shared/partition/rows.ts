@@ -31,16 +31,26 @@ export interface Stretch {
   rows: number;
 }
 
-/** Copies the stretches into `target`, one after another. Those that already follow each other are copied as one. */
+/** Adds rows to a list of stretches, as part of the last if they follow it. */
+export function addStretch(stretches: Stretch[], values: Rows, start: number, rows: number): void {
+  const last = stretches.length === 0 ? undefined : stretches[stretches.length - 1];
+  if (last?.values === values && last.start + last.rows === start) last.rows += rows;
+  else stretches.push({ values, start, rows });
+}
+
+/** Below this, a loop is quicker than making a view to copy from. */
+const SHORT = 100;
+
+/** Copies the stretches into `target`, one after another. */
 export function copyStretches(stretches: Stretch[], target: Rows): void {
-  const names = Object.keys(target);
-  let at = 0;
-  for (let i = 0; i < stretches.length; ) {
-    const { values, start } = stretches[i]!;
-    let end = start;
-    for (; stretches[i]?.values === values && stretches[i]!.start === end; i++) end += stretches[i]!.rows;
-    for (const name of names) target[name]!.set(values[name]!.subarray(start, end), at);
-    at += end - start;
+  for (const [name, column] of Object.entries(target)) {
+    let at = 0;
+    for (const { values, start, rows } of stretches) {
+      const source = values[name]!;
+      if (rows >= SHORT) column.set(source.subarray(start, start + rows), at);
+      else for (let i = 0; i < rows; i++) column[at + i] = source[start + i]!;
+      at += rows;
+    }
   }
 }
 

@@ -5,30 +5,49 @@ import { crc32 } from "node:zlib";
 import { sum } from "../collections.ts";
 import type { Dataset } from "../config/settings.ts";
 import type { Indexed, WorkRange } from "../manifest/logs.ts";
+import type { Piece } from "../slices/judged.ts";
 import { workKey } from "../storage/keys.ts";
 import type { Store } from "../storage/ports.ts";
-import { type Ledger, locate, packLedger, unpackLedger } from "./ledger.ts";
-import { copyStretches, rowsIn, type Stretch } from "./rows.ts";
+import { type Ledger, locate } from "./ledger.ts";
+import { LedgerPacker, unpackLedger } from "./packed-ledger.ts";
+import { addStretch, copyStretches, rowsIn, type Stretch } from "./rows.ts";
 
 type Ranges = Pick<Indexed, "claims" | "rows">;
 
-/** Writes freshly judged ledgers as one object, and tells where each lies in it. */
-export async function putWork(store: Store, { name, columns }: Dataset, ledgers: Ledger[]): Promise<Ranges[]> {
+/** The pieces judged for one partition. Their claims are packed at once: a daily history has one for every row. */
+export class Pending {
+  readonly deliveries: [name: string, seq: number][] = [];
+  readonly packer = new LedgerPacker();
+  readonly stretches: Stretch[] = [];
+  rows = 0;
+
+  add({ part, claims }: Piece): void {
+    this.deliveries.push([part.name, part.seq]);
+    this.packer.addPart(part);
+    this.packer.addClaims(claims, []);
+    for (const { values, start, rows } of claims as Stretch[]) {
+      addStretch(this.stretches, values, start, rows);
+      this.rows += rows;
+    }
+  }
+}
+
+/** Writes what is pending as one object, and tells where each lies in it. */
+export async function putWork(store: Store, { name, columns }: Dataset, pending: Pending[]): Promise<Ranges[]> {
   const key = workKey(name, randomUUID());
   const width = columns.length * 8;
-  const texts = ledgers.map((ledger) => JSON.stringify(packLedger(ledger)));
-  const counts = ledgers.map(({ claims }) => sum(claims, ({ rows }) => rows));
-  const rowBytes = sum(counts, (rows) => rows * width);
+  const texts = pending.map(({ packer }) => JSON.stringify(packer.finish()));
+  const rowBytes = sum(pending, ({ rows }) => rows * width);
   const bytes = Buffer.allocUnsafeSlow(rowBytes + sum(texts, (text) => Buffer.byteLength(text)));
   const range = (offset: number, length: number): WorkRange => {
     return { key, offset, length, crc: crc32(bytes.subarray(offset, offset + length)) };
   };
 
   let [rowsAt, claimsAt] = [0, rowBytes];
-  const ranges = ledgers.map(({ claims }, i) => {
-    copyStretches(claims as Stretch[], rowsIn(columns, bytes.buffer, rowsAt, counts[i]!));
+  const ranges = pending.map(({ stretches, rows }, i) => {
+    copyStretches(stretches, rowsIn(columns, bytes.buffer, rowsAt, rows));
     const placed = {
-      rows: range(rowsAt, counts[i]! * width),
+      rows: range(rowsAt, rows * width),
       claims: range(claimsAt, bytes.write(texts[i]!, claimsAt)),
     };
     rowsAt += placed.rows.length;

@@ -33,7 +33,7 @@ export function sizesOf(ledgers: Ledger[]): Sizes {
     forEachSlice(claims, (from, to) => {
       const best = bestPassed(claims, from, to);
       const { session, rows } = best ?? claims[from]!;
-      const { delivered, passed } = remember(sizes, session, empty);
+      const { delivered, passed } = sizes.get(session) ?? remember(sizes, session, empty);
       delivered.symbols++;
       delivered.rows += rows;
       if (!best) return;

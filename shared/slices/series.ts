@@ -7,6 +7,7 @@ import { asWords, fingerprint } from "../hash.ts";
 import type { Bars } from "../kinds/bars/columns.ts";
 import type { Arrival } from "../kinds/kind.ts";
 import type { Part } from "../partition/ledger.ts";
+import { spanOf } from "../partition/partitioning.ts";
 import type { Rows } from "../partition/rows.ts";
 import { type Finding, GRADE, gradeOf } from "../rules/finding.ts";
 import { FLAG } from "../rules/row-flags.ts";
@@ -36,11 +37,18 @@ export function judgeSeries({ dataset, delivery, path }: Arrival, decoded: Decod
   const { flags, ...inOrder } = putInOrder(decoded, placed);
   const { bars, values, texts } = shape(inOrder);
   const pieces = new Map<string, Piece>();
-  const pieceOn = (day: Day): Piece =>
-    remember(pieces, dataset.partitions.of(day), () => ({
-      part: { ...emptyPart(delivery), ...(texts && { texts }) },
+  let recent: { from: Day; to: Day; piece: Piece } | undefined;
+  const pieceOn = (day: Day): Piece => {
+    if (recent && day >= recent.from && day <= recent.to) return recent.piece;
+    const partition = dataset.partitions.of(day);
+    const piece = remember(pieces, partition, () => ({
+      part: texts ? { ...emptyPart(delivery), texts } : emptyPart(delivery),
       claims: [],
     }));
+    const { from, to } = spanOf(partition);
+    recent = { from, to, piece };
+    return piece;
+  };
   const refused = new Uint8Array(decoded.rows);
   const { strayRows, droppedBy } = countRows(placed, (day) => pieceOn(day).part);
 
@@ -58,7 +66,9 @@ export function judgeSeries({ dataset, delivery, path }: Arrival, decoded: Decod
     }
     const verdicts = judgeSlice(file, session, from, to, mayBeCut(rank, session));
     const { part, claims } = pieceOn(session);
-    const [symbol, hash, grade] = [placed.symbols[rank]!, fingerprint(words, from, to), gradeOf(verdicts)];
+    const symbol = placed.symbols[rank]!;
+    const hash = fingerprint(words, from, to);
+    const grade = gradeOf(verdicts);
     const level = Math.fround(bars.close[(from + to) >>> 1]!);
     claims.push({
       symbol,
@@ -90,7 +100,8 @@ export function judgeSeries({ dataset, delivery, path }: Arrival, decoded: Decod
     part.strays += rows.length;
   }
 
-  const quarantined = sum(refused, (row) => row);
+  let quarantined = 0;
+  for (let row = 0; row < refused.length; row++) quarantined += refused[row]!;
   const dropped = sum(Object.values(droppedBy), (rows) => rows);
   return {
     pieces,

@@ -1,13 +1,11 @@
+import pMap from "p-map";
 import { sum } from "../collections.ts";
 import { type Job, Superseded } from "../manifest/settings.ts";
 import type { Span } from "../partition/partitioning.ts";
 import type { Ports } from "../storage/ports.ts";
-import { fetch } from "./fetch.ts";
 import { planNames, planPartitions, type Sight } from "./plan.ts";
-import { publish } from "./publish.ts";
 import { outdatedNames, rebase } from "./rebase.ts";
-import { validate } from "./validate.ts";
-import { write } from "./write.ts";
+import { type Crew, perform, type Task } from "./task.ts";
 
 export interface Progress {
   dataset: string;
@@ -23,6 +21,8 @@ export interface IngestOptions {
   span: Span;
   /** Leave `lago/` alone. */
   unpublished?: boolean;
+  /** Takes over when there is more than one batch. */
+  crew?: Crew | undefined;
   onProgress?: ((progress: Progress) => void) | undefined;
 }
 
@@ -35,38 +35,33 @@ export const MOST_ROUNDS = 5;
  */
 export async function ingest(ports: Ports, job: Job, options: IngestOptions): Promise<void> {
   const failures: unknown[] = [];
-  const note = (error: unknown): void => {
-    if (error instanceof Superseded) throw error;
-    failures.push(error);
-  };
-  async function each(
-    stage: Progress["stage"],
-    batches: string[][],
-    work: (batch: string[]) => Promise<void>,
-  ): Promise<void> {
-    const total = sum(batches, (batch) => batch.length);
-    let done = 0;
-    for (const batch of batches) {
-      options.onProgress?.({ dataset: job.dataset, stage, done, total });
-      await work(batch).catch(note);
-      done += batch.length;
-    }
-    if (total > 0) options.onProgress?.({ dataset: job.dataset, stage, done, total });
+  async function each(stage: Progress["stage"], tasks: Task[]): Promise<void> {
+    const sizeOf = (task: Task): number => ("names" in task ? task.names : task.partitions).length;
+    const progress = { dataset: job.dataset, stage, done: 0, total: sum(tasks, sizeOf) };
+    const crew = options.crew && options.crew.size > 1 && tasks.length > 1 ? options.crew : undefined;
+    const one = async (task: Task): Promise<void> => {
+      // After new settings there is nothing more to do under the old.
+      if (failures.some((error) => error instanceof Superseded)) return;
+      await (crew ? crew.perform(task) : perform(ports, task)).catch((error) => failures.push(error));
+      progress.done += sizeOf(task);
+      options.onProgress?.({ ...progress });
+    };
+    if (tasks.length > 0) options.onProgress?.({ ...progress });
+    await pMap(tasks, one, { concurrency: crew?.size ?? 1 });
   }
 
+  const { run, unpublished } = options;
   for (let round = 0, again = true; again && round < MOST_ROUNDS; round++) {
+    const sight = round === 0 ? options.sight : { names: await outdatedNames(ports, job) };
     await each(
       "reading files",
-      await planNames(ports, job, round === 0 ? options.sight : { names: await outdatedNames(ports, job) }),
-      async (names) => {
-        await fetch(ports, { ...job, names }).catch(note);
-        await validate(ports, { ...job, names });
-      },
+      (await planNames(ports, job, sight)).map((names) => ({ ...job, names })),
     );
-    await each("writing partitions", await planPartitions(ports, job, options.span), async (partitions) => {
-      await write(ports, { ...job, partitions, run: options.run });
-      if (!options.unpublished) await publish(ports, { dataset: job.dataset, partitions });
-    });
+    const stale = await planPartitions(ports, job, options.span);
+    await each(
+      "writing partitions",
+      stale.map((partitions) => ({ ...job, partitions, run, unpublished })),
+    );
     again = failures.length === 0 && (await rebase(ports, job));
   }
   if (failures.length > 0) throw failures[0];

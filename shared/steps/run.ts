@@ -16,6 +16,7 @@ import { sessionsIn, spanOfWindow, type Window } from "../status/window.ts";
 import type { Ports } from "../storage/ports.ts";
 import { ingest, type Progress } from "./ingest.ts";
 import { type Difference, differenceBetween, guardSettings, preview } from "./preview.ts";
+import type { Crew } from "./task.ts";
 
 export interface RunOptions extends Window, Partial<Workbench> {
   /** Go on even if new settings remove or change loaded rows. */
@@ -37,7 +38,7 @@ export async function run(
   ports: Ports,
   config: Config,
   names: string[] = [],
-  options: RunOptions = {},
+  options: RunOptions & { crew?: Crew | undefined } = {},
 ): Promise<RunResult> {
   const { from, to, onProgress, localPaths = noLocalPaths, duckdb } = options;
   const span = spanOfWindow(options);
@@ -74,7 +75,10 @@ export async function run(
           return { ...outcome, changes: await differenceBetween(ports, after, name) };
         });
       } else {
-        await ingest(ports, await recordSettings(ports, name, settings), work);
+        await ingest(ports, await recordSettings(ports, name, settings), {
+          ...work,
+          crew: settings.source.type === "files" ? options.crew : undefined,
+        });
         const { outcome, record } = await conclude(ports, dataset, span, work.run);
         await record();
         result.datasets[name] = outcome;

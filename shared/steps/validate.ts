@@ -1,6 +1,6 @@
-import { remember, sum } from "../collections.ts";
+import { remember } from "../collections.ts";
 import { isApi } from "../config/settings.ts";
-import { fingerprint, fingerprintText } from "../hash.ts";
+import { asWords, fingerprint, fingerprintText } from "../hash.ts";
 import { commit, type Head, readEntries, readHeads } from "../manifest/commit.ts";
 import { readDoc, toDoc } from "../manifest/doc.ts";
 import { type Delivery, deliveryLog, indexLog, type Settled, settledLog } from "../manifest/logs.ts";
@@ -8,8 +8,8 @@ import { packFloats, packSteps, unpackFloats, unpackSteps } from "../manifest/pa
 import { openJob, type RecordedDataset } from "../manifest/settings.ts";
 import { spanOf } from "../partition/partitioning.ts";
 import { judgeStored } from "../partition/replay.ts";
-import { putWork } from "../partition/work.ts";
-import { emptyPart, findingsOf, type Piece, toLedger } from "../slices/judged.ts";
+import { Pending, putWork } from "../partition/work.ts";
+import { emptyPart, findingsOf, type Piece } from "../slices/judged.ts";
 import { quarantineDelivery } from "../slices/quarantine.ts";
 import type { Entry, Ports, StoredObject } from "../storage/ports.ts";
 import { NO_DAY } from "../time/day.ts";
@@ -64,7 +64,7 @@ class Held {
   readonly ports: Ports;
   readonly dataset: RecordedDataset;
   readonly objects: StoredObject[] = [];
-  readonly pieces = new Map<string, Piece[]>();
+  readonly pending = new Map<string, Pending>();
   rows = 0;
 
   constructor(ports: Ports, dataset: RecordedDataset) {
@@ -74,23 +74,20 @@ class Held {
 
   async index(): Promise<void> {
     const { ports, dataset, objects } = this;
-    const ledgers = [...this.pieces.values()].map(toLedger);
-    const ranges = ledgers.length === 0 ? [] : await putWork(ports.store, dataset, ledgers);
-    const additions = [...this.pieces.keys()].map((partition, i) => {
-      const { parts, claims } = ledgers[i]!;
-      const deliveries = toDoc(
-        parts.map(({ name, seq }): [string, number] => [name, seq]),
-        objects,
-      );
-      return [partition, { body: { deliveries, ...ranges[i]! }, rows: sum(claims, ({ rows }) => rows) }] as const;
-    });
+    const pending = [...this.pending];
+    const ranges = pending.length === 0 ? [] : await putWork(ports.store, dataset, [...this.pending.values()]);
+    const bodies = new Map(
+      pending.map(([partition, { deliveries }], i) => [
+        partition,
+        { deliveries: toDoc(deliveries, objects), ...ranges[i]! },
+      ]),
+    );
     await ports.store.put(objects);
-    const byPartition = new Map(additions);
-    await commit(ports, indexLog(dataset.name, dataset.recorded.epoch), [...byPartition.keys()], async (heads) =>
-      heads.map(({ name, entry }) => {
-        const { body, rows } = byPartition.get(name)!;
-        return { ...body, totalRows: (entry?.body.totalRows ?? 0) + rows };
-      }),
+    await commit(ports, indexLog(dataset.name, dataset.recorded.epoch), [...bodies.keys()], async (heads) =>
+      heads.map(({ name, entry }) => ({
+        ...bodies.get(name)!,
+        totalRows: (entry?.body.totalRows ?? 0) + this.pending.get(name)!.rows,
+      })),
     );
   }
 }
@@ -119,7 +116,7 @@ async function settle(held: Held, delivery: Entry<Delivery>, last: Settled | und
 
 /** Holds the pieces that differ from the last readable delivery's, and an empty one for each that it lacks. */
 async function holdChanges(
-  { ports, dataset, objects, pieces: changed }: Held,
+  { ports, dataset, objects, pending }: Held,
   delivery: Entry<Delivery>,
   pieces: Map<string, Piece>,
   last: Settled | undefined,
@@ -130,31 +127,44 @@ async function holdChanges(
     const values = unpackFloats(Float64Array, hashes);
     for (const [i, day] of unpackSteps(days).entries()) before.set(dataset.partitions.of(day), values[i]!);
   }
+  const hold = (partition: string, piece: Piece): void => remember(pending, partition, () => new Pending()).add(piece);
   const now = [...pieces].map(([partition, piece]) => {
     const hash = fingerprintPiece(piece);
-    if (hash !== before.get(partition)) remember(changed, partition, () => []).push(piece);
+    if (hash !== before.get(partition)) hold(partition, piece);
     return { day: Math.max(spanOf(partition).from, NO_DAY), hash };
   });
   for (const partition of before.keys()) {
-    if (!pieces.has(partition)) remember(changed, partition, () => []).push({ part: emptyPart(delivery), claims: [] });
+    if (!pieces.has(partition)) hold(partition, { part: emptyPart(delivery), claims: [] });
   }
   return toDoc(
-    { days: packSteps(now, ({ day }) => day), hashes: packFloats(Float64Array, now, ({ hash }) => hash) },
+    {
+      days: packSteps(now.map(({ day }) => day)),
+      hashes: packFloats(
+        Float64Array,
+        now.map(({ hash }) => hash),
+      ),
+    },
     objects,
   );
 }
 
 const symbolHashes = new Map<string, number>();
 const MOST_SYMBOLS_REMEMBERED = 100_000;
+let scratch = new Float64Array(1024);
 
 function fingerprintPiece({ part, claims }: Piece): number {
   if (symbolHashes.size > MOST_SYMBOLS_REMEMBERED) symbolHashes.clear();
   const plain = part.findings.length === 0 && Object.keys(part.dropped).length === 0;
-  const values = [part.read, plain ? 0 : fingerprintText(JSON.stringify([part.dropped, part.findings]))];
-  for (let i = 0; i < claims.length; i++) {
-    const { symbol, hash } = claims[i]!;
-    if (symbol !== claims[i - 1]?.symbol) values.push(remember(symbolHashes, symbol, () => fingerprintText(symbol)));
-    values.push(hash);
+  if (scratch.length < 2 * claims.length + 2) scratch = new Float64Array(4 * claims.length);
+  let length = 0;
+  scratch[length++] = part.read;
+  scratch[length++] = plain ? 0 : fingerprintText(JSON.stringify([part.dropped, part.findings]));
+  let last: string | undefined;
+  for (const { symbol, hash } of claims) {
+    if (symbol !== last)
+      scratch[length++] = symbolHashes.get(symbol) ?? remember(symbolHashes, symbol, () => fingerprintText(symbol));
+    scratch[length++] = hash;
+    last = symbol;
   }
-  return fingerprint([new Int32Array(Float64Array.from(values).buffer)], 0, values.length);
+  return fingerprint([asWords(scratch)], 0, length);
 }

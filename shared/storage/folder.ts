@@ -10,6 +10,8 @@ import type { Ports } from "./ports.ts";
 import { openSqlite, sqliteManifest } from "./sqlite.ts";
 
 export interface Folder extends Ports {
+  /** The keys that this process put under `trabajo/`. */
+  ownWork: Set<string>;
   /** Empties `trabajo/` of what this process put there, and of what others left long ago. */
   tidy(): void;
   close(): void;
@@ -36,6 +38,7 @@ export async function openFolder(path: string, options: Pick<Ports, "source"> & 
     },
     source: options.source,
     now: Date.now,
+    ownWork,
     tidy() {
       for (const key of walk(root, () => true, WORK_PREFIX)) {
         const changed = fs.statSync(join(root, key), { throwIfNoEntry: false })?.mtimeMs ?? 0;

@@ -34,11 +34,13 @@ export function writeParquet(columns: Column[], rows: number): Uint8Array {
     .setCompression(parquet.Compression.ZSTD)
     .setDictionaryEnabled(false)
     .setStatisticsEnabled(parquet.EnabledStatistics.Chunk)
+    .setWriteBatchSize(ROW_GROUP)
     .setMaxRowGroupSize(ROW_GROUP);
   for (const { name, type } of columns) {
     if (type === "text") properties = properties.setColumnDictionaryEnabled(name, true);
-    else if (type !== "double" && type !== "boolean")
-      properties = properties.setColumnEncoding(name, parquet.Encoding.DELTA_BINARY_PACKED);
+    else if (type === "double")
+      properties = properties.setColumnStatisticsEnabled(name, parquet.EnabledStatistics.None);
+    else if (type !== "boolean") properties = properties.setColumnEncoding(name, parquet.Encoding.DELTA_BINARY_PACKED);
   }
   return parquet.writeParquet(table, properties.build());
 }
@@ -70,7 +72,12 @@ function textData(runs: Run[], length: number): arrow.Data {
     const size = Buffer.byteLength(value ?? "");
     for (const end = row + rows; row < end; row++) valueOffsets[row + 1] = valueOffsets[row]! + size;
   }
-  const data = Buffer.from(runs.map(({ value, rows }) => value?.repeat(rows) ?? "").join(""));
+  const data = Buffer.allocUnsafe(valueOffsets[length]!);
+  row = 0;
+  for (const { value, rows } of runs) {
+    if (value) data.fill(value, valueOffsets[row], valueOffsets[row + rows]);
+    row += rows;
+  }
   return arrow.makeData({ type: new arrow.Utf8(), length, valueOffsets, data, ...nullsOf(present) });
 }
 

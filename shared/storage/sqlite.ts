@@ -1,4 +1,4 @@
-import Database from "libsql";
+import type Database from "libsql";
 import pRetry from "p-retry";
 import type { Entry, Manifest } from "./ports.ts";
 
@@ -13,7 +13,8 @@ const SCHEMA = `
   end;`;
 
 export async function openSqlite(path: string): Promise<Sqlite> {
-  const db = new Database(path);
+  // Native code, which the Lambda bundles leave out.
+  const db = new (await import("libsql")).default(path);
   db.exec("pragma busy_timeout = 600000; pragma synchronous = full; pragma fullfsync = on");
   // Processes that create the database together are refused at once, whatever the timeout.
   await pRetry(() => db.exec(`pragma journal_mode = wal; ${SCHEMA}`), {

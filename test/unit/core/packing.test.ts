@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { asWords, canonicalJson, fingerprint } from "../../../shared/hash.ts";
 import { packSteps, unpackSteps } from "../../../shared/manifest/packed.ts";
-import { packLedger, unpackLedger } from "../../../shared/partition/ledger.ts";
+import { packLedger, unpackLedger } from "../../../shared/partition/packed-ledger.ts";
 import { byteOrder } from "../../../shared/text.ts";
 
 const check = (...args) => fc.assert(fc.property(...args), { seed: 1, numRuns: 300 });
@@ -43,9 +43,9 @@ test("bars that differ by cents, ticks or a few shares do not collide", () => {
 
 test("whole numbers come back from their steps, and an even run takes one pair", () => {
   check(fc.array(fc.oneof(fc.integer(), fc.nat(2))), (values) => {
-    expect(unpackSteps(packSteps(values, (value) => value))).toEqual(values);
+    expect([...unpackSteps(packSteps(values))]).toEqual(values);
   });
-  expect(packSteps([3, 6, 9, 12], (value) => value)).toEqual([3, 4]);
+  expect(packSteps([3, 6, 9, 12])).toEqual([3, 4]);
 });
 
 test("a ledger comes back from JSON whole", () => {

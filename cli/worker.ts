@@ -1,0 +1,3 @@
+import { serve } from "../shared/steps/threads.ts";
+
+await serve();
