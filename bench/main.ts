@@ -1,4 +1,4 @@
-/** `npm run bench`. Exit status 1 says that rows differ; a missed target does not change it. */
+/** `npm run bench`. It fails if rows differ or a process does, but not for a missed target. */
 
 import fs from "node:fs";
 import { homedir, loadavg } from "node:os";

@@ -34,7 +34,7 @@ function runPeer(bench: Bench, workload: Workload, peer: Peer): Usage {
   remove(out);
   for (const folder of ["raw", "parquet"]) fs.mkdirSync(join(out, folder), { recursive: true });
   const script = [peer === "pandas" ? python() : process.execPath, join(import.meta.dirname, "peers", SCRIPTS[peer])];
-  const env = peer === "Polars" ? { NODE_PATH: polarsModules(bench) } : {};
+  const env: Record<string, string> = peer === "Polars" ? { NODE_PATH: polarsModules(bench) } : {};
   return measure([...script, workload.shape, workload.vendor, bench.calendar, out], { env });
 }
 
