@@ -5,13 +5,13 @@ import { UsageError } from "../shared/errors.ts";
 import type { Answers, Draft } from "../shared/init/draft.ts";
 import { infer } from "../shared/init/infer.ts";
 import { inline, STARTER, toYaml } from "../shared/init/yaml.ts";
-import { count } from "../shared/text.ts";
+import { count, shellWord } from "../shared/text.ts";
 import { isZone } from "../shared/time/zone.ts";
 import type { CommonOptions } from "./options.ts";
 import { section } from "./problems.ts";
 import { table } from "./table.ts";
 import { paint, print, printJson } from "./terminal.ts";
-import { plain, shellWord } from "./text.ts";
+import { plain } from "./text.ts";
 
 interface Options extends CommonOptions, Omit<Answers, "columns" | "priceScale"> {
   column?: string[];

@@ -10,8 +10,3 @@ export function plain(text: string): string {
 export function plainLines(text: string): string {
   return text.split(/\r?\n/).map(plain).join("\n");
 }
-
-/** A word as it must be typed in a shell. */
-export function shellWord(word: string): string {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}

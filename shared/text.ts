@@ -40,3 +40,13 @@ export function csvCell(value: string | number | boolean | null): string {
   const inert = /^[=+\-@\t\r]/.test(value) ? `'${value}` : value;
   return /[",;\r\n]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
 }
+
+/** Characters that are invisible or reorder a line, by which a vendor's text could pass for something else. */
+export const HIDDEN = /(?!\t)[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
+
+/** A word as it must be typed in a shell. Hidden characters are given by their bytes, so that showing it cannot change it. */
+export function shellWord(word: string): string {
+  if (/^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word)) return word;
+  const bytes = (hidden: string): string => Buffer.from(hidden).toString("hex").replace(/../g, "\\x$&");
+  return `'${word.replaceAll("'", "'\\''").replace(HIDDEN, (hidden) => `'$'${bytes(hidden)}''`)}'`;
+}

@@ -4,11 +4,11 @@ import { RunError, UsageError } from "../../shared/errors.ts";
 import { sha256 } from "../../shared/hash.ts";
 import { listManifest } from "../../shared/status/listing.ts";
 import { unlessMissing, walk } from "../../shared/storage/files.ts";
+import { shellWord } from "../../shared/text.ts";
 import { withLake } from "../open.ts";
 import type { CommonOptions } from "../options.ts";
 import { main } from "../program.ts";
 import { paint, print, terminal } from "../terminal.ts";
-import { shellWord } from "../text.ts";
 import { CONFIG, DEFECTS, type VendorFile, vendorFiles } from "./vendor.ts";
 
 const REPORT = "report.html";

@@ -2,11 +2,11 @@
 
 import { batches, sum } from "../collections.ts";
 import { listHeads } from "../manifest/commit.ts";
-import { deliveryLog, type RevisionFile, settledLog } from "../manifest/logs.ts";
+import type { RevisionFile } from "../manifest/logs.ts";
 import { currentDataset } from "../manifest/settings.ts";
 import { type Span, spanOf, WHOLE } from "../partition/partitioning.ts";
 import { spanOfWindow, type Window } from "../status/window.ts";
-import { planPartitions } from "../steps/plan.ts";
+import { planPartitions, unsettled } from "../steps/plan.ts";
 import { outletsOf } from "../steps/publish.ts";
 import type { Ports } from "../storage/ports.ts";
 import { derivedKind } from "./kinds.ts";
@@ -150,11 +150,7 @@ async function whyStale(ports: Ports, node: Node): Promise<string | undefined> {
 async function whyUnsettled(ports: Ports, dataset: string, span: Span): Promise<string | undefined> {
   const epoch = (await currentDataset(ports, dataset))?.recorded.epoch;
   if (epoch === undefined) return "has never been run";
-  const marks = await listHeads(ports, settledLog(dataset, epoch));
-  const deliveries = [...(await listHeads(ports, deliveryLog(dataset))).values()];
-  if (deliveries.some(({ name, seq }) => seq > (marks.get(name)?.body.delivery ?? 0))) {
-    return "has deliveries that are not yet judged";
-  }
+  if ((await unsettled(ports, { dataset, epoch })).length > 0) return "has deliveries that are not yet judged";
   const stale = await planPartitions(ports, { dataset, epoch }, span);
   return stale.length > 0 ? "has partitions that are not yet written" : undefined;
 }

@@ -2,9 +2,9 @@ import { survey } from "../derived/plan.ts";
 import { asIfRecorded } from "../derived/settings.ts";
 import { UsageError } from "../errors.ts";
 import type { Lake } from "../lake.ts";
-import { listHeads, readHead } from "../manifest/commit.ts";
-import { deliveryLog, settingsLog, settledLog } from "../manifest/logs.ts";
-import { planPartitions } from "../steps/plan.ts";
+import { readHead } from "../manifest/commit.ts";
+import { settingsLog } from "../manifest/logs.ts";
+import { planPartitions, unsettled } from "../steps/plan.ts";
 import { count, some } from "../text.ts";
 
 /** Throws while a run is under way or was cut short: the lake then mixes what was before it with what is after. */
@@ -12,10 +12,7 @@ export async function requireSettled({ ports, config }: Lake): Promise<void> {
   for (const dataset of config.datasets.keys()) {
     const epoch = (await readHead(ports, settingsLog, dataset))?.body.epoch;
     if (epoch === undefined) continue;
-    const marks = await listHeads(ports, settledLog(dataset, epoch));
-    const unjudged = [...(await listHeads(ports, deliveryLog(dataset))).values()]
-      .filter(({ name, seq }) => seq > (marks.get(name)?.body.delivery ?? 0))
-      .map(({ name }) => name);
+    const unjudged = (await unsettled(ports, { dataset, epoch })).map(({ name }) => name);
     refuse(dataset, unjudged, "unsettled delivery", "unsettled deliveries");
     refuse(dataset, (await planPartitions(ports, { dataset, epoch })).flat(), "stale partition");
   }

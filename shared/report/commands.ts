@@ -3,8 +3,8 @@
 import type { Span } from "../partition/partitioning.ts";
 import { ruleOf } from "../rules/catalog.ts";
 import type { Finding } from "../rules/finding.ts";
+import { shellWord } from "../text.ts";
 import { formatDay, NO_DAY } from "../time/day.ts";
-import { HIDDEN } from "./html.ts";
 import type { Subject } from "./subject.ts";
 
 export interface Offer {
@@ -15,13 +15,6 @@ export interface Offer {
 
 export type Target = Pick<Subject, "lakeArguments"> & { dataset: { name: string } };
 
-/** Hidden characters are given by their bytes, since the page would otherwise spell them out and change the word. */
-export function quoted(word: string): string {
-  if (/^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word)) return word;
-  const bytes = (hidden: string): string => Buffer.from(hidden).toString("hex").replace(/../g, "\\x$&");
-  return `'${word.replaceAll("'", "'\\''").replace(HIDDEN, (hidden) => `'$'${bytes(hidden)}''`)}'`;
-}
-
 /** A value that starts with a dash is joined to its option, so that it cannot be taken for another. */
 function option(name: string, value: string | null): string[] {
   if (value === null) return [];
@@ -29,7 +22,7 @@ function option(name: string, value: string | null): string[] {
 }
 
 export function command({ dataset, lakeArguments }: Target, verb: string, words: string[] = []): string {
-  return ["barlake", verb, dataset.name, ...words, ...lakeArguments].map(quoted).join(" ");
+  return ["barlake", verb, dataset.name, ...words, ...lakeArguments].map(shellWord).join(" ");
 }
 
 function decision(target: Target, when: string, verb: "accept" | "retract", words: string[]): Offer {

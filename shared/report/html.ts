@@ -1,4 +1,7 @@
 /** Markup that is safe to put in the page. Whatever is not `Html` is text, and is escaped. */
+
+import { HIDDEN } from "../text.ts";
+
 export class Html {
   readonly markup: string;
 
@@ -9,9 +12,6 @@ export class Html {
 
 /** `false` and `undefined` leave nothing, so that `condition && html`…`` reads well. */
 export type Content = Html | string | number | false | undefined | Content[];
-
-/** Characters that are invisible or reorder a line, by which a vendor's text could pass for something else. */
-export const HIDDEN = /(?!\t)[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
 
 export function html(parts: TemplateStringsArray, ...values: Content[]): Html {
   return new Html(parts.map((part, i) => part.replace(/\n\s*/g, "\n") + markupOf(values[i])).join(""));

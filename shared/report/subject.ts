@@ -1,7 +1,6 @@
-import { barCount } from "../calendar/grid.ts";
 import type { Dataset } from "../config/settings.ts";
 import { ALL_TIME } from "../partition/partitioning.ts";
-import { type Assessment, assess, type SessionStatus } from "../status/assess.ts";
+import { type Assessment, assess } from "../status/assess.ts";
 import { type Freshness, freshnessOf } from "../status/freshness.ts";
 import { readState, type State } from "../status/state.ts";
 import type { Ports } from "../storage/ports.ts";
@@ -40,22 +39,7 @@ export async function readSubject(
 ): Promise<Subject> {
   const state = await readState(ports, dataset.name);
   const assessment = assess(dataset, state, ALL_TIME, now);
-  expectWholeMarket(dataset, assessment.sessions);
   return { ports, dataset, state, assessment, freshness: freshnessOf(dataset, assessment, now), lakeArguments };
-}
-
-/** With no symbols listed, a session that lacks everything would count as lacking one symbol, and not show in a chart. */
-function expectWholeMarket({ settings, calendar, interval }: Dataset, sessions: SessionStatus[]): void {
-  if (settings.symbols || interval === 0) return;
-  let symbols = sessions.find(({ rows }) => rows > 0)?.symbols ?? 0;
-  for (const session of sessions) {
-    if (session.rows > 0) symbols = session.symbols;
-    else
-      session.expectedRows = Math.max(
-        session.expectedRows,
-        symbols * barCount(calendar.session(session.day)!, interval),
-      );
-  }
 }
 
 /** How many of a usual number of items fit. */

@@ -41,7 +41,7 @@ export function flagRows(
 ): Flagged {
   const { ts, open, high, low, close, volume } = bars;
   const { rules } = dataset.settings;
-  const spread = apartFrom(rules["price-spike"].factor);
+  const spread = rules["price-spike"].factor;
   const jump = apartFrom(Math.min(rules["price-spike"].factor, rules["price-jump"].factor));
   const gridded = dataset.interval > 0;
   let any = 0;

@@ -54,7 +54,7 @@ export function judgeSlice(file: SlicedFile, day: Day, from: number, to: number,
   return [
     ...faults,
     ...ROW_RULES.flatMap((rule) => (any & rule.flag ? rowVerdict(slice, rule) : [])),
-    ...(any & FLAG.jump ? priceSteps(slice) : []),
+    ...(any & FLAG.jump && !unplaced ? priceSteps(slice) : []),
     ...(lacking && !explained ? missingBars(slice, session) : []),
     ...(session.close > knownAt ? tooEarly(slice, session) : []),
   ];

@@ -90,6 +90,7 @@ export function assess(dataset: Dataset, state: State, span: Span, now: number, 
     errors.delete(session.day);
     return assessSession(dataset, expectation, session, facts, isDue, run);
   });
+  expectWholeMarket(dataset, sessions);
   return {
     sessions,
     findings,
@@ -144,6 +145,20 @@ function assessSession(
       : barCount(session, interval) * (settings.symbols ? Math.max(1, symbols, expectation.expected(day)) : all);
   const attention = (state === "quarantined" || state === "unpublished") && !tolerated;
   return { day, state, symbols, rows, expectedRows, missing, withdrawn, empty, errors, attention };
+}
+
+/** With no symbols listed, a session that has no rows is taken to lack those of the session before. */
+function expectWholeMarket({ settings, calendar, interval }: Dataset, sessions: SessionStatus[]): void {
+  if (settings.symbols || interval === 0) return;
+  let symbols = sessions.find(({ rows }) => rows > 0)?.symbols ?? 0;
+  for (const session of sessions) {
+    if (session.rows > 0) symbols = session.symbols;
+    else
+      session.expectedRows = Math.max(
+        session.expectedRows,
+        symbols * barCount(calendar.session(session.day)!, interval),
+      );
+  }
 }
 
 function unseenSymbols({ unseen }: Expectation, { marks }: State): Finding[] {

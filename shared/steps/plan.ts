@@ -2,21 +2,42 @@
 
 import { batches } from "../collections.ts";
 import { listHeads } from "../manifest/commit.ts";
-import { decisionLog, deliveryLog, indexLog, NO_SESSION, revisionLog, settledLog } from "../manifest/logs.ts";
+import {
+  type Delivery,
+  decisionLog,
+  deliveryLog,
+  indexLog,
+  NO_SESSION,
+  revisionLog,
+  type Settled,
+  settledLog,
+} from "../manifest/logs.ts";
 import { type Job, openJob } from "../manifest/settings.ts";
 import { inputsOf, isStale, readSurroundings } from "../partition/inputs.ts";
 import { ALL_TIME, overlap, type Span, spanOf } from "../partition/partitioning.ts";
 import { neighbourhood } from "../rules/neighbours.ts";
 import { pathFacts } from "../slices/judge.ts";
-import type { Ports, Sight } from "../storage/ports.ts";
+import type { Entry, Ports, Sight } from "../storage/ports.ts";
 import { byteOrder } from "../text.ts";
 import { outletsOf } from "./publish.ts";
+import { outdatedNames } from "./rebase.ts";
 
 /** A batch fits a worker's memory, and its message fits a state machine's. */
 const NAMES = { items: 500, weight: 32 * 2 ** 20 };
 const PARTITIONS = { items: 500, weight: 1_000_000 };
 
 export type { Sight };
+
+/** The last delivery of each name that has one not yet judged. */
+export async function unsettled(
+  ports: Ports,
+  { dataset, epoch }: Job,
+  marks?: Map<string, Entry<Settled>>,
+): Promise<Entry<Delivery>[]> {
+  const judged = marks ?? (await listHeads(ports, settledLog(dataset, epoch)));
+  const deliveries = [...(await listHeads(ports, deliveryLog(dataset))).values()];
+  return deliveries.filter(({ name, seq }) => seq > (judged.get(name)?.body.delivery ?? 0));
+}
 
 /** Batches of the names that have a version not yet fetched, or a delivery not yet judged. */
 export async function planNames(ports: Ports, job: Job, sight: Sight): Promise<string[][]> {
@@ -40,11 +61,22 @@ export async function planNames(ports: Ports, job: Job, sight: Sight): Promise<s
     wants: named ? (name) => named.has(name) : wants,
   });
 
-  const marks = await listHeads(ports, settledLog(job.dataset, job.epoch));
-  const sizes = new Map<string, number>();
-  for (const { name, seq, body } of (await listHeads(ports, deliveryLog(job.dataset))).values()) {
-    if (seq > (marks.get(name)?.body.delivery ?? 0)) sizes.set(name, body.size);
+  // A run that stopped after it found a new basis left these to be asked for.
+  const outdated = source.metered && !named ? new Set(await outdatedNames(ports, job)) : undefined;
+  if (outdated?.size) {
+    const names = [...outdated];
+    listed.push(
+      ...(await source.list({
+        prefixes: names,
+        depth: pattern.depth,
+        sight: { names },
+        wants: (name) => outdated.has(name),
+      })),
+    );
   }
+
+  const marks = await listHeads(ports, settledLog(job.dataset, job.epoch));
+  const sizes = new Map((await unsettled(ports, job, marks)).map(({ name, body }) => [name, body.size]));
   for (const { name, version, size } of listed) if (version !== marks.get(name)?.body.version) sizes.set(name, size);
 
   // Files of one date go together, so that few batches feed each partition.
