@@ -6,6 +6,7 @@ import { register as aws } from "./commands/aws.ts";
 import { register as basics } from "./commands/basics.ts";
 import { register as graph } from "./commands/graph.ts";
 import { register as report } from "./commands/report.ts";
+import { register as research } from "./commands/research.ts";
 import { shareCommonOptions } from "./options.ts";
 import { flush, note, OutputClosed, type Streams, withTerminal } from "./terminal.ts";
 import { plainLines } from "./text.ts";
@@ -25,7 +26,7 @@ export function createProgram({ stdout, stderr }: Streams): Command {
     .showHelpAfterError("Add --help to see the usage.")
     .configureOutput({ writeOut: (text) => stdout.write(text), writeErr: (text) => stderr.write(text) })
     .addHelpText("after", EPILOGUE);
-  for (const register of [basics, audit, report, graph, aws]) register(program);
+  for (const register of [basics, audit, report, graph, research, aws]) register(program);
   shareCommonOptions(program);
   return program;
 }

@@ -18,12 +18,14 @@ import { plain } from "./text.ts";
 interface Options extends CommonOptions {
   confirm?: boolean;
   dryRun?: boolean;
+  sample?: boolean;
 }
 
 /** A thread cannot load TypeScript, so only the built command has any. */
 const WORKER = import.meta.url.endsWith(".js") ? new URL("./worker.js", import.meta.url) : undefined;
 
 export async function runCommand(names: string[], options: Options): Promise<void> {
+  if (options.sample) return (await import("./research/sample.ts")).sampleCommand(names, options);
   const { from, to, confirm, dryRun } = options;
   await withLake({ ...options, readOnly: dryRun, worker: WORKER }, async (lake) => {
     const result = await withProgress((onProgress) => lake.run(names, { from, to, confirm, dryRun, onProgress }));
@@ -48,6 +50,7 @@ function runLines(result: RunResult, dryRun = false): string[] {
     ...table(["dataset", "loaded", "unchanged", ...OUTCOME_HEADER], rows),
     ...datasets.flatMap(([name, outcome]) => section(`New in ${name}`, troubleLines(outcome, true))),
     ...datasets.flatMap(([name, outcome]) => section(`Already known in ${name}`, troubleLines(outcome, false))),
+    ...datasets.flatMap(([name, { version }]) => (version ? ["", `Version: ${name}@${version}`] : [])),
     ...(dryRun
       ? section("Dry run: nothing was written", changes.length > 0 ? changes : ["  No row would change."])
       : []),

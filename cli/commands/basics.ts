@@ -29,6 +29,11 @@ export function register(program: Command): void {
     .argument("[dataset...]", "default: all")
     .option("--confirm", "go on although new settings remove or change loaded rows")
     .option("--dry-run", "show what would change, and write nothing")
+    .addOption(
+      new Option("--sample", "build a few symbols and weeks of research datasets, and publish none").conflicts(
+        "dryRun",
+      ),
+    )
     .addOption(jsonOption())
     .action(async (names, options) => (await import("../run.ts")).runCommand(names, options));
 

@@ -3,8 +3,10 @@
 import { buildCalendar } from "../calendar/calendar.ts";
 import type { DerivedSettings } from "../derived/kind.ts";
 import { derivedOutcome } from "../derived/outcome.ts";
+import type { ResearchSettings } from "../derived/research/settings.ts";
 import { asIfRecorded, currentNode } from "../derived/settings.ts";
 import type { Span } from "../partition/partitioning.ts";
+import { shuffledLabels } from "../research/check.ts";
 import { readState } from "../status/state.ts";
 import type { Ports } from "../storage/ports.ts";
 import { count } from "../text.ts";
@@ -25,6 +27,7 @@ export function checkDerived(
   const { table } = settings.shape;
   return checkSubject(ports, name, span, options, async () => {
     const checks = [upToDate(ports, name, settings, span)];
+    if (settings.kind === "research") checks.push(shuffledLabels(ports, name, settings as ResearchSettings, span));
     if (hasBarColumns(table.columns)) return { name, table, checks, terms: await inheritedTerms(ports, settings) };
     return { name, table, checks: settings.order.length > 0 ? [...checks, distinctRows(settings.order)] : checks };
   });

@@ -8,9 +8,12 @@ import { marks } from "./adjusted/marks.ts";
 import { golden, goldenSchema } from "./golden/golden.ts";
 import type { DerivedSettings, Kind, NamedKind } from "./kind.ts";
 import { resample, resampleSchema } from "./resample/resample.ts";
+import { researchHelper } from "./research/helper.ts";
+import { research } from "./research/research.ts";
+import { researchSchema } from "./research/schema.ts";
 import { sql, sqlSchema } from "./sql/sql.ts";
 
-export const derivedSchemas = [adjustedSchema, goldenSchema, resampleSchema, sqlSchema] as const;
+export const derivedSchemas = [adjustedSchema, goldenSchema, resampleSchema, researchSchema, sqlSchema] as const;
 
 export type DerivedConfig = z.infer<(typeof derivedSchemas)[number]>;
 
@@ -18,11 +21,12 @@ export const NAMED_KINDS: Record<DerivedConfig["kind"], NamedKind<unknown, Deriv
   adjusted,
   golden,
   resample,
+  research,
   sql,
 };
 
 /** The kinds of hidden helpers. */
-const HELPER_KINDS: Record<string, Kind> = { factors, marks };
+const HELPER_KINDS: Record<string, Kind> = { factors, marks, "research-helper": researchHelper };
 
 export function isDerived(dataset: { kind: string }): dataset is DerivedConfig {
   return Object.hasOwn(NAMED_KINDS, dataset.kind);

@@ -11,6 +11,7 @@ import { RunError } from "../errors.ts";
 import { readHead } from "../manifest/commit.ts";
 import { settingsLog } from "../manifest/logs.ts";
 import { hashSettings, recordSettings } from "../manifest/settings.ts";
+import { recordVersion } from "../research/versions.ts";
 import { conclude, type RunOutcome } from "../status/conclude.ts";
 import { sessionsIn, spanOfWindow, type Window } from "../status/window.ts";
 import type { Ports } from "../storage/ports.ts";
@@ -27,7 +28,7 @@ export interface RunOptions extends Window, Partial<Workbench> {
 }
 
 export interface RunResult {
-  datasets: Record<string, RunOutcome & Partial<FlowOutcome> & { changes?: Difference }>;
+  datasets: Record<string, RunOutcome & Partial<FlowOutcome> & { changes?: Difference; version?: string | undefined }>;
 }
 
 /**
@@ -95,6 +96,10 @@ export async function run(
     const flowed = await flow(ports, derived, unfinished, { localPaths, duckdb });
     Object.assign(result.datasets, flowed.outcomes);
     failures.push(...flowed.failures);
+    for (const name of Object.keys(flowed.outcomes)) {
+      if (config.derived.get(name)!.kind !== "research") continue;
+      result.datasets[name]!.version = await recordVersion({ config, ports }, name);
+    }
   }
   if (failures.length > 0) throw failures[0];
   return result;

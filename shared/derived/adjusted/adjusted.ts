@@ -24,6 +24,8 @@ export interface AdjustedSettings extends DerivedSettings {
   kind: "adjusted";
   from: string;
   factors: string;
+  /** For a panel, which adjusts as of each row and so starts again from `from`. */
+  actions: string[];
 }
 
 const COLUMNS = [...BAR_TABLE, ...columnsOf({ price_factor: "double", volume_factor: "double" })];
@@ -44,6 +46,7 @@ export const adjusted: NamedKind<z.infer<typeof adjustedSchema>, AdjustedSetting
       inputs: tablesByName([input, factors]),
       from,
       factors: factors.name,
+      actions: [actions].flat(),
     };
   },
 

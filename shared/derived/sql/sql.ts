@@ -20,7 +20,7 @@ export interface SqlSettings extends DerivedSettings {
 }
 
 /** Faults of the machine, which another try may not meet. All others are the query's own. */
-const PASSING = /^(IO|Out of Memory|INTERRUPT|INTERNAL|FATAL) Error/i;
+export const PASSING = /^(IO|Out of Memory|INTERRUPT|INTERNAL|FATAL) Error/i;
 
 /** A column in its stored type. A value that would not survive the way to Parquet fails the query. */
 function stored({ name, type }: ColumnSpec): string {

@@ -1,0 +1,201 @@
+/** A user's SQL feature: checked, measured for how far its windows look, and made to give the same bits every time. */
+
+import type { ColumnSpec } from "../../kinds/table.ts";
+import { literal } from "../../query/duckdb.ts";
+import { DAY } from "../../time/day.ts";
+import { ask } from "../sql/ask.ts";
+import { describeQuery, parseQuery } from "../sql/inspect.ts";
+import { EVERYTHING } from "./settings.ts";
+
+type Refuse = (message: string) => never;
+
+/** A piece of DuckDB's syntax tree: the members that matter here. */
+interface Syntax {
+  class?: string;
+  type?: string;
+  column_names?: string[];
+  literal?: { kind: string; text: string };
+}
+
+interface Order {
+  type: string;
+  null_order: string;
+  expression: Syntax;
+}
+
+interface Window extends Syntax {
+  partitions: Syntax[];
+  orders: Order[];
+  arg_orders: Order[];
+  arguments: { expression: Syntax }[];
+  start: string;
+  end: string;
+  start_expr: Syntax | null;
+  end_expr: Syntax | null;
+  ignore_nulls: boolean;
+  distinct: boolean;
+}
+
+export interface Expression {
+  /** To run over the frame, whose hidden columns it may name. */
+  sql: string;
+  type: ColumnSpec["type"];
+  /** The columns that it names, in lower case. */
+  names: string[];
+  windows: boolean;
+  /** In grid steps. */
+  back: number;
+  ahead: number;
+}
+
+const WINDOWS = "window w as (partition by security_id order by ts_event), peers as (partition by ts_event)";
+
+export function inspectExpression(text: string, columns: ColumnSpec[], interval: number, refuse: Refuse): Expression {
+  const select = (from: string): string => `select (\n${text}\n) as feature ${from} ${WINDOWS}`;
+  const [table] = parseQuery(select(""), refuse).tables;
+  if (table) refuse(`reads ${table}, and may read no table. Join another dataset with an asof feature.`);
+  const tree = syntaxOf(select(""));
+  const { type, select_list, from_table, where_clause } = tree.statements[0].node;
+  if (type !== "SELECT_NODE" || select_list.length !== 1 || from_table.type !== "EMPTY" || where_clause) {
+    refuse("must be one expression, such as (high - low) / close.");
+  }
+  const toSql = (node: Syntax): string => {
+    tree.statements[0].node.select_list = [{ ...node, alias: "" }];
+    return answerTo(`select json_deserialize_sql(${literal(JSON.stringify(tree))})`).replace(/^SELECT /, "");
+  };
+
+  const nodes = descendants(select_list[0]);
+  if (nodes.some((node) => node.class === "SUBQUERY" || node.class === "STAR")) {
+    refuse("holds a subquery or *. Name columns, and use windows such as avg(close) over (w rows 19 preceding).");
+  }
+  // With a column beside it, an aggregate that lacks its window is an error.
+  const probe = `select symbol, ${toSql(select_list[0])} as feature from (from "a panel's bars")`;
+  const described = describeQuery(probe, { "a panel's bars": { columns, unit: "all" } }, (message) =>
+    refuse(
+      /GROUP BY/.test(message)
+        ? "aggregates without a window. Add one, as in avg(close) over (w rows 19 preceding)."
+        : `${message} It sees the bar and earlier features, and no label.`,
+    ),
+  );
+  const names = nodes.flatMap((node) => nameOf(node) ?? []);
+  const windows = nodes.filter((node): node is Window => node.class === "WINDOW");
+  const reaches = windows.map((window) => settle(window, interval, toSql));
+  return {
+    sql: toSql(select_list[0]),
+    type: described[1]!.type,
+    names,
+    windows: windows.length > 0,
+    back: Math.max(0, ...reaches.map(({ back }) => back)),
+    ahead: Math.max(0, ...reaches.map(({ ahead }) => ahead)),
+  };
+}
+
+function answerTo(sql: string): string {
+  const answer = ask(sql);
+  if ("error" in answer) throw new Error(answer.error);
+  return answer.rows[0]![0]!;
+}
+
+// biome-ignore lint/suspicious/noExplicitAny: DuckDB's whole syntax tree, handed back to it
+function syntaxOf(sql: string): any {
+  // A place in the text may be 2^64 - 1, which would not survive as a number.
+  return JSON.parse(answerTo(`select json_serialize_sql(${literal(sql)})`), (key, value) =>
+    key.startsWith("query_location") ? undefined : value,
+  );
+}
+
+function descendants(value: unknown): Syntax[] {
+  return typeof value === "object" && value !== null ? [value, ...Object.values(value).flatMap(descendants)] : [];
+}
+
+function nameOf(node: Syntax | undefined): string | undefined {
+  return node?.class === "COLUMN_REF" ? node.column_names!.at(-1)!.toLowerCase() : undefined;
+}
+
+function column(name: string): Syntax {
+  return { class: "COLUMN_REF", type: "COLUMN_REF", column_names: [name] };
+}
+
+const TIMES = ["ts", "ts_event", "ts_available", "session"];
+const SECURITIES = ["security_id", "symbol"];
+const BY_PEERS = /^WINDOW_(RANK|RANK_DENSE|PERCENT_RANK|CUME_DIST)$/;
+const BY_POSITION = /^WINDOW_(ROW_NUMBER|NTILE|LAG|LEAD|FILL)$/;
+
+type Reach = Pick<Expression, "back" | "ahead">;
+
+/** Tells how far a window looks, and rewrites it so that it keeps to one security and meets its rows in one order. */
+function settle(window: Window, interval: number, toSql: (node: Syntax) => string): Reach {
+  const keys = window.partitions.map((node) => nameOf(node) ?? "");
+  const sortedBy = nameOf(window.orders[0]?.expression) ?? "";
+  const bySecurity = keys.some((key) => SECURITIES.includes(key));
+  const oneRowATime = bySecurity && TIMES.includes(sortedBy) && (sortedBy !== "session" || interval === DAY);
+
+  let reach: Reach = { back: EVERYTHING, ahead: EVERYTHING };
+  if (keys.some((key) => TIMES.includes(key))) {
+    reach = { back: 0, ahead: 0 };
+  } else if (TIMES.includes(sortedBy)) {
+    const countable = bySecurity && keys.every((key) => SECURITIES.includes(key));
+    const rows = (node: Syntax | null | undefined): number =>
+      countable && node?.literal?.kind === "INTEGER" ? Math.min(Number(node.literal.text), EVERYTHING) : EVERYTHING;
+    const { back, ahead } = alongOrder(window, rows, (node) => stepsIn(toSql(node), interval));
+    reach = window.orders[0]!.type === "DESCENDING" ? { back: ahead, ahead: back } : { back, ahead };
+    // Rows that are counted must be steps of the grid, so the count stops where the security has none.
+    if (countable && Math.max(back, ahead) < EVERYTHING && !/RANGE/.test(window.start)) {
+      window.partitions.push(column("_spell"));
+    }
+  }
+  if (keys.includes("symbol")) window.partitions.push(column("security_id"));
+  if (!oneRowATime) breakTies(window);
+  return reach;
+}
+
+/** How far it looks before and after a row in its own order. */
+function alongOrder(
+  window: Window,
+  rows: (node: Syntax | null | undefined) => number,
+  lasting: (node: Syntax) => number,
+): Reach {
+  const { type = "", start, end, start_expr, end_expr } = window;
+  if (type === "WINDOW_LAG" || type === "WINDOW_LEAD") {
+    const offset = window.arguments[1]?.expression ?? { literal: { kind: "INTEGER", text: "1" } };
+    // One that is computed may be negative.
+    const plain = offset.literal?.kind === "INTEGER" && Number(offset.literal.text) >= 0;
+    if (!plain || window.arg_orders.length > 0) return { back: EVERYTHING, ahead: EVERYTHING };
+    const far = window.ignore_nulls ? EVERYTHING : rows(offset);
+    return type === "WINDOW_LAG" ? { back: far, ahead: 0 } : { back: 0, ahead: far };
+  }
+  if (/^WINDOW_(NTILE|PERCENT_RANK|CUME_DIST|FILL)$/.test(type)) return { back: EVERYTHING, ahead: EVERYTHING };
+  if (BY_PEERS.test(type) || BY_POSITION.test(type)) return { back: EVERYTHING, ahead: 0 };
+  const extent = (bound: string, node: Syntax | null, side: string): number => {
+    if (!bound.includes(side)) return 0;
+    if (bound.endsWith("ROWS")) return rows(node);
+    return bound.endsWith("RANGE") ? lasting(node!) : EVERYTHING;
+  };
+  return { back: extent(start, start_expr, "PRECEDING"), ahead: extent(end, end_expr, "FOLLOWING") };
+}
+
+/** At least the steps in a length of time. A session may have a few short bars, and a month more days than this one. */
+function stepsIn(length: string, interval: number): number {
+  const answer = ask(`select epoch_ms(date '2000-04-01') - epoch_ms((date '2000-04-01' - (${length}))::timestamp)`);
+  const time = "error" in answer ? Number.NaN : 1.1 * Number(answer.rows[0]![0]);
+  if (!(time >= 0)) return EVERYTHING;
+  return Math.min(Math.ceil(time / interval + (interval === DAY ? 1 : 4 * (time / DAY + 1))), EVERYTHING);
+}
+
+/** Floats added in another order give another last digit, and ties would fall as the threads do. */
+function breakTies(window: Window): void {
+  const { type = "", orders, start, end } = window;
+  if (BY_PEERS.test(type) || type === "WINDOW_FILL") return;
+  const total = ["_step", "security_id"].map((name) => {
+    return { type: "ORDER_DEFAULT", null_order: "ORDER_DEFAULT", expression: column(name) };
+  });
+  const byRows = [start, end].every((bound) => /ROWS$|^UNBOUNDED/.test(bound));
+  if (window.arg_orders.length > 0 && !window.distinct) window.arg_orders.push(...total);
+  if (BY_POSITION.test(type) || byRows) {
+    orders.push(...total);
+  } else if (orders.length === 0) {
+    Object.assign(window, { orders: total, start: "UNBOUNDED_PRECEDING", end: "UNBOUNDED_FOLLOWING" });
+  } else if (window.arg_orders.length === 0 && !window.distinct) {
+    window.arg_orders = [...orders, ...total];
+  }
+}
