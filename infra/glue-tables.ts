@@ -47,8 +47,9 @@ export function currentTable(root: string, dataset: string, { columns, unit }: T
   // A day's folder stands for its session, so that the filter people write anyway prunes.
   const isSession = unit === "day" && columns.some((column) => column.name === "session");
   const key = isSession ? { name: "session", type: "date" } : { name: unusedName(unit, columns), type: "string" };
+  const settings = { type: "date", format, range, interval: "1", "interval.unit": unit === "day" ? "DAYS" : "MONTHS" };
   const own = columns.filter((column) => column.name !== key.name);
-  return symlinkTable(name, location, own, { key, folder: unit, settings: { type: "date", format, range } });
+  return symlinkTable(name, location, own, { key, folder: unit, settings });
 }
 
 export function snapshotsTable(root: string, dataset: string, { columns }: Table): TableInput {

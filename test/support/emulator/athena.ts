@@ -1,6 +1,22 @@
+import { weekdays } from "../bars.ts";
 import { resourcesOf } from "./synthesise.ts";
 
-/** Gives Trino the stack's Glue tables: their columns, place, formats and parameters exactly as synthesised. */
+/** Athena projects by months and Trino 434 cannot, so it is given the months of the range as a list. */
+function withoutMonths(parameters) {
+  if (parameters["projection.month.interval.unit"] !== "MONTHS") return parameters;
+  const [from, to] = parameters["projection.month.range"]
+    .replace("NOW", new Date().toISOString().slice(0, 7))
+    .split(",");
+  const months = new Set(weekdays(`${from}-01`, `${to}-28`).map((date) => date.slice(0, 7)));
+  const rest = Object.entries(parameters).filter(([key]) => !key.startsWith("projection.month."));
+  return {
+    ...Object.fromEntries(rest),
+    "projection.month.type": "enum",
+    "projection.month.values": [...months].join(),
+  };
+}
+
+/** Gives Trino the stack's Glue tables: their columns, place, formats and parameters as synthesised. */
 export async function createTables(trino, stack) {
   for (const { TableInput } of stack.fill(resourcesOf(stack.template, "Glue::Table"))) {
     const { Name, PartitionKeys, Parameters, StorageDescriptor: storage } = TableInput;
@@ -14,7 +30,7 @@ export async function createTables(trino, stack) {
       external_location = '${storage.Location}', partitioned_by = array[${keys}])`);
     trino.editTable(Name, ({ storageFormat: _, ...table }) => ({
       ...table,
-      parameters: { ...table.parameters, ...Parameters },
+      parameters: { ...table.parameters, ...withoutMonths(Parameters) },
       originalStorageFormat: {
         serde: storage.SerdeInfo.SerializationLibrary,
         inputFormat: storage.InputFormat,

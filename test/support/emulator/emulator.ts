@@ -11,6 +11,7 @@ import { workshop } from "./synthesise.ts";
 const INVOCATION = /^\/2015-03-31\/functions\/([^/]+)\/invocations/;
 
 export async function startEmulator() {
+  const shop = await workshop();
   /** By a function's name, and by the access key that it is given, which is the same. */
   const functions = new Map();
   const gateway = await serve(async (incoming, outgoing) => {
@@ -37,7 +38,7 @@ export async function startEmulator() {
       .on("error", () => outgoing.destroy())
       .end(body);
   });
-  const [moto, shop] = await Promise.all([startMoto({ callbackPort: gateway.port }), workshop()]);
+  const moto = await startMoto({ callbackPort: gateway.port });
   return {
     url: moto.url,
     /** Synthesises a barlake.yaml's stack, and deploys it under a new name. */

@@ -1,0 +1,60 @@
+/** `barlake deploy` and the CDK's own command line, against moto. */
+
+import { execFileSync } from "node:child_process";
+import fs from "node:fs";
+import { join } from "node:path";
+import { CloudFormationClient, CreateStackCommand } from "@aws-sdk/client-cloudformation";
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { buildLambdas } from "../../../scripts/build-lambdas.mjs";
+import { awsClient } from "../../../shared/aws/client.ts";
+import { openLake } from "../../../shared/lake.ts";
+import { currentDataset } from "../../../shared/manifest/settings.ts";
+import { cliOf, ROOT } from "../../support/cli.ts";
+import { novaConfig } from "../../support/emulator/nova.ts";
+import { resourcesOf } from "../../support/emulator/synthesise.ts";
+import { startMoto } from "../../support/moto.ts";
+import { project, temporaryFolder } from "../../support/project.ts";
+
+let moto = null;
+beforeAll(async () => {
+  await buildLambdas();
+  moto = await startMoto();
+});
+afterAll(() => moto?.stop());
+
+test("npx cdk synth takes the example, or the configuration that it is given", () => {
+  const tablesOf = (...args) => {
+    const out = temporaryFolder();
+    const env = { ...process.env, CDK_HOME: temporaryFolder() };
+    execFileSync(process.execPath, ["node_modules/aws-cdk/bin/cdk", "synth", "-q", "-o", out, ...args], {
+      cwd: ROOT,
+      env,
+      stdio: "pipe",
+    });
+    const template = JSON.parse(fs.readFileSync(join(out, "barlake.template.json"), "utf8"));
+    return resourcesOf(template, "Glue::Table").map(({ TableInput }) => TableInput.Name);
+  };
+  expect(tablesOf()).toEqual(["nova_5min", "nova_5min_snapshots"]);
+  expect(tablesOf("-c", `config=${project(novaConfig()).file}`)).toEqual(["nova", "nova_snapshots"]);
+});
+
+test("deploy makes the stack and records its settings", async () => {
+  vi.stubEnv("CDK_HOME", temporaryFolder());
+  const folder = project({ aws: { stack: "prod" }, ...novaConfig() });
+  const cli = cliOf(folder);
+  expect(await cli("deploy", "--yes", "--", "--quiet")).toMatchObject({
+    status: 3,
+    stderr: expect.stringContaining("--bootstrap"),
+  });
+  const deployed = await cli("deploy", "--yes", "--bootstrap", "--json");
+  expect(deployed.json()).toMatchObject({ stack: "prod", inbox: expect.stringMatching(/^s3:.*\/entrada\/$/) });
+  const { ports } = await openLake({ config: folder.file, stack: "prod" });
+  expect((await currentDataset(ports, "nova")).settings.end).toBe("2025-07-11");
+});
+
+test("deploy leaves someone else's stack alone", async () => {
+  const TemplateBody = JSON.stringify({ Resources: { Topic: { Type: "AWS::SNS::Topic" } } });
+  await awsClient(CloudFormationClient).send(new CreateStackCommand({ StackName: "theirs", TemplateBody }));
+  const result = await cliOf(project(novaConfig()))("deploy", "--stack", "theirs");
+  expect(result).toMatchObject({ status: 2, stderr: expect.stringContaining("did not make it") });
+});
