@@ -1,12 +1,7 @@
-import {
-  DeleteObjectCommand,
-  HeadObjectCommand,
-  PutObjectCommand,
-  paginateListObjectsV2,
-  type S3Client,
-} from "@aws-sdk/client-s3";
+import { DeleteObjectCommand, PutObjectCommand, paginateListObjectsV2, type S3Client } from "@aws-sdk/client-s3";
 import pMap from "p-map";
 import type { Replacement, Store, StoredObject } from "../storage/ports.ts";
+import { byteOrder } from "../text.ts";
 import { REQUESTS_IN_FLIGHT, statusOf } from "./client.ts";
 import { bareETag, download, isNamed, s3Client } from "./s3.ts";
 
@@ -18,20 +13,29 @@ export function s3Store(Bucket: string, client: S3Client = s3Client()): Store {
   const put = ({ key, bytes }: StoredObject, condition = {}): Promise<unknown> =>
     client.send(new PutObjectCommand({ Bucket, Key: key, Body: bytes, ServerSideEncryption: "AES256", ...condition }));
 
-  async function md5Of(Key: string): Promise<string | undefined> {
-    try {
-      return bareETag((await client.send(new HeadObjectCommand({ Bucket, Key }))).ETag);
-    } catch (error) {
-      if (statusOf(error) === 404) return undefined;
-      throw error;
+  async function list(
+    Prefix: string,
+    range?: { first: string; last: string },
+  ): Promise<{ key: string; md5: string }[]> {
+    const objects: { key: string; md5: string }[] = [];
+    for await (const page of paginateListObjectsV2(
+      { client },
+      { Bucket, Prefix, StartAfter: range?.first.slice(0, -1) },
+    )) {
+      // The console makes an empty object to stand for a folder.
+      for (const { Key, ETag } of page.Contents ?? []) {
+        if (!Key!.endsWith("/")) objects.push({ key: Key!, md5: bareETag(ETag) });
+      }
+      if (range && byteOrder(objects.at(-1)?.key ?? "", range.last) >= 0) break;
     }
+    return objects;
   }
 
   async function swap({ key, bytes, expect }: Replacement): Promise<boolean> {
     const condition = expect === undefined ? { IfNoneMatch: "*" } : { IfMatch: `"${expect}"` };
     try {
       if (bytes) await put({ key, bytes }, condition);
-      else if ((await md5Of(key)) !== expect) return false;
+      else if ((await list(key)).find((object) => object.key === key)?.md5 !== expect) return false;
       else if (expect) await client.send(new DeleteObjectCommand({ Bucket, Key: key, ...condition }));
       return true;
     } catch (error) {
@@ -56,18 +60,18 @@ export function s3Store(Bucket: string, client: S3Client = s3Client()): Store {
 
     put: async (objects) => void (await pMap(objects, (object) => put(object), BOUNDED)),
 
-    async list(Prefix) {
-      const objects: { key: string; md5: string }[] = [];
-      for await (const page of paginateListObjectsV2({ client }, { Bucket, Prefix })) {
-        // The console makes an empty object to stand for a folder.
-        for (const { Key, ETag } of page.Contents ?? []) {
-          if (!Key!.endsWith("/")) objects.push({ key: Key!, md5: bareETag(ETag) });
-        }
-      }
-      return objects;
-    },
+    list: (prefix) => list(prefix),
 
-    md5s: (keys) => pMap(keys, md5Of, BOUNDED),
+    // One listing answers for a thousand keys.
+    async md5s(keys) {
+      if (keys.length === 0) return [];
+      const sorted = keys.toSorted(byteOrder);
+      const [first, last] = [sorted[0]!, sorted.at(-1)!];
+      let shared = 0;
+      while (shared < first.length && first[shared] === last[shared]) shared++;
+      const found = new Map((await list(first.slice(0, shared), { first, last })).map(({ key, md5 }) => [key, md5]));
+      return keys.map((key) => found.get(key));
+    },
     replace: (changes) => pMap(changes, swap, BOUNDED),
   };
 }

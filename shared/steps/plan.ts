@@ -100,13 +100,11 @@ export async function planPartitions(ports: Ports, job: Job, span: Span = ALL_TI
   const decisions = await listHeads(ports, decisionLog(job.dataset));
   decisions.delete(NO_SESSION);
   const surroundings = await readSurroundings(ports, dataset);
-  const outlets = await Promise.all(
-    outletsOf(ports, job.dataset).map(async (outlet) => {
-      return { outlet, shown: new Map((await ports.store.list(outlet.prefix)).map(({ key, md5 }) => [key, md5])) };
-    }),
-  );
+  const names = [...new Set([...revisions.keys(), ...index.keys(), ...decisions.keys()])].sort();
+  const outlets = outletsOf(ports, job.dataset);
+  const shown = await Promise.all(outlets.map((outlet) => ports.store.md5s(names.map(outlet.key))));
 
-  const work = [...new Set([...revisions.keys(), ...index.keys(), ...decisions.keys()])].sort().flatMap((name) => {
+  const work = names.flatMap((name, at) => {
     const head = revisions.get(name);
     const file = head?.body.file;
     const superseded = head !== undefined && head.body.settings.epoch !== job.epoch;
@@ -115,9 +113,7 @@ export async function planPartitions(ports: Ports, job: Job, span: Span = ALL_TI
     const reach = caughtUp ? neighbourhood(spanOf(name)) : spanOf(name);
     if (!superseded && !(head && surroundings.bases?.body.version) && !overlap(reach, span)) return [];
     const inputs = inputsOf(dataset, name, index, decisions.get(name), surroundings);
-    const published = outlets.every(
-      ({ outlet, shown }) => shown.get(outlet.key(name)) === (file ? outlet.md5(name, file) : undefined),
-    );
+    const published = outlets.every((outlet, i) => shown[i]![at] === (file ? outlet.md5(name, file) : undefined));
     if (published && !isStale(dataset, head, inputs)) return [];
     const rows = (file?.rows ?? 0) + inputs.totalRows - (head && !superseded ? head.body.inputs.totalRows : 0);
     return [{ name, weight: rows * (dataset.daily ? DAILY_WEIGHT : 1) }];

@@ -36,6 +36,13 @@ export function folderStore(root: string, db: Sqlite): Store {
     });
   }
 
+  function noted(keys: string[]): (string | undefined)[] {
+    const learnt: Known[] = [];
+    const hashes = md5s(keys, learnt);
+    if (learnt.length > 0) locked(db, () => record.run([JSON.stringify(learnt)]));
+    return hashes;
+  }
+
   return {
     get: async (key, range) =>
       unlessMissing(() => (range ? readRange(pathOf(key), range.offset, range.length) : fs.readFileSync(pathOf(key)))),
@@ -51,13 +58,11 @@ export function folderStore(root: string, db: Sqlite): Store {
 
     async list(prefix) {
       const keys = walk(pathOf(prefix)).map((path) => prefix + path);
-      const learnt: Known[] = [];
-      const hashes = md5s(keys.sort(byteOrder), learnt);
-      if (learnt.length > 0) locked(db, () => record.run([JSON.stringify(learnt)]));
+      const hashes = noted(keys.sort(byteOrder));
       return keys.flatMap((key, i) => (hashes[i] ? [{ key, md5: hashes[i] }] : []));
     },
 
-    md5s: async (keys) => md5s(keys),
+    md5s: async (keys) => noted(keys),
 
     // The folders are not synced: a rename lost to a power cut leaves the whole file before it,
     // and the next run publishes again.

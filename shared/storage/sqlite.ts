@@ -1,5 +1,6 @@
 import type Database from "libsql";
 import pRetry from "p-retry";
+import { byteOrder } from "../text.ts";
 import type { Entry, Manifest } from "./ports.ts";
 
 export type Sqlite = Database.Database;
@@ -43,20 +44,29 @@ export function sqliteManifest(db: Sqlite): Manifest {
     order by wanted.key`);
   const page = reader(`
     select entry from heads join entries on entries.rowid = heads.id
-    where heads.log = ?1 and heads.name > ?2 order by heads.name limit ${PAGE}`);
+    where heads.log = ?1 and heads.name > ?2 and heads.id > ?3 order by heads.name limit ${PAGE}`);
   const history = reader(`
     select (select '[' || coalesce(group_concat(entry), '') || ']' from (
       select entry from entries where log = ?1 and name = wanted.value ->> 'name'
       and seq > wanted.value ->> 'after' and seq <= wanted.value ->> 'upTo' order by seq)) as entry
     from json_each(?2) wanted order by wanted.key`);
+  const newest = db.prepare("select coalesce(max(rowid), 0) as id from entries");
+  // A run lists each log several times. Entries are numbered in commit order, so only later ones need be read again.
+  const listed = new Map<string, { upTo: number; heads: Entry[] }>();
   const insert = db.prepare("insert into entries values (?, ?, ?, ?) on conflict do nothing");
 
   return {
     heads: async (log, names) => heads(log, JSON.stringify(names)).map((entry) => entry ?? undefined),
     async list(log) {
-      const pages = [page(log, "")];
-      while (pages.at(-1)!.length === PAGE) pages.push(page(log, pages.at(-1)!.at(-1)!.name));
-      return pages.flat();
+      const known = listed.get(log) ?? { upTo: 0, heads: [] };
+      const upTo = (newest.get([]) as { id: number }).id;
+      const pages = [page(log, "", known.upTo)];
+      while (pages.at(-1)!.length === PAGE) pages.push(page(log, pages.at(-1)!.at(-1)!.name, known.upTo));
+      const moved = new Set(pages.flatMap((entries) => entries.map(({ name }) => name)));
+      const heads = known.heads.filter(({ name }) => !moved.has(name)).concat(...pages);
+      if (moved.size > 0 && known.heads.length > 0) heads.sort((a, b) => byteOrder(a.name, b.name));
+      listed.set(log, { upTo, heads });
+      return heads.slice();
     },
     history: async (log, ranges) => history(log, JSON.stringify(ranges)) as unknown as Entry[][],
     append: async (entries) =>
