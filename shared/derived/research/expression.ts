@@ -24,6 +24,7 @@ interface Order {
 }
 
 interface Window extends Syntax {
+  function_name: string;
   partitions: Syntax[];
   orders: Order[];
   arg_orders: Order[];
@@ -145,7 +146,7 @@ function settle(window: Window, interval: number, toSql: (node: Syntax) => strin
     }
   }
   if (keys.includes("symbol")) window.partitions.push(column("security_id"));
-  if (!oneRowATime) breakTies(window);
+  fixOrder(window, oneRowATime);
   return reach;
 }
 
@@ -182,20 +183,38 @@ function stepsIn(length: string, interval: number): number {
   return Math.min(Math.ceil(time / interval + (interval === DAY ? 1 : 4 * (time / DAY + 1))), EVERYTHING);
 }
 
-/** Floats added in another order give another last digit, and ties would fall as the threads do. */
-function breakTies(window: Window): void {
+const ANY_ORDER = /^(count|count_star|count_if|min|max|bool_and|bool_or|median|mad|quantile(_cont|_disc)?)$/;
+const OF_A_LIST = /^(sum|avg|mean|product|stddev(_samp|_pop)?|var_samp|var_pop|variance|sem|skewness|kurtosis(_pop)?)$/;
+
+/**
+ * Floats added in another order give another last digit, and ties would fall as the threads do. `distinct` says that
+ * no two rows of a partition tie.
+ */
+function fixOrder(window: Window, distinct: boolean): void {
   const { type = "", orders, start, end } = window;
+  const name = window.function_name.toLowerCase();
   if (BY_PEERS.test(type) || type === "WINDOW_FILL") return;
-  const total = ["_step", "security_id"].map((name) => {
-    return { type: "ORDER_DEFAULT", null_order: "ORDER_DEFAULT", expression: column(name) };
-  });
+  const ascending = (key: string): Order => {
+    return { type: "ORDER_DEFAULT", null_order: "ORDER_DEFAULT", expression: column(key) };
+  };
+  const total = [ascending("_step"), ascending("security_id")];
   const byRows = [start, end].every((bound) => /ROWS$|^UNBOUNDED/.test(bound));
-  if (window.arg_orders.length > 0 && !window.distinct) window.arg_orders.push(...total);
-  if (BY_POSITION.test(type) || byRows) {
-    orders.push(...total);
-  } else if (orders.length === 0) {
-    Object.assign(window, { orders: total, start: "UNBOUNDED_PRECEDING", end: "UNBOUNDED_FOLLOWING" });
-  } else if (window.arg_orders.length === 0 && !window.distinct) {
-    window.arg_orders = [...orders, ...total];
+  const whole = start === "UNBOUNDED_PRECEDING" && (end === "UNBOUNDED_FOLLOWING" || (!byRows && orders.length === 0));
+  const aggregate = type === "WINDOW_AGGREGATE";
+  const ordered = distinct || BY_POSITION.test(type) || (byRows && !(whole && aggregate));
+  if (ordered && !distinct) orders.push(...total);
+  if (aggregate ? ANY_ORDER.test(name) : ordered && window.arg_orders.length === 0) return;
+
+  if (aggregate && OF_A_LIST.test(name) && (!whole || window.distinct)) {
+    // Left to itself, DuckDB adds up a moving window from partial sums that depend on where its rows happen to lie.
+    const list = { ...window, function_name: "list", qualified_name: { path: ["list"] }, arg_orders: [] };
+    const call = syntaxOf(`select list_aggregate(list_sort(null), ${literal(name)})`).statements[0].node.select_list[0];
+    const sorted = call.arguments[0].expression.arguments[0];
+    (ordered && !window.distinct ? call.arguments[0] : sorted).expression = list;
+    for (const key of Object.keys(window)) Reflect.deleteProperty(window, key);
+    Object.assign(window, call);
+  } else if (!window.distinct) {
+    // The last key changes no order. It keeps DuckDB from dropping the others as those of the window itself.
+    window.arg_orders.push(...orders, ...total, ascending("_spell"));
   }
 }

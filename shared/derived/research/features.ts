@@ -1,58 +1,108 @@
-/** The query that adds features and labels to the frame. */
+/** Adds features and labels to the frame. */
 
+import type { DuckDBConnection } from "@duckdb/node-api";
 import type { Span } from "../../partition/partitioning.ts";
 import { identifier, literal } from "../../query/duckdb.ts";
 import { DAY } from "../../time/day.ts";
-import { holders, LIFT_UNIT, type Sight } from "./frame.ts";
+import { between, holders, LIFT_UNIT, type Sight, valuesOf } from "./frame.ts";
 import { daysOf, lastAvailable, sessionsOf, stepsOf } from "./grid.ts";
 import { dateLiteral, dayNumber } from "./helper.ts";
 import type { Feature, Join, ResearchSettings } from "./settings.ts";
 
-const SERIES = "window series as (partition by security_id, _spell order by _step)";
+const SERIES = "window series as (partition by security_id order by _step)";
 
 const finite = (value: string): string => `if(isfinite(${value}), ${value}, null)`;
 
-/** The panel's columns and `_step`, for every row of the frame. */
-export function panelQuery(settings: ResearchSettings, sight: Sight): string {
+const widen = (rows: string, columns: string[]): string =>
+  columns.length > 0 ? `select *, ${columns.join(", ")} from (${rows}) ${SERIES}` : rows;
+
+/** Makes `table`: the panel's columns and `_step`, for the frame's rows within `span`. */
+export async function createPanel(
+  connection: DuckDBConnection,
+  settings: ResearchSettings,
+  { sight, table, span }: { sight: Sight; table: string; span: Span },
+): Promise<void> {
+  // DuckDB's usual way to add up a moving window groups the floats by where the rows happen to lie. This one adds
+  // them in order, so that a value has the same bits in every batch and under truncation.
+  await connection.run(`
+    set debug_window_mode = 'separate';
+    create or replace table _series as ${seriesQuery(settings)};
+    drop table _frame;
+    reset debug_window_mode;
+    create or replace table ${table} as from (${panelQuery(settings, sight)}) where ${between(span)};
+    drop table _series`);
+}
+
+/** The frame with all that follows from one security's prices. `_spell` tells apart its unbroken runs of rows. */
+function seriesQuery(settings: ResearchSettings): string {
   const { features, labels, actions } = settings;
-  let rows = actions
+  const frame = actions
     ? `select f.*, coalesce(l._lift, 0) as _lift from _frame f
        asof left join (select distinct security_id, _step, _lift from _lifts) l using (security_id, _step)`
     : "from _frame";
-  const add = (columns: string[]): void => {
-    if (columns.length > 0) rows = `select *, ${columns.join(", ")} from (${rows}) ${SERIES}`;
-  };
   const each = (define: (feature: Feature) => string | false): string[] =>
     features.flatMap((feature) => {
       const value = define(feature);
       return value ? [`${value} as ${identifier(feature.alias)}`] : [];
     });
 
-  /** The return from one row to another, each given as a way to fetch its columns. */
-  const gain = (price: string, from: (column: string) => string, to: (column: string) => string): string => {
+  /** A way to fetch the columns of another row. */
+  type Row = (column: string) => string;
+  const ago =
+    (bars: number): Row =>
+    (column) =>
+      `lag(${column}, ${bars}) over series`;
+  const afterEntry =
+    (bars: number): Row =>
+    (column) =>
+      `lead(${column}, _entry + ${bars}) over series`;
+  const gain = (price: string, from: Row, to: Row): string => {
     const lift = actions ? ` * exp((${to("_lift")} - ${from("_lift")})::double / ${LIFT_UNIT})` : "";
     return finite(`${to(price)} / ${from(price)}${lift} - 1`);
   };
-  const trailing = (bars: number): string => gain("close", (column) => `lag(${column}, ${bars}) over series`, String);
-  const ahead = (bars: number) => (column: string) => `lead(${column}, _entry + ${bars}) over series`;
-  const ofWhole = (aggregate: string, value: string, bars: number): string => {
-    const frame = `over (series rows ${bars - 1} preceding)`;
-    return `if(count(${value}) ${frame} = ${bars}, ${aggregate}(${value}) ${frame}, null)`;
-  };
+  // Where a security has no rows for a while, so many rows away is not so many steps away.
+  const unbroken = (other: Row, steps: string | number, value: string): string =>
+    `if(abs(${other("_step")} - _step) = ${steps}, ${value}, null)`;
+  const trailing = (bars: number): string => unbroken(ago(bars), bars, gain("close", ago(bars), String));
+  const label = (bars: number): string =>
+    unbroken(afterEntry(bars), `_entry + ${bars}`, gain("open", afterEntry(0), afterEntry(bars)));
+  // One null makes the whole window null.
+  const ofAll = (aggregate: string, value: string, bars: number): string =>
+    finite(`${aggregate}(coalesce(${value}, 'nan')) over (series rows ${bars - 1} preceding)`);
+  const dollars = (bars: number): string => unbroken(ago(bars - 1), bars - 1, ofAll("avg", "close * volume", bars));
 
-  add([
+  const first = widen(frame, [
     `${trailing(1)} as _return`,
+    "_step - row_number() over series as _spell",
     ...each((feature) => feature.type === "return" && trailing(feature.bars)),
-    ...each((feature) => feature.type === "dollarVolume" && ofWhole("avg", "close * volume", feature.bars)),
-    ...labels.map(({ horizon }, i) => `${gain("open", ahead(0), ahead(horizon))} as _label_${i}`),
+    ...each((feature) => feature.type === "dollarVolume" && dollars(feature.bars)),
+    ...labels.map(({ horizon }, i) => `${label(horizon)} as _label_${i}`),
   ]);
-  add(each((feature) => feature.type === "volatility" && ofWhole("stddev_samp", "_return", feature.bars)));
+  const all = widen(
+    first,
+    each((feature) => feature.type === "volatility" && ofAll("stddev_samp", "_return", feature.bars)),
+  );
+  // What no expression names need not be sorted and kept.
+  const named = new Set(features.flatMap((feature) => (feature.type === "sql" ? feature.names : [])));
+  const kept = [
+    ...["security_id", "symbol", "in_universe", "_step"],
+    ...(features.some((feature) => feature.type === "sql" && feature.windows) ? ["_spell"] : []),
+    ...valuesOf(settings).filter((name) => named.has(name)),
+    ...features.flatMap((feature) => ("bars" in feature ? [feature.alias] : [])),
+    ...labels.map((_, i) => `_label_${i}`),
+  ];
+  return `select ${kept.map(identifier).join(", ")} from (${all})`;
+}
+
+function panelQuery(settings: ResearchSettings, sight: Sight): string {
+  const { features, labels } = settings;
+  let rows = "from _series join _grid using (_step)";
   for (const feature of features) {
     const alias = identifier(feature.alias);
-    if (feature.type === "rank") add([`${rank(identifier(feature.of))} as ${alias}`]);
+    if (feature.type === "rank") rows = widen(rows, [`${rank(identifier(feature.of))} as ${alias}`]);
     if (feature.type === "sql") {
       const value = `(${feature.expression})`;
-      add([`${feature.double ? finite(`${value}::double`) : value} as ${alias}`]);
+      rows = widen(rows, [`${feature.double ? finite(`${value}::double`) : value} as ${alias}`]);
     }
     if (feature.type === "fundamental" || feature.type === "asof") rows = joinAsOf(rows, settings, feature, sight);
   }
@@ -76,7 +126,7 @@ function rank(value: string): string {
   const ranked = `in_universe and ${value} is not null`;
   const among = `partition by _step, ${ranked} order by ${value}`;
   const count = `count(*) over (${among} rows between unbounded preceding and unbounded following)`;
-  return `if(${ranked}, (rank() over (${among}) + round(cume_dist() over (${among}) * ${count})) / (2 * ${count}), null)`;
+  return `if(${ranked}, (rank() over (${among}) / ${count} + cume_dist() over (${among})) / 2, null)`;
 }
 
 /** Adds the latest value that was known `lag` before each row, and its age, unless that is past `tolerance`. */

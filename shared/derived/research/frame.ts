@@ -85,7 +85,12 @@ function roster(settings: ResearchSettings, { span }: Sight, bars: string): stri
     from (${candidates}) group by session, security_id`;
 }
 
-/** Makes the table `_frame`. `_spell` tells apart a security's unbroken runs of rows. */
+/** The columns of the bars that the frame carries. */
+export function valuesOf({ inputs, bars }: ResearchSettings): string[] {
+  return inputs[bars]!.columns.map(({ name }) => name).filter((name) => !["symbol", "ts", "session"].includes(name));
+}
+
+/** Makes the table `_frame`, and `_lifts` if there are actions. */
 export async function createFrame(
   connection: DuckDBConnection,
   settings: ResearchSettings,
@@ -98,19 +103,16 @@ export async function createFrame(
   const sampled = sample ? "symbol in (from _sample)" : "true";
   const bars = `(
     from ${identifier(settings.bars)} where ${seen} and ${sampled} ${daily ? "" : `and epoch_ms(ts) <= ${last.start}`})`;
-  const values = settings.inputs[settings.bars]!.columns.map(({ name }) => name)
-    .filter((name) => !["symbol", "ts", "session"].includes(name))
-    .map((name) => {
-      const factor = name === "volume" ? "volume_factor" : /^(open|high|low|close|vwap)$/.test(name) && "price_factor";
-      const undone = splits && factor ? `* if(s.symbol is null, 1, s.${factor})` : "";
-      return `b.${identifier(name)} ${undone} as ${identifier(name)}`;
-    });
+  const values = valuesOf(settings).map((name) => {
+    const factor = name === "volume" ? "volume_factor" : /^(open|high|low|close|vwap)$/.test(name) && "price_factor";
+    const undone = splits && factor ? `* if(s.symbol is null, 1, s.${factor})` : "";
+    return `b.${identifier(name)} ${undone} as ${identifier(name)}`;
+  });
   // Intraday bars outside the grid's hours give no row.
   const onGrid = daily ? bars : `(from ${bars} semi join _grid using (ts))`;
   await connection.run(`
     create or replace table _frame as
-    select r.security_id, r.symbol, r.in_universe, g.*, ${values.join(", ")},
-      g._step - row_number() over (partition by r.security_id order by g._step) as _spell
+    select r.security_id, r.symbol, r.in_universe, g._step, g._entry, ${values.join(", ")}
     from (from (${roster(settings, sight, onGrid)}) where ${sampled}) r
     join _grid g on g.session = r.session and g._step <= ${last.index}
     left join ${bars} b on b.symbol = r.symbol and ${daily ? "b.session = r.session" : "b.ts = g.ts"}

@@ -8,7 +8,7 @@ import { type Day, formatDay } from "../../time/day.ts";
 import { type Batch, type DerivedFinding, type NamedKind, type Reach, Veto } from "../kind.ts";
 import { firstLines } from "../sql/inspect.ts";
 import { PASSING } from "../sql/sql.ts";
-import { joinReach, panelQuery } from "./features.ts";
+import { createPanel, joinReach } from "./features.ts";
 import { between, createFrame, createGrid, holders, type Sight } from "./frame.ts";
 import { frameOf, hop, lastExit, lifeOf, seenSince, sessionsOf, stepsOf, within } from "./grid.ts";
 import { dayNumber, hull } from "./helper.ts";
@@ -51,21 +51,20 @@ export const research: NamedKind<ResearchConfig, ResearchSettings> = {
 
   async compute(batch) {
     const { connection, settings } = batch;
-    // DuckDB's usual way to add up a moving window groups the floats by where the rows happen to lie. This one adds
-    // them in order, so that a value has the same bits in every batch and under truncation.
-    await connection.run(`
-      set debug_window_mode = 'separate';
-      set disabled_optimizers = 'window_self_join,window_rewriter';
-      create table _panel as ${selectFiles([], settings.shape.table.columns)}`);
+    // These would turn a window into a join or a stream, and lose the order in which it adds.
+    await connection.run("set disabled_optimizers = 'window_self_join,window_rewriter'");
     const traded = await connection.runAndReadAll(
       `select distinct ${dayNumber("session")} from ${identifier(settings.bars)} order by 1`,
     );
     const days = (traded.getColumnsJS()[0] ?? []) as Day[];
     const findings: DerivedFinding[] = [];
+    const parts = [selectFiles([], settings.shape.table.columns)];
     for (const span of stretches(batch, days)) {
-      findings.push(...(await build(connection, settings, span, days.at(-1) ?? span.to).catch(blameSql(settings))));
+      const stretch = { table: `_stretch_${parts.length}`, span, lastTraded: days.at(-1) ?? span.to };
+      findings.push(...(await build(connection, settings, stretch).catch(blameSql(settings))));
+      parts.push(`select * exclude (_step) from ${stretch.table} where ${between(span)}`);
     }
-    return { query: "from _panel", findings, notes: await unlisted(batch) };
+    return { query: parts.join(" union all "), findings, notes: await unlisted(batch) };
   },
 
   review({ parameters }, notes) {
@@ -101,12 +100,11 @@ function stretches({ settings, partitions }: Batch<ResearchSettings>, traded: Da
   return runs;
 }
 
-/** Adds the rows of `span` to `_panel`, once they have passed the truncation test. */
+/** Makes `table`, which holds the rows of `span`, and puts it to the truncation test. */
 async function build(
   connection: DuckDBConnection,
   settings: ResearchSettings,
-  span: Span,
-  lastTraded: Day,
+  { table, span, lastTraded }: { table: string; span: Span; lastTraded: Day },
 ): Promise<DerivedFinding[]> {
   const { timing, sample, bars, actions } = settings;
   const life = lifeOf(timing);
@@ -125,18 +123,14 @@ async function build(
       select distinct symbol from ${identifier(bars)} where ${between(span)} order by 1 limit ${sample}`);
   }
   await createFrame(connection, settings, sight);
+  const found = await connection.runAndReadAll("select distinct _step from _frame where close is not null order by 1");
+  const traded = (found.getColumnsJS()[0] ?? []) as number[];
   // With the session before, a stretch of one new bar has rows to test it against.
   const kept = { from: Math.max(hop(timing, span.from, -1, [1]), frame.from), to: span.to };
-  await connection.run(
-    `create or replace table _built as from (${panelQuery(settings, sight)}) where ${between(kept)}`,
-  );
+  await createPanel(connection, settings, { sight, table, span: kept });
   const findings = actions ? await untrustedActions(connection, span) : [];
-  const leaks = await truncationTest(connection, settings, { steps, sight, kept });
+  const leaks = await truncationTest(connection, settings, { table, steps, traded, sight, kept });
   if (leaks.length > 0) throw new Veto(leaks);
-  await connection.run(`
-    drop table _frame;
-    insert into _panel select * exclude (_step) from _built where ${between(span)};
-    drop table _built`);
   return findings;
 }
 

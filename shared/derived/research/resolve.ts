@@ -189,7 +189,13 @@ function resolveFeature(context: Context, name: string, keys: FeatureConfig, ear
     const found = inspectExpression(keys.sql!, visible, timing.interval, (message) => refuse(".sql", message));
     const used = earlier.filter(({ columns }) => columns.some((c) => found.names.includes(c.name.toLowerCase())));
     const chain = (side: "back" | "ahead"): Hops => [found[side], ...widest(used.map((one) => one[side]))];
-    const formula = { type, expression: found.sql, windows: found.windows, double: found.type === "double" };
+    const formula = {
+      type,
+      expression: found.sql,
+      names: found.names,
+      windows: found.windows,
+      double: found.type === "double",
+    };
     return make(formula, chain("back"), { columns: [{ name, type: found.type }], ahead: chain("ahead") });
   }
   if (type === "fundamental") {

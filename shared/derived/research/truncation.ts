@@ -5,7 +5,7 @@ import type { Span } from "../../partition/partitioning.ts";
 import { identifier } from "../../query/duckdb.ts";
 import { formatTime } from "../../time/day.ts";
 import type { DerivedFinding } from "../kind.ts";
-import { panelQuery } from "./features.ts";
+import { createPanel } from "./features.ts";
 import { between, createFrame, type Sight } from "./frame.ts";
 import { hop, type Step } from "./grid.ts";
 import type { ResearchSettings } from "./settings.ts";
@@ -24,20 +24,18 @@ function cutCount({ features }: ResearchSettings): number {
 }
 
 /**
- * Tests the rows of `kept` in the table `_built`, which were made with `sight` from the present `_frame`. Each cut
+ * Tests the rows of `kept` in `table`, which were made with `sight` and have bars at the steps `traded`. Each cut
  * builds only the sessions just before it, so the test costs little however long the panel is.
  */
 export async function truncationTest(
   connection: DuckDBConnection,
   settings: ResearchSettings,
-  { steps, sight, kept }: { steps: Step[]; sight: Sight; kept: Span },
+  { table, steps, traded, sight, kept }: { table: string; steps: Step[]; traded: number[]; sight: Sight; kept: Span },
 ): Promise<DerivedFinding[]> {
   const { timing, features, labels, back } = settings;
-  const found = await connection.runAndReadAll("select distinct _step from _frame where close is not null order by 1");
   // After the last bar there is nothing to remove.
-  const traded = ((found.getColumnsJS()[0] ?? []) as number[]).slice(0, -1);
   const cuts = spread(
-    traded.filter((index) => steps[index]!.day >= kept.from && steps[index]!.day <= kept.to),
+    traded.slice(0, -1).filter((index) => steps[index]!.day >= kept.from && steps[index]!.day <= kept.to),
     cutCount(settings),
   );
   const horizon = Math.max(0, ...labels.map((label) => label.horizon));
@@ -49,6 +47,7 @@ export async function truncationTest(
     const from = Math.max(hop(timing, compared.from, -1, back), sight.span.from);
     const cut: Sight = { span: { from, to: last.day }, last };
     await createFrame(connection, settings, cut);
+    await createPanel(connection, settings, { sight: cut, table: "_cut", span: compared });
     const differs = (name: string): string => `a.${identifier(name)} is distinct from b.${identifier(name)}`;
     const tests = [
       ...features.map(({ name }) => differs(name)),
@@ -56,8 +55,8 @@ export async function truncationTest(
     ];
     const answer = await connection.runAndReadAll(`
       select ${tests.map((test) => `bool_or(${test})`).join(", ")}
-      from (from _built where ${between(compared)} and _step <= ${index}) a
-      full join (from (${panelQuery(settings, cut)}) where ${between(compared)}) b using (security_id, _step)`);
+      from (from ${table} where ${between(compared)} and _step <= ${index}) a
+      full join _cut b using (security_id, _step)`);
     for (const [i, differ] of answer.getRowsJS()[0]!.entries()) {
       if (differ && !leaks.has(names[i]!)) leaks.set(names[i]!, last.available);
     }

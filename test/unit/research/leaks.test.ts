@@ -32,6 +32,8 @@ const HONEST = {
   tie: "row_number() over (partition by session order by in_universe)",
   slope: "corr(close, volume) over (w rows 4 preceding)",
   up: "close > lag(close, 30) over w",
+  top: "arg_max(close, in_universe) over (w rows 9 preceding) + first_value(close) over peers",
+  market: "avg(close) over (order by session range between 3 preceding and current row)",
   weekday: "dayname(session)",
   nothing: "close / 0",
 };
