@@ -75,6 +75,5 @@ test("Lean's scattered differences from Alpha Vantage are dissents, and no stead
   expect((await lake.run()).gold.problems).toEqual([]);
   const dissents = (await lake.rows("gold")).filter(({ dissent }) => dissent);
   expect(dissents.find(({ session }) => session === "2001-06-29")).toMatchObject({ dissent: "lean=24.17" });
-  // Of the 507 days that differ, Lean's 2010-08-31 is refused for its low.
-  expect(dissents).toHaveLength(506);
+  expect(dissents).toHaveLength(507);
 });
