@@ -9,6 +9,7 @@ import { nextNight, nothingNew, oneSession, tenfoldFiles, tenfoldRows } from "./
 import { dailyHistories, fewLargeFiles, manySmallFiles } from "./peers.ts";
 import { lambdas, oneSymbol, startUp } from "./reading.ts";
 import { describeMachine, isMet, markdown, type Named } from "./report.ts";
+import { researchPanel } from "./research.ts";
 
 const SCENARIOS: Record<string, [title: string, run: (bench: Bench) => Promise<Result>]> = {
   A: ["A: many small files", manySmallFiles],
@@ -21,6 +22,7 @@ const SCENARIOS: Record<string, [title: string, run: (bench: Bench) => Promise<R
   rows: ["Ten times the rows in one file", tenfoldRows],
   "start-up": ["Start-up", startUp],
   query: ["A query for one symbol", oneSymbol],
+  research: ["A research panel of workload C", researchPanel],
   lambdas: ["Lambda bundles", lambdas],
 };
 

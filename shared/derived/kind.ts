@@ -142,6 +142,8 @@ export interface Kind<S extends DerivedSettings = DerivedSettings> {
   gated?: boolean;
   /** How many input rows a batch may read, where the engine's own limit would not fit a worker. */
   batchRows?: number;
+  /** How many partitions a batch may have, where they can hold many more rows than they read. */
+  batchPartitions?(settings: S): number | undefined;
   /** For queries whose result would depend on the number of threads. */
   oneThread?: boolean;
 }

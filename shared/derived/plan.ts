@@ -101,14 +101,17 @@ export function cut(
   recipes: Recipe[],
   upstream: Upstream,
 ): { partitions: string[]; files: Set<RevisionFile> }[] {
-  const most = derivedKind(node.settings).batchRows ?? BATCH.rows;
-  const result: { partitions: string[]; files: Set<RevisionFile>; rows: number }[] = [];
+  const kind = derivedKind(node.settings);
+  const items = kind.batchPartitions?.(node.settings) ?? BATCH.items;
+  const result: { partitions: string[]; files: Set<RevisionFile>; rows: number; most: number }[] = [];
   for (const { partition, reads } of recipes) {
     const files = reads.flatMap(([dataset, name]) => upstream.get(dataset)!.get(name)!.file ?? []);
     let last = result.at(-1);
     const added = (): number => sum(files, (file) => (last?.files.has(file) ? 0 : file.rows));
-    if (!last || last.partitions.length === BATCH.items || (added() > 0 && last.rows + added() > most)) {
-      last = { partitions: [], files: new Set(), rows: 0 };
+    if (!last || last.partitions.length === items || (added() > 0 && last.rows + added() > last.most)) {
+      // Where one partition's reach fills a batch, those that add little to it would each read it all again.
+      const most = Math.max(kind.batchRows ?? BATCH.rows, 1.2 * sum(files, (file) => file.rows));
+      last = { partitions: [], files: new Set(), rows: 0, most };
       result.push(last);
     }
     last.rows += added();

@@ -1,10 +1,13 @@
 /** One trusted bar for each symbol and session, out of several vendors'. */
 
 import * as z from "zod";
+import { buildCalendar } from "../../calendar/calendar.ts";
+import { defaultDue, parseDue } from "../../calendar/due.ts";
 import { datasetName, oneOrMany } from "../../config/values.ts";
 import { BAR_TABLE } from "../../kinds/bars/columns.ts";
 import { columnsOf } from "../../kinds/table.ts";
 import { ALL_TIME } from "../../partition/partitioning.ts";
+import { DAY } from "../../time/day.ts";
 import { parseInterval } from "../../time/interval.ts";
 import { type Basis, basisOf } from "../actions/basis.ts";
 import { resolveActions } from "../actions/merge.ts";
@@ -66,6 +69,7 @@ export const golden: NamedKind<z.infer<typeof goldenSchema>, GoldenSettings> = {
         start: starts[0],
         // Undefined sorts last: one vendor with no end leaves it open.
         end: ends.at(-1),
+        due: lastDue(inputs),
         ...(helpers.some(Boolean) && { prices: "raw", adjustedAsOf: undefined }),
       },
       order: ["symbol", "ts"],
@@ -119,4 +123,14 @@ function checkBases(bases: Basis[], hasActions: boolean, { refuse }: Resolver): 
     const which = `${one.dataset} and ${later.dataset}, which were adjusted for dividends on different days`;
     refuse("actions", `cannot bring ${which}, to one basis. Load raw or split-adjusted prices, or files of one day.`);
   }
+}
+
+/** A bar is not chosen until every vendor has had its say. */
+function lastDue(inputs: Input[]): string | undefined {
+  const lateness = ({ due, calendar: spec }: Input): number => {
+    const calendar = buildCalendar(spec!);
+    const { days, time } = due === undefined ? defaultDue(calendar, calendar.last) : parseDue(due)!;
+    return days * DAY + time;
+  };
+  return inputs.reduce((last, input) => (lateness(input) > lateness(last) ? input : last)).due;
 }

@@ -21,6 +21,9 @@ export const research: NamedKind<ResearchConfig, ResearchSettings> = {
   resolve: resolveResearch,
   gated: true,
 
+  // Members have rows whether or not they have bars.
+  batchPartitions: ({ listings, shape }) => (listings ? (shape.table.unit === "day" ? 10 : 60) : undefined),
+
   reads(settings, span) {
     const { timing, bars, listings, actions, splits, figures, features, shape } = settings;
     const life = lifeOf(timing);

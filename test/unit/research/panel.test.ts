@@ -68,6 +68,22 @@ describe("a daily panel", () => {
     expect(at(rows, "2025-06-02").fwd_end).toBe("2025-06-11T13:30:00Z");
   });
 
+  it("waits for the slowest vendor of a golden dataset", async () => {
+    const source = { type: "files", path: "bars.csv" };
+    const slow = {
+      kind: "bars",
+      interval: "1d",
+      calendar: "XNYS",
+      start: "2025-05-01",
+      prices: "raw",
+      due: "21:00",
+      source,
+    };
+    const others = { slow, gold: { kind: "golden", from: ["bars", "slow"] } };
+    const [first] = await market({ bars: walk("A", SLOTS.slice(0, 3)), others, panel: { from: "gold" } }).build();
+    expect(first.ts_available).toBe("2025-05-02T01:00:00Z");
+  });
+
   it("gives members rows with no data, ranks among members, and lets a silent symbol go", async () => {
     const bars = [...["A", "B", "C"].flatMap((symbol) => walk(symbol, SLOTS)), ...walk("GONE", SLOTS.slice(3, 10))];
     const rows = await market({
