@@ -40,6 +40,9 @@ const PRICES = {
   readUnits: 0.125e-6,
 };
 
+/** The emulator says nothing of how long AWS takes. This is as if no two requests overlapped. */
+const SECONDS_PER_REQUEST = 0.02;
+
 const [name = "one", symbols] = process.argv.slice(2);
 const { interval, path, files, start, ...shape } = SHAPES[name];
 const bars = { kind: "bars", interval, calendar: "XNYS", start, end: LAST, source: { type: "files", path } };
@@ -104,7 +107,7 @@ async function usage(stack, executions) {
       3 * ran("fetch") +
       2 * ran("write"),
     invocations: invocations.length,
-    gbSeconds: sum(invocations, ({ handler, seconds }) => seconds * (handler === "trigger" ? 0.5 : 3008 / 1024)),
+    gbSeconds: (sum(invocations, ({ cpuSeconds }) => cpuSeconds) + calls.length * SECONDS_PER_REQUEST) * (3008 / 1024),
     puts: made("s3:PUT", "s3:LIST").length,
     gets: made("s3:GET", "s3:HEAD").length,
     // A transaction pays twice for each started kilobyte of each item.

@@ -103,7 +103,7 @@ async function cdk(command: string, assembly: string, options: string[]): Promis
   const child = spawn(process.execPath, [program, command, "--app", assembly, "--no-notices", ...options], {
     cwd: assembly,
     stdio: ["inherit", 2, 2],
-    env: { CDK_DISABLE_CLI_TELEMETRY: "true", ...process.env },
+    env: { CDK_DISABLE_CLI_TELEMETRY: "true", CDK_DISABLE_VERSION_CHECK: "true", ...process.env },
   });
   const [status] = await once(child, "close");
   if (status === 0) return;

@@ -1,12 +1,14 @@
 /** The last step: judges the run from the manifest, tells people what is new, and only then notes it as known. */
 
+import { parseConfig } from "../config/load.ts";
 import { concludeDerived } from "../derived/outcome.ts";
 import { planDerived } from "../derived/plan.ts";
-import { type Node, openNode } from "../derived/settings.ts";
+import { currentNode, type Node, openNode } from "../derived/settings.ts";
 import { type Job, openJob, type RecordedDataset } from "../manifest/settings.ts";
+import { recordVersion } from "../research/versions.ts";
 import { conclude } from "../status/conclude.ts";
 import { spanOfWindow } from "../status/window.ts";
-import { planNames, planPartitions } from "../steps/plan.ts";
+import { planPartitions, unsettled } from "../steps/plan.ts";
 import type { RunResult } from "../steps/run.ts";
 import type { Ports } from "../storage/ports.ts";
 import { type Alert, alertOf } from "./alert.ts";
@@ -16,7 +18,6 @@ import { requireDone } from "./leftovers.ts";
 import type { RunState, Verdict } from "./messages.ts";
 import { type Agenda, agendaNote, type DerivedTask, findNote, putNotes, resultNote, type Task } from "./notes.ts";
 import type { Run } from "./run.ts";
-import { withoutVendor } from "./scratch.ts";
 import { type Update, updateSince } from "./updates.ts";
 import { type Inspection, inspect, inspectDerived, writeReport } from "./watch.ts";
 
@@ -70,7 +71,7 @@ async function examineSourced(run: Run, task: Task, found: Findings): Promise<vo
   const dataset = await openJob(ports, task);
   found.sourced.push(dataset);
   const span = spanOfWindow(task.window);
-  await requireDone(run, "read", task, () => planNames(withoutVendor(ports), task, { names: [] }));
+  await requireDone(run, "read", task, async () => [(await unsettled(ports, task)).map(({ name }) => name)]);
   await requireDone(run, "write", task, () => planPartitions(ports, task, span));
   // While files are still arriving, or after a failure of our own, a gap is not the vendor's yet.
   const newGaps = agenda.trigger !== "correction" && !state.cutShort && !state.broken.includes(task.dataset);
@@ -95,8 +96,19 @@ async function examineDerived(run: Run, task: DerivedTask, found: Findings): Pro
   found.records.push(record);
   const node = await openNode(run.ports, job);
   found.derived.push(node);
+  if (node.settings.kind === "research") found.datasets[node.name]!.version = await versionOf(run.ports, task);
   if (!isScheduled(run.agenda) || waiting.length > 0) return;
   noteFaults(found, task, await inspectDerived(run.ports, node, run.agenda.time));
+}
+
+async function versionOf(ports: Ports, { dataset, above }: DerivedTask): Promise<string | undefined> {
+  // A function has no barlake.yaml, and so no repository for the version to name.
+  const config = parseConfig("datasets: {}", "/barlake.yaml");
+  for (const name of above) {
+    const node = await currentNode(ports, name);
+    if (node) config.derived.set(name, node.settings);
+  }
+  return recordVersion({ config, ports }, dataset);
 }
 
 async function updatesOf({ ports, agenda, state }: Run, names: string[]): Promise<Update[]> {

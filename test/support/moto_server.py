@@ -10,6 +10,8 @@ from unittest.mock import MagicMock
 for module in ("", ".validation", ".validation.exceptions"):
     sys.modules["openapi_spec_validator" + module] = MagicMock()  # only API Gateway uses it
 
+from moto.cloudformation import responses as cloudformation
+from moto.cloudformation.models import ChangeSet
 from moto.core.config import default_user_config
 from moto.dynamodb.models.table import Table
 from moto.s3.models import FakeKey
@@ -34,6 +36,22 @@ def copy_table(table, memo):
 
 
 Table.__deepcopy__ = copy_table
+
+# It finds the bucket in the path of a template's address only when the host is called localhost. Nothing is fetched.
+read_template = cloudformation.get_stack_from_s3_url
+cloudformation.get_stack_from_s3_url = lambda url, **rest: read_template(url.replace("127.0.0.1", "localhost"), **rest)
+
+
+def apply_change_set(change_set, apply=ChangeSet.apply):
+    """A stack made by a change set gets neither its outputs nor its description."""
+    apply(change_set)
+    stack = change_set.stack
+    stack.template_dict = change_set.template_dict
+    stack.description = stack.template_dict.get("Description")
+    stack.output_map = stack._create_output_map()
+
+
+ChangeSet.apply = apply_change_set
 
 # Conditional writes are atomic only if requests are served one at a time.
 lock, serve = threading.Lock(), DomainDispatcherApplication.__call__

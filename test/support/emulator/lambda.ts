@@ -8,7 +8,7 @@ export function lambdaProcess(folder, env) {
   let next = 0;
   const self = {
     output: "",
-    /** Gives `{ result }` or `{ error }`, with `seconds` and `peakMb`. */
+    /** Gives `{ result }` or `{ error }`, with `cpuSeconds` and `peakMb`. */
     invoke(event) {
       child ??= start();
       const id = next++;

@@ -42,11 +42,12 @@ test("deploy makes the stack and records its settings", async () => {
   vi.stubEnv("CDK_HOME", temporaryFolder());
   const folder = project({ aws: { stack: "prod" }, ...novaConfig() });
   const cli = cliOf(folder);
-  expect(await cli("deploy", "--yes", "--", "--quiet")).toMatchObject({
+  expect(await cli("deploy", "--yes")).toMatchObject({
     status: 3,
     stderr: expect.stringContaining("--bootstrap"),
   });
   const deployed = await cli("deploy", "--yes", "--bootstrap", "--json");
+  expect(deployed).toMatchObject({ status: 0 });
   expect(deployed.json()).toMatchObject({ stack: "prod", inbox: expect.stringMatching(/^s3:.*\/entrada\/$/) });
   const { ports } = await openLake({ config: folder.file, stack: "prod" });
   expect((await currentDataset(ports, "nova")).settings.end).toBe("2025-07-11");
