@@ -118,6 +118,20 @@ describe("an intraday panel", () => {
     });
   });
 
+  it("keeps a session that nobody delivered, crosses a split, and takes corrections far apart", async () => {
+    const slots = intradaySlots("2025-06-02", "2025-06-30", 60);
+    const smooth = walk("A", slots).map((bar) => (bar.session === "2025-06-10" ? undefined : bar));
+    const keys = { keys: { interval: "1h" }, actions: ["A,2025-06-17,split,4"], panel: BASIC };
+    const bars = split(smooth.filter(Boolean), "2025-06-17", 4);
+    const wrong = bars.map((bar, i) => (i === 2 || i === bars.length - 2 ? scaled(bar, 1.001) : bar));
+    const [corrected, fresh] = [market({ bars: wrong, ...keys }), market({ bars, ...keys })];
+    await corrected.build();
+    corrected.setBars(bars);
+    await corrected.build();
+    expectColumn(await fresh.build(), "ret_5", (i) => smooth[i]?.close / smooth[i - 5]?.close - 1);
+    expect(corrected.bytes("lago/panel")).toEqual(fresh.bytes("lago/panel"));
+  });
+
   it("follows a lunch break", async () => {
     const days = ["2025-06-02", "2025-06-03"];
     const slots = days.flatMap((session) =>
@@ -185,6 +199,21 @@ describe("actions", () => {
     expectBasics(rows, total);
     expectColumn(rows, "close", (i) => raw[i].close);
     expectColumn(rows, "size", (i) => raw[i].volume);
+  });
+
+  it("count once when two sources agree, and leave a null where they do not", async () => {
+    const second = { kind: "actions", prices: "raw", source: { type: "files", path: "second.csv" } };
+    const lake = market({
+      bars: raw,
+      actions,
+      others: { second },
+      panel: { ...BASIC, actions: ["actions", "second"] },
+    });
+    lake.write("second.csv", "symbol,ex_date,type,value\nA,2025-06-09,split,7\nA,2025-07-01,dividend,0.8\n");
+    expect((await lake.run()).panel.problems).toMatchObject([{ rule: "conflicting-actions", session: "2025-07-01" }]);
+    expectColumn(await lake.rows("panel"), "ret_1", (i) =>
+      SLOTS[i].session === "2025-07-01" ? null : total[i].close / total[i - 1]?.close - 1,
+    );
   });
 
   it("are not applied again to a vendor's adjusted prices, whose levels are refused", async () => {
