@@ -47,6 +47,6 @@ function makeFields(daily: boolean, scale: number): Record<string, Field> {
     high: price("high"),
     low: price("low"),
     close: price("close"),
-    volume: { type: "number", aliases: [...VOLUME, "adj volume", "adjusted volume"] },
+    volume: { type: "number", aliases: [...VOLUME, "adj volume", "adjusted volume"], quantity: true },
   };
 }

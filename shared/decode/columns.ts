@@ -20,8 +20,11 @@ export function normalize(header: string): string {
     .replace(/[^\p{L}\p{N}%\uFFFD]/gu, "");
 }
 
+const CURRENCY = "\\p{Sc}|USD|EUR|GBP|JPY|CHF|CAD|AUD|HKD|MXN";
+
 /** A unit after a header that does not change what its numbers mean. */
-const UNIT = /[([](\p{Sc}|USD|EUR|GBP|JPY|CHF|CAD|AUD|HKD|MXN|UTC|GMT|ET|shares)[)\]]$/iu;
+const UNIT = new RegExp(`[([](${CURRENCY}|UTC|GMT|ET|shares)[)\\]]$`, "iu");
+const MONEY = new RegExp(CURRENCY, "iu");
 
 const bindings = new WeakMap<object, Map<string, Binding>>();
 const REMEMBERED = 256;
@@ -88,9 +91,11 @@ function match(headers: string[], options: DecodeOptions): Binding {
   const taken = new Set(Object.values(binding.columns).flat());
   const spelled = new Set(fields.flatMap(([, field]) => field.aliases));
   const find = (name: string, aliases: readonly string[]): number | undefined => {
+    const free = (column: number): boolean =>
+      !taken.has(column) && !(options.fields[name]!.quantity && MONEY.test(headers[column]!));
     for (const alias of aliases) {
       const key = normalize(alias);
-      const found = where((column) => keys[column] === key && !taken.has(column));
+      const found = where((column) => keys[column] === key && free(column));
       // Only case tells one-letter headers apart: Polygon's T is a ticker and its t a time.
       const exact = key.length === 1 ? found.filter((column) => headers[column] === alias) : [];
       const loose = found.filter((column) => key.length > 1 || !spelled.has(headers[column]!));

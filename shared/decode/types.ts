@@ -33,6 +33,8 @@ export interface Field {
   dateAliases?: readonly string[];
   /** Those of `aliases` that hold adjusted values. A file is read from such columns in all fields that list any, or in none. */
   adjustedAliases?: readonly string[];
+  /** It counts shares, so a header that names a currency, as `Volume (USD)` does, is of something else. */
+  quantity?: boolean;
   /** The file may lack it. */
   optional?: boolean;
   /** An empty cell is no fault. */

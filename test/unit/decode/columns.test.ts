@@ -17,6 +17,8 @@ test.each([
   ["open_time,open,high,low,close,volume,close_time,quote_volume", "open_time,open,high,low,close,volume"],
   ["date,adjOpen,adjHigh,adjLow,adjClose,volume", "date,adjOpen,adjHigh,adjLow,adjClose,volume"],
   ["Date,Open ($),High ($),Low ($),Close (USD),Vol %,Vol", "Date,Open ($),High ($),Low ($),Close (USD),Vol"],
+  ["Date,Open,High,Low,Close,Volume ($),Shares Traded", "Date,Open,High,Low,Close,Shares Traded"],
+  ["Date,Open,High,Low,Close,$ Volume,Volume", "Date,Open,High,Low,Close,Volume"],
 ])("recognises %s", async (header, columns) => {
   expect(await chosen(header)).toBe(columns);
 });
@@ -26,6 +28,7 @@ test.each([
   ["date,open,high,low,Close,CLOSE,volume", '"Close" (column 5) and "CLOSE" (column 6)', "columns: { close:"],
   ["date,open,high,low,close", "no column is recognised as volume", "columns: { volume: null }"],
   ["open,high,low,close,volume", "no column is recognised as ts", "columns: { ts:"],
+  ["date,open,high,low,close,Volume (BTC),Volume (USD)", "no column is recognised as volume", "{ volume: HEADER }"],
 ])("refuses %s", async (header, message, remedy) => {
   expect(await refusal(read(file(header)))).toEqual({
     rule: "columns",
