@@ -13,7 +13,8 @@ import { table } from "./table.ts";
 import { paint, print, printJson } from "./terminal.ts";
 import { plain } from "./text.ts";
 
-interface Options extends CommonOptions, Omit<Answers, "columns" | "priceScale"> {
+interface Options extends CommonOptions, Omit<Answers, "columns" | "header" | "priceScale"> {
+  header?: string;
   column?: string[];
   priceScale?: string;
 }
@@ -61,7 +62,7 @@ export async function initCommand(files: string[], options: Options): Promise<vo
   ]);
 }
 
-function answersOf({ column, priceScale, ...rest }: Options): Answers {
+function answersOf({ column, header, priceScale, ...rest }: Options): Answers {
   if (rest.timezone !== undefined && !isZone(rest.timezone)) {
     throw new UsageError(`--timezone is "${rest.timezone}": write an IANA name such as America/New_York or UTC.`);
   }
@@ -73,7 +74,12 @@ function answersOf({ column, priceScale, ...rest }: Options): Answers {
     if (!parts) throw new UsageError(`--column is "${text}": write NAME=HEADER, such as close=Settle.`);
     return [parts[1], parts[2]];
   });
-  return { ...rest, columns: pairs && Object.fromEntries(pairs), priceScale: Number(priceScale) || undefined };
+  return {
+    ...rest,
+    columns: pairs && Object.fromEntries(pairs),
+    header: header?.split(",").map((name) => name.trim()),
+    priceScale: Number(priceScale) || undefined,
+  };
 }
 
 /** Relative where the project and its inbox would be moved together. */

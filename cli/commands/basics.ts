@@ -18,6 +18,7 @@ export function register(program: Command): void {
     .addOption(new Option("--label <edge>", "which edge of its bar a time marks").choices(["start", "end"]))
     .option("--symbol <symbol>", "the symbol, where neither the file nor its name gives it")
     .option("--column <name=header...>", "a header that is not recognised, such as close=Settle")
+    .option("--header <names>", "every column of a file that has no header, such as ts,open,high,low,close,volume")
     .option("--date-format <format>", "how dates are spelt, such as dd/MM/yyyy")
     .addOption(new Option("--decimal <mark>", "the decimal mark").choices([".", ","]))
     .option("--price-scale <factor>", "what prices are multiplied by")

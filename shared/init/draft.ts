@@ -28,6 +28,7 @@ export interface Answers {
   label?: "start" | "end" | undefined;
   symbol?: string | undefined;
   columns?: Record<string, string> | undefined;
+  header?: string[] | undefined;
   dateFormat?: string | undefined;
   decimal?: "." | "," | undefined;
   priceScale?: number | undefined;

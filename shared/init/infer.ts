@@ -28,17 +28,30 @@ export interface Inference {
 /** Files that end longer ago than this are history, and no later session is expected of them. */
 const LIVE_DAYS = 14;
 
-const OPTION_FOR: Record<string, string> = {
-  columns: " With init, that is --column NAME=HEADER.",
-  "ambiguous-format": " With init, that is --date-format or --decimal.",
-};
+/** The options of `init` for the settings that a remedy may name. */
+const OPTIONS: [RegExp, string][] = [
+  [/\bcolumns[:.]/, "--column NAME=HEADER"],
+  [/\b(with|in) header\b/, "--header NAME,NAME,…"],
+  [/\bdateFormat\b/, "--date-format"],
+  [/\bdecimal:/, "--decimal"],
+];
+
+function withOptions(remedy: string): string {
+  const options = OPTIONS.filter(([setting]) => setting.test(remedy)).map(([, option]) => option);
+  return options.length > 0 ? `${remedy} With init, that is ${options.join(" or ")}.` : remedy;
+}
 
 export async function infer(paths: string[], answers: Answers, now: number): Promise<Inference> {
   const files = [...new Set(paths.flatMap(expand))].sort();
   if (files.length === 0) throw new UsageError(`There are no files in ${some(paths)}.`);
   const inbox = inboxOf(files, answers);
-  const { columns, dateFormat, decimal } = answers;
-  const given = { ...(columns && { columns }), ...(dateFormat && { dateFormat }), ...(decimal && { decimal }) };
+  const { columns, header, dateFormat, decimal } = answers;
+  const given = {
+    ...(columns && { columns }),
+    ...(header && { header }),
+    ...(dateFormat && { dateFormat }),
+    ...(decimal && { decimal }),
+  };
   const samples: Sample[] = [];
   const skipped: Inference["skipped"] = [];
   for (const file of files) {
@@ -50,7 +63,7 @@ export async function infer(paths: string[], answers: Answers, now: number): Pro
       samples.push(await readSample(name, fs.readFileSync(file), given, dateIn(name)));
     } catch (error) {
       if (!(error instanceof UnreadableFile)) throw error;
-      skipped.push({ file: name, reason: `${error.message}. ${error.remedy}${OPTION_FOR[error.rule] ?? ""}` });
+      skipped.push({ file: name, reason: `${error.message}. ${withOptions(error.remedy)}` });
     }
   }
   if (samples.length === 0) {

@@ -17,7 +17,10 @@ export function dateIn(name: string): Day | undefined {
 const TICKER = /^([A-Z]{1,6}|(?!19|20)\d{4,5})$/;
 
 /** Upper-case words that are not tickers. */
-const NOT_SYMBOLS = /^(OHLCV?|CSV|JSON|EOD|US|UTC|DATA|DAILY|NYSE)$/;
+const NOT_SYMBOLS = /^(OHLCV?|CSV|JSON|EOD|US|UTC|DATA|DAILY|NYSE|NASDAQ)$/;
+
+/** `BATS_AAPL, 30.csv`: TradingView puts the venue before the symbol, and the interval after it. */
+const AFTER_VENUE = /(?<=(?:^|\/)[A-Z_]+_)[^_,/]+(?=, \w+[^/]*$)/;
 
 /** Words that say what a file holds, and not whose prices they are. */
 const GENERAL =
@@ -78,6 +81,7 @@ function markSymbols(names: string[]): string[] {
 
 /** Looks in the file's own name first, and then up its folders. A suffix, as in BRK-B or 0700.HK, stays with its word. */
 function markWord(name: string, isSymbol: (word: string) => boolean): string | undefined {
+  if (AFTER_VENUE.test(name)) return name.replace(AFTER_VENUE, "{symbol}");
   const stem = name.replace(/(\.(csv|tsv|txt|json|jsonl|ndjson|gz|zip))+$/i, "");
   const words = [
     ...stem.matchAll(/\{\w+\}|(\^?[\p{L}\d&]+)(?:[-.=][A-Za-z](?![\p{L}\d])|\.[A-Z]{2}\b|-(?:USDT?|EUR)\b)?/gu),

@@ -25,6 +25,8 @@ export interface Sample {
   last: number;
   /** The bars of its busiest symbol, oldest first. */
   bars: { time: number; volume: number }[];
+  /** Those of its median symbol, which may trade far less. */
+  typicalBars: Sample["bars"];
   /** A close, if every price is a whole number. */
   wholePrice: number | undefined;
   /** It is written as QuantConnect's Lean writes equities, whose prices are in ten-thousandths. */
@@ -37,6 +39,10 @@ const COMMON_ORDERS = [
   ["date", "time", ...PRICES, "volume"],
 ];
 
+/** Binance's klines, known by their twelve cells, of which the first and the seventh are epoch times. */
+const KLINE = /^\d{13,16}(,[\d.]+){5},\d{13,16}(,[\d.]+){5}$/m;
+const KLINE_EXTRAS = ["close_time", "quote_volume", "trades", "taker_volume", "taker_quote_volume", "unused"];
+
 /** Enough to show the interval and the hours. */
 const MOST_INTRADAY_BARS = 20_000;
 
@@ -48,7 +54,7 @@ export async function readSample(name: string, bytes: Buffer, given: Reading, pa
     const reading = { ...guess, ...given, ...(guess.columns && { columns: { ...guess.columns, ...given.columns } }) };
     try {
       const found = await readAnyInterval(text, { ...reading, pathDay });
-      if (!reading.header || looksLikeBars(found.decoded)) return summarise(name, reading, found);
+      if (given.header || !reading.header || looksLikeBars(found.decoded)) return summarise(name, reading, found);
     } catch (error) {
       if (!(error instanceof UnreadableFile)) throw error;
       // That the columns were found says more than that they were not.
@@ -71,6 +77,7 @@ function* guesses(text: Buffer): Iterable<Reading> {
   // Whole seconds since midnight end in 000, as no date does.
   const dateFormat = /^\d{1,5}000,/.test(start) ? { dateFormat: "ms-of-day" } : {};
   if (/^"?\d/.test(start)) for (const header of COMMON_ORDERS) yield { header, ...dateFormat };
+  if (KLINE.test(text.toString("utf8", 0, 1000))) yield { header: [...COMMON_ORDERS[0]!, ...KLINE_EXTRAS] };
   // Only where no column is left over that might be the volume under another name.
   if (!/vol|qty|quantity|size|shares|amount/i.test(start)) yield { columns: { volume: null } };
 }
@@ -101,18 +108,18 @@ async function readAnyInterval(text: Buffer, options: Reading & { pathDay: Day |
 }
 
 function hasSeveralBarsADay(decoded: Decoded): boolean {
-  const times = busiestRows(decoded).map((row) => decoded.numbers.ts![row]!);
+  const times = rowsOfSymbol(decoded, 0).map((row) => decoded.numbers.ts![row]!);
   return times.some((time, i) => i > 0 && time > times[i - 1]! && time - times[i - 1]! < 20 * HOUR);
 }
 
-/** The rows of the symbol that has most, oldest first. */
-function busiestRows({ rows, texts, numbers }: Decoded): number[] {
+/** One symbol's rows, oldest first. At `rank` 0 it is the symbol that has most, and at 0.5 the median one. */
+function rowsOfSymbol({ rows, texts, numbers }: Decoded, rank: number): number[] {
   const codes = texts.symbol?.codes ?? new Int32Array(rows);
   const counts = new Int32Array(texts.symbol?.values.length ?? 1);
   for (const code of codes) if (code >= 0) counts[code]!++;
-  const busiest = counts.indexOf(counts.reduce((a, b) => Math.max(a, b), 0));
+  const symbol = counts.indexOf(counts.toSorted().reverse()[Math.floor(rank * (counts.length - 1))]!);
   const chosen: number[] = [];
-  for (let row = 0; row < rows; row++) if (codes[row] === busiest && !Number.isNaN(numbers.ts![row])) chosen.push(row);
+  for (let row = 0; row < rows; row++) if (codes[row] === symbol && !Number.isNaN(numbers.ts![row])) chosen.push(row);
   return chosen.sort((a, b) => numbers.ts![a]! - numbers.ts![b]!);
 }
 
@@ -133,9 +140,10 @@ function summarise(name: string, reading: Reading, { decoded, daily, zoneless }:
   if (times.length === 0) {
     throw new UnreadableFile("ambiguous-format", `no date can be read: ${decoded.describeFault(0)}`, "Set dateFormat.");
   }
-  const bars = busiestRows(decoded)
-    .slice(0, daily ? Infinity : MOST_INTRADAY_BARS)
-    .map((row) => ({ time: numbers.ts![row]! * unit, volume: numbers.volume?.[row] || 0 }));
+  const barsAt = (rank: number): Sample["bars"] =>
+    rowsOfSymbol(decoded, rank)
+      .slice(0, daily ? Infinity : MOST_INTRADAY_BARS)
+      .map((row) => ({ time: numbers.ts![row]! * unit, volume: numbers.volume?.[row] || 0 }));
   const whole = PRICES.every((price) => numbers[price]!.every((value) => !(value % 1)));
   const noVolume = numbers.volume?.every(Number.isNaN);
   const leanTimes = reading.dateFormat === "ms-of-day" || /^\d{8} \d\d:\d\d,/.test(decoded.rowText(0));
@@ -149,7 +157,8 @@ function summarise(name: string, reading: Reading, { decoded, daily, zoneless }:
     symbols: decoded.texts.symbol?.values,
     first: times.reduce((a, b) => Math.min(a, b)) * unit,
     last: times.reduce((a, b) => Math.max(a, b)) * unit,
-    bars,
+    bars: barsAt(0),
+    typicalBars: barsAt(0.5),
     wholePrice: whole ? numbers.close!.find(Number.isFinite) : undefined,
     lean: whole && leanTimes && reading.header !== undefined,
   };

@@ -15,6 +15,9 @@ const VENDOR_ZONES = ["UTC", "America/New_York", "America/Chicago", "Europe/Lond
 /** Hours are judged on this many bars, or a file's worth more. */
 const ENOUGH_BARS = 10_000;
 
+/** A share of dates that a vendor's slips do not explain, and another exchange's holidays do. */
+const POOR_FIT = 0.02;
+
 export function inferTimes(draft: Draft, samples: Sample[], interval: number, answers: Answers): Calendar {
   const names = answers.calendar ? [answers.calendar] : BUILT_IN.filter((name) => name !== "XNAS");
   const byDates = bestDates(names.map((name) => fitDates(buildCalendar(resolveCalendar(name)), samples)));
@@ -23,11 +26,11 @@ export function inferTimes(draft: Draft, samples: Sample[], interval: number, an
   const dates = byDates.find(({ calendar }) => !hours || calendar === hours.calendar)!;
   const close = hours ? byHours.filter((fit) => score(fit) > 0.9 * score(hours)) : byDates;
   const rivals = [...new Set(close.map(({ calendar }) => calendar.name))].slice(1);
-  settle(draft, "calendar", dates.calendar.name, answers.calendar ? AS_TOLD : describeDates(dates, rivals));
+  settle(draft, "calendar", dates.calendar.name, answers.calendar ? AS_TOLD : describeFit(dates, hours, rivals));
   if (hours) {
     const sameCalendar = byHours.filter(({ calendar }) => calendar === hours.calendar);
     inferZone(draft, samples, sameCalendar, answers);
-    inferHours(draft, interval, sameCalendar, answers);
+    inferHours(draft, samples, interval, sameCalendar, answers);
   }
   return dates.calendar;
 }
@@ -41,24 +44,37 @@ function bestDates(fits: DateFit[]): DateFit[] {
   return fits.filter((fit) => cost(fit) === least);
 }
 
-function describeDates({ calendar, dates, closed, missing }: DateFit, rivals: string[]): string {
+function describeFit(
+  { calendar, dates, closed, missing }: DateFit,
+  hours: HoursFit | undefined,
+  rivals: string[],
+): string {
   const misfits = [
     closed > 0 && `${count(closed, "date")} on which it was closed`,
     missing > 0 && `${count(missing, "session")} without rows`,
   ].filter(Boolean);
   const fit = `it fits the ${count(dates, "date")} ${misfits.length > 0 ? `best, with ${misfits.join(" and ")}` : "exactly"}`;
+  const fewBars = hours !== undefined && hours.coverage < 0.5;
+  if (fewBars || closed + missing > Math.max(1, POOR_FIT * dates)) {
+    const bars = fewBars ? `, and only ${percent(hours.coverage)} of its bars are there` : "";
+    return `ASSUMED, and a poor fit: ${fit}${bars}. For another exchange, give its file under calendars`;
+  }
   if (rivals.length > 0)
     return `ASSUMED: ${fit}, but so ${rivals.length > 1 ? "do" : "does"} ${rivals.join(", ")} (--calendar)`;
   const ownFile = calendar.name === "weekdays" && missing > 0;
   return ownFile ? `${fit}; for another exchange, give its file under calendars` : fit;
 }
 
-function rankHours(dates: DateFit[], samples: Sample[], interval: number, answers: Answers): HoursFit[] {
+function enough(samples: Sample[]): Sample[] {
   let bars = 0;
-  const few = samples.filter((sample) => {
+  return samples.filter((sample) => {
     bars += sample.bars.length;
     return bars - sample.bars.length < ENOUGH_BARS;
   });
+}
+
+function rankHours(dates: DateFit[], samples: Sample[], interval: number, answers: Answers): HoursFit[] {
+  const few = enough(samples);
   const labels = answers.label ? [answers.label] : (["start", "end"] as const);
   const fits = dates.flatMap(({ calendar }) => {
     const possible = answers.timezone ? [answers.timezone] : [...new Set([calendar.timezone, ...VENDOR_ZONES])];
@@ -97,15 +113,17 @@ function inferZone(draft: Draft, samples: Sample[], fits: HoursFit[], { timezone
   });
 }
 
-function inferHours(draft: Draft, interval: number, fits: HoursFit[], answers: Answers): void {
+function inferHours(draft: Draft, samples: Sample[], interval: number, fits: HoursFit[], answers: Answers): void {
   const best = fits[0]!;
   const other = fits.find(({ timezone, label }) => timezone === best.timezone && label !== best.label);
-  const relaxed = { extended: best.extended > 0.5, thin: best.complete < 0.5 };
+  const typical = enough(samples).map((sample) => ({ ...sample, bars: sample.typicalBars }));
+  const { complete } = fitHours(typical, interval, best);
+  const relaxed = { extended: best.extended > 0.5, thin: complete < 0.5 };
   if (relaxed.extended) {
     const why = `${percent(best.extended)} of sessions have bars outside regular hours; "drop" leaves them out`;
     settle(draft, "extendedHours", "keep", why);
   }
-  if (relaxed.thin) settle(draft, "missingBars", "allow", `only ${percent(best.complete)} of sessions have every bar`);
+  if (relaxed.thin) settle(draft, "missingBars", "allow", `only ${percent(complete)} of sessions have every bar`);
 
   // With long bars, the other label in a neighbouring zone gives the very same times.
   const doubtful = interval >= 30 * MINUTE && draft.questions.some(({ key }) => key === "timezone");

@@ -49,6 +49,8 @@ test.each([
   [["HistoricalData_AAPL.csv"], "HistoricalData_{symbol}.csv", ["AAPL"]],
   [["0700.HK.csv"], "{symbol}.csv", ["0700.HK"]],
   [["BRK.B.csv"], "{symbol}.csv", ["BRK.B"]],
+  [["BATS_AAPL, 1D.csv"], "BATS_{symbol}, 1D.csv", ["AAPL"]],
+  [["NASDAQ_AAPL.csv"], "NASDAQ_{symbol}.csv", ["AAPL"]],
   [["aapl_us_d.csv"], "{symbol}_us_d.csv", ["AAPL"]],
   [["AAPL_daily_2025-06-16_2025-07-11.csv"], "{symbol}_daily_*.csv", ["AAPL"]],
   [["AAPL/prices.csv", "MSFT/prices.csv"], "{symbol}/prices.csv", ["AAPL", "MSFT"]],
@@ -119,6 +121,36 @@ test("a file in Lean's layout", async () => {
   expect(await load()).toMatchObject([{ symbol: "IBM", open: 110.25, high: 111, low: 110, close: 110.5, volume: 900 }]);
 });
 
+test("a file in Binance's layout", async () => {
+  const times = Array.from({ length: 24 }, (_, hour) => Date.parse("2025-06-14") + hour * HOUR);
+  const text = times.map((time) => `${time},2.0,4.0,1.0,3.0,9.5,${time + HOUR - 1},28.5,7,4.5,13.5,0\n`).join("");
+  const { settings, load } = await init({ "BTCUSDT-1h-2025-06-14.csv": text });
+  expect(settings.calendar).toBe("24/7");
+  expect(await load()).toMatchObject(
+    times.map((time) => ({ symbol: "BTCUSDT", ts: iso(time), close: 3, volume: 9.5 })),
+  );
+});
+
+test("bars may be missing where most symbols lack some, and not where one does", async () => {
+  const file = (thin) => {
+    const barsOf = (symbol) => intraday(symbol, DATES[0]).filter((_, i) => !thin.includes(symbol) || i % 3 !== 1);
+    const lines = ["A", "B", "C"].flatMap(barsOf).map(({ symbol, ts }) => `${symbol},${ts},2,3,1,2,9\n`);
+    return { "market.csv": `symbol,ts,open,high,low,close,volume\n${lines.join("")}` };
+  };
+  expect(await (await init(file(["B", "C"]))).load()).toHaveLength(78 + 2 * 52);
+  expect((await init(file(["C"]))).settings).not.toHaveProperty("missingBars");
+});
+
+test("an exchange that is not built in is called a poor fit", async () => {
+  const holidays = weekdays("2025-02-03", "2025-03-31").filter((date) => !["2025-02-11", "2025-02-24"].includes(date));
+  const open = Date.parse("2025-06-16T00:00:00Z");
+  const tokyo = intraday("ACME", DATES[0], { hours: { open, close: open + 6 * HOUR } });
+  for (const text of [history("ACME", holidays), csv(tokyo)]) {
+    expect((await init({ "ACME.csv": text })).stdout).toContain("a poor fit");
+  }
+  expect((await init({ "ACME.csv": history("ACME") })).stdout).not.toContain("a poor fit");
+});
+
 test("JSON rows under a key", async () => {
   const results = daily("ACME", DATES).map(({ session, ts: _, ...bar }) => ({ date: session, ...bar }));
   const { settings, load } = await init({ "reply.json": JSON.stringify({ status: "OK", results }) });
@@ -128,6 +160,12 @@ test("JSON rows under a key", async () => {
 
 test.each([
   ["an unknown header", history("ACME").replace("close", "Settle"), "--column", ["--column", "close=Settle"]],
+  [
+    "a file with no header and a seventh column",
+    "2025-07-01,2,3,1,2,1.9,9\n",
+    "--header",
+    ["--header", "date, open,high,low,close,adj close,volume"],
+  ],
   [
     "dates that read two ways",
     "date,open,high,low,close,volume\n01/07/2025,2,3,1,2,9\n",
