@@ -3,6 +3,7 @@ import { type DecisionStory, type Explanation, explain } from "../../shared/audi
 import type { DeliveryStory } from "../../shared/audit/explain-deliveries.ts";
 import type { RevisionStory } from "../../shared/audit/explain-revisions.ts";
 import type { Changed } from "../../shared/audit/values.ts";
+import { rebaseMessage } from "../../shared/basis/findings.ts";
 import { chooseDatasets } from "../../shared/config/load.ts";
 import { UsageError } from "../../shared/errors.ts";
 import type { Table } from "../../shared/kinds/table.ts";
@@ -105,11 +106,12 @@ function decisionLine({ knownAt, command, symbols, by, reason }: DecisionStory):
 }
 
 function revisionLines(story: RevisionStory): string[] {
-  const { revision, knownAt, rows, slices, from } = story;
+  const { revision, knownAt, rows, slices, from, rebased } = story;
   const moves = Object.entries(slices).flatMap(([what, n]) => (n > 0 ? [`${count(n, "slice")} ${what}`] : []));
   const origin = from.length > 0 ? ` from ${some(from)}` : "";
   return [
     plain(`  ${knownAt}  revision ${revision}: ${moves.join(", ")}${origin}; ${count(rows, "row")}`),
+    ...indented(rebased.map((rebase) => plain(`${rebase.symbol}: ${rebaseMessage(rebase)}`))),
     ...valueLines(story),
   ];
 }

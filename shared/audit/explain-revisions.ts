@@ -1,3 +1,5 @@
+import { causeReader } from "../basis/history.ts";
+import type { Rebase } from "../basis/state.ts";
 import type { Frame } from "../check/frame.ts";
 import type { Published } from "../manifest/logs.ts";
 import { getFile } from "../partition/file.ts";
@@ -21,6 +23,8 @@ export interface RevisionStory extends Changed {
   slices: { added: number; changed: number; removed: number };
   /** The vendor files that gave the new rows. */
   from: string[];
+  /** The symbols whose rows moved or were withdrawn with their whole history. */
+  rebased: Pick<Rebase, "symbol" | "sessions" | "ratio">[];
 }
 
 /** The values of slices that came or went whole are listed only if they are this few, and this short. */
@@ -31,11 +35,14 @@ export async function explainRevisions(ports: Ports, focus: Focus, histories: Mo
     .flatMap((moments) => moments.map((after, i) => ({ before: moments[i - 1], after })))
     .sort((a, b) => a.after.entry.knownAt - b.after.entry.knownAt);
   const stories: RevisionStory[] = [];
+  const causesOf = causeReader(ports, focus.dataset);
   for (const { before, after } of steps) {
     const changes = changesBetween(before?.loaded ?? [], after.loaded);
     if (changes.length === 0) continue;
     const { name, knownAt, body } = after.entry;
     const [added, removed] = [changes.filter((change) => !change.before), changes.filter((change) => !change.after)];
+    const causeOf = await causesOf(after.entry);
+    const rebases = changes.flatMap((change) => causeOf(change) ?? []).slice(0, focus.limit);
     stories.push({
       revision: stories.length + 1,
       knownAt: formatTime(knownAt),
@@ -44,6 +51,7 @@ export async function explainRevisions(ports: Ports, focus: Focus, histories: Mo
       rows: after.loaded.reduce((rows, claim) => rows + claim.rows, 0),
       slices: { added: added.length, changed: changes.length - added.length - removed.length, removed: removed.length },
       from: [...new Set(changes.flatMap((change) => change.after?.part.name ?? []))].slice(0, focus.limit),
+      rebased: rebases.map(({ symbol, sessions, ratio }) => ({ symbol, sessions, ratio })),
       ...(await valuesOf(ports, focus, changes, before?.entry, after.entry)),
     });
   }

@@ -89,7 +89,8 @@ export async function explain(ports: Ports, dataset: string, day: Day, options: 
   const files = new Set<string | null>(deliveries.map(({ file }) => file));
   const { sessions, findings } = assess(state.recorded, state, span, ports.now());
   const problems = findings.filter(
-    (finding) => covers(finding) || (finding.session === null && files.has(finding.file)),
+    (finding) =>
+      covers(finding) || (finding.session === null && files.has(finding.file) && covers({ ...finding, session: day })),
   );
   return {
     dataset,

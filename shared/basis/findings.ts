@@ -5,12 +5,16 @@ import type { Entry } from "../storage/ports.ts";
 import { count } from "../text.ts";
 import type { Rebase } from "./state.ts";
 
+export function rebaseMessage({ sessions, ratio }: Pick<Rebase, "sessions" | "ratio">): string {
+  return `the vendor re-based this history: ${count(sessions, "session")} moved together, to about ${ratio} times their old prices`;
+}
+
 /** One warning for each re-based symbol, until the file that showed it is delivered again. */
 export function rebaseFindings(rebases: Rebase[], marks: Map<string, Entry<Settled>>): Finding[] {
   return rebases.flatMap(({ symbol, shownBy, sessions, ratio }): Finding[] => {
     const shown = shownBy.find(({ name, seq }) => marks.get(name)?.body.delivery === seq);
     if (!shown) return [];
-    const message = `the vendor re-based this history: ${count(sessions, "session")} moved together, to about ${ratio} times their old prices`;
+    const message = rebaseMessage({ sessions, ratio });
     return [
       {
         session: null,

@@ -40,8 +40,10 @@ export function offersFor(
   { session, symbol, file, rule, severity }: Finding,
   loadable: boolean,
 ): Offer[] {
-  if (session === null)
-    return file === null ? [] : [decision(target, "To do without it", "accept", option("file", file))];
+  if (session === null) {
+    const when = rule === "rebased-history" ? "If a split or dividend explains it" : "To do without it";
+    return file === null ? [] : [decision(target, when, "accept", option("file", file))];
+  }
   // A table with no sessions has slices all the same.
   const words = [...(session === NO_DAY ? [] : [formatDay(session)]), ...option("symbol", symbol)];
   const keep = (when: string): Offer => decision(target, when, "accept", [...words, "--keep"]);

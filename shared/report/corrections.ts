@@ -1,5 +1,7 @@
 /** What vendors and people changed in sessions that the lake had already judged. */
 
+import { type CauseOf, causeReader, standsOut } from "../basis/history.ts";
+import type { Rebase } from "../basis/state.ts";
 import { groupBy } from "../collections.ts";
 import { RunError } from "../errors.ts";
 import type { Bars } from "../kinds/bars/columns.ts";
@@ -31,6 +33,11 @@ export interface Correction extends Step {
   others: number;
 }
 
+/** A new basis, which stands for all the slices that it moved or withdrew. */
+export interface Rebased extends Rebase {
+  knownAt: number;
+}
+
 /** How far back the search goes, since a whole market's ledger takes a while to read. */
 const SEARCHED = { partitions: 200, entries: 50, revisions: 100 };
 const SLICES_OF_A_REVISION = 3;
@@ -41,14 +48,21 @@ const VALUES = ["open", "high", "low", "close", "volume"] as const;
 export async function recentCorrections(
   subject: Subject,
   most: number,
-): Promise<{ found: Correction[]; cut: boolean }> {
+): Promise<{ found: Correction[]; rebased: Rebased[]; cut: boolean }> {
   const { steps, cut } = await recentSteps(subject);
   const found: Correction[] = [];
+  const rebased = new Map<string, Rebased>();
+  const causesOf = causeReader(subject.ports, subject.dataset.name);
   for (const step of steps) {
-    if (found.length >= most) return { found, cut: true };
-    found.push(...(await correctionsIn(subject, step)));
+    if (found.length >= most) return { found, rebased: [...rebased.values()], cut: true };
+    const { corrections, rebases } = await changesIn(subject, step, await causesOf(step.to));
+    found.push(...corrections);
+    for (const rebase of rebases) {
+      const key = JSON.stringify([rebase.symbol, rebase.shownBy]);
+      if (!rebased.has(key)) rebased.set(key, { ...rebase, knownAt: step.to.knownAt });
+    }
   }
-  return { found, cut };
+  return { found, rebased: [...rebased.values()], cut };
 }
 
 async function recentSteps({ ports, dataset, state }: Subject): Promise<{ steps: Step[]; cut: boolean }> {
@@ -70,8 +84,13 @@ async function recentSteps({ ports, dataset, state }: Subject): Promise<{ steps:
   return { steps: steps.slice(0, SEARCHED.revisions), cut };
 }
 
-/** A slice that merely arrived is no correction. */
-async function correctionsIn({ ports: { store } }: Subject, { from, to }: Step): Promise<Correction[]> {
+/** A slice that merely arrived is no correction, nor is one that moved with its whole history. */
+async function changesIn(
+  { ports: { store } }: Subject,
+  { from, to }: Step,
+  causeOf: CauseOf,
+): Promise<{ corrections: Correction[]; rebases: Set<Rebase> }> {
+  const rebases = new Set<Rebase>();
   const [was, is] = await readDocs(store, [from.body.summary, to.body.summary]);
   const refusals = groupBy(
     was!.findings.filter(({ severity }) => severity === "error"),
@@ -83,22 +102,27 @@ async function correctionsIn({ ports: { store } }: Subject, { from, to }: Step):
     judged.has(day) ? judged.get(day) !== changedBy : refusedDays.has(day),
   );
   // Each night adds a session to a month, and that much can be told without the ledgers.
-  if (!touched && is!.sessions.length > was!.sessions.length) return [];
+  if (!touched && is!.sessions.length > was!.sessions.length) return { corrections: [], rebases };
 
   const [old, next] = [await readDoc(store, from.body.ledger), await readDoc(store, to.body.ledger)];
-  const corrections = changesBetween(unpackLedger(old).loaded, unpackLedger(next).loaded).flatMap((change) => {
+  const changes = changesBetween(unpackLedger(old).loaded, unpackLedger(next).loaded);
+  const all = changes.flatMap((change, i) => {
+    const rebase = causeOf(change);
+    if (rebase) rebases.add(rebase);
+    if (rebase && !standsOut(changes, i, rebase)) return [];
     const { session, symbol, part } = (change.after ?? change.before)!;
     const ofFile = refusals.get(spotKey({ session, symbol: null }))?.filter(({ file }) => file === part.name);
     const settled = change.after ? (refusals.get(spotKey({ session, symbol })) ?? ofFile ?? []) : [];
     return change.before || settled.length > 0 ? [{ change, settled }] : [];
   });
-  return corrections.slice(0, SLICES_OF_A_REVISION).map(({ change, settled }, i) => ({
+  const corrections = all.slice(0, SLICES_OF_A_REVISION).map(({ change, settled }, i) => ({
     from,
     to,
     ...change,
     settled: [...new Set(settled.map(({ rule }) => rule))],
-    others: i === SLICES_OF_A_REVISION - 1 ? corrections.length - SLICES_OF_A_REVISION : 0,
+    others: i === SLICES_OF_A_REVISION - 1 ? all.length - SLICES_OF_A_REVISION : 0,
   }));
+  return { corrections, rebases };
 }
 
 /** What changed, in words. Values come from `crudo/`, so that the report needs no Parquet reader. */

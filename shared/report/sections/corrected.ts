@@ -1,17 +1,21 @@
+import { rebaseMessage } from "../../basis/findings.ts";
 import { count } from "../../text.ts";
 import { formatDay, NO_DAY } from "../../time/day.ts";
 import { command } from "../commands.ts";
-import { describe, recentCorrections } from "../corrections.ts";
+import { describe, type Rebased, recentCorrections } from "../corrections.ts";
 import { type Html, html } from "../html.ts";
 import { allowance, fitting, type Room, type Subject } from "../subject.ts";
 import { clipped, moment } from "../words.ts";
 
 const CORRECTIONS_SHOWN = 15;
 
+/** Counted apart, since a whole market has dividends every night, and they must not crowd out corrections. */
+const REBASES_SHOWN = 5;
+
 export async function corrected(subject: Subject, room: Room): Promise<Html> {
-  const { found, cut } = await recentCorrections(subject, fitting(CORRECTIONS_SHOWN, room));
+  const { found, rebased, cut } = await recentCorrections(subject, fitting(CORRECTIONS_SHOWN, room));
   const mayRead = allowance(room);
-  const rows: Html[] = [];
+  const rows = rebaseRows(rebased, fitting(REBASES_SHOWN, room));
   for (const correction of found) {
     const { before, after, to, others } = correction;
     const { session, symbol, part } = (after ?? before)!;
@@ -25,4 +29,16 @@ export async function corrected(subject: Subject, room: Room): Promise<Html> {
   const table = html`<table class="list corrections"><tr><th>Slice</th><th>What changed</th><th>In the lake since</th></tr>${rows}</table>`;
   return html`<section><h3>Recent corrections</h3>${rows.length > 0 && table}
     <p class="note">${rows.length === 0 && (cut ? "None in the latest revisions. " : "None.")}${cut && "Older revisions are left out. "}${(cut || rows.length > 0) && explain}</p></section>`;
+}
+
+function rebaseRows(rebased: Rebased[], most: number): Html[] {
+  const left = rebased.length - most;
+  const more = left > 0 && html`<br><span class="note">Left out: ${count(left, "more re-basing")}.</span>`;
+  return rebased.slice(0, most).map(
+    (
+      rebase,
+      i,
+    ) => html`<tr><td><b>${rebase.symbol}</b><br><span class="note">${clipped(rebase.shownBy[0]!.name)}</span></td>
+      <td>${rebaseMessage(rebase)}${i === most - 1 && more}</td><td class="note">${moment(rebase.knownAt)}</td></tr>`,
+  );
 }
