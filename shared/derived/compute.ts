@@ -28,7 +28,7 @@ export interface Workbench {
 /** A file of `historial/` that a partition reads is missing or damaged. */
 export class LostInput extends RunError {}
 
-type Order = Pick<Recipe, "partition" | "reads" | "clock">;
+type Order = Pick<Recipe, "partition" | "reads" | "clock" | "lastDays">;
 
 /** A product for each recipe, and the files that they name. Throws the kind's `Veto`. */
 export async function compute(
@@ -51,7 +51,8 @@ export async function compute(
   try {
     await openInputs(connection, node, live, bench);
     const partitions = live.map(({ partition, clock }) => ({ name: partition, span: spanOf(partition), clock }));
-    const computed = await kind.compute({ name, settings, partitions, connection, view: identifier, revisedAt });
+    const facts = { revisedAt, lastDays: live[0]!.lastDays };
+    const computed = await kind.compute({ name, settings, partitions, connection, view: identifier, ...facts });
     const names = partitions.map((partition) => partition.name);
     const counts = await materialise(connection, node, computed.query, names);
     for (const [partition, sessions] of counts) {

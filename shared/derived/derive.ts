@@ -56,6 +56,7 @@ export async function derive(ports: Ports, job: DeriveJob, bench: Workbench): Pr
         recipe: recipe.hash,
         reads: toDoc(recipe.reads, objects),
         clock: recipe.clock,
+        lastDays: recipe.lastDays && toDoc(recipe.lastDays, objects),
         until,
         summary: toDoc({ ...summary, sessions: same ? before : markChanges(before, product, job.run) }, objects),
         run: job.run,

@@ -1,6 +1,7 @@
 /** What a kind of derived dataset tells the engine. `resample/` is a short example. */
 
 import type { DuckDBConnection } from "@duckdb/node-api";
+import type { LastDays } from "../basis/reach.ts";
 import type { CalendarSpec } from "../calendar/spec.ts";
 import type { Complain } from "../config/issues.ts";
 import type { Settings } from "../config/settings.ts";
@@ -106,6 +107,8 @@ export interface Batch<S> {
   view(dataset: string): string;
   /** By partition of the input that `Kind.timed` names: when the revision that is read was made. */
   revisedAt: Map<string, number>;
+  /** By dataset that `Kind.undated` names. */
+  lastDays?: Record<string, LastDays> | undefined;
 }
 
 export interface Computed {
@@ -135,6 +138,8 @@ export interface Kind<S extends DerivedSettings = DerivedSettings> {
   clock?(settings: S, span: Span, now: number): unknown;
   /** The input for which `compute` needs `Batch.revisedAt`. */
   timed?(settings: S): string | undefined;
+  /** The datasets with a source, at any distance above, for which `compute` needs `Batch.lastDays`. */
+  undated?(settings: S): string[];
   compute(batch: Batch<S>): Promise<Computed>;
   /** Findings about the whole dataset, from the notes of all its partitions, in date order. */
   review?(settings: S, notes: unknown[]): DerivedFinding[];

@@ -1,5 +1,6 @@
 /** The manifest's logs of derived datasets. Part of the stored format. */
 
+import type { LastDays } from "../basis/reach.ts";
 import type { Log } from "../manifest/commit.ts";
 import type { Doc } from "../manifest/doc.ts";
 import { type Published, partitionLog, type RevisionFile } from "../manifest/logs.ts";
@@ -37,10 +38,11 @@ export interface DerivedSummary extends Omit<Product, "file" | "until"> {
 
 export interface DerivedRevision extends Published {
   settings: { seq: number; sha256: string };
-  /** A hash of `settings`, `reads` and `clock`. The partition is stale when it would now be another. */
+  /** A hash of `settings`, `reads`, `lastDays` and `clock`. The partition is stale when it would now be another. */
   recipe: string;
   reads: Doc<Read[]>;
   clock?: unknown;
+  lastDays?: Doc<Record<string, LastDays>> | undefined;
   /** The clock may move up to here, this excluded, and leave the partition as it is. */
   until?: number | undefined;
   summary: Doc<DerivedSummary>;

@@ -17,7 +17,7 @@ import {
   listPublished,
   partitionsOver,
   type Recipe,
-  recipeOf,
+  recipesOf,
   type Upstream,
 } from "./recipe.ts";
 import { currentNode, type DerivedJob, type Node, openNode } from "./settings.ts";
@@ -76,11 +76,9 @@ export async function survey(ports: Ports, node: Node, supposed?: Upstream): Pro
   for (const input of Object.keys(settings.inputs)) {
     upstream.set(input, supposed?.get(input) ?? (await listPublished(ports, input)));
   }
-  const now = ports.now();
-  const stale = [...new Set([...wantedPartitions(node, upstream, now), ...heads.keys()])]
-    .sort()
-    .map((partition) => recipeOf(node, partition, upstream, now))
-    .filter((recipe) => isStale(node, recipe, heads.get(recipe.partition)));
+  const partitions = [...new Set([...wantedPartitions(node, upstream, ports.now()), ...heads.keys()])].sort();
+  const recipes = await recipesOf(ports, node, partitions, upstream);
+  const stale = recipes.filter((recipe) => isStale(node, recipe, heads.get(recipe.partition)));
   return { stale, upstream, heads };
 }
 

@@ -50,6 +50,7 @@ async function remake(
       partition: name,
       reads: await readDoc(ports.store, body.reads),
       clock: body.clock,
+      lastDays: body.lastDays && (await readDoc(ports.store, body.lastDays)),
     })),
   );
   const keys = new Set(entries.map(({ name, body }) => revisionKey(dataset, name, body.file!.sha256)));

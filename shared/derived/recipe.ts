@@ -1,5 +1,6 @@
 /** What a derived partition is made from, and how to tell that any of it has moved. */
 
+import { type LastDays, readLastDays } from "../basis/reach.ts";
 import { groupBy } from "../collections.ts";
 import { canonicalJson, sha256 } from "../hash.ts";
 import { listHeads, readEntries, readHeads } from "../manifest/commit.ts";
@@ -21,6 +22,7 @@ export interface Recipe {
   partition: string;
   reads: Read[];
   clock: unknown;
+  lastDays?: Record<string, LastDays> | undefined;
   hash: string;
 }
 
@@ -72,8 +74,20 @@ export function everHeldRows(head: Published | undefined): head is Published {
   return head !== undefined && (head.file !== null || head.revision > 1);
 }
 
+export async function recipesOf(ports: Ports, node: Node, partitions: string[], upstream: Upstream): Promise<Recipe[]> {
+  let lastDays: Recipe["lastDays"];
+  for (const dataset of new Set(derivedKind(node.settings).undated?.(node.settings))) {
+    lastDays = { ...lastDays, [dataset]: await readLastDays(ports, dataset) };
+  }
+  const now = ports.now();
+  return partitions.map((partition) => {
+    const recipe = { ...recipeOf(node, partition, upstream, now), lastDays };
+    return { ...recipe, hash: hashOf(node, recipe) };
+  });
+}
+
 /** Inputs are told apart by revision, not by hash, so that A, B, A appends and a slow worker holding B loses. */
-export function recipeOf(node: Node, partition: string, upstream: Upstream, now: number): Recipe {
+function recipeOf(node: Node, partition: string, upstream: Upstream, now: number): Omit<Recipe, "hash"> {
   const { settings } = node;
   const reads = new Map<string, Read>();
   for (const { dataset, span } of reachOf(node, partition)) {
@@ -89,20 +103,21 @@ export function recipeOf(node: Node, partition: string, upstream: Upstream, now:
     }
   }
   const clock = derivedKind(settings).clock?.(settings, spanOf(partition), now);
-  const list = [...reads.values()];
-  return { partition, reads: list, clock, hash: hashOf(node, partition, list, clock) };
+  return { partition, reads: [...reads.values()], clock };
 }
 
-function hashOf({ recorded }: Node, partition: string, reads: Read[], clock: unknown): string {
-  return sha256(JSON.stringify([partition, recorded.seq, recorded.sha256, reads, canonicalJson(clock ?? null)]));
+function hashOf({ recorded }: Node, { partition, reads, clock, lastDays }: Omit<Recipe, "hash">): string {
+  const made = [partition, recorded.seq, recorded.sha256, reads, canonicalJson(clock ?? null), lastDays];
+  return sha256(JSON.stringify(made));
 }
 
 /** A clock that has moved, but not as far as the head's `until`, leaves a partition as it is. */
-export function isStale(node: Node, { partition, reads, clock, hash }: Recipe, head?: DerivedRevision): boolean {
+export function isStale(node: Node, recipe: Recipe, head?: DerivedRevision): boolean {
+  const { clock, hash } = recipe;
   if (hash === head?.recipe) return false;
   if (head?.until === undefined) return true;
   const holds = (clock as number) > (head.clock as number) && (clock as number) < head.until;
-  return !holds || hashOf(node, partition, reads, head.clock) !== head.recipe;
+  return !holds || hashOf(node, { ...recipe, clock: head.clock }) !== head.recipe;
 }
 
 /** For `Batch.revisedAt`. An entry never changes, so a rebuild finds the same times. */
@@ -120,9 +135,7 @@ export async function revisionTimes(
 }
 
 export async function readRecipes(ports: Ports, node: Node, partitions: string[]): Promise<Recipe[]> {
-  const upstream = await readUpstream(ports, node, partitions);
-  const now = ports.now();
-  return partitions.map((partition) => recipeOf(node, partition, upstream, now));
+  return recipesOf(ports, node, partitions, await readUpstream(ports, node, partitions));
 }
 
 export function hashRecipes(recipes: Recipe[]): string {

@@ -1,6 +1,7 @@
 /** Every log in the manifest, and what its entries hold. Part of the stored format. */
 
 import type { Shift } from "../basis/ledger.ts";
+import type { LastDays } from "../basis/reach.ts";
 import type { Settings } from "../config/settings.ts";
 import type { PackedLedger } from "../partition/packed-ledger.ts";
 import type { Summary } from "../partition/summary.ts";
@@ -49,6 +50,8 @@ export interface Settled {
   findings: Doc<Finding[]>;
   /** Some verdict depended on when the delivery came, so an equal reply may be judged otherwise later. */
   early: boolean;
+  /** Only for files that their vendor has adjusted. */
+  lastDays?: Doc<LastDays>;
   steps: StepLog;
 }
 

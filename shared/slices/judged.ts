@@ -1,7 +1,9 @@
+import type { Arrival } from "../kinds/kind.ts";
 import type { Delivery, StepLog } from "../manifest/logs.ts";
 import type { Claim, Ledger, Part } from "../partition/ledger.ts";
 import type { Finding } from "../rules/finding.ts";
 import type { Entry } from "../storage/ports.ts";
+import { type Day, NO_DAY } from "../time/day.ts";
 
 /** What one delivery holds for one partition. */
 export interface Piece {
@@ -15,6 +17,8 @@ export interface Judged {
   /** Problems that belong to no partition. */
   findings: Finding[];
   steps: StepLog;
+  /** The last date in the file, whether or not a setting drops its row. */
+  lastDay?: Day | undefined;
   /** The refused rows, as the vendor wrote them, in the file's order. */
   refusedRows(): Iterable<{ line: number; text: string }>;
 }
@@ -35,6 +39,14 @@ export function nothing(pieces: Judged["pieces"], findings: Finding[]): Judged {
     steps: { rowsIn: 0, loaded: 0, quarantined: 0, dropped: 0, droppedBy: {} },
     refusedRows: () => [],
   };
+}
+
+/** For `Judged.lastDay`. A date after the delivery, such as an announced ex-date, does not show when a file was made. */
+export function lastDayOf(days: Iterable<number>, { dataset, delivery }: Arrival): Day | undefined {
+  const today = dataset.calendar.dayAt(delivery.knownAt);
+  let last = NO_DAY;
+  for (const day of days) if (day > last && day <= today) last = day;
+  return last === NO_DAY ? undefined : last;
 }
 
 export function findingsOf({ findings, pieces }: Judged): Finding[] {

@@ -13,7 +13,7 @@ import { type Finding, GRADE, gradeOf } from "../rules/finding.ts";
 import { FLAG } from "../rules/row-flags.ts";
 import { judgeSlice, type SlicedFile } from "../rules/slice-rules.ts";
 import { type Day, NO_DAY } from "../time/day.ts";
-import { emptyPart, type Judged, type Piece } from "./judged.ts";
+import { emptyPart, type Judged, lastDayOf, type Piece } from "./judged.ts";
 import { orderRows } from "./order.ts";
 import { FATE, type Placed, placeRows } from "./place.ts";
 import { findStrays } from "./strays.ts";
@@ -32,7 +32,8 @@ type Shape = (inOrder: InOrder) => { bars: Bars; values: Rows; texts?: string[] 
 
 const DROPPED_BY = Object.fromEntries(Object.entries(FATE).map(([name, fate]) => [fate, name]));
 
-export function judgeSeries({ dataset, delivery, path }: Arrival, decoded: Decoded, shape: Shape): Judged {
+export function judgeSeries(arrival: Arrival, decoded: Decoded, shape: Shape): Judged {
+  const { dataset, delivery, path } = arrival;
   const placed = placeRows(dataset, decoded, path, delivery.knownAt);
   const { flags, ...inOrder } = putInOrder(decoded, placed);
   const { bars, values, texts } = shape(inOrder);
@@ -107,6 +108,7 @@ export function judgeSeries({ dataset, delivery, path }: Arrival, decoded: Decod
     pieces,
     findings,
     steps: { rowsIn: decoded.rows, loaded, quarantined, dropped, droppedBy },
+    lastDay: lastDayOf(placed.session, arrival),
     *refusedRows() {
       for (let row = 0; row < refused.length; row++) {
         if (refused[row]) yield { line: decoded.lines[row]!, text: decoded.rowText(row) };

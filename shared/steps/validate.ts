@@ -1,3 +1,4 @@
+import { keepsLastDays, lastDaysAfter } from "../basis/reach.ts";
 import { remember } from "../collections.ts";
 import { isApi } from "../config/settings.ts";
 import { asWords, fingerprint, fingerprintText } from "../hash.ts";
@@ -102,8 +103,10 @@ async function settle(held: Held, delivery: Entry<Delivery>, last: Settled | und
   const judged = await judgeStored(ports, dataset, delivery);
   objects.push(...quarantineDelivery(dataset.name, delivery, judged));
   held.rows += judged.steps.rowsIn;
+  const before = last?.lastDays ? await readDoc(ports.store, last.lastDays) : [];
   return {
     ...mark,
+    ...(keepsLastDays(dataset.settings) && { lastDays: toDoc(lastDaysAfter(judged, before), objects) }),
     // An unreadable file says nothing of any partition, so the next is compared with the one before it.
     parts: judged.pieces
       ? await holdChanges(held, delivery, judged.pieces, last)

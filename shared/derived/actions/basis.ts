@@ -1,29 +1,41 @@
 /** What a vendor has already done to the prices, or the dividends, of a dataset. */
 
+import { keepsLastDays } from "../../basis/reach.ts";
 import type { CalendarSpec } from "../../calendar/spec.ts";
 import { literal } from "../../query/duckdb.ts";
 import { type Day, formatDay } from "../../time/day.ts";
 import { zone } from "../../time/zone.ts";
-import type { DerivedFinding, Input, Resolver } from "../kind.ts";
+import type { Batch, DerivedFinding, Input, Resolver } from "../kind.ts";
 
 export interface Basis {
   dataset: string;
   prices: "raw" | "split-adjusted" | "adjusted";
   /** Up to when actions are applied: a date, today for an API, or else the last day in the symbol's or the one file. */
   asOf: string | "today" | "symbol" | "file";
+  /** With `symbol` or `file`: the datasets whose files the rows come from. */
+  files?: string[];
 }
 
 /** `key` is where barlake.yaml names the input. One that does not state its `prices` is refused. */
-export function basisOf(input: Input, key: string, { refuse }: Resolver): Basis {
+export function basisOf(input: Input, key: string, resolver: Resolver): Basis {
   const { name, prices, adjustedAsOf, rolling, settings } = input;
   if (!prices) {
     const where = "source" in settings ? name : `the dataset that ${name} is made from`;
     const remedy = `Set prices on ${where}: raw, split-adjusted or adjusted.`;
-    return refuse(key, `names ${name}, which does not say what its vendor has already applied. ${remedy}`);
+    return resolver.refuse(key, `names ${name}, which does not say what its vendor has already applied. ${remedy}`);
   }
   const source = "source" in settings ? settings.source : undefined;
   const oneFile = source?.path.length === 1 && !/[{*]/.test(source.path[0]!);
-  return { dataset: name, prices, asOf: adjustedAsOf ?? (rolling ? "today" : oneFile ? "file" : "symbol") };
+  const asOf = adjustedAsOf ?? (rolling ? "today" : oneFile ? "file" : "symbol");
+  const basis = { dataset: name, prices, asOf };
+  return isUndated(basis) ? { ...basis, files: undatedFiles(input, key, resolver) } : basis;
+}
+
+function undatedFiles({ name, adjustedAsOf, rolling, settings }: Input, key: string, resolver: Resolver): string[] {
+  if (adjustedAsOf || rolling) return [];
+  if ("source" in settings) return keepsLastDays(settings) ? [name] : [];
+  const named = Object.keys(settings.inputs).filter((input) => resolver.datasets.includes(input));
+  return named.flatMap((input) => undatedFiles(resolver.input(key, input), key, resolver));
 }
 
 /** Whether the date is only the least that it can be, so that a later split may or may not be applied. */
@@ -32,11 +44,18 @@ export function isUndated({ prices, asOf }: Basis): boolean {
 }
 
 /** SQL, over rows with `symbol` and the date `column`, for the last ex-date that the vendor has applied. Null if raw. */
-export function appliedThrough({ prices, asOf }: Basis, column: string, today: Day): string {
+export function appliedThrough(basis: Basis, column: string, today: Day, lastDays: Batch<unknown>["lastDays"]): string {
+  const { prices, asOf, files = [] } = basis;
   if (prices === "raw") return "null::date";
-  if (asOf === "symbol") return `max(${column}) over (partition by symbol)`;
-  if (asOf === "file") return `max(${column}) over ()`;
-  return `date ${literal(asOf === "today" ? formatDay(today) : asOf)}`;
+  if (!isUndated(basis)) return `date ${literal(asOf === "today" ? formatDay(today) : asOf)}`;
+  const loaded = `max(${column}) over (${asOf === "symbol" ? "partition by symbol" : ""})`;
+  const rows = files
+    .flatMap((dataset) => lastDays?.[dataset] ?? [])
+    .map(([symbol, day]) => `(${literal(symbol)}, date ${literal(formatDay(day))})`);
+  if (rows.length === 0) return loaded;
+  // Rows from several vendors are known to be adjusted only as far as all of them are.
+  const delivered = `select min(last_day) from (values ${rows.join(", ")}) as files(held, last_day) where held = symbol`;
+  return `greatest(${loaded}, (${delivered}))`;
 }
 
 export function needsAdjustedAsOf(dataset: string, symbol: string, split: Day, leftOut: string): DerivedFinding {

@@ -35,7 +35,7 @@ const CASH_ROUNDING = `value * 1e-6 + case
  * The views must reach all time, since a split changes the meaning of every adjusted dividend before it.
  */
 export async function mergeActions(
-  { connection, view }: Pick<Batch<unknown>, "connection" | "view">,
+  { connection, view, lastDays }: Pick<Batch<unknown>, "connection" | "view" | "lastDays">,
   sources: Basis[],
   today: Day,
   only?: "split",
@@ -43,7 +43,7 @@ export async function mergeActions(
   const stated = sources.map(
     (source, rank) => `
       select ${rank} as rank, ${literal(source.dataset)} as source, symbol, ex_date, type, value,
-        ${appliedThrough(source, "ex_date", today)} as through, ${isUndated(source)} as undated
+        ${appliedThrough(source, "ex_date", today, lastDays)} as through, ${isUndated(source)} as undated
       from ${view(source.dataset)} where ex_date <= date ${literal(formatDay(today))} ${only ? "and type = 'split'" : ""}`,
   );
   // One dataset holds two of a kind on a day only where a person has accepted both.

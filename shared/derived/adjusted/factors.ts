@@ -77,6 +77,7 @@ export function applyFactors(bars: string, factors: string): string {
 export const factors: Kind<FactorsSettings> = {
   reads: ({ inputs }) => Object.keys(inputs).map((dataset) => ({ dataset, span: ALL_TIME })),
   clock: ({ shape }, _, now) => todayAt(shape.calendar!, now),
+  undated: ({ basis, actions }) => [basis, ...actions].flatMap(({ files }) => files ?? []),
 
   async compute(batch) {
     const { settings, partitions, connection } = batch;
@@ -150,11 +151,14 @@ function accumulate({ shares, cash }: Plan, undo: boolean): { day: Day; price: n
 
 const days = (column: string): string => `(${column} - date '1970-01-01')::integer`;
 
-async function readHistories({ settings, connection, view }: Batch<FactorsSettings>, today: Day): Promise<History[]> {
+async function readHistories(batch: Batch<FactorsSettings>, today: Day): Promise<History[]> {
+  const { settings, connection, view, lastDays } = batch;
   const { basis } = settings;
   // A vendor that applies a split changes every row, so the day of the last change is the reply that counts.
   const replied = basis.prices !== "raw" && basis.asOf === "today";
-  const through = replied ? "max(revised) over (partition by symbol)" : appliedThrough(basis, "session", today);
+  const through = replied
+    ? "max(revised) over (partition by symbol)"
+    : appliedThrough(basis, "session", today, lastDays);
   const sessions = `select *, ${through} as through from ${view(settings.marks)}`;
   const marks = await connection.runAndReadAll(`
     select symbol, ${days("through")} as through, ${days("session")} as day, open, close, volume, follows

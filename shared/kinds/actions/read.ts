@@ -3,7 +3,7 @@ import { type Decoded, type DecodeOptions, type Field, UnreadableFile } from "..
 import { type Verdict, verdict } from "../../rules/finding.ts";
 import { lineOf } from "../../rules/slice-rules.ts";
 import { decodeArrival } from "../../slices/decode.ts";
-import { type Judged, nothing } from "../../slices/judged.ts";
+import { type Judged, lastDayOf, nothing } from "../../slices/judged.ts";
 import { sessionOn } from "../../slices/place.ts";
 import { type Fact, faultOf, judgeFacts, textAt } from "../../slices/records.ts";
 import { some } from "../../text.ts";
@@ -69,7 +69,7 @@ export async function readActions(arrival: Arrival): Promise<Judged> {
     }
   }
 
-  return judgeFacts(arrival, decoded, facts, (slice) => {
+  const judged = judgeFacts(arrival, decoded, facts, (slice) => {
     const { day, cells } = slice[0]!;
     const closed = day >= calendar.first && day <= calendar.last && !sessionOn(calendar, day);
     const values = some(slice, (fact) => `${fact.cells.value} (${lineOf(decoded, fact.row)})`);
@@ -86,6 +86,8 @@ export async function readActions(arrival: Arrival): Promise<Judged> {
         : []),
     ];
   });
+  // A price file goes on past its last action.
+  return { ...judged, lastDay: lastDayOf(decoded.numbers.ex_date!, arrival) };
 }
 
 /** What each row states, by the form that the file has. */
