@@ -161,8 +161,10 @@ function expectWholeMarket({ settings, calendar, interval }: Dataset, sessions: 
   }
 }
 
-function unseenSymbols({ unseen }: Expectation, { marks }: State): Finding[] {
-  return (marks.size === 0 ? [] : unseen).map((symbol) => {
+function unseenSymbols({ unseen }: Expectation, { marks, fileFindings }: State): Finding[] {
+  // A file that cannot be read may well hold them, rightly spelt.
+  const unread = fileFindings.some(({ session, severity }) => session === null && severity === "error");
+  return (marks.size === 0 || unread ? [] : unseen).map((symbol) => {
     const message = `${symbol} is listed under symbols, but no file has rows for it`;
     return { session: null, symbol, file: null, rule: "unknown-symbol", severity: "warning", message, hash: 0 };
   });

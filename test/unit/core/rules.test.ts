@@ -352,3 +352,9 @@ test("a file past the size limit is refused without being read", async () => {
   ]);
   expect(lake.files("crudo")).toEqual([]);
 });
+
+test("a symbol is not called unknown while a file that may hold it is unreadable", async () => {
+  const dataset = dailyDataset({ end: DATES.at(-1), symbols: ["AAA"] });
+  const { problems } = await lakeOf(dataset, { "AAA.csv": "<html>Sign in</html>" }).load();
+  expect(problems.map(({ rule }) => rule)).toEqual(["unreadable-file"]);
+});
