@@ -1,14 +1,15 @@
 /** The functions' code. It is bundled when the package is built, so synthesis only copies files. */
 
 import fs from "node:fs";
-import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { Code } from "aws-cdk-lib/aws-lambda";
 import { UsageError } from "../shared/errors.ts";
 
+/** This file runs as source from `infra/`, and as built from `dist/infra/` or `dist/cli/`. */
 export function packageRoot(): string {
-  return dirname(createRequire(import.meta.url).resolve("barlake/package.json"));
+  const above = join(import.meta.dirname, "..");
+  return import.meta.filename.endsWith(".ts") ? above : join(above, "..");
 }
 
 /** Lends `use` a handler's bundle, with whatever `add` puts beside it. A function copies its code as it is made. */

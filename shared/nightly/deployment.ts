@@ -13,7 +13,7 @@ import { deliveryLog, settingsLog } from "../manifest/logs.ts";
 import { hashSettings, recordSettings } from "../manifest/settings.ts";
 import { ALL_TIME } from "../partition/partitioning.ts";
 import { ingest } from "../steps/ingest.ts";
-import { describeDifference, differenceBetween } from "../steps/preview.ts";
+import { describeDifference, differenceBetween, guardOrphans } from "../steps/preview.ts";
 import type { Ports } from "../storage/ports.ts";
 import { inMemoryOver, withoutVendor } from "./scratch.ts";
 
@@ -60,6 +60,7 @@ export async function adopt(ports: Ports, deployed: Deployed, name: string, conf
   // What was recorded after this code was loaded may come from a later deployment.
   if (head && (head.body.sha256 === hashes.sha256 || head.knownAt > deployed.loadedAt)) return;
   await refuseChangeOfSide(ports, name, "sourced");
+  if (!head && !confirmed) await guardOrphans(ports, name);
   if (head && head.body.judging !== hashes.judging && !confirmed) {
     const harm = await harmOf(ports, name, settings);
     const advice = "See the difference with barlake run --stack NAME --dry-run, and adopt them with --confirm.";

@@ -33,8 +33,8 @@ export function inMemoryOver(base: Ports): Ports {
       async put(batch) {
         for (const { key, bytes } of batch) objects.set(key, bytes);
       },
-      list: refuse,
-      md5s: refuse,
+      list: base.store.list,
+      md5s: base.store.md5s,
       replace: refuse,
     },
   });

@@ -4,6 +4,8 @@ import { commit, readHead } from "../manifest/commit.ts";
 import { readDoc, toDoc } from "../manifest/doc.ts";
 import { type Reported, runLog } from "../manifest/logs.ts";
 import type { Span } from "../partition/partitioning.ts";
+import type { RuleId } from "../rules/catalog.ts";
+import { COVERAGE_RULES } from "../rules/coverage.ts";
 import type { Ports, StoredObject } from "../storage/ports.ts";
 import { parseDay } from "../time/day.ts";
 import { assess } from "./assess.ts";
@@ -58,15 +60,19 @@ export async function tellNewFromKnown<T extends Outcome>(
     const keys = lacks.map((symbol): Reported => [parseDay(session), fingerprintText(`${session}/${symbol}`)]);
     return keys.filter(([, key]) => newGaps || known.has(key));
   });
+  // A session that is thin may only be half delivered.
+  const told = problems.map((problem, i) =>
+    newGaps || known.has(problem[1]) || !COVERAGE_RULES.includes(outcome.problems[i]!.rule as RuleId) ? [problem] : [],
+  );
   const fresh = (items: Reported[][]): number[] =>
     items.flatMap((keys, i) => (keys.some(([, key]) => !known.has(key)) ? [i] : []));
 
   return {
-    outcome: { ...outcome, new: { problems: fresh(problems.map((problem) => [problem])), gaps: fresh(gaps) } },
+    outcome: { ...outcome, new: { problems: fresh(told), gaps: fresh(gaps) } },
     async record() {
       const unseen = before.filter(([session]) => session !== null && (session < span.from || session > span.to));
       const objects: StoredObject[] = [];
-      const reported = toDoc([...unseen, ...problems, ...gaps.flat()], objects);
+      const reported = toDoc([...unseen, ...told.flat(), ...gaps.flat()], objects);
       await ports.store.put(objects);
       const { loaded, unchanged, quarantined, unpublished, pending, attention } = outcome;
       const body = { run, sessions: { loaded, unchanged, quarantined, unpublished, pending }, attention, reported };

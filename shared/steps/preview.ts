@@ -96,7 +96,7 @@ export async function guardSettings(ports: Ports, dataset: string, settings: Set
 }
 
 /** Without its manifest a lake would start again, and publish over rows that the vendor may no longer have. */
-async function guardOrphans(ports: Ports, dataset: string): Promise<void> {
+export async function guardOrphans(ports: Ports, dataset: string): Promise<void> {
   const found = await ports.store.list(lakePrefix(dataset));
   // Look again: an overlapping first run may have published them just now.
   if (found.length === 0 || (await readHead(ports, settingsLog, dataset))) return;

@@ -9,7 +9,7 @@ import { buildLambdas } from "../../../scripts/build-lambdas.mjs";
 import { awsClient } from "../../../shared/aws/client.ts";
 import { openLake } from "../../../shared/lake.ts";
 import { currentDataset } from "../../../shared/manifest/settings.ts";
-import { cliOf, ROOT } from "../../support/cli.ts";
+import { builtCli, cliOf, ROOT, spawnBarlake } from "../../support/cli.ts";
 import { novaConfig } from "../../support/emulator/nova.ts";
 import { resourcesOf } from "../../support/emulator/synthesise.ts";
 import { startMoto } from "../../support/moto.ts";
@@ -51,6 +51,14 @@ test("deploy makes the stack and records its settings", async () => {
   expect(deployed.json()).toMatchObject({ stack: "prod", inbox: expect.stringMatching(/^s3:.*\/entrada\/$/) });
   const { ports } = await openLake({ config: folder.file, stack: "prod" });
   expect((await currentDataset(ports, "nova")).settings.end).toBe("2025-07-11");
+});
+
+test("the built command finds the functions' bundles", async () => {
+  const [main, out] = [await builtCli(), temporaryFolder()];
+  await buildLambdas(join(main, "../../bundles"));
+  const result = await spawnBarlake(["deploy", "--config", project(novaConfig()).file, "--out", out, "--json"]);
+  expect(result.json()).toEqual({ stack: "barlake", template: join(out, "barlake.template.json") });
+  expect(fs.readdirSync(out).filter((name) => name.startsWith("asset."))).toHaveLength(6);
 });
 
 test("deploy leaves someone else's stack alone", async () => {

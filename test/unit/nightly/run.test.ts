@@ -56,6 +56,19 @@ describe("the window", () => {
     await lake.run({ datasets: ["nova"] });
     expect(lake.alerts).toMatchObject([{ message: expect.stringContaining("2025-07-11 unpublished") }]);
   });
+
+  test("of a correction does not call a session thin while its files are arriving", async () => {
+    const lake = machine(novaConfig({ interval: "1d", source: { type: "files", path: "{symbol}_{session}.csv" } }));
+    const symbols = Array.from({ length: 30 }, (_, i) => `S${i}`);
+    const file = (symbol, day) => [`${symbol}_${day}.csv`, csv(daily(symbol, [day]), LAYOUT.daily)];
+    lake.send(SESSIONS.slice(0, -1).flatMap((day) => symbols.map((symbol) => file(symbol, day))));
+    await lake.run({ to: "2025-07-10" });
+    lake.send([file("S0", "2025-07-11")]);
+    await lake.run(await requestFor(lake.ports.store, ["S0_2025-07-11.csv"]));
+    expect(lake.alerts).toEqual([]);
+    await lake.run({ ...night, retryWaits: [] });
+    expect(lake.alerts).toMatchObject([{ message: expect.stringContaining("thin-session") }]);
+  });
 });
 
 describe("a session that is due and has not come", () => {
@@ -210,6 +223,17 @@ describe("deployed settings", () => {
     expect([verdict.datasets.nova.loaded, await scaleOf(lake)]).toEqual([1, 1]);
     expect((await lake.run({ confirm: true })).status).toBe("succeeded");
     expect(await scaleOf(lake)).toBe(0.01);
+  });
+
+  test("are not recorded over files that the manifest does not know", async () => {
+    const lake = machine(novaConfig());
+    lake.ports.store.objects.set("lago/nova/day=2025-06-16/data.parquet", Buffer.from("from before"));
+    lake.send(FIRST_FILES);
+    expect(await lake.run()).toMatchObject({
+      status: "failed",
+      cause: expect.stringContaining("Restore the manifest"),
+    });
+    expect(lake.batches).toEqual([]);
   });
 
   test("are never put back by a function of an earlier deployment, but are by deploying them again", async () => {
