@@ -54,7 +54,8 @@ function describeFit(
     missing > 0 && `${count(missing, "session")} without rows`,
   ].filter(Boolean);
   const fit = `it fits the ${count(dates, "date")} ${misfits.length > 0 ? `best, with ${misfits.join(" and ")}` : "exactly"}`;
-  const fewBars = hours !== undefined && hours.coverage < 0.5;
+  // Bars lacking inside the hours while trading goes on outside them are the mark of another exchange's day.
+  const fewBars = hours !== undefined && hours.coverage < (hours.inside < 0.75 ? 0.75 : 0.5);
   if (fewBars || closed + missing > Math.max(1, POOR_FIT * dates)) {
     const bars = fewBars ? `, and only ${percent(hours.coverage)} of its bars are there` : "";
     return `ASSUMED, and a poor fit: ${fit}${bars}. For another exchange, give its file under calendars`;

@@ -145,7 +145,9 @@ test("an exchange that is not built in is called a poor fit", async () => {
   const holidays = weekdays("2025-02-03", "2025-03-31").filter((date) => !["2025-02-11", "2025-02-24"].includes(date));
   const open = Date.parse("2025-06-16T00:00:00Z");
   const tokyo = intraday("ACME", DATES[0], { hours: { open, close: open + 6 * HOUR } });
-  for (const text of [history("ACME", holidays), csv(tokyo)]) {
+  const hours = { open: open + 13 * HOUR, close: open + 20 * HOUR };
+  const onTheHour = intraday("ACME", DATES[0], { hours }).filter((_, i) => i % 12 === 0);
+  for (const text of [history("ACME", holidays), csv(tokyo), csv(onTheHour)]) {
     expect((await init({ "ACME.csv": text })).stdout).toContain("a poor fit");
   }
   expect((await init({ "ACME.csv": history("ACME") })).stdout).not.toContain("a poor fit");
