@@ -5,7 +5,7 @@ import { groupBy, sum } from "../collections.ts";
 import { isApi } from "../config/settings.ts";
 import { commit, listHeads, readEntries } from "../manifest/commit.ts";
 import { readDoc, readDocs, toDoc } from "../manifest/doc.ts";
-import { type Delivery, deliveryLog, revisionLog, type Settled, settledLog } from "../manifest/logs.ts";
+import { type Delivery, deliveryLog, indexLog, revisionLog, type Settled, settledLog } from "../manifest/logs.ts";
 import { type Job, openJob, type RecordedDataset } from "../manifest/settings.ts";
 import { judgeStored } from "../partition/replay.ts";
 import type { Entry, Ports, StoredObject } from "../storage/ports.ts";
@@ -23,10 +23,12 @@ export async function rebase(ports: Ports, job: Job): Promise<boolean> {
     const fewest = sessionsToShow(dataset.settings);
     if (!dataset.kind.series || fewest === Infinity) return [undefined];
     const shifts = await readShifts(ports, job);
-    if (!head && shifts.length === 0) return [undefined];
+    const unwritten = await unwrittenRestatements(ports, job);
+    if (!head && shifts.length + unwritten.length === 0) return [undefined];
 
     const marks = await listHeads(ports, settledLog(job.dataset, job.epoch));
-    const suspects = suspectsAmong(shifts, marks, fewest);
+    const found = [...suspectsAmong(shifts, marks, fewest), ...unwritten];
+    const suspects = [...new Map(found.map((suspect) => [suspect.key, suspect])).values()];
     const examined = new Set(head && (await readDoc(ports.store, head.body.examined)));
     const fresh = suspects.filter(({ key }) => !examined.has(key));
     const before = await readRebases(ports, head);
@@ -78,8 +80,25 @@ function suspectsAmong(shifts: Shift[], marks: Map<string, Entry<Settled>>, fewe
     // Another name is looked at again each time it is delivered, since it may have caught up.
     const mark = other === name ? undefined : marks.get(other)?.body;
     const before = { name: other, seq: mark?.steps.rowsIn ? mark.delivery : seen };
-    return [{ key: JSON.stringify([name, seq, before.name, before.seq]), now: { name, seq }, before }];
+    return [suspectOf({ name, seq }, before)];
   });
+}
+
+function suspectOf(now: Suspect["now"], before: Suspect["before"]): Suspect {
+  return { key: JSON.stringify([now.name, now.seq, before.name, before.seq]), now, before };
+}
+
+/** A run with a window does not write the partitions outside it, so their shifts cannot show a new basis. */
+async function unwrittenRestatements(ports: Ports, { dataset, epoch }: Job): Promise<Suspect[]> {
+  const index = await listHeads(ports, indexLog(dataset, epoch));
+  const wanted = [...(await listHeads(ports, revisionLog(dataset))).values()].flatMap(({ name, body }) => {
+    const behind = body.file && body.settings.epoch === epoch ? (index.get(name)?.seq ?? 0) - body.inputs.index : 0;
+    return Array.from({ length: behind }, (_, i) => ({ name, seq: body.inputs.index + 1 + i }));
+  });
+  const entries = await readEntries(ports, indexLog(dataset, epoch), wanted);
+  const docs = entries.map((entry) => entry!.body.deliveries);
+  const again = (await readDocs(ports.store, docs)).flat().filter(([, seq]) => seq > 1);
+  return again.map(([name, seq]) => suspectOf({ name, seq }, { name, seq: seq - 1 }));
 }
 
 interface Evidence extends Move {

@@ -49,6 +49,20 @@ describe("a history that is re-based", () => {
     expect(await lake.night("2025-05-05")).toMatchObject({ loaded: 0, problems: [] });
   });
 
+  test.each([
+    ["too few of the sessions that moved", "2025-04-01"],
+    ["none of them", "2025-05-01"],
+  ])("is loaded whole by a run whose window has %s", async (_, from) => {
+    const lake = vendor({ end: "2025-05-01" });
+    lake.deliver("AAA.csv", history);
+    await lake.night("2025-05-01");
+    const longer = [...rebased, ...daily("AAA", [...DATES, "2025-05-01"]).slice(-1)];
+    lake.deliver("AAA.csv", longer);
+    lake.setClock("2025-05-02T23:00:00Z");
+    await lake.run({ from });
+    expect(await lake.closes()).toEqual(closesOf(longer));
+  });
+
   test("withdraws what the new delivery lacks or breaks, until it comes on the new basis", async () => {
     const lake = vendor();
     lake.deliver("AAA.csv", history);
