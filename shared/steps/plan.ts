@@ -81,7 +81,9 @@ export async function planNames(ports: Ports, job: Job, sight: Sight): Promise<s
 
   // Files of one date go together, so that few batches feed each partition.
   const work = [...sizes].map(([name, size]) => ({ name, size, day: pattern.match(name)?.span?.from ?? 0 }));
-  work.sort((a, b) => a.day - b.day || byteOrder(a.name, b.name));
+  const turns = new Map(listed.map(({ name, turn }) => [name, turn]));
+  const turnOf = ({ name }: { name: string }): number => turns.get(name) ?? 0;
+  work.sort((a, b) => turnOf(a) - turnOf(b) || a.day - b.day || byteOrder(a.name, b.name));
   const limit = { ...NAMES, items: source.metered?.namesPerBatch ?? NAMES.items };
   return batches(work, limit, ({ size }) => size).map((batch) => batch.map(({ name }) => name));
 }

@@ -81,6 +81,8 @@ export interface Listed {
   /** Differs whenever the bytes may differ, and never returns to an earlier value. */
   version: string;
   size: number;
+  /** The least go first, so that a quota does not cut off the same names in every run. */
+  turn?: number;
 }
 
 export interface Fetched {

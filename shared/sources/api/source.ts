@@ -5,7 +5,7 @@ import { commit, type Log, listHeads } from "../../manifest/commit.ts";
 import { deliveryLog } from "../../manifest/logs.ts";
 import { ALL_TIME, overlap } from "../../partition/partitioning.ts";
 import type { Entry, Listed, Ports, Sight, Source } from "../../storage/ports.ts";
-import { formatTime, HOUR, SECOND } from "../../time/day.ts";
+import { DAY, formatTime, HOUR, SECOND } from "../../time/day.ts";
 import { parseDuration } from "../../time/interval.ts";
 import { asker, recordRefusal } from "./asker.ts";
 import { gapOf } from "./pace.ts";
@@ -38,9 +38,15 @@ export function apiSource(ports: Ports, dataset: Dataset): Source {
   const now = ports.now();
   const questions = questionsOf(dataset, now);
   const ask = asker(ports, dataset, api);
-  const { refresh = "7d" } = dataset.settings.source as ApiConfig;
-  const oldest = refresh === "never" ? -Infinity : now - parseDuration(refresh)! + EARLY;
+  const { refresh } = dataset.settings.source as ApiConfig;
+  const oldest = refresh === "never" ? -Infinity : now - parseDuration(refresh ?? "7d")! + EARLY;
   const today = dataset.calendar.dayAt(now);
+  const { calendar, end } = dataset;
+  // Where `end` has passed no window is recent, and a run that asked for nothing could not see a new basis.
+  const isLast = ({ span }: Question): boolean =>
+    end < today &&
+    span.to >= end - OPEN_DAYS &&
+    calendar.sessions(span.to + 1, Math.min(end, calendar.last)).length === 0;
 
   function isWorthAsking(question: Question, last: Entry<{ version: string }> | undefined, sight: Sight): boolean {
     const { span } = question;
@@ -63,13 +69,22 @@ export function apiSource(ports: Ports, dataset: Dataset): Source {
       if (!("names" in sight)) await recordRefusal(ports, dataset.name, null);
       const delivered = await listHeads(ports, deliveryLog(dataset.name));
       const empty = await listHeads(ports, emptyLog(dataset.name));
-      const listed: Listed[] = [];
+      const [listed, closing]: [Listed[], Listed[]] = [[], []];
+      let unanswered = false;
       for (const question of questions.all()) {
         const { name } = question;
-        if (!wants(name) || !isWorthAsking(question, delivered.get(name) ?? empty.get(name), sight)) continue;
-        listed.push({ name, version: "to be asked", size: delivered.get(name)?.body.size ?? 0 });
+        if (!wants(name)) continue;
+        const last = delivered.get(name) ?? empty.get(name);
+        const size = delivered.get(name)?.body.size ?? 0;
+        const item = { name, version: "to be asked", size, turn: last ? Math.floor(last.knownAt / DAY) : 0 };
+        if (isWorthAsking(question, last, sight)) {
+          listed.push(item);
+          unanswered ||= !last;
+        } else if (refresh === undefined && "span" in sight && overlap(question.span, sight.span) && isLast(question))
+          closing.push(item);
       }
-      return listed;
+      // A first load that a quota cut short is finished before anything is asked for twice.
+      return unanswered ? listed : [...listed, ...closing];
     },
 
     async next(name, after) {

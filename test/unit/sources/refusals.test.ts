@@ -101,3 +101,14 @@ test("workers that share only the manifest share the rate", async () => {
   expect(vendor.requests.length).toBeGreaterThanOrEqual(30);
   expect(vendor.requests.filter(({ time }, i) => time < start + 50 * i)).toEqual([]);
 });
+
+test("a daily quota that is too small for one run reaches every symbol in turn", async () => {
+  const { vendor, lake } = await httpLake({ symbols: MANY, end: undefined, source: { window: "all" } });
+  vendor.answer = (request) => (vendor.requests.length <= 35 ? history(request) : "Limit Reach");
+  for (const date of ["2025-06-16", "2025-06-17"]) {
+    vendor.take();
+    lake.setClock(`${date}T23:00:00Z`);
+    expect(await failureOf(lake.run())).toContain("the quota is used up");
+  }
+  expect(new Set((await lake.rows("d")).map(({ symbol }) => symbol)).size).toBe(60);
+});

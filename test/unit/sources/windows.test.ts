@@ -66,6 +66,15 @@ test.each([
   expect(ranges(vendor)).toEqual([...expected, "AAA 2025-06-02 2025-06-27"]);
 });
 
+test.each([
+  [undefined, [MAY]],
+  ["30d", []],
+])("past its end, with refresh %s, a second run asks for %j", async (refresh, expected) => {
+  const { vendor, lake } = await monthly({ end: "2025-05-31", source: { refresh } });
+  await lake.run();
+  expect(ranges(vendor)).toEqual(expected);
+});
+
 test("a window last seen open is finished however late the next run is", async () => {
   const { vendor, lake } = await monthly({ source: { refresh: "never" } });
   lake.setClock("2025-07-31T23:00:00Z");
