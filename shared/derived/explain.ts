@@ -4,6 +4,7 @@ import { UsageError } from "../errors.ts";
 import { listHeads, readEntries, readPasts } from "../manifest/commit.ts";
 import { readDoc } from "../manifest/doc.ts";
 import { partitionLog, type Revision } from "../manifest/logs.ts";
+import { currentDataset } from "../manifest/settings.ts";
 import { readLedger } from "../partition/inputs.ts";
 import { overlap, spanOf, WHOLE } from "../partition/partitioning.ts";
 import type { Problem } from "../rules/problem.ts";
@@ -138,7 +139,9 @@ async function followDown(
         continue;
       }
       // Where the partition is the session's own, the files of its other sessions are beside the point.
-      const anySession = name === WHOLE || day === NO_DAY || distance(read) > 0;
+      // That holds of prices alone: a split later in the month bears on this session too.
+      const isSeries = (await currentDataset(ports, input))?.kind.series;
+      const anySession = !isSeries || name === WHOLE || day === NO_DAY || distance(read) > 0;
       const { loaded } = await readLedger(ports, input, entry as Entry<Revision>);
       const claims = loaded.filter(
         (claim) => (!symbol || claim.symbol === symbol) && (anySession || claim.session === day),

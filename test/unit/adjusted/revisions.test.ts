@@ -79,3 +79,9 @@ test("an API has applied the splits up to the day of its reply, and none after",
   await cliOf(lake)("rebuild");
   expect(lake.bytes("historial")).toEqual(history);
 });
+
+test("explain names the file of a split that comes later in the session's own month", async () => {
+  const lake = adjustedProject({ A: [100, 100, 50] }, [`A ${DAYS[2]} split 2`]);
+  await lake.run();
+  expect((await cliOf(lake)("explain", "adj", DAYS[0])).stdout).toContain("actions.csv");
+});
