@@ -140,8 +140,8 @@ function lowVolume(rules: RuleSettings, { volume }: Claim, before: Claim[]): Ver
   const volumes = before.map((claim) => claim.volume);
   const usual = median(volumes);
   if (volumes.length < FEWEST_NEIGHBOURS || volume >= usual * ratio) return NONE;
-  // Where quiet days are common, one more is no sign of anything.
-  if (usual < minVolume || quantile(volumes, 0.25) < usual / 2) return NONE;
+  // Where quiet days are common, one more is no sign of anything. A busy symbol's swings are no excuse.
+  if (usual < minVolume || quantile(volumes, 0.25) < Math.min(usual / 2, minVolume)) return NONE;
   const share = `${Number(((100 * volume) / usual).toPrecision(2))}%`;
   const message = `the volume, ${grouped(rounded(volume))}, is ${share} of the median of the ${volumes.length} sessions before (${grouped(rounded(usual))})`;
   return verdict(rules, "low-volume", message);

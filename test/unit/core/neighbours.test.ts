@@ -79,6 +79,17 @@ test("a half day is not thin, and a thinly traded symbol's quiet day is no news"
   expect([states(outcome), rulesOf(outcome)]).toEqual([{ loaded: 9 }, []]);
 });
 
+test.each([
+  ["a busy symbol is flagged, however its volume swings", 1_000_000, ["7 low-volume"]],
+  ["a symbol that is often all but idle is not", 100, []],
+])("a day with a twentieth of the median volume: %s", async (_, quiet, expected) => {
+  const volumes = [quiet, quiet, quiet, 4e6, 4e6, 4e6, 4e6, 200_000];
+  const lake = memoryLakeOf(dailyDataset({ start: DATES[0], end: DATES[7] }));
+  const bars = daily("AAA", DATES.slice(0, 8)).map((bar, i) => ({ ...bar, volume: volumes[i] }));
+  lake.write("AAA.csv", csv(bars, LAYOUT.daily));
+  expect(verdicts(await lake.load())).toEqual(expected);
+});
+
 const night = fc.record({
   price: fc.constantFrom(100, 100, 100, 100, 1, 10_000),
   volume: fc.constantFrom(10_000, 10_000, 10_000, 10_000, 100),
