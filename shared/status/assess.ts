@@ -147,12 +147,13 @@ function assessSession(
   return { day, state, symbols, rows, expectedRows, missing, withdrawn, empty, errors, attention };
 }
 
-/** With no symbols listed, a session that has no rows is taken to lack those of the session before. */
+/** With no symbols listed, a session that is empty or thin is taken to lack those of the session before. */
 function expectWholeMarket({ settings, calendar, interval }: Dataset, sessions: SessionStatus[]): void {
   if (settings.symbols || interval === 0) return;
   let symbols = sessions.find(({ rows }) => rows > 0)?.symbols ?? 0;
   for (const session of sessions) {
-    if (session.rows > 0) symbols = session.symbols;
+    const thin = session.errors.some(({ rule }) => rule === "thin-session");
+    if (session.rows > 0 && !thin) symbols = session.symbols;
     else
       session.expectedRows = Math.max(
         session.expectedRows,

@@ -68,7 +68,10 @@ function monthPage([month, cells]: [string, Cell[]]): Html {
   const y = (day: Day): number => Math.floor((day - from + x(from)) / 7);
   const at = { x: ({ session }: Cell) => x(session.day), y: ({ session }: Cell) => y(session.day) };
   const byDay = new Map(cells.map((cell) => [cell.session.day, cell]));
-  const ink = (day: Day): string => (byDay.has(day) ? `var(--on-${byDay.get(day)!.tone})` : "var(--faint)");
+  const ink = (day: Day): string => {
+    const cell = byDay.get(day);
+    return !cell ? "var(--faint)" : cell.small ? "var(--ink)" : `var(--on-${cell.tone})`;
+  };
   const name = `${MONTHS[monthOf(from)]} ${month.slice(0, 4)}`;
   const chart = draw(name, {
     width: 224,
@@ -91,7 +94,8 @@ function monthPage([month, cells]: [string, Cell[]]): Html {
         return Plot.cell(alike, {
           ...at,
           ...shape,
-          fill: colour(tone),
+          // Hollow, or a whole market's daily trifles would hide the session that needs a person.
+          ...(small ? { fill: "transparent", stroke: colour(tone) } : { fill: colour(tone) }),
           title: ({ session }) => describeSession(session),
         });
       }),

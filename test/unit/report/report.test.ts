@@ -35,6 +35,14 @@ describe("the verdict", () => {
     expect([attention, ...texts("h1")]).toEqual([false, "The data is sound"]);
   });
 
+  it("expects the whole market in a session that holds a part of it", async () => {
+    const bars = [..."ABCDEFGHIJ"].flatMap((symbol, i) => daily(symbol, i < 3 ? WEEK : WEEK.slice(0, -1)));
+    const own = project({ datasets: { eod: dailyDataset({ start: WEEK[0], end: WEEK.at(-1), path: "*.csv" }) } });
+    own.write("all.csv", csv(bars, LAYOUT.dailyMany));
+    await own.run();
+    expect((await reportOf(own)).texts("svg title")).toContain(`${WEEK.at(-1)}: unpublished, 3 of 10 rows`);
+  });
+
   it("flags gaps within tolerate without asking for attention", async () => {
     const files = { "A.csv": daily("A", WEEK), "B.csv": edited(daily("B", WEEK), 2, { high: 99 }) };
     const { attention, texts, datasets } = await reportOf(await dailyLake(files, { tolerate: 0.5 }));
