@@ -44,6 +44,8 @@ export interface Expression {
   /** The columns that it names, in lower case. */
   names: string[];
   windows: boolean;
+  /** If a window of it can hold later rows: the same, with the row's own value in place of that window. */
+  blind?: string;
   /** In grid steps. */
   back: number;
   ahead: number;
@@ -80,9 +82,19 @@ export function inspectExpression(text: string, columns: ColumnSpec[], interval:
   );
   const names = nodes.flatMap((node) => nameOf(node) ?? []);
   const windows = nodes.filter((node): node is Window => node.class === "WINDOW");
+  const expression = select_list[0];
+  const blind = structuredClone(expression);
+  const twins = descendants(blind).filter((node): node is Window => node.class === "WINDOW");
   const reaches = windows.map((window) => settle(window, interval, toSql));
+  const suspects = twins.filter((window, i) => reaches[i]!.ahead > 0 || holdsRestOfSession(window, interval));
+  const nothing = syntaxOf("select null").statements[0].node.select_list[0];
+  for (const window of twins) {
+    if (suspects.includes(window)) replace(window, window.arguments[0]?.expression ?? nothing);
+    else settle(window, interval, toSql);
+  }
   return {
-    sql: toSql(select_list[0]),
+    sql: toSql(expression),
+    ...(suspects.length > 0 && { blind: toSql(blind) }),
     type: described[1]!.type,
     names,
     windows: windows.length > 0,
@@ -117,7 +129,13 @@ function column(name: string): Syntax {
   return { class: "COLUMN_REF", type: "COLUMN_REF", column_names: [name] };
 }
 
-const TIMES = ["ts", "ts_event", "ts_available", "session"];
+function replace(node: Syntax, other: Syntax): void {
+  for (const key of Object.keys(node)) Reflect.deleteProperty(node, key);
+  Object.assign(node, other);
+}
+
+const INSTANTS = ["ts", "ts_event", "ts_available"];
+const TIMES = [...INSTANTS, "session"];
 const SECURITIES = ["security_id", "symbol"];
 const BY_PEERS = /^WINDOW_(RANK|RANK_DENSE|PERCENT_RANK|CUME_DIST)$/;
 const BY_POSITION = /^WINDOW_(ROW_NUMBER|NTILE|LAG|LEAD|FILL)$/;
@@ -148,6 +166,15 @@ function settle(window: Window, interval: number, toSql: (node: Syntax) => strin
   if (keys.includes("symbol")) window.partitions.push(column("security_id"));
   fixOrder(window, oneRowATime);
   return reach;
+}
+
+function holdsRestOfSession(window: Window, interval: number): boolean {
+  const keys = window.partitions.map((node) => nameOf(node) ?? "");
+  if (interval === DAY || !keys.includes("session") || keys.some((key) => INSTANTS.includes(key))) return false;
+  const [order] = window.orders;
+  if (!order || order.type === "DESCENDING" || !INSTANTS.includes(nameOf(order.expression) ?? "")) return true;
+  const unbounded = (): number => EVERYTHING;
+  return alongOrder(window, unbounded, unbounded).ahead > 0;
 }
 
 /** How far it looks before and after a row in its own order. */
@@ -211,8 +238,7 @@ function fixOrder(window: Window, distinct: boolean): void {
     const call = syntaxOf(`select list_aggregate(list_sort(null), ${literal(name)})`).statements[0].node.select_list[0];
     const sorted = call.arguments[0].expression.arguments[0];
     (ordered && !window.distinct ? call.arguments[0] : sorted).expression = list;
-    for (const key of Object.keys(window)) Reflect.deleteProperty(window, key);
-    Object.assign(window, call);
+    replace(window, call);
   } else if (!window.distinct) {
     // The last key changes no order. It keeps DuckDB from dropping the others as those of the window itself.
     window.arg_orders.push(...orders, ...total, ascending("_spell"));

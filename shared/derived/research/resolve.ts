@@ -194,6 +194,7 @@ function resolveFeature(context: Context, name: string, keys: FeatureConfig, ear
       expression: found.sql,
       names: found.names,
       windows: found.windows,
+      ...(found.blind && { blind: found.blind }),
       double: found.type === "double",
     };
     return make(formula, chain("back"), { columns: [{ name, type: found.type }], ahead: chain("ahead") });

@@ -44,7 +44,7 @@ export interface Join {
 export type Formula =
   | { type: "return" | "volatility" | "dollarVolume"; bars: number }
   | { type: "rank"; of: string }
-  | { type: "sql"; expression: string; names: string[]; windows: boolean; double: boolean }
+  | { type: "sql"; expression: string; names: string[]; windows: boolean; blind?: string | undefined; double: boolean }
   | { type: "fundamental"; field: string; period?: string | undefined; lag: number; tolerance: number }
   | Join;
 

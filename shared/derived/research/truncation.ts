@@ -5,10 +5,11 @@ import type { Span } from "../../partition/partitioning.ts";
 import { identifier } from "../../query/duckdb.ts";
 import { formatTime } from "../../time/day.ts";
 import type { DerivedFinding } from "../kind.ts";
+import { PASSING } from "../sql/sql.ts";
 import { createPanel } from "./features.ts";
 import { between, createFrame, type Sight } from "./frame.ts";
 import { hop, type Step } from "./grid.ts";
-import type { ResearchSettings } from "./settings.ts";
+import type { Feature, ResearchSettings } from "./settings.ts";
 
 /** At most `most` items: the last, the first, and others at distances that no session's or month's length divides. */
 export function spread<T>(items: T[], most: number): T[] {
@@ -23,6 +24,45 @@ function cutCount({ features }: ResearchSettings): number {
   return features.some((feature) => feature.type === "sql" && feature.windows) ? 8 : 3;
 }
 
+interface Built {
+  table: string;
+  steps: Step[];
+  traded: number[];
+  sight: Sight;
+  kept: Span;
+}
+
+/** For each feature, how many more cuts go where a window that can hold later rows decides its value. */
+const AIMED_CUTS = 4;
+
+/**
+ * A backward fill leaks only at gaps, which evenly spread cuts would miss. So a feature is built once more without
+ * its windows that can hold later rows, and this gives steps at which it then differs. They prove nothing: a cut does.
+ */
+async function suspectSteps(
+  connection: DuckDBConnection,
+  settings: ResearchSettings,
+  { table, traded, sight, kept }: Built,
+  suspect: Feature,
+): Promise<number[]> {
+  if (suspect.type !== "sql" || !suspect.blind) return [];
+  const above = settings.features.slice(0, settings.features.indexOf(suspect));
+  const blinded = { ...settings, features: [...above, { ...suspect, expression: suspect.blind }], labels: [] };
+  const name = identifier(suspect.name);
+  await createFrame(connection, blinded, sight);
+  try {
+    await createPanel(connection, blinded, { sight, table: "_blind", span: kept });
+    const found = await connection.runAndReadAll(`
+      select distinct _step from ${table} a join _blind b using (security_id, _step)
+      where a.${name} is distinct from b.${name} and _step < ${traded.at(-1) ?? 0} order by 1`);
+    return spread((found.getColumnsJS()[0] ?? []) as number[], AIMED_CUTS);
+  } catch (error) {
+    // The row's own value may not fit where the window stood, which is no fault of the feature.
+    if (PASSING.test((error as Error).message)) throw error;
+    return [];
+  }
+}
+
 /**
  * Tests the rows of `kept` in `table`, which were made with `sight` and have bars at the steps `traded`. Each cut
  * builds only the sessions just before it, so the test costs little however long the panel is.
@@ -30,8 +70,9 @@ function cutCount({ features }: ResearchSettings): number {
 export async function truncationTest(
   connection: DuckDBConnection,
   settings: ResearchSettings,
-  { table, steps, traded, sight, kept }: { table: string; steps: Step[]; traded: number[]; sight: Sight; kept: Span },
+  built: Built,
 ): Promise<DerivedFinding[]> {
+  const { table, steps, traded, sight, kept } = built;
   const { timing, features, labels, back } = settings;
   // After the last bar there is nothing to remove.
   const cuts = spread(
@@ -41,7 +82,7 @@ export async function truncationTest(
   const horizon = Math.max(0, ...labels.map((label) => label.horizon));
   const names = [...features, ...labels].map(({ name }) => name);
   const leaks = new Map<string, number>();
-  for (const index of names.length > 0 ? cuts : []) {
+  async function cutAt(index: number): Promise<void> {
     const last = { ...steps[index]!, index };
     const compared = { from: Math.max(steps[Math.max(0, index - horizon - 3)]!.day, kept.from), to: last.day };
     const from = Math.max(hop(timing, compared.from, -1, back), sight.span.from);
@@ -60,6 +101,11 @@ export async function truncationTest(
     for (const [i, differ] of answer.getRowsJS()[0]!.entries()) {
       if (differ && !leaks.has(names[i]!)) leaks.set(names[i]!, last.available);
     }
+  }
+  for (const index of names.length > 0 ? cuts : []) await cutAt(index);
+  for (const feature of features) {
+    if (leaks.has(feature.name)) continue;
+    for (const index of await suspectSteps(connection, settings, built, feature)) await cutAt(index);
   }
   return [...leaks].map(([name, time]) => ({
     session: null,

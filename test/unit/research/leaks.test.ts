@@ -71,6 +71,25 @@ describe("the truncation test", () => {
     expect(panel.problems.map(({ message }) => message.split(" ")[0]).sort()).toEqual(["peers", "rest"]);
   });
 
+  it("catches leaks that show on one day only, and passes windows that could look ahead and do not", async () => {
+    const gap = SLOTS[41].session;
+    const leaks = {
+      backward: "first_value(close ignore nulls) over (w rows between current row and unbounded following)",
+      interpolated: "fill(close) over w",
+      imputed: "coalesce(close, avg(close) over (partition by symbol))",
+      patched: "coalesce(close, lead(close) over w) / avg(close) over (w rows 4 preceding)",
+      once: "if(session = date '2025-03-13', lead(close) over w, 0)",
+    };
+    const honest = {
+      listed: "session - min(session) over (partition by symbol)",
+      trained: "if(month(session) > 3, avg(close) filter (month(session) = 3) over (partition by symbol), null)",
+      unfit: "count(symbol) over (partition by symbol, session + 0) + 1",
+    };
+    const bars = BARS.filter(({ symbol, session }) => symbol !== "B" || session !== gap);
+    const { panel } = await market({ bars, panel: { features: sqlFeatures({ ...leaks, ...honest }) } }).run();
+    expect(panel.problems.map(({ message }) => message.split(" ")[0]).sort()).toEqual(Object.keys(leaks).sort());
+  });
+
   const fundamentals = ["A,2025-03-31,2025-05-06,eps,1,Q1", "B,2024-12-31,2025-02-06,eps,3,Q4"];
   const upstream = (query, keys) => ({
     others: { copy: { kind: "sql", query: "from fundamentals;" }, joined: { kind: "sql", query } },
