@@ -1,6 +1,6 @@
 /** A user's SQL feature: checked, measured for how far its windows look, and made to give the same bits every time. */
 
-import type { ColumnSpec } from "../../kinds/table.ts";
+import type { ColumnSpec, Table } from "../../kinds/table.ts";
 import { literal } from "../../query/duckdb.ts";
 import { DAY } from "../../time/day.ts";
 import { ask } from "../sql/ask.ts";
@@ -25,6 +25,7 @@ interface Order {
 
 interface Window extends Syntax {
   function_name: string;
+  qualified_name: unknown;
   partitions: Syntax[];
   orders: Order[];
   arg_orders: Order[];
@@ -73,7 +74,8 @@ export function inspectExpression(text: string, columns: ColumnSpec[], interval:
   }
   // With a column beside it, an aggregate that lacks its window is an error.
   const probe = `select symbol, ${toSql(select_list[0])} as feature from (from "a panel's bars")`;
-  const described = describeQuery(probe, { "a panel's bars": { columns, unit: "all" } }, (message) =>
+  const tables: Record<string, Table> = { "a panel's bars": { columns, unit: "all" } };
+  const described = describeQuery(probe, tables, (message) =>
     refuse(
       /GROUP BY/.test(message)
         ? "aggregates without a window. Add one, as in avg(close) over (w rows 19 preceding)."
@@ -85,12 +87,13 @@ export function inspectExpression(text: string, columns: ColumnSpec[], interval:
   const expression = select_list[0];
   const blind = structuredClone(expression);
   const twins = descendants(blind).filter((node): node is Window => node.class === "WINDOW");
-  const reaches = windows.map((window) => settle(window, interval, toSql));
+  const context: Context = { interval, toSql, typeOf: (node) => typeOf(toSql(node), tables) };
+  const reaches = windows.map((window) => settle(window, context));
   const suspects = twins.filter((window, i) => reaches[i]!.ahead > 0 || holdsRestOfSession(window, interval));
   const nothing = syntaxOf("select null").statements[0].node.select_list[0];
   for (const window of twins) {
     if (suspects.includes(window)) replace(window, window.arguments[0]?.expression ?? nothing);
-    else settle(window, interval, toSql);
+    else settle(window, context);
   }
   return {
     sql: toSql(expression),
@@ -101,6 +104,17 @@ export function inspectExpression(text: string, columns: ColumnSpec[], interval:
     back: Math.max(0, ...reaches.map(({ back }) => back)),
     ahead: Math.max(0, ...reaches.map(({ ahead }) => ahead)),
   };
+}
+
+/** Undefined for a type that no column can have, such as an interval. */
+function typeOf(value: string, tables: Record<string, Table>): ColumnSpec["type"] | undefined {
+  try {
+    return describeQuery(`select ${value} as value from "a panel's bars"`, tables, (message) => {
+      throw new Error(message);
+    })[0]!.type;
+  } catch {
+    return undefined;
+  }
 }
 
 function answerTo(sql: string): string {
@@ -140,10 +154,17 @@ const SECURITIES = ["security_id", "symbol"];
 const BY_PEERS = /^WINDOW_(RANK|RANK_DENSE|PERCENT_RANK|CUME_DIST)$/;
 const BY_POSITION = /^WINDOW_(ROW_NUMBER|NTILE|LAG|LEAD|FILL)$/;
 
+interface Context {
+  interval: number;
+  toSql(node: Syntax): string;
+  typeOf(node: Syntax): ColumnSpec["type"] | undefined;
+}
+
 type Reach = Pick<Expression, "back" | "ahead">;
 
 /** Tells how far a window looks, and rewrites it so that it keeps to one security and meets its rows in one order. */
-function settle(window: Window, interval: number, toSql: (node: Syntax) => string): Reach {
+function settle(window: Window, context: Context): Reach {
+  const { interval, toSql } = context;
   const keys = window.partitions.map((node) => nameOf(node) ?? "");
   const sortedBy = nameOf(window.orders[0]?.expression) ?? "";
   const bySecurity = keys.some((key) => SECURITIES.includes(key));
@@ -164,7 +185,7 @@ function settle(window: Window, interval: number, toSql: (node: Syntax) => strin
     }
   }
   if (keys.includes("symbol")) window.partitions.push(column("security_id"));
-  fixOrder(window, oneRowATime);
+  fixOrder(window, oneRowATime, context);
   return reach;
 }
 
@@ -217,7 +238,7 @@ const OF_A_LIST = /^(sum|avg|mean|product|stddev(_samp|_pop)?|var_samp|var_pop|v
  * Floats added in another order give another last digit, and ties would fall as the threads do. `distinct` says that
  * no two rows of a partition tie.
  */
-function fixOrder(window: Window, distinct: boolean): void {
+function fixOrder(window: Window, distinct: boolean, context: Context): void {
   const { type = "", orders, start, end } = window;
   const name = window.function_name.toLowerCase();
   if (BY_PEERS.test(type) || type === "WINDOW_FILL") return;
@@ -232,6 +253,12 @@ function fixOrder(window: Window, distinct: boolean): void {
   if (ordered && !distinct) orders.push(...total);
   if (aggregate ? ANY_ORDER.test(name) : ordered && window.arg_orders.length === 0) return;
 
+  if (/^(sum|avg|mean)$/.test(name) && start === "UNBOUNDED_PRECEDING" && !whole && !window.distinct) {
+    const value = window.arguments[0]!.expression;
+    const added = context.typeOf(value);
+    if (added === "double") replace(window, exactly(window, context.toSql(value), name !== "sum"));
+    if (added === "double" || added === "integer" || added === "boolean") return;
+  }
   if (aggregate && OF_A_LIST.test(name) && (!whole || window.distinct)) {
     // Left to itself, DuckDB adds up a moving window from partial sums that depend on where its rows happen to lie.
     const list = { ...window, function_name: "list", qualified_name: { path: ["list"] }, arg_orders: [] };
@@ -243,4 +270,27 @@ function fixOrder(window: Window, distinct: boolean): void {
     // The last key changes no order. It keeps DuckDB from dropping the others as those of the window itself.
     window.arg_orders.push(...orders, ...total, ascending("_spell"));
   }
+}
+
+/** The bits of one digit. A 128-bit sum has room for 2^31 of them. */
+const DIGIT = 96;
+
+/**
+ * A running sum or mean of floats, added as four whole digits from 2^-192 to 2^192. Whole numbers give the same bits
+ * in any order, so DuckDB may take its quick way, where a list of each row's past would take the square of the time.
+ */
+function exactly(window: Window, value: string, mean: boolean): Syntax {
+  const x = `(${value})::double`;
+  const unit = (place: number): string => `'${2 ** (DIGIT * place)}'::double`;
+  const digits = [-2, -1, 0, 1].map(
+    (place) => `sum(try_cast(trunc(${x} % ${unit(place + 1)} / ${unit(place)}) as hugeint)) over () * ${unit(place)}`,
+  );
+  const total = `${digits.join(" + ")} + max(if(abs(${x}) >= ${unit(2)}, 'nan'::double, 0)) over ()`;
+  const sql = mean ? `(${total}) / count(${x}) over ()` : total;
+  const result = syntaxOf(`select ${sql}`).statements[0].node.select_list[0];
+  for (const node of descendants(result).filter((node): node is Window => node.class === "WINDOW")) {
+    const { function_name, qualified_name, arguments: own } = node;
+    Object.assign(node, window, { function_name, qualified_name, arguments: own, arg_orders: [] });
+  }
+  return result;
 }

@@ -156,6 +156,29 @@ describe("honest features", () => {
     });
   });
 
+  it("add up running sums of any size and sign, with gaps, among many symbols", async () => {
+    const slots = SLOTS.slice(0, 40);
+    const others = Array.from({ length: 40 }, (_, i) => walk(`S${i}`, slots)).flat();
+    const a = walk("A", slots);
+    const features = sqlFeatures({
+      tiny: "1e30 * avg((close - open) / 1e30) over w",
+      huge: "sum((close - open) * 1e30) over (w rows between unbounded preceding and 1 preceding) / 1e30",
+      rising: "avg(close) filter (close > open) over w",
+      ups: "sum((close > open)::integer) over w // 2",
+      broken: `sum(if(session = date '${slots[9].session}', 'inf'::double, close)) over w`,
+    });
+    const rows = of(await market({ bars: [...a.toSpliced(5, 1), ...others], panel: { features } }).build(), "A");
+    const upTo = (i) => a.filter((_, k) => k <= i && k !== 5);
+    const moves = (i) => upTo(i).map(({ open, close }) => close - open);
+    const ups = (i) => upTo(i).flatMap(({ open, close }) => (close > open ? [close] : []));
+    const total = (values) => (values.length > 0 ? values.reduce((sum, value) => sum + value) : undefined);
+    expectColumn(rows, "tiny", (i) => mean(moves(i)));
+    expectColumn(rows, "huge", (i) => total(moves(i - 1)));
+    expectColumn(rows, "rising", (i) => total(ups(i)) / ups(i).length);
+    expectColumn(rows, "ups", (i) => Math.floor(ups(i).length / 2));
+    expectColumn(rows, "broken", (i) => (i < 9 ? total(upTo(i).map(({ close }) => close)) : undefined));
+  });
+
   it("have the same bytes however the nights fall, on any number of threads, and never change afterwards", async () => {
     const { expanding, ...features } = panel.features;
     const gaps = fc.array(fc.tuple(fc.nat(SLOTS.length), fc.constantFrom(1, 3, 25)), { maxLength: 3 });
