@@ -22,7 +22,7 @@ const outlets = [lake, index];
 
 export const ACCESS = {
   // It reads crudo/ and historial/ to find a new basis, and to see what new settings would change.
-  plan: { manifest: "append", get: [docs, work, raw, history, ...outlets], put: [docs, RUNS_PREFIX], sources: "list" },
+  plan: { manifest: "append", get: [docs, work, raw, history], put: [docs, RUNS_PREFIX], sources: "list" },
   fetch: { manifest: "append", get: [docs, RUNS_PREFIX], put: [raw, RUNS_PREFIX], sources: "read" },
   validate: { manifest: "append", get: [docs, raw, RUNS_PREFIX], put: [docs, work, quarantine] },
   write: {
@@ -37,7 +37,7 @@ export const ACCESS = {
     put: [docs, work, history, ...outlets],
     remove: outlets,
   },
-  judge: { manifest: "append", get: [docs, RUNS_PREFIX, raw, history, ...outlets], put: [docs, RUNS_PREFIX, reports] },
+  judge: { manifest: "append", get: [docs, RUNS_PREFIX, raw, history, lake], put: [docs, RUNS_PREFIX, reports] },
   trigger: { put: [ARRIVALS_PREFIX] },
 } satisfies Record<string, Access>;
 
