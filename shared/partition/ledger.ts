@@ -26,9 +26,11 @@ export interface Claim extends Slice {
   hash: number;
   /** A `GRADE`, by the rules that need no other slice. */
   grade: number;
-  /** What the rules that need neighbours see of it: the close of its middle bar, and its total volume. */
+  /** What the rules that need neighbours see of it: its last close, and its total volume. */
   level: number;
   volume: number;
+  /** Its first close, where the price jumps on the way to `level`. */
+  opening?: number;
   /** Its rows start at `start` of these, which may first have to be read. Not stored. */
   values: Rows | StoredRows | undefined;
   start: number;

@@ -7,6 +7,7 @@ export interface PackedLedger {
   symbols: string[];
   claims: Record<"symbol" | "session" | "topic" | "part" | "rows" | "grade" | "loaded", number[]> &
     Record<"hash" | "level" | "volume", string>;
+  openings?: [claim: number, opening: number][];
 }
 
 /** Takes a ledger's parts and claims one by one, so that nobody need hold them all. */
@@ -25,6 +26,7 @@ export class LedgerPacker {
   private readonly hashes: number[] = [];
   private readonly levels: number[] = [];
   private readonly volumes: number[] = [];
+  private readonly openings: [number, number][] = [];
 
   addPart(part: Part): void {
     this.parts.set(part, this.parts.size);
@@ -50,6 +52,7 @@ export class LedgerPacker {
       steps.rows.add(claim.rows);
       steps.grade.add(claim.grade);
       steps.loaded.add(isLoaded ? 1 : 0);
+      if (claim.opening !== undefined) this.openings.push([this.hashes.length, claim.opening]);
       this.hashes.push(claim.hash);
       this.levels.push(claim.level);
       this.volumes.push(claim.volume);
@@ -71,7 +74,12 @@ export class LedgerPacker {
       level: packFloats(Float32Array, this.levels),
       volume: packFloats(Float32Array, this.volumes),
     };
-    return { parts: [...this.parts.keys()], symbols: [...this.symbols.keys()], claims };
+    return {
+      parts: [...this.parts.keys()],
+      symbols: [...this.symbols.keys()],
+      claims,
+      ...(this.openings.length > 0 && { openings: this.openings }),
+    };
   }
 }
 
@@ -82,7 +90,7 @@ export function packLedger({ parts, claims, loaded }: Ledger): PackedLedger {
   return packer.finish();
 }
 
-export function unpackLedger({ parts, symbols, claims: packed }: PackedLedger): Ledger {
+export function unpackLedger({ parts, symbols, claims: packed, openings = [] }: PackedLedger): Ledger {
   const symbol = unpackSteps(packed.symbol);
   const session = unpackSteps(packed.session);
   const topic = unpackSteps(packed.topic);
@@ -111,5 +119,6 @@ export function unpackLedger({ parts, symbols, claims: packed }: PackedLedger): 
     ledger.claims.push(claim);
     if (loaded[i]) ledger.loaded.push(claim);
   }
+  for (const [i, opening] of openings) ledger.claims[i]!.opening = opening;
   return ledger;
 }

@@ -1,3 +1,5 @@
+import type { RuleSettings } from "./catalog.ts";
+
 /** A price that is ten times too high on a day when it fell 5% is still caught. */
 const ORDINARY_MOVE = 0.95;
 
@@ -21,4 +23,9 @@ export function rounded(value: number): number {
 export function timesOf(price: number, other: number): string {
   const ratio = Number((Math.max(price, other) / Math.min(price, other)).toPrecision(3));
   return price > other ? `${ratio} times` : `1/${ratio} of`;
+}
+
+/** From this factor on, some price rule has something to say. */
+export function smallestFactor(rules: RuleSettings): number {
+  return Math.min(rules["price-spike"].factor, rules["price-jump"].factor);
 }

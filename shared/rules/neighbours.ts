@@ -10,7 +10,7 @@ import { grouped } from "../text.ts";
 import { type Day, formatDay } from "../time/day.ts";
 import type { RuleSettings } from "./catalog.ts";
 import { GRADE, type Verdict, verdict } from "./finding.ts";
-import { farFrom, rounded, timesOf } from "./levels.ts";
+import { farFrom, rounded, smallestFactor, timesOf } from "./levels.ts";
 
 /** Four weeks hold 20 sessions. */
 export const DAYS_BEFORE = 28;
@@ -58,7 +58,7 @@ export function compareWithNeighbours(
   bySymbol: Map<string, Claim[]>,
   splitsOf: (symbol: string) => Split[],
 ): (claim: Claim) => Verdict[] {
-  const factor = Math.min(rules["price-spike"].factor, rules["price-jump"].factor);
+  const factor = smallestFactor(rules);
   const { ratio } = rules["low-volume"];
   let series: Claim[] = [];
   let at = 0;
@@ -71,7 +71,8 @@ export function compareWithNeighbours(
     for (; first > 0 && series[first - 1]!.session >= claim.session - DAYS_BEFORE; first--) {
       busiest = Math.max(busiest, series[first - 1]!.volume);
     }
-    const oddPrice = first < at && farFrom(claim.level, series[at - 1]!.level, factor) !== 0;
+    const oddPrice =
+      first < at && (claim.opening !== undefined || farFrom(claim.level, series[at - 1]!.level, factor) !== 0);
     if (!oddPrice && !(claim.volume < busiest * ratio)) return NONE;
 
     const next = series[at + 1];
@@ -94,7 +95,7 @@ function inSharesOf(claim: Claim, other: Claim, splits: Split[]): Claim {
   const sharesOn = (session: Day): number =>
     splits.reduce((shares, { day, ratio }) => (day <= session ? shares * ratio : shares), 1);
   const ratio = sharesOn(claim.session) / sharesOn(other.session);
-  return { ...other, level: other.level / ratio, volume: other.volume * ratio };
+  return { ...other, level: other.level / ratio, opening: openingOf(other) / ratio, volume: other.volume * ratio };
 }
 
 function positionOf(series: Claim[], session: number): number {
@@ -107,32 +108,40 @@ function positionOf(series: Claim[], session: number): number {
   return low;
 }
 
-function priceLevel(rules: RuleSettings, { level }: Claim, before: Claim[], next: Claim | undefined): Verdict[] {
+function openingOf({ opening, level }: Claim): number {
+  return opening ?? level;
+}
+
+function priceLevel(rules: RuleSettings, claim: Claim, before: Claim[], next: Claim | undefined): Verdict[] {
+  const { level, opening } = claim;
   const previous = before.at(-1)!;
-  const against = (other: Claim): string =>
-    `${timesOf(level, other.level)} that of ${formatDay(other.session)} (${rounded(other.level)})`;
-  const price = `the price, ${rounded(level)}, is ${against(previous)}`;
+  const against = (price: number, other: number, { session }: Claim): string =>
+    `${timesOf(price, other)} that of ${formatDay(session)} (${rounded(other)})`;
+  const describe = (price: number): string =>
+    `the price, ${rounded(price)}, is ${against(price, previous.level, previous)}`;
   const { factor } = rules["price-spike"];
-  const side = farFrom(level, previous.level, factor);
-  if (side !== 0 && next && farFrom(level, next.level, factor) === side) {
-    return verdict(rules, "price-spike", `${price} and ${against(next)}`);
-  }
+  // A price is a spike when it is off what comes before it and what comes after, the same way.
+  const spike = (price: number, after: number, where: Claim): Verdict[] | undefined => {
+    const side = farFrom(price, previous.level, factor);
+    if (side === 0 || farFrom(price, after, factor) !== side) return undefined;
+    return verdict(rules, "price-spike", `${describe(price)} and ${against(price, after, where)}`);
+  };
+  const spiked =
+    (opening === undefined ? undefined : spike(opening, level, claim)) ?? (next && spike(level, openingOf(next), next));
+  if (spiked) return spiked;
+
   // The way back from a spike is not another one.
-  const earlier = before.slice(-6, -1).map((claim) => claim.level);
+  const earlier = before.slice(-6, -1).map((other) => other.level);
   const usual = earlier.length > 0 ? median(earlier) : previous.level;
-  const jump = rules["price-jump"].factor;
-  if (
-    farFrom(level, usual, Math.min(factor, jump)) === 0 &&
-    farFrom(previous.level, usual, Math.min(factor, jump)) !== 0
-  )
-    return NONE;
-  if (side !== 0 && !next) {
+  const isUsual = (price: number): boolean => farFrom(price, usual, smallestFactor(rules)) === 0;
+  if (isUsual(level) && !isUsual(previous.level)) return NONE;
+  if (!next && farFrom(level, previous.level, factor) !== 0) {
     const remedy = "It loads once the next session confirms the level. Run barlake accept if you know it is right.";
-    return verdict(rules, "price-spike", `${price}, and no later session confirms it yet`, remedy);
+    return verdict(rules, "price-spike", `${describe(level)}, and no later session confirms it yet`, remedy);
   }
-  return farFrom(level, previous.level, jump) === 0
-    ? NONE
-    : verdict(rules, "price-jump", `${price}, and the jump lasts`);
+  // A jump within the session was reported with its rows.
+  const jumps = opening === undefined && farFrom(level, previous.level, rules["price-jump"].factor) !== 0;
+  return jumps ? verdict(rules, "price-jump", `${describe(level)}, and the jump lasts`) : NONE;
 }
 
 function lowVolume(rules: RuleSettings, { volume }: Claim, before: Claim[]): Verdict[] {

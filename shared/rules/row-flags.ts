@@ -4,7 +4,7 @@ import type { Dataset } from "../config/settings.ts";
 import type { Bars } from "../kinds/bars/columns.ts";
 import { withinExtendedHours } from "../slices/place.ts";
 import { zone } from "../time/zone.ts";
-import { apartFrom } from "./levels.ts";
+import { apartFrom, smallestFactor } from "./levels.ts";
 
 /** What can be wrong with one row. Rows are flagged in one quick pass, and only flagged slices are put into words. */
 export const FLAG = {
@@ -42,7 +42,7 @@ export function flagRows(
   const { ts, open, high, low, close, volume } = bars;
   const { rules } = dataset.settings;
   const spread = rules["price-spike"].factor;
-  const jump = apartFrom(Math.min(rules["price-spike"].factor, rules["price-jump"].factor));
+  const jump = apartFrom(smallestFactor(rules));
   const gridded = dataset.interval > 0;
   let any = 0;
   let regular = 0;

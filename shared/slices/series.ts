@@ -10,6 +10,7 @@ import type { Part } from "../partition/ledger.ts";
 import { spanOf } from "../partition/partitioning.ts";
 import type { Rows } from "../partition/rows.ts";
 import { type Finding, GRADE, gradeOf } from "../rules/finding.ts";
+import { farFrom, smallestFactor } from "../rules/levels.ts";
 import { FLAG } from "../rules/row-flags.ts";
 import { judgeSlice, type SlicedFile } from "../rules/slice-rules.ts";
 import { type Day, NO_DAY } from "../time/day.ts";
@@ -57,6 +58,7 @@ export function judgeSeries(arrival: Arrival, decoded: Decoded, shape: Shape): J
   const file: SlicedFile = { dataset, knownAt: delivery.knownAt, decoded, bars, rows, flags };
   const words = dataset.columns.map((name) => asWords(values[name]!));
   const mayBeCut = cutSlices(dataset, decoded, placed);
+  const factor = smallestFactor(dataset.settings.rules);
   let loaded = 0;
   for (let from = 0, to = 0; from < rows.length; from = to) {
     const rank = placed.symbol[rows[from]!]!;
@@ -70,7 +72,7 @@ export function judgeSeries(arrival: Arrival, decoded: Decoded, shape: Shape): J
     const symbol = placed.symbols[rank]!;
     const hash = fingerprint(words, from, to);
     const grade = gradeOf(verdicts);
-    const level = Math.fround(bars.close[(from + to) >>> 1]!);
+    const level = Math.fround(bars.close[to - 1]!);
     claims.push({
       symbol,
       session,
@@ -84,6 +86,8 @@ export function judgeSeries(arrival: Arrival, decoded: Decoded, shape: Shape): J
       values,
       start: from,
     });
+    const opening = Math.fround(bars.close[from]!);
+    if (opening < Infinity && farFrom(opening, level, factor) !== 0) claims[claims.length - 1]!.opening = opening;
     for (const verdict of verdicts) part.findings.push({ session, symbol, file: delivery.name, ...verdict, hash });
     if (grade === GRADE.passed) loaded += to - from;
     else for (const row of rows.subarray(from, to)) refused[row] = 1;

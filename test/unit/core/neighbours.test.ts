@@ -141,3 +141,53 @@ test("verdicts and bytes are the same in a backfill, night by night, and in any 
   await fc.assert(property, { seed: 1, numRuns: 30 });
   expect([...fired].sort()).toEqual(["low-volume", "negative-volume", "price-jump", "price-spike", "thin-session"]);
 });
+
+test.each([
+  [
+    "ends far off, and the next returns",
+    [
+      [1, 1],
+      [1, 100],
+      [1, 1],
+    ],
+    ["1 price-jump", "1 price-spike"],
+    2,
+  ],
+  [
+    "starts far off, and returns",
+    [
+      [1, 1],
+      [100, 1],
+      [1, 1],
+    ],
+    ["1 price-jump", "1 price-spike"],
+    2,
+  ],
+  [
+    "ends far off, and is the newest",
+    [
+      [1, 1],
+      [1, 100],
+    ],
+    ["1 price-jump", "1 price-spike"],
+    1,
+  ],
+  [
+    "ends far off, and the next confirms it",
+    [
+      [1, 1],
+      [1, 100],
+      [100, 100],
+    ],
+    ["1 price-jump"],
+    3,
+  ],
+])("an intraday session that %s", async (_, days, expected, loaded) => {
+  const lake = memoryLakeOf(intradayDataset({ start: DATES[0], end: DATES[days.length - 1] }));
+  for (const [i, prices] of days.entries()) {
+    const [early, late] = prices.map((price) => intraday("AAA", DATES[i], { price }));
+    lake.write(`AAA_${DATES[i]}.csv`, csv([...early.slice(0, 60), ...late.slice(60)]));
+  }
+  const outcome = await lake.load();
+  expect([verdicts(outcome), outcome.loaded]).toEqual([expected, loaded]);
+});
