@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { DuckDBInstance } from "@duckdb/node-api";
 import { expect, it } from "vitest";
 import { ROOT, spawnBarlake } from "../support/cli.ts";
 import { codeBlocks } from "../support/docs.ts";
@@ -35,6 +36,14 @@ it("the research example goes from trades to a panel that other programs read", 
   const [pandas] = codeBlocks("loading.md", "python");
   const others = "print(len(panel), len(pd.read_feather('panel.arrow')), len(pd.read_csv('panel.csv')))";
   expect(execFileSync(python(), ["-c", `${pandas}\n${others}`], { cwd, encoding: "utf8" })).toBe("1464 1464 1464\n");
+
+  const [line] = codeBlocks("loading.md", "sql");
+  const duckdb = await DuckDBInstance.create(":memory:", {
+    file_search_path: cwd,
+    autoinstall_known_extensions: "false",
+  });
+  expect((await (await duckdb.connect()).runAndReadAll(line)).currentRowCount).toBe(1464);
+  duckdb.closeSync();
 
   const [, leak] = /```yaml\n(.*?)```/s.exec(example("README.md"));
   fs.writeFileSync(join(cwd, "barlake.yaml"), example("barlake.yaml").replace("    labels:", `${leak}    labels:`));
