@@ -40,6 +40,8 @@ export interface SessionStatus {
 
 export interface Assessment {
   sessions: SessionStatus[];
+  /** For reference data, which is not expected in every session: the state of each date that has any. */
+  dates: SessionState[];
   /** The problems that stand within the span, or belong to no session. */
   findings: Finding[];
   /** The latest session with rows, whatever the span. */
@@ -53,12 +55,9 @@ export interface Assessment {
 export function assess(dataset: Dataset, state: State, span: Span, now: number, run?: string): Assessment {
   const isDue = (session: Session | undefined): boolean =>
     !session || dueAt(dataset.calendar, session, dataset.settings.due) <= now;
+  const inSpan = (day: Day): boolean => day === NO_DAY || (day >= span.from && day <= span.to);
   const stands = ({ session, rule }: Finding): boolean =>
-    session === null ||
-    session === NO_DAY ||
-    (session >= span.from &&
-      session <= span.to &&
-      (!ruleOf(rule).onceDue || isDue(sessionOn(dataset.calendar, session))));
+    session === null || (inSpan(session) && (!ruleOf(rule).onceDue || isDue(sessionOn(dataset.calendar, session))));
   const summaries = state.partitions.map(({ summary }) => summary);
   const expectation = expectationOf(dataset, state);
   const findings = [
@@ -91,14 +90,24 @@ export function assess(dataset: Dataset, state: State, span: Span, now: number, 
     return assessSession(dataset, expectation, session, facts, isDue, run);
   });
   expectWholeMarket(dataset, sessions);
+  const dated = dataset.kind.series
+    ? []
+    : [...new Set([...held.keys(), ...errors.keys()])].filter((day) => day !== null && inSpan(day));
   return {
     sessions,
+    dates: dated.map((day) =>
+      errors.has(day) ? "quarantined" : wasChanged(held.get(day!), run) ? "loaded" : "unchanged",
+    ),
     findings,
     watermark: [...held.values()].findLast(({ day, rows }) => rows > 0 && day !== NO_DAY)?.day,
-    rows: sum(held.values(), ({ day, rows }) => (day === NO_DAY || (day >= span.from && day <= span.to) ? rows : 0)),
+    rows: sum(held.values(), ({ day, rows }) => (inSpan(day) ? rows : 0)),
     // What is left in `errors` is on a closed day, in the future or of no session.
     attention: errors.size > 0 || sessions.some(({ attention }) => attention),
   };
+}
+
+function wasChanged(summary: SessionSummary | undefined, run: string | undefined): boolean {
+  return run === undefined ? (summary?.rows ?? 0) > 0 : summary?.changedBy === run;
 }
 
 /** What the manifest says of one session. */
@@ -129,7 +138,7 @@ function assessSession(
   const empty = rows === 0 && refusals.length === 0 && excuses.length === 0 && expectation.alive(day);
 
   const lacks = empty || missing.length > 0 || errors.length > refusals.length;
-  const changed = run === undefined ? rows > 0 : summary?.changedBy === run;
+  const changed = wasChanged(summary, run);
   const late = lacks && isDue(session);
   const state =
     refusals.length > 0 ? "quarantined" : late ? "unpublished" : lacks ? "pending" : changed ? "loaded" : "unchanged";

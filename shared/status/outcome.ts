@@ -30,9 +30,10 @@ export interface Outcome extends Record<SessionState, number> {
   attention: boolean;
 }
 
-export function toOutcome({ sessions, rows, findings, watermark, attention }: Assessment): Outcome {
+export function toOutcome({ sessions, dates, rows, findings, watermark, attention }: Assessment): Outcome {
   const counts = { loaded: 0, unchanged: 0, quarantined: 0, unpublished: 0, pending: 0 };
   for (const { state } of sessions) counts[state]++;
+  for (const state of dates) counts[state]++;
   return {
     ...counts,
     watermark: watermark === undefined ? null : formatDay(watermark),

@@ -39,6 +39,13 @@ test("reads a ratio, reverse and fractional, and a constant type", async () => {
   ]);
 });
 
+test("a run counts the dates that have actions", async () => {
+  const { lake, loaded } = await load({ AAA_1: PRICE_FILE });
+  expect(loaded).toBe(2);
+  lake.write("BBB_1", "date,type,value\n2025-03-04,split,2\n2025-04-01,split,-2\n");
+  expect((await lake.run()).actions).toMatchObject({ loaded: 1, unchanged: 1, quarantined: 1, unpublished: 0 });
+});
+
 test("naming one column of a price file leaves the other out", async () => {
   expect((await load({ AAA_1: PRICE_FILE }, { columns: { split: "Stock Splits" } })).rows).toEqual([
     "AAA 2025-03-05 split 2",
