@@ -48,6 +48,7 @@ export const researchHelper: Kind<HelperSettings> = {
   },
 
   clock: ({ today }, _, now) => today && todayAt(today, now),
+  undated: ({ actions }) => (actions ?? []).flatMap(({ files }) => files ?? []),
 
   // An audit runs users' queries again, as their own datasets did.
   oneThread: true,
