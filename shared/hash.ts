@@ -1,13 +1,19 @@
 import { hash } from "node:crypto";
 
-export function sha256(data: Uint8Array | string): string {
-  return hash("sha256", data);
+/** One step hands bytes to the next, which checks them. Bytes are never changed once hashed, so once is enough. */
+function hasher(algorithm: string): (data: Uint8Array | string) => string {
+  const known = new WeakMap<Uint8Array, string>();
+  return (data) => {
+    if (typeof data === "string" || data.length < 65_536) return hash(algorithm, data);
+    if (!known.has(data)) known.set(data, hash(algorithm, data));
+    return known.get(data)!;
+  };
 }
 
+export const sha256 = hasher("sha256");
+
 /** What S3 calls the ETag of a single-part object. */
-export function md5(data: Uint8Array | string): string {
-  return hash("md5", data);
-}
+export const md5 = hasher("md5");
 
 /** JSON with sorted keys, so that equal values give equal text. */
 export function canonicalJson(value: unknown): string {

@@ -14,8 +14,8 @@ const INLINE_CHARACTERS = 4000;
 export const READS_IN_FLIGHT = 16;
 
 /** The caller must put `objects` before it appends the entry. */
-export function toDoc<T>(value: T, objects: StoredObject[]): Doc<T> {
-  const json = JSON.stringify(value);
+export function toDoc<T>(value: T, objects: StoredObject[], toJson: (value: T) => string = JSON.stringify): Doc<T> {
+  const json = toJson(value);
   if (json.length <= INLINE_CHARACTERS) return { value };
   const bytes = Buffer.from(json);
   const hash = sha256(bytes);
@@ -31,7 +31,13 @@ export async function readDoc<T>(store: Store, doc: Doc<T>): Promise<T> {
       `${docKey(doc.sha256)} is missing or damaged. It is part of the manifest: restore it from a backup.`,
     );
   }
-  return JSON.parse(new TextDecoder().decode(bytes));
+  return parseJson(bytes);
+}
+
+const utf8 = new TextDecoder();
+
+export function parseJson<T>(bytes: Uint8Array): T {
+  return JSON.parse(utf8.decode(bytes));
 }
 
 export async function readDocs<T>(store: Store, docs: Doc<T>[]): Promise<T[]> {

@@ -90,6 +90,12 @@ export function packLedger({ parts, claims, loaded }: Ledger): PackedLedger {
   return packer.finish();
 }
 
+/** Base64 needs no escapes, and JSON.stringify would spend most of its time looking for them. */
+export function ledgerJson({ claims: { hash, level, volume, ...steps }, ...rest }: PackedLedger): string {
+  const floats = `"hash":"${hash}","level":"${level}","volume":"${volume}"`;
+  return `${JSON.stringify({ ...rest, claims: steps }).slice(0, -2)},${floats}}}`;
+}
+
 export function unpackLedger({ parts, symbols, claims: packed, openings = [] }: PackedLedger): Ledger {
   const symbol = unpackSteps(packed.symbol);
   const session = unpackSteps(packed.session);

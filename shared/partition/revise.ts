@@ -17,7 +17,7 @@ import { type Choice, type Compare, choose, valueKey } from "./choose.ts";
 import { checkRows, checkSteps } from "./contract.ts";
 import { encodeFile } from "./file.ts";
 import { forEachChange, type Ledger } from "./ledger.ts";
-import { packLedger } from "./packed-ledger.ts";
+import { ledgerJson, packLedger } from "./packed-ledger.ts";
 import { spanOf } from "./partitioning.ts";
 import { gatherRows, type Replay } from "./replay.ts";
 import type { Rulings } from "./rulings.ts";
@@ -103,7 +103,9 @@ export async function revise(
     revision: head && head.body.file?.sha256 === file?.sha256 ? head.body.revision : (head?.seq ?? 0) + 1,
     settings: dataset.recorded,
     inputs,
-    ledger: sameLedger ? head.body.ledger : toDoc(packLedger({ ...ledger, loaded: choice.loaded }), objects),
+    ledger: sameLedger
+      ? head.body.ledger
+      : toDoc(packLedger({ ...ledger, loaded: choice.loaded }), objects, ledgerJson),
     summary: toDoc(summary, objects),
     ...(shifts.length > 0 && { shifts: toDoc(shifts, objects) }),
     steps: choice.steps,

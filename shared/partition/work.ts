@@ -4,12 +4,13 @@ import { randomUUID } from "node:crypto";
 import { crc32 } from "node:zlib";
 import { sum } from "../collections.ts";
 import type { Dataset } from "../config/settings.ts";
+import { parseJson } from "../manifest/doc.ts";
 import type { Indexed, WorkRange } from "../manifest/logs.ts";
 import type { Piece } from "../slices/judged.ts";
 import { workKey } from "../storage/keys.ts";
 import type { Store } from "../storage/ports.ts";
 import { type Ledger, locate } from "./ledger.ts";
-import { LedgerPacker, unpackLedger } from "./packed-ledger.ts";
+import { LedgerPacker, ledgerJson, unpackLedger } from "./packed-ledger.ts";
 import { addStretch, copyStretches, rowsIn, type Stretch } from "./rows.ts";
 
 type Ranges = Pick<Indexed, "claims" | "rows">;
@@ -36,42 +37,47 @@ export class Pending {
 export async function putWork(store: Store, { name, columns }: Dataset, pending: Pending[]): Promise<Ranges[]> {
   const key = workKey(name, randomUUID());
   const width = columns.length * 8;
-  const texts = pending.map(({ packer }) => JSON.stringify(packer.finish()));
-  const rowBytes = sum(pending, ({ rows }) => rows * width);
-  const bytes = Buffer.allocUnsafeSlow(rowBytes + sum(texts, (text) => Buffer.byteLength(text)));
+  const texts = pending.map(({ packer }) => ledgerJson(packer.finish()));
+  const padded = (text: string): number => Math.ceil(Buffer.byteLength(text) / 8) * 8;
+  const bytes = Buffer.allocUnsafeSlow(sum(pending, ({ rows }) => rows * width) + sum(texts, padded));
   const range = (offset: number, length: number): WorkRange => {
     return { key, offset, length, crc: crc32(bytes.subarray(offset, offset + length)) };
   };
 
-  let [rowsAt, claimsAt] = [0, rowBytes];
+  let at = 0;
   const ranges = pending.map(({ stretches, rows }, i) => {
-    copyStretches(stretches, rowsIn(columns, bytes.buffer, rowsAt, rows));
-    const placed = {
-      rows: range(rowsAt, rows * width),
-      claims: range(claimsAt, bytes.write(texts[i]!, claimsAt)),
-    };
-    rowsAt += placed.rows.length;
-    claimsAt += placed.claims.length;
+    copyStretches(stretches, rowsIn(columns, bytes.buffer, at, rows));
+    const [claimsAt, length] = [at + rows * width, padded(texts[i]!)];
+    bytes.fill(" ", claimsAt + bytes.write(texts[i]!, claimsAt), claimsAt + length);
+    const placed = { rows: range(at, rows * width), claims: range(claimsAt, length) };
+    at = claimsAt + length;
     return placed;
   });
   await store.put([{ key, bytes }]);
   return ranges;
 }
 
-/** The claims are read now; their rows only if some are loaded. */
+/** Rows of up to this size come in one read with the claims that follow them. */
+const SMALL = 65_536;
+
+/** The claims are read now; many rows only if some are loaded. */
 export async function getWork(store: Store, { claims, rows }: Ranges): Promise<Ledger | undefined> {
-  const text = await read(store, claims);
+  const both =
+    rows.length <= SMALL
+      ? await store.get(rows.key, { offset: rows.offset, length: rows.length + claims.length })
+      : undefined;
+  const read = async ({ key, offset, length, crc }: WorkRange): Promise<Uint8Array | undefined> => {
+    const at = offset - rows.offset;
+    const bytes = both?.subarray(at, at + length) ?? (await store.get(key, { offset, length }));
+    return bytes?.length === length && crc32(bytes) === crc ? bytes : undefined;
+  };
+  const text = await read(claims);
   if (!text) return undefined;
-  const ledger = unpackLedger(JSON.parse(new TextDecoder().decode(text)));
+  const ledger = unpackLedger(parseJson(text));
   locate(ledger.claims, async (columns) => {
-    const found = await read(store, rows);
+    const found = await read(rows);
     const bytes = found && found.byteOffset % 8 !== 0 ? new Uint8Array(found) : found;
     return bytes && rowsIn(columns, bytes.buffer, bytes.byteOffset, bytes.length / (columns.length * 8));
   });
   return ledger;
-}
-
-async function read(store: Store, { key, offset, length, crc }: WorkRange): Promise<Uint8Array | undefined> {
-  const bytes = await store.get(key, { offset, length });
-  return bytes?.length === length && crc32(bytes) === crc ? bytes : undefined;
 }

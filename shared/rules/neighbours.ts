@@ -62,17 +62,22 @@ export function compareWithNeighbours(
   const { ratio } = rules["low-volume"];
   let series: Claim[] = [];
   let at = 0;
+  // Claims mostly come in their series' order, so a bound on the volumes before each can be carried along.
+  let busiest = 0;
   return (claim) => {
-    if (series[0]?.symbol !== claim.symbol) series = bySymbol.get(claim.symbol)!;
-    // Claims mostly come in the series' own order.
-    at = series[at + 1]?.session === claim.session ? at + 1 : positionOf(series, claim.session);
+    const follows = series[at + 1] === claim;
+    if (!follows) series = bySymbol.get(claim.symbol)!;
+    at = follows ? at + 1 : positionOf(series, claim.session);
+    const previous = at > 0 && series[at - 1]!.session >= claim.session - DAYS_BEFORE ? series[at - 1] : undefined;
+    busiest = follows ? Math.max(busiest, previous?.volume ?? 0) : Infinity;
+    if (!previous) return NONE;
+    const oddPrice = claim.opening !== undefined || farFrom(claim.level, previous.level, factor) !== 0;
+    if (!oddPrice && !(claim.volume < busiest * ratio)) return NONE;
+
     let first = at;
-    let busiest = 0;
-    for (; first > 0 && series[first - 1]!.session >= claim.session - DAYS_BEFORE; first--) {
-      busiest = Math.max(busiest, series[first - 1]!.volume);
+    for (busiest = 0; first > 0 && series[first - 1]!.session >= claim.session - DAYS_BEFORE; first--) {
+      if (series[first - 1]!.volume > busiest) busiest = series[first - 1]!.volume;
     }
-    const oddPrice =
-      first < at && (claim.opening !== undefined || farFrom(claim.level, series[at - 1]!.level, factor) !== 0);
     if (!oddPrice && !(claim.volume < busiest * ratio)) return NONE;
 
     const next = series[at + 1];

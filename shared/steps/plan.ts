@@ -89,7 +89,7 @@ export async function planNames(ports: Ports, job: Job, sight: Sight): Promise<s
 }
 
 /** A daily row has a claim of its own, which takes more memory than the row. */
-const DAILY_WEIGHT = 3;
+const DAILY_WEIGHT = 4;
 
 /**
  * Batches of the partitions that are stale, or whose published file is not their last revision.
