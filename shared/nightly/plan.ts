@@ -6,6 +6,7 @@
 import { openJob } from "../manifest/settings.ts";
 import { ALL_TIME } from "../partition/partitioning.ts";
 import { outcomeOf } from "../status/outcome.ts";
+import { readState } from "../status/state.ts";
 import { spanOfWindow } from "../status/window.ts";
 import { MOST_ROUNDS } from "../steps/ingest.ts";
 import { planNames, planPartitions, type Sight } from "../steps/plan.ts";
@@ -18,7 +19,7 @@ import { attempt, collectFailures } from "./failures.ts";
 import type { RunState } from "./messages.ts";
 import { agendaNote, arrivalsNote, readNote, type Task } from "./notes.ts";
 import { mapOver, type Run } from "./run.ts";
-import { isLate, nightlySight, recentSpan } from "./window.ts";
+import { isLate, nightlySight } from "./window.ts";
 
 export async function planFirst(ports: Ports, deployed: Deployed, input: unknown): Promise<RunState> {
   const state = newState();
@@ -107,5 +108,5 @@ async function sightOf({ ports, agenda, state }: Run, task: Task): Promise<Sight
   // An API takes a span with an end as an order to ask for all of it again, whatever its `refresh`.
   const dataset = await openJob(ports, task);
   if (agenda.trigger !== "nightly" || !dataset.kind.series) return { span: ALL_TIME };
-  return nightlySight(recentSpan(dataset, agenda.time), (await outcomeOf(ports, dataset, span)).gaps);
+  return nightlySight(dataset, await readState(ports, dataset.name), agenda.time);
 }

@@ -3,7 +3,10 @@
 import { dueAt } from "../calendar/due.ts";
 import type { Dataset } from "../config/settings.ts";
 import { ALL_TIME, type Span } from "../partition/partitioning.ts";
-import type { Gap } from "../status/outcome.ts";
+import { assess } from "../status/assess.ts";
+import { expectationOf } from "../status/expected.ts";
+import { type Gap, toOutcome } from "../status/outcome.ts";
+import type { State } from "../status/state.ts";
 import { sessionsIn } from "../status/window.ts";
 import type { Sight } from "../steps/plan.ts";
 import { type Day, HOUR, parseDay } from "../time/day.ts";
@@ -23,7 +26,11 @@ export function recentSpan(dataset: Dataset, time: number): Span {
 }
 
 /** The recent days, closed ones included, and every older gap. */
-export function nightlySight(recent: Span, gaps: Gap[]): Sight {
+export function nightlySight(dataset: Dataset, state: State, time: number): Sight {
+  // A listed symbol has no gaps before its first bar, so nothing else would lead to the history of a new one.
+  if (expectationOf(dataset, state).unseen.length > 0) return { span: ALL_TIME };
+  const recent = recentSpan(dataset, time);
+  const { gaps } = toOutcome(assess(dataset, state, { from: -Infinity, to: recent.to }, time));
   const old = gaps.map(({ session }) => parseDay(session)).filter((day) => day < recent.from);
   if (old.length > MOST_SINGLE_DAYS) return { span: ALL_TIME };
   const days: Day[] = Array.from({ length: recent.to - recent.from + 1 }, (_, i) => recent.from + i);

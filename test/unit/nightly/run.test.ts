@@ -35,6 +35,19 @@ describe("the window", () => {
     expect(itemsOf(lake, "read")).toEqual([`NOVA_${days.at(-21)}.csv`]);
   });
 
+  test.each([
+    ["was listed from the start", ["NOVA", "LATE"]],
+    ["has just been listed", ["NOVA"]],
+  ])("holds the whole history of a symbol that has no bars yet and %s", async (_, symbols) => {
+    const days = sessions("2025-05-01", "2025-07-11");
+    const lake = machine(novaConfig({ start: days[0], symbols }));
+    lake.send(filesOf(days));
+    await lake.run(night);
+    lake.deploy(novaConfig({ start: days[0], symbols: ["NOVA", "LATE"] }));
+    lake.send(days.map((day) => [`LATE_${day}.csv`, csv(intraday("LATE", day))]));
+    expect(counts((await lake.run(night)).datasets.nova)).toEqual([days.length, 0, 0, 0]);
+  });
+
   test("holds undated files", async () => {
     const lake = machine({ datasets: { eod: dailyDataset() } });
     lake.send([["AAA.csv", csv(daily("AAA", SESSIONS), LAYOUT.daily)]]);
