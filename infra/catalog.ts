@@ -26,6 +26,10 @@ const ATHENA_ACTIONS = [
   "StartQueryExecution",
   "StopQueryExecution",
 ].map((action) => `athena:${action}`);
+/** How the console and drivers find tables. Glue's permissions decide which they are shown. */
+const CATALOG_ACTIONS = ["GetDataCatalog", "GetDatabase", "GetTableMetadata", "ListDatabases", "ListTableMetadata"].map(
+  (action) => `athena:${action}`,
+);
 const GLUE_ACTIONS = ["Database", "Databases", "Table", "Tables", "Partition", "Partitions"].map(
   (what) => `glue:Get${what}`,
 );
@@ -98,6 +102,9 @@ export class Catalog extends Construct {
       ),
       allow(["s3:GetBucketLocation"], [storage.bucket.bucketArn]),
       allow(ATHENA_ACTIONS, [arn("athena", "workgroup", this.workGroupName)]),
+      allow(CATALOG_ACTIONS, [arn("athena", "datacatalog", "AwsDataCatalog")]),
+      // The console cannot offer the workgroup without these, and they take no resource.
+      allow(["athena:ListWorkGroups", "athena:ListDataCatalogs"], ["*"]),
       allow(GLUE_ACTIONS, [
         arn("glue", "catalog"),
         arn("glue", "database", databaseName),

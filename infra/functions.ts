@@ -29,8 +29,9 @@ export interface FunctionOptions {
   add?: (folder: string) => void;
 }
 
-export function logGroup(scope: Construct, id: string): logs.LogGroup {
+export function logGroup(scope: Construct, id: string, logGroupName?: string): logs.LogGroup {
   return new logs.LogGroup(scope, id, {
+    ...(logGroupName && { logGroupName }),
     retention: logs.RetentionDays.THREE_MONTHS,
     removalPolicy: RemovalPolicy.DESTROY,
   });

@@ -19,7 +19,12 @@ const EXCEPTIONS: [path: string, rule: string, reason: string][] = [
       "Step Functions' log delivery takes no resource.",
   ],
   ["Triggers", "IAM5", "The wildcard stands for the keys under trabajo/_arrivals/."],
-  ["Catalog", "IAM5", "Wildcards stand for the keys under one prefix, and the tables of the lake's own database."],
+  [
+    "Catalog",
+    "IAM5",
+    "Wildcards stand for the keys under one prefix, and the tables of the lake's own database. " +
+      "Listing Athena's workgroups and catalogs takes no resource.",
+  ],
 ];
 
 export function acknowledgeRules(lake: Construct): void {

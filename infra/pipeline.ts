@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import { Duration, Stack } from "aws-cdk-lib";
+import { Aws, Duration, Stack } from "aws-cdk-lib";
 import type { ITopic } from "aws-cdk-lib/aws-sns";
 import * as sfn from "aws-cdk-lib/aws-stepfunctions";
 import { Construct } from "constructs";
@@ -37,13 +37,15 @@ export class Pipeline extends Construct {
       allow(["events:PutEvents"], [bus], { "ForAllValues:StringEquals": { "events:source": EVENT_SOURCE } }),
     );
 
+    // Under any other prefix each log lengthens one policy of the account's, and when that is full the deploy fails.
+    const runLog = logGroup(this, "RunLog", `/aws/vendedlogs/states/${Aws.STACK_NAME}/${site.name}`);
     this.stateMachine = new sfn.StateMachine(this, "StateMachine", {
       definitionBody: sfn.DefinitionBody.fromChainable(
         flow(new Construct(this, "Flow"), functions, site.aws.concurrency),
       ),
       // The notes that a run leaves in trabajo/ last a week.
       timeout: Duration.days(3),
-      logs: { destination: logGroup(this, "RunLog"), level: sfn.LogLevel.ALL },
+      logs: { destination: runLog, level: sfn.LogLevel.ALL },
     });
   }
 }

@@ -170,6 +170,13 @@ describe("permissions", () => {
     expect(who("s3:GetObject", object("indice/x"))).toContain("reader");
   });
 
+  test("a reader can find the workgroup and the tables, and query in no other workgroup", () => {
+    const athena = (resource) => `arn:aws:athena:us-east-1:${ACCOUNT}:${resource}`;
+    expect(who("athena:ListWorkGroups", "*")).toEqual(["reader"]);
+    expect(who("athena:ListTableMetadata", athena("datacatalog/AwsDataCatalog"))).toEqual(["reader"]);
+    expect(who("athena:StartQueryExecution", athena("workgroup/primary"))).toEqual([]);
+  });
+
   test("only fetch reads a vendor's secret or files, and only those that are named", () => {
     const secret = (name) => `arn:aws:secretsmanager:us-east-1:${ACCOUNT}:secret:${name}-a1B2c3`;
     expect(who("secretsmanager:GetSecretValue", secret("vendor/key"))).toEqual(["fetch"]);
@@ -185,6 +192,12 @@ test("functions run nodejs24.x on arm64, with no DuckDB where nothing is derived
     expect([Runtime, Architectures, MemorySize <= 3008]).toEqual(["nodejs24.x", ["arm64"], true]);
     expect(fs.readdirSync(join(outdir, `asset.${Code.S3Key.replace(".zip", "")}`))).not.toContain("node_modules");
   }
+});
+
+test("the state machine logs under the prefix that needs no room in the account's log policy", () => {
+  const [{ CloudWatchLogsLogGroup }] = all("StepFunctions::StateMachine")[0].LoggingConfiguration.Destinations;
+  const log = all("Logs::LogGroup").find(({ id }) => CloudWatchLogsLogGroup.LogGroupArn.endsWith(id));
+  expect(log.LogGroupName).toMatch(/^\/aws\/vendedlogs\/states\//);
 });
 
 test("alarms reach the topic, which lets them in", () => {
