@@ -7,6 +7,7 @@ import { Argument, Command, InvalidArgumentError } from "commander";
 import { type Bench, log, openBench, type Result } from "./bench.ts";
 import { nextNight, nothingNew, oneSession, tenfoldFiles, tenfoldRows } from "./growth.ts";
 import { dailyHistories, fewLargeFiles, manySmallFiles } from "./peers.ts";
+import { profile } from "./profile.ts";
 import { lambdas, oneSymbol, startUp } from "./reading.ts";
 import { describeMachine, isMet, markdown, type Named } from "./report.ts";
 import { researchPanel } from "./research.ts";
@@ -23,6 +24,7 @@ const SCENARIOS: Record<string, [title: string, run: (bench: Bench) => Promise<R
   "start-up": ["Start-up", startUp],
   query: ["A query for one symbol", oneSymbol],
   research: ["A research panel of workload C", researchPanel],
+  profile: ["Where a first load's time goes", profile],
   lambdas: ["Lambda bundles", lambdas],
 };
 

@@ -15,7 +15,7 @@ def bytes_read():
 os.sync()  # or a durable contestant pays for the dirty pages of the one before it
 silent = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
 read, start = bytes_read(), time.perf_counter()
-_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=silent), 0)
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=silent), 0)
 figures = {
     "wall": time.perf_counter() - start,
     "cpu": usage.ru_utime + usage.ru_stime,

@@ -1,6 +1,5 @@
 /** Where a command's words go: results to standard output, progress and notes to standard error. */
 
-import { AsyncLocalStorage } from "node:async_hooks";
 import type { Writable } from "node:stream";
 import { styleText } from "node:util";
 
@@ -20,15 +19,16 @@ export interface Terminal extends Streams {
 /** The reader of standard output has left. The command ends quietly. */
 export class OutputClosed extends Error {}
 
-const current = new AsyncLocalStorage<Terminal>();
+/** One command runs at a time. An AsyncLocalStorage would slow every promise of a load. */
+let current: Terminal;
 
 export function withTerminal<T>(streams: Streams, use: (terminal: Terminal) => T): T {
-  const own = { ...streams, attention: false };
-  return current.run(own, use, own);
+  current = { ...streams, attention: false };
+  return use(current);
 }
 
 export function terminal(): Terminal {
-  return current.getStore()!;
+  return current;
 }
 
 /** Makes the exit status 1: the command worked, and the data needs a person. */

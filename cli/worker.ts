@@ -1,3 +1,4 @@
-import { serve } from "../shared/steps/threads.ts";
+import { workerData } from "node:worker_threads";
 
-await serve();
+if (workerData) await (await import("../shared/steps/threads.ts")).serve();
+else await (await import("../shared/storage/parquet-thread.ts")).serveParquet();

@@ -1,9 +1,9 @@
 import type { Dataset } from "../config/settings.ts";
 import { fingerprintText, md5, sha256 } from "../hash.ts";
 import type { RevisionFile } from "../manifest/logs.ts";
+import type { Column, Run } from "../storage/arrow-stream.ts";
 import { revisionKey } from "../storage/keys.ts";
-import type { Column, Run } from "../storage/parquet.ts";
-import type { Store, StoredObject } from "../storage/ports.ts";
+import type { Ports, Store, StoredObject } from "../storage/ports.ts";
 import type { Claim } from "./ledger.ts";
 import { countOf, makeRows, type Rows } from "./rows.ts";
 
@@ -13,15 +13,17 @@ export async function encodeFile(
   partition: string,
   claims: Claim[],
   values: Rows,
+  toParquet: Ports["toParquet"] = async (...args) =>
+    (await import("../storage/parquet-writer.ts")).streamToParquet(...args),
 ): Promise<{ file: RevisionFile; object: StoredObject }> {
-  const { writeParquet } = await import("../storage/parquet.ts");
+  const { arrowStream } = await import("../storage/arrow-stream.ts");
   const rows = countOf(values);
   const columns = table.columns.map(({ name, type }): Column => {
     if (name === "symbol") return { name, type: "text", runs: symbolRuns(claims) };
     if (type === "text") return { name, type, runs: textRuns(claims, values[name]!) };
     return { name, type, values: name === kind.sessionColumn ? sessionsOf(claims, rows) : values[name]! };
   });
-  const bytes = writeParquet(columns, rows);
+  const bytes = await toParquet(arrowStream(columns, rows), table.columns);
   const file = { sha256: sha256(bytes), md5: md5(bytes), bytes: bytes.length, rows };
   return { file, object: { key: revisionKey(dataset, partition, file.sha256), bytes } };
 }

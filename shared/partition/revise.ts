@@ -70,7 +70,7 @@ export async function revise(
     checkRows(dataset, partition, choice, rows);
     empty = emptyBars(dataset, choice.loaded, rows as Bars);
     if (changed.size > 0) {
-      const encoded = await encodeFile(dataset, partition, choice.loaded, rows);
+      const encoded = await encodeFile(dataset, partition, choice.loaded, rows, ports.toParquet);
       file = encoded.file;
       objects.push(encoded.object);
     }

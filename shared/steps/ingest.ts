@@ -3,7 +3,7 @@ import { sum } from "../collections.ts";
 import { type Job, Superseded } from "../manifest/settings.ts";
 import type { Span } from "../partition/partitioning.ts";
 import type { Ports } from "../storage/ports.ts";
-import { planNames, planPartitions, type Sight } from "./plan.ts";
+import { BATCH_ITEMS, planNames, planPartitions, type Sight } from "./plan.ts";
 import { outdatedNames, rebase } from "./rebase.ts";
 import { type Crew, perform, type Task } from "./task.ts";
 
@@ -39,15 +39,19 @@ export async function ingest(ports: Ports, job: Job, options: IngestOptions): Pr
     const sizeOf = (task: Task): number => ("names" in task ? task.names : task.partitions).length;
     const progress = { dataset: job.dataset, stage, done: 0, total: sum(tasks, sizeOf) };
     const crew = options.crew && options.crew.size > 1 && tasks.length > 1 ? options.crew : undefined;
+    // Large files repay a thread for each batch. For small ones a thread would spend more on warming up than it
+    // saves, so it only writes their Parquet, while two batches take turns on this one.
+    const large = tasks.slice(0, -1).some((task) => sizeOf(task) < BATCH_ITEMS);
+    const helped = crew ? { ...ports, toParquet: crew.toParquet } : ports;
     const one = async (task: Task): Promise<void> => {
       // After new settings there is nothing more to do under the old.
       if (failures.some((error) => error instanceof Superseded)) return;
-      await (crew ? crew.perform(task) : perform(ports, task)).catch((error) => failures.push(error));
+      await (crew && large ? crew.perform(task) : perform(helped, task)).catch((error) => failures.push(error));
       progress.done += sizeOf(task);
       options.onProgress?.({ ...progress });
     };
     if (tasks.length > 0) options.onProgress?.({ ...progress });
-    await pMap(tasks, one, { concurrency: crew?.size ?? 1 });
+    await pMap(tasks, one, { concurrency: !crew ? 1 : large ? crew.size : 2 });
   }
 
   const { run, unpublished } = options;

@@ -23,8 +23,9 @@ import { outletsOf } from "./publish.ts";
 import { outdatedNames } from "./rebase.ts";
 
 /** A batch fits a worker's memory, and its message fits a state machine's. */
-const NAMES = { items: 500, weight: 32 * 2 ** 20 };
-const PARTITIONS = { items: 500, weight: 1_000_000 };
+export const BATCH_ITEMS = 250;
+const NAMES = { items: BATCH_ITEMS, weight: 32 * 2 ** 20 };
+const PARTITIONS = { items: BATCH_ITEMS, weight: 1_000_000 };
 
 export type { Sight };
 

@@ -39,4 +39,5 @@ function handingOn(store: Store): Store {
 export interface Crew {
   size: number;
   perform(task: Task): Promise<void>;
+  toParquet: NonNullable<Ports["toParquet"]>;
 }

@@ -7,6 +7,7 @@ import { RunError, UsageError } from "../errors.ts";
 import { Superseded } from "../manifest/settings.ts";
 import { folderSource } from "../sources/folder-source.ts";
 import { type Folder, openFolder } from "../storage/folder.ts";
+import { parquetThread } from "../storage/parquet-thread.ts";
 import { type Crew, perform, type Task } from "./task.ts";
 
 interface Place {
@@ -26,7 +27,7 @@ const YOUNG_GENERATION_MB = 48;
 
 const ERRORS = [Superseded, UsageError, RunError];
 
-/** `script` must call `serve`. No thread starts before there is a task for it. */
+/** `script` must call `serve`, or `serveParquet` if it has no `workerData`. No thread starts before there is a task for it. */
 export function threadCrew(script: URL, { lake, inboxes }: Place, folder: Folder): Crew & { close(): Promise<void> } {
   const idle: Worker[] = [];
   const start = (): Worker =>
@@ -34,7 +35,9 @@ export function threadCrew(script: URL, { lake, inboxes }: Place, folder: Folder
       workerData: { lake, inboxes },
       resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB },
     });
+  const writer = parquetThread(script);
   return {
+    toParquet: writer.toParquet,
     size: Math.min(availableParallelism(), MOST_THREADS),
     async perform(task) {
       const worker = idle.pop() ?? start();
@@ -45,6 +48,7 @@ export function threadCrew(script: URL, { lake, inboxes }: Place, folder: Folder
       if (failure) throw new (ERRORS.find((type) => new type().name === failure.name) ?? Error)(failure.message);
     },
     async close() {
+      await writer.close();
       await Promise.all(idle.splice(0).map((worker) => worker.terminate()));
     },
   };

@@ -95,7 +95,7 @@ async function reviseStale(
     const draft = { partition: name, head, before: ledger, ledger: ledgers.get(name)!, inputs, rulings: rulings[i]! };
     revisions.set(name, await revise(batch, draft));
   };
-  await pMap(stale, reviseOne, { concurrency: 4 });
+  await pMap(stale, reviseOne, { concurrency: ports.toParquet ? 64 : 4 });
   await ports.store.put(batch.objects);
   return revisions;
 }

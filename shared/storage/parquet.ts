@@ -5,31 +5,13 @@ import parquet from "parquet-wasm/node";
 import { remember } from "../collections.ts";
 import { fingerprintText } from "../hash.ts";
 import { arrowStream, type Column, type Run } from "./arrow-stream.ts";
+import { ROW_GROUP, streamToParquet } from "./parquet-writer.ts";
 
 export type { Column, Run };
 
-/** Small enough that a query for one symbol of a whole market's day skips most of the file. */
-const ROW_GROUP = 32_768;
-
-/** Equal columns give equal bytes. Only encodings that Trino reads are used. */
+/** Equal columns give equal bytes. */
 export function writeParquet(columns: Column[], rows: number): Uint8Array {
-  const table = parquet.Table.fromIPCStream(arrowStream(columns, rows));
-
-  // Writing consumes the table and the properties, so both are made anew for each file.
-  let properties = new parquet.WriterPropertiesBuilder()
-    .setCreatedBy("barlake")
-    .setCompression(parquet.Compression.ZSTD)
-    .setDictionaryEnabled(false)
-    .setStatisticsEnabled(parquet.EnabledStatistics.Chunk)
-    .setWriteBatchSize(ROW_GROUP)
-    .setMaxRowGroupSize(ROW_GROUP);
-  for (const { name, type } of columns) {
-    if (type === "text") properties = properties.setColumnDictionaryEnabled(name, true);
-    else if (type === "double")
-      properties = properties.setColumnStatisticsEnabled(name, parquet.EnabledStatistics.None);
-    else if (type !== "boolean") properties = properties.setColumnEncoding(name, parquet.Encoding.DELTA_BINARY_PACKED);
-  }
-  return parquet.writeParquet(table, properties.build());
+  return streamToParquet(arrowStream(columns, rows), columns);
 }
 
 /** Reads a file once; the result gives a column by name as `Rows` holds it, a text as its fingerprint. */

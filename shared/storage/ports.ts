@@ -1,4 +1,5 @@
 import type { Settings } from "../config/settings.ts";
+import type { ColumnSpec } from "../kinds/table.ts";
 import type { Span } from "../partition/partitioning.ts";
 import type { Day } from "../time/day.ts";
 
@@ -8,6 +9,8 @@ export interface Ports {
   store: Store;
   source(dataset: string, settings: Settings): Source;
   now(): number;
+  /** Turns an Arrow stream into Parquet on another thread. It may take the stream's buffer. */
+  toParquet?(stream: Uint8Array, columns: ColumnSpec[]): Promise<Uint8Array>;
   /** Where the store's keys live, as `s3://bucket/`. When set, `indice/` is published beside `lago/`. */
   indexRoot?: string;
 }

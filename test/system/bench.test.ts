@@ -34,6 +34,8 @@ test("every scenario gives all its figures, and every contestant the vendor's ro
     ["rows", 1, { small: true, large: true }],
     ["start-up", 2, { A: true }],
     ["query", 1, { B: true }],
+    ["research", 3, { barlake: true }],
+    ["profile", 0, { A: true, B: true, C: true }],
     ["lambdas", 0, {}],
   ]);
   expect(scenarios.B.tables[0][0].rows).toBe(5 * 8 * 390);

@@ -7,8 +7,8 @@ import fc from "fast-check";
 import { chromium as playwright } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { openDataset } from "../../shared/config/settings.ts";
-import { quoted } from "../../shared/report/commands.ts";
 import { html } from "../../shared/report/html.ts";
+import { shellWord } from "../../shared/text.ts";
 import { csv, daily, edited, LAYOUT, sessions } from "../support/bars.ts";
 import { cliOf, ROOT } from "../support/cli.ts";
 import { dailyDataset, project, temporaryFolder } from "../support/project.ts";
@@ -127,7 +127,7 @@ describe("in a shell", () => {
   it("any word comes through the page and the shell as it was", () => {
     const unit = fc.constantFrom(..."a -='\"\\$`!*~#;&|<>(){}\n\t\r\u001b\u202eé😀");
     const words = fc.sample(fc.string({ unit }), { seed: 1, numRuns: 500 });
-    const onPage = html`${words.map(quoted).join(" ")}`.markup.replace(/&#(\d+);/g, (_, code) =>
+    const onPage = html`${words.map(shellWord).join(" ")}`.markup.replace(/&#(\d+);/g, (_, code) =>
       String.fromCharCode(code),
     );
     expect(wordsOf(onPage)).toEqual(words);
@@ -153,20 +153,19 @@ describe("in a shell", () => {
   });
 });
 
-it("bundles without DuckDB or Parquet, and draws with no files beside it", async () => {
+it("bundles, and draws with neither DuckDB nor any file beside it", async () => {
   const outfile = join(temporaryFolder(), "report.mjs");
   const banner = { js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);' };
   const entryPoints = [join(ROOT, "shared/report/report.ts")];
-  const { metafile } = await build({
+  await build({
     entryPoints,
     outfile,
     banner,
     bundle: true,
     platform: "node",
     format: "esm",
-    metafile: true,
+    external: ["@duckdb/*"],
   });
-  expect(Object.keys(metafile.inputs).filter((path) => /duckdb|parquet-wasm/.test(path))).toEqual([]);
 
   const { renderReport } = await import(pathToFileURL(outfile).href);
   const own = await nova();

@@ -283,7 +283,7 @@ describe("a backfill", () => {
   const tenYears = weekdays("2015-07-13", "2025-07-11").map((day) => `NOVA_${day}.csv`);
 
   test("of ten years of small files is a few batches", async () => {
-    expect((await firstState(tenYears, 4000)).batches).toHaveLength(Math.ceil(tenYears.length / 500));
+    expect((await firstState(tenYears, 4000)).batches).toHaveLength(Math.ceil(tenYears.length / 250));
   });
 
   test("of more than a state can hold takes what fits, even if every item fails, and says so", async () => {
