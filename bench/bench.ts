@@ -1,6 +1,7 @@
 /** What every scenario is given, and what it gives back. */
 
 import { execFileSync } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import { join } from "node:path";
 import { builtCli } from "../test/support/cli.ts";
@@ -52,7 +53,25 @@ export async function openBench(dir: string, runs: number, scale: number): Promi
 
 export const log = (line: string): void => console.error(line);
 
-export const remove = (path: string): void => fs.rmSync(path, { recursive: true, force: true });
+const erase = (path: string): void => fs.rmSync(path, { recursive: true, force: true });
+
+/**
+ * Clears the way for the next run. For a minute after many files are deleted, ext4 is slow to create others,
+ * so those are only moved aside until the end.
+ */
+export function remove(path: string): void {
+  if (
+    fs.existsSync(path) &&
+    fs.statSync(path).isDirectory() &&
+    fs.readdirSync(path, { recursive: true }).length > 500
+  ) {
+    setAside.push(`${path}-${randomUUID()}`);
+    fs.renameSync(path, setAside.at(-1)!);
+  } else erase(path);
+}
+
+const setAside: string[] = [];
+process.on("exit", () => setAside.forEach(erase));
 
 /** Every file under a folder, by its path from there. */
 export function statsUnder(dir: string): Map<string, fs.Stats> {
