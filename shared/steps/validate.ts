@@ -132,7 +132,7 @@ async function holdChanges(
   }
   const hold = (partition: string, piece: Piece): void => remember(pending, partition, () => new Pending()).add(piece);
   const now = [...pieces].map(([partition, piece]) => {
-    const hash = fingerprintPiece(piece);
+    const hash = fingerprintPiece(piece, dataset.kind.series);
     if (hash !== before.get(partition)) hold(partition, piece);
     return { day: Math.max(spanOf(partition).from, NO_DAY), hash };
   });
@@ -155,18 +155,20 @@ const symbolHashes = new Map<string, number>();
 const MOST_SYMBOLS_REMEMBERED = 100_000;
 let scratch = new Float64Array(1024);
 
-function fingerprintPiece({ part, claims }: Piece): number {
+function fingerprintPiece({ part, claims }: Piece, series: boolean): number {
   if (symbolHashes.size > MOST_SYMBOLS_REMEMBERED) symbolHashes.clear();
   const plain = part.findings.length === 0 && Object.keys(part.dropped).length === 0;
-  if (scratch.length < 2 * claims.length + 2) scratch = new Float64Array(4 * claims.length);
+  if (scratch.length < 3 * claims.length + 2) scratch = new Float64Array(6 * claims.length);
   let length = 0;
   scratch[length++] = part.read;
   scratch[length++] = plain ? 0 : fingerprintText(JSON.stringify([part.dropped, part.findings]));
   let last: string | undefined;
-  for (const { symbol, hash } of claims) {
+  for (const { symbol, session, hash } of claims) {
     if (symbol !== last)
       scratch[length++] = symbolHashes.get(symbol) ?? remember(symbolHashes, symbol, () => fingerprintText(symbol));
     scratch[length++] = hash;
+    // A series has times among its values. An action's hash says nothing of its date.
+    if (!series) scratch[length++] = session;
     last = symbol;
   }
   return fingerprint([asWords(scratch)], 0, length);

@@ -1,5 +1,6 @@
 /** Several datasets of actions as one list, in which each action stands once and each dividend is cash as paid. */
 
+import { NEAR_DAYS } from "../../kinds/actions/kind.ts";
 import { literal } from "../../query/duckdb.ts";
 import { type Day, formatDay } from "../../time/day.ts";
 import type { Batch, DerivedFinding, Input, Resolver } from "../kind.ts";
@@ -22,8 +23,6 @@ export const DISPUTED = '"disputed actions"';
 
 /** 0.333 is a third. */
 const SPLIT_ROUNDING = 0.002;
-/** One payment under two dates this near is a conflict, and not two payments. */
-const NEAR_DAYS = 5;
 
 /** Half a unit of the last decimal, from cents on, with room for a vendor's single-precision floats. */
 const CASH_ROUNDING = `value * 1e-6 + case

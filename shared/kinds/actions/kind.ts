@@ -1,9 +1,15 @@
 import { groupBy } from "../../collections.ts";
-import { newestParts } from "../../partition/ledger.ts";
+import { type Claim, newestParts } from "../../partition/ledger.ts";
 import { GRADE, verdict } from "../../rules/finding.ts";
 import { some } from "../../text.ts";
 import type { Kind } from "../kind.ts";
 import { columnsOf } from "../table.ts";
+
+/** In the order of their slices' `topic`. */
+export const TYPES = ["dividend", "split"] as const;
+
+/** One payment under two dates this near is not two payments. */
+export const NEAR_DAYS = 5;
 
 export const actions: Kind = {
   table: () => ({
@@ -19,7 +25,12 @@ export const actions: Kind = {
     const current = new Set(newestParts(parts).values());
     const stated = claims.filter(({ part, grade }) => current.has(part) && grade === GRADE.passed);
     const bySlice = groupBy(stated, ({ session, topic, symbol }) => `${session}/${topic}/${symbol}`);
+    const byType = groupBy(claims, ({ topic, symbol }) => `${topic}/${symbol}`);
     return (claim) => {
+      if (!current.has(claim.part) && isRedated(claim, byType.get(`${claim.topic}/${claim.symbol}`)!))
+        return [
+          { rule: "conflicting-actions", severity: "error", message: "its file has since given it another date" },
+        ];
       const rivals = (bySlice.get(`${claim.session}/${claim.topic}/${claim.symbol}`) ?? []).filter(
         ({ part, hash }) => part.name !== claim.part.name && hash !== claim.hash,
       );
@@ -39,3 +50,13 @@ export const actions: Kind = {
         ? undefined
         : "has a value that is not positive",
 };
+
+/** Whether a later delivery moved this action to another date, so that keeping it would apply it twice. */
+function isRedated({ session, topic, part, hash }: Claim, ofItsType: Claim[]): boolean {
+  const reach = TYPES[topic] === "split" ? Infinity : NEAR_DAYS;
+  const near = ofItsType.filter((other) => other.session !== session && Math.abs(other.session - session) <= reach);
+  const restates = (other: Claim): boolean =>
+    other.part.name === part.name && other.part.seq > part.seq && other.hash === hash && other.grade === GRADE.passed;
+  // A fund that pays every day has many such neighbours.
+  return near.some(restates) && (reach === Infinity || near.every((other) => other.session === near[0]!.session));
+}

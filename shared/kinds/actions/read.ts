@@ -9,8 +9,8 @@ import { type Fact, faultOf, judgeFacts, textAt } from "../../slices/records.ts"
 import { some } from "../../text.ts";
 import { formatDay } from "../../time/day.ts";
 import type { Arrival } from "../kind.ts";
+import { TYPES } from "./kind.ts";
 
-const TYPES = ["dividend", "split"] as const;
 type Type = (typeof TYPES)[number];
 
 const daily = barFields({ daily: true, priceScale: 1 });

@@ -79,6 +79,19 @@ test("conflicting-actions: neither value loads, within a file or between two", a
   expect((await between.lake.run()).actions).toMatchObject({ rows: 1, problems: [] });
 });
 
+test.each([
+  ["a dividend that moves by a day stands once", "dividend", ["03"], ["04"], ["04"]],
+  ["a split that is put off stands once", "split", ["03"], ["24"], ["24"]],
+  ["a dividend that gives way to one much later stays", "dividend", ["03"], ["24"], ["03", "24"]],
+  ["a daily dividend that is dropped stays", "dividend", ["03", "04"], ["04", "05"], ["03", "04", "05"]],
+])("%s", async (_, type, first, second, expected) => {
+  const file = (days) => `date,type,value\n${days.map((day) => `2025-03-${day},${type},2\n`).join("")}`;
+  const { lake } = await load({ AAA_1: file(first) });
+  lake.write("AAA_1", file(second));
+  await lake.run();
+  expect((await lake.rows("actions")).map(({ ex_date }) => ex_date.slice(8))).toEqual(expected);
+});
+
 test("a bad row is refused alone", async () => {
   const text =
     "date,type,value\n2025-03-03,spinoff,1\n2025-03-04,dividend,-1\n2025-03-05,split,\nsoon,split,2\n2025-03-07,split,2\n";
