@@ -30,7 +30,7 @@ export interface Delivery {
   size: number;
   /** The source's own mark for these bytes. */
   version: string;
-  /** It is the delivery before, broken off within a line. */
+  /** It is the last whole delivery, broken off within a line. */
   cut?: true;
 }
 

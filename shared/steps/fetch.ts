@@ -1,11 +1,11 @@
 import pMap from "p-map";
 import { sha256 } from "../hash.ts";
-import { commit, type Head, readHeads } from "../manifest/commit.ts";
+import { commit, type Head, readEntries, readHeads } from "../manifest/commit.ts";
 import { READS_IN_FLIGHT } from "../manifest/doc.ts";
 import { type Delivery, deliveryLog, settledLog } from "../manifest/logs.ts";
 import { type Job, openJob } from "../manifest/settings.ts";
 import { rawKey } from "../storage/keys.ts";
-import type { Ports, Source } from "../storage/ports.ts";
+import type { Entry, Ports, Source } from "../storage/ports.ts";
 
 /** A batch of a dataset's source names: the message of fetch and of validate. */
 export interface NamesJob extends Job {
@@ -31,7 +31,7 @@ export async function fetch(ports: Ports, job: NamesJob): Promise<void> {
         if (next.more) more.add(name);
         const hash = next.bytes ? sha256(next.bytes) : null;
         if (hash && hash !== entry?.body.sha256) raw.set(rawKey(dataset, hash), next.bytes!);
-        const cut = entry && next.bytes && (await isCutFrom(ports, dataset, entry.body, next.bytes));
+        const cut = entry && next.bytes && (await isCutFrom(ports, dataset, entry, next.bytes));
         // Equal bytes are recorded too: a slow worker that read other bytes in between must find the head moved.
         return { sha256: hash, size: next.size, version: next.version, ...(cut && { cut }) };
       };
@@ -46,11 +46,14 @@ export async function fetch(ports: Ports, job: NamesJob): Promise<void> {
 
 const LINE_ENDS = [0x0a, 0x0d];
 
-/** A cut within a row's last number leaves a well-formed file. Only the delivery before it can show the cut. */
-async function isCutFrom(ports: Ports, dataset: string, before: Delivery, bytes: Uint8Array): Promise<boolean> {
-  if (before.cut && bytes.length === before.size) return sha256(bytes) === before.sha256;
-  if (!before.sha256 || bytes.length === 0 || bytes.length >= before.size || LINE_ENDS.includes(bytes.at(-1)!))
-    return false;
+/** A cut within a row's last number leaves a well-formed file. Only the last whole delivery can show the cut. */
+async function isCutFrom(ports: Ports, dataset: string, head: Entry<Delivery>, bytes: Uint8Array): Promise<boolean> {
+  if (bytes.length === 0 || LINE_ENDS.includes(bytes.at(-1)!)) return false;
+  if (head.body.cut && sha256(bytes) === head.body.sha256) return true;
+  let before = head.body;
+  for (let seq = head.seq - 1; seq > 0 && (before.cut || before.size === 0); seq--)
+    before = (await readEntries(ports, deliveryLog(dataset), [{ name: head.name, seq }]))[0]!.body;
+  if (!before.sha256 || bytes.length >= before.size) return false;
   const whole = await ports.store.get(rawKey(dataset, before.sha256));
   if (!whole || Buffer.compare(whole.subarray(0, bytes.length), bytes) !== 0) return false;
   return !LINE_ENDS.includes(whole[bytes.length]!) && LINE_ENDS.some((end) => whole.includes(end, bytes.length));

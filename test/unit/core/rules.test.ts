@@ -333,7 +333,11 @@ test("a cut within the last number is seen against the delivery before, and a lo
   const text = csv(monday);
   for (const [sent, rules] of [
     [text, []],
+    [text.slice(0, -3), ["truncated-file", "kept-rows"]],
+    [text.slice(0, -3), ["truncated-file", "kept-rows"]],
     [text.slice(0, -2), ["truncated-file", "kept-rows"]],
+    ["", ["empty-file", "kept-rows"]],
+    [text.slice(0, -4), ["truncated-file", "kept-rows"]],
     [text, []],
     [text.slice(0, -1), []],
   ]) {
