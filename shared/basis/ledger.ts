@@ -4,7 +4,7 @@ import { GRADE } from "../rules/finding.ts";
 import type { IsOutdated } from "./state.ts";
 
 /** Vendors that compute in floating point move prices by less than this from one download to the next. */
-export const NOISE = 1e-5;
+const NOISE = 1e-5;
 
 export function hasMoved(now: Claim, before: Claim): boolean {
   return Math.abs(now.level / before.level - 1) > NOISE;

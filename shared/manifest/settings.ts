@@ -1,3 +1,4 @@
+import { inheritBases } from "../basis/inherit.ts";
 import { type Dataset, openDataset, type Settings } from "../config/settings.ts";
 import { RunError } from "../errors.ts";
 import { canonicalJson, sha256 } from "../hash.ts";
@@ -36,22 +37,25 @@ export async function recordSettings(ports: Ports, dataset: string, settings: Se
   await stampFormat(ports);
   const hashes = hashSettings(settings);
   let epoch = 0;
+  let overtaken = false;
   await commit(ports, settingsLog, [dataset], async ([head]) => {
     const last = head?.entry;
     epoch = last?.body.judging === hashes.judging ? last.body.epoch : (last?.seq ?? 0) + 1;
-    if (last?.body.sha256 === hashes.sha256 || (last?.seq ?? 0) > (after ?? Infinity)) return [undefined];
+    overtaken = (last?.seq ?? 0) > (after ?? Infinity);
+    if (last?.body.sha256 === hashes.sha256 || overtaken) return [undefined];
     const objects: StoredObject[] = [];
     const doc = toDoc(JSON.parse(canonicalJson(settings)) as Settings, objects);
     await ports.store.put(objects);
     return [{ ...hashes, epoch, settings: doc }];
   });
+  if (!overtaken) await inheritBases(ports, { dataset, epoch }, settings);
   return { dataset, epoch };
 }
 
 /** The last settings opened for each dataset: a calendar is costly to build again at every step. */
 const opened = new Map<string, { sha256: string; dataset: Dataset }>();
 
-export async function openRecorded(ports: Ports, { name, seq, body }: SettingsEntry): Promise<RecordedDataset> {
+async function openRecorded(ports: Ports, { name, seq, body }: SettingsEntry): Promise<RecordedDataset> {
   let known = opened.get(name);
   if (known?.sha256 !== body.sha256) {
     known = { sha256: body.sha256, dataset: openDataset(name, await readDoc(ports.store, body.settings)) };

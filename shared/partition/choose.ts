@@ -64,10 +64,11 @@ export function choose(ledger: Ledger, rulings: Rulings, compare: Compare): Choi
       const claim = ledger.claims[i]!;
       const isCurrent = current.has(claim.part);
       const ruling = rulings.on(claim);
-      decided ||= ruling !== undefined;
+      // To have accepted rows is not to have accepted the gap that they leave when they are withdrawn.
+      decided ||= ruling !== undefined && !(claim.outdated && ruling === "load");
       const findings = own.take(claim);
       if (claim.outdated) {
-        outdated ||= claim.grade === GRADE.passed;
+        outdated ||= claim.grade === GRADE.passed || ruling === "load";
         if (isCurrent) drop("oldBasis", claim.rows);
         continue;
       }

@@ -3,11 +3,12 @@ import { type Move, movesBetween, sessionsToShow } from "../basis/moves.ts";
 import { basesLog, type Outdated, type Rebase, readBases, readRebases } from "../basis/state.ts";
 import { groupBy, sum } from "../collections.ts";
 import { isApi } from "../config/settings.ts";
-import { commit, listHeads, readEntries } from "../manifest/commit.ts";
+import { commit, listHeads, readEntries, readPasts } from "../manifest/commit.ts";
 import { readDoc, readDocs, toDoc } from "../manifest/doc.ts";
 import { type Delivery, deliveryLog, indexLog, revisionLog, type Settled, settledLog } from "../manifest/logs.ts";
 import { type Job, openJob, type RecordedDataset } from "../manifest/settings.ts";
 import { judgeStored } from "../partition/replay.ts";
+import type { Judged } from "../slices/judged.ts";
 import type { Entry, Ports, StoredObject } from "../storage/ports.ts";
 import { byteOrder } from "../text.ts";
 
@@ -32,7 +33,7 @@ export async function rebase(ports: Ports, job: Job): Promise<boolean> {
     const examined = new Set(head && (await readDoc(ports.store, head.body.examined)));
     const fresh = suspects.filter(({ key }) => !examined.has(key));
     const before = await readRebases(ports, head);
-    const rebases = await addRebases(ports, dataset, before, await examine(ports, dataset, fresh, fewest));
+    const rebases = await addRebases(ports, dataset, marks, before, await examine(ports, dataset, fresh, fewest));
     const after = rebases.map((known) => ({
       ...known,
       outdated: known.outdated.map((old) => renew(dataset, old, marks)),
@@ -112,15 +113,19 @@ async function examine(
   suspects: Suspect[],
   fewest: number,
 ): Promise<Evidence[]> {
+  const read = async (wanted: Suspect["now"]): Promise<{ entry: Entry<Delivery>; judged: Judged }> => {
+    const [entry] = await readEntries(ports, deliveryLog(dataset.name), [wanted]);
+    return { entry: entry!, judged: await judgeStored(ports, dataset, entry!) };
+  };
   const evidence: Evidence[] = [];
   for (const suspect of suspects) {
-    const [now, before] = await readEntries(ports, deliveryLog(dataset.name), [suspect.now, suspect.before]);
-    const moves = movesBetween(
-      await judgeStored(ports, dataset, before!),
-      await judgeStored(ports, dataset, now!),
-      fewest,
-    );
-    for (const move of moves) evidence.push({ ...move, now: now!, before: before! });
+    const now = await read(suspect.now);
+    let before = await read(suspect.before);
+    // An unreadable delivery in between must not hide the move.
+    while (!before.judged.pieces && before.entry.seq > 1)
+      before = await read({ name: before.entry.name, seq: before.entry.seq - 1 });
+    for (const move of movesBetween(before.judged, now.judged, fewest))
+      evidence.push({ ...move, now: now.entry, before: before.entry });
   }
   return evidence;
 }
@@ -128,17 +133,23 @@ async function examine(
 async function addRebases(
   ports: Ports,
   dataset: RecordedDataset,
+  marks: Map<string, Entry<Settled>>,
   known: Rebase[],
-  evidence: Evidence[],
+  all: Evidence[],
 ): Promise<Rebase[]> {
+  const bySymbol = new Map(known.map((one) => [one.symbol, one]));
+  // New settings bring up again the moves between deliveries that are both outdated by now.
+  const isOld = ({ symbol, now, before }: Evidence): boolean =>
+    now.name === before.name &&
+    Boolean(bySymbol.get(symbol)?.outdated.some(({ name, seq }) => name === now.name && seq >= now.seq));
+  const evidence = all.filter((one) => !isOld(one));
   if (evidence.length === 0) return known;
   // One dated file among many is more likely corrected than re-based, unless the vendor is known to adjust.
   const { settings, pattern } = dataset;
   const reaches = ({ name }: Entry): boolean =>
     settings.prices !== undefined || isApi(settings) || !pattern.match(name)?.span;
-  const deliveries = [...(await listHeads(ports, deliveryLog(dataset.name))).values()].filter(reaches);
+  const deliveries = (await lastReadable(ports, dataset, marks)).filter(reaches);
   const byPathSymbol = groupBy(deliveries, ({ name }) => pattern.match(name)?.symbol);
-  const bySymbol = new Map(known.map((one) => [one.symbol, one]));
   for (const [symbol, found] of groupBy(evidence, (one) => one.symbol)) {
     const shown = new Set(found.map(({ now }) => pattern.match(now.name)?.symbol));
     const holders = [...shown.add(undefined)].flatMap((spelling) => byPathSymbol.get(spelling) ?? []);
@@ -147,7 +158,24 @@ async function addRebases(
   return [...bySymbol.values()].sort((a, b) => byteOrder(a.symbol, b.symbol));
 }
 
-/** `holders` are the last deliveries of the names that may hold the symbol. */
+/** For each name, the delivery that its rows are as new as: an unreadable one replaces nothing. */
+async function lastReadable(
+  ports: Ports,
+  { name: dataset, recorded }: RecordedDataset,
+  marks: Map<string, Entry<Settled>>,
+): Promise<Entry<Delivery>[]> {
+  const hasRows = ({ body }: Entry<Settled>): boolean => body.steps.rowsIn > 0;
+  const blank = [...marks.values()].filter((mark) => !hasRows(mark));
+  const pasts = await readPasts(ports, settledLog(dataset, recorded.epoch), blank);
+  const wanted = pasts
+    .flatMap((past) => past.findLast(hasRows) ?? [])
+    .map(({ name, body }) => ({ name, seq: body.delivery }));
+  const deliveries = await listHeads(ports, deliveryLog(dataset));
+  for (const entry of await readEntries(ports, deliveryLog(dataset), wanted)) deliveries.set(entry!.name, entry!);
+  return [...deliveries.values()];
+}
+
+/** `holders` are the last readable deliveries of the names that may hold the symbol. */
 function toRebase(found: Evidence[], holders: Entry<Delivery>[], earlier: Rebase | undefined): Rebase {
   const latest = found.reduce((a, b) => (b.lastMoved > a.lastMoved ? b : a));
   const upTo = latest.ends ? latest.lastMoved : null;
@@ -175,8 +203,13 @@ function toRebase(found: Evidence[], holders: Entry<Delivery>[], earlier: Rebase
   for (const head of restated.length > 0 && !reverts ? holders : []) {
     if (head.knownAt <= (movedBefore.has(head.name) ? since : cut) && !shown.has(head.name)) note(head);
   }
-  for (const { now, before } of found)
-    note(before, now.name === before.name ? { seq: now.seq - 1, renewed: true } : {});
+  // Several deliveries may show one move. The new basis begins with the first of them.
+  for (const own of groupBy(restated, ({ now }) => now.name).values()) {
+    const { before } = own.reduce((a, b) => (b.before.seq > a.before.seq ? b : a));
+    const first = Math.min(...own.map(({ now }) => now.seq).filter((seq) => seq > before.seq));
+    note(before, { seq: first - 1, renewed: true });
+  }
+  for (const { now, before } of found) if (now.name !== before.name) note(before);
 
   const shownBy = found.map(({ now: { name, seq } }) => ({ name, seq }));
   const widest = found.reduce((a, b) => (b.sessions > a.sessions ? b : a));

@@ -1,4 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { decide } from "../../../shared/audit/decide.ts";
+import { parseDay } from "../../../shared/time/day.ts";
 import { csv, daily, LAYOUT, sessions } from "../../support/bars.ts";
 import { dailyDataset, project } from "../../support/project.ts";
 
@@ -13,9 +15,13 @@ function adjusted(bars, exDate, factor) {
 }
 
 function vendor(keys = {}) {
-  const lake = project({ datasets: { eod: dailyDataset({ start: DATES[0], end: DATES.at(-1), ...keys }) } });
+  const config = (more) => ({
+    datasets: { eod: dailyDataset({ start: DATES[0], end: DATES.at(-1), ...keys, ...more }) },
+  });
+  const lake = project(config({}));
   return {
     ...lake,
+    set: (more) => lake.configure(config(more)),
     deliver: (name, bars) => lake.write(name, csv(bars, LAYOUT.daily)),
     night: async (date) => {
       lake.setClock(`${date}T23:00:00Z`);
@@ -50,11 +56,14 @@ describe("a history that is re-based", () => {
   });
 
   test.each([
-    ["too few of the sessions that moved", "2025-04-01"],
-    ["none of them", "2025-05-01"],
-  ])("is loaded whole by a run whose window has %s", async (_, from) => {
+    ["too few of the sessions that moved", "2025-04-01", null],
+    ["none of them", "2025-05-01", null],
+    ["none of them, after an empty delivery", "2025-05-01", ""],
+  ])("is loaded whole by a run whose window has %s", async (_, from, between) => {
     const lake = vendor({ end: "2025-05-01" });
     lake.deliver("AAA.csv", history);
+    await lake.night("2025-05-01");
+    if (between === "") lake.write("AAA.csv", between);
     await lake.night("2025-05-01");
     const longer = [...rebased, ...daily("AAA", [...DATES, "2025-05-01"]).slice(-1)];
     lake.deliver("AAA.csv", longer);
@@ -108,6 +117,70 @@ describe("a history that is re-based", () => {
     lake.deliver("AAA_1.csv", rebased.slice(0, 30));
     expect(await lake.night("2025-05-06")).toMatchObject({ unpublished: 0, attention: false });
     expect(await lake.closes()).toEqual(closesOf(rebased));
+  });
+
+  test("withdraws a file whose replacement is unreadable, until it comes on the new basis", async () => {
+    const lake = vendor({ path: "{symbol}_*.csv" });
+    lake.deliver("AAA_1.csv", history.slice(0, 30));
+    lake.deliver("AAA_2.csv", history.slice(30));
+    await lake.night("2025-05-01");
+    lake.write("AAA_1.csv", "");
+    lake.deliver("AAA_2.csv", rebased.slice(30));
+    await lake.night("2025-05-02");
+    expect(await lake.closes()).toEqual(closesOf(rebased.slice(30)));
+    lake.deliver("AAA_1.csv", history.slice(0, 30));
+    expect(await lake.night("2025-05-05")).toMatchObject({ unpublished: 30 });
+    lake.deliver("AAA_1.csv", rebased.slice(0, 30));
+    await lake.night("2025-05-06");
+    expect(await lake.closes()).toEqual(closesOf(rebased));
+  });
+
+  test("stays withdrawn under new settings, unless they say that prices are raw", async () => {
+    const lake = vendor({ path: "{symbol}_*.csv" });
+    lake.deliver("AAA_1.csv", history.slice(0, 30));
+    lake.deliver("AAA_2.csv", history.slice(30));
+    await lake.night("2025-05-01");
+    lake.deliver("AAA_2.csv", rebased.slice(30));
+    await lake.night("2025-05-02");
+    lake.deliver("AAA_1.csv", history.slice(0, 30));
+    await lake.night("2025-05-05");
+    lake.set({ symbols: ["AAA"] });
+    await lake.night("2025-05-06");
+    expect(await lake.closes()).toEqual(closesOf(rebased.slice(30)));
+    lake.set({ prices: "raw" });
+    await lake.night("2025-05-07");
+    expect(await lake.closes()).toHaveLength(DATES.length);
+  });
+
+  test.each([undefined, "raw"])("keeps rows of the new basis when judged again after prices %s", async (prices) => {
+    const lake = vendor({ prices });
+    const twice = adjusted(rebased, "2025-04-22", 0.98);
+    const shorter = twice.with(-1, { ...twice.at(-1), volume: 9999 }).slice(27);
+    for (const [night, bars] of [
+      ["2025-05-01", history],
+      ["2025-05-02", rebased],
+      ["2025-05-05", twice.slice(21)],
+      ["2025-05-06", shorter],
+    ]) {
+      lake.deliver("AAA.csv", bars);
+      await lake.night(night);
+    }
+    lake.set({ prices: undefined, symbols: ["AAA"] });
+    await lake.run({ confirm: true });
+    expect(await lake.closes()).toEqual(closesOf(twice.slice(21)));
+  });
+
+  test("reports the gap where a person had accepted the withdrawn rows", async () => {
+    const lake = vendor();
+    lake.deliver("AAA.csv", history.with(5, { ...history[5], high: 1 }));
+    await lake.night("2025-05-01");
+    const span = { from: parseDay(DATES[5]), to: parseDay(DATES[5]) };
+    const request = { command: "accept", about: { span }, reason: "as traded", by: "ops" };
+    await lake.withLake(({ ports }) => decide(ports, "eod", request));
+    lake.deliver("AAA.csv", rebased.toSpliced(5, 1));
+    expect((await lake.night("2025-05-02")).gaps).toMatchObject([{ session: DATES[5], missing: ["AAA"] }]);
+    await lake.withLake(({ ports }) => decide(ports, "eod", request));
+    expect((await lake.night("2025-05-05")).gaps).toEqual([]);
   });
 
   test("gives the other files back when the vendor takes the move back", async () => {

@@ -1,0 +1,30 @@
+import type { Settings } from "../config/settings.ts";
+import { canonicalJson } from "../hash.ts";
+import { commit, readEntries } from "../manifest/commit.ts";
+import { readDoc } from "../manifest/doc.ts";
+import { settingsLog } from "../manifest/logs.ts";
+import type { Job } from "../manifest/settings.ts";
+import type { Ports } from "../storage/ports.ts";
+import { sessionsToShow } from "./moves.ts";
+import { basesLog, readBases } from "./state.ts";
+
+/**
+ * New settings that read the same prices start from what was known of the bases. Found afresh, that would come out
+ * otherwise: it depends on which files had been delivered when each move was seen.
+ */
+export async function inheritBases(ports: Ports, { dataset, epoch }: Job, settings: Settings): Promise<void> {
+  if (epoch === 1) return;
+  await commit(ports, basesLog(epoch), [dataset], async ([own]) => {
+    if (own?.entry) return [undefined];
+    const [last] = await readEntries(ports, settingsLog, [{ name: dataset, seq: epoch - 1 }]);
+    const known = await readBases(ports, { dataset, epoch: last!.body.epoch });
+    if (!known) return [undefined];
+    const before = await readDoc(ports.store, last!.body.settings);
+    const holds = readingOf(before) === readingOf(settings) && sessionsToShow(settings) <= sessionsToShow(before);
+    return [holds ? { ...known.body, examined: { value: [] } } : undefined];
+  });
+}
+
+function readingOf({ kind, interval, columns, header, rename, source }: Settings): string {
+  return canonicalJson({ kind, interval, columns, header, rename, path: source.path });
+}
