@@ -12,7 +12,7 @@ import type { Finding } from "../rules/finding.ts";
 import { findingOrder } from "../rules/problem.ts";
 import { errorsByValue, quarantineClaims } from "../slices/quarantine.ts";
 import type { Entry, Ports, StoredObject } from "../storage/ports.ts";
-import type { Day } from "../time/day.ts";
+import { type Day, NO_DAY } from "../time/day.ts";
 import { type Choice, type Compare, choose, valueKey } from "./choose.ts";
 import { checkRows, checkSteps } from "./contract.ts";
 import { encodeFile } from "./file.ts";
@@ -77,7 +77,9 @@ export async function revise(
   }
   await quarantineOutliers(batch, partition, choice, previous);
 
-  const sessions = summariseSessions(choice, previous, changed, batch.run);
+  // After a change of interval or kind, a partition of the old shape must not speak for the new ones' sessions.
+  const isInUse = dataset.partitions.of(Math.max(spanOf(partition).from, NO_DAY)) === partition;
+  const sessions = isInUse ? summariseSessions(choice, previous, changed, batch.run) : [];
   const coverage = sessions.flatMap(({ day, symbols, rows }) => {
     const verdicts = rows === 0 || !dataset.kind.series ? [] : [...thinSession(dataset, batch.sizes, day), ...empty];
     return verdicts.map((verdict): Finding => {

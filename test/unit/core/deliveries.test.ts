@@ -173,6 +173,14 @@ describe("new settings", () => {
     expect(lake.files("lago")).toEqual(["bars/month=2025-06/data.parquet"]);
   });
 
+  test("going from daily to intraday counts the sessions of the new shape", async () => {
+    const lake = lakeOf(dailyDataset({ end: DAY }), { "AAA.csv": csv(history, LAYOUT.daily) });
+    await lake.load();
+    lake.write(FILE, csv(A));
+    lake.set(intradayDataset());
+    expect(await lake.load({ confirm: true })).toMatchObject({ loaded: 1, rows: 78, watermark: DAY, gaps: [] });
+  });
+
   test("due and tolerate judge nothing again", async () => {
     const lake = await loadedWith(A);
     const heads = await lake.heads();
