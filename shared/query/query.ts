@@ -101,18 +101,25 @@ async function start(connection: DuckDBConnection, sql: string): Promise<DuckDBR
   // These two wrap another statement and run it: EXPLAIN with ANALYZE, and whatever holds a pivot.
   if (!/\b(copy|export|attach)\b/i.test(sql)) harmless.push(StatementType.EXPLAIN, StatementType.MULTI);
   if (sql.replace(/--.*|\/\*.*?\*\/|[\s;]/g, "") === "") throw new UsageError("The query is empty.");
+  // It runs a statement that nothing here has seen.
+  if (/\bjson_execute_serialized_sql\b/i.test(sql)) refuse("serialized");
   const statements = await connection.extractStatements(sql);
+  // A SELECT can hold a COPY in its WITH. Under another name, the word still parses wherever it is no command.
+  const renamed = sql.replace(/\bcopy\b/gi, "copy_");
+  if (renamed !== sql) await connection.extractStatements(renamed).catch(() => refuse("COPY"));
   for (let i = 0; ; i++) {
     const statement = await statements.prepare(i);
-    if (!harmless.includes(statement.statementType)) {
-      throw new UsageError(
-        `query only reads, and does not run ${StatementType[statement.statementType]} statements. ` +
-          "To save a result, redirect --format csv. To take rows out of the lake, use barlake retract.",
-      );
-    }
+    if (!harmless.includes(statement.statementType)) refuse(StatementType[statement.statementType]);
     if (i === statements.count - 1) return statement.stream();
     await statement.run();
   }
+}
+
+function refuse(type: string): never {
+  throw new UsageError(
+    `query only reads, and does not run ${type} statements. ` +
+      "To save a result, redirect --format csv. To take rows out of the lake, use barlake retract.",
+  );
 }
 
 async function toAnswer(result: DuckDBResult, blame: (error: unknown) => never): Promise<Answer> {

@@ -115,6 +115,9 @@ test("it cannot alter the lake", async () => {
     "delete from daily",
     `copy (select 1) to ${target}`,
     `select 1; copy (select 1) to ${target}`,
+    `with done as (/**/COPY (select 1) to ${target}) select 1`,
+    `create table t as with done as (copy daily to ${target}) from done`,
+    `from json_execute_serialized_sql(json_serialize_sql(${literal(`with c as (copy (select 1) to ${target}) from c`)}))`,
     `explain analyze copy (select 1) to ${target}`,
     `copy (pivot daily on symbol using count(*)) to ${target}`,
     `attach ${literal(join(own.lake, "lago/daily/new.db"))}`,
@@ -129,6 +132,7 @@ test("pivots, macros and plans are allowed", async () => {
   const pivot = "pivot (select symbol, session from daily) on symbol using count(*) order by 1";
   expect((await cli("query", pivot, "--json")).json()).toEqual(BARS.map(({ session }) => ({ session, ACME: 1 })));
   expect((await cli("query", "create macro two() as 2; select two() as n", "--json")).json()).toEqual([{ n: 2 }]);
+  expect((await cli("query", "select 'copy' as copy", "--json")).json()).toEqual([{ copy: "copy" }]);
   expect((await cli("query", "explain analyze from daily")).status).toBe(0);
 });
 
