@@ -7,7 +7,7 @@ import type { Span } from "../partition/partitioning.ts";
 import type { RuleId } from "../rules/catalog.ts";
 import { COVERAGE_RULES } from "../rules/coverage.ts";
 import type { Ports, StoredObject } from "../storage/ports.ts";
-import { parseDay } from "../time/day.ts";
+import { NO_DAY, parseDay } from "../time/day.ts";
 import { assess } from "./assess.ts";
 import { type Outcome, toOutcome } from "./outcome.ts";
 import { readState } from "./state.ts";
@@ -70,7 +70,9 @@ export async function tellNewFromKnown<T extends Outcome>(
   return {
     outcome: { ...outcome, new: { problems: fresh(told), gaps: fresh(gaps) } },
     async record() {
-      const unseen = before.filter(([session]) => session !== null && (session < span.from || session > span.to));
+      const unseen = before.filter(
+        ([session]) => session !== null && session !== NO_DAY && (session < span.from || session > span.to),
+      );
       const objects: StoredObject[] = [];
       const reported = toDoc([...unseen, ...told.flat(), ...gaps.flat()], objects);
       await ports.store.put(objects);

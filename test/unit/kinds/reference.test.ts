@@ -132,3 +132,14 @@ describe("fundamentals", () => {
     });
   });
 });
+
+test("a problem of a universe that comes back is new again, though runs have a window", async () => {
+  const lake = project({ datasets: { members: { kind: "universe", source: { type: "files", path: "*.csv" } } } });
+  const told = [];
+  for (const to of ["2019-01-02", "2019-01-02", "2021-01-04", "2019-01-02"]) {
+    lake.write("members.csv", `symbol,valid_from,valid_to\nAAA,2020-01-02,${to}\n`);
+    const { members } = await lake.run({ from: "2025-06-16" });
+    told.push(members.new.problems.some((i) => members.problems[i].rule === "bad-interval"));
+  }
+  expect(told).toEqual([true, false, false, true]);
+});
