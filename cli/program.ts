@@ -18,7 +18,7 @@ New here? "barlake demo" shows the whole story, and "barlake init FILE" starts o
 
 Exit status: 0 all is well, 1 the data needs attention, 2 wrong usage or configuration, 3 the run failed.`;
 
-export function createProgram({ stdout, stderr }: Streams): Command {
+function createProgram({ stdout, stderr }: Streams): Command {
   const program = new Command("barlake")
     .description(manifest.description)
     .version(manifest.version)

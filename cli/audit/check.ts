@@ -32,7 +32,7 @@ export async function checkCommand(names: string[], options: CommonOptions & { l
     );
 }
 
-export function checkLines(dataset: string, { checks, rows, files }: CheckResult): string[] {
+function checkLines(dataset: string, { checks, rows, files }: CheckResult): string[] {
   const failed = checks.filter(({ passed }) => !passed).length;
   const verdict = failed === 0 ? `all ${checks.length} checks passed` : `${failed} of ${checks.length} checks failed`;
   const width = Math.max(...checks.map(({ name }) => name.length));

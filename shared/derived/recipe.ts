@@ -53,7 +53,7 @@ function hasEnds({ from, to }: Span): boolean {
 }
 
 /** The upstream heads that some partitions reach. A log is listed whole only where a reach has no end. */
-export async function readUpstream(ports: Ports, node: Node, partitions: string[]): Promise<Upstream> {
+async function readUpstream(ports: Ports, node: Node, partitions: string[]): Promise<Upstream> {
   const upstream: Upstream = new Map();
   const reaches = partitions.flatMap((partition) => reachOf(node, partition));
   for (const [dataset, own] of groupBy(reaches, ({ dataset }) => dataset)) {

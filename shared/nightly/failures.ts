@@ -49,7 +49,7 @@ export async function workOn(store: Store, ref: BatchRef, work: (batch: Batch) =
 }
 
 /** Lambda gives an error as JSON, with its stack. */
-export function failureCaught({ Error: error, Cause: cause }: NonNullable<RunState["caught"]>): Failure {
+function failureCaught({ Error: error, Cause: cause }: NonNullable<RunState["caught"]>): Failure {
   const failure = { error: error ?? "Error", message: cause ?? "no cause was given" };
   try {
     return { ...failure, message: JSON.parse(failure.message).errorMessage ?? failure.message };

@@ -12,7 +12,7 @@ import type { Ports } from "../storage/ports.ts";
 import { DAY, formatTime } from "../time/day.ts";
 import { recentSpan } from "./window.ts";
 
-export const REPORTS_PREFIX = "informes/";
+const REPORTS_PREFIX = "informes/";
 
 /** A name per dataset: fingerprints of the failures that people have been told of. */
 const checkLog: Log<{ failures: number[] }> = "checks";

@@ -9,7 +9,7 @@ const fsync = promisify(fs.fsync);
 /** Syncs that wait together share one journal commit. */
 const SYNCS_IN_FLIGHT = 64;
 
-export function isMissing(error: unknown): boolean {
+function isMissing(error: unknown): boolean {
   const { code } = error as NodeJS.ErrnoException;
   return code === "ENOENT" || code === "ENOTDIR";
 }
