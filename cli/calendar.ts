@@ -2,12 +2,14 @@ import { existsSync } from "node:fs";
 import { buildCalendar } from "../shared/calendar/calendar.ts";
 import { resolveCalendar } from "../shared/calendar/resolve.ts";
 import type { CalendarSpec } from "../shared/calendar/spec.ts";
+import { UsageError } from "../shared/errors.ts";
 import { spanOfWindow } from "../shared/status/window.ts";
 import { formatDay, formatTime } from "../shared/time/day.ts";
 import type { CommonOptions } from "./options.ts";
 import { print, printJson } from "./terminal.ts";
 
 export async function calendarCommand(name: string, options: CommonOptions): Promise<void> {
+  if (options.stack !== undefined) throw new UsageError("calendar reads barlake.yaml, not a stack: leave out --stack.");
   const { from, to } = spanOfWindow(options);
   const calendar = buildCalendar(await specOf(name, options.config));
   const sessions = calendar.sessions(options.from ? from : calendar.first, options.to ? to : calendar.last);

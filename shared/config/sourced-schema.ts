@@ -41,7 +41,7 @@ const sourced = {
   header: z.array(z.string()).min(1).optional().describe("The column names of a file that has none."),
   records: text.optional().describe("Where a JSON file keeps its rows, such as results."),
   timezone: timezone.optional().describe("The zone of times written without one."),
-  dateFormat: text.optional().describe("Unicode tokens, epoch-s, epoch-ms, epoch-us, epoch-ns or ms-of-day."),
+  dateFormat: text.optional().describe("Unicode tokens, epoch-s, epoch-ms, epoch-us, epoch-ns, ms-of-day or excel."),
   decimal: z.enum([".", ","]).optional().describe("The decimal mark, for files that cannot show it."),
   delimiter: z.string().length(1).optional().describe("The field separator, for files that cannot show it."),
   due: z

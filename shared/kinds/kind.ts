@@ -25,8 +25,8 @@ export interface Kind {
   series: boolean;
   /** Splits a file into slices and judges each on its own. Throws `UnreadableFile`. Its code loads on first use. */
   read(arrival: Arrival): Promise<Judged>;
-  /** For a kind that is no series: the verdicts on a slice that need the partition's other slices. */
-  compare?(dataset: Dataset, ledger: Ledger): (claim: Claim) => Verdict[];
+  /** For a kind that is no series: the verdicts on a slice that need other slices: the partition's, or with `around` its neighbours' too. */
+  compare?(dataset: Dataset, ledger: Ledger, around: Ledger[]): (claim: Claim) => Verdict[];
   /** The output contract: what is wrong with a slice's rows, if anything. `strict` unless a person overruled a rule. */
   contract(
     dataset: Dataset,

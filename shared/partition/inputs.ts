@@ -21,7 +21,7 @@ import { getWork } from "./work.ts";
 
 /** The partitions whose slices bear on this one's verdicts, itself included, in date order. */
 export function neighboursOf({ partitions, kind }: Dataset, partition: string): string[] {
-  if (!kind.series || partition === WHOLE) return [partition];
+  if (!(kind.series || kind.compare) || partition === WHOLE) return [partition];
   const { from, to } = neighbourhood(spanOf(partition));
   const names: string[] = [];
   for (let day = from; day <= to; day++) {

@@ -28,7 +28,7 @@ export interface Batch {
   ports: Ports;
   dataset: RecordedDataset;
   run: string;
-  compare: Compare;
+  compareIn(partition: string): Compare;
   sizes: Sizes;
   replay: Replay;
   /** To be put before any entry is appended. */
@@ -50,11 +50,7 @@ export async function revise(
   { partition, head, before, ledger, inputs, rulings }: Draft,
 ): Promise<Revision> {
   const { ports, dataset, objects } = batch;
-  const choice = choose(
-    ledger,
-    rulings,
-    dataset.kind.series ? batch.compare : (dataset.kind.compare?.(dataset, ledger) ?? (() => [])),
-  );
+  const choice = choose(ledger, rulings, batch.compareIn(partition));
   checkSteps(dataset, partition, choice.steps);
   const previous = head && (await readDoc(ports.store, head.body.summary));
   const changed = new Set<Day>();

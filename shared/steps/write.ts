@@ -15,6 +15,7 @@ import {
   readLedger,
   readSurroundings,
 } from "../partition/inputs.ts";
+import { EMPTY_LEDGER } from "../partition/ledger.ts";
 import { replayer } from "../partition/replay.ts";
 import { type Batch, revise } from "../partition/revise.ts";
 import { readRulings } from "../partition/rulings.ts";
@@ -90,7 +91,12 @@ async function reviseStale(
     const verdicts = withNeighbours(claim);
     return older.length === 0 ? verdicts : [...shrunkSlice(rules, claim, older), ...verdicts];
   };
-  const batch: Batch = { ports, dataset, run, replay, compare, sizes: sizesOf(series), objects: [] };
+  const compareIn = (partition: string): Compare => {
+    if (dataset.kind.series) return compare;
+    const around = neighboursOf(dataset, partition).map((name) => ledgers.get(name) ?? EMPTY_LEDGER);
+    return dataset.kind.compare?.(dataset, ledgers.get(partition)!, around) ?? (() => []);
+  };
+  const batch: Batch = { ports, dataset, run, replay, compareIn, sizes: sizesOf(series), objects: [] };
   const reviseOne = async ({ name, head, ledger, inputs }: (typeof stale)[number], i: number): Promise<void> => {
     const draft = { partition: name, head, before: ledger, ledger: ledgers.get(name)!, inputs, rulings: rulings[i]! };
     revisions.set(name, await revise(batch, draft));

@@ -10,6 +10,7 @@ export const TYPES = ["dividend", "split"] as const;
 
 /** One payment under two dates this near is not two payments. */
 export const NEAR_DAYS = 5;
+const NEAR_SPLIT_DAYS = 31;
 
 export const actions: Kind = {
   table: () => ({
@@ -21,11 +22,14 @@ export const actions: Kind = {
   read: async (arrival) => (await import("./read.ts")).readActions(arrival),
 
   // One wrong action restates a whole history, so where two files differ neither wins.
-  compare({ settings }, { parts, claims }) {
+  compare({ settings }, { parts, claims }, around) {
     const current = new Set(newestParts(parts).values());
     const stated = claims.filter(({ part, grade }) => current.has(part) && grade === GRADE.passed);
     const bySlice = groupBy(stated, ({ session, topic, symbol }) => `${session}/${topic}/${symbol}`);
-    const byType = groupBy(claims, ({ topic, symbol }) => `${topic}/${symbol}`);
+    const byType = groupBy(
+      around.flatMap((ledger) => ledger.claims),
+      ({ topic, symbol }) => `${topic}/${symbol}`,
+    );
     return (claim) => {
       if (!current.has(claim.part) && isRedated(claim, byType.get(`${claim.topic}/${claim.symbol}`)!))
         return [
@@ -53,10 +57,11 @@ export const actions: Kind = {
 
 /** Whether a later delivery moved this action to another date, so that keeping it would apply it twice. */
 function isRedated({ session, topic, part, hash }: Claim, ofItsType: Claim[]): boolean {
-  const reach = TYPES[topic] === "split" ? Infinity : NEAR_DAYS;
+  const isSplit = TYPES[topic] === "split";
+  const reach = isSplit ? NEAR_SPLIT_DAYS : NEAR_DAYS;
   const near = ofItsType.filter((other) => other.session !== session && Math.abs(other.session - session) <= reach);
   const restates = (other: Claim): boolean =>
     other.part.name === part.name && other.part.seq > part.seq && other.hash === hash && other.grade === GRADE.passed;
   // A fund that pays every day has many such neighbours.
-  return near.some(restates) && (reach === Infinity || near.every((other) => other.session === near[0]!.session));
+  return near.some(restates) && (isSplit || near.every((other) => other.session === near[0]!.session));
 }

@@ -56,7 +56,14 @@ function http({ url, headers, window, maxRows }: Of<"http">, { kind, interval }:
   return { feeds: [{ label: own, url, headers, window: own, maxRows }], rateLimit: "5/s", keyEnv: undefined };
 }
 
-const STOOQ_MARKETS: Record<string, string> = { XNYS: ".us", XLON: ".uk", XETR: ".de", XTKS: ".jp", XHKG: ".hk" };
+const STOOQ_MARKETS: Record<string, string> = {
+  XNYS: ".us",
+  XNAS: ".us",
+  XLON: ".uk",
+  XETR: ".de",
+  XTKS: ".jp",
+  XHKG: ".hk",
+};
 
 /** Stooq rewrites whole histories, counts requests and is not known to cap rows, so by default it is asked for all. */
 function stooq(source: Of<"stooq">, { calendar }: Purpose): Api {

@@ -46,6 +46,16 @@ test("a run counts the dates that have actions", async () => {
   expect((await lake.run()).actions).toMatchObject({ loaded: 1, unchanged: 1, quarantined: 1, unpublished: 0 });
 });
 
+test.each([
+  ["split", "2025-03-31", "2025-04-22"],
+  ["dividend", "2025-04-01", "2025-03-28"],
+])("a %s whose date is corrected into another month stands once", async (type, wrong, right) => {
+  const { lake } = await load({ AAA_1: `date,type,value\n${wrong},${type},2\n` });
+  lake.write("AAA_1", `date,type,value\n${right},${type},2\n`);
+  expect((await lake.run()).actions.problems).toEqual([]);
+  expect(await lake.rows("actions")).toMatchObject([{ ex_date: right }]);
+});
+
 test("naming one column of a price file leaves the other out", async () => {
   expect((await load({ AAA_1: PRICE_FILE }, { columns: { split: "Stock Splits" } })).rows).toEqual([
     "AAA 2025-03-05 split 2",
