@@ -46,7 +46,8 @@ function orderSymbol(rows: Uint32Array, { ts, session, fate }: Placed, disordere
 
 /** At each step back, blames the row whose absence would mend it, or both, so that one stray row costs one slice. */
 function markDisorder(rows: Uint32Array, ts: Float64Array, disordered: Uint8Array): void {
-  const at = (i: number): number => (i < 0 ? -Infinity : i >= rows.length ? Infinity : ts[rows[i]!]!);
+  // Feeds interleave trades within a millisecond. Those are sorted, and are no fault.
+  const at = (i: number): number => (i < 0 ? -Infinity : i >= rows.length ? Infinity : Math.floor(ts[rows[i]!]!));
   for (let i = 1; i < rows.length; i++) {
     if (at(i) >= at(i - 1)) continue;
     const firstIsStray = at(i - 2) <= at(i);

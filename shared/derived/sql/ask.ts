@@ -44,7 +44,8 @@ export function ask(sql: string): { rows: string[][] } | { error: string } {
   const { port, signal } = line;
   Atomics.store(signal, 0, 0);
   port.postMessage(sql);
-  Atomics.wait(signal, 0, 0, PATIENCE_MS);
+  // The thread's call to wake up for the last answer may come only now, so a wake-up alone proves nothing.
+  while (Atomics.wait(signal, 0, 0, PATIENCE_MS) === "ok");
   const answer = receiveMessageOnPort(port)?.message;
   if (answer && !answer.broken) return answer;
   line = undefined;

@@ -41,6 +41,11 @@ test("times within a millisecond keep their order, newest first too", async () =
   );
 });
 
+test("trades that are shuffled within a millisecond are sorted", async () => {
+  const lines = ["14:00:00Z,10,1,", "14:00:01.000900Z,12,1,", "14:00:01.000100Z,11,1,", "14:00:02Z,13,1,"];
+  expect((await load(lines)).rows.map(({ price }) => price)).toEqual([10, 11, 12, 13]);
+});
+
 test("conditions are kept when named, and survive a correction to another symbol", async () => {
   const { lake, rows } = await load(["14:00:00Z,10,1,@ T", "14:00:01Z,10,1,"], { columns: { condition: "cond" } });
   expect(rows.map(({ condition }) => condition)).toEqual(["@ T", null]);

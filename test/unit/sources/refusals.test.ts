@@ -105,7 +105,8 @@ test("workers that share only the manifest share the rate", async () => {
 test("a daily quota that is too small for one run reaches every symbol in turn", async () => {
   const { vendor, lake } = await httpLake({ symbols: MANY, end: undefined, source: { window: "all" } });
   vendor.answer = (request) => (vendor.requests.length <= 35 ? history(request) : "Limit Reach");
-  for (const date of ["2025-06-16", "2025-06-17"]) {
+  // Requests in flight overtake each other, so the second day may leave a straggler for the third.
+  for (const date of ["2025-06-16", "2025-06-17", "2025-06-18"]) {
     vendor.take();
     lake.setClock(`${date}T23:00:00Z`);
     expect(await failureOf(lake.run())).toContain("the quota is used up");
