@@ -4,10 +4,10 @@
  */
 
 import { stringify } from "yaml";
-import { sum } from "../shared/collections.ts";
+import { sum } from "../shared/base/collections.ts";
+import { formatDay, parseDay } from "../shared/base/day.ts";
 import { parseConfig } from "../shared/config/load.ts";
-import { openDataset } from "../shared/config/settings.ts";
-import { formatDay, parseDay } from "../shared/time/day.ts";
+import { openDataset } from "../shared/dataset/settings.ts";
 import { startEmulator } from "../test/support/emulator/emulator.ts";
 import { deepFiles, historyFiles, wideFiles } from "./generate.ts";
 

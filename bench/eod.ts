@@ -11,9 +11,9 @@ import { dirname, join } from "node:path";
 import { parseArgs } from "node:util";
 import { stringify } from "yaml";
 import { csv, OHLCV, splitAdjusted, stock, weekdays } from "../examples/multi-vendor/market.mjs";
-import { concludeDerived, derive, jobFor, planDerived, recordDerived } from "../shared/derived/index.ts";
-import { type Lake, openLake } from "../shared/lake.ts";
-import { openDuckDb } from "../shared/query/duckdb.ts";
+import { concludeDerived, derive, jobFor, planDerived, recordDerived } from "../shared/derive/index.ts";
+import { type Lake, openLake } from "../shared/hosts/lake.ts";
+import { openDuckDb } from "../shared/table/duckdb.ts";
 
 const LAMBDA = { seconds: 900, megabytes: 3008, duckdb: { threads: "2", memory_limit: "1353MB" } };
 const [LAST_NIGHT, TONIGHT] = ["2025-12-29", "2025-12-30"];

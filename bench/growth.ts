@@ -1,7 +1,7 @@
 /** How the cost of a run follows what is new, and not what the lake already holds. */
 
 import { dirname } from "node:path";
-import { openLake } from "../shared/lake.ts";
+import { openLake } from "../shared/hosts/lake.ts";
 import { type Bench, type Result, statsUnder, type Target } from "./bench.ts";
 import { barlake, firstLoad, interleave, type Usage, usageTable } from "./measure.ts";
 import { lakesAgree } from "./rows.ts";

@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { remember } from "../shared/collections.ts";
+import { remember } from "../shared/base/collections.ts";
 import { type Bench, type Result, remove } from "./bench.ts";
 import { measure } from "./measure.ts";
 import { lakesAgree } from "./rows.ts";

@@ -3,7 +3,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { parse, stringify } from "yaml";
-import { literal, openDuckDb } from "../shared/query/duckdb.ts";
+import { literal, openDuckDb } from "../shared/table/duckdb.ts";
 import { type Bench, type Result, remove } from "./bench.ts";
 import { barlake, interleave, measure, usageTable } from "./measure.ts";
 import { history } from "./workloads.ts";

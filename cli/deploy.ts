@@ -8,18 +8,18 @@ import { CloudFormationClient, DescribeStacksCommand } from "@aws-sdk/client-clo
 import { App } from "aws-cdk-lib";
 import { BarlakeStack, readLake } from "../infra/index.ts";
 import { DESCRIPTION } from "../infra/stack.ts";
-import { awsClient } from "../shared/aws/client.ts";
-import { awsPorts } from "../shared/aws/ports.ts";
-import { readStack } from "../shared/aws/stack.ts";
+import { awsClient } from "../shared/base/aws/client.ts";
+import { RunError, UsageError } from "../shared/base/errors.ts";
 import { awsSchema, stackNameOf } from "../shared/config/aws-schema.ts";
 import { type Config, loadConfig } from "../shared/config/load.ts";
-import { recordDerived, refuseChangeOfSide } from "../shared/derived/settings.ts";
-import { RunError, UsageError } from "../shared/errors.ts";
-import { checkFormat } from "../shared/manifest/format.ts";
-import { recordSettings } from "../shared/manifest/settings.ts";
-import { withoutVendor } from "../shared/nightly/scratch.ts";
-import { guardSettings } from "../shared/steps/preview.ts";
-import type { Ports } from "../shared/storage/ports.ts";
+import { recordSettings } from "../shared/dataset/settings-log.ts";
+import { recordDerived, refuseChangeOfSide } from "../shared/derive/settings.ts";
+import { awsPorts } from "../shared/hosts/aws/ports.ts";
+import { readStack } from "../shared/hosts/aws/stack.ts";
+import { guardSettings } from "../shared/run/preview.ts";
+import { withoutVendor } from "../shared/run/scratch.ts";
+import { checkFormat } from "../shared/store/format.ts";
+import type { Ports } from "../shared/store/ports.ts";
 import type { CommonOptions } from "./options.ts";
 import { note, print, printJson } from "./terminal.ts";
 

@@ -1,12 +1,12 @@
 import fs from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { UsageError } from "../shared/base/errors.ts";
+import { count, shellWord } from "../shared/base/text.ts";
+import { isZone } from "../shared/base/zone.ts";
 import { parseConfig } from "../shared/config/load.ts";
-import { UsageError } from "../shared/errors.ts";
-import type { Answers, Draft } from "../shared/init/draft.ts";
-import { infer } from "../shared/init/infer.ts";
-import { inline, STARTER, toYaml } from "../shared/init/yaml.ts";
-import { count, shellWord } from "../shared/text.ts";
-import { isZone } from "../shared/time/zone.ts";
+import type { Answers, Draft } from "../shared/hosts/init/draft.ts";
+import { infer } from "../shared/hosts/init/infer.ts";
+import { inline, STARTER, toYaml } from "../shared/hosts/init/yaml.ts";
 import type { CommonOptions } from "./options.ts";
 import { section } from "./problems.ts";
 import { table } from "./table.ts";

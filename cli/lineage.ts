@@ -1,4 +1,4 @@
-import { type LineageNode, lineage, type NodeState } from "../shared/derived/lineage.ts";
+import { type LineageNode, lineage, type NodeState } from "../shared/health/lineage.ts";
 import { withLake } from "./open.ts";
 import type { CommonOptions } from "./options.ts";
 import { type Cell, table } from "./table.ts";

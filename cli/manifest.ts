@@ -1,5 +1,5 @@
 import { chooseDatasets } from "../shared/config/load.ts";
-import { listManifest } from "../shared/status/listing.ts";
+import { listManifest } from "../shared/health/status/listing.ts";
 import { withLake } from "./open.ts";
 import type { CommonOptions } from "./options.ts";
 import { printJson } from "./terminal.ts";

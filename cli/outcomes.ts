@@ -1,7 +1,7 @@
 /** The cells that the tables of `run` and `status` share. */
 
-import type { Outcome } from "../shared/status/outcome.ts";
-import { grouped } from "../shared/text.ts";
+import { grouped } from "../shared/base/text.ts";
+import type { Outcome } from "../shared/health/status/outcome.ts";
 import type { Cell } from "./table.ts";
 
 export const OUTCOME_HEADER = ["quarantined", "unpublished", "pending", "rows", "watermark"];

@@ -1,9 +1,9 @@
 /** Problems and gaps for a person to read: those that are alike take one line, however many they are. */
 
-import { groupBy } from "../shared/collections.ts";
-import type { Problem } from "../shared/rules/problem.ts";
-import type { Gap } from "../shared/status/outcome.ts";
-import { count, grouped, some } from "../shared/text.ts";
+import { groupBy } from "../shared/base/collections.ts";
+import { count, grouped, some } from "../shared/base/text.ts";
+import type { Problem } from "../shared/dataset/problem.ts";
+import type { Gap } from "../shared/health/status/outcome.ts";
 import { paint } from "./terminal.ts";
 import { plain } from "./text.ts";
 

@@ -1,6 +1,6 @@
 import { Command, CommanderError } from "commander";
 import manifest from "../package.json" with { type: "json" };
-import { UsageError } from "../shared/errors.ts";
+import { UsageError } from "../shared/base/errors.ts";
 import { register as audit } from "./commands/audit.ts";
 import { register as aws } from "./commands/aws.ts";
 import { register as basics } from "./commands/basics.ts";

@@ -1,11 +1,11 @@
 import { text as readAll } from "node:stream/consumers";
 import { utc } from "@date-fns/utc";
 import { parseISO } from "date-fns/parseISO";
-import { UsageError } from "../shared/errors.ts";
-import { type Answer, rowObject, streamQuery } from "../shared/query/query.ts";
-import type { Value } from "../shared/query/values.ts";
-import { count, csvCell } from "../shared/text.ts";
-import { formatTime } from "../shared/time/day.ts";
+import { formatTime } from "../shared/base/day.ts";
+import { UsageError } from "../shared/base/errors.ts";
+import { count, csvCell } from "../shared/base/text.ts";
+import { type Answer, rowObject, streamQuery } from "../shared/read/query.ts";
+import type { Value } from "../shared/read/values.ts";
 import { withLake } from "./open.ts";
 import type { CommonOptions } from "./options.ts";
 import { table } from "./table.ts";

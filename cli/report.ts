@@ -1,8 +1,8 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
+import { UsageError } from "../shared/base/errors.ts";
 import { chooseDatasets } from "../shared/config/load.ts";
-import { openDataset } from "../shared/config/settings.ts";
-import { UsageError } from "../shared/errors.ts";
+import { openDataset } from "../shared/dataset/settings.ts";
 import { makeReport } from "../shared/report/report.ts";
 import { withLake } from "./open.ts";
 import type { CommonOptions } from "./options.ts";

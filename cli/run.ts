@@ -1,11 +1,11 @@
 import { readdirSync } from "node:fs";
-import type { Lake } from "../shared/lake.ts";
-import { listHeads } from "../shared/manifest/commit.ts";
-import { deliveryLog } from "../shared/manifest/logs.ts";
-import type { RunOutcome } from "../shared/status/conclude.ts";
-import { describeDifference } from "../shared/steps/preview.ts";
-import type { RunResult } from "../shared/steps/run.ts";
-import { count, some } from "../shared/text.ts";
+import { count, some } from "../shared/base/text.ts";
+import { deliveryLog } from "../shared/dataset/logs.ts";
+import type { RunOutcome } from "../shared/health/status/conclude.ts";
+import type { Lake } from "../shared/hosts/lake.ts";
+import type { RunResult } from "../shared/run/here.ts";
+import { describeDifference } from "../shared/run/preview.ts";
+import { listHeads } from "../shared/store/commit.ts";
 import { withLake } from "./open.ts";
 import type { CommonOptions } from "./options.ts";
 import { OUTCOME_HEADER, outcomeCells } from "./outcomes.ts";
@@ -81,7 +81,7 @@ async function hintAtPath({ config, ports }: Lake, name: string): Promise<void> 
   const [settings, inbox] = [config.datasets.get(name), config.inboxes.get(name)];
   if (settings?.source.type !== "files" || !inbox) return;
   if ((await listHeads(ports, deliveryLog(name))).size > 0) return;
-  const { compilePattern } = await import("../shared/sources/pattern.ts");
+  const { compilePattern } = await import("../shared/dataset/pattern.ts");
   const pattern = compilePattern(settings.source.path);
   const scope = { prefixes: pattern.prefixes(), depth: pattern.depth, wants: (file: string) => !!pattern.match(file) };
   const matching = (await ports.source(name, settings).list(scope)).map((file) => file.name);

@@ -1,7 +1,7 @@
-import { sum } from "../shared/collections.ts";
-import { UsageError } from "../shared/errors.ts";
-import type { Lake } from "../shared/lake.ts";
-import { listSnapshots, readSnapshot, snapshotFiles, takeSnapshot } from "../shared/query/snapshots.ts";
+import { sum } from "../shared/base/collections.ts";
+import { UsageError } from "../shared/base/errors.ts";
+import type { Lake } from "../shared/hosts/lake.ts";
+import { listSnapshots, readSnapshot, snapshotFiles, takeSnapshot } from "../shared/read/snapshots.ts";
 import { withLake } from "./open.ts";
 import type { CommonOptions } from "./options.ts";
 import { table } from "./table.ts";

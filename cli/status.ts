@@ -1,5 +1,5 @@
-import { type DatasetStatus, status } from "../shared/status/status.ts";
-import { grouped } from "../shared/text.ts";
+import { grouped } from "../shared/base/text.ts";
+import { type DatasetStatus, status } from "../shared/health/status/status.ts";
 import { withLake } from "./open.ts";
 import type { CommonOptions } from "./options.ts";
 import { OUTCOME_HEADER, outcomeCells } from "./outcomes.ts";

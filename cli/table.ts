@@ -1,5 +1,5 @@
 import stringWidth from "string-width";
-import { grouped } from "../shared/text.ts";
+import { grouped } from "../shared/base/text.ts";
 import { paint, type Style } from "./terminal.ts";
 import { plain } from "./text.ts";
 

@@ -3,8 +3,8 @@
 import { ArnFormat, Stack } from "aws-cdk-lib";
 import { PolicyStatement } from "aws-cdk-lib/aws-iam";
 import type { Construct } from "constructs";
-import type { SourceSettings } from "../shared/config/source-schema.ts";
-import { ARRIVALS_PREFIX, RUNS_PREFIX } from "../shared/nightly/notes.ts";
+import type { SourceSettings } from "../shared/dataset/source-schema.ts";
+import { ARRIVALS_PREFIX, RUNS_PREFIX } from "../shared/hosts/aws/notes.ts";
 import { PREFIX } from "./prefixes.ts";
 import type { Storage } from "./storage.ts";
 

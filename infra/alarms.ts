@@ -7,7 +7,7 @@ import { EmailSubscription } from "aws-cdk-lib/aws-sns-subscriptions";
 import type { IQueue } from "aws-cdk-lib/aws-sqs";
 import type { IStateMachine } from "aws-cdk-lib/aws-stepfunctions";
 import { Construct } from "constructs";
-import { METRICS_NAMESPACE, SCHEDULED_RUNS } from "../shared/nightly/messages.ts";
+import { METRICS_NAMESPACE, SCHEDULED_RUNS } from "../shared/hosts/aws/messages.ts";
 import type { Site } from "./functions.ts";
 
 const { ComparisonOperator, TreatMissingData } = cloudwatch;

@@ -3,8 +3,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { App } from "aws-cdk-lib";
+import { UsageError } from "../shared/base/errors.ts";
 import { stackNameOf } from "../shared/config/aws-schema.ts";
-import { UsageError } from "../shared/errors.ts";
 import { packageRoot } from "./bundles.ts";
 import { BarlakeStack, readLake } from "./index.ts";
 

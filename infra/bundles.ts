@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Code } from "aws-cdk-lib/aws-lambda";
-import { UsageError } from "../shared/errors.ts";
+import { UsageError } from "../shared/base/errors.ts";
 
 /** This file runs as source from `infra/`, and as built from `dist/infra/` or `dist/cli/`. */
 export function packageRoot(): string {

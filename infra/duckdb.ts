@@ -5,7 +5,7 @@ import fs from "node:fs";
 import { createRequire } from "node:module";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { UsageError } from "../shared/errors.ts";
+import { UsageError } from "../shared/base/errors.ts";
 
 const BINDING = "@duckdb/node-bindings-linux-arm64";
 

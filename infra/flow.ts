@@ -5,7 +5,7 @@ import type { IFunction } from "aws-cdk-lib/aws-lambda";
 import * as sfn from "aws-cdk-lib/aws-stepfunctions";
 import { LambdaInvoke, type LambdaInvokeProps } from "aws-cdk-lib/aws-stepfunctions-tasks";
 import type { Construct } from "constructs";
-import { STAGE_NAMES } from "../shared/nightly/messages.ts";
+import { STAGE_NAMES } from "../shared/hosts/aws/messages.ts";
 
 export interface Functions extends Record<"plan" | "fetch" | "validate" | "write" | "judge", IFunction> {
   /** Only where there are derived datasets. */

@@ -5,7 +5,7 @@ import * as lambda from "aws-cdk-lib/aws-lambda";
 import * as logs from "aws-cdk-lib/aws-logs";
 import type { Construct } from "constructs";
 import type { Config } from "../shared/config/load.ts";
-import { METRICS_NAMESPACE } from "../shared/nightly/messages.ts";
+import { METRICS_NAMESPACE } from "../shared/hosts/aws/messages.ts";
 import { ACCESS, type Access, sourceStatements, storageStatements } from "./access.ts";
 import { withCode } from "./bundles.ts";
 import type { Storage } from "./storage.ts";

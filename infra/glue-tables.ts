@@ -3,10 +3,10 @@
 import type { CfnTable } from "aws-cdk-lib/aws-glue";
 import type { Config } from "../shared/config/load.ts";
 import { tableName } from "../shared/config/resolve.ts";
-import { withUpstream } from "../shared/derived/graph.ts";
-import type { ColumnSpec, Table } from "../shared/kinds/table.ts";
-import { WHOLE } from "../shared/partition/partitioning.ts";
-import { indexPrefix } from "../shared/storage/keys.ts";
+import { withUpstream } from "../shared/config/resolve-derived.ts";
+import { indexPrefix } from "../shared/store/keys.ts";
+import { WHOLE } from "../shared/table/partitioning.ts";
+import type { ColumnSpec, Table } from "../shared/table/table.ts";
 
 type TableInput = CfnTable.TableInputProperty;
 

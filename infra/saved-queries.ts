@@ -1,5 +1,5 @@
 import { tableName } from "../shared/config/resolve.ts";
-import type { Table } from "../shared/kinds/table.ts";
+import type { Table } from "../shared/table/table.ts";
 
 const BAR_COLUMNS = ["symbol", "ts", "open", "high", "low", "close", "volume", "session"];
 

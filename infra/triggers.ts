@@ -7,10 +7,10 @@ import { StepFunctionsStartExecution } from "aws-cdk-lib/aws-scheduler-targets";
 import * as sqs from "aws-cdk-lib/aws-sqs";
 import type { IStateMachine } from "aws-cdk-lib/aws-stepfunctions";
 import { Construct } from "constructs";
-import { openDataset } from "../shared/config/settings.ts";
-import { type Request, SCHEDULED_TIME } from "../shared/nightly/messages.ts";
-import { timetable } from "../shared/nightly/timetable.ts";
-import { DAY } from "../shared/time/day.ts";
+import { DAY } from "../shared/base/day.ts";
+import { openDataset } from "../shared/dataset/settings.ts";
+import { type Request, SCHEDULED_TIME } from "../shared/hosts/aws/messages.ts";
+import { timetable } from "../shared/run/timetable.ts";
 import { handlerFunction, type Site } from "./functions.ts";
 import { PREFIX } from "./prefixes.ts";
 

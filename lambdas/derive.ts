@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { cachedPaths } from "../shared/aws/cache.ts";
-import { derive, tryDerived } from "../shared/derived/derive.ts";
+import { derive, tryDerived } from "../shared/derive/derive.ts";
+import { cachedPaths } from "../shared/hosts/aws/cache.ts";
 import { handleBatch } from "./batch.ts";
 
 /** The rest is for the Parquet writer. DuckDB would take the size of the host, not of the function. */

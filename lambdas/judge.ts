@@ -1,10 +1,10 @@
 import { MetricUnit } from "@aws-lambda-powertools/metrics";
 import * as z from "zod";
-import { sum } from "../shared/collections.ts";
-import { awsAudience } from "../shared/nightly/audience.ts";
-import { newState } from "../shared/nightly/begin.ts";
-import { judge } from "../shared/nightly/judge.ts";
-import { caughtSchema, SCHEDULED_RUNS, stateSchema } from "../shared/nightly/messages.ts";
+import { sum } from "../shared/base/collections.ts";
+import { awsAudience } from "../shared/hosts/aws/audience.ts";
+import { caughtSchema, SCHEDULED_RUNS, stateSchema } from "../shared/hosts/aws/messages.ts";
+import { newState } from "../shared/run/begin.ts";
+import { judge } from "../shared/run/judge.ts";
 import { handle, logger, metrics, setting } from "./runtime.ts";
 
 /** When the first plan fails, there is no state but the error. */

@@ -1,8 +1,8 @@
 import { SFNClient, StartExecutionCommand } from "@aws-sdk/client-sfn";
 import * as z from "zod";
-import { awsClient } from "../shared/aws/client.ts";
-import { sha256 } from "../shared/hash.ts";
-import { namesIn, requestFor } from "../shared/nightly/arrivals.ts";
+import { awsClient } from "../shared/base/aws/client.ts";
+import { sha256 } from "../shared/base/hash.ts";
+import { namesIn, requestFor } from "../shared/hosts/aws/arrivals.ts";
 import { handle, logger, setting } from "./runtime.ts";
 
 const eventSchema = z.object({ Records: z.array(z.object({ messageId: z.string(), body: z.string() })) });

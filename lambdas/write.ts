@@ -1,5 +1,5 @@
-import { publish } from "../shared/steps/publish.ts";
-import { write } from "../shared/steps/write.ts";
+import { publish } from "../shared/ingest/publish.ts";
+import { write } from "../shared/ingest/write.ts";
 import { handleBatch } from "./batch.ts";
 
 export const handler = handleBatch(async (ports, { items: partitions, ...job }, run) => {

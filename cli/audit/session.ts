@@ -1,6 +1,6 @@
-import { UsageError } from "../../shared/errors.ts";
-import type { Span } from "../../shared/partition/partitioning.ts";
-import { readDate } from "../../shared/status/window.ts";
+import { UsageError } from "../../shared/base/errors.ts";
+import { readDate } from "../../shared/health/status/window.ts";
+import type { Span } from "../../shared/table/partitioning.ts";
 
 /** Reads `DATE`, `DATE..DATE`, or `DATE` with `--to`. */
 export function readSessions(text: string, to: string | undefined): Span {

@@ -1,10 +1,10 @@
 import fs from "node:fs";
 import { join, resolve } from "node:path";
-import { RunError, UsageError } from "../../shared/errors.ts";
-import { sha256 } from "../../shared/hash.ts";
-import { listManifest } from "../../shared/status/listing.ts";
-import { unlessMissing, walk } from "../../shared/storage/files.ts";
-import { shellWord } from "../../shared/text.ts";
+import { RunError, UsageError } from "../../shared/base/errors.ts";
+import { unlessMissing, walk } from "../../shared/base/files.ts";
+import { sha256 } from "../../shared/base/hash.ts";
+import { shellWord } from "../../shared/base/text.ts";
+import { listManifest } from "../../shared/health/status/listing.ts";
 import { withLake } from "../open.ts";
 import type { CommonOptions } from "../options.ts";
 import { main } from "../program.ts";

@@ -1,10 +1,10 @@
 /** A made-up vendor of NOVA's 5-minute bars: a file per session, four of them defective at first. */
 
+import { formatDay, formatTime, MINUTE, parseDay } from "../../shared/base/day.ts";
+import { sha256 } from "../../shared/base/hash.ts";
 import { buildCalendar } from "../../shared/calendar/calendar.ts";
 import { barStarts } from "../../shared/calendar/grid.ts";
 import { resolveCalendar } from "../../shared/calendar/resolve.ts";
-import { sha256 } from "../../shared/hash.ts";
-import { formatDay, formatTime, MINUTE, parseDay } from "../../shared/time/day.ts";
 
 const [START, END] = ["2025-06-16", "2025-07-11"];
 

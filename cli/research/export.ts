@@ -1,5 +1,5 @@
-import { type ExportOptions, exportDataset } from "../../shared/research/export.ts";
-import { count } from "../../shared/text.ts";
+import { count } from "../../shared/base/text.ts";
+import { type ExportOptions, exportDataset } from "../../shared/read/export.ts";
 import { withLake } from "../open.ts";
 import type { CommonOptions } from "../options.ts";
 import { print, printJson } from "../terminal.ts";

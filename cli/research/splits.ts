@@ -1,5 +1,5 @@
-import { loadDataset } from "../../shared/research/load.ts";
-import { kFold, type SplitOptions, walkForward } from "../../shared/research/splits.ts";
+import { loadDataset } from "../../shared/read/load.ts";
+import { kFold, type SplitOptions, walkForward } from "../../shared/read/splits.ts";
 import type { CommonOptions } from "../options.ts";
 import { table } from "../table.ts";
 import { print, printJson } from "../terminal.ts";

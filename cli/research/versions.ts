@@ -1,5 +1,5 @@
 import { chooseDatasets } from "../../shared/config/load.ts";
-import { listVersions, readVersion, recordVersion, setAlias } from "../../shared/research/versions.ts";
+import { listVersions, readVersion, recordVersion, setAlias } from "../../shared/read/versions.ts";
 import { withLake } from "../open.ts";
 import type { CommonOptions } from "../options.ts";
 import { table } from "../table.ts";

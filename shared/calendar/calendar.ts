@@ -1,6 +1,6 @@
-import { UsageError } from "../errors.ts";
-import { DAY, type Day, formatDay, parseDay } from "../time/day.ts";
-import { type Zone, zone } from "../time/zone.ts";
+import { DAY, type Day, formatDay, parseDay } from "../base/day.ts";
+import { UsageError } from "../base/errors.ts";
+import { type Zone, zone } from "../base/zone.ts";
 import { corrector } from "./corrections.ts";
 import { fromList } from "./listed.ts";
 import { fromRules } from "./rules.ts";

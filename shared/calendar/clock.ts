@@ -1,5 +1,5 @@
-import { DAY, type Day, HOUR, MINUTE } from "../time/day.ts";
-import type { Zone } from "../time/zone.ts";
+import { DAY, type Day, HOUR, MINUTE } from "../base/day.ts";
+import type { Zone } from "../base/zone.ts";
 
 /** Reads `HH:MM`, up to 24:00, as milliseconds after midnight; NaN for anything else. */
 export function parseClock(text: string): number {

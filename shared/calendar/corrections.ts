@@ -1,5 +1,5 @@
-import { type Day, parseDay } from "../time/day.ts";
-import type { Zone } from "../time/zone.ts";
+import { type Day, parseDay } from "../base/day.ts";
+import type { Zone } from "../base/zone.ts";
 import { instantAt, parseClock } from "./clock.ts";
 import type { Corrections } from "./spec.ts";
 import type { Session } from "./types.ts";

@@ -1,6 +1,6 @@
-import { UsageError } from "../errors.ts";
-import { DAY, type Day, HOUR } from "../time/day.ts";
-import { zone } from "../time/zone.ts";
+import { DAY, type Day, HOUR } from "../base/day.ts";
+import { UsageError } from "../base/errors.ts";
+import { zone } from "../base/zone.ts";
 import { outOfRange } from "./calendar.ts";
 import { instantAt, parseClock } from "./clock.ts";
 import type { Calendar, Session } from "./types.ts";

@@ -1,8 +1,8 @@
 import { readFileSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
-import { UsageError } from "../errors.ts";
-import { DAY, type Day, dayOf, formatDay, formatTime, HOUR, MINUTE, SECOND } from "../time/day.ts";
-import { zone } from "../time/zone.ts";
+import { DAY, type Day, dayOf, formatDay, formatTime, HOUR, MINUTE, SECOND } from "../base/day.ts";
+import { UsageError } from "../base/errors.ts";
+import { zone } from "../base/zone.ts";
 import type { Session } from "./types.ts";
 
 const MAX_MEGABYTES = 16;

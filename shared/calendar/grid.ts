@@ -1,7 +1,7 @@
 // Bars count from the open, and from the end of a break; the last before a break or the close may be short.
 // An interval of a day or more is one bar for the whole session, whatever its break or its length.
 
-import { DAY } from "../time/day.ts";
+import { DAY } from "../base/day.ts";
 import type { Session } from "./types.ts";
 
 export function barCount(session: Session, intervalMs: number): number {

@@ -1,5 +1,5 @@
-import { DAY, type Day, formatDay } from "../time/day.ts";
-import type { Zone } from "../time/zone.ts";
+import { DAY, type Day, formatDay } from "../base/day.ts";
+import type { Zone } from "../base/zone.ts";
 import { clockAt } from "./clock.ts";
 import type { Schedule } from "./schedule.ts";
 import type { BaseCalendar, ListedHours, ListedSchedule } from "./spec.ts";

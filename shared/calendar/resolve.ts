@@ -1,7 +1,7 @@
 import { closest } from "fastest-levenshtein";
-import { UsageError } from "../errors.ts";
-import { formatDay, parseDay } from "../time/day.ts";
-import { isZone, zone } from "../time/zone.ts";
+import { formatDay, parseDay } from "../base/day.ts";
+import { UsageError } from "../base/errors.ts";
+import { isZone, zone } from "../base/zone.ts";
 import { buildCalendar } from "./calendar.ts";
 import { clockAt, formatClock, instantAt, parseClock } from "./clock.ts";
 import { ALL_DAY, EXCHANGES, NICKNAMES } from "./exchanges/index.ts";

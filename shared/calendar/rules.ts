@@ -1,5 +1,5 @@
-import { DAY, type Day, dayOf, parseDay, weekday } from "../time/day.ts";
-import type { Zone } from "../time/zone.ts";
+import { DAY, type Day, dayOf, parseDay, weekday } from "../base/day.ts";
+import type { Zone } from "../base/zone.ts";
 import { instantAt, parseClock } from "./clock.ts";
 import type { Schedule } from "./schedule.ts";
 import type { RuleSchedule, When } from "./spec.ts";

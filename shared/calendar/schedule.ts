@@ -1,4 +1,4 @@
-import type { Day } from "../time/day.ts";
+import type { Day } from "../base/day.ts";
 import type { Session } from "./types.ts";
 
 /** What a calendar's rules or file say, before the user's corrections. */

@@ -1,4 +1,4 @@
-import type { Day } from "../time/day.ts";
+import type { Day } from "../base/day.ts";
 
 /**
  * A calendar, whole, as plain JSON: the settings log stores it, so a lake can be rebuilt as it was judged,

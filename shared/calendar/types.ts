@@ -1,4 +1,4 @@
-import type { Day } from "../time/day.ts";
+import type { Day } from "../base/day.ts";
 
 /** One trading day. Times are milliseconds since 1970 in UTC. */
 export interface Session {

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { suggest } from "../text.ts";
+import { suggest } from "../base/text.ts";
 
 export interface ConfigIssue {
   path: PropertyKey[];

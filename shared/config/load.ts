@@ -1,9 +1,9 @@
 import { readFileSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { type Document, isMap, isNode, isPair, isScalar, LineCounter, parseDocument, visit } from "yaml";
-import { UsageError } from "../errors.ts";
-import { unlessMissing } from "../storage/files.ts";
-import { suggest } from "../text.ts";
+import { UsageError } from "../base/errors.ts";
+import { unlessMissing } from "../base/files.ts";
+import { suggest } from "../base/text.ts";
 import { type ConfigIssue, explainIssues } from "./issues.ts";
 import { type Config, resolveConfig } from "./resolve.ts";
 import { configSchema } from "./schema.ts";

@@ -1,17 +1,17 @@
 import { resolve } from "node:path";
+import { groupBy, remember } from "../base/collections.ts";
+import { formatDay, parseDay } from "../base/day.ts";
+import { byteOrder } from "../base/text.ts";
 import { buildCalendar } from "../calendar/calendar.ts";
 import { resolveCalendar } from "../calendar/resolve.ts";
 import type { CalendarSpec } from "../calendar/spec.ts";
-import { groupBy, remember } from "../collections.ts";
-import { type Graph, resolveGraph } from "../derived/graph.ts";
-import { type DerivedConfig, isDerived } from "../derived/kinds.ts";
-import { ADJUSTABLE, type RuleSettings, ruleOf } from "../rules/catalog.ts";
-import { byteOrder } from "../text.ts";
-import { formatDay, parseDay } from "../time/day.ts";
+import { ADJUSTABLE, type RuleSettings, ruleOf } from "../dataset/rules.ts";
+import type { Listing, Settings } from "../dataset/settings.ts";
+import { resolveSource, type SourceSettings } from "../dataset/source-schema.ts";
+import { type DerivedConfig, isDerived } from "../derive/kinds.ts";
 import type { Complain, ConfigIssue } from "./issues.ts";
+import { type Graph, resolveGraph } from "./resolve-derived.ts";
 import type { ConfigFile } from "./schema.ts";
-import type { Listing, Settings } from "./settings.ts";
-import { resolveSource, type SourceSettings } from "./source-schema.ts";
 import type { SourcedConfig } from "./sourced-schema.ts";
 
 /** A barlake.yaml, checked, with defaults filled in and paths made absolute. */

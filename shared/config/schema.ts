@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { derivedSchemas } from "../derived/kinds.ts";
+import { clockTime, datasetName, date, text, timezone } from "../dataset/values.ts";
+import { derivedSchemas } from "../derive/kinds.ts";
 import { awsSchema } from "./aws-schema.ts";
 import { sourcedSchemas } from "./sourced-schema.ts";
-import { clockTime, datasetName, date, text, timezone } from "./values.ts";
 
 const calendar = z.strictObject({
   closed: z.array(date).optional(),

@@ -1,11 +1,11 @@
 /** The keys of datasets that have a source. */
 
 import * as z from "zod";
+import { parseDuration, parseInterval } from "../base/interval.ts";
 import { parseDue } from "../calendar/due.ts";
-import { ADJUSTABLE, ruleOf } from "../rules/catalog.ts";
-import { parseDuration, parseInterval } from "../time/interval.ts";
-import { sourceSchema } from "./source-schema.ts";
-import { datasetName, date, oneOrMany, text, timezone } from "./values.ts";
+import { ADJUSTABLE, ruleOf } from "../dataset/rules.ts";
+import { sourceSchema } from "../dataset/source-schema.ts";
+import { datasetName, date, oneOrMany, text, timezone } from "../dataset/values.ts";
 
 const life = z.strictObject({ vendor: text.optional(), from: date.optional(), to: date.optional() });
 

@@ -1,12 +1,12 @@
-import { LIMITS } from "../limits.ts";
-import { CsvTable } from "./csv.ts";
-import { compileDateFormat, type DateFormat } from "./date-format.ts";
-import { isJson, JsonTable } from "./json.ts";
+import { LIMITS } from "../base/limits.ts";
+import { CsvTable } from "./csv/csv.ts";
+import { isJson, JsonTable } from "./json/json.ts";
 import { emptyFile, mebibytes, SAVE_AS_UTF8, tooLarge } from "./messages.ts";
 import { Reading } from "./reading.ts";
 import type { Table } from "./table.ts";
 import { type Decoded, type DecodeOptions, UnreadableFile } from "./types.ts";
 import { unpack } from "./unpack.ts";
+import { compileDateFormat, type DateFormat } from "./values/date-format.ts";
 
 const formats = new Map<string, DateFormat>();
 

@@ -1,4 +1,4 @@
-import { LIMITS } from "../limits.ts";
+import { LIMITS } from "../base/limits.ts";
 import { UnreadableFile } from "./types.ts";
 
 export const RESEND = "Ask the vendor to resend the file, or download it again.";

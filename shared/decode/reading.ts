@@ -1,16 +1,17 @@
-import { LIMITS } from "../limits.ts";
-import type { ColumnReader } from "./column-reader.ts";
-import type { DateFormat } from "./date-format.ts";
-import { OrderVotes } from "./day-order.ts";
-import { decideMark, noDecimalVotes } from "./decimal-mark.ts";
+import { LIMITS } from "../base/limits.ts";
 import { excerpt, tooManyRows } from "./messages.ts";
-import { NumberColumn } from "./number-column.ts";
-import type { DecimalMark } from "./number-text.ts";
 import { type Cursor, cursorAt, END, type Table } from "./table.ts";
-import { TextColumnReader } from "./text-column.ts";
-import { TimeColumn, type TimeStyle } from "./time-column.ts";
-import { MDY, type Order } from "./time-text.ts";
 import { type Decoded, type DecodeOptions, FAULT, UnreadableFile } from "./types.ts";
+import type { ColumnReader } from "./values/column-reader.ts";
+import type { DateFormat } from "./values/date-format.ts";
+import { OrderVotes } from "./values/day-order.ts";
+import { decideMark, noDecimalVotes } from "./values/decimal-mark.ts";
+import { NumberColumn } from "./values/number-column.ts";
+import type { DecimalMark } from "./values/number-text.ts";
+import { TextColumnReader } from "./values/text-column.ts";
+import { TimeColumn, type TimeStyle } from "./values/time-column.ts";
+import type { Order } from "./values/time-text.ts";
+import { MDY } from "./values/time-text.ts";
 
 /** What is decided per file, not per cell. */
 export interface Style {

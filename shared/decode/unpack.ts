@@ -1,6 +1,6 @@
 import { crc32, gunzipSync } from "node:zlib";
 import type { Entry, ZipFile } from "yauzl";
-import { LIMITS } from "../limits.ts";
+import { LIMITS } from "../base/limits.ts";
 import { emptyFile, excerpt, mebibytes, quote, RESEND, tooLarge, truncated } from "./messages.ts";
 import { UnreadableFile } from "./types.ts";
 

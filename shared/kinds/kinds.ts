@@ -1,8 +1,8 @@
-import type { Settings } from "../config/settings.ts";
+import type { Kind } from "../dataset/kind.ts";
+import type { Settings } from "../dataset/settings.ts";
 import { actions } from "./actions/kind.ts";
 import { bars } from "./bars/kind.ts";
 import { fundamentals } from "./fundamentals/kind.ts";
-import type { Kind } from "./kind.ts";
 import { securities, universe } from "./listings/kind.ts";
 import { trades } from "./trades/kind.ts";
 

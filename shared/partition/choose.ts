@@ -1,12 +1,12 @@
 /** Which version of each slice a partition holds, what stands against it, and where every row went. */
 
-import { groupBy, sum } from "../collections.ts";
-import type { StepLog } from "../manifest/logs.ts";
-import { type Finding, GRADE, gradeOf, type Verdict } from "../rules/finding.ts";
-import { byteOrder, count } from "../text.ts";
-import type { Day } from "../time/day.ts";
-import { type Claim, forEachSlice, type Ledger, newestParts, type Part } from "./ledger.ts";
-import type { Rulings } from "./rulings.ts";
+import { groupBy, sum } from "../base/collections.ts";
+import type { Day } from "../base/day.ts";
+import { byteOrder, count } from "../base/text.ts";
+import type { StepLog } from "../dataset/logs.ts";
+import { type Claim, forEachSlice, type Ledger, newestParts, type Part } from "../dataset/provenance.ts";
+import { type Finding, GRADE, gradeOf, type Verdict } from "../judge/verdict.ts";
+import type { Rulings } from "./decided.ts";
 
 /** A slice, or with no symbol a whole session. */
 export interface Spot {

@@ -1,12 +1,12 @@
-import type { Dataset } from "../config/settings.ts";
-import { RunError } from "../errors.ts";
-import { asWords, fingerprint } from "../hash.ts";
-import type { StepLog } from "../manifest/logs.ts";
-import { sessionOn } from "../slices/place.ts";
-import { formatDay } from "../time/day.ts";
+import { formatDay } from "../base/day.ts";
+import { RunError } from "../base/errors.ts";
+import { asWords, fingerprint } from "../base/hash.ts";
+import type { StepLog } from "../dataset/logs.ts";
+import { type Claim, sliceOrder } from "../dataset/provenance.ts";
+import type { Dataset } from "../dataset/settings.ts";
+import { sessionOn } from "../judge/prices/place.ts";
+import { countOf, type Rows } from "../table/rows.ts";
 import { type Choice, spotKey } from "./choose.ts";
-import { type Claim, sliceOrder } from "./ledger.ts";
-import { countOf, type Rows } from "./rows.ts";
 
 /** The output contract: checked on what is about to be committed, apart from the rules that should have ensured it. */
 

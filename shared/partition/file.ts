@@ -1,11 +1,11 @@
-import type { Dataset } from "../config/settings.ts";
-import { fingerprintText, md5, sha256 } from "../hash.ts";
-import type { RevisionFile } from "../manifest/logs.ts";
-import type { Column, Run } from "../storage/arrow-stream.ts";
-import { revisionKey } from "../storage/keys.ts";
-import type { Ports, Store, StoredObject } from "../storage/ports.ts";
-import type { Claim } from "./ledger.ts";
-import { countOf, makeRows, type Rows } from "./rows.ts";
+import { fingerprintText, md5, sha256 } from "../base/hash.ts";
+import type { RevisionFile } from "../dataset/logs.ts";
+import type { Claim } from "../dataset/provenance.ts";
+import type { Dataset } from "../dataset/settings.ts";
+import { revisionKey } from "../store/keys.ts";
+import type { Ports, Store, StoredObject } from "../store/ports.ts";
+import type { Column, Run } from "../table/arrow-stream.ts";
+import { countOf, makeRows, type Rows } from "../table/rows.ts";
 
 /** A revision's Parquet file. Rows carry no load time or delivery: equal values give equal bytes. */
 export async function encodeFile(
@@ -14,9 +14,9 @@ export async function encodeFile(
   claims: Claim[],
   values: Rows,
   toParquet: Ports["toParquet"] = async (...args) =>
-    (await import("../storage/parquet-writer.ts")).streamToParquet(...args),
+    (await import("../table/parquet-writer.ts")).streamToParquet(...args),
 ): Promise<{ file: RevisionFile; object: StoredObject }> {
-  const { arrowStream } = await import("../storage/arrow-stream.ts");
+  const { arrowStream } = await import("../table/arrow-stream.ts");
   const rows = countOf(values);
   const columns = table.columns.map(({ name, type }): Column => {
     if (name === "symbol") return { name, type: "text", runs: symbolRuns(claims) };
@@ -79,5 +79,5 @@ export async function readRows(
   columns: string[],
 ): Promise<Rows | undefined> {
   const bytes = await getFile(store, dataset, partition, file);
-  return bytes && makeRows(columns, (await import("../storage/parquet.ts")).readNumbers(bytes));
+  return bytes && makeRows(columns, (await import("../table/parquet.ts")).readNumbers(bytes));
 }

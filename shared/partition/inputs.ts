@@ -1,20 +1,20 @@
 /** What a partition is made from, and how to tell that any of it has moved. */
 
 import pMap from "p-map";
-import { type Bases, readBases } from "../basis/state.ts";
-import { sum } from "../collections.ts";
-import type { Dataset } from "../config/settings.ts";
-import { readHeads, readHistories } from "../manifest/commit.ts";
-import { READS_IN_FLIGHT, readDoc } from "../manifest/doc.ts";
-import { type Indexed, indexLog, type Revision, settledLog } from "../manifest/logs.ts";
-import type { RecordedDataset } from "../manifest/settings.ts";
-import { neighbourhood } from "../rules/neighbours.ts";
-import { toLedger } from "../slices/judged.ts";
-import type { Entry, Ports } from "../storage/ports.ts";
+import { sum } from "../base/collections.ts";
+import { toLedger } from "../dataset/judged.ts";
+import { type Indexed, indexLog, type Revision, settledLog } from "../dataset/logs.ts";
+import { unpackLedger } from "../dataset/packed-provenance.ts";
+import { EMPTY_LEDGER, fold, type Ledger, locate, newestParts } from "../dataset/provenance.ts";
+import type { Dataset } from "../dataset/settings.ts";
+import type { RecordedDataset } from "../dataset/settings-log.ts";
+import { neighbourhood } from "../judge/prices/neighbours.ts";
+import { readHeads, readHistories } from "../store/commit.ts";
+import { READS_IN_FLIGHT, readDoc } from "../store/doc.ts";
+import type { Entry, Ports } from "../store/ports.ts";
+import { spanOf, WHOLE } from "../table/partitioning.ts";
+import { type Bases, readBases } from "./basis/state.ts";
 import { readRows } from "./file.ts";
-import { EMPTY_LEDGER, fold, type Ledger, locate, newestParts } from "./ledger.ts";
-import { unpackLedger } from "./packed-ledger.ts";
-import { spanOf, WHOLE } from "./partitioning.ts";
 import type { Replay } from "./replay.ts";
 import { type ActionsHead, actionsNear, listActions } from "./splits.ts";
 import { getWork } from "./work.ts";

@@ -1,17 +1,17 @@
 import pMap from "p-map";
-import { remember } from "../collections.ts";
-import type { Dataset } from "../config/settings.ts";
-import { RunError } from "../errors.ts";
-import { sha256 } from "../hash.ts";
-import { readEntries } from "../manifest/commit.ts";
-import { type Delivery, deliveryLog } from "../manifest/logs.ts";
-import { judge } from "../slices/judge.ts";
-import { emptyPart, type Judged, type Piece } from "../slices/judged.ts";
-import { rawKey } from "../storage/keys.ts";
-import type { Entry, Ports } from "../storage/ports.ts";
-import { formatDay } from "../time/day.ts";
-import { type Claim, locate, type StoredRows } from "./ledger.ts";
-import { addStretch, joinStretches, type Rows, type Stretch } from "./rows.ts";
+import { remember } from "../base/collections.ts";
+import { formatDay } from "../base/day.ts";
+import { RunError } from "../base/errors.ts";
+import { sha256 } from "../base/hash.ts";
+import { emptyPart, type Judged, type Piece } from "../dataset/judged.ts";
+import { type Delivery, deliveryLog } from "../dataset/logs.ts";
+import { type Claim, locate, type StoredRows } from "../dataset/provenance.ts";
+import type { Dataset } from "../dataset/settings.ts";
+import { judge } from "../judge/judge.ts";
+import { readEntries } from "../store/commit.ts";
+import { rawKey } from "../store/keys.ts";
+import type { Entry, Ports } from "../store/ports.ts";
+import { addStretch, joinStretches, type Rows, type Stretch } from "../table/rows.ts";
 
 /** Judges a recorded delivery from its bytes in `crudo/`. */
 export function judgeStored(ports: Ports, dataset: Dataset, delivery: Entry<Delivery>): Promise<Judged> {

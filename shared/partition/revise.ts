@@ -1,26 +1,26 @@
 /** From a partition's ledger to its next entry, and the objects that the entry names. */
 
-import { shiftsIn } from "../basis/ledger.ts";
-import { groupBy } from "../collections.ts";
-import { fingerprintText } from "../hash.ts";
+import { groupBy } from "../base/collections.ts";
+import { type Day, NO_DAY } from "../base/day.ts";
+import { fingerprintText } from "../base/hash.ts";
+import type { Revision } from "../dataset/logs.ts";
+import { ledgerJson, packLedger } from "../dataset/packed-provenance.ts";
+import { findingOrder } from "../dataset/problem.ts";
+import { forEachChange, type Ledger } from "../dataset/provenance.ts";
+import type { RecordedDataset } from "../dataset/settings-log.ts";
+import { emptyBars, type Sizes, thinSession } from "../judge/prices/coverage.ts";
+import { errorsByValue, quarantineClaims } from "../judge/quarantine.ts";
+import type { Finding } from "../judge/verdict.ts";
 import type { Bars } from "../kinds/bars/columns.ts";
-import { readDoc, toDoc } from "../manifest/doc.ts";
-import type { Revision } from "../manifest/logs.ts";
-import type { RecordedDataset } from "../manifest/settings.ts";
-import { emptyBars, type Sizes, thinSession } from "../rules/coverage.ts";
-import type { Finding } from "../rules/finding.ts";
-import { findingOrder } from "../rules/problem.ts";
-import { errorsByValue, quarantineClaims } from "../slices/quarantine.ts";
-import type { Entry, Ports, StoredObject } from "../storage/ports.ts";
-import { type Day, NO_DAY } from "../time/day.ts";
+import { readDoc, toDoc } from "../store/doc.ts";
+import type { Entry, Ports, StoredObject } from "../store/ports.ts";
+import { spanOf } from "../table/partitioning.ts";
+import { shiftsIn } from "./basis/shifts.ts";
 import { type Choice, type Compare, choose, valueKey } from "./choose.ts";
 import { checkRows, checkSteps } from "./contract.ts";
+import type { Rulings } from "./decided.ts";
 import { encodeFile } from "./file.ts";
-import { forEachChange, type Ledger } from "./ledger.ts";
-import { ledgerJson, packLedger } from "./packed-ledger.ts";
-import { spanOf } from "./partitioning.ts";
 import { gatherRows, type Replay } from "./replay.ts";
-import type { Rulings } from "./rulings.ts";
 import { type Summary, summarisePresence, summariseSessions } from "./summary.ts";
 
 /** What the partitions of one batch share. */

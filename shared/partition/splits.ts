@@ -1,15 +1,15 @@
 /** The splits of a dataset's `actions`, which explain jumps to the price rules. They are inputs of its partitions. */
 
-import { remember } from "../collections.ts";
-import type { Dataset } from "../config/settings.ts";
-import { RunError } from "../errors.ts";
-import { fingerprintText } from "../hash.ts";
-import { listHeads } from "../manifest/commit.ts";
-import { type Published, partitionLog } from "../manifest/logs.ts";
-import { neighbourhood, type Split } from "../rules/neighbours.ts";
-import type { Entry, Ports } from "../storage/ports.ts";
+import { remember } from "../base/collections.ts";
+import { RunError } from "../base/errors.ts";
+import { fingerprintText } from "../base/hash.ts";
+import { type Published, partitionLog } from "../dataset/logs.ts";
+import type { Dataset } from "../dataset/settings.ts";
+import { neighbourhood, type Split } from "../judge/prices/neighbours.ts";
+import { listHeads } from "../store/commit.ts";
+import type { Entry, Ports } from "../store/ports.ts";
+import { overlap, spanOf } from "../table/partitioning.ts";
 import { readRows } from "./file.ts";
-import { overlap, spanOf } from "./partitioning.ts";
 
 export interface ActionsHead {
   dataset: string;

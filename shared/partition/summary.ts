@@ -1,7 +1,7 @@
-import { remember } from "../collections.ts";
-import type { Finding, Verdict } from "../rules/finding.ts";
-import { byteOrder } from "../text.ts";
-import type { Day } from "../time/day.ts";
+import { remember } from "../base/collections.ts";
+import type { Day } from "../base/day.ts";
+import { byteOrder } from "../base/text.ts";
+import type { Finding, Verdict } from "../judge/verdict.ts";
 import type { Choice, Spot } from "./choose.ts";
 
 /** What `status` needs to know of a partition, without its ledger or its file. Part of the stored format. */

@@ -2,16 +2,16 @@
 
 import { randomUUID } from "node:crypto";
 import { crc32 } from "node:zlib";
-import { sum } from "../collections.ts";
-import type { Dataset } from "../config/settings.ts";
-import { parseJson } from "../manifest/doc.ts";
-import type { Indexed, WorkRange } from "../manifest/logs.ts";
-import type { Piece } from "../slices/judged.ts";
-import { workKey } from "../storage/keys.ts";
-import type { Store } from "../storage/ports.ts";
-import { type Ledger, locate } from "./ledger.ts";
-import { LedgerPacker, ledgerJson, unpackLedger } from "./packed-ledger.ts";
-import { addStretch, copyStretches, rowsIn, type Stretch } from "./rows.ts";
+import { sum } from "../base/collections.ts";
+import type { Piece } from "../dataset/judged.ts";
+import type { Indexed, WorkRange } from "../dataset/logs.ts";
+import { LedgerPacker, ledgerJson, unpackLedger } from "../dataset/packed-provenance.ts";
+import { type Ledger, locate } from "../dataset/provenance.ts";
+import type { Dataset } from "../dataset/settings.ts";
+import { parseJson } from "../store/doc.ts";
+import { workKey } from "../store/keys.ts";
+import type { Store } from "../store/ports.ts";
+import { addStretch, copyStretches, rowsIn, type Stretch } from "../table/rows.ts";
 
 type Ranges = Pick<Indexed, "claims" | "rows">;
 

@@ -1,10 +1,10 @@
 /** The commands that the report offers for pasting into a POSIX shell. */
 
-import type { Span } from "../partition/partitioning.ts";
-import { ruleOf } from "../rules/catalog.ts";
-import type { Finding } from "../rules/finding.ts";
-import { shellWord } from "../text.ts";
-import { formatDay, NO_DAY } from "../time/day.ts";
+import { formatDay, NO_DAY } from "../base/day.ts";
+import { shellWord } from "../base/text.ts";
+import { ruleOf } from "../dataset/rules.ts";
+import type { Finding } from "../judge/verdict.ts";
+import type { Span } from "../table/partitioning.ts";
 import type { Subject } from "./subject.ts";
 
 export interface Offer {

@@ -1,21 +1,21 @@
 /** What vendors and people changed in sessions that the lake had already judged. */
 
-import { type CauseOf, causeReader, standsOut } from "../basis/history.ts";
-import type { Rebase } from "../basis/state.ts";
-import { groupBy } from "../collections.ts";
-import { RunError } from "../errors.ts";
+import { groupBy } from "../base/collections.ts";
+import { RunError } from "../base/errors.ts";
+import { count, some } from "../base/text.ts";
+import { deliveryLog, type Revision, revisionLog } from "../dataset/logs.ts";
+import { unpackLedger } from "../dataset/packed-provenance.ts";
+import { type Claim, changesBetween } from "../dataset/provenance.ts";
+import { datasetAt } from "../dataset/settings-log.ts";
+import { clock } from "../judge/prices/slice-rules.ts";
 import type { Bars } from "../kinds/bars/columns.ts";
-import { readEntries, readHistories } from "../manifest/commit.ts";
-import { readDoc, readDocs } from "../manifest/doc.ts";
-import { deliveryLog, type Revision, revisionLog } from "../manifest/logs.ts";
-import { datasetAt } from "../manifest/settings.ts";
+import { type CauseOf, causeReader, standsOut } from "../partition/basis/history.ts";
+import type { Rebase } from "../partition/basis/state.ts";
 import { spotKey } from "../partition/choose.ts";
-import { type Claim, changesBetween } from "../partition/ledger.ts";
-import { unpackLedger } from "../partition/packed-ledger.ts";
 import { gatherRows, replayer } from "../partition/replay.ts";
-import { clock } from "../rules/slice-rules.ts";
-import type { Entry } from "../storage/ports.ts";
-import { count, some } from "../text.ts";
+import { readEntries, readHistories } from "../store/commit.ts";
+import { readDoc, readDocs } from "../store/doc.ts";
+import type { Entry } from "../store/ports.ts";
 import type { Subject } from "./subject.ts";
 
 /** A revision, and the entry before it. */

@@ -1,10 +1,10 @@
 /** The card of a derived dataset. Gaps are left to the datasets that have a source. */
 
-import type { DerivedSettings } from "../derived/kind.ts";
-import { derivedStatus } from "../derived/status.ts";
-import { ALL_TIME } from "../partition/partitioning.ts";
-import type { Ports } from "../storage/ports.ts";
-import { count, some } from "../text.ts";
+import { count, some } from "../base/text.ts";
+import type { DerivedSettings } from "../derive/kind.ts";
+import { derivedStatus } from "../health/status/derived.ts";
+import type { Ports } from "../store/ports.ts";
+import { ALL_TIME } from "../table/partitioning.ts";
 import { type Card, fact } from "./page.ts";
 import { derivedProblems } from "./sections/problems.ts";
 import { vendorsOf } from "./sections/vendors.ts";

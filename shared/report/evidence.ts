@@ -1,23 +1,23 @@
 /** The rows behind a problem, as the vendor wrote them, read again from `crudo/`. */
 
-import { groupBy, remember } from "../collections.ts";
-import type { Dataset } from "../config/settings.ts";
-import { barFields } from "../decode/bar-fields.ts";
+import { groupBy, remember } from "../base/collections.ts";
+import { RunError } from "../base/errors.ts";
+import { sha256 } from "../base/hash.ts";
+import { type Delivery, deliveryLog } from "../dataset/logs.ts";
+import { newestParts, type Part } from "../dataset/provenance.ts";
+import type { Dataset } from "../dataset/settings.ts";
+import { datasetAt } from "../dataset/settings-log.ts";
 import { type Decoded, UnreadableFile } from "../decode/types.ts";
-import { RunError } from "../errors.ts";
-import { sha256 } from "../hash.ts";
-import { readEntries } from "../manifest/commit.ts";
-import { readDoc } from "../manifest/doc.ts";
-import { type Delivery, deliveryLog } from "../manifest/logs.ts";
-import { datasetAt } from "../manifest/settings.ts";
-import { newestParts, type Part } from "../partition/ledger.ts";
+import { decodeArrival } from "../judge/decode.ts";
+import { pathFacts } from "../judge/judge.ts";
+import { type Placed, placeRows } from "../judge/prices/place.ts";
+import type { Finding } from "../judge/verdict.ts";
+import { barFields } from "../kinds/bars/fields.ts";
 import { judgeStored } from "../partition/replay.ts";
-import type { Finding } from "../rules/finding.ts";
-import { decodeArrival } from "../slices/decode.ts";
-import { pathFacts } from "../slices/judge.ts";
-import { type Placed, placeRows } from "../slices/place.ts";
-import { rawKey } from "../storage/keys.ts";
-import type { Entry, Ports } from "../storage/ports.ts";
+import { readEntries } from "../store/commit.ts";
+import { readDoc } from "../store/doc.ts";
+import { rawKey } from "../store/keys.ts";
+import type { Entry, Ports } from "../store/ports.ts";
 import type { Subject } from "./subject.ts";
 
 export interface Excerpt {

@@ -1,6 +1,6 @@
 /** Markup that is safe to put in the page. Whatever is not `Html` is text, and is escaped. */
 
-import { HIDDEN } from "../text.ts";
+import { HIDDEN } from "../base/text.ts";
 
 export class Html {
   readonly markup: string;

@@ -1,4 +1,4 @@
-import { count, grouped } from "../text.ts";
+import { count, grouped } from "../base/text.ts";
 import { type Content, Html, html } from "./html.ts";
 import { STYLE } from "./style.ts";
 import type { Verdict } from "./verdict.ts";

@@ -2,7 +2,7 @@
 
 import * as Plot from "@observablehq/plot";
 import { parseHTML } from "linkedom/worker";
-import { sum } from "../collections.ts";
+import { sum } from "../base/collections.ts";
 import { type Content, Html, html } from "./html.ts";
 
 /** Each has a colour of the same name in the style sheet. */

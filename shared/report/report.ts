@@ -1,8 +1,8 @@
 /** The report: one HTML page that needs no network and no scripts, made from the ports alone. */
 
-import type { Dataset } from "../config/settings.ts";
-import type { DerivedSettings } from "../derived/kind.ts";
-import type { Ports } from "../storage/ports.ts";
+import type { Dataset } from "../dataset/settings.ts";
+import type { DerivedSettings } from "../derive/kind.ts";
+import type { Ports } from "../store/ports.ts";
 import { command } from "./commands.ts";
 import { derivedCard } from "./derived.ts";
 import { type Content, html } from "./html.ts";

@@ -1,9 +1,9 @@
-import type { Dataset } from "../config/settings.ts";
-import { ALL_TIME } from "../partition/partitioning.ts";
-import { type Assessment, assess } from "../status/assess.ts";
-import { type Freshness, freshnessOf } from "../status/freshness.ts";
-import { readState, type State } from "../status/state.ts";
-import type { Ports } from "../storage/ports.ts";
+import type { Dataset } from "../dataset/settings.ts";
+import { type Assessment, assess } from "../health/status/assess.ts";
+import { type Freshness, freshnessOf } from "../health/status/freshness.ts";
+import { readState, type State } from "../health/status/state.ts";
+import type { Ports } from "../store/ports.ts";
+import { ALL_TIME } from "../table/partitioning.ts";
 import type { Html } from "./html.ts";
 
 /** One dataset, as every section of the report sees it. */

@@ -1,8 +1,8 @@
-import { sum } from "../collections.ts";
-import type { SessionStatus } from "../status/assess.ts";
-import type { Freshness } from "../status/freshness.ts";
-import { count } from "../text.ts";
-import { formatDay } from "../time/day.ts";
+import { sum } from "../base/collections.ts";
+import { formatDay } from "../base/day.ts";
+import { count } from "../base/text.ts";
+import type { SessionStatus } from "../health/status/assess.ts";
+import type { Freshness } from "../health/status/freshness.ts";
 import type { Subject } from "./subject.ts";
 
 /** What the top of the report says of one dataset. */

@@ -1,5 +1,5 @@
-import type { Dataset } from "../config/settings.ts";
-import { formatTime } from "../time/day.ts";
+import { formatTime } from "../base/day.ts";
+import type { Dataset } from "../dataset/settings.ts";
 
 /** `2025-07-11 22:30 UTC`. */
 export function moment(time: number): string {

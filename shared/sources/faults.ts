@@ -1,6 +1,6 @@
 /** What is wrong with a remote source's settings. No message quotes a value, since a key may have been pasted there. */
 
-import type { ApiConfig, BucketConfig, Purpose } from "../config/source-schema.ts";
+import type { ApiConfig, BucketConfig, Purpose } from "../dataset/source-schema.ts";
 import { impliedWindow } from "./api/feeds.ts";
 import { KEY, tokensOf, unknownToken } from "./api/template.ts";
 

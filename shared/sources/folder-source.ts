@@ -1,10 +1,10 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { RunError, UsageError } from "../errors.ts";
-import { LIMITS } from "../limits.ts";
-import { stampOf, unlessMissing, walk } from "../storage/files.ts";
-import type { Source } from "../storage/ports.ts";
+import { RunError, UsageError } from "../base/errors.ts";
+import { stampOf, unlessMissing, walk } from "../base/files.ts";
+import { LIMITS } from "../base/limits.ts";
+import type { Source } from "../store/ports.ts";
 
 const TRIES = 20;
 

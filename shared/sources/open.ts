@@ -1,6 +1,6 @@
-import { openDataset, type Settings } from "../config/settings.ts";
-import type { BucketConfig } from "../config/source-schema.ts";
-import type { Ports, Source } from "../storage/ports.ts";
+import { openDataset, type Settings } from "../dataset/settings.ts";
+import type { BucketConfig } from "../dataset/source-schema.ts";
+import type { Ports, Source } from "../store/ports.ts";
 import { apiSource } from "./api/source.ts";
 
 /** The source that a dataset's settings name. Only `files` differs between a folder and AWS. */
@@ -13,7 +13,7 @@ export function openSource(ports: Ports, dataset: string, settings: Settings, fi
 function lazyBucket(config: BucketConfig): Source {
   let opened: Promise<Source> | undefined;
   const open = (): Promise<Source> => {
-    opened ??= import("../aws/vendor-bucket.ts").then(({ vendorBucket }) => vendorBucket(config));
+    opened ??= import("./s3/vendor-bucket.ts").then(({ vendorBucket }) => vendorBucket(config));
     return opened;
   };
   return {

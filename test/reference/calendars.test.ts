@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { parse } from "csv-parse/sync";
 import { describe, expect, test } from "vitest";
+import { formatDay, formatTime, HOUR, MINUTE, parseDay } from "../../shared/base/day.ts";
 import { buildCalendar } from "../../shared/calendar/calendar.ts";
 import { barCount } from "../../shared/calendar/grid.ts";
 import { resolveCalendar } from "../../shared/calendar/resolve.ts";
-import { formatDay, formatTime, HOUR, MINUTE, parseDay } from "../../shared/time/day.ts";
 import { reference } from "../support/reference.ts";
 
 const read = (name) => parse(readFileSync(reference("calendars", name)), { columns: true });

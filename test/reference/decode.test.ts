@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { barFields } from "../../shared/decode/bar-fields.ts";
+import { formatDay, parseDay } from "../../shared/base/day.ts";
+import { zone } from "../../shared/base/zone.ts";
 import { decode } from "../../shared/decode/decode.ts";
 import { FAULT } from "../../shared/decode/types.ts";
-import { formatDay, parseDay } from "../../shared/time/day.ts";
-import { zone } from "../../shared/time/zone.ts";
+import { barFields } from "../../shared/kinds/bars/fields.ts";
 import { reference } from "../support/reference.ts";
 
 const NEW_YORK = "America/New_York";

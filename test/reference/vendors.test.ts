@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { listManifest } from "../../shared/status/listing.ts";
+import { listManifest } from "../../shared/health/status/listing.ts";
 import { barlake } from "../support/cli.ts";
 import { codeBlocks } from "../support/docs.ts";
 import { filesUnder, project, sql, temporaryFolder } from "../support/project.ts";

@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { CreateTableCommand, DynamoDBClient } from "@aws-sdk/client-dynamodb";
 import { CreateBucketCommand, PutBucketVersioningCommand } from "@aws-sdk/client-s3";
-import { awsClient } from "../../shared/aws/client.ts";
-import { s3Client } from "../../shared/aws/s3.ts";
+import { awsClient } from "../../shared/base/aws/client.ts";
+import { s3Client } from "../../shared/base/aws/s3.ts";
 import { freePort, launch } from "./servers.ts";
 import { python } from "./tools.ts";
 

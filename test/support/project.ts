@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { stringify } from "yaml";
-import { openLake } from "../../shared/lake.ts";
+import { openLake } from "../../shared/hosts/lake.ts";
 
 /** A dataset of 5-minute New York bars, a file per symbol and session. */
 export function intradayDataset(keys = {}) {

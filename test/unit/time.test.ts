@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { DAY, dayOf, formatDay, formatTime, HOUR, MINUTE, parseDay, weekday } from "../../shared/time/day.ts";
-import { isZone, zone } from "../../shared/time/zone.ts";
+import { DAY, dayOf, formatDay, formatTime, HOUR, MINUTE, parseDay, weekday } from "../../shared/base/day.ts";
+import { isZone, zone } from "../../shared/base/zone.ts";
 
 const formats = new Map();
 

@@ -1,9 +1,9 @@
-import { groupBy } from "../../collections.ts";
-import { type Claim, newestParts } from "../../partition/ledger.ts";
-import { GRADE, verdict } from "../../rules/finding.ts";
-import { some } from "../../text.ts";
-import type { Kind } from "../kind.ts";
-import { columnsOf } from "../table.ts";
+import { groupBy } from "../../base/collections.ts";
+import { some } from "../../base/text.ts";
+import type { Kind } from "../../dataset/kind.ts";
+import { type Claim, newestParts } from "../../dataset/provenance.ts";
+import { GRADE, verdict } from "../../judge/verdict.ts";
+import { columnsOf } from "../../table/table.ts";
 
 /** In the order of their slices' `topic`. */
 export const TYPES = ["dividend", "split"] as const;

@@ -1,14 +1,14 @@
-import { barFields } from "../../decode/bar-fields.ts";
+import { formatDay } from "../../base/day.ts";
+import { some } from "../../base/text.ts";
+import { type Judged, lastDayOf, nothing } from "../../dataset/judged.ts";
+import type { Arrival } from "../../dataset/kind.ts";
 import { type Decoded, type DecodeOptions, type Field, UnreadableFile } from "../../decode/types.ts";
-import { type Verdict, verdict } from "../../rules/finding.ts";
-import { lineOf } from "../../rules/slice-rules.ts";
-import { decodeArrival } from "../../slices/decode.ts";
-import { type Judged, lastDayOf, nothing } from "../../slices/judged.ts";
-import { sessionOn } from "../../slices/place.ts";
-import { type Fact, faultOf, judgeFacts, textAt } from "../../slices/records.ts";
-import { some } from "../../text.ts";
-import { formatDay } from "../../time/day.ts";
-import type { Arrival } from "../kind.ts";
+import { decodeArrival } from "../../judge/decode.ts";
+import { type Fact, faultOf, judgeFacts, textAt } from "../../judge/facts.ts";
+import { sessionOn } from "../../judge/prices/place.ts";
+import { lineOf } from "../../judge/prices/slice-rules.ts";
+import { type Verdict, verdict } from "../../judge/verdict.ts";
+import { barFields } from "../bars/fields.ts";
 import { TYPES } from "./kind.ts";
 
 type Type = (typeof TYPES)[number];

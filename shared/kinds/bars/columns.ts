@@ -1,4 +1,4 @@
-import { type ColumnSpec, columnsOf } from "../table.ts";
+import { type ColumnSpec, columnsOf } from "../../table/table.ts";
 
 export const BAR_TABLE: ColumnSpec[] = columnsOf({
   symbol: "text",

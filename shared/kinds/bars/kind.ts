@@ -1,4 +1,4 @@
-import type { Kind } from "../kind.ts";
+import type { Kind } from "../../dataset/kind.ts";
 import { BAR_TABLE, type Bars } from "./columns.ts";
 
 export const bars: Kind = {

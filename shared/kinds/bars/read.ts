@@ -1,10 +1,10 @@
-import { barFields } from "../../decode/bar-fields.ts";
-import { makeRows } from "../../partition/rows.ts";
-import { decodeArrival } from "../../slices/decode.ts";
-import type { Judged } from "../../slices/judged.ts";
-import { judgeSeries } from "../../slices/series.ts";
-import type { Arrival } from "../kind.ts";
+import type { Judged } from "../../dataset/judged.ts";
+import type { Arrival } from "../../dataset/kind.ts";
+import { decodeArrival } from "../../judge/decode.ts";
+import { judgeSeries } from "../../judge/prices/slicing.ts";
+import { makeRows } from "../../table/rows.ts";
 import type { Bars } from "./columns.ts";
+import { barFields } from "./fields.ts";
 
 export async function readBars(arrival: Arrival): Promise<Judged> {
   const { daily, settings, columns } = arrival.dataset;

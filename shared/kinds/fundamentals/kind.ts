@@ -1,5 +1,5 @@
-import type { Kind } from "../kind.ts";
-import { columnsOf } from "../table.ts";
+import type { Kind } from "../../dataset/kind.ts";
+import { columnsOf } from "../../table/table.ts";
 
 /** How long a figure's period is. Null where the file does not say. */
 export const PERIODS = ["instant", "quarter", "half", "nine-months", "year", "other"] as const;

@@ -1,14 +1,14 @@
-import { barFields } from "../../decode/bar-fields.ts";
+import { DAY, formatDay } from "../../base/day.ts";
+import { fingerprintText } from "../../base/hash.ts";
+import { zone } from "../../base/zone.ts";
+import type { Judged } from "../../dataset/judged.ts";
+import type { Arrival } from "../../dataset/kind.ts";
 import { type Decoded, type Field, UnreadableFile } from "../../decode/types.ts";
-import { fingerprintText } from "../../hash.ts";
-import { type Verdict, verdict } from "../../rules/finding.ts";
-import { lineOf } from "../../rules/slice-rules.ts";
-import { decodeArrival } from "../../slices/decode.ts";
-import type { Judged } from "../../slices/judged.ts";
-import { type Fact, faultOf, judgeFacts, textAt } from "../../slices/records.ts";
-import { DAY, formatDay } from "../../time/day.ts";
-import { zone } from "../../time/zone.ts";
-import type { Arrival } from "../kind.ts";
+import { decodeArrival } from "../../judge/decode.ts";
+import { type Fact, faultOf, judgeFacts, textAt } from "../../judge/facts.ts";
+import { lineOf } from "../../judge/prices/slice-rules.ts";
+import { type Verdict, verdict } from "../../judge/verdict.ts";
+import { barFields } from "../bars/fields.ts";
 import { flattenCompanyFacts, SEC_ZONE } from "./companyfacts.ts";
 import type { Period } from "./kind.ts";
 

@@ -1,7 +1,7 @@
 /** Which security held a ticker, and which tickers were in a universe, from day to day. A slice is a symbol's intervals. */
 
-import type { Kind } from "../kind.ts";
-import { columnsOf } from "../table.ts";
+import type { Kind } from "../../dataset/kind.ts";
+import { columnsOf } from "../../table/table.ts";
 
 const INTERVAL = columnsOf({ symbol: "text", valid_from: "date", valid_to: "date" });
 

@@ -1,13 +1,13 @@
-import { barFields } from "../../decode/bar-fields.ts";
+import { formatDay, NO_DAY } from "../../base/day.ts";
+import { fingerprintText } from "../../base/hash.ts";
+import type { Judged } from "../../dataset/judged.ts";
+import type { Arrival } from "../../dataset/kind.ts";
 import { type Decoded, type Field, UnreadableFile } from "../../decode/types.ts";
-import { fingerprintText } from "../../hash.ts";
-import type { Verdict } from "../../rules/finding.ts";
-import { lineOf } from "../../rules/slice-rules.ts";
-import { decodeArrival } from "../../slices/decode.ts";
-import type { Judged } from "../../slices/judged.ts";
-import { type Fact, faultOf, judgeFacts, textAt } from "../../slices/records.ts";
-import { formatDay, NO_DAY } from "../../time/day.ts";
-import type { Arrival } from "../kind.ts";
+import { decodeArrival } from "../../judge/decode.ts";
+import { type Fact, faultOf, judgeFacts, textAt } from "../../judge/facts.ts";
+import { lineOf } from "../../judge/prices/slice-rules.ts";
+import type { Verdict } from "../../judge/verdict.ts";
+import { barFields } from "../bars/fields.ts";
 
 const UNIVERSE: Record<string, Field> = {
   symbol: barFields({ daily: true, priceScale: 1 }).symbol!,

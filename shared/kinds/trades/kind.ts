@@ -1,5 +1,5 @@
-import type { Kind } from "../kind.ts";
-import { columnsOf } from "../table.ts";
+import type { Kind } from "../../dataset/kind.ts";
+import { columnsOf } from "../../table/table.ts";
 
 export const trades: Kind = {
   table: ({ columns }) => ({

@@ -1,11 +1,11 @@
-import { remember } from "../../collections.ts";
-import { barFields } from "../../decode/bar-fields.ts";
+import { remember } from "../../base/collections.ts";
+import { fingerprintText } from "../../base/hash.ts";
+import type { Judged } from "../../dataset/judged.ts";
+import type { Arrival } from "../../dataset/kind.ts";
 import type { Field } from "../../decode/types.ts";
-import { fingerprintText } from "../../hash.ts";
-import { decodeArrival } from "../../slices/decode.ts";
-import type { Judged } from "../../slices/judged.ts";
-import { judgeSeries } from "../../slices/series.ts";
-import type { Arrival } from "../kind.ts";
+import { decodeArrival } from "../../judge/decode.ts";
+import { judgeSeries } from "../../judge/prices/slicing.ts";
+import { barFields } from "../bars/fields.ts";
 
 const made = new Map<number, Record<string, Field>>();
 

@@ -1,7 +1,7 @@
-import { groupBy, sum } from "../../collections.ts";
-import type { SessionStatus } from "../../status/assess.ts";
-import { count, grouped } from "../../text.ts";
-import { formatDay } from "../../time/day.ts";
+import { groupBy, sum } from "../../base/collections.ts";
+import { formatDay } from "../../base/day.ts";
+import { count, grouped } from "../../base/text.ts";
+import type { SessionStatus } from "../../health/status/assess.ts";
 import type { Html } from "../html.ts";
 import { type Column, columns } from "../plot.ts";
 import type { Subject } from "../subject.ts";

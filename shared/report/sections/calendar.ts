@@ -1,9 +1,9 @@
 import * as Plot from "@observablehq/plot";
-import { groupBy } from "../../collections.ts";
-import { spanOf } from "../../partition/partitioning.ts";
-import type { SessionStatus } from "../../status/assess.ts";
-import { count } from "../../text.ts";
-import { DAY, type Day, formatDay, weekday } from "../../time/day.ts";
+import { groupBy } from "../../base/collections.ts";
+import { DAY, type Day, formatDay, weekday } from "../../base/day.ts";
+import { count } from "../../base/text.ts";
+import type { SessionStatus } from "../../health/status/assess.ts";
+import { spanOf } from "../../table/partitioning.ts";
 import { type Content, type Html, html } from "../html.ts";
 import { colour, draw, figure, type Tone } from "../plot.ts";
 import { fitting, type Room, type Subject } from "../subject.ts";

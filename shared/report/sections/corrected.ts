@@ -1,6 +1,6 @@
-import { rebaseMessage } from "../../basis/findings.ts";
-import { count } from "../../text.ts";
-import { formatDay, NO_DAY } from "../../time/day.ts";
+import { formatDay, NO_DAY } from "../../base/day.ts";
+import { count } from "../../base/text.ts";
+import { rebaseMessage } from "../../partition/basis/problems.ts";
 import { command } from "../commands.ts";
 import { describe, type Rebased, recentCorrections } from "../corrections.ts";
 import { type Html, html } from "../html.ts";

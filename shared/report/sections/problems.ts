@@ -1,10 +1,10 @@
-import { groupBy } from "../../collections.ts";
+import { groupBy } from "../../base/collections.ts";
+import { type Day, formatDay, NO_DAY, parseDay } from "../../base/day.ts";
+import { byteOrder, count, grouped, some } from "../../base/text.ts";
+import { type Problem, toProblem } from "../../dataset/problem.ts";
+import type { SessionStatus } from "../../health/status/assess.ts";
+import { type Finding, GRADE, gradeOf } from "../../judge/verdict.ts";
 import { spotKey } from "../../partition/choose.ts";
-import { type Finding, GRADE, gradeOf } from "../../rules/finding.ts";
-import { type Problem, toProblem } from "../../rules/problem.ts";
-import type { SessionStatus } from "../../status/assess.ts";
-import { byteOrder, count, grouped, some } from "../../text.ts";
-import { type Day, formatDay, NO_DAY, parseDay } from "../../time/day.ts";
 import { command, type Offer, offersFor, offersForGap, type Target } from "../commands.ts";
 import { type Evidence, readEvidence } from "../evidence.ts";
 import { type Content, type Html, html } from "../html.ts";

@@ -1,6 +1,6 @@
-import { readHead, readHistories } from "../../manifest/commit.ts";
-import { runLog } from "../../manifest/logs.ts";
-import { grouped } from "../../text.ts";
+import { grouped } from "../../base/text.ts";
+import { runLog } from "../../dataset/logs.ts";
+import { readHead, readHistories } from "../../store/commit.ts";
 import type { Html } from "../html.ts";
 import { type Column, columns } from "../plot.ts";
 import type { Subject } from "../subject.ts";

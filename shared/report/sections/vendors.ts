@@ -1,11 +1,11 @@
-import { sum } from "../../collections.ts";
-import type { GoldenSettings } from "../../derived/golden/golden.ts";
-import type { Note, Tally } from "../../derived/golden/notes.ts";
-import type { DerivedSettings } from "../../derived/kind.ts";
-import { readDerivedState } from "../../derived/outcome.ts";
-import { asIfRecorded } from "../../derived/settings.ts";
-import type { Ports } from "../../storage/ports.ts";
-import { grouped } from "../../text.ts";
+import { sum } from "../../base/collections.ts";
+import { grouped } from "../../base/text.ts";
+import type { GoldenSettings } from "../../derive/golden/golden.ts";
+import type { Note, Tally } from "../../derive/golden/notes.ts";
+import type { DerivedSettings } from "../../derive/kind.ts";
+import { asIfRecorded } from "../../derive/settings.ts";
+import { readDerivedState } from "../../health/status/derived-outcome.ts";
+import type { Ports } from "../../store/ports.ts";
 import { type Html, html } from "../html.ts";
 
 /** Each vendor's coverage and agreement, for a golden dataset that has rows under these settings. */

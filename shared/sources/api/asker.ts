@@ -1,13 +1,13 @@
 /** Asks a vendor, at its pace, again when that may help, and no more once it has said no. */
 
 import pRetry from "p-retry";
-import type { Dataset } from "../../config/settings.ts";
-import type { ApiConfig } from "../../config/source-schema.ts";
-import { RunError } from "../../errors.ts";
-import { commit, type Log, readHead } from "../../manifest/commit.ts";
-import type { Ports } from "../../storage/ports.ts";
-import { MINUTE, SECOND } from "../../time/day.ts";
-import { parseDuration } from "../../time/interval.ts";
+import { MINUTE, SECOND } from "../../base/day.ts";
+import { RunError } from "../../base/errors.ts";
+import { parseDuration } from "../../base/interval.ts";
+import type { Dataset } from "../../dataset/settings.ts";
+import type { ApiConfig } from "../../dataset/source-schema.ts";
+import { commit, type Log, readHead } from "../../store/commit.ts";
+import type { Ports } from "../../store/ports.ts";
 import type { Api } from "./feeds.ts";
 import { type Key, readKey } from "./key.ts";
 import { gapOf, pace } from "./pace.ts";

@@ -1,7 +1,7 @@
 /** Each type of API source, as the same few facts. `stooq` and `fmp` are no more than this. */
 
-import type { ApiConfig, Purpose } from "../../config/source-schema.ts";
-import { ESCAPED_SYMBOL } from "../pattern.ts";
+import { ESCAPED_SYMBOL } from "../../dataset/pattern.ts";
+import type { ApiConfig, Purpose } from "../../dataset/source-schema.ts";
 import { tokensOf } from "./template.ts";
 
 /** One URL template, asked once for each symbol and window. */

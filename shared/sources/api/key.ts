@@ -1,5 +1,5 @@
-import type { ApiConfig } from "../../config/source-schema.ts";
-import { UsageError } from "../../errors.ts";
+import { UsageError } from "../../base/errors.ts";
+import type { ApiConfig } from "../../dataset/source-schema.ts";
 import type { Api } from "./feeds.ts";
 import { KEY } from "./template.ts";
 
@@ -25,7 +25,7 @@ export async function readKey({ secret }: ApiConfig, { feeds, keyEnv, keyless }:
 
 /** The key itself, or one key and value as the console saves them. */
 async function fromSecret(id: string): Promise<string> {
-  const secret = await (await import("../../aws/secrets.ts")).readSecret(id);
+  const secret = await (await import("../../base/aws/secrets.ts")).readSecret(id);
   const values = typeof secret === "string" ? [secret] : Object.values(secret);
   if (values.length === 1 && typeof values[0] === "string") return values[0].trim();
   throw new UsageError(`The secret ${id} must hold the key alone, or JSON with one field.`);

@@ -1,9 +1,9 @@
 /** A rate limit that every worker of a lake keeps together, by reserving its turns in the manifest. */
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { commit, type Log } from "../../manifest/commit.ts";
-import type { Ports } from "../../storage/ports.ts";
-import { HOUR, MINUTE, SECOND } from "../../time/day.ts";
+import { HOUR, MINUTE, SECOND } from "../../base/day.ts";
+import { commit, type Log } from "../../store/commit.ts";
+import type { Ports } from "../../store/ports.ts";
 
 /** A name per host. Turns before `free` are taken. */
 const turnLog: Log<{ free: number }> = "turns";

@@ -1,13 +1,13 @@
 /** Everything there is to ask an API for, each under a name that stays the same from night to night. */
 
-import { groupBy } from "../../collections.ts";
-import type { Dataset } from "../../config/settings.ts";
-import type { ApiConfig } from "../../config/source-schema.ts";
-import { ALL_TIME, overlap, type Span } from "../../partition/partitioning.ts";
-import { lifeOf, vendorSpelling } from "../../slices/symbols.ts";
-import { sessionsIn } from "../../status/window.ts";
-import { DAY, type Day, dayOf, formatDay } from "../../time/day.ts";
-import { escapeSymbol } from "../pattern.ts";
+import { groupBy } from "../../base/collections.ts";
+import { DAY, type Day, dayOf, formatDay } from "../../base/day.ts";
+import { escapeSymbol } from "../../dataset/pattern.ts";
+import type { Dataset } from "../../dataset/settings.ts";
+import type { ApiConfig } from "../../dataset/source-schema.ts";
+import { sessionsIn } from "../../health/status/window.ts";
+import { lifeOf, vendorSpelling } from "../../judge/symbols.ts";
+import { ALL_TIME, overlap, type Span } from "../../table/partitioning.ts";
 import { type Api, apiOf, type Feed, isBySymbol } from "./feeds.ts";
 import { fillUrl } from "./template.ts";
 

@@ -1,8 +1,8 @@
 /** What a reply is: data, nothing, or the vendor saying no. The status alone does not tell. */
 
-import type { Settings } from "../../config/settings.ts";
+import { grouped } from "../../base/text.ts";
+import type { Settings } from "../../dataset/settings.ts";
 import { unpack } from "../../decode/unpack.ts";
-import { grouped } from "../../text.ts";
 import type { Feed } from "./feeds.ts";
 import type { Key } from "./key.ts";
 import { Failure, type Reply } from "./request.ts";

@@ -2,15 +2,15 @@
 
 import { stringify } from "yaml";
 import { parseConfig } from "../../../shared/config/load.ts";
-import { deploymentText, parseDeployment } from "../../../shared/nightly/deployment.ts";
-import { workOn } from "../../../shared/nightly/failures.ts";
-import { judge } from "../../../shared/nightly/judge.ts";
-import { stateSchema } from "../../../shared/nightly/messages.ts";
-import { planFirst, planNext } from "../../../shared/nightly/plan.ts";
-import { fetch } from "../../../shared/steps/fetch.ts";
-import { publish } from "../../../shared/steps/publish.ts";
-import { validate } from "../../../shared/steps/validate.ts";
-import { write } from "../../../shared/steps/write.ts";
+import { stateSchema } from "../../../shared/hosts/aws/messages.ts";
+import { fetch } from "../../../shared/ingest/fetch.ts";
+import { publish } from "../../../shared/ingest/publish.ts";
+import { validate } from "../../../shared/ingest/validate.ts";
+import { write } from "../../../shared/ingest/write.ts";
+import { deploymentText, parseDeployment } from "../../../shared/run/deployment.ts";
+import { workOn } from "../../../shared/run/failures.ts";
+import { judge } from "../../../shared/run/judge.ts";
+import { planFirst, planNext } from "../../../shared/run/plan.ts";
 import { memoryInbox, memoryPorts } from "../memory.ts";
 
 const asJson = (state) => stateSchema.parse(JSON.parse(JSON.stringify(state)));

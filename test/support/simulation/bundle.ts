@@ -8,17 +8,17 @@ const root = resolve(import.meta.dirname, "../../..");
 /** Each takes one safeguard out of the real source. */
 export const MUTANTS = {
   swappedReads: {
-    file: "shared/manifest/commit.ts",
+    file: "shared/store/commit.ts",
     find: /const\s+token\s*=/,
     replace: "heads.splice(0, heads.length, ...(await readHeads(ports, log, waiting))); $&",
   },
   noAppendWhenUnchanged: {
-    file: "shared/steps/write.ts",
+    file: "shared/ingest/write.ts",
     find: /heads\s*\.map\(\s*\(\{\s*name\s*\}\)\s*=>\s*revisions\.get\(name\),?\s*\)/,
     replace: "$&.map((next, i) => (next?.file && next.file.md5 === heads[i].entry?.body.file?.md5 ? undefined : next))",
   },
   noSecondLook: {
-    file: "shared/steps/publish.ts",
+    file: "shared/ingest/publish.ts",
     find: /if\s*\(differing\.length\s*>\s*0\)\s*(await\s+ports\.store\.replace\([^;]+\));/,
     replace: "const put = $1; return differing.filter((_, i) => !put[i]).map(({ partition }) => partition);",
   },
@@ -59,6 +59,6 @@ export async function withBundle(contents, options, use) {
  * so only the seed decides what happens in which order.
  */
 export function loadProduct(mutant) {
-  const entry = 'export { run } from "./shared/steps/run.ts"; export { parseConfig } from "./shared/config/load.ts";';
+  const entry = 'export { run } from "./shared/run/here.ts"; export { parseConfig } from "./shared/config/load.ts";';
   return withBundle(entry, { plugins: mutant ? [mutating(mutant)] : [] }, (path) => import(pathToFileURL(path).href));
 }

@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { tableFromIPC } from "apache-arrow";
 import parquet from "parquet-wasm/node";
-import { docKey, rawKey, revisionKey } from "../../../shared/storage/keys.ts";
+import { docKey, rawKey, revisionKey } from "../../../shared/store/keys.ts";
 import { md5 } from "../memory.ts";
 
 export const DATASET = "bars";

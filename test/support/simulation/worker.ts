@@ -4,7 +4,7 @@
  */
 
 import fs from "node:fs";
-import { openLake } from "../../../shared/lake.ts";
+import { openLake } from "../../../shared/hosts/lake.ts";
 
 const [config, killAt] = process.argv.slice(2);
 let points = 0;

@@ -1,8 +1,8 @@
 import { DeleteObjectCommand, PutObjectCommand } from "@aws-sdk/client-s3";
 import { afterAll, describe } from "vitest";
-import { bucketSource, inboxSource } from "../../../shared/aws/bucket-source.ts";
-import { awsPorts } from "../../../shared/aws/ports.ts";
-import { s3Client } from "../../../shared/aws/s3.ts";
+import { s3Client } from "../../../shared/base/aws/s3.ts";
+import { awsPorts } from "../../../shared/hosts/aws/ports.ts";
+import { bucketSource, inboxSource } from "../../../shared/sources/s3/bucket-source.ts";
 import { manifestContract, sourceContract, storeContract } from "../../support/contract.ts";
 import { makeBucket, makeStorage, startMoto } from "../../support/moto.ts";
 

@@ -1,8 +1,8 @@
 /** What AWS does under load and moto never does, put in by a proxy between them. */
 
 import { afterAll, expect, onTestFinished, test, vi } from "vitest";
-import { awsPorts } from "../../../shared/aws/ports.ts";
-import { commit } from "../../../shared/manifest/commit.ts";
+import { awsPorts } from "../../../shared/hosts/aws/ports.ts";
+import { commit } from "../../../shared/store/commit.ts";
 import { entry } from "../../support/contract.ts";
 import { makeStorage, startMoto } from "../../support/moto.ts";
 import { proxy } from "../../support/servers.ts";

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { DeleteObjectCommand, PutObjectCommand } from "@aws-sdk/client-s3";
 import { afterAll, expect, test } from "vitest";
-import { inboxSource } from "../../../shared/aws/bucket-source.ts";
-import { s3Client } from "../../../shared/aws/s3.ts";
+import { s3Client } from "../../../shared/base/aws/s3.ts";
+import { inboxSource } from "../../../shared/sources/s3/bucket-source.ts";
 import { drain, EVERYTHING } from "../../support/contract.ts";
 import { makeBucket, startMoto } from "../../support/moto.ts";
 

@@ -1,5 +1,5 @@
 import { afterAll, test } from "vitest";
-import { awsPorts } from "../../../shared/aws/ports.ts";
+import { awsPorts } from "../../../shared/hosts/aws/ports.ts";
 import { makeStorage, startMoto } from "../../support/moto.ts";
 import { loadProduct, seeds, simulate } from "../../support/simulation/simulate.ts";
 

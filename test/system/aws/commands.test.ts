@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, expect, test, vi } from "vitest";
-import { openLake } from "../../../shared/lake.ts";
+import { openLake } from "../../../shared/hosts/lake.ts";
 import { csv, edited, intraday } from "../../support/bars.ts";
 import { barlake, cliOf } from "../../support/cli.ts";
 import { startEmulator } from "../../support/emulator/emulator.ts";

@@ -4,7 +4,7 @@ import { CreateSecretCommand, SecretsManagerClient } from "@aws-sdk/client-secre
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { fetchBinding } from "../../../infra/duckdb.ts";
 import manifest from "../../../package.json" with { type: "json" };
-import { awsClient } from "../../../shared/aws/client.ts";
+import { awsClient } from "../../../shared/base/aws/client.ts";
 import { KEY, vendorApi } from "../../support/api.ts";
 import { csv, daily, LAYOUT } from "../../support/bars.ts";
 import { cliOf } from "../../support/cli.ts";

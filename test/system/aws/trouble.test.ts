@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { DescribeMapRunCommand, SFNClient } from "@aws-sdk/client-sfn";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { awsClient } from "../../../shared/aws/client.ts";
+import { awsClient } from "../../../shared/base/aws/client.ts";
 import { startEmulator } from "../../support/emulator/emulator.ts";
 import { counts, fileOf, LAST_NIGHT, novaConfig } from "../../support/emulator/nova.ts";
 import { project } from "../../support/project.ts";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { status } from "../../../shared/status/status.ts";
+import { status } from "../../../shared/health/status/status.ts";
 import { csv, hoursOf, intraday, LAYOUT } from "../../support/bars.ts";
 import { cliOf } from "../../support/cli.ts";
 import { intradayDataset, project } from "../../support/project.ts";

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
-import { MERGED, mergeActions } from "../../../shared/derived/actions/merge.ts";
-import { openDuckDb } from "../../../shared/query/duckdb.ts";
-import { parseDay } from "../../../shared/time/day.ts";
+import { parseDay } from "../../../shared/base/day.ts";
+import { MERGED, mergeActions } from "../../../shared/derive/actions/merge.ts";
+import { openDuckDb } from "../../../shared/table/duckdb.ts";
 
 /** Each source is its rows of `date type value`, after an optional basis. */
 async function merge(...sources) {

@@ -1,11 +1,11 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { compute } from "../../../shared/derived/compute.ts";
-import { currentNode } from "../../../shared/derived/settings.ts";
-import { listHeads } from "../../../shared/manifest/commit.ts";
-import { readDoc } from "../../../shared/manifest/doc.ts";
-import { partitionLog } from "../../../shared/manifest/logs.ts";
+import { partitionLog } from "../../../shared/dataset/logs.ts";
+import { compute } from "../../../shared/derive/compute.ts";
+import { currentNode } from "../../../shared/derive/settings.ts";
+import { listHeads } from "../../../shared/store/commit.ts";
+import { readDoc } from "../../../shared/store/doc.ts";
 import { vendorApi } from "../../support/api.ts";
 import { csv, LAYOUT } from "../../support/bars.ts";
 import { cliOf } from "../../support/cli.ts";

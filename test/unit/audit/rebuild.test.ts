@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { rebuild } from "../../../shared/audit/rebuild.ts";
+import { rebuild } from "../../../shared/ingest/rebuild.ts";
 import { csv, daily, intraday, LAYOUT, sessions } from "../../support/bars.ts";
 import { cliOf } from "../../support/cli.ts";
 import { dailyDataset, intradayDataset, project } from "../../support/project.ts";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { DAY, formatDay, HOUR, MINUTE, parseDay } from "../../../shared/base/day.ts";
 import { easter } from "../../../shared/calendar/rules.ts";
-import { DAY, formatDay, HOUR, MINUTE, parseDay } from "../../../shared/time/day.ts";
 import { calendar, expectRefusal, FUTURES, hours, saved, utc } from "./support.ts";
 
 const year = (of, number) => of.sessions(parseDay(`${number}-01-01`), parseDay(`${number}-12-31`));

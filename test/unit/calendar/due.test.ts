@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { HOUR, parseDay } from "../../../shared/base/day.ts";
 import { defaultDue, dueAt, lastClosed, parseDue } from "../../../shared/calendar/due.ts";
-import { HOUR, parseDay } from "../../../shared/time/day.ts";
 import { calendar, expectRefusal, FUTURES, saved, utc } from "./support.ts";
 
 const nyse = calendar("XNYS");

@@ -1,8 +1,8 @@
 import { rmSync, truncateSync } from "node:fs";
 import { expect, test } from "vitest";
+import { formatDay, HOUR, parseDay } from "../../../shared/base/day.ts";
 import { buildCalendar } from "../../../shared/calendar/calendar.ts";
 import { resolveCalendar } from "../../../shared/calendar/resolve.ts";
-import { formatDay, HOUR, parseDay } from "../../../shared/time/day.ts";
 import { calendar, expectRefusal, hours, saved, TOKYO } from "./support.ts";
 
 const resolve = (content) => resolveCalendar("XTKS", saved(content, "Asia/Tokyo"));

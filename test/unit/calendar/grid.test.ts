@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { DAY, HOUR, MINUTE } from "../../../shared/base/day.ts";
 import {
   barCount,
   barEnd,
@@ -8,7 +9,6 @@ import {
   inRegularHours,
   startOfBarEnding,
 } from "../../../shared/calendar/grid.ts";
-import { DAY, HOUR, MINUTE } from "../../../shared/time/day.ts";
 
 const newYork = { day: 0, open: 9.5 * HOUR, close: 16 * HOUR };
 const tokyo = { day: 0, open: 9 * HOUR, close: 15 * HOUR, lunch: { start: 11.5 * HOUR, end: 12.5 * HOUR } };

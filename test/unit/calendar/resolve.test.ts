@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { parseDay } from "../../../shared/base/day.ts";
 import { BUILT_IN, resolveCalendar } from "../../../shared/calendar/resolve.ts";
-import { parseDay } from "../../../shared/time/day.ts";
 import { calendar, expectRefusal, FUTURES, hours, saved, TOKYO, utc } from "./support.ts";
 
 describe("specs", () => {

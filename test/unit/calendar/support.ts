@@ -2,10 +2,10 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished } from "vitest";
+import { parseDay } from "../../../shared/base/day.ts";
+import { UsageError } from "../../../shared/base/errors.ts";
 import { buildCalendar } from "../../../shared/calendar/calendar.ts";
 import { resolveCalendar } from "../../../shared/calendar/resolve.ts";
-import { UsageError } from "../../../shared/errors.ts";
-import { parseDay } from "../../../shared/time/day.ts";
 
 /** Through JSON, as the settings log hands it back. */
 export const calendar = (name, config) => buildCalendar(JSON.parse(JSON.stringify(resolveCalendar(name, config))));

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
 import { describe, expect, test } from "vitest";
+import { UsageError } from "../../../shared/base/errors.ts";
 import { parseConfig } from "../../../shared/config/load.ts";
-import { UsageError } from "../../../shared/errors.ts";
-import { compilePattern, patternFault } from "../../../shared/sources/pattern.ts";
+import { compilePattern, patternFault } from "../../../shared/dataset/pattern.ts";
 import { csv, daily, LAYOUT } from "../../support/bars.ts";
 import { dailyDataset } from "../../support/project.ts";
 import { lakeOf } from "./support.ts";

@@ -7,7 +7,7 @@ import { loadProduct } from "../../support/simulation/bundle.ts";
 const DAY = "2025-06-16";
 const bars = intraday("AAA", DAY);
 
-const noRules = { file: "shared/rules/finding.ts", find: /severity\s*===\s*"error"/, replace: "false" };
+const noRules = { file: "shared/judge/verdict.ts", find: /severity\s*===\s*"error"/, replace: "false" };
 const miscopied = {
   file: "shared/partition/revise.ts",
   find: /checkRows\(/,

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { asWords, canonicalJson, fingerprint } from "../../../shared/hash.ts";
-import { packSteps, unpackSteps } from "../../../shared/manifest/packed.ts";
-import { packLedger, unpackLedger } from "../../../shared/partition/packed-ledger.ts";
-import { byteOrder } from "../../../shared/text.ts";
+import { asWords, canonicalJson, fingerprint } from "../../../shared/base/hash.ts";
+import { byteOrder } from "../../../shared/base/text.ts";
+import { packLedger, unpackLedger } from "../../../shared/dataset/packed-provenance.ts";
+import { packSteps, unpackSteps } from "../../../shared/store/packed.ts";
 
 const check = (...args) => fc.assert(fc.property(...args), { seed: 1, numRuns: 300 });
 const hashOf = (...columns) =>

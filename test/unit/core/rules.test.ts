@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { parse } from "csv-parse/sync";
 import { expect, test } from "vitest";
-import { ADJUSTABLE, RULES } from "../../../shared/rules/catalog.ts";
+import { ADJUSTABLE, RULES } from "../../../shared/dataset/rules.ts";
 import { csv, daily, edited, intraday, LAYOUT, sessions } from "../../support/bars.ts";
 import { dailyDataset, intradayDataset } from "../../support/project.ts";
 import { lakeOf, rulesOf, states } from "./support.ts";

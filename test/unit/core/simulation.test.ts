@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from "vitest";
-import { openFolder } from "../../../shared/storage/folder.ts";
+import { openFolder } from "../../../shared/hosts/folder/folder.ts";
 import { memoryPorts } from "../../support/memory.ts";
 import { temporaryFolder } from "../../support/project.ts";
 import { loadProduct, MUTANTS, seeds, simulate } from "../../support/simulation/simulate.ts";

@@ -1,5 +1,5 @@
 import { parseConfig } from "../../../shared/config/load.ts";
-import { run } from "../../../shared/steps/run.ts";
+import { run } from "../../../shared/run/here.ts";
 import { memoryPorts } from "../../support/memory.ts";
 import { project } from "../../support/project.ts";
 

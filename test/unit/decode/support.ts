@@ -1,7 +1,7 @@
 import { expect } from "vitest";
-import { barFields } from "../../../shared/decode/bar-fields.ts";
 import { decode } from "../../../shared/decode/decode.ts";
 import { UnreadableFile } from "../../../shared/decode/types.ts";
+import { barFields } from "../../../shared/kinds/bars/fields.ts";
 
 export const NEW_YORK = "America/New_York";
 export const HEADER = "date,open,high,low,close,volume";

@@ -1,7 +1,7 @@
 import { gzipSync } from "node:zlib";
 import { zipSync } from "fflate";
 import { expect, test } from "vitest";
-import { LIMITS } from "../../../shared/limits.ts";
+import { LIMITS } from "../../../shared/base/limits.ts";
 import { day, HEADER, read, refusal, rowsOf } from "./support.ts";
 
 const ROW = "2025-06-16,1,2,3,4,5\n";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
 import { chooseDatasets, parseConfig } from "../../../shared/config/load.ts";
-import { tablesOf } from "../../../shared/tables.ts";
+import { tablesOf } from "../../../shared/config/tables.ts";
 import { dailyDataset, intradayDataset } from "../../support/project.ts";
 import { query, resampled } from "./support.ts";
 

@@ -1,6 +1,9 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { formatDay, parseDay } from "../../../shared/base/day.ts";
+import { sha256 } from "../../../shared/base/hash.ts";
+import { recordSettings } from "../../../shared/dataset/settings-log.ts";
 import {
   currentNode,
   derive,
@@ -8,16 +11,13 @@ import {
   jobFor,
   planDerived,
   rebuildDerived,
-} from "../../../shared/derived/index.ts";
-import { Veto } from "../../../shared/derived/kind.ts";
-import { resample } from "../../../shared/derived/resample/resample.ts";
-import { sha256 } from "../../../shared/hash.ts";
-import { recordSettings } from "../../../shared/manifest/settings.ts";
-import { ALL_TIME } from "../../../shared/partition/partitioning.ts";
-import { fetch } from "../../../shared/steps/fetch.ts";
-import { ingest } from "../../../shared/steps/ingest.ts";
-import { validate } from "../../../shared/steps/validate.ts";
-import { formatDay, parseDay } from "../../../shared/time/day.ts";
+} from "../../../shared/derive/index.ts";
+import { Veto } from "../../../shared/derive/kind.ts";
+import { resample } from "../../../shared/derive/resample/resample.ts";
+import { fetch } from "../../../shared/ingest/fetch.ts";
+import { validate } from "../../../shared/ingest/validate.ts";
+import { ingest } from "../../../shared/run/ingest.ts";
+import { ALL_TIME } from "../../../shared/table/partitioning.ts";
 import { barsProject, DAYS, query, resampled } from "./support.ts";
 
 const HOURLY = { hourly: resampled("bars", "1h") };

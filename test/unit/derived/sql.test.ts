@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { LIMITS } from "../../../shared/limits.ts";
+import { LIMITS } from "../../../shared/base/limits.ts";
 import { intraday } from "../../support/bars.ts";
 import { sql } from "../../support/project.ts";
 import { barsProject, DAYS, query } from "./support.ts";

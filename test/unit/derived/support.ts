@@ -1,5 +1,5 @@
-import { listHeads } from "../../../shared/manifest/commit.ts";
-import { partitionLog } from "../../../shared/manifest/logs.ts";
+import { partitionLog } from "../../../shared/dataset/logs.ts";
+import { listHeads } from "../../../shared/store/commit.ts";
 import { csv, intraday } from "../../support/bars.ts";
 import { intradayDataset, project } from "../../support/project.ts";
 

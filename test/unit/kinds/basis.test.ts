@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { decide } from "../../../shared/audit/decide.ts";
-import { parseDay } from "../../../shared/time/day.ts";
+import { parseDay } from "../../../shared/base/day.ts";
+import { decide } from "../../../shared/history/decide.ts";
 import { csv, daily, LAYOUT, sessions } from "../../support/bars.ts";
 import { dailyDataset, project } from "../../support/project.ts";
 

@@ -3,13 +3,13 @@
 import fs from "node:fs";
 import { text } from "node:stream/consumers";
 import { afterAll, beforeAll, beforeEach, expect, test, vi } from "vitest";
-import { arrivalsNote, readNote } from "../../../shared/nightly/notes.ts";
+import { arrivalsNote, readNote } from "../../../shared/hosts/aws/notes.ts";
 import { machine } from "../../support/emulator/machine.ts";
 import { counts, FIRST_FILES, novaConfig } from "../../support/emulator/nova.ts";
 import { serve } from "../../support/servers.ts";
 
 const lake = machine(novaConfig());
-vi.doMock("../../../shared/aws/ports.ts", () => ({ awsPorts: () => lake.ports }));
+vi.doMock("../../../shared/hosts/aws/ports.ts", () => ({ awsPorts: () => lake.ports }));
 vi.doMock("../../../lambdas/deployed.ts", () => ({ readDeployed: () => lake.deployed }));
 
 const sample = (name) => JSON.parse(fs.readFileSync(new URL(`../../../events/${name}.json`, import.meta.url), "utf8"));

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { currentDataset } from "../../../shared/manifest/settings.ts";
-import { requestFor } from "../../../shared/nightly/arrivals.ts";
-import { planFirst } from "../../../shared/nightly/plan.ts";
-import { MOST_BATCHES } from "../../../shared/nightly/run.ts";
-import { fetch } from "../../../shared/steps/fetch.ts";
+import { currentDataset } from "../../../shared/dataset/settings-log.ts";
+import { requestFor } from "../../../shared/hosts/aws/arrivals.ts";
+import { MOST_BATCHES } from "../../../shared/hosts/aws/maps.ts";
+import { fetch } from "../../../shared/ingest/fetch.ts";
+import { planFirst } from "../../../shared/run/plan.ts";
 import { csv, daily, intraday, LAYOUT, sessions, weekdays } from "../../support/bars.ts";
 import { machine } from "../../support/emulator/machine.ts";
 import { counts, FIRST_FILES, fileOf, LAST_NIGHT, novaConfig, SESSIONS } from "../../support/emulator/nova.ts";

@@ -1,12 +1,12 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
+import { parseDay } from "../../../shared/base/day.ts";
 import { parseConfig } from "../../../shared/config/load.ts";
-import { openDataset } from "../../../shared/config/settings.ts";
-import { alertOf } from "../../../shared/nightly/alert.ts";
-import { namesIn } from "../../../shared/nightly/arrivals.ts";
-import { timetable } from "../../../shared/nightly/timetable.ts";
-import { parseDay } from "../../../shared/time/day.ts";
+import { openDataset } from "../../../shared/dataset/settings.ts";
+import { namesIn } from "../../../shared/hosts/aws/arrivals.ts";
+import { alertOf } from "../../../shared/run/alert.ts";
+import { timetable } from "../../../shared/run/timetable.ts";
 import { dailyDataset } from "../../support/project.ts";
 
 test("each dataset falls due in its exchange's zone, and those that fall due together share a slot", () => {

@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { query } from "../../../shared/index.ts";
-import { createView, literal, openDuckDb } from "../../../shared/query/duckdb.ts";
+import { createView, literal, openDuckDb } from "../../../shared/table/duckdb.ts";
 import { csv, daily, edited, LAYOUT } from "../../support/bars.ts";
 import { cliOf } from "../../support/cli.ts";
 import { dailyDataset, project, temporaryFolder } from "../../support/project.ts";

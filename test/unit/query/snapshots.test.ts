@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
+import { recordSettings } from "../../../shared/dataset/settings-log.ts";
 import { takeSnapshot } from "../../../shared/index.ts";
-import { recordSettings } from "../../../shared/manifest/settings.ts";
-import { fetch } from "../../../shared/steps/fetch.ts";
-import { validate } from "../../../shared/steps/validate.ts";
+import { fetch } from "../../../shared/ingest/fetch.ts";
+import { validate } from "../../../shared/ingest/validate.ts";
 import { csv, daily, edited, LAYOUT } from "../../support/bars.ts";
 import { cliOf } from "../../support/cli.ts";
 import { dailyDataset, parquetRows, project } from "../../support/project.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { explain } from "../../../shared/audit/explain.ts";
-import { parseDay } from "../../../shared/time/day.ts";
+import { parseDay } from "../../../shared/base/day.ts";
+import { explain } from "../../../shared/history/explain.ts";
 import { csv, daily, edited, LAYOUT, sessions } from "../../support/bars.ts";
 import { dailyDataset, project } from "../../support/project.ts";
 import { reportOf } from "./support.ts";

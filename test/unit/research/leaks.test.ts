@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { partitionLog } from "../../../shared/manifest/logs.ts";
+import { partitionLog } from "../../../shared/dataset/logs.ts";
 import { cliOf } from "../../support/cli.ts";
 import { dailySlots, expectColumn, intradaySlots, last, market, mean, of, split, walk } from "./market.ts";
 

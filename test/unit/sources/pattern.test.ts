@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { compilePattern, patternFault } from "../../../shared/sources/pattern.ts";
+import { compilePattern, patternFault } from "../../../shared/dataset/pattern.ts";
 
 const span = (from, to = from) => ({ from: Date.parse(from) / 86_400_000, to: Date.parse(to) / 86_400_000 });
 

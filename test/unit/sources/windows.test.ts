@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseConfig } from "../../../shared/config/load.ts";
-import { openDataset } from "../../../shared/config/settings.ts";
+import { openDataset } from "../../../shared/dataset/settings.ts";
+import { fetch } from "../../../shared/ingest/fetch.ts";
+import { planNames } from "../../../shared/ingest/find-work.ts";
 import { questionsOf } from "../../../shared/sources/api/questions.ts";
-import { fetch } from "../../../shared/steps/fetch.ts";
-import { planNames } from "../../../shared/steps/plan.ts";
 import { csv, daily, LAYOUT, sessions } from "../../support/bars.ts";
 import { failureOf, history, httpLake } from "./support.ts";
 

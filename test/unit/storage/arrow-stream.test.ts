@@ -1,7 +1,7 @@
 import { tableFromIPC } from "apache-arrow";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { arrowStream } from "../../../shared/storage/arrow-stream.ts";
+import { arrowStream } from "../../../shared/table/arrow-stream.ts";
 
 const orNull = (value) => fc.option(value, { nil: null });
 const row = fc.record({

@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
+import { openFolder } from "../../../shared/hosts/folder/folder.ts";
 import { folderSource } from "../../../shared/sources/folder-source.ts";
-import { openFolder } from "../../../shared/storage/folder.ts";
 import { manifestContract, sourceContract, storeContract } from "../../support/contract.ts";
 import { temporaryFolder } from "../../support/project.ts";
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { scan } from "../../../shared/aws/listing.ts";
+import { scan } from "../../../shared/sources/s3/listing.ts";
 
 /** What a scan of sorted keys visits, and in how many requests. */
 async function scanned(keys, prefixes, pageSize) {

@@ -1,0 +1,170 @@
+/** Every log in the manifest, and what its entries hold. Part of the stored format. */
+
+import type { Day } from "../base/day.ts";
+import type { SessionState } from "../health/status/assess.ts";
+import type { Finding } from "../judge/verdict.ts";
+import type { LastDays } from "../partition/basis/last-days.ts";
+import type { Shift } from "../partition/basis/shifts.ts";
+import type { Summary } from "../partition/summary.ts";
+import type { Log } from "../store/commit.ts";
+import type { Doc } from "../store/doc.ts";
+import type { PackedLedger } from "./packed-provenance.ts";
+import type { Settings } from "./settings.ts";
+
+/** One name, `lake`. */
+export const formatLog: Log<{ version: number }> = "format";
+
+/** A name per dataset. */
+export const settingsLog: Log<{
+  sha256: string;
+  /** Of the settings that can change a verdict. */
+  judging: string;
+  /** The `seq` at which those last changed. Deliveries are judged once in each epoch. */
+  epoch: number;
+  settings: Doc<Settings>;
+}> = "settings";
+
+export interface Delivery {
+  /** Null for a file past the size limit, which is not read. */
+  sha256: string | null;
+  size: number;
+  /** The source's own mark for these bytes. */
+  version: string;
+  /** It is the last whole delivery, broken off within a line. */
+  cut?: true;
+}
+
+/** A name per vendor file. */
+export function deliveryLog(dataset: string): Log<Delivery> {
+  return `deliveries/${dataset}`;
+}
+
+/** Says that a delivery has been judged and indexed, as have all before it. */
+export interface Settled {
+  delivery: number;
+  version: string;
+  sha256: string | null;
+  /** A fingerprint of what the last readable delivery held for each partition, by the partition's first day. */
+  parts: Doc<{ days: number[]; hashes: string }>;
+  /** Problems that belong to no session. */
+  findings: Doc<Finding[]>;
+  /** Some verdict depended on when the delivery came, so an equal reply may be judged otherwise later. */
+  early: boolean;
+  /** Only for files that their vendor has adjusted. */
+  lastDays?: Doc<LastDays>;
+  steps: StepLog;
+}
+
+/** A name per vendor file. */
+export function settledLog(dataset: string, epoch: number): Log<Settled> {
+  return `settled/${dataset}/${epoch}`;
+}
+
+/** A stretch of an object in `trabajo/`. */
+export interface WorkRange {
+  key: string;
+  offset: number;
+  length: number;
+  crc: number;
+}
+
+/** Deliveries that differ from their predecessors within one partition. */
+export interface Indexed {
+  deliveries: Doc<[name: string, seq: number][]>;
+  claims: WorkRange;
+  rows: WorkRange;
+  /** The rows of this and all earlier entries, by which plan sizes its batches. */
+  totalRows: number;
+}
+
+/** A name per partition. */
+export function indexLog(dataset: string, epoch: number): Log<Indexed> {
+  return `index/${dataset}/${epoch}`;
+}
+
+/** What a person decided about some values. It holds while they hash the same. */
+export interface Ruling {
+  /** `load` the refused rows, `remove` the rows, `release` them from that, or `keep` the lake as it is. All stop reports. */
+  action: "load" | "remove" | "release" | "keep";
+  session: Day | null;
+  symbol: string | null;
+  /** Null for a gap. */
+  hash: number | null;
+  /** With `remove`: these are the rows that the lake held. */
+  wasLoaded?: true;
+}
+
+export interface Decision {
+  command: "accept" | "retract";
+  reason: string;
+  by: string;
+  /** The one symbol that it was asked about. */
+  symbol?: string;
+  rulings: Doc<Ruling[]>;
+}
+
+/** A name per partition, and `NO_SESSION`. */
+export function decisionLog(dataset: string): Log<Decision> {
+  return `decisions/${dataset}`;
+}
+
+/** Where decisions about problems with no session are kept. */
+export const NO_SESSION = "files";
+
+/** Reconciles: `rowsIn = loaded + quarantined + dropped`. */
+export interface StepLog {
+  rowsIn: number;
+  loaded: number;
+  quarantined: number;
+  dropped: number;
+  /** `dropped`, by the setting or precedence that dropped them. */
+  droppedBy: Record<string, number>;
+}
+
+export interface RevisionFile {
+  sha256: string;
+  md5: string;
+  bytes: number;
+  rows: number;
+}
+
+/** What every entry of a partition holds, whatever the dataset's kind. */
+export interface Published {
+  /** Null when the partition has no rows. */
+  file: RevisionFile | null;
+  /** The `seq` of the entry at which the file last changed. Only such an entry is a new revision. */
+  revision: number;
+}
+
+/** A name per partition. */
+export function partitionLog(dataset: string): Log<Published> {
+  return `revisions/${dataset}`;
+}
+
+/** The state of a partition of a dataset that has a source. */
+export interface Revision extends Published {
+  settings: { seq: number; epoch: number; sha256: string };
+  /** How far each input had got. The partition is stale when any has moved. */
+  inputs: { index: number; totalRows: number; decisions: number; around: number };
+  ledger: Doc<PackedLedger>;
+  summary: Doc<Summary>;
+  /** Where deliveries disagree on prices, if any do: the sign of a new basis. */
+  shifts?: Doc<Shift[]>;
+  steps: StepLog;
+}
+
+/** The `partitionLog` of a dataset that has a source. */
+export function revisionLog(dataset: string): Log<Revision> {
+  return partitionLog(dataset) as string;
+}
+
+/** The session of a problem or gap, and a fingerprint of it. */
+export type Reported = [session: Day | null, key: number];
+
+/** A name per dataset, and an entry per run. */
+export const runLog: Log<{
+  run: string;
+  sessions: Record<SessionState, number>;
+  attention: boolean;
+  reported: Doc<Reported[]>;
+}> = "runs";

@@ -1,0 +1,26 @@
+import { formatDay, NO_DAY } from "../base/day.ts";
+import { byteOrder } from "../base/text.ts";
+import type { Finding } from "../judge/verdict.ts";
+import { RULES, type Severity } from "./rules.ts";
+
+/** A finding as users see it. */
+export interface Problem {
+  session: string | null;
+  symbol: string | null;
+  file: string | null;
+  rule: string;
+  severity: Severity;
+  message: string;
+  remedy: string;
+}
+
+export function toProblem({ session, symbol, file, rule, severity, message, remedy }: Finding): Problem {
+  const date = session === null || session === NO_DAY ? null : formatDay(session);
+  return { session: date, symbol, file, rule, severity, message, remedy: remedy ?? RULES[rule].remedy };
+}
+
+/** By session, then symbol, then file. Those with no session come first. */
+export function findingOrder<T extends Pick<Finding, "session" | "symbol" | "file">>(a: T, b: T): number {
+  const [first, second] = [a.session ?? Number.MIN_SAFE_INTEGER, b.session ?? Number.MIN_SAFE_INTEGER];
+  return first - second || byteOrder(a.symbol ?? "", b.symbol ?? "") || byteOrder(a.file ?? "", b.file ?? "");
+}

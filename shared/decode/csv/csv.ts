@@ -1,0 +1,148 @@
+import { LIMITS } from "../../base/limits.ts";
+import { type Binding, bind, normalize } from "../columns.ts";
+import { quote, tooManyRows } from "../messages.ts";
+import { type Cursor, cursorAt, END, isDigit, type Table } from "../table.ts";
+import { type DecodeOptions, FAULT, UnreadableFile } from "../types.ts";
+import { findHeader, looksLikeData } from "./header.ts";
+import { RowSplitter } from "./row.ts";
+
+const [QUOTE, HASH] = [34, 35];
+
+export class CsvTable implements Table {
+  readonly format = "csv";
+  readonly bytes: Buffer;
+  readonly delimiter: string;
+  readonly headers: string[];
+  readonly binding: Binding;
+  readonly start: Cursor;
+  private readonly options: DecodeOptions;
+  private readonly splitter: RowSplitter;
+  /** The columns up to the last that has a name. */
+  private readonly named: number;
+  /** The first row, which shows how the vendor ends a line. */
+  private sample: string[] | undefined;
+  private keys: string[] | undefined;
+
+  constructor(bytes: Buffer, options: DecodeOptions) {
+    const { headers, delimiter, binding, start } = findHeader(bytes, options);
+    this.bytes = bytes;
+    this.delimiter = delimiter;
+    this.headers = headers;
+    this.binding = binding;
+    this.start = start;
+    this.options = options;
+    this.splitter = new RowSplitter(bytes, delimiter);
+    this.named = headers.findLastIndex(Boolean) + 1;
+  }
+
+  next(cursor: Cursor, cells: Int32Array, base: number): number {
+    const { bytes, splitter } = this;
+    const width = this.headers.length;
+    while (cursor.position < bytes.length) {
+      const plain = splitter.splitPlain(cursor, cells, base, width);
+      const count = plain ? width : splitter.split(cursor, cells, base, width);
+      const isData = bytes[cursor.rowStart] !== HASH && this.hasFigure(cells, base, Math.min(count, width));
+      if (!isData && this.isFiller(cursor, cells, base, count)) {
+        if (cursor.line > 2 * LIMITS.rows) throw tooManyRows();
+        continue;
+      }
+      if (plain || (count === width && splitter.terminated && splitter.openQuote < 0)) return FAULT.none;
+      return this.judgeShape(cursor, cells, base, count);
+    }
+    return END;
+  }
+
+  text(start: number, end: number): string {
+    return this.splitter.text(start, end);
+  }
+
+  describeRagged(position: number): string {
+    const count = this.splitter.split(cursorAt(position, 0), new Int32Array(0), 0, 0);
+    if (this.splitter.openQuote >= 0) return `the quote that opens cell ${this.splitter.openQuote + 1} does not close`;
+    return `the row has ${count} ${count === 1 ? "cell" : "cells"} and the header ${this.named}`;
+  }
+
+  private hasFigure(cells: Int32Array, base: number, count: number): boolean {
+    for (let at = base + 2 * count - 2; at >= base; at -= 2) {
+      const start = cells[at]!;
+      const end = cells[at + 1]!;
+      if (start < end && isDigit(this.bytes[start]!) && isDigit(this.bytes[end - 1]!)) return true;
+    }
+    return false;
+  }
+
+  /** Whether the row just split is blank, a comment, the header again or a note below the table. */
+  private isFiller(cursor: Cursor, cells: Int32Array, base: number, count: number): boolean {
+    if (cursor.rowStart === cursor.rowEnd) return true;
+    const texts: string[] = [];
+    for (let at = base; at < base + 2 * Math.min(count, this.headers.length); at += 2) {
+      texts.push(cells[at] === cells[at + 1] ? "" : this.text(cells[at]!, cells[at + 1]!));
+    }
+    const filled = texts.filter(Boolean).length;
+    const first = texts[0]!;
+    if (filled === 0 || first === "\x1a") return count <= this.headers.length || !this.splitter.overflows;
+    // #N/A and #AAPL begin rows of data.
+    if (first[0] === "#" && (filled === 1 || count < this.named || /^#+(\s|$)/.test(first))) return true;
+    if (filled === 1) return this.isFootnote(first, cursor);
+    if (looksLikeData(texts)) return false;
+    this.keys ??= this.headers.map(normalize);
+    const [ours, theirs] = [this.keys, texts.map(normalize)];
+    if (ours.every((key, column) => key === (theirs[column] ?? ""))) return true;
+    if (!theirs.some((key) => key && ours.includes(key)) || bind(texts, this.options).problem) return false;
+    throw new UnreadableFile(
+      "columns",
+      `line ${cursor.rowLine} is another header, with other columns: ${quote(texts.join(this.delimiter))}`,
+      "Deliver each table in a file of its own.",
+    );
+  }
+
+  /** Words alone in the first column near the end, such as `Downloaded from…`. An error there means rows were lost. */
+  private isFootnote(text: string, cursor: Cursor): boolean {
+    if (this.named < 3 || this.bytes.length - cursor.position > 2048) return false;
+    if (!/^[^\d]?\p{L}{2}.*\s\S/u.test(text.slice(0, 200)) || /error|exception|timed? ?out/i.test(text)) return false;
+    // A row cut inside `BRK B` or `Jan 26 2026` has few words and no line break.
+    if (cursor.rowEnd === this.bytes.length && text.split(/\s+/).length < 4 && !text.includes(": ")) return false;
+    const rest = new RowSplitter(this.bytes, this.delimiter);
+    for (const after = { ...cursor }; after.position < this.bytes.length; ) {
+      if (rest.strings(after).filter(Boolean).length > 1) return false;
+    }
+    return true;
+  }
+
+  private judgeShape(cursor: Cursor, cells: Int32Array, base: number, count: number): number {
+    const { named } = this;
+    const { openQuote, overflows, terminated } = this.splitter;
+    const width = this.headers.length;
+    const clearFrom = (column: number): void => {
+      cells.fill(0, base + 2 * column, base + 2 * width);
+    };
+    const isEmpty = (column: number): boolean => cells[base + 2 * column] === cells[base + 2 * column + 1];
+    const closed = this.bytes[cursor.rowEnd - 1] === QUOTE;
+    clearFrom(count);
+    if (openQuote >= 0) {
+      clearFrom(openQuote);
+      return terminated ? FAULT.ragged : FAULT.cut;
+    }
+    if (count < named) {
+      if (!terminated && !closed) clearFrom(count - 1);
+      return terminated ? FAULT.ragged : FAULT.cut;
+    }
+    const sample = this.firstRow();
+    if (count > width) {
+      // Where the last column may be empty, one more empty cell may be a stray separator that shifted the others.
+      const trailing = !overflows && (named === width || isEmpty(named));
+      return trailing && (count === sample.length || sample[named - 1]) ? FAULT.none : FAULT.ragged;
+    }
+    const usuallyFilled = Boolean(sample[named - 1]) || cursor.rowStart === this.start.position;
+    return !terminated && !closed && count === named && isEmpty(named - 1) && usuallyFilled ? FAULT.cut : FAULT.none;
+  }
+
+  private firstRow(): string[] {
+    const cursor = { ...this.start };
+    while (!this.sample) {
+      const row = this.splitter.strings(cursor);
+      if (looksLikeData(row) || cursor.position >= this.bytes.length) this.sample = row;
+    }
+    return this.sample;
+  }
+}

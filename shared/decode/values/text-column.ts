@@ -1,0 +1,45 @@
+import { excerpt, NOT_UTF8, quote } from "../messages.ts";
+import type { Batch, Table } from "../table.ts";
+import { FAULT } from "../types.ts";
+import { type ColumnReader, markFault } from "./column-reader.ts";
+import { Dictionary } from "./dictionary.ts";
+
+const CONTROL = /\p{Cc}/u;
+
+export class TextColumnReader implements ColumnReader {
+  readonly values: string[] = [];
+  private readonly table: Table;
+  private readonly column: number;
+  /** A cell's code, or its fault negated. */
+  private readonly cells: Dictionary<number>;
+
+  constructor(table: Table, column: number) {
+    this.table = table;
+    this.column = column;
+    const codes = new Map<string, number>();
+    this.cells = new Dictionary(table.bytes, (start, end) => {
+      const text = table.text(start, end);
+      if (text === "") return -FAULT.missing;
+      if (text.includes(NOT_UTF8) || CONTROL.test(text)) return -FAULT.unreadable;
+      if (!codes.has(text)) codes.set(text, this.values.push(text) - 1);
+      return codes.get(text)!;
+    });
+  }
+
+  read(batch: Batch, out: Float64Array | Int32Array): void {
+    const { cells, stride, faults, first } = batch;
+    for (let row = first, cell = 2 * this.column; row < first + batch.count; row++, cell += stride) {
+      const code = this.cells.get(cells[cell]!, cells[cell + 1]!);
+      out[row] = code < 0 ? -1 : code;
+      if (code < 0) markFault(faults, row, -code);
+    }
+  }
+
+  describe(cells: Int32Array): string | undefined {
+    const text = this.table.text(cells[2 * this.column]!, cells[2 * this.column + 1]!);
+    const name = `column ${excerpt(this.table.headers[this.column]!)}`;
+    if (text.includes(NOT_UTF8)) return `${name} holds ${quote(text)}, which is not UTF-8`;
+    if (CONTROL.test(text)) return `${name} holds ${quote(text)}, with a line break or control character in it`;
+    return text === "" ? `${name} is empty` : undefined;
+  }
+}

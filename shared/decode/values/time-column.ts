@@ -1,0 +1,285 @@
+import { DAY, type Day, HOUR } from "../../base/day.ts";
+import { type Zone, zone } from "../../base/zone.ts";
+import { excerpt, quote } from "../messages.ts";
+import { type Batch, type Example, placeOf, type Table } from "../table.ts";
+import { type DecodeOptions, FAULT, type Field, UnreadableFile } from "../types.ts";
+import { type ColumnReader, markFault } from "./column-reader.ts";
+import type { DateFormat } from "./date-format.ts";
+import type { OrderVotes } from "./day-order.ts";
+import { Dictionary } from "./dictionary.ts";
+import { saysMissing } from "./number-text.ts";
+import { IsoReader, readEpoch } from "./time-bytes.ts";
+import {
+  DIGITS_ALONE,
+  FINE_DIGITS,
+  likelyUnit,
+  type Order,
+  parseClock,
+  parseDigits,
+  parseStamp,
+  type Stamp,
+  type Unit,
+  unformatted,
+} from "./time-text.ts";
+
+/** How one column spells its times, where a single cell cannot show it. */
+export interface TimeStyle {
+  unit: Unit;
+  /** A time of up to four digits is HHMM, not HHMMSS without its leading zeros. */
+  shortClock: boolean;
+}
+
+export interface TimeContext {
+  table: Table;
+  options: DecodeOptions;
+  format: DateFormat;
+  order: Order;
+  orderVotes: OrderVotes;
+}
+
+/** A cell as read, and what it says about the column's style. */
+interface Cell {
+  stamp: Stamp | undefined;
+  missing: boolean;
+  vote: Unit | "short" | "long" | undefined;
+}
+
+/** Why a row has no time. */
+const TROUBLES = {
+  missing: { fault: FAULT.missing, says: "in place of a time" },
+  unreadable: { fault: FAULT.unreadable, says: "which cannot be read as a date or time" },
+  noDate: { fault: FAULT.unreadable, says: "which has no date" },
+  noTime: { fault: FAULT.unreadable, says: "which has no time of day" },
+  noZone: { fault: FAULT.unreadable, says: "which has no time zone" },
+  skipped: { fault: FAULT.clockChange, says: "a time that clocks skip" },
+  repeated: { fault: FAULT.clockChange, says: "a time that clocks show twice" },
+};
+type Trouble = keyof typeof TROUBLES;
+
+const LONGEST = 80;
+
+export class TimeColumn implements ColumnReader {
+  private readonly context: TimeContext;
+  private readonly field: Field;
+  private readonly columns: number[];
+  private readonly style: TimeStyle;
+  private readonly daily: boolean;
+  private readonly zone: Zone | undefined;
+  private readonly iso = new IsoReader();
+  private readonly cells: Dictionary<Cell>;
+  private readonly clocks: Dictionary<Cell>;
+  private readonly votes = new Map<Cell["vote"], number>();
+  private readonly troubles = new Map<Trouble, Example & { rows: number }>();
+  private trouble: Trouble = "missing";
+  private good = 0;
+  /** The last local day seen, and its offset from UTC; NaN if clocks change on it. */
+  private steadyDay = Number.NaN;
+  private steadyOffset = Number.NaN;
+
+  constructor(context: TimeContext, field: Field, columns: number[], style: TimeStyle) {
+    const { table, options } = context;
+    this.context = context;
+    this.field = field;
+    this.columns = columns;
+    this.style = style;
+    this.daily = field.type === "date";
+    this.zone = options.timezone === undefined ? undefined : zone(options.timezone);
+    this.cells = new Dictionary(table.bytes, (start, end) => this.parse(table.text(start, end), false));
+    this.clocks = new Dictionary(table.bytes, (start, end) => this.parse(table.text(start, end), true));
+  }
+
+  read(batch: Batch, out: Float64Array | Int32Array): void {
+    const { cells, stride, faults, first } = batch;
+    const { iso, columns, style } = this;
+    const { table, format, options } = this.context;
+    if (columns.length === 0) {
+      out.fill(options.pathDay!, first, first + batch.count);
+      return;
+    }
+    const direct = columns.length === 1 && !format.parse;
+    const fine = style.unit === "compact" || style.unit === "ms-of-day" ? undefined : FINE_DIGITS[style.unit];
+    let epochs = 0;
+    for (let row = first, base = 0; row < first + batch.count; row++, base += stride) {
+      const start = cells[base + 2 * columns[0]!]!;
+      const end = cells[base + 2 * columns[0]! + 1]!;
+      const epoch = direct && fine !== undefined ? readEpoch(table.bytes, start, end, fine) : Number.NaN;
+      let value: number;
+      if (!Number.isNaN(epoch)) {
+        value = this.fromEpoch(epoch);
+        epochs++;
+      } else if (direct && iso.read(table.bytes, start, end)) value = this.fromParts(iso.day, iso.time, iso.offset);
+      else value = this.readAny(cells, base, faults[row] === FAULT.ragged ? 0 : batch.lines[row]!);
+      out[row] = value;
+      if (Number.isNaN(value)) this.fail(batch, row, base);
+      else this.good++;
+    }
+    if (epochs > 0) this.vote(style.unit, epochs);
+  }
+
+  describe(cells: Int32Array): string | undefined {
+    if (this.columns.length === 0 || !Number.isNaN(this.readAny(cells, 0, 0))) return undefined;
+    return this.complaint(this.trouble, this.textOf(cells, 0));
+  }
+
+  /** The style that most cells so far have. */
+  likelyStyle(): TimeStyle {
+    const count = (vote: Cell["vote"]): number => this.votes.get(vote) ?? 0;
+    const units = [...this.votes.keys()].filter((vote) => vote !== "short" && vote !== "long") as Unit[];
+    const unit = units.reduce((most, next) => (count(next) > count(most) ? next : most), this.style.unit);
+    return { unit: this.context.format.unit ?? unit, shortClock: count("short") > 20 * count("long") };
+  }
+
+  /** Refuses the file where what its rows lack is a setting, not a correction. */
+  check(): void {
+    const refuse = (trouble: Trouble, when: boolean, rule: UnreadableFile["rule"], remedy: string): void => {
+      const example = this.troubles.get(trouble);
+      if (!example || !when) return;
+      const place = placeOf(this.context.table, example);
+      throw new UnreadableFile(rule, `on ${place}, ${this.complaint(trouble, example.text)}`, remedy);
+    };
+    if (this.troubles.size === 0) return;
+    const many = (trouble: Trouble): boolean => 4 * (this.troubles.get(trouble)?.rows ?? 0) > this.good;
+    refuse(
+      "noZone",
+      many("noZone"),
+      "time-zone",
+      "Set timezone to the zone of the vendor's times, such as America/New_York.",
+    );
+    refuse(
+      "noTime",
+      many("noTime"),
+      "columns",
+      "If these are daily bars, set interval: 1d. If the time has its own column, set columns: { ts: [DATE, TIME] }.",
+    );
+    refuse(
+      "noDate",
+      many("noDate"),
+      "columns",
+      "Put {session} in the source's path, or name both columns with columns: { ts: [DATE, TIME] }.",
+    );
+    refuse(
+      "unreadable",
+      this.good === 0 && !this.field.optional,
+      "ambiguous-format",
+      "Set dateFormat to the vendor's spelling, such as dd/MM/yyyy HH:mm, epoch-ms, ms-of-day or excel, or name the right column in columns.",
+    );
+  }
+
+  private complaint(trouble: Trouble, text: string): string {
+    const { table, options } = this.context;
+    const name = `column ${this.columns.map((column) => excerpt(table.headers[column]!)).join(" with ")}`;
+    if (text === "") return `${name} is empty`;
+    const where = TROUBLES[trouble].fault === FAULT.clockChange ? ` in ${options.timezone}` : "";
+    return `${name} holds ${quote(text)}, ${TROUBLES[trouble].says}${where}`;
+  }
+
+  private textOf(cells: Int32Array, base: number): string {
+    const texts = this.columns.map((at) => this.context.table.text(cells[base + 2 * at]!, cells[base + 2 * at + 1]!));
+    return texts.join(" ").trim();
+  }
+
+  private fail(batch: Batch, row: number, base: number): void {
+    const whole = batch.faults[row] !== FAULT.ragged && batch.faults[row] !== FAULT.cut;
+    markFault(batch.faults, row, TROUBLES[this.trouble].fault);
+    if (!whole) return;
+    const known = this.troubles.get(this.trouble);
+    if (known) known.rows++;
+    else this.troubles.set(this.trouble, { line: batch.lines[row]!, text: this.textOf(batch.cells, base), rows: 1 });
+  }
+
+  private none(trouble: Trouble): number {
+    this.trouble = trouble;
+    return Number.NaN;
+  }
+
+  private vote(vote: Cell["vote"], rows: number): void {
+    this.votes.set(vote, (this.votes.get(vote) ?? 0) + rows);
+  }
+
+  private parse(written: string, isClock: boolean): Cell {
+    const text = this.context.format.parse ? written : unformatted(written);
+    const cell: Cell = { stamp: undefined, missing: saysMissing(text), vote: undefined };
+    const { format, options } = this.context;
+    if (cell.missing || text.length > LONGEST) return cell;
+    if (!isClock) cell.stamp = format.parse?.(text);
+    // A pattern need not describe a separate column of times.
+    if (format.parse && !isClock) return cell;
+    const bareClock = isClock || (!this.daily && this.columns.length === 1 && options.pathDay !== undefined);
+    if (!DIGITS_ALONE.test(text)) cell.stamp = parseStamp(text) ?? (isClock ? parseClock(text) : undefined);
+    else if (bareClock && !format.unit && /^\d{1,6}$/.test(text)) {
+      cell.vote = text.length > 4 ? "long" : "short";
+      cell.stamp = parseClock(text.padStart(this.style.shortClock && text.length <= 4 ? 4 : 6, "0"));
+    } else if (this.columns.length > 1 && !isClock && text.length === 8) cell.stamp = parseDigits(text, "compact");
+    else {
+      cell.vote = likelyUnit(text);
+      const stamp = parseDigits(text, this.style.unit);
+      // Only a daily history reaches back to where one unit's times look like another's.
+      const early = this.daily && stamp !== undefined && stamp.epoch % HOUR === 0;
+      if (cell.vote === this.style.unit || format.unit === "ms-of-day" || early) cell.stamp = stamp;
+    }
+    return cell;
+  }
+
+  /** Reads a row in any spelling. Its cells vote unless `line` is 0. */
+  private readAny(cells: Int32Array, base: number, line: number): number {
+    const { format, order, orderVotes, options } = this.context;
+    const at = base + 2 * this.columns[0]!;
+    const first = this.cells.get(cells[at]!, cells[at + 1]!);
+    const next = base + 2 * (this.columns[1] ?? 0);
+    const second = this.columns.length > 1 ? this.clocks.get(cells[next]!, cells[next + 1]!) : undefined;
+    if (line > 0 && first.vote) this.vote(first.vote, 1);
+    if (line > 0 && second?.vote) this.vote(second.vote, 1);
+
+    let date = first.stamp;
+    let clock = second ? second.stamp : date;
+    const joined =
+      second && format.parse && !date ? format.parse(this.textOf(cells, base).slice(0, LONGEST)) : undefined;
+    if (joined) date = clock = joined;
+    else if (second && clock && (clock.days ? !Number.isNaN(clock.time) : !Number.isNaN(clock.epoch))) date = clock;
+    else if (date && (this.daily || (date.time === clock?.time && !Number.isNaN(date.offset)))) clock = date;
+    if (!date || !clock) return this.none(first.missing || second?.missing ? "missing" : "unreadable");
+
+    if (!Number.isNaN(clock.epoch)) return this.fromEpoch(clock.epoch);
+    if (!Number.isNaN(date.epoch)) return this.fromParts(this.dayOfEpoch(date.epoch), clock.time, clock.offset);
+    if (!date.days) {
+      if (second || options.pathDay === undefined) return this.none("noDate");
+      return this.fromParts(options.pathDay, clock.time, clock.offset);
+    }
+    const { days } = date;
+    if (line > 0 && (days[0] !== days[1] || days[1] !== days[2])) {
+      orderVotes.add(date, () => ({ line, text: this.textOf(cells, base) }));
+    }
+    return Number.isNaN(days[order]) ? this.none("unreadable") : this.fromParts(days[order], clock.time, clock.offset);
+  }
+
+  private fromEpoch(epoch: number): number {
+    return this.daily ? this.dayOfEpoch(epoch) : epoch;
+  }
+
+  private dayOfEpoch(epoch: number): Day {
+    return epoch % DAY === 0 ? epoch / DAY : (this.zone ?? zone(this.context.options.exchangeZone)).dayAt(epoch);
+  }
+
+  private fromParts(day: Day, time: number, offset: number): number {
+    if (this.daily) return day;
+    const { dayEndsIn } = this.field;
+    if (dayEndsIn && (Number.isNaN(time) || (time === 0 && Number.isNaN(offset)))) {
+      return Math.max(...zone(dayEndsIn).instants((day + 1) * DAY - 1));
+    }
+    if (Number.isNaN(time)) return this.none("noTime");
+    if (!Number.isNaN(offset)) return day * DAY - offset + time;
+    if (!this.zone) return this.none("noZone");
+    const midnight = day * DAY;
+    if (day !== this.steadyDay) {
+      const [start, end] = [this.zone.instants(midnight), this.zone.instants(midnight + DAY)];
+      const steady = start.length === 1 && end.length === 1 && end[0]! - start[0]! === DAY;
+      const lastIsSingle = this.zone.instants(midnight + DAY - 1).length === 1;
+      this.steadyDay = day;
+      this.steadyOffset = steady && lastIsSingle ? midnight - start[0]! : Number.NaN;
+    }
+    if (!Number.isNaN(this.steadyOffset)) return midnight - this.steadyOffset + time;
+    const instants = this.zone.instants(midnight + Math.floor(time));
+    if (instants.length === 1) return instants[0]! + (time % 1);
+    return this.none(instants.length === 0 ? "skipped" : "repeated");
+  }
+}

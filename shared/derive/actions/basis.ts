@@ -1,0 +1,75 @@
+/** What a vendor has already done to the prices, or the dividends, of a dataset. */
+
+import { type Day, formatDay } from "../../base/day.ts";
+import { zone } from "../../base/zone.ts";
+import type { CalendarSpec } from "../../calendar/spec.ts";
+import { keepsLastDays } from "../../partition/basis/last-days.ts";
+import { literal } from "../../table/duckdb.ts";
+import type { Batch, DerivedFinding, Input, Resolver } from "../kind.ts";
+
+export interface Basis {
+  dataset: string;
+  prices: "raw" | "split-adjusted" | "adjusted";
+  /** Up to when actions are applied: a date, today for an API, or else the last day in the symbol's or the one file. */
+  asOf: string | "today" | "symbol" | "file";
+  /** With `symbol` or `file`: the datasets whose files the rows come from. */
+  files?: string[];
+}
+
+/** `key` is where barlake.yaml names the input. One that does not state its `prices` is refused. */
+export function basisOf(input: Input, key: string, resolver: Resolver): Basis {
+  const { name, prices, adjustedAsOf, rolling, settings } = input;
+  if (!prices) {
+    const where = "source" in settings ? name : `the dataset that ${name} is made from`;
+    const remedy = `Set prices on ${where}: raw, split-adjusted or adjusted.`;
+    return resolver.refuse(key, `names ${name}, which does not say what its vendor has already applied. ${remedy}`);
+  }
+  const source = "source" in settings ? settings.source : undefined;
+  const oneFile = source?.path.length === 1 && !/[{*]/.test(source.path[0]!);
+  const asOf = adjustedAsOf ?? (rolling ? "today" : oneFile ? "file" : "symbol");
+  const basis = { dataset: name, prices, asOf };
+  return isUndated(basis) ? { ...basis, files: undatedFiles(input, key, resolver) } : basis;
+}
+
+function undatedFiles({ name, adjustedAsOf, rolling, settings }: Input, key: string, resolver: Resolver): string[] {
+  if (adjustedAsOf || rolling) return [];
+  if ("source" in settings) return keepsLastDays(settings) ? [name] : [];
+  const named = Object.keys(settings.inputs).filter((input) => resolver.datasets.includes(input));
+  return named.flatMap((input) => undatedFiles(resolver.input(key, input), key, resolver));
+}
+
+/** Whether the date is only the least that it can be, so that a later split may or may not be applied. */
+export function isUndated({ prices, asOf }: Basis): boolean {
+  return prices !== "raw" && (asOf === "symbol" || asOf === "file");
+}
+
+/** SQL, over rows with `symbol` and the date `column`, for the last ex-date that the vendor has applied. Null if raw. */
+export function appliedThrough(basis: Basis, column: string, today: Day, lastDays: Batch<unknown>["lastDays"]): string {
+  const { prices, asOf, files = [] } = basis;
+  if (prices === "raw") return "null::date";
+  if (!isUndated(basis)) return `date ${literal(asOf === "today" ? formatDay(today) : asOf)}`;
+  const loaded = `max(${column}) over (${asOf === "symbol" ? "partition by symbol" : ""})`;
+  const rows = files
+    .flatMap((dataset) => lastDays?.[dataset] ?? [])
+    .map(([symbol, day]) => `(${literal(symbol)}, date ${literal(formatDay(day))})`);
+  if (rows.length === 0) return loaded;
+  // Rows from several vendors are known to be adjusted only as far as all of them are.
+  const delivered = `select min(last_day) from (values ${rows.join(", ")}) as files(held, last_day) where held = symbol`;
+  return `greatest(${loaded}, (${delivered}))`;
+}
+
+export function needsAdjustedAsOf(dataset: string, symbol: string, split: Day, leftOut: string): DerivedFinding {
+  return {
+    session: null,
+    symbol,
+    rule: "unknown-basis",
+    severity: "error",
+    message: `the split of ${formatDay(split)} falls after the last date in ${dataset}, and with no adjustedAsOf there is no telling whether the vendor applied it: ${leftOut}`,
+    remedy: `Set adjustedAsOf on ${dataset}, or on the dataset that it is made from, to the day on which the file was made.`,
+  };
+}
+
+/** The exchange's date, for `Kind.clock`: an action applies from the start of its ex-date there. */
+export function todayAt(calendar: CalendarSpec, now: number): Day {
+  return zone(calendar.timezone).dayAt(now);
+}

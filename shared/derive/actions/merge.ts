@@ -1,0 +1,119 @@
+/** Several datasets of actions as one list, in which each action stands once and each dividend is cash as paid. */
+
+import { type Day, formatDay } from "../../base/day.ts";
+import { NEAR_DAYS } from "../../kinds/actions/kind.ts";
+import { literal } from "../../table/duckdb.ts";
+import type { Batch, DerivedFinding, Input, Resolver } from "../kind.ts";
+import { appliedThrough, type Basis, basisOf, isUndated, needsAdjustedAsOf } from "./basis.ts";
+
+/** The datasets under the key `actions`: `inputs` for `tablesByName`, and `bases` to keep for `mergeActions`. */
+export function resolveActions(
+  names: string | string[] | undefined,
+  resolver: Resolver,
+): { inputs: Input[]; bases: Basis[] } {
+  const inputs = [...new Set([names ?? []].flat())].map((name) => resolver.input("actions", name, ["actions"]));
+  return { inputs, bases: inputs.map((input) => basisOf(input, "actions", resolver)) };
+}
+
+/** A table of `symbol, ex_date, type, value`. A dividend on the day of a split is for each new share. */
+export const MERGED = '"merged actions"';
+
+/** A table of `symbol, ex_date, type`: what the sources disagree on, and `MERGED` lacks. */
+export const DISPUTED = '"disputed actions"';
+
+/** 0.333 is a third. */
+const SPLIT_ROUNDING = 0.002;
+
+/** Half a unit of the last decimal, from cents on, with room for a vendor's single-precision floats. */
+const CASH_ROUNDING = `value * 1e-6 + case
+  ${[2, 3, 4, 5].map((digits) => `when abs(value - round(value, ${digits})) < 1e-9 then 0.5e-${digits}`).join(" ")}
+  else 0.5e-6 end`;
+
+/**
+ * Makes the temporary tables `MERGED` and `DISPUTED` from the actions up to `today`, and returns what it left out.
+ * The views must reach all time, since a split changes the meaning of every adjusted dividend before it.
+ */
+export async function mergeActions(
+  { connection, view, lastDays }: Pick<Batch<unknown>, "connection" | "view" | "lastDays">,
+  sources: Basis[],
+  today: Day,
+  only?: "split",
+): Promise<DerivedFinding[]> {
+  const stated = sources.map(
+    (source, rank) => `
+      select ${rank} as rank, ${literal(source.dataset)} as source, symbol, ex_date, type, value,
+        ${appliedThrough(source, "ex_date", today, lastDays)} as through, ${isUndated(source)} as undated
+      from ${view(source.dataset)} where ex_date <= date ${literal(formatDay(today))} ${only ? "and type = 'split'" : ""}`,
+  );
+  // One dataset holds two of a kind on a day only where a person has accepted both.
+  await connection.run(`
+    create temp table "stated actions" as
+    select * exclude (value),
+      if(type = 'split', product(value order by value), sum(value order by value)) as value
+    from (${stated.join(" union all ") || NO_ACTIONS}) group by rank, source, symbol, ex_date, type, through, undated;
+
+    create temp table "judged splits" as ${judged(`
+      select *, value * ${SPLIT_ROUNDING} as rounding, false as scaled from "stated actions" where type = 'split'`)};
+
+    create temp table "paid dividends" as
+    select d.*, coalesce(product(s.value order by s.ex_date) filter (s.ex_date <= d.through), 1) as scale,
+      min(s.ex_date) filter (d.undated and s.ex_date > d.through) as doubt
+    from "stated actions" d
+    left join (from "judged splits" where conflict is null) s on s.symbol = d.symbol and s.ex_date > d.ex_date
+    where d.type = 'dividend' group by all;
+
+    create temp table "judged actions" as from "judged splits" union all (${judged(`
+      select * replace (value * scale as value), (${CASH_ROUNDING}) * scale as rounding, scale <> 1 as scaled
+      from "paid dividends" where doubt is null`)});
+
+    create temp table ${MERGED} as select symbol, ex_date, type, value from "judged actions" where conflict is null;
+    create temp table ${DISPUTED} as select symbol, ex_date, type from "judged actions" where conflict is not null`);
+
+  const conflicts = await connection.runAndReadAll(`
+    select symbol, (ex_date - date '1970-01-01')::integer, type, conflict
+    from "judged actions" where conflict is not null order by all`);
+  const doubts = await connection.runAndReadAll(`
+    select source, symbol, (min(doubt) - date '1970-01-01')::integer
+    from "paid dividends" where doubt is not null group by all order by all`);
+  return [
+    ...(conflicts.getRowsJS() as [string, Day, string, string][]).map((row) => conflict(...row)),
+    ...(doubts.getRowsJS() as [string, string, Day][]).map((row) =>
+      needsAdjustedAsOf(...row, "its dividends are left out"),
+    ),
+  ];
+}
+
+const NO_ACTIONS = `
+  select 0 as rank, '' as source, '' as symbol, null::date as ex_date, '' as type, 0::double as value,
+    null::date as through, false as undated where false`;
+
+/** One row an action. Its value is that of the first source that needs no scaling; `conflict` lists the rivals. */
+function judged(statements: string): string {
+  const agree = "abs(a.value - b.value) <= greatest(a.rounding, b.rounding)";
+  return `
+    with own as (select *, list(rank) over (partition by symbol, ex_date) as sources from (${statements})),
+    rivals as (
+      select a.symbol, a.ex_date, b.rank, b.ex_date as stated_on,
+        printf('%s has %.8g on %s', b.source, b.value, b.ex_date::varchar) as claim,
+        bool_or(if(a.ex_date = b.ex_date, not ${agree}, ${agree} and not list_has_any(a.sources, b.sources))) as differs
+      from own a join own b on a.symbol = b.symbol and abs(a.ex_date - b.ex_date) <= ${NEAR_DAYS}
+      group by all
+    ),
+    conflicts as (
+      select symbol, ex_date, string_agg(claim, ', ' order by rank, stated_on) as conflict
+      from rivals where differs or stated_on = ex_date group by all having bool_or(differs)
+    )
+    select symbol, ex_date, type, first(value order by scaled, rank) as value, conflict
+    from own left join conflicts using (symbol, ex_date) group by all`;
+}
+
+function conflict(symbol: string, session: Day, type: string, claims: string): DerivedFinding {
+  return {
+    session,
+    symbol,
+    rule: "conflicting-actions",
+    severity: "error",
+    message: `the sources disagree on this ${type}, which is left out: ${claims}`,
+    remedy: "Take the wrong one out with barlake retract, or correct prices on the dataset that states it.",
+  };
+}

@@ -1,0 +1,67 @@
+import { type Day, formatDay } from "../../base/day.ts";
+import { count } from "../../base/text.ts";
+import type { Calendar } from "../../calendar/types.ts";
+import { rounded } from "../../judge/prices/levels.ts";
+import type { DerivedFinding } from "../kind.ts";
+import { type Action, closeInSharesOf, type History, marksAround } from "./history.ts";
+
+export type Formula = "previous-close" | "ex-close";
+
+/** What each of `dividends` multiplies earlier prices by, and why some have no factor. */
+export function dividendFactors(
+  history: History,
+  dividends: Action[],
+  formula: Formula,
+  calendar: Calendar,
+): { factors: Action[]; findings: DerivedFinding[] } {
+  const factors: Action[] = [];
+  const findings: DerivedFinding[] = [];
+  const unpriced: Day[] = [];
+  for (const { day, value: cash } of dividends) {
+    const [before, after] = marksAround(history, day);
+    // Within the data, the nearest bars stand in for missing ones. Past its end, none does.
+    const priced = after !== undefined || !tradedBetween(calendar, before.day, day);
+    const price = closeInSharesOf(history, before, day);
+    if (priced && cash >= price * (1 - 1e-12)) {
+      findings.push(tooLarge(history, day, cash, price));
+    } else if (formula === "ex-close" && after) {
+      const close = closeInSharesOf(history, after, day);
+      factors.push({ day, value: close / (close + cash) });
+    } else if (formula === "previous-close" && priced) {
+      factors.push({ day, value: 1 - cash / price });
+    } else {
+      unpriced.push(day);
+    }
+  }
+  if (unpriced.length > 0) findings.push(notApplied(history, unpriced, formula));
+  return { factors, findings };
+}
+
+/** Whether a session lies between two days, neither included. */
+function tradedBetween(calendar: Calendar, from: Day, to: Day): boolean {
+  for (let day = from + 1; day < to; day++) if (day > calendar.last || calendar.session(day)) return true;
+  return false;
+}
+
+function tooLarge({ symbol }: History, session: Day, cash: number, price: number): DerivedFinding {
+  return {
+    session,
+    symbol,
+    rule: "dividend-above-price",
+    severity: "error",
+    message: `the dividend of ${rounded(cash)} is not below the close before it, ${rounded(price)}, and is left out`,
+    remedy: "Check its unit, and prices on its dataset. If it is wrong, take it out with barlake retract.",
+  };
+}
+
+function notApplied({ dataset, symbol }: History, days: Day[], formula: Formula): DerivedFinding {
+  const close = formula === "ex-close" ? "the close of the ex-date" : "the close before the ex-date";
+  return {
+    session: null,
+    symbol,
+    rule: "dividend-not-applied",
+    severity: "warning",
+    message: `${count(days.length, "dividend")} from ${formatDay(days[0]!)} on cannot be applied: ${dataset} ends before ${close}`,
+    remedy: "Each applies once its close is loaded. Returns within the data are the same either way.",
+  };
+}

@@ -1,0 +1,190 @@
+/**
+ * A helper that holds, for each symbol and ex-date, what the bars before it are multiplied by. A night with no action
+ * leaves it as it was, so the partitions that read it are not built again.
+ */
+
+import { groupBy } from "../../base/collections.ts";
+import { type Day, LAST_DAY } from "../../base/day.ts";
+import { buildCalendar } from "../../calendar/calendar.ts";
+import type { Calendar } from "../../calendar/types.ts";
+import { ALL_TIME } from "../../table/partitioning.ts";
+import { columnsOf } from "../../table/table.ts";
+import { appliedThrough, type Basis, isUndated, needsAdjustedAsOf, todayAt } from "../actions/basis.ts";
+import { DISPUTED, MERGED, mergeActions } from "../actions/merge.ts";
+import {
+  type Batch,
+  type DerivedFinding,
+  type DerivedSettings,
+  type Input,
+  type Kind,
+  type Resolver,
+  tablesByName,
+} from "../kind.ts";
+import { dividendFactors, type Formula } from "./dividends.ts";
+import { type Action, between, type History, type Mark, productOf } from "./history.ts";
+import { judgeJumps } from "./jumps.ts";
+import { marksOf, notable } from "./marks.ts";
+
+/** Prices with splits and dividends applied by a formula, with splits alone (`none`), or as they traded (`raw`). */
+export type Target = Formula | "none" | "raw";
+
+export interface FactorsSettings extends DerivedSettings {
+  kind: "factors";
+  marks: string;
+  basis: Basis;
+  actions: Basis[];
+  target: Target;
+}
+
+/** A row holds for the sessions before `ex_date`, back to the row before. Null factors withhold those bars. */
+const COLUMNS = columnsOf({ symbol: "text", ex_date: "date", price_factor: "double", volume_factor: "double" });
+
+/** Adds the helpers that bring `bars` to `target`, and returns the one to give to `applyFactors`. */
+export function resolveFactors(
+  { helper }: Resolver,
+  prefix: string,
+  bars: { input: Input; basis: Basis },
+  actions: { inputs: Input[]; bases: Basis[] },
+  target: Target,
+): Input {
+  const { input, basis } = bars;
+  const dated = basis.prices !== "raw" && basis.asOf === "today";
+  const marks = helper(`${prefix}marks`, marksOf(input, actions.inputs, dated));
+  return helper<FactorsSettings>(`${prefix}factors`, {
+    kind: "factors",
+    shape: { rows: "factors", table: { columns: COLUMNS, unit: "all" }, calendar: input.calendar },
+    order: ["symbol", "ex_date"],
+    inputs: tablesByName([marks, ...actions.inputs]),
+    marks: marks.name,
+    basis,
+    actions: actions.bases,
+    target,
+  });
+}
+
+/** SQL for the bars multiplied by their factors, with `price_factor` and `volume_factor`. */
+export function applyFactors(bars: string, factors: string): string {
+  const prices = ["open", "high", "low", "close"].map((name) => `${name} * price_factor as ${name}`);
+  return `
+    select symbol, ts, ${prices.join(", ")}, volume * volume_factor as volume, session, price_factor, volume_factor
+    from (
+      select b.*, coalesce(f.price_factor, 1) as price_factor, coalesce(f.volume_factor, 1) as volume_factor
+      from ${bars} b asof left join ${factors} f on b.symbol = f.symbol and b.session < f.ex_date
+      where f.symbol is null or f.price_factor is not null
+    )`;
+}
+
+export const factors: Kind<FactorsSettings> = {
+  reads: ({ inputs }) => Object.keys(inputs).map((dataset) => ({ dataset, span: ALL_TIME })),
+  clock: ({ shape }, _, now) => todayAt(shape.calendar!, now),
+  undated: ({ basis, actions }) => [basis, ...actions].flatMap(({ files }) => files ?? []),
+
+  async compute(batch) {
+    const { settings, partitions, connection } = batch;
+    const today = partitions[0]!.clock as Day;
+    const calendar = buildCalendar(settings.shape.calendar!);
+    const splitsAlone = settings.target === "raw" || settings.target === "none";
+    const findings = await mergeActions(batch, settings.actions, today, splitsAlone ? "split" : undefined);
+    await connection.run(`create table "all factors" (symbol text, day integer, price double, volume double)`);
+    const histories = await readHistories(batch, today);
+    const appender = await connection.createAppender("all factors");
+    for (const history of histories) {
+      const plan = planFor(history, settings, calendar);
+      findings.push(...plan.findings);
+      for (const { day, price, volume } of accumulate(plan, settings.target === "raw")) {
+        appender.appendVarchar(history.symbol);
+        appender.appendInteger(day);
+        appender.appendDouble(price);
+        appender.appendDouble(volume);
+        appender.endRow();
+      }
+    }
+    appender.closeSync();
+    const query = `
+      select symbol, date '1970-01-01' + day as ex_date, price as price_factor, volume as volume_factor
+      from "all factors"`;
+    return { query, findings, until: await nextExDate(batch, today) };
+  },
+};
+
+/** `shares` multiply volume and divide prices; `cash` multiplies prices. NaN withholds all that comes before. */
+interface Plan {
+  shares: Action[];
+  cash: Action[];
+  findings: DerivedFinding[];
+}
+
+function refused(findings: DerivedFinding[]): Plan {
+  return { shares: [{ day: LAST_DAY, value: Number.NaN }], cash: [], findings };
+}
+
+function planFor(history: History, { basis, target }: FactorsSettings, calendar: Calendar): Plan {
+  const { dataset, symbol, splits, dividends, through } = history;
+  const pending = between(splits, through, Infinity);
+  if (isUndated(basis) && pending.length > 0)
+    return refused([needsAdjustedAsOf(dataset, symbol, pending[0]!.day, `its bars of ${symbol} are left out`)]);
+  if (target === "raw") {
+    // A split that the sources dispute cannot be undone.
+    const applied = between([...splits, ...history.disputed], -Infinity, through);
+    return { shares: applied, cash: [], findings: [] };
+  }
+  const jumps = judgeJumps(history);
+  if (jumps.some(({ severity }) => severity === "error")) return refused(jumps);
+  if (target === "none") return { shares: pending, cash: [], findings: jumps };
+  const unpaid = basis.prices === "adjusted" ? between(dividends, through, Infinity) : dividends;
+  const { factors, findings } = dividendFactors(history, unpaid, target, calendar);
+  return { shares: pending, cash: factors, findings: [...jumps, ...findings] };
+}
+
+/** Multiplies from the newest action back, one at a time, so that no digit depends on other symbols or on threads. */
+function accumulate({ shares, cash }: Plan, undo: boolean): { day: Day; price: number; volume: number }[] {
+  const [splitsOn, cashOn] = [groupBy(shares, ({ day }) => day), groupBy(cash, ({ day }) => day)];
+  let [ratio, kept] = [1, 1];
+  return [...new Set([...splitsOn.keys(), ...cashOn.keys()])]
+    .sort((a, b) => b - a)
+    .map((day) => {
+      ratio *= productOf(splitsOn.get(day) ?? []);
+      kept *= productOf(cashOn.get(day) ?? []);
+      return undo ? { day, price: ratio, volume: 1 / ratio } : { day, price: kept / ratio, volume: ratio };
+    });
+}
+
+const days = (column: string): string => `(${column} - date '1970-01-01')::integer`;
+
+async function readHistories(batch: Batch<FactorsSettings>, today: Day): Promise<History[]> {
+  const { settings, connection, view, lastDays } = batch;
+  const { basis } = settings;
+  // A vendor that applies a split changes every row, so the day of the last change is the reply that counts.
+  const replied = basis.prices !== "raw" && basis.asOf === "today";
+  const through = replied
+    ? "max(revised) over (partition by symbol)"
+    : appliedThrough(basis, "session", today, lastDays);
+  const sessions = `select *, ${through} as through from ${view(settings.marks)}`;
+  const marks = await connection.runAndReadAll(`
+    select symbol, ${days("through")} as through, ${days("session")} as day, open, close, volume, follows
+    from (${notable(sessions, `from ${MERGED}`, "symbol")}) order by symbol, day`);
+  const actions = await connection.runAndReadAll(`
+    select symbol, type, ${days("ex_date")} as day, value from (
+      from ${MERGED} union all select symbol, ex_date, 'disputed', 'nan'::double from ${DISPUTED} where type = 'split'
+    ) order by symbol, day`);
+
+  type Of<T> = (T & { symbol: string })[];
+  const actionsOf = groupBy(actions.getRowObjectsJS() as unknown as Of<Action & { type: string }>, (row) => row.symbol);
+  const marksOf = groupBy(
+    marks.getRowObjectsJS() as unknown as Of<Mark & { through: Day | null }>,
+    (row) => row.symbol,
+  );
+  return [...marksOf].map(([symbol, marks]) => {
+    const { day: first, through } = marks[0]!;
+    const own = (type: string): Action[] =>
+      (actionsOf.get(symbol) ?? []).filter((action) => action.type === type && action.day > first);
+    const [splits, dividends, disputed] = [own("split"), own("dividend"), own("disputed")];
+    return { dataset: basis.dataset, symbol, marks, splits, dividends, disputed, through: through ?? -Infinity };
+  });
+}
+
+async function nextExDate({ settings, connection, view }: Batch<FactorsSettings>, today: Day): Promise<Day> {
+  const all = settings.actions.map(({ dataset }) => `select ${days("ex_date")} as day from ${view(dataset)}`);
+  const next = await connection.runAndReadAll(`select min(day) from (${all.join(" union ")}) where day > ${today}`);
+  return (next.getRowsJS()[0]![0] as Day | null) ?? LAST_DAY;
+}

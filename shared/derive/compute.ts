@@ -1,0 +1,175 @@
+/** Runs a kind on exact upstream files, and turns its rows into Parquet. It reads neither the manifest nor the clock. */
+
+import { readFile } from "node:fs/promises";
+import type { DuckDBConnection } from "@duckdb/node-api";
+import { groupBy, sum } from "../base/collections.ts";
+import { RunError } from "../base/errors.ts";
+import { md5, sha256 } from "../base/hash.ts";
+import { LIMITS } from "../base/limits.ts";
+import { grouped } from "../base/text.ts";
+import { revisionKey } from "../store/keys.ts";
+import type { StoredObject } from "../store/ports.ts";
+import { createView, exactPath, identifier, literal, openDuckDb, SQL_TYPES } from "../table/duckdb.ts";
+import { partitioning, spanOf, WHOLE } from "../table/partitioning.ts";
+import { type Computed, type DerivedFinding, Veto } from "./kind.ts";
+import { derivedKind } from "./kinds.ts";
+import type { Product, SessionCount } from "./logs.ts";
+import type { Recipe } from "./recipe.ts";
+import type { Node } from "./settings.ts";
+
+/** What computing needs of the machine that it runs on. */
+export interface Workbench {
+  /** Paths on this machine for keys in `historial/`. */
+  localPaths(keys: string[]): Promise<string[]>;
+  /** DuckDB's own settings, such as `threads` and `memory_limit`. They change no byte of the result. */
+  duckdb?: Record<string, string> | undefined;
+}
+
+/** A file of `historial/` that a partition reads is missing or damaged. */
+export class LostInput extends RunError {}
+
+type Order = Pick<Recipe, "partition" | "reads" | "clock" | "lastDays">;
+
+/** A product for each recipe, and the files that they name. Throws the kind's `Veto`. */
+export async function compute(
+  node: Node,
+  recipes: Order[],
+  bench: Workbench,
+  revisedAt: Map<string, number> = new Map(),
+): Promise<{ products: Product[]; objects: StoredObject[] }> {
+  const { name, settings } = node;
+  const { unit } = settings.shape.table;
+  const empty: Product = { file: null, sessions: [], findings: [] };
+  // A dated partition whose inputs are gone is empty, whatever its kind.
+  const live = recipes.filter(({ partition, reads }) =>
+    partition === WHOLE ? unit === "all" : reads.some(([, , , hash]) => hash !== null),
+  );
+  if (live.length === 0) return { products: recipes.map(() => empty), objects: [] };
+
+  const kind = derivedKind(settings);
+  const { connection, close } = await openDuckDb({ ...bench.duckdb, ...(kind.oneThread && { threads: "1" }) });
+  try {
+    await openInputs(connection, node, live, bench);
+    const partitions = live.map(({ partition, clock }) => ({ name: partition, span: spanOf(partition), clock }));
+    const facts = { revisedAt, lastDays: live[0]!.lastDays };
+    const computed = await kind.compute({ name, settings, partitions, connection, view: identifier, ...facts });
+    const names = partitions.map((partition) => partition.name);
+    const counts = await materialise(connection, node, computed.query, names);
+    for (const [partition, sessions] of counts) {
+      if (sum(sessions, ({ rows }) => rows) > LIMITS.rows) throw tooManyRows(partition);
+    }
+    const { files, objects } = await encode(connection, node, counts);
+    const findings = findingsByPartition(node, computed, names);
+    const products = recipes.map(({ partition }): Product => {
+      if (!names.includes(partition)) return empty;
+      return {
+        file: files.get(partition) ?? null,
+        sessions: counts.get(partition) ?? [],
+        findings: findings.get(partition) ?? [],
+        note: computed.notes?.[partition],
+        until: computed.until,
+      };
+    });
+    return { products, objects };
+  } finally {
+    close();
+  }
+}
+
+/** Makes a view of each input, and then shuts the database off from every other file. */
+async function openInputs(connection: DuckDBConnection, node: Node, recipes: Order[], bench: Workbench): Promise<void> {
+  const files = new Map<string, { dataset: string; hash: string }>();
+  for (const [dataset, partition, , hash] of recipes.flatMap(({ reads }) => reads)) {
+    if (hash) files.set(revisionKey(dataset, partition, hash), { dataset, hash });
+  }
+  const keys = [...files.keys()].sort();
+  const paths = await bench.localPaths(keys);
+  for (const [i, key] of keys.entries()) {
+    const bytes = await readFile(paths[i]!).catch(() => undefined);
+    if (bytes && sha256(bytes) === files.get(key)!.hash) continue;
+    throw new LostInput(`${node.name} reads ${key}, which is missing or damaged. Run barlake rebuild.`);
+  }
+  for (const [input, { columns }] of Object.entries(node.settings.inputs)) {
+    const own = paths.filter((_, i) => files.get(keys[i]!)!.dataset === input);
+    await createView(connection, input, own, columns);
+  }
+  const allowed = [...new Set(paths.flatMap((path) => [path, exactPath(path)]))];
+  await connection.run(`set allowed_paths = [${allowed.map(literal).join(", ")}]; set enable_external_access = false`);
+}
+
+/** No dataset can have this name. */
+const RESULT = '"barlake result"';
+
+/** Keeps the query's rows in `RESULT`, and counts them by partition and session, both in date order. */
+async function materialise(
+  connection: DuckDBConnection,
+  { settings }: Node,
+  query: string,
+  partitions: string[],
+): Promise<Map<string, SessionCount[]>> {
+  const { columns, unit } = settings.shape.table;
+  const has = (name: string, type: string): boolean => columns.some((own) => own.name === name && own.type === type);
+  const casts = columns.map(({ name, type }) => `${identifier(name)}::${SQL_TYPES[type]} as ${identifier(name)}`);
+  const wanted = partitions.map((name) => spanOf(name).from);
+  const within = unit === "all" ? "" : `where ${firstDayOf(unit)} in (${wanted.join(", ")})`;
+  await connection.run(`create temp table ${RESULT} as select ${casts.join(", ")} from (${query}\n) ${within}`);
+
+  const counted = await connection.runAndReadAll(`
+    select ${has("session", "date") ? "(session - date '1970-01-01')::integer" : "null::integer"},
+      ${has("symbol", "text") ? "count(distinct symbol)::integer" : "0"},
+      count(*)::double,
+      hex(sum(hash(${columns.map(({ name }) => identifier(name)).join(", ")})))
+    from ${RESULT} group by all order by 1`);
+  const rows = counted.getRowsJS() as [number | null, number, number, string][];
+  const sessions = rows
+    .map(([day, symbols, rows, hash]) => ({ day, symbols, rows, hash }))
+    .filter(({ rows }) => rows > 0);
+  const { of } = partitioning(unit);
+  return groupBy(sessions, ({ day }) => of(day!));
+}
+
+function firstDayOf(unit: "day" | "month"): string {
+  return `(date_trunc('${unit}', session)::date - date '1970-01-01')`;
+}
+
+async function encode(
+  connection: DuckDBConnection,
+  { name, settings }: Node,
+  counts: Map<string, SessionCount[]>,
+): Promise<{ files: Map<string, Product["file"]>; objects: StoredObject[] }> {
+  const [{ writeParquet }, { columnReader }] = await Promise.all([
+    import("../table/parquet.ts"),
+    import("../table/vectors.ts"),
+  ]);
+  const { columns, unit } = settings.shape.table;
+  const own = settings.order.length > 0 ? settings.order.map(identifier) : ["rowid"];
+  const order = [...(unit === "all" ? [] : [firstDayOf(unit)]), ...own];
+  const take = await columnReader(connection, columns, `${RESULT} order by ${order.join(", ")}`);
+
+  const files = new Map<string, Product["file"]>();
+  const objects: StoredObject[] = [];
+  for (const [partition, sessions] of counts) {
+    const rows = sum(sessions, (session) => session.rows);
+    const bytes = writeParquet(await take(rows), rows);
+    const file = { sha256: sha256(bytes), md5: md5(bytes), bytes: bytes.length, rows };
+    files.set(partition, file);
+    objects.push({ key: revisionKey(name, partition, file.sha256), bytes });
+  }
+  return { files, objects };
+}
+
+function tooManyRows(partition: string): Veto {
+  const message = `${partition} would hold more than ${grouped(LIMITS.rows)} rows, which is the most that a partition may`;
+  const remedy = "Select fewer rows, or split the dataset in two.";
+  return new Veto([{ session: null, symbol: null, rule: "too-many-rows", severity: "error", message, remedy }]);
+}
+
+function findingsByPartition({ settings }: Node, computed: Computed, all: string[]): Map<string, DerivedFinding[]> {
+  const { of } = partitioning(settings.shape.table.unit);
+  const findings = new Map(all.map((name): [string, DerivedFinding[]] => [name, []]));
+  for (const { partition, ...finding } of computed.findings ?? []) {
+    const homes = partition ? [partition] : finding.session === null ? all : [of(finding.session)];
+    for (const home of homes) findings.get(home)?.push(finding);
+  }
+  return findings;
+}

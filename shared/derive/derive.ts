@@ -1,0 +1,121 @@
+/** The steps that build a batch of derived partitions. */
+
+import { publish } from "../ingest/publish.ts";
+import { commit, type Head, readHeads } from "../store/commit.ts";
+import { readDoc, toDoc } from "../store/doc.ts";
+import { workKey } from "../store/keys.ts";
+import type { Ports, StoredObject } from "../store/ports.ts";
+import { compute, type Workbench } from "./compute.ts";
+import { Veto } from "./kind.ts";
+import { derivedKind } from "./kinds.ts";
+import { type DerivedRevision, type DerivedSummary, derivedLog, type Product } from "./logs.ts";
+import { hashRecipes, type Recipe, readRecipes, revisionTimes } from "./recipe.ts";
+import { type DerivedJob, type Node, openNode } from "./settings.ts";
+import { recordVeto, standingVeto } from "./stop.ts";
+
+export interface DeriveJob extends DerivedJob {
+  partitions: string[];
+}
+
+/** For gated kinds: computes a batch and keeps the result for `derive`, or records a veto. It commits no partition. */
+export async function tryDerived(ports: Ports, job: DeriveJob, bench: Workbench): Promise<void> {
+  const node = await openNode(ports, job);
+  if (!derivedKind(node.settings).gated) return;
+  const entries = await readHeads(ports, derivedLog(job.dataset), job.partitions);
+  const recipes = await readRecipes(ports, node, job.partitions);
+  const stale = recipes.filter(({ hash }, i) => hash !== entries[i]?.body.recipe);
+  const products = await produce(ports, node, stale, job.run, bench);
+  if (products) await ports.store.put([{ key: draftKey(node, stale), bytes: Buffer.from(JSON.stringify(products)) }]);
+}
+
+/** Appends an entry to each partition whose inputs have moved, even if no value did, and publishes the batch. */
+export async function derive(ports: Ports, job: DeriveJob, bench: Workbench): Promise<void> {
+  let hidden = false;
+  await commit(ports, derivedLog(job.dataset), job.partitions, async (heads) => {
+    const node = await openNode(ports, job);
+    hidden = node.settings.owner !== undefined;
+    const names = heads.map(({ name }) => name);
+    const recipes = await readRecipes(ports, node, names);
+    const stale = recipes.filter(({ hash }, i) => hash !== heads[i]!.entry?.body.recipe);
+    const products = await produce(ports, node, stale, job.run, bench);
+    if (!products) return [];
+
+    const objects: StoredObject[] = [];
+    const revise = async (head: Head<DerivedRevision>, i: number): Promise<DerivedRevision | undefined> => {
+      const recipe = recipes[i]!;
+      const product = products[stale.indexOf(recipe)];
+      if (!product) return undefined;
+      const { file, until, ...summary } = product;
+      const last = head.entry;
+      const same = last !== undefined && last.body.file?.sha256 === file?.sha256;
+      const before = last ? (await readDoc(ports.store, last.body.summary)).sessions : [];
+      return {
+        file,
+        revision: same ? last.body.revision : (last?.seq ?? 0) + 1,
+        settings: node.recorded,
+        recipe: recipe.hash,
+        reads: toDoc(recipe.reads, objects),
+        clock: recipe.clock,
+        lastDays: recipe.lastDays && toDoc(recipe.lastDays, objects),
+        until,
+        summary: toDoc({ ...summary, sessions: same ? before : markChanges(before, product, job.run) }, objects),
+        run: job.run,
+      };
+    };
+    const bodies = await Promise.all(heads.map(revise));
+    await ports.store.put(objects);
+    return bodies;
+  });
+  if (!hidden) await publish(ports, job);
+}
+
+function draftKey(node: Node, recipes: Recipe[]): string {
+  return workKey(node.name, `draft-${hashRecipes(recipes)}`);
+}
+
+/** What the recipes give, with their files in `historial/`. Undefined if there are none, or the build is vetoed. */
+async function produce(
+  ports: Ports,
+  node: Node,
+  recipes: Recipe[],
+  run: string,
+  bench: Workbench,
+): Promise<Product[] | undefined> {
+  if (recipes.length === 0 || (await standingVeto(ports, node, run))) return undefined;
+  const draft = derivedKind(node.settings).gated ? await readDraft(ports, draftKey(node, recipes)) : undefined;
+  if (draft) return draft;
+  try {
+    const { products, objects } = await compute(node, recipes, bench, await revisionTimes(ports, node, recipes));
+    await ports.store.put(objects);
+    return products;
+  } catch (error) {
+    if (!(error instanceof Veto)) throw error;
+    await recordVeto(ports, node, recipes, error, run);
+    return undefined;
+  }
+}
+
+async function readDraft(ports: Ports, key: string): Promise<Product[] | undefined> {
+  const bytes = await ports.store.get(key);
+  try {
+    return bytes && JSON.parse(new TextDecoder().decode(bytes));
+  } catch {
+    return undefined; // `trabajo/` is not durable, so a crash may leave half a draft
+  }
+}
+
+function markChanges(
+  before: DerivedSummary["sessions"],
+  { sessions }: Product,
+  run: string,
+): DerivedSummary["sessions"] {
+  const was = new Map(before.map((session) => [session.day, session]));
+  const is = new Map(sessions.map((session) => [session.day, session]));
+  return [...new Set([...was.keys(), ...is.keys()])]
+    .sort((a, b) => a! - b!)
+    .map((day) => {
+      const session = is.get(day) ?? { day, symbols: 0, rows: 0, hash: "" };
+      const old = was.get(day);
+      return { ...session, changedBy: old?.hash === session.hash ? old.changedBy : run };
+    });
+}

@@ -1,0 +1,159 @@
+/** What a kind of derived dataset tells the engine. `resample/` is a short example. */
+
+import type { DuckDBConnection } from "@duckdb/node-api";
+import type { Day } from "../base/day.ts";
+import type { CalendarSpec } from "../calendar/spec.ts";
+import type { Complain } from "../config/issues.ts";
+import type { Severity } from "../dataset/rules.ts";
+import type { Settings } from "../dataset/settings.ts";
+import type { LastDays } from "../partition/basis/last-days.ts";
+import type { Span } from "../table/partitioning.ts";
+import type { Table } from "../table/table.ts";
+
+/** What a dataset offers those that read it, whether it has a source or is derived. */
+export interface Shape {
+  /** What its rows are: `bars` for every kind whose table holds the columns of bars, else the kind's name. */
+  rows: string;
+  table: Table;
+  calendar?: CalendarSpec | undefined;
+  interval?: string | undefined;
+  start?: string | undefined;
+  end?: string | undefined;
+  due?: string | undefined;
+  prices?: "raw" | "split-adjusted" | "adjusted" | undefined;
+  adjustedAsOf?: string | undefined;
+  /** Its history is restated as actions come, as an API's is, so it was adjusted when its rows last changed. */
+  rolling?: true | undefined;
+}
+
+/** One derived dataset's settings, whole and as plain JSON. Any change to them builds it again. */
+export interface DerivedSettings {
+  kind: string;
+  shape: Shape;
+  /** The columns that its files are sorted by. No two rows may share them all. Empty keeps the query's own order. */
+  order: string[];
+  /** The table of each dataset that it reads, its helpers included. */
+  inputs: Record<string, Table>;
+  /** Set on a helper: the dataset that it serves. A helper is never published, and its problems are its owner's. */
+  owner?: string;
+}
+
+export interface Input extends Shape {
+  name: string;
+  settings: Settings | DerivedSettings;
+}
+
+/** What a kind may use to turn its keys of barlake.yaml into settings. */
+export interface Resolver {
+  name: string;
+  /**
+   * The dataset that `key` names, resolved first. If it is unknown, closes a cycle or holds other `rows` than
+   * those given, that is reported and this throws, which ends the kind's `resolve`.
+   */
+  input(key: string, name: string, rows?: string[]): Input;
+  /** Adds the hidden dataset `NAME.suffix`. It may read inputs and earlier helpers; list it in your own `inputs`. */
+  helper<S extends DerivedSettings>(suffix: string, settings: S): Input;
+  /** The names of all datasets in the file. */
+  datasets: string[];
+  complain: Complain;
+  /** Complains and ends `resolve`. */
+  refuse(key: string, message: string): never;
+}
+
+/** For `DerivedSettings.inputs`. */
+export function tablesByName(inputs: Input[]): Record<string, Table> {
+  return Object.fromEntries(inputs.map(({ name, table }) => [name, table]));
+}
+
+/** The partitions of an input that overlap `span`. */
+export interface Reach {
+  dataset: string;
+  span: Span;
+}
+
+export interface DerivedFinding {
+  session: Day | null;
+  symbol: string | null;
+  rule: string;
+  /** An error means exit status 1. It withholds no row: leave those out of the query, or throw a `Veto`. */
+  severity: Severity;
+  message: string;
+  remedy: string;
+}
+
+/** Thrown by `compute` to stop a build. Of a `gated` kind, no partition is then committed. */
+export class Veto extends Error {
+  override name = "Veto";
+  readonly findings: DerivedFinding[];
+
+  constructor(findings: DerivedFinding[]) {
+    super(findings.map(({ message }) => message).join("; "));
+    this.findings = findings;
+  }
+}
+
+/** Some partitions to compute at once. */
+export interface Batch<S> {
+  name: string;
+  settings: S;
+  /** In date order, and not always adjacent. `clock` is what `Kind.clock` gave. */
+  partitions: { name: string; span: Span; clock: unknown }[];
+  /** A database for this batch alone, which can open no file but those of its inputs. */
+  connection: DuckDBConnection;
+  /**
+   * SQL for a view of an input: all that any partition of the batch reaches. A partition's rows must depend only
+   * on its own reach, or its bytes would depend on how the work was cut.
+   */
+  view(dataset: string): string;
+  /** By partition of the input that `Kind.timed` names: when the revision that is read was made. */
+  revisedAt: Map<string, number>;
+  /** By dataset that `Kind.undated` names. */
+  lastDays?: Record<string, LastDays> | undefined;
+}
+
+export interface Computed {
+  /**
+   * A SELECT that gives the table's columns by name. A row's partition follows from its `session`, and rows of
+   * partitions outside the batch are dropped. Sum floats with an ORDER BY, or threads will change the last digit.
+   */
+  query: string;
+  /** Each is kept with `partition`, else with its session's, else with every partition of the batch. */
+  findings?: (DerivedFinding & { partition?: string })[];
+  /** Plain JSON by partition, kept in its entry for `review` and for reports. */
+  notes?: Record<string, unknown>;
+  /** Where `Kind.clock` is a number: the least at which the result would differ. Until then it is not stale. */
+  until?: number;
+}
+
+export interface Kind<S extends DerivedSettings = DerivedSettings> {
+  /** What one partition is made from. It is stale when a revision in there moves. */
+  reads(settings: S, span: Span): Reach[];
+  /**
+   * The dates to have partitions for, given the spans of each input's partitions that hold or ever held rows.
+   * By default, those of every input that is partitioned by date. A partition that exists is kept up to date even
+   * when no longer covered, so `compute` must give it no rows.
+   */
+  covers?(settings: S, held: (dataset: string) => Span[], now: number): Span[];
+  /** Plain JSON of what a partition takes from the clock. It is recorded, and the partition is stale when it moves. */
+  clock?(settings: S, span: Span, now: number): unknown;
+  /** The input for which `compute` needs `Batch.revisedAt`. */
+  timed?(settings: S): string | undefined;
+  /** The datasets with a source, at any distance above, for which `compute` needs `Batch.lastDays`. */
+  undated?(settings: S): string[];
+  compute(batch: Batch<S>): Promise<Computed>;
+  /** Findings about the whole dataset, from the notes of all its partitions, in date order. */
+  review?(settings: S, notes: unknown[]): DerivedFinding[];
+  /** Every batch is computed before any is committed, so that a `Veto` in one stops them all. */
+  gated?: boolean;
+  /** How many input rows a batch may read, where the engine's own limit would not fit a worker. */
+  batchRows?: number;
+  /** How many partitions a batch may have, where they can hold many more rows than they read. */
+  batchPartitions?(settings: S): number | undefined;
+  /** For queries whose result would depend on the number of threads. */
+  oneThread?: boolean;
+}
+
+/** A kind that barlake.yaml can name. Helpers need only be a `Kind`. */
+export interface NamedKind<C, S extends DerivedSettings> extends Kind<S> {
+  resolve(config: C, resolver: Resolver): S;
+}

@@ -1,0 +1,63 @@
+/** The manifest's logs of derived datasets. Part of the stored format. */
+
+import type { Day } from "../base/day.ts";
+import { type Published, partitionLog, type RevisionFile } from "../dataset/logs.ts";
+import type { LastDays } from "../partition/basis/last-days.ts";
+import type { Log } from "../store/commit.ts";
+import type { Doc } from "../store/doc.ts";
+import type { DerivedFinding, DerivedSettings } from "./kind.ts";
+
+/** A name per derived dataset or helper. */
+export const derivedSettingsLog: Log<{ sha256: string; settings: Doc<DerivedSettings> }> = "derived-settings";
+
+/** One upstream revision. `sha256` is null for a partition that has been emptied. */
+export type Read = [dataset: string, partition: string, revision: number, sha256: string | null];
+
+/** The rows of one session in a partition; `day` is null in a table with no sessions. */
+export interface SessionCount {
+  day: Day | null;
+  symbols: number;
+  rows: number;
+  /** Tells whether its values changed. */
+  hash: string;
+}
+
+/** What computing a partition gives. */
+export interface Product {
+  file: RevisionFile | null;
+  sessions: SessionCount[];
+  findings: DerivedFinding[];
+  note?: unknown;
+  until?: number | undefined;
+}
+
+export interface DerivedSummary extends Omit<Product, "file" | "until"> {
+  /** Those that have or had rows, with the run that last changed them. */
+  sessions: (SessionCount & { changedBy: string })[];
+}
+
+export interface DerivedRevision extends Published {
+  settings: { seq: number; sha256: string };
+  /** A hash of `settings`, `reads`, `lastDays` and `clock`. The partition is stale when it would now be another. */
+  recipe: string;
+  reads: Doc<Read[]>;
+  clock?: unknown;
+  lastDays?: Doc<Record<string, LastDays>> | undefined;
+  /** The clock may move up to here, this excluded, and leave the partition as it is. */
+  until?: number | undefined;
+  summary: Doc<DerivedSummary>;
+  run: string;
+}
+
+/** The `partitionLog` of a derived dataset. */
+export function derivedLog(dataset: string): Log<DerivedRevision> {
+  return partitionLog(dataset) as string;
+}
+
+/** A name per dataset. Its last veto stands while the recipes of `partitions` still hash to `recipes`. */
+export const vetoLog: Log<{
+  partitions: string[];
+  recipes: string;
+  findings: Doc<DerivedFinding[]>;
+  run: string;
+}> = "vetoes";

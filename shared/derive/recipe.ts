@@ -1,0 +1,143 @@
+/** What a derived partition is made from, and how to tell that any of it has moved. */
+
+import { groupBy } from "../base/collections.ts";
+import { canonicalJson, sha256 } from "../base/hash.ts";
+import { type Published, partitionLog } from "../dataset/logs.ts";
+import { type LastDays, readLastDays } from "../partition/basis/last-days.ts";
+import { listHeads, readEntries, readHeads } from "../store/commit.ts";
+import type { Ports } from "../store/ports.ts";
+import { overlap, partitioning, type Span, spanOf, type Unit, WHOLE } from "../table/partitioning.ts";
+import type { Reach } from "./kind.ts";
+import { derivedKind } from "./kinds.ts";
+import type { DerivedRevision, Read } from "./logs.ts";
+import type { Node } from "./settings.ts";
+
+/** The heads of a dataset's partitions, by name. */
+export type Heads = Map<string, Published>;
+
+/** By dataset. */
+export type Upstream = Map<string, Heads>;
+
+export interface Recipe {
+  partition: string;
+  reads: Read[];
+  clock: unknown;
+  lastDays?: Record<string, LastDays> | undefined;
+  hash: string;
+}
+
+/** The partitions of `unit` that hold the dates of some finite spans, in order. */
+export function partitionsOver(unit: Unit, spans: Span[]): string[] {
+  const { of } = partitioning(unit);
+  const names = new Set<string>();
+  let day = -Infinity;
+  for (const { from, to } of spans.toSorted((a, b) => a.from - b.from)) {
+    for (day = Math.max(day, from); day <= to; day = spanOf(of(day)).to + 1) names.add(of(day));
+  }
+  return [...names];
+}
+
+export async function listPublished(ports: Ports, dataset: string): Promise<Heads> {
+  return new Map([...(await listHeads(ports, partitionLog(dataset)))].map(([name, { body }]) => [name, body]));
+}
+
+function reachOf({ settings }: Node, partition: string): Reach[] {
+  // One left from settings with another unit is made from nothing, and so ends up empty.
+  const fits =
+    partition === WHOLE ? settings.shape.table.unit === "all" : partition.startsWith(settings.shape.table.unit);
+  return fits ? derivedKind(settings).reads(settings, spanOf(partition)) : [];
+}
+
+function hasEnds({ from, to }: Span): boolean {
+  return Number.isFinite(from) && Number.isFinite(to);
+}
+
+/** The upstream heads that some partitions reach. A log is listed whole only where a reach has no end. */
+async function readUpstream(ports: Ports, node: Node, partitions: string[]): Promise<Upstream> {
+  const upstream: Upstream = new Map();
+  const reaches = partitions.flatMap((partition) => reachOf(node, partition));
+  for (const [dataset, own] of groupBy(reaches, ({ dataset }) => dataset)) {
+    const spans = own.map(({ span }) => span);
+    if (!spans.every(hasEnds)) {
+      upstream.set(dataset, await listPublished(ports, dataset));
+      continue;
+    }
+    const names = partitionsOver(node.settings.inputs[dataset]!.unit, spans);
+    const heads = await readHeads(ports, partitionLog(dataset), names);
+    upstream.set(dataset, new Map(heads.flatMap((head) => (head ? [[head.name, head.body]] : []))));
+  }
+  return upstream;
+}
+
+/** One that was emptied still counts as an input. Otherwise none, B, none would look as if nothing had happened. */
+export function everHeldRows(head: Published | undefined): head is Published {
+  return head !== undefined && (head.file !== null || head.revision > 1);
+}
+
+export async function recipesOf(ports: Ports, node: Node, partitions: string[], upstream: Upstream): Promise<Recipe[]> {
+  let lastDays: Recipe["lastDays"];
+  for (const dataset of new Set(derivedKind(node.settings).undated?.(node.settings))) {
+    lastDays = { ...lastDays, [dataset]: await readLastDays(ports, dataset) };
+  }
+  const now = ports.now();
+  return partitions.map((partition) => {
+    const recipe = { ...recipeOf(node, partition, upstream, now), lastDays };
+    return { ...recipe, hash: hashOf(node, recipe) };
+  });
+}
+
+/** Inputs are told apart by revision, not by hash, so that A, B, A appends and a slow worker holding B loses. */
+function recipeOf(node: Node, partition: string, upstream: Upstream, now: number): Omit<Recipe, "hash"> {
+  const { settings } = node;
+  const reads = new Map<string, Read>();
+  for (const { dataset, span } of reachOf(node, partition)) {
+    const heads = upstream.get(dataset)!;
+    const { unit } = settings.inputs[dataset]!;
+    const names = hasEnds(span)
+      ? partitionsOver(unit, [span])
+      : [...heads.keys()].filter((name) => overlap(spanOf(name), span)).sort();
+    for (const name of names) {
+      const head = heads.get(name);
+      if (everHeldRows(head))
+        reads.set(`${dataset}/${name}`, [dataset, name, head.revision, head.file?.sha256 ?? null]);
+    }
+  }
+  const clock = derivedKind(settings).clock?.(settings, spanOf(partition), now);
+  return { partition, reads: [...reads.values()], clock };
+}
+
+function hashOf({ recorded }: Node, { partition, reads, clock, lastDays }: Omit<Recipe, "hash">): string {
+  const made = [partition, recorded.seq, recorded.sha256, reads, canonicalJson(clock ?? null), lastDays];
+  return sha256(JSON.stringify(made));
+}
+
+/** A clock that has moved, but not as far as the head's `until`, leaves a partition as it is. */
+export function isStale(node: Node, recipe: Recipe, head?: DerivedRevision): boolean {
+  const { clock, hash } = recipe;
+  if (hash === head?.recipe) return false;
+  if (head?.until === undefined) return true;
+  const holds = (clock as number) > (head.clock as number) && (clock as number) < head.until;
+  return !holds || hashOf(node, { ...recipe, clock: head.clock }) !== head.recipe;
+}
+
+/** For `Batch.revisedAt`. An entry never changes, so a rebuild finds the same times. */
+export async function revisionTimes(
+  ports: Ports,
+  { settings }: Node,
+  recipes: Pick<Recipe, "reads">[],
+): Promise<Map<string, number>> {
+  const timed = derivedKind(settings).timed?.(settings);
+  if (!timed) return new Map();
+  const own = recipes.flatMap(({ reads }) => reads).filter(([dataset]) => dataset === timed);
+  const wanted = own.map(([, name, seq]) => ({ name, seq }));
+  const entries = await readEntries(ports, partitionLog(timed), wanted);
+  return new Map(entries.map((entry) => [entry!.name, entry!.knownAt]));
+}
+
+export async function readRecipes(ports: Ports, node: Node, partitions: string[]): Promise<Recipe[]> {
+  return recipesOf(ports, node, partitions, await readUpstream(ports, node, partitions));
+}
+
+export function hashRecipes(recipes: Recipe[]): string {
+  return sha256(recipes.map(({ hash }) => hash).join());
+}

@@ -1,0 +1,58 @@
+import { DAY } from "../../base/day.ts";
+import { parseInterval } from "../../base/interval.ts";
+import type { Session } from "../../calendar/types.ts";
+import { literal, selectFiles } from "../../table/duckdb.ts";
+import type { ResampleSettings } from "./resample.ts";
+
+export function resampleQuery(settings: ResampleSettings, view: string, sessions: Session[]): string {
+  const { shape, hours, excludeConditions } = settings;
+  if (sessions.length === 0) return selectFiles([], shape.table.columns);
+  const given = settings.inputs[settings.from]!.columns.map(({ name }) => name);
+  const values = given.includes("size") ? OF_TRADES : given.includes("trade_count") ? OF_COUNTED_BARS : OF_BARS;
+  // A session with no break gets one of no length at its close.
+  const grid = sessions.map(({ day, open, close, lunch }) => {
+    return `(date '1970-01-01' + ${day}, ${open}, ${lunch?.start ?? close}, ${lunch?.end ?? close}, ${close})`;
+  });
+  const conditions = [
+    hours === "regular" ? "(t >= opens and t < pauses or t >= resumes and t < closes)" : "true",
+    excludeConditions.length > 0 ? lacksConditions(excludeConditions) : "true",
+  ];
+  return `
+    select symbol, make_timestamp_ms(starts::bigint) as ts, session, ${values}
+    from (
+      select *, ${barStart(parseInterval(shape.interval!)!)} as starts
+      from (select *, epoch_ms(ts) as t from ${view})
+      join (values ${grid.join(", ")}) as grid(session, opens, pauses, resumes, closes) using (session)
+      where ${conditions.join(" and ")}
+    )
+    group by symbol, session, starts`;
+}
+
+/** Bars count back from the open, and on from the open, both ends of a break and the close. None straddles those. */
+function barStart(interval: number): string {
+  if (interval === DAY) return "opens";
+  const anchor =
+    "case when t >= closes then closes when t >= resumes then resumes when t >= pauses then pauses else opens end";
+  return `t - ((t - ${anchor}) % ${interval} + ${interval}) % ${interval}`;
+}
+
+/** A trade may carry several codes, parted by spaces, commas, semicolons or bars, or as a JSON list. */
+function lacksConditions(codes: string[]): string {
+  const own = "coalesce(condition, '')";
+  const parts = `list_append(regexp_split_to_array(${own}, '[\\s,;|\\[\\]"]+'), ${own})`;
+  return `not list_has_any(${parts}, [${codes.map(literal).join(", ")}])`;
+}
+
+// Floats are added in time order: in any other, the last digit would depend on threads.
+const OF_TRADES = `
+  arg_min(price, seq) as open, max(price) as high, min(price) as low,
+  arg_max(price, seq) as close, sum(size order by seq) as volume,
+  sum(price * size order by seq) / nullif(sum(size order by seq), 0) as vwap, count(*) as trade_count`;
+
+// A bar's volume is unknown if that of any part is.
+const OF_BARS = `
+  arg_min(open, t) as open, max(high) as high, min(low) as low, arg_max(close, t) as close,
+  case when count(volume) = count(*) then sum(volume order by t) end as volume`;
+
+const OF_COUNTED_BARS = `${OF_BARS},
+  sum(vwap * volume order by t) / nullif(sum(volume order by t), 0) as vwap, sum(trade_count) as trade_count`;

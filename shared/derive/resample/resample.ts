@@ -1,0 +1,83 @@
+/** Trades to bars, and bars to coarser ones, on the session's grid. Nothing is filled. */
+
+import * as z from "zod";
+import { DAY } from "../../base/day.ts";
+import { parseInterval } from "../../base/interval.ts";
+import { buildCalendar } from "../../calendar/calendar.ts";
+import { datasetName, text } from "../../dataset/values.ts";
+import { BAR_TABLE } from "../../kinds/bars/columns.ts";
+import { columnsOf } from "../../table/table.ts";
+import { type DerivedSettings, type NamedKind, type Shape, tablesByName } from "../kind.ts";
+import { resampleQuery } from "./query.ts";
+
+export const resampleSchema = z.strictObject({
+  kind: z.literal("resample"),
+  from: datasetName.describe("A dataset of trades, or of finer bars."),
+  interval: z
+    .string({ error: "must be Ns, Nm, Nh or 1d, such as 5m" })
+    .refine((value) => parseInterval(value) !== undefined, "must be Ns, Nm or Nh of under a day, or 1d"),
+  hours: z.enum(["regular", "extended"]).default("regular").describe("Whether rows outside regular hours count."),
+  excludeConditions: z
+    .array(text)
+    .optional()
+    .describe("Leaves out the trades that carry one of these condition codes."),
+});
+
+export interface ResampleSettings extends DerivedSettings {
+  kind: "resample";
+  from: string;
+  hours: "regular" | "extended";
+  excludeConditions: string[];
+}
+
+const FROM_TRADES = columnsOf({ vwap: "double", trade_count: "integer" });
+
+export const resample: NamedKind<z.infer<typeof resampleSchema>, ResampleSettings> = {
+  resolve({ from, interval, hours, excludeConditions = [] }, { input, helper, complain }) {
+    const source = input("from", from, ["trades", "bars"]);
+    const { name, settings, ...shape } = source;
+    const has = (column: string): boolean => shape.table.columns.some((own) => own.name === column);
+    const length = parseInterval(interval)!;
+    if (shape.rows === "bars") {
+      const finer = parseInterval(shape.interval!)!;
+      if (finer === DAY) complain("from", `names ${name}, whose bars are daily already. Name intraday bars or trades.`);
+      else if (length !== DAY && length % finer !== 0) {
+        complain(
+          "interval",
+          `cannot be made from the ${shape.interval} bars of ${name}. Choose a multiple of that, or 1d.`,
+        );
+      }
+    }
+    if (excludeConditions.length > 0 && !has("condition")) {
+      const remedy =
+        shape.rows === "trades" ? "Name its column under columns.condition there." : "Only trades have one.";
+      complain("excludeConditions", `needs a condition column, and ${name} has none. ${remedy}`);
+    }
+    const columns = shape.rows === "trades" || has("trade_count") ? [...BAR_TABLE, ...FROM_TRADES] : BAR_TABLE;
+    const bySession: ResampleSettings = {
+      kind: "resample",
+      shape: { ...shape, rows: "bars", interval, table: { columns, unit: "day" } },
+      order: ["symbol", "ts"],
+      inputs: tablesByName([source]),
+      from,
+      hours,
+      excludeConditions: [...new Set(excludeConditions)].sort(),
+    };
+    if (length !== DAY) return bySession;
+    // Daily bars are kept by month. A month of trades would fit no worker, and would be read again every night.
+    const sessions = helper("sessions", bySession);
+    const byMonth: Shape = { ...bySession.shape, table: { columns, unit: "month" } };
+    return { ...bySession, shape: byMonth, inputs: tablesByName([sessions]), from: sessions.name };
+  },
+
+  reads: ({ from }, span) => [{ dataset: from, span }],
+
+  async compute({ settings, partitions, view }) {
+    if (settings.shape.table.unit === "month") return { query: `from ${view(settings.from)}` };
+    const calendar = buildCalendar(settings.shape.calendar!);
+    const sessions = partitions.flatMap(({ span }) =>
+      calendar.sessions(Math.max(span.from, calendar.first), Math.min(span.to, calendar.last)),
+    );
+    return { query: resampleQuery(settings, view(settings.from), sessions) };
+  },
+};

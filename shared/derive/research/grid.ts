@@ -1,0 +1,149 @@
+/** The calendar's grid of a panel, and the stretch of it that some rows depend on. */
+
+import { remember } from "../../base/collections.ts";
+import { DAY, type Day, parseDay } from "../../base/day.ts";
+import { buildCalendar } from "../../calendar/calendar.ts";
+import { dueAt } from "../../calendar/due.ts";
+import { barCount, barEnd, barStarts } from "../../calendar/grid.ts";
+import type { CalendarSpec } from "../../calendar/spec.ts";
+import type { Calendar, Session } from "../../calendar/types.ts";
+import type { Span } from "../../table/partitioning.ts";
+import { EVERYTHING, type Hops, type ResearchSettings, type Timing } from "./settings.ts";
+
+/** One bar's place on the grid. */
+export interface Step {
+  day: Day;
+  start: number;
+  end: number;
+  available: number;
+}
+
+const byText = new Map<string, Calendar>();
+const bySpec = new WeakMap<CalendarSpec, Calendar>();
+
+/** Planning asks for the reach of every partition, many times over. */
+export function calendarOf({ calendar: spec }: Pick<Timing, "calendar">): Calendar {
+  if (!bySpec.has(spec))
+    bySpec.set(
+      spec,
+      remember(byText, JSON.stringify(spec), () => buildCalendar(spec)),
+    );
+  return bySpec.get(spec)!;
+}
+
+/** The dates that it may have rows for. */
+export function lifeOf(timing: Timing): Span {
+  const { first, last } = calendarOf(timing);
+  return {
+    from: Math.max(parseDay(timing.start), first),
+    to: Math.min(timing.end ? parseDay(timing.end) : Infinity, last),
+  };
+}
+
+export function within(span: Span, bounds: Span): Span {
+  return { from: Math.max(span.from, bounds.from), to: Math.min(span.to, bounds.to) };
+}
+
+/** At least the dates that a length of time can span, in any two zones. */
+export function daysOf(length: number): number {
+  return Math.ceil(length / DAY) + 2;
+}
+
+export function sessionsOf(timing: Timing, span: Span): Session[] {
+  const calendar = calendarOf(timing);
+  const { from, to } = within(span, { from: calendar.first, to: calendar.last });
+  return calendar.sessions(from, to);
+}
+
+/** Extended bars count back from the open and on from the close, as those of `resample` do. */
+function outsideBars({ interval, extended }: Timing, session: Session): [before: number, after: number] {
+  if (!extended || !session.extended || interval === DAY) return [0, 0];
+  const { start, end } = session.extended;
+  return [Math.ceil((session.open - start) / interval), Math.ceil((end - session.close) / interval)];
+}
+
+export function stepsOf(timing: Timing, session: Session): Step[] {
+  const { interval, extended, latency, due } = timing;
+  const { day, open, close } = session;
+  if (interval === DAY) {
+    const { start, end } = (extended && session.extended) || { start: open, end: close };
+    return [{ day, start, end, available: Math.max(end + latency, dueAt(calendarOf(timing), session, due)) }];
+  }
+  const [before, after] = outsideBars(timing, session);
+  return [
+    ...Array.from({ length: before }, (_, i) => open - (before - i) * interval),
+    ...barStarts(session, interval),
+    ...Array.from({ length: after }, (_, i) => close + i * interval),
+  ].map((start) => {
+    const end = barEnd(session, interval, start);
+    return { day, start, end, available: end + latency };
+  });
+}
+
+/** The day of the session that lies `distance` from `day`, not counting its own. It stops at the calendar's ends. */
+function walk(timing: Timing, day: Day, direction: 1 | -1, distance: number, unit: "steps" | "sessions"): Day {
+  if (distance >= EVERYTHING || !Number.isFinite(day)) return direction * Infinity;
+  const calendar = calendarOf(timing);
+  let reached = day;
+  for (let left = distance; left > 0; ) {
+    const next = reached + direction;
+    if (next < calendar.first || next > calendar.last) break;
+    reached = next;
+    const session = calendar.session(next);
+    if (!session) continue;
+    const [before, after] = outsideBars(timing, session);
+    left -= unit === "sessions" ? 1 : before + barCount(session, timing.interval) + after;
+  }
+  return reached;
+}
+
+export function hop(timing: Timing, day: Day, direction: 1 | -1, hops: Hops): Day {
+  return hops.reduce((reached, steps) => walk(timing, reached, direction, steps, "steps"), day);
+}
+
+/** For how many sessions after its last bar a symbol that no universe or master vouches for keeps its rows. */
+export function lingering({ interval }: Timing): number {
+  return interval === DAY ? 20 : 2;
+}
+
+/** The first day whose bars decide who has a row on `day`. */
+export function seenSince(timing: Timing, day: Day): Day {
+  return walk(timing, day, -1, lingering(timing), "sessions");
+}
+
+/** The last local date on which a row up to `day` becomes available. */
+export function lastAvailable(timing: Timing, day: Day): Day {
+  if (!Number.isFinite(day)) return day;
+  const session = sessionsOf(timing, { from: day - 10, to: day }).at(-1);
+  if (!session) return day;
+  const late = timing.interval === DAY ? stepsOf(timing, session)[0]!.available : undefined;
+  const end = timing.extended && session.extended ? session.extended.end + timing.interval : session.close;
+  return Math.max(day, calendarOf(timing).dayAt(late ?? end + timing.latency));
+}
+
+/** The last session that a label of a row up to `day` may exit in. */
+export function lastExit({ timing, labels }: ResearchSettings, day: Day): Day {
+  if (labels.length === 0) return day;
+  const horizon = Math.max(...labels.map((label) => label.horizon));
+  return hop(timing, lastAvailable(timing, day), 1, [horizon + 2]);
+}
+
+/** The sessions whose rows those of `span` are computed from. An end is infinite where a window has no bound. */
+export function frameOf(settings: ResearchSettings, span: Span): Span {
+  const { timing, back, ahead } = settings;
+  return {
+    from: hop(timing, span.from, -1, back),
+    to: Math.max(hop(timing, span.to, 1, ahead), lastExit(settings, span.to)),
+  };
+}
+
+/** The first time, from `time` on, at which a row becomes available. */
+export function nextAvailable(timing: Timing, time: number): number | undefined {
+  const today = Math.floor(time / DAY);
+  const delay = lastAvailable(timing, today) - today;
+  for (const session of sessionsOf(timing, within({ from: today - delay - 10, to: today + 30 }, lifeOf(timing)))) {
+    const step = stepsOf(timing, session).find(({ available }) => available >= time);
+    if (step) return step.available;
+  }
+  return undefined;
+}

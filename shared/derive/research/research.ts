@@ -1,0 +1,191 @@
+/** A panel of features and labels on the calendar's grid, which is published only if it cannot look ahead. */
+
+import type { DuckDBConnection } from "@duckdb/node-api";
+import { type Day, formatDay } from "../../base/day.ts";
+import { count, some } from "../../base/text.ts";
+import { identifier, selectFiles } from "../../table/duckdb.ts";
+import { ALL_TIME, type Span, spanOf } from "../../table/partitioning.ts";
+import { type Batch, type DerivedFinding, type NamedKind, type Reach, Veto } from "../kind.ts";
+import { firstLines } from "../sql/inspect.ts";
+import { PASSING } from "../sql/sql.ts";
+import { createPanel, joinReach } from "./features.ts";
+import { between, createFrame, createGrid, holders, type Sight } from "./frame.ts";
+import { frameOf, hop, lastExit, lifeOf, seenSince, sessionsOf, stepsOf, within } from "./grid.ts";
+import { dayNumber, hull } from "./helper.ts";
+import { resolveResearch } from "./resolve.ts";
+import type { ResearchConfig } from "./schema.ts";
+import type { ResearchSettings } from "./settings.ts";
+import { truncationTest } from "./truncation.ts";
+
+export const research: NamedKind<ResearchConfig, ResearchSettings> = {
+  resolve: resolveResearch,
+  gated: true,
+
+  // Members have rows whether or not they have bars.
+  batchPartitions: ({ listings, shape }) => (listings ? (shape.table.unit === "day" ? 10 : 60) : undefined),
+
+  reads(settings, span) {
+    const { timing, bars, listings, actions, splits, figures, features, shape } = settings;
+    const life = lifeOf(timing);
+    if (span.to < life.from || span.from > life.to) return [];
+    const frame = frameOf(settings, within(span, life));
+    // A month looks into the next to learn whether the panel ends within it.
+    const to = Math.max(frame.to, shape.table.unit === "month" ? span.to + 1 : span.to);
+    const seen = { from: seenSince(timing, frame.from), to };
+    const joins = features.flatMap((feature): Reach[] => {
+      if (feature.type !== "fundamental" && feature.type !== "asof") return [];
+      return [
+        { dataset: feature.type === "asof" ? feature.dataset : figures!, span: joinReach(settings, feature, frame) },
+      ];
+    });
+    const quoted = joins.filter(({ dataset }) => dataset !== figures).map((join) => join.span);
+    return [
+      { dataset: bars, span: seen },
+      ...joins,
+      ...(listings ? [{ dataset: listings, span: hull([frame, ...quoted]) }] : []),
+      ...(actions ? [{ dataset: actions, span: frame }] : []),
+      ...(splits ? [{ dataset: splits, span: ALL_TIME }] : []),
+    ];
+  },
+
+  covers({ timing, bars }, held) {
+    return sessionsOf(timing, within(hull(held(bars)), lifeOf(timing))).map(({ day }) => ({ from: day, to: day }));
+  },
+
+  async compute(batch) {
+    const { connection, settings } = batch;
+    // These would turn a window into a join or a stream, and lose the order in which it adds.
+    await connection.run("set disabled_optimizers = 'window_self_join,window_rewriter'");
+    const traded = await connection.runAndReadAll(
+      `select distinct ${dayNumber("session")} from ${identifier(settings.bars)} order by 1`,
+    );
+    const days = (traded.getColumnsJS()[0] ?? []) as Day[];
+    const findings: DerivedFinding[] = [];
+    const parts = [selectFiles([], settings.shape.table.columns)];
+    for (const span of stretches(batch, days)) {
+      const stretch = { table: `_stretch_${parts.length}`, span, lastTraded: days.at(-1) ?? span.to };
+      findings.push(...(await build(connection, settings, stretch).catch(blameSql(settings))));
+      parts.push(`select * exclude (_step) from ${stretch.table} where ${between(span)}`);
+    }
+    return { query: parts.join(" union all "), findings, notes: await unlisted(batch) };
+  },
+
+  review({ parameters }, notes) {
+    const symbols = [...new Set((notes as string[][]).flat())].sort();
+    if (symbols.length === 0) return [];
+    return [
+      {
+        session: null,
+        symbol: null,
+        rule: "unlisted-symbol",
+        severity: "warning",
+        message: `${count(symbols.length, "symbol has", "symbols have")} bars on days when ${parameters.securities} lists no security under it, and those are left out: ${some(symbols)}`,
+        remedy: `Add the missing intervals to ${parameters.securities}, or correct the spelling with rename.`,
+      },
+    ];
+  },
+};
+
+/** The batch's unbroken runs of sessions. The panel ends with the last session in which any symbol has a bar. */
+function stretches({ settings, partitions }: Batch<ResearchSettings>, traded: Day[]): Span[] {
+  const { timing, shape } = settings;
+  const runs: Span[] = [];
+  for (const { span } of partitions) {
+    const next = spanOf(`month=${formatDay(span.to + 1).slice(0, 7)}`);
+    const end = shape.table.unit === "day" ? span.to : (traded.findLast((day) => day <= next.to) ?? -Infinity);
+    const sessions = sessionsOf(timing, within({ from: span.from, to: Math.min(span.to, end) }, lifeOf(timing)));
+    if (sessions.length === 0) continue;
+    const [from, to] = [sessions[0]!.day, sessions.at(-1)!.day];
+    const last = runs.at(-1);
+    if (last && hop(timing, last.to, 1, [1]) === from) last.to = to;
+    else runs.push({ from, to });
+  }
+  return runs;
+}
+
+/** Makes `table`, which holds the rows of `span`, and puts it to the truncation test. */
+async function build(
+  connection: DuckDBConnection,
+  settings: ResearchSettings,
+  { table, span, lastTraded }: { table: string; span: Span; lastTraded: Day },
+): Promise<DerivedFinding[]> {
+  const { timing, sample, bars, actions } = settings;
+  const life = lifeOf(timing);
+  const frame = within(frameOf(settings, span), {
+    from: life.from,
+    to: Math.max(span.to, Math.min(life.to, lastTraded)),
+  });
+  const grid = { from: seenSince(timing, frame.from), to: Math.max(frame.to, lastExit(settings, span.to)) };
+  const steps = sessionsOf(timing, grid).flatMap((session) => stepsOf(timing, session));
+  const index = steps.findLastIndex(({ day }) => day <= frame.to);
+  const sight: Sight = { span: frame, last: { ...steps[index]!, index } };
+  await createGrid(connection, settings, steps);
+  if (sample) {
+    await connection.run(`
+      create or replace table _sample as
+      select distinct symbol from ${identifier(bars)} where ${between(span)} order by 1 limit ${sample}`);
+  }
+  await createFrame(connection, settings, sight);
+  const found = await connection.runAndReadAll("select distinct _step from _frame where close is not null order by 1");
+  const traded = (found.getColumnsJS()[0] ?? []) as number[];
+  // With the session before, a stretch of one new bar has rows to test it against.
+  const kept = { from: Math.max(hop(timing, span.from, -1, [1]), frame.from), to: span.to };
+  await createPanel(connection, settings, { sight, table, span: kept });
+  const findings = actions ? await untrustedActions(connection, span) : [];
+  const leaks = await truncationTest(connection, settings, { table, steps, traded, sight, kept });
+  if (leaks.length > 0) throw new Veto(leaks);
+  return findings;
+}
+
+const FAULTS: Record<string, string> = {
+  "no jump": "but the prices do not jump, so they seem to be adjusted already",
+  "too large": "which is not less than the previous close",
+};
+
+async function untrustedActions(connection: DuckDBConnection, { from, to }: Span): Promise<DerivedFinding[]> {
+  const found = await connection.runAndReadAll(`
+    select security_id, day, type, value, fault from _lifts
+    where fault <> 'disputed' and day between ${from} and ${to} order by all`);
+  return (found.getRowsJS() as [string, Day, string, number, string][]).map(
+    ([symbol, session, type, value, fault]) => ({
+      session,
+      symbol,
+      rule: "untrusted-action",
+      severity: "error",
+      message: `there is a ${type} of ${value}, ${FAULTS[fault]}: returns and labels across it are null`,
+      remedy: "Correct prices on the bars or the actions, or take the action out with barlake retract.",
+    }),
+  );
+}
+
+/** By partition, the symbols with bars that the master gives to no security. */
+async function unlisted({
+  connection,
+  settings,
+  partitions,
+}: Batch<ResearchSettings>): Promise<Record<string, string[]>> {
+  if (!settings.master) return {};
+  const { unit } = settings.shape.table;
+  const found = await connection.runAndReadAll(`
+    select '${unit}=' || strftime(session, '${unit === "day" ? "%Y-%m-%d" : "%Y-%m"}'), list(distinct symbol order by symbol)
+    from (
+      from (select distinct symbol, session from ${identifier(settings.bars)}
+        where ${between(hull(partitions.map(({ span }) => span)))}) r
+      anti ${holders(settings)}
+    ) group by 1`);
+  return Object.fromEntries(found.getRowsJS() as [string, string[]][]);
+}
+
+/** A user's expression can fail on the data, as with the logarithm of zero. */
+function blameSql({ features }: ResearchSettings): (error: Error) => never {
+  const names = features.filter(({ type }) => type === "sql").map(({ name }) => name);
+  return (error) => {
+    // The expressions were bound when barlake.yaml was read, so a failure to bind is not theirs.
+    const theirs =
+      names.length > 0 && !PASSING.test(error.message) && !/^(Binder|Parser|Catalog) Error/.test(error.message);
+    if (error instanceof Veto || !theirs) throw error;
+    const message = `the sql of ${names.join(" or ")} failed: ${firstLines(error.message)}`;
+    const remedy = "Make the expression handle these rows, as with try(…) or nullif(…). Nothing was published.";
+    throw new Veto([{ session: null, symbol: null, rule: "query-failed", severity: "error", message, remedy }]);
+  };
+}

@@ -1,0 +1,47 @@
+import * as z from "zod";
+import { parseDuration } from "../../base/interval.ts";
+import { datasetName, oneOrMany, text } from "../../dataset/values.ts";
+import { PERIODS } from "../../kinds/fundamentals/kind.ts";
+
+const DURATION = "must be a length of time such as 500ms, 90m or 120d";
+const duration = z.string({ error: DURATION }).refine((value) => parseDuration(value) !== undefined, DURATION);
+
+const bars = (least: number): z.ZodInt => z.int().min(least).max(100_000);
+
+const columnName = z
+  .string()
+  .regex(/^[A-Za-z][A-Za-z0-9_]{0,63}$/, "must start with a letter and hold at most 64 letters, digits and _");
+
+const feature = z.strictObject({
+  return: bars(1).optional().describe("The simple return over so many bars."),
+  volatility: bars(2).optional().describe("The sample standard deviation of so many one-bar returns."),
+  dollarVolume: bars(1).optional().describe("The mean of close times volume over so many bars."),
+  rank: columnName.optional().describe("An earlier feature, ranked among the members of the universe at each time."),
+  sql: text.max(10_000).optional().describe("An expression over the bar as it traded and earlier features."),
+  fundamental: text.optional().describe("A field of the fundamentals: its latest value known at the time."),
+  period: z.enum(PERIODS).optional().describe("With fundamental: the length of period. Default: year, if it has one."),
+  asof: datasetName.optional().describe("A dataset of bars, trades or sql: its latest row known at the time."),
+  column: text.optional().describe("With asof: the column to take."),
+  time: text.optional().describe("With asof of a sql dataset: the column that says when a row became known."),
+  symbol: text.optional().describe("With asof: give every security this one symbol's value."),
+  lag: duration.optional().describe("With fundamental or asof: how long a value takes to reach you."),
+  tolerance: duration.optional().describe("With fundamental or asof: the age past which a value is null."),
+});
+
+export const researchSchema = z.strictObject({
+  kind: z.literal("research"),
+  from: datasetName.describe("A dataset of bars."),
+  securities: datasetName.optional().describe("The security master. Without one, the id is the symbol."),
+  universe: datasetName.optional().describe("Who is a member when. Without one, all are."),
+  actions: oneOrMany(datasetName).optional().describe("The splits and dividends that returns and labels cross."),
+  fundamentals: datasetName.optional().describe("What `fundamental` features read."),
+  hours: z.enum(["regular", "extended"]).default("regular").describe("Which intraday bars the grid has."),
+  latency: duration.default("0ms").describe("How long after a bar's end it can be acted on."),
+  features: z.record(columnName, feature).default({}),
+  labels: z
+    .record(columnName, z.strictObject({ horizon: bars(1).describe("Bars from the entry's open to the exit's.") }))
+    .default({}),
+});
+
+export type ResearchConfig = z.infer<typeof researchSchema>;
+export type FeatureConfig = z.infer<typeof feature>;

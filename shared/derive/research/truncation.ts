@@ -1,0 +1,119 @@
+/** The truncation test: built again with all inputs after a time removed, the rows up to that time must not change. */
+
+import type { DuckDBConnection } from "@duckdb/node-api";
+import { formatTime } from "../../base/day.ts";
+import { identifier } from "../../table/duckdb.ts";
+import type { Span } from "../../table/partitioning.ts";
+import type { DerivedFinding } from "../kind.ts";
+import { PASSING } from "../sql/sql.ts";
+import { createPanel } from "./features.ts";
+import { between, createFrame, type Sight } from "./frame.ts";
+import { hop, type Step } from "./grid.ts";
+import type { Feature, ResearchSettings } from "./settings.ts";
+
+/** At most `most` items: the last, the first, and others at distances that no session's or month's length divides. */
+export function spread<T>(items: T[], most: number): T[] {
+  if (items.length <= most) return items;
+  const golden = (Math.sqrt(5) - 1) / 2;
+  const places = Array.from({ length: most - 1 }, (_, i) => Math.floor(((i * golden) % 1) * items.length));
+  return [...new Set([items.length - 1, ...places])].map((place) => items[place]!);
+}
+
+/** Only a window that a user wrote has not been through barlake's own tests. */
+function cutCount({ features }: ResearchSettings): number {
+  return features.some((feature) => feature.type === "sql" && feature.windows) ? 8 : 3;
+}
+
+interface Built {
+  table: string;
+  steps: Step[];
+  traded: number[];
+  sight: Sight;
+  kept: Span;
+}
+
+/** For each feature, how many more cuts go where a window that can hold later rows decides its value. */
+const AIMED_CUTS = 4;
+
+/**
+ * A backward fill leaks only at gaps, which evenly spread cuts would miss. So a feature is built once more without
+ * its windows that can hold later rows, and this gives steps at which it then differs. They prove nothing: a cut does.
+ */
+async function suspectSteps(
+  connection: DuckDBConnection,
+  settings: ResearchSettings,
+  { table, traded, sight, kept }: Built,
+  suspect: Feature,
+): Promise<number[]> {
+  if (suspect.type !== "sql" || !suspect.blind) return [];
+  const above = settings.features.slice(0, settings.features.indexOf(suspect));
+  const blinded = { ...settings, features: [...above, { ...suspect, expression: suspect.blind }], labels: [] };
+  const name = identifier(suspect.name);
+  await createFrame(connection, blinded, sight);
+  try {
+    await createPanel(connection, blinded, { sight, table: "_blind", span: kept });
+    const found = await connection.runAndReadAll(`
+      select distinct _step from ${table} a join _blind b using (security_id, _step)
+      where a.${name} is distinct from b.${name} and _step < ${traded.at(-1) ?? 0} order by 1`);
+    return spread((found.getColumnsJS()[0] ?? []) as number[], AIMED_CUTS);
+  } catch (error) {
+    // The row's own value may not fit where the window stood, which is no fault of the feature.
+    if (PASSING.test((error as Error).message)) throw error;
+    return [];
+  }
+}
+
+/**
+ * Tests the rows of `kept` in `table`, which were made with `sight` and have bars at the steps `traded`. Each cut
+ * builds only the sessions just before it, so the test costs little however long the panel is.
+ */
+export async function truncationTest(
+  connection: DuckDBConnection,
+  settings: ResearchSettings,
+  built: Built,
+): Promise<DerivedFinding[]> {
+  const { table, steps, traded, sight, kept } = built;
+  const { timing, features, labels, back } = settings;
+  // After the last bar there is nothing to remove.
+  const cuts = spread(
+    traded.slice(0, -1).filter((index) => steps[index]!.day >= kept.from && steps[index]!.day <= kept.to),
+    cutCount(settings),
+  );
+  const horizon = Math.max(0, ...labels.map((label) => label.horizon));
+  const names = [...features, ...labels].map(({ name }) => name);
+  const leaks = new Map<string, number>();
+  async function cutAt(index: number): Promise<void> {
+    const last = { ...steps[index]!, index };
+    const compared = { from: Math.max(steps[Math.max(0, index - horizon - 3)]!.day, kept.from), to: last.day };
+    const from = Math.max(hop(timing, compared.from, -1, back), sight.span.from);
+    const cut: Sight = { span: { from, to: last.day }, last };
+    await createFrame(connection, settings, cut);
+    await createPanel(connection, settings, { sight: cut, table: "_cut", span: compared });
+    const differs = (name: string): string => `a.${identifier(name)} is distinct from b.${identifier(name)}`;
+    const tests = [
+      ...features.map(({ name }) => differs(name)),
+      ...labels.map(({ name }) => `${differs(name)} and epoch_ms(a.${identifier(`${name}_end`)}) <= ${last.start}`),
+    ];
+    const answer = await connection.runAndReadAll(`
+      select ${tests.map((test) => `bool_or(${test})`).join(", ")}
+      from (from ${table} where ${between(compared)} and _step <= ${index}) a
+      full join _cut b using (security_id, _step)`);
+    for (const [i, differ] of answer.getRowsJS()[0]!.entries()) {
+      if (differ && !leaks.has(names[i]!)) leaks.set(names[i]!, last.available);
+    }
+  }
+  for (const index of names.length > 0 ? cuts : []) await cutAt(index);
+  for (const feature of features) {
+    if (leaks.has(feature.name)) continue;
+    for (const index of await suspectSteps(connection, settings, built, feature)) await cutAt(index);
+  }
+  return [...leaks].map(([name, time]) => ({
+    session: null,
+    symbol: null,
+    rule: "look-ahead",
+    severity: "error",
+    message: `${name} looks ahead: its values up to ${formatTime(time)} change when the inputs after that time are removed`,
+    remedy:
+      "Make its windows end at the current row, as in avg(close) over (w rows 19 preceding). Nothing was published.",
+  }));
+}

@@ -1,0 +1,129 @@
+/** What a user's query reads and returns, by DuckDB's own parser and binder. */
+
+import { identifier, literal, selectFiles } from "../../table/duckdb.ts";
+import type { ColumnSpec, Table } from "../../table/table.ts";
+import { ask } from "./ask.ts";
+
+type Refuse = (message: string) => never;
+
+/** A piece of DuckDB's syntax tree: the members that matter here. */
+interface Syntax {
+  type?: unknown;
+  class?: string;
+  function_name?: string;
+  column_names?: string[];
+  arguments?: unknown[];
+  qualified_name?: { path?: string[] };
+  function?: Syntax;
+  cte_name?: string;
+  cte_map?: { map?: { key: string; value: unknown }[] };
+  modifiers?: Syntax[];
+  sample?: unknown;
+  left?: unknown;
+}
+
+/** Table functions that make rows from their arguments alone. */
+const PURE_TABLES = new Set(["range", "generate_series", "unnest", "json_each", "json_tree"]);
+
+/** What DuckDB's catalog does not mark as changeable: macros, and functions of the clock or of DuckDB itself. */
+const UNSTEADY =
+  /^(current_.*|localtime(stamp)?|ago|pg_.*|version|json_serialize_plan|get_block_size|reservoir_quantile)$/;
+
+/** These need no parentheses, so they parse as columns. */
+const UNSTEADY_WORDS = /^(current_(date|time|timestamp|catalog|schema|user|role)|localtime(stamp)?)$/;
+
+let changeable: Set<string> | undefined;
+
+function isUnsteady({ class: kind, function_name = "", column_names = [], arguments: given }: Syntax): boolean {
+  if (kind === "COLUMN_REF") return column_names.length === 1 && UNSTEADY_WORDS.test(column_names[0]!.toLowerCase());
+  if (!function_name) return false;
+  if (!changeable) {
+    const answer = ask("select function_name from duckdb_functions() where stability <> 'CONSISTENT'");
+    if ("error" in answer) throw new Error(answer.error);
+    changeable = new Set(answer.rows.flat().filter((name) => name !== "error"));
+  }
+  const name = function_name.toLowerCase();
+  return changeable.has(name) || UNSTEADY.test(name) || (name === "age" && (given?.length ?? 0) < 2);
+}
+
+/** The tables that one SELECT reads, as it spells them, and whether it orders its rows. Refuses all that is impure. */
+export function parseQuery(query: string, refuse: Refuse): { tables: string[]; ordered: boolean } {
+  const answer = ask(`select json_serialize_sql(${literal(query)}, skip_null := true, skip_empty := true)`);
+  if ("error" in answer) return refuse(`is not valid SQL: ${answer.error}`);
+  const tree = JSON.parse(answer.rows[0]![0]!);
+  if (tree.error_type === "parser")
+    refuse(`is not valid SQL: ${tree.error_message}. Put a name with - in double quotes.`);
+  if (tree.error || tree.statements?.length !== 1) {
+    refuse("must be one SELECT statement and nothing else. A PIVOT must list its values with IN.");
+  }
+
+  const tables = new Set<string>();
+  function visit(value: unknown, outer: string[]): void {
+    if (typeof value !== "object" || value === null) return;
+    const { cte_map, ...node } = value as Syntax;
+    // Each WITH name is seen by those after it and by the body; a recursive one also by its own second half.
+    const scope = [...outer];
+    for (const { key, value: body } of cte_map?.map ?? []) {
+      visit(body, scope);
+      scope.push(key.toLowerCase());
+    }
+    if (node.type === "BASE_TABLE") {
+      const path = node.qualified_name!.path!;
+      if (path.length > 1) refuse(`reads ${path.join(".")}. Name datasets plainly, with no schema.`);
+      if (!scope.includes(path[0]!.toLowerCase())) tables.add(path[0]!);
+    }
+    const call = node.type === "TABLE_FUNCTION" ? (node.function?.function_name ?? "a table function") : undefined;
+    if (node.type === "SHOW_REF" || (call && !PURE_TABLES.has(call.toLowerCase()))) {
+      refuse(
+        `uses ${call ?? "DESCRIBE, SHOW or SUMMARIZE"}. It may read other datasets and nothing else: no file, network or setting.`,
+      );
+    }
+    if (node.sample || isUnsteady(node)) {
+      const what = node.sample ? "a random sample" : (node.function_name ?? node.column_names![0]);
+      refuse(`uses ${what}, which can differ from one run to the next. Use a fixed value or one from the data.`);
+    }
+    for (const [key, child] of Object.entries(node)) {
+      visit(child, node.cte_name && key !== "left" ? [...scope, node.cte_name.toLowerCase()] : scope);
+    }
+  }
+  const root: Syntax = tree.statements[0].node;
+  visit(root, []);
+  return { tables: [...tables], ordered: root.modifiers?.some(({ type }) => type === "ORDER_MODIFIER") ?? false };
+}
+
+const TYPES: [RegExp, ColumnSpec["type"]][] = [
+  [/^(VARCHAR|UUID|ENUM\(.*\))$/, "text"],
+  [/^DATE$/, "date"],
+  [/^TIMESTAMP(_S|_MS| WITH TIME ZONE)?$/, "timestamp"],
+  [/^(DOUBLE|FLOAT|DECIMAL\(.*\))$/, "double"],
+  [/^U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)$/, "integer"],
+  [/^BOOLEAN$/, "boolean"],
+];
+
+/** The columns that a query returns, given the tables that it reads. Nothing is run. */
+export function describeQuery(query: string, tables: Record<string, Table>, refuse: Refuse): ColumnSpec[] {
+  const empty = Object.entries(tables).map(
+    ([name, { columns }]) => `create temp table ${identifier(name)} as ${selectFiles([], columns)};`,
+  );
+  const answer = ask(`set TimeZone = 'UTC'; ${empty.join(" ")} describe\n${query}`);
+  if ("error" in answer) return refuse(`cannot be run: ${firstLines(answer.error)}`);
+  const seen = new Set<string>();
+  return answer.rows.map(([name, given]) => {
+    if (seen.has(name!.toLowerCase())) refuse(`returns two columns called ${name}. Rename one with AS.`);
+    if (/^(part|rowid)$/i.test(name!))
+      refuse(`returns a column called ${name}, a name that is taken. Rename it with AS.`);
+    seen.add(name!.toLowerCase());
+    const type = TYPES.find(([pattern]) => pattern.test(given!))?.[1];
+    if (type) return { name: name!, type };
+    const choices = "VARCHAR, DATE, TIMESTAMPTZ, DOUBLE, BIGINT or BOOLEAN";
+    return refuse(`returns ${name} as ${given}, which a dataset cannot hold. Cast it to ${choices}.`);
+  });
+}
+
+/** DuckDB's message without its excerpt of the statement, which is not quite the user's. */
+export function firstLines(message: string): string {
+  return message
+    .split(/\n+LINE \d+:/)[0]!
+    .replace(/\s*\n\s*/g, " ")
+    .trim();
+}

@@ -1,0 +1,71 @@
+/** A user's own SELECT over other datasets, kept as one partition. */
+
+import * as z from "zod";
+import { LIMITS } from "../../base/limits.ts";
+import { text } from "../../dataset/values.ts";
+import { identifier, literal, SQL_TYPES } from "../../table/duckdb.ts";
+import { ALL_TIME } from "../../table/partitioning.ts";
+import type { ColumnSpec, Table } from "../../table/table.ts";
+import { type DerivedSettings, type NamedKind, tablesByName, Veto } from "../kind.ts";
+import { describeQuery, firstLines, parseQuery } from "./inspect.ts";
+
+export const sqlSchema = z.strictObject({
+  kind: z.literal("sql"),
+  query: text.max(100_000).describe("One SELECT over other datasets, in DuckDB's dialect."),
+});
+
+export interface SqlSettings extends DerivedSettings {
+  kind: "sql";
+  query: string;
+}
+
+/** Faults of the machine, which another try may not meet. All others are the query's own. */
+export const PASSING = /^(IO|Out of Memory|INTERRUPT|INTERNAL|FATAL) Error/i;
+
+/** A column in its stored type. A value that would not survive the way to Parquet fails the query. */
+function stored({ name, type }: ColumnSpec): string {
+  const column = identifier(name);
+  const value = `${column}::${SQL_TYPES[type]}`;
+  const unless = (fault: string, message: string): string =>
+    `case when ${fault} then error(${literal(`${name} holds ${message}`)}) else ${value} end`;
+  if (type === "date" || type === "timestamp") return unless(`isinf(${column})`, "infinity: use null");
+  if (type !== "integer") return value;
+  return unless(
+    `abs(${column}::hugeint) > ${Number.MAX_SAFE_INTEGER}`,
+    "an integer of 2^53 or more: cast it to VARCHAR",
+  );
+}
+
+export const sql: NamedKind<z.infer<typeof sqlSchema>, SqlSettings> = {
+  resolve({ query }, resolver) {
+    const refuse = (message: string): never => resolver.refuse("query", message);
+    const { tables, ordered } = parseQuery(query, refuse);
+    const spelt = (table: string): string =>
+      resolver.datasets.find((name) => name.toLowerCase() === table.toLowerCase()) ?? table;
+    const inputs = tablesByName(tables.map((table) => resolver.input("query", spelt(table))));
+    const table: Table = { columns: describeQuery(query, inputs, refuse), unit: "all" };
+    const order = ordered ? [] : table.columns.map(({ name }) => name);
+    return { kind: "sql", shape: { rows: "sql", table }, order, inputs, query };
+  },
+
+  reads: ({ inputs }) => Object.keys(inputs).map((dataset) => ({ dataset, span: ALL_TIME })),
+
+  // Sums of floats, ties and first() all follow the order in which rows are met, and one thread always meets them alike.
+  oneThread: true,
+
+  async compute({ settings, connection }) {
+    const casts = settings.shape.table.columns.map((column) => `${stored(column)} as ${identifier(column.name)}`);
+    try {
+      await connection.run(`create temp view "user's query" as\n${settings.query}`);
+      // One row too many is enough to refuse it, so a runaway join ends there.
+      const rows = `select ${casts.join(", ")} from "user's query" limit ${LIMITS.rows + 1}`;
+      await connection.run(`create temp table "user's rows" as ${rows}`);
+    } catch (error) {
+      const message = firstLines((error as Error).message);
+      if (PASSING.test(message)) throw error;
+      const remedy = "Change the query so that it handles these rows. The dataset keeps its last result until then.";
+      throw new Veto([{ session: null, symbol: null, rule: "query-failed", severity: "error", message, remedy }]);
+    }
+    return { query: `from "user's rows"` };
+  },
+};

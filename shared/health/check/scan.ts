@@ -1,0 +1,133 @@
+/** Reads `lago/DATASET` one partition at a time, and shows it to the checks. */
+
+import { remember } from "../../base/collections.ts";
+import { dayOf } from "../../base/day.ts";
+import { sha256 } from "../../base/hash.ts";
+import { byteOrder } from "../../base/text.ts";
+import type { LakeFile, SeriesSlice, Subject } from "../../dataset/check.ts";
+import type { Shown, Survey } from "../../ingest/survey.ts";
+import { BAR_TABLE } from "../../kinds/bars/columns.ts";
+import type { Store } from "../../store/ports.ts";
+import type { Frame } from "../../table/frame.ts";
+import { partitioning, type Span, spanOf } from "../../table/partitioning.ts";
+import { makeRows, type Rows } from "../../table/rows.ts";
+import { columnsOf } from "../../table/table.ts";
+
+export interface Visitor {
+  /** Every file, once. `file` is undefined if it cannot be read. */
+  file(shown: Shown, sha256: string | undefined, file: LakeFile | undefined): void;
+  /** Only for a series. */
+  slice(slice: SeriesSlice): void;
+}
+
+type Columns = { name: string; type: string }[];
+
+function hasColumns(columns: Columns, wanted: Columns): boolean {
+  return wanted.every(({ name, type }) => columns.some((own) => own.name === name && own.type === type));
+}
+
+export function hasBarColumns(columns: Columns): boolean {
+  return hasColumns(columns, BAR_TABLE);
+}
+
+export function isSeries(columns: Columns): boolean {
+  return hasColumns(columns, columnsOf({ symbol: "text", ts: "timestamp", session: "date" }));
+}
+
+/** Dates that can be written down. */
+export const DATES: Span = { from: dayOf(1000, 1, 1), to: dayOf(9999, 12, 31) };
+
+export async function scan(
+  store: Store,
+  { table, terms }: Subject,
+  found: Survey,
+  span: Span,
+  visitor: Visitor,
+): Promise<void> {
+  const { readFrame } = await import("../../table/frame.ts");
+  const seen = new Set<Shown>();
+  async function open(shown: Shown): Promise<Frame | undefined> {
+    const bytes = await store.get(shown.key);
+    let frame: Frame | undefined;
+    try {
+      frame = bytes && readFrame(bytes);
+    } catch {
+      // The visitor reports it.
+    }
+    if (!seen.has(shown)) visitor.file(shown, bytes && sha256(bytes), frame && { ...shown, frame });
+    seen.add(shown);
+    return frame && isSeries(frame.fields) ? frame : undefined;
+  }
+
+  const files = found.outlets[0]!.shown;
+  if (!terms) {
+    for (const shown of files) await open(shown);
+    return;
+  }
+
+  // A file that barlake did not write may hold rows of any partition, so it is read first to learn which.
+  const sources = new Map<string, Shown[]>();
+  const partitions = partitioning(table.unit);
+  for (const shown of files) {
+    const own = !shown.stray && shown.md5 === found.expected.get(shown.partition!)!.md5;
+    const days = own ? [] : [...new Set((await open(shown))?.numbers("session"))];
+    const homes = days.filter((day) => within(day, span) && within(day, DATES)).map(partitions.of);
+    for (const home of new Set(own ? [shown.partition!] : homes)) remember(sources, home, () => []).push(shown);
+  }
+
+  const columns = table.columns.filter(({ type }) => type !== "text").map(({ name }) => name);
+  let held = new Map<Shown, Frame | undefined>();
+  for (const partition of [...sources.keys()].sort()) {
+    const wanted = sources.get(partition)!;
+    held = new Map([...held].filter(([shown]) => wanted.includes(shown)));
+    for (const shown of wanted) if (!held.has(shown)) held.set(shown, await open(shown));
+    const frames = [...held.values()].filter((frame) => frame !== undefined);
+    const own = spanOf(partition);
+    const dates = { from: Math.max(own.from, span.from, DATES.from), to: Math.min(own.to, span.to, DATES.to) };
+    const series = frames.map((frame) => seriesOf(frame, columns));
+    visitSlices(gather(series, columns, dates), visitor);
+  }
+}
+
+export function within(day: number, { from, to }: Span): boolean {
+  return day >= from && day <= to;
+}
+
+/** Rows of a series, with its numeric columns. */
+interface Series {
+  symbols: string[];
+  rows: Rows & Record<"session" | "ts", Float64Array>;
+}
+
+function seriesOf(frame: Frame, columns: string[]): Series {
+  return { symbols: frame.texts("symbol"), rows: makeRows(columns, frame.numbers) as Series["rows"] };
+}
+
+function order({ symbols, rows: a }: Series, i: number, { symbols: others, rows: b }: Series, j: number): number {
+  const bySlice = byteOrder(symbols[i]!, others[j]!) || a.session[i]! - b.session[j]!;
+  return bySlice || a.ts[i]! - b.ts[j]! || (a.seq && a.seq[i]! - b.seq![j]!) || 0;
+}
+
+/** The rows within `span`, in order. A sound partition is used as it is. */
+function gather(files: Series[], columns: string[], span: Span): Series {
+  const [only] = files;
+  const inPlace = (day: number, i: number): boolean =>
+    within(day, span) && (i === 0 || order(only!, i - 1, only!, i) <= 0);
+  if (files.length === 1 && only!.rows.session.every(inPlace)) return only!;
+
+  const picked: { file: Series; i: number }[] = [];
+  for (const file of files) {
+    for (let i = 0; i < file.symbols.length; i++) if (within(file.rows.session[i]!, span)) picked.push({ file, i });
+  }
+  picked.sort((a, b) => order(a.file, a.i, b.file, b.i));
+  const rows = makeRows(columns, (name) => Float64Array.from(picked, ({ file, i }) => file.rows[name]![i]!));
+  return { symbols: picked.map(({ file, i }) => file.symbols[i]!), rows: rows as Series["rows"] };
+}
+
+function visitSlices({ symbols, rows }: Series, visitor: Visitor): void {
+  for (let from = 0, to = 0; from < symbols.length; from = to) {
+    const [symbol, session] = [symbols[from]!, rows.session[from]!];
+    while (rows.session[to] === session && symbols[to] === symbol) to++;
+    visitor.slice({ rows, symbol, session, from, to });
+  }
+}

@@ -1,0 +1,115 @@
+/** The checks that a dataset of any kind gets. */
+
+import { count } from "../../base/text.ts";
+import { type Check, MEND, type Subject } from "../../dataset/check.ts";
+import type { Survey } from "../../ingest/survey.ts";
+import { getFile } from "../../partition/file.ts";
+import { revisionKey } from "../../store/keys.ts";
+import type { Ports } from "../../store/ports.ts";
+
+/** What reading each file of `lago/` gave, by key. */
+export type Readings = Map<string, { sha256: string | undefined; readable: boolean }>;
+
+export function tableChecks(ports: Ports, subject: Subject, found: Survey, readings: Readings): Check[] {
+  return [
+    readable(found, readings),
+    schema(subject),
+    utc(),
+    hashes(ports, subject, found, readings),
+    strays(subject, found),
+  ];
+}
+
+function readable({ outlets }: Survey, readings: Readings): Check {
+  return {
+    name: "readable",
+    passes: "every file is Parquet",
+    fails: (files) => `${count(files, "file")} cannot be read`,
+    remedy: MEND,
+    finish(fail) {
+      for (const { key, stray } of outlets[0]!.shown) {
+        if (readings.get(key)?.readable || (stray && !key.endsWith(".parquet"))) continue;
+        fail(() => ({ file: key, message: "is not Parquet, or is corrupt" }));
+      }
+    },
+  };
+}
+
+function schema({ table }: Subject): Check {
+  const wanted = new Map<string, string>(table.columns.map(({ name, type }) => [name, type]));
+  return {
+    name: "schema",
+    passes: "every file has the table's columns and types",
+    fails: (files) => `${count(files, "file")} with other columns or types`,
+    remedy: MEND,
+    file({ key, frame: { fields } }, fail) {
+      const names = fields.map(({ name }) => name);
+      const faults = [
+        ...[...wanted.keys()].filter((name) => !names.includes(name)).map((name) => `lacks ${name}`),
+        ...fields.flatMap(({ name, type }) => {
+          if (!wanted.has(name)) return [`has an extra column ${name}`];
+          return wanted.get(name) === type ? [] : [`has ${name} as ${type}, not ${wanted.get(name)}`];
+        }),
+      ];
+      // Athena may match columns by position.
+      if (faults.length === 0 && names.join() !== [...wanted.keys()].join())
+        faults.push("has its columns out of order");
+      if (faults.length > 0) fail(() => ({ file: key, message: faults.slice(0, 5).join("; ") }));
+    },
+  };
+}
+
+const UTC = ["UTC", "Etc/UTC", "+00:00"];
+
+function utc(): Check {
+  return {
+    name: "utc",
+    passes: "every time is in UTC",
+    fails: (files) => `${count(files, "file")} with times that are not in UTC`,
+    remedy: MEND,
+    file({ key, frame }, fail) {
+      const odd = frame.fields.find(({ type, zone }) => type === "timestamp" && !UTC.includes(zone ?? ""));
+      if (odd)
+        fail(() => ({ file: key, message: `${odd.name} ${odd.zone ? `is in ${odd.zone}` : "has no time zone"}` }));
+    },
+  };
+}
+
+function hashes(ports: Ports, { name }: Subject, { expected, outlets }: Survey, readings: Readings): Check {
+  return {
+    name: "hashes",
+    passes: "every file is the one that the manifest names",
+    fails: (files) => `${count(files, "file")} missing or changed`,
+    remedy: "Run barlake run to put them back, or barlake rebuild if historial/ is damaged too.",
+    async finish(fail) {
+      for (const { outlet, shown } of outlets) {
+        const md5s = new Map(shown.map(({ key, md5 }) => [key, md5]));
+        for (const [partition, file] of expected) {
+          const key = outlet.key(partition);
+          const read = readings.get(key);
+          if (read ? read.sha256 === file.sha256 : md5s.get(key) === outlet.md5(partition, file)) continue;
+          fail(() => ({ file: key, message: md5s.has(key) ? "differs from the manifest" : "is missing" }));
+        }
+      }
+      // Through indice/, Athena reads the files in historial/.
+      for (const [partition, file] of ports.indexRoot ? expected : []) {
+        if (await getFile(ports.store, name, partition, file)) continue;
+        fail(() => ({ file: revisionKey(name, partition, file.sha256), message: "is missing or damaged" }));
+      }
+    },
+  };
+}
+
+function strays({ name }: Subject, { outlets }: Survey): Check {
+  return {
+    name: "strays",
+    passes: "there are no other files",
+    fails: (files) => `${count(files, "file")} that the manifest does not name`,
+    remedy: `Move them away, or run barlake rebuild ${name}, which moves them to cuarentena/.`,
+    finish(fail) {
+      for (const { key, stray } of outlets.flatMap(({ shown }) => shown)) {
+        if (stray) fail(() => ({ file: key, message: "is not in the manifest" }));
+      }
+    },
+  };
+}

@@ -1,0 +1,181 @@
+/** The calendar against the manifest: what became of each session, and why. */
+
+import { groupBy, sum } from "../../base/collections.ts";
+import { type Day, NO_DAY } from "../../base/day.ts";
+import { dueAt } from "../../calendar/due.ts";
+import { barCount } from "../../calendar/grid.ts";
+import type { Session } from "../../calendar/types.ts";
+import { findingOrder } from "../../dataset/problem.ts";
+import { ruleOf } from "../../dataset/rules.ts";
+import type { Dataset } from "../../dataset/settings.ts";
+import { COVERAGE_RULES } from "../../judge/prices/coverage.ts";
+import { sessionOn } from "../../judge/prices/place.ts";
+import type { Finding } from "../../judge/verdict.ts";
+import type { Spot } from "../../partition/choose.ts";
+import type { SessionSummary } from "../../partition/summary.ts";
+import type { Span } from "../../table/partitioning.ts";
+import { type Expectation, expectationOf } from "./expected.ts";
+import type { State } from "./state.ts";
+import { sessionsIn } from "./window.ts";
+
+export type SessionState = "loaded" | "unchanged" | "quarantined" | "unpublished" | "pending";
+
+export interface SessionStatus {
+  day: Day;
+  state: SessionState;
+  symbols: number;
+  rows: number;
+  /** The calendar's bars for each symbol that is loaded, refused or expected, and for at least one. */
+  expectedRows: number;
+  /** Expected symbols that have no rows and are not refused. */
+  missing: string[];
+  /** Symbols whose rows exist only on a basis that the vendor has left. */
+  withdrawn: string[];
+  /** It has no rows and nothing was refused, and no person has said that this is right. */
+  empty: boolean;
+  errors: Finding[];
+  /** It is quarantined or unpublished, by more than `tolerate`. */
+  attention: boolean;
+}
+
+export interface Assessment {
+  sessions: SessionStatus[];
+  /** For reference data, which is not expected in every session: the state of each date that has any. */
+  dates: SessionState[];
+  /** The problems that stand within the span, or belong to no session. */
+  findings: Finding[];
+  /** The latest session with rows, whatever the span. */
+  watermark: Day | undefined;
+  /** Those loaded within the span. */
+  rows: number;
+  attention: boolean;
+}
+
+/** Sessions that `run` changed count as `loaded`. With no `run`, all that have rows do. */
+export function assess(dataset: Dataset, state: State, span: Span, now: number, run?: string): Assessment {
+  const isDue = (session: Session | undefined): boolean =>
+    !session || dueAt(dataset.calendar, session, dataset.settings.due) <= now;
+  const inSpan = (day: Day): boolean => day === NO_DAY || (day >= span.from && day <= span.to);
+  const stands = ({ session, rule }: Finding): boolean =>
+    session === null || (inSpan(session) && (!ruleOf(rule).onceDue || isDue(sessionOn(dataset.calendar, session))));
+  const summaries = state.partitions.map(({ summary }) => summary);
+  const expectation = expectationOf(dataset, state);
+  const findings = [
+    ...unseenSymbols(expectation, state),
+    ...state.fileFindings,
+    ...summaries.flatMap((summary) => summary.findings),
+  ]
+    .filter(stands)
+    .sort(findingOrder);
+
+  const errors = groupBy(
+    findings.filter(({ severity }) => severity === "error"),
+    ({ session }) => session,
+  );
+  const spots = (kind: "excused" | "withdrawn"): Map<Day, Spot[]> =>
+    groupBy(
+      summaries.flatMap((summary) => summary[kind] ?? []),
+      ({ session }) => session,
+    );
+  const [excuses, withdrawals] = [spots("excused"), spots("withdrawn")];
+  const held = new Map(summaries.flatMap(({ sessions }) => sessions).map((summary) => [summary.day, summary]));
+  const sessions = sessionsIn(dataset, span, now).map((session) => {
+    const facts = {
+      summary: held.get(session.day),
+      errors: errors.get(session.day) ?? [],
+      excuses: excuses.get(session.day) ?? [],
+      withdrawals: withdrawals.get(session.day) ?? [],
+    };
+    errors.delete(session.day);
+    return assessSession(dataset, expectation, session, facts, isDue, run);
+  });
+  expectWholeMarket(dataset, sessions);
+  const dated = dataset.kind.series
+    ? []
+    : [...new Set([...held.keys(), ...errors.keys()])].filter((day) => day !== null && inSpan(day));
+  return {
+    sessions,
+    dates: dated.map((day) =>
+      errors.has(day) ? "quarantined" : wasChanged(held.get(day!), run) ? "loaded" : "unchanged",
+    ),
+    findings,
+    watermark: [...held.values()].findLast(({ day, rows }) => rows > 0 && day !== NO_DAY)?.day,
+    rows: sum(held.values(), ({ day, rows }) => (inSpan(day) ? rows : 0)),
+    // What is left in `errors` is on a closed day, in the future or of no session.
+    attention: errors.size > 0 || sessions.some(({ attention }) => attention),
+  };
+}
+
+function wasChanged(summary: SessionSummary | undefined, run: string | undefined): boolean {
+  return run === undefined ? (summary?.rows ?? 0) > 0 : summary?.changedBy === run;
+}
+
+/** What the manifest says of one session. */
+interface Facts {
+  summary: SessionSummary | undefined;
+  errors: Finding[];
+  excuses: Spot[];
+  withdrawals: Spot[];
+}
+
+function assessSession(
+  { settings, interval }: Dataset,
+  expectation: Expectation,
+  session: Session,
+  { summary, errors, excuses, withdrawals }: Facts,
+  isDue: (session: Session) => boolean,
+  run: string | undefined,
+): SessionStatus {
+  const { day } = session;
+  const { symbols = 0, rows = 0 } = summary ?? {};
+  const refusals = errors.filter(({ rule }) => !COVERAGE_RULES.includes(rule));
+  const refused = new Set(refusals.map(({ symbol }) => symbol));
+  const excused = new Set(excuses.map(({ symbol }) => symbol));
+  const withdrawn = withdrawals.map(({ symbol }) => symbol!);
+  const lacking =
+    withdrawn.length === 0 ? expectation.lacking(day) : [...new Set([...expectation.lacking(day), ...withdrawn])];
+  const missing = excused.has(null) ? [] : lacking.filter((symbol) => !refused.has(symbol) && !excused.has(symbol));
+  const empty = rows === 0 && refusals.length === 0 && excuses.length === 0 && expectation.alive(day);
+
+  const lacks = empty || missing.length > 0 || errors.length > refusals.length;
+  const changed = wasChanged(summary, run);
+  const late = lacks && isDue(session);
+  const state =
+    refusals.length > 0 ? "quarantined" : late ? "unpublished" : lacks ? "pending" : changed ? "loaded" : "unchanged";
+
+  const bad = refused.size + (late ? missing.length : 0);
+  const all = Math.max(1, symbols + refused.size + missing.length);
+  // A problem of the whole session or file is never a matter of a few symbols.
+  const tolerated =
+    rows > 0 && errors.every(({ symbol }) => symbol !== null) && bad <= (settings.tolerate ?? 0) * all + 1e-9;
+  const expectedRows =
+    interval === 0
+      ? rows
+      : barCount(session, interval) * (settings.symbols ? Math.max(1, symbols, expectation.expected(day)) : all);
+  const attention = (state === "quarantined" || state === "unpublished") && !tolerated;
+  return { day, state, symbols, rows, expectedRows, missing, withdrawn, empty, errors, attention };
+}
+
+/** With no symbols listed, a session that is empty or thin is taken to lack those of the session before. */
+function expectWholeMarket({ settings, calendar, interval }: Dataset, sessions: SessionStatus[]): void {
+  if (settings.symbols || interval === 0) return;
+  let symbols = sessions.find(({ rows }) => rows > 0)?.symbols ?? 0;
+  for (const session of sessions) {
+    const thin = session.errors.some(({ rule }) => rule === "thin-session");
+    if (session.rows > 0 && !thin) symbols = session.symbols;
+    else
+      session.expectedRows = Math.max(
+        session.expectedRows,
+        symbols * barCount(calendar.session(session.day)!, interval),
+      );
+  }
+}
+
+function unseenSymbols({ unseen }: Expectation, { marks, fileFindings }: State): Finding[] {
+  // A file that cannot be read may well hold them, rightly spelt.
+  const unread = fileFindings.some(({ session, severity }) => session === null && severity === "error");
+  return (marks.size === 0 || unread ? [] : unseen).map((symbol) => {
+    const message = `${symbol} is listed under symbols, but no file has rows for it`;
+    return { session: null, symbol, file: null, rule: "unknown-symbol", severity: "warning", message, hash: 0 };
+  });
+}

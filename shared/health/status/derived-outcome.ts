@@ -1,0 +1,142 @@
+/** What `run`, `status` and `lineage` report of a derived dataset, from the manifest alone. */
+
+import { sum } from "../../base/collections.ts";
+import { type Day, formatDay, parseDay } from "../../base/day.ts";
+import { fingerprintText } from "../../base/hash.ts";
+import type { Reported } from "../../dataset/logs.ts";
+import { findingOrder, type Problem } from "../../dataset/problem.ts";
+import { survey, unfinishedUpstream, type Wait } from "../../derive/find-work.ts";
+import type { DerivedFinding } from "../../derive/kind.ts";
+import { derivedKind } from "../../derive/kinds.ts";
+import { type DerivedRevision, type DerivedSummary, derivedLog } from "../../derive/logs.ts";
+import { type DerivedJob, helpersOf, type Node, openNode } from "../../derive/settings.ts";
+import { standingVeto } from "../../derive/stop.ts";
+import { listHeads } from "../../store/commit.ts";
+import { readDocs } from "../../store/doc.ts";
+import type { Entry, Ports } from "../../store/ports.ts";
+import { ALL_TIME, type Span } from "../../table/partitioning.ts";
+import { type Conclusion, tellNewFromKnown } from "./conclude.ts";
+import type { Outcome } from "./outcome.ts";
+import { spanOfWindow, type Window } from "./window.ts";
+
+export interface DerivedOutcome extends Outcome {
+  /** How many partitions are behind their inputs or settings. */
+  stale: number;
+  /** The unfinished datasets that keep it from being built. */
+  waiting: Wait[];
+  /** Its last build was stopped, for a reason among `problems`. */
+  vetoed: boolean;
+}
+
+export interface DerivedPartition {
+  entry: Entry<DerivedRevision>;
+  summary: DerivedSummary;
+}
+
+/** In date order. */
+export async function readDerivedState(ports: Ports, dataset: string): Promise<DerivedPartition[]> {
+  const entries = [...(await listHeads(ports, derivedLog(dataset))).values()];
+  const docs = entries.map(({ body }) => body.summary);
+  return (await readDocs(ports.store, docs)).map((summary, i) => ({ entry: entries[i]!, summary }));
+}
+
+function findingsIn({ settings, recorded }: Node, partitions: DerivedPartition[]): DerivedFinding[] {
+  const current = partitions.filter(({ entry }) => entry.body.settings.sha256 === recorded.sha256);
+  const notes = current.flatMap(({ summary }) => (summary.note === undefined ? [] : [summary.note]));
+  const reviewed = notes.length > 0 ? derivedKind(settings).review?.(settings, notes) : undefined;
+  return [...partitions.flatMap(({ summary }) => summary.findings), ...(reviewed ?? [])];
+}
+
+export interface Viewpoint {
+  span?: Span | undefined;
+  /** Sessions that this run changed count as `loaded`. With none, all that have rows do. */
+  run?: string | undefined;
+  /** What the caller knows to be unfinished, such as a dataset that failed in this run. */
+  waiting?: Wait[] | undefined;
+}
+
+/** Gaps are left to the datasets that have a source, so that each is reported once. */
+export async function derivedOutcome(ports: Ports, node: Node, view: Viewpoint = {}): Promise<DerivedOutcome> {
+  const { span = ALL_TIME, run } = view;
+  const partitions = await readDerivedState(ports, node.name);
+  const helpers = await helpersOf(ports, node);
+  const found = [findingsIn(node, partitions)];
+  for (const helper of helpers) found.push(findingsIn(helper, await readDerivedState(ports, helper.name)));
+  const vetoes = await Promise.all([node, ...helpers].map((one) => standingVeto(ports, one)));
+  const vetoed = vetoes.some((veto) => veto !== undefined);
+
+  const stale = (await survey(ports, node)).stale.length;
+  const above = view.waiting?.length ? view.waiting : await unfinishedUpstream(ports, node, span);
+  const waiting = above.filter(({ dataset }) => !dataset.includes("."));
+  const within = (day: Day | null): boolean => day === null || (day >= span.from && day <= span.to);
+  const all = [
+    ...found.flat().filter(({ session }) => within(session)),
+    ...vetoes.flatMap((veto) => veto ?? []),
+    ...waiting.map(waitFinding),
+  ];
+  const findings = [...new Map(all.map((finding) => [JSON.stringify(finding), finding])).values()];
+
+  const errors = findings.filter(({ severity }) => severity === "error");
+  const refused = new Set(errors.flatMap(({ session }) => session ?? []));
+  const held = partitions.flatMap(({ summary }) => summary.sessions);
+  const sessions = held.filter(({ day }) => within(day));
+  const clean = sessions.filter(({ day }) => day === null || !refused.has(day));
+  const changed = ({ rows, changedBy }: (typeof held)[number]): boolean =>
+    run === undefined ? rows > 0 : changedBy === run;
+  const watermark = held.findLast(({ day, rows }) => day !== null && rows > 0)?.day ?? null;
+  const rows = sum(sessions, (session) => session.rows);
+  return {
+    loaded: clean.filter(changed).length,
+    unchanged: clean.filter((session) => !changed(session) && session.rows > 0).length,
+    quarantined: refused.size,
+    unpublished: 0,
+    pending: 0,
+    watermark: watermark === null ? null : formatDay(watermark),
+    problems: findings
+      .map((finding) => ({ ...finding, file: null }))
+      .sort(findingOrder)
+      .map(toProblem),
+    gaps: [],
+    rows,
+    expectedRows: rows,
+    attention: vetoed || errors.length > 0,
+    stale: Math.max(stale, above.length > waiting.length ? 1 : 0),
+    waiting,
+    vetoed,
+  };
+}
+
+function waitFinding({ dataset, reason }: Wait): DerivedFinding {
+  const message = `waits for ${dataset}, which ${reason}`;
+  const remedy = `Settle any problem of ${dataset}, and run: barlake run ${dataset}`;
+  return { session: null, symbol: null, rule: "waiting", severity: "warning", message, remedy };
+}
+
+function toProblem({ session, symbol, rule, severity, message, remedy }: DerivedFinding): Problem {
+  return { session: session === null ? null : formatDay(session), symbol, file: null, rule, severity, message, remedy };
+}
+
+/** Judges a run of one derived dataset, and tells new problems from those already reported. */
+export async function concludeDerived(
+  ports: Ports,
+  job: DerivedJob & Window,
+  waiting: Wait[] = [],
+): Promise<Conclusion<DerivedOutcome>> {
+  const span = spanOfWindow(job);
+  const outcome = await derivedOutcome(ports, await openNode(ports, job), { span, run: job.run, waiting });
+  return concludeOutcome(ports, job, span, outcome);
+}
+
+export function concludeOutcome(
+  ports: Ports,
+  { dataset, run }: DerivedJob,
+  span: Span,
+  outcome: DerivedOutcome,
+): Promise<Conclusion<DerivedOutcome>> {
+  // One about the whole dataset holds figures that move every night, and is no news for that.
+  const problems = outcome.problems.map(({ session, symbol, rule, message }): Reported => {
+    const key = fingerprintText(JSON.stringify([session, symbol, rule, message.replace(/[\d.,]+/g, "")]));
+    return [session === null ? null : parseDay(session), key];
+  });
+  return tellNewFromKnown(ports, { dataset, span, run }, outcome, problems);
+}

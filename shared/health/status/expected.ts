@@ -1,0 +1,62 @@
+import type { Day } from "../../base/day.ts";
+import type { Dataset } from "../../dataset/settings.ts";
+import { type Life, lifeOf } from "../../judge/symbols.ts";
+import { spanOf } from "../../table/partitioning.ts";
+import type { State } from "./state.ts";
+
+export interface Expectation {
+  /** The listed symbols that should have rows in a session and have none. */
+  lacking(day: Day): string[];
+  /** How many listed symbols should have rows in it. */
+  expected(day: Day): number;
+  /** Whether any symbol could trade in it. */
+  alive(day: Day): boolean;
+  /** Listed symbols that no file has ever held. */
+  unseen: string[];
+}
+
+/** A listed symbol is expected from its first bar on, or from the start of its life where that is given. */
+export function expectationOf({ kind, settings, partitions }: Dataset, state: State): Expectation {
+  const known = state.recorded === undefined || state.recorded.settings.symbols !== undefined;
+  if (!kind.series || !settings.symbols || !known)
+    return { lacking: () => [], expected: () => 0, alive: () => true, unseen: [] };
+
+  const firsts = new Map<string, Day>();
+  const see = (symbol: string, day: Day): unknown => day < (firsts.get(symbol) ?? Infinity) && firsts.set(symbol, day);
+  const summaries = new Map(state.partitions.map(({ entry, summary }) => [entry.name, summary]));
+  for (const [partition, { present, findings }] of summaries) {
+    const { from } = spanOf(partition);
+    present?.symbols.forEach((symbol, i) => {
+      see(symbol, from + 31 - Math.clz32(present.masks[i]! & -present.masks[i]!));
+    });
+    for (const { symbol, session, rule } of findings)
+      if (symbol !== null && rule !== "closed-day") see(symbol, session!);
+  }
+
+  const decided = new Set([...summaries.values()].flatMap(({ excused = [] }) => excused.map(({ symbol }) => symbol)));
+  const listed = settings.symbols.map(lifeOf);
+  const lives = listed.map(
+    (life): Life => (life.from > -Infinity ? life : { ...life, from: firsts.get(life.symbol) ?? Infinity }),
+  );
+  const within = (day: Day) => (life: Life) => day >= life.from && day <= life.to;
+  let cached = { partition: "", masks: [] as number[] };
+  return {
+    lacking(day) {
+      const partition = partitions.of(day);
+      if (partition !== cached.partition) {
+        const present = summaries.get(partition)?.present;
+        const bySymbol = new Map(present?.symbols.map((symbol, i) => [symbol, present.masks[i]!]));
+        cached = { partition, masks: lives.map(({ symbol }) => bySymbol.get(symbol) ?? 0) };
+      }
+      const bit = 1 << (day - spanOf(partition).from);
+      return lives
+        .filter((life, i) => !(cached.masks[i]! & bit) && day >= life.from && day <= life.to)
+        .map(({ symbol }) => symbol);
+    },
+    expected: (day) => lives.filter(within(day)).length,
+    alive: (day) => listed.some(within(day)),
+    unseen: listed
+      .filter(({ symbol, from }) => from === -Infinity && !firsts.has(symbol) && !decided.has(symbol))
+      .map(({ symbol }) => symbol),
+  };
+}

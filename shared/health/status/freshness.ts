@@ -1,0 +1,44 @@
+import { type Day, formatDay, formatTime } from "../../base/day.ts";
+import { count } from "../../base/text.ts";
+import { dueAt } from "../../calendar/due.ts";
+import type { Dataset } from "../../dataset/settings.ts";
+import type { Assessment, SessionStatus } from "./assess.ts";
+
+export interface Freshness {
+  stale: boolean;
+  /** The latest session that is past `due` and `grace`, within the assessed span. */
+  expected: string | null;
+  /** How many such sessions follow the last that is there. */
+  behind: number;
+  /** When the first of those ran out of grace. */
+  staleSince: string | null;
+  message: string;
+}
+
+/** Whether the newest data is as new as the calendar asks. Gaps further back are a matter of completeness. */
+export function freshnessOf(dataset: Dataset, { sessions, watermark }: Assessment, now: number): Freshness {
+  const { calendar, settings, grace } = dataset;
+  const deadline = (day: Day): number => dueAt(calendar, calendar.session(day)!, settings.due) + grace;
+  const overdue = sessions.slice(0, sessions.findLastIndex(({ day }) => deadline(day) <= now) + 1);
+  const reached = Math.max(watermark ?? -Infinity, sessions.findLast(isThere)?.day ?? -Infinity);
+  const lacking = overdue.filter(({ day }) => day > reached);
+  const expected = overdue.length === 0 ? null : formatDay(overdue.at(-1)!.day);
+
+  if (lacking.length === 0) {
+    const message = expected ? `up to date: the last session due is ${expected}` : "no session is due yet";
+    return { stale: false, expected, behind: 0, staleSince: null, message };
+  }
+  const newest = watermark === undefined ? "there is no data" : `the newest data is of ${formatDay(watermark)}`;
+  return {
+    stale: true,
+    expected,
+    behind: lacking.length,
+    staleSince: formatTime(deadline(lacking[0]!.day)),
+    message: `${count(lacking.length, "session")} behind: ${newest}, and ${expected} is overdue`,
+  };
+}
+
+/** It has rows, or nothing is expected of it: its gap was accepted as real, or no listed symbol was alive. */
+export function isThere({ rows, empty, errors, missing }: SessionStatus): boolean {
+  return rows > 0 || (!empty && errors.length === 0 && missing.length === 0);
+}

@@ -1,0 +1,125 @@
+/**
+ * The manifest's present state, with nothing in it that depends on when, where or in what order things happened:
+ * no clock times, sequence numbers, run ids, tokens or paths. Equal inputs give equal bytes.
+ */
+
+import pMap from "p-map";
+import { canonicalJson } from "../../base/hash.ts";
+import { byteOrder } from "../../base/text.ts";
+import {
+  deliveryLog,
+  indexLog,
+  type Published,
+  partitionLog,
+  type Revision,
+  type Settled,
+  type StepLog,
+  settingsLog,
+  settledLog,
+} from "../../dataset/logs.ts";
+import { type Ledger, newestParts } from "../../dataset/provenance.ts";
+import type { DerivedRevision } from "../../derive/logs.ts";
+import { readLedger } from "../../partition/inputs.ts";
+import { listHeads, readEntries, readHead } from "../../store/commit.ts";
+import { READS_IN_FLIGHT, readDoc } from "../../store/doc.ts";
+import { FORMAT_VERSION } from "../../store/format.ts";
+import { revisionKey } from "../../store/keys.ts";
+import type { Entry, Ports } from "../../store/ports.ts";
+
+export interface ManifestListing {
+  format: number;
+  datasets: Record<string, DatasetListing>;
+}
+
+export interface DatasetListing {
+  /** The newest delivery of each vendor file. One past the size limit has no hash. */
+  files: Record<string, { sha256: string | null; bytes: number }>;
+  partitions: Record<string, PartitionListing>;
+}
+
+export interface PartitionListing {
+  /** Null when every row was refused or dropped. */
+  output: { key: string; sha256: string; bytes: number; rows: number } | null;
+  /** The hash of the settings that can change a verdict or a value. */
+  settings: string;
+  inputs: Input[];
+  /** For a dataset that has a source. */
+  steps?: StepLog;
+}
+
+/** A vendor's file, or for a derived dataset the key of another's revision. */
+interface Input {
+  file: string;
+  sha256: string | null;
+}
+
+export async function listManifest(ports: Ports, names: string[]): Promise<ManifestListing> {
+  const datasets: ManifestListing["datasets"] = {};
+  for (const name of names) datasets[name] = await listDataset(ports, name);
+  return JSON.parse(canonicalJson({ format: FORMAT_VERSION, datasets }));
+}
+
+async function listDataset(ports: Ports, dataset: string): Promise<DatasetListing> {
+  const deliveries = [...(await listHeads(ports, deliveryLog(dataset))).values()];
+  const heads = [...(await listHeads(ports, partitionLog(dataset))).values()];
+  const provenance = await provenanceOf(ports, dataset, heads.filter(hasLedger));
+  const one = async (head: Entry<Published>): Promise<[string, PartitionListing][]> => {
+    const { file } = head.body;
+    const made = hasLedger(head) ? await provenance(head) : await recipeOf(ports, head as Entry<DerivedRevision>);
+    // A partition that deliveries have left is as one that never was.
+    if (!file && (made.inputs.length === 0 || !made.steps)) return [];
+    const key = file && revisionKey(dataset, head.name, file.sha256);
+    const output = file && { key: key!, sha256: file.sha256, bytes: file.bytes, rows: file.rows };
+    return [[head.name, { output, ...made }]];
+  };
+  return {
+    files: Object.fromEntries(deliveries.map(({ name, body }) => [name, { sha256: body.sha256, bytes: body.size }])),
+    partitions: Object.fromEntries((await pMap(heads, one, { concurrency: READS_IN_FLIGHT })).flat()),
+  };
+}
+
+async function recipeOf(ports: Ports, { body }: Entry<DerivedRevision>): Promise<Omit<PartitionListing, "output">> {
+  const inputs = (await readDoc(ports.store, body.reads)).flatMap(([dataset, partition, , sha256]) =>
+    sha256 === null ? [] : [{ file: revisionKey(dataset, partition, sha256), sha256 }],
+  );
+  return { settings: body.settings.sha256, inputs };
+}
+
+function hasLedger(entry: Entry<Published>): entry is Entry<Revision> {
+  return "ledger" in entry.body;
+}
+
+async function provenanceOf(
+  ports: Ports,
+  dataset: string,
+  heads: Entry<Revision>[],
+): Promise<(head: Entry<Revision>) => Promise<Omit<PartitionListing, "output">>> {
+  const epoch = (await readHead(ports, settingsLog, dataset))?.body.epoch ?? 0;
+  // In this order: a delivery is indexed before it is marked.
+  const marks = await listHeads(ports, settledLog(dataset, epoch));
+  const index = await listHeads(ports, indexLog(dataset, epoch));
+  const epochs = [...new Set(heads.map(({ body }) => body.settings.epoch))].map((seq) => ({ name: dataset, seq }));
+  const hashes = new Map((await readEntries(ports, settingsLog, epochs)).map((e) => [e!.seq, e!.body.judging]));
+  return async (head) => {
+    const { settings, inputs, steps } = head.body;
+    const upToDate = settings.epoch === epoch && inputs.index === (index.get(head.name)?.seq ?? 0);
+    const ledger = await readLedger(ports, dataset, head);
+    return { settings: hashes.get(settings.epoch)!, inputs: inputsOf(ledger, upToDate ? marks : new Map()), steps };
+  };
+}
+
+/**
+ * Each name's newest share of the partition, and older deliveries whose rows are kept. A delivery is not indexed
+ * where it repeats its predecessor, so a name's newest share is also that of its newest readable delivery.
+ */
+function inputsOf({ parts, loaded }: Ledger, marks: Map<string, Entry<Settled>>): Input[] {
+  const newest = newestParts(parts);
+  const kept = new Set(loaded.map(({ part }) => part));
+  const inputs = parts.flatMap((part) => {
+    if (newest.get(part.name) !== part) return kept.has(part) ? [{ file: part.name, sha256: part.sha256 }] : [];
+    if (part.read === 0 && part.findings.length === 0) return [];
+    const mark = marks.get(part.name)?.body;
+    return [{ file: part.name, sha256: mark?.steps.rowsIn ? mark.sha256 : part.sha256 }];
+  });
+  return inputs.sort((a, b) => byteOrder(a.file, b.file) || byteOrder(a.sha256 ?? "", b.sha256 ?? ""));
+}

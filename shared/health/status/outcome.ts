@@ -1,0 +1,67 @@
+import { sum } from "../../base/collections.ts";
+import { formatDay } from "../../base/day.ts";
+import { some } from "../../base/text.ts";
+import { type Problem, toProblem } from "../../dataset/problem.ts";
+import type { Dataset } from "../../dataset/settings.ts";
+import type { Ports } from "../../store/ports.ts";
+import type { Span } from "../../table/partitioning.ts";
+import { type Assessment, assess, type SessionState, type SessionStatus } from "./assess.ts";
+import { readState } from "./state.ts";
+
+/** A session that lacks something, and why. */
+export interface Gap {
+  session: string;
+  state: "quarantined" | "unpublished" | "pending";
+  reason: string;
+  /** Expected symbols that did not arrive. */
+  missing: string[];
+  /** It is within `tolerate`, or not yet due. */
+  tolerated: boolean;
+}
+
+/** What `run` and `status` report of one dataset. The five states count sessions. */
+export interface Outcome extends Record<SessionState, number> {
+  watermark: string | null;
+  problems: Problem[];
+  gaps: Gap[];
+  rows: number;
+  expectedRows: number;
+  /** Whether the data needs a person: exit status 1. */
+  attention: boolean;
+}
+
+export function toOutcome({ sessions, dates, rows, findings, watermark, attention }: Assessment): Outcome {
+  const counts = { loaded: 0, unchanged: 0, quarantined: 0, unpublished: 0, pending: 0 };
+  for (const { state } of sessions) counts[state]++;
+  for (const state of dates) counts[state]++;
+  return {
+    ...counts,
+    watermark: watermark === undefined ? null : formatDay(watermark),
+    problems: findings.map(toProblem),
+    gaps: sessions.flatMap(toGap),
+    rows,
+    expectedRows: sum(sessions, ({ state, expectedRows, rows }) => (state === "pending" ? rows : expectedRows)),
+    attention,
+  };
+}
+
+function toGap({ day, state, missing, withdrawn, empty, errors, attention }: SessionStatus): Gap[] {
+  if (state === "loaded" || state === "unchanged") return [];
+  const refusals = errors.length === 1 ? [errors[0]!.message] : [...new Set(errors.map(({ rule }) => rule))];
+  const oldBasis = `${some(withdrawn)} withdrawn: the vendor re-based its history without this session`;
+  const absent =
+    withdrawn.length > 0
+      ? [oldBasis]
+      : empty
+        ? ["no data has arrived"]
+        : missing.length > 0
+          ? [`no data for ${some(missing)}`]
+          : [];
+  const reason = [...refusals, ...absent, ...(state === "pending" ? ["not yet due"] : [])].join("; ");
+  return [{ session: formatDay(day), state, reason, missing, tolerated: !attention }];
+}
+
+/** Judges a dataset from the manifest alone. */
+export async function outcomeOf(ports: Ports, dataset: Dataset, span: Span, run?: string): Promise<Outcome> {
+  return toOutcome(assess(dataset, await readState(ports, dataset.name), span, ports.now(), run));
+}

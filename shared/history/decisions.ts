@@ -1,0 +1,23 @@
+import { type Decision, decisionLog, type Ruling } from "../dataset/logs.ts";
+import { readPasts } from "../store/commit.ts";
+import { readDocs } from "../store/doc.ts";
+import type { Entry, Ports } from "../store/ports.ts";
+
+/** A decision of one partition, with its rulings read. */
+export interface Decided extends Omit<Decision, "rulings"> {
+  knownAt: number;
+  rulings: Ruling[];
+}
+
+/** Every decision up to `head`, oldest first. */
+export async function readDecisions(
+  ports: Ports,
+  dataset: string,
+  head: Entry<Decision> | undefined,
+): Promise<Decided[]> {
+  if (!head) return [];
+  const entries = (await readPasts(ports, decisionLog(dataset), [head])).flat();
+  const docs = entries.map(({ body }) => body.rulings);
+  const rulings = await readDocs(ports.store, docs);
+  return entries.map(({ body, knownAt }, i) => ({ ...body, knownAt, rulings: rulings[i]! }));
+}

@@ -1,0 +1,179 @@
+import { groupBy, remember, sum } from "../base/collections.ts";
+import { formatTime } from "../base/day.ts";
+import { byteOrder } from "../base/text.ts";
+import { type Delivery, deliveryLog, indexLog } from "../dataset/logs.ts";
+import { type Problem, toProblem } from "../dataset/problem.ts";
+import type { Claim } from "../dataset/provenance.ts";
+import { datasetAt } from "../dataset/settings-log.ts";
+import type { Finding } from "../judge/verdict.ts";
+import { judgeStored } from "../partition/replay.ts";
+import { readHead, readHeads, readPasts } from "../store/commit.ts";
+import { readDocs } from "../store/doc.ts";
+import { rawKey } from "../store/keys.ts";
+import type { Entry, Ports } from "../store/ports.ts";
+import type { Focus, Moment } from "./explain.ts";
+
+export interface DeliveryStory {
+  file: string;
+  /** Counts that file's deliveries from 1. */
+  seq: number;
+  knownAt: string;
+  /** Null for a file past the size limit, which is not kept. */
+  sha256: string | null;
+  raw: string | null;
+  /** What it holds of the explained rows. */
+  rows: number;
+  symbols: number;
+  /** By the rules alone, whatever a person decided later. */
+  verdict: "passed" | "refused" | "partly refused" | "absent";
+  /** How many of its rows are in the lake now. */
+  rowsInLake: number;
+  problems: Problem[];
+  /** Deliveries after it that changed nothing here, and when the last of them came. */
+  repeats: number;
+  lastRepeatAt: string | null;
+}
+
+/** What one delivery holds within the focus, and what the rules said of it. */
+interface Share {
+  claims: Claim[];
+  findings: Map<string, Finding>;
+}
+
+/** By file, then by `seq`. */
+type Shares = Map<string, Map<number, Share>>;
+
+export async function explainDeliveries(
+  ports: Ports,
+  focus: Focus,
+  histories: Moment[][],
+): Promise<{ deliveries: DeliveryStory[]; omitted: number }> {
+  const moments = histories.flat().sort((a, b) => a.entry.body.settings.epoch - b.entry.body.settings.epoch);
+  const shares = sharesOf(focus, moments);
+  const names = byInterest(shares);
+  const shown = names.slice(0, focus.limit);
+  if (shown.length === 0) return { deliveries: [], omitted: 0 };
+
+  const { entry } = moments.findLast(({ parts }) => parts.length > 0)!;
+  const dataset = await datasetAt(ports, focus.dataset, entry.body.settings.seq);
+  const indexed = await indexedIn(ports, focus.dataset, entry.body.settings.epoch, entry.name);
+  const inLake = groupBy(
+    histories.flatMap((history) => history.at(-1)!.loaded),
+    ({ part }) => part.name,
+  );
+  const heads = await readHeads(ports, deliveryLog(focus.dataset), shown);
+  const deliveries: DeliveryStory[] = [];
+  for (const head of heads) {
+    const [past] = await readPasts(ports, deliveryLog(focus.dataset), [head!]);
+    const known = shares.get(head!.name)!;
+    // The ledger keeps one of two equal versions that came between two writes, so the other is judged again.
+    for (const delivery of past!.filter(({ name, seq }) => !known.has(seq) && indexed.has(`${seq}/${name}`))) {
+      const piece = (await judgeStored(ports, dataset, delivery)).pieces?.get(entry.name);
+      known.set(delivery.seq, share(focus, piece?.claims ?? [], piece?.part.findings ?? []));
+    }
+    const named = dataset.pattern.match(head!.name)?.span;
+    const ofOneSession = named !== undefined && named.from === named.to;
+    deliveries.push(...storiesOf(focus, past!, known, ofOneSession, inLake.get(head!.name) ?? []));
+  }
+  deliveries.sort((a, b) => Date.parse(a.knownAt) - Date.parse(b.knownAt) || byteOrder(a.file, b.file));
+  return { deliveries, omitted: names.length - shown.length };
+}
+
+function findingKey({ symbol, rule, hash }: Finding): string {
+  return `${rule}/${hash}/${symbol}`;
+}
+
+function share({ covers }: Focus, claims: Claim[], findings: Finding[]): Share {
+  return {
+    claims: claims.filter(covers),
+    findings: new Map(findings.filter(covers).map((finding) => [findingKey(finding), finding])),
+  };
+}
+
+/** A delivery is taken from the first entry that has it under the newest settings, since later ones drop repeats. */
+function sharesOf(focus: Focus, moments: Moment[]): Shares {
+  const shares: Shares = new Map();
+  const seen = new Set<string>();
+  for (const { entry, parts, claims, findings } of moments) {
+    const claimsOf = groupBy(claims, ({ part }) => part);
+    for (const part of parts) {
+      const id = `${entry.body.settings.epoch}/${part.seq}/${part.name}`;
+      if (seen.has(id)) continue;
+      seen.add(id);
+      remember(shares, part.name, () => new Map()).set(part.seq, share(focus, claimsOf.get(part) ?? [], part.findings));
+    }
+    // What the rules that need neighbours said is only in the summaries.
+    const judged = new Map(claims.map(({ hash, symbol, part }) => [`${hash}/${symbol}/${part.name}`, part]));
+    for (const finding of findings.filter(({ rule }) => rule !== "kept-rows")) {
+      const part = judged.get(`${finding.hash}/${finding.symbol}/${finding.file}`);
+      if (part) shares.get(part.name)!.get(part.seq)!.findings.set(findingKey(finding), finding);
+    }
+  }
+  return shares;
+}
+
+function isEmpty({ claims, findings }: Share): boolean {
+  return claims.length === 0 && findings.size === 0;
+}
+
+/** The files that bear on the focus: first those with problems, then those that were corrected. */
+function byInterest(shares: Shares): string[] {
+  const ranked = [...shares].flatMap(([name, bySeq]) => {
+    const versions = [...bySeq.values()].filter((version) => !isEmpty(version));
+    const troubled = versions.some(({ findings }) => findings.size > 0);
+    const corrected = new Set(versions.map(signature)).size > 1;
+    return versions.length === 0 ? [] : [{ name, rank: troubled ? 0 : corrected ? 1 : 2 }];
+  });
+  return ranked.sort((a, b) => a.rank - b.rank || byteOrder(a.name, b.name)).map(({ name }) => name);
+}
+
+function signature({ claims, findings }: Share): string {
+  const faults = claims.length === 0 ? [...findings.values()].map(({ hash }) => hash) : [];
+  return JSON.stringify([claims.map(({ symbol, hash, grade }) => [symbol, hash, grade]), faults]);
+}
+
+async function indexedIn(ports: Ports, dataset: string, epoch: number, partition: string): Promise<Set<string>> {
+  const head = await readHead(ports, indexLog(dataset, epoch), partition);
+  const entries = head ? (await readPasts(ports, indexLog(dataset, epoch), [head])).flat() : [];
+  const docs = entries.map(({ body }) => body.deliveries);
+  return new Set((await readDocs(ports.store, docs)).flat().map(([name, seq]) => `${seq}/${name}`));
+}
+
+/** A file of one session is shown whenever its bytes changed; a longer one only when these rows did. */
+function storiesOf(
+  focus: Focus,
+  past: Entry<Delivery>[],
+  known: Map<number, Share>,
+  ofOneSession: boolean,
+  inLake: Claim[],
+): DeliveryStory[] {
+  const versions: { delivery: Entry<Delivery>; share: Share; repeats: Entry<Delivery>[] }[] = [];
+  for (const delivery of past) {
+    const last = versions.at(-1);
+    const own = known.get(delivery.seq) ?? last?.share;
+    if (!own || (!last && isEmpty(own))) continue;
+    const sameRows = last && (own === last.share || signature(own) === signature(last.share));
+    if (sameRows && (!ofOneSession || delivery.body.sha256 === last.delivery.body.sha256)) last.repeats.push(delivery);
+    else versions.push({ delivery, share: own, repeats: [] });
+  }
+  return versions.map(({ delivery: { name, seq, knownAt, body }, share: { claims, findings }, repeats }) => {
+    const until = repeats.at(-1)?.seq ?? seq;
+    const problems = [...findings.values()];
+    const refused = new Set(problems.filter(({ severity }) => severity === "error").map(({ symbol }) => symbol));
+    const passed = claims.some(({ symbol }) => !refused.has(symbol));
+    return {
+      file: name,
+      seq,
+      knownAt: formatTime(knownAt),
+      sha256: body.sha256,
+      raw: body.sha256 && focus.address(rawKey(focus.dataset, body.sha256)),
+      rows: sum(claims, ({ rows }) => rows),
+      symbols: new Set(claims.map(({ symbol }) => symbol)).size,
+      verdict: refused.size === 0 ? (passed ? "passed" : "absent") : passed ? "partly refused" : "refused",
+      rowsInLake: sum(inLake, ({ part, rows }) => (part.seq >= seq && part.seq <= until ? rows : 0)),
+      problems: problems.slice(0, focus.limit).map(toProblem),
+      repeats: repeats.length,
+      lastRepeatAt: repeats.length === 0 ? null : formatTime(repeats.at(-1)!.knownAt),
+    };
+  });
+}

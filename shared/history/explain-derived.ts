@@ -1,0 +1,158 @@
+/** Follows one session of a derived dataset down through the revisions that it read, to the vendors' files. */
+
+import { type Day, formatDay, formatTime, NO_DAY } from "../base/day.ts";
+import { UsageError } from "../base/errors.ts";
+import { partitionLog, type Revision } from "../dataset/logs.ts";
+import type { Problem } from "../dataset/problem.ts";
+import { currentDataset } from "../dataset/settings-log.ts";
+import { type DerivedRevision, derivedLog, type Read } from "../derive/logs.ts";
+import { currentNode } from "../derive/settings.ts";
+import { derivedOutcome } from "../health/status/derived-outcome.ts";
+import { readLedger } from "../partition/inputs.ts";
+import { listHeads, readEntries, readPasts } from "../store/commit.ts";
+import { readDoc } from "../store/doc.ts";
+import { rawKey, revisionKey } from "../store/keys.ts";
+import type { Entry, Ports } from "../store/ports.ts";
+import { overlap, spanOf, WHOLE } from "../table/partitioning.ts";
+
+export interface DerivedExplanation {
+  dataset: string;
+  kind: string;
+  /** Null for the whole of a dataset that is one partition. */
+  session: string | null;
+  symbol: string | null;
+  /** Of the session now, for all symbols. */
+  rows: number;
+  problems: Problem[];
+  /** Those in which the session's rows changed, oldest first. */
+  revisions: (Stored & { rows: number; settings: string })[];
+  /** What the present rows were made from, each after one that read it. */
+  upstream: UpstreamRevision[];
+  /** How many upstream revisions and vendor files `limit` left out. Those nearest to the session are kept. */
+  omitted: number;
+}
+
+interface Stored {
+  partition: string;
+  revision: number;
+  knownAt: string;
+  /** Null for a partition with no rows. */
+  file: string | null;
+  sha256: string | null;
+}
+
+export interface UpstreamRevision extends Stored {
+  dataset: string;
+  readBy: string;
+  /** For a dataset that has a source: the deliveries whose rows it held. */
+  deliveries: { file: string; seq: number; sha256: string | null; raw: string | null }[];
+}
+
+export interface ExplainDerivedOptions {
+  symbol?: string | undefined;
+  /** The most revisions of any one upstream dataset, and the most files of any one revision. */
+  limit?: number | undefined;
+  address(key: string): string;
+}
+
+const LIMIT = 20;
+
+/** `day` is `NO_DAY` for the whole of a dataset that is one partition. */
+export async function explainDerived(
+  ports: Ports,
+  dataset: string,
+  day: Day,
+  options: ExplainDerivedOptions,
+): Promise<DerivedExplanation> {
+  const { symbol } = options;
+  const node = await currentNode(ports, dataset);
+  if (!node) throw new UsageError(`${dataset} has never been run. Run barlake run first.`);
+  const span = day === NO_DAY ? undefined : { from: day, to: day };
+  const all = [...(await listHeads(ports, derivedLog(dataset))).values()];
+  const heads = all.filter(({ name }) => !span || overlap(spanOf(name), span));
+
+  const revisions: DerivedExplanation["revisions"] = [];
+  for (const entries of await readPasts(ports, derivedLog(dataset), heads)) {
+    let last = "";
+    for (const entry of entries.filter(({ seq, body }) => seq === body.revision)) {
+      const { sessions } = await readDoc(ports.store, entry.body.summary);
+      const own = sessions.filter((session) => !span || session.day === null || session.day === day);
+      const hash = own.map((session) => session.hash).join("");
+      const rows = own.reduce((total, session) => total + session.rows, 0);
+      if (hash !== last)
+        revisions.push({ ...stored(dataset, entry, options), rows, settings: entry.body.settings.sha256 });
+      last = hash;
+    }
+  }
+  const { rows, problems } = await derivedOutcome(ports, node, { span });
+  return {
+    dataset,
+    kind: node.settings.kind,
+    session: span ? formatDay(day) : null,
+    symbol: symbol ?? null,
+    rows,
+    problems: problems.filter((problem) => !symbol || !problem.symbol || problem.symbol === symbol),
+    revisions: revisions.sort((a, b) => Date.parse(a.knownAt) - Date.parse(b.knownAt)),
+    ...(await followDown(ports, dataset, heads, day, options)),
+  };
+}
+
+function stored(dataset: string, entry: Entry<Revision | DerivedRevision>, { address }: ExplainDerivedOptions): Stored {
+  const { name: partition, body } = entry;
+  const sha256 = body.file?.sha256 ?? null;
+  const file = sha256 && address(revisionKey(dataset, partition, sha256));
+  return { partition, revision: body.revision, knownAt: formatTime(entry.knownAt), file, sha256 };
+}
+
+async function followDown(
+  ports: Ports,
+  dataset: string,
+  heads: Entry<DerivedRevision>[],
+  day: Day,
+  options: ExplainDerivedOptions,
+): Promise<Pick<DerivedExplanation, "upstream" | "omitted">> {
+  const { symbol, limit = LIMIT, address } = options;
+  const upstream: UpstreamRevision[] = [];
+  const seen = new Set<string>();
+  let omitted = 0;
+  const distance = ([, partition]: Read): number => {
+    const { from, to } = spanOf(partition);
+    return Math.max(0, from - day, day - to);
+  };
+
+  async function follow(readBy: string, { reads }: DerivedRevision): Promise<void> {
+    const withRows = (await readDoc(ports.store, reads)).filter(([, , , hash]) => hash !== null);
+    for (const read of withRows.sort((a, b) => distance(a) - distance(b))) {
+      const [input, name, seq] = read;
+      if (seen.has(read.join())) continue;
+      seen.add(read.join());
+      if (upstream.filter((known) => known.dataset === input).length >= limit) {
+        omitted++;
+        continue;
+      }
+      const [found] = await readEntries(ports, partitionLog(input), [{ name, seq }]);
+      const entry = found as Entry<Revision | DerivedRevision>;
+      const step: UpstreamRevision = { dataset: input, ...stored(input, entry, options), readBy, deliveries: [] };
+      upstream.push(step);
+      if ("reads" in entry.body) {
+        await follow(input, entry.body);
+        continue;
+      }
+      // Where the partition is the session's own, the files of its other sessions are beside the point.
+      // That holds of prices alone: a split later in the month bears on this session too.
+      const isSeries = (await currentDataset(ports, input))?.kind.series;
+      const anySession = !isSeries || name === WHOLE || day === NO_DAY || distance(read) > 0;
+      const { loaded } = await readLedger(ports, input, entry as Entry<Revision>);
+      const claims = loaded.filter(
+        (claim) => (!symbol || claim.symbol === symbol) && (anySession || claim.session === day),
+      );
+      const parts = [...new Set(claims.map(({ part }) => part))];
+      omitted += Math.max(0, parts.length - limit);
+      step.deliveries = parts.slice(0, limit).map(({ name: file, seq, sha256 }) => {
+        return { file, seq, sha256, raw: sha256 && address(rawKey(input, sha256)) };
+      });
+    }
+  }
+  for (const { body } of heads) await follow(dataset, body);
+  return { upstream, omitted };
+}

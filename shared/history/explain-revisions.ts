@@ -1,0 +1,87 @@
+import { formatTime } from "../base/day.ts";
+import type { Published } from "../dataset/logs.ts";
+import { type Change, type Claim, changesBetween } from "../dataset/provenance.ts";
+import { causeReader } from "../partition/basis/history.ts";
+import type { Rebase } from "../partition/basis/state.ts";
+import { getFile } from "../partition/file.ts";
+import { revisionKey } from "../store/keys.ts";
+import type { Entry, Ports } from "../store/ports.ts";
+import type { Frame } from "../table/frame.ts";
+import type { Focus, Moment } from "./explain.ts";
+import { type Changed, firstChanges, type Pair, type Rows } from "./values.ts";
+
+/** A revision of the partition in which the explained rows changed. */
+export interface RevisionStory extends Changed {
+  /** Counts from 1, among those shown. */
+  revision: number;
+  knownAt: string;
+  /** Null once the partition has no rows. */
+  file: string | null;
+  sha256: string | null;
+  rows: number;
+  /** Counts of symbols. */
+  slices: { added: number; changed: number; removed: number };
+  /** The vendor files that gave the new rows. */
+  from: string[];
+  /** The symbols whose rows moved or were withdrawn with their whole history. */
+  rebased: Pick<Rebase, "symbol" | "sessions" | "ratio">[];
+}
+
+/** The values of slices that came or went whole are listed only if they are this few, and this short. */
+const FEW_ROWS = 3;
+
+export async function explainRevisions(ports: Ports, focus: Focus, histories: Moment[][]): Promise<RevisionStory[]> {
+  const steps = histories
+    .flatMap((moments) => moments.map((after, i) => ({ before: moments[i - 1], after })))
+    .sort((a, b) => a.after.entry.knownAt - b.after.entry.knownAt);
+  const stories: RevisionStory[] = [];
+  const causesOf = causeReader(ports, focus.dataset);
+  for (const { before, after } of steps) {
+    const changes = changesBetween(before?.loaded ?? [], after.loaded);
+    if (changes.length === 0) continue;
+    const { name, knownAt, body } = after.entry;
+    const [added, removed] = [changes.filter((change) => !change.before), changes.filter((change) => !change.after)];
+    const causeOf = await causesOf(after.entry);
+    const rebases = changes.flatMap((change) => causeOf(change) ?? []).slice(0, focus.limit);
+    stories.push({
+      revision: stories.length + 1,
+      knownAt: formatTime(knownAt),
+      file: body.file && focus.address(revisionKey(focus.dataset, name, body.file.sha256)),
+      sha256: body.file?.sha256 ?? null,
+      rows: after.loaded.reduce((rows, claim) => rows + claim.rows, 0),
+      slices: { added: added.length, changed: changes.length - added.length - removed.length, removed: removed.length },
+      from: [...new Set(changes.flatMap((change) => change.after?.part.name ?? []))].slice(0, focus.limit),
+      rebased: rebases.map(({ symbol, sessions, ratio }) => ({ symbol, sessions, ratio })),
+      ...(await valuesOf(ports, focus, changes, before?.entry, after.entry)),
+    });
+  }
+  return stories;
+}
+
+async function valuesOf(
+  ports: Ports,
+  { dataset, limit }: Focus,
+  changes: Change[],
+  before: Entry<Published> | undefined,
+  after: Entry<Published>,
+): Promise<Changed> {
+  const corrections = changes.filter((change) => change.before && change.after);
+  const whole = changes.filter((change) => !change.before || !change.after);
+  const short =
+    whole.length <= FEW_ROWS ? whole.filter((change) => (change.before ?? change.after)!.rows <= FEW_ROWS) : [];
+  const listed = [...corrections, ...short];
+  if (listed.length === 0) return { values: [], truncated: false };
+
+  const open = async (entry: Entry<Published> | undefined): Promise<Frame | undefined> => {
+    const bytes = entry?.body.file && (await getFile(ports.store, dataset, entry.name, entry.body.file));
+    return bytes ? (await import("../table/frame.ts")).readFrame(bytes) : undefined;
+  };
+  const [was, is] = [await open(before), await open(after)];
+  if ((before?.body.file && !was) || (after.body.file && !is)) return { values: null, truncated: false };
+  const rowsOf = (frame: Frame | undefined, claim: Claim | undefined): Rows | undefined =>
+    claim && { frame: frame!, positions: Array.from({ length: claim.rows }, (_, i) => claim.start + i) };
+  function* pairs(): Iterable<Pair> {
+    for (const change of listed) yield { before: rowsOf(was, change.before), after: rowsOf(is, change.after) };
+  }
+  return firstChanges(pairs(), limit);
+}

@@ -1,0 +1,139 @@
+/** Everything behind one session of a dataset that has a source: deliveries, verdicts, decisions and revisions. */
+
+import { type Day, formatDay, formatTime, NO_DAY } from "../base/day.ts";
+import { UsageError } from "../base/errors.ts";
+import { type Decision, decisionLog, NO_SESSION, type Revision, revisionLog } from "../dataset/logs.ts";
+import { type Problem, toProblem } from "../dataset/problem.ts";
+import type { Claim, Part } from "../dataset/provenance.ts";
+import { assess, type SessionState } from "../health/status/assess.ts";
+import { readState } from "../health/status/state.ts";
+import type { Finding } from "../judge/verdict.ts";
+import { readLedger } from "../partition/inputs.ts";
+import { readHeads, readPasts } from "../store/commit.ts";
+import { readDoc } from "../store/doc.ts";
+import type { Entry, Ports } from "../store/ports.ts";
+import { overlap, spanOf } from "../table/partitioning.ts";
+import { readDecisions } from "./decisions.ts";
+import { type DeliveryStory, explainDeliveries } from "./explain-deliveries.ts";
+import { explainRevisions, type RevisionStory } from "./explain-revisions.ts";
+
+export interface ExplainOptions {
+  symbol?: string | undefined;
+  /** The most files, problems, symbols or changed values in any one list. */
+  limit?: number | undefined;
+  /** Where a key of the store is, for a person. */
+  address(key: string): string;
+}
+
+export interface DecisionStory extends Pick<Decision, "command" | "reason" | "by"> {
+  knownAt: string;
+  /** Empty if it is about the whole session. */
+  symbols: string[];
+}
+
+export interface Explanation {
+  dataset: string;
+  /** Null for a table with no sessions. */
+  session: string | null;
+  symbol: string | null;
+  /** Of the whole session. Null on a day when the dataset has none. */
+  state: SessionState | null;
+  /** In the lake now. */
+  rows: number;
+  /** Those that stand. */
+  problems: Problem[];
+  deliveries: DeliveryStory[];
+  decisions: DecisionStory[];
+  revisions: RevisionStory[];
+  /** What `limit` left out. */
+  omitted: { problems: number; files: number };
+}
+
+/** What is being explained. */
+export interface Focus {
+  dataset: string;
+  day: Day;
+  limit: number;
+  covers(spot: { session: Day | null; symbol: string | null }): boolean;
+  address(key: string): string;
+}
+
+/** One entry of the session's partition, cut down to the focus. */
+export interface Moment {
+  entry: Entry<Revision>;
+  parts: Part[];
+  claims: Claim[];
+  loaded: Claim[];
+  findings: Finding[];
+}
+
+export const LIMIT = 20;
+
+export async function explain(ports: Ports, dataset: string, day: Day, options: ExplainOptions): Promise<Explanation> {
+  const { symbol, limit = LIMIT, address } = options;
+  const state = await readState(ports, dataset);
+  if (!state.recorded) throw new UsageError(`${dataset} has never been run. Run barlake run first.`);
+  const covers: Focus["covers"] = (spot) =>
+    spot.session === day && (symbol === undefined || spot.symbol === null || spot.symbol === symbol);
+  const focus = { dataset, day, limit, covers, address };
+  const span = { from: day, to: day };
+
+  // More than one only if the interval was changed, and the partitions with it.
+  const heads = state.partitions.map(({ entry }) => entry).filter(({ name }) => overlap(spanOf(name), span));
+  const pasts = await readPasts(ports, revisionLog(dataset), heads);
+  const histories: Moment[][] = [];
+  for (const entries of pasts) histories.push(await momentsOf(ports, focus, entries));
+  const latest = histories.map((moments) => moments.at(-1)!);
+
+  const { deliveries, omitted } = await explainDeliveries(ports, focus, histories);
+  const files = new Set<string | null>(deliveries.map(({ file }) => file));
+  const { sessions, findings } = assess(state.recorded, state, span, ports.now());
+  const problems = findings.filter(
+    (finding) =>
+      covers(finding) || (finding.session === null && files.has(finding.file) && covers({ ...finding, session: day })),
+  );
+  return {
+    dataset,
+    session: day === NO_DAY ? null : formatDay(day),
+    symbol: symbol ?? null,
+    state: sessions[0]?.state ?? null,
+    rows: latest.flatMap(({ loaded }) => loaded).reduce((rows, claim) => rows + claim.rows, 0),
+    problems: problems.slice(0, limit).map(toProblem),
+    deliveries,
+    decisions: await explainDecisions(ports, focus, latest),
+    revisions: await explainRevisions(ports, focus, histories),
+    omitted: { problems: Math.max(0, problems.length - limit), files: omitted },
+  };
+}
+
+/** One whole ledger is in memory at a time. */
+async function momentsOf(ports: Ports, { dataset, covers }: Focus, entries: Entry<Revision>[]): Promise<Moment[]> {
+  const moments: Moment[] = [];
+  for (const entry of entries) {
+    const last = moments.at(-1);
+    const same = JSON.stringify(last?.entry.body.ledger) === JSON.stringify(entry.body.ledger);
+    const { parts, claims, loaded } = same ? last! : await readLedger(ports, dataset, entry);
+    const { findings } = await readDoc(ports.store, entry.body.summary);
+    moments.push({
+      entry,
+      parts,
+      claims: claims.filter(covers),
+      loaded: loaded.filter(covers),
+      findings: findings.filter(covers),
+    });
+  }
+  return moments;
+}
+
+async function explainDecisions(ports: Ports, focus: Focus, latest: Moment[]): Promise<DecisionStory[]> {
+  const names = [...latest.map(({ entry }) => entry.name), NO_SESSION];
+  const heads = await readHeads(ports, decisionLog(focus.dataset), names);
+  const decisions = (await Promise.all(heads.map((head) => readDecisions(ports, focus.dataset, head)))).flat();
+  return decisions
+    .sort((a, b) => a.knownAt - b.knownAt)
+    .flatMap(({ rulings, knownAt, command, reason, by }) => {
+      const own = rulings.filter(focus.covers);
+      const symbols = [...new Set(own.flatMap(({ symbol }) => symbol ?? []))].slice(0, focus.limit);
+      return own.length === 0 ? [] : [{ command, reason, by, knownAt: formatTime(knownAt), symbols }];
+    });
+}

@@ -1,0 +1,88 @@
+/** Why a decision cannot be recorded, and what to do instead. */
+
+import { type Day, formatDay, NO_DAY } from "../base/day.ts";
+import { UsageError } from "../base/errors.ts";
+import { count, grouped, some, suggest } from "../base/text.ts";
+import { toProblem } from "../dataset/problem.ts";
+import type { Dataset } from "../dataset/settings.ts";
+import type { State } from "../health/status/state.ts";
+import { sessionOn } from "../judge/prices/place.ts";
+import type { Finding } from "../judge/verdict.ts";
+import type { Spot } from "../partition/choose.ts";
+import type { Span } from "../table/partitioning.ts";
+import type { Request } from "./decide.ts";
+
+const SHOWN = 5;
+
+export function cannotLoad(dataset: string, obstacles: Finding[]): UsageError {
+  const lines = obstacles.slice(0, SHOWN).map((finding) => {
+    const { session, symbol, file, rule, message, remedy } = toProblem(finding);
+    return `  ${[session, symbol, file].filter(Boolean).join(" ")}: ${rule}: ${message}. ${remedy}`;
+  });
+  return new UsageError(
+    [
+      `${dataset} has ${count(obstacles.length, "problem")} whose rows cannot be loaded, so nothing was recorded:`,
+      ...lines,
+      ...(obstacles.length > SHOWN ? [`  and ${grouped(obstacles.length - SHOWN)} more`] : []),
+      "Have the vendor resend the data. To do without it, barlake accept --keep leaves the lake as it is and stops " +
+        "the reports, and barlake retract also removes earlier rows. To accept the rest, narrow the sessions or add --symbol.",
+    ].join("\n"),
+  );
+}
+
+export function nothingToDecide(
+  dataset: Dataset,
+  state: State,
+  request: Request,
+  spared: Spot[],
+  now: number,
+): UsageError {
+  const { about, command, symbol } = request;
+  if ("file" in about)
+    return new UsageError(`Nothing to ${command} in ${dataset.name}: ${whyNotFile(state, about.file)}`);
+  const { from, to } = about.span;
+  const when =
+    from === NO_DAY ? "" : from === to ? ` on ${formatDay(from)}` : ` from ${formatDay(from)} to ${formatDay(to)}`;
+  const why =
+    spared.length > 0
+      ? `what was decided about ${some([...new Set(spared.map((spot) => spot.symbol))])} stands. Add --symbol to undo it.`
+      : whyNotSessions(dataset, state, about.span, request, now);
+  return new UsageError(`Nothing to ${command} in ${dataset.name}${symbol ? ` for ${symbol}` : ""}${when}: ${why}`);
+}
+
+function whyNotFile({ marks, partitions }: State, file: string): string {
+  if (!marks.has(file)) return `no file "${file}" was delivered. ${suggest(file, [...marks.keys()])}`;
+  const dated = partitions
+    .flatMap(({ summary }) => summary.findings)
+    .filter((finding) => finding.file === file && finding.session !== NO_DAY);
+  if (dated.length === 0) return `no problem of ${file} stands.`;
+  const sessions = [...new Set(dated.map(({ session }) => formatDay(session!)))];
+  return `the problems of ${file} belong to ${some(sessions)}. Name the session in place of --file.`;
+}
+
+function whyNotSessions(dataset: Dataset, state: State, span: Span, { command, symbol }: Request, now: number): string {
+  const { calendar, start, end } = dataset;
+  const within = (day: Day | null): boolean => day !== null && day >= span.from && day <= span.to;
+  const summaries = state.partitions.map(({ summary }) => summary);
+  if (span.to < start && span.to !== NO_DAY) return `the dataset starts on ${formatDay(start)}.`;
+  if (span.from > end) return `the dataset ends on ${formatDay(end)}.`;
+  const excused = summaries.flatMap((summary) => summary.excused ?? []).filter(({ session }) => within(session));
+  if (excused.some((spot) => spot.symbol === null || spot.symbol === (symbol ?? spot.symbol)) && command === "retract")
+    return "no rows are loaded, by an earlier decision. barlake explain shows it.";
+
+  const hasRows = summaries.some(({ sessions }) => sessions.some(({ day, rows }) => rows > 0 && within(day)));
+  const first = sessionOn(calendar, span.from);
+  const vacant = !hasRows && dataset.kind.series;
+  if (vacant && span.from === span.to && !first) return `${calendar.name} has no session on that day.`;
+  if (vacant && (first ? first.close > now : span.from > calendar.dayAt(now))) return "the session has not closed yet.";
+  if (command === "retract") {
+    return hasRows ? "no rows of that symbol are loaded. Symbols are case-sensitive." : "no rows are loaded.";
+  }
+  if (symbol !== undefined) {
+    const findings = summaries.flatMap((summary) => summary.findings);
+    const whole = findings.find((finding) => within(finding.session) && finding.symbol === null);
+    if (whole) return `${whole.rule} is a problem of the whole session. Leave out --symbol.`;
+    if (vacant && excused.length === 0) return "no symbol has data. Leave out --symbol to mark the gap as real.";
+  }
+  return "no problem stands and nothing is missing. barlake explain shows any earlier decision.";
+}

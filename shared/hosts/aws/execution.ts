@@ -1,0 +1,78 @@
+/** `run --stack`: starts an execution of the deployed state machine, and follows it. */
+
+import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  DescribeExecutionCommand,
+  DescribeMapRunCommand,
+  GetExecutionHistoryCommand,
+  SFNClient,
+  StartExecutionCommand,
+} from "@aws-sdk/client-sfn";
+import { awsClient } from "../../base/aws/client.ts";
+import { RunError, UsageError } from "../../base/errors.ts";
+import { some } from "../../base/text.ts";
+import { type Config, chooseDatasets } from "../../config/load.ts";
+import { spanOfWindow } from "../../health/status/window.ts";
+import { hashesOf } from "../../run/deployment.ts";
+import { type RunOptions, type RunResult, run } from "../../run/here.ts";
+import type { Progress } from "../../run/ingest.ts";
+import type { Ports } from "../../store/ports.ts";
+import { type Request, type RunState, STAGE_NAMES, type Verdict } from "./messages.ts";
+import { readNote, resultNote } from "./notes.ts";
+
+const FIRST_PAUSE = 250;
+const LONGEST_PAUSE = 2000;
+
+export async function runOnStack(
+  { stateMachineArn, ports, config }: { stateMachineArn: string; ports: Ports; config: Config },
+  datasets: string[] | undefined,
+  options: RunOptions | undefined = {},
+): Promise<RunResult> {
+  if (options.dryRun) return run(ports, config, datasets, options);
+  const client = awsClient(SFNClient);
+  const input = JSON.stringify(requestOf(config, datasets, options));
+  const start = new StartExecutionCommand({ stateMachineArn, name: `manual-${randomUUID()}`, input });
+  const { executionArn } = await client.send(start);
+
+  for (let pause = FIRST_PAUSE; ; pause = Math.min(pause * 1.5, LONGEST_PAUSE)) {
+    await sleep(pause);
+    const { status, output, error, cause } = await client.send(new DescribeExecutionCommand({ executionArn }));
+    if (status === "SUCCEEDED") return resultOf(ports, config, JSON.parse(output!));
+    if (error === "UsageError") throw new UsageError(cause);
+    if (status !== "RUNNING") {
+      throw new RunError(`${cause || error || status}\nThe next run takes up what this one left: ${executionArn}`);
+    }
+    // Progress is a courtesy: a caller who may not read it still gets the result.
+    const progress = options.onProgress && (await progressOf(client, executionArn!).catch(() => undefined));
+    if (progress) options.onProgress?.(progress);
+  }
+}
+
+function requestOf(config: Config, datasets: string[] | undefined, { from, to, confirm }: RunOptions): Request {
+  spanOfWindow({ from, to });
+  // Without a barlake.yaml, the caller means whatever is deployed.
+  if (!existsSync(config.file)) return { datasets, from, to, confirm };
+  const names = chooseDatasets(config, datasets);
+  return { datasets: names, from, to, confirm, expect: hashesOf(config, names) };
+}
+
+function resultOf(ports: Ports, config: Config, output: Verdict | RunState): Promise<RunResult> {
+  if (!("differing" in output && output.differing)) return readNote(ports.store, resultNote(output.run));
+  throw new UsageError(
+    `${config.file} differs from what is deployed, in ${some(output.differing)}. Nothing was run. ` +
+      "Run barlake deploy first, or add --dry-run to see what its settings would change.",
+  );
+}
+
+async function progressOf(client: SFNClient, executionArn: string): Promise<Progress | undefined> {
+  const latest = { executionArn, reverseOrder: true, maxResults: 5, includeExecutionData: false };
+  const { events = [] } = await client.send(new GetExecutionHistoryCommand(latest));
+  const mapRunArn = events.find(({ type }) => type === "MapRunStarted")?.mapRunStartedEventDetails?.mapRunArn;
+  const name = events.find(({ type }) => type === "MapStateEntered")?.stateEnteredEventDetails?.name;
+  if (!mapRunArn || !name) return undefined;
+  const { succeeded = 0, total = 0 } = (await client.send(new DescribeMapRunCommand({ mapRunArn }))).itemCounts ?? {};
+  const stage = name === STAGE_NAMES.read ? "reading files" : "writing partitions";
+  return { dataset: "batches on AWS", stage, done: succeeded, total };
+}

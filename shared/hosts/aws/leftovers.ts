@@ -1,0 +1,47 @@
+/**
+ * Work that a run planned and that the manifest shows undone, whatever the state machine reported.
+ * Runs overlap, so what has merely become stale again, or arrived since, is another run's to finish.
+ */
+
+import pMap from "p-map";
+import { some } from "../../base/text.ts";
+import { partitionLog, settledLog } from "../../dataset/logs.ts";
+import type { Job } from "../../dataset/settings-log.ts";
+import { addFailure } from "../../run/failures.ts";
+import { type Log, readHeads } from "../../store/commit.ts";
+import { READS_IN_FLIGHT } from "../../store/doc.ts";
+import type { Run } from "./maps.ts";
+import type { WorkStage } from "./messages.ts";
+import { batchNote, readNote } from "./notes.ts";
+
+/** Fails the run if `plan`, asked again, still gives something that was handed to the stage and has not moved. */
+export async function requireDone(
+  run: Run,
+  stage: WorkStage,
+  job: Job,
+  plan: () => Promise<string[][]>,
+): Promise<void> {
+  const { ports, state } = run;
+  const { dataset } = job;
+  const shares = state.maps.flatMap((own, map) =>
+    own.datasets
+      .filter((share) => own.stage === stage && share.dataset === dataset)
+      .map((share) => ({ ...own, ...share, map })),
+  );
+  if (shares.length === 0 || state.broken.includes(dataset)) return;
+  const undone = (await plan()).flat();
+  if (undone.length === 0) return;
+
+  const planned = new Map<string, number>();
+  for (const { map, from, to, plannedAt } of shares) {
+    const note = async (i: number): Promise<void> => {
+      const { items } = await readNote(ports.store, batchNote({ run: state.run, map, batch: from + i }));
+      for (const item of items) planned.set(item, plannedAt);
+    };
+    await pMap(Array(to - from).keys(), note, { concurrency: READS_IN_FLIGHT });
+  }
+  const log: Log<unknown> = stage === "read" ? settledLog(dataset, job.epoch) : partitionLog(dataset);
+  const heads = await readHeads(ports, log, undone);
+  const left = undone.filter((item, i) => (heads[i]?.knownAt ?? 0) < (planned.get(item) ?? 0));
+  if (left.length > 0) addFailure(state, { error: "Unfinished", message: `${some(left)} left undone` }, dataset);
+}

@@ -1,0 +1,111 @@
+/** What crosses between the states of a run on AWS. A state holds 256 KiB, so lists of work stay in `trabajo/`. */
+
+import * as z from "zod";
+import { datasetName, date } from "../../dataset/values.ts";
+import type { SessionState } from "../../health/status/assess.ts";
+import type { Outcome } from "../../health/status/outcome.ts";
+
+/** What the scheduler replaces with the time. It stays as it is when a person copies a schedule's input. */
+export const SCHEDULED_TIME = "<aws.scheduler.scheduled-time>";
+
+/** The input of an execution. `{}` brings every dataset up to date. */
+export const requestSchema = z.strictObject({
+  /** `nightly` unless said otherwise, when there is a `scheduledTime`; else `manual`. */
+  trigger: z.enum(["nightly", "sweep", "correction", "manual"]).optional(),
+  scheduledTime: z.union([z.iso.datetime({ offset: true }), z.literal(SCHEDULED_TIME)]).optional(),
+  datasets: z.array(datasetName).optional(),
+  from: date.optional(),
+  to: date.optional(),
+  /** Of a correction: names the list of files that arrived. */
+  arrivals: z.hex().optional(),
+  /** Adopt the deployed settings even if they remove or change loaded rows. */
+  confirm: z.boolean().optional(),
+  /** The hash of the settings that the caller takes each dataset to have. If one is not so, nothing is run. */
+  expect: z.record(z.string(), z.hex()).optional(),
+  /** Seconds to wait before each new look for a late session. */
+  retryWaits: z.array(z.int().min(0).max(3600)).max(20).optional(),
+  /** The console's default input has one. */
+  Comment: z.string().optional(),
+});
+
+export type Request = z.infer<typeof requestSchema>;
+export type Trigger = NonNullable<Request["trigger"]>;
+
+const failureSchema = z.object({ error: z.string(), message: z.string() });
+export type Failure = z.infer<typeof failureSchema>;
+
+const workStage = z.enum(["read", "write", "derive"]);
+export type WorkStage = z.infer<typeof workStage>;
+
+/** What Step Functions hands on when it catches an error. */
+export const caughtSchema = z.object({ Error: z.string().nullish(), Cause: z.string().nullish() });
+
+/** What a batch returns when all went well. A failed one gives the name of its error. */
+export const DONE = 0;
+
+export const stateSchema = z.object({
+  run: z.uuid(),
+  /** What the state machine is to do next. */
+  stage: z.enum([...workStage.options, "wait", "judge", "decline"]),
+  /** The items of the next map. */
+  batches: z.array(z.int()),
+  /** Its place in `maps`. */
+  map: z.int(),
+  /** What became of each, once the map has run. */
+  results: z.array(z.unknown()).optional(),
+  /** Every map so far: when its work was looked for, and which of its batches are whose. */
+  maps: z.array(
+    z.object({
+      stage: workStage,
+      plannedAt: z.number(),
+      datasets: z.array(z.object({ dataset: z.string(), from: z.int(), to: z.int() })),
+    }),
+  ),
+  /** Where planning goes on once the stage is over. */
+  resume: z.enum(["read", "writeActions", "write", "rebase", "derive"]),
+  /** The datasets that are being gone over again, after a wait or a new basis. Null in the first pass. */
+  again: z.array(z.string()).nullable(),
+  /** How often this pass has found a new basis. */
+  rebases: z.int(),
+  /** How many waits there have been, and the seconds of the next. */
+  waits: z.int(),
+  seconds: z.int(),
+  /** How far down the graph of derived datasets planning has got. */
+  level: z.int(),
+  /** The datasets whose settings are not what the caller expects. */
+  differing: z.array(z.string()).optional(),
+  /** The first few, and how many there are. */
+  failures: z.array(failureSchema),
+  failed: z.int(),
+  /** The datasets that they were of. */
+  broken: z.array(z.string()),
+  /** A step of the whole run failed, and it went straight to the judge. */
+  cutShort: z.boolean().optional(),
+  caught: caughtSchema.optional(),
+});
+
+export type RunState = z.infer<typeof stateSchema>;
+
+/** One item of a map. */
+export const batchRefSchema = z.object({ run: z.uuid(), map: z.int().min(0), batch: z.int().min(0) });
+export type BatchRef = z.infer<typeof batchRefSchema>;
+
+/** The output of an execution. The outcomes in full are in the run's result note. */
+export interface Verdict {
+  run: string;
+  status: "succeeded" | "failed";
+  /** When it failed: `UsageError` if its input or settings are at fault, else `RunFailed`, and the reasons. */
+  error: string;
+  cause: string;
+  datasets: Record<string, Pick<Outcome, SessionState | "watermark" | "attention">>;
+  scheduled: boolean;
+  report: string | null;
+}
+
+/** The state of the machine that runs each stage. */
+export const STAGE_NAMES = { read: "Read files", write: "Write partitions", derive: "Derive partitions" } as const;
+
+export const METRICS_NAMESPACE = "barlake";
+/** Counts the scheduled runs that reached their end. An alarm sounds when there are none. */
+export const SCHEDULED_RUNS = "scheduledRuns";
+export const EVENT_SOURCE = "barlake";

@@ -1,0 +1,76 @@
+/** What the functions of one run leave for each other in `trabajo/`. No later run reads any of it. */
+
+import { RunError } from "../../base/errors.ts";
+import type { Job } from "../../dataset/settings-log.ts";
+import type { Window } from "../../health/status/window.ts";
+import type { RunResult } from "../../run/here.ts";
+import { WORK_PREFIX } from "../../store/keys.ts";
+import type { Store } from "../../store/ports.ts";
+import type { BatchRef, Failure, Trigger } from "./messages.ts";
+
+/** No dataset's name starts with `_`. */
+export const RUNS_PREFIX = `${WORK_PREFIX}_runs/`;
+export const ARRIVALS_PREFIX = `${WORK_PREFIX}_arrivals/`;
+
+/** The key of a note that holds a `T`. */
+export type Note<T> = string & { readonly holds?: T };
+
+/** What a run was asked to do. */
+export interface Agenda {
+  trigger: Trigger;
+  startedAt: number;
+  /** The scheduled time, or else the start. */
+  time: number;
+  arrivals: string | undefined;
+  retryWaits: number[];
+  jobs: Task[];
+  levels: DerivedTask[][];
+}
+
+export interface Task extends Job {
+  kind: string;
+  window: Window;
+}
+
+/** A derived dataset's `epoch` is the seq of its settings. */
+export interface DerivedTask extends Job {
+  gated: boolean;
+  /** A helper is built, but never shown. */
+  hidden: boolean;
+  /** Itself, and all that it reads at any distance. */
+  above: string[];
+}
+
+export interface Batch extends Job {
+  /** Names of files, or partitions. */
+  items: string[];
+  /** Of a derived dataset: compute, and commit nothing yet. */
+  trial?: boolean | undefined;
+}
+
+export const agendaNote = (run: string): Note<Agenda> => `${RUNS_PREFIX}${run}/agenda.json`;
+export const resultNote = (run: string): Note<RunResult> => `${RUNS_PREFIX}${run}/result.json`;
+export const arrivalsNote = (hash: string): Note<string[]> => `${ARRIVALS_PREFIX}${hash}.json`;
+
+export function batchNote({ run, map, batch }: BatchRef): Note<Batch> {
+  return `${RUNS_PREFIX}${run}/${map}/${batch}.json`;
+}
+
+export function failureNote({ run, map, batch }: BatchRef): Note<Failure> {
+  return `${RUNS_PREFIX}${run}/${map}/${batch}.failure.json`;
+}
+
+export function putNotes<T>(store: Store, notes: [Note<T>, NoInfer<T>][]): Promise<void> {
+  return store.put(notes.map(([key, value]) => ({ key, bytes: Buffer.from(JSON.stringify(value)) })));
+}
+
+export async function findNote<T>(store: Store, key: Note<T>): Promise<T | undefined> {
+  const bytes = await store.get(key);
+  return bytes && JSON.parse(new TextDecoder().decode(bytes));
+}
+
+export async function readNote<T>(store: Store, key: Note<T>): Promise<T> {
+  const note = await findNote(store, key);
+  if (note === undefined) throw new RunError(`${key} has expired or was removed. Start a new run.`);
+  return note;
+}

@@ -1,0 +1,77 @@
+import { DeleteObjectCommand, PutObjectCommand, paginateListObjectsV2, type S3Client } from "@aws-sdk/client-s3";
+import pMap from "p-map";
+import { REQUESTS_IN_FLIGHT, statusOf } from "../../base/aws/client.ts";
+import { bareETag, download, isNamed, s3Client } from "../../base/aws/s3.ts";
+import { byteOrder } from "../../base/text.ts";
+import type { Replacement, Store, StoredObject } from "../../store/ports.ts";
+
+const BOUNDED = { concurrency: REQUESTS_IN_FLIGHT };
+
+/** The store as a bucket. Reading needs `s3:ListBucket` too, without which a missing key reads as forbidden. */
+export function s3Store(Bucket: string, client: S3Client = s3Client()): Store {
+  /** In one part and under S3's own key, for only then is the ETag the MD5. */
+  const put = ({ key, bytes }: StoredObject, condition = {}): Promise<unknown> =>
+    client.send(new PutObjectCommand({ Bucket, Key: key, Body: bytes, ServerSideEncryption: "AES256", ...condition }));
+
+  async function list(
+    Prefix: string,
+    range?: { first: string; last: string },
+  ): Promise<{ key: string; md5: string }[]> {
+    const objects: { key: string; md5: string }[] = [];
+    for await (const page of paginateListObjectsV2(
+      { client },
+      { Bucket, Prefix, StartAfter: range?.first.slice(0, -1) },
+    )) {
+      // The console makes an empty object to stand for a folder.
+      for (const { Key, ETag } of page.Contents ?? []) {
+        if (!Key!.endsWith("/")) objects.push({ key: Key!, md5: bareETag(ETag) });
+      }
+      if (range && byteOrder(objects.at(-1)?.key ?? "", range.last) >= 0) break;
+    }
+    return objects;
+  }
+
+  async function swap({ key, bytes, expect }: Replacement): Promise<boolean> {
+    const condition = expect === undefined ? { IfNoneMatch: "*" } : { IfMatch: `"${expect}"` };
+    try {
+      if (bytes) await put({ key, bytes }, condition);
+      else if ((await list(key)).find((object) => object.key === key)?.md5 !== expect) return false;
+      else if (expect) await client.send(new DeleteObjectCommand({ Bucket, Key: key, ...condition }));
+      return true;
+    } catch (error) {
+      // It has changed, is being changed, or is gone. The caller looks again.
+      if (statusOf(error) === 412 || statusOf(error) === 409 || isNamed(error, "NoSuchKey")) return false;
+      throw error;
+    }
+  }
+
+  return {
+    async get(Key, range) {
+      // HTTP has no empty range.
+      const Range = range && `bytes=${range.offset}-${range.offset + Math.max(range.length, 1) - 1}`;
+      try {
+        return (await download(client, { Bucket, Key, Range })).subarray(0, range?.length);
+      } catch (error) {
+        if (isNamed(error, "NoSuchKey")) return undefined;
+        if (isNamed(error, "InvalidRange")) return new Uint8Array();
+        throw error;
+      }
+    },
+
+    put: async (objects) => void (await pMap(objects, (object) => put(object), BOUNDED)),
+
+    list: (prefix) => list(prefix),
+
+    // One listing answers for a thousand keys.
+    async md5s(keys) {
+      if (keys.length === 0) return [];
+      const sorted = keys.toSorted(byteOrder);
+      const [first, last] = [sorted[0]!, sorted.at(-1)!];
+      let shared = 0;
+      while (shared < first.length && first[shared] === last[shared]) shared++;
+      const found = new Map((await list(first.slice(0, shared), { first, last })).map(({ key, md5 }) => [key, md5]));
+      return keys.map((key) => found.get(key));
+    },
+    replace: (changes) => pMap(changes, swap, BOUNDED),
+  };
+}

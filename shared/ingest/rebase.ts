@@ -1,0 +1,228 @@
+import { groupBy, sum } from "../base/collections.ts";
+import { byteOrder } from "../base/text.ts";
+import type { Judged } from "../dataset/judged.ts";
+import { type Delivery, deliveryLog, indexLog, revisionLog, type Settled, settledLog } from "../dataset/logs.ts";
+import { isApi } from "../dataset/settings.ts";
+import { type Job, openJob, type RecordedDataset } from "../dataset/settings-log.ts";
+import { type Move, movesBetween, sessionsToShow } from "../partition/basis/moves.ts";
+import type { Shift } from "../partition/basis/shifts.ts";
+import { basesLog, type Outdated, type Rebase, readBases, readRebases } from "../partition/basis/state.ts";
+import { judgeStored } from "../partition/replay.ts";
+import { commit, listHeads, readEntries, readPasts } from "../store/commit.ts";
+import { readDoc, readDocs, toDoc } from "../store/doc.ts";
+import type { Entry, Ports, StoredObject } from "../store/ports.ts";
+
+/**
+ * Runs after write. Looks at deliveries that moved many sessions' prices, and notes which others are left on an old
+ * basis. If it returns true, plan again: those are to be fetched again where they can be, and withdrawn if not.
+ */
+export async function rebase(ports: Ports, job: Job): Promise<boolean> {
+  let changed = false;
+  await commit(ports, basesLog(job.epoch), [job.dataset], async ([own]) => {
+    const head = own?.entry;
+    const dataset = await openJob(ports, job);
+    const fewest = sessionsToShow(dataset.settings);
+    if (!dataset.kind.series || fewest === Infinity) return [undefined];
+    const shifts = await readShifts(ports, job);
+    const unwritten = await unwrittenRestatements(ports, job);
+    if (!head && shifts.length + unwritten.length === 0) return [undefined];
+
+    const marks = await listHeads(ports, settledLog(job.dataset, job.epoch));
+    const found = [...suspectsAmong(shifts, marks, fewest), ...unwritten];
+    const suspects = [...new Map(found.map((suspect) => [suspect.key, suspect])).values()];
+    const examined = new Set(head && (await readDoc(ports.store, head.body.examined)));
+    const fresh = suspects.filter(({ key }) => !examined.has(key));
+    const before = await readRebases(ports, head);
+    const rebases = await addRebases(ports, dataset, marks, before, await examine(ports, dataset, fresh, fewest));
+    const after = rebases.map((known) => ({
+      ...known,
+      outdated: known.outdated.map((old) => renew(dataset, old, marks)),
+    }));
+
+    changed = JSON.stringify(after) !== JSON.stringify(before);
+    if (!changed && fresh.length === 0) return [undefined];
+    const objects: StoredObject[] = [];
+    const keys = suspects.map(({ key }) => key);
+    const body = {
+      version: (head?.body.version ?? 0) + Number(changed),
+      rebases: toDoc(after, objects),
+      examined: toDoc(keys, objects),
+    };
+    await ports.store.put(objects);
+    return [body];
+  });
+  return changed;
+}
+
+/** The names that are on an old basis, and should be asked for again. */
+export async function outdatedNames(ports: Ports, job: Job): Promise<string[]> {
+  const outdated = (await readRebases(ports, await readBases(ports, job))).flatMap((known) => known.outdated);
+  return [...new Set(outdated.filter(({ renewed }) => !renewed).map(({ name }) => name))];
+}
+
+async function readShifts(ports: Ports, { dataset, epoch }: Job): Promise<Shift[]> {
+  const heads = [...(await listHeads(ports, revisionLog(dataset))).values()];
+  const docs = heads.flatMap(({ body }) => (body.shifts && body.settings.epoch === epoch ? [body.shifts] : []));
+  return (await readDocs(ports.store, docs)).flat();
+}
+
+interface Suspect {
+  key: string;
+  now: { name: string; seq: number };
+  before: { name: string; seq: number };
+}
+
+function suspectsAmong(shifts: Shift[], marks: Map<string, Entry<Settled>>, fewest: number): Suspect[] {
+  const pairs = groupBy(shifts, ([name, seq, other]) => JSON.stringify([name, seq, other]));
+  return [...pairs.values()].flatMap((pair) => {
+    if (sum(pair, (shift) => shift[4]) < fewest) return [];
+    const [name, seq, other] = pair[0]!;
+    const seen = pair.reduce((most, shift) => Math.max(most, shift[3]), 0);
+    // Another name is looked at again each time it is delivered, since it may have caught up.
+    const mark = other === name ? undefined : marks.get(other)?.body;
+    const before = { name: other, seq: mark?.steps.rowsIn ? mark.delivery : seen };
+    return [suspectOf({ name, seq }, before)];
+  });
+}
+
+function suspectOf(now: Suspect["now"], before: Suspect["before"]): Suspect {
+  return { key: JSON.stringify([now.name, now.seq, before.name, before.seq]), now, before };
+}
+
+/** A run with a window does not write the partitions outside it, so their shifts cannot show a new basis. */
+async function unwrittenRestatements(ports: Ports, { dataset, epoch }: Job): Promise<Suspect[]> {
+  const index = await listHeads(ports, indexLog(dataset, epoch));
+  const wanted = [...(await listHeads(ports, revisionLog(dataset))).values()].flatMap(({ name, body }) => {
+    const behind = body.file && body.settings.epoch === epoch ? (index.get(name)?.seq ?? 0) - body.inputs.index : 0;
+    return Array.from({ length: behind }, (_, i) => ({ name, seq: body.inputs.index + 1 + i }));
+  });
+  const entries = await readEntries(ports, indexLog(dataset, epoch), wanted);
+  const docs = entries.map((entry) => entry!.body.deliveries);
+  const again = (await readDocs(ports.store, docs)).flat().filter(([, seq]) => seq > 1);
+  return again.map(([name, seq]) => suspectOf({ name, seq }, { name, seq: seq - 1 }));
+}
+
+interface Evidence extends Move {
+  now: Entry<Delivery>;
+  before: Entry<Delivery>;
+}
+
+async function examine(
+  ports: Ports,
+  dataset: RecordedDataset,
+  suspects: Suspect[],
+  fewest: number,
+): Promise<Evidence[]> {
+  const read = async (wanted: Suspect["now"]): Promise<{ entry: Entry<Delivery>; judged: Judged }> => {
+    const [entry] = await readEntries(ports, deliveryLog(dataset.name), [wanted]);
+    return { entry: entry!, judged: await judgeStored(ports, dataset, entry!) };
+  };
+  const evidence: Evidence[] = [];
+  for (const suspect of suspects) {
+    const now = await read(suspect.now);
+    let before = await read(suspect.before);
+    // An unreadable delivery in between must not hide the move.
+    while (!before.judged.pieces && before.entry.seq > 1)
+      before = await read({ name: before.entry.name, seq: before.entry.seq - 1 });
+    for (const move of movesBetween(before.judged, now.judged, fewest))
+      evidence.push({ ...move, now: now.entry, before: before.entry });
+  }
+  return evidence;
+}
+
+async function addRebases(
+  ports: Ports,
+  dataset: RecordedDataset,
+  marks: Map<string, Entry<Settled>>,
+  known: Rebase[],
+  all: Evidence[],
+): Promise<Rebase[]> {
+  const bySymbol = new Map(known.map((one) => [one.symbol, one]));
+  // New settings bring up again the moves between deliveries that are both outdated by now.
+  const isOld = ({ symbol, now, before }: Evidence): boolean =>
+    now.name === before.name &&
+    Boolean(bySymbol.get(symbol)?.outdated.some(({ name, seq }) => name === now.name && seq >= now.seq));
+  const evidence = all.filter((one) => !isOld(one));
+  if (evidence.length === 0) return known;
+  // One dated file among many is more likely corrected than re-based, unless the vendor is known to adjust.
+  const { settings, pattern } = dataset;
+  const reaches = ({ name }: Entry): boolean =>
+    settings.prices !== undefined || isApi(settings) || !pattern.match(name)?.span;
+  const deliveries = (await lastReadable(ports, dataset, marks)).filter(reaches);
+  const byPathSymbol = groupBy(deliveries, ({ name }) => pattern.match(name)?.symbol);
+  for (const [symbol, found] of groupBy(evidence, (one) => one.symbol)) {
+    const shown = new Set(found.map(({ now }) => pattern.match(now.name)?.symbol));
+    const holders = [...shown.add(undefined)].flatMap((spelling) => byPathSymbol.get(spelling) ?? []);
+    bySymbol.set(symbol, toRebase(found, holders, bySymbol.get(symbol)));
+  }
+  return [...bySymbol.values()].sort((a, b) => byteOrder(a.symbol, b.symbol));
+}
+
+/** For each name, the delivery that its rows are as new as: an unreadable one replaces nothing. */
+async function lastReadable(
+  ports: Ports,
+  { name: dataset, recorded }: RecordedDataset,
+  marks: Map<string, Entry<Settled>>,
+): Promise<Entry<Delivery>[]> {
+  const hasRows = ({ body }: Entry<Settled>): boolean => body.steps.rowsIn > 0;
+  const blank = [...marks.values()].filter((mark) => !hasRows(mark));
+  const pasts = await readPasts(ports, settledLog(dataset, recorded.epoch), blank);
+  const wanted = pasts
+    .flatMap((past) => past.findLast(hasRows) ?? [])
+    .map(({ name, body }) => ({ name, seq: body.delivery }));
+  const deliveries = await listHeads(ports, deliveryLog(dataset));
+  for (const entry of await readEntries(ports, deliveryLog(dataset), wanted)) deliveries.set(entry!.name, entry!);
+  return [...deliveries.values()];
+}
+
+/** `holders` are the last readable deliveries of the names that may hold the symbol. */
+function toRebase(found: Evidence[], holders: Entry<Delivery>[], earlier: Rebase | undefined): Rebase {
+  const latest = found.reduce((a, b) => (b.lastMoved > a.lastMoved ? b : a));
+  const upTo = latest.ends ? latest.lastMoved : null;
+  // A vendor that takes a move back leaves the other files right after all.
+  const reverts = found.every(({ now }) =>
+    earlier?.outdated.some(
+      ({ name, sha256 }) =>
+        name === now.name && sha256 === now.body.sha256 && earlier.shownBy.some((by) => by.name === name),
+    ),
+  );
+  const outdated = new Map(reverts ? [] : earlier?.outdated.map((old) => [old.name, old]));
+  const note = ({ name, seq, body }: Entry<Delivery>, own: Partial<Outdated> = {}): void => {
+    const past = outdated.get(name);
+    const reach = past && (past.upTo === null || upTo === null) ? null : past ? Math.max(past.upTo!, upTo!) : upTo;
+    outdated.set(name, { name, seq, sha256: body.sha256, upTo: reach, renewed: false, ...own });
+  };
+
+  // The basis moved between two deliveries of one name. A vendor replaces its files in one go, so what came
+  // nearer to the later one is on the new basis, as is what has itself moved since the earlier one.
+  const restated = found.filter(({ now, before }) => now.name === before.name);
+  const since = Math.max(...restated.map(({ before }) => before.knownAt));
+  const cut = (since + Math.min(...restated.map(({ now }) => now.knownAt))) / 2;
+  const movedBefore = new Set(earlier?.shownBy.map(({ name }) => name));
+  const shown = new Set(found.map(({ now }) => now.name));
+  for (const head of restated.length > 0 && !reverts ? holders : []) {
+    if (head.knownAt <= (movedBefore.has(head.name) ? since : cut) && !shown.has(head.name)) note(head);
+  }
+  // Several deliveries may show one move. The new basis begins with the first of them.
+  for (const own of groupBy(restated, ({ now }) => now.name).values()) {
+    const { before } = own.reduce((a, b) => (b.before.seq > a.before.seq ? b : a));
+    const first = Math.min(...own.map(({ now }) => now.seq).filter((seq) => seq > before.seq));
+    note(before, { seq: first - 1, renewed: true });
+  }
+  for (const { now, before } of found) if (now.name !== before.name) note(before);
+
+  const shownBy = found.map(({ now: { name, seq } }) => ({ name, seq }));
+  const widest = found.reduce((a, b) => (b.sessions > a.sessions ? b : a));
+  const sessions = Math.max(
+    widest.sessions,
+    sum(restated, (one) => one.sessions),
+  );
+  return { symbol: latest.symbol, shownBy, sessions, ratio: widest.ratio, outdated: [...outdated.values()] };
+}
+
+/** A file that was only touched says nothing new, but an API that gives the same reply again vouches for it. */
+function renew({ settings }: RecordedDataset, old: Outdated, marks: Map<string, Entry<Settled>>): Outdated {
+  const mark = marks.get(old.name)?.body;
+  if (old.renewed || !mark || mark.delivery <= old.seq || mark.steps.rowsIn === 0) return old;
+  return !isApi(settings) && mark.sha256 === old.sha256 ? old : { ...old, renewed: true };
+}

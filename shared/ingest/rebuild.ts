@@ -1,0 +1,148 @@
+/**
+ * Makes `historial/`, `cuarentena/` and `lago/` again from `crudo/` and the manifest. A history file feeds hundreds
+ * of partitions and a partition is fed by hundreds of files, so rows cross from one to the other through scratch.
+ */
+
+import { groupBy, remember } from "../base/collections.ts";
+import { RunError } from "../base/errors.ts";
+import { type Revision, revisionLog } from "../dataset/logs.ts";
+import { type Claim, changesBetween, newestParts } from "../dataset/provenance.ts";
+import { datasetAt } from "../dataset/settings-log.ts";
+import { withScratch } from "../hosts/folder/folder.ts";
+import { errorsByValue, quarantineClaims } from "../judge/quarantine.ts";
+import { type Finding, GRADE } from "../judge/verdict.ts";
+import { valueKey } from "../partition/choose.ts";
+import { encodeFile } from "../partition/file.ts";
+import { readLedger } from "../partition/inputs.ts";
+import { gatherRows } from "../partition/replay.ts";
+import { getWork } from "../partition/work.ts";
+import { listHeads, readPasts } from "../store/commit.ts";
+import { readDoc } from "../store/doc.ts";
+import { revisionKey } from "../store/keys.ts";
+import type { Entry, Ports, Store } from "../store/ports.ts";
+import type { Rows } from "../table/rows.ts";
+import { rejudge, type Spilled, type Wanted } from "./rejudge.ts";
+import { emptyReport, type RebuildOptions, type Rebuilt, republish, restore } from "./restore.ts";
+
+/** Rebuilds a dataset that has a source. What cannot be made is reported, and stops nothing else. */
+export async function rebuild(ports: Ports, dataset: string, options: RebuildOptions = {}): Promise<Rebuilt> {
+  const report = emptyReport();
+  const heads = [...(await listHeads(ports, revisionLog(dataset))).values()];
+  const wanted = await findWanted(ports, dataset, heads);
+  await withScratch(ports.source, async ({ store: scratch }) => {
+    const lost = new Map<string, string>();
+    const spilled = await rejudge(ports, dataset, {
+      scratch,
+      wanted,
+      async setAside(objects) {
+        report.quarantine += await restore(ports.store, objects);
+      },
+      lost: (key, name) => lost.set(key, name),
+      onProgress: (done, total) => options.onProgress?.({ dataset, stage: "reading files", done, total }),
+    });
+    for (const [key, name] of lost) report.faults.push({ key, message: `a delivery of ${name} is missing or damaged` });
+    for (const [done, head] of heads.entries()) {
+      options.onProgress?.({ dataset, stage: "writing partitions", done, total: heads.length });
+      await remake(ports, dataset, head, await poolOf(scratch, spilled.get(head.name)), report);
+    }
+  });
+  await republish(ports, dataset, report);
+  return report;
+}
+
+/** An entry of a partition that made objects. */
+interface Step {
+  entry: Entry<Revision>;
+  /** The claims of its file, if that is new. */
+  loaded: Claim[] | undefined;
+  /** Newly refused for how they compare with their neighbours. */
+  outliers: Claim[];
+  errors: Map<string, Finding[]>;
+}
+
+async function* stepsOf(ports: Ports, dataset: string, head: Entry<Revision>): AsyncIterable<Step> {
+  let known = new Map<string, Finding[]>();
+  for (const entry of (await readPasts(ports, revisionLog(dataset), [head])).flat()) {
+    const { findings } = await readDoc(ports.store, entry.body.summary);
+    const errors = errorsByValue(findings);
+    const fresh = new Set([...errors.keys()].filter((key) => !known.has(key)));
+    known = errors;
+    const isRevision = entry.body.revision === entry.seq && entry.body.file !== null;
+    if (!isRevision && fresh.size === 0) continue;
+    const { parts, claims, loaded } = await readLedger(ports, dataset, entry);
+    const current = new Set(newestParts(parts).values());
+    const isOutlier = (claim: Claim): boolean =>
+      claim.grade === GRADE.passed && current.has(claim.part) && fresh.has(valueKey(claim));
+    yield {
+      entry,
+      loaded: isRevision ? loaded : undefined,
+      outliers: fresh.size > 0 ? claims.filter(isOutlier) : [],
+      errors,
+    };
+  }
+}
+
+/** Values are taken from the delivery that first gave them, so a history sent every night is not copied every night. */
+async function findWanted(ports: Ports, dataset: string, heads: Entry<Revision>[]): Promise<Wanted> {
+  const wanted: Wanted = new Map();
+  for (const head of heads) {
+    let before: Claim[] = [];
+    for await (const { entry, loaded = before, outliers } of stepsOf(ports, dataset, head)) {
+      const arrived = changesBetween(before, loaded).flatMap(({ after }) => after ?? []);
+      const byName = remember(wanted, entry.body.settings.epoch, () => new Map());
+      for (const { name, seq } of new Set([...arrived, ...outliers].map(({ part }) => part))) {
+        const partitions = remember(
+          remember(byName, name, () => new Map()),
+          seq,
+          (): string[] => [],
+        );
+        if (partitions.at(-1) !== head.name) partitions.push(head.name);
+      }
+      before = loaded;
+    }
+  }
+  return wanted;
+}
+
+/** Rows in scratch, by symbol and by the fingerprint of their values. */
+type Pool = Map<string, Map<number, Claim>>;
+
+async function poolOf(scratch: Store, ranges: ReturnType<Spilled["get"]> = []): Promise<Pool> {
+  const pool: Pool = new Map();
+  for (const range of ranges) {
+    for (const claim of (await getWork(scratch, range))?.claims ?? []) {
+      const byHash = pool.get(claim.symbol) ?? remember(pool, claim.symbol, () => new Map());
+      if (!byHash.has(claim.hash)) byHash.set(claim.hash, claim);
+    }
+  }
+  return pool;
+}
+
+async function remake(ports: Ports, name: string, head: Entry<Revision>, pool: Pool, report: Rebuilt): Promise<void> {
+  const partition = head.name;
+  const sourceOf = ({ symbol, hash }: Claim): Claim | undefined => pool.get(symbol)?.get(hash);
+  for await (const { entry, loaded, outliers, errors } of stepsOf(ports, name, head)) {
+    const dataset = await datasetAt(ports, name, entry.body.settings.seq);
+    const rowsOf = (claims: Claim[]): Promise<Rows> =>
+      gatherRows(dataset, partition, claims.map(sourceOf) as Claim[], () => {
+        throw new RunError("The temporary files of this rebuild were removed or damaged. Run it again.");
+      });
+    for (const claims of groupBy(outliers.filter(sourceOf), ({ part }) => part).values()) {
+      report.quarantine += await restore(ports.store, quarantineClaims(dataset, claims, errors, await rowsOf(claims)));
+    }
+    if (!loaded) continue;
+
+    report.revisions++;
+    const { sha256 } = entry.body.file!;
+    const key = revisionKey(name, partition, sha256);
+    const lacking = loaded.find((claim) => !sourceOf(claim));
+    if (lacking) {
+      const message = `cannot be made: crudo/ no longer gives the rows of ${lacking.symbol} that ${lacking.part.name} gave`;
+      report.faults.push({ key, message });
+      continue;
+    }
+    const { file, object } = await encodeFile(dataset, partition, loaded, await rowsOf(loaded));
+    if (file.sha256 === sha256) report.restored += await restore(ports.store, [object]);
+    else report.faults.push({ key, message: `has the same rows when made again, but hashes to ${file.sha256}` });
+  }
+}

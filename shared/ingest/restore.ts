@@ -1,0 +1,91 @@
+/** What the rebuilds of all kinds share: putting objects back, and making `lago/` show them. */
+
+import { posix } from "node:path";
+import { batches, remember } from "../base/collections.ts";
+import { sha256 } from "../base/hash.ts";
+import { getFile } from "../partition/file.ts";
+import type { Progress } from "../run/ingest.ts";
+import { quarantinePrefix } from "../store/keys.ts";
+import type { Ports, Store, StoredObject } from "../store/ports.ts";
+import { ALL_TIME } from "../table/partitioning.ts";
+import { publish } from "./publish.ts";
+import { type Survey, survey } from "./survey.ts";
+
+export interface RebuildOptions {
+  onProgress?: ((progress: Progress) => void) | undefined;
+}
+
+export interface Rebuilt {
+  /** How many revisions the manifest names. Each that is not among `faults` was made again, to the same hash. */
+  revisions: number;
+  /** Files of `historial/` that were missing or damaged, and are back. */
+  restored: number;
+  /** The same for `cuarentena/`. */
+  quarantine: number;
+  /** The same for `lago/` and `indice/`. */
+  published: number;
+  /** Files that the manifest does not name, and where they are now. */
+  strays: { key: string; movedTo: string }[];
+  /** What is lost, or differs when it is made again. */
+  faults: { key: string; message: string }[];
+}
+
+export function emptyReport(): Rebuilt {
+  return { revisions: 0, restored: 0, quarantine: 0, published: 0, strays: [], faults: [] };
+}
+
+/** Puts those of the objects that the store lacks or holds otherwise, and counts them. */
+export async function restore(store: Store, objects: StoredObject[]): Promise<number> {
+  const lacking: StoredObject[] = [];
+  for (const object of objects) {
+    const stored = await store.get(object.key);
+    if (!stored || Buffer.compare(stored, object.bytes) !== 0) lacking.push(object);
+  }
+  await store.put(lacking);
+  return lacking.length;
+}
+
+/** Publishing holds a batch's files in memory. */
+const PUBLISHED = { items: 500, weight: 64 * 2 ** 20 };
+
+/** The keys of `lago/` and `indice/` that are missing or changed, by partition. */
+function wronglyShown({ expected, outlets }: Survey): Map<string, string[]> {
+  const wrong = new Map<string, string[]>();
+  for (const { outlet, shown } of outlets) {
+    const md5s = new Map(shown.map(({ key, md5 }) => [key, md5]));
+    for (const [partition, file] of expected) {
+      const key = outlet.key(partition);
+      if (md5s.get(key) !== outlet.md5(partition, file)) remember(wrong, partition, () => []).push(key);
+    }
+  }
+  return wrong;
+}
+
+export async function republish(ports: Ports, dataset: string, report: Rebuilt): Promise<void> {
+  const found = await survey(ports, dataset, ALL_TIME);
+  const { expected, outlets } = found;
+  const ready: string[] = [];
+  for (const [partition, keys] of wronglyShown(found)) {
+    if (await getFile(ports.store, dataset, partition, expected.get(partition)!)) {
+      ready.push(partition);
+      report.published += keys.length;
+    } else for (const key of keys) report.faults.push({ key, message: "cannot be put back without its revision" });
+  }
+
+  for (const { outlet, shown } of outlets) {
+    for (const { key, md5, partition } of shown.filter(({ stray }) => stray)) {
+      // A stray may be somebody's only copy of something, so it is kept.
+      const bytes = await ports.store.get(key);
+      if (!bytes) continue;
+      const movedTo = `${quarantinePrefix(dataset, key, sha256(bytes))}stray${posix.extname(key).replace(/[^.\w]/g, "")}`;
+      await ports.store.put([{ key: movedTo, bytes }]);
+      // A run may have published this very file since the survey; publishing looks at the manifest again.
+      if (partition !== undefined && key === outlet.key(partition)) ready.push(partition);
+      else await ports.store.replace([{ key, bytes: null, expect: md5 }]);
+      report.strays.push({ key, movedTo });
+    }
+  }
+  for (const partitions of batches([...new Set(ready)], PUBLISHED, (name) => expected.get(name)?.bytes ?? 0)) {
+    await publish(ports, { dataset, partitions });
+  }
+}

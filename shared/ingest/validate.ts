@@ -1,0 +1,175 @@
+import { remember } from "../base/collections.ts";
+import { NO_DAY } from "../base/day.ts";
+import { asWords, fingerprint, fingerprintText } from "../base/hash.ts";
+import { emptyPart, findingsOf, type Piece } from "../dataset/judged.ts";
+import { type Delivery, deliveryLog, indexLog, type Settled, settledLog } from "../dataset/logs.ts";
+import { isApi } from "../dataset/settings.ts";
+import { openJob, type RecordedDataset } from "../dataset/settings-log.ts";
+import { quarantineDelivery } from "../judge/quarantine.ts";
+import { keepsLastDays, lastDaysAfter } from "../partition/basis/last-days.ts";
+import { judgeStored } from "../partition/replay.ts";
+import { Pending, putWork } from "../partition/work.ts";
+import { commit, type Head, readEntries, readHeads } from "../store/commit.ts";
+import { readDoc, toDoc } from "../store/doc.ts";
+import { packFloats, packSteps, unpackFloats, unpackSteps } from "../store/packed.ts";
+import type { Entry, Ports, StoredObject } from "../store/ports.ts";
+import { spanOf } from "../table/partitioning.ts";
+import type { NamesJob } from "./fetch.ts";
+
+/** Judged rows are held in memory up to about this many, then indexed. */
+const ROWS_HELD = 1_000_000;
+
+/**
+ * Judges every delivery of the names that is past its settled mark, oldest first. Each is indexed under the
+ * partitions where it differs from its predecessor, and only then does the mark advance.
+ */
+export async function validate(ports: Ports, job: NamesJob): Promise<void> {
+  for (let waiting = job.names; waiting.length > 0; ) {
+    const more = new Set<string>();
+    await commit(ports, settledLog(job.dataset, job.epoch), waiting, async (marks) => {
+      const dataset = await openJob(ports, job);
+      const deliveries = await nextDeliveries(ports, job.dataset, marks, more);
+      let held = new Held(ports, dataset);
+      const settled: (Settled | undefined)[] = [];
+      for (const [i, delivery] of deliveries.entries()) {
+        settled.push(delivery && (await settle(held, delivery, marks[i]!.entry?.body)));
+        if (held.rows < ROWS_HELD) continue;
+        await held.index();
+        held = new Held(ports, dataset);
+      }
+      await held.index();
+      return settled;
+    });
+    waiting = [...more];
+  }
+}
+
+/** The delivery after each mark. Names that have yet more are added to `more`. */
+async function nextDeliveries(
+  ports: Ports,
+  dataset: string,
+  marks: Head<Settled>[],
+  more: Set<string>,
+): Promise<(Entry<Delivery> | undefined)[]> {
+  const wanted = marks.map(({ name, entry }) => ({ name, seq: (entry?.body.delivery ?? 0) + 1 }));
+  const names = wanted.map(({ name }) => name);
+  const heads = await readHeads(ports, deliveryLog(dataset), names);
+  const behind = wanted.filter(({ seq }, i) => seq < (heads[i]?.seq ?? 0));
+  for (const { name } of behind) more.add(name);
+  const older = new Map((await readEntries(ports, deliveryLog(dataset), behind)).map((entry) => [entry!.name, entry]));
+  return wanted.map(({ name, seq }, i) => (heads[i]?.seq === seq ? heads[i] : older.get(name)));
+}
+
+/** What has been judged but not yet stored. */
+class Held {
+  readonly ports: Ports;
+  readonly dataset: RecordedDataset;
+  readonly objects: StoredObject[] = [];
+  readonly pending = new Map<string, Pending>();
+  rows = 0;
+
+  constructor(ports: Ports, dataset: RecordedDataset) {
+    this.ports = ports;
+    this.dataset = dataset;
+  }
+
+  async index(): Promise<void> {
+    const { ports, dataset, objects } = this;
+    const pending = [...this.pending];
+    const ranges = pending.length === 0 ? [] : await putWork(ports.store, dataset, [...this.pending.values()]);
+    const bodies = new Map(
+      pending.map(([partition, { deliveries }], i) => [
+        partition,
+        { deliveries: toDoc(deliveries, objects), ...ranges[i]! },
+      ]),
+    );
+    await ports.store.put(objects);
+    await commit(ports, indexLog(dataset.name, dataset.recorded.epoch), [...bodies.keys()], async (heads) =>
+      heads.map(({ name, entry }) => ({
+        ...bodies.get(name)!,
+        totalRows: (entry?.body.totalRows ?? 0) + this.pending.get(name)!.rows,
+      })),
+    );
+  }
+}
+
+async function settle(held: Held, delivery: Entry<Delivery>, last: Settled | undefined): Promise<Settled> {
+  const { ports, dataset, objects } = held;
+  const { sha256, version } = delivery.body;
+  const mark = { delivery: delivery.seq, version, sha256 };
+  if (last && sha256 !== null && sha256 === last.sha256 && !(last.early && isApi(dataset.settings)))
+    return { ...last, ...mark };
+
+  const judged = await judgeStored(ports, dataset, delivery);
+  objects.push(...quarantineDelivery(dataset.name, delivery, judged));
+  held.rows += judged.steps.rowsIn;
+  const before = last?.lastDays ? await readDoc(ports.store, last.lastDays) : [];
+  return {
+    ...mark,
+    ...(keepsLastDays(dataset.settings) && { lastDays: toDoc(lastDaysAfter(judged, before), objects) }),
+    // An unreadable file says nothing of any partition, so the next is compared with the one before it.
+    parts: judged.pieces
+      ? await holdChanges(held, delivery, judged.pieces, last)
+      : (last?.parts ?? { value: { days: [], hashes: "" } }),
+    findings: toDoc(judged.findings, objects),
+    early: findingsOf(judged).some(({ rule }) => rule === "future-rows" || rule === "unfinished-session"),
+    steps: judged.steps,
+  };
+}
+
+/** Holds the pieces that differ from the last readable delivery's, and an empty one for each that it lacks. */
+async function holdChanges(
+  { ports, dataset, objects, pending }: Held,
+  delivery: Entry<Delivery>,
+  pieces: Map<string, Piece>,
+  last: Settled | undefined,
+): Promise<Settled["parts"]> {
+  const before = new Map<string, number>();
+  if (last) {
+    const { days, hashes } = await readDoc(ports.store, last.parts);
+    const values = unpackFloats(Float64Array, hashes);
+    for (const [i, day] of unpackSteps(days).entries()) before.set(dataset.partitions.of(day), values[i]!);
+  }
+  const hold = (partition: string, piece: Piece): void => remember(pending, partition, () => new Pending()).add(piece);
+  const now = [...pieces].map(([partition, piece]) => {
+    const hash = fingerprintPiece(piece, dataset.kind.series);
+    if (hash !== before.get(partition)) hold(partition, piece);
+    return { day: Math.max(spanOf(partition).from, NO_DAY), hash };
+  });
+  for (const partition of before.keys()) {
+    if (!pieces.has(partition)) hold(partition, { part: emptyPart(delivery), claims: [] });
+  }
+  return toDoc(
+    {
+      days: packSteps(now.map(({ day }) => day)),
+      hashes: packFloats(
+        Float64Array,
+        now.map(({ hash }) => hash),
+      ),
+    },
+    objects,
+  );
+}
+
+const symbolHashes = new Map<string, number>();
+const MOST_SYMBOLS_REMEMBERED = 100_000;
+let scratch = new Float64Array(1024);
+
+function fingerprintPiece({ part, claims }: Piece, series: boolean): number {
+  if (symbolHashes.size > MOST_SYMBOLS_REMEMBERED) symbolHashes.clear();
+  const plain = part.findings.length === 0 && Object.keys(part.dropped).length === 0;
+  if (scratch.length < 3 * claims.length + 2) scratch = new Float64Array(6 * claims.length);
+  let length = 0;
+  scratch[length++] = part.read;
+  scratch[length++] = plain ? 0 : fingerprintText(JSON.stringify([part.dropped, part.findings]));
+  let last: string | undefined;
+  for (const { symbol, session, hash } of claims) {
+    if (symbol !== last)
+      scratch[length++] = symbolHashes.get(symbol) ?? remember(symbolHashes, symbol, () => fingerprintText(symbol));
+    scratch[length++] = hash;
+    // A series has times among its values. An action's hash says nothing of its date.
+    if (!series) scratch[length++] = session;
+    last = symbol;
+  }
+  return fingerprint([asWords(scratch)], 0, length);
+}

@@ -1,0 +1,107 @@
+import pMap from "p-map";
+import { decisionLog, indexLog, type Revision, revisionLog } from "../dataset/logs.ts";
+import { EMPTY_LEDGER } from "../dataset/provenance.ts";
+import { type Job, openJob, type RecordedDataset } from "../dataset/settings-log.ts";
+import { sizesOf } from "../judge/prices/coverage.ts";
+import { compareWithNeighbours, seriesOf } from "../judge/prices/neighbours.ts";
+import { shrunkSlice } from "../judge/prices/shrunk.ts";
+import { markOutdated } from "../partition/basis/shifts.ts";
+import { outdatedBy, readRebases } from "../partition/basis/state.ts";
+import type { Compare } from "../partition/choose.ts";
+import { readRulings } from "../partition/decided.ts";
+import {
+  catchUp,
+  inputsOf,
+  isRejudged,
+  isStale,
+  neighboursOf,
+  readLedger,
+  readSurroundings,
+} from "../partition/inputs.ts";
+import { replayer } from "../partition/replay.ts";
+import { type Batch, revise } from "../partition/revise.ts";
+import { readSplits } from "../partition/splits.ts";
+import { commit, type Head, readHeads } from "../store/commit.ts";
+import { READS_IN_FLIGHT } from "../store/doc.ts";
+import type { Ports } from "../store/ports.ts";
+
+/** A batch of a dataset's partitions: the message of write and of publish. */
+export interface PartitionsJob extends Job {
+  partitions: string[];
+  /** Names the run, so that it can later tell which sessions it changed. */
+  run: string;
+}
+
+/** Appends an entry to each partition whose inputs have moved, with a new file in `historial/` if its rows changed. */
+export async function write(ports: Ports, job: PartitionsJob): Promise<void> {
+  await commit(ports, revisionLog(job.dataset), job.partitions, async (heads) => {
+    const revisions = await reviseStale(ports, await openJob(ports, job), heads, job.run);
+    // The entry is appended even if no value changed. Otherwise a slow worker holding B would win after A, B, A.
+    return heads.map(({ name }) => revisions.get(name));
+  });
+}
+
+async function reviseStale(
+  ports: Ports,
+  dataset: RecordedDataset,
+  heads: Head<Revision>[],
+  run: string,
+): Promise<Map<string, Revision>> {
+  const { epoch } = dataset.recorded;
+  const open = async ({ name, entry }: Head<Revision>) => {
+    const ledger = await readLedger(ports, dataset.name, entry);
+    const ready = !entry || entry.body.settings.epoch === epoch || (await isRejudged(ports, dataset, ledger));
+    return { name, head: entry, ledger, ready };
+  };
+  const own = await pMap(heads, open, { concurrency: READS_IN_FLIGHT });
+  const names = own.map(({ name }) => name);
+
+  const wanted = new Set(names);
+  const nearby = [...new Set(names.flatMap((name) => neighboursOf(dataset, name)))].filter((name) => !wanted.has(name));
+  const nearbyHeads = await readHeads(ports, revisionLog(dataset.name), nearby);
+  const all = [...own, ...nearby.map((name, i) => ({ name, head: nearbyHeads[i] }))].sort((a, b) =>
+    a.name < b.name ? -1 : 1,
+  );
+  const allNames = all.map(({ name }) => name);
+  const indexHeads = await readHeads(ports, indexLog(dataset.name, epoch), allNames);
+  const index = new Map(allNames.map((name, i) => [name, indexHeads[i]]));
+  const decisions = await readHeads(ports, decisionLog(dataset.name), names);
+  const surroundings = await readSurroundings(ports, dataset);
+
+  const stale = own
+    .map((partition, i) => ({
+      ...partition,
+      inputs: inputsOf(dataset, partition.name, index, decisions[i], surroundings),
+    }))
+    .filter(({ head, inputs, ready }) => ready && isStale(dataset, head, inputs));
+  const revisions = new Map<string, Revision>();
+  if (stale.length === 0) return revisions;
+
+  const replay = replayer(ports, dataset, allNames);
+  const ledgers = await catchUp(ports, dataset, all, index, replay);
+  const isOutdated = outdatedBy(await readRebases(ports, surroundings.bases));
+  if (isOutdated) for (const [name, ledger] of ledgers) ledgers.set(name, markOutdated(ledger, isOutdated));
+  const decided = stale.map(({ name, inputs }) => ({ name, upTo: inputs.decisions }));
+  const rulings = await readRulings(ports, dataset.name, decided);
+  const series = dataset.kind.series ? [...ledgers.values()] : [];
+  const splitsOf = await readSplits(ports, surroundings.actions, names);
+  const { rules } = dataset.settings;
+  const withNeighbours = compareWithNeighbours(rules, seriesOf(series), splitsOf);
+  const compare: Compare = (claim, older) => {
+    const verdicts = withNeighbours(claim);
+    return older.length === 0 ? verdicts : [...shrunkSlice(rules, claim, older), ...verdicts];
+  };
+  const compareIn = (partition: string): Compare => {
+    if (dataset.kind.series) return compare;
+    const around = neighboursOf(dataset, partition).map((name) => ledgers.get(name) ?? EMPTY_LEDGER);
+    return dataset.kind.compare?.(dataset, ledgers.get(partition)!, around) ?? (() => []);
+  };
+  const batch: Batch = { ports, dataset, run, replay, compareIn, sizes: sizesOf(series), objects: [] };
+  const reviseOne = async ({ name, head, ledger, inputs }: (typeof stale)[number], i: number): Promise<void> => {
+    const draft = { partition: name, head, before: ledger, ledger: ledgers.get(name)!, inputs, rulings: rulings[i]! };
+    revisions.set(name, await revise(batch, draft));
+  };
+  await pMap(stale, reviseOne, { concurrency: ports.toParquet ? 64 : 4 });
+  await ports.store.put(batch.objects);
+  return revisions;
+}

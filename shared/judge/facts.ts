@@ -1,0 +1,166 @@
+/** Slicing for reference data: few rows, of which each may be a fact of its own. */
+
+import { groupBy, remember } from "../base/collections.ts";
+import { type Day, LAST_DAY, NO_DAY } from "../base/day.ts";
+import { asWords, fingerprint, fingerprintText } from "../base/hash.ts";
+import { byteOrder } from "../base/text.ts";
+import { emptyPart, type Judged, type Piece } from "../dataset/judged.ts";
+import type { Arrival } from "../dataset/kind.ts";
+import { sliceOrder } from "../dataset/provenance.ts";
+import { type Decoded, FAULT } from "../decode/types.ts";
+import { makeRows } from "../table/rows.ts";
+import { symbolColumn } from "./prices/place.ts";
+import { describeFaults, lineOf, ruleOfFault } from "./prices/slice-rules.ts";
+import { isSymbol, livesOf } from "./symbols.ts";
+import { type Finding, GRADE, gradeOf, type Verdict } from "./verdict.ts";
+
+type Cell = number | string | null;
+
+/** One row of the lake, read from row `row` of a file. A row of a file may give several, or none. */
+export interface Fact {
+  row: number;
+  /** `NO_DAY` for kinds without sessions; NaN if it is unreadable. */
+  day: Day;
+  topic: number;
+  /** By column. Rows of a slice are sorted by these, in the table's order. */
+  cells: Record<string, Cell>;
+  /** What is wrong with it alone. */
+  verdicts: Verdict[];
+}
+
+/** The verdict on a row that the decoder could not read whole. */
+export function faultOf(decoded: Decoded, row: number): Verdict[] {
+  if (decoded.faults[row] === FAULT.none) return [];
+  const rule = ruleOfFault(decoded.faults[row]!);
+  return [{ rule, severity: "error", message: describeFaults(decoded, rule, [row]) }];
+}
+
+export function textAt(decoded: Decoded, field: string, row: number): string | undefined {
+  const column = decoded.texts[field];
+  return column?.values[column.codes[row]!];
+}
+
+export function judgeFacts(
+  arrival: Arrival,
+  decoded: Decoded,
+  facts: Fact[],
+  judgeSlice: (facts: Fact[]) => Verdict[],
+): Judged {
+  const { dataset, delivery, path } = arrival;
+  const { values: spellings, codes } = symbolColumn(dataset, decoded, path);
+  const lives = spellings.map((spelling) => (isSymbol(spelling) ? livesOf(dataset.settings, spelling) : undefined));
+  const pieces = new Map<string, Piece>();
+  const findings: Finding[] = [];
+  const refused = new Set<number>();
+  const steps = {
+    rowsIn: facts.length,
+    loaded: 0,
+    quarantined: 0,
+    dropped: 0,
+    droppedBy: {} as Record<string, number>,
+  };
+  const drop = (setting: string, rows: number, ...tallies: Record<string, number>[]): void => {
+    steps.dropped += rows;
+    for (const tally of [steps.droppedBy, ...tallies]) tally[setting] = (tally[setting] ?? 0) + rows;
+  };
+
+  const placed = facts.flatMap((fact) => {
+    const { day, row } = fact;
+    const meanings = lives[codes[row]!];
+    if (!meanings || !(day === NO_DAY || Math.abs(day) <= LAST_DAY)) {
+      const message = `an impossible date, or a symbol that is too long or not plain text: ${lineOf(decoded, row)}`;
+      const [verdict = { rule: "bad-value", severity: "error", message }] = fact.verdicts;
+      if (!refused.has(row))
+        findings.push({
+          session: null,
+          symbol: null,
+          file: delivery.name,
+          ...verdict,
+          hash: fingerprintText(decoded.rowText(row)),
+        });
+      refused.add(row);
+      steps.quarantined++;
+      return [];
+    }
+    const life = meanings.find(({ from, to }) => day === NO_DAY || (day >= from && day <= to));
+    const setting =
+      day !== NO_DAY && day < dataset.start ? "start" : day > dataset.end ? "end" : life ? undefined : "symbols";
+    if (setting) drop(setting, 1);
+    return setting ? [] : [{ ...fact, symbol: life!.symbol, session: day, rows: 1 }];
+  });
+
+  const byCells = (a: Fact, b: Fact): number =>
+    dataset.columns.reduce((order, name) => order || cellOrder(a.cells[name]!, b.cells[name]!), 0);
+  placed.sort((a, b) => sliceOrder(a, b) || byCells(a, b) || a.row - b.row);
+  for (const group of groupBy(placed, ({ session, topic, symbol }) => `${session}/${topic}/${symbol}`).values()) {
+    const { symbol, session, topic } = group[0]!;
+    const { part, claims } = remember(pieces, dataset.partitions.of(session), () => ({
+      part: emptyPart(delivery),
+      claims: [],
+    }));
+    // The same fact stated twice is one fact.
+    const distinct = group.filter(
+      (fact, i) => i === 0 || fact.verdicts.length > 0 || byCells(group[i - 1]!, fact) !== 0,
+    );
+    part.read += group.length;
+    if (distinct.length < group.length) drop("repeated", group.length - distinct.length, part.dropped);
+
+    const values = makeRows(dataset.columns, (name) =>
+      Float64Array.from(distinct, ({ cells }) => toNumber(cells[name]!)),
+    );
+    for (const { cells } of distinct) {
+      for (const cell of Object.values(cells)) if (typeof cell === "string") addText(part, cell);
+    }
+    const own = distinct.flatMap(({ verdicts }) => verdicts);
+    const verdicts = gradeOf(own) === GRADE.broken ? own : [...own, ...judgeSlice(distinct)];
+    const hash = fingerprint(Object.values(values).map(asWords), 0, distinct.length);
+    const grade = gradeOf(verdicts);
+    claims.push({
+      symbol,
+      session,
+      topic,
+      part,
+      hash,
+      rows: distinct.length,
+      grade,
+      level: 0,
+      volume: 0,
+      values,
+      start: 0,
+    });
+    for (const verdict of verdicts) part.findings.push({ session, symbol, file: delivery.name, ...verdict, hash });
+    steps[grade === GRADE.passed ? "loaded" : "quarantined"] += distinct.length;
+    if (grade !== GRADE.passed) for (const { row } of group) refused.add(row);
+  }
+
+  const rows = [...refused].sort((a, b) => a - b);
+  return {
+    pieces,
+    findings,
+    steps,
+    refusedRows: () => rows.map((row) => ({ line: decoded.lines[row]!, text: decoded.rowText(row) })),
+  };
+}
+
+const textsOf = new WeakMap<object, Set<string>>();
+
+function addText(part: Piece["part"], text: string): void {
+  if (!textsOf.has(part)) textsOf.set(part, new Set());
+  const known = textsOf.get(part)!;
+  if (known.has(text)) return;
+  known.add(text);
+  part.texts ??= [];
+  part.texts.push(text);
+}
+
+function toNumber(cell: Cell): number {
+  return typeof cell === "string" ? fingerprintText(cell) : (cell ?? Number.NaN) + 0;
+}
+
+/** Nulls come last. */
+function cellOrder(a: Cell, b: Cell): number {
+  if (typeof a === "string" && typeof b === "string") return byteOrder(a, b);
+  const rank = (cell: Cell): number =>
+    typeof cell === "string" ? 0 : cell === null || Number.isNaN(cell) ? Number.MAX_VALUE : cell;
+  return rank(a) === rank(b) ? 0 : rank(a) - rank(b);
+}

@@ -1,0 +1,66 @@
+/** From a delivery's bytes to its slices and their verdicts. A pure function of the bytes, the settings and `knownAt`. */
+
+import { fingerprintText } from "../base/hash.ts";
+import { LIMITS } from "../base/limits.ts";
+import { grouped } from "../base/text.ts";
+import { emptyPart, type Judged, nothing } from "../dataset/judged.ts";
+import type { Delivery } from "../dataset/logs.ts";
+import { dayOfPath, type PathFacts } from "../dataset/pattern.ts";
+import type { Dataset } from "../dataset/settings.ts";
+import { UnreadableFile } from "../decode/types.ts";
+import type { Entry } from "../store/ports.ts";
+import { overlap } from "../table/partitioning.ts";
+import { livesOf, mayBeListed } from "./symbols.ts";
+import type { Finding } from "./verdict.ts";
+
+/** Whether the settings take any interest in a file of this name. */
+export function pathFacts({ pattern, kind, start, end }: Dataset, name: string): PathFacts | undefined {
+  const facts = pattern.match(name);
+  // The date in the name of a file of reference data is when it was made, not what it is about.
+  if (facts && !kind.series) return facts.symbol === undefined ? {} : { symbol: facts.symbol };
+  return facts?.span && !overlap(facts.span, { from: start, to: end }) ? undefined : facts;
+}
+
+/** `read` is not called for a file that the settings ignore, or that was too large to keep. */
+export async function judge(
+  dataset: Dataset,
+  delivery: Entry<Delivery>,
+  read: () => Promise<Uint8Array>,
+): Promise<Judged> {
+  const path = pathFacts(dataset, delivery.name);
+  if (!path) return nothing(new Map(), []);
+  try {
+    if (delivery.body.sha256 === null) {
+      const message = `the file has ${grouped(delivery.body.size)} bytes, and the limit is ${grouped(LIMITS.fileBytes)}`;
+      throw new UnreadableFile("too-large", message, "Split it into smaller files.");
+    }
+    if (delivery.body.cut) {
+      const message = `the file is the delivery before it, cut off in mid-row after ${grouped(delivery.body.size)} bytes`;
+      throw new UnreadableFile("truncated-file", message, "Ask the vendor to resend it whole.");
+    }
+    return await dataset.kind.read({ dataset, delivery, bytes: await read(), path });
+  } catch (error) {
+    if (error instanceof UnreadableFile) return unreadable(dataset, delivery, path, error);
+    throw error;
+  }
+}
+
+function unreadable(dataset: Dataset, delivery: Entry<Delivery>, path: PathFacts, error: UnreadableFile): Judged {
+  const { settings } = dataset;
+  if (path.symbol !== undefined && !mayBeListed(settings, path.symbol)) return nothing(undefined, []);
+  const session = dataset.kind.series ? (dayOfPath(path) ?? null) : null;
+  const lives = path.symbol === undefined ? [] : livesOf(settings, path.symbol);
+  const finding: Finding = {
+    session,
+    symbol: lives.length === 1 ? lives[0]!.symbol : null,
+    file: delivery.name,
+    rule: error.rule,
+    severity: "error",
+    message: error.message,
+    remedy: error.remedy,
+    hash: fingerprintText(delivery.body.sha256 ?? String(delivery.body.size)),
+  };
+  if (session === null) return nothing(undefined, [finding]);
+  const part = { ...emptyPart(delivery), findings: [finding] };
+  return nothing(new Map([[dataset.partitions.of(session), { part, claims: [] }]]), []);
+}

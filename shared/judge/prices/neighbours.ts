@@ -1,0 +1,162 @@
+/**
+ * Rules that compare a slice with the same symbol's others. They see only slices that passed on their own,
+ * never the neighbours' verdicts, so a parallel backfill and a load night by night agree.
+ */
+
+import { median, quantile, remember } from "../../base/collections.ts";
+import { type Day, formatDay } from "../../base/day.ts";
+import { grouped } from "../../base/text.ts";
+import { type Claim, forEachSlice, type Ledger } from "../../dataset/provenance.ts";
+import type { RuleSettings } from "../../dataset/rules.ts";
+import type { Span } from "../../table/partitioning.ts";
+import { GRADE, type Verdict, verdict } from "../verdict.ts";
+import { farFrom, rounded, smallestFactor, timesOf } from "./levels.ts";
+
+/** Four weeks hold 20 sessions. */
+export const DAYS_BEFORE = 28;
+/** Reaches past the longest run of holidays. */
+const DAYS_AFTER = 11;
+/** A median of fewer says nothing. */
+export const FEWEST_NEIGHBOURS = 3;
+
+/** The dates whose slices bear on the verdicts within `span`. */
+export function neighbourhood({ from, to }: Span): Span {
+  return { from: from - DAYS_BEFORE, to: to + DAYS_AFTER };
+}
+
+/** Of one slice's claims, the one that its neighbours see. */
+export function bestPassed(claims: Claim[], from: number, to: number): Claim | undefined {
+  for (let i = from; i < to; i++) if (claims[i]!.grade === GRADE.passed && !claims[i]!.outdated) return claims[i];
+  return undefined;
+}
+
+/** `ratio` new shares for each old one, from `day` on. */
+export interface Split {
+  day: Day;
+  ratio: number;
+}
+
+/** For each symbol, by session, the version of each slice that its neighbours see. `ledgers` are in date order. */
+export function seriesOf(ledgers: Ledger[]): Map<string, Claim[]> {
+  const bySymbol = new Map<string, Claim[]>();
+  for (const { claims } of ledgers) {
+    let series: Claim[] = [];
+    forEachSlice(claims, (from, to) => {
+      const { symbol } = claims[from]!;
+      if (symbol !== claims[from - 1]?.symbol) series = remember(bySymbol, symbol, () => []);
+      const best = bestPassed(claims, from, to);
+      if (best) series.push(best);
+    });
+  }
+  return bySymbol;
+}
+
+const NONE: Verdict[] = [];
+
+export function compareWithNeighbours(
+  rules: RuleSettings,
+  bySymbol: Map<string, Claim[]>,
+  splitsOf: (symbol: string) => Split[],
+): (claim: Claim) => Verdict[] {
+  const factor = smallestFactor(rules);
+  const { ratio } = rules["low-volume"];
+  let series: Claim[] = [];
+  let at = 0;
+  // Claims mostly come in their series' order, so a bound on the volumes before each can be carried along.
+  let busiest = 0;
+  return (claim) => {
+    const follows = series[at + 1] === claim;
+    if (!follows) series = bySymbol.get(claim.symbol)!;
+    at = follows ? at + 1 : positionOf(series, claim.session);
+    const previous = at > 0 && series[at - 1]!.session >= claim.session - DAYS_BEFORE ? series[at - 1] : undefined;
+    busiest = follows ? Math.max(busiest, previous?.volume ?? 0) : Infinity;
+    if (!previous) return NONE;
+    const oddPrice = claim.opening !== undefined || farFrom(claim.level, previous.level, factor) !== 0;
+    if (!oddPrice && !(claim.volume < busiest * ratio)) return NONE;
+
+    let first = at;
+    for (busiest = 0; first > 0 && series[first - 1]!.session >= claim.session - DAYS_BEFORE; first--) {
+      if (series[first - 1]!.volume > busiest) busiest = series[first - 1]!.volume;
+    }
+    if (!oddPrice && !(claim.volume < busiest * ratio)) return NONE;
+
+    const next = series[at + 1];
+    const judge = (see: (other: Claim) => Claim): Verdict[] => {
+      const before = series.slice(first, at).map(see);
+      const after = next && next.session <= claim.session + DAYS_AFTER ? see(next) : undefined;
+      return [...(oddPrice ? priceLevel(rules, claim, before, after) : []), ...lowVolume(rules, claim, before)];
+    };
+    // A split excuses, and never accuses: the vendor may have applied it already.
+    const verdicts = judge((other) => other);
+    const splits = verdicts.length === 0 ? [] : splitsOf(claim.symbol);
+    if (splits.length === 0) return verdicts;
+    const unexplained = judge((other) => inSharesOf(claim, other, splits));
+    return unexplained.filter(({ rule }) => verdicts.some((raw) => raw.rule === rule));
+  };
+}
+
+/** `other`, counted in the shares that traded in `claim`'s session. */
+function inSharesOf(claim: Claim, other: Claim, splits: Split[]): Claim {
+  const sharesOn = (session: Day): number =>
+    splits.reduce((shares, { day, ratio }) => (day <= session ? shares * ratio : shares), 1);
+  const ratio = sharesOn(claim.session) / sharesOn(other.session);
+  return { ...other, level: other.level / ratio, opening: openingOf(other) / ratio, volume: other.volume * ratio };
+}
+
+function positionOf(series: Claim[], session: number): number {
+  let [low, high] = [0, series.length - 1];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (series[middle]!.session < session) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+function openingOf({ opening, level }: Claim): number {
+  return opening ?? level;
+}
+
+function priceLevel(rules: RuleSettings, claim: Claim, before: Claim[], next: Claim | undefined): Verdict[] {
+  const { level, opening } = claim;
+  const previous = before.at(-1)!;
+  const against = (price: number, other: number, { session }: Claim): string =>
+    `${timesOf(price, other)} that of ${formatDay(session)} (${rounded(other)})`;
+  const describe = (price: number): string =>
+    `the price, ${rounded(price)}, is ${against(price, previous.level, previous)}`;
+  const { factor } = rules["price-spike"];
+  // A price is a spike when it is off what comes before it and what comes after, the same way.
+  const spike = (price: number, after: number, where: Claim): Verdict[] | undefined => {
+    const side = farFrom(price, previous.level, factor);
+    if (side === 0 || farFrom(price, after, factor) !== side) return undefined;
+    return verdict(rules, "price-spike", `${describe(price)} and ${against(price, after, where)}`);
+  };
+  const spiked =
+    (opening === undefined ? undefined : spike(opening, level, claim)) ?? (next && spike(level, openingOf(next), next));
+  if (spiked) return spiked;
+
+  // The way back from a spike is not another one.
+  const earlier = before.slice(-6, -1).map((other) => other.level);
+  const usual = earlier.length > 0 ? median(earlier) : previous.level;
+  const isUsual = (price: number): boolean => farFrom(price, usual, smallestFactor(rules)) === 0;
+  if (isUsual(level) && !isUsual(previous.level)) return NONE;
+  if (!next && farFrom(level, previous.level, factor) !== 0) {
+    const remedy = "It loads once the next session confirms the level. Run barlake accept if you know it is right.";
+    return verdict(rules, "price-spike", `${describe(level)}, and no later session confirms it yet`, remedy);
+  }
+  // A jump within the session was reported with its rows.
+  const jumps = opening === undefined && farFrom(level, previous.level, rules["price-jump"].factor) !== 0;
+  return jumps ? verdict(rules, "price-jump", `${describe(level)}, and the jump lasts`) : NONE;
+}
+
+function lowVolume(rules: RuleSettings, { volume }: Claim, before: Claim[]): Verdict[] {
+  const { ratio, minVolume } = rules["low-volume"];
+  const volumes = before.map((claim) => claim.volume);
+  const usual = median(volumes);
+  if (volumes.length < FEWEST_NEIGHBOURS || volume >= usual * ratio) return NONE;
+  // Where quiet days are common, one more is no sign of anything. A busy symbol's swings are no excuse.
+  if (usual < minVolume || quantile(volumes, 0.25) < Math.min(usual / 2, minVolume)) return NONE;
+  const share = `${Number(((100 * volume) / usual).toPrecision(2))}%`;
+  const message = `the volume, ${grouped(rounded(volume))}, is ${share} of the median of the ${volumes.length} sessions before (${grouped(rounded(usual))})`;
+  return verdict(rules, "low-volume", message);
+}

@@ -1,0 +1,148 @@
+import { DAY, type Day, LAST_DAY, NO_DAY } from "../../base/day.ts";
+import { byteOrder } from "../../base/text.ts";
+import { inRegularHours, startOfBarEnding } from "../../calendar/grid.ts";
+import type { Calendar, Session } from "../../calendar/types.ts";
+import { dayOfPath, type PathFacts } from "../../dataset/pattern.ts";
+import type { Dataset } from "../../dataset/settings.ts";
+import { type Decoded, FAULT, type TextColumn, UnreadableFile } from "../../decode/types.ts";
+import { isSymbol, livesOf, vendorSpelling } from "../symbols.ts";
+
+/** What becomes of a row. Up to `wrongSession` it is part of a slice; from `start` on a setting drops it unjudged. */
+export const FATE = {
+  sliced: 0,
+  wrongSession: 1,
+  /** It cannot be read well enough to tell its slice. */
+  unplaced: 2,
+  /** It is outside the month or year that the path names. */
+  outsidePath: 3,
+  /** It is so far ahead that no partition should be made for it. */
+  future: 4,
+  start: 5,
+  end: 6,
+  symbols: 7,
+  extendedHours: 8,
+} as const;
+
+/** Where each of a file's rows belongs, in the file's order. */
+export interface Placed {
+  /** The lake's symbols, in byte order. */
+  symbols: string[];
+  /** An index into `symbols`, or -1. */
+  symbol: Int32Array;
+  session: Int32Array;
+  /** The bar's start, or NaN. */
+  ts: Float64Array;
+  fate: Uint8Array;
+}
+
+/** Undefined on a closed day, and on one that the calendar does not cover. */
+export function sessionOn(calendar: Calendar, day: Day): Session | undefined {
+  return day < calendar.first || day > calendar.last ? undefined : calendar.session(day);
+}
+
+export function withinExtendedHours({ extended }: Session, time: number): boolean {
+  return !extended || (time >= extended.start && time <= extended.end);
+}
+
+export function placeRows(dataset: Dataset, decoded: Decoded, path: PathFacts, knownAt: number): Placed {
+  const { rows } = decoded;
+  const placed: Placed = {
+    symbols: [],
+    symbol: new Int32Array(rows),
+    session: new Int32Array(rows),
+    ts: new Float64Array(rows),
+    fate: new Uint8Array(rows),
+  };
+  if (dataset.daily) placeDates(dataset, decoded.numbers.ts!, placed);
+  else placeTimes(dataset, decoded.numbers.ts!, placed);
+  placeSessions(dataset, path, dataset.calendar.dayAt(knownAt), placed);
+  placeSymbols(dataset, symbolColumn(dataset, decoded, path), placed);
+  // A cut is reported even when the row it fell in was not wanted.
+  if (decoded.faults[rows - 1] === FAULT.cut && placed.fate[rows - 1]! >= FATE.start) {
+    placed.fate[rows - 1] = FATE.unplaced;
+    if (dayOfPath(path) === undefined) placed.session[rows - 1] = NO_DAY;
+  }
+  return placed;
+}
+
+function placeDates({ calendar }: Dataset, dates: Float64Array, { session, ts }: Placed): void {
+  for (let row = 0; row < dates.length; row++) {
+    const day = dates[row]!;
+    const readable = Math.abs(day) <= LAST_DAY;
+    session[row] = readable ? day : NO_DAY;
+    ts[row] = readable ? (sessionOn(calendar, day)?.open ?? day * DAY) : Number.NaN;
+  }
+}
+
+function placeTimes({ calendar, interval, settings }: Dataset, times: Float64Array, placed: Placed): void {
+  const byEnd = settings.label === "end";
+  const drop = settings.extendedHours === "drop";
+  let session: Session | undefined;
+  let day = NO_DAY;
+  for (let row = 0; row < times.length; row++) {
+    const time = times[row]!;
+    if (!(Math.abs(time) <= LAST_DAY * DAY)) {
+      // Bars come in order, so the slice of the row before is the one that would be a bar short.
+      placed.session[row] = day;
+      placed.ts[row] = Number.NaN;
+      continue;
+    }
+    const within = byEnd ? time - 1 : time;
+    if (!session || within < session.open || within >= session.close) {
+      const first = day === NO_DAY;
+      day = calendar.dayAt(within);
+      session = sessionOn(calendar, day);
+      if (first) placed.session.fill(day, 0, row);
+    }
+    const start = !byEnd ? time : session ? startOfBarEnding(session, interval, time) : time - interval;
+    placed.session[row] = day;
+    placed.ts[row] = start;
+    if (drop && session && !inRegularHours(session, start) && withinExtendedHours(session, start)) {
+      placed.fate[row] = FATE.extendedHours;
+    }
+  }
+}
+
+function placeSessions({ start, end }: Dataset, { span }: PathFacts, today: Day, { session, fate }: Placed): void {
+  for (let row = 0; row < session.length; row++) {
+    if (span && (session[row]! < span.from || session[row]! > span.to)) {
+      if (session[row] !== NO_DAY) fate[row] = span.from === span.to ? FATE.wrongSession : FATE.outsidePath;
+      session[row] = span.from === span.to ? span.from : NO_DAY;
+    }
+    const day = session[row]!;
+    if (day === NO_DAY) fate[row] = fate[row] === FATE.outsidePath ? FATE.outsidePath : FATE.unplaced;
+    else if (day < start) fate[row] = FATE.start;
+    else if (day > end) fate[row] = FATE.end;
+    else if (day > today + 1) fate[row] = FATE.future;
+  }
+}
+
+/** The symbol comes from a column, else from the path, else from `symbols` when that lists one. */
+export function symbolColumn({ settings }: Dataset, decoded: Decoded, path: PathFacts): TextColumn {
+  if (decoded.texts.symbol) return decoded.texts.symbol;
+  const only = path.symbol ?? (settings.symbols?.length === 1 ? vendorSpelling(settings.symbols[0]!) : undefined);
+  if (only !== undefined) return { values: [only], codes: new Int32Array(decoded.rows) };
+  throw new UnreadableFile(
+    "columns",
+    "nothing says which symbol the rows are of: no column, and no {symbol} in the path",
+    "Put {symbol} in path, name the column under columns: { symbol: … }, or list the one symbol under symbols.",
+  );
+}
+
+function placeSymbols({ settings }: Dataset, { values, codes }: TextColumn, placed: Placed): void {
+  const meanings = values.map((spelling) => (isSymbol(spelling) ? livesOf(settings, spelling) : undefined));
+  placed.symbols = [...new Set(meanings.flatMap((lives) => lives?.map(({ symbol }) => symbol) ?? []))].sort(byteOrder);
+  const ranks = new Map(placed.symbols.map((symbol, rank) => [symbol, rank]));
+  const choices = meanings.map((lives) =>
+    lives?.map(({ symbol, from, to }) => ({ rank: ranks.get(symbol)!, from, to })),
+  );
+  const { symbol, session, fate } = placed;
+  for (let row = 0; row < codes.length; row++) {
+    const lives = choices[codes[row]!];
+    const day = session[row]!;
+    let rank = -1;
+    if (lives) for (const life of lives) if (day === NO_DAY || (day >= life.from && day <= life.to)) rank = life.rank;
+    symbol[row] = rank;
+    if (rank < 0 && fate[row]! < FATE.start) fate[row] = lives ? FATE.symbols : FATE.unplaced;
+  }
+}

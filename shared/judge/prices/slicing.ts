@@ -1,0 +1,182 @@
+/** Slicing for prices through time. Files are large, so rows stay in typed columns throughout. */
+
+import { remember, sum } from "../../base/collections.ts";
+import { type Day, NO_DAY } from "../../base/day.ts";
+import { asWords, fingerprint } from "../../base/hash.ts";
+import { emptyPart, type Judged, lastDayOf, type Piece } from "../../dataset/judged.ts";
+import type { Arrival } from "../../dataset/kind.ts";
+import type { Part } from "../../dataset/provenance.ts";
+import type { Dataset } from "../../dataset/settings.ts";
+import { type Decoded, FAULT } from "../../decode/types.ts";
+import type { Bars } from "../../kinds/bars/columns.ts";
+import { spanOf } from "../../table/partitioning.ts";
+import type { Rows } from "../../table/rows.ts";
+import { type Finding, GRADE, gradeOf } from "../verdict.ts";
+import { farFrom, smallestFactor } from "./levels.ts";
+import { orderRows } from "./order.ts";
+import { FATE, type Placed, placeRows } from "./place.ts";
+import { FLAG } from "./row-flags.ts";
+import { judgeSlice, type SlicedFile } from "./slice-rules.ts";
+import { findStrays } from "./strays.ts";
+
+/** A file's rows in slice order. */
+interface InOrder {
+  placed: Placed;
+  /** Which row of the file each is. */
+  rows: Uint32Array;
+  /** A decoded column in that order; all NaN if the file has none such. */
+  numbers(name: string): Float64Array;
+}
+
+/** The same rows as the rules see them and as the lake stores them, and the texts that those stand for. */
+type Shape = (inOrder: InOrder) => { bars: Bars; values: Rows; texts?: string[] | undefined };
+
+const DROPPED_BY = Object.fromEntries(Object.entries(FATE).map(([name, fate]) => [fate, name]));
+
+export function judgeSeries(arrival: Arrival, decoded: Decoded, shape: Shape): Judged {
+  const { dataset, delivery, path } = arrival;
+  const placed = placeRows(dataset, decoded, path, delivery.knownAt);
+  const { flags, ...inOrder } = putInOrder(decoded, placed);
+  const { bars, values, texts } = shape(inOrder);
+  const pieces = new Map<string, Piece>();
+  let recent: { from: Day; to: Day; piece: Piece } | undefined;
+  const pieceOn = (day: Day): Piece => {
+    if (recent && day >= recent.from && day <= recent.to) return recent.piece;
+    const partition = dataset.partitions.of(day);
+    const piece = remember(pieces, partition, () => ({
+      part: texts ? { ...emptyPart(delivery), texts } : emptyPart(delivery),
+      claims: [],
+    }));
+    const { from, to } = spanOf(partition);
+    recent = { from, to, piece };
+    return piece;
+  };
+  const refused = new Uint8Array(decoded.rows);
+  const { strayRows, droppedBy } = countRows(placed, (day) => pieceOn(day).part);
+
+  const { rows } = inOrder;
+  const file: SlicedFile = { dataset, knownAt: delivery.knownAt, decoded, bars, rows, flags };
+  const words = dataset.columns.map((name) => asWords(values[name]!));
+  const mayBeCut = cutSlices(dataset, decoded, placed);
+  const factor = smallestFactor(dataset.settings.rules);
+  let loaded = 0;
+  for (let from = 0, to = 0; from < rows.length; from = to) {
+    const rank = placed.symbol[rows[from]!]!;
+    const session = placed.session[rows[from]!]!;
+    let volume = 0;
+    for (; to < rows.length && placed.symbol[rows[to]!] === rank && placed.session[rows[to]!] === session; to++) {
+      volume += bars.volume[to]!;
+    }
+    const verdicts = judgeSlice(file, session, from, to, mayBeCut(rank, session));
+    const { part, claims } = pieceOn(session);
+    const symbol = placed.symbols[rank]!;
+    const hash = fingerprint(words, from, to);
+    const grade = gradeOf(verdicts);
+    const level = Math.fround(bars.close[to - 1]!);
+    claims.push({
+      symbol,
+      session,
+      topic: 0,
+      part,
+      hash,
+      rows: to - from,
+      grade,
+      level,
+      volume: Math.fround(volume),
+      values,
+      start: from,
+    });
+    const opening = Math.fround(bars.close[from]!);
+    if (opening < Infinity && farFrom(opening, level, factor) !== 0) claims[claims.length - 1]!.opening = opening;
+    for (const verdict of verdicts) part.findings.push({ session, symbol, file: delivery.name, ...verdict, hash });
+    if (grade === GRADE.passed) loaded += to - from;
+    else for (const row of rows.subarray(from, to)) refused[row] = 1;
+  }
+
+  const findings: Finding[] = [];
+  for (const { finding, rows } of findStrays(delivery.name, decoded, placed, strayRows)) {
+    for (const row of rows) refused[row] = 1;
+    if (finding.session === null || finding.rule === "future-rows") {
+      findings.push(finding);
+      continue;
+    }
+    const { part } = pieceOn(finding.session);
+    part.findings.push(finding);
+    part.strays += rows.length;
+  }
+
+  let quarantined = 0;
+  for (let row = 0; row < refused.length; row++) quarantined += refused[row]!;
+  const dropped = sum(Object.values(droppedBy), (rows) => rows);
+  return {
+    pieces,
+    findings,
+    steps: { rowsIn: decoded.rows, loaded, quarantined, dropped, droppedBy },
+    lastDay: lastDayOf(placed.session, arrival),
+    *refusedRows() {
+      for (let row = 0; row < refused.length; row++) {
+        if (refused[row]) yield { line: decoded.lines[row]!, text: decoded.rowText(row) };
+      }
+    },
+  };
+}
+
+/** Counts each partition's rows straight from the file, so that the step log checks the slicing. */
+function countRows(
+  placed: Placed,
+  partOn: (day: Day) => Part,
+): { strayRows: number[]; droppedBy: Record<string, number> } {
+  const strayRows: number[] = [];
+  const droppedBy: Record<string, number> = {};
+  for (let from = 0, to = 0; from < placed.fate.length; from = to) {
+    const fate = placed.fate[from]!;
+    const day = placed.session[from]!;
+    while (to < placed.fate.length && placed.fate[to] === fate && placed.session[to] === day) to++;
+    const hasPartition = day !== NO_DAY && fate !== FATE.future && fate !== FATE.start && fate !== FATE.end;
+    const part = hasPartition ? partOn(day) : undefined;
+    if (part) part.read += to - from;
+    if (fate >= FATE.start) {
+      const setting = DROPPED_BY[fate]!;
+      droppedBy[setting] = (droppedBy[setting] ?? 0) + to - from;
+      if (part) part.dropped[setting] = (part.dropped[setting] ?? 0) + to - from;
+    } else if (fate > FATE.wrongSession) {
+      for (let row = from; row < to; row++) strayRows.push(row);
+    }
+  }
+  return { strayRows, droppedBy };
+}
+
+function putInOrder(decoded: Decoded, placed: Placed): InOrder & { flags: Uint16Array } {
+  const { rows, disordered } = orderRows(placed);
+  const flags = new Uint16Array(rows.length);
+  let inOrder = rows.length === decoded.rows;
+  for (let i = 0; i < rows.length; i++) {
+    const row = rows[i]!;
+    if (row !== i) inOrder = false;
+    if (decoded.faults[row]) flags[i]! |= FLAG.fault;
+    if (disordered[row]) flags[i]! |= FLAG.disordered;
+    if (placed.fate[row] === FATE.wrongSession) flags[i]! |= FLAG.wrongSession;
+  }
+  const numbers = (name: string): Float64Array => {
+    const source = name === "ts" ? placed.ts : decoded.numbers[name];
+    const column = source && inOrder ? source : new Float64Array(rows.length);
+    if (!source) return column.fill(Number.NaN);
+    // Adding zero turns -0 into 0, so that equal values have equal bytes.
+    for (let i = 0; i < rows.length; i++) column[i] = source[rows[i]!]! + 0;
+    return column;
+  };
+  return { placed, rows, numbers, flags };
+}
+
+/** Which slices may have lost rows to a cut: the last one, or all of its session if symbols are interleaved. */
+function cutSlices(
+  dataset: Dataset,
+  decoded: Decoded,
+  { symbol, session, symbols }: Placed,
+): (rank: number, day: Day) => boolean {
+  const last = decoded.rows - 2;
+  if (dataset.daily || last < 0 || decoded.faults[last + 1] !== FAULT.cut) return () => false;
+  const changes = sum(symbol.subarray(1, last + 1).entries(), ([i, rank]) => Number(rank !== symbol[i]));
+  const interleaved = changes >= symbols.length;
+  return (rank, day) => day === session[last] && (interleaved || rank === symbol[last]);
+}

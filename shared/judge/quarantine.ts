@@ -1,0 +1,94 @@
+import { groupBy } from "../base/collections.ts";
+import { formatDay, formatTime } from "../base/day.ts";
+import { sha256 } from "../base/hash.ts";
+import { csvCell } from "../base/text.ts";
+import { findingsOf, type Judged } from "../dataset/judged.ts";
+import type { Delivery } from "../dataset/logs.ts";
+import { toProblem } from "../dataset/problem.ts";
+import type { Claim } from "../dataset/provenance.ts";
+import type { Dataset } from "../dataset/settings.ts";
+import { valueKey } from "../partition/choose.ts";
+import { textsOf } from "../partition/file.ts";
+import { quarantinePrefix, rawKey } from "../store/keys.ts";
+import type { Entry, StoredObject } from "../store/ports.ts";
+import type { Rows } from "../table/rows.ts";
+import type { Finding } from "./verdict.ts";
+
+/** What a delivery's own errors put in `cuarentena/`: the refused rows as the vendor wrote them. */
+export function quarantineDelivery(dataset: string, { name, body }: Entry<Delivery>, judged: Judged): StoredObject[] {
+  const errors = findingsOf(judged).filter(({ severity }) => severity === "error");
+  if (errors.length === 0) return [];
+  return quarantine(dataset, { name, sha256: body.sha256 }, errors, {
+    header: "line,row",
+    cells: refusedCells(judged),
+  });
+}
+
+export function errorsByValue(findings: Finding[]): Map<string, Finding[]> {
+  const errors = findings.filter(({ severity }) => severity === "error");
+  return groupBy(errors, valueKey);
+}
+
+/** The same for claims of one delivery that were refused for how they compare with others. */
+export function quarantineClaims(
+  dataset: Dataset,
+  claims: Claim[],
+  errors: Map<string, Finding[]>,
+  values: Rows,
+): StoredObject[] {
+  const findings = claims.flatMap((claim) => errors.get(valueKey(claim))!);
+  const rows = { header: `symbol,${dataset.columns.join()}`, cells: rowsOf(dataset, claims, values) };
+  return quarantine(dataset.name, claims[0]!.part, findings, rows);
+}
+
+/** What a person finds in `cuarentena/` for one delivery: `problems.json`, and `rows.csv` if it had rows. */
+function quarantine(
+  dataset: string,
+  delivery: { name: string; sha256: string | null },
+  findings: Finding[],
+  rows: { header: string; cells: Iterable<(string | number | null)[]> },
+): StoredObject[] {
+  const report = {
+    dataset,
+    file: delivery.name,
+    sha256: delivery.sha256,
+    raw: delivery.sha256 && rawKey(dataset, delivery.sha256),
+    problems: findings.map(toProblem),
+  };
+  const problems = Buffer.from(`${JSON.stringify(report, null, 2)}\n`);
+  const prefix = quarantinePrefix(dataset, delivery.name, sha256(problems));
+  const objects = [{ key: `${prefix}problems.json`, bytes: problems }];
+
+  const chunks: Buffer[] = [];
+  let text = "";
+  for (const row of rows.cells) {
+    text += `${row.map(csvCell).join()}\n`;
+    if (text.length < 1 << 20) continue;
+    chunks.push(Buffer.from(text));
+    text = "";
+  }
+  if (text === "" && chunks.length === 0) return objects;
+  const bytes = Buffer.concat([Buffer.from(`${rows.header}\n`), ...chunks, Buffer.from(text)]);
+  return [...objects, { key: `${prefix}rows.csv`, bytes }];
+}
+
+function* refusedCells(judged: Judged): Iterable<[number, string]> {
+  for (const { line, text } of judged.refusedRows()) yield [line, text];
+}
+
+function* rowsOf({ table, columns }: Dataset, claims: Claim[], values: Rows): Iterable<(string | number | null)[]> {
+  const texts = textsOf(claims);
+  const show: Record<string, (value: number) => string | undefined> = {
+    timestamp: formatTime,
+    date: formatDay,
+    text: (code) => texts.get(code),
+  };
+  const shows = columns.map((column) => show[table.columns.find(({ name }) => name === column)!.type]);
+  let i = 0;
+  for (const { symbol, rows } of claims) {
+    for (const end = i + rows; i < end; i++) {
+      const cells = columns.map((name) => values[name]![i]!);
+      yield [symbol, ...cells.map((value, column) => (Number.isNaN(value) ? null : (shows[column]?.(value) ?? value)))];
+    }
+  }
+}

@@ -1,0 +1,46 @@
+import { groupBy } from "../base/collections.ts";
+import { parseDay } from "../base/day.ts";
+import type { Listing, Settings } from "../dataset/settings.ts";
+import type { Span } from "../table/partitioning.ts";
+
+/** A lake symbol, and the dates on which a vendor's spelling means it. */
+export interface Life extends Span {
+  symbol: string;
+}
+
+const LONGEST_SYMBOL = 100;
+
+export function isSymbol(text: string): boolean {
+  return text.length > 0 && text.length <= LONGEST_SYMBOL && !/[\p{Cc}\p{Cs}\uFFFD]/u.test(text);
+}
+
+export function lifeOf({ symbol, from, to }: Listing): Life {
+  return { symbol, from: from ? parseDay(from) : -Infinity, to: to ? parseDay(to) : Infinity };
+}
+
+export function vendorSpelling({ symbol, vendor }: Listing): string {
+  return vendor ?? symbol;
+}
+
+const listingsByVendor = new WeakMap<Listing[], Map<string, Listing[]>>();
+
+/** What a vendor's spelling means in the lake. Empty when `symbols` does not list it. */
+export function livesOf({ symbols, rename }: Settings, spelling: string): Life[] {
+  let symbol = rename?.upperCase ? spelling.toUpperCase() : spelling;
+  const suffix = rename?.upperCase ? rename.stripSuffix?.toUpperCase() : rename?.stripSuffix;
+  if (suffix && symbol.endsWith(suffix) && symbol !== suffix) symbol = symbol.slice(0, -suffix.length);
+  if (!symbols) return [lifeOf({ symbol })];
+  if (!listingsByVendor.has(symbols)) listingsByVendor.set(symbols, groupBy(symbols, vendorSpelling));
+  const listed = listingsByVendor.get(symbols)!;
+  return (listed.get(spelling) ?? listed.get(symbol) ?? []).map(lifeOf);
+}
+
+/**
+ * Whether a file with this symbol in its path may hold a listed one. Its symbol column, which cannot be seen
+ * when the file is unreadable, may spell it otherwise: `aapl.txt` holds `AAPL.US`.
+ */
+export function mayBeListed(settings: Settings, spelling: string): boolean {
+  const stem = (text: string): string => text.toUpperCase().split(".")[0]!;
+  const alike = (listing: Listing): boolean => stem(vendorSpelling(listing)) === stem(spelling);
+  return livesOf(settings, spelling).length > 0 || Boolean(settings.symbols?.some(alike));
+}

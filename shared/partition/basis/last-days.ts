@@ -1,0 +1,44 @@
+/** How far a vendor's adjusted files reach, rows that were not loaded included: each was made no earlier than that. */
+
+import type { Day } from "../../base/day.ts";
+import { byteOrder } from "../../base/text.ts";
+import type { Judged } from "../../dataset/judged.ts";
+import { settledLog } from "../../dataset/logs.ts";
+import { isApi, type Settings } from "../../dataset/settings.ts";
+import { currentDataset } from "../../dataset/settings-log.ts";
+import { GRADE } from "../../judge/verdict.ts";
+import { listHeads } from "../../store/commit.ts";
+import { readDocs } from "../../store/doc.ts";
+import type { Ports } from "../../store/ports.ts";
+
+/** For each symbol, in byte order, the last date in the file that its rows come from. */
+export type LastDays = [symbol: string, day: Day][];
+
+/** A reply is dated by when it came, and a file of one session by that session. */
+export function keepsLastDays(settings: Settings): boolean {
+  const { prices, source } = settings;
+  if (!prices || prices === "raw" || isApi(settings)) return false;
+  return source.path.some((path) => !/\{(session|dd)\}/.test(path));
+}
+
+/** A symbol of which a delivery gives no good row keeps its earlier rows, and so their date. */
+export function lastDaysAfter({ pieces, lastDay }: Judged, before: LastDays): LastDays {
+  if (!pieces || lastDay === undefined) return before;
+  const days = new Map(before);
+  for (const { claims } of pieces.values())
+    for (const { symbol, grade } of claims) if (grade === GRADE.passed) days.set(symbol, lastDay);
+  return inOrder(days);
+}
+
+/** Where several files hold a symbol the greatest name counts, as its basis does. */
+export async function readLastDays(ports: Ports, dataset: string): Promise<LastDays> {
+  const epoch = (await currentDataset(ports, dataset))?.recorded.epoch;
+  if (epoch === undefined) return [];
+  const marks = [...(await listHeads(ports, settledLog(dataset, epoch))).values()];
+  const docs = marks.sort((a, b) => byteOrder(a.name, b.name)).flatMap(({ body }) => body.lastDays ?? []);
+  return inOrder(new Map((await readDocs(ports.store, docs)).flat()));
+}
+
+function inOrder(days: Map<string, Day>): LastDays {
+  return [...days].sort(([a], [b]) => byteOrder(a, b));
+}

@@ -1,0 +1,55 @@
+import { groupBy, median } from "../../base/collections.ts";
+import type { Day } from "../../base/day.ts";
+import type { Judged } from "../../dataset/judged.ts";
+import type { Claim } from "../../dataset/provenance.ts";
+import type { Settings } from "../../dataset/settings.ts";
+import { GRADE } from "../../judge/verdict.ts";
+import { hasMoved } from "./shifts.ts";
+
+/** How many sessions must move together to show a new basis. Raw prices have none: what moves is a correction. */
+export function sessionsToShow({ prices }: Settings): number {
+  return prices === "raw" ? Infinity : prices === undefined ? 20 : 2;
+}
+
+export interface Move {
+  symbol: string;
+  sessions: number;
+  ratio: number;
+  lastMoved: Day;
+  /** Later sessions stayed as they were, so the move ends at `lastMoved`. */
+  ends: boolean;
+}
+
+/** The symbols whose past moved as one between two deliveries. */
+export function movesBetween(before: Judged, now: Judged, fewest: number): Move[] {
+  const earlier = bySymbol(before);
+  return [...bySymbol(now)].flatMap(([symbol, claims]) => {
+    const old = new Map(earlier.get(symbol)?.map((claim) => [claim.session, claim]));
+    const shared = claims.filter(({ session }) => old.has(session)).sort((a, b) => a.session - b.session);
+    const moved = shared.filter((claim) => hasMoved(claim, old.get(claim.session)!));
+    if (moved.length < fewest) return [];
+    const last = shared.indexOf(moved.at(-1)!);
+    const changes = moved.map(({ level, session }) => Math.log(level / old.get(session)!.level));
+    // Each dividend is a step in the ratio, so a session is held against the next, not against them all.
+    const together = changes.filter(
+      (change, i) => Math.abs(change - (changes[i + 1] ?? changes[i - 1]!)) <= Math.abs(change) / 4,
+    );
+    // An adjustment reaches back to the first session, though rounding may hide it in prices of a few cents.
+    const first = shared.indexOf(moved[0]!);
+    const couldShow = ({ level }: Claim): boolean => level * Math.abs(median(changes.slice(0, fewest))) > 0.01;
+    const reachesBack = !shared.slice(0, first).some(couldShow);
+    if (together.length < Math.max(fewest, moved.length / 2) || !reachesBack) return [];
+    const ratio = Number(Math.exp(median(together)).toPrecision(5));
+    return [
+      { symbol, sessions: moved.length, ratio, lastMoved: shared[last]!.session, ends: last < shared.length - 1 },
+    ];
+  });
+}
+
+function bySymbol({ pieces }: Judged): Map<string, Claim[]> {
+  const claims = [...(pieces?.values() ?? [])].flatMap((piece) => piece.claims);
+  return groupBy(
+    claims.filter(({ grade, level }) => grade === GRADE.passed && level > 0),
+    ({ symbol }) => symbol,
+  );
+}

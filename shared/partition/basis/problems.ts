@@ -1,0 +1,30 @@
+import { fingerprintText } from "../../base/hash.ts";
+import { count } from "../../base/text.ts";
+import type { Settled } from "../../dataset/logs.ts";
+import type { Finding } from "../../judge/verdict.ts";
+import type { Entry } from "../../store/ports.ts";
+import type { Rebase } from "./state.ts";
+
+export function rebaseMessage({ sessions, ratio }: Pick<Rebase, "sessions" | "ratio">): string {
+  return `the vendor re-based this history: ${count(sessions, "session")} moved together, to about ${ratio} times their old prices`;
+}
+
+/** One warning for each re-based symbol, until the file that showed it is delivered again. */
+export function rebaseFindings(rebases: Rebase[], marks: Map<string, Entry<Settled>>): Finding[] {
+  return rebases.flatMap(({ symbol, shownBy, sessions, ratio }): Finding[] => {
+    const shown = shownBy.find(({ name, seq }) => marks.get(name)?.body.delivery === seq);
+    if (!shown) return [];
+    const message = rebaseMessage({ sessions, ratio });
+    return [
+      {
+        session: null,
+        symbol,
+        file: shown.name,
+        rule: "rebased-history",
+        severity: "warning",
+        message,
+        hash: fingerprintText(message),
+      },
+    ];
+  });
+}

@@ -1,0 +1,43 @@
+import { decisionLog, type Ruling } from "../dataset/logs.ts";
+import { readHistories } from "../store/commit.ts";
+import { readDocs } from "../store/doc.ts";
+import type { Ports } from "../store/ports.ts";
+
+type Subject = Omit<Ruling, "action">;
+
+/** The decisions in force in one partition. */
+export interface Rulings {
+  /** What was decided about these values, if anything. Any decision stops the reports about them. */
+  on(subject: Subject): Ruling["action"] | undefined;
+  /** Gaps that were marked as real. */
+  gaps: Subject[];
+}
+
+/** `rulings` are oldest first. A later one overrules, but to `keep` things as they are undoes nothing. */
+export function inForce(rulings: Ruling[]): Rulings {
+  const keyOf = ({ session, symbol, hash }: Subject): string => `${session}/${hash}/${symbol ?? ""}`;
+  const decided = new Map<string, Ruling>();
+  for (const ruling of rulings) {
+    if (ruling.action !== "keep" || !decided.has(keyOf(ruling))) decided.set(keyOf(ruling), ruling);
+  }
+  const hashes = new Set(rulings.map(({ hash }) => hash));
+  return {
+    on: (subject) => (hashes.size > 0 && hashes.has(subject.hash) ? decided.get(keyOf(subject))?.action : undefined),
+    gaps: [...decided.values()].filter(({ hash }) => hash === null),
+  };
+}
+
+/** For each name of the decision log, what is in force after its entry `upTo`. */
+export async function readRulings(
+  ports: Ports,
+  dataset: string,
+  names: { name: string; upTo: number }[],
+): Promise<Rulings[]> {
+  const ranges = names.map((range) => ({ ...range, after: 0 }));
+  const rulings: Rulings[] = [];
+  for (const entries of await readHistories(ports, decisionLog(dataset), ranges)) {
+    const docs = entries.map(({ body }) => body.rulings);
+    rulings.push(inForce(docs.length === 0 ? [] : (await readDocs(ports.store, docs)).flat()));
+  }
+  return rulings;
+}

@@ -1,0 +1,160 @@
+/** A dataset's versions: each is addressed by the hash of its values. Aliases move, hashes do not. */
+
+import { sum } from "../base/collections.ts";
+import { formatTime } from "../base/day.ts";
+import { UsageError } from "../base/errors.ts";
+import { canonicalJson, sha256 } from "../base/hash.ts";
+import { suggest } from "../base/text.ts";
+import { chooseDatasets } from "../config/load.ts";
+import { visibleInputs } from "../config/resolve-derived.ts";
+import { tablesOf } from "../config/tables.ts";
+import { survey } from "../derive/find-work.ts";
+import type { ResearchSettings } from "../derive/research/settings.ts";
+import { asIfRecorded } from "../derive/settings.ts";
+import type { Lake } from "../hosts/lake.ts";
+import { type Pinned, revisionsOf } from "../ingest/revisions.ts";
+import { commit, type Log, listHeads, readHead } from "../store/commit.ts";
+import { type Doc, readDoc, toDoc } from "../store/doc.ts";
+import type { Ports, StoredObject } from "../store/ports.ts";
+import type { ColumnSpec } from "../table/table.ts";
+import { type Provenance, provenance } from "./origin.ts";
+
+type Place = Pick<Lake, "config" | "ports">;
+
+/** Part of the stored format. Where two builds give the same values, the first one's manifest stands. */
+export interface VersionManifest extends Provenance {
+  dataset: string;
+  hash: string;
+  rows: number;
+  /** When it was recorded. */
+  createdAt: string;
+  /** The hash of each dataset that it was made from. */
+  inputs: Record<string, string>;
+  /** A panel's keys in barlake.yaml, with their defaults. Null for other kinds. */
+  parameters: ResearchSettings["parameters"] | null;
+  columns: ColumnSpec[];
+  partitions: Pinned[];
+}
+
+/** A name per hash, with one entry each. */
+const versionLog = (dataset: string): Log<{ manifest: Doc<VersionManifest>; rows: number }> => `versions/${dataset}`;
+
+/** A name per alias. */
+const aliasLog = (dataset: string): Log<{ hash: string }> => `aliases/${dataset}`;
+
+const LATEST = "latest";
+const HASH_LIKE = /^[0-9a-f]{8,64}$/;
+
+/** Equal values give equal Parquet, so the hashes of the files stand for the values. */
+export function hashOfPartitions(partitions: Pinned[]): string {
+  return sha256(canonicalJson(partitions.map(({ partition, sha256 }) => [partition, sha256])));
+}
+
+/** The hashes of a dataset and of its inputs. Undefined unless every partition follows from those inputs. */
+async function settled(
+  { config, ports }: Place,
+  dataset: string,
+): Promise<Pick<VersionManifest, "inputs" | "partitions"> | undefined> {
+  const read = async (): Promise<Pick<VersionManifest, "inputs" | "partitions">> => {
+    const inputs: Record<string, string> = {};
+    for (const input of visibleInputs(config.derived, dataset)) {
+      inputs[input] = hashOfPartitions(await revisionsOf(ports, input));
+    }
+    return { inputs, partitions: await revisionsOf(ports, dataset) };
+  };
+  const found = await read();
+  for (const [name, settings] of config.derived) {
+    if (name !== dataset && settings.owner !== dataset) continue;
+    if ((await survey(ports, await asIfRecorded(ports, name, settings))).stale.length > 0) return undefined;
+  }
+  return found.partitions.length > 0 && canonicalJson(await read()) === canonicalJson(found) ? found : undefined;
+}
+
+/** Records the dataset as it is now, and moves `latest` to it. One that is empty or half built is no version. */
+export async function recordVersion(place: Place, dataset: string): Promise<string | undefined> {
+  const { config, ports } = place;
+  let hash: string | undefined;
+  await commit(ports, aliasLog(dataset), [LATEST], async ([head]) => {
+    const found = await settled(place, dataset);
+    hash = found && hashOfPartitions(found.partitions);
+    if (!found || !hash || hash === head?.entry?.body.hash) return [undefined];
+    const manifest: VersionManifest = {
+      dataset,
+      hash,
+      rows: sum(found.partitions, ({ rows }) => rows),
+      createdAt: formatTime(ports.now()),
+      parameters: (config.derived.get(dataset) as Partial<ResearchSettings> | undefined)?.parameters ?? null,
+      ...(await provenance(config.file)),
+      columns: (await tablesOf(config)).get(dataset)!.columns,
+      ...found,
+    };
+    await commit(ports, versionLog(dataset), [hash], async ([known]) => {
+      if (known?.entry) return [undefined];
+      const objects: StoredObject[] = [];
+      const doc = toDoc(manifest, objects);
+      await ports.store.put(objects);
+      return [{ manifest: doc, rows: manifest.rows }];
+    });
+    return [{ hash }];
+  });
+  return hash;
+}
+
+/** `address` is `DATASET`, `DATASET@ALIAS` or `DATASET@HASH`, of which the first eight characters are enough. */
+export async function readVersion(place: Place, address: string): Promise<VersionManifest> {
+  const { ports, config } = place;
+  const [, dataset = "", label = LATEST] = /^([^@]*)(?:@(.*))?$/s.exec(address)!;
+  // A version outlives its dataset's entry in barlake.yaml.
+  const hashes = /^[\w-]+$/.test(dataset) ? await listHeads(ports, versionLog(dataset)) : new Map<string, never>();
+  if (hashes.size === 0) chooseDatasets(config, [dataset]);
+  const current = label === LATEST && chooseDatasets(config).includes(dataset) && (await recordVersion(place, dataset));
+  const aliases = await listHeads(ports, aliasLog(dataset));
+  const named = current || aliases.get(label)?.body.hash;
+  const fitting = named
+    ? [named]
+    : [...hashes.keys()].filter((hash) => HASH_LIKE.test(label) && hash.startsWith(label));
+  if (fitting.length > 1) throw new UsageError(`Several versions of ${dataset} start with ${label}. Give more of it.`);
+  if (fitting[0]) return readDoc(ports.store, (await readHead(ports, versionLog(dataset), fitting[0]))!.body.manifest);
+  if (label === LATEST)
+    throw new UsageError(`${dataset} has no rows, or is not up to date. Run: barlake run ${dataset}`);
+  const hint = HASH_LIKE.test(label) ? `See: barlake versions ${dataset}` : suggest(label, [...aliases.keys()]);
+  throw new UsageError(`${dataset} has no version "${label}". ${hint}`);
+}
+
+/** Points `alias` at a version. `previous` is where it pointed, if that was elsewhere. */
+export async function setAlias(
+  place: Place,
+  address: string,
+  alias: string,
+): Promise<{ dataset: string; hash: string; previous: string | null }> {
+  if (!/^[A-Za-z0-9][\w.-]{0,99}$/.test(alias) || HASH_LIKE.test(alias) || alias === LATEST) {
+    const rule = "Use up to 100 letters, digits, _, . and -, and neither latest nor what could be the start of a hash";
+    throw new UsageError(`"${alias}" cannot be an alias. ${rule}.`);
+  }
+  const { dataset, hash } = await readVersion(place, address);
+  let was: string | undefined;
+  await commit(place.ports, aliasLog(dataset), [alias], async ([head]) => {
+    was = head?.entry?.body.hash;
+    return [was === hash ? undefined : { hash }];
+  });
+  return { dataset, hash, previous: was === hash ? null : (was ?? null) };
+}
+
+export interface VersionSummary {
+  hash: string;
+  aliases: string[];
+  createdAt: string;
+  rows: number;
+}
+
+/** Oldest first. */
+export async function listVersions(ports: Ports, dataset: string): Promise<VersionSummary[]> {
+  const aliases = [...(await listHeads(ports, aliasLog(dataset))).values()];
+  const versions = [...(await listHeads(ports, versionLog(dataset))).values()].sort((a, b) => a.knownAt - b.knownAt);
+  return versions.map(({ name: hash, knownAt, body }) => ({
+    hash,
+    aliases: aliases.filter((alias) => alias.body.hash === hash).map(({ name }) => name),
+    createdAt: formatTime(knownAt),
+    rows: body.rows,
+  }));
+}

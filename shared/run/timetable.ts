@@ -1,0 +1,36 @@
+import { groupBy } from "../base/collections.ts";
+import { DAY, type Day, MINUTE, weekday } from "../base/day.ts";
+import { defaultDue, parseDue } from "../calendar/due.ts";
+import type { Dataset } from "../dataset/settings.ts";
+
+/** When some datasets fall due, every week. */
+export interface Slot {
+  timezone: string;
+  hour: number;
+  minute: number;
+  /** 0 for Sunday. */
+  weekdays: number[];
+  datasets: string[];
+}
+
+/** Datasets that fall due together share a slot. Exchanges change their hours, so those around `today` are taken. */
+export function timetable(datasets: Dataset[], today: Day): Slot[] {
+  const slots = datasets.map((dataset) => ({ name: dataset.name, when: dueEachWeek(dataset, today) }));
+  const groups = groupBy(slots, ({ when }) => JSON.stringify(when));
+  return [...groups.values()].map((group) => ({ ...group[0]!.when, datasets: group.map(({ name }) => name) }));
+}
+
+function dueEachWeek({ calendar, settings }: Dataset, today: Day): Omit<Slot, "datasets"> {
+  const day = Math.min(Math.max(today, calendar.first), calendar.last);
+  const due = settings.due === undefined ? defaultDue(calendar, day) : parseDue(settings.due)!;
+  const afterMidnight = Math.max(due.days * DAY + due.time, calendar.regularClose(day));
+  const minutes = Math.ceil(afterMidnight / MINUTE);
+  const sessions = calendar.sessions(Math.max(day - 366, calendar.first), Math.min(day + 366, calendar.last));
+  const weekdays = new Set(sessions.map((session) => weekday(session.day + Math.floor(minutes / 1440))));
+  return {
+    timezone: calendar.timezone,
+    hour: Math.floor(minutes / 60) % 24,
+    minute: minutes % 60,
+    weekdays: [...weekdays].sort(),
+  };
+}

@@ -1,0 +1,40 @@
+import { type Published, partitionLog } from "../dataset/logs.ts";
+import { listHeads, readEntries } from "../store/commit.ts";
+import type { Entry, Ports } from "../store/ports.ts";
+
+/** The detail of a `Dataset Updated` event. */
+export interface Update {
+  dataset: string;
+  run: string;
+  /** How many partitions have a new revision, and the first and last of them. */
+  partitions: number;
+  first: string;
+  last: string;
+}
+
+/** A first entry counts as a revision even when it has no rows. */
+function isNewFile({ seq, body }: Entry<Published>): boolean {
+  return body.revision === seq && (seq > 1 || body.file !== null);
+}
+
+/** Undefined if no file has changed. Runs that overlap may each tell of the same change. */
+export async function updateSince(
+  ports: Ports,
+  dataset: string,
+  run: string,
+  time: number,
+): Promise<Update | undefined> {
+  const touched = [...(await listHeads(ports, partitionLog(dataset))).values()].filter(
+    ({ knownAt }) => knownAt >= time,
+  );
+  const earlier = touched.filter(({ seq, body }) => body.revision < seq && body.revision > 0);
+  const revised = await readEntries(
+    ports,
+    partitionLog(dataset),
+    earlier.map(({ name, body }) => ({ name, seq: body.revision })),
+  );
+  const names = [...touched, ...revised]
+    .flatMap((entry) => (entry && isNewFile(entry) && entry.knownAt >= time ? [entry.name] : []))
+    .sort();
+  return names[0] ? { dataset, run, partitions: names.length, first: names[0], last: names.at(-1)! } : undefined;
+}

@@ -1,0 +1,109 @@
+import { type _Object, ListObjectsV2Command, ListObjectVersionsCommand, type S3Client } from "@aws-sdk/client-s3";
+import { statusOf } from "../../base/aws/client.ts";
+import { bareETag, download, isNamed, s3Client } from "../../base/aws/s3.ts";
+import { RunError } from "../../base/errors.ts";
+import { LIMITS } from "../../base/limits.ts";
+import { byteOrder } from "../../base/text.ts";
+import type { Listed, Source } from "../../store/ports.ts";
+import { type Lister, type Page, type Query, scan, type Version } from "./listing.ts";
+
+export const INBOX_PREFIX = "entrada/";
+
+const TRIES = 10;
+
+/** Every version of what vendors put under `entrada/`. Needs `s3:ListBucketVersions`, `GetObject` and `GetObjectVersion`. */
+export function inboxSource(Bucket: string, client: S3Client = s3Client()): Source {
+  // Delete markers come in a list of their own, which is not read: removing a file changes nothing.
+  async function list(query: Query, KeyMarker?: string, VersionIdMarker?: string): Promise<Page> {
+    const input = { Bucket, ...inputOf(query), KeyMarker, VersionIdMarker };
+    const page = await client.send(new ListObjectVersionsCommand(input));
+    const reached = page.NextKeyMarker!;
+    const next = (): Promise<Page> => list(query, reached, page.NextVersionIdMarker || undefined);
+    return { versions: (page.Versions ?? []).map(versionOf), rest: page.IsTruncated ? { reached, next } : undefined };
+  }
+  return sourceOver(list, client, Bucket, INBOX_PREFIX);
+}
+
+/** The present version of each object in someone else's bucket. Needs only `s3:ListBucket` and `GetObject`. */
+export function bucketSource(Bucket: string, client: S3Client): Source {
+  async function list(query: Query, ContinuationToken?: string): Promise<Page> {
+    const page = await client.send(new ListObjectsV2Command({ Bucket, ...inputOf(query), ContinuationToken }));
+    const lasts = [page.Contents?.at(-1)?.Key ?? "", page.CommonPrefixes?.at(-1)?.Prefix ?? ""];
+    const rest = { reached: lasts.sort(byteOrder)[1]!, next: () => list(query, page.NextContinuationToken) };
+    return { versions: (page.Contents ?? []).map(versionOf), rest: page.IsTruncated ? rest : undefined };
+  }
+  return sourceOver(list, client, Bucket, "");
+}
+
+function inputOf({ prefix, shallow, limit }: Query): { Prefix: string; Delimiter?: string; MaxKeys?: number } {
+  return { Prefix: prefix, ...(shallow && { Delimiter: "/" }), ...(limit && { MaxKeys: limit }) };
+}
+
+function versionOf({
+  Key,
+  VersionId,
+  ETag,
+  LastModified,
+  Size,
+}: _Object & { VersionId?: string | undefined }): Version {
+  return { key: Key!, id: VersionId, etag: bareETag(ETag), modified: LastModified!.getTime(), size: Size! };
+}
+
+/** It starts with the time, which still places a version once it has expired. */
+function markOf({ modified, etag, id }: Version): string {
+  return `${modified}:${etag}:${id ?? "null"}`;
+}
+
+/** Of one key's versions, newest first, those that came after the one marked. */
+function laterThan(versions: Version[], mark: string | undefined): Version[] {
+  if (mark === undefined) return versions;
+  const position = versions.findIndex((version) => markOf(version) === mark);
+  if (position >= 0) return versions.slice(0, position);
+  // Versions expire oldest first, so one of the same second is later. And a present object that has no
+  // version id replaced what was there, whatever its time: that of an upload in parts is its beginning.
+  const time = Number.parseInt(mark, 10) || 0;
+  return versions.filter(({ modified, id }, i) => modified >= time || (i === 0 && (id ?? "null") === "null"));
+}
+
+function sourceOver(list: Lister, client: S3Client, Bucket: string, root: string): Source {
+  /** Newest first, and at least as far back as `mark`. A key is listed before those that merely start with it. */
+  async function versionsOf(key: string, mark: string | undefined): Promise<Version[]> {
+    const versions: Version[] = [];
+    for (let page = await list({ prefix: key, limit: 100 }); ; page = await page.rest.next()) {
+      const own = page.versions.filter((version) => version.key === key);
+      versions.push(...own);
+      if (page.rest?.reached !== key || own.some((version) => markOf(version) === mark)) return versions;
+    }
+  }
+
+  return {
+    async list({ prefixes, depth, wants }) {
+      const scope = { prefixes: prefixes.map((prefix) => root + prefix), depth: depth + root.split("/").length - 1 };
+      const newest = new Map<string, Listed>();
+      await scan(list, scope, (version) => {
+        const name = version.key.slice(root.length);
+        if (newest.has(name) || version.key.endsWith("/") || !wants(name)) return;
+        newest.set(name, { name, version: markOf(version), size: version.size });
+      });
+      return [...newest.values()];
+    },
+
+    async next(name, after) {
+      for (let tries = 0; tries < TRIES; tries++) {
+        const waiting = laterThan(await versionsOf(root + name, after), after);
+        const version = waiting.at(-1);
+        if (!version) return undefined;
+        const { key, id, etag, size } = version;
+        try {
+          const input = { Bucket, Key: key, VersionId: id, IfMatch: `"${etag}"` };
+          const bytes = size > LIMITS.fileBytes ? undefined : await download(client, input);
+          return { version: markOf(version), size, bytes, more: waiting.length > 1 };
+        } catch (error) {
+          // Replaced or removed since it was listed.
+          if (statusOf(error) !== 412 && !isNamed(error, "NoSuchKey", "NoSuchVersion")) throw error;
+        }
+      }
+      throw new RunError(`${name} keeps changing while it is read. Run again when the vendor has finished writing it.`);
+    },
+  };
+}

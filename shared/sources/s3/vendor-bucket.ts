@@ -1,0 +1,40 @@
+import type { S3ClientConfig } from "@aws-sdk/client-s3";
+import { isNamed, s3Client } from "../../base/aws/s3.ts";
+import { RunError, UsageError } from "../../base/errors.ts";
+import type { BucketConfig } from "../../dataset/source-schema.ts";
+import type { Source } from "../../store/ports.ts";
+import { bucketSource } from "./bucket-source.ts";
+
+/** A source of type `s3`. */
+export async function vendorBucket(config: BucketConfig): Promise<Source> {
+  const { bucket, endpoint, region = process.env.AWS_REGION ?? "us-east-1" } = config;
+  const client = s3Client({ endpoint, region, followRegionRedirects: true, credentials: await credentialsOf(config) });
+  const source = bucketSource(bucket, client);
+  const explain = (error: Error): never => {
+    if (isNamed(error, "NoSuchBucket"))
+      throw new UsageError(`There is no bucket ${bucket}. Check bucket and endpoint.`);
+    // A provider's error may quote the signed request, so only the message is kept.
+    throw new RunError(`Reading the vendor's bucket ${bucket}: ${error.message}`);
+  };
+  return {
+    list: (scope) => source.list(scope).catch(explain),
+    next: (name, after) => source.next(name, after).catch(explain),
+  };
+}
+
+/** Undefined for the lake's own. */
+async function credentialsOf(config: BucketConfig): Promise<S3ClientConfig["credentials"]> {
+  const { accessKeyEnv, secretKeyEnv, secret } = config;
+  const [accessKeyId, secretAccessKey] = [accessKeyEnv, secretKeyEnv].map((name) => name && process.env[name]?.trim());
+  if (accessKeyId && secretAccessKey) return { accessKeyId, secretAccessKey };
+  if (secret) {
+    const fields = await (await import("../../base/aws/secrets.ts")).readSecret(secret);
+    const { accessKeyId, secretAccessKey } = typeof fields === "string" ? ({} as Record<string, unknown>) : fields;
+    if (typeof accessKeyId === "string" && typeof secretAccessKey === "string") return { accessKeyId, secretAccessKey };
+    throw new UsageError(`The secret ${secret} must be JSON with the fields accessKeyId and secretAccessKey.`);
+  }
+  if (!accessKeyEnv) return undefined;
+  throw new UsageError(
+    `There are no credentials for the bucket ${config.bucket}. Set ${accessKeyEnv} and ${secretKeyEnv}.`,
+  );
+}

@@ -1,0 +1,48 @@
+import pMap from "p-map";
+import { RunError } from "../base/errors.ts";
+import { sha256 } from "../base/hash.ts";
+import { docKey } from "./keys.ts";
+import type { Store, StoredObject } from "./ports.ts";
+
+/** A part of an entry that may be large: held in the entry while small, else in the store under its hash. */
+export type Doc<T> = { value: T } | { sha256: string };
+
+/** Keeps entries cheap to list, and far below DynamoDB's 400 KB. */
+const INLINE_CHARACTERS = 4000;
+
+/** How many objects a step reads at once. */
+export const READS_IN_FLIGHT = 16;
+
+/** The caller must put `objects` before it appends the entry. */
+export function toDoc<T>(value: T, objects: StoredObject[], toJson: (value: T) => string = JSON.stringify): Doc<T> {
+  const json = toJson(value);
+  if (json.length <= INLINE_CHARACTERS) return { value };
+  const bytes = Buffer.from(json);
+  const hash = sha256(bytes);
+  objects.push({ key: docKey(hash), bytes });
+  return { sha256: hash };
+}
+
+export async function readDoc<T>(store: Store, doc: Doc<T>): Promise<T> {
+  if ("value" in doc) return doc.value;
+  const bytes = await store.get(docKey(doc.sha256));
+  if (!bytes || sha256(bytes) !== doc.sha256) {
+    throw new RunError(
+      `${docKey(doc.sha256)} is missing or damaged. It is part of the manifest: restore it from a backup.`,
+    );
+  }
+  return parseJson(bytes);
+}
+
+const utf8 = new TextDecoder();
+
+export function parseJson<T>(bytes: Uint8Array): T {
+  return JSON.parse(utf8.decode(bytes));
+}
+
+export async function readDocs<T>(store: Store, docs: Doc<T>[]): Promise<T[]> {
+  const stored = docs.filter((doc) => "sha256" in doc);
+  const values = await pMap(stored, (doc) => readDoc<T>(store, doc), { concurrency: READS_IN_FLIGHT });
+  let next = 0;
+  return docs.map((doc) => ("value" in doc ? doc.value : values[next++]!));
+}

@@ -1,0 +1,75 @@
+import { sum } from "../base/collections.ts";
+import type { Day } from "../base/day.ts";
+
+/**
+ * Rows as typed columns of equal length: every column of a table but the symbol and the session, which its slices
+ * give. A null is NaN, and a text is its `fingerprintText`, which the part that it came in can look up.
+ */
+export type Rows = Record<string, Float64Array>;
+
+export function makeRows(names: readonly string[], column: (name: string, index: number) => Float64Array): Rows {
+  return Object.fromEntries(names.map((name, index) => [name, column(name, index)]));
+}
+
+export function countOf(rows: Rows): number {
+  return Object.values(rows)[0]?.length ?? 0;
+}
+
+/** The rows of one symbol in one session. */
+export interface Slice {
+  symbol: string;
+  session: Day;
+  /** Tells apart the slices of kinds that have several there, such as a split and a dividend. Otherwise 0. */
+  topic: number;
+  rows: number;
+}
+
+/** `rows` rows of `values`, from `start`. */
+export interface Stretch {
+  values: Rows;
+  start: number;
+  rows: number;
+}
+
+/** Adds rows to a list of stretches, as part of the last if they follow it. */
+export function addStretch(stretches: Stretch[], values: Rows, start: number, rows: number): void {
+  const last = stretches.length === 0 ? undefined : stretches[stretches.length - 1];
+  if (last?.values === values && last.start + last.rows === start) last.rows += rows;
+  else stretches.push({ values, start, rows });
+}
+
+/** Below this, a loop is quicker than making a view to copy from. */
+const SHORT = 100;
+
+/** Copies the stretches into `target`, one after another. */
+export function copyStretches(stretches: Stretch[], target: Rows): void {
+  for (const [name, column] of Object.entries(target)) {
+    let at = 0;
+    for (const { values, start, rows } of stretches) {
+      const source = values[name]!;
+      if (rows >= SHORT) column.set(source.subarray(start, start + rows), at);
+      else for (let i = 0; i < rows; i++) column[at + i] = source[start + i]!;
+      at += rows;
+    }
+  }
+}
+
+/** Rows laid out in one buffer, column after column. */
+export function rowsIn(names: readonly string[], buffer: ArrayBufferLike, offset: number, rows: number): Rows {
+  return makeRows(names, (_, index) => new Float64Array(buffer, offset + index * rows * 8, rows));
+}
+
+/** The stretches as one set of columns, without copying if they already are. */
+export function joinStretches(names: readonly string[], stretches: Stretch[]): Rows {
+  const rows = sum(stretches, (stretch) => stretch.rows);
+  const [first] = stretches;
+  let next = 0;
+  const follows = (stretch: Stretch): boolean => {
+    next += stretch.rows;
+    return stretch.values === first!.values && stretch.start === next - stretch.rows;
+  };
+  if (first && countOf(first.values) === rows && stretches.every(follows)) return first.values;
+  const joined = rowsIn(names, new ArrayBuffer(rows * names.length * 8), 0, rows);
+  copyStretches(stretches, joined);
+  return joined;
+}

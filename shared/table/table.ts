@@ -1,0 +1,17 @@
+import type { Unit } from "./partitioning.ts";
+
+export interface ColumnSpec {
+  name: string;
+  /** A timestamp is in milliseconds and UTC; an integer has 64 bits. */
+  type: "text" | "date" | "timestamp" | "double" | "integer" | "boolean";
+}
+
+/** A dataset as a reader sees it, whatever its kind. */
+export interface Table {
+  columns: ColumnSpec[];
+  unit: Unit;
+}
+
+export function columnsOf(types: Record<string, ColumnSpec["type"]>): ColumnSpec[] {
+  return Object.entries(types).map(([name, type]) => ({ name, type }));
+}
