@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { formatDay, formatTime } from "../shared/base/day.ts";
 import { UsageError } from "../shared/base/errors.ts";
+import { spanOfWindow } from "../shared/base/span.ts";
 import { buildCalendar } from "../shared/calendar/calendar.ts";
 import { resolveCalendar } from "../shared/calendar/resolve.ts";
 import type { CalendarSpec } from "../shared/calendar/spec.ts";
-import { spanOfWindow } from "../shared/health/status/window.ts";
 import type { CommonOptions } from "./options.ts";
 import { print, printJson } from "./terminal.ts";
 

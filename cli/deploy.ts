@@ -12,6 +12,7 @@ import { awsClient } from "../shared/base/aws/client.ts";
 import { RunError, UsageError } from "../shared/base/errors.ts";
 import { awsSchema, stackNameOf } from "../shared/config/aws-schema.ts";
 import { type Config, loadConfig } from "../shared/config/load.ts";
+import type { Ports } from "../shared/dataset/ports.ts";
 import { recordSettings } from "../shared/dataset/settings-log.ts";
 import { recordDerived, refuseChangeOfSide } from "../shared/derive/settings.ts";
 import { awsPorts } from "../shared/hosts/aws/ports.ts";
@@ -19,7 +20,6 @@ import { readStack } from "../shared/hosts/aws/stack.ts";
 import { guardSettings } from "../shared/run/preview.ts";
 import { withoutVendor } from "../shared/run/scratch.ts";
 import { checkFormat } from "../shared/store/format.ts";
-import type { Ports } from "../shared/store/ports.ts";
 import type { CommonOptions } from "./options.ts";
 import { note, print, printJson } from "./terminal.ts";
 

@@ -1,4 +1,4 @@
-import type { Progress } from "../shared/run/ingest.ts";
+import type { Progress } from "../shared/base/progress.ts";
 import { terminal } from "./terminal.ts";
 
 /** Lends `use` a listener that draws a bar on standard error, if that is a terminal. The bar is wiped at the end. */

@@ -1,7 +1,7 @@
+import type { Ports } from "../shared/dataset/ports.ts";
 import { batchRefSchema } from "../shared/hosts/aws/messages.ts";
 import type { Batch } from "../shared/hosts/aws/notes.ts";
 import { workOn } from "../shared/run/failures.ts";
-import type { Ports } from "../shared/store/ports.ts";
 import { type Handler, handle, logger } from "./runtime.ts";
 
 /** A handler for the items of a map. */

@@ -3,8 +3,8 @@
 import { Logger } from "@aws-lambda-powertools/logger";
 import { Metrics } from "@aws-lambda-powertools/metrics";
 import type * as z from "zod";
+import type { Ports } from "../shared/dataset/ports.ts";
 import { awsPorts } from "../shared/hosts/aws/ports.ts";
-import type { Ports } from "../shared/store/ports.ts";
 
 export const logger: Logger = new Logger();
 export const metrics: Metrics = new Metrics();

@@ -1,9 +1,9 @@
+import { spanOfWindow } from "../../shared/base/span.ts";
 import { count } from "../../shared/base/text.ts";
 import { chooseDatasets } from "../../shared/config/load.ts";
 import { openDataset } from "../../shared/dataset/settings.ts";
 import { type CheckOutcome, type CheckResult, check } from "../../shared/health/check/check.ts";
 import { checkDerived } from "../../shared/health/check/derived.ts";
-import { spanOfWindow } from "../../shared/health/status/window.ts";
 import { withLake } from "../open.ts";
 import type { CommonOptions } from "../options.ts";
 import { withProgress } from "../progress.ts";

@@ -1,9 +1,9 @@
 import { type Day, NO_DAY } from "../../shared/base/day.ts";
 import { UsageError } from "../../shared/base/errors.ts";
+import { readDate } from "../../shared/base/span.ts";
 import { count, some } from "../../shared/base/text.ts";
 import { chooseDatasets } from "../../shared/config/load.ts";
 import { tablesOf } from "../../shared/config/tables.ts";
-import { readDate } from "../../shared/health/status/window.ts";
 import { type DerivedStory, explainWithValues } from "../../shared/history/derived.ts";
 import { type DecisionStory, type Explanation, explain } from "../../shared/history/explain.ts";
 import type { DeliveryStory } from "../../shared/history/explain-deliveries.ts";

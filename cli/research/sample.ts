@@ -27,10 +27,10 @@ export async function sampleCommand(names: string[], options: CommonOptions): Pr
 
     const datasets: Record<string, unknown> = {};
     for (const name of panels) {
-      const { table: rows, hash, findings } = await samplePanel(lake, name, options);
+      const { table: rows, hash, problems: found } = await samplePanel(lake, name, options);
       const { columns } = derived.get(name)!.shape.table;
       const head = rows ? firstRows(rows, columns) : [];
-      const problems = findings.map((one) => ({
+      const problems = found.map((one) => ({
         ...one,
         session: one.session === null ? null : formatDay(one.session),
       }));

@@ -1,8 +1,9 @@
 // Bars count from the open, and from the end of a break; the last before a break or the close may be short.
 // An interval of a day or more is one bar for the whole session, whatever its break or its length.
 
+import type { Day } from "../base/day.ts";
 import { DAY } from "../base/day.ts";
-import type { Session } from "./types.ts";
+import type { Calendar, Session } from "./types.ts";
 
 export function barCount(session: Session, intervalMs: number): number {
   if (intervalMs >= DAY) return 1;
@@ -59,4 +60,13 @@ export function startOfBarEnding(session: Session, intervalMs: number, end: numb
     return barStart(session, intervalMs, morningBars(session, intervalMs) - 1);
   }
   return end - intervalMs;
+}
+
+/** Undefined on a closed day, and on one that the calendar does not cover. */
+export function sessionOn(calendar: Calendar, day: Day): Session | undefined {
+  return day < calendar.first || day > calendar.last ? undefined : calendar.session(day);
+}
+
+export function withinExtendedHours({ extended }: Session, time: number): boolean {
+  return !extended || (time >= extended.start && time <= extended.end);
 }

@@ -1,21 +1,21 @@
 import { type Day, NO_DAY } from "../base/day.ts";
-import type { Finding } from "../judge/verdict.ts";
+import type { StoredProblem } from "../judge/verdict.ts";
 import type { Entry } from "../store/ports.ts";
 import type { Arrival } from "./kind.ts";
 import type { Delivery, StepLog } from "./logs.ts";
-import type { Claim, Ledger, Part } from "./provenance.ts";
+import type { Part, Provenance, SliceVersion } from "./provenance.ts";
 
 /** What one delivery holds for one partition. */
-export interface Piece {
+export interface JudgedPart {
   part: Part;
-  claims: Claim[];
+  versions: SliceVersion[];
 }
 
 export interface Judged {
   /** By partition. Undefined when the file is unreadable and its path does not say what it should have held. */
-  pieces: Map<string, Piece> | undefined;
+  byPartition: Map<string, JudgedPart> | undefined;
   /** Problems that belong to no partition. */
-  findings: Finding[];
+  problems: StoredProblem[];
   steps: StepLog;
   /** The last date in the file, whether or not a setting drops its row. */
   lastDay?: Day | undefined;
@@ -27,15 +27,19 @@ export function emptyPart({ name, seq, body }: Entry<Delivery>): Part {
   return { name, seq, sha256: body.sha256, read: 0, strays: 0, dropped: {}, findings: [] };
 }
 
-export function toLedger(pieces: Piece[]): Ledger {
-  return { parts: pieces.map(({ part }) => part), claims: pieces.flatMap(({ claims }) => claims), loaded: [] };
+export function toProvenance(byPartition: JudgedPart[]): Provenance {
+  return {
+    parts: byPartition.map(({ part }) => part),
+    versions: byPartition.flatMap(({ versions }) => versions),
+    loaded: [],
+  };
 }
 
 /** The judgement of a file that gave no rows. */
-export function nothing(pieces: Judged["pieces"], findings: Finding[]): Judged {
+export function nothing(byPartition: Judged["byPartition"], problems: StoredProblem[]): Judged {
   return {
-    pieces,
-    findings,
+    byPartition,
+    problems,
     steps: { rowsIn: 0, loaded: 0, quarantined: 0, dropped: 0, droppedBy: {} },
     refusedRows: () => [],
   };
@@ -49,6 +53,6 @@ export function lastDayOf(days: Iterable<number>, { dataset, delivery }: Arrival
   return last === NO_DAY ? undefined : last;
 }
 
-export function findingsOf({ findings, pieces }: Judged): Finding[] {
-  return [...findings, ...[...(pieces?.values() ?? [])].flatMap(({ part }) => part.findings)];
+export function problemsOf({ problems, byPartition }: Judged): StoredProblem[] {
+  return [...problems, ...[...(byPartition?.values() ?? [])].flatMap(({ part }) => part.findings)];
 }

@@ -5,7 +5,7 @@ import type { Table } from "../table/table.ts";
 import type { Judged } from "./judged.ts";
 import type { Delivery } from "./logs.ts";
 import type { PathFacts } from "./pattern.ts";
-import type { Claim, Ledger } from "./provenance.ts";
+import type { Provenance, SliceVersion } from "./provenance.ts";
 import type { Dataset, Settings } from "./settings.ts";
 
 /** A delivery that is about to be judged. */
@@ -26,10 +26,10 @@ export interface Kind {
   /** Splits a file into slices and judges each on its own. Throws `UnreadableFile`. Its code loads on first use. */
   read(arrival: Arrival): Promise<Judged>;
   /** For a kind that is no series: the verdicts on a slice that need other slices: the partition's, or with `around` its neighbours' too. */
-  compare?(dataset: Dataset, ledger: Ledger, around: Ledger[]): (claim: Claim) => Verdict[];
+  compare?(dataset: Dataset, provenance: Provenance, around: Provenance[]): (version: SliceVersion) => Verdict[];
   /** The output contract: what is wrong with a slice's rows, if anything. `strict` unless a person overruled a rule. */
   contract(
     dataset: Dataset,
     rows: Rows,
-  ): (claim: Claim, from: number, to: number, strict: boolean) => string | undefined;
+  ): (version: SliceVersion, from: number, to: number, strict: boolean) => string | undefined;
 }

@@ -2,17 +2,14 @@
 
 import type { Day } from "../base/day.ts";
 import type { SessionState } from "../health/status/assess.ts";
-import type { Finding } from "../judge/verdict.ts";
+import type { StoredProblem } from "../judge/verdict.ts";
 import type { LastDays } from "../partition/basis/last-days.ts";
 import type { Shift } from "../partition/basis/shifts.ts";
 import type { Summary } from "../partition/summary.ts";
 import type { Log } from "../store/commit.ts";
 import type { Doc } from "../store/doc.ts";
-import type { PackedLedger } from "./packed-provenance.ts";
+import type { PackedProvenance } from "./packed-provenance.ts";
 import type { Settings } from "./settings.ts";
-
-/** One name, `lake`. */
-export const formatLog: Log<{ version: number }> = "format";
 
 /** A name per dataset. */
 export const settingsLog: Log<{
@@ -47,7 +44,7 @@ export interface Settled {
   /** A fingerprint of what the last readable delivery held for each partition, by the partition's first day. */
   parts: Doc<{ days: number[]; hashes: string }>;
   /** Problems that belong to no session. */
-  findings: Doc<Finding[]>;
+  findings: Doc<StoredProblem[]>;
   /** Some verdict depended on when the delivery came, so an equal reply may be judged otherwise later. */
   early: boolean;
   /** Only for files that their vendor has adjusted. */
@@ -71,6 +68,7 @@ export interface WorkRange {
 /** Deliveries that differ from their predecessors within one partition. */
 export interface Indexed {
   deliveries: Doc<[name: string, seq: number][]>;
+  /** The packed provenance of the rows. */
   claims: WorkRange;
   rows: WorkRange;
   /** The rows of this and all earlier entries, by which plan sizes its batches. */
@@ -83,7 +81,7 @@ export function indexLog(dataset: string, epoch: number): Log<Indexed> {
 }
 
 /** What a person decided about some values. It holds while they hash the same. */
-export interface Ruling {
+export interface SliceDecision {
   /** `load` the refused rows, `remove` the rows, `release` them from that, or `keep` the lake as it is. All stop reports. */
   action: "load" | "remove" | "release" | "keep";
   session: Day | null;
@@ -100,7 +98,7 @@ export interface Decision {
   by: string;
   /** The one symbol that it was asked about. */
   symbol?: string;
-  rulings: Doc<Ruling[]>;
+  rulings: Doc<SliceDecision[]>;
 }
 
 /** A name per partition, and `NO_SESSION`. */
@@ -146,7 +144,8 @@ export interface Revision extends Published {
   settings: { seq: number; epoch: number; sha256: string };
   /** How far each input had got. The partition is stale when any has moved. */
   inputs: { index: number; totalRows: number; decisions: number; around: number };
-  ledger: Doc<PackedLedger>;
+  /** Its provenance. */
+  ledger: Doc<PackedProvenance>;
   summary: Doc<Summary>;
   /** Where deliveries disagree on prices, if any do: the sign of a new basis. */
   shifts?: Doc<Shift[]>;

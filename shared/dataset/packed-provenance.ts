@@ -1,17 +1,18 @@
 import { packFloats, Steps, unpackFloats, unpackSteps } from "../store/packed.ts";
-import type { Claim, Ledger, Part } from "./provenance.ts";
+import type { Part, Provenance, SliceVersion } from "./provenance.ts";
 
-/** The stored form: a column for each field of the claims, since a daily history has a claim per row. */
-export interface PackedLedger {
+/** The stored form: a column for each field of the versions, since a daily history has a version per row. */
+export interface PackedProvenance {
   parts: Part[];
   symbols: string[];
+  /** The slice versions. `grade` is their status. */
   claims: Record<"symbol" | "session" | "topic" | "part" | "rows" | "grade" | "loaded", number[]> &
     Record<"hash" | "level" | "volume", string>;
-  openings?: [claim: number, opening: number][];
+  openings?: [version: number, opening: number][];
 }
 
-/** Takes a ledger's parts and claims one by one, so that nobody need hold them all. */
-export class LedgerPacker {
+/** Takes a provenance's parts and versions one by one, so that nobody need hold them all. */
+export class ProvenancePacker {
   private readonly parts = new Map<Part, number>();
   private readonly symbols = new Map<string, number>();
   private readonly steps = {
@@ -20,7 +21,7 @@ export class LedgerPacker {
     topic: new Steps(),
     part: new Steps(),
     rows: new Steps(),
-    grade: new Steps(),
+    status: new Steps(),
     loaded: new Steps(),
   };
   private readonly hashes: number[] = [];
@@ -32,43 +33,43 @@ export class LedgerPacker {
     this.parts.set(part, this.parts.size);
   }
 
-  /** `loaded` are some of `claims`, in their order. */
-  addClaims(claims: Claim[], loaded: Claim[]): void {
+  /** `loaded` are some of `versions`, in their order. */
+  addVersions(versions: SliceVersion[], loaded: SliceVersion[]): void {
     const { steps, symbols } = this;
     let [symbol, part, next] = [0, 0, 0];
-    let before: Claim | undefined;
-    for (const claim of claims) {
-      if (claim.part !== before?.part) part = this.parts.get(claim.part)!;
-      if (claim.symbol !== before?.symbol) {
-        symbol = symbols.get(claim.symbol) ?? symbols.size;
-        symbols.set(claim.symbol, symbol);
+    let before: SliceVersion | undefined;
+    for (const version of versions) {
+      if (version.part !== before?.part) part = this.parts.get(version.part)!;
+      if (version.symbol !== before?.symbol) {
+        symbol = symbols.get(version.symbol) ?? symbols.size;
+        symbols.set(version.symbol, symbol);
       }
-      const isLoaded = next < loaded.length && claim === loaded[next];
+      const isLoaded = next < loaded.length && version === loaded[next];
       if (isLoaded) next++;
       steps.symbol.add(symbol);
-      steps.session.add(claim.session);
-      steps.topic.add(claim.topic);
+      steps.session.add(version.session);
+      steps.topic.add(version.topic);
       steps.part.add(part);
-      steps.rows.add(claim.rows);
-      steps.grade.add(claim.grade);
+      steps.rows.add(version.rows);
+      steps.status.add(version.status);
       steps.loaded.add(isLoaded ? 1 : 0);
-      if (claim.opening !== undefined) this.openings.push([this.hashes.length, claim.opening]);
-      this.hashes.push(claim.hash);
-      this.levels.push(claim.level);
-      this.volumes.push(claim.volume);
-      before = claim;
+      if (version.opening !== undefined) this.openings.push([this.hashes.length, version.opening]);
+      this.hashes.push(version.hash);
+      this.levels.push(version.level);
+      this.volumes.push(version.volume);
+      before = version;
     }
   }
 
-  finish(): PackedLedger {
-    const { symbol, session, topic, part, rows, grade, loaded } = this.steps;
+  finish(): PackedProvenance {
+    const { symbol, session, topic, part, rows, status, loaded } = this.steps;
     const claims = {
       symbol: symbol.pairs,
       session: session.pairs,
       topic: topic.pairs,
       part: part.pairs,
       rows: rows.pairs,
-      grade: grade.pairs,
+      grade: status.pairs,
       loaded: loaded.pairs,
       hash: packFloats(Float64Array, this.hashes),
       level: packFloats(Float32Array, this.levels),
@@ -83,48 +84,48 @@ export class LedgerPacker {
   }
 }
 
-export function packLedger({ parts, claims, loaded }: Ledger): PackedLedger {
-  const packer = new LedgerPacker();
+export function packProvenance({ parts, versions, loaded }: Provenance): PackedProvenance {
+  const packer = new ProvenancePacker();
   for (const part of parts) packer.addPart(part);
-  packer.addClaims(claims, loaded);
+  packer.addVersions(versions, loaded);
   return packer.finish();
 }
 
 /** Base64 needs no escapes, and JSON.stringify would spend most of its time looking for them. */
-export function ledgerJson({ claims: { hash, level, volume, ...steps }, ...rest }: PackedLedger): string {
+export function provenanceJson({ claims: { hash, level, volume, ...steps }, ...rest }: PackedProvenance): string {
   const floats = `"hash":"${hash}","level":"${level}","volume":"${volume}"`;
   return `${JSON.stringify({ ...rest, claims: steps }).slice(0, -2)},${floats}}}`;
 }
 
-export function unpackLedger({ parts, symbols, claims: packed, openings = [] }: PackedLedger): Ledger {
+export function unpackProvenance({ parts, symbols, claims: packed, openings = [] }: PackedProvenance): Provenance {
   const symbol = unpackSteps(packed.symbol);
   const session = unpackSteps(packed.session);
   const topic = unpackSteps(packed.topic);
   const part = unpackSteps(packed.part);
   const rows = unpackSteps(packed.rows);
-  const grade = unpackSteps(packed.grade);
+  const status = unpackSteps(packed.grade);
   const loaded = unpackSteps(packed.loaded);
   const hash = unpackFloats(Float64Array, packed.hash);
   const level = unpackFloats(Float32Array, packed.level);
   const volume = unpackFloats(Float32Array, packed.volume);
-  const ledger: Ledger = { parts, claims: [], loaded: [] };
+  const provenance: Provenance = { parts, versions: [], loaded: [] };
   for (let i = 0; i < symbol.length; i++) {
-    const claim: Claim = {
+    const version: SliceVersion = {
       symbol: symbols[symbol[i]!]!,
       session: session[i]!,
       topic: topic[i]!,
       part: parts[part[i]!]!,
       hash: hash[i]!,
       rows: rows[i]!,
-      grade: grade[i]!,
+      status: status[i]!,
       level: level[i]!,
       volume: volume[i]!,
       values: undefined,
       start: 0,
     };
-    ledger.claims.push(claim);
-    if (loaded[i]) ledger.loaded.push(claim);
+    provenance.versions.push(version);
+    if (loaded[i]) provenance.loaded.push(version);
   }
-  for (const [i, opening] of openings) ledger.claims[i]!.opening = opening;
-  return ledger;
+  for (const [i, opening] of openings) provenance.versions[i]!.opening = opening;
+  return provenance;
 }

@@ -1,7 +1,7 @@
 /** A partition's provenance: every version of every slice that was ever delivered for it, and which are loaded. */
 
 import { byteOrder } from "../base/text.ts";
-import type { Finding } from "../judge/verdict.ts";
+import type { StoredProblem } from "../judge/verdict.ts";
 import type { Rows, Slice } from "../table/rows.ts";
 
 /** One delivery's share of the partition. */
@@ -9,23 +9,23 @@ export interface Part {
   name: string;
   seq: number;
   sha256: string | null;
-  /** Its rows: those of its claims, `strays` and `dropped`. */
+  /** Its rows: those of its versions, `strays` and `dropped`. */
   read: number;
   /** Refused rows that are of no slice. */
   strays: number;
   dropped: Record<string, number>;
-  findings: Finding[];
+  findings: StoredProblem[];
   /** The values of its text columns. */
   texts?: string[];
 }
 
 /** One version of one slice. */
-export interface Claim extends Slice {
+export interface SliceVersion extends Slice {
   part: Part;
   /** The fingerprint of its values. */
   hash: number;
-  /** A `GRADE`, by the rules that need no other slice. */
-  grade: number;
+  /** A `SLICE_STATUS`, by the rules that need no other slice. */
+  status: number;
   /** What the rules that need neighbours see of it: its last close, and its total volume. */
   level: number;
   volume: number;
@@ -41,16 +41,16 @@ export interface Claim extends Slice {
 /** Undefined when they are gone, and must be made again from `crudo/`. */
 export type StoredRows = (columns: string[]) => Promise<Rows | undefined>;
 
-export interface Ledger {
+export interface Provenance {
   /** By name, then oldest first. */
   parts: Part[];
   /** By symbol and session, then the one with the best right to be loaded first. */
-  claims: Claim[];
-  /** Those of `claims` that the partition's file holds. */
-  loaded: Claim[];
+  versions: SliceVersion[];
+  /** Those of `versions` that the partition's file holds. */
+  loaded: SliceVersion[];
 }
 
-export const EMPTY_LEDGER: Ledger = { parts: [], claims: [], loaded: [] };
+export const NO_PROVENANCE: Provenance = { parts: [], versions: [], loaded: [] };
 
 export function sliceOrder(a: Slice, b: Slice): number {
   return byteOrder(a.symbol, b.symbol) || a.session - b.session || a.topic - b.topic;
@@ -61,7 +61,7 @@ function sameSlice(a: Slice, b: Slice): boolean {
 }
 
 /** Sequence orders one name's deliveries; between names, the greater wins. Arrival order never matters. */
-function precedence(a: Claim, b: Claim): number {
+function precedence(a: SliceVersion, b: SliceVersion): number {
   return sliceOrder(a, b) || byteOrder(b.part.name, a.part.name) || b.part.seq - a.part.seq;
 }
 
@@ -71,63 +71,63 @@ export function newestParts(parts: Part[]): Map<string, Part> {
 }
 
 /** Adds newly indexed deliveries, in the order of the index. One that was indexed twice counts once. */
-export function fold(ledger: Ledger, additions: Ledger[]): Ledger {
-  if (additions.length === 0) return ledger;
-  const newest = newestParts(ledger.parts);
+export function fold(provenance: Provenance, additions: Provenance[]): Provenance {
+  if (additions.length === 0) return provenance;
+  const newest = newestParts(provenance.parts);
   const fresh = new Set<Part>();
   for (const part of additions.flatMap(({ parts }) => parts)) {
     if (part.seq <= (newest.get(part.name)?.seq ?? 0)) continue;
     newest.set(part.name, part);
     fresh.add(part);
   }
-  const all = ledger.claims.slice();
-  for (const { parts, claims } of additions) {
+  const all = provenance.versions.slice();
+  for (const { parts, versions } of additions) {
     const allFresh = parts.every((part) => fresh.has(part));
-    for (const claim of claims) if (allFresh || fresh.has(claim.part)) all.push(claim);
+    for (const version of versions) if (allFresh || fresh.has(version.part)) all.push(version);
   }
   all.sort(precedence);
 
-  const claims: Claim[] = [];
+  const versions: SliceVersion[] = [];
   const used = new Set(newest.values());
   let part: Part | undefined;
-  for (const claim of all) {
-    if (isRepeat(claim, claims)) continue;
-    claims.push(claim);
-    if (claim.part !== part) used.add(claim.part);
-    part = claim.part;
+  for (const version of all) {
+    if (isRepeat(version, versions)) continue;
+    versions.push(version);
+    if (version.part !== part) used.add(version.part);
+    part = version.part;
   }
   const parts = [...used].sort((a, b) => byteOrder(a.name, b.name) || a.seq - b.seq);
-  return { parts, claims, loaded: ledger.loaded };
+  return { parts, versions, loaded: provenance.loaded };
 }
 
 /** Whether a later delivery of the same name, already in `kept`, gave the same values. */
-function isRepeat(claim: Claim, kept: Claim[]): boolean {
+function isRepeat(version: SliceVersion, kept: SliceVersion[]): boolean {
   for (let i = kept.length - 1; i >= 0; i--) {
     const later = kept[i]!;
-    if (!sameSlice(later, claim) || later.part.name !== claim.part.name) break;
-    if (later.hash === claim.hash && later.grade <= claim.grade) return true;
+    if (!sameSlice(later, version) || later.part.name !== version.part.name) break;
+    if (later.hash === version.hash && later.status <= version.status) return true;
   }
   return false;
 }
 
-/** Calls `visit` with the bounds of each slice's claims. */
-export function forEachSlice(claims: Claim[], visit: (from: number, to: number) => void): void {
-  for (let from = 0, to = 0; from < claims.length; from = to) {
-    while (to < claims.length && sameSlice(claims[from]!, claims[to]!)) to++;
+/** Calls `visit` with the bounds of each slice's versions. */
+export function forEachSlice(versions: SliceVersion[], visit: (from: number, to: number) => void): void {
+  for (let from = 0, to = 0; from < versions.length; from = to) {
+    while (to < versions.length && sameSlice(versions[from]!, versions[to]!)) to++;
     visit(from, to);
   }
 }
 
 /** A slice whose loaded values differ between two revisions. */
 export interface Change {
-  before: Claim | undefined;
-  after: Claim | undefined;
+  before: SliceVersion | undefined;
+  after: SliceVersion | undefined;
 }
 
 export function forEachChange(
-  before: Claim[],
-  after: Claim[],
-  visit: (old: Claim | undefined, next: Claim | undefined) => void,
+  before: SliceVersion[],
+  after: SliceVersion[],
+  visit: (old: SliceVersion | undefined, next: SliceVersion | undefined) => void,
 ): void {
   for (let i = 0, j = 0; i < before.length || j < after.length; ) {
     const order = i === before.length ? 1 : j === after.length ? -1 : sliceOrder(before[i]!, after[j]!);
@@ -137,18 +137,18 @@ export function forEachChange(
   }
 }
 
-export function changesBetween(before: Claim[], after: Claim[]): Change[] {
+export function changesBetween(before: SliceVersion[], after: SliceVersion[]): Change[] {
   const changes: Change[] = [];
   forEachChange(before, after, (old, next) => changes.push({ before: old, after: next }));
   return changes;
 }
 
-/** Says that the rows of `claims` lie one after another in `values`. */
-export function locate(claims: Claim[], values: Rows | StoredRows): void {
+/** Says that the rows of `versions` lie one after another in `values`. */
+export function locate(versions: SliceVersion[], values: Rows | StoredRows): void {
   let start = 0;
-  for (const claim of claims) {
-    claim.values = values;
-    claim.start = start;
-    start += claim.rows;
+  for (const version of versions) {
+    version.values = values;
+    version.start = start;
+    start += version.rows;
   }
 }

@@ -4,8 +4,9 @@ import { inheritBases } from "../partition/basis/inherit.ts";
 import { commit, type Log, readEntries, readHead } from "../store/commit.ts";
 import { readDoc, toDoc } from "../store/doc.ts";
 import { stampFormat } from "../store/format.ts";
-import type { Entry, Ports, StoredObject } from "../store/ports.ts";
+import type { Entry, StoredObject } from "../store/ports.ts";
 import { settingsLog } from "./logs.ts";
+import type { Ports } from "./ports.ts";
 import { type Dataset, openDataset, type Settings } from "./settings.ts";
 
 export type SettingsEntry = typeof settingsLog extends Log<infer Body> ? Entry<Body> : never;

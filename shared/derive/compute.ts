@@ -11,11 +11,11 @@ import { revisionKey } from "../store/keys.ts";
 import type { StoredObject } from "../store/ports.ts";
 import { createView, exactPath, identifier, literal, openDuckDb, SQL_TYPES } from "../table/duckdb.ts";
 import { partitioning, spanOf, WHOLE } from "../table/partitioning.ts";
-import { type Computed, type DerivedFinding, Veto } from "./kind.ts";
+import { BuildStopped, type Computed, type DerivedProblem } from "./kind.ts";
 import { derivedKind } from "./kinds.ts";
 import type { Product, SessionCount } from "./logs.ts";
 import type { Recipe } from "./recipe.ts";
-import type { Node } from "./settings.ts";
+import type { DerivedDataset } from "./settings.ts";
 
 /** What computing needs of the machine that it runs on. */
 export interface Workbench {
@@ -30,9 +30,9 @@ export class LostInput extends RunError {}
 
 type Order = Pick<Recipe, "partition" | "reads" | "clock" | "lastDays">;
 
-/** A product for each recipe, and the files that they name. Throws the kind's `Veto`. */
+/** A product for each recipe, and the files that they name. Throws the kind's `BuildStopped`. */
 export async function compute(
-  node: Node,
+  node: DerivedDataset,
   recipes: Order[],
   bench: Workbench,
   revisedAt: Map<string, number> = new Map(),
@@ -59,13 +59,13 @@ export async function compute(
       if (sum(sessions, ({ rows }) => rows) > LIMITS.rows) throw tooManyRows(partition);
     }
     const { files, objects } = await encode(connection, node, counts);
-    const findings = findingsByPartition(node, computed, names);
+    const problems = problemsByPartition(node, computed, names);
     const products = recipes.map(({ partition }): Product => {
       if (!names.includes(partition)) return empty;
       return {
         file: files.get(partition) ?? null,
         sessions: counts.get(partition) ?? [],
-        findings: findings.get(partition) ?? [],
+        findings: problems.get(partition) ?? [],
         note: computed.notes?.[partition],
         until: computed.until,
       };
@@ -77,7 +77,12 @@ export async function compute(
 }
 
 /** Makes a view of each input, and then shuts the database off from every other file. */
-async function openInputs(connection: DuckDBConnection, node: Node, recipes: Order[], bench: Workbench): Promise<void> {
+async function openInputs(
+  connection: DuckDBConnection,
+  node: DerivedDataset,
+  recipes: Order[],
+  bench: Workbench,
+): Promise<void> {
   const files = new Map<string, { dataset: string; hash: string }>();
   for (const [dataset, partition, , hash] of recipes.flatMap(({ reads }) => reads)) {
     if (hash) files.set(revisionKey(dataset, partition, hash), { dataset, hash });
@@ -103,7 +108,7 @@ const RESULT = '"barlake result"';
 /** Keeps the query's rows in `RESULT`, and counts them by partition and session, both in date order. */
 async function materialise(
   connection: DuckDBConnection,
-  { settings }: Node,
+  { settings }: DerivedDataset,
   query: string,
   partitions: string[],
 ): Promise<Map<string, SessionCount[]>> {
@@ -134,7 +139,7 @@ function firstDayOf(unit: "day" | "month"): string {
 
 async function encode(
   connection: DuckDBConnection,
-  { name, settings }: Node,
+  { name, settings }: DerivedDataset,
   counts: Map<string, SessionCount[]>,
 ): Promise<{ files: Map<string, Product["file"]>; objects: StoredObject[] }> {
   const [{ writeParquet }, { columnReader }] = await Promise.all([
@@ -158,18 +163,22 @@ async function encode(
   return { files, objects };
 }
 
-function tooManyRows(partition: string): Veto {
+function tooManyRows(partition: string): BuildStopped {
   const message = `${partition} would hold more than ${grouped(LIMITS.rows)} rows, which is the most that a partition may`;
   const remedy = "Select fewer rows, or split the dataset in two.";
-  return new Veto([{ session: null, symbol: null, rule: "too-many-rows", severity: "error", message, remedy }]);
+  return new BuildStopped([{ session: null, symbol: null, rule: "too-many-rows", severity: "error", message, remedy }]);
 }
 
-function findingsByPartition({ settings }: Node, computed: Computed, all: string[]): Map<string, DerivedFinding[]> {
+function problemsByPartition(
+  { settings }: DerivedDataset,
+  computed: Computed,
+  all: string[],
+): Map<string, DerivedProblem[]> {
   const { of } = partitioning(settings.shape.table.unit);
-  const findings = new Map(all.map((name): [string, DerivedFinding[]] => [name, []]));
-  for (const { partition, ...finding } of computed.findings ?? []) {
-    const homes = partition ? [partition] : finding.session === null ? all : [of(finding.session)];
-    for (const home of homes) findings.get(home)?.push(finding);
+  const problems = new Map(all.map((name): [string, DerivedProblem[]] => [name, []]));
+  for (const { partition, ...problem } of computed.problems ?? []) {
+    const homes = partition ? [partition] : problem.session === null ? all : [of(problem.session)];
+    for (const home of homes) problems.get(home)?.push(problem);
   }
-  return findings;
+  return problems;
 }

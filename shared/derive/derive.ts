@@ -1,23 +1,24 @@
 /** The steps that build a batch of derived partitions. */
 
+import type { Ports } from "../dataset/ports.ts";
 import { publish } from "../ingest/publish.ts";
 import { commit, type Head, readHeads } from "../store/commit.ts";
 import { readDoc, toDoc } from "../store/doc.ts";
 import { workKey } from "../store/keys.ts";
-import type { Ports, StoredObject } from "../store/ports.ts";
+import type { StoredObject } from "../store/ports.ts";
 import { compute, type Workbench } from "./compute.ts";
-import { Veto } from "./kind.ts";
+import { BuildStopped } from "./kind.ts";
 import { derivedKind } from "./kinds.ts";
 import { type DerivedRevision, type DerivedSummary, derivedLog, type Product } from "./logs.ts";
 import { hashRecipes, type Recipe, readRecipes, revisionTimes } from "./recipe.ts";
-import { type DerivedJob, type Node, openNode } from "./settings.ts";
-import { recordVeto, standingVeto } from "./stop.ts";
+import { type DerivedDataset, type DerivedJob, openNode } from "./settings.ts";
+import { recordStop, standingStop } from "./stop.ts";
 
 export interface DeriveJob extends DerivedJob {
   partitions: string[];
 }
 
-/** For gated kinds: computes a batch and keeps the result for `derive`, or records a veto. It commits no partition. */
+/** For gated kinds: computes a batch and keeps the result for `derive`, or records a stop. It commits no partition. */
 export async function tryDerived(ports: Ports, job: DeriveJob, bench: Workbench): Promise<void> {
   const node = await openNode(ports, job);
   if (!derivedKind(node.settings).gated) return;
@@ -69,19 +70,19 @@ export async function derive(ports: Ports, job: DeriveJob, bench: Workbench): Pr
   if (!hidden) await publish(ports, job);
 }
 
-function draftKey(node: Node, recipes: Recipe[]): string {
+function draftKey(node: DerivedDataset, recipes: Recipe[]): string {
   return workKey(node.name, `draft-${hashRecipes(recipes)}`);
 }
 
 /** What the recipes give, with their files in `historial/`. Undefined if there are none, or the build is vetoed. */
 async function produce(
   ports: Ports,
-  node: Node,
+  node: DerivedDataset,
   recipes: Recipe[],
   run: string,
   bench: Workbench,
 ): Promise<Product[] | undefined> {
-  if (recipes.length === 0 || (await standingVeto(ports, node, run))) return undefined;
+  if (recipes.length === 0 || (await standingStop(ports, node, run))) return undefined;
   const draft = derivedKind(node.settings).gated ? await readDraft(ports, draftKey(node, recipes)) : undefined;
   if (draft) return draft;
   try {
@@ -89,8 +90,8 @@ async function produce(
     await ports.store.put(objects);
     return products;
   } catch (error) {
-    if (!(error instanceof Veto)) throw error;
-    await recordVeto(ports, node, recipes, error, run);
+    if (!(error instanceof BuildStopped)) throw error;
+    await recordStop(ports, node, recipes, error, run);
     return undefined;
   }
 }

@@ -1,14 +1,15 @@
 /** Finds the derived partitions that are stale, from the manifest alone. */
 
 import { batches, sum } from "../base/collections.ts";
+import type { Span, Window } from "../base/span.ts";
+import { spanOfWindow } from "../base/span.ts";
 import type { RevisionFile } from "../dataset/logs.ts";
+import type { Ports } from "../dataset/ports.ts";
 import { currentDataset } from "../dataset/settings-log.ts";
-import { spanOfWindow, type Window } from "../health/status/window.ts";
 import { planPartitions, unsettled } from "../ingest/find-work.ts";
-import { outletsOf } from "../ingest/publish.ts";
+import { publishersOf } from "../ingest/publish.ts";
 import { listHeads } from "../store/commit.ts";
-import type { Ports } from "../store/ports.ts";
-import { type Span, spanOf, WHOLE } from "../table/partitioning.ts";
+import { spanOf, WHOLE } from "../table/partitioning.ts";
 import { derivedKind } from "./kinds.ts";
 import { type DerivedRevision, derivedLog } from "./logs.ts";
 import {
@@ -20,8 +21,8 @@ import {
   recipesOf,
   type Upstream,
 } from "./recipe.ts";
-import { currentNode, type DerivedJob, type Node, openNode } from "./settings.ts";
-import { standingVeto } from "./stop.ts";
+import { currentNode, type DerivedDataset, type DerivedJob, openNode } from "./settings.ts";
+import { standingStop } from "./stop.ts";
 
 /** A batch fits a worker's memory, and its message fits a state machine's. */
 const BATCH = { items: 500, rows: 1_500_000 };
@@ -50,7 +51,7 @@ export async function planDerived(ports: Ports, job: DerivedJob & Window): Promi
   if (waiting.length > 0) return { waiting, batches: [], gated };
 
   const { stale, upstream, heads } = await survey(ports, node);
-  const wanted = stale.length > 0 && (await standingVeto(ports, node)) ? [] : stale;
+  const wanted = stale.length > 0 && (await standingStop(ports, node)) ? [] : stale;
   const building = new Set(wanted.map(({ partition }) => partition));
   const astray = node.settings.owner ? [] : await unpublished(ports, node.name, heads);
   const toPublish = astray.filter((name) => !building.has(name) && wanted.length === stale.length);
@@ -69,7 +70,7 @@ export interface Survey {
 }
 
 /** `supposed` stands in for the heads of some inputs, to see what a run would leave stale. */
-export async function survey(ports: Ports, node: Node, supposed?: Upstream): Promise<Survey> {
+export async function survey(ports: Ports, node: DerivedDataset, supposed?: Upstream): Promise<Survey> {
   const { settings } = node;
   const heads = new Map([...(await listHeads(ports, derivedLog(node.name)))].map(([name, { body }]) => [name, body]));
   const upstream: Upstream = new Map();
@@ -82,7 +83,7 @@ export async function survey(ports: Ports, node: Node, supposed?: Upstream): Pro
   return { stale, upstream, heads };
 }
 
-function wantedPartitions({ settings }: Node, upstream: Upstream, now: number): string[] {
+function wantedPartitions({ settings }: DerivedDataset, upstream: Upstream, now: number): string[] {
   const { unit } = settings.shape.table;
   if (unit === "all") return [WHOLE];
   const held = (dataset: string): Span[] =>
@@ -95,7 +96,7 @@ function wantedPartitions({ settings }: Node, upstream: Upstream, now: number): 
 
 /** Runs of partitions, each with the input files that it reads. One that several share counts once. */
 export function cut(
-  node: Node,
+  node: DerivedDataset,
   recipes: Recipe[],
   upstream: Upstream,
 ): { partitions: string[]; files: Set<RevisionFile> }[] {
@@ -121,17 +122,17 @@ export function cut(
 
 async function unpublished(ports: Ports, dataset: string, heads: Map<string, DerivedRevision>): Promise<string[]> {
   const astray = new Set<string>();
-  for (const outlet of outletsOf(ports, dataset)) {
-    const shown = new Map((await ports.store.list(outlet.prefix)).map(({ key, md5 }) => [key, md5]));
+  for (const publisher of publishersOf(ports, dataset)) {
+    const shown = new Map((await ports.store.list(publisher.prefix)).map(({ key, md5 }) => [key, md5]));
     for (const [name, { file }] of heads) {
-      if (shown.get(outlet.key(name)) !== (file ? outlet.md5(name, file) : undefined)) astray.add(name);
+      if (shown.get(publisher.key(name)) !== (file ? publisher.md5(name, file) : undefined)) astray.add(name);
     }
   }
   return [...astray].sort();
 }
 
 /** The datasets above `node`, at any distance, that a run has yet to finish. */
-export async function unfinishedUpstream(ports: Ports, node: Node, span: Span): Promise<Wait[]> {
+export async function unfinishedUpstream(ports: Ports, node: DerivedDataset, span: Span): Promise<Wait[]> {
   const waiting: Wait[] = [];
   const above = new Set(Object.keys(node.settings.inputs));
   for (const name of above) {
@@ -143,9 +144,9 @@ export async function unfinishedUpstream(ports: Ports, node: Node, span: Span): 
   return waiting;
 }
 
-async function whyStale(ports: Ports, node: Node): Promise<string | undefined> {
+async function whyStale(ports: Ports, node: DerivedDataset): Promise<string | undefined> {
   if ((await survey(ports, node)).stale.length === 0) return undefined;
-  return (await standingVeto(ports, node)) ? "could not be built" : "is not up to date";
+  return (await standingStop(ports, node)) ? "could not be built" : "is not up to date";
 }
 
 async function whyUnsettled(ports: Ports, dataset: string, span: Span): Promise<string | undefined> {

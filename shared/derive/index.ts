@@ -11,8 +11,8 @@
  * `flowFrom(graph, names)` gives what to build after some datasets, in order.
  *
  * For status: `derivedStatus(ports, name, settings, span)` is a `DatasetStatus`.
- * For manifest and reports: `readDerivedState` gives each partition's file, sessions, findings and note. Only
- * `file`, `findings` and the sessions' `day`, `symbols` and `rows` are the same for equal inputs.
+ * For manifest and reports: `readDerivedState` gives each partition's file, sessions, problems and note. Only
+ * `file`, `problems` and the sessions' `day`, `symbols` and `rows` are the same for equal inputs.
  * For audits: `rebuildDerived(ports, name, { localPaths })` in the order of `chooseDatasets`; it rebuilds the
  * dataset's helpers too. `explainDerived` follows a session down to the vendors' files.
  */
@@ -31,4 +31,4 @@ export { type DeriveJob, derive, tryDerived } from "./derive.ts";
 export { type DerivedPlan, planDerived, type Wait } from "./find-work.ts";
 export type { DerivedSettings } from "./kind.ts";
 export { rebuildDerived } from "./rebuild.ts";
-export { asIfRecorded, currentNode, type DerivedJob, jobFor, type Node, recordDerived } from "./settings.ts";
+export { asIfRecorded, currentNode, type DerivedDataset, type DerivedJob, jobFor, recordDerived } from "./settings.ts";

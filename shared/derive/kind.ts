@@ -2,12 +2,12 @@
 
 import type { DuckDBConnection } from "@duckdb/node-api";
 import type { Day } from "../base/day.ts";
+import type { Span } from "../base/span.ts";
 import type { CalendarSpec } from "../calendar/spec.ts";
 import type { Complain } from "../config/issues.ts";
 import type { Severity } from "../dataset/rules.ts";
 import type { Settings } from "../dataset/settings.ts";
 import type { LastDays } from "../partition/basis/last-days.ts";
-import type { Span } from "../table/partitioning.ts";
 import type { Table } from "../table/table.ts";
 
 /** What a dataset offers those that read it, whether it has a source or is derived. */
@@ -71,29 +71,29 @@ export interface Reach {
   span: Span;
 }
 
-export interface DerivedFinding {
+export interface DerivedProblem {
   session: Day | null;
   symbol: string | null;
   rule: string;
-  /** An error means exit status 1. It withholds no row: leave those out of the query, or throw a `Veto`. */
+  /** An error means exit status 1. It withholds no row: leave those out of the query, or throw a `BuildStopped`. */
   severity: Severity;
   message: string;
   remedy: string;
 }
 
 /** Thrown by `compute` to stop a build. Of a `gated` kind, no partition is then committed. */
-export class Veto extends Error {
-  override name = "Veto";
-  readonly findings: DerivedFinding[];
+export class BuildStopped extends Error {
+  override name = "BuildStopped";
+  readonly problems: DerivedProblem[];
 
-  constructor(findings: DerivedFinding[]) {
-    super(findings.map(({ message }) => message).join("; "));
-    this.findings = findings;
+  constructor(problems: DerivedProblem[]) {
+    super(problems.map(({ message }) => message).join("; "));
+    this.problems = problems;
   }
 }
 
 /** Some partitions to compute at once. */
-export interface Batch<S> {
+export interface Computation<S> {
   name: string;
   settings: S;
   /** In date order, and not always adjacent. `clock` is what `Kind.clock` gave. */
@@ -118,7 +118,7 @@ export interface Computed {
    */
   query: string;
   /** Each is kept with `partition`, else with its session's, else with every partition of the batch. */
-  findings?: (DerivedFinding & { partition?: string })[];
+  problems?: (DerivedProblem & { partition?: string })[];
   /** Plain JSON by partition, kept in its entry for `review` and for reports. */
   notes?: Record<string, unknown>;
   /** Where `Kind.clock` is a number: the least at which the result would differ. Until then it is not stale. */
@@ -136,14 +136,14 @@ export interface Kind<S extends DerivedSettings = DerivedSettings> {
   covers?(settings: S, held: (dataset: string) => Span[], now: number): Span[];
   /** Plain JSON of what a partition takes from the clock. It is recorded, and the partition is stale when it moves. */
   clock?(settings: S, span: Span, now: number): unknown;
-  /** The input for which `compute` needs `Batch.revisedAt`. */
+  /** The input for which `compute` needs `Computation.revisedAt`. */
   timed?(settings: S): string | undefined;
-  /** The datasets with a source, at any distance above, for which `compute` needs `Batch.lastDays`. */
+  /** The datasets with a source, at any distance above, for which `compute` needs `Computation.lastDays`. */
   undated?(settings: S): string[];
-  compute(batch: Batch<S>): Promise<Computed>;
+  compute(batch: Computation<S>): Promise<Computed>;
   /** Findings about the whole dataset, from the notes of all its partitions, in date order. */
-  review?(settings: S, notes: unknown[]): DerivedFinding[];
-  /** Every batch is computed before any is committed, so that a `Veto` in one stops them all. */
+  review?(settings: S, notes: unknown[]): DerivedProblem[];
+  /** Every batch is computed before any is committed, so that a `BuildStopped` in one stops them all. */
   gated?: boolean;
   /** How many input rows a batch may read, where the engine's own limit would not fit a worker. */
   batchRows?: number;

@@ -5,7 +5,7 @@ import { type Published, partitionLog, type RevisionFile } from "../dataset/logs
 import type { LastDays } from "../partition/basis/last-days.ts";
 import type { Log } from "../store/commit.ts";
 import type { Doc } from "../store/doc.ts";
-import type { DerivedFinding, DerivedSettings } from "./kind.ts";
+import type { DerivedProblem, DerivedSettings } from "./kind.ts";
 
 /** A name per derived dataset or helper. */
 export const derivedSettingsLog: Log<{ sha256: string; settings: Doc<DerivedSettings> }> = "derived-settings";
@@ -26,7 +26,7 @@ export interface SessionCount {
 export interface Product {
   file: RevisionFile | null;
   sessions: SessionCount[];
-  findings: DerivedFinding[];
+  findings: DerivedProblem[];
   note?: unknown;
   until?: number | undefined;
 }
@@ -54,10 +54,10 @@ export function derivedLog(dataset: string): Log<DerivedRevision> {
   return partitionLog(dataset) as string;
 }
 
-/** A name per dataset. Its last veto stands while the recipes of `partitions` still hash to `recipes`. */
-export const vetoLog: Log<{
+/** A name per dataset. Its last stop stands while the recipes of `partitions` still hash to `recipes`. */
+export const stopLog: Log<{
   partitions: string[];
   recipes: string;
-  findings: Doc<DerivedFinding[]>;
+  findings: Doc<DerivedProblem[]>;
   run: string;
 }> = "vetoes";

@@ -1,11 +1,12 @@
 import { groupBy } from "../base/collections.ts";
+import type { Ports } from "../dataset/ports.ts";
 import { emptyReport, type RebuildOptions, type Rebuilt, republish, restore } from "../ingest/restore.ts";
 import { listHeads, readPasts } from "../store/commit.ts";
 import { readDoc } from "../store/doc.ts";
 import { revisionKey } from "../store/keys.ts";
-import type { Entry, Ports } from "../store/ports.ts";
+import type { Entry } from "../store/ports.ts";
 import { compute, LostInput, type Workbench } from "./compute.ts";
-import { Veto } from "./kind.ts";
+import { BuildStopped } from "./kind.ts";
 import { type DerivedRevision, derivedLog } from "./logs.ts";
 import { revisionTimes } from "./recipe.ts";
 import { currentNode, helpersOf, nodeAt } from "./settings.ts";
@@ -64,7 +65,7 @@ async function remake(
       objects.filter(({ key }) => keys.delete(key)),
     );
   } catch (error) {
-    if (!(error instanceof LostInput || error instanceof Veto)) throw error;
+    if (!(error instanceof LostInput || error instanceof BuildStopped)) throw error;
     message = `cannot be made again: ${error.message}`;
   }
   for (const key of keys) report.faults.push({ key, message });

@@ -2,15 +2,17 @@
 
 import { groupBy } from "../base/collections.ts";
 import { canonicalJson, sha256 } from "../base/hash.ts";
+import type { Span } from "../base/span.ts";
+import { overlap } from "../base/span.ts";
 import { type Published, partitionLog } from "../dataset/logs.ts";
+import type { Ports } from "../dataset/ports.ts";
 import { type LastDays, readLastDays } from "../partition/basis/last-days.ts";
 import { listHeads, readEntries, readHeads } from "../store/commit.ts";
-import type { Ports } from "../store/ports.ts";
-import { overlap, partitioning, type Span, spanOf, type Unit, WHOLE } from "../table/partitioning.ts";
+import { partitioning, spanOf, type Unit, WHOLE } from "../table/partitioning.ts";
 import type { Reach } from "./kind.ts";
 import { derivedKind } from "./kinds.ts";
 import type { DerivedRevision, Read } from "./logs.ts";
-import type { Node } from "./settings.ts";
+import type { DerivedDataset } from "./settings.ts";
 
 /** The heads of a dataset's partitions, by name. */
 export type Heads = Map<string, Published>;
@@ -41,7 +43,7 @@ export async function listPublished(ports: Ports, dataset: string): Promise<Head
   return new Map([...(await listHeads(ports, partitionLog(dataset)))].map(([name, { body }]) => [name, body]));
 }
 
-function reachOf({ settings }: Node, partition: string): Reach[] {
+function reachOf({ settings }: DerivedDataset, partition: string): Reach[] {
   // One left from settings with another unit is made from nothing, and so ends up empty.
   const fits =
     partition === WHOLE ? settings.shape.table.unit === "all" : partition.startsWith(settings.shape.table.unit);
@@ -53,7 +55,7 @@ function hasEnds({ from, to }: Span): boolean {
 }
 
 /** The upstream heads that some partitions reach. A log is listed whole only where a reach has no end. */
-async function readUpstream(ports: Ports, node: Node, partitions: string[]): Promise<Upstream> {
+async function readUpstream(ports: Ports, node: DerivedDataset, partitions: string[]): Promise<Upstream> {
   const upstream: Upstream = new Map();
   const reaches = partitions.flatMap((partition) => reachOf(node, partition));
   for (const [dataset, own] of groupBy(reaches, ({ dataset }) => dataset)) {
@@ -74,7 +76,12 @@ export function everHeldRows(head: Published | undefined): head is Published {
   return head !== undefined && (head.file !== null || head.revision > 1);
 }
 
-export async function recipesOf(ports: Ports, node: Node, partitions: string[], upstream: Upstream): Promise<Recipe[]> {
+export async function recipesOf(
+  ports: Ports,
+  node: DerivedDataset,
+  partitions: string[],
+  upstream: Upstream,
+): Promise<Recipe[]> {
   let lastDays: Recipe["lastDays"];
   for (const dataset of new Set(derivedKind(node.settings).undated?.(node.settings))) {
     lastDays = { ...lastDays, [dataset]: await readLastDays(ports, dataset) };
@@ -87,7 +94,7 @@ export async function recipesOf(ports: Ports, node: Node, partitions: string[], 
 }
 
 /** Inputs are told apart by revision, not by hash, so that A, B, A appends and a slow worker holding B loses. */
-function recipeOf(node: Node, partition: string, upstream: Upstream, now: number): Omit<Recipe, "hash"> {
+function recipeOf(node: DerivedDataset, partition: string, upstream: Upstream, now: number): Omit<Recipe, "hash"> {
   const { settings } = node;
   const reads = new Map<string, Read>();
   for (const { dataset, span } of reachOf(node, partition)) {
@@ -106,13 +113,13 @@ function recipeOf(node: Node, partition: string, upstream: Upstream, now: number
   return { partition, reads: [...reads.values()], clock };
 }
 
-function hashOf({ recorded }: Node, { partition, reads, clock, lastDays }: Omit<Recipe, "hash">): string {
+function hashOf({ recorded }: DerivedDataset, { partition, reads, clock, lastDays }: Omit<Recipe, "hash">): string {
   const made = [partition, recorded.seq, recorded.sha256, reads, canonicalJson(clock ?? null), lastDays];
   return sha256(JSON.stringify(made));
 }
 
 /** A clock that has moved, but not as far as the head's `until`, leaves a partition as it is. */
-export function isStale(node: Node, recipe: Recipe, head?: DerivedRevision): boolean {
+export function isStale(node: DerivedDataset, recipe: Recipe, head?: DerivedRevision): boolean {
   const { clock, hash } = recipe;
   if (hash === head?.recipe) return false;
   if (head?.until === undefined) return true;
@@ -120,10 +127,10 @@ export function isStale(node: Node, recipe: Recipe, head?: DerivedRevision): boo
   return !holds || hashOf(node, { ...recipe, clock: head.clock }) !== head.recipe;
 }
 
-/** For `Batch.revisedAt`. An entry never changes, so a rebuild finds the same times. */
+/** For `Computation.revisedAt`. An entry never changes, so a rebuild finds the same times. */
 export async function revisionTimes(
   ports: Ports,
-  { settings }: Node,
+  { settings }: DerivedDataset,
   recipes: Pick<Recipe, "reads">[],
 ): Promise<Map<string, number>> {
   const timed = derivedKind(settings).timed?.(settings);
@@ -134,7 +141,7 @@ export async function revisionTimes(
   return new Map(entries.map((entry) => [entry!.name, entry!.knownAt]));
 }
 
-export async function readRecipes(ports: Ports, node: Node, partitions: string[]): Promise<Recipe[]> {
+export async function readRecipes(ports: Ports, node: DerivedDataset, partitions: string[]): Promise<Recipe[]> {
   return recipesOf(ports, node, partitions, await readUpstream(ports, node, partitions));
 }
 

@@ -1,16 +1,17 @@
 import { RunError, UsageError } from "../base/errors.ts";
 import { canonicalJson, sha256 } from "../base/hash.ts";
 import { settingsLog } from "../dataset/logs.ts";
+import type { Ports } from "../dataset/ports.ts";
 import { Superseded } from "../dataset/settings-log.ts";
 import { commit, readEntries, readHead } from "../store/commit.ts";
 import { readDoc, toDoc } from "../store/doc.ts";
 import { stampFormat } from "../store/format.ts";
-import type { Ports, StoredObject } from "../store/ports.ts";
+import type { StoredObject } from "../store/ports.ts";
 import type { DerivedSettings } from "./kind.ts";
 import { derivedSettingsLog } from "./logs.ts";
 
 /** A derived dataset or helper under one entry of its settings log. */
-export interface Node {
+export interface DerivedDataset {
   name: string;
   settings: DerivedSettings;
   recorded: { seq: number; sha256: string };
@@ -36,7 +37,7 @@ export async function refuseChangeOfSide(ports: Ports, name: string, to: "derive
   throw new UsageError(`In this lake ${name} ${was}, and in barlake.yaml it ${is}. Give the new dataset another name.`);
 }
 
-export async function recordDerived(ports: Ports, name: string, settings: DerivedSettings): Promise<Node> {
+export async function recordDerived(ports: Ports, name: string, settings: DerivedSettings): Promise<DerivedDataset> {
   await stampFormat(ports);
   await refuseChangeOfSide(ports, name, "derived");
   const recorded = { seq: 0, sha256: hashOf(settings) };
@@ -53,14 +54,14 @@ export async function recordDerived(ports: Ports, name: string, settings: Derive
 }
 
 /** The node that `recordDerived` would give, with nothing written. */
-export async function asIfRecorded(ports: Ports, name: string, settings: DerivedSettings): Promise<Node> {
+export async function asIfRecorded(ports: Ports, name: string, settings: DerivedSettings): Promise<DerivedDataset> {
   const head = await readHead(ports, derivedSettingsLog, name);
   const hash = hashOf(settings);
   return { name, settings, recorded: { seq: (head?.seq ?? 0) + (head?.body.sha256 === hash ? 0 : 1), sha256: hash } };
 }
 
 /** The dataset under its newest settings, or undefined if no derived dataset of that name was ever recorded. */
-export async function currentNode(ports: Ports, name: string): Promise<Node | undefined> {
+export async function currentNode(ports: Ports, name: string): Promise<DerivedDataset | undefined> {
   const head = await readHead(ports, derivedSettingsLog, name);
   if (!head) return undefined;
   const settings = await readDoc(ports.store, head.body.settings);
@@ -68,8 +69,8 @@ export async function currentNode(ports: Ports, name: string): Promise<Node | un
 }
 
 /** A dataset's hidden helpers, each after those that it reads. */
-export async function helpersOf(ports: Ports, { name, settings }: Node): Promise<Node[]> {
-  const helpers = new Map<string, Node>();
+export async function helpersOf(ports: Ports, { name, settings }: DerivedDataset): Promise<DerivedDataset[]> {
+  const helpers = new Map<string, DerivedDataset>();
   for (const input of Object.keys(settings.inputs)) {
     const helper = input.startsWith(`${settings.owner ?? name}.`) ? await currentNode(ports, input) : undefined;
     if (helper) for (const one of [...(await helpersOf(ports, helper)), helper]) helpers.set(one.name, one);
@@ -77,7 +78,7 @@ export async function helpersOf(ports: Ports, { name, settings }: Node): Promise
   return [...helpers.values()];
 }
 
-export async function nodeAt(ports: Ports, name: string, seq: number): Promise<Node> {
+export async function nodeAt(ports: Ports, name: string, seq: number): Promise<DerivedDataset> {
   const [entry] = await readEntries(ports, derivedSettingsLog, [{ name, seq }]);
   if (!entry) throw new RunError(`The manifest lacks settings ${seq} of ${name}. Restore it from a backup.`);
   const settings = await readDoc(ports.store, entry.body.settings);
@@ -85,12 +86,12 @@ export async function nodeAt(ports: Ports, name: string, seq: number): Promise<N
 }
 
 /** A worker holding superseded settings stops here. */
-export async function openNode(ports: Ports, job: DerivedJob): Promise<Node> {
+export async function openNode(ports: Ports, job: DerivedJob): Promise<DerivedDataset> {
   const node = await currentNode(ports, job.dataset);
   if (node?.recorded.seq === job.settings) return node;
   throw new Superseded(`The settings of ${job.dataset} were changed while this run was working. Run again.`);
 }
 
-export function jobFor({ name, recorded }: Node, run: string): DerivedJob {
+export function jobFor({ name, recorded }: DerivedDataset, run: string): DerivedJob {
   return { dataset: name, settings: recorded.seq, run };
 }

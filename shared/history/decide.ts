@@ -4,7 +4,10 @@ import { randomUUID } from "node:crypto";
 import { groupBy, remember } from "../base/collections.ts";
 import { formatDay, formatTime, NO_DAY } from "../base/day.ts";
 import { UsageError } from "../base/errors.ts";
+import type { Span } from "../base/span.ts";
+import { overlap } from "../base/span.ts";
 import { decisionLog, NO_SESSION, revisionLog } from "../dataset/logs.ts";
+import type { Ports } from "../dataset/ports.ts";
 import type { RecordedDataset } from "../dataset/settings-log.ts";
 import { assess } from "../health/status/assess.ts";
 import { readState, type State } from "../health/status/state.ts";
@@ -12,13 +15,13 @@ import { planPartitions } from "../ingest/find-work.ts";
 import { publish } from "../ingest/publish.ts";
 import { write } from "../ingest/write.ts";
 import { COVERAGE_RULES } from "../judge/prices/coverage.ts";
-import type { Finding } from "../judge/verdict.ts";
+import type { StoredProblem } from "../judge/verdict.ts";
 import { spotKey } from "../partition/choose.ts";
-import { readLedger } from "../partition/inputs.ts";
+import { readProvenance } from "../partition/inputs.ts";
 import { commit, listHeads, readHeads } from "../store/commit.ts";
 import { readDocs, toDoc } from "../store/doc.ts";
-import type { Ports, StoredObject } from "../store/ports.ts";
-import { overlap, type Span, spanOf, WHOLE } from "../table/partitioning.ts";
+import type { StoredObject } from "../store/ports.ts";
+import { spanOf, WHOLE } from "../table/partitioning.ts";
 import { readDecisions } from "./decisions.ts";
 import {
   type Effect,
@@ -99,12 +102,12 @@ async function aboutFile(
   request: Request,
 ): Promise<Proposals> {
   const { symbol } = request;
-  const concerns = (finding: Finding): boolean => finding.file === file && (!symbol || finding.symbol === symbol);
+  const concerns = (problem: StoredProblem): boolean => problem.file === file && (!symbol || problem.symbol === symbol);
   const whole = state.partitions.filter(({ entry }) => entry.name === WHOLE);
   const spots = new Set(whole.flatMap(({ summary }) => summary.findings.filter(concerns).map(spotKey)));
   const question: Question = { intent: intentOf(request), symbol, covers: (spot) => spots.has(spotKey(spot)) };
   const proposals = await proposeIn(ports, name, whole, question);
-  settle(remember(proposals, NO_SESSION, emptyProposal), "keep", state.fileFindings.filter(concerns));
+  settle(remember(proposals, NO_SESSION, emptyProposal), "keep", state.fileProblems.filter(concerns));
   return proposals;
 }
 
@@ -124,7 +127,7 @@ async function aboutSessions(
   };
   const partitions = state.partitions.filter(({ entry }) => overlap(spanOf(entry.name), span));
   const proposals = await proposeIn(ports, dataset.name, partitions, question);
-  settle(remember(proposals, NO_SESSION, emptyProposal), question.intent, state.fileFindings.filter(question.covers));
+  settle(remember(proposals, NO_SESSION, emptyProposal), question.intent, state.fileProblems.filter(question.covers));
   if (command === "accept") await markGaps(ports, dataset, state, span, symbol, proposals);
   return proposals;
 }
@@ -139,7 +142,10 @@ async function proposeIn(
   const decided = await listHeads(ports, decisionLog(dataset));
   for (const { entry, summary } of partitions) {
     const decisions = await readDecisions(ports, dataset, decided.get(entry.name));
-    proposals.set(entry.name, propose(question, await readLedger(ports, dataset, entry), summary.findings, decisions));
+    proposals.set(
+      entry.name,
+      propose(question, await readProvenance(ports, dataset, entry), summary.findings, decisions),
+    );
   }
   return proposals;
 }
@@ -167,8 +173,8 @@ async function markGaps(
 }
 
 async function isOnlySymbol(ports: Ports, dataset: string, { partitions }: State, symbol: string): Promise<boolean> {
-  const { claims } = await readLedger(ports, dataset, partitions.findLast(({ entry }) => entry.body.file)?.entry);
-  return claims.length > 0 && claims.every((claim) => claim.symbol === symbol);
+  const { versions } = await readProvenance(ports, dataset, partitions.findLast(({ entry }) => entry.body.file)?.entry);
+  return versions.length > 0 && versions.every((version) => version.symbol === symbol);
 }
 
 /** Appends the rulings, then writes and publishes their partitions. Returns when they became known. */
@@ -215,10 +221,10 @@ async function aftermath(ports: Ports, dataset: string, before: State, proposals
     const effects = groupBy(proposals.get(name)!.effects.filter(moved), ({ session }) => session);
     const slices = new Set([...effects.values()].flat().map(spotKey));
     const stood = new Set(earlier.get(name)?.map(({ session, rule }) => `${session}/${rule}`));
-    const isRaised = (finding: Finding): boolean =>
-      COVERAGE_RULES.includes(finding.rule)
-        ? effects.has(finding.session) && !stood.has(`${finding.session}/${finding.rule}`)
-        : finding.severity === "warning" && slices.has(spotKey(finding));
+    const isRaised = (problem: StoredProblem): boolean =>
+      COVERAGE_RULES.includes(problem.rule)
+        ? effects.has(problem.session) && !stood.has(`${problem.session}/${problem.rule}`)
+        : problem.severity === "warning" && slices.has(spotKey(problem));
     settle(remember(sequels, name, emptyProposal), "keep", summaries[i]!.findings.filter(isRaised));
   }
   return sequels;

@@ -1,12 +1,13 @@
-import { type Decision, decisionLog, type Ruling } from "../dataset/logs.ts";
+import { type Decision, decisionLog, type SliceDecision } from "../dataset/logs.ts";
+import type { Ports } from "../dataset/ports.ts";
 import { readPasts } from "../store/commit.ts";
 import { readDocs } from "../store/doc.ts";
-import type { Entry, Ports } from "../store/ports.ts";
+import type { Entry } from "../store/ports.ts";
 
 /** A decision of one partition, with its rulings read. */
 export interface Decided extends Omit<Decision, "rulings"> {
   knownAt: number;
-  rulings: Ruling[];
+  rulings: SliceDecision[];
 }
 
 /** Every decision up to `head`, oldest first. */

@@ -3,6 +3,7 @@
 import { randomUUID } from "node:crypto";
 import { groupBy } from "../base/collections.ts";
 import { type Day, NO_DAY } from "../base/day.ts";
+import type { Ports } from "../dataset/ports.ts";
 import {
   currentNode,
   derive,
@@ -14,7 +15,6 @@ import {
   type Workbench,
 } from "../derive/index.ts";
 import { getFile } from "../partition/file.ts";
-import type { Ports } from "../store/ports.ts";
 import type { Frame } from "../table/frame.ts";
 import { LIMIT } from "./explain.ts";
 import { type DerivedExplanation, type ExplainDerivedOptions, explainDerived } from "./explain-derived.ts";

@@ -2,15 +2,16 @@ import { groupBy, remember, sum } from "../base/collections.ts";
 import { formatTime } from "../base/day.ts";
 import { byteOrder } from "../base/text.ts";
 import { type Delivery, deliveryLog, indexLog } from "../dataset/logs.ts";
+import type { Ports } from "../dataset/ports.ts";
 import { type Problem, toProblem } from "../dataset/problem.ts";
-import type { Claim } from "../dataset/provenance.ts";
+import type { SliceVersion } from "../dataset/provenance.ts";
 import { datasetAt } from "../dataset/settings-log.ts";
-import type { Finding } from "../judge/verdict.ts";
+import type { StoredProblem } from "../judge/verdict.ts";
 import { judgeStored } from "../partition/replay.ts";
 import { readHead, readHeads, readPasts } from "../store/commit.ts";
 import { readDocs } from "../store/doc.ts";
 import { rawKey } from "../store/keys.ts";
-import type { Entry, Ports } from "../store/ports.ts";
+import type { Entry } from "../store/ports.ts";
 import type { Focus, Moment } from "./explain.ts";
 
 export interface DeliveryStory {
@@ -36,8 +37,8 @@ export interface DeliveryStory {
 
 /** What one delivery holds within the focus, and what the rules said of it. */
 interface Share {
-  claims: Claim[];
-  findings: Map<string, Finding>;
+  versions: SliceVersion[];
+  problems: Map<string, StoredProblem>;
 }
 
 /** By file, then by `seq`. */
@@ -66,10 +67,10 @@ export async function explainDeliveries(
   for (const head of heads) {
     const [past] = await readPasts(ports, deliveryLog(focus.dataset), [head!]);
     const known = shares.get(head!.name)!;
-    // The ledger keeps one of two equal versions that came between two writes, so the other is judged again.
+    // The provenance keeps one of two equal versions that came between two writes, so the other is judged again.
     for (const delivery of past!.filter(({ name, seq }) => !known.has(seq) && indexed.has(`${seq}/${name}`))) {
-      const piece = (await judgeStored(ports, dataset, delivery)).pieces?.get(entry.name);
-      known.set(delivery.seq, share(focus, piece?.claims ?? [], piece?.part.findings ?? []));
+      const judgedPart = (await judgeStored(ports, dataset, delivery)).byPartition?.get(entry.name);
+      known.set(delivery.seq, share(focus, judgedPart?.versions ?? [], judgedPart?.part.findings ?? []));
     }
     const named = dataset.pattern.match(head!.name)?.span;
     const ofOneSession = named !== undefined && named.from === named.to;
@@ -79,14 +80,14 @@ export async function explainDeliveries(
   return { deliveries, omitted: names.length - shown.length };
 }
 
-function findingKey({ symbol, rule, hash }: Finding): string {
+function problemKey({ symbol, rule, hash }: StoredProblem): string {
   return `${rule}/${hash}/${symbol}`;
 }
 
-function share({ covers }: Focus, claims: Claim[], findings: Finding[]): Share {
+function share({ covers }: Focus, versions: SliceVersion[], problems: StoredProblem[]): Share {
   return {
-    claims: claims.filter(covers),
-    findings: new Map(findings.filter(covers).map((finding) => [findingKey(finding), finding])),
+    versions: versions.filter(covers),
+    problems: new Map(problems.filter(covers).map((problem) => [problemKey(problem), problem])),
   };
 }
 
@@ -94,42 +95,45 @@ function share({ covers }: Focus, claims: Claim[], findings: Finding[]): Share {
 function sharesOf(focus: Focus, moments: Moment[]): Shares {
   const shares: Shares = new Map();
   const seen = new Set<string>();
-  for (const { entry, parts, claims, findings } of moments) {
-    const claimsOf = groupBy(claims, ({ part }) => part);
+  for (const { entry, parts, versions, problems } of moments) {
+    const versionsOf = groupBy(versions, ({ part }) => part);
     for (const part of parts) {
       const id = `${entry.body.settings.epoch}/${part.seq}/${part.name}`;
       if (seen.has(id)) continue;
       seen.add(id);
-      remember(shares, part.name, () => new Map()).set(part.seq, share(focus, claimsOf.get(part) ?? [], part.findings));
+      remember(shares, part.name, () => new Map()).set(
+        part.seq,
+        share(focus, versionsOf.get(part) ?? [], part.findings),
+      );
     }
     // What the rules that need neighbours said is only in the summaries.
-    const judged = new Map(claims.map(({ hash, symbol, part }) => [`${hash}/${symbol}/${part.name}`, part]));
-    for (const finding of findings.filter(({ rule }) => rule !== "kept-rows")) {
-      const part = judged.get(`${finding.hash}/${finding.symbol}/${finding.file}`);
-      if (part) shares.get(part.name)!.get(part.seq)!.findings.set(findingKey(finding), finding);
+    const judged = new Map(versions.map(({ hash, symbol, part }) => [`${hash}/${symbol}/${part.name}`, part]));
+    for (const problem of problems.filter(({ rule }) => rule !== "kept-rows")) {
+      const part = judged.get(`${problem.hash}/${problem.symbol}/${problem.file}`);
+      if (part) shares.get(part.name)!.get(part.seq)!.problems.set(problemKey(problem), problem);
     }
   }
   return shares;
 }
 
-function isEmpty({ claims, findings }: Share): boolean {
-  return claims.length === 0 && findings.size === 0;
+function isEmpty({ versions, problems }: Share): boolean {
+  return versions.length === 0 && problems.size === 0;
 }
 
 /** The files that bear on the focus: first those with problems, then those that were corrected. */
 function byInterest(shares: Shares): string[] {
   const ranked = [...shares].flatMap(([name, bySeq]) => {
     const versions = [...bySeq.values()].filter((version) => !isEmpty(version));
-    const troubled = versions.some(({ findings }) => findings.size > 0);
+    const troubled = versions.some(({ problems }) => problems.size > 0);
     const corrected = new Set(versions.map(signature)).size > 1;
     return versions.length === 0 ? [] : [{ name, rank: troubled ? 0 : corrected ? 1 : 2 }];
   });
   return ranked.sort((a, b) => a.rank - b.rank || byteOrder(a.name, b.name)).map(({ name }) => name);
 }
 
-function signature({ claims, findings }: Share): string {
-  const faults = claims.length === 0 ? [...findings.values()].map(({ hash }) => hash) : [];
-  return JSON.stringify([claims.map(({ symbol, hash, grade }) => [symbol, hash, grade]), faults]);
+function signature({ versions, problems }: Share): string {
+  const faults = versions.length === 0 ? [...problems.values()].map(({ hash }) => hash) : [];
+  return JSON.stringify([versions.map(({ symbol, hash, status }) => [symbol, hash, status]), faults]);
 }
 
 async function indexedIn(ports: Ports, dataset: string, epoch: number, partition: string): Promise<Set<string>> {
@@ -145,7 +149,7 @@ function storiesOf(
   past: Entry<Delivery>[],
   known: Map<number, Share>,
   ofOneSession: boolean,
-  inLake: Claim[],
+  inLake: SliceVersion[],
 ): DeliveryStory[] {
   const versions: { delivery: Entry<Delivery>; share: Share; repeats: Entry<Delivery>[] }[] = [];
   for (const delivery of past) {
@@ -156,19 +160,19 @@ function storiesOf(
     if (sameRows && (!ofOneSession || delivery.body.sha256 === last.delivery.body.sha256)) last.repeats.push(delivery);
     else versions.push({ delivery, share: own, repeats: [] });
   }
-  return versions.map(({ delivery: { name, seq, knownAt, body }, share: { claims, findings }, repeats }) => {
+  return versions.map(({ delivery: { name, seq, knownAt, body }, share: { versions, problems: found }, repeats }) => {
     const until = repeats.at(-1)?.seq ?? seq;
-    const problems = [...findings.values()];
+    const problems = [...found.values()];
     const refused = new Set(problems.filter(({ severity }) => severity === "error").map(({ symbol }) => symbol));
-    const passed = claims.some(({ symbol }) => !refused.has(symbol));
+    const passed = versions.some(({ symbol }) => !refused.has(symbol));
     return {
       file: name,
       seq,
       knownAt: formatTime(knownAt),
       sha256: body.sha256,
       raw: body.sha256 && focus.address(rawKey(focus.dataset, body.sha256)),
-      rows: sum(claims, ({ rows }) => rows),
-      symbols: new Set(claims.map(({ symbol }) => symbol)).size,
+      rows: sum(versions, ({ rows }) => rows),
+      symbols: new Set(versions.map(({ symbol }) => symbol)).size,
       verdict: refused.size === 0 ? (passed ? "passed" : "absent") : passed ? "partly refused" : "refused",
       rowsInLake: sum(inLake, ({ part, rows }) => (part.seq >= seq && part.seq <= until ? rows : 0)),
       problems: problems.slice(0, focus.limit).map(toProblem),

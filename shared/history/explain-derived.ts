@@ -2,18 +2,20 @@
 
 import { type Day, formatDay, formatTime, NO_DAY } from "../base/day.ts";
 import { UsageError } from "../base/errors.ts";
+import { overlap } from "../base/span.ts";
 import { partitionLog, type Revision } from "../dataset/logs.ts";
+import type { Ports } from "../dataset/ports.ts";
 import type { Problem } from "../dataset/problem.ts";
 import { currentDataset } from "../dataset/settings-log.ts";
 import { type DerivedRevision, derivedLog, type Read } from "../derive/logs.ts";
 import { currentNode } from "../derive/settings.ts";
 import { derivedOutcome } from "../health/status/derived-outcome.ts";
-import { readLedger } from "../partition/inputs.ts";
+import { readProvenance } from "../partition/inputs.ts";
 import { listHeads, readEntries, readPasts } from "../store/commit.ts";
 import { readDoc } from "../store/doc.ts";
 import { rawKey, revisionKey } from "../store/keys.ts";
-import type { Entry, Ports } from "../store/ports.ts";
-import { overlap, spanOf, WHOLE } from "../table/partitioning.ts";
+import type { Entry } from "../store/ports.ts";
+import { spanOf, WHOLE } from "../table/partitioning.ts";
 
 export interface DerivedExplanation {
   dataset: string;
@@ -142,11 +144,11 @@ async function followDown(
       // That holds of prices alone: a split later in the month bears on this session too.
       const isSeries = (await currentDataset(ports, input))?.kind.series;
       const anySession = !isSeries || name === WHOLE || day === NO_DAY || distance(read) > 0;
-      const { loaded } = await readLedger(ports, input, entry as Entry<Revision>);
-      const claims = loaded.filter(
-        (claim) => (!symbol || claim.symbol === symbol) && (anySession || claim.session === day),
+      const { loaded } = await readProvenance(ports, input, entry as Entry<Revision>);
+      const versions = loaded.filter(
+        (version) => (!symbol || version.symbol === symbol) && (anySession || version.session === day),
       );
-      const parts = [...new Set(claims.map(({ part }) => part))];
+      const parts = [...new Set(versions.map(({ part }) => part))];
       omitted += Math.max(0, parts.length - limit);
       step.deliveries = parts.slice(0, limit).map(({ name: file, seq, sha256 }) => {
         return { file, seq, sha256, raw: sha256 && address(rawKey(input, sha256)) };

@@ -1,11 +1,12 @@
 import { formatTime } from "../base/day.ts";
 import type { Published } from "../dataset/logs.ts";
-import { type Change, type Claim, changesBetween } from "../dataset/provenance.ts";
+import type { Ports } from "../dataset/ports.ts";
+import { type Change, changesBetween, type SliceVersion } from "../dataset/provenance.ts";
 import { causeReader } from "../partition/basis/history.ts";
 import type { Rebase } from "../partition/basis/state.ts";
 import { getFile } from "../partition/file.ts";
 import { revisionKey } from "../store/keys.ts";
-import type { Entry, Ports } from "../store/ports.ts";
+import type { Entry } from "../store/ports.ts";
 import type { Frame } from "../table/frame.ts";
 import type { Focus, Moment } from "./explain.ts";
 import { type Changed, firstChanges, type Pair, type Rows } from "./values.ts";
@@ -48,7 +49,7 @@ export async function explainRevisions(ports: Ports, focus: Focus, histories: Mo
       knownAt: formatTime(knownAt),
       file: body.file && focus.address(revisionKey(focus.dataset, name, body.file.sha256)),
       sha256: body.file?.sha256 ?? null,
-      rows: after.loaded.reduce((rows, claim) => rows + claim.rows, 0),
+      rows: after.loaded.reduce((rows, version) => rows + version.rows, 0),
       slices: { added: added.length, changed: changes.length - added.length - removed.length, removed: removed.length },
       from: [...new Set(changes.flatMap((change) => change.after?.part.name ?? []))].slice(0, focus.limit),
       rebased: rebases.map(({ symbol, sessions, ratio }) => ({ symbol, sessions, ratio })),
@@ -78,8 +79,8 @@ async function valuesOf(
   };
   const [was, is] = [await open(before), await open(after)];
   if ((before?.body.file && !was) || (after.body.file && !is)) return { values: null, truncated: false };
-  const rowsOf = (frame: Frame | undefined, claim: Claim | undefined): Rows | undefined =>
-    claim && { frame: frame!, positions: Array.from({ length: claim.rows }, (_, i) => claim.start + i) };
+  const rowsOf = (frame: Frame | undefined, version: SliceVersion | undefined): Rows | undefined =>
+    version && { frame: frame!, positions: Array.from({ length: version.rows }, (_, i) => version.start + i) };
   function* pairs(): Iterable<Pair> {
     for (const change of listed) yield { before: rowsOf(was, change.before), after: rowsOf(is, change.after) };
   }

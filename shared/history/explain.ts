@@ -2,17 +2,19 @@
 
 import { type Day, formatDay, formatTime, NO_DAY } from "../base/day.ts";
 import { UsageError } from "../base/errors.ts";
+import { overlap } from "../base/span.ts";
 import { type Decision, decisionLog, NO_SESSION, type Revision, revisionLog } from "../dataset/logs.ts";
+import type { Ports } from "../dataset/ports.ts";
 import { type Problem, toProblem } from "../dataset/problem.ts";
-import type { Claim, Part } from "../dataset/provenance.ts";
+import type { Part, SliceVersion } from "../dataset/provenance.ts";
 import { assess, type SessionState } from "../health/status/assess.ts";
 import { readState } from "../health/status/state.ts";
-import type { Finding } from "../judge/verdict.ts";
-import { readLedger } from "../partition/inputs.ts";
+import type { StoredProblem } from "../judge/verdict.ts";
+import { readProvenance } from "../partition/inputs.ts";
 import { readHeads, readPasts } from "../store/commit.ts";
 import { readDoc } from "../store/doc.ts";
-import type { Entry, Ports } from "../store/ports.ts";
-import { overlap, spanOf } from "../table/partitioning.ts";
+import type { Entry } from "../store/ports.ts";
+import { spanOf } from "../table/partitioning.ts";
 import { readDecisions } from "./decisions.ts";
 import { type DeliveryStory, explainDeliveries } from "./explain-deliveries.ts";
 import { explainRevisions, type RevisionStory } from "./explain-revisions.ts";
@@ -62,9 +64,9 @@ export interface Focus {
 export interface Moment {
   entry: Entry<Revision>;
   parts: Part[];
-  claims: Claim[];
-  loaded: Claim[];
-  findings: Finding[];
+  versions: SliceVersion[];
+  loaded: SliceVersion[];
+  problems: StoredProblem[];
 }
 
 export const LIMIT = 20;
@@ -87,17 +89,17 @@ export async function explain(ports: Ports, dataset: string, day: Day, options: 
 
   const { deliveries, omitted } = await explainDeliveries(ports, focus, histories);
   const files = new Set<string | null>(deliveries.map(({ file }) => file));
-  const { sessions, findings } = assess(state.recorded, state, span, ports.now());
-  const problems = findings.filter(
-    (finding) =>
-      covers(finding) || (finding.session === null && files.has(finding.file) && covers({ ...finding, session: day })),
+  const { sessions, problems: standing } = assess(state.recorded, state, span, ports.now());
+  const problems = standing.filter(
+    (problem) =>
+      covers(problem) || (problem.session === null && files.has(problem.file) && covers({ ...problem, session: day })),
   );
   return {
     dataset,
     session: day === NO_DAY ? null : formatDay(day),
     symbol: symbol ?? null,
     state: sessions[0]?.state ?? null,
-    rows: latest.flatMap(({ loaded }) => loaded).reduce((rows, claim) => rows + claim.rows, 0),
+    rows: latest.flatMap(({ loaded }) => loaded).reduce((rows, version) => rows + version.rows, 0),
     problems: problems.slice(0, limit).map(toProblem),
     deliveries,
     decisions: await explainDecisions(ports, focus, latest),
@@ -106,20 +108,20 @@ export async function explain(ports: Ports, dataset: string, day: Day, options: 
   };
 }
 
-/** One whole ledger is in memory at a time. */
+/** One whole provenance is in memory at a time. */
 async function momentsOf(ports: Ports, { dataset, covers }: Focus, entries: Entry<Revision>[]): Promise<Moment[]> {
   const moments: Moment[] = [];
   for (const entry of entries) {
     const last = moments.at(-1);
     const same = JSON.stringify(last?.entry.body.ledger) === JSON.stringify(entry.body.ledger);
-    const { parts, claims, loaded } = same ? last! : await readLedger(ports, dataset, entry);
-    const { findings } = await readDoc(ports.store, entry.body.summary);
+    const { parts, versions, loaded } = same ? last! : await readProvenance(ports, dataset, entry);
+    const { findings: problems } = await readDoc(ports.store, entry.body.summary);
     moments.push({
       entry,
       parts,
-      claims: claims.filter(covers),
+      versions: versions.filter(covers),
       loaded: loaded.filter(covers),
-      findings: findings.filter(covers),
+      problems: problems.filter(covers),
     });
   }
   return moments;

@@ -2,10 +2,10 @@
 
 import { groupBy } from "../base/collections.ts";
 import type { Day } from "../base/day.ts";
-import type { Ruling } from "../dataset/logs.ts";
-import { type Claim, forEachSlice, type Ledger, newestParts } from "../dataset/provenance.ts";
+import type { SliceDecision } from "../dataset/logs.ts";
+import { forEachSlice, newestParts, type Provenance, type SliceVersion } from "../dataset/provenance.ts";
 import { COVERAGE_RULES } from "../judge/prices/coverage.ts";
-import { type Finding, GRADE } from "../judge/verdict.ts";
+import { SLICE_STATUS, type StoredProblem } from "../judge/verdict.ts";
 import { type Spot, spotKey, valueKey } from "../partition/choose.ts";
 import type { Decided } from "./decisions.ts";
 
@@ -22,10 +22,10 @@ export interface Effect {
 }
 
 export interface Proposal {
-  rulings: Ruling[];
+  rulings: SliceDecision[];
   effects: Effect[];
   /** Errors that no decision can load. */
-  obstacles: Finding[];
+  obstacles: StoredProblem[];
   /** Slices that were left as an earlier decision about their symbol put them. */
   spared: Spot[];
 }
@@ -40,14 +40,19 @@ export function emptyProposal(): Proposal {
   return { rulings: [], effects: [], obstacles: [], spared: [] };
 }
 
-type Subject = Omit<Ruling, "action">;
+type Subject = Omit<SliceDecision, "action">;
 
-function ruling(action: Ruling["action"], { session, symbol, hash }: Subject): Ruling {
+function ruling(action: SliceDecision["action"], { session, symbol, hash }: Subject): SliceDecision {
   return { action, session, symbol, hash };
 }
 
-function effectOn(effect: Effect["effect"], { session, symbol }: Subject, rows: number, findings: Finding[]): Effect {
-  return { effect, session, symbol, rows, rules: [...new Set(findings.map(({ rule }) => rule))] };
+function effectOn(
+  effect: Effect["effect"],
+  { session, symbol }: Subject,
+  rows: number,
+  problems: StoredProblem[],
+): Effect {
+  return { effect, session, symbol, rows, rules: [...new Set(problems.map(({ rule }) => rule))] };
 }
 
 export function markGap(proposal: Proposal, spot: Spot): void {
@@ -57,44 +62,53 @@ export function markGap(proposal: Proposal, spot: Spot): void {
 }
 
 /** Stops the reports about one spot. Rows that are loaded stay so, whatever their neighbours later suggest. */
-export function silence(proposal: Proposal, findings: Finding[], loaded?: Claim): void {
-  for (const [hash, [finding]] of groupBy(findings, ({ hash }) => hash)) {
-    proposal.rulings.push(ruling(hash === loaded?.hash ? "load" : "keep", finding!));
+export function silence(proposal: Proposal, problems: StoredProblem[], loaded?: SliceVersion): void {
+  for (const [hash, [problem]] of groupBy(problems, ({ hash }) => hash)) {
+    proposal.rulings.push(ruling(hash === loaded?.hash ? "load" : "keep", problem!));
   }
-  if (findings[0]) proposal.effects.push(effectOn("silenced", findings[0], 0, findings));
+  if (problems[0]) proposal.effects.push(effectOn("silenced", problems[0], 0, problems));
 }
 
 /** Decides on problems that have no rows to load or remove. */
-export function settle(proposal: Proposal, intent: Intent, findings: Finding[]): void {
-  const refusals = findings.filter(({ severity, rule }) => severity === "error" && !COVERAGE_RULES.includes(rule));
+export function settle(proposal: Proposal, intent: Intent, problems: StoredProblem[]): void {
+  const refusals = problems.filter(({ severity, rule }) => severity === "error" && !COVERAGE_RULES.includes(rule));
   if (intent === "accept") for (const refusal of refusals) proposal.obstacles.push(refusal);
-  for (const group of groupBy(findings, spotKey).values()) silence(proposal, group);
+  for (const group of groupBy(problems, spotKey).values()) silence(proposal, group);
 }
 
 /** One slice as it stands. */
 interface Case {
   /** The one with the best right to be loaded first. */
-  claims: Claim[];
-  loaded: Claim | undefined;
-  findings: Finding[];
+  versions: SliceVersion[];
+  loaded: SliceVersion | undefined;
+  problems: StoredProblem[];
 }
 
-export function propose(question: Question, ledger: Ledger, findings: Finding[], decisions: Decided[]): Proposal {
+export function propose(
+  question: Question,
+  provenance: Provenance,
+  problems: StoredProblem[],
+  decisions: Decided[],
+): Proposal {
   const proposal = emptyProposal();
-  const standing = groupBy(findings.filter(question.covers), valueKey);
-  const loaded = new Set(ledger.loaded);
-  const take = (claim: Claim): Finding[] => {
-    const own = standing.get(valueKey(claim)) ?? [];
-    standing.delete(valueKey(claim));
+  const standing = groupBy(problems.filter(question.covers), valueKey);
+  const loaded = new Set(provenance.loaded);
+  const take = (version: SliceVersion): StoredProblem[] => {
+    const own = standing.get(valueKey(version)) ?? [];
+    standing.delete(valueKey(version));
     return own;
   };
-  const past = pastOf(question, ledger, decisions);
-  forEachSlice(ledger.claims, (from, to) => {
-    if (!question.covers(ledger.claims[from]!)) return;
-    const claims = ledger.claims.slice(from, to);
-    const slice = { claims, loaded: claims.find((claim) => loaded.has(claim)), findings: claims.flatMap(take) };
+  const past = pastOf(question, provenance, decisions);
+  forEachSlice(provenance.versions, (from, to) => {
+    if (!question.covers(provenance.versions[from]!)) return;
+    const versions = provenance.versions.slice(from, to);
+    const slice = {
+      versions,
+      loaded: versions.find((version) => loaded.has(version)),
+      problems: versions.flatMap(take),
+    };
     if (question.intent === "retract") retract(proposal, slice);
-    else if (question.intent === "keep") silence(proposal, slice.findings, slice.loaded);
+    else if (question.intent === "keep") silence(proposal, slice.problems, slice.loaded);
     else accept(proposal, slice, past);
   });
   settle(proposal, question.intent, [...standing.values()].flat());
@@ -102,16 +116,16 @@ export function propose(question: Question, ledger: Ledger, findings: Finding[],
 }
 
 interface Past {
-  isCurrent(claim: Claim): boolean;
+  isCurrent(version: SliceVersion): boolean;
   /** The ruling in force, and whether the question reaches far enough to undo it. */
-  on(claim: Claim): (Ruling & { reversible: boolean }) | undefined;
+  on(version: SliceVersion): (SliceDecision & { reversible: boolean }) | undefined;
 }
 
-function pastOf(question: Question, ledger: Ledger, decisions: Decided[]): Past {
-  const current = new Set(newestParts(ledger.parts).values());
-  const oneSymbol = ledger.claims[0]?.symbol === ledger.claims.at(-1)?.symbol;
+function pastOf(question: Question, provenance: Provenance, decisions: Decided[]): Past {
+  const current = new Set(newestParts(provenance.parts).values());
+  const oneSymbol = provenance.versions[0]?.symbol === provenance.versions.at(-1)?.symbol;
   const keyOf = (subject: Subject): string => valueKey({ ...subject, hash: subject.hash ?? 0 });
-  const inForce = new Map<string, Ruling & { reversible: boolean }>();
+  const inForce = new Map<string, SliceDecision & { reversible: boolean }>();
   for (const { symbol, rulings } of decisions) {
     // Accepting a whole session must not undo, in passing, what was decided about one of its symbols.
     const reversible = oneSymbol || symbol === undefined || question.symbol !== undefined;
@@ -119,51 +133,51 @@ function pastOf(question: Question, ledger: Ledger, decisions: Decided[]): Past 
       if (made.action !== "keep" || !inForce.has(keyOf(made))) inForce.set(keyOf(made), { ...made, reversible });
     }
   }
-  return { isCurrent: ({ part }) => current.has(part), on: (claim) => inForce.get(valueKey(claim)) };
+  return { isCurrent: ({ part }) => current.has(part), on: (version) => inForce.get(valueKey(version)) };
 }
 
 /** A ruling stops only its own name's older versions, so each name's newest needs one. */
-function retract(proposal: Proposal, { claims, loaded, findings }: Case): void {
-  if (!loaded && findings.length === 0) return;
-  const newest = claims.filter(({ part }, i) => part.name !== claims[i - 1]?.part.name);
-  const others = new Map(newest.map((claim) => [claim.hash, claim]));
+function retract(proposal: Proposal, { versions, loaded, problems }: Case): void {
+  if (!loaded && problems.length === 0) return;
+  const newest = versions.filter(({ part }, i) => part.name !== versions[i - 1]?.part.name);
+  const others = new Map(newest.map((version) => [version.hash, version]));
   if (loaded) {
     others.delete(loaded.hash);
     proposal.rulings.push({ ...ruling("remove", loaded), wasLoaded: true });
   }
   for (const other of others.values()) proposal.rulings.push(ruling("remove", other));
-  proposal.effects.push(effectOn(loaded ? "removed" : "silenced", claims[0]!, loaded?.rows ?? 0, findings));
+  proposal.effects.push(effectOn(loaded ? "removed" : "silenced", versions[0]!, loaded?.rows ?? 0, problems));
 }
 
-function accept(proposal: Proposal, { claims, loaded, findings }: Case, past: Past): void {
-  const passedOver = loaded ? claims.slice(0, claims.indexOf(loaded)) : claims;
-  const loadable = passedOver.filter((claim) => claim.grade !== GRADE.broken);
-  const errors = findings.filter(({ severity }) => severity === "error");
-  const load = (effect: Effect["effect"], claim: Claim): void => {
-    proposal.rulings.push(ruling("load", claim));
-    proposal.effects.push(effectOn(effect, claim, claim.rows, errors));
+function accept(proposal: Proposal, { versions, loaded, problems }: Case, past: Past): void {
+  const passedOver = loaded ? versions.slice(0, versions.indexOf(loaded)) : versions;
+  const loadable = passedOver.filter((version) => version.status !== SLICE_STATUS.broken);
+  const errors = problems.filter(({ severity }) => severity === "error");
+  const load = (effect: Effect["effect"], version: SliceVersion): void => {
+    proposal.rulings.push(ruling("load", version));
+    proposal.effects.push(effectOn(effect, version, version.rows, errors));
   };
 
   if (errors.length > 0) {
-    const claimOf = ({ hash, file }: Finding): Claim | undefined =>
-      loadable.find((claim) => claim.hash === hash && claim.part.name === file);
-    const hopeless = errors.filter((error) => !claimOf(error));
+    const versionOf = ({ hash, file }: StoredProblem): SliceVersion | undefined =>
+      loadable.find((version) => version.hash === hash && version.part.name === file);
+    const hopeless = errors.filter((error) => !versionOf(error));
     if (hopeless.length > 0) proposal.obstacles.push(...hopeless);
-    else load("loaded", loadable.find((claim) => errors.some((error) => claimOf(error) === claim))!);
+    else load("loaded", loadable.find((version) => errors.some((error) => versionOf(error) === version))!);
     return;
   }
 
   // What was in the lake comes back, and not a refused version that was retracted along with it.
-  const restored = loadable.find((claim) => past.on(claim)?.wasLoaded);
-  const setAside = (claim: Claim): boolean => ["keep", "remove"].includes(past.on(claim)?.action ?? "");
-  const wanted = restored ?? loadable.find((claim) => past.isCurrent(claim) && setAside(claim));
+  const restored = loadable.find((version) => past.on(version)?.wasLoaded);
+  const setAside = (version: SliceVersion): boolean => ["keep", "remove"].includes(past.on(version)?.action ?? "");
+  const wanted = restored ?? loadable.find((version) => past.isCurrent(version) && setAside(version));
   if (!wanted || !past.on(wanted)!.reversible) {
     if (wanted) proposal.spared.push({ session: wanted.session, symbol: wanted.symbol });
-    silence(proposal, findings, loaded);
+    silence(proposal, problems, loaded);
     return;
   }
-  for (const claim of claims.slice(0, claims.indexOf(wanted))) {
-    if (past.on(claim)?.action === "remove") proposal.rulings.push(ruling("release", claim));
+  for (const version of versions.slice(0, versions.indexOf(wanted))) {
+    if (past.on(version)?.action === "remove") proposal.rulings.push(ruling("release", version));
   }
   load(restored ? "restored" : "loaded", wanted);
 }

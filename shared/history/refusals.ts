@@ -2,21 +2,21 @@
 
 import { type Day, formatDay, NO_DAY } from "../base/day.ts";
 import { UsageError } from "../base/errors.ts";
+import type { Span } from "../base/span.ts";
 import { count, grouped, some, suggest } from "../base/text.ts";
+import { sessionOn } from "../calendar/grid.ts";
 import { toProblem } from "../dataset/problem.ts";
 import type { Dataset } from "../dataset/settings.ts";
 import type { State } from "../health/status/state.ts";
-import { sessionOn } from "../judge/prices/place.ts";
-import type { Finding } from "../judge/verdict.ts";
+import type { StoredProblem } from "../judge/verdict.ts";
 import type { Spot } from "../partition/choose.ts";
-import type { Span } from "../table/partitioning.ts";
 import type { Request } from "./decide.ts";
 
 const SHOWN = 5;
 
-export function cannotLoad(dataset: string, obstacles: Finding[]): UsageError {
-  const lines = obstacles.slice(0, SHOWN).map((finding) => {
-    const { session, symbol, file, rule, message, remedy } = toProblem(finding);
+export function cannotLoad(dataset: string, obstacles: StoredProblem[]): UsageError {
+  const lines = obstacles.slice(0, SHOWN).map((problem) => {
+    const { session, symbol, file, rule, message, remedy } = toProblem(problem);
     return `  ${[session, symbol, file].filter(Boolean).join(" ")}: ${rule}: ${message}. ${remedy}`;
   });
   return new UsageError(
@@ -54,7 +54,7 @@ function whyNotFile({ marks, partitions }: State, file: string): string {
   if (!marks.has(file)) return `no file "${file}" was delivered. ${suggest(file, [...marks.keys()])}`;
   const dated = partitions
     .flatMap(({ summary }) => summary.findings)
-    .filter((finding) => finding.file === file && finding.session !== NO_DAY);
+    .filter((problem) => problem.file === file && problem.session !== NO_DAY);
   if (dated.length === 0) return `no problem of ${file} stands.`;
   const sessions = [...new Set(dated.map(({ session }) => formatDay(session!)))];
   return `the problems of ${file} belong to ${some(sessions)}. Name the session in place of --file.`;
@@ -79,8 +79,8 @@ function whyNotSessions(dataset: Dataset, state: State, span: Span, { command, s
     return hasRows ? "no rows of that symbol are loaded. Symbols are case-sensitive." : "no rows are loaded.";
   }
   if (symbol !== undefined) {
-    const findings = summaries.flatMap((summary) => summary.findings);
-    const whole = findings.find((finding) => within(finding.session) && finding.symbol === null);
+    const problems = summaries.flatMap((summary) => summary.findings);
+    const whole = problems.find((problem) => within(problem.session) && problem.symbol === null);
     if (whole) return `${whole.rule} is a problem of the whole session. Leave out --symbol.`;
     if (vacant && excused.length === 0) return "no symbol has data. Leave out --symbol to mark the gap as real.";
   }

@@ -1,8 +1,8 @@
 import { type Config, loadConfig } from "../config/load.ts";
+import type { Ports } from "../dataset/ports.ts";
 import type { RunOptions, RunResult } from "../run/here.ts";
 import { folderSource } from "../sources/folder-source.ts";
 import { openSource } from "../sources/open.ts";
-import type { Ports } from "../store/ports.ts";
 import { type Folder, openFolder } from "./folder/folder.ts";
 
 /** A configuration and the place where its data lives: a folder, or a deployed stack. */

@@ -1,11 +1,13 @@
 import pMap from "p-map";
 import { sha256 } from "../base/hash.ts";
 import { type Delivery, deliveryLog, settledLog } from "../dataset/logs.ts";
+import type { Ports } from "../dataset/ports.ts";
 import { type Job, openJob } from "../dataset/settings-log.ts";
+import type { Source } from "../dataset/source.ts";
 import { commit, type Head, readEntries, readHeads } from "../store/commit.ts";
 import { READS_IN_FLIGHT } from "../store/doc.ts";
 import { rawKey } from "../store/keys.ts";
-import type { Entry, Ports, Source } from "../store/ports.ts";
+import type { Entry } from "../store/ports.ts";
 
 /** A batch of a dataset's source names: the message of fetch and of validate. */
 export interface NamesJob extends Job {

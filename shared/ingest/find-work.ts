@@ -1,6 +1,8 @@
 /** Finds work by comparing what is there with what the manifest says, so that no run depends on an earlier one. */
 
 import { batches } from "../base/collections.ts";
+import type { Span } from "../base/span.ts";
+import { ALL_TIME, overlap } from "../base/span.ts";
 import { byteOrder } from "../base/text.ts";
 import {
   type Delivery,
@@ -12,22 +14,22 @@ import {
   type Settled,
   settledLog,
 } from "../dataset/logs.ts";
+import type { Ports } from "../dataset/ports.ts";
 import { type Job, openJob } from "../dataset/settings-log.ts";
+import type { ListingScope } from "../dataset/source.ts";
 import { pathFacts } from "../judge/judge.ts";
 import { neighbourhood } from "../judge/prices/neighbours.ts";
 import { inputsOf, isStale, readSurroundings } from "../partition/inputs.ts";
 import { listHeads } from "../store/commit.ts";
-import type { Entry, Ports, Sight } from "../store/ports.ts";
-import { ALL_TIME, overlap, type Span, spanOf } from "../table/partitioning.ts";
-import { outletsOf } from "./publish.ts";
+import type { Entry } from "../store/ports.ts";
+import { spanOf } from "../table/partitioning.ts";
+import { publishersOf } from "./publish.ts";
 import { outdatedNames } from "./rebase.ts";
 
 /** A batch fits a worker's memory, and its message fits a state machine's. */
 export const BATCH_ITEMS = 250;
 const NAMES = { items: BATCH_ITEMS, weight: 32 * 2 ** 20 };
 const PARTITIONS = { items: BATCH_ITEMS, weight: 1_000_000 };
-
-export type { Sight };
 
 /** The last delivery of each name that has one not yet judged. */
 export async function unsettled(
@@ -41,24 +43,24 @@ export async function unsettled(
 }
 
 /** Batches of the names that have a version not yet fetched, or a delivery not yet judged. */
-export async function planNames(ports: Ports, job: Job, sight: Sight): Promise<string[][]> {
+export async function planNames(ports: Ports, job: Job, scope: ListingScope): Promise<string[][]> {
   const dataset = await openJob(ports, job);
   const { pattern } = dataset;
-  const inSight = (span: Span): boolean =>
-    "span" in sight
-      ? overlap(span, sight.span)
-      : "names" in sight || sight.days.some((day) => day >= span.from && day <= span.to);
+  const inScope = (span: Span): boolean =>
+    "span" in scope
+      ? overlap(span, scope.span)
+      : "names" in scope || scope.days.some((day) => day >= span.from && day <= span.to);
   const wants = (name: string): boolean => {
     const facts = pathFacts(dataset, name);
-    return facts !== undefined && (!facts.span || inSight(facts.span));
+    return facts !== undefined && (!facts.span || inScope(facts.span));
   };
   const source = ports.source(dataset.name, dataset.settings);
-  const named = "names" in sight ? new Set(sight.names.filter(wants)) : undefined;
-  const prefixes = named ? [...named] : pattern.prefixes("days" in sight ? sight.days : undefined);
+  const named = "names" in scope ? new Set(scope.names.filter(wants)) : undefined;
+  const prefixes = named ? [...named] : pattern.prefixes("days" in scope ? scope.days : undefined);
   const listed = await source.list({
     prefixes,
     depth: pattern.depth,
-    sight,
+    scope,
     wants: named ? (name) => named.has(name) : wants,
   });
 
@@ -70,7 +72,7 @@ export async function planNames(ports: Ports, job: Job, sight: Sight): Promise<s
       ...(await source.list({
         prefixes: names,
         depth: pattern.depth,
-        sight: { names },
+        scope: { names },
         wants: (name) => outdated.has(name),
       })),
     );
@@ -89,7 +91,7 @@ export async function planNames(ports: Ports, job: Job, sight: Sight): Promise<s
   return batches(work, limit, ({ size }) => size).map((batch) => batch.map(({ name }) => name));
 }
 
-/** A daily row has a claim of its own, which takes more memory than the row. */
+/** A daily row has a version of its own, which takes more memory than the row. */
 const DAILY_WEIGHT = 4;
 
 /**
@@ -104,8 +106,8 @@ export async function planPartitions(ports: Ports, job: Job, span: Span = ALL_TI
   decisions.delete(NO_SESSION);
   const surroundings = await readSurroundings(ports, dataset);
   const names = [...new Set([...revisions.keys(), ...index.keys(), ...decisions.keys()])].sort();
-  const outlets = outletsOf(ports, job.dataset);
-  const shown = await Promise.all(outlets.map((outlet) => ports.store.md5s(names.map(outlet.key))));
+  const publishers = publishersOf(ports, job.dataset);
+  const shown = await Promise.all(publishers.map((publisher) => ports.store.md5s(names.map(publisher.key))));
 
   const work = names.flatMap((name, at) => {
     const head = revisions.get(name);
@@ -116,7 +118,9 @@ export async function planPartitions(ports: Ports, job: Job, span: Span = ALL_TI
     const reach = caughtUp ? neighbourhood(spanOf(name)) : spanOf(name);
     if (!superseded && !(head && surroundings.bases?.body.version) && !overlap(reach, span)) return [];
     const inputs = inputsOf(dataset, name, index, decisions.get(name), surroundings);
-    const published = outlets.every((outlet, i) => shown[i]![at] === (file ? outlet.md5(name, file) : undefined));
+    const published = publishers.every(
+      (publisher, i) => shown[i]![at] === (file ? publisher.md5(name, file) : undefined),
+    );
     if (published && !isStale(dataset, head, inputs)) return [];
     const rows = (file?.rows ?? 0) + inputs.totalRows - (head && !superseded ? head.body.inputs.totalRows : 0);
     return [{ name, weight: rows * (dataset.daily ? DAILY_WEIGHT : 1) }];

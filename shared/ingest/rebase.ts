@@ -2,6 +2,7 @@ import { groupBy, sum } from "../base/collections.ts";
 import { byteOrder } from "../base/text.ts";
 import type { Judged } from "../dataset/judged.ts";
 import { type Delivery, deliveryLog, indexLog, revisionLog, type Settled, settledLog } from "../dataset/logs.ts";
+import type { Ports } from "../dataset/ports.ts";
 import { isApi } from "../dataset/settings.ts";
 import { type Job, openJob, type RecordedDataset } from "../dataset/settings-log.ts";
 import { type Move, movesBetween, sessionsToShow } from "../partition/basis/moves.ts";
@@ -10,7 +11,7 @@ import { basesLog, type Outdated, type Rebase, readBases, readRebases } from "..
 import { judgeStored } from "../partition/replay.ts";
 import { commit, listHeads, readEntries, readPasts } from "../store/commit.ts";
 import { readDoc, readDocs, toDoc } from "../store/doc.ts";
-import type { Entry, Ports, StoredObject } from "../store/ports.ts";
+import type { Entry, StoredObject } from "../store/ports.ts";
 
 /**
  * Runs after write. Looks at deliveries that moved many sessions' prices, and notes which others are left on an old
@@ -122,7 +123,7 @@ async function examine(
     const now = await read(suspect.now);
     let before = await read(suspect.before);
     // An unreadable delivery in between must not hide the move.
-    while (!before.judged.pieces && before.entry.seq > 1)
+    while (!before.judged.byPartition && before.entry.seq > 1)
       before = await read({ name: before.entry.name, seq: before.entry.seq - 1 });
     for (const move of movesBetween(before.judged, now.judged, fewest))
       evidence.push({ ...move, now: now.entry, before: before.entry });

@@ -6,20 +6,21 @@
 import { groupBy, remember } from "../base/collections.ts";
 import { RunError } from "../base/errors.ts";
 import { type Revision, revisionLog } from "../dataset/logs.ts";
-import { type Claim, changesBetween, newestParts } from "../dataset/provenance.ts";
+import type { Ports } from "../dataset/ports.ts";
+import { changesBetween, newestParts, type SliceVersion } from "../dataset/provenance.ts";
 import { datasetAt } from "../dataset/settings-log.ts";
 import { withScratch } from "../hosts/folder/folder.ts";
-import { errorsByValue, quarantineClaims } from "../judge/quarantine.ts";
-import { type Finding, GRADE } from "../judge/verdict.ts";
+import { errorsByValue, quarantineVersions } from "../judge/quarantine.ts";
+import { SLICE_STATUS, type StoredProblem } from "../judge/verdict.ts";
 import { valueKey } from "../partition/choose.ts";
 import { encodeFile } from "../partition/file.ts";
-import { readLedger } from "../partition/inputs.ts";
+import { readProvenance } from "../partition/inputs.ts";
 import { gatherRows } from "../partition/replay.ts";
 import { getWork } from "../partition/work.ts";
 import { listHeads, readPasts } from "../store/commit.ts";
 import { readDoc } from "../store/doc.ts";
 import { revisionKey } from "../store/keys.ts";
-import type { Entry, Ports, Store } from "../store/ports.ts";
+import type { Entry, Store } from "../store/ports.ts";
 import type { Rows } from "../table/rows.ts";
 import { rejudge, type Spilled, type Wanted } from "./rejudge.ts";
 import { emptyReport, type RebuildOptions, type Rebuilt, republish, restore } from "./restore.ts";
@@ -53,15 +54,15 @@ export async function rebuild(ports: Ports, dataset: string, options: RebuildOpt
 /** An entry of a partition that made objects. */
 interface Step {
   entry: Entry<Revision>;
-  /** The claims of its file, if that is new. */
-  loaded: Claim[] | undefined;
+  /** The versions of its file, if that is new. */
+  loaded: SliceVersion[] | undefined;
   /** Newly refused for how they compare with their neighbours. */
-  outliers: Claim[];
-  errors: Map<string, Finding[]>;
+  outliers: SliceVersion[];
+  errors: Map<string, StoredProblem[]>;
 }
 
 async function* stepsOf(ports: Ports, dataset: string, head: Entry<Revision>): AsyncIterable<Step> {
-  let known = new Map<string, Finding[]>();
+  let known = new Map<string, StoredProblem[]>();
   for (const entry of (await readPasts(ports, revisionLog(dataset), [head])).flat()) {
     const { findings } = await readDoc(ports.store, entry.body.summary);
     const errors = errorsByValue(findings);
@@ -69,14 +70,14 @@ async function* stepsOf(ports: Ports, dataset: string, head: Entry<Revision>): A
     known = errors;
     const isRevision = entry.body.revision === entry.seq && entry.body.file !== null;
     if (!isRevision && fresh.size === 0) continue;
-    const { parts, claims, loaded } = await readLedger(ports, dataset, entry);
+    const { parts, versions, loaded } = await readProvenance(ports, dataset, entry);
     const current = new Set(newestParts(parts).values());
-    const isOutlier = (claim: Claim): boolean =>
-      claim.grade === GRADE.passed && current.has(claim.part) && fresh.has(valueKey(claim));
+    const isOutlier = (version: SliceVersion): boolean =>
+      version.status === SLICE_STATUS.passed && current.has(version.part) && fresh.has(valueKey(version));
     yield {
       entry,
       loaded: isRevision ? loaded : undefined,
-      outliers: fresh.size > 0 ? claims.filter(isOutlier) : [],
+      outliers: fresh.size > 0 ? versions.filter(isOutlier) : [],
       errors,
     };
   }
@@ -86,7 +87,7 @@ async function* stepsOf(ports: Ports, dataset: string, head: Entry<Revision>): A
 async function findWanted(ports: Ports, dataset: string, heads: Entry<Revision>[]): Promise<Wanted> {
   const wanted: Wanted = new Map();
   for (const head of heads) {
-    let before: Claim[] = [];
+    let before: SliceVersion[] = [];
     for await (const { entry, loaded = before, outliers } of stepsOf(ports, dataset, head)) {
       const arrived = changesBetween(before, loaded).flatMap(({ after }) => after ?? []);
       const byName = remember(wanted, entry.body.settings.epoch, () => new Map());
@@ -105,14 +106,14 @@ async function findWanted(ports: Ports, dataset: string, heads: Entry<Revision>[
 }
 
 /** Rows in scratch, by symbol and by the fingerprint of their values. */
-type Pool = Map<string, Map<number, Claim>>;
+type Pool = Map<string, Map<number, SliceVersion>>;
 
 async function poolOf(scratch: Store, ranges: ReturnType<Spilled["get"]> = []): Promise<Pool> {
   const pool: Pool = new Map();
   for (const range of ranges) {
-    for (const claim of (await getWork(scratch, range))?.claims ?? []) {
-      const byHash = pool.get(claim.symbol) ?? remember(pool, claim.symbol, () => new Map());
-      if (!byHash.has(claim.hash)) byHash.set(claim.hash, claim);
+    for (const version of (await getWork(scratch, range))?.versions ?? []) {
+      const byHash = pool.get(version.symbol) ?? remember(pool, version.symbol, () => new Map());
+      if (!byHash.has(version.hash)) byHash.set(version.hash, version);
     }
   }
   return pool;
@@ -120,22 +121,25 @@ async function poolOf(scratch: Store, ranges: ReturnType<Spilled["get"]> = []): 
 
 async function remake(ports: Ports, name: string, head: Entry<Revision>, pool: Pool, report: Rebuilt): Promise<void> {
   const partition = head.name;
-  const sourceOf = ({ symbol, hash }: Claim): Claim | undefined => pool.get(symbol)?.get(hash);
+  const sourceOf = ({ symbol, hash }: SliceVersion): SliceVersion | undefined => pool.get(symbol)?.get(hash);
   for await (const { entry, loaded, outliers, errors } of stepsOf(ports, name, head)) {
     const dataset = await datasetAt(ports, name, entry.body.settings.seq);
-    const rowsOf = (claims: Claim[]): Promise<Rows> =>
-      gatherRows(dataset, partition, claims.map(sourceOf) as Claim[], () => {
+    const rowsOf = (versions: SliceVersion[]): Promise<Rows> =>
+      gatherRows(dataset, partition, versions.map(sourceOf) as SliceVersion[], () => {
         throw new RunError("The temporary files of this rebuild were removed or damaged. Run it again.");
       });
-    for (const claims of groupBy(outliers.filter(sourceOf), ({ part }) => part).values()) {
-      report.quarantine += await restore(ports.store, quarantineClaims(dataset, claims, errors, await rowsOf(claims)));
+    for (const versions of groupBy(outliers.filter(sourceOf), ({ part }) => part).values()) {
+      report.quarantine += await restore(
+        ports.store,
+        quarantineVersions(dataset, versions, errors, await rowsOf(versions)),
+      );
     }
     if (!loaded) continue;
 
     report.revisions++;
     const { sha256 } = entry.body.file!;
     const key = revisionKey(name, partition, sha256);
-    const lacking = loaded.find((claim) => !sourceOf(claim));
+    const lacking = loaded.find((version) => !sourceOf(version));
     if (lacking) {
       const message = `cannot be made: crudo/ no longer gives the rows of ${lacking.symbol} that ${lacking.part.name} gave`;
       report.faults.push({ key, message });

@@ -3,13 +3,14 @@
 import { remember } from "../base/collections.ts";
 import { RunError } from "../base/errors.ts";
 import { deliveryLog, type Indexed, settingsLog, settledLog } from "../dataset/logs.ts";
+import type { Ports } from "../dataset/ports.ts";
 import { datasetAt, type RecordedDataset } from "../dataset/settings-log.ts";
 import { quarantineDelivery } from "../judge/quarantine.ts";
 import { judgeStored } from "../partition/replay.ts";
 import { Pending, putWork } from "../partition/work.ts";
 import { listHeads, readHead, readHistories, readPasts } from "../store/commit.ts";
 import { rawKey } from "../store/keys.ts";
-import type { Ports, Store, StoredObject } from "../store/ports.ts";
+import type { Store, StoredObject } from "../store/ports.ts";
 
 /** The partitions that take rows from a delivery: by epoch, then name, then `seq`. */
 export type Wanted = Map<number, Map<string, Map<number, string[]>>>;
@@ -69,8 +70,8 @@ async function rejudgeEpoch(ports: Ports, dataset: RecordedDataset, job: Rejudgi
       if (!judged) continue;
       await job.setAside(quarantineDelivery(dataset.name, delivery, judged));
       for (const partition of partitions) {
-        const piece = judged.pieces?.get(partition);
-        if (piece) remember(held, partition, () => new Pending()).add(piece);
+        const judgedPart = judged.byPartition?.get(partition);
+        if (judgedPart) remember(held, partition, () => new Pending()).add(judgedPart);
       }
       if (partitions.length > 0) rowsHeld += judged.steps.rowsIn;
       if (rowsHeld >= ROWS_HELD) await spill();

@@ -3,11 +3,12 @@
 import { posix } from "node:path";
 import { batches, remember } from "../base/collections.ts";
 import { sha256 } from "../base/hash.ts";
+import type { Progress } from "../base/progress.ts";
+import { ALL_TIME } from "../base/span.ts";
+import type { Ports } from "../dataset/ports.ts";
 import { getFile } from "../partition/file.ts";
-import type { Progress } from "../run/ingest.ts";
 import { quarantinePrefix } from "../store/keys.ts";
-import type { Ports, Store, StoredObject } from "../store/ports.ts";
-import { ALL_TIME } from "../table/partitioning.ts";
+import type { Store, StoredObject } from "../store/ports.ts";
 import { publish } from "./publish.ts";
 import { type Survey, survey } from "./survey.ts";
 
@@ -49,13 +50,13 @@ export async function restore(store: Store, objects: StoredObject[]): Promise<nu
 const PUBLISHED = { items: 500, weight: 64 * 2 ** 20 };
 
 /** The keys of `lago/` and `indice/` that are missing or changed, by partition. */
-function wronglyShown({ expected, outlets }: Survey): Map<string, string[]> {
+function wronglyShown({ expected, publishers }: Survey): Map<string, string[]> {
   const wrong = new Map<string, string[]>();
-  for (const { outlet, shown } of outlets) {
+  for (const { publisher, shown } of publishers) {
     const md5s = new Map(shown.map(({ key, md5 }) => [key, md5]));
     for (const [partition, file] of expected) {
-      const key = outlet.key(partition);
-      if (md5s.get(key) !== outlet.md5(partition, file)) remember(wrong, partition, () => []).push(key);
+      const key = publisher.key(partition);
+      if (md5s.get(key) !== publisher.md5(partition, file)) remember(wrong, partition, () => []).push(key);
     }
   }
   return wrong;
@@ -63,7 +64,7 @@ function wronglyShown({ expected, outlets }: Survey): Map<string, string[]> {
 
 export async function republish(ports: Ports, dataset: string, report: Rebuilt): Promise<void> {
   const found = await survey(ports, dataset, ALL_TIME);
-  const { expected, outlets } = found;
+  const { expected, publishers } = found;
   const ready: string[] = [];
   for (const [partition, keys] of wronglyShown(found)) {
     if (await getFile(ports.store, dataset, partition, expected.get(partition)!)) {
@@ -72,7 +73,7 @@ export async function republish(ports: Ports, dataset: string, report: Rebuilt):
     } else for (const key of keys) report.faults.push({ key, message: "cannot be put back without its revision" });
   }
 
-  for (const { outlet, shown } of outlets) {
+  for (const { publisher, shown } of publishers) {
     for (const { key, md5, partition } of shown.filter(({ stray }) => stray)) {
       // A stray may be somebody's only copy of something, so it is kept.
       const bytes = await ports.store.get(key);
@@ -80,7 +81,7 @@ export async function republish(ports: Ports, dataset: string, report: Rebuilt):
       const movedTo = `${quarantinePrefix(dataset, key, sha256(bytes))}stray${posix.extname(key).replace(/[^.\w]/g, "")}`;
       await ports.store.put([{ key: movedTo, bytes }]);
       // A run may have published this very file since the survey; publishing looks at the manifest again.
-      if (partition !== undefined && key === outlet.key(partition)) ready.push(partition);
+      if (partition !== undefined && key === publisher.key(partition)) ready.push(partition);
       else await ports.store.replace([{ key, bytes: null, expect: md5 }]);
       report.strays.push({ key, movedTo });
     }

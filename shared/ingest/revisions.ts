@@ -1,9 +1,9 @@
 /** Which file each partition of a dataset had, now or at a moment in the past. */
 
 import { partitionLog } from "../dataset/logs.ts";
+import type { Ports } from "../dataset/ports.ts";
 import { listHeads, readPasts } from "../store/commit.ts";
 import { revisionKey } from "../store/keys.ts";
-import type { Ports } from "../store/ports.ts";
 
 /** One revision of one partition. Part of the stored format, in snapshots. */
 export interface Pinned {

@@ -1,10 +1,12 @@
 /** What stands under `lago/DATASET`, against what the manifest says should. */
 
+import type { Span } from "../base/span.ts";
+import { overlap } from "../base/span.ts";
 import { partitionLog, type RevisionFile } from "../dataset/logs.ts";
+import type { Ports } from "../dataset/ports.ts";
 import { listHeads } from "../store/commit.ts";
-import type { Ports } from "../store/ports.ts";
-import { overlap, type Span, spanOf } from "../table/partitioning.ts";
-import { type Outlet, outletsOf } from "./publish.ts";
+import { spanOf } from "../table/partitioning.ts";
+import { type Publisher, publishersOf } from "./publish.ts";
 
 export interface Shown {
   key: string;
@@ -19,7 +21,7 @@ export interface Survey {
   /** The current file of each partition that has one. */
   expected: Map<string, RevisionFile>;
   /** `lago/` first. */
-  outlets: { outlet: Outlet; shown: Shown[] }[];
+  publishers: { publisher: Publisher; shown: Shown[] }[];
 }
 
 const PARTITION = /^(day=\d{4}-\d\d-\d\d|month=\d{4}-\d\d|part=all)\//;
@@ -33,14 +35,16 @@ export async function survey(ports: Ports, dataset: string, span: Span): Promise
   for (const { name, body } of (await listHeads(ports, partitionLog(dataset))).values()) {
     if (body.file && overlap(spanOf(name), span)) expected.set(name, body.file);
   }
-  const list = async (outlet: Outlet): Promise<Survey["outlets"][number]> => {
-    const shown = (await ports.store.list(outlet.prefix)).flatMap(({ key, md5 }): Shown[] => {
-      const folder = PARTITION.exec(key.slice(outlet.prefix.length))?.[1];
+  const list = async (publisher: Publisher): Promise<Survey["publishers"][number]> => {
+    const shown = (await ports.store.list(publisher.prefix)).flatMap(({ key, md5 }): Shown[] => {
+      const folder = PARTITION.exec(key.slice(publisher.prefix.length))?.[1];
       const partition = folder && !Number.isNaN(spanOf(folder).from) ? folder : undefined;
       if (HIDDEN.test(key) || (partition && !overlap(spanOf(partition), span))) return [];
-      return [{ key, md5, partition, stray: !partition || !expected.has(partition) || key !== outlet.key(partition) }];
+      return [
+        { key, md5, partition, stray: !partition || !expected.has(partition) || key !== publisher.key(partition) },
+      ];
     });
-    return { outlet, shown };
+    return { publisher, shown };
   };
-  return { expected, outlets: await Promise.all(outletsOf(ports, dataset).map(list)) };
+  return { expected, publishers: await Promise.all(publishersOf(ports, dataset).map(list)) };
 }

@@ -1,8 +1,9 @@
 import { remember } from "../base/collections.ts";
 import { NO_DAY } from "../base/day.ts";
 import { asWords, fingerprint, fingerprintText } from "../base/hash.ts";
-import { emptyPart, findingsOf, type Piece } from "../dataset/judged.ts";
+import { emptyPart, type JudgedPart, problemsOf } from "../dataset/judged.ts";
 import { type Delivery, deliveryLog, indexLog, type Settled, settledLog } from "../dataset/logs.ts";
+import type { Ports } from "../dataset/ports.ts";
 import { isApi } from "../dataset/settings.ts";
 import { openJob, type RecordedDataset } from "../dataset/settings-log.ts";
 import { quarantineDelivery } from "../judge/quarantine.ts";
@@ -12,7 +13,7 @@ import { Pending, putWork } from "../partition/work.ts";
 import { commit, type Head, readEntries, readHeads } from "../store/commit.ts";
 import { readDoc, toDoc } from "../store/doc.ts";
 import { packFloats, packSteps, unpackFloats, unpackSteps } from "../store/packed.ts";
-import type { Entry, Ports, StoredObject } from "../store/ports.ts";
+import type { Entry, StoredObject } from "../store/ports.ts";
 import { spanOf } from "../table/partitioning.ts";
 import type { NamesJob } from "./fetch.ts";
 
@@ -108,20 +109,20 @@ async function settle(held: Held, delivery: Entry<Delivery>, last: Settled | und
     ...mark,
     ...(keepsLastDays(dataset.settings) && { lastDays: toDoc(lastDaysAfter(judged, before), objects) }),
     // An unreadable file says nothing of any partition, so the next is compared with the one before it.
-    parts: judged.pieces
-      ? await holdChanges(held, delivery, judged.pieces, last)
+    parts: judged.byPartition
+      ? await holdChanges(held, delivery, judged.byPartition, last)
       : (last?.parts ?? { value: { days: [], hashes: "" } }),
-    findings: toDoc(judged.findings, objects),
-    early: findingsOf(judged).some(({ rule }) => rule === "future-rows" || rule === "unfinished-session"),
+    findings: toDoc(judged.problems, objects),
+    early: problemsOf(judged).some(({ rule }) => rule === "future-rows" || rule === "unfinished-session"),
     steps: judged.steps,
   };
 }
 
-/** Holds the pieces that differ from the last readable delivery's, and an empty one for each that it lacks. */
+/** Holds the byPartition that differ from the last readable delivery's, and an empty one for each that it lacks. */
 async function holdChanges(
   { ports, dataset, objects, pending }: Held,
   delivery: Entry<Delivery>,
-  pieces: Map<string, Piece>,
+  byPartition: Map<string, JudgedPart>,
   last: Settled | undefined,
 ): Promise<Settled["parts"]> {
   const before = new Map<string, number>();
@@ -130,14 +131,15 @@ async function holdChanges(
     const values = unpackFloats(Float64Array, hashes);
     for (const [i, day] of unpackSteps(days).entries()) before.set(dataset.partitions.of(day), values[i]!);
   }
-  const hold = (partition: string, piece: Piece): void => remember(pending, partition, () => new Pending()).add(piece);
-  const now = [...pieces].map(([partition, piece]) => {
-    const hash = fingerprintPiece(piece, dataset.kind.series);
-    if (hash !== before.get(partition)) hold(partition, piece);
+  const hold = (partition: string, judgedPart: JudgedPart): void =>
+    remember(pending, partition, () => new Pending()).add(judgedPart);
+  const now = [...byPartition].map(([partition, judgedPart]) => {
+    const hash = fingerprintPart(judgedPart, dataset.kind.series);
+    if (hash !== before.get(partition)) hold(partition, judgedPart);
     return { day: Math.max(spanOf(partition).from, NO_DAY), hash };
   });
   for (const partition of before.keys()) {
-    if (!pieces.has(partition)) hold(partition, { part: emptyPart(delivery), claims: [] });
+    if (!byPartition.has(partition)) hold(partition, { part: emptyPart(delivery), versions: [] });
   }
   return toDoc(
     {
@@ -155,15 +157,15 @@ const symbolHashes = new Map<string, number>();
 const MOST_SYMBOLS_REMEMBERED = 100_000;
 let scratch = new Float64Array(1024);
 
-function fingerprintPiece({ part, claims }: Piece, series: boolean): number {
+function fingerprintPart({ part, versions }: JudgedPart, series: boolean): number {
   if (symbolHashes.size > MOST_SYMBOLS_REMEMBERED) symbolHashes.clear();
   const plain = part.findings.length === 0 && Object.keys(part.dropped).length === 0;
-  if (scratch.length < 3 * claims.length + 2) scratch = new Float64Array(6 * claims.length);
+  if (scratch.length < 3 * versions.length + 2) scratch = new Float64Array(6 * versions.length);
   let length = 0;
   scratch[length++] = part.read;
   scratch[length++] = plain ? 0 : fingerprintText(JSON.stringify([part.dropped, part.findings]));
   let last: string | undefined;
-  for (const { symbol, session, hash } of claims) {
+  for (const { symbol, session, hash } of versions) {
     if (symbol !== last)
       scratch[length++] = symbolHashes.get(symbol) ?? remember(symbolHashes, symbol, () => fingerprintText(symbol));
     scratch[length++] = hash;

@@ -1,6 +1,7 @@
 import pMap from "p-map";
 import { decisionLog, indexLog, type Revision, revisionLog } from "../dataset/logs.ts";
-import { EMPTY_LEDGER } from "../dataset/provenance.ts";
+import type { Ports } from "../dataset/ports.ts";
+import { NO_PROVENANCE } from "../dataset/provenance.ts";
 import { type Job, openJob, type RecordedDataset } from "../dataset/settings-log.ts";
 import { sizesOf } from "../judge/prices/coverage.ts";
 import { compareWithNeighbours, seriesOf } from "../judge/prices/neighbours.ts";
@@ -8,24 +9,23 @@ import { shrunkSlice } from "../judge/prices/shrunk.ts";
 import { markOutdated } from "../partition/basis/shifts.ts";
 import { outdatedBy, readRebases } from "../partition/basis/state.ts";
 import type { Compare } from "../partition/choose.ts";
-import { readRulings } from "../partition/decided.ts";
+import { readDecisionsInForce } from "../partition/decided.ts";
 import {
   catchUp,
   inputsOf,
   isRejudged,
   isStale,
   neighboursOf,
-  readLedger,
+  readProvenance,
   readSurroundings,
 } from "../partition/inputs.ts";
 import { replayer } from "../partition/replay.ts";
-import { type Batch, revise } from "../partition/revise.ts";
+import { revise, type WriteContext } from "../partition/revise.ts";
 import { readSplits } from "../partition/splits.ts";
 import { commit, type Head, readHeads } from "../store/commit.ts";
 import { READS_IN_FLIGHT } from "../store/doc.ts";
-import type { Ports } from "../store/ports.ts";
 
-/** A batch of a dataset's partitions: the message of write and of publish. */
+/** A context of a dataset's partitions: the message of write and of publish. */
 export interface PartitionsJob extends Job {
   partitions: string[];
   /** Names the run, so that it can later tell which sessions it changed. */
@@ -49,9 +49,9 @@ async function reviseStale(
 ): Promise<Map<string, Revision>> {
   const { epoch } = dataset.recorded;
   const open = async ({ name, entry }: Head<Revision>) => {
-    const ledger = await readLedger(ports, dataset.name, entry);
-    const ready = !entry || entry.body.settings.epoch === epoch || (await isRejudged(ports, dataset, ledger));
-    return { name, head: entry, ledger, ready };
+    const provenance = await readProvenance(ports, dataset.name, entry);
+    const ready = !entry || entry.body.settings.epoch === epoch || (await isRejudged(ports, dataset, provenance));
+    return { name, head: entry, provenance, ready };
   };
   const own = await pMap(heads, open, { concurrency: READS_IN_FLIGHT });
   const names = own.map(({ name }) => name);
@@ -78,30 +78,38 @@ async function reviseStale(
   if (stale.length === 0) return revisions;
 
   const replay = replayer(ports, dataset, allNames);
-  const ledgers = await catchUp(ports, dataset, all, index, replay);
+  const provenances = await catchUp(ports, dataset, all, index, replay);
   const isOutdated = outdatedBy(await readRebases(ports, surroundings.bases));
-  if (isOutdated) for (const [name, ledger] of ledgers) ledgers.set(name, markOutdated(ledger, isOutdated));
+  if (isOutdated)
+    for (const [name, provenance] of provenances) provenances.set(name, markOutdated(provenance, isOutdated));
   const decided = stale.map(({ name, inputs }) => ({ name, upTo: inputs.decisions }));
-  const rulings = await readRulings(ports, dataset.name, decided);
-  const series = dataset.kind.series ? [...ledgers.values()] : [];
+  const rulings = await readDecisionsInForce(ports, dataset.name, decided);
+  const series = dataset.kind.series ? [...provenances.values()] : [];
   const splitsOf = await readSplits(ports, surroundings.actions, names);
   const { rules } = dataset.settings;
   const withNeighbours = compareWithNeighbours(rules, seriesOf(series), splitsOf);
-  const compare: Compare = (claim, older) => {
-    const verdicts = withNeighbours(claim);
-    return older.length === 0 ? verdicts : [...shrunkSlice(rules, claim, older), ...verdicts];
+  const compare: Compare = (version, older) => {
+    const verdicts = withNeighbours(version);
+    return older.length === 0 ? verdicts : [...shrunkSlice(rules, version, older), ...verdicts];
   };
   const compareIn = (partition: string): Compare => {
     if (dataset.kind.series) return compare;
-    const around = neighboursOf(dataset, partition).map((name) => ledgers.get(name) ?? EMPTY_LEDGER);
-    return dataset.kind.compare?.(dataset, ledgers.get(partition)!, around) ?? (() => []);
+    const around = neighboursOf(dataset, partition).map((name) => provenances.get(name) ?? NO_PROVENANCE);
+    return dataset.kind.compare?.(dataset, provenances.get(partition)!, around) ?? (() => []);
   };
-  const batch: Batch = { ports, dataset, run, replay, compareIn, sizes: sizesOf(series), objects: [] };
-  const reviseOne = async ({ name, head, ledger, inputs }: (typeof stale)[number], i: number): Promise<void> => {
-    const draft = { partition: name, head, before: ledger, ledger: ledgers.get(name)!, inputs, rulings: rulings[i]! };
-    revisions.set(name, await revise(batch, draft));
+  const context: WriteContext = { ports, dataset, run, replay, compareIn, sizes: sizesOf(series), objects: [] };
+  const reviseOne = async ({ name, head, provenance, inputs }: (typeof stale)[number], i: number): Promise<void> => {
+    const draft = {
+      partition: name,
+      head,
+      before: provenance,
+      provenance: provenances.get(name)!,
+      inputs,
+      rulings: rulings[i]!,
+    };
+    revisions.set(name, await revise(context, draft));
   };
   await pMap(stale, reviseOne, { concurrency: ports.toParquet ? 64 : 4 });
-  await ports.store.put(batch.objects);
+  await ports.store.put(context.objects);
   return revisions;
 }

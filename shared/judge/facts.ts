@@ -4,7 +4,7 @@ import { groupBy, remember } from "../base/collections.ts";
 import { type Day, LAST_DAY, NO_DAY } from "../base/day.ts";
 import { asWords, fingerprint, fingerprintText } from "../base/hash.ts";
 import { byteOrder } from "../base/text.ts";
-import { emptyPart, type Judged, type Piece } from "../dataset/judged.ts";
+import { emptyPart, type Judged, type JudgedPart } from "../dataset/judged.ts";
 import type { Arrival } from "../dataset/kind.ts";
 import { sliceOrder } from "../dataset/provenance.ts";
 import { type Decoded, FAULT } from "../decode/types.ts";
@@ -12,7 +12,7 @@ import { makeRows } from "../table/rows.ts";
 import { symbolColumn } from "./prices/place.ts";
 import { describeFaults, lineOf, ruleOfFault } from "./prices/slice-rules.ts";
 import { isSymbol, livesOf } from "./symbols.ts";
-import { type Finding, GRADE, gradeOf, type Verdict } from "./verdict.ts";
+import { SLICE_STATUS, type StoredProblem, sliceStatusOf, type Verdict } from "./verdict.ts";
 
 type Cell = number | string | null;
 
@@ -49,8 +49,8 @@ export function judgeFacts(
   const { dataset, delivery, path } = arrival;
   const { values: spellings, codes } = symbolColumn(dataset, decoded, path);
   const lives = spellings.map((spelling) => (isSymbol(spelling) ? livesOf(dataset.settings, spelling) : undefined));
-  const pieces = new Map<string, Piece>();
-  const findings: Finding[] = [];
+  const byPartition = new Map<string, JudgedPart>();
+  const problems: StoredProblem[] = [];
   const refused = new Set<number>();
   const steps = {
     rowsIn: facts.length,
@@ -71,7 +71,7 @@ export function judgeFacts(
       const message = `an impossible date, or a symbol that is too long or not plain text: ${lineOf(decoded, row)}`;
       const [verdict = { rule: "bad-value", severity: "error", message }] = fact.verdicts;
       if (!refused.has(row))
-        findings.push({
+        problems.push({
           session: null,
           symbol: null,
           file: delivery.name,
@@ -94,9 +94,9 @@ export function judgeFacts(
   placed.sort((a, b) => sliceOrder(a, b) || byCells(a, b) || a.row - b.row);
   for (const group of groupBy(placed, ({ session, topic, symbol }) => `${session}/${topic}/${symbol}`).values()) {
     const { symbol, session, topic } = group[0]!;
-    const { part, claims } = remember(pieces, dataset.partitions.of(session), () => ({
+    const { part, versions } = remember(byPartition, dataset.partitions.of(session), () => ({
       part: emptyPart(delivery),
-      claims: [],
+      versions: [],
     }));
     // The same fact stated twice is one fact.
     const distinct = group.filter(
@@ -112,31 +112,31 @@ export function judgeFacts(
       for (const cell of Object.values(cells)) if (typeof cell === "string") addText(part, cell);
     }
     const own = distinct.flatMap(({ verdicts }) => verdicts);
-    const verdicts = gradeOf(own) === GRADE.broken ? own : [...own, ...judgeSlice(distinct)];
+    const verdicts = sliceStatusOf(own) === SLICE_STATUS.broken ? own : [...own, ...judgeSlice(distinct)];
     const hash = fingerprint(Object.values(values).map(asWords), 0, distinct.length);
-    const grade = gradeOf(verdicts);
-    claims.push({
+    const status = sliceStatusOf(verdicts);
+    versions.push({
       symbol,
       session,
       topic,
       part,
       hash,
       rows: distinct.length,
-      grade,
+      status,
       level: 0,
       volume: 0,
       values,
       start: 0,
     });
     for (const verdict of verdicts) part.findings.push({ session, symbol, file: delivery.name, ...verdict, hash });
-    steps[grade === GRADE.passed ? "loaded" : "quarantined"] += distinct.length;
-    if (grade !== GRADE.passed) for (const { row } of group) refused.add(row);
+    steps[status === SLICE_STATUS.passed ? "loaded" : "quarantined"] += distinct.length;
+    if (status !== SLICE_STATUS.passed) for (const { row } of group) refused.add(row);
   }
 
   const rows = [...refused].sort((a, b) => a - b);
   return {
-    pieces,
-    findings,
+    byPartition,
+    problems,
     steps,
     refusedRows: () => rows.map((row) => ({ line: decoded.lines[row]!, text: decoded.rowText(row) })),
   };
@@ -144,7 +144,7 @@ export function judgeFacts(
 
 const textsOf = new WeakMap<object, Set<string>>();
 
-function addText(part: Piece["part"], text: string): void {
+function addText(part: JudgedPart["part"], text: string): void {
   if (!textsOf.has(part)) textsOf.set(part, new Set());
   const known = textsOf.get(part)!;
   if (known.has(text)) return;

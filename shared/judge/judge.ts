@@ -2,6 +2,7 @@
 
 import { fingerprintText } from "../base/hash.ts";
 import { LIMITS } from "../base/limits.ts";
+import { overlap } from "../base/span.ts";
 import { grouped } from "../base/text.ts";
 import { emptyPart, type Judged, nothing } from "../dataset/judged.ts";
 import type { Delivery } from "../dataset/logs.ts";
@@ -9,9 +10,8 @@ import { dayOfPath, type PathFacts } from "../dataset/pattern.ts";
 import type { Dataset } from "../dataset/settings.ts";
 import { UnreadableFile } from "../decode/types.ts";
 import type { Entry } from "../store/ports.ts";
-import { overlap } from "../table/partitioning.ts";
 import { livesOf, mayBeListed } from "./symbols.ts";
-import type { Finding } from "./verdict.ts";
+import type { StoredProblem } from "./verdict.ts";
 
 /** Whether the settings take any interest in a file of this name. */
 export function pathFacts({ pattern, kind, start, end }: Dataset, name: string): PathFacts | undefined {
@@ -50,7 +50,7 @@ function unreadable(dataset: Dataset, delivery: Entry<Delivery>, path: PathFacts
   if (path.symbol !== undefined && !mayBeListed(settings, path.symbol)) return nothing(undefined, []);
   const session = dataset.kind.series ? (dayOfPath(path) ?? null) : null;
   const lives = path.symbol === undefined ? [] : livesOf(settings, path.symbol);
-  const finding: Finding = {
+  const problem: StoredProblem = {
     session,
     symbol: lives.length === 1 ? lives[0]!.symbol : null,
     file: delivery.name,
@@ -60,7 +60,7 @@ function unreadable(dataset: Dataset, delivery: Entry<Delivery>, path: PathFacts
     remedy: error.remedy,
     hash: fingerprintText(delivery.body.sha256 ?? String(delivery.body.size)),
   };
-  if (session === null) return nothing(undefined, [finding]);
-  const part = { ...emptyPart(delivery), findings: [finding] };
-  return nothing(new Map([[dataset.partitions.of(session), { part, claims: [] }]]), []);
+  if (session === null) return nothing(undefined, [problem]);
+  const part = { ...emptyPart(delivery), findings: [problem] };
+  return nothing(new Map([[dataset.partitions.of(session), { part, versions: [] }]]), []);
 }

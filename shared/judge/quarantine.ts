@@ -2,21 +2,21 @@ import { groupBy } from "../base/collections.ts";
 import { formatDay, formatTime } from "../base/day.ts";
 import { sha256 } from "../base/hash.ts";
 import { csvCell } from "../base/text.ts";
-import { findingsOf, type Judged } from "../dataset/judged.ts";
+import { type Judged, problemsOf } from "../dataset/judged.ts";
 import type { Delivery } from "../dataset/logs.ts";
 import { toProblem } from "../dataset/problem.ts";
-import type { Claim } from "../dataset/provenance.ts";
+import type { SliceVersion } from "../dataset/provenance.ts";
 import type { Dataset } from "../dataset/settings.ts";
 import { valueKey } from "../partition/choose.ts";
 import { textsOf } from "../partition/file.ts";
 import { quarantinePrefix, rawKey } from "../store/keys.ts";
 import type { Entry, StoredObject } from "../store/ports.ts";
 import type { Rows } from "../table/rows.ts";
-import type { Finding } from "./verdict.ts";
+import type { StoredProblem } from "./verdict.ts";
 
 /** What a delivery's own errors put in `cuarentena/`: the refused rows as the vendor wrote them. */
 export function quarantineDelivery(dataset: string, { name, body }: Entry<Delivery>, judged: Judged): StoredObject[] {
-  const errors = findingsOf(judged).filter(({ severity }) => severity === "error");
+  const errors = problemsOf(judged).filter(({ severity }) => severity === "error");
   if (errors.length === 0) return [];
   return quarantine(dataset, { name, sha256: body.sha256 }, errors, {
     header: "line,row",
@@ -24,28 +24,28 @@ export function quarantineDelivery(dataset: string, { name, body }: Entry<Delive
   });
 }
 
-export function errorsByValue(findings: Finding[]): Map<string, Finding[]> {
-  const errors = findings.filter(({ severity }) => severity === "error");
+export function errorsByValue(problems: StoredProblem[]): Map<string, StoredProblem[]> {
+  const errors = problems.filter(({ severity }) => severity === "error");
   return groupBy(errors, valueKey);
 }
 
-/** The same for claims of one delivery that were refused for how they compare with others. */
-export function quarantineClaims(
+/** The same for versions of one delivery that were refused for how they compare with others. */
+export function quarantineVersions(
   dataset: Dataset,
-  claims: Claim[],
-  errors: Map<string, Finding[]>,
+  versions: SliceVersion[],
+  errors: Map<string, StoredProblem[]>,
   values: Rows,
 ): StoredObject[] {
-  const findings = claims.flatMap((claim) => errors.get(valueKey(claim))!);
-  const rows = { header: `symbol,${dataset.columns.join()}`, cells: rowsOf(dataset, claims, values) };
-  return quarantine(dataset.name, claims[0]!.part, findings, rows);
+  const problems = versions.flatMap((version) => errors.get(valueKey(version))!);
+  const rows = { header: `symbol,${dataset.columns.join()}`, cells: rowsOf(dataset, versions, values) };
+  return quarantine(dataset.name, versions[0]!.part, problems, rows);
 }
 
 /** What a person finds in `cuarentena/` for one delivery: `problems.json`, and `rows.csv` if it had rows. */
 function quarantine(
   dataset: string,
   delivery: { name: string; sha256: string | null },
-  findings: Finding[],
+  problems: StoredProblem[],
   rows: { header: string; cells: Iterable<(string | number | null)[]> },
 ): StoredObject[] {
   const report = {
@@ -53,11 +53,11 @@ function quarantine(
     file: delivery.name,
     sha256: delivery.sha256,
     raw: delivery.sha256 && rawKey(dataset, delivery.sha256),
-    problems: findings.map(toProblem),
+    problems: problems.map(toProblem),
   };
-  const problems = Buffer.from(`${JSON.stringify(report, null, 2)}\n`);
-  const prefix = quarantinePrefix(dataset, delivery.name, sha256(problems));
-  const objects = [{ key: `${prefix}problems.json`, bytes: problems }];
+  const json = Buffer.from(`${JSON.stringify(report, null, 2)}\n`);
+  const prefix = quarantinePrefix(dataset, delivery.name, sha256(json));
+  const objects = [{ key: `${prefix}problems.json`, bytes: json }];
 
   const chunks: Buffer[] = [];
   let text = "";
@@ -76,8 +76,12 @@ function* refusedCells(judged: Judged): Iterable<[number, string]> {
   for (const { line, text } of judged.refusedRows()) yield [line, text];
 }
 
-function* rowsOf({ table, columns }: Dataset, claims: Claim[], values: Rows): Iterable<(string | number | null)[]> {
-  const texts = textsOf(claims);
+function* rowsOf(
+  { table, columns }: Dataset,
+  versions: SliceVersion[],
+  values: Rows,
+): Iterable<(string | number | null)[]> {
+  const texts = textsOf(versions);
   const show: Record<string, (value: number) => string | undefined> = {
     timestamp: formatTime,
     date: formatDay,
@@ -85,7 +89,7 @@ function* rowsOf({ table, columns }: Dataset, claims: Claim[], values: Rows): It
   };
   const shows = columns.map((column) => show[table.columns.find(({ name }) => name === column)!.type]);
   let i = 0;
-  for (const { symbol, rows } of claims) {
+  for (const { symbol, rows } of versions) {
     for (const end = i + rows; i < end; i++) {
       const cells = columns.map((name) => values[name]![i]!);
       yield [symbol, ...cells.map((value, column) => (Number.isNaN(value) ? null : (shows[column]?.(value) ?? value)))];

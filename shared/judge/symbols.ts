@@ -1,7 +1,7 @@
 import { groupBy } from "../base/collections.ts";
 import { parseDay } from "../base/day.ts";
+import type { Span } from "../base/span.ts";
 import type { Listing, Settings } from "../dataset/settings.ts";
-import type { Span } from "../table/partitioning.ts";
 
 /** A lake symbol, and the dates on which a vendor's spelling means it. */
 export interface Life extends Span {

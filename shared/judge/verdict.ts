@@ -11,7 +11,7 @@ export interface Verdict {
 }
 
 /** A verdict as the manifest stores it. */
-export interface Finding extends Verdict {
+export interface StoredProblem extends Verdict {
   session: Day | null;
   symbol: string | null;
   file: string | null;
@@ -26,12 +26,13 @@ export function verdict(rules: RuleSettings, rule: RuleId, message: string, reme
 }
 
 /** How a slice fared. A `refused` one can be accepted by a person; a `broken` one cannot be loaded at all. */
-export const GRADE = { passed: 0, refused: 1, broken: 2 } as const;
+export const SLICE_STATUS = { passed: 0, refused: 1, broken: 2 } as const;
 
-export function gradeOf(verdicts: Verdict[]): number {
-  let grade: number = GRADE.passed;
+export function sliceStatusOf(verdicts: Verdict[]): number {
+  let status: number = SLICE_STATUS.passed;
   for (const { rule, severity } of verdicts) {
-    if (severity === "error") grade = Math.max(grade, ruleOf(rule).adjustable ? GRADE.refused : GRADE.broken);
+    if (severity === "error")
+      status = Math.max(status, ruleOf(rule).adjustable ? SLICE_STATUS.refused : SLICE_STATUS.broken);
   }
-  return grade;
+  return status;
 }

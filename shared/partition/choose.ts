@@ -4,9 +4,9 @@ import { groupBy, sum } from "../base/collections.ts";
 import type { Day } from "../base/day.ts";
 import { byteOrder, count } from "../base/text.ts";
 import type { StepLog } from "../dataset/logs.ts";
-import { type Claim, forEachSlice, type Ledger, newestParts, type Part } from "../dataset/provenance.ts";
-import { type Finding, GRADE, gradeOf, type Verdict } from "../judge/verdict.ts";
-import type { Rulings } from "./decided.ts";
+import { forEachSlice, newestParts, type Part, type Provenance, type SliceVersion } from "../dataset/provenance.ts";
+import { SLICE_STATUS, type StoredProblem, sliceStatusOf, type Verdict } from "../judge/verdict.ts";
+import type { DecisionsInForce } from "./decided.ts";
 
 /** A slice, or with no symbol a whole session. */
 export interface Spot {
@@ -15,11 +15,11 @@ export interface Spot {
 }
 
 export interface Choice {
-  loaded: Claim[];
+  loaded: SliceVersion[];
   /** The problems that stand. */
-  findings: Finding[];
+  problems: StoredProblem[];
   /** Passed on their own, and were refused for how they compare with their neighbours. */
-  outliers: Claim[];
+  outliers: SliceVersion[];
   /** Loaded against a rule, by a person's decision. */
   overruled: Spot[];
   /** Empty, by a person's decision. */
@@ -30,15 +30,15 @@ export interface Choice {
 }
 
 /** The verdicts on a slice that passed on its own. `older` are its versions with less right to be loaded. */
-export type Compare = (claim: Claim, older: Claim[]) => Verdict[];
+export type Compare = (version: SliceVersion, older: SliceVersion[]) => Verdict[];
 
-const NO_CLAIMS: Claim[] = [];
+const NO_VERSIONS: SliceVersion[] = [];
 
-export function choose(ledger: Ledger, rulings: Rulings, compare: Compare): Choice {
-  const current = new Set(newestParts(ledger.parts).values());
+export function choose(provenance: Provenance, rulings: DecisionsInForce, compare: Compare): Choice {
+  const current = new Set(newestParts(provenance.parts).values());
   const choice: Choice = {
     loaded: [],
-    findings: [],
+    problems: [],
     outliers: [],
     overruled: [],
     excused: [],
@@ -50,55 +50,58 @@ export function choose(ledger: Ledger, rulings: Rulings, compare: Compare): Choi
     steps.dropped += rows;
     steps.droppedBy[why] = (steps.droppedBy[why] ?? 0) + rows;
   };
-  const report = (finding: Finding): void => {
-    if (!rulings.on(finding)) choice.findings.push(finding);
+  const report = (problem: StoredProblem): void => {
+    if (!rulings.on(problem)) choice.problems.push(problem);
   };
-  const own = ownFindings(current);
+  const own = ownProblems(current);
 
-  forEachSlice(ledger.claims, (from, to) => {
-    let winner: Claim | undefined;
+  forEachSlice(provenance.versions, (from, to) => {
+    let winner: SliceVersion | undefined;
     let retractedName: string | undefined;
     let decided = false;
     let outdated = false;
     for (let i = from; i < to; i++) {
-      const claim = ledger.claims[i]!;
-      const isCurrent = current.has(claim.part);
-      const ruling = rulings.on(claim);
+      const version = provenance.versions[i]!;
+      const isCurrent = current.has(version.part);
+      const ruling = rulings.on(version);
       // To have accepted rows is not to have accepted the gap that they leave when they are withdrawn.
-      decided ||= ruling !== undefined && !(claim.outdated && ruling === "load");
-      const findings = own.take(claim);
-      if (claim.outdated) {
-        outdated ||= claim.grade === GRADE.passed || ruling === "load";
-        if (isCurrent) drop("oldBasis", claim.rows);
+      decided ||= ruling !== undefined && !(version.outdated && ruling === "load");
+      const problems = own.take(version);
+      if (version.outdated) {
+        outdated ||= version.status === SLICE_STATUS.passed || ruling === "load";
+        if (isCurrent) drop("oldBasis", version.rows);
         continue;
       }
       if (winner) {
-        if (isCurrent) drop("greaterName", claim.rows);
-        if (isCurrent && claim.grade === GRADE.passed && claim.hash !== winner.hash) report(conflict(winner, claim));
+        if (isCurrent) drop("greaterName", version.rows);
+        if (isCurrent && version.status === SLICE_STATUS.passed && version.hash !== winner.hash)
+          report(conflict(winner, version));
         continue;
       }
       // What was retracted does not give way to the same name's older rows.
-      if (ruling === "remove") retractedName = claim.part.name;
-      if (claim.part.name === retractedName) {
-        if (isCurrent) drop("retract", claim.rows);
+      if (ruling === "remove") retractedName = version.part.name;
+      if (version.part.name === retractedName) {
+        if (isCurrent) drop("retract", version.rows);
         continue;
       }
       const verdicts =
-        claim.grade === GRADE.passed ? compare(claim, i + 1 < to ? ledger.claims.slice(i + 1, to) : NO_CLAIMS) : [];
-      const grade = Math.max(claim.grade, gradeOf(verdicts));
-      if (grade === GRADE.passed || (grade === GRADE.refused && ruling === "load")) {
-        winner = claim;
-        if (grade !== GRADE.passed) choice.overruled.push({ session: claim.session, symbol: claim.symbol });
+        version.status === SLICE_STATUS.passed
+          ? compare(version, i + 1 < to ? provenance.versions.slice(i + 1, to) : NO_VERSIONS)
+          : [];
+      const status = Math.max(version.status, sliceStatusOf(verdicts));
+      if (status === SLICE_STATUS.passed || (status === SLICE_STATUS.refused && ruling === "load")) {
+        winner = version;
+        if (status !== SLICE_STATUS.passed) choice.overruled.push({ session: version.session, symbol: version.symbol });
       } else if (isCurrent) {
-        steps.quarantined += claim.rows;
-        if (claim.grade === GRADE.passed) choice.outliers.push(claim);
+        steps.quarantined += version.rows;
+        if (version.status === SLICE_STATUS.passed) choice.outliers.push(version);
       } else continue;
-      for (const finding of findings) report(finding);
-      for (const verdict of verdicts) report(about(claim, verdict));
+      for (const problem of problems) report(problem);
+      for (const verdict of verdicts) report(about(version, verdict));
     }
 
     if (!winner) {
-      const { session, symbol } = ledger.claims[from]!;
+      const { session, symbol } = provenance.versions[from]!;
       if (decided) choice.excused.push({ session, symbol });
       else if (outdated) choice.withdrawn.push({ session, symbol });
       return;
@@ -107,20 +110,22 @@ export function choose(ledger: Ledger, rulings: Rulings, compare: Compare): Choi
     steps.loaded += winner.rows;
     if (current.has(winner.part)) return;
     steps.rowsIn += winner.rows;
-    const newest = ledger.claims
+    const newest = provenance.versions
       .slice(from, to)
       .find(({ part }) => part.name === winner.part.name && current.has(part));
     if (!newest || !rulings.on(newest)) report(kept(winner, newest));
   });
 
   const rest = own.rest();
-  const holders = new Map(rest.length === 0 ? [] : choice.loaded.map((claim) => [spotKey(claim), claim.part.name]));
-  for (const finding of rest) {
-    const holder = finding.symbol === null ? undefined : holders.get(spotKey(finding));
+  const holders = new Map(
+    rest.length === 0 ? [] : choice.loaded.map((version) => [spotKey(version), version.part.name]),
+  );
+  for (const problem of rest) {
+    const holder = problem.symbol === null ? undefined : holders.get(spotKey(problem));
     // An unreadable file is of no concern once a greater name holds its slice.
-    if (holder !== undefined && byteOrder(holder, finding.file!) > 0) continue;
-    if (rulings.on(finding)) choice.excused.push({ session: finding.session!, symbol: finding.symbol });
-    else choice.findings.push(finding);
+    if (holder !== undefined && byteOrder(holder, problem.file!) > 0) continue;
+    if (rulings.on(problem)) choice.excused.push({ session: problem.session!, symbol: problem.symbol });
+    else choice.problems.push(problem);
   }
   for (const { session, symbol } of rulings.gaps) choice.excused.push({ session: session!, symbol });
   return choice;
@@ -130,7 +135,7 @@ export function spotKey({ session, symbol }: { session: Day | null; symbol: stri
   return `${session}/${symbol ?? ""}`;
 }
 
-/** Names some values of a slice, and the findings about them. */
+/** Names some values of a slice, and the problems about them. */
 export function valueKey(about: { session: Day | null; symbol: string | null; hash: number }): string {
   return `${about.hash}/${spotKey(about)}`;
 }
@@ -149,33 +154,33 @@ function startSteps(parts: Set<Part>): StepLog {
   };
 }
 
-const NONE: Finding[] = [];
+const NONE: StoredProblem[] = [];
 
-/** Hands out the parts' findings to their claims. The rest are about rows or files that gave no slice. */
-function ownFindings(parts: Set<Part>): { take(claim: Claim): Finding[]; rest(): Finding[] } {
+/** Hands out the parts' problems to their versions. The rest are about rows or files that gave no slice. */
+function ownProblems(parts: Set<Part>): { take(version: SliceVersion): StoredProblem[]; rest(): StoredProblem[] } {
   const troubled = [...parts].filter(({ findings }) => findings.length > 0);
   const left = new Map(troubled.map((part) => [part, groupBy(part.findings, valueKey)]));
   return {
-    take(claim) {
-      const bySpot = left.size === 0 ? undefined : left.get(claim.part);
-      const found = bySpot?.get(valueKey(claim));
-      if (found) bySpot!.delete(valueKey(claim));
+    take(version) {
+      const bySpot = left.size === 0 ? undefined : left.get(version.part);
+      const found = bySpot?.get(valueKey(version));
+      if (found) bySpot!.delete(valueKey(version));
       return found ?? NONE;
     },
     rest: () => [...left.values()].flatMap((bySpot) => [...bySpot.values()].flat()),
   };
 }
 
-function about({ session, symbol, part, hash }: Claim, verdict: Verdict): Finding {
+function about({ session, symbol, part, hash }: SliceVersion, verdict: Verdict): StoredProblem {
   return { session, symbol, file: part.name, ...verdict, hash };
 }
 
-function conflict(winner: Claim, loser: Claim): Finding {
+function conflict(winner: SliceVersion, loser: SliceVersion): StoredProblem {
   const message = `${loser.part.name} and ${winner.part.name} give different values: the lake holds those of ${winner.part.name}, the greater name`;
   return { ...about(loser, { rule: "conflicting-files", severity: "warning", message }), file: winner.part.name };
 }
 
-function kept(winner: Claim, newest: Claim | undefined): Finding {
+function kept(winner: SliceVersion, newest: SliceVersion | undefined): StoredProblem {
   const why = newest ? "version of this slice is refused" : "delivery lacks this slice";
   const message = `the newest ${why}: the lake keeps ${count(winner.rows, "row")} from an earlier delivery`;
   return about(winner, { rule: "kept-rows", severity: "warning", message });

@@ -1,10 +1,10 @@
 import { formatDay } from "../base/day.ts";
 import { RunError } from "../base/errors.ts";
 import { asWords, fingerprint } from "../base/hash.ts";
+import { sessionOn } from "../calendar/grid.ts";
 import type { StepLog } from "../dataset/logs.ts";
-import { type Claim, sliceOrder } from "../dataset/provenance.ts";
+import { type SliceVersion, sliceOrder } from "../dataset/provenance.ts";
 import type { Dataset } from "../dataset/settings.ts";
-import { sessionOn } from "../judge/prices/place.ts";
 import { countOf, type Rows } from "../table/rows.ts";
 import { type Choice, spotKey } from "./choose.ts";
 
@@ -36,23 +36,31 @@ export function checkRows(dataset: Dataset, partition: string, { loaded, overrul
   const words = dataset.columns.map((name) => asWords(rows[name]!));
   const ownFault = dataset.kind.contract(dataset, rows);
 
-  const faultIn = (claim: Claim, before: Claim | undefined, from: number, to: number): string | undefined => {
-    if (before && sliceOrder(before, claim) >= 0) return "is out of order, or there twice";
-    if (dataset.partitions.of(claim.session) !== partition) return "is not of this partition";
-    if (dataset.kind.series && !(isOn(dataset, claim, rows.ts![from]!) && isOn(dataset, claim, rows.ts![to - 1]!))) {
+  const faultIn = (
+    version: SliceVersion,
+    before: SliceVersion | undefined,
+    from: number,
+    to: number,
+  ): string | undefined => {
+    if (before && sliceOrder(before, version) >= 0) return "is out of order, or there twice";
+    if (dataset.partitions.of(version.session) !== partition) return "is not of this partition";
+    if (
+      dataset.kind.series &&
+      !(isOn(dataset, version, rows.ts![from]!) && isOn(dataset, version, rows.ts![to - 1]!))
+    ) {
       return "has rows that are not of a session on that day";
     }
-    if (fingerprint(words, from, to) !== claim.hash) return "does not hold the values that were judged";
-    return ownFault(claim, from, to, exempt.size === 0 || !exempt.has(spotKey(claim)));
+    if (fingerprint(words, from, to) !== version.hash) return "does not hold the values that were judged";
+    return ownFault(version, from, to, exempt.size === 0 || !exempt.has(spotKey(version)));
   };
   for (let i = 0, at = 0; i < loaded.length; at += loaded[i++]!.rows) {
-    const claim = loaded[i]!;
-    const fault = faultIn(claim, loaded[i - 1], at, at + claim.rows);
-    if (fault) broken(dataset, partition, `${claim.symbol} on ${formatDay(claim.session)} ${fault}`);
+    const version = loaded[i]!;
+    const fault = faultIn(version, loaded[i - 1], at, at + version.rows);
+    if (fault) broken(dataset, partition, `${version.symbol} on ${formatDay(version.session)} ${fault}`);
   }
 }
 
-function isOn({ calendar }: Dataset, { session: day }: Claim, time: number): boolean {
+function isOn({ calendar }: Dataset, { session: day }: SliceVersion, time: number): boolean {
   const session = sessionOn(calendar, day);
   return session !== undefined && ((time >= session.open && time < session.close) || calendar.dayAt(time) === day);
 }

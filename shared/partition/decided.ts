@@ -1,22 +1,22 @@
-import { decisionLog, type Ruling } from "../dataset/logs.ts";
+import { decisionLog, type SliceDecision } from "../dataset/logs.ts";
+import type { Ports } from "../dataset/ports.ts";
 import { readHistories } from "../store/commit.ts";
 import { readDocs } from "../store/doc.ts";
-import type { Ports } from "../store/ports.ts";
 
-type Subject = Omit<Ruling, "action">;
+type Subject = Omit<SliceDecision, "action">;
 
 /** The decisions in force in one partition. */
-export interface Rulings {
+export interface DecisionsInForce {
   /** What was decided about these values, if anything. Any decision stops the reports about them. */
-  on(subject: Subject): Ruling["action"] | undefined;
+  on(subject: Subject): SliceDecision["action"] | undefined;
   /** Gaps that were marked as real. */
   gaps: Subject[];
 }
 
 /** `rulings` are oldest first. A later one overrules, but to `keep` things as they are undoes nothing. */
-export function inForce(rulings: Ruling[]): Rulings {
+export function inForce(rulings: SliceDecision[]): DecisionsInForce {
   const keyOf = ({ session, symbol, hash }: Subject): string => `${session}/${hash}/${symbol ?? ""}`;
-  const decided = new Map<string, Ruling>();
+  const decided = new Map<string, SliceDecision>();
   for (const ruling of rulings) {
     if (ruling.action !== "keep" || !decided.has(keyOf(ruling))) decided.set(keyOf(ruling), ruling);
   }
@@ -28,13 +28,13 @@ export function inForce(rulings: Ruling[]): Rulings {
 }
 
 /** For each name of the decision log, what is in force after its entry `upTo`. */
-export async function readRulings(
+export async function readDecisionsInForce(
   ports: Ports,
   dataset: string,
   names: { name: string; upTo: number }[],
-): Promise<Rulings[]> {
+): Promise<DecisionsInForce[]> {
   const ranges = names.map((range) => ({ ...range, after: 0 }));
-  const rulings: Rulings[] = [];
+  const rulings: DecisionsInForce[] = [];
   for (const entries of await readHistories(ports, decisionLog(dataset), ranges)) {
     const docs = entries.map(({ body }) => body.rulings);
     rulings.push(inForce(docs.length === 0 ? [] : (await readDocs(ports.store, docs)).flat()));

@@ -1,9 +1,10 @@
 import { fingerprintText, md5, sha256 } from "../base/hash.ts";
 import type { RevisionFile } from "../dataset/logs.ts";
-import type { Claim } from "../dataset/provenance.ts";
+import type { Ports } from "../dataset/ports.ts";
+import type { SliceVersion } from "../dataset/provenance.ts";
 import type { Dataset } from "../dataset/settings.ts";
 import { revisionKey } from "../store/keys.ts";
-import type { Ports, Store, StoredObject } from "../store/ports.ts";
+import type { Store, StoredObject } from "../store/ports.ts";
 import type { Column, Run } from "../table/arrow-stream.ts";
 import { countOf, makeRows, type Rows } from "../table/rows.ts";
 
@@ -11,7 +12,7 @@ import { countOf, makeRows, type Rows } from "../table/rows.ts";
 export async function encodeFile(
   { name: dataset, table, kind }: Dataset,
   partition: string,
-  claims: Claim[],
+  versions: SliceVersion[],
   values: Rows,
   toParquet: Ports["toParquet"] = async (...args) =>
     (await import("../table/parquet-writer.ts")).streamToParquet(...args),
@@ -19,9 +20,9 @@ export async function encodeFile(
   const { arrowStream } = await import("../table/arrow-stream.ts");
   const rows = countOf(values);
   const columns = table.columns.map(({ name, type }): Column => {
-    if (name === "symbol") return { name, type: "text", runs: symbolRuns(claims) };
-    if (type === "text") return { name, type, runs: textRuns(claims, values[name]!) };
-    return { name, type, values: name === kind.sessionColumn ? sessionsOf(claims, rows) : values[name]! };
+    if (name === "symbol") return { name, type: "text", runs: symbolRuns(versions) };
+    if (type === "text") return { name, type, runs: textRuns(versions, values[name]!) };
+    return { name, type, values: name === kind.sessionColumn ? sessionsOf(versions, rows) : values[name]! };
   });
   const bytes = await toParquet(arrowStream(columns, rows), table.columns);
   const file = { sha256: sha256(bytes), md5: md5(bytes), bytes: bytes.length, rows };
@@ -34,29 +35,29 @@ function extend(runs: Run[], value: string | null, rows: number): void {
   else runs.push({ value, rows });
 }
 
-function symbolRuns(claims: Claim[]): Run[] {
+function symbolRuns(versions: SliceVersion[]): Run[] {
   const runs: Run[] = [];
-  for (const { symbol, rows } of claims) extend(runs, symbol, rows);
+  for (const { symbol, rows } of versions) extend(runs, symbol, rows);
   return runs;
 }
 
-/** The texts that the claims' text columns stand for, by fingerprint. */
-export function textsOf(claims: Claim[]): Map<number, string> {
-  const texts = new Set([...new Set(claims.map(({ part }) => part))].flatMap((part) => part.texts ?? []));
+/** The texts that the versions' text columns stand for, by fingerprint. */
+export function textsOf(versions: SliceVersion[]): Map<number, string> {
+  const texts = new Set([...new Set(versions.map(({ part }) => part))].flatMap((part) => part.texts ?? []));
   return new Map([...texts].map((text) => [fingerprintText(text), text]));
 }
 
-function textRuns(claims: Claim[], fingerprints: Float64Array): Run[] {
-  const texts = textsOf(claims);
+function textRuns(versions: SliceVersion[], fingerprints: Float64Array): Run[] {
+  const texts = textsOf(versions);
   const runs: Run[] = [];
   for (const code of fingerprints) extend(runs, texts.get(code) ?? null, 1);
   return runs;
 }
 
-function sessionsOf(claims: Claim[], length: number): Float64Array {
+function sessionsOf(versions: SliceVersion[], length: number): Float64Array {
   const days = new Float64Array(length);
   let row = 0;
-  for (const { session, rows } of claims) for (const end = row + rows; row < end; row++) days[row] = session;
+  for (const { session, rows } of versions) for (const end = row + rows; row < end; row++) days[row] = session;
   return days;
 }
 

@@ -2,16 +2,17 @@
 
 import pMap from "p-map";
 import { sum } from "../base/collections.ts";
-import { toLedger } from "../dataset/judged.ts";
+import { toProvenance } from "../dataset/judged.ts";
 import { type Indexed, indexLog, type Revision, settledLog } from "../dataset/logs.ts";
-import { unpackLedger } from "../dataset/packed-provenance.ts";
-import { EMPTY_LEDGER, fold, type Ledger, locate, newestParts } from "../dataset/provenance.ts";
+import { unpackProvenance } from "../dataset/packed-provenance.ts";
+import type { Ports } from "../dataset/ports.ts";
+import { fold, locate, NO_PROVENANCE, newestParts, type Provenance } from "../dataset/provenance.ts";
 import type { Dataset } from "../dataset/settings.ts";
 import type { RecordedDataset } from "../dataset/settings-log.ts";
 import { neighbourhood } from "../judge/prices/neighbours.ts";
 import { readHeads, readHistories } from "../store/commit.ts";
 import { READS_IN_FLIGHT, readDoc } from "../store/doc.ts";
-import type { Entry, Ports } from "../store/ports.ts";
+import type { Entry } from "../store/ports.ts";
 import { spanOf, WHOLE } from "../table/partitioning.ts";
 import { type Bases, readBases } from "./basis/state.ts";
 import { readRows } from "./file.ts";
@@ -67,34 +68,42 @@ export function isStale(
   return moved || settings.epoch !== recorded.epoch;
 }
 
-/** An entry's ledger. Its loaded claims know how to read their rows from the entry's file. */
-export async function readLedger(ports: Ports, dataset: string, entry: Entry<Revision> | undefined): Promise<Ledger> {
-  if (!entry) return EMPTY_LEDGER;
+/** An entry's provenance. Its loaded versions know how to read their rows from the entry's file. */
+export async function readProvenance(
+  ports: Ports,
+  dataset: string,
+  entry: Entry<Revision> | undefined,
+): Promise<Provenance> {
+  if (!entry) return NO_PROVENANCE;
   const { ledger: doc, file } = entry.body;
-  const ledger = unpackLedger(await readDoc(ports.store, doc));
-  if (file) locate(ledger.loaded, (columns) => readRows(ports.store, dataset, entry.name, file, columns));
-  return ledger;
+  const provenance = unpackProvenance(await readDoc(ports.store, doc));
+  if (file) locate(provenance.loaded, (columns) => readRows(ports.store, dataset, entry.name, file, columns));
+  return provenance;
 }
 
 /**
  * Under new settings a partition starts again from nothing, so it must wait until every delivery that it held
  * has been judged again. Ask before reading the index: a name is indexed before it is marked as settled.
  */
-export async function isRejudged(ports: Ports, { name, recorded }: RecordedDataset, before: Ledger): Promise<boolean> {
+export async function isRejudged(
+  ports: Ports,
+  { name, recorded }: RecordedDataset,
+  before: Provenance,
+): Promise<boolean> {
   const parts = [...newestParts(before.parts).values()];
   const names = parts.map((part) => part.name);
   const marks = await readHeads(ports, settledLog(name, recorded.epoch), names);
   return parts.every(({ seq }, i) => (marks[i]?.body.delivery ?? 0) >= seq);
 }
 
-/** Each partition's last ledger with the deliveries indexed since, up to the heads in `index`. */
+/** Each partition's last provenance with the deliveries indexed since, up to the heads in `index`. */
 export async function catchUp(
   ports: Ports,
   dataset: RecordedDataset,
-  partitions: { name: string; head: Entry<Revision> | undefined; ledger?: Ledger | undefined }[],
+  partitions: { name: string; head: Entry<Revision> | undefined; provenance?: Provenance | undefined }[],
   index: Map<string, Entry<Indexed> | undefined>,
   replay: Replay,
-): Promise<Map<string, Ledger>> {
+): Promise<Map<string, Provenance>> {
   const { epoch } = dataset.recorded;
   const heads = partitions.map(({ head }) => (head?.body.settings.epoch === epoch ? head : undefined));
   const ranges = partitions.map(({ name }, i) => {
@@ -102,16 +111,16 @@ export async function catchUp(
   });
   const earlier = await readHistories(ports, indexLog(dataset.name, epoch), ranges);
 
-  const addition = async ({ name: partition, body }: Entry<Indexed>): Promise<Ledger> => {
+  const addition = async ({ name: partition, body }: Entry<Indexed>): Promise<Provenance> => {
     const cached = await getWork(ports.store, body);
     if (cached) return cached;
     const deliveries = await readDoc(ports.store, body.deliveries);
-    return toLedger(await Promise.all(deliveries.map(([name, seq]) => replay(partition, name, seq))));
+    return toProvenance(await Promise.all(deliveries.map(([name, seq]) => replay(partition, name, seq))));
   };
-  const one = async ({ name, ledger }: (typeof partitions)[number], i: number): Promise<[string, Ledger]> => {
+  const one = async ({ name, provenance }: (typeof partitions)[number], i: number): Promise<[string, Provenance]> => {
     const { after, upTo } = ranges[i]!;
     const entries = upTo >= after ? [...earlier[i]!, index.get(name)!] : [];
-    const base = heads[i] ? (ledger ?? (await readLedger(ports, dataset.name, heads[i]))) : EMPTY_LEDGER;
+    const base = heads[i] ? (provenance ?? (await readProvenance(ports, dataset.name, heads[i]))) : NO_PROVENANCE;
     return [name, fold(base, await pMap(entries, addition, { concurrency: 4 }))];
   };
   return new Map(await pMap(partitions, one, { concurrency: READS_IN_FLIGHT }));

@@ -3,14 +3,15 @@ import { remember } from "../base/collections.ts";
 import { formatDay } from "../base/day.ts";
 import { RunError } from "../base/errors.ts";
 import { sha256 } from "../base/hash.ts";
-import { emptyPart, type Judged, type Piece } from "../dataset/judged.ts";
+import { emptyPart, type Judged, type JudgedPart } from "../dataset/judged.ts";
 import { type Delivery, deliveryLog } from "../dataset/logs.ts";
-import { type Claim, locate, type StoredRows } from "../dataset/provenance.ts";
+import type { Ports } from "../dataset/ports.ts";
+import { locate, type SliceVersion, type StoredRows } from "../dataset/provenance.ts";
 import type { Dataset } from "../dataset/settings.ts";
 import { judge } from "../judge/judge.ts";
 import { readEntries } from "../store/commit.ts";
 import { rawKey } from "../store/keys.ts";
-import type { Entry, Ports } from "../store/ports.ts";
+import type { Entry } from "../store/ports.ts";
 import { addStretch, joinStretches, type Rows, type Stretch } from "../table/rows.ts";
 
 /** Judges a recorded delivery from its bytes in `crudo/`. */
@@ -24,64 +25,64 @@ export function judgeStored(ports: Ports, dataset: Dataset, delivery: Entry<Deli
 }
 
 /** What a delivery holds for a partition, made again from `crudo/`. */
-export type Replay = (partition: string, name: string, seq: number) => Promise<Piece>;
+export type Replay = (partition: string, name: string, seq: number) => Promise<JudgedPart>;
 
 /** Decodes one file at a time, and each only once, keeping what it holds for `partitions`. */
 export function replayer(ports: Ports, dataset: Dataset, partitions: string[]): Replay {
-  const replayed = new Map<string, Promise<(partition: string) => Piece>>();
+  const replayed = new Map<string, Promise<(partition: string) => JudgedPart>>();
   let last: Promise<unknown> = Promise.resolve();
-  async function replay(name: string, seq: number): Promise<(partition: string) => Piece> {
+  async function replay(name: string, seq: number): Promise<(partition: string) => JudgedPart> {
     const [delivery] = await readEntries(ports, deliveryLog(dataset.name), [{ name, seq }]);
-    const { pieces } = await judgeStored(ports, dataset, delivery!);
-    const kept = new Map(partitions.map((partition) => [partition, pieces?.get(partition)]));
-    // The pieces get rows of their own, so that the rest of the file can be freed.
-    for (const piece of kept.values())
-      if (piece) locate(piece.claims, joinStretches(dataset.columns, piece.claims as Stretch[]));
-    return (partition) => kept.get(partition) ?? { part: emptyPart(delivery!), claims: [] };
+    const { byPartition } = await judgeStored(ports, dataset, delivery!);
+    const kept = new Map(partitions.map((partition) => [partition, byPartition?.get(partition)]));
+    // The byPartition get rows of their own, so that the rest of the file can be freed.
+    for (const judgedPart of kept.values())
+      if (judgedPart) locate(judgedPart.versions, joinStretches(dataset.columns, judgedPart.versions as Stretch[]));
+    return (partition) => kept.get(partition) ?? { part: emptyPart(delivery!), versions: [] };
   }
   return async (partition, name, seq) => {
-    const pieceOf = remember(replayed, `${seq}/${name}`, () => {
+    const partOf = remember(replayed, `${seq}/${name}`, () => {
       const queued = last.then(() => replay(name, seq));
       last = queued.catch(() => undefined);
       return queued;
     });
-    return (await pieceOf)(partition);
+    return (await partOf)(partition);
   };
 }
 
-/** The rows of `claims`, in their order: from `trabajo/` or the last revision if they are there, else from `crudo/`. */
+/** The rows of `versions`, in their order: from `trabajo/` or the last revision if they are there, else from `crudo/`. */
 export async function gatherRows(
   { columns }: Dataset,
   partition: string,
-  claims: Claim[],
+  versions: SliceVersion[],
   replay: Replay,
 ): Promise<Rows> {
   const stored = new Map<StoredRows, Rows | undefined>();
-  let last: Claim["values"];
-  for (const { values } of claims) {
+  let last: SliceVersion["values"];
+  for (const { values } of versions) {
     if (values !== last && typeof values === "function") stored.set(values, undefined);
     last = values;
   }
   await pMap([...stored.keys()], async (read) => stored.set(read, await read(columns)), { concurrency: 8 });
 
-  const replayed = new Map<Claim["part"], Map<string, Claim>>();
+  const replayed = new Map<SliceVersion["part"], Map<string, SliceVersion>>();
   const stretches: Stretch[] = [];
-  for (const claim of claims) {
-    const values = typeof claim.values === "function" ? stored.get(claim.values) : claim.values;
+  for (const version of versions) {
+    const values = typeof version.values === "function" ? stored.get(version.values) : version.values;
     if (values) {
-      addStretch(stretches, values, claim.start, claim.rows);
+      addStretch(stretches, values, version.start, version.rows);
       continue;
     }
-    const { part, session, symbol } = claim;
+    const { part, session, symbol } = version;
     if (!replayed.has(part)) {
-      const piece = await replay(partition, part.name, part.seq);
+      const judgedPart = await replay(partition, part.name, part.seq);
       replayed.set(
         part,
-        new Map(piece.claims.map((again) => [`${again.session}/${again.topic}/${again.symbol}`, again])),
+        new Map(judgedPart.versions.map((again) => [`${again.session}/${again.topic}/${again.symbol}`, again])),
       );
     }
-    const again = replayed.get(part)!.get(`${session}/${claim.topic}/${symbol}`);
-    if (again?.hash !== claim.hash) {
+    const again = replayed.get(part)!.get(`${session}/${version.topic}/${symbol}`);
+    if (again?.hash !== version.hash) {
       throw new RunError(
         `${part.name} no longer reads as it did for ${symbol} on ${formatDay(session)}. Please report this.`,
       );

@@ -3,12 +3,14 @@
 import { remember } from "../base/collections.ts";
 import { RunError } from "../base/errors.ts";
 import { fingerprintText } from "../base/hash.ts";
+import { overlap } from "../base/span.ts";
 import { type Published, partitionLog } from "../dataset/logs.ts";
+import type { Ports } from "../dataset/ports.ts";
 import type { Dataset } from "../dataset/settings.ts";
 import { neighbourhood, type Split } from "../judge/prices/neighbours.ts";
 import { listHeads } from "../store/commit.ts";
-import type { Entry, Ports } from "../store/ports.ts";
-import { overlap, spanOf } from "../table/partitioning.ts";
+import type { Entry } from "../store/ports.ts";
+import { spanOf } from "../table/partitioning.ts";
 import { readRows } from "./file.ts";
 
 export interface ActionsHead {

@@ -1,15 +1,15 @@
 import { remember } from "../base/collections.ts";
 import type { Day } from "../base/day.ts";
 import { byteOrder } from "../base/text.ts";
-import type { Finding, Verdict } from "../judge/verdict.ts";
+import type { StoredProblem, Verdict } from "../judge/verdict.ts";
 import type { Choice, Spot } from "./choose.ts";
 
-/** What `status` needs to know of a partition, without its ledger or its file. Part of the stored format. */
+/** What `status` needs to know of a partition, without its provenance or its file. Part of the stored format. */
 export interface Summary {
   /** Those that have or had rows, by date. */
   sessions: SessionSummary[];
   /** The problems that stand. */
-  findings: Finding[];
+  findings: StoredProblem[];
   overruled?: Spot[];
   excused?: Spot[];
   withdrawn?: Spot[];

@@ -1,12 +1,12 @@
-/** Judged rows on their way from validate to write, in `trabajo/`. Only a cache: a damaged piece counts as missing. */
+/** Judged rows on their way from validate to write, in `trabajo/`. Only a cache: a damaged judgedPart counts as missing. */
 
 import { randomUUID } from "node:crypto";
 import { crc32 } from "node:zlib";
 import { sum } from "../base/collections.ts";
-import type { Piece } from "../dataset/judged.ts";
+import type { JudgedPart } from "../dataset/judged.ts";
 import type { Indexed, WorkRange } from "../dataset/logs.ts";
-import { LedgerPacker, ledgerJson, unpackLedger } from "../dataset/packed-provenance.ts";
-import { type Ledger, locate } from "../dataset/provenance.ts";
+import { ProvenancePacker, provenanceJson, unpackProvenance } from "../dataset/packed-provenance.ts";
+import { locate, type Provenance } from "../dataset/provenance.ts";
 import type { Dataset } from "../dataset/settings.ts";
 import { parseJson } from "../store/doc.ts";
 import { workKey } from "../store/keys.ts";
@@ -15,18 +15,18 @@ import { addStretch, copyStretches, rowsIn, type Stretch } from "../table/rows.t
 
 type Ranges = Pick<Indexed, "claims" | "rows">;
 
-/** The pieces judged for one partition. Their claims are packed at once: a daily history has one for every row. */
+/** The byPartition judged for one partition. Their versions are packed at once: a daily history has one for every row. */
 export class Pending {
   readonly deliveries: [name: string, seq: number][] = [];
-  readonly packer = new LedgerPacker();
+  readonly packer = new ProvenancePacker();
   readonly stretches: Stretch[] = [];
   rows = 0;
 
-  add({ part, claims }: Piece): void {
+  add({ part, versions }: JudgedPart): void {
     this.deliveries.push([part.name, part.seq]);
     this.packer.addPart(part);
-    this.packer.addClaims(claims, []);
-    for (const { values, start, rows } of claims as Stretch[]) {
+    this.packer.addVersions(versions, []);
+    for (const { values, start, rows } of versions as Stretch[]) {
       addStretch(this.stretches, values, start, rows);
       this.rows += rows;
     }
@@ -37,7 +37,7 @@ export class Pending {
 export async function putWork(store: Store, { name, columns }: Dataset, pending: Pending[]): Promise<Ranges[]> {
   const key = workKey(name, randomUUID());
   const width = columns.length * 8;
-  const texts = pending.map(({ packer }) => ledgerJson(packer.finish()));
+  const texts = pending.map(({ packer }) => provenanceJson(packer.finish()));
   const padded = (text: string): number => Math.ceil(Buffer.byteLength(text) / 8) * 8;
   const bytes = Buffer.allocUnsafeSlow(sum(pending, ({ rows }) => rows * width) + sum(texts, padded));
   const range = (offset: number, length: number): WorkRange => {
@@ -57,11 +57,11 @@ export async function putWork(store: Store, { name, columns }: Dataset, pending:
   return ranges;
 }
 
-/** Rows of up to this size come in one read with the claims that follow them. */
+/** Rows of up to this size come in one read with the versions that follow them. */
 const SMALL = 65_536;
 
-/** The claims are read now; many rows only if some are loaded. */
-export async function getWork(store: Store, { claims, rows }: Ranges): Promise<Ledger | undefined> {
+/** The versions are read now; many rows only if some are loaded. */
+export async function getWork(store: Store, { claims, rows }: Ranges): Promise<Provenance | undefined> {
   const both =
     rows.length <= SMALL
       ? await store.get(rows.key, { offset: rows.offset, length: rows.length + claims.length })
@@ -73,11 +73,11 @@ export async function getWork(store: Store, { claims, rows }: Ranges): Promise<L
   };
   const text = await read(claims);
   if (!text) return undefined;
-  const ledger = unpackLedger(parseJson(text));
-  locate(ledger.claims, async (columns) => {
+  const provenance = unpackProvenance(parseJson(text));
+  locate(provenance.versions, async (columns) => {
     const found = await read(rows);
     const bytes = found && found.byteOffset % 8 !== 0 ? new Uint8Array(found) : found;
     return bytes && rowsIn(columns, bytes.buffer, bytes.byteOffset, bytes.length / (columns.length * 8));
   });
-  return ledger;
+  return provenance;
 }

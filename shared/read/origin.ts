@@ -8,7 +8,7 @@ import { promisify } from "node:util";
 import manifest from "../../package.json" with { type: "json" };
 import { sha256 } from "../base/hash.ts";
 
-export interface Provenance {
+export interface Origin {
   /** `lockfile` is the SHA-256 of the lockfile that barlake was installed by, or null if there is none. */
   barlake: { version: string; lockfile: string | null };
   /** Of the repository that holds barlake.yaml. `dirty` says that tracked files differ from the commit. */
@@ -25,7 +25,7 @@ function lockfileHash(): string | null {
   return null;
 }
 
-async function gitState(cwd: string): Promise<Provenance["git"]> {
+async function gitState(cwd: string): Promise<Origin["git"]> {
   const git = async (...args: string[]): Promise<string> => (await promisify(execFile)("git", args, { cwd })).stdout;
   try {
     const commit = (await git("rev-parse", "HEAD")).trim();
@@ -35,6 +35,6 @@ async function gitState(cwd: string): Promise<Provenance["git"]> {
   }
 }
 
-export async function provenance(configFile: string): Promise<Provenance> {
+export async function originOf(configFile: string): Promise<Origin> {
   return { barlake: { version: manifest.version, lockfile: lockfileHash() }, git: await gitState(dirname(configFile)) };
 }

@@ -5,16 +5,17 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Table } from "apache-arrow";
 import { UsageError } from "../base/errors.ts";
+import type { Window } from "../base/span.ts";
+import { overlap, spanOfWindow } from "../base/span.ts";
 import { compute, type Workbench } from "../derive/compute.ts";
 import { survey } from "../derive/find-work.ts";
-import { type DerivedFinding, Veto } from "../derive/kind.ts";
+import { BuildStopped, type DerivedProblem } from "../derive/kind.ts";
 import type { Upstream } from "../derive/recipe.ts";
 import type { ResearchSettings } from "../derive/research/settings.ts";
-import type { Node } from "../derive/settings.ts";
-import { spanOfWindow, type Window } from "../health/status/window.ts";
+import type { DerivedDataset } from "../derive/settings.ts";
 import type { Lake } from "../hosts/lake.ts";
 import type { Pinned } from "../ingest/revisions.ts";
-import { overlap, spanOf } from "../table/partitioning.ts";
+import { spanOf } from "../table/partitioning.ts";
 import { batchesIn } from "./load.ts";
 import { hashOfPartitions } from "./versions.ts";
 
@@ -22,7 +23,7 @@ export interface Sample {
   /** Undefined if a leak test stopped it. */
   table: Table | undefined;
   hash: string | null;
-  findings: DerivedFinding[];
+  problems: DerivedProblem[];
 }
 
 const SYMBOLS = 20;
@@ -43,11 +44,11 @@ export async function samplePanel(lake: Lake, name: string, window: Window = {})
     },
   };
   const upstream: Upstream = new Map();
-  const findings: DerivedFinding[] = [];
+  const problems: DerivedProblem[] = [];
 
   /** No entry has settings 0, so every partition counts as stale. */
   async function build(
-    node: Node,
+    node: DerivedDataset,
     choose: (partitions: string[]) => string[],
   ): Promise<{ pinned: Pinned[]; files: Uint8Array[] }> {
     const { stale } = await survey(ports, node, upstream);
@@ -59,7 +60,7 @@ export async function samplePanel(lake: Lake, name: string, window: Window = {})
       fs.writeFileSync(made.get(key)!, bytes);
     }
     upstream.set(node.name, new Map(products.map(({ file }, i) => [recipes[i]!.partition, { file, revision: 1 }])));
-    findings.push(...products.flatMap((product) => product.findings));
+    problems.push(...products.flatMap((product) => product.findings));
     const pinned = products.flatMap(({ file }, i) => (file ? [{ partition: recipes[i]!.partition, ...file }] : []));
     return { pinned, files: objects.map(({ bytes }) => bytes) };
   }
@@ -79,10 +80,10 @@ export async function samplePanel(lake: Lake, name: string, window: Window = {})
     return {
       table,
       hash: hashOfPartitions(pinned),
-      findings: [...new Map(findings.map((one) => [one.message, one])).values()],
+      problems: [...new Map(problems.map((one) => [one.message, one])).values()],
     };
   } catch (error) {
-    if (error instanceof Veto) return { table: undefined, hash: null, findings: error.findings };
+    if (error instanceof BuildStopped) return { table: undefined, hash: null, problems: error.problems };
     throw error;
   } finally {
     fs.rmSync(scratch, { recursive: true, force: true });

@@ -7,12 +7,13 @@ import { canonicalJson, md5, sha256 } from "../base/hash.ts";
 import { suggest } from "../base/text.ts";
 import { chooseDatasets } from "../config/load.ts";
 import { tablesOf } from "../config/tables.ts";
+import type { Ports } from "../dataset/ports.ts";
 import type { Lake } from "../hosts/lake.ts";
 import { keysOf, type Pinned, revisionsOf } from "../ingest/revisions.ts";
 import { commit, type Log, listHeads, readHead } from "../store/commit.ts";
 import { type Doc, readDoc, toDoc } from "../store/doc.ts";
 import { stampFormat } from "../store/format.ts";
-import type { Ports, StoredObject } from "../store/ports.ts";
+import type { StoredObject } from "../store/ports.ts";
 import type { ColumnSpec } from "../table/table.ts";
 import { requireSettled } from "./settled.ts";
 

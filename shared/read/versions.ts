@@ -8,6 +8,7 @@ import { suggest } from "../base/text.ts";
 import { chooseDatasets } from "../config/load.ts";
 import { visibleInputs } from "../config/resolve-derived.ts";
 import { tablesOf } from "../config/tables.ts";
+import type { Ports } from "../dataset/ports.ts";
 import { survey } from "../derive/find-work.ts";
 import type { ResearchSettings } from "../derive/research/settings.ts";
 import { asIfRecorded } from "../derive/settings.ts";
@@ -15,14 +16,14 @@ import type { Lake } from "../hosts/lake.ts";
 import { type Pinned, revisionsOf } from "../ingest/revisions.ts";
 import { commit, type Log, listHeads, readHead } from "../store/commit.ts";
 import { type Doc, readDoc, toDoc } from "../store/doc.ts";
-import type { Ports, StoredObject } from "../store/ports.ts";
+import type { StoredObject } from "../store/ports.ts";
 import type { ColumnSpec } from "../table/table.ts";
-import { type Provenance, provenance } from "./origin.ts";
+import { type Origin, originOf } from "./origin.ts";
 
 type Place = Pick<Lake, "config" | "ports">;
 
 /** Part of the stored format. Where two builds give the same values, the first one's manifest stands. */
-export interface VersionManifest extends Provenance {
+export interface VersionManifest extends Origin {
   dataset: string;
   hash: string;
   rows: number;
@@ -84,7 +85,7 @@ export async function recordVersion(place: Place, dataset: string): Promise<stri
       rows: sum(found.partitions, ({ rows }) => rows),
       createdAt: formatTime(ports.now()),
       parameters: (config.derived.get(dataset) as Partial<ResearchSettings> | undefined)?.parameters ?? null,
-      ...(await provenance(config.file)),
+      ...(await originOf(config.file)),
       columns: (await tablesOf(config)).get(dataset)!.columns,
       ...found,
     };

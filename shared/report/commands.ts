@@ -1,10 +1,10 @@
 /** The commands that the report offers for pasting into a POSIX shell. */
 
 import { formatDay, NO_DAY } from "../base/day.ts";
+import type { Span } from "../base/span.ts";
 import { shellWord } from "../base/text.ts";
 import { ruleOf } from "../dataset/rules.ts";
-import type { Finding } from "../judge/verdict.ts";
-import type { Span } from "../table/partitioning.ts";
+import type { StoredProblem } from "../judge/verdict.ts";
 import type { Subject } from "./subject.ts";
 
 export interface Offer {
@@ -37,7 +37,7 @@ export function offersForGap(target: Target, { from, to }: Span, symbol: string 
 /** `loadable` is false where this or another rule says that the slice's rows cannot be loaded at all. */
 export function offersFor(
   target: Target,
-  { session, symbol, file, rule, severity }: Finding,
+  { session, symbol, file, rule, severity }: StoredProblem,
   loadable: boolean,
 ): Offer[] {
   if (session === null) {

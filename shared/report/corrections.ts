@@ -4,8 +4,8 @@ import { groupBy } from "../base/collections.ts";
 import { RunError } from "../base/errors.ts";
 import { count, some } from "../base/text.ts";
 import { deliveryLog, type Revision, revisionLog } from "../dataset/logs.ts";
-import { unpackLedger } from "../dataset/packed-provenance.ts";
-import { type Claim, changesBetween } from "../dataset/provenance.ts";
+import { unpackProvenance } from "../dataset/packed-provenance.ts";
+import { changesBetween, type SliceVersion } from "../dataset/provenance.ts";
 import { datasetAt } from "../dataset/settings-log.ts";
 import { clock } from "../judge/prices/slice-rules.ts";
 import type { Bars } from "../kinds/bars/columns.ts";
@@ -25,8 +25,8 @@ interface Step {
 }
 
 export interface Correction extends Step {
-  before: Claim | undefined;
-  after: Claim | undefined;
+  before: SliceVersion | undefined;
+  after: SliceVersion | undefined;
   /** The rules that had refused the slice. */
   settled: string[];
   /** How many more slices the same revision corrected, beyond those listed. */
@@ -38,7 +38,7 @@ export interface Rebased extends Rebase {
   knownAt: number;
 }
 
-/** How far back the search goes, since a whole market's ledger takes a while to read. */
+/** How far back the search goes, since a whole market's provenance takes a while to read. */
 const SEARCHED = { partitions: 200, entries: 50, revisions: 100 };
 const SLICES_OF_A_REVISION = 3;
 
@@ -101,11 +101,11 @@ async function changesIn(
   const touched = is!.sessions.some(({ day, changedBy }) =>
     judged.has(day) ? judged.get(day) !== changedBy : refusedDays.has(day),
   );
-  // Each night adds a session to a month, and that much can be told without the ledgers.
+  // Each night adds a session to a month, and that much can be told without the provenances.
   if (!touched && is!.sessions.length > was!.sessions.length) return { corrections: [], rebases };
 
   const [old, next] = [await readDoc(store, from.body.ledger), await readDoc(store, to.body.ledger)];
-  const changes = changesBetween(unpackLedger(old).loaded, unpackLedger(next).loaded);
+  const changes = changesBetween(unpackProvenance(old).loaded, unpackProvenance(next).loaded);
   const all = changes.flatMap((change, i) => {
     const rebase = causeOf(change);
     if (rebase) rebases.add(rebase);
@@ -140,9 +140,9 @@ export async function describe(
   if (dataset.settings.kind !== "bars") return replaced;
   const deliveries = await readEntries(ports, deliveryLog(dataset.name), [before.part, after.part]);
   if (!mayRead(deliveries[0]!.body.size + deliveries[1]!.body.size)) return `${replaced}; the values are left out`;
-  const rowsOf = async ({ name, body }: Entry<Revision>, claim: Claim): Promise<Bars> => {
+  const rowsOf = async ({ name, body }: Entry<Revision>, version: SliceVersion): Promise<Bars> => {
     const judgedAs = await datasetAt(ports, dataset.name, body.settings.seq);
-    return (await gatherRows(judgedAs, name, [claim], replayer(ports, judgedAs, [name]))) as Bars;
+    return (await gatherRows(judgedAs, name, [version], replayer(ports, judgedAs, [name]))) as Bars;
   };
   try {
     return differences(await rowsOf(from, before), await rowsOf(to, after), dataset.daily);

@@ -1,10 +1,10 @@
 /** The card of a derived dataset. Gaps are left to the datasets that have a source. */
 
+import { ALL_TIME } from "../base/span.ts";
 import { count, some } from "../base/text.ts";
+import type { Ports } from "../dataset/ports.ts";
 import type { DerivedSettings } from "../derive/kind.ts";
 import { derivedStatus } from "../health/status/derived.ts";
-import type { Ports } from "../store/ports.ts";
-import { ALL_TIME } from "../table/partitioning.ts";
 import { type Card, fact } from "./page.ts";
 import { derivedProblems } from "./sections/problems.ts";
 import { vendorsOf } from "./sections/vendors.ts";

@@ -4,6 +4,7 @@ import { groupBy, remember } from "../base/collections.ts";
 import { RunError } from "../base/errors.ts";
 import { sha256 } from "../base/hash.ts";
 import { type Delivery, deliveryLog } from "../dataset/logs.ts";
+import type { Ports } from "../dataset/ports.ts";
 import { newestParts, type Part } from "../dataset/provenance.ts";
 import type { Dataset } from "../dataset/settings.ts";
 import { datasetAt } from "../dataset/settings-log.ts";
@@ -11,13 +12,13 @@ import { type Decoded, UnreadableFile } from "../decode/types.ts";
 import { decodeArrival } from "../judge/decode.ts";
 import { pathFacts } from "../judge/judge.ts";
 import { type Placed, placeRows } from "../judge/prices/place.ts";
-import type { Finding } from "../judge/verdict.ts";
+import type { StoredProblem } from "../judge/verdict.ts";
 import { barFields } from "../kinds/bars/fields.ts";
 import { judgeStored } from "../partition/replay.ts";
 import { readEntries } from "../store/commit.ts";
 import { readDoc } from "../store/doc.ts";
 import { rawKey } from "../store/keys.ts";
-import type { Entry, Ports } from "../store/ports.ts";
+import type { Entry } from "../store/ports.ts";
 import type { Subject } from "./subject.ts";
 
 export interface Excerpt {
@@ -29,19 +30,19 @@ export interface Excerpt {
 /** The rows, or why they cannot be shown. */
 export type Evidence = Excerpt | string;
 
-type Show = (finding: Finding) => Evidence | undefined;
+type Show = (problem: StoredProblem) => Evidence | undefined;
 
 const MOST_OFFENDING = 3;
 
 /** Decodes each file once, and holds one at a time. Findings that are about no rows get nothing. */
 export async function readEvidence(
   subject: Subject,
-  findings: Finding[],
+  problems: StoredProblem[],
   mayRead: (size: number) => boolean,
-): Promise<Map<Finding, Evidence>> {
+): Promise<Map<StoredProblem, Evidence>> {
   const { ports, dataset } = subject;
-  const evidence = new Map<Finding, Evidence>();
-  for (const cases of groupBy(await traceAll(subject, findings), ({ name, seq }) => `${seq}/${name}`).values()) {
+  const evidence = new Map<StoredProblem, Evidence>();
+  for (const cases of groupBy(await traceAll(subject, problems), ({ name, seq }) => `${seq}/${name}`).values()) {
     const [delivery] = await readEntries(ports, deliveryLog(dataset.name), [cases[0]!]);
     if (!delivery?.body.sha256) continue;
     let show: Show = () => "The rows are left out, to keep the report quick. Refused rows are in cuarentena/.";
@@ -54,33 +55,33 @@ export async function readEvidence(
       if (!(error instanceof RunError || error instanceof UnreadableFile)) throw error;
       show = () => (error instanceof RunError ? error.message : undefined);
     }
-    for (const { finding } of cases) {
-      const shown = show(finding);
-      if (shown) evidence.set(finding, shown);
+    for (const { problem } of cases) {
+      const shown = show(problem);
+      if (shown) evidence.set(problem, shown);
     }
   }
   return evidence;
 }
 
-/** Which delivery a finding was made of, and under which settings. */
+/** Which delivery a problem was made of, and under which settings. */
 interface Traced {
-  finding: Finding;
+  problem: StoredProblem;
   name: string;
   seq: number;
   settings: number;
 }
 
-async function traceAll({ ports, dataset, state }: Subject, findings: Finding[]): Promise<Traced[]> {
+async function traceAll({ ports, dataset, state }: Subject, problems: StoredProblem[]): Promise<Traced[]> {
   const heads = new Map(state.partitions.map(({ entry }) => [entry.name, entry.body]));
-  const ofFiles = new Set(state.fileFindings);
+  const ofFiles = new Set(state.fileProblems);
   const parts = new Map<string, Promise<Map<string, Part>>>();
   const traced: Traced[] = [];
-  for (const finding of findings) {
-    const { file: name, session, rule } = finding;
+  for (const problem of problems) {
+    const { file: name, session, rule } = problem;
     // Kept rows are those of an earlier delivery, and nothing is wrong with them.
     if (name === null || rule === "kept-rows") continue;
-    if (ofFiles.has(finding)) {
-      traced.push({ finding, name, seq: state.marks.get(name)!.body.delivery, settings: state.recorded!.recorded.seq });
+    if (ofFiles.has(problem)) {
+      traced.push({ problem, name, seq: state.marks.get(name)!.body.delivery, settings: state.recorded!.recorded.seq });
       continue;
     }
     const partition = dataset.partitions.of(session!);
@@ -88,7 +89,7 @@ async function traceAll({ ports, dataset, state }: Subject, findings: Finding[])
     if (!head) continue;
     const read = async (): Promise<Map<string, Part>> => newestParts((await readDoc(ports.store, head.ledger)).parts);
     const part = (await remember(parts, partition, read)).get(name);
-    if (part) traced.push({ finding, name, seq: part.seq, settings: head.settings.seq });
+    if (part) traced.push({ problem, name, seq: part.seq, settings: head.settings.seq });
   }
   return traced;
 }
@@ -116,14 +117,14 @@ async function barsOf(ports: Ports, dataset: Dataset, delivery: Entry<Delivery>)
   const fields = barFields({ daily: dataset.daily, priceScale: dataset.settings.priceScale ?? 1 });
   const decoded = await decodeArrival({ dataset, delivery, bytes, path }, fields);
   const placed = placeRows(dataset, decoded, path, delivery.knownAt);
-  return (finding) => excerptOf(dataset, decoded, placed, finding);
+  return (problem) => excerptOf(dataset, decoded, placed, problem);
 }
 
 function excerptOf(
   dataset: Dataset,
   decoded: Decoded,
   placed: Placed,
-  { session, symbol, rule, message }: Finding,
+  { session, symbol, rule, message }: StoredProblem,
 ): Excerpt | undefined {
   const rank = symbol === null ? -1 : placed.symbols.indexOf(symbol);
   const own: number[] = [];

@@ -1,7 +1,7 @@
 import { count, grouped } from "../base/text.ts";
 import { type Content, Html, html } from "./html.ts";
 import { STYLE } from "./style.ts";
-import type { Verdict } from "./verdict.ts";
+import type { Standing } from "./verdict.ts";
 import { capitalised, moment } from "./words.ts";
 
 /** One dataset's part of the page. */
@@ -9,7 +9,7 @@ export interface Card {
   name: string;
   /** What the dataset is, in a few words. */
   about: string;
-  verdict: Verdict;
+  verdict: Standing;
   /** Stands in for the usual figures of sessions and gaps. */
   facts?: Content;
   sections: Content;
@@ -36,11 +36,11 @@ export function page(all: Card[], now: number): string {
     </body></html>\n`.markup;
 }
 
-function toneOf({ attention, errors, warnings, sessions, rows }: Verdict): "bad" | "fair" | "good" {
+function toneOf({ attention, errors, warnings, sessions, rows }: Standing): "bad" | "fair" | "good" {
   return attention ? "bad" : rows === 0 || errors + warnings > 0 || sessions.complete < sessions.due ? "fair" : "good";
 }
 
-function mark(verdict: Verdict): Html {
+function mark(verdict: Standing): Html {
   const tone = toneOf(verdict);
   return html`<span class="tag ${tone}">${{ bad: "attention", fair: "flagged", good: "sound" }[tone]}</span>`;
 }
@@ -74,7 +74,7 @@ function share(part: number, whole: number): Html {
   return html`${grouped(part)} <small>of ${grouped(whole)}</small>`;
 }
 
-function loaded({ rows, expectedRows }: Verdict): Html {
+function loaded({ rows, expectedRows }: Standing): Html {
   if (!expectedRows) return fact("Rows loaded", grouped(rows), "");
   if (rows > expectedRows)
     return fact("Bars loaded", grouped(rows), `${grouped(expectedRows)} expected in regular hours`);

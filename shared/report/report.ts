@@ -1,8 +1,8 @@
 /** The report: one HTML page that needs no network and no scripts, made from the ports alone. */
 
+import type { Ports } from "../dataset/ports.ts";
 import type { Dataset } from "../dataset/settings.ts";
 import type { DerivedSettings } from "../derive/kind.ts";
-import type { Ports } from "../store/ports.ts";
 import { command } from "./commands.ts";
 import { derivedCard } from "./derived.ts";
 import { type Content, html } from "./html.ts";
@@ -13,7 +13,7 @@ import { corrected } from "./sections/corrected.ts";
 import { openProblems } from "./sections/problems.ts";
 import { outcomesPerRun } from "./sections/runs.ts";
 import { RAW_BYTES, type Room, readSubject, type Section, type Subject } from "./subject.ts";
-import { type Verdict, verdictOn } from "./verdict.ts";
+import { type Standing, standingOf } from "./verdict.ts";
 
 /** The parts of a dataset's card, in order. */
 const SECTIONS: Section[] = [barsPerSession, barsPerPeriod, outcomesPerRun, calendar, openProblems, corrected];
@@ -35,7 +35,7 @@ export interface ReportOptions {
 export interface Report {
   html: string;
   attention: boolean;
-  datasets: Record<string, Verdict>;
+  datasets: Record<string, Standing>;
 }
 
 export async function renderReport(ports: Ports, datasets: Dataset[], options: ReportOptions = {}): Promise<string> {
@@ -74,5 +74,5 @@ async function cardOf(subject: Subject, room: Room): Promise<Card> {
     );
   else for (const section of SECTIONS) sections.push(await section(subject, room));
   const about = [[settings.interval, settings.kind].filter(Boolean).join(" "), calendar.name].join(" · ");
-  return { name, about, verdict: verdictOn(subject), sections };
+  return { name, about, verdict: standingOf(subject), sections };
 }

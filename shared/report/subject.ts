@@ -1,9 +1,9 @@
+import { ALL_TIME } from "../base/span.ts";
+import type { Ports } from "../dataset/ports.ts";
 import type { Dataset } from "../dataset/settings.ts";
 import { type Assessment, assess } from "../health/status/assess.ts";
 import { type Freshness, freshnessOf } from "../health/status/freshness.ts";
 import { readState, type State } from "../health/status/state.ts";
-import type { Ports } from "../store/ports.ts";
-import { ALL_TIME } from "../table/partitioning.ts";
 import type { Html } from "./html.ts";
 
 /** One dataset, as every section of the report sees it. */

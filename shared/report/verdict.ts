@@ -6,7 +6,7 @@ import type { Freshness } from "../health/status/freshness.ts";
 import type { Subject } from "./subject.ts";
 
 /** What the top of the report says of one dataset. */
-export interface Verdict {
+export interface Standing {
   attention: boolean;
   summary: string;
   /** Of those that are due. */
@@ -24,14 +24,14 @@ export function isGap({ state }: SessionStatus): boolean {
   return state === "quarantined" || state === "unpublished";
 }
 
-export function verdictOn({ dataset, assessment, freshness, state }: Subject): Verdict {
-  const { sessions, findings, watermark } = assessment;
+export function standingOf({ dataset, assessment, freshness, state }: Subject): Standing {
+  const { sessions, problems, watermark } = assessment;
   const due = sessions.filter((session) => session.state !== "pending");
   const gaps = due.filter(isGap);
   const quarantined = gaps.filter((session) => session.state === "quarantined").length;
   const unpublished = gaps.length - quarantined;
-  const errors = findings.filter(({ severity }) => severity === "error").length;
-  const warnings = findings.length - errors;
+  const errors = problems.filter(({ severity }) => severity === "error").length;
+  const warnings = problems.length - errors;
   const elsewhere = errors - sum(sessions, (session) => session.errors.length);
   const tolerated = gaps.filter(({ attention }) => !attention).length;
   const excused = new Set(

@@ -3,16 +3,16 @@
 import { sum } from "../base/collections.ts";
 import { UsageError } from "../base/errors.ts";
 import { canonicalJson, sha256 } from "../base/hash.ts";
+import { ALL_TIME } from "../base/span.ts";
 import type { Config } from "../config/load.ts";
 import { flowFrom, withUpstream } from "../config/resolve-derived.ts";
 import { deliveryLog, settingsLog } from "../dataset/logs.ts";
+import type { Ports } from "../dataset/ports.ts";
 import type { Settings } from "../dataset/settings.ts";
 import { hashSettings, recordSettings } from "../dataset/settings-log.ts";
 import { derivedSettingsLog } from "../derive/logs.ts";
 import { recordDerived, refuseChangeOfSide } from "../derive/settings.ts";
 import { listHeads, readHead } from "../store/commit.ts";
-import type { Ports } from "../store/ports.ts";
-import { ALL_TIME } from "../table/partitioning.ts";
 import { ingest } from "./ingest.ts";
 import { describeDifference, differenceBetween, guardOrphans } from "./preview.ts";
 import { inMemoryOver, withoutVendor } from "./scratch.ts";
@@ -75,7 +75,7 @@ async function harmOf(ports: Ports, name: string, settings: Settings): Promise<s
     return "are new, and the lake is too large for a function to see what they would change";
   }
   const after = inMemoryOver(withoutVendor(ports));
-  const options = { run: "preview", sight: { names: [] }, span: ALL_TIME, unpublished: true };
+  const options = { run: "preview", scope: { names: [] }, span: ALL_TIME, unpublished: true };
   await ingest(after, await recordSettings(after, name, settings), options);
   const difference = await differenceBetween(ports, after, name);
   if (difference.changed.slices + difference.removed.slices === 0) return undefined;

@@ -1,10 +1,10 @@
 /** The derive stage: the graph level by level, a map for each. */
 
+import type { Window } from "../base/span.ts";
 import { flowFrom, type Graph, withUpstream } from "../config/resolve-derived.ts";
 import { planDerived, type Wait } from "../derive/find-work.ts";
 import { derivedKind } from "../derive/kinds.ts";
 import type { DerivedJob } from "../derive/settings.ts";
-import type { Window } from "../health/status/window.ts";
 import { mapOver, type Run } from "../hosts/aws/maps.ts";
 import type { RunState } from "../hosts/aws/messages.ts";
 import type { DerivedTask } from "../hosts/aws/notes.ts";
@@ -37,7 +37,7 @@ export function blockers({ broken }: RunState, { above }: DerivedTask): Wait[] {
     .map((dataset) => ({ dataset, reason: "failed in this run" }));
 }
 
-/** A gated kind is first tried on every batch, so that one veto stops them all. `state.level` counts both halves. */
+/** A gated kind is first tried on every batch, so that one stop stops them all. `state.level` counts both halves. */
 export async function planLevels(run: Run): Promise<RunState> {
   const { ports, agenda, state } = run;
   while (state.level < 2 * agenda.levels.length) {

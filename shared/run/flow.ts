@@ -1,8 +1,12 @@
 /** The steps of derived datasets, called in this process in the order of the graph. */
 
 import { sum } from "../base/collections.ts";
+import type { Progress } from "../base/progress.ts";
+import type { Window } from "../base/span.ts";
+import { spanOfWindow } from "../base/span.ts";
 import { type Graph, withUpstream } from "../config/resolve-derived.ts";
 import type { Published } from "../dataset/logs.ts";
+import type { Ports } from "../dataset/ports.ts";
 import type { Workbench } from "../derive/compute.ts";
 import { derive, tryDerived } from "../derive/derive.ts";
 import { cut, planDerived, survey, type Wait } from "../derive/find-work.ts";
@@ -15,9 +19,6 @@ import {
   type DerivedOutcome,
   derivedOutcome,
 } from "../health/status/derived-outcome.ts";
-import { spanOfWindow, type Window } from "../health/status/window.ts";
-import type { Ports } from "../store/ports.ts";
-import type { Progress } from "./ingest.ts";
 
 export interface Flow extends Window {
   graph: Graph;

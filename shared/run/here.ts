@@ -1,8 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { RunError } from "../base/errors.ts";
+import type { Progress } from "../base/progress.ts";
+import type { Window } from "../base/span.ts";
+import { spanOfWindow } from "../base/span.ts";
 import { type Config, chooseDatasets } from "../config/load.ts";
 import { flowFrom, withUpstream } from "../config/resolve-derived.ts";
 import { settingsLog } from "../dataset/logs.ts";
+import type { Ports } from "../dataset/ports.ts";
 import { openDataset } from "../dataset/settings.ts";
 import { hashSettings, recordSettings } from "../dataset/settings-log.ts";
 import type { Workbench } from "../derive/compute.ts";
@@ -10,12 +14,11 @@ import type { Wait } from "../derive/find-work.ts";
 import { listPublished, type Upstream } from "../derive/recipe.ts";
 import { refuseChangeOfSide } from "../derive/settings.ts";
 import { conclude, type RunOutcome } from "../health/status/conclude.ts";
-import { sessionsIn, spanOfWindow, type Window } from "../health/status/window.ts";
+import { sessionsIn } from "../health/status/window.ts";
 import { recordVersion } from "../read/versions.ts";
 import { readHead } from "../store/commit.ts";
-import type { Ports } from "../store/ports.ts";
 import { type FlowOutcome, flow, previewFlow } from "./flow.ts";
-import { ingest, type Progress } from "./ingest.ts";
+import { ingest } from "./ingest.ts";
 import { type Difference, differenceBetween, guardSettings, preview } from "./preview.ts";
 import type { Crew } from "./task.ts";
 
@@ -43,7 +46,7 @@ export async function run(
 ): Promise<RunResult> {
   const { from, to, onProgress, localPaths = noLocalPaths, duckdb } = options;
   const span = spanOfWindow(options);
-  const work = { run: randomUUID(), sight: { span }, span, onProgress };
+  const work = { run: randomUUID(), scope: { span }, span, onProgress };
   const chosen = chooseDatasets(config, names);
   const needed = withUpstream(config.derived, chosen);
   const opened = [...config.datasets].filter(([name]) => needed.has(name)).map(([name, own]) => openDataset(name, own));

@@ -1,22 +1,17 @@
 import pMap from "p-map";
 import { sum } from "../base/collections.ts";
+import type { Progress } from "../base/progress.ts";
+import type { Span } from "../base/span.ts";
+import type { Ports } from "../dataset/ports.ts";
 import { type Job, Superseded } from "../dataset/settings-log.ts";
-import { BATCH_ITEMS, planNames, planPartitions, type Sight } from "../ingest/find-work.ts";
+import type { ListingScope } from "../dataset/source.ts";
+import { BATCH_ITEMS, planNames, planPartitions } from "../ingest/find-work.ts";
 import { outdatedNames, rebase } from "../ingest/rebase.ts";
-import type { Ports } from "../store/ports.ts";
-import type { Span } from "../table/partitioning.ts";
 import { type Crew, perform, type Task } from "./task.ts";
-
-export interface Progress {
-  dataset: string;
-  stage: "reading files" | "writing partitions";
-  done: number;
-  total: number;
-}
 
 export interface IngestOptions {
   run: string;
-  sight: Sight;
+  scope: ListingScope;
   /** Stale partitions outside it are left for a later run. */
   span: Span;
   /** Leave `lago/` alone. */
@@ -56,10 +51,10 @@ export async function ingest(ports: Ports, job: Job, options: IngestOptions): Pr
 
   const { run, unpublished } = options;
   for (let round = 0, again = true; again && round < MOST_ROUNDS; round++) {
-    const sight = round === 0 ? options.sight : { names: await outdatedNames(ports, job) };
+    const scope = round === 0 ? options.scope : { names: await outdatedNames(ports, job) };
     await each(
       "reading files",
-      (await planNames(ports, job, sight)).map((names) => ({ ...job, names })),
+      (await planNames(ports, job, scope)).map((names) => ({ ...job, names })),
     );
     const stale = await planPartitions(ports, job, options.span);
     await each(

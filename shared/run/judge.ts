@@ -1,15 +1,16 @@
 /** The last step: judges the run from the manifest, tells people what is new, and only then notes it as known. */
 
+import { spanOfWindow } from "../base/span.ts";
 import { parseConfig } from "../config/load.ts";
+import type { Ports } from "../dataset/ports.ts";
 import { type Job, openJob, type RecordedDataset } from "../dataset/settings-log.ts";
 import { planDerived } from "../derive/find-work.ts";
-import { currentNode, type Node, openNode } from "../derive/settings.ts";
+import { currentNode, type DerivedDataset, openNode } from "../derive/settings.ts";
 import { conclude } from "../health/status/conclude.ts";
 import { concludeDerived } from "../health/status/derived-outcome.ts";
-import { spanOfWindow } from "../health/status/window.ts";
 import { requireDone } from "../hosts/aws/leftovers.ts";
 import type { Run } from "../hosts/aws/maps.ts";
-import type { RunState, Verdict } from "../hosts/aws/messages.ts";
+import type { ExecutionOutput, RunState } from "../hosts/aws/messages.ts";
 import {
   type Agenda,
   agendaNote,
@@ -21,7 +22,6 @@ import {
 } from "../hosts/aws/notes.ts";
 import { planPartitions, unsettled } from "../ingest/find-work.ts";
 import { recordVersion } from "../read/versions.ts";
-import type { Ports } from "../store/ports.ts";
 import { type Alert, alertOf } from "./alert.ts";
 import { blockers, derivedJob } from "./derived.ts";
 import { attempt, collectFailures } from "./failures.ts";
@@ -38,13 +38,13 @@ export interface Audience {
 
 interface Findings extends RunResult {
   sourced: RecordedDataset[];
-  derived: Node[];
+  derived: DerivedDataset[];
   faults: Record<string, string[]>;
   /** To be called once people have been told. */
   records: (() => Promise<void>)[];
 }
 
-export async function judge(ports: Ports, audience: Audience, state: RunState): Promise<Verdict> {
+export async function judge(ports: Ports, audience: Audience, state: RunState): Promise<ExecutionOutput> {
   await collectFailures(ports.store, state);
   // There is none if the run failed before it knew what to do.
   const agenda = await findNote(ports.store, agendaNote(state.run));
@@ -127,7 +127,7 @@ async function updatesOf({ ports, agenda, state }: Run, names: string[]): Promis
 function verdictOf(
   { run, failures, failed }: RunState,
   { datasets }: RunResult,
-): Omit<Verdict, "scheduled" | "report"> {
+): Omit<ExecutionOutput, "scheduled" | "report"> {
   const more = failed > failures.length ? [`and ${failed - failures.length} more`] : [];
   const counts = Object.entries(datasets).map(([name, outcome]) => {
     const { loaded, unchanged, quarantined, unpublished, pending, watermark, attention } = outcome;

@@ -3,23 +3,23 @@
  * again, derive, or judge. A stage that has no work is passed over.
  */
 
+import { ALL_TIME, spanOfWindow } from "../base/span.ts";
+import type { Ports } from "../dataset/ports.ts";
 import { openJob } from "../dataset/settings-log.ts";
+import type { ListingScope } from "../dataset/source.ts";
 import { outcomeOf } from "../health/status/outcome.ts";
 import { readState } from "../health/status/state.ts";
-import { spanOfWindow } from "../health/status/window.ts";
 import { mapOver, type Run } from "../hosts/aws/maps.ts";
 import type { RunState } from "../hosts/aws/messages.ts";
 import { agendaNote, arrivalsNote, readNote, type Task } from "../hosts/aws/notes.ts";
-import { planNames, planPartitions, type Sight } from "../ingest/find-work.ts";
+import { planNames, planPartitions } from "../ingest/find-work.ts";
 import { outdatedNames, rebase } from "../ingest/rebase.ts";
-import type { Ports } from "../store/ports.ts";
-import { ALL_TIME } from "../table/partitioning.ts";
 import { begin, newState } from "./begin.ts";
 import type { Deployed } from "./deployment.ts";
 import { planLevels } from "./derived.ts";
 import { attempt, collectFailures } from "./failures.ts";
 import { MOST_ROUNDS } from "./ingest.ts";
-import { isLate, nightlySight } from "./window.ts";
+import { isLate, nightlyScope } from "./window.ts";
 
 export async function planFirst(ports: Ports, deployed: Deployed, input: unknown): Promise<RunState> {
   const state = newState();
@@ -34,7 +34,7 @@ export async function planNext(ports: Ports, state: RunState): Promise<RunState>
 }
 
 async function read(run: Run): Promise<RunState> {
-  const names = async (task: Task): Promise<string[][]> => planNames(run.ports, task, await sightOf(run, task));
+  const names = async (task: Task): Promise<string[][]> => planNames(run.ports, task, await scopeOf(run, task));
   return (await mapOver(run, { stage: "read", resume: "writeActions" }, tasksOf(run), names)) ?? writeActions(run);
 }
 
@@ -100,7 +100,7 @@ function tasksOf({ agenda, state }: Run): Task[] {
   return agenda.jobs.filter(({ dataset }) => state.again?.includes(dataset) ?? true);
 }
 
-async function sightOf({ ports, agenda, state }: Run, task: Task): Promise<Sight> {
+async function scopeOf({ ports, agenda, state }: Run, task: Task): Promise<ListingScope> {
   if (state.rebases > 0) return { names: await outdatedNames(ports, task) };
   if (agenda.arrivals) return { names: await readNote(ports.store, arrivalsNote(agenda.arrivals)) };
   const span = spanOfWindow(task.window);
@@ -108,5 +108,5 @@ async function sightOf({ ports, agenda, state }: Run, task: Task): Promise<Sight
   // An API takes a span with an end as an order to ask for all of it again, whatever its `refresh`.
   const dataset = await openJob(ports, task);
   if (agenda.trigger !== "nightly" || !dataset.kind.series) return { span: ALL_TIME };
-  return nightlySight(dataset, await readState(ports, dataset.name), agenda.time);
+  return nightlyScope(dataset, await readState(ports, dataset.name), agenda.time);
 }

@@ -2,18 +2,18 @@
 
 import { formatDay } from "../base/day.ts";
 import { UsageError } from "../base/errors.ts";
+import { ALL_TIME } from "../base/span.ts";
 import { count, some } from "../base/text.ts";
 import { revisionLog, settingsLog } from "../dataset/logs.ts";
+import type { Ports } from "../dataset/ports.ts";
 import { changesBetween } from "../dataset/provenance.ts";
 import type { Settings } from "../dataset/settings.ts";
 import { hashSettings, recordSettings } from "../dataset/settings-log.ts";
 import { withScratch } from "../hosts/folder/folder.ts";
-import { readLedger } from "../partition/inputs.ts";
+import { readProvenance } from "../partition/inputs.ts";
 import { listHeads, readHead } from "../store/commit.ts";
 import { lakePrefix } from "../store/keys.ts";
 import { overlay } from "../store/overlay.ts";
-import type { Ports } from "../store/ports.ts";
-import { ALL_TIME } from "../table/partitioning.ts";
 import { type IngestOptions, ingest } from "./ingest.ts";
 
 export interface Tally {
@@ -48,7 +48,10 @@ export async function differenceBetween(before: Ports, after: Ports, dataset: st
   const old = await listHeads(before, revisionLog(dataset));
   for (const [partition, entry] of await listHeads(after, revisionLog(dataset))) {
     if (entry.body.file?.sha256 === old.get(partition)?.body.file?.sha256) continue;
-    const [was, is] = [await readLedger(before, dataset, old.get(partition)), await readLedger(after, dataset, entry)];
+    const [was, is] = [
+      await readProvenance(before, dataset, old.get(partition)),
+      await readProvenance(after, dataset, entry),
+    ];
     for (const change of changesBetween(was.loaded, is.loaded)) {
       const into = difference[!change.before ? "added" : !change.after ? "removed" : "changed"];
       const { symbol, session, rows } = (change.before ?? change.after)!;
@@ -88,7 +91,7 @@ export async function guardSettings(ports: Ports, dataset: string, settings: Set
   const head = await readHead(ports, settingsLog, dataset);
   if (!head) return guardOrphans(ports, dataset);
   if (head.body.judging === hashSettings(settings).judging) return;
-  const options = { run: "preview", sight: { names: [] }, span: ALL_TIME };
+  const options = { run: "preview", scope: { names: [] }, span: ALL_TIME };
   const difference = await preview(ports, dataset, settings, options, (after) =>
     differenceBetween(ports, after, dataset),
   );

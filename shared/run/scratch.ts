@@ -1,6 +1,7 @@
 import { remember } from "../base/collections.ts";
+import type { Ports } from "../dataset/ports.ts";
 import { overlay } from "../store/overlay.ts";
-import type { Entry, Ports } from "../store/ports.ts";
+import type { Entry } from "../store/ports.ts";
 
 /** The same lake, with nothing new at the vendor. */
 export function withoutVendor(ports: Ports): Ports {

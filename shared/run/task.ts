@@ -1,8 +1,9 @@
+import type { Ports } from "../dataset/ports.ts";
 import { fetch, type NamesJob } from "../ingest/fetch.ts";
 import { publish } from "../ingest/publish.ts";
 import { validate } from "../ingest/validate.ts";
 import { type PartitionsJob, write } from "../ingest/write.ts";
-import type { Ports, Store } from "../store/ports.ts";
+import type { Store } from "../store/ports.ts";
 
 /** One batch's steps. Like the message of a Lambda, it holds only keys, so another thread can do it as well. */
 export type Task = NamesJob | (PartitionsJob & { unpublished?: boolean | undefined });

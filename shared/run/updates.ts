@@ -1,6 +1,7 @@
 import { type Published, partitionLog } from "../dataset/logs.ts";
+import type { Ports } from "../dataset/ports.ts";
 import { listHeads, readEntries } from "../store/commit.ts";
-import type { Entry, Ports } from "../store/ports.ts";
+import type { Entry } from "../store/ports.ts";
 
 /** The detail of a `Dataset Updated` event. */
 export interface Update {

@@ -2,14 +2,14 @@
 
 import { DAY, formatTime } from "../base/day.ts";
 import { fingerprintText } from "../base/hash.ts";
+import { ALL_TIME } from "../base/span.ts";
+import type { Ports } from "../dataset/ports.ts";
 import type { RecordedDataset } from "../dataset/settings-log.ts";
-import type { Node } from "../derive/settings.ts";
+import type { DerivedDataset } from "../derive/settings.ts";
 import { type CheckResult, check } from "../health/check/check.ts";
 import { checkDerived } from "../health/check/derived.ts";
 import { renderReport } from "../report/report.ts";
 import { commit, type Log, readHead } from "../store/commit.ts";
-import type { Ports } from "../store/ports.ts";
-import { ALL_TIME } from "../table/partitioning.ts";
 import { recentSpan } from "./window.ts";
 
 const REPORTS_PREFIX = "informes/";
@@ -32,7 +32,11 @@ export async function inspect(ports: Ports, dataset: RecordedDataset, time: numb
 }
 
 /** It may have no calendar, so its window is four weeks. */
-export async function inspectDerived(ports: Ports, { name, settings }: Node, time: number): Promise<Inspection> {
+export async function inspectDerived(
+  ports: Ports,
+  { name, settings }: DerivedDataset,
+  time: number,
+): Promise<Inspection> {
   const span = { from: Math.floor(time / DAY) - 28, to: Infinity };
   return newsOf(ports, name, await checkDerived(ports, name, settings, span));
 }
@@ -60,7 +64,7 @@ async function newsOf(ports: Ports, dataset: string, { checks }: CheckResult): P
 /** Returns the report's key. */
 export async function writeReport(
   ports: Ports,
-  { sourced, derived }: { sourced: RecordedDataset[]; derived: Node[] },
+  { sourced, derived }: { sourced: RecordedDataset[]; derived: DerivedDataset[] },
   lake: string,
   run: string,
 ): Promise<string> {

@@ -1,15 +1,16 @@
 /** Which sessions a scheduled run looks at. All of it follows from the scheduled time, so a late start changes nothing. */
 
 import { type Day, HOUR, parseDay } from "../base/day.ts";
+import type { Span } from "../base/span.ts";
+import { ALL_TIME } from "../base/span.ts";
 import { dueAt } from "../calendar/due.ts";
 import type { Dataset } from "../dataset/settings.ts";
+import type { ListingScope } from "../dataset/source.ts";
 import { assess } from "../health/status/assess.ts";
 import { expectationOf } from "../health/status/expected.ts";
 import { type Gap, toOutcome } from "../health/status/outcome.ts";
 import type { State } from "../health/status/state.ts";
 import { sessionsIn } from "../health/status/window.ts";
-import type { Sight } from "../ingest/find-work.ts";
-import { ALL_TIME, type Span } from "../table/partitioning.ts";
 
 const RECENT_SESSIONS = 20;
 /** Past this many gaps, one whole listing is cheaper than a look at each. */
@@ -26,7 +27,7 @@ export function recentSpan(dataset: Dataset, time: number): Span {
 }
 
 /** The recent days, closed ones included, and every older gap. */
-export function nightlySight(dataset: Dataset, state: State, time: number): Sight {
+export function nightlyScope(dataset: Dataset, state: State, time: number): ListingScope {
   // A listed symbol has no gaps before its first bar, so nothing else would lead to the history of a new one.
   if (expectationOf(dataset, state).unseen.length > 0) return { span: ALL_TIME };
   const recent = recentSpan(dataset, time);

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { RunError, UsageError } from "../base/errors.ts";
 import { stampOf, unlessMissing, walk } from "../base/files.ts";
 import { LIMITS } from "../base/limits.ts";
-import type { Source } from "../store/ports.ts";
+import type { Source } from "../dataset/source.ts";
 
 const TRIES = 20;
 

@@ -1,6 +1,7 @@
+import type { Ports } from "../dataset/ports.ts";
 import { openDataset, type Settings } from "../dataset/settings.ts";
+import type { Source } from "../dataset/source.ts";
 import type { BucketConfig } from "../dataset/source-schema.ts";
-import type { Ports, Source } from "../store/ports.ts";
 import { apiSource } from "./api/source.ts";
 
 /** The source that a dataset's settings name. Only `files` differs between a folder and AWS. */
@@ -17,7 +18,7 @@ function lazyBucket(config: BucketConfig): Source {
     return opened;
   };
   return {
-    list: async (scope) => (await open()).list(scope),
+    list: async (query) => (await open()).list(query),
     next: async (name, after) => (await open()).next(name, after),
   };
 }

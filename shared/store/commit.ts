@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Entry, Ports } from "./ports.ts";
+import type { Entry, Storage } from "./ports.ts";
 
 /** The name of a log whose entries have bodies of type `T`. */
 export type Log<T> = string & { readonly body?: T };
@@ -18,23 +18,23 @@ export interface Head<T> {
  * undefined where there is nothing to append. The entries that were appended are returned.
  */
 export async function commit<T>(
-  ports: Ports,
+  storage: Storage,
   log: Log<T>,
   names: string[],
   compute: (heads: Head<T>[]) => Promise<(T | undefined)[]>,
 ): Promise<Entry<T>[]> {
   const appended: Entry<T>[] = [];
   for (let waiting = names; waiting.length > 0; ) {
-    const heads = await readHeads(ports, log, waiting);
+    const heads = await readHeads(storage, log, waiting);
     const bodies = await compute(waiting.map((name, i) => ({ name, entry: heads[i] })));
     const token = randomUUID();
-    const now = ports.now();
+    const now = storage.now();
     const entries = waiting.flatMap((name, i): Entry<T>[] => {
       const [head, body] = [heads[i], bodies[i]];
       if (body === undefined) return [];
       return [{ log, name, seq: (head?.seq ?? 0) + 1, knownAt: Math.max(now, head?.knownAt ?? 0), token, body }];
     });
-    const lost = await appendOrLose(ports, log, entries);
+    const lost = await appendOrLose(storage, log, entries);
     for (const entry of entries) if (!lost.has(entry.name)) appended.push(entry);
     waiting = [...lost];
   }
@@ -42,49 +42,49 @@ export async function commit<T>(
 }
 
 /** The names that a rival appended to first. A retried write can fail against its own first try, so look. */
-async function appendOrLose(ports: Ports, log: string, entries: Entry[]): Promise<Set<string>> {
+async function appendOrLose(storage: Storage, log: string, entries: Entry[]): Promise<Set<string>> {
   if (entries.length === 0) return new Set();
-  const accepted = await ports.manifest.append(entries);
+  const accepted = await storage.manifest.append(entries);
   const doubtful = entries.filter((_, i) => !accepted[i]);
-  const stored = await readEntries(ports, log, doubtful);
+  const stored = await readEntries(storage, log, doubtful);
   return new Set(doubtful.filter(({ token }, i) => stored[i]?.token !== token).map(({ name }) => name));
 }
 
-export async function readHeads<T>(ports: Ports, log: Log<T>, names: string[]): Promise<(Entry<T> | undefined)[]> {
-  return names.length === 0 ? [] : ((await ports.manifest.heads(log, names)) as (Entry<T> | undefined)[]);
+export async function readHeads<T>(storage: Storage, log: Log<T>, names: string[]): Promise<(Entry<T> | undefined)[]> {
+  return names.length === 0 ? [] : ((await storage.manifest.heads(log, names)) as (Entry<T> | undefined)[]);
 }
 
-export async function readHead<T>(ports: Ports, log: Log<T>, name: string): Promise<Entry<T> | undefined> {
-  return (await readHeads(ports, log, [name]))[0];
+export async function readHead<T>(storage: Storage, log: Log<T>, name: string): Promise<Entry<T> | undefined> {
+  return (await readHeads(storage, log, [name]))[0];
 }
 
 /** The heads of a whole log, by name, in byte order. */
-export async function listHeads<T>(ports: Ports, log: Log<T>): Promise<Map<string, Entry<T>>> {
-  return new Map(((await ports.manifest.list(log)) as Entry<T>[]).map((entry) => [entry.name, entry]));
+export async function listHeads<T>(storage: Storage, log: Log<T>): Promise<Map<string, Entry<T>>> {
+  return new Map(((await storage.manifest.list(log)) as Entry<T>[]).map((entry) => [entry.name, entry]));
 }
 
 export async function readHistories<T>(
-  ports: Ports,
+  storage: Storage,
   log: Log<T>,
   ranges: { name: string; after: number; upTo: number }[],
 ): Promise<Entry<T>[][]> {
   const wanted = ranges.filter(({ after, upTo }) => after < upTo);
-  const found = wanted.length === 0 ? [] : ((await ports.manifest.history(log, wanted)) as Entry<T>[][]);
+  const found = wanted.length === 0 ? [] : ((await storage.manifest.history(log, wanted)) as Entry<T>[][]);
   let next = 0;
   return ranges.map(({ after, upTo }) => (after < upTo ? found[next++]! : []));
 }
 
 /** Every entry up to each head, oldest first. */
-export async function readPasts<T>(ports: Ports, log: Log<T>, heads: Entry<T>[]): Promise<Entry<T>[][]> {
+export async function readPasts<T>(storage: Storage, log: Log<T>, heads: Entry<T>[]): Promise<Entry<T>[][]> {
   const ranges = heads.map(({ name, seq }) => ({ name, after: 0, upTo: seq - 1 }));
-  return (await readHistories(ports, log, ranges)).map((earlier, i) => [...earlier, heads[i]!]);
+  return (await readHistories(storage, log, ranges)).map((earlier, i) => [...earlier, heads[i]!]);
 }
 
 export async function readEntries<T>(
-  ports: Ports,
+  storage: Storage,
   log: Log<T>,
   wanted: { name: string; seq: number }[],
 ): Promise<(Entry<T> | undefined)[]> {
   const ranges = wanted.map(({ name, seq }) => ({ name, after: seq - 1, upTo: seq }));
-  return (await readHistories(ports, log, ranges)).map(([entry]) => entry);
+  return (await readHistories(storage, log, ranges)).map(([entry]) => entry);
 }

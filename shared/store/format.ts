@@ -1,10 +1,13 @@
 import { RunError } from "../base/errors.ts";
-import { formatLog } from "../dataset/logs.ts";
+import type { Log } from "./commit.ts";
 import { commit, readHead } from "./commit.ts";
-import type { Ports } from "./ports.ts";
+import type { Storage } from "./ports.ts";
 
 /** The version of everything a lake stores. */
 export const FORMAT_VERSION = 1;
+
+/** One name, `lake`. */
+export const formatLog: Log<{ version: number }> = "format";
 
 function refuseNewer(version: number | undefined): void {
   if (version === undefined || version <= FORMAT_VERSION) return;
@@ -14,13 +17,13 @@ function refuseNewer(version: number | undefined): void {
   );
 }
 
-export async function checkFormat(ports: Ports): Promise<void> {
-  refuseNewer((await readHead(ports, formatLog, "lake"))?.body.version);
+export async function checkFormat(storage: Storage): Promise<void> {
+  refuseNewer((await readHead(storage, formatLog, "lake"))?.body.version);
 }
 
 /** Marks a new lake with its format. */
-export async function stampFormat(ports: Ports): Promise<void> {
-  await commit(ports, formatLog, ["lake"], async ([head]) => {
+export async function stampFormat(storage: Storage): Promise<void> {
+  await commit(storage, formatLog, ["lake"], async ([head]) => {
     refuseNewer(head?.entry?.body.version);
     return [head?.entry ? undefined : { version: FORMAT_VERSION }];
   });

@@ -1,11 +1,11 @@
 import { byteOrder } from "../base/text.ts";
-import type { Entry, Manifest, Ports, Store } from "./ports.ts";
+import type { Entry, Manifest, Storage, Store } from "./ports.ts";
 
 /**
  * Ports that read through to `base` and write only to `scratch`, for seeing what a run would do.
  * They are for write, not for publish: `lago/` is left out.
  */
-export function overlay(base: Ports, scratch: Pick<Ports, "manifest" | "store">): Ports {
+export function overlay<T extends Storage>(base: T, scratch: Pick<Storage, "manifest" | "store">): T {
   const [under, over] = [base.manifest, scratch.manifest];
   const manifest: Manifest = {
     async heads(log, names) {

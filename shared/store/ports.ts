@@ -1,18 +1,8 @@
-import type { Day } from "../base/day.ts";
-import type { Settings } from "../dataset/settings.ts";
-import type { Span } from "../table/partitioning.ts";
-import type { ColumnSpec } from "../table/table.ts";
-
-/** What the steps need from the world. A folder and AWS each supply one. */
-export interface Ports {
+/** Where a lake is kept, and the clock that dates its entries. */
+export interface Storage {
   manifest: Manifest;
   store: Store;
-  source(dataset: string, settings: Settings): Source;
   now(): number;
-  /** Turns an Arrow stream into Parquet on another thread. It may take the stream's buffer. */
-  toParquet?(stream: Uint8Array, columns: ColumnSpec[]): Promise<Uint8Array>;
-  /** Where the store's keys live, as `s3://bucket/`. When set, `indice/` is published beside `lago/`. */
-  indexRoot?: string;
 }
 
 /** One step in the history of a name. */
@@ -63,49 +53,4 @@ export interface Store {
   md5s(keys: string[]): Promise<(string | undefined)[]>;
   /** Swaps each object atomically if it is as expected, and tells which were. */
   replace(changes: Replacement[]): Promise<boolean[]>;
-}
-
-/** Where to look for new files. Undated names are always looked at, unless `names` says otherwise. */
-export type Sight = { span: Span } | { days: Day[] } | { names: string[] };
-
-/** Which of a vendor's names to list. */
-export interface Scope {
-  /** Every wanted name starts with one of these. */
-  prefixes: string[];
-  /** No wanted name has more slashes than this. */
-  depth: number;
-  wants(name: string): boolean;
-  /** What the run is about, for a source that chooses its own names. */
-  sight?: Sight;
-}
-
-export interface Listed {
-  name: string;
-  /** Differs whenever the bytes may differ, and never returns to an earlier value. */
-  version: string;
-  size: number;
-  /** The least go first, so that a quota does not cut off the same names in every run. */
-  turn?: number;
-}
-
-export interface Fetched {
-  version: string;
-  size: number;
-  /** Undefined when the file is past the size limit. */
-  bytes: Uint8Array | undefined;
-  /** A later version is waiting. */
-  more: boolean;
-}
-
-/** Where a vendor's files come from. */
-export interface Source {
-  list(scope: Scope): Promise<Listed[]>;
-  /** The oldest version of `name` that is later than `after` and can still be had, if any. */
-  next(name: string, after: string | undefined): Promise<Fetched | undefined>;
-  /** Set where each `next` is a request that counts against a vendor's limits. */
-  metered?: {
-    namesPerBatch: number;
-    /** Whether this version covers all that would be asked for now. */
-    isWhole(name: string, version: string): boolean;
-  };
 }

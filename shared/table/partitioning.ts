@@ -1,13 +1,7 @@
 import { remember } from "../base/collections.ts";
 import { DAY, type Day, formatDay, parseDay } from "../base/day.ts";
-
-/** Dates, both included. */
-export interface Span {
-  from: Day;
-  to: Day;
-}
-
-export const ALL_TIME: Span = { from: -Infinity, to: Infinity };
+import type { Span } from "../base/span.ts";
+import { ALL_TIME } from "../base/span.ts";
 
 export const WHOLE = "part=all";
 
@@ -37,8 +31,4 @@ export function spanOf(partition: string): Span {
     const next = new Date(from * DAY);
     return { from, to: next.setUTCMonth(next.getUTCMonth() + 1) / DAY - 1 };
   });
-}
-
-export function overlap(a: Span, b: Span): boolean {
-  return a.from <= b.to && b.from <= a.to;
 }

@@ -5,7 +5,7 @@ import { zone } from "../../base/zone.ts";
 import type { CalendarSpec } from "../../calendar/spec.ts";
 import { keepsLastDays } from "../../partition/basis/last-days.ts";
 import { literal } from "../../table/duckdb.ts";
-import type { Batch, DerivedFinding, Input, Resolver } from "../kind.ts";
+import type { Computation, DerivedProblem, Input, Resolver } from "../kind.ts";
 
 export interface Basis {
   dataset: string;
@@ -44,7 +44,12 @@ export function isUndated({ prices, asOf }: Basis): boolean {
 }
 
 /** SQL, over rows with `symbol` and the date `column`, for the last ex-date that the vendor has applied. Null if raw. */
-export function appliedThrough(basis: Basis, column: string, today: Day, lastDays: Batch<unknown>["lastDays"]): string {
+export function appliedThrough(
+  basis: Basis,
+  column: string,
+  today: Day,
+  lastDays: Computation<unknown>["lastDays"],
+): string {
   const { prices, asOf, files = [] } = basis;
   if (prices === "raw") return "null::date";
   if (!isUndated(basis)) return `date ${literal(asOf === "today" ? formatDay(today) : asOf)}`;
@@ -58,7 +63,7 @@ export function appliedThrough(basis: Basis, column: string, today: Day, lastDay
   return `greatest(${loaded}, (${delivered}))`;
 }
 
-export function needsAdjustedAsOf(dataset: string, symbol: string, split: Day, leftOut: string): DerivedFinding {
+export function needsAdjustedAsOf(dataset: string, symbol: string, split: Day, leftOut: string): DerivedProblem {
   return {
     session: null,
     symbol,

@@ -3,7 +3,7 @@
 import { type Day, formatDay } from "../../base/day.ts";
 import { NEAR_DAYS } from "../../kinds/actions/kind.ts";
 import { literal } from "../../table/duckdb.ts";
-import type { Batch, DerivedFinding, Input, Resolver } from "../kind.ts";
+import type { Computation, DerivedProblem, Input, Resolver } from "../kind.ts";
 import { appliedThrough, type Basis, basisOf, isUndated, needsAdjustedAsOf } from "./basis.ts";
 
 /** The datasets under the key `actions`: `inputs` for `tablesByName`, and `bases` to keep for `mergeActions`. */
@@ -34,11 +34,11 @@ const CASH_ROUNDING = `value * 1e-6 + case
  * The views must reach all time, since a split changes the meaning of every adjusted dividend before it.
  */
 export async function mergeActions(
-  { connection, view, lastDays }: Pick<Batch<unknown>, "connection" | "view" | "lastDays">,
+  { connection, view, lastDays }: Pick<Computation<unknown>, "connection" | "view" | "lastDays">,
   sources: Basis[],
   today: Day,
   only?: "split",
-): Promise<DerivedFinding[]> {
+): Promise<DerivedProblem[]> {
   const stated = sources.map(
     (source, rank) => `
       select ${rank} as rank, ${literal(source.dataset)} as source, symbol, ex_date, type, value,
@@ -94,26 +94,26 @@ function judged(statements: string): string {
     with own as (select *, list(rank) over (partition by symbol, ex_date) as sources from (${statements})),
     rivals as (
       select a.symbol, a.ex_date, b.rank, b.ex_date as stated_on,
-        printf('%s has %.8g on %s', b.source, b.value, b.ex_date::varchar) as claim,
+        printf('%s has %.8g on %s', b.source, b.value, b.ex_date::varchar) as version,
         bool_or(if(a.ex_date = b.ex_date, not ${agree}, ${agree} and not list_has_any(a.sources, b.sources))) as differs
       from own a join own b on a.symbol = b.symbol and abs(a.ex_date - b.ex_date) <= ${NEAR_DAYS}
       group by all
     ),
     conflicts as (
-      select symbol, ex_date, string_agg(claim, ', ' order by rank, stated_on) as conflict
+      select symbol, ex_date, string_agg(version, ', ' order by rank, stated_on) as conflict
       from rivals where differs or stated_on = ex_date group by all having bool_or(differs)
     )
     select symbol, ex_date, type, first(value order by scaled, rank) as value, conflict
     from own left join conflicts using (symbol, ex_date) group by all`;
 }
 
-function conflict(symbol: string, session: Day, type: string, claims: string): DerivedFinding {
+function conflict(symbol: string, session: Day, type: string, versions: string): DerivedProblem {
   return {
     session,
     symbol,
     rule: "conflicting-actions",
     severity: "error",
-    message: `the sources disagree on this ${type}, which is left out: ${claims}`,
+    message: `the sources disagree on this ${type}, which is left out: ${versions}`,
     remedy: "Take the wrong one out with barlake retract, or correct prices on the dataset that states it.",
   };
 }

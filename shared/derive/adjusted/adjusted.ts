@@ -1,9 +1,9 @@
 /** Bars back-adjusted for the splits and dividends that their vendor has not applied. */
 
 import * as z from "zod";
+import { ALL_TIME } from "../../base/span.ts";
 import { datasetName, oneOrMany } from "../../dataset/values.ts";
 import { BAR_TABLE } from "../../kinds/bars/columns.ts";
-import { ALL_TIME } from "../../table/partitioning.ts";
 import { columnsOf } from "../../table/table.ts";
 import { basisOf } from "../actions/basis.ts";
 import { resolveActions } from "../actions/merge.ts";

@@ -2,7 +2,7 @@ import { type Day, formatDay } from "../../base/day.ts";
 import { count } from "../../base/text.ts";
 import type { Calendar } from "../../calendar/types.ts";
 import { rounded } from "../../judge/prices/levels.ts";
-import type { DerivedFinding } from "../kind.ts";
+import type { DerivedProblem } from "../kind.ts";
 import { type Action, closeInSharesOf, type History, marksAround } from "./history.ts";
 
 export type Formula = "previous-close" | "ex-close";
@@ -13,9 +13,9 @@ export function dividendFactors(
   dividends: Action[],
   formula: Formula,
   calendar: Calendar,
-): { factors: Action[]; findings: DerivedFinding[] } {
+): { factors: Action[]; problems: DerivedProblem[] } {
   const factors: Action[] = [];
-  const findings: DerivedFinding[] = [];
+  const problems: DerivedProblem[] = [];
   const unpriced: Day[] = [];
   for (const { day, value: cash } of dividends) {
     const [before, after] = marksAround(history, day);
@@ -23,7 +23,7 @@ export function dividendFactors(
     const priced = after !== undefined || !tradedBetween(calendar, before.day, day);
     const price = closeInSharesOf(history, before, day);
     if (priced && cash >= price * (1 - 1e-12)) {
-      findings.push(tooLarge(history, day, cash, price));
+      problems.push(tooLarge(history, day, cash, price));
     } else if (formula === "ex-close" && after) {
       const close = closeInSharesOf(history, after, day);
       factors.push({ day, value: close / (close + cash) });
@@ -33,8 +33,8 @@ export function dividendFactors(
       unpriced.push(day);
     }
   }
-  if (unpriced.length > 0) findings.push(notApplied(history, unpriced, formula));
-  return { factors, findings };
+  if (unpriced.length > 0) problems.push(notApplied(history, unpriced, formula));
+  return { factors, problems };
 }
 
 /** Whether a session lies between two days, neither included. */
@@ -43,7 +43,7 @@ function tradedBetween(calendar: Calendar, from: Day, to: Day): boolean {
   return false;
 }
 
-function tooLarge({ symbol }: History, session: Day, cash: number, price: number): DerivedFinding {
+function tooLarge({ symbol }: History, session: Day, cash: number, price: number): DerivedProblem {
   return {
     session,
     symbol,
@@ -54,7 +54,7 @@ function tooLarge({ symbol }: History, session: Day, cash: number, price: number
   };
 }
 
-function notApplied({ dataset, symbol }: History, days: Day[], formula: Formula): DerivedFinding {
+function notApplied({ dataset, symbol }: History, days: Day[], formula: Formula): DerivedProblem {
   const close = formula === "ex-close" ? "the close of the ex-date" : "the close before the ex-date";
   return {
     session: null,

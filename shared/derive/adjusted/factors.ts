@@ -5,15 +5,15 @@
 
 import { groupBy } from "../../base/collections.ts";
 import { type Day, LAST_DAY } from "../../base/day.ts";
+import { ALL_TIME } from "../../base/span.ts";
 import { buildCalendar } from "../../calendar/calendar.ts";
 import type { Calendar } from "../../calendar/types.ts";
-import { ALL_TIME } from "../../table/partitioning.ts";
 import { columnsOf } from "../../table/table.ts";
 import { appliedThrough, type Basis, isUndated, needsAdjustedAsOf, todayAt } from "../actions/basis.ts";
 import { DISPUTED, MERGED, mergeActions } from "../actions/merge.ts";
 import {
-  type Batch,
-  type DerivedFinding,
+  type Computation,
+  type DerivedProblem,
   type DerivedSettings,
   type Input,
   type Kind,
@@ -84,13 +84,13 @@ export const factors: Kind<FactorsSettings> = {
     const today = partitions[0]!.clock as Day;
     const calendar = buildCalendar(settings.shape.calendar!);
     const splitsAlone = settings.target === "raw" || settings.target === "none";
-    const findings = await mergeActions(batch, settings.actions, today, splitsAlone ? "split" : undefined);
+    const problems = await mergeActions(batch, settings.actions, today, splitsAlone ? "split" : undefined);
     await connection.run(`create table "all factors" (symbol text, day integer, price double, volume double)`);
     const histories = await readHistories(batch, today);
     const appender = await connection.createAppender("all factors");
     for (const history of histories) {
       const plan = planFor(history, settings, calendar);
-      findings.push(...plan.findings);
+      problems.push(...plan.problems);
       for (const { day, price, volume } of accumulate(plan, settings.target === "raw")) {
         appender.appendVarchar(history.symbol);
         appender.appendInteger(day);
@@ -103,7 +103,7 @@ export const factors: Kind<FactorsSettings> = {
     const query = `
       select symbol, date '1970-01-01' + day as ex_date, price as price_factor, volume as volume_factor
       from "all factors"`;
-    return { query, findings, until: await nextExDate(batch, today) };
+    return { query, problems, until: await nextExDate(batch, today) };
   },
 };
 
@@ -111,11 +111,11 @@ export const factors: Kind<FactorsSettings> = {
 interface Plan {
   shares: Action[];
   cash: Action[];
-  findings: DerivedFinding[];
+  problems: DerivedProblem[];
 }
 
-function refused(findings: DerivedFinding[]): Plan {
-  return { shares: [{ day: LAST_DAY, value: Number.NaN }], cash: [], findings };
+function refused(problems: DerivedProblem[]): Plan {
+  return { shares: [{ day: LAST_DAY, value: Number.NaN }], cash: [], problems };
 }
 
 function planFor(history: History, { basis, target }: FactorsSettings, calendar: Calendar): Plan {
@@ -126,14 +126,14 @@ function planFor(history: History, { basis, target }: FactorsSettings, calendar:
   if (target === "raw") {
     // A split that the sources dispute cannot be undone.
     const applied = between([...splits, ...history.disputed], -Infinity, through);
-    return { shares: applied, cash: [], findings: [] };
+    return { shares: applied, cash: [], problems: [] };
   }
   const jumps = judgeJumps(history);
   if (jumps.some(({ severity }) => severity === "error")) return refused(jumps);
-  if (target === "none") return { shares: pending, cash: [], findings: jumps };
+  if (target === "none") return { shares: pending, cash: [], problems: jumps };
   const unpaid = basis.prices === "adjusted" ? between(dividends, through, Infinity) : dividends;
-  const { factors, findings } = dividendFactors(history, unpaid, target, calendar);
-  return { shares: pending, cash: factors, findings: [...jumps, ...findings] };
+  const { factors, problems } = dividendFactors(history, unpaid, target, calendar);
+  return { shares: pending, cash: factors, problems: [...jumps, ...problems] };
 }
 
 /** Multiplies from the newest action back, one at a time, so that no digit depends on other symbols or on threads. */
@@ -151,7 +151,7 @@ function accumulate({ shares, cash }: Plan, undo: boolean): { day: Day; price: n
 
 const days = (column: string): string => `(${column} - date '1970-01-01')::integer`;
 
-async function readHistories(batch: Batch<FactorsSettings>, today: Day): Promise<History[]> {
+async function readHistories(batch: Computation<FactorsSettings>, today: Day): Promise<History[]> {
   const { settings, connection, view, lastDays } = batch;
   const { basis } = settings;
   // A vendor that applies a split changes every row, so the day of the last change is the reply that counts.
@@ -183,7 +183,7 @@ async function readHistories(batch: Batch<FactorsSettings>, today: Day): Promise
   });
 }
 
-async function nextExDate({ settings, connection, view }: Batch<FactorsSettings>, today: Day): Promise<Day> {
+async function nextExDate({ settings, connection, view }: Computation<FactorsSettings>, today: Day): Promise<Day> {
   const all = settings.actions.map(({ dataset }) => `select ${days("ex_date")} as day from ${view(dataset)}`);
   const next = await connection.runAndReadAll(`select min(day) from (${all.join(" union ")}) where day > ${today}`);
   return (next.getRowsJS()[0]![0] as Day | null) ?? LAST_DAY;

@@ -3,7 +3,7 @@
 import { sum } from "../../base/collections.ts";
 import { formatDay } from "../../base/day.ts";
 import { rounded } from "../../judge/prices/levels.ts";
-import type { DerivedFinding } from "../kind.ts";
+import type { DerivedProblem } from "../kind.ts";
 import { between, type History, type Mark, productOf } from "./history.ts";
 
 /** A smaller split is lost in a day's ordinary moves. Just under 3-for-2, since its reverse comes as 0.667. */
@@ -21,12 +21,12 @@ function size(ratio: number): number {
 }
 
 /** An error where a split that is yet to be applied shows no jump, and warnings where a jump has no split. */
-export function judgeJumps(history: History): DerivedFinding[] {
+export function judgeJumps(history: History): DerivedProblem[] {
   const { marks } = history;
   return marks.flatMap((mark, i) => (i > 0 && mark.follows ? judgeStep(history, marks[i - 1]!, mark) : []));
 }
 
-function judgeStep(history: History, before: Mark, after: Mark): DerivedFinding[] {
+function judgeStep(history: History, before: Mark, after: Mark): DerivedProblem[] {
   const { dataset, symbol, splits, dividends, through } = history;
   const pending = between(splits, Math.max(before.day, through), after.day);
   const ratio = productOf(pending);

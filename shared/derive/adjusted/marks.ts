@@ -6,7 +6,7 @@
 import { buildCalendar } from "../../calendar/calendar.ts";
 import { columnsOf } from "../../table/table.ts";
 import { todayAt } from "../actions/basis.ts";
-import { type Batch, type DerivedSettings, type Input, type Kind, tablesByName } from "../kind.ts";
+import { type Computation, type DerivedSettings, type Input, type Kind, tablesByName } from "../kind.ts";
 
 export interface MarksSettings extends DerivedSettings {
   kind: "marks";
@@ -68,7 +68,7 @@ function dateOf(day: number): string {
 }
 
 /** A row for each symbol and session, from regular hours alone. */
-function sessionsOf({ settings, partitions, view }: Batch<MarksSettings>): string {
+function sessionsOf({ settings, partitions, view }: Computation<MarksSettings>): string {
   const bars = view(settings.from);
   const daily = `select symbol, session, open, close, volume from ${bars}`;
   if (settings.shape.interval === "1d") return daily;

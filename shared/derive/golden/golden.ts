@@ -3,11 +3,11 @@
 import * as z from "zod";
 import { DAY } from "../../base/day.ts";
 import { parseInterval } from "../../base/interval.ts";
+import { ALL_TIME } from "../../base/span.ts";
 import { buildCalendar } from "../../calendar/calendar.ts";
 import { defaultDue, parseDue } from "../../calendar/due.ts";
 import { datasetName, oneOrMany } from "../../dataset/values.ts";
 import { BAR_TABLE } from "../../kinds/bars/columns.ts";
-import { ALL_TIME } from "../../table/partitioning.ts";
 import { columnsOf } from "../../table/table.ts";
 import { type Basis, basisOf } from "../actions/basis.ts";
 import { resolveActions } from "../actions/merge.ts";

@@ -3,7 +3,7 @@
 import { groupBy, sum } from "../../base/collections.ts";
 import { formatDay } from "../../base/day.ts";
 import { byteOrder, count, some } from "../../base/text.ts";
-import type { DerivedFinding } from "../kind.ts";
+import type { DerivedProblem } from "../kind.ts";
 import type { GoldenSettings } from "./golden.ts";
 import { type Note, type Offset, WANDER } from "./notes.ts";
 
@@ -19,7 +19,7 @@ interface Vendor {
   offsets: Offset[];
 }
 
-export function review({ vendors, tolerance }: GoldenSettings, notes: Note[]): DerivedFinding[] {
+export function review({ vendors, tolerance }: GoldenSettings, notes: Note[]): DerivedProblem[] {
   const byRank = groupBy(notes.flat(), ({ rank }) => rank);
   const all = vendors.map(({ name }, rank): Vendor => {
     const own = byRank.get(rank) ?? [];
@@ -30,7 +30,7 @@ export function review({ vendors, tolerance }: GoldenSettings, notes: Note[]): D
   return [...strangers(all), ...all.flatMap((vendor) => steadyRatio(vendor, all, tolerance))];
 }
 
-function strangers(all: Vendor[]): DerivedFinding[] {
+function strangers(all: Vendor[]): DerivedProblem[] {
   const present = all.filter(({ symbols }) => symbols.size > 0);
   const others = (vendor: Vendor): Vendor[] => present.filter((other) => other !== vendor);
   const alone = present.filter((vendor) =>
@@ -64,7 +64,7 @@ function lasting(offsets: Offset[], tolerance: number): Offset[] {
   return runs.filter((run) => sum(run, ([, , , sessions]) => sessions) >= FEWEST_SESSIONS).flat();
 }
 
-function steadyRatio({ name, unconfirmed, offsets }: Vendor, all: Vendor[], tolerance: number): DerivedFinding[] {
+function steadyRatio({ name, unconfirmed, offsets }: Vendor, all: Vendor[], tolerance: number): DerivedProblem[] {
   const steady = [...groupBy(offsets, ([symbol]) => symbol).values()].flatMap((own) => lasting(own, tolerance));
   if (steady.length === 0) return [];
   const range = (values: number[], show: (value: number) => string): string => {

@@ -7,7 +7,7 @@ import type { DuckDBConnection } from "@duckdb/node-api";
 import { DAY, formatTime } from "../../base/day.ts";
 import { parseInterval } from "../../base/interval.ts";
 import { identifier } from "../../table/duckdb.ts";
-import type { DerivedFinding, Input, Resolver } from "../kind.ts";
+import type { DerivedProblem, Input, Resolver } from "../kind.ts";
 import type { SqlSettings } from "../sql/sql.ts";
 import { calendarOf, lastAvailable, lifeOf, nextAvailable, sessionsOf, stepsOf } from "./grid.ts";
 import { dateLiteral } from "./helper.ts";
@@ -28,7 +28,7 @@ export interface Audit {
   dataset: string;
   timing: Timing;
   /** The rows that a feature takes: `known` is SQL for when, in milliseconds, and `where` a condition. */
-  claim: { feature: string; where: string; known: string; keys: string[]; value: string };
+  version: { feature: string; where: string; known: string; keys: string[]; value: string };
   numeric: boolean;
   leaves: Leaf[];
   /** In the order to run them. */
@@ -45,10 +45,10 @@ export function auditOf(
   resolver: Resolver,
   timing: Timing,
   source: Input,
-  claim: Audit["claim"],
+  version: Audit["version"],
 ): { audit: Audit; inputs: Input[] } {
-  const numeric = source.table.columns.some(({ name, type }) => name === claim.value && type === "double");
-  const audit: Audit = { dataset: source.name, timing, claim, numeric, leaves: [], queries: [] };
+  const numeric = source.table.columns.some(({ name, type }) => name === version.value && type === "double");
+  const audit: Audit = { dataset: source.name, timing, version, numeric, leaves: [], queries: [] };
   const seen = new Map<string, Input>();
   function follow(input: Input): void {
     const { name, rows, settings } = input;
@@ -56,7 +56,7 @@ export function auditOf(
     seen.set(name, input);
     if (rows === "sql") {
       const { inputs, query } = settings as SqlSettings;
-      for (const above of Object.keys(inputs)) follow(resolver.input(`features.${claim.feature}`, above));
+      for (const above of Object.keys(inputs)) follow(resolver.input(`features.${version.feature}`, above));
       audit.queries.push({ name, query });
     } else {
       const labels = rows === "research" ? (settings as ResearchSettings).labels.map(({ name }) => name) : undefined;
@@ -96,12 +96,12 @@ function knownBy({ name, rows, timing, labels = [] }: Leaf, time: number, today:
 
 const CUTS = 6;
 
-export async function auditQuery(connection: DuckDBConnection, audit: Audit): Promise<DerivedFinding[]> {
-  const { dataset, timing, claim } = audit;
+export async function auditQuery(connection: DuckDBConnection, audit: Audit): Promise<DerivedProblem[]> {
+  const { dataset, timing, version } = audit;
   const life = lifeOf(timing);
   const claimed = await connection.runAndReadAll(`
-    select distinct greatest(${claim.known}, ${life.from * DAY})::double as known from ${whole(dataset)}
-    where ${claim.where} and ${claim.known} < ${(life.to + 1) * DAY} order by known`);
+    select distinct greatest(${version.known}, ${life.from * DAY})::double as known from ${whole(dataset)}
+    where ${version.where} and ${version.known} < ${(life.to + 1) * DAY} order by known`);
   // A row is most likely to be early at the first moment at which the panel would show it.
   const cuts = spread(claimed.getColumnsJS()[0] ?? [], CUTS).flatMap(
     (time) => nextAvailable(timing, time as number) ?? [],
@@ -114,7 +114,7 @@ export async function auditQuery(connection: DuckDBConnection, audit: Audit): Pr
         symbol: null,
         rule: "look-ahead",
         severity: "error",
-        message: `${claim.feature} looks ahead: rows that ${dataset} gives as known by ${formatTime(cut)} change when its inputs after that time are removed`,
+        message: `${version.feature} looks ahead: rows that ${dataset} gives as known by ${formatTime(cut)} change when its inputs after that time are removed`,
         remedy: `In the query of ${dataset}, stamp each row with the time when all that it is made from was known, such as filed_at. Nothing was published.`,
       },
     ];
@@ -123,13 +123,13 @@ export async function auditQuery(connection: DuckDBConnection, audit: Audit): Pr
 }
 
 async function holdsAt(connection: DuckDBConnection, audit: Audit, cut: number): Promise<boolean> {
-  const { dataset, timing, claim, leaves, queries, numeric } = audit;
+  const { dataset, timing, version, leaves, queries, numeric } = audit;
   const today = dateLiteral(calendarOf(timing).dayAt(cut));
-  const keys = [...claim.keys.map((key) => `${identifier(key)}::varchar`), claim.known].join(", ");
-  const value = `${identifier(claim.value)}::${numeric ? "double" : "varchar"}`;
+  const keys = [...version.keys.map((key) => `${identifier(key)}::varchar`), version.known].join(", ");
+  const value = `${identifier(version.value)}::${numeric ? "double" : "varchar"}`;
   const ranked = (table: string): string => `(
     select row(${keys}) as key, ${value} as value, row_number() over (order by ${keys}, ${value}) as place
-    from ${table} where ${claim.where} and ${claim.known} <= ${cut} and ${value} is not null
+    from ${table} where ${version.where} and ${version.known} <= ${cut} and ${value} is not null
       ${numeric ? `and not isnan(${value})` : ""})`;
   // A query may add the same floats in another order when it has fewer rows.
   const near = numeric ? "abs(a.value - b.value) <= 1e-9 * abs(a.value) + 1e-12" : "false";

@@ -2,8 +2,8 @@
 
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { DAY } from "../../base/day.ts";
+import type { Span } from "../../base/span.ts";
 import { identifier, literal } from "../../table/duckdb.ts";
-import type { Span } from "../../table/partitioning.ts";
 import { between, holders, LIFT_UNIT, type Sight, valuesOf } from "./frame.ts";
 import { daysOf, lastAvailable, sessionsOf, stepsOf } from "./grid.ts";
 import { dateLiteral, dayNumber } from "./helper.ts";

@@ -5,8 +5,8 @@
 
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { DAY } from "../../base/day.ts";
+import type { Span } from "../../base/span.ts";
 import { identifier } from "../../table/duckdb.ts";
-import type { Span } from "../../table/partitioning.ts";
 import { calendarOf, lingering, type Step, seenSince } from "./grid.ts";
 import { dateLiteral, dayNumber } from "./helper.ts";
 import type { ResearchSettings } from "./settings.ts";

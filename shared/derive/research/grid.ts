@@ -2,12 +2,12 @@
 
 import { remember } from "../../base/collections.ts";
 import { DAY, type Day, parseDay } from "../../base/day.ts";
+import type { Span } from "../../base/span.ts";
 import { buildCalendar } from "../../calendar/calendar.ts";
 import { dueAt } from "../../calendar/due.ts";
 import { barCount, barEnd, barStarts } from "../../calendar/grid.ts";
 import type { CalendarSpec } from "../../calendar/spec.ts";
 import type { Calendar, Session } from "../../calendar/types.ts";
-import type { Span } from "../../table/partitioning.ts";
 import { EVERYTHING, type Hops, type ResearchSettings, type Timing } from "./settings.ts";
 
 /** One bar's place on the grid. */

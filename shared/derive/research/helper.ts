@@ -1,11 +1,12 @@
 /** The kind of a panel's hidden helpers: a query over reference data. helpers.ts says what each one is. */
 
 import { type Day, formatDay, LAST_DAY } from "../../base/day.ts";
+import type { Span } from "../../base/span.ts";
+import { ALL_TIME } from "../../base/span.ts";
 import type { CalendarSpec } from "../../calendar/spec.ts";
-import { ALL_TIME, type Span } from "../../table/partitioning.ts";
 import { type Basis, todayAt } from "../actions/basis.ts";
 import { mergeActions } from "../actions/merge.ts";
-import { type DerivedFinding, type DerivedSettings, type Kind, Veto } from "../kind.ts";
+import { BuildStopped, type DerivedProblem, type DerivedSettings, type Kind } from "../kind.ts";
 import { type Audit, auditQuery } from "./audit.ts";
 
 export interface HelperSettings extends DerivedSettings {
@@ -58,14 +59,14 @@ export const researchHelper: Kind<HelperSettings> = {
     const today = (partitions[0]!.clock as Day | undefined) ?? LAST_DAY;
     const months = partitions.map(({ span }) => `(${dateLiteral(span.from)}, ${dateLiteral(span.to)})`);
     await connection.run(`create temp table ${MONTHS} as from (values ${months.join(", ")}) as months(session, last)`);
-    const findings = settings.actions ? await mergeActions(batch, settings.actions, today) : [];
-    const vetoes: DerivedFinding[] = [];
-    for (const audit of settings.audits ?? []) vetoes.push(...(await auditQuery(connection, audit)));
-    if (vetoes.length > 0) throw new Veto(vetoes);
+    const problems = settings.actions ? await mergeActions(batch, settings.actions, today) : [];
+    const stops: DerivedProblem[] = [];
+    for (const audit of settings.audits ?? []) stops.push(...(await auditQuery(connection, audit)));
+    if (stops.length > 0) throw new BuildStopped(stops);
     const warnings = settings.warnings ? (await connection.runAndReadAll(settings.warnings)).getRowsJS() : [];
     for (const [message, remedy] of warnings as [string, string][]) {
-      findings.push({ session: null, symbol: null, rule: "empty-feature", severity: "warning", message, remedy });
+      problems.push({ session: null, symbol: null, rule: "empty-feature", severity: "warning", message, remedy });
     }
-    return { query: settings.query, findings };
+    return { query: settings.query, problems };
   },
 };

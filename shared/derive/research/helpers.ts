@@ -207,7 +207,7 @@ export function excerptHelper(context: Context, source: Input, { feature, column
 function auditsOf(
   { resolver, timing }: Context,
   source: Input,
-  claim: Audit["claim"],
+  version: Audit["version"],
 ): { audit: Audit; inputs: Input[] }[] {
-  return source.rows === "sql" ? [auditOf(resolver, timing, source, claim)] : [];
+  return source.rows === "sql" ? [auditOf(resolver, timing, source, version)] : [];
 }

@@ -2,10 +2,12 @@
 
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { type Day, formatDay } from "../../base/day.ts";
+import type { Span } from "../../base/span.ts";
+import { ALL_TIME } from "../../base/span.ts";
 import { count, some } from "../../base/text.ts";
 import { identifier, selectFiles } from "../../table/duckdb.ts";
-import { ALL_TIME, type Span, spanOf } from "../../table/partitioning.ts";
-import { type Batch, type DerivedFinding, type NamedKind, type Reach, Veto } from "../kind.ts";
+import { spanOf } from "../../table/partitioning.ts";
+import { BuildStopped, type Computation, type DerivedProblem, type NamedKind, type Reach } from "../kind.ts";
 import { firstLines } from "../sql/inspect.ts";
 import { PASSING } from "../sql/sql.ts";
 import { createPanel, joinReach } from "./features.ts";
@@ -60,14 +62,14 @@ export const research: NamedKind<ResearchConfig, ResearchSettings> = {
       `select distinct ${dayNumber("session")} from ${identifier(settings.bars)} order by 1`,
     );
     const days = (traded.getColumnsJS()[0] ?? []) as Day[];
-    const findings: DerivedFinding[] = [];
+    const problems: DerivedProblem[] = [];
     const parts = [selectFiles([], settings.shape.table.columns)];
     for (const span of stretches(batch, days)) {
       const stretch = { table: `_stretch_${parts.length}`, span, lastTraded: days.at(-1) ?? span.to };
-      findings.push(...(await build(connection, settings, stretch).catch(blameSql(settings))));
+      problems.push(...(await build(connection, settings, stretch).catch(blameSql(settings))));
       parts.push(`select * exclude (_step) from ${stretch.table} where ${between(span)}`);
     }
-    return { query: parts.join(" union all "), findings, notes: await unlisted(batch) };
+    return { query: parts.join(" union all "), problems, notes: await unlisted(batch) };
   },
 
   review({ parameters }, notes) {
@@ -87,7 +89,7 @@ export const research: NamedKind<ResearchConfig, ResearchSettings> = {
 };
 
 /** The batch's unbroken runs of sessions. The panel ends with the last session in which any symbol has a bar. */
-function stretches({ settings, partitions }: Batch<ResearchSettings>, traded: Day[]): Span[] {
+function stretches({ settings, partitions }: Computation<ResearchSettings>, traded: Day[]): Span[] {
   const { timing, shape } = settings;
   const runs: Span[] = [];
   for (const { span } of partitions) {
@@ -108,7 +110,7 @@ async function build(
   connection: DuckDBConnection,
   settings: ResearchSettings,
   { table, span, lastTraded }: { table: string; span: Span; lastTraded: Day },
-): Promise<DerivedFinding[]> {
+): Promise<DerivedProblem[]> {
   const { timing, sample, bars, actions } = settings;
   const life = lifeOf(timing);
   const frame = within(frameOf(settings, span), {
@@ -131,10 +133,10 @@ async function build(
   // With the session before, a stretch of one new bar has rows to test it against.
   const kept = { from: Math.max(hop(timing, span.from, -1, [1]), frame.from), to: span.to };
   await createPanel(connection, settings, { sight, table, span: kept });
-  const findings = actions ? await untrustedActions(connection, span) : [];
+  const problems = actions ? await untrustedActions(connection, span) : [];
   const leaks = await truncationTest(connection, settings, { table, steps, traded, sight, kept });
-  if (leaks.length > 0) throw new Veto(leaks);
-  return findings;
+  if (leaks.length > 0) throw new BuildStopped(leaks);
+  return problems;
 }
 
 const FAULTS: Record<string, string> = {
@@ -142,7 +144,7 @@ const FAULTS: Record<string, string> = {
   "too large": "which is not less than the previous close",
 };
 
-async function untrustedActions(connection: DuckDBConnection, { from, to }: Span): Promise<DerivedFinding[]> {
+async function untrustedActions(connection: DuckDBConnection, { from, to }: Span): Promise<DerivedProblem[]> {
   const found = await connection.runAndReadAll(`
     select security_id, day, type, value, fault from _lifts
     where fault <> 'disputed' and day between ${from} and ${to} order by all`);
@@ -163,7 +165,7 @@ async function unlisted({
   connection,
   settings,
   partitions,
-}: Batch<ResearchSettings>): Promise<Record<string, string[]>> {
+}: Computation<ResearchSettings>): Promise<Record<string, string[]>> {
   if (!settings.master) return {};
   const { unit } = settings.shape.table;
   const found = await connection.runAndReadAll(`
@@ -183,9 +185,9 @@ function blameSql({ features }: ResearchSettings): (error: Error) => never {
     // The expressions were bound when barlake.yaml was read, so a failure to bind is not theirs.
     const theirs =
       names.length > 0 && !PASSING.test(error.message) && !/^(Binder|Parser|Catalog) Error/.test(error.message);
-    if (error instanceof Veto || !theirs) throw error;
+    if (error instanceof BuildStopped || !theirs) throw error;
     const message = `the sql of ${names.join(" or ")} failed: ${firstLines(error.message)}`;
     const remedy = "Make the expression handle these rows, as with try(…) or nullif(…). Nothing was published.";
-    throw new Veto([{ session: null, symbol: null, rule: "query-failed", severity: "error", message, remedy }]);
+    throw new BuildStopped([{ session: null, symbol: null, rule: "query-failed", severity: "error", message, remedy }]);
   };
 }

@@ -2,9 +2,9 @@
 
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { formatTime } from "../../base/day.ts";
+import type { Span } from "../../base/span.ts";
 import { identifier } from "../../table/duckdb.ts";
-import type { Span } from "../../table/partitioning.ts";
-import type { DerivedFinding } from "../kind.ts";
+import type { DerivedProblem } from "../kind.ts";
 import { PASSING } from "../sql/sql.ts";
 import { createPanel } from "./features.ts";
 import { between, createFrame, type Sight } from "./frame.ts";
@@ -71,7 +71,7 @@ export async function truncationTest(
   connection: DuckDBConnection,
   settings: ResearchSettings,
   built: Built,
-): Promise<DerivedFinding[]> {
+): Promise<DerivedProblem[]> {
   const { table, steps, traded, sight, kept } = built;
   const { timing, features, labels, back } = settings;
   // After the last bar there is nothing to remove.

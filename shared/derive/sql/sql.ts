@@ -2,11 +2,11 @@
 
 import * as z from "zod";
 import { LIMITS } from "../../base/limits.ts";
+import { ALL_TIME } from "../../base/span.ts";
 import { text } from "../../dataset/values.ts";
 import { identifier, literal, SQL_TYPES } from "../../table/duckdb.ts";
-import { ALL_TIME } from "../../table/partitioning.ts";
 import type { ColumnSpec, Table } from "../../table/table.ts";
-import { type DerivedSettings, type NamedKind, tablesByName, Veto } from "../kind.ts";
+import { BuildStopped, type DerivedSettings, type NamedKind, tablesByName } from "../kind.ts";
 import { describeQuery, firstLines, parseQuery } from "./inspect.ts";
 
 export const sqlSchema = z.strictObject({
@@ -64,7 +64,9 @@ export const sql: NamedKind<z.infer<typeof sqlSchema>, SqlSettings> = {
       const message = firstLines((error as Error).message);
       if (PASSING.test(message)) throw error;
       const remedy = "Change the query so that it handles these rows. The dataset keeps its last result until then.";
-      throw new Veto([{ session: null, symbol: null, rule: "query-failed", severity: "error", message, remedy }]);
+      throw new BuildStopped([
+        { session: null, symbol: null, rule: "query-failed", severity: "error", message, remedy },
+      ]);
     }
     return { query: `from "user's rows"` };
   },

@@ -2,12 +2,13 @@
 
 import { remember } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
+import type { Span } from "../../base/span.ts";
 import { count, some } from "../../base/text.ts";
 import { dueAt } from "../../calendar/due.ts";
 import type { Check } from "../../dataset/check.ts";
 import type { Dataset } from "../../dataset/settings.ts";
 import { COVERAGE_RULES } from "../../judge/prices/coverage.ts";
-import { type Span, spanOf } from "../../table/partitioning.ts";
+import { spanOf } from "../../table/partitioning.ts";
 import { assess, type SessionStatus } from "../status/assess.ts";
 import { freshnessOf, isThere } from "../status/freshness.ts";
 import type { State } from "../status/state.ts";

@@ -2,12 +2,12 @@
 
 import { formatDay } from "../../base/day.ts";
 import { canonicalJson } from "../../base/hash.ts";
+import type { Progress } from "../../base/progress.ts";
+import type { Span } from "../../base/span.ts";
 import type { Check, CheckOutcome, CheckResult, Fail, Failure, Subject } from "../../dataset/check.ts";
+import type { Ports } from "../../dataset/ports.ts";
 import type { Dataset } from "../../dataset/settings.ts";
 import { type Survey, survey } from "../../ingest/survey.ts";
-import type { Progress } from "../../run/ingest.ts";
-import type { Ports } from "../../store/ports.ts";
-import type { Span } from "../../table/partitioning.ts";
 import { readState } from "../status/state.ts";
 import { calendarChecks } from "./calendar-checks.ts";
 import { kindChecks } from "./kind-checks.ts";
@@ -47,7 +47,7 @@ export async function checkSubject(
   options: CheckOptions,
   describe: () => Promise<Subject>,
 ): Promise<CheckResult> {
-  const picture = ({ expected, outlets }: Survey): string => canonicalJson([[...expected], outlets]);
+  const picture = ({ expected, publishers }: Survey): string => canonicalJson([[...expected], publishers]);
   let found = await survey(ports, name, span);
   for (let tries = 1; ; tries++) {
     const result = await runChecks(ports, await describe(), found, span, options);
@@ -83,7 +83,7 @@ async function runChecks(
         dataset: subject.name,
         stage: "reading files",
         done: readings.size,
-        total: found.outlets[0]!.shown.length,
+        total: found.publishers[0]!.shown.length,
       });
       if (!file) return;
       if (!terms) rows += file.frame.rows;

@@ -1,15 +1,15 @@
 /** The checks of a derived dataset. Gaps are left to the datasets that have a source, so that each is reported once. */
 
 import { parseInterval } from "../../base/interval.ts";
+import type { Span } from "../../base/span.ts";
 import { count } from "../../base/text.ts";
 import { buildCalendar } from "../../calendar/calendar.ts";
 import type { Check, CheckResult, Terms } from "../../dataset/check.ts";
+import type { Ports } from "../../dataset/ports.ts";
 import type { DerivedSettings } from "../../derive/kind.ts";
 import { shuffledLabels } from "../../derive/research/check.ts";
 import type { ResearchSettings } from "../../derive/research/settings.ts";
 import { asIfRecorded, currentNode } from "../../derive/settings.ts";
-import type { Ports } from "../../store/ports.ts";
-import type { Span } from "../../table/partitioning.ts";
 import { derivedOutcome } from "../status/derived-outcome.ts";
 import { readState } from "../status/state.ts";
 import { type CheckOptions, checkSubject } from "./check.ts";

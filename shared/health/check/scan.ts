@@ -3,13 +3,15 @@
 import { remember } from "../../base/collections.ts";
 import { dayOf } from "../../base/day.ts";
 import { sha256 } from "../../base/hash.ts";
+import type { Span } from "../../base/span.ts";
+import { inSpan } from "../../base/span.ts";
 import { byteOrder } from "../../base/text.ts";
 import type { LakeFile, SeriesSlice, Subject } from "../../dataset/check.ts";
 import type { Shown, Survey } from "../../ingest/survey.ts";
 import { BAR_TABLE } from "../../kinds/bars/columns.ts";
 import type { Store } from "../../store/ports.ts";
 import type { Frame } from "../../table/frame.ts";
-import { partitioning, type Span, spanOf } from "../../table/partitioning.ts";
+import { partitioning, spanOf } from "../../table/partitioning.ts";
 import { makeRows, type Rows } from "../../table/rows.ts";
 import { columnsOf } from "../../table/table.ts";
 
@@ -59,7 +61,7 @@ export async function scan(
     return frame && isSeries(frame.fields) ? frame : undefined;
   }
 
-  const files = found.outlets[0]!.shown;
+  const files = found.publishers[0]!.shown;
   if (!terms) {
     for (const shown of files) await open(shown);
     return;
@@ -71,7 +73,7 @@ export async function scan(
   for (const shown of files) {
     const own = !shown.stray && shown.md5 === found.expected.get(shown.partition!)!.md5;
     const days = own ? [] : [...new Set((await open(shown))?.numbers("session"))];
-    const homes = days.filter((day) => within(day, span) && within(day, DATES)).map(partitions.of);
+    const homes = days.filter((day) => inSpan(day, span) && inSpan(day, DATES)).map(partitions.of);
     for (const home of new Set(own ? [shown.partition!] : homes)) remember(sources, home, () => []).push(shown);
   }
 
@@ -89,10 +91,6 @@ export async function scan(
   }
 }
 
-export function within(day: number, { from, to }: Span): boolean {
-  return day >= from && day <= to;
-}
-
 /** Rows of a series, with its numeric columns. */
 interface Series {
   symbols: string[];
@@ -108,16 +106,16 @@ function order({ symbols, rows: a }: Series, i: number, { symbols: others, rows:
   return bySlice || a.ts[i]! - b.ts[j]! || (a.seq && a.seq[i]! - b.seq![j]!) || 0;
 }
 
-/** The rows within `span`, in order. A sound partition is used as it is. */
+/** The rows inSpan `span`, in order. A sound partition is used as it is. */
 function gather(files: Series[], columns: string[], span: Span): Series {
   const [only] = files;
   const inPlace = (day: number, i: number): boolean =>
-    within(day, span) && (i === 0 || order(only!, i - 1, only!, i) <= 0);
+    inSpan(day, span) && (i === 0 || order(only!, i - 1, only!, i) <= 0);
   if (files.length === 1 && only!.rows.session.every(inPlace)) return only!;
 
   const picked: { file: Series; i: number }[] = [];
   for (const file of files) {
-    for (let i = 0; i < file.symbols.length; i++) if (within(file.rows.session[i]!, span)) picked.push({ file, i });
+    for (let i = 0; i < file.symbols.length; i++) if (inSpan(file.rows.session[i]!, span)) picked.push({ file, i });
   }
   picked.sort((a, b) => order(a.file, a.i, b.file, b.i));
   const rows = makeRows(columns, (name) => Float64Array.from(picked, ({ file, i }) => file.rows[name]![i]!));

@@ -1,14 +1,14 @@
 /** The checks of any table of bars or trades. They read the rows afresh, and trust no verdict. */
 
 import { DAY, formatDay, formatTime } from "../../base/day.ts";
+import { inSpan } from "../../base/span.ts";
 import { count, grouped } from "../../base/text.ts";
-import { barCount, barIndex, inRegularHours } from "../../calendar/grid.ts";
+import { barCount, barIndex, inRegularHours, sessionOn, withinExtendedHours } from "../../calendar/grid.ts";
 import type { Session } from "../../calendar/types.ts";
 import { type Check, type Fail, MEND, type SeriesSlice, type Terms } from "../../dataset/check.ts";
-import { sessionOn, withinExtendedHours } from "../../judge/prices/place.ts";
 import type { Bars } from "../../kinds/bars/columns.ts";
 import { spanOf } from "../../table/partitioning.ts";
-import { DATES, isSeries, within } from "./scan.ts";
+import { DATES, isSeries } from "./scan.ts";
 
 type Grid = NonNullable<Terms["grid"]>;
 
@@ -22,7 +22,7 @@ export function barChecks(terms: Terms): Check[] {
 }
 
 function timeText(time: number): string {
-  return within(time / DAY, DATES) ? formatTime(time) : "an unknown time";
+  return inSpan(time / DAY, DATES) ? formatTime(time) : "an unknown time";
 }
 
 /** Counts the rows of a slice that have a fault, and describes the first. */
@@ -62,7 +62,7 @@ function insideSession({ calendar, interval, outside }: Grid): Check {
     if (interval > 0 && barIndex(hours, interval, time) >= 0) return undefined;
     if (inRegularHours(hours, time)) return interval > 0 ? "is not when a bar starts" : undefined;
     if (outside === "anywhere") return undefined;
-    const kept = outside === "extended" && within(time / DAY, DATES) && withinExtendedHours(hours, time);
+    const kept = outside === "extended" && inSpan(time / DAY, DATES) && withinExtendedHours(hours, time);
     return kept && calendar.dayAt(time) === hours.day ? undefined : "is outside the session";
   }
   return {
@@ -73,8 +73,8 @@ function insideSession({ calendar, interval, outside }: Grid): Check {
     file({ key, partition, frame }, fail) {
       if (partition === undefined || !isSeries(frame.fields)) return;
       const span = spanOf(partition);
-      const astray = frame.numbers("session").filter((day) => !within(day, span));
-      const first = within(astray[0]!, DATES) ? formatDay(astray[0]!) : "no session";
+      const astray = frame.numbers("session").filter((day) => !inSpan(day, span));
+      const first = inSpan(astray[0]!, DATES) ? formatDay(astray[0]!) : "no session";
       if (astray.length > 0) fail(() => ({ file: key, message: `holds rows of ${first}` }), astray.length);
     },
     slice(slice, fail) {

@@ -2,10 +2,10 @@
 
 import { count } from "../../base/text.ts";
 import { type Check, MEND, type Subject } from "../../dataset/check.ts";
+import type { Ports } from "../../dataset/ports.ts";
 import type { Survey } from "../../ingest/survey.ts";
 import { getFile } from "../../partition/file.ts";
 import { revisionKey } from "../../store/keys.ts";
-import type { Ports } from "../../store/ports.ts";
 
 /** What reading each file of `lago/` gave, by key. */
 export type Readings = Map<string, { sha256: string | undefined; readable: boolean }>;
@@ -20,14 +20,14 @@ export function tableChecks(ports: Ports, subject: Subject, found: Survey, readi
   ];
 }
 
-function readable({ outlets }: Survey, readings: Readings): Check {
+function readable({ publishers }: Survey, readings: Readings): Check {
   return {
     name: "readable",
     passes: "every file is Parquet",
     fails: (files) => `${count(files, "file")} cannot be read`,
     remedy: MEND,
     finish(fail) {
-      for (const { key, stray } of outlets[0]!.shown) {
+      for (const { key, stray } of publishers[0]!.shown) {
         if (readings.get(key)?.readable || (stray && !key.endsWith(".parquet"))) continue;
         fail(() => ({ file: key, message: "is not Parquet, or is corrupt" }));
       }
@@ -75,19 +75,19 @@ function utc(): Check {
   };
 }
 
-function hashes(ports: Ports, { name }: Subject, { expected, outlets }: Survey, readings: Readings): Check {
+function hashes(ports: Ports, { name }: Subject, { expected, publishers }: Survey, readings: Readings): Check {
   return {
     name: "hashes",
     passes: "every file is the one that the manifest names",
     fails: (files) => `${count(files, "file")} missing or changed`,
     remedy: "Run barlake run to put them back, or barlake rebuild if historial/ is damaged too.",
     async finish(fail) {
-      for (const { outlet, shown } of outlets) {
+      for (const { publisher, shown } of publishers) {
         const md5s = new Map(shown.map(({ key, md5 }) => [key, md5]));
         for (const [partition, file] of expected) {
-          const key = outlet.key(partition);
+          const key = publisher.key(partition);
           const read = readings.get(key);
-          if (read ? read.sha256 === file.sha256 : md5s.get(key) === outlet.md5(partition, file)) continue;
+          if (read ? read.sha256 === file.sha256 : md5s.get(key) === publisher.md5(partition, file)) continue;
           fail(() => ({ file: key, message: md5s.has(key) ? "differs from the manifest" : "is missing" }));
         }
       }
@@ -100,14 +100,14 @@ function hashes(ports: Ports, { name }: Subject, { expected, outlets }: Survey, 
   };
 }
 
-function strays({ name }: Subject, { outlets }: Survey): Check {
+function strays({ name }: Subject, { publishers }: Survey): Check {
   return {
     name: "strays",
     passes: "there are no other files",
     fails: (files) => `${count(files, "file")} that the manifest does not name`,
     remedy: `Move them away, or run barlake rebuild ${name}, which moves them to cuarentena/.`,
     finish(fail) {
-      for (const { key, stray } of outlets.flatMap(({ shown }) => shown)) {
+      for (const { key, stray } of publishers.flatMap(({ shown }) => shown)) {
         if (stray) fail(() => ({ file: key, message: "is not in the manifest" }));
       }
     },

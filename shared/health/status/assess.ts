@@ -2,18 +2,17 @@
 
 import { groupBy, sum } from "../../base/collections.ts";
 import { type Day, NO_DAY } from "../../base/day.ts";
+import type { Span } from "../../base/span.ts";
 import { dueAt } from "../../calendar/due.ts";
-import { barCount } from "../../calendar/grid.ts";
+import { barCount, sessionOn } from "../../calendar/grid.ts";
 import type { Session } from "../../calendar/types.ts";
-import { findingOrder } from "../../dataset/problem.ts";
+import { problemOrder } from "../../dataset/problem.ts";
 import { ruleOf } from "../../dataset/rules.ts";
 import type { Dataset } from "../../dataset/settings.ts";
 import { COVERAGE_RULES } from "../../judge/prices/coverage.ts";
-import { sessionOn } from "../../judge/prices/place.ts";
-import type { Finding } from "../../judge/verdict.ts";
+import type { StoredProblem } from "../../judge/verdict.ts";
 import type { Spot } from "../../partition/choose.ts";
 import type { SessionSummary } from "../../partition/summary.ts";
-import type { Span } from "../../table/partitioning.ts";
 import { type Expectation, expectationOf } from "./expected.ts";
 import type { State } from "./state.ts";
 import { sessionsIn } from "./window.ts";
@@ -33,7 +32,7 @@ export interface SessionStatus {
   withdrawn: string[];
   /** It has no rows and nothing was refused, and no person has said that this is right. */
   empty: boolean;
-  errors: Finding[];
+  errors: StoredProblem[];
   /** It is quarantined or unpublished, by more than `tolerate`. */
   attention: boolean;
 }
@@ -43,7 +42,7 @@ export interface Assessment {
   /** For reference data, which is not expected in every session: the state of each date that has any. */
   dates: SessionState[];
   /** The problems that stand within the span, or belong to no session. */
-  findings: Finding[];
+  problems: StoredProblem[];
   /** The latest session with rows, whatever the span. */
   watermark: Day | undefined;
   /** Those loaded within the span. */
@@ -56,20 +55,20 @@ export function assess(dataset: Dataset, state: State, span: Span, now: number, 
   const isDue = (session: Session | undefined): boolean =>
     !session || dueAt(dataset.calendar, session, dataset.settings.due) <= now;
   const inSpan = (day: Day): boolean => day === NO_DAY || (day >= span.from && day <= span.to);
-  const stands = ({ session, rule }: Finding): boolean =>
+  const stands = ({ session, rule }: StoredProblem): boolean =>
     session === null || (inSpan(session) && (!ruleOf(rule).onceDue || isDue(sessionOn(dataset.calendar, session))));
   const summaries = state.partitions.map(({ summary }) => summary);
   const expectation = expectationOf(dataset, state);
-  const findings = [
+  const problems = [
     ...unseenSymbols(expectation, state),
-    ...state.fileFindings,
+    ...state.fileProblems,
     ...summaries.flatMap((summary) => summary.findings),
   ]
     .filter(stands)
-    .sort(findingOrder);
+    .sort(problemOrder);
 
   const errors = groupBy(
-    findings.filter(({ severity }) => severity === "error"),
+    problems.filter(({ severity }) => severity === "error"),
     ({ session }) => session,
   );
   const spots = (kind: "excused" | "withdrawn"): Map<Day, Spot[]> =>
@@ -98,7 +97,7 @@ export function assess(dataset: Dataset, state: State, span: Span, now: number, 
     dates: dated.map((day) =>
       errors.has(day) ? "quarantined" : wasChanged(held.get(day!), run) ? "loaded" : "unchanged",
     ),
-    findings,
+    problems,
     watermark: [...held.values()].findLast(({ day, rows }) => rows > 0 && day !== NO_DAY)?.day,
     rows: sum(held.values(), ({ day, rows }) => (inSpan(day) ? rows : 0)),
     // What is left in `errors` is on a closed day, in the future or of no session.
@@ -113,7 +112,7 @@ function wasChanged(summary: SessionSummary | undefined, run: string | undefined
 /** What the manifest says of one session. */
 interface Facts {
   summary: SessionSummary | undefined;
-  errors: Finding[];
+  errors: StoredProblem[];
   excuses: Spot[];
   withdrawals: Spot[];
 }
@@ -171,9 +170,9 @@ function expectWholeMarket({ settings, calendar, interval }: Dataset, sessions: 
   }
 }
 
-function unseenSymbols({ unseen }: Expectation, { marks, fileFindings }: State): Finding[] {
+function unseenSymbols({ unseen }: Expectation, { marks, fileProblems }: State): StoredProblem[] {
   // A file that cannot be read may well hold them, rightly spelt.
-  const unread = fileFindings.some(({ session, severity }) => session === null && severity === "error");
+  const unread = fileProblems.some(({ session, severity }) => session === null && severity === "error");
   return (marks.size === 0 || unread ? [] : unseen).map((symbol) => {
     const message = `${symbol} is listed under symbols, but no file has rows for it`;
     return { session: null, symbol, file: null, rule: "unknown-symbol", severity: "warning", message, hash: 0 };

@@ -1,13 +1,14 @@
 import { NO_DAY, parseDay } from "../../base/day.ts";
 import { fingerprintText } from "../../base/hash.ts";
+import type { Span } from "../../base/span.ts";
 import { type Reported, runLog } from "../../dataset/logs.ts";
+import type { Ports } from "../../dataset/ports.ts";
 import type { RuleId } from "../../dataset/rules.ts";
 import type { Dataset } from "../../dataset/settings.ts";
 import { COVERAGE_RULES } from "../../judge/prices/coverage.ts";
 import { commit, readHead } from "../../store/commit.ts";
 import { readDoc, toDoc } from "../../store/doc.ts";
-import type { Ports, StoredObject } from "../../store/ports.ts";
-import type { Span } from "../../table/partitioning.ts";
+import type { StoredObject } from "../../store/ports.ts";
 import { assess } from "./assess.ts";
 import { type Outcome, toOutcome } from "./outcome.ts";
 import { readState } from "./state.ts";
@@ -36,7 +37,7 @@ export async function conclude(
 ): Promise<Conclusion> {
   const assessment = assess(dataset, await readState(ports, dataset.name), span, ports.now(), run);
   // Not by message: its line numbers move each time a history is delivered again.
-  const problems = assessment.findings.map(
+  const problems = assessment.problems.map(
     ({ session, symbol, file, rule, hash }): Reported => [
       session,
       fingerprintText(JSON.stringify([session, symbol, file, rule, hash])),

@@ -3,21 +3,22 @@
 import { sum } from "../../base/collections.ts";
 import { type Day, formatDay, parseDay } from "../../base/day.ts";
 import { fingerprintText } from "../../base/hash.ts";
+import type { Span, Window } from "../../base/span.ts";
+import { ALL_TIME, spanOfWindow } from "../../base/span.ts";
 import type { Reported } from "../../dataset/logs.ts";
-import { findingOrder, type Problem } from "../../dataset/problem.ts";
+import type { Ports } from "../../dataset/ports.ts";
+import { type Problem, problemOrder } from "../../dataset/problem.ts";
 import { survey, unfinishedUpstream, type Wait } from "../../derive/find-work.ts";
-import type { DerivedFinding } from "../../derive/kind.ts";
+import type { DerivedProblem } from "../../derive/kind.ts";
 import { derivedKind } from "../../derive/kinds.ts";
 import { type DerivedRevision, type DerivedSummary, derivedLog } from "../../derive/logs.ts";
-import { type DerivedJob, helpersOf, type Node, openNode } from "../../derive/settings.ts";
-import { standingVeto } from "../../derive/stop.ts";
+import { type DerivedDataset, type DerivedJob, helpersOf, openNode } from "../../derive/settings.ts";
+import { standingStop } from "../../derive/stop.ts";
 import { listHeads } from "../../store/commit.ts";
 import { readDocs } from "../../store/doc.ts";
-import type { Entry, Ports } from "../../store/ports.ts";
-import { ALL_TIME, type Span } from "../../table/partitioning.ts";
+import type { Entry } from "../../store/ports.ts";
 import { type Conclusion, tellNewFromKnown } from "./conclude.ts";
 import type { Outcome } from "./outcome.ts";
-import { spanOfWindow, type Window } from "./window.ts";
 
 export interface DerivedOutcome extends Outcome {
   /** How many partitions are behind their inputs or settings. */
@@ -40,7 +41,7 @@ export async function readDerivedState(ports: Ports, dataset: string): Promise<D
   return (await readDocs(ports.store, docs)).map((summary, i) => ({ entry: entries[i]!, summary }));
 }
 
-function findingsIn({ settings, recorded }: Node, partitions: DerivedPartition[]): DerivedFinding[] {
+function problemsIn({ settings, recorded }: DerivedDataset, partitions: DerivedPartition[]): DerivedProblem[] {
   const current = partitions.filter(({ entry }) => entry.body.settings.sha256 === recorded.sha256);
   const notes = current.flatMap(({ summary }) => (summary.note === undefined ? [] : [summary.note]));
   const reviewed = notes.length > 0 ? derivedKind(settings).review?.(settings, notes) : undefined;
@@ -56,14 +57,18 @@ export interface Viewpoint {
 }
 
 /** Gaps are left to the datasets that have a source, so that each is reported once. */
-export async function derivedOutcome(ports: Ports, node: Node, view: Viewpoint = {}): Promise<DerivedOutcome> {
+export async function derivedOutcome(
+  ports: Ports,
+  node: DerivedDataset,
+  view: Viewpoint = {},
+): Promise<DerivedOutcome> {
   const { span = ALL_TIME, run } = view;
   const partitions = await readDerivedState(ports, node.name);
   const helpers = await helpersOf(ports, node);
-  const found = [findingsIn(node, partitions)];
-  for (const helper of helpers) found.push(findingsIn(helper, await readDerivedState(ports, helper.name)));
-  const vetoes = await Promise.all([node, ...helpers].map((one) => standingVeto(ports, one)));
-  const vetoed = vetoes.some((veto) => veto !== undefined);
+  const found = [problemsIn(node, partitions)];
+  for (const helper of helpers) found.push(problemsIn(helper, await readDerivedState(ports, helper.name)));
+  const stops = await Promise.all([node, ...helpers].map((one) => standingStop(ports, one)));
+  const vetoed = stops.some((stop) => stop !== undefined);
 
   const stale = (await survey(ports, node)).stale.length;
   const above = view.waiting?.length ? view.waiting : await unfinishedUpstream(ports, node, span);
@@ -71,12 +76,12 @@ export async function derivedOutcome(ports: Ports, node: Node, view: Viewpoint =
   const within = (day: Day | null): boolean => day === null || (day >= span.from && day <= span.to);
   const all = [
     ...found.flat().filter(({ session }) => within(session)),
-    ...vetoes.flatMap((veto) => veto ?? []),
-    ...waiting.map(waitFinding),
+    ...stops.flatMap((stop) => stop ?? []),
+    ...waiting.map(waitProblem),
   ];
-  const findings = [...new Map(all.map((finding) => [JSON.stringify(finding), finding])).values()];
+  const problems = [...new Map(all.map((problem) => [JSON.stringify(problem), problem])).values()];
 
-  const errors = findings.filter(({ severity }) => severity === "error");
+  const errors = problems.filter(({ severity }) => severity === "error");
   const refused = new Set(errors.flatMap(({ session }) => session ?? []));
   const held = partitions.flatMap(({ summary }) => summary.sessions);
   const sessions = held.filter(({ day }) => within(day));
@@ -92,9 +97,9 @@ export async function derivedOutcome(ports: Ports, node: Node, view: Viewpoint =
     unpublished: 0,
     pending: 0,
     watermark: watermark === null ? null : formatDay(watermark),
-    problems: findings
-      .map((finding) => ({ ...finding, file: null }))
-      .sort(findingOrder)
+    problems: problems
+      .map((problem) => ({ ...problem, file: null }))
+      .sort(problemOrder)
       .map(toProblem),
     gaps: [],
     rows,
@@ -106,13 +111,13 @@ export async function derivedOutcome(ports: Ports, node: Node, view: Viewpoint =
   };
 }
 
-function waitFinding({ dataset, reason }: Wait): DerivedFinding {
+function waitProblem({ dataset, reason }: Wait): DerivedProblem {
   const message = `waits for ${dataset}, which ${reason}`;
   const remedy = `Settle any problem of ${dataset}, and run: barlake run ${dataset}`;
   return { session: null, symbol: null, rule: "waiting", severity: "warning", message, remedy };
 }
 
-function toProblem({ session, symbol, rule, severity, message, remedy }: DerivedFinding): Problem {
+function toProblem({ session, symbol, rule, severity, message, remedy }: DerivedProblem): Problem {
   return { session: session === null ? null : formatDay(session), symbol, file: null, rule, severity, message, remedy };
 }
 

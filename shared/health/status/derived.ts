@@ -1,8 +1,8 @@
+import type { Span } from "../../base/span.ts";
 import { count } from "../../base/text.ts";
+import type { Ports } from "../../dataset/ports.ts";
 import type { DerivedSettings } from "../../derive/kind.ts";
 import { asIfRecorded } from "../../derive/settings.ts";
-import type { Ports } from "../../store/ports.ts";
-import type { Span } from "../../table/partitioning.ts";
 import { type DerivedOutcome, derivedOutcome } from "./derived-outcome.ts";
 import type { DatasetStatus } from "./status.ts";
 

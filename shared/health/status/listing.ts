@@ -17,14 +17,15 @@ import {
   settingsLog,
   settledLog,
 } from "../../dataset/logs.ts";
-import { type Ledger, newestParts } from "../../dataset/provenance.ts";
+import type { Ports } from "../../dataset/ports.ts";
+import { newestParts, type Provenance } from "../../dataset/provenance.ts";
 import type { DerivedRevision } from "../../derive/logs.ts";
-import { readLedger } from "../../partition/inputs.ts";
+import { readProvenance } from "../../partition/inputs.ts";
 import { listHeads, readEntries, readHead } from "../../store/commit.ts";
 import { READS_IN_FLIGHT, readDoc } from "../../store/doc.ts";
 import { FORMAT_VERSION } from "../../store/format.ts";
 import { revisionKey } from "../../store/keys.ts";
-import type { Entry, Ports } from "../../store/ports.ts";
+import type { Entry } from "../../store/ports.ts";
 
 export interface ManifestListing {
   format: number;
@@ -62,10 +63,10 @@ export async function listManifest(ports: Ports, names: string[]): Promise<Manif
 async function listDataset(ports: Ports, dataset: string): Promise<DatasetListing> {
   const deliveries = [...(await listHeads(ports, deliveryLog(dataset))).values()];
   const heads = [...(await listHeads(ports, partitionLog(dataset))).values()];
-  const provenance = await provenanceOf(ports, dataset, heads.filter(hasLedger));
+  const originOf = await originReader(ports, dataset, heads.filter(hasProvenance));
   const one = async (head: Entry<Published>): Promise<[string, PartitionListing][]> => {
     const { file } = head.body;
-    const made = hasLedger(head) ? await provenance(head) : await recipeOf(ports, head as Entry<DerivedRevision>);
+    const made = hasProvenance(head) ? await originOf(head) : await recipeOf(ports, head as Entry<DerivedRevision>);
     // A partition that deliveries have left is as one that never was.
     if (!file && (made.inputs.length === 0 || !made.steps)) return [];
     const key = file && revisionKey(dataset, head.name, file.sha256);
@@ -85,11 +86,11 @@ async function recipeOf(ports: Ports, { body }: Entry<DerivedRevision>): Promise
   return { settings: body.settings.sha256, inputs };
 }
 
-function hasLedger(entry: Entry<Published>): entry is Entry<Revision> {
+function hasProvenance(entry: Entry<Published>): entry is Entry<Revision> {
   return "ledger" in entry.body;
 }
 
-async function provenanceOf(
+async function originReader(
   ports: Ports,
   dataset: string,
   heads: Entry<Revision>[],
@@ -103,8 +104,8 @@ async function provenanceOf(
   return async (head) => {
     const { settings, inputs, steps } = head.body;
     const upToDate = settings.epoch === epoch && inputs.index === (index.get(head.name)?.seq ?? 0);
-    const ledger = await readLedger(ports, dataset, head);
-    return { settings: hashes.get(settings.epoch)!, inputs: inputsOf(ledger, upToDate ? marks : new Map()), steps };
+    const provenance = await readProvenance(ports, dataset, head);
+    return { settings: hashes.get(settings.epoch)!, inputs: inputsOf(provenance, upToDate ? marks : new Map()), steps };
   };
 }
 
@@ -112,7 +113,7 @@ async function provenanceOf(
  * Each name's newest share of the partition, and older deliveries whose rows are kept. A delivery is not indexed
  * where it repeats its predecessor, so a name's newest share is also that of its newest readable delivery.
  */
-function inputsOf({ parts, loaded }: Ledger, marks: Map<string, Entry<Settled>>): Input[] {
+function inputsOf({ parts, loaded }: Provenance, marks: Map<string, Entry<Settled>>): Input[] {
   const newest = newestParts(parts);
   const kept = new Set(loaded.map(({ part }) => part));
   const inputs = parts.flatMap((part) => {

@@ -1,10 +1,10 @@
 import { sum } from "../../base/collections.ts";
 import { formatDay } from "../../base/day.ts";
+import type { Span } from "../../base/span.ts";
 import { some } from "../../base/text.ts";
+import type { Ports } from "../../dataset/ports.ts";
 import { type Problem, toProblem } from "../../dataset/problem.ts";
 import type { Dataset } from "../../dataset/settings.ts";
-import type { Ports } from "../../store/ports.ts";
-import type { Span } from "../../table/partitioning.ts";
 import { type Assessment, assess, type SessionState, type SessionStatus } from "./assess.ts";
 import { readState } from "./state.ts";
 
@@ -30,14 +30,14 @@ export interface Outcome extends Record<SessionState, number> {
   attention: boolean;
 }
 
-export function toOutcome({ sessions, dates, rows, findings, watermark, attention }: Assessment): Outcome {
+export function toOutcome({ sessions, dates, rows, problems, watermark, attention }: Assessment): Outcome {
   const counts = { loaded: 0, unchanged: 0, quarantined: 0, unpublished: 0, pending: 0 };
   for (const { state } of sessions) counts[state]++;
   for (const state of dates) counts[state]++;
   return {
     ...counts,
     watermark: watermark === undefined ? null : formatDay(watermark),
-    problems: findings.map(toProblem),
+    problems: problems.map(toProblem),
     gaps: sessions.flatMap(toGap),
     rows,
     expectedRows: sum(sessions, ({ state, expectedRows, rows }) => (state === "pending" ? rows : expectedRows)),

@@ -1,3 +1,5 @@
+import type { Window } from "../../base/span.ts";
+import { spanOfWindow } from "../../base/span.ts";
 import { chooseDatasets } from "../../config/load.ts";
 import { openDataset } from "../../dataset/settings.ts";
 import type { Lake } from "../../hosts/lake.ts";
@@ -5,7 +7,6 @@ import { assess } from "./assess.ts";
 import { type Freshness, freshnessOf } from "./freshness.ts";
 import { type Outcome, toOutcome } from "./outcome.ts";
 import { readState } from "./state.ts";
-import { spanOfWindow, type Window } from "./window.ts";
 
 export interface DatasetStatus extends Outcome {
   /** How many sessions should exist in the window. */

@@ -12,14 +12,14 @@ import {
 } from "@aws-sdk/client-sfn";
 import { awsClient } from "../../base/aws/client.ts";
 import { RunError, UsageError } from "../../base/errors.ts";
+import type { Progress } from "../../base/progress.ts";
+import { spanOfWindow } from "../../base/span.ts";
 import { some } from "../../base/text.ts";
 import { type Config, chooseDatasets } from "../../config/load.ts";
-import { spanOfWindow } from "../../health/status/window.ts";
+import type { Ports } from "../../dataset/ports.ts";
 import { hashesOf } from "../../run/deployment.ts";
 import { type RunOptions, type RunResult, run } from "../../run/here.ts";
-import type { Progress } from "../../run/ingest.ts";
-import type { Ports } from "../../store/ports.ts";
-import { type Request, type RunState, STAGE_NAMES, type Verdict } from "./messages.ts";
+import { type ExecutionOutput, type Request, type RunState, STAGE_NAMES } from "./messages.ts";
 import { readNote, resultNote } from "./notes.ts";
 
 const FIRST_PAUSE = 250;
@@ -58,7 +58,7 @@ function requestOf(config: Config, datasets: string[] | undefined, { from, to, c
   return { datasets: names, from, to, confirm, expect: hashesOf(config, names) };
 }
 
-function resultOf(ports: Ports, config: Config, output: Verdict | RunState): Promise<RunResult> {
+function resultOf(ports: Ports, config: Config, output: ExecutionOutput | RunState): Promise<RunResult> {
   if (!("differing" in output && output.differing)) return readNote(ports.store, resultNote(output.run));
   throw new UsageError(
     `${config.file} differs from what is deployed, in ${some(output.differing)}. Nothing was run. ` +

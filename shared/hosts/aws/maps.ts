@@ -1,8 +1,8 @@
 /** A run between two states, and how it hands work to a map. */
 
 import { grouped } from "../../base/text.ts";
+import type { Ports } from "../../dataset/ports.ts";
 import { addFailure, attempt } from "../../run/failures.ts";
-import type { Ports } from "../../store/ports.ts";
 import type { RunState, WorkStage } from "./messages.ts";
 import { type Agenda, type Batch, batchNote, putNotes } from "./notes.ts";
 

@@ -91,7 +91,7 @@ export const batchRefSchema = z.object({ run: z.uuid(), map: z.int().min(0), bat
 export type BatchRef = z.infer<typeof batchRefSchema>;
 
 /** The output of an execution. The outcomes in full are in the run's result note. */
-export interface Verdict {
+export interface ExecutionOutput {
   run: string;
   status: "succeeded" | "failed";
   /** When it failed: `UsageError` if its input or settings are at fault, else `RunFailed`, and the reasons. */

@@ -1,8 +1,8 @@
 /** What the functions of one run leave for each other in `trabajo/`. No later run reads any of it. */
 
 import { RunError } from "../../base/errors.ts";
+import type { Window } from "../../base/span.ts";
 import type { Job } from "../../dataset/settings-log.ts";
-import type { Window } from "../../health/status/window.ts";
 import type { RunResult } from "../../run/here.ts";
 import { WORK_PREFIX } from "../../store/keys.ts";
 import type { Store } from "../../store/ports.ts";

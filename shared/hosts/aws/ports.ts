@@ -1,7 +1,7 @@
 import { s3Client } from "../../base/aws/s3.ts";
+import type { Ports } from "../../dataset/ports.ts";
 import { openSource } from "../../sources/open.ts";
 import { inboxSource } from "../../sources/s3/bucket-source.ts";
-import type { Ports } from "../../store/ports.ts";
 import { dynamoManifest } from "./dynamo-manifest.ts";
 import { s3Store } from "./s3-store.ts";
 

@@ -3,9 +3,9 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { DAY } from "../../base/day.ts";
 import { walk } from "../../base/files.ts";
+import type { Ports } from "../../dataset/ports.ts";
 import { checkFormat } from "../../store/format.ts";
 import { WORK_PREFIX } from "../../store/keys.ts";
-import type { Ports } from "../../store/ports.ts";
 import { folderStore } from "./folder-store.ts";
 import { openSqlite, sqliteManifest } from "./sqlite.ts";
 

@@ -1,5 +1,5 @@
 import { parentPort, Worker } from "node:worker_threads";
-import type { Ports } from "../../store/ports.ts";
+import type { Ports } from "../../dataset/ports.ts";
 import type { ColumnSpec } from "../../table/table.ts";
 
 /** A thread that only writes Parquet, started on first use. It answers in the order in which it is asked. */

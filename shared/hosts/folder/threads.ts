@@ -22,7 +22,7 @@ interface Reply {
 
 /** Each takes up to about 300 MB. */
 const MOST_THREADS = 4;
-/** The claims of a daily history are many and short-lived. Given room, they die before they are ever copied. */
+/** The versions of a daily history are many and short-lived. Given room, they die before they are ever copied. */
 const YOUNG_GENERATION_MB = 48;
 
 const ERRORS = [Superseded, UsageError, RunError];

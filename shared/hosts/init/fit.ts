@@ -3,9 +3,8 @@
 import { groupBy, remember, sum } from "../../base/collections.ts";
 import { DAY, type Day } from "../../base/day.ts";
 import { zone } from "../../base/zone.ts";
-import { barCount, barIndex, startOfBarEnding } from "../../calendar/grid.ts";
+import { barCount, barIndex, sessionOn, startOfBarEnding } from "../../calendar/grid.ts";
 import type { Calendar } from "../../calendar/types.ts";
-import { sessionOn } from "../../judge/prices/place.ts";
 import type { Sample } from "./sample.ts";
 
 /** The shortest step between bars that is not rare. Thin symbols skip bars, and a session's last may be short. */

@@ -3,14 +3,13 @@
 import { median, remember } from "../../base/collections.ts";
 import { DAY, type Day } from "../../base/day.ts";
 import { count, grouped, some } from "../../base/text.ts";
-import { barCount, barIndex, barStarts } from "../../calendar/grid.ts";
-import { type Claim, forEachSlice, type Ledger } from "../../dataset/provenance.ts";
+import { barCount, barIndex, barStarts, sessionOn } from "../../calendar/grid.ts";
+import { forEachSlice, type Provenance, type SliceVersion } from "../../dataset/provenance.ts";
 import type { RuleId } from "../../dataset/rules.ts";
 import type { Dataset } from "../../dataset/settings.ts";
 import type { Bars } from "../../kinds/bars/columns.ts";
 import { type Verdict, verdict } from "../verdict.ts";
 import { bestPassed, DAYS_BEFORE, FEWEST_NEIGHBOURS } from "./neighbours.ts";
-import { sessionOn } from "./place.ts";
 import { clock } from "./slice-rules.ts";
 
 export const COVERAGE_RULES: RuleId[] = ["thin-session", "empty-bars"];
@@ -23,16 +22,16 @@ interface Size {
 /** For each session, the slices that were delivered, and those that passed on their own. */
 export type Sizes = Map<Day, { delivered: Size; passed: Size }>;
 
-export function sizesOf(ledgers: Ledger[]): Sizes {
+export function sizesOf(provenances: Provenance[]): Sizes {
   const sizes: Sizes = new Map();
   const empty = (): { delivered: Size; passed: Size } => ({
     delivered: { symbols: 0, rows: 0 },
     passed: { symbols: 0, rows: 0 },
   });
-  for (const { claims } of ledgers) {
-    forEachSlice(claims, (from, to) => {
-      const best = bestPassed(claims, from, to);
-      const { session, rows } = best ?? claims[from]!;
+  for (const { versions } of provenances) {
+    forEachSlice(versions, (from, to) => {
+      const best = bestPassed(versions, from, to);
+      const { session, rows } = best ?? versions[from]!;
       const { delivered, passed } = sizes.get(session) ?? remember(sizes, session, empty);
       delivered.symbols++;
       delivered.rows += rows;
@@ -78,7 +77,7 @@ export function thinSession({ calendar, interval, settings }: Dataset, sizes: Si
 const BY_CHANCE = 0.002;
 
 /** Bars of one intraday session that no symbol has, though together the symbols trade too often for that. */
-export function emptyBars({ calendar, interval, settings }: Dataset, loaded: Claim[], bars: Bars): Verdict[] {
+export function emptyBars({ calendar, interval, settings }: Dataset, loaded: SliceVersion[], bars: Bars): Verdict[] {
   if (interval === 0 || interval === DAY) return [];
   if (loaded.length < Math.max(1, settings.rules["empty-bars"].minSymbols)) return [];
   const session = calendar.session(loaded[0]!.session)!;

@@ -5,11 +5,11 @@
 
 import { median, quantile, remember } from "../../base/collections.ts";
 import { type Day, formatDay } from "../../base/day.ts";
+import type { Span } from "../../base/span.ts";
 import { grouped } from "../../base/text.ts";
-import { type Claim, forEachSlice, type Ledger } from "../../dataset/provenance.ts";
+import { forEachSlice, type Provenance, type SliceVersion } from "../../dataset/provenance.ts";
 import type { RuleSettings } from "../../dataset/rules.ts";
-import type { Span } from "../../table/partitioning.ts";
-import { GRADE, type Verdict, verdict } from "../verdict.ts";
+import { SLICE_STATUS, type Verdict, verdict } from "../verdict.ts";
 import { farFrom, rounded, smallestFactor, timesOf } from "./levels.ts";
 
 /** Four weeks hold 20 sessions. */
@@ -24,9 +24,10 @@ export function neighbourhood({ from, to }: Span): Span {
   return { from: from - DAYS_BEFORE, to: to + DAYS_AFTER };
 }
 
-/** Of one slice's claims, the one that its neighbours see. */
-export function bestPassed(claims: Claim[], from: number, to: number): Claim | undefined {
-  for (let i = from; i < to; i++) if (claims[i]!.grade === GRADE.passed && !claims[i]!.outdated) return claims[i];
+/** Of one slice's versions, the one that its neighbours see. */
+export function bestPassed(versions: SliceVersion[], from: number, to: number): SliceVersion | undefined {
+  for (let i = from; i < to; i++)
+    if (versions[i]!.status === SLICE_STATUS.passed && !versions[i]!.outdated) return versions[i];
   return undefined;
 }
 
@@ -36,15 +37,15 @@ export interface Split {
   ratio: number;
 }
 
-/** For each symbol, by session, the version of each slice that its neighbours see. `ledgers` are in date order. */
-export function seriesOf(ledgers: Ledger[]): Map<string, Claim[]> {
-  const bySymbol = new Map<string, Claim[]>();
-  for (const { claims } of ledgers) {
-    let series: Claim[] = [];
-    forEachSlice(claims, (from, to) => {
-      const { symbol } = claims[from]!;
-      if (symbol !== claims[from - 1]?.symbol) series = remember(bySymbol, symbol, () => []);
-      const best = bestPassed(claims, from, to);
+/** For each symbol, by session, the version of each slice that its neighbours see. `provenances` are in date order. */
+export function seriesOf(provenances: Provenance[]): Map<string, SliceVersion[]> {
+  const bySymbol = new Map<string, SliceVersion[]>();
+  for (const { versions } of provenances) {
+    let series: SliceVersion[] = [];
+    forEachSlice(versions, (from, to) => {
+      const { symbol } = versions[from]!;
+      if (symbol !== versions[from - 1]?.symbol) series = remember(bySymbol, symbol, () => []);
+      const best = bestPassed(versions, from, to);
       if (best) series.push(best);
     });
   }
@@ -55,55 +56,55 @@ const NONE: Verdict[] = [];
 
 export function compareWithNeighbours(
   rules: RuleSettings,
-  bySymbol: Map<string, Claim[]>,
+  bySymbol: Map<string, SliceVersion[]>,
   splitsOf: (symbol: string) => Split[],
-): (claim: Claim) => Verdict[] {
+): (version: SliceVersion) => Verdict[] {
   const factor = smallestFactor(rules);
   const { ratio } = rules["low-volume"];
-  let series: Claim[] = [];
+  let series: SliceVersion[] = [];
   let at = 0;
   // Claims mostly come in their series' order, so a bound on the volumes before each can be carried along.
   let busiest = 0;
-  return (claim) => {
-    const follows = series[at + 1] === claim;
-    if (!follows) series = bySymbol.get(claim.symbol)!;
-    at = follows ? at + 1 : positionOf(series, claim.session);
-    const previous = at > 0 && series[at - 1]!.session >= claim.session - DAYS_BEFORE ? series[at - 1] : undefined;
+  return (version) => {
+    const follows = series[at + 1] === version;
+    if (!follows) series = bySymbol.get(version.symbol)!;
+    at = follows ? at + 1 : positionOf(series, version.session);
+    const previous = at > 0 && series[at - 1]!.session >= version.session - DAYS_BEFORE ? series[at - 1] : undefined;
     busiest = follows ? Math.max(busiest, previous?.volume ?? 0) : Infinity;
     if (!previous) return NONE;
-    const oddPrice = claim.opening !== undefined || farFrom(claim.level, previous.level, factor) !== 0;
-    if (!oddPrice && !(claim.volume < busiest * ratio)) return NONE;
+    const oddPrice = version.opening !== undefined || farFrom(version.level, previous.level, factor) !== 0;
+    if (!oddPrice && !(version.volume < busiest * ratio)) return NONE;
 
     let first = at;
-    for (busiest = 0; first > 0 && series[first - 1]!.session >= claim.session - DAYS_BEFORE; first--) {
+    for (busiest = 0; first > 0 && series[first - 1]!.session >= version.session - DAYS_BEFORE; first--) {
       if (series[first - 1]!.volume > busiest) busiest = series[first - 1]!.volume;
     }
-    if (!oddPrice && !(claim.volume < busiest * ratio)) return NONE;
+    if (!oddPrice && !(version.volume < busiest * ratio)) return NONE;
 
     const next = series[at + 1];
-    const judge = (see: (other: Claim) => Claim): Verdict[] => {
+    const judge = (see: (other: SliceVersion) => SliceVersion): Verdict[] => {
       const before = series.slice(first, at).map(see);
-      const after = next && next.session <= claim.session + DAYS_AFTER ? see(next) : undefined;
-      return [...(oddPrice ? priceLevel(rules, claim, before, after) : []), ...lowVolume(rules, claim, before)];
+      const after = next && next.session <= version.session + DAYS_AFTER ? see(next) : undefined;
+      return [...(oddPrice ? priceLevel(rules, version, before, after) : []), ...lowVolume(rules, version, before)];
     };
     // A split excuses, and never accuses: the vendor may have applied it already.
     const verdicts = judge((other) => other);
-    const splits = verdicts.length === 0 ? [] : splitsOf(claim.symbol);
+    const splits = verdicts.length === 0 ? [] : splitsOf(version.symbol);
     if (splits.length === 0) return verdicts;
-    const unexplained = judge((other) => inSharesOf(claim, other, splits));
+    const unexplained = judge((other) => inSharesOf(version, other, splits));
     return unexplained.filter(({ rule }) => verdicts.some((raw) => raw.rule === rule));
   };
 }
 
-/** `other`, counted in the shares that traded in `claim`'s session. */
-function inSharesOf(claim: Claim, other: Claim, splits: Split[]): Claim {
+/** `other`, counted in the shares that traded in `version`'s session. */
+function inSharesOf(version: SliceVersion, other: SliceVersion, splits: Split[]): SliceVersion {
   const sharesOn = (session: Day): number =>
     splits.reduce((shares, { day, ratio }) => (day <= session ? shares * ratio : shares), 1);
-  const ratio = sharesOn(claim.session) / sharesOn(other.session);
+  const ratio = sharesOn(version.session) / sharesOn(other.session);
   return { ...other, level: other.level / ratio, opening: openingOf(other) / ratio, volume: other.volume * ratio };
 }
 
-function positionOf(series: Claim[], session: number): number {
+function positionOf(series: SliceVersion[], session: number): number {
   let [low, high] = [0, series.length - 1];
   while (low < high) {
     const middle = (low + high) >>> 1;
@@ -113,26 +114,32 @@ function positionOf(series: Claim[], session: number): number {
   return low;
 }
 
-function openingOf({ opening, level }: Claim): number {
+function openingOf({ opening, level }: SliceVersion): number {
   return opening ?? level;
 }
 
-function priceLevel(rules: RuleSettings, claim: Claim, before: Claim[], next: Claim | undefined): Verdict[] {
-  const { level, opening } = claim;
+function priceLevel(
+  rules: RuleSettings,
+  version: SliceVersion,
+  before: SliceVersion[],
+  next: SliceVersion | undefined,
+): Verdict[] {
+  const { level, opening } = version;
   const previous = before.at(-1)!;
-  const against = (price: number, other: number, { session }: Claim): string =>
+  const against = (price: number, other: number, { session }: SliceVersion): string =>
     `${timesOf(price, other)} that of ${formatDay(session)} (${rounded(other)})`;
   const describe = (price: number): string =>
     `the price, ${rounded(price)}, is ${against(price, previous.level, previous)}`;
   const { factor } = rules["price-spike"];
   // A price is a spike when it is off what comes before it and what comes after, the same way.
-  const spike = (price: number, after: number, where: Claim): Verdict[] | undefined => {
+  const spike = (price: number, after: number, where: SliceVersion): Verdict[] | undefined => {
     const side = farFrom(price, previous.level, factor);
     if (side === 0 || farFrom(price, after, factor) !== side) return undefined;
     return verdict(rules, "price-spike", `${describe(price)} and ${against(price, after, where)}`);
   };
   const spiked =
-    (opening === undefined ? undefined : spike(opening, level, claim)) ?? (next && spike(level, openingOf(next), next));
+    (opening === undefined ? undefined : spike(opening, level, version)) ??
+    (next && spike(level, openingOf(next), next));
   if (spiked) return spiked;
 
   // The way back from a spike is not another one.
@@ -149,9 +156,9 @@ function priceLevel(rules: RuleSettings, claim: Claim, before: Claim[], next: Cl
   return jumps ? verdict(rules, "price-jump", `${describe(level)}, and the jump lasts`) : NONE;
 }
 
-function lowVolume(rules: RuleSettings, { volume }: Claim, before: Claim[]): Verdict[] {
+function lowVolume(rules: RuleSettings, { volume }: SliceVersion, before: SliceVersion[]): Verdict[] {
   const { ratio, minVolume } = rules["low-volume"];
-  const volumes = before.map((claim) => claim.volume);
+  const volumes = before.map((version) => version.volume);
   const usual = median(volumes);
   if (volumes.length < FEWEST_NEIGHBOURS || volume >= usual * ratio) return NONE;
   // Where quiet days are common, one more is no sign of anything. A busy symbol's swings are no excuse.

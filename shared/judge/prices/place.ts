@@ -1,7 +1,7 @@
 import { DAY, type Day, LAST_DAY, NO_DAY } from "../../base/day.ts";
 import { byteOrder } from "../../base/text.ts";
-import { inRegularHours, startOfBarEnding } from "../../calendar/grid.ts";
-import type { Calendar, Session } from "../../calendar/types.ts";
+import { inRegularHours, sessionOn, startOfBarEnding, withinExtendedHours } from "../../calendar/grid.ts";
+import type { Session } from "../../calendar/types.ts";
 import { dayOfPath, type PathFacts } from "../../dataset/pattern.ts";
 import type { Dataset } from "../../dataset/settings.ts";
 import { type Decoded, FAULT, type TextColumn, UnreadableFile } from "../../decode/types.ts";
@@ -33,15 +33,6 @@ export interface Placed {
   /** The bar's start, or NaN. */
   ts: Float64Array;
   fate: Uint8Array;
-}
-
-/** Undefined on a closed day, and on one that the calendar does not cover. */
-export function sessionOn(calendar: Calendar, day: Day): Session | undefined {
-  return day < calendar.first || day > calendar.last ? undefined : calendar.session(day);
-}
-
-export function withinExtendedHours({ extended }: Session, time: number): boolean {
-  return !extended || (time >= extended.start && time <= extended.end);
 }
 
 export function placeRows(dataset: Dataset, decoded: Decoded, path: PathFacts, knownAt: number): Placed {

@@ -1,10 +1,9 @@
 import { zone } from "../../base/zone.ts";
-import { barIndex, inRegularHours } from "../../calendar/grid.ts";
+import { barIndex, inRegularHours, withinExtendedHours } from "../../calendar/grid.ts";
 import type { Session } from "../../calendar/types.ts";
 import type { Dataset } from "../../dataset/settings.ts";
 import type { Bars } from "../../kinds/bars/columns.ts";
 import { apartFrom, smallestFactor } from "./levels.ts";
-import { withinExtendedHours } from "./place.ts";
 
 /** What can be wrong with one row. Rows are flagged in one quick pass, and only flagged slices are put into words. */
 export const FLAG = {

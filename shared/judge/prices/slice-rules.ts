@@ -3,7 +3,7 @@
 import { groupBy } from "../../base/collections.ts";
 import { DAY, type Day, formatDay, formatTime, weekday } from "../../base/day.ts";
 import { count, grouped, some } from "../../base/text.ts";
-import { barCount, barStarts } from "../../calendar/grid.ts";
+import { barCount, barStarts, sessionOn } from "../../calendar/grid.ts";
 import type { Session } from "../../calendar/types.ts";
 import type { RuleId } from "../../dataset/rules.ts";
 import type { Dataset } from "../../dataset/settings.ts";
@@ -11,7 +11,6 @@ import { type Decoded, FAULT } from "../../decode/types.ts";
 import type { Bars } from "../../kinds/bars/columns.ts";
 import { type Verdict, verdict } from "../verdict.ts";
 import { farFrom, timesOf } from "./levels.ts";
-import { sessionOn } from "./place.ts";
 import { FLAG, flagRows } from "./row-flags.ts";
 
 /** A delivery's rows in slice order. */
@@ -231,7 +230,7 @@ function missingBars(slice: Case, session: Session): Verdict[] {
   return verdict(dataset.settings.rules, "missing-bars", message, looksEndLabelled(slice) ? END_LABEL : undefined);
 }
 
-/** The delivery came before the close. No message gives that time, so that equal inputs give equal findings. */
+/** The delivery came before the close. No message gives that time, so that equal inputs give equal problems. */
 function tooEarly(slice: Case, session: Session): Verdict[] {
   const { dataset, bars, from, to, knownAt } = slice;
   const ahead = Array.from({ length: to - from }, (_, i) => from + i).filter((i) => bars.ts[i]! > knownAt);

@@ -3,7 +3,7 @@
 import { remember, sum } from "../../base/collections.ts";
 import { type Day, NO_DAY } from "../../base/day.ts";
 import { asWords, fingerprint } from "../../base/hash.ts";
-import { emptyPart, type Judged, lastDayOf, type Piece } from "../../dataset/judged.ts";
+import { emptyPart, type Judged, type JudgedPart, lastDayOf } from "../../dataset/judged.ts";
 import type { Arrival } from "../../dataset/kind.ts";
 import type { Part } from "../../dataset/provenance.ts";
 import type { Dataset } from "../../dataset/settings.ts";
@@ -11,7 +11,7 @@ import { type Decoded, FAULT } from "../../decode/types.ts";
 import type { Bars } from "../../kinds/bars/columns.ts";
 import { spanOf } from "../../table/partitioning.ts";
 import type { Rows } from "../../table/rows.ts";
-import { type Finding, GRADE, gradeOf } from "../verdict.ts";
+import { SLICE_STATUS, type StoredProblem, sliceStatusOf } from "../verdict.ts";
 import { farFrom, smallestFactor } from "./levels.ts";
 import { orderRows } from "./order.ts";
 import { FATE, type Placed, placeRows } from "./place.ts";
@@ -38,21 +38,21 @@ export function judgeSeries(arrival: Arrival, decoded: Decoded, shape: Shape): J
   const placed = placeRows(dataset, decoded, path, delivery.knownAt);
   const { flags, ...inOrder } = putInOrder(decoded, placed);
   const { bars, values, texts } = shape(inOrder);
-  const pieces = new Map<string, Piece>();
-  let recent: { from: Day; to: Day; piece: Piece } | undefined;
-  const pieceOn = (day: Day): Piece => {
-    if (recent && day >= recent.from && day <= recent.to) return recent.piece;
+  const byPartition = new Map<string, JudgedPart>();
+  let recent: { from: Day; to: Day; judgedPart: JudgedPart } | undefined;
+  const partOn = (day: Day): JudgedPart => {
+    if (recent && day >= recent.from && day <= recent.to) return recent.judgedPart;
     const partition = dataset.partitions.of(day);
-    const piece = remember(pieces, partition, () => ({
+    const judgedPart = remember(byPartition, partition, () => ({
       part: texts ? { ...emptyPart(delivery), texts } : emptyPart(delivery),
-      claims: [],
+      versions: [],
     }));
     const { from, to } = spanOf(partition);
-    recent = { from, to, piece };
-    return piece;
+    recent = { from, to, judgedPart };
+    return judgedPart;
   };
   const refused = new Uint8Array(decoded.rows);
-  const { strayRows, droppedBy } = countRows(placed, (day) => pieceOn(day).part);
+  const { strayRows, droppedBy } = countRows(placed, (day) => partOn(day).part);
 
   const { rows } = inOrder;
   const file: SlicedFile = { dataset, knownAt: delivery.knownAt, decoded, bars, rows, flags };
@@ -68,40 +68,40 @@ export function judgeSeries(arrival: Arrival, decoded: Decoded, shape: Shape): J
       volume += bars.volume[to]!;
     }
     const verdicts = judgeSlice(file, session, from, to, mayBeCut(rank, session));
-    const { part, claims } = pieceOn(session);
+    const { part, versions } = partOn(session);
     const symbol = placed.symbols[rank]!;
     const hash = fingerprint(words, from, to);
-    const grade = gradeOf(verdicts);
+    const status = sliceStatusOf(verdicts);
     const level = Math.fround(bars.close[to - 1]!);
-    claims.push({
+    versions.push({
       symbol,
       session,
       topic: 0,
       part,
       hash,
       rows: to - from,
-      grade,
+      status,
       level,
       volume: Math.fround(volume),
       values,
       start: from,
     });
     const opening = Math.fround(bars.close[from]!);
-    if (opening < Infinity && farFrom(opening, level, factor) !== 0) claims[claims.length - 1]!.opening = opening;
+    if (opening < Infinity && farFrom(opening, level, factor) !== 0) versions[versions.length - 1]!.opening = opening;
     for (const verdict of verdicts) part.findings.push({ session, symbol, file: delivery.name, ...verdict, hash });
-    if (grade === GRADE.passed) loaded += to - from;
+    if (status === SLICE_STATUS.passed) loaded += to - from;
     else for (const row of rows.subarray(from, to)) refused[row] = 1;
   }
 
-  const findings: Finding[] = [];
-  for (const { finding, rows } of findStrays(delivery.name, decoded, placed, strayRows)) {
+  const problems: StoredProblem[] = [];
+  for (const { problem, rows } of findStrays(delivery.name, decoded, placed, strayRows)) {
     for (const row of rows) refused[row] = 1;
-    if (finding.session === null || finding.rule === "future-rows") {
-      findings.push(finding);
+    if (problem.session === null || problem.rule === "future-rows") {
+      problems.push(problem);
       continue;
     }
-    const { part } = pieceOn(finding.session);
-    part.findings.push(finding);
+    const { part } = partOn(problem.session);
+    part.findings.push(problem);
     part.strays += rows.length;
   }
 
@@ -109,8 +109,8 @@ export function judgeSeries(arrival: Arrival, decoded: Decoded, shape: Shape): J
   for (let row = 0; row < refused.length; row++) quarantined += refused[row]!;
   const dropped = sum(Object.values(droppedBy), (rows) => rows);
   return {
-    pieces,
-    findings,
+    byPartition,
+    problems,
     steps: { rowsIn: decoded.rows, loaded, quarantined, dropped, droppedBy },
     lastDay: lastDayOf(placed.session, arrival),
     *refusedRows() {

@@ -4,13 +4,13 @@ import { fingerprintText } from "../../base/hash.ts";
 import { count, some } from "../../base/text.ts";
 import type { RuleId } from "../../dataset/rules.ts";
 import { type Decoded, FAULT } from "../../decode/types.ts";
-import type { Finding } from "../verdict.ts";
+import type { StoredProblem } from "../verdict.ts";
 import { FATE, type Placed } from "./place.ts";
 import { describeFaults, lineOf, ruleOfFault } from "./slice-rules.ts";
 
 /** Refused rows that are part of no slice, with what is wrong with them. */
 export interface Strays {
-  finding: Finding;
+  problem: StoredProblem;
   rows: number[];
 }
 
@@ -31,7 +31,7 @@ export function findStrays(file: string, decoded: Decoded, placed: Placed, rows:
   };
   return [...groupBy(rows, (row) => keyOf(row).join()).values()].map((group) => {
     const [rule, day, rank] = keyOf(group[0]!);
-    const finding: Finding = {
+    const problem: StoredProblem = {
       session: day === NO_DAY ? null : day,
       symbol: placed.symbols[rank] ?? null,
       file,
@@ -40,7 +40,7 @@ export function findStrays(file: string, decoded: Decoded, placed: Placed, rows:
       message: describe(decoded, rule, group),
       hash: fingerprintText(group.map((row) => decoded.rowText(row)).join("\n")),
     };
-    return { finding, rows: group };
+    return { problem, rows: group };
   });
 }
 

@@ -1,11 +1,11 @@
 import { formatDay } from "../../base/day.ts";
 import { some } from "../../base/text.ts";
+import { sessionOn } from "../../calendar/grid.ts";
 import { type Judged, lastDayOf, nothing } from "../../dataset/judged.ts";
 import type { Arrival } from "../../dataset/kind.ts";
 import { type Decoded, type DecodeOptions, type Field, UnreadableFile } from "../../decode/types.ts";
 import { decodeArrival } from "../../judge/decode.ts";
 import { type Fact, faultOf, judgeFacts, textAt } from "../../judge/facts.ts";
-import { sessionOn } from "../../judge/prices/place.ts";
 import { lineOf } from "../../judge/prices/slice-rules.ts";
 import { type Verdict, verdict } from "../../judge/verdict.ts";
 import { barFields } from "../bars/fields.ts";

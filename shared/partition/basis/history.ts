@@ -2,9 +2,10 @@
 
 import { remember } from "../../base/collections.ts";
 import type { Revision } from "../../dataset/logs.ts";
+import type { Ports } from "../../dataset/ports.ts";
 import type { Change } from "../../dataset/provenance.ts";
 import { readPasts } from "../../store/commit.ts";
-import type { Entry, Ports } from "../../store/ports.ts";
+import type { Entry } from "../../store/ports.ts";
 import { hasMoved } from "./shifts.ts";
 import { type Bases, basesLog, outdatedBy, type Rebase, readBases, readRebases } from "./state.ts";
 

@@ -1,10 +1,10 @@
 import { canonicalJson } from "../../base/hash.ts";
 import { settingsLog } from "../../dataset/logs.ts";
+import type { Ports } from "../../dataset/ports.ts";
 import type { Settings } from "../../dataset/settings.ts";
 import type { Job } from "../../dataset/settings-log.ts";
 import { commit, readEntries } from "../../store/commit.ts";
 import { readDoc } from "../../store/doc.ts";
-import type { Ports } from "../../store/ports.ts";
 import { sessionsToShow } from "./moves.ts";
 import { basesLog, readBases } from "./state.ts";
 

@@ -4,12 +4,12 @@ import type { Day } from "../../base/day.ts";
 import { byteOrder } from "../../base/text.ts";
 import type { Judged } from "../../dataset/judged.ts";
 import { settledLog } from "../../dataset/logs.ts";
+import type { Ports } from "../../dataset/ports.ts";
 import { isApi, type Settings } from "../../dataset/settings.ts";
 import { currentDataset } from "../../dataset/settings-log.ts";
-import { GRADE } from "../../judge/verdict.ts";
+import { SLICE_STATUS } from "../../judge/verdict.ts";
 import { listHeads } from "../../store/commit.ts";
 import { readDocs } from "../../store/doc.ts";
-import type { Ports } from "../../store/ports.ts";
 
 /** For each symbol, in byte order, the last date in the file that its rows come from. */
 export type LastDays = [symbol: string, day: Day][];
@@ -22,11 +22,11 @@ export function keepsLastDays(settings: Settings): boolean {
 }
 
 /** A symbol of which a delivery gives no good row keeps its earlier rows, and so their date. */
-export function lastDaysAfter({ pieces, lastDay }: Judged, before: LastDays): LastDays {
-  if (!pieces || lastDay === undefined) return before;
+export function lastDaysAfter({ byPartition, lastDay }: Judged, before: LastDays): LastDays {
+  if (!byPartition || lastDay === undefined) return before;
   const days = new Map(before);
-  for (const { claims } of pieces.values())
-    for (const { symbol, grade } of claims) if (grade === GRADE.passed) days.set(symbol, lastDay);
+  for (const { versions } of byPartition.values())
+    for (const { symbol, status } of versions) if (status === SLICE_STATUS.passed) days.set(symbol, lastDay);
   return inOrder(days);
 }
 

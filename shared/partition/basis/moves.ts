@@ -1,9 +1,9 @@
 import { groupBy, median } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
 import type { Judged } from "../../dataset/judged.ts";
-import type { Claim } from "../../dataset/provenance.ts";
+import type { SliceVersion } from "../../dataset/provenance.ts";
 import type { Settings } from "../../dataset/settings.ts";
-import { GRADE } from "../../judge/verdict.ts";
+import { SLICE_STATUS } from "../../judge/verdict.ts";
 import { hasMoved } from "./shifts.ts";
 
 /** How many sessions must move together to show a new basis. Raw prices have none: what moves is a correction. */
@@ -23,10 +23,10 @@ export interface Move {
 /** The symbols whose past moved as one between two deliveries. */
 export function movesBetween(before: Judged, now: Judged, fewest: number): Move[] {
   const earlier = bySymbol(before);
-  return [...bySymbol(now)].flatMap(([symbol, claims]) => {
-    const old = new Map(earlier.get(symbol)?.map((claim) => [claim.session, claim]));
-    const shared = claims.filter(({ session }) => old.has(session)).sort((a, b) => a.session - b.session);
-    const moved = shared.filter((claim) => hasMoved(claim, old.get(claim.session)!));
+  return [...bySymbol(now)].flatMap(([symbol, versions]) => {
+    const old = new Map(earlier.get(symbol)?.map((version) => [version.session, version]));
+    const shared = versions.filter(({ session }) => old.has(session)).sort((a, b) => a.session - b.session);
+    const moved = shared.filter((version) => hasMoved(version, old.get(version.session)!));
     if (moved.length < fewest) return [];
     const last = shared.indexOf(moved.at(-1)!);
     const changes = moved.map(({ level, session }) => Math.log(level / old.get(session)!.level));
@@ -36,7 +36,7 @@ export function movesBetween(before: Judged, now: Judged, fewest: number): Move[
     );
     // An adjustment reaches back to the first session, though rounding may hide it in prices of a few cents.
     const first = shared.indexOf(moved[0]!);
-    const couldShow = ({ level }: Claim): boolean => level * Math.abs(median(changes.slice(0, fewest))) > 0.01;
+    const couldShow = ({ level }: SliceVersion): boolean => level * Math.abs(median(changes.slice(0, fewest))) > 0.01;
     const reachesBack = !shared.slice(0, first).some(couldShow);
     if (together.length < Math.max(fewest, moved.length / 2) || !reachesBack) return [];
     const ratio = Number(Math.exp(median(together)).toPrecision(5));
@@ -46,10 +46,10 @@ export function movesBetween(before: Judged, now: Judged, fewest: number): Move[
   });
 }
 
-function bySymbol({ pieces }: Judged): Map<string, Claim[]> {
-  const claims = [...(pieces?.values() ?? [])].flatMap((piece) => piece.claims);
+function bySymbol({ byPartition }: Judged): Map<string, SliceVersion[]> {
+  const versions = [...(byPartition?.values() ?? [])].flatMap((judgedPart) => judgedPart.versions);
   return groupBy(
-    claims.filter(({ grade, level }) => grade === GRADE.passed && level > 0),
+    versions.filter(({ status, level }) => status === SLICE_STATUS.passed && level > 0),
     ({ symbol }) => symbol,
   );
 }

@@ -1,7 +1,7 @@
 import { fingerprintText } from "../../base/hash.ts";
 import { count } from "../../base/text.ts";
 import type { Settled } from "../../dataset/logs.ts";
-import type { Finding } from "../../judge/verdict.ts";
+import type { StoredProblem } from "../../judge/verdict.ts";
 import type { Entry } from "../../store/ports.ts";
 import type { Rebase } from "./state.ts";
 
@@ -10,8 +10,8 @@ export function rebaseMessage({ sessions, ratio }: Pick<Rebase, "sessions" | "ra
 }
 
 /** One warning for each re-based symbol, until the file that showed it is delivered again. */
-export function rebaseFindings(rebases: Rebase[], marks: Map<string, Entry<Settled>>): Finding[] {
-  return rebases.flatMap(({ symbol, shownBy, sessions, ratio }): Finding[] => {
+export function rebaseProblems(rebases: Rebase[], marks: Map<string, Entry<Settled>>): StoredProblem[] {
+  return rebases.flatMap(({ symbol, shownBy, sessions, ratio }): StoredProblem[] => {
     const shown = shownBy.find(({ name, seq }) => marks.get(name)?.body.delivery === seq);
     if (!shown) return [];
     const message = rebaseMessage({ sessions, ratio });

@@ -1,24 +1,24 @@
 import { remember } from "../../base/collections.ts";
-import { type Claim, forEachSlice, type Ledger, newestParts } from "../../dataset/provenance.ts";
-import { GRADE } from "../../judge/verdict.ts";
+import { forEachSlice, newestParts, type Provenance, type SliceVersion } from "../../dataset/provenance.ts";
+import { SLICE_STATUS } from "../../judge/verdict.ts";
 import type { IsOutdated } from "./state.ts";
 
 /** Vendors that compute in floating point move prices by less than this from one download to the next. */
 const NOISE = 1e-5;
 
-export function hasMoved(now: Claim, before: Claim): boolean {
+export function hasMoved(now: SliceVersion, before: SliceVersion): boolean {
   return Math.abs(now.level / before.level - 1) > NOISE;
 }
 
 /** A delivery whose prices differ from those of an earlier one or a lesser name, in so many of a partition's sessions. */
 export type Shift = [name: string, seq: number, otherName: string, otherSeq: number, sessions: number];
 
-export function shiftsIn({ claims }: Ledger): Shift[] {
-  const found = new Map<string, { now: Claim; before: Claim; sessions: Set<number> }>();
-  forEachSlice(claims, (from, to) => {
+export function shiftsIn({ versions }: Provenance): Shift[] {
+  const found = new Map<string, { now: SliceVersion; before: SliceVersion; sessions: Set<number> }>();
+  forEachSlice(versions, (from, to) => {
     if (to - from === 1) return;
-    const [now, ...older] = claims.slice(from, to).filter(({ grade }) => grade === GRADE.passed);
-    const before = older.find((claim) => hasMoved(now!, claim));
+    const [now, ...older] = versions.slice(from, to).filter(({ status }) => status === SLICE_STATUS.passed);
+    const before = older.find((version) => hasMoved(now!, version));
     if (!now || !before) return;
     const key = JSON.stringify([now.part.name, now.part.seq, before.part.name, before.part.seq]);
     remember(found, key, () => ({ now, before, sessions: new Set<number>() })).sessions.add(now.session);
@@ -33,22 +33,22 @@ export function shiftsIn({ claims }: Ledger): Shift[] {
 }
 
 /**
- * Marks the claims that are on an old basis. Those that their own name has since restated are of no more use,
- * and are left out: otherwise a ledger would gain a whole history at every dividend.
+ * Marks the versions that are on an old basis. Those that their own name has since restated are of no more use,
+ * and are left out: otherwise a provenance would gain a whole history at every dividend.
  */
-export function markOutdated(ledger: Ledger, isOutdated: IsOutdated): Ledger {
-  const current = new Set(newestParts(ledger.parts).values());
-  const claims: Claim[] = [];
-  forEachSlice(ledger.claims, (from, to) => {
+export function markOutdated(provenance: Provenance, isOutdated: IsOutdated): Provenance {
+  const current = new Set(newestParts(provenance.parts).values());
+  const versions: SliceVersion[] = [];
+  forEachSlice(provenance.versions, (from, to) => {
     let restatedBy: string | undefined;
     for (let i = from; i < to; i++) {
-      const claim = ledger.claims[i]!;
-      claim.outdated = isOutdated(claim, current.has(claim.part));
-      if (!claim.outdated || restatedBy !== claim.part.name) claims.push(claim);
-      if (!claim.outdated && claim.grade === GRADE.passed) restatedBy = claim.part.name;
+      const version = provenance.versions[i]!;
+      version.outdated = isOutdated(version, current.has(version.part));
+      if (!version.outdated || restatedBy !== version.part.name) versions.push(version);
+      if (!version.outdated && version.status === SLICE_STATUS.passed) restatedBy = version.part.name;
     }
   });
-  if (claims.length === ledger.claims.length) return ledger;
-  const used = new Set(claims.map(({ part }) => part));
-  return { ...ledger, claims, parts: ledger.parts.filter((part) => current.has(part) || used.has(part)) };
+  if (versions.length === provenance.versions.length) return provenance;
+  const used = new Set(versions.map(({ part }) => part));
+  return { ...provenance, versions, parts: provenance.parts.filter((part) => current.has(part) || used.has(part)) };
 }

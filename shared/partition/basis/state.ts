@@ -4,11 +4,12 @@
  */
 
 import type { Day } from "../../base/day.ts";
-import type { Claim } from "../../dataset/provenance.ts";
+import type { Ports } from "../../dataset/ports.ts";
+import type { SliceVersion } from "../../dataset/provenance.ts";
 import type { Job } from "../../dataset/settings-log.ts";
 import { type Log, readHead } from "../../store/commit.ts";
 import { type Doc, readDoc } from "../../store/doc.ts";
-import type { Entry, Ports } from "../../store/ports.ts";
+import type { Entry } from "../../store/ports.ts";
 
 /** What one name delivered up to `seq` is on an older basis. */
 export interface Outdated {
@@ -53,8 +54,8 @@ export async function readRebases(ports: Ports, head: Entry<Bases> | undefined):
   return head ? readDoc(ports.store, head.body.rebases) : [];
 }
 
-/** `isCurrent` says that the claim is from its name's newest delivery for the partition. */
-export type IsOutdated = (claim: Claim, isCurrent: boolean) => boolean;
+/** `isCurrent` says that the version is from its name's newest delivery for the partition. */
+export type IsOutdated = (version: SliceVersion, isCurrent: boolean) => boolean;
 
 export function outdatedBy(rebases: Rebase[]): IsOutdated | undefined {
   if (rebases.length === 0) return undefined;

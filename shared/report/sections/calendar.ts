@@ -26,9 +26,9 @@ const dateOf = (day: Day): number => new Date(day * DAY).getUTCDate();
 const monthOf = (day: Day): number => new Date(day * DAY).getUTCMonth();
 const range = (length: number, first = 0): number[] => Array.from({ length }, (_, i) => first + i);
 
-export function calendar({ assessment: { sessions, findings } }: Subject, room: Room): Html | undefined {
+export function calendar({ assessment: { sessions, problems } }: Subject, room: Room): Html | undefined {
   if (sessions.length === 0) return undefined;
-  const warned = new Set(findings.filter(({ severity }) => severity === "warning").map(({ session }) => session));
+  const warned = new Set(problems.filter(({ severity }) => severity === "warning").map(({ session }) => session));
   const cells = sessions.map((session): Cell => {
     const whole = !isGap(session) && session.state !== "pending";
     const tone = !whole ? session.state : warned.has(session.day) ? "warning" : "unchanged";

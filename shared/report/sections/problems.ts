@@ -3,7 +3,7 @@ import { type Day, formatDay, NO_DAY, parseDay } from "../../base/day.ts";
 import { byteOrder, count, grouped, some } from "../../base/text.ts";
 import { type Problem, toProblem } from "../../dataset/problem.ts";
 import type { SessionStatus } from "../../health/status/assess.ts";
-import { type Finding, GRADE, gradeOf } from "../../judge/verdict.ts";
+import { SLICE_STATUS, type StoredProblem, sliceStatusOf } from "../../judge/verdict.ts";
 import { spotKey } from "../../partition/choose.ts";
 import { command, type Offer, offersFor, offersForGap, type Target } from "../commands.ts";
 import { type Evidence, readEvidence } from "../evidence.ts";
@@ -27,7 +27,7 @@ const SHOWN = { inAll: 120, inGroup: 20, symbolsOfGap: 3 };
 const FEW = 6;
 
 export async function openProblems(subject: Subject, room: Room): Promise<Html> {
-  const { findings, sessions } = subject.assessment;
+  const { problems, sessions } = subject.assessment;
   // What needs a person comes before what is tolerated, and the new before the old.
   const tolerated = new Set(sessions.filter(({ attention }) => !attention).map(({ day }) => day));
   const pressing = <T>(items: T[], dayOf: (item: T) => Day | null): T[] => {
@@ -36,7 +36,7 @@ export async function openProblems(subject: Subject, room: Room): Promise<Html> 
   };
   const alike = [
     ...groupBy(
-      pressing(findings, ({ session }) => session),
+      pressing(problems, ({ session }) => session),
       ({ severity, rule }) => `${severity}/${rule}`,
     ).values(),
   ];
@@ -47,20 +47,20 @@ export async function openProblems(subject: Subject, room: Room): Promise<Html> 
   // Each group gets its first rows before any gets its second.
   const turns = Array.from({ length: most }, (_, i) => ordered.flatMap((group) => group[i] ?? [])).flat();
   const evidence = await readEvidence(subject, turns, allowance(room));
-  const broken = new Set(findings.filter((finding) => gradeOf([finding]) === GRADE.broken).map(spotKey));
+  const broken = new Set(problems.filter((problem) => sliceStatusOf([problem]) === SLICE_STATUS.broken).map(spotKey));
   const groups = ordered.map((group): Group => {
     const { severity, rule, remedy } = toProblem(group[0]!);
-    const items = group.slice(0, most).map((finding) => {
-      const own = toProblem(finding).remedy;
-      const offers = offersFor(subject, finding, !broken.has(spotKey(finding)));
-      return problem(finding, own === remedy ? undefined : own, evidence.get(finding), offers);
+    const items = group.slice(0, most).map((problem) => {
+      const own = toProblem(problem).remedy;
+      const offers = offersFor(subject, problem, !broken.has(spotKey(problem)));
+      return article(problem, own === remedy ? undefined : own, evidence.get(problem), offers);
     });
     return { kind: severity, name: rule, size: group.length, extent: extentOf(group), remedy, items };
   });
   if (gaps.length > 0)
     groups.splice(groups.filter(({ kind }) => kind === "error").length, 0, gapGroup(subject, gaps, most));
 
-  return listed(subject, groups, findings.length + gaps.length);
+  return listed(subject, groups, problems.length + gaps.length);
 }
 
 /** Of a derived dataset, which has no vendor's rows to show and no slice to decide on. */
@@ -71,7 +71,7 @@ export function derivedProblems(target: Target, problems: Problem[], room: Room)
   const groups = alike.map(([, group]): Group => {
     const { severity, rule, remedy } = group[0]!;
     const newest = group.slice(-most).reverse();
-    const items = newest.map((own) => problem(own, own.remedy === remedy ? undefined : own.remedy, undefined, []));
+    const items = newest.map((own) => article(own, own.remedy === remedy ? undefined : own.remedy, undefined, []));
     return { kind: severity, name: rule, size: group.length, extent: extentOf(group), remedy, items };
   });
   return listed(target, groups, problems.length);
@@ -106,7 +106,7 @@ function gapGroup(subject: Subject, gaps: SessionStatus[][], most: number): Grou
     const offers = (empty ? [null] : missing.slice(0, SHOWN.symbolsOfGap)).flatMap((one) =>
       offersForGap(subject, span, one),
     );
-    return problem({ session: day, symbol: null, file: null, message }, undefined, undefined, offers);
+    return article({ session: day, symbol: null, file: null, message }, undefined, undefined, offers);
   });
   const days = gaps.flat().map(({ day }) => ({ session: day, symbol: null }));
   const extent = [count(days.length, "session"), extentOf(days)].join(" · ");
@@ -114,7 +114,7 @@ function gapGroup(subject: Subject, gaps: SessionStatus[][], most: number): Grou
   return { kind: "gap", name: "unpublished", size: gaps.length, extent, remedy, items };
 }
 
-function extentOf(spots: Pick<Finding, "session" | "symbol">[]): string {
+function extentOf(spots: Pick<StoredProblem, "session" | "symbol">[]): string {
   const symbols = [...new Set(spots.flatMap(({ symbol }) => symbol ?? []))];
   const days = [...new Set(spots.flatMap(({ session }) => session ?? []))]
     .filter((day) => day !== NO_DAY)
@@ -133,8 +133,8 @@ function folded(subject: Target, { kind, name, size, extent, remedy, items }: Gr
     </details>`;
 }
 
-function problem(
-  { session, symbol, file, message }: Pick<Finding, "session" | "symbol" | "file" | "message">,
+function article(
+  { session, symbol, file, message }: Pick<StoredProblem, "session" | "symbol" | "file" | "message">,
   remedy: string | undefined,
   evidence: Evidence | undefined,
   offers: Offer[],

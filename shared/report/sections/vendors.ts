@@ -1,11 +1,11 @@
 import { sum } from "../../base/collections.ts";
 import { grouped } from "../../base/text.ts";
+import type { Ports } from "../../dataset/ports.ts";
 import type { GoldenSettings } from "../../derive/golden/golden.ts";
 import type { Note, Tally } from "../../derive/golden/notes.ts";
 import type { DerivedSettings } from "../../derive/kind.ts";
 import { asIfRecorded } from "../../derive/settings.ts";
 import { readDerivedState } from "../../health/status/derived-outcome.ts";
-import type { Ports } from "../../store/ports.ts";
 import { type Html, html } from "../html.ts";
 
 /** Each vendor's coverage and agreement, for a golden dataset that has rows under these settings. */

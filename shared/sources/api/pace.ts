@@ -2,8 +2,8 @@
 
 import { setTimeout as sleep } from "node:timers/promises";
 import { HOUR, MINUTE, SECOND } from "../../base/day.ts";
+import type { Ports } from "../../dataset/ports.ts";
 import { commit, type Log } from "../../store/commit.ts";
-import type { Ports } from "../../store/ports.ts";
 
 /** A name per host. Turns before `free` are taken. */
 const turnLog: Log<{ free: number }> = "turns";

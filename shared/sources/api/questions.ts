@@ -2,12 +2,13 @@
 
 import { groupBy } from "../../base/collections.ts";
 import { DAY, type Day, dayOf, formatDay } from "../../base/day.ts";
+import type { Span } from "../../base/span.ts";
+import { ALL_TIME, overlap } from "../../base/span.ts";
 import { escapeSymbol } from "../../dataset/pattern.ts";
 import type { Dataset } from "../../dataset/settings.ts";
 import type { ApiConfig } from "../../dataset/source-schema.ts";
 import { sessionsIn } from "../../health/status/window.ts";
 import { lifeOf, vendorSpelling } from "../../judge/symbols.ts";
-import { ALL_TIME, overlap, type Span } from "../../table/partitioning.ts";
 import { type Api, apiOf, type Feed, isBySymbol } from "./feeds.ts";
 import { fillUrl } from "./template.ts";
 

@@ -1,12 +1,14 @@
 import { DAY, formatTime, HOUR, SECOND } from "../../base/day.ts";
 import { sha256 } from "../../base/hash.ts";
 import { parseDuration } from "../../base/interval.ts";
+import { ALL_TIME, overlap } from "../../base/span.ts";
 import { deliveryLog } from "../../dataset/logs.ts";
+import type { Ports } from "../../dataset/ports.ts";
 import type { Dataset } from "../../dataset/settings.ts";
+import type { Listed, ListingScope, Source } from "../../dataset/source.ts";
 import type { ApiConfig } from "../../dataset/source-schema.ts";
 import { commit, type Log, listHeads } from "../../store/commit.ts";
-import type { Entry, Listed, Ports, Sight, Source } from "../../store/ports.ts";
-import { ALL_TIME, overlap } from "../../table/partitioning.ts";
+import type { Entry } from "../../store/ports.ts";
 import { asker, recordRefusal } from "./asker.ts";
 import { gapOf } from "./pace.ts";
 import { apiOfDataset, type Question, questionsOf } from "./questions.ts";
@@ -48,14 +50,18 @@ export function apiSource(ports: Ports, dataset: Dataset): Source {
     span.to >= end - OPEN_DAYS &&
     calendar.sessions(span.to + 1, Math.min(end, calendar.last)).length === 0;
 
-  function isWorthAsking(question: Question, last: Entry<{ version: string }> | undefined, sight: Sight): boolean {
+  function isWorthAsking(
+    question: Question,
+    last: Entry<{ version: string }> | undefined,
+    scope: ListingScope,
+  ): boolean {
     const { span } = question;
-    if ("names" in sight) return true;
-    if ("span" in sight && !overlap(span, sight.span)) return false;
+    if ("names" in scope) return true;
+    if ("span" in scope && !overlap(span, scope.span)) return false;
     // Only a person gives a first date.
-    if ("span" in sight && sight.span.from > -Infinity) return true;
+    if ("span" in scope && scope.span.from > -Infinity) return true;
     if (!last || !answers(last.body.version, question) || span.to >= today - OPEN_DAYS) return true;
-    return last.knownAt < oldest && ("span" in sight || sight.days.some((day) => day >= span.from && day <= span.to));
+    return last.knownAt < oldest && ("span" in scope || scope.days.some((day) => day >= span.from && day <= span.to));
   }
 
   return {
@@ -64,9 +70,9 @@ export function apiSource(ports: Ports, dataset: Dataset): Source {
       isWhole: (name, version) => answers(version, questions.named(name)),
     },
 
-    async list({ wants, sight = { span: ALL_TIME } }) {
+    async list({ wants, scope = { span: ALL_TIME } }) {
       // A run begins by listing, and the last one's refusal does not bind it.
-      if (!("names" in sight)) await recordRefusal(ports, dataset.name, null);
+      if (!("names" in scope)) await recordRefusal(ports, dataset.name, null);
       const delivered = await listHeads(ports, deliveryLog(dataset.name));
       const empty = await listHeads(ports, emptyLog(dataset.name));
       const [listed, closing]: [Listed[], Listed[]] = [[], []];
@@ -77,10 +83,10 @@ export function apiSource(ports: Ports, dataset: Dataset): Source {
         const last = delivered.get(name) ?? empty.get(name);
         const size = delivered.get(name)?.body.size ?? 0;
         const item = { name, version: "to be asked", size, turn: last ? Math.floor(last.knownAt / DAY) : 0 };
-        if (isWorthAsking(question, last, sight)) {
+        if (isWorthAsking(question, last, scope)) {
           listed.push(item);
           unanswered ||= !last;
-        } else if (refresh === undefined && "span" in sight && overlap(question.span, sight.span) && isLast(question))
+        } else if (refresh === undefined && "span" in scope && overlap(question.span, scope.span) && isLast(question))
           closing.push(item);
       }
       // A first load that a quota cut short is finished before anything is asked for twice.

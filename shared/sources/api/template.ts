@@ -1,9 +1,9 @@
 /** The URL and headers of an `http` source. */
 
 import { formatDay, SECOND } from "../../base/day.ts";
+import type { Span } from "../../base/span.ts";
 import { zone } from "../../base/zone.ts";
 import { instantAt } from "../../calendar/clock.ts";
-import type { Span } from "../../table/partitioning.ts";
 
 const TOKEN = /\{([^{}]*)\}/g;
 const DATE = /^(from|to|session)(?::(epoch-s|epoch-ms|(?:yyyy|MM|dd|[-/._])+))?$/;

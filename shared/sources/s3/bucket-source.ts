@@ -4,7 +4,7 @@ import { bareETag, download, isNamed, s3Client } from "../../base/aws/s3.ts";
 import { RunError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { byteOrder } from "../../base/text.ts";
-import type { Listed, Source } from "../../store/ports.ts";
+import type { Listed, Source } from "../../dataset/source.ts";
 import { type Lister, type Page, type Query, scan, type Version } from "./listing.ts";
 
 export const INBOX_PREFIX = "entrada/";
@@ -78,9 +78,9 @@ function sourceOver(list: Lister, client: S3Client, Bucket: string, root: string
 
   return {
     async list({ prefixes, depth, wants }) {
-      const scope = { prefixes: prefixes.map((prefix) => root + prefix), depth: depth + root.split("/").length - 1 };
+      const query = { prefixes: prefixes.map((prefix) => root + prefix), depth: depth + root.split("/").length - 1 };
       const newest = new Map<string, Listed>();
-      await scan(list, scope, (version) => {
+      await scan(list, query, (version) => {
         const name = version.key.slice(root.length);
         if (newest.has(name) || version.key.endsWith("/") || !wants(name)) return;
         newest.set(name, { name, version: markOf(version), size: version.size });

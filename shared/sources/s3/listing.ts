@@ -2,7 +2,7 @@ import pMap from "p-map";
 import { REQUESTS_IN_FLIGHT } from "../../base/aws/client.ts";
 import { groupBy } from "../../base/collections.ts";
 import { byteOrder } from "../../base/text.ts";
-import type { Scope } from "../../store/ports.ts";
+import type { ListingQuery } from "../../dataset/source.ts";
 
 /** One version of an object. */
 export interface Version {
@@ -37,12 +37,12 @@ export type Lister = (query: Query) => Promise<Page>;
  */
 export async function scan(
   list: Lister,
-  scope: Omit<Scope, "wants">,
+  query: Omit<ListingQuery, "wants">,
   visit: (version: Version) => void,
 ): Promise<void> {
   async function scanGroup(sorted: string[]): Promise<string[][]> {
     const prefix = sharedStart(sorted);
-    let page = await list({ prefix, shallow: prefix.split("/").length > scope.depth });
+    let page = await list({ prefix, shallow: prefix.split("/").length > query.depth });
     page.versions.forEach(visit);
     while (page.rest && sorted[0] === prefix) {
       page = await page.rest.next();
@@ -53,7 +53,7 @@ export async function scan(
     const left = sorted.filter((own) => reached.startsWith(own) || byteOrder(own, reached) > 0);
     return [...groupBy(left, (own) => own.codePointAt(prefix.length)).values()];
   }
-  for (let groups = [scope.prefixes.toSorted(byteOrder)].filter(({ length }) => length > 0); groups.length > 0; ) {
+  for (let groups = [query.prefixes.toSorted(byteOrder)].filter(({ length }) => length > 0); groups.length > 0; ) {
     groups = (await pMap(groups, scanGroup, { concurrency: REQUESTS_IN_FLIGHT })).flat();
   }
 }

@@ -1,8 +1,8 @@
 import type { S3ClientConfig } from "@aws-sdk/client-s3";
 import { isNamed, s3Client } from "../../base/aws/s3.ts";
 import { RunError, UsageError } from "../../base/errors.ts";
+import type { Source } from "../../dataset/source.ts";
 import type { BucketConfig } from "../../dataset/source-schema.ts";
-import type { Source } from "../../store/ports.ts";
 import { bucketSource } from "./bucket-source.ts";
 
 /** A source of type `s3`. */
@@ -17,7 +17,7 @@ export async function vendorBucket(config: BucketConfig): Promise<Source> {
     throw new RunError(`Reading the vendor's bucket ${bucket}: ${error.message}`);
   };
   return {
-    list: (scope) => source.list(scope).catch(explain),
+    list: (query) => source.list(query).catch(explain),
     next: (name, after) => source.next(name, after).catch(explain),
   };
 }

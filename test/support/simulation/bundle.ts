@@ -10,7 +10,7 @@ export const MUTANTS = {
   swappedReads: {
     file: "shared/store/commit.ts",
     find: /const\s+token\s*=/,
-    replace: "heads.splice(0, heads.length, ...(await readHeads(ports, log, waiting))); $&",
+    replace: "heads.splice(0, heads.length, ...(await readHeads(storage, log, waiting))); $&",
   },
   noAppendWhenUnchanged: {
     file: "shared/ingest/write.ts",

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { asWords, canonicalJson, fingerprint } from "../../../shared/base/hash.ts";
 import { byteOrder } from "../../../shared/base/text.ts";
-import { packLedger, unpackLedger } from "../../../shared/dataset/packed-provenance.ts";
+import { packProvenance, unpackProvenance } from "../../../shared/dataset/packed-provenance.ts";
 import { packSteps, unpackSteps } from "../../../shared/store/packed.ts";
 
 const check = (...args) => fc.assert(fc.property(...args), { seed: 1, numRuns: 300 });
@@ -48,7 +48,7 @@ test("whole numbers come back from their steps, and an even run takes one pair",
   expect(packSteps([3, 6, 9, 12])).toEqual([3, 4]);
 });
 
-test("a ledger comes back from JSON whole", () => {
+test("provenance comes back from JSON whole", () => {
   const parts = ["a", "b", "c"].map((name) => ({
     name,
     seq: 1,
@@ -63,15 +63,15 @@ test("a ledger comes back from JSON whole", () => {
     session: fc.integer({ min: -30_000, max: 30_000 }),
     part: fc.constantFrom(...parts),
     rows: fc.nat(),
-    grade: fc.nat(2),
+    status: fc.nat(2),
     hash: fc.maxSafeNat(),
     level: fc.float(),
     volume: fc.float(),
   });
   check(fc.array(fc.tuple(claim, fc.boolean())), (pairs) => {
-    const ledger = { parts, claims: pairs.map(([one]) => ({ ...one })) };
-    ledger.loaded = ledger.claims.filter((_, i) => pairs[i][1]);
-    expect(unpackLedger(JSON.parse(JSON.stringify(packLedger(ledger))))).toMatchObject(ledger);
+    const provenance = { parts, versions: pairs.map(([one]) => ({ ...one })) };
+    provenance.loaded = provenance.versions.filter((_, i) => pairs[i][1]);
+    expect(unpackProvenance(JSON.parse(JSON.stringify(packProvenance(provenance))))).toMatchObject(provenance);
   });
 });
 

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { formatDay, parseDay } from "../../../shared/base/day.ts";
 import { sha256 } from "../../../shared/base/hash.ts";
+import { ALL_TIME } from "../../../shared/base/span.ts";
 import { recordSettings } from "../../../shared/dataset/settings-log.ts";
 import {
   currentNode,
@@ -12,12 +13,11 @@ import {
   planDerived,
   rebuildDerived,
 } from "../../../shared/derive/index.ts";
-import { Veto } from "../../../shared/derive/kind.ts";
+import { BuildStopped } from "../../../shared/derive/kind.ts";
 import { resample } from "../../../shared/derive/resample/resample.ts";
 import { fetch } from "../../../shared/ingest/fetch.ts";
 import { validate } from "../../../shared/ingest/validate.ts";
 import { ingest } from "../../../shared/run/ingest.ts";
-import { ALL_TIME } from "../../../shared/table/partitioning.ts";
 import { barsProject, DAYS, query, resampled } from "./support.ts";
 
 const HOURLY = { hourly: resampled("bars", "1h") };
@@ -36,8 +36,8 @@ function amend(members) {
 const jobOf = async (ports, name) => jobFor(await currentNode(ports, name), "by hand");
 const sourceJob = ({ ports, config }) => recordSettings(ports, "bars", config.datasets.get("bars"));
 const ingestOnly = async (opened) =>
-  ingest(opened.ports, await sourceJob(opened), { run: "by hand", sight: { span: ALL_TIME }, span: ALL_TIME });
-const finding = (keys) => ({
+  ingest(opened.ports, await sourceJob(opened), { run: "by hand", scope: { span: ALL_TIME }, span: ALL_TIME });
+const problem = (keys) => ({
   session: null,
   symbol: null,
   rule: "planted",
@@ -120,7 +120,7 @@ test("the size of batches changes no byte", async () => {
 test("a veto in the last batch of a gated kind commits none, and an honest build is computed once", async () => {
   let leaks = true;
   const compute = vi.fn(async (batch) => {
-    if (leaks && batch.partitions[0].name.endsWith(DAYS[2])) throw new Veto([finding()]);
+    if (leaks && batch.partitions[0].name.endsWith(DAYS[2])) throw new BuildStopped([problem()]);
     return PLAIN.compute(batch);
   });
   amend({ gated: true, batchRows: 1, compute });
@@ -135,7 +135,7 @@ test("a veto in the last batch of a gated kind commits none, and an honest build
   expect(compute).toHaveBeenCalledTimes(3);
 });
 
-test("a helper is built but never shown, and its findings and review are its owner's", async () => {
+test("a helper is built but never shown, and its problems and review are its owner's", async () => {
   amend({
     resolve(config, resolver) {
       const own = PLAIN.resolve(config, resolver);
@@ -144,10 +144,10 @@ test("a helper is built but never shown, and its findings and review are its own
     },
     async compute(batch) {
       const notes = Object.fromEntries(batch.partitions.map(({ name }) => [name, 1]));
-      const extra = batch.settings.owner ? { findings: [finding({ session: parseDay(DAYS[1]) })], notes } : {};
+      const extra = batch.settings.owner ? { problems: [problem({ session: parseDay(DAYS[1]) })], notes } : {};
       return { ...(await PLAIN.compute(batch)), ...extra };
     },
-    review: (_, notes) => [finding({ severity: "warning", message: `${notes.length} notes` })],
+    review: (_, notes) => [problem({ severity: "warning", message: `${notes.length} notes` })],
   });
   const lake = barsProject(HOURLY);
   const outcomes = await lake.run();

@@ -1,0 +1,48 @@
+/** The port through which a vendor's files come. */
+import type { Day } from "../base/day.ts";
+import type { Span } from "../base/span.ts";
+
+/** Where to look for new files. Undated names are always looked at, unless `names` says otherwise. */
+export type ListingScope = { span: Span } | { days: Day[] } | { names: string[] };
+
+/** Which of a vendor's names to list. */
+export interface ListingQuery {
+  /** Every wanted name starts with one of these. */
+  prefixes: string[];
+  /** No wanted name has more slashes than this. */
+  depth: number;
+  wants(name: string): boolean;
+  /** What the run is about, for a source that chooses its own names. */
+  scope?: ListingScope;
+}
+
+export interface Listed {
+  name: string;
+  /** Differs whenever the bytes may differ, and never returns to an earlier value. */
+  version: string;
+  size: number;
+  /** The least go first, so that a quota does not cut off the same names in every run. */
+  turn?: number;
+}
+
+export interface Fetched {
+  version: string;
+  size: number;
+  /** Undefined when the file is past the size limit. */
+  bytes: Uint8Array | undefined;
+  /** A later version is waiting. */
+  more: boolean;
+}
+
+/** Where a vendor's files come from. */
+export interface Source {
+  list(query: ListingQuery): Promise<Listed[]>;
+  /** The oldest version of `name` that is later than `after` and can still be had, if any. */
+  next(name: string, after: string | undefined): Promise<Fetched | undefined>;
+  /** Set where each `next` is a request that counts against a vendor's limits. */
+  metered?: {
+    namesPerBatch: number;
+    /** Whether this version covers all that would be asked for now. */
+    isWhole(name: string, version: string): boolean;
+  };
+}
