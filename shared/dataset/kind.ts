@@ -19,6 +19,10 @@ export interface Arrival {
 /** What is particular to one kind of dataset with a source. The steps are the same for all. */
 export interface Kind {
   table(settings: Settings): Table;
+  /** The columns that tell one row from the others. */
+  key: string[];
+  /** What one row is called in a message. */
+  rowName: string;
   /** The column that holds a slice's session, if the table has one. */
   sessionColumn?: string;
   /** Prices through time: every session of the calendar should have rows, and they bear on their neighbours. */

@@ -17,6 +17,8 @@ export const actions: Kind = {
     columns: columnsOf({ symbol: "text", ex_date: "date", type: "text", value: "double" }),
     unit: "month",
   }),
+  key: ["symbol", "ex_date", "type"],
+  rowName: "row",
   sessionColumn: "ex_date",
   series: false,
   read: async (arrival) => (await import("./read.ts")).readActions(arrival),

@@ -3,6 +3,8 @@ import { BAR_TABLE, type Bars } from "./columns.ts";
 
 export const bars: Kind = {
   table: ({ interval }) => ({ columns: BAR_TABLE, unit: interval === "1d" ? "month" : "day" }),
+  key: ["symbol", "ts"],
+  rowName: "bar",
   sessionColumn: "session",
   series: true,
   read: async (arrival) => (await import("./read.ts")).readBars(arrival),

@@ -18,6 +18,8 @@ export const fundamentals: Kind = {
     }),
     unit: "month",
   }),
+  key: ["symbol", "period_end", "filed_at", "field", "period"],
+  rowName: "row",
   series: false,
   read: async (arrival) => (await import("./read.ts")).readFundamentals(arrival),
   contract:

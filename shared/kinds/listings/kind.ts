@@ -7,6 +7,8 @@ const INTERVAL = columnsOf({ symbol: "text", valid_from: "date", valid_to: "date
 
 export const universe: Kind = {
   table: () => ({ columns: INTERVAL, unit: "all" }),
+  key: ["symbol", "valid_from", "valid_to"],
+  rowName: "row",
   series: false,
   read: async (arrival) => (await import("./read.ts")).readListings(arrival),
   contract:
@@ -22,5 +24,6 @@ export const universe: Kind = {
 
 export const securities: Kind = {
   ...universe,
+  key: ["security_id", ...universe.key],
   table: () => ({ columns: [{ name: "security_id", type: "text" }, ...INTERVAL], unit: "all" }),
 };

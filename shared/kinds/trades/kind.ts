@@ -14,6 +14,8 @@ export const trades: Kind = {
     }),
     unit: "day",
   }),
+  key: ["symbol", "ts", "seq"],
+  rowName: "trade",
   sessionColumn: "session",
   series: true,
   read: async (arrival) => (await import("./read.ts")).readTrades(arrival),
