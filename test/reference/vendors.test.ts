@@ -1,4 +1,4 @@
-/** Every real bar file, loaded with the snippets of docs/vendors.md. Expected figures are those of SOURCES.md. */
+/** Every real bar file, loaded with the snippets of docs/load/vendors.md. Expected figures are those of SOURCES.md. */
 
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -9,7 +9,7 @@ import { codeBlocks } from "../support/docs.ts";
 import { filesUnder, project, sql, temporaryFolder } from "../support/project.ts";
 import { reference } from "../support/reference.ts";
 
-const SNIPPETS = Object.assign({}, ...codeBlocks("vendors.md", "yaml").map((text) => parse(text)));
+const SNIPPETS = Object.assign({}, ...codeBlocks("load/vendors.md", "yaml").map((text) => parse(text)));
 
 const calendars = {
   XTKS: { file: reference("calendars/XTKS.csv"), timezone: "Asia/Tokyo" },

@@ -8,9 +8,9 @@ export function codeBlocks(page, language) {
   return [...text.matchAll(new RegExp(`^\`\`\`${language}\n(.*?)^\`\`\``, "gms"))].map(([, code]) => code);
 }
 
-/** A dataset as docs/vendors.md configures it. */
+/** A dataset as docs/load/vendors.md configures it. */
 export function vendorSnippet(name) {
-  return codeBlocks("vendors.md", "yaml")
+  return codeBlocks("load/vendors.md", "yaml")
     .map((text) => parse(text)[name])
     .find(Boolean);
 }

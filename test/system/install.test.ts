@@ -61,7 +61,7 @@ test.each([
   await barlake("run");
   expect(JSON.parse(await barlake("query", "select count(*) as n from daily", "--json"))).toEqual([{ n: 2518 }]);
 
-  fs.writeFileSync(join(demo, "example.js"), codeBlocks("querying.md", "js")[0]);
+  fs.writeFileSync(join(demo, "example.js"), codeBlocks("read/querying.md", "js")[0]);
   expect(await run(demo, process.execPath, "example.js")).toMatch(/bars: \S*1368/);
 
   const types = `import { openLake, status } from "barlake";

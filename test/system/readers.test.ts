@@ -1,4 +1,4 @@
-/** Other programs read the lake with no help from barlake, with the code that docs/querying.md shows. */
+/** Other programs read the lake with no help from barlake, with the code that docs/read/querying.md shows. */
 
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
@@ -33,7 +33,7 @@ function pandas(cwd, code, result) {
 
 test("DuckDB reads each row once, with the right types", async () => {
   const lake = join(await corrected(), "lake");
-  const rows = await sql(codeBlocks("querying.md", "sql")[0].replace("'lake", `'${lake}`));
+  const rows = await sql(codeBlocks("read/querying.md", "sql")[0].replace("'lake", `'${lake}`));
   expect(rows.map(({ session, bars }) => [session.toISOString().slice(0, 10), Number(bars)])).toEqual(
     sessions("2025-06-16", "2025-07-11").map((date) => [date, date === "2025-07-03" ? 42 : 78]),
   );
@@ -50,7 +50,7 @@ test("DuckDB reads each row once, with the right types", async () => {
 test("pandas reads each row once, filters and joins on session, and reads a snapshot", async () => {
   const found = pandas(
     await corrected(),
-    codeBlocks("querying.md", "python").join("\n"),
+    codeBlocks("read/querying.md", "python").join("\n"),
     `dict(rows=len(bars), distinct=bars["ts"].nunique(), half_day=len(half_day), july=len(july), joined=len(joined),
       pinned=len(pinned), ts=str(bars["ts"].dtype), volume=str(bars["volume"].dtype), first=bars["ts"].min().isoformat(),
       corrected=[int((frame["volume"] == 7).sum()) for frame in (bars, pinned)])`,

@@ -33,11 +33,11 @@ it("the research example goes from trades to a panel that other programs read", 
   for (const file of ["panel.parquet", "panel.arrow", "panel.csv"]) {
     expect((await barlake("export", "panel", "--out", file)).status).toBe(0);
   }
-  const [pandas] = codeBlocks("loading.md", "python");
+  const [pandas] = codeBlocks("read/training.md", "python");
   const others = "print(len(panel), len(pd.read_feather('panel.arrow')), len(pd.read_csv('panel.csv')))";
   expect(execFileSync(python(), ["-c", `${pandas}\n${others}`], { cwd, encoding: "utf8" })).toBe("1464 1464 1464\n");
 
-  const [line] = codeBlocks("loading.md", "sql");
+  const [line] = codeBlocks("read/training.md", "sql");
   const duckdb = await DuckDBInstance.create(":memory:", {
     file_search_path: cwd,
     autoinstall_known_extensions: "false",

@@ -271,7 +271,7 @@ async function play({ dataset, earlier, files, clocks = [null] }, keys = {}) {
 
 test("every rule has a case here, and a row in the docs with its default severity", () => {
   expect(Object.keys(CASES).sort()).toEqual(Object.keys(RULES).sort());
-  const docs = fs.readFileSync(new URL("../../../docs/rules.md", import.meta.url), "utf8");
+  const docs = fs.readFileSync(new URL("../../../docs/reference/rules.md", import.meta.url), "utf8");
   for (const [id, { severity }] of Object.entries(RULES))
     expect(docs).toMatch(new RegExp(`^\\| \`${id}\` \\|.*\\| ${severity} \\|`, "m"));
 });

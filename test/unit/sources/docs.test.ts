@@ -5,7 +5,7 @@ import { codeBlocks } from "../../support/docs.ts";
 
 test("the manual has a valid example of each type of source", () => {
   const bars = { kind: "bars", interval: "1d", calendar: "XNYS", start: "2025-06-16" };
-  const types = codeBlocks("sources.md", "yaml").flatMap((block) => {
+  const types = codeBlocks("load/buckets-and-apis.md", "yaml").flatMap((block) => {
     const keys = parse(block);
     const text = JSON.stringify({ datasets: keys.source ? { d: { ...bars, ...keys } } : keys });
     return [...parseConfig(text, "barlake.yaml").datasets.values()].map(({ source }) => source.type);
