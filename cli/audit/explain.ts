@@ -4,7 +4,7 @@ import { readDate } from "../../shared/base/span.ts";
 import { count, some } from "../../shared/base/text.ts";
 import { chooseDatasets } from "../../shared/config/load.ts";
 import { tablesOf } from "../../shared/config/tables.ts";
-import { type DerivedStory, explainWithValues } from "../../shared/history/derived.ts";
+import { type DerivedStory, explainWithValues } from "../../shared/history/derived-values.ts";
 import { type DecisionStory, type Explanation, explain } from "../../shared/history/explain.ts";
 import type { DeliveryStory } from "../../shared/history/explain-deliveries.ts";
 import type { RevisionStory } from "../../shared/history/explain-revisions.ts";

@@ -1,8 +1,6 @@
-/** What decisions and `explain` do about derived datasets. */
+/** What decisions do about derived datasets. */
 
 import { randomUUID } from "node:crypto";
-import { groupBy } from "../base/collections.ts";
-import { type Day, NO_DAY } from "../base/day.ts";
 import type { Ports } from "../dataset/ports.ts";
 import {
   currentNode,
@@ -14,11 +12,6 @@ import {
   tryDerived,
   type Workbench,
 } from "../derive/index.ts";
-import { getFile } from "../partition/file.ts";
-import type { Frame } from "../table/frame.ts";
-import { LIMIT } from "./explain.ts";
-import { type DerivedExplanation, type ExplainDerivedOptions, explainDerived } from "./explain-derived.ts";
-import { type Changed, firstChanges, type Rows } from "./values.ts";
 
 /** Brings what is derived from `dataset` up to date, under the settings of its last run. Returns those that were behind. */
 export async function refreshBelow(ports: Ports, graph: Graph, dataset: string, bench: Workbench): Promise<string[]> {
@@ -34,43 +27,4 @@ export async function refreshBelow(ports: Ports, graph: Graph, dataset: string, 
     if (batches.length > 0 && !node.settings.owner) refreshed.push(name);
   }
   return refreshed;
-}
-
-export interface DerivedStory extends DerivedExplanation {
-  revisions: (DerivedExplanation["revisions"][number] & Changed)[];
-}
-
-/** `explainDerived`, with the values that each revision after the first changed. */
-export async function explainWithValues(
-  ports: Ports,
-  dataset: string,
-  day: Day,
-  options: ExplainDerivedOptions,
-): Promise<DerivedStory> {
-  const explanation = await explainDerived(ports, dataset, day, options);
-  const { order } = (await currentNode(ports, dataset))!.settings;
-  const revisions: DerivedStory["revisions"] = [];
-  let before: Map<string, Rows> | undefined;
-  for (const revision of explanation.revisions) {
-    const { partition, sha256 } = revision;
-    const bytes = sha256 && (await getFile(ports.store, dataset, partition, { sha256 }));
-    const frame = bytes ? (await import("../table/frame.ts")).readFrame(bytes) : undefined;
-    const after = frame ? bySymbol(frame, day, options.symbol) : sha256 ? undefined : new Map<string, Rows>();
-    const symbols = [...new Set([...(before?.keys() ?? []), ...(after?.keys() ?? [])])];
-    const pairs = symbols.map((symbol) => ({ before: before?.get(symbol), after: after?.get(symbol) }));
-    const changed = before && after ? firstChanges(pairs, options.limit ?? LIMIT, order) : undefined;
-    revisions.push({ ...revision, ...(changed ?? { values: revisions.length === 0 ? [] : null, truncated: false }) });
-    before = after;
-  }
-  return { ...explanation, revisions };
-}
-
-function bySymbol(frame: Frame, day: Day, symbol: string | undefined): Map<string, Rows> {
-  const has = (column: string): boolean => frame.fields.some(({ name }) => name === column);
-  const [sessions, symbols] = [frame.numbers("session"), frame.texts("symbol")];
-  const [anyDay, anySymbol] = [day === NO_DAY || !has("session"), symbol === undefined || !has("symbol")];
-  const rows = [...symbols.keys()].filter(
-    (i) => (anyDay || sessions[i] === day) && (anySymbol || symbols[i] === symbol),
-  );
-  return new Map([...groupBy(rows, (i) => symbols[i]!)].map(([own, positions]) => [own, { frame, positions }]));
 }
