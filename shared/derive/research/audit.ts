@@ -24,11 +24,23 @@ interface Leaf {
   labels?: string[] | undefined;
 }
 
+/** The rows of a sql dataset that a feature takes. */
+export interface FeatureRows {
+  feature: string;
+  /** The SQL condition that picks them. */
+  where: string;
+  /** SQL for the time at which a row says that it became known, in milliseconds. */
+  known: string;
+  /** The columns that tell apart the rows of one time. */
+  keys: string[];
+  value: string;
+}
+
 export interface Audit {
   dataset: string;
   timing: Timing;
-  /** The rows that a feature takes: `known` is SQL for when, in milliseconds, and `where` a condition. */
-  version: { feature: string; where: string; known: string; keys: string[]; value: string };
+  /** The key's spelling is part of the hashed settings. */
+  claim: FeatureRows;
   numeric: boolean;
   leaves: Leaf[];
   /** In the order to run them. */
@@ -45,10 +57,10 @@ export function auditOf(
   resolver: Resolver,
   timing: Timing,
   source: Input,
-  version: Audit["version"],
+  featureRows: FeatureRows,
 ): { audit: Audit; inputs: Input[] } {
-  const numeric = source.table.columns.some(({ name, type }) => name === version.value && type === "double");
-  const audit: Audit = { dataset: source.name, timing, version, numeric, leaves: [], queries: [] };
+  const numeric = source.table.columns.some(({ name, type }) => name === featureRows.value && type === "double");
+  const audit: Audit = { dataset: source.name, timing, claim: featureRows, numeric, leaves: [], queries: [] };
   const seen = new Map<string, Input>();
   function follow(input: Input): void {
     const { name, rows, settings } = input;
@@ -56,7 +68,7 @@ export function auditOf(
     seen.set(name, input);
     if (rows === "sql") {
       const { inputs, query } = settings as SqlSettings;
-      for (const above of Object.keys(inputs)) follow(resolver.input(`features.${version.feature}`, above));
+      for (const above of Object.keys(inputs)) follow(resolver.input(`features.${featureRows.feature}`, above));
       audit.queries.push({ name, query });
     } else {
       const labels = rows === "research" ? (settings as ResearchSettings).labels.map(({ name }) => name) : undefined;
@@ -97,13 +109,13 @@ function knownBy({ name, rows, timing, labels = [] }: Leaf, time: number, today:
 const CUTS = 6;
 
 export async function auditQuery(connection: DuckDBConnection, audit: Audit): Promise<DerivedProblem[]> {
-  const { dataset, timing, version } = audit;
+  const { dataset, timing, claim: featureRows } = audit;
   const life = lifeOf(timing);
-  const claimed = await connection.runAndReadAll(`
-    select distinct greatest(${version.known}, ${life.from * DAY})::double as known from ${whole(dataset)}
-    where ${version.where} and ${version.known} < ${(life.to + 1) * DAY} order by known`);
+  const stamps = await connection.runAndReadAll(`
+    select distinct greatest(${featureRows.known}, ${life.from * DAY})::double as known from ${whole(dataset)}
+    where ${featureRows.where} and ${featureRows.known} < ${(life.to + 1) * DAY} order by known`);
   // A row is most likely to be early at the first moment at which the panel would show it.
-  const cuts = spread(claimed.getColumnsJS()[0] ?? [], CUTS).flatMap(
+  const cuts = spread(stamps.getColumnsJS()[0] ?? [], CUTS).flatMap(
     (time) => nextAvailable(timing, time as number) ?? [],
   );
   for (const cut of new Set(cuts)) {
@@ -114,7 +126,7 @@ export async function auditQuery(connection: DuckDBConnection, audit: Audit): Pr
         symbol: null,
         rule: "look-ahead",
         severity: "error",
-        message: `${version.feature} looks ahead: rows that ${dataset} gives as known by ${formatTime(cut)} change when its inputs after that time are removed`,
+        message: `${featureRows.feature} looks ahead: rows that ${dataset} gives as known by ${formatTime(cut)} change when its inputs after that time are removed`,
         remedy: `In the query of ${dataset}, stamp each row with the time when all that it is made from was known, such as filed_at. Nothing was published.`,
       },
     ];
@@ -123,13 +135,13 @@ export async function auditQuery(connection: DuckDBConnection, audit: Audit): Pr
 }
 
 async function holdsAt(connection: DuckDBConnection, audit: Audit, cut: number): Promise<boolean> {
-  const { dataset, timing, version, leaves, queries, numeric } = audit;
+  const { dataset, timing, claim: featureRows, leaves, queries, numeric } = audit;
   const today = dateLiteral(calendarOf(timing).dayAt(cut));
-  const keys = [...version.keys.map((key) => `${identifier(key)}::varchar`), version.known].join(", ");
-  const value = `${identifier(version.value)}::${numeric ? "double" : "varchar"}`;
+  const keys = [...featureRows.keys.map((key) => `${identifier(key)}::varchar`), featureRows.known].join(", ");
+  const value = `${identifier(featureRows.value)}::${numeric ? "double" : "varchar"}`;
   const ranked = (table: string): string => `(
     select row(${keys}) as key, ${value} as value, row_number() over (order by ${keys}, ${value}) as place
-    from ${table} where ${version.where} and ${version.known} <= ${cut} and ${value} is not null
+    from ${table} where ${featureRows.where} and ${featureRows.known} <= ${cut} and ${value} is not null
       ${numeric ? `and not isnan(${value})` : ""})`;
   // A query may add the same floats in another order when it has fewer rows.
   const near = numeric ? "abs(a.value - b.value) <= 1e-9 * abs(a.value) + 1e-12" : "false";

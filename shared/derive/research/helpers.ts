@@ -8,7 +8,7 @@ import { type ColumnSpec, columnsOf, type Table } from "../../table/table.ts";
 import type { Basis } from "../actions/basis.ts";
 import { DISPUTED, MERGED } from "../actions/merge.ts";
 import { type Input, type Resolver, tablesByName } from "../kind.ts";
-import { type Audit, auditOf } from "./audit.ts";
+import { type Audit, auditOf, type FeatureRows } from "./audit.ts";
 import { type HelperSettings, MONTHS } from "./helper.ts";
 import type { Feature, Timing } from "./settings.ts";
 
@@ -207,7 +207,7 @@ export function excerptHelper(context: Context, source: Input, { feature, column
 function auditsOf(
   { resolver, timing }: Context,
   source: Input,
-  version: Audit["version"],
+  rows: FeatureRows,
 ): { audit: Audit; inputs: Input[] }[] {
-  return source.rows === "sql" ? [auditOf(resolver, timing, source, version)] : [];
+  return source.rows === "sql" ? [auditOf(resolver, timing, source, rows)] : [];
 }
