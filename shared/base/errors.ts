@@ -7,3 +7,8 @@ export class UsageError extends Error {
 export class RunError extends Error {
   override name = "RunError";
 }
+
+/** A write to a lake that this user may only read. */
+export class ReadOnlyLake extends RunError {
+  override name = "ReadOnlyLake";
+}
