@@ -7,7 +7,7 @@ import { pipeline } from "node:stream/promises";
 import { UsageError } from "../base/errors.ts";
 import type { Lake } from "../hosts/lake.ts";
 import { identifier, literal, openDuckDb, selectFiles } from "../table/duckdb.ts";
-import { batchesIn, filesOf } from "./load.ts";
+import { filesOf } from "./load.ts";
 import { readVersion, type VersionManifest } from "./versions.ts";
 
 export type ExportFormat = "parquet" | "arrow" | "csv";
@@ -61,8 +61,9 @@ export async function exportDataset(
 
 async function writeArrow(lake: Lake, manifest: VersionManifest, path: string): Promise<void> {
   const { RecordBatchFileWriter } = await import("apache-arrow");
+  const { batchesIn } = await import("../table/parquet.ts");
   async function* batches() {
-    for await (const { bytes } of filesOf(lake, manifest)) yield* await batchesIn(bytes);
+    for await (const { bytes } of filesOf(lake, manifest)) yield* batchesIn(bytes);
   }
   await pipeline(batches, RecordBatchFileWriter.throughNode(), fs.createWriteStream(path));
 }

@@ -21,8 +21,9 @@ export async function loadDataset(address: string, from: Lake | LakeOptions = {}
   const lake = "ports" in from ? from : await openLake({ ...from, readOnly: true });
   try {
     const manifest = await readVersion(lake, address);
+    const { batchesIn } = await import("../table/parquet.ts");
     const batches: RecordBatch[] = [];
-    for await (const { bytes } of filesOf(lake, manifest)) batches.push(...(await batchesIn(bytes)));
+    for await (const { bytes } of filesOf(lake, manifest)) batches.push(...batchesIn(bytes));
     return { table: new (await import("apache-arrow")).Table(batches), hash: manifest.hash, manifest };
   } finally {
     if (lake !== from) lake.close();
@@ -42,9 +43,4 @@ export async function* filesOf(
     }
     yield { path, bytes };
   }
-}
-
-export async function batchesIn(file: Uint8Array): Promise<RecordBatch[]> {
-  const [arrow, { default: parquet }] = await Promise.all([import("apache-arrow"), import("parquet-wasm/node")]);
-  return arrow.tableFromIPC(parquet.readParquet(file, { batchSize: 65_536 }).intoIPCStream()).batches;
 }

@@ -16,7 +16,6 @@ import type { DerivedDataset } from "../derive/settings.ts";
 import type { Lake } from "../hosts/lake.ts";
 import type { Pinned } from "../ingest/revisions.ts";
 import { spanOf } from "../table/partitioning.ts";
-import { batchesIn } from "./load.ts";
 import { hashOfPartitions } from "./versions.ts";
 
 export interface Sample {
@@ -76,7 +75,8 @@ export async function samplePanel(lake: Lake, name: string, window: Window = {})
     );
     if (files.length === 0)
       throw new UsageError(`${settings.bars} has no bars in those dates. Choose others, or load some.`);
-    const table = new (await import("apache-arrow")).Table((await Promise.all(files.map(batchesIn))).flat());
+    const { batchesIn } = await import("../table/parquet.ts");
+    const table = new (await import("apache-arrow")).Table(files.flatMap(batchesIn));
     return {
       table,
       hash: hashOfPartitions(pinned),

@@ -1,9 +1,13 @@
-/** A Parquet file that anything may have written, as a reader finds it. Import it lazily: it loads WebAssembly. */
+/**
+ * The one Parquet reader. It takes a file from any writer, since `check` must read what a person may have put in the lake.
+ * Import it lazily: it compiles 5 MB of WebAssembly.
+ */
 
 import * as arrow from "apache-arrow";
 import parquet from "parquet-wasm/node";
 import { remember } from "../base/collections.ts";
 import { DAY } from "../base/day.ts";
+import { fingerprintText } from "../base/hash.ts";
 import type { ColumnSpec } from "./table.ts";
 
 export interface Field {
@@ -21,17 +25,25 @@ export interface Frame {
   numbers(name: string): Float64Array;
   /** A null is the empty text. */
   texts(name: string): string[];
+  /** A column of text as `Rows` holds it: each text as its `fingerprintText`, and a null as NaN. */
+  fingerprints(name: string): Float64Array;
 }
 
 /** Throws if the bytes are not Parquet. */
+export function readArrow(bytes: Uint8Array): arrow.Table {
+  return arrow.tableFromIPC(parquet.readParquet(bytes, { batchSize: 65_536 }).intoIPCStream());
+}
+
+/** A file's rows as typed columns, each converted when it is first asked for. */
 export function readFrame(bytes: Uint8Array): Frame {
-  const table = arrow.tableFromIPC(parquet.readParquet(bytes, { batchSize: 32_768 }).intoIPCStream());
+  const table = readArrow(bytes);
   const [numbers, texts] = [new Map<string, Float64Array>(), new Map<string, string[]>()];
   return {
     rows: table.numRows,
     fields: table.schema.fields.map(({ name, type }) => ({ name, type: typeName(type), zone: type.timezone ?? null })),
     numbers: (name) => remember(numbers, name, () => toNumbers(table.getChild(name), table.numRows)),
     texts: (name) => remember(texts, name, () => toTexts(table.getChild(name), table.numRows)),
+    fingerprints: (name) => toFingerprints(table.getChild(name)!),
   };
 }
 
@@ -83,4 +95,11 @@ function toTexts(vector: arrow.Vector | null, rows: number): string[] {
     }
   }
   return texts;
+}
+
+function toFingerprints(vector: arrow.Vector): Float64Array {
+  const known = new Map<string, number>();
+  return Float64Array.from(vector, (text: string | null) =>
+    text === null ? Number.NaN : remember(known, text, () => fingerprintText(text)),
+  );
 }

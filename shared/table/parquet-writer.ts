@@ -2,7 +2,7 @@ import parquet from "parquet-wasm/node";
 import type { ColumnSpec } from "./table.ts";
 
 /** Small enough that a query for one symbol of a whole market's day skips most of the file. */
-export const ROW_GROUP = 32_768;
+const ROW_GROUP = 32_768;
 
 /** Only encodings that Trino reads are used. */
 export function streamToParquet(stream: Uint8Array, columns: ColumnSpec[]): Uint8Array {

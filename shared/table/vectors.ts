@@ -2,8 +2,8 @@
 
 import type { DuckDBConnection, DuckDBDataChunk } from "@duckdb/node-api";
 import duckdb from "@duckdb/node-bindings";
+import type { Column, Run } from "./arrow-stream.ts";
 import { identifier } from "./duckdb.ts";
-import type { Column, Run } from "./parquet.ts";
 import type { ColumnSpec } from "./table.ts";
 
 /** Every column but text comes as doubles with NaN for null, which is how `writeParquet` takes it. */
