@@ -4,11 +4,10 @@ import { groupBy } from "../base/collections.ts";
 import { type Day, NO_DAY } from "../base/day.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { currentNode } from "../derive/index.ts";
-import { getFile } from "../partition/file.ts";
 import type { Frame } from "../table/frame.ts";
 import { LIMIT } from "./explain.ts";
 import { type DerivedExplanation, type ExplainDerivedOptions, explainDerived } from "./explain-derived.ts";
-import { type Changed, firstChanges, type Rows } from "./values.ts";
+import { type Changed, firstChanges, readRevision, type Selection } from "./values.ts";
 
 export interface DerivedStory extends DerivedExplanation {
   revisions: (DerivedExplanation["revisions"][number] & Changed)[];
@@ -22,24 +21,26 @@ export async function explainWithValues(
   options: ExplainDerivedOptions,
 ): Promise<DerivedStory> {
   const explanation = await explainDerived(ports, dataset, day, options);
-  const { order } = (await currentNode(ports, dataset))!.settings;
+  const { order, shape } = (await currentNode(ports, dataset))!.settings;
+  // A query with its own ORDER BY names no columns to sort by, so its rows are known by all but their floats.
+  const key =
+    order.length > 0 ? order : shape.table.columns.flatMap(({ name, type }) => (type === "double" ? [] : name));
   const revisions: DerivedStory["revisions"] = [];
-  let before: Map<string, Rows> | undefined;
+  let before: Map<string, Selection> | undefined;
   for (const revision of explanation.revisions) {
     const { partition, sha256 } = revision;
-    const bytes = sha256 && (await getFile(ports.store, dataset, partition, { sha256 }));
-    const frame = bytes ? (await import("../table/frame.ts")).readFrame(bytes) : undefined;
-    const after = frame ? bySymbol(frame, day, options.symbol) : sha256 ? undefined : new Map<string, Rows>();
+    const frame = sha256 ? await readRevision(ports.store, dataset, partition, { sha256 }) : undefined;
+    const after = frame ? bySymbol(frame, day, options.symbol) : sha256 ? undefined : new Map<string, Selection>();
     const symbols = [...new Set([...(before?.keys() ?? []), ...(after?.keys() ?? [])])];
     const pairs = symbols.map((symbol) => ({ before: before?.get(symbol), after: after?.get(symbol) }));
-    const changed = before && after ? firstChanges(pairs, options.limit ?? LIMIT, order) : undefined;
+    const changed = before && after ? firstChanges(pairs, options.limit ?? LIMIT, key) : undefined;
     revisions.push({ ...revision, ...(changed ?? { values: revisions.length === 0 ? [] : null, truncated: false }) });
     before = after;
   }
   return { ...explanation, revisions };
 }
 
-function bySymbol(frame: Frame, day: Day, symbol: string | undefined): Map<string, Rows> {
+function bySymbol(frame: Frame, day: Day, symbol: string | undefined): Map<string, Selection> {
   const has = (column: string): boolean => frame.fields.some(({ name }) => name === column);
   const [sessions, symbols] = [frame.numbers("session"), frame.texts("symbol")];
   const [anyDay, anySymbol] = [day === NO_DAY || !has("session"), symbol === undefined || !has("symbol")];

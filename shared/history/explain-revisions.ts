@@ -1,15 +1,15 @@
 import { formatTime } from "../base/day.ts";
-import type { Published } from "../dataset/logs.ts";
+import type { Revision } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
-import { type Change, changesBetween, type SliceVersion } from "../dataset/provenance.ts";
+import { type Change, changesBetween } from "../dataset/provenance.ts";
+import { datasetAt } from "../dataset/settings-log.ts";
 import { causeReader } from "../partition/basis/history.ts";
 import type { Rebase } from "../partition/basis/state.ts";
-import { getFile } from "../partition/file.ts";
 import { revisionKey } from "../store/keys.ts";
 import type { Entry } from "../store/ports.ts";
 import type { Frame } from "../table/frame.ts";
 import type { Focus, Moment } from "./explain.ts";
-import { type Changed, firstChanges, type Pair, type Rows } from "./values.ts";
+import { type Changed, firstChanges, type Pair, readRevision, rowsOfSlice } from "./values.ts";
 
 /** A revision of the partition in which the explained rows changed. */
 export interface RevisionStory extends Changed {
@@ -61,10 +61,10 @@ export async function explainRevisions(ports: Ports, focus: Focus, histories: Mo
 
 async function valuesOf(
   ports: Ports,
-  { dataset, limit }: Focus,
+  { dataset: name, limit }: Focus,
   changes: Change[],
-  before: Entry<Published> | undefined,
-  after: Entry<Published>,
+  before: Entry<Revision> | undefined,
+  after: Entry<Revision>,
 ): Promise<Changed> {
   const corrections = changes.filter((change) => change.before && change.after);
   const whole = changes.filter((change) => !change.before || !change.after);
@@ -73,16 +73,15 @@ async function valuesOf(
   const listed = [...corrections, ...short];
   if (listed.length === 0) return { values: [], truncated: false };
 
-  const open = async (entry: Entry<Published> | undefined): Promise<Frame | undefined> => {
-    const bytes = entry?.body.file && (await getFile(ports.store, dataset, entry.name, entry.body.file));
-    return bytes ? (await import("../table/frame.ts")).readFrame(bytes) : undefined;
-  };
+  const open = async (entry: Entry<Revision> | undefined): Promise<Frame | undefined> =>
+    entry?.body.file ? readRevision(ports.store, name, entry.name, entry.body.file) : undefined;
   const [was, is] = [await open(before), await open(after)];
   if ((before?.body.file && !was) || (after.body.file && !is)) return { values: null, truncated: false };
-  const rowsOf = (frame: Frame | undefined, version: SliceVersion | undefined): Rows | undefined =>
-    version && { frame: frame!, positions: Array.from({ length: version.rows }, (_, i) => version.start + i) };
   function* pairs(): Iterable<Pair> {
-    for (const change of listed) yield { before: rowsOf(was, change.before), after: rowsOf(is, change.after) };
+    for (const { before: old, after: next } of listed) {
+      yield { before: old && rowsOfSlice(was!, old), after: next && rowsOfSlice(is!, next) };
+    }
   }
-  return firstChanges(pairs(), limit);
+  const { kind } = await datasetAt(ports, name, after.body.settings.seq);
+  return firstChanges(pairs(), limit, kind.key);
 }

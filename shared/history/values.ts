@@ -1,7 +1,9 @@
 /** Which values differ between two versions of some rows, for a table of any kind. */
 
 import { formatDay, formatTime } from "../base/day.ts";
-import { hasBarColumns } from "../health/check/scan.ts";
+import type { SliceVersion } from "../dataset/provenance.ts";
+import { getFile } from "../partition/file.ts";
+import type { Store } from "../store/ports.ts";
 import type { Field, Frame } from "../table/frame.ts";
 
 export type Value = string | number | null;
@@ -23,76 +25,121 @@ export interface Changed {
 }
 
 /** Some rows of a file. */
-export interface Rows {
+export interface Selection {
   frame: Frame;
   positions: number[];
 }
 
+/** A side is undefined where the rows did not exist. */
 export interface Pair {
-  before: Rows | undefined;
-  after: Rows | undefined;
+  before: Selection | undefined;
+  after: Selection | undefined;
 }
 
-/** Rows are matched by `key`. Without one, a bar is known by its symbol and time, and any other row by all but its measurements. */
-export function firstChanges(pairs: Iterable<Pair>, limit: number, key: string[] = []): Changed {
+export interface RowChange {
+  /** The columns that tell the row from the others. */
+  row: Record<string, Value>;
+  /** The same values as they are stored, to sort by. */
+  key: (string | number)[];
+  how: "added" | "removed" | "changed";
+  values: ValueChange[];
+}
+
+/** A revision's rows from `historial/`, or undefined if its file is missing or damaged. */
+export async function readRevision(
+  store: Store,
+  dataset: string,
+  partition: string,
+  file: { sha256: string },
+): Promise<Frame | undefined> {
+  const bytes = await getFile(store, dataset, partition, file);
+  return bytes && (await import("../table/frame.ts")).readFrame(bytes);
+}
+
+/** The rows of a loaded slice in its partition's file. */
+export function rowsOfSlice(frame: Frame, { start, rows }: SliceVersion): Selection {
+  return { frame, positions: Array.from({ length: rows }, (_, i) => start + i) };
+}
+
+/** At most `limit` changed values. Rows are matched by the columns of `key`. */
+export function firstChanges(pairs: Iterable<Pair>, limit: number, key: string[]): Changed {
   const values: ValueChange[] = [];
   for (const pair of pairs) {
-    for (const change of areEqual(pair) ? [] : changesIn(pair, key)) {
-      if (values.length === limit) return { values, truncated: true };
-      values.push(change);
+    for (const row of changedRows(pair, key)) {
+      values.push(...row.values);
+      if (values.length > limit) return { values: values.slice(0, limit), truncated: true };
     }
   }
   return { values, truncated: false };
 }
 
-function columnOf(frame: Frame, { name, type }: Field): ArrayLike<string | number> {
-  return type === "text" || type === "boolean" ? frame.texts(name) : frame.numbers(name);
+/** The rows that were changed or removed, in their old order, and then those that were added. */
+export function* changedRows({ before, after }: Pair, key: string[]): Iterable<RowChange> {
+  const [was, is] = [columnsOf(before), columnsOf(after)];
+  // Most symbols of a derived partition are unchanged, which is quicker to see than matching their rows.
+  const isEqual = (name: string): boolean => {
+    const [a, b] = [was.get(name)?.values, is.get(name)?.values];
+    return before!.positions.every((position, i) => Object.is(a?.[position], b?.[after!.positions[i]!]));
+  };
+  if (before && before.positions.length === after?.positions.length && [...was.keys(), ...is.keys()].every(isEqual))
+    return;
+  // A row's session follows from its time, so it would only repeat the key.
+  const others = [...new Set([...is.keys(), ...was.keys()])].filter(
+    (name) => !key.includes(name) && name !== "session",
+  );
+  // A row that is all key can only come or go, which its first column then shows.
+  const compared = others.length > 0 ? others : key.slice(0, 1);
+  const [olds, news] = [positionsByKey(before, was, key), positionsByKey(after, is, key)];
+  for (const id of new Set([...olds.keys(), ...news.keys()])) {
+    const [from, to] = [olds.get(id), news.get(id)];
+    const moved = compared.filter((name) => shown(was.get(name), from) !== shown(is.get(name), to));
+    if (moved.length === 0 && from !== undefined && to !== undefined) continue;
+    const [columns, at] = to === undefined ? [was, from!] : [is, to];
+    const row = Object.fromEntries(key.map((name) => [name, shown(columns.get(name), at)]));
+    yield {
+      row,
+      key: key.map((name) => columns.get(name)?.values[at] ?? ""),
+      how: from === undefined ? "added" : to === undefined ? "removed" : "changed",
+      values: moved.map((column) => ({
+        row,
+        column,
+        old: shown(was.get(column), from),
+        new: shown(is.get(column), to),
+      })),
+    };
+  }
 }
 
-function areEqual({ before, after }: Pair): boolean {
-  if (!before || before.positions.length !== after?.positions.length) return false;
-  return [...before.frame.fields, ...after.frame.fields].every((field) => {
-    const [was, is] = [columnOf(before.frame, field), columnOf(after.frame, field)];
-    return before.positions.every((position, i) => Object.is(was[position], is[after.positions[i]!]));
-  });
+interface Column {
+  type: Field["type"];
+  values: ArrayLike<string | number>;
 }
 
-function shown(value: string | number, { type }: Field): Value {
+function columnsOf(side: Selection | undefined): Map<string, Column> {
+  const columns = new Map<string, Column>();
+  for (const { name, type } of side?.frame.fields ?? []) {
+    const isText = type === "text" || type === "boolean";
+    columns.set(name, { type, values: isText ? side!.frame.texts(name) : side!.frame.numbers(name) });
+  }
+  return columns;
+}
+
+/** Rows that share a key are numbered, so that the first is matched with the first, and so on. */
+function positionsByKey(side: Selection | undefined, columns: Map<string, Column>, key: string[]): Map<string, number> {
+  const positions = new Map<string, number>();
+  const repeats = new Map<string, number>();
+  for (const position of side?.positions ?? []) {
+    const id = JSON.stringify(key.map((name) => columns.get(name)?.values[position]));
+    repeats.set(id, (repeats.get(id) ?? 0) + 1);
+    positions.set(`${id}${repeats.get(id)}`, position);
+  }
+  return positions;
+}
+
+function shown(column: Column | undefined, position: number | undefined): Value {
+  if (!column || position === undefined) return null;
+  const value = column.values[position]!;
   if (typeof value === "string") return value || null;
   if (Number.isNaN(value)) return null;
-  return type === "date" ? formatDay(value) : type === "timestamp" ? formatTime(value) : value;
-}
-
-/** Rows that share a key are matched in their order. */
-function recordsOf(side: Rows | undefined, key: string[]): Map<string, Record<string, Value>> {
-  const records = new Map<string, Record<string, Value>>();
-  const repeats = new Map<string, number>();
-  for (const i of side?.positions ?? []) {
-    const { frame } = side!;
-    const record = Object.fromEntries(
-      frame.fields.map((field) => [field.name, shown(columnOf(frame, field)[i]!, field)]),
-    );
-    const id = JSON.stringify(key.map((name) => record[name]));
-    repeats.set(id, (repeats.get(id) ?? 0) + 1);
-    records.set(`${id}${repeats.get(id)}`, record);
-  }
-  return records;
-}
-
-function* changesIn({ before, after }: Pair, given: string[]): Iterable<ValueChange> {
-  const { fields } = (after ?? before)!.frame;
-  const descriptive = fields.filter(({ type }) => type !== "double").map(({ name }) => name);
-  const key = given.length > 0 ? given : hasBarColumns(fields) ? ["symbol", "ts"] : descriptive;
-  const names = new Set([...fields, ...(before?.frame.fields ?? [])].map(({ name }) => name));
-  const measured = [...names].filter((name) => !key.includes(name) && name !== "session");
-  const [olds, news] = [recordsOf(before, key), recordsOf(after, key)];
-  for (const id of new Set([...olds.keys(), ...news.keys()])) {
-    const [was, is] = [olds.get(id), news.get(id)];
-    const row = Object.fromEntries(key.map((name) => [name, (is ?? was)![name] ?? null]));
-    // A row that is all key can only come or go.
-    for (const column of measured.length > 0 ? measured : key.slice(0, 1)) {
-      const change = { row, column, old: was?.[column] ?? null, new: is?.[column] ?? null };
-      if (change.old !== change.new) yield change;
-    }
-  }
+  return column.type === "date" ? formatDay(value) : column.type === "timestamp" ? formatTime(value) : value;
 }

@@ -1,21 +1,19 @@
 /** What vendors and people changed in sessions that the lake had already judged. */
 
-import { groupBy } from "../base/collections.ts";
-import { RunError } from "../base/errors.ts";
+import { groupBy, sum } from "../base/collections.ts";
 import { count, some } from "../base/text.ts";
-import { deliveryLog, type Revision, revisionLog } from "../dataset/logs.ts";
-import { unpackProvenance } from "../dataset/packed-provenance.ts";
+import { type Revision, revisionLog } from "../dataset/logs.ts";
 import { changesBetween, type SliceVersion } from "../dataset/provenance.ts";
-import { datasetAt } from "../dataset/settings-log.ts";
-import { clock } from "../judge/prices/slice-rules.ts";
-import type { Bars } from "../kinds/bars/columns.ts";
+import type { Dataset } from "../dataset/settings.ts";
+import { changedRows, type RowChange, readRevision, rowsOfSlice } from "../history/values.ts";
 import { type CauseOf, causeReader, standsOut } from "../partition/basis/history.ts";
 import type { Rebase } from "../partition/basis/state.ts";
 import { spotKey } from "../partition/choose.ts";
-import { gatherRows, replayer } from "../partition/replay.ts";
+import { readProvenance } from "../partition/inputs.ts";
 import { readEntries, readHistories } from "../store/commit.ts";
-import { readDoc, readDocs } from "../store/doc.ts";
+import { readDocs } from "../store/doc.ts";
 import type { Entry } from "../store/ports.ts";
+import type { Frame } from "../table/frame.ts";
 import type { Subject } from "./subject.ts";
 
 /** A revision, and the entry before it. */
@@ -41,8 +39,6 @@ export interface Rebased extends Rebase {
 /** How far back the search goes, since a whole market's provenance takes a while to read. */
 const SEARCHED = { partitions: 200, entries: 50, revisions: 100 };
 const SLICES_OF_A_REVISION = 3;
-
-const VALUES = ["open", "high", "low", "close", "volume"] as const;
 
 /** Newest first. `cut` says that there may be older ones. */
 export async function recentCorrections(
@@ -86,12 +82,12 @@ async function recentSteps({ ports, dataset, state }: Subject): Promise<{ steps:
 
 /** A slice that merely arrived is no correction, nor is one that moved with its whole history. */
 async function changesIn(
-  { ports: { store } }: Subject,
+  { ports, dataset }: Subject,
   { from, to }: Step,
   causeOf: CauseOf,
 ): Promise<{ corrections: Correction[]; rebases: Set<Rebase> }> {
   const rebases = new Set<Rebase>();
-  const [was, is] = await readDocs(store, [from.body.summary, to.body.summary]);
+  const [was, is] = await readDocs(ports.store, [from.body.summary, to.body.summary]);
   const refusals = groupBy(
     was!.findings.filter(({ severity }) => severity === "error"),
     spotKey,
@@ -101,11 +97,11 @@ async function changesIn(
   const touched = is!.sessions.some(({ day, changedBy }) =>
     judged.has(day) ? judged.get(day) !== changedBy : refusedDays.has(day),
   );
-  // Each night adds a session to a month, and that much can be told without the provenances.
+  // Most revisions only add a night's session to a month. The summaries show that, and are far smaller than provenance.
   if (!touched && is!.sessions.length > was!.sessions.length) return { corrections: [], rebases };
 
-  const [old, next] = [await readDoc(store, from.body.ledger), await readDoc(store, to.body.ledger)];
-  const changes = changesBetween(unpackProvenance(old).loaded, unpackProvenance(next).loaded);
+  const [old, next] = [await readProvenance(ports, dataset.name, from), await readProvenance(ports, dataset.name, to)];
+  const changes = changesBetween(old.loaded, next.loaded);
   const all = changes.flatMap((change, i) => {
     const rebase = causeOf(change);
     if (rebase) rebases.add(rebase);
@@ -125,50 +121,57 @@ async function changesIn(
   return { corrections, rebases };
 }
 
-/** What changed, in words. Values come from `crudo/`, so that the report needs no Parquet reader. */
-export async function describe(
-  subject: Subject,
-  correction: Correction,
-  mayRead: (size: number) => boolean,
-): Promise<string> {
-  const { ports, dataset } = subject;
-  const { before, after, settled, from, to } = correction;
-  if (!after) return `${count(before!.rows, "row")} taken out`;
-  if (!before) return `${count(after.rows, "row")} loaded, after being refused for ${settled.join(", ")}`;
+/** Comparing a longer slice, such as a busy day of trades, would take too long for one line of the page. */
+const MOST_ROWS_COMPARED = 200_000;
 
-  const replaced = `${count(before.rows, "row")} replaced by ${count(after.rows, "row")}`;
-  if (dataset.settings.kind !== "bars") return replaced;
-  const deliveries = await readEntries(ports, deliveryLog(dataset.name), [before.part, after.part]);
-  if (!mayRead(deliveries[0]!.body.size + deliveries[1]!.body.size)) return `${replaced}; the values are left out`;
-  const rowsOf = async ({ name, body }: Entry<Revision>, version: SliceVersion): Promise<Bars> => {
-    const judgedAs = await datasetAt(ports, dataset.name, body.settings.seq);
-    return (await gatherRows(judgedAs, name, [version], replayer(ports, judgedAs, [name]))) as Bars;
+/** Puts corrections into words. It reads values from `historial/` for as long as `mayRead` allows their files' size. */
+export function describer(
+  { ports, dataset }: Subject,
+  mayRead: (size: number) => boolean,
+): (correction: Correction) => Promise<string> {
+  // The corrections of one revision come one after another, and share its two files.
+  let last: { to: Entry<Revision>; frames: (Frame | undefined)[] } | undefined;
+  return async ({ before, after, settled, from, to }) => {
+    if (!after) return `${count(before!.rows, "row")} taken out`;
+    if (!before) return `${count(after.rows, "row")} loaded, after being refused for ${settled.join(", ")}`;
+
+    const replaced = `${count(before.rows, "row")} replaced by ${count(after.rows, "row")}`;
+    const leftOut = `${replaced}; the values are left out`;
+    if (Math.max(before.rows, after.rows) > MOST_ROWS_COMPARED) return leftOut;
+    if (last?.to !== to) {
+      const files = [from.body.file!, to.body.file!];
+      if (!mayRead(sum(files, ({ bytes }) => bytes))) return leftOut;
+      last = {
+        to,
+        frames: await Promise.all(files.map((file) => readRevision(ports.store, dataset.name, to.name, file))),
+      };
+    }
+    const [was, is] = last.frames;
+    if (!was || !is) return `${replaced}; the values cannot be shown: historial/ is damaged. Run barlake rebuild.`;
+    const rows = [
+      ...changedRows({ before: rowsOfSlice(was, before), after: rowsOfSlice(is, after) }, dataset.kind.key),
+    ];
+    return rows.length > 0 ? inWords(dataset, rows.sort(keyOrder)) : replaced;
   };
-  try {
-    return differences(await rowsOf(from, before), await rowsOf(to, after), dataset.daily);
-  } catch (error) {
-    if (error instanceof RunError) return `values changed, but ${error.message}`;
-    throw error;
-  }
 }
 
-function differences(before: Bars, after: Bars, daily: boolean): string {
-  const old = new Map([...before.ts].map((ts, row) => [ts, row]));
-  const value = (number: number): string => (Number.isNaN(number) ? "none" : String(number));
-  const changes: [ts: number, what: string][] = [];
-  for (const [row, ts] of after.ts.entries()) {
-    const was = old.get(ts);
-    old.delete(ts);
-    if (was === undefined) {
-      changes.push([ts, "added"]);
-      continue;
-    }
-    const moved = VALUES.filter((name) => !Object.is(before[name][was], after[name][row]));
-    const words = moved.map((name) => `${name} ${value(before[name][was]!)} → ${value(after[name][row]!)}`);
-    if (moved.length > 0) changes.push([ts, words.join(", ")]);
-  }
-  for (const ts of old.keys()) changes.push([ts, "removed"]);
-  if (daily && changes.length === 1) return changes[0]![1];
-  changes.sort(([a], [b]) => a - b);
-  return `${count(changes.length, "bar")} changed: ${some(changes, ([ts, what]) => `${clock(ts)} ${what}`, 2)}`;
+function keyOrder({ key: a }: RowChange, { key: b }: RowChange): number {
+  const at = a.findIndex((value, i) => !Object.is(value, b[i]));
+  return at < 0 ? 0 : a[at]! < b[at]! ? -1 : 1;
+}
+
+/** Such as `2 bars changed: 13:45Z volume 900 → 950, 13:50Z removed`. */
+function inWords({ kind, daily }: Dataset, rows: RowChange[]): string {
+  const what = ({ how, values }: RowChange): string =>
+    how === "changed"
+      ? values.map(({ column, old, new: now }) => `${column} ${old ?? "none"} → ${now ?? "none"}`).join(", ")
+      : how;
+  // The page shows the slice's symbol and session beside these words, so a time in the session needs no date.
+  const which = ({ row }: RowChange): string =>
+    Object.entries(row)
+      .filter(([column, value]) => value !== null && column !== "symbol" && column !== kind.sessionColumn)
+      .map(([, value]) => (kind.sessionColumn ? String(value).replace(/^[\d-]{10}T(.+?)(?::00)?Z$/, "$1Z") : value))
+      .join(" ");
+  if (daily && rows.length === 1) return what(rows[0]!);
+  return `${count(rows.length, kind.rowName)} changed: ${some(rows, (row) => `${which(row)} ${what(row)}`, 2)}`;
 }

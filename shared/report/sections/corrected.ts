@@ -2,7 +2,7 @@ import { formatDay, NO_DAY } from "../../base/day.ts";
 import { count } from "../../base/text.ts";
 import { rebaseMessage } from "../../partition/basis/problems.ts";
 import { command } from "../commands.ts";
-import { describe, type Rebased, recentCorrections } from "../corrections.ts";
+import { describer, type Rebased, recentCorrections } from "../corrections.ts";
 import { type Html, html } from "../html.ts";
 import { allowance, fitting, type Room, type Subject } from "../subject.ts";
 import { clipped, moment } from "../words.ts";
@@ -14,7 +14,7 @@ const REBASES_SHOWN = 5;
 
 export async function corrected(subject: Subject, room: Room): Promise<Html> {
   const { found, rebased, cut } = await recentCorrections(subject, fitting(CORRECTIONS_SHOWN, room));
-  const mayRead = allowance(room);
+  const describe = describer(subject, allowance(room));
   const rows = rebaseRows(rebased, fitting(REBASES_SHOWN, room));
   for (const correction of found) {
     const { before, after, to, others } = correction;
@@ -23,7 +23,7 @@ export async function corrected(subject: Subject, room: Room): Promise<Html> {
       others > 0 &&
       html`<br><span class="note">Left out: ${count(others, "more slice")} corrected with it in ${to.name}.</span>`;
     rows.push(html`<tr><td>${session !== NO_DAY && html`<b>${formatDay(session)}</b> `}<b>${symbol}</b><br><span class="note">${clipped(part.name)}</span></td>
-      <td>${clipped(await describe(subject, correction, mayRead))}${more}</td><td class="note">${moment(to.knownAt)}</td></tr>`);
+      <td>${clipped(await describe(correction))}${more}</td><td class="note">${moment(to.knownAt)}</td></tr>`);
   }
   const explain = html`<code>${command(subject, "explain", ["SESSION"])}</code> gives a session's whole story.`;
   const table = html`<table class="list corrections"><tr><th>Slice</th><th>What changed</th><th>In the lake since</th></tr>${rows}</table>`;

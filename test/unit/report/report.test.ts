@@ -183,6 +183,17 @@ describe("recent corrections", () => {
     }
     expect((await reportOf(own)).texts(".corrections td:nth-child(2)")).toEqual(["volume 9000 → 9500"]);
   });
+
+  it("say so when the old values are gone from historial/", async () => {
+    const bars = daily("A", WEEK);
+    const own = await dailyLake({ "A.csv": bars });
+    fs.rmSync(join(own.lake, "historial"), { recursive: true });
+    own.write("A.csv", csv(edited(bars, 0, { volume: 9500 }), LAYOUT.daily));
+    await own.run();
+    expect((await reportOf(own)).texts(".corrections td:nth-child(2)")).toEqual([
+      "1 row replaced by 1 row; the values cannot be shown: historial/ is damaged. Run barlake rebuild.",
+    ]);
+  });
 });
 
 describe("a large lake", () => {
