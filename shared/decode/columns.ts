@@ -8,7 +8,7 @@ export interface Binding {
   columns: Record<string, number[]>;
   /** How many fields have a column, which tells a header from the lines around it. */
   matched: number;
-  /** Why these headers will not do. */
+  /** Why the fields cannot be read from these headers. */
   problem?: { message: string; remedy: string };
 }
 

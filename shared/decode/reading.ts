@@ -1,21 +1,45 @@
 import { LIMITS } from "../base/limits.ts";
-import { excerpt, tooManyRows } from "./messages.ts";
+import { emptyFile, excerpt, tooManyRows } from "./messages.ts";
 import { type Cursor, cursorAt, END, type Table } from "./table.ts";
 import { type Decoded, type DecodeOptions, FAULT, UnreadableFile } from "./types.ts";
 import type { ColumnReader } from "./values/column-reader.ts";
 import type { DateFormat } from "./values/date-format.ts";
 import { OrderVotes } from "./values/day-order.ts";
-import { decideMark, noDecimalVotes } from "./values/decimal-mark.ts";
+import { decideSign, noDecimalVotes } from "./values/decimal-sign.ts";
 import { NumberColumn } from "./values/number-column.ts";
-import type { DecimalMark } from "./values/number-text.ts";
+import type { DecimalSign } from "./values/number-text.ts";
 import { TextColumnReader } from "./values/text-column.ts";
 import { TimeColumn, type TimeStyle } from "./values/time-column.ts";
-import type { Order } from "./values/time-text.ts";
-import { MDY } from "./values/time-text.ts";
+import { MDY, type Order } from "./values/time-text.ts";
 
-/** What is decided per file, not per cell. */
-export interface Style {
-  mark: DecimalMark;
+/** A file format. Each has a folder of its own, and a place in the list in decode.ts. */
+export interface Format {
+  /** Whether a file, out of any gzip or zip, is of this format. */
+  recognises(file: Buffer): boolean;
+  /** Throws `UnreadableFile`. */
+  read(file: Buffer, options: DecodeOptions, dateFormat: DateFormat): Decoded | Promise<Decoded>;
+}
+
+/**
+ * Turns the cells of a text format into typed columns. The first rows suggest a style and all rows decide it, so a file
+ * is read a second time only if its later rows show another style than its first.
+ */
+export function readTable(table: Table, options: DecodeOptions, format: DateFormat): Decoded {
+  let reading = new Reading(table, options, format);
+  reading.readBatch();
+  if (reading.rows === 0) throw emptyFile("the file has a header and no rows");
+  for (let pass = 0; pass < 2; pass++) {
+    const style = reading.betterStyle();
+    if (!style && reading.done) break;
+    if (style) reading = new Reading(table, options, format, style);
+    while (!reading.done) reading.readBatch();
+  }
+  return reading.finish();
+}
+
+/** How a file spells numbers and times, where one cell cannot show it: `1.234` or `01/02/2025`. */
+interface Style {
+  decimal: DecimalSign;
   order: Order;
   times: Record<string, TimeStyle>;
 }
@@ -36,7 +60,7 @@ const batchLines = new Uint32Array(BATCH);
 const batchFaults = new Uint8Array(BATCH);
 
 /** One pass over a table in an assumed style, which gathers the evidence for the true one as it goes. */
-export class Reading {
+class Reading {
   rows = 0;
   done = false;
   private readonly table: Table;
@@ -47,17 +71,17 @@ export class Reading {
   private readonly columns: Column[] = [];
   private readonly decimalVotes = noDecimalVotes();
   private readonly orderVotes = new OrderVotes();
-  private offsets = NO_INTEGERS;
-  private lines = NO_INTEGERS;
-  private faults = NO_BYTES;
+  private offsets = new Uint32Array(0);
+  private lines = new Uint32Array(0);
+  private faults = new Uint8Array(0);
 
   constructor(table: Table, options: DecodeOptions, format: DateFormat, style?: Style) {
     this.table = table;
     this.options = options;
     this.format = format;
-    this.style = style ?? { mark: options.decimal ?? ".", order: format.order ?? MDY, times: {} };
+    this.style = style ?? { decimal: options.decimal ?? ".", order: format.order ?? MDY, times: {} };
     this.cursor = { ...table.start };
-    const { mark, order, times } = this.style;
+    const { decimal, order, times } = this.style;
     const context = { table, options, format, order, orderVotes: this.orderVotes };
     for (const [name, field] of Object.entries(options.fields)) {
       const columns = table.binding.columns[name];
@@ -65,12 +89,12 @@ export class Reading {
       let reader: ColumnReader;
       if (field.type === "text") reader = new TextColumnReader(table, columns[0]!);
       else if (field.type === "number")
-        reader = new NumberColumn(table, columns[0]!, field.scale ?? 1, mark, this.decimalVotes);
+        reader = new NumberColumn(table, columns[0]!, field.scale ?? 1, decimal, this.decimalVotes);
       else {
         times[name] ??= { unit: format.unit ?? "compact", shortClock: false };
         reader = new TimeColumn(context, field, columns, times[name]);
       }
-      this.columns.push({ name, reader, values: NO_NUMBERS });
+      this.columns.push({ name, reader, values: new Float64Array(0) });
     }
   }
 
@@ -105,9 +129,9 @@ export class Reading {
 
   /** The style that the rows so far point to, if it is not the one assumed. */
   betterStyle(): Style | undefined {
-    const [mark, order] = [this.decideMark(), this.decideOrder()];
+    const [decimal, order] = [this.decideSign(), this.decideOrder()];
     const style: Style = {
-      mark: mark instanceof UnreadableFile ? this.style.mark : mark,
+      decimal: decimal instanceof UnreadableFile ? this.style.decimal : decimal,
       order: order instanceof UnreadableFile ? this.style.order : order,
       times: {},
     };
@@ -119,7 +143,7 @@ export class Reading {
   /** The result of a whole pass in the right style. */
   finish(): Decoded {
     const { table, rows } = this;
-    const doubt = [this.decideOrder(), this.decideMark()].find((decision) => decision instanceof UnreadableFile);
+    const doubt = [this.decideOrder(), this.decideSign()].find((decision) => decision instanceof UnreadableFile);
     if (doubt) throw doubt;
     const names = Object.entries(table.binding.columns).map(([name, at]) => [name, at.map((c) => table.headers[c]!)]);
     const decoded: Decoded = {
@@ -135,7 +159,7 @@ export class Reading {
         format: table.format,
         headers: table.headers,
         columns: Object.fromEntries(names),
-        decimal: this.style.mark,
+        decimal: this.style.decimal,
       },
     };
     if (table.delimiter) decoded.layout.delimiter = table.delimiter;
@@ -148,8 +172,8 @@ export class Reading {
     return decoded;
   }
 
-  private decideMark(): DecimalMark | UnreadableFile {
-    return this.options.decimal ?? decideMark(this.decimalVotes, this.table);
+  private decideSign(): DecimalSign | UnreadableFile {
+    return this.options.decimal ?? decideSign(this.decimalVotes, this.table);
   }
 
   private decideOrder(): Order | UnreadableFile {
@@ -160,10 +184,7 @@ export class Reading {
   private grow(): void {
     const expected = (1.05 * this.rows * this.table.bytes.length) / this.cursor.position;
     const size = this.done ? this.rows : Math.min(Math.ceil(Math.max(expected, 1.25 * this.rows)), LIMITS.rows);
-    const into = <T extends Uint8Array | Uint32Array | Int32Array | Float64Array>(
-      larger: T,
-      old: ArrayLike<number>,
-    ): T => {
+    const into = <T extends { set(values: ArrayLike<number>): void }>(larger: T, old: ArrayLike<number>): T => {
       larger.set(old);
       return larger;
     };
@@ -196,7 +217,3 @@ export class Reading {
     return excerpt(text, ROW_TEXT);
   }
 }
-
-const NO_BYTES = new Uint8Array(0);
-const NO_INTEGERS = new Uint32Array(0);
-const NO_NUMBERS = new Float64Array(0);

@@ -1,5 +1,6 @@
 import type { Binding } from "./columns.ts";
-import type { Layout } from "./types.ts";
+import { emptyFile, SAVE_AS_UTF8 } from "./messages.ts";
+import { type Layout, UnreadableFile } from "./types.ts";
 
 /** Where a table is being read, and where the row last read stood. */
 export interface Cursor {
@@ -16,7 +17,7 @@ export function cursorAt(position: number, line: number): Cursor {
 
 export const END = -1;
 
-/** A file of any format, seen as rows of byte ranges. */
+/** A file of any text format, seen as rows of byte ranges. */
 export interface Table {
   format: Layout["format"];
   delimiter?: string;
@@ -35,7 +36,7 @@ export interface Table {
 }
 
 /** Some consecutive rows of a table. Columns are read a batch at a time, each in a tight loop of its own. */
-export interface Batch {
+export interface CellBatch {
   cells: Int32Array;
   /** The entries of `cells` per row. */
   stride: number;
@@ -55,6 +56,20 @@ export interface Example {
 
 export function placeOf(table: Table, example: Example): string {
   return `${table.format === "json" ? "record" : "line"} ${example.line}`;
+}
+
+export function withoutBom(bytes: Buffer): Buffer {
+  return bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? bytes.subarray(3) : bytes;
+}
+
+export function requireText(bytes: Buffer): Buffer {
+  const text = withoutBom(bytes);
+  if (text.length === 0) throw emptyFile("the file is empty");
+  if (text.subarray(0, 16).includes(0)) {
+    const message = "the file is not UTF-8 text: it is binary, or in another encoding such as UTF-16";
+    throw new UnreadableFile("unreadable-file", message, SAVE_AS_UTF8);
+  }
+  return text;
 }
 
 export function isDigit(byte: number): boolean {

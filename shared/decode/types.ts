@@ -15,7 +15,7 @@ export interface DecodeOptions {
   dateFormat?: string | undefined;
   /** The date in the file's path, as days since 1970, for times of day written without one. */
   pathDay?: number | undefined;
-  /** The decimal mark, for files that cannot show which it is. */
+  /** The decimal sign, for files that cannot show which it is. */
   decimal?: "." | "," | undefined;
   /** The field separator, for files that cannot show which it is. */
   delimiter?: string | undefined;

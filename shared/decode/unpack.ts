@@ -4,7 +4,7 @@ import { LIMITS } from "../base/limits.ts";
 import { emptyFile, excerpt, mebibytes, quote, RESEND, tooLarge, truncated } from "./messages.ts";
 import { UnreadableFile } from "./types.ts";
 
-/** A zip inside a gzip is the most that a download does to a file. */
+/** A download may gzip a file that is already zipped. No honest file has more layers than that. */
 const LAYERS = 2;
 
 /** Folders, what archivers and file managers add, and notes. */

@@ -1,14 +1,20 @@
 import { LIMITS } from "../../base/limits.ts";
 import { type Binding, bind, normalize } from "../columns.ts";
 import { quote, tooManyRows } from "../messages.ts";
-import { type Cursor, cursorAt, END, isDigit, type Table } from "../table.ts";
+import { type Format, readTable } from "../reading.ts";
+import { type Cursor, cursorAt, END, isDigit, requireText, type Table } from "../table.ts";
 import { type DecodeOptions, FAULT, UnreadableFile } from "../types.ts";
 import { findHeader, looksLikeData } from "./header.ts";
 import { RowSplitter } from "./row.ts";
 
 const [QUOTE, HASH] = [34, 35];
 
-export class CsvTable implements Table {
+export const csv: Format = {
+  recognises: () => true,
+  read: (file, options, dateFormat) => readTable(new CsvTable(requireText(file), options), options, dateFormat),
+};
+
+class CsvTable implements Table {
   readonly format = "csv";
   readonly bytes: Buffer;
   readonly delimiter: string;
@@ -96,7 +102,10 @@ export class CsvTable implements Table {
     );
   }
 
-  /** Words alone in the first column near the end, such as `Downloaded from…`. An error there means rows were lost. */
+  /**
+   * Whether a row is a note below the table, such as `Downloaded from…`: words alone, in the first column, near the end.
+   * An error message there is no note, since it means that the vendor stopped before the last row.
+   */
   private isFootnote(text: string, cursor: Cursor): boolean {
     if (this.named < 3 || this.bytes.length - cursor.position > 2048) return false;
     if (!/^[^\d]?\p{L}{2}.*\s\S/u.test(text.slice(0, 200)) || /error|exception|timed? ?out/i.test(text)) return false;

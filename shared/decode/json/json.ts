@@ -1,7 +1,8 @@
 import { LIMITS } from "../../base/limits.ts";
 import { type Binding, bind, normalize, requireColumns } from "../columns.ts";
 import { emptyFile, quote, RESEND, tooLarge, tooLong, truncated } from "../messages.ts";
-import { type Cursor, cursorAt, END, type Table } from "../table.ts";
+import { type Format, readTable } from "../reading.ts";
+import { type Cursor, cursorAt, END, requireText, type Table, withoutBom } from "../table.ts";
 import { type DecodeOptions, FAULT, UnreadableFile } from "../types.ts";
 import { Dictionary } from "../values/dictionary.ts";
 import { holdsRows, misplacedRows, seekPath } from "./records.ts";
@@ -12,7 +13,12 @@ const [LF, CR] = [10, 13];
 /** How many records are asked for their keys, since the first may lack some. */
 const SAMPLED = 100;
 
-export function isJson(bytes: Buffer): boolean {
+export const json: Format = {
+  recognises: (file) => isJson(withoutBom(file)),
+  read: (file, options, dateFormat) => readTable(new JsonTable(requireText(file), options), options, dateFormat),
+};
+
+function isJson(bytes: Buffer): boolean {
   const first = new JsonScanner(bytes).peek();
   if (first !== OPEN_ARRAY && first !== OPEN_OBJECT) return false;
   return /^\s*(\{\s*(["'}]|$)|\[\s*([[\]{"]|-?\d+(\.\d+)?\s*[,\]]|null|$))/.test(bytes.toString("latin1", 0, 4096));
@@ -26,7 +32,7 @@ interface Key {
 }
 
 /** A JSON array of records, an object of records keyed by date, or JSON Lines. */
-export class JsonTable implements Table {
+class JsonTable implements Table {
   format: "json" | "jsonl" = "json";
   readonly bytes: Buffer;
   headers: string[] = [];

@@ -1,8 +1,7 @@
 import { excerpt, quote, RESEND } from "../messages.ts";
 import { isDigit } from "../table.ts";
 import { UnreadableFile } from "../types.ts";
-import type { JsonScanner } from "./scanner.ts";
-import { CLOSE_OBJECT, OPEN_ARRAY, OPEN_OBJECT, QUOTE } from "./scanner.ts";
+import { CLOSE_OBJECT, type JsonScanner, OPEN_ARRAY, OPEN_OBJECT, QUOTE } from "./scanner.ts";
 
 /** Moves to the value at a dotted path, whose keys may hold dots themselves. Returns its depth, or -1 if there is none. */
 export function seekPath(scanner: JsonScanner, path: string, depth = 0): number {

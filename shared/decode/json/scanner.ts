@@ -1,9 +1,9 @@
 import { LIMITS } from "../../base/limits.ts";
 import { tooLarge } from "../messages.ts";
 
-export const [QUOTE, COMMA, COLON, BACKSLASH] = [34, 44, 58, 92];
+export const [QUOTE, COMMA] = [34, 44];
 export const [OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = [91, 93, 123, 125];
-const LETTER_N = 110;
+const [COLON, BACKSLASH, LETTER_N] = [58, 92, 110];
 
 /** The bytes of a number, `true`, `null` or the `NaN` that Python writes. */
 const LITERAL = Uint8Array.from({ length: 256 }, (_, byte) => Number(/[\w.+-]/.test(String.fromCharCode(byte))));

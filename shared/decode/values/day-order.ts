@@ -1,10 +1,10 @@
+import { sum } from "../../base/collections.ts";
 import { type Day, formatDay } from "../../base/day.ts";
 import { quote } from "../messages.ts";
 import { type Example, placeOf, type Table } from "../table.ts";
 import { UnreadableFile } from "../types.ts";
-import { settles } from "./decimal-mark.ts";
-import type { Order, Stamp } from "./time-text.ts";
-import { DMY, MDY, YMD } from "./time-text.ts";
+import { outvotes } from "./decimal-sign.ts";
+import { DMY, MDY, type Order, type Stamp, YMD } from "./time-text.ts";
 
 const ALL = [MDY, DMY, YMD] as const;
 
@@ -35,7 +35,7 @@ export class OrderVotes {
   decide(table: Table, pathDay: Day | undefined): Order | UnreadableFile {
     if (this.witnesses.size === 0) return MDY;
     const all = [...this.witnesses.values()];
-    const rows = (test: (witness: Witness) => boolean): number => all.reduce((n, w) => n + (test(w) ? w.rows : 0), 0);
+    const rows = (test: (witness: Witness) => boolean): number => sum(all, (w) => (test(w) ? w.rows : 0));
     const has = (witness: Witness, order: Order): boolean => !Number.isNaN(witness.days[order]);
     const differs = (w: Witness, a: Order, b: Order): boolean => has(w, a) && has(w, b) && w.days[a] !== w.days[b];
     const beats = (a: Order, b: Order): boolean => {
@@ -44,8 +44,8 @@ export class OrderVotes {
       const named = rows((w) => w.days[a] === pathDay && w.days[b] !== pathDay);
       // Nobody writes the month first with dots.
       const usual = a === DMY && b === MDY && onlyB === 0 && all.every((witness) => witness.dotted);
-      // Twelve days of a month come before the first that shows the order.
-      return open + onlyB === 0 || usual || settles(onlyA, onlyB, open / 3) || settles(named, onlyB, open);
+      // The first twelve days of a month fit either order, so each counts for only a third of an undecided cell.
+      return open + onlyB === 0 || usual || outvotes(onlyA, onlyB, open / 3) || outvotes(named, onlyB, open);
     };
     const order = ALL.find((a) => ALL.every((b) => a === b || beats(a, b)));
     if (order !== undefined) return order;

@@ -1,4 +1,4 @@
-export type DecimalMark = "." | ",";
+export type DecimalSign = "." | ",";
 
 /** A factor as `digits` times ten to the `exponent`, so that scaling is done in decimal. */
 export interface Scale {
@@ -33,8 +33,8 @@ const DIGITS = {
 
 const LONGEST = 128;
 
-/** The double nearest to the decimal that `text` means, times `scale`; NaN if it is no number with this mark. */
-export function parseNumber(text: string, mark: DecimalMark, scale: Scale): number {
+/** The double nearest to the decimal that `text` means, times `scale`; NaN if it is no number with this decimal sign. */
+export function parseNumber(text: string, decimal: DecimalSign, scale: Scale): number {
   if (text.length > LONGEST) return Number.NaN;
   const plain = text
     .replace(/[−–]/g, "-")
@@ -43,7 +43,7 @@ export function parseNumber(text: string, mark: DecimalMark, scale: Scale): numb
     .replace(/^(\p{Sc}?) ?\((.*)\)$/u, "-$1$2");
   if (/^[+-]?(inf|infinity|∞)$/i.test(plain)) return plain[0] === "-" ? -Infinity : Infinity;
   const parts = NUMBER.exec(plain);
-  const body = parts && DIGITS[mark].exec(parts[3]!);
+  const body = parts && DIGITS[decimal].exec(parts[3]!);
   if (!parts || !body) return Number.NaN;
   const [, before, after = "", , exponent, suffix] = parts;
   const [, whole, grouped, fraction = ""] = body;

@@ -1,7 +1,7 @@
 import { excerpt, NOT_UTF8, quote } from "../messages.ts";
-import type { Batch, Table } from "../table.ts";
+import type { CellBatch, Table } from "../table.ts";
 import { FAULT } from "../types.ts";
-import { type ColumnReader, markFault } from "./column-reader.ts";
+import { type ColumnReader, setFault } from "./column-reader.ts";
 import { Dictionary } from "./dictionary.ts";
 
 const CONTROL = /\p{Cc}/u;
@@ -26,12 +26,12 @@ export class TextColumnReader implements ColumnReader {
     });
   }
 
-  read(batch: Batch, out: Float64Array | Int32Array): void {
+  read(batch: CellBatch, out: Float64Array | Int32Array): void {
     const { cells, stride, faults, first } = batch;
     for (let row = first, cell = 2 * this.column; row < first + batch.count; row++, cell += stride) {
       const code = this.cells.get(cells[cell]!, cells[cell + 1]!);
       out[row] = code < 0 ? -1 : code;
-      if (code < 0) markFault(faults, row, -code);
+      if (code < 0) setFault(faults, row, -code);
     }
   }
 

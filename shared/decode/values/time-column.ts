@@ -1,9 +1,9 @@
 import { DAY, type Day, HOUR } from "../../base/day.ts";
 import { type Zone, zone } from "../../base/zone.ts";
 import { excerpt, quote } from "../messages.ts";
-import { type Batch, type Example, placeOf, type Table } from "../table.ts";
-import { type DecodeOptions, FAULT, type Field, UnreadableFile } from "../types.ts";
-import { type ColumnReader, markFault } from "./column-reader.ts";
+import { type CellBatch, type Example, placeOf, type Table } from "../table.ts";
+import { type DecodeOptions, FAULT, type Field, type FileRule, UnreadableFile } from "../types.ts";
+import { type ColumnReader, setFault } from "./column-reader.ts";
 import type { DateFormat } from "./date-format.ts";
 import type { OrderVotes } from "./day-order.ts";
 import { Dictionary } from "./dictionary.ts";
@@ -56,6 +56,22 @@ const TROUBLES = {
 };
 type Trouble = keyof typeof TROUBLES;
 
+/** The troubles that a setting cures, in the order in which they are reported. */
+const MISSING_SETTINGS: [Trouble, FileRule, remedy: string][] = [
+  ["noZone", "time-zone", "Set timezone to the zone of the vendor's times, such as America/New_York."],
+  [
+    "noTime",
+    "columns",
+    "If these are daily bars, set interval: 1d. If the time has its own column, set columns: { ts: [DATE, TIME] }.",
+  ],
+  ["noDate", "columns", "Put {session} in the source's path, or name both columns with columns: { ts: [DATE, TIME] }."],
+  [
+    "unreadable",
+    "ambiguous-format",
+    "Set dateFormat to the vendor's spelling, such as dd/MM/yyyy HH:mm, epoch-ms, ms-of-day or excel, or name the right column in columns.",
+  ],
+];
+
 const LONGEST = 80;
 
 export class TimeColumn implements ColumnReader {
@@ -88,7 +104,7 @@ export class TimeColumn implements ColumnReader {
     this.clocks = new Dictionary(table.bytes, (start, end) => this.parse(table.text(start, end), true));
   }
 
-  read(batch: Batch, out: Float64Array | Int32Array): void {
+  read(batch: CellBatch, out: Float64Array | Int32Array): void {
     const { cells, stride, faults, first } = batch;
     const { iso, columns, style } = this;
     const { table, format, options } = this.context;
@@ -129,40 +145,17 @@ export class TimeColumn implements ColumnReader {
     return { unit: this.context.format.unit ?? unit, shortClock: count("short") > 20 * count("long") };
   }
 
-  /** Refuses the file where what its rows lack is a setting, not a correction. */
+  /** Refuses the whole file where its rows fail for want of a setting, and not because the vendor got them wrong. */
   check(): void {
-    const refuse = (trouble: Trouble, when: boolean, rule: UnreadableFile["rule"], remedy: string): void => {
+    for (const [trouble, rule, remedy] of MISSING_SETTINGS) {
       const example = this.troubles.get(trouble);
-      if (!example || !when) return;
+      if (!example) continue;
+      const isCommon =
+        trouble === "unreadable" ? this.good === 0 && !this.field.optional : 4 * example.rows > this.good;
+      if (!isCommon) continue;
       const place = placeOf(this.context.table, example);
       throw new UnreadableFile(rule, `on ${place}, ${this.complaint(trouble, example.text)}`, remedy);
-    };
-    if (this.troubles.size === 0) return;
-    const many = (trouble: Trouble): boolean => 4 * (this.troubles.get(trouble)?.rows ?? 0) > this.good;
-    refuse(
-      "noZone",
-      many("noZone"),
-      "time-zone",
-      "Set timezone to the zone of the vendor's times, such as America/New_York.",
-    );
-    refuse(
-      "noTime",
-      many("noTime"),
-      "columns",
-      "If these are daily bars, set interval: 1d. If the time has its own column, set columns: { ts: [DATE, TIME] }.",
-    );
-    refuse(
-      "noDate",
-      many("noDate"),
-      "columns",
-      "Put {session} in the source's path, or name both columns with columns: { ts: [DATE, TIME] }.",
-    );
-    refuse(
-      "unreadable",
-      this.good === 0 && !this.field.optional,
-      "ambiguous-format",
-      "Set dateFormat to the vendor's spelling, such as dd/MM/yyyy HH:mm, epoch-ms, ms-of-day or excel, or name the right column in columns.",
-    );
+    }
   }
 
   private complaint(trouble: Trouble, text: string): string {
@@ -178,9 +171,9 @@ export class TimeColumn implements ColumnReader {
     return texts.join(" ").trim();
   }
 
-  private fail(batch: Batch, row: number, base: number): void {
+  private fail(batch: CellBatch, row: number, base: number): void {
     const whole = batch.faults[row] !== FAULT.ragged && batch.faults[row] !== FAULT.cut;
-    markFault(batch.faults, row, TROUBLES[this.trouble].fault);
+    setFault(batch.faults, row, TROUBLES[this.trouble].fault);
     if (!whole) return;
     const known = this.troubles.get(this.trouble);
     if (known) known.rows++;
@@ -213,7 +206,8 @@ export class TimeColumn implements ColumnReader {
     else {
       cell.vote = likelyUnit(text);
       const stamp = parseDigits(text, this.style.unit);
-      // Only a daily history reaches back to where one unit's times look like another's.
+      // Before 1973, epoch milliseconds have so few digits that they look like seconds. Only daily histories go back
+      // that far, so there a time on the hour is taken in the column's unit, whatever it looks like.
       const early = this.daily && stamp !== undefined && stamp.epoch % HOUR === 0;
       if (cell.vote === this.style.unit || format.unit === "ms-of-day" || early) cell.stamp = stamp;
     }

@@ -96,7 +96,7 @@ export function parseStamp(cell: string): Stamp | undefined {
   const valid = days.filter((day) => !Number.isNaN(day));
   const clock = rest === undefined || ZONE_ALONE.test(rest) ? { time: NONE, offset: NONE } : parseClock(rest);
   if (valid.length === 0 || !clock) return undefined;
-  // A long year in front, or a month by name beside one, reads the same in a file of any order.
+  // `2025-01-02` and `2 Jan 2025` can be read in only one way, whatever order the rest of the file has.
   const named = !/^\d/.test(a) || (!/^\d/.test(b) && c.length === 4);
   if (a.length === 4 || named) return dateStamp(valid[0]!, clock.time, clock.offset);
   return { days, dotted: text[a.length] === ".", time: clock.time, offset: clock.offset, epoch: NONE };

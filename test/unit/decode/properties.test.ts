@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { RowSplitter } from "../../../shared/decode/csv/row.ts";
 import { cursorAt } from "../../../shared/decode/table.ts";
 import { UnreadableFile } from "../../../shared/decode/types.ts";
-import { noDecimalVotes } from "../../../shared/decode/values/decimal-mark.ts";
+import { noDecimalVotes } from "../../../shared/decode/values/decimal-sign.ts";
 import { Dictionary } from "../../../shared/decode/values/dictionary.ts";
 import { NumberColumn } from "../../../shared/decode/values/number-column.ts";
 import { IsoReader, readEpoch } from "../../../shared/decode/values/time-bytes.ts";

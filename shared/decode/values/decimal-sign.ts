@@ -1,36 +1,39 @@
 import { quote } from "../messages.ts";
 import { type Example, placeOf, type Table } from "../table.ts";
 import { UnreadableFile } from "../types.ts";
-import type { DecimalMark } from "./number-text.ts";
+import type { DecimalSign } from "./number-text.ts";
 
-/** What the cells of a file say for one decimal mark. */
-export interface MarkVotes {
-  /** Cells that are numbers only with this mark: `1.5`, `1,234,567`. */
+/** What the cells of a file say for one decimal sign. */
+export interface SignVotes {
+  /** Cells that are numbers only with this sign: `1.5`, `1,234,567`. */
   sure: number;
-  /** Cells such as `1.234`, where this mark could also separate thousands. */
+  /** Cells such as `1.234`, where this sign could also separate thousands. */
   unsure: number;
   firstSure?: Example;
   firstUnsure?: Example;
 }
 
-export type DecimalVotes = Record<DecimalMark, MarkVotes>;
+export type DecimalVotes = Record<DecimalSign, SignVotes>;
 
 export function noDecimalVotes(): DecimalVotes {
   return { ".": { sure: 0, unsure: 0 }, ",": { sure: 0, unsure: 0 } };
 }
 
-/** Whether `votes` cells settle a matter against `against` others, for `open` cells that could go either way. */
-export function settles(votes: number, against: number, open: number): boolean {
+/**
+ * Whether `votes` cells that allow only one reading outweigh `against` cells that allow only the other, and are enough
+ * to decide for `open` cells that allow both. One `1.5` decides for four cells like `1.234`, but not for five.
+ */
+export function outvotes(votes: number, against: number, open: number): boolean {
   // A bad cell, or a bad row, must not decide how a whole file is read.
   const enough = 4 * votes >= open || (votes >= 5 && 100 * votes >= open);
   return votes > 4 * against && enough;
 }
 
-/** The file's decimal mark, or the reason why it cannot be told. */
-export function decideMark(votes: DecimalVotes, table: Table): DecimalMark | UnreadableFile {
+/** The file's decimal sign, or the reason why it cannot be told. */
+export function decideSign(votes: DecimalVotes, table: Table): DecimalSign | UnreadableFile {
   const { ".": dot, ",": comma } = votes;
-  if (settles(dot.sure, comma.sure, comma.unsure)) return ".";
-  if (settles(comma.sure, dot.sure, dot.unsure)) return ",";
+  if (outvotes(dot.sure, comma.sure, comma.unsure)) return ".";
+  if (outvotes(comma.sure, dot.sure, dot.unsure)) return ",";
   const dotIsUsual = table.format !== "csv" || table.delimiter === ",";
   if (dotIsUsual && dot.sure + dot.unsure > 4 * comma.sure && dot.unsure > comma.unsure) return ".";
   const at = (example: Example): string => `${placeOf(table, example)} has ${quote(example.text)}`;
