@@ -4,7 +4,7 @@ import type { DuckDBConnection } from "@duckdb/node-api";
 import { DAY } from "../../base/day.ts";
 import type { Span } from "../../base/span.ts";
 import { identifier, literal } from "../../table/duckdb.ts";
-import { between, holders, LIFT_UNIT, type Sight, valuesOf } from "./frame.ts";
+import { between, type FrameBounds, holders, LIFT_UNIT, valuesOf } from "./frame.ts";
 import { daysOf, lastAvailable, sessionsOf, stepsOf } from "./grid.ts";
 import { dateLiteral, dayNumber } from "./helper.ts";
 import type { Feature, Join, ResearchSettings } from "./settings.ts";
@@ -20,7 +20,7 @@ const widen = (rows: string, columns: string[]): string =>
 export async function createPanel(
   connection: DuckDBConnection,
   settings: ResearchSettings,
-  { sight, table, span }: { sight: Sight; table: string; span: Span },
+  { bounds, table, span }: { bounds: FrameBounds; table: string; span: Span },
 ): Promise<void> {
   // DuckDB's usual way to add up a moving window groups the floats by where the rows happen to lie. This one adds
   // them in order, so that a value has the same bits in every batch and under truncation.
@@ -29,7 +29,7 @@ export async function createPanel(
     create or replace table _series as ${seriesQuery(settings)};
     drop table _frame;
     reset debug_window_mode;
-    create or replace table ${table} as from (${panelQuery(settings, sight)}) where ${between(span)};
+    create or replace table ${table} as from (${panelQuery(settings, bounds)}) where ${between(span)};
     drop table _series`);
 }
 
@@ -94,7 +94,7 @@ function seriesQuery(settings: ResearchSettings): string {
   return `select ${kept.map(identifier).join(", ")} from (${all})`;
 }
 
-function panelQuery(settings: ResearchSettings, sight: Sight): string {
+function panelQuery(settings: ResearchSettings, bounds: FrameBounds): string {
   const { features, labels } = settings;
   let rows = "from _series join _grid using (_step)";
   for (const feature of features) {
@@ -104,7 +104,7 @@ function panelQuery(settings: ResearchSettings, sight: Sight): string {
       const value = `(${feature.expression})`;
       rows = widen(rows, [`${feature.double ? finite(`${value}::double`) : value} as ${alias}`]);
     }
-    if (feature.type === "fundamental" || feature.type === "asof") rows = joinAsOf(rows, settings, feature, sight);
+    if (feature.type === "fundamental" || feature.type === "asof") rows = joinAsOf(rows, settings, feature, bounds);
   }
 
   const own = features.flatMap(({ type, name, alias }) => [
@@ -134,13 +134,13 @@ function joinAsOf(
   rows: string,
   settings: ResearchSettings,
   feature: Extract<Feature, { type: "fundamental" | "asof" }>,
-  sight: Sight,
+  bounds: FrameBounds,
 ): string {
   const { name, alias, lag, tolerance } = feature;
   const filed = feature.type === "fundamental";
   const source = filed
     ? `from ${identifier(settings.figures!)} where feature = ${literal(name)}`
-    : joinedRows(settings, feature, sight);
+    : joinedRows(settings, feature, bounds);
   const age = filed ? `f._known_on - ${dayNumber("j.session")}` : "epoch_ms(f.ts_available) - j.known";
   const fresh = `${age} <= ${filed ? tolerance / DAY : tolerance}`;
   const same = filed || feature.match === "own" ? "j.security_id = f.security_id and" : "";
@@ -148,7 +148,7 @@ function joinAsOf(
     select f.*, if(${fresh}, j.value, null) as ${identifier(alias)},
       if(${fresh}, (${age}) / ${filed ? 1 : 1000}, null) as ${identifier(`${name}_age`)}
     from (${rows}) f
-    asof left join (from (${source}) where known <= ${sight.last.available}) j
+    asof left join (from (${source}) where known <= ${bounds.last.available}) j
       on ${same} epoch_ms(f.ts_available) - ${lag} >= j.known`;
 }
 
@@ -165,7 +165,7 @@ export function joinReach(
 }
 
 /** `security_id`, `known` and `value`, with one row for each security and time. */
-function joinedRows(settings: ResearchSettings, join: Join, { span }: Sight): string {
+function joinedRows(settings: ResearchSettings, join: Join, { span }: FrameBounds): string {
   const { dataset, column, known, match } = join;
   const reach = joinReach(settings, join, span);
   let source = identifier(dataset);

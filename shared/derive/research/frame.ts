@@ -11,8 +11,8 @@ import { calendarOf, lingering, type Step, seenSince } from "./grid.ts";
 import { dateLiteral, dayNumber } from "./helper.ts";
 import type { ResearchSettings } from "./settings.ts";
 
-/** What one build may see. */
-export interface Sight {
+/** Which of its inputs one build may read. The truncation test narrows these bounds, and builds again. */
+export interface FrameBounds {
   /** The sessions of the frame. */
   span: Span;
   /** The last step of the frame: every input that became known after it is removed. */
@@ -59,7 +59,7 @@ export function holders({ listings }: ResearchSettings): string {
 }
 
 /** Who has rows in each session: the members, and others for a while after a bar. Later bars play no part. */
-function roster(settings: ResearchSettings, { span }: Sight, bars: string): string {
+function roster(settings: ResearchSettings, { span }: FrameBounds, bars: string): string {
   const { master, universe, listings, timing } = settings;
   const listed = (condition: string): string => `
     select d.session, coalesce(l.security_id, l.symbol) as security_id, l.symbol, true as in_universe
@@ -94,10 +94,10 @@ export function valuesOf({ inputs, bars }: ResearchSettings): string[] {
 export async function createFrame(
   connection: DuckDBConnection,
   settings: ResearchSettings,
-  sight: Sight,
+  bounds: FrameBounds,
 ): Promise<void> {
   const { timing, splits, sample } = settings;
-  const { span, last } = sight;
+  const { span, last } = bounds;
   const daily = timing.interval === DAY;
   const seen = between({ from: seenSince(timing, span.from), to: span.to });
   const sampled = sample ? "symbol in (from _sample)" : "true";
@@ -113,11 +113,11 @@ export async function createFrame(
   await connection.run(`
     create or replace table _frame as
     select r.security_id, r.symbol, r.in_universe, g._step, g._entry, ${values.join(", ")}
-    from (from (${roster(settings, sight, onGrid)}) where ${sampled}) r
+    from (from (${roster(settings, bounds, onGrid)}) where ${sampled}) r
     join _grid g on g.session = r.session and g._step <= ${last.index}
     left join ${bars} b on b.symbol = r.symbol and ${daily ? "b.session = r.session" : "b.ts = g.ts"}
     ${splits ? `asof left join ${identifier(splits)} s on s.symbol = r.symbol and r.session < s.ex_date` : ""}`);
-  if (settings.actions) await connection.run(liftsQuery(settings.actions, sight));
+  if (settings.actions) await connection.run(liftsQuery(settings.actions, bounds));
 }
 
 /**
@@ -130,7 +130,7 @@ export const LIFT_UNIT = "4503599627370496::double";
 const UNTRUSTED = 10_000;
 
 /** Makes `_lifts`: each action, with the sum up to it. A dividend is reinvested at the previous close, less itself. */
-function liftsQuery(actions: string, { span, last }: Sight): string {
+function liftsQuery(actions: string, { span, last }: FrameBounds): string {
   return `
     create or replace table _lifts as
     with dated as (

@@ -11,7 +11,7 @@ import { BuildStopped, type Computation, type DerivedProblem, type NamedKind, ty
 import { firstLines } from "../sql/inspect.ts";
 import { PASSING } from "../sql/sql.ts";
 import { createPanel, joinReach } from "./features.ts";
-import { between, createFrame, createGrid, holders, type Sight } from "./frame.ts";
+import { between, createFrame, createGrid, type FrameBounds, holders } from "./frame.ts";
 import { frameOf, hop, lastExit, lifeOf, seenSince, sessionsOf, stepsOf, within } from "./grid.ts";
 import { dayNumber, hull } from "./helper.ts";
 import { resolveResearch } from "./resolve.ts";
@@ -120,21 +120,21 @@ async function build(
   const grid = { from: seenSince(timing, frame.from), to: Math.max(frame.to, lastExit(settings, span.to)) };
   const steps = sessionsOf(timing, grid).flatMap((session) => stepsOf(timing, session));
   const index = steps.findLastIndex(({ day }) => day <= frame.to);
-  const sight: Sight = { span: frame, last: { ...steps[index]!, index } };
+  const bounds: FrameBounds = { span: frame, last: { ...steps[index]!, index } };
   await createGrid(connection, settings, steps);
   if (sample) {
     await connection.run(`
       create or replace table _sample as
       select distinct symbol from ${identifier(bars)} where ${between(span)} order by 1 limit ${sample}`);
   }
-  await createFrame(connection, settings, sight);
+  await createFrame(connection, settings, bounds);
   const found = await connection.runAndReadAll("select distinct _step from _frame where close is not null order by 1");
   const traded = (found.getColumnsJS()[0] ?? []) as number[];
   // With the session before, a stretch of one new bar has rows to test it against.
   const kept = { from: Math.max(hop(timing, span.from, -1, [1]), frame.from), to: span.to };
-  await createPanel(connection, settings, { sight, table, span: kept });
+  await createPanel(connection, settings, { bounds, table, span: kept });
   const problems = actions ? await untrustedActions(connection, span) : [];
-  const leaks = await truncationTest(connection, settings, { table, steps, traded, sight, kept });
+  const leaks = await truncationTest(connection, settings, { table, steps, traded, bounds, kept });
   if (leaks.length > 0) throw new BuildStopped(leaks);
   return problems;
 }

@@ -7,7 +7,7 @@ import { identifier } from "../../table/duckdb.ts";
 import type { DerivedProblem } from "../kind.ts";
 import { PASSING } from "../sql/sql.ts";
 import { createPanel } from "./features.ts";
-import { between, createFrame, type Sight } from "./frame.ts";
+import { between, createFrame, type FrameBounds } from "./frame.ts";
 import { hop, type Step } from "./grid.ts";
 import type { Feature, ResearchSettings } from "./settings.ts";
 
@@ -28,7 +28,7 @@ interface Built {
   table: string;
   steps: Step[];
   traded: number[];
-  sight: Sight;
+  bounds: FrameBounds;
   kept: Span;
 }
 
@@ -42,16 +42,16 @@ const AIMED_CUTS = 4;
 async function suspectSteps(
   connection: DuckDBConnection,
   settings: ResearchSettings,
-  { table, traded, sight, kept }: Built,
+  { table, traded, bounds, kept }: Built,
   suspect: Feature,
 ): Promise<number[]> {
   if (suspect.type !== "sql" || !suspect.blind) return [];
   const above = settings.features.slice(0, settings.features.indexOf(suspect));
   const blinded = { ...settings, features: [...above, { ...suspect, expression: suspect.blind }], labels: [] };
   const name = identifier(suspect.name);
-  await createFrame(connection, blinded, sight);
+  await createFrame(connection, blinded, bounds);
   try {
-    await createPanel(connection, blinded, { sight, table: "_blind", span: kept });
+    await createPanel(connection, blinded, { bounds, table: "_blind", span: kept });
     const found = await connection.runAndReadAll(`
       select distinct _step from ${table} a join _blind b using (security_id, _step)
       where a.${name} is distinct from b.${name} and _step < ${traded.at(-1) ?? 0} order by 1`);
@@ -64,7 +64,7 @@ async function suspectSteps(
 }
 
 /**
- * Tests the rows of `kept` in `table`, which were made with `sight` and have bars at the steps `traded`. Each cut
+ * Tests the rows of `kept` in `table`, which were made with `bounds` and have bars at the steps `traded`. Each cut
  * builds only the sessions just before it, so the test costs little however long the panel is.
  */
 export async function truncationTest(
@@ -72,7 +72,7 @@ export async function truncationTest(
   settings: ResearchSettings,
   built: Built,
 ): Promise<DerivedProblem[]> {
-  const { table, steps, traded, sight, kept } = built;
+  const { table, steps, traded, bounds, kept } = built;
   const { timing, features, labels, back } = settings;
   // After the last bar there is nothing to remove.
   const cuts = spread(
@@ -85,10 +85,10 @@ export async function truncationTest(
   async function cutAt(index: number): Promise<void> {
     const last = { ...steps[index]!, index };
     const compared = { from: Math.max(steps[Math.max(0, index - horizon - 3)]!.day, kept.from), to: last.day };
-    const from = Math.max(hop(timing, compared.from, -1, back), sight.span.from);
-    const cut: Sight = { span: { from, to: last.day }, last };
+    const from = Math.max(hop(timing, compared.from, -1, back), bounds.span.from);
+    const cut: FrameBounds = { span: { from, to: last.day }, last };
     await createFrame(connection, settings, cut);
-    await createPanel(connection, settings, { sight: cut, table: "_cut", span: compared });
+    await createPanel(connection, settings, { bounds: cut, table: "_cut", span: compared });
     const differs = (name: string): string => `a.${identifier(name)} is distinct from b.${identifier(name)}`;
     const tests = [
       ...features.map(({ name }) => differs(name)),
