@@ -1,12 +1,12 @@
 import { hash } from "node:crypto";
+import { remember } from "./collections.ts";
 
-/** One step hands bytes to the next, which checks them. Bytes are never changed once hashed, so once is enough. */
+/** Remembers the hash of large buffers, since several steps hash the same one and none of them changes it. */
 function hasher(algorithm: string): (data: Uint8Array | string) => string {
   const known = new WeakMap<Uint8Array, string>();
   return (data) => {
     if (typeof data === "string" || data.length < 65_536) return hash(algorithm, data);
-    if (!known.has(data)) known.set(data, hash(algorithm, data));
-    return known.get(data)!;
+    return remember(known, data, () => hash(algorithm, data));
   };
 }
 
@@ -24,7 +24,7 @@ export function canonicalJson(value: unknown): string {
   );
 }
 
-/** A fingerprint of text, of the same kind as `fingerprint`. */
+/** 52 bits of a text's SHA-256, so that the text can stand in a column of numbers. */
 export function fingerprintText(text: string): number {
   return Number.parseInt(sha256(text).slice(0, 13), 16);
 }

@@ -1,5 +1,4 @@
-import type { Day } from "./day.ts";
-import { parseDay } from "./day.ts";
+import { type Day, parseDay } from "./day.ts";
 import { UsageError } from "./errors.ts";
 
 /** Dates, both included. */

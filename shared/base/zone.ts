@@ -1,4 +1,5 @@
 import { tzOffset } from "@date-fns/tz/tzOffset";
+import { remember } from "./collections.ts";
 import { DAY, type Day, MINUTE, SECOND } from "./day.ts";
 
 /** An IANA time zone. A "wall" time is what its clocks show, counted in milliseconds as if it were UTC. */
@@ -20,8 +21,7 @@ export function isZone(name: string): boolean {
 const zones = new Map<string, Zone>();
 
 export function zone(name: string): Zone {
-  if (!zones.has(name)) zones.set(name, fromOffsets(name === "UTC" ? () => 0 : cachedOffsets(name)));
-  return zones.get(name)!;
+  return remember(zones, name, () => fromOffsets(name === "UTC" ? () => 0 : cachedOffsets(name)));
 }
 
 function fromOffsets(offsetAt: (time: number) => number): Zone {
@@ -43,14 +43,7 @@ const STEADY = 6 * DAY;
 /** Asking the system costs microseconds, so ask once per span, and per instant only where clocks change. */
 function cachedOffsets(name: string): (time: number) => number {
   const known = new Map<number, number>();
-  const at = (time: number): number => {
-    let offset = known.get(time);
-    if (offset === undefined) {
-      offset = askOffset(name, new Date(time));
-      known.set(time, offset);
-    }
-    return offset;
-  };
+  const at = (time: number): number => known.get(time) ?? remember(known, time, () => askOffset(name, new Date(time)));
   return (time) => {
     for (const span of [STEADY, DAY, 15 * MINUTE]) {
       const start = Math.floor(time / span) * span;

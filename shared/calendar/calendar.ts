@@ -58,7 +58,7 @@ export function buildCalendar(spec: CalendarSpec): Calendar {
     last,
     session: (day) => find(inRange(day)),
     sessions,
-    // Only a file can hold a session that leaves its local date.
+    // Only a calendar file can have a session that crosses local midnight, as futures do.
     dayAt: dayFinder(local, spec.schedule.kind === "listed" ? find : () => undefined),
     regularClose: schedule.regularClose,
   };

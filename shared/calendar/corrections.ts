@@ -26,7 +26,10 @@ function byDay<T>(byDate: Record<string, T>): Map<Day, T> {
   return new Map(Object.entries(byDate).map(([date, value]) => [parseDay(date), value]));
 }
 
-/** New hours keep the break. Where they start or end in it, only the other half of the day is left. */
+/**
+ * A session with new hours, which keeps its lunch break. Hours that start or end in the break leave only the other half
+ * of the day: with a break from 12:00 to 13:00, a close at 12:30 becomes a close at 12:00.
+ */
 function around(lunch: Session["lunch"], day: Day, open: number, close: number): Session {
   if (!lunch) return { day, open, close };
   const morning = open < lunch.start;

@@ -1,8 +1,8 @@
 // Bars count from the open, and from the end of a break; the last before a break or the close may be short.
 // An interval of a day or more is one bar for the whole session, whatever its break or its length.
 
-import type { Day } from "../base/day.ts";
-import { DAY } from "../base/day.ts";
+import { DAY, type Day } from "../base/day.ts";
+import type { Span } from "../base/span.ts";
 import type { Calendar, Session } from "./types.ts";
 
 export function barCount(session: Session, intervalMs: number): number {
@@ -53,7 +53,7 @@ export function barEnd(session: Session, intervalMs: number, start: number): num
   return Math.min(start + intervalMs, lunch && start < lunch.start ? lunch.start : close);
 }
 
-/** For vendors that stamp a bar with its end. A short bar may bear its real end or that of a whole interval. */
+/** For vendors that stamp a bar with its end. A short bar may be stamped with its real end, or as if it were whole. */
 export function startOfBarEnding(session: Session, intervalMs: number, end: number): number {
   if (end === session.close) return barStart(session, intervalMs, barCount(session, intervalMs) - 1);
   if (end === session.lunch?.start && intervalMs < DAY) {
@@ -65,6 +65,11 @@ export function startOfBarEnding(session: Session, intervalMs: number, end: numb
 /** Undefined on a closed day, and on one that the calendar does not cover. */
 export function sessionOn(calendar: Calendar, day: Day): Session | undefined {
   return day < calendar.first || day > calendar.last ? undefined : calendar.session(day);
+}
+
+/** The sessions in the part of `span` that the calendar covers. */
+export function sessionsWithin(calendar: Calendar, { from, to }: Span): Session[] {
+  return calendar.sessions(Math.max(from, calendar.first), Math.min(to, calendar.last));
 }
 
 export function withinExtendedHours({ extended }: Session, time: number): boolean {

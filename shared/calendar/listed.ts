@@ -1,11 +1,10 @@
 import { DAY, type Day, formatDay } from "../base/day.ts";
 import type { Zone } from "../base/zone.ts";
 import { clockAt } from "./clock.ts";
-import type { Schedule } from "./schedule.ts";
 import type { BaseCalendar, ListedHours, ListedSchedule } from "./spec.ts";
-import type { Session } from "./types.ts";
+import type { Schedule, Session } from "./types.ts";
 
-/** Packs at least one session, in date order. */
+/** A calendar of exactly these sessions, packed small for the settings log. Give at least one, in date order. */
 export function listSessions(sessions: Session[], timezone: string): BaseCalendar {
   const first = sessions[0]!.day;
   const last = sessions.at(-1)!.day;
@@ -46,7 +45,10 @@ export function fromList(list: ListedSchedule, first: Day, last: Day, zone: Zone
     return found;
   }
 
-  /** A file does not mark its half days. A median ignores them, yet follows a lasting change from its first day. */
+  /**
+   * A calendar file does not say which days are half days, so the usual close is the median of the closes around a day.
+   * One early close does not move it, and a lasting change of hours moves it from the first day of the new hours.
+   */
   function regularClose(day: Day): number {
     const middle = Math.min(Math.max(day, first), last);
     const around = [...closes(middle - 1, -1, NEIGHBOURS), ...closes(middle, 1, NEIGHBOURS + 1)].sort((a, b) => a - b);

@@ -6,6 +6,7 @@ import { buildCalendar } from "./calendar.ts";
 import { clockAt, formatClock, instantAt, parseClock } from "./clock.ts";
 import { ALL_DAY, EXCHANGES, NICKNAMES } from "./exchanges/index.ts";
 import { readCalendarFile } from "./file.ts";
+import { sessionsWithin } from "./grid.ts";
 import { listSessions } from "./listed.ts";
 import type { BaseCalendar, CalendarSpec, Corrections } from "./spec.ts";
 
@@ -110,9 +111,10 @@ function checkOpened(spec: CalendarSpec): void {
         `the close, ${close}, is not after the open, ${open}. A session that spans midnight needs a \`file\`.`,
       );
     }
-    const clash = calendar
-      .sessions(Math.max(day - 1, calendar.first), Math.min(day + 1, calendar.last))
-      .find((other) => other.day !== day && other.open < session.close && session.open < other.close);
+    const neighbours = sessionsWithin(calendar, { from: day - 1, to: day + 1 });
+    const clash = neighbours.find(
+      (other) => other.day !== day && other.open < session.close && session.open < other.close,
+    );
     if (clash) throw refuse(`${open} to ${close} overlaps the session of ${formatDay(clash.day)}. Shorten the hours.`);
   }
 }

@@ -1,9 +1,9 @@
+import { remember } from "../base/collections.ts";
 import { DAY, type Day, dayOf, parseDay, weekday } from "../base/day.ts";
 import type { Zone } from "../base/zone.ts";
 import { instantAt, parseClock } from "./clock.ts";
-import type { Schedule } from "./schedule.ts";
 import type { RuleSchedule, When } from "./spec.ts";
-import type { Session } from "./types.ts";
+import type { Schedule, Session } from "./types.ts";
 
 /** The days of one year that differ from the usual week. */
 interface Year {
@@ -22,8 +22,7 @@ export function fromRules(rules: RuleSchedule, zone: Zone): Schedule {
   function yearOf(day: Day): Year {
     if (year && day >= year.first && day <= year.last) return year;
     const number = new Date(day * DAY).getUTCFullYear();
-    year = years.get(number) ?? expand(rules, number);
-    years.set(number, year);
+    year = remember(years, number, () => expand(rules, number));
     return year;
   }
 

@@ -13,7 +13,7 @@ export interface Session {
 export interface Calendar {
   name: string;
   timezone: string;
-  /** The dates it can speak for, both included. `session` and `sessions` throw a UsageError beyond them. */
+  /** The dates that it covers, both included. `session` and `sessions` throw a UsageError beyond them. */
   first: Day;
   last: Day;
   /** Undefined on a closed day. */
@@ -23,4 +23,13 @@ export interface Calendar {
   dayAt(time: number): Day;
   /** The usual close on and around `day`, half days aside, in milliseconds after local midnight (up to 24 hours). */
   regularClose(day: Day): number;
+}
+
+/** What a calendar's rules or file say, before the user's corrections. */
+export interface Schedule {
+  /** Asked only about days in the calendar's range. */
+  session(day: Day): Session | undefined;
+  regularClose(day: Day): number;
+  /** The extended hours that a session on `day` would have. */
+  extended?(day: Day): NonNullable<Session["extended"]>;
 }

@@ -1,6 +1,7 @@
 /**
- * Typed columns as an Arrow IPC stream, which is how parquet-wasm takes them. The library encodes the schema, once.
- * The rows are laid straight into one buffer: its objects cost more than decoding a small file, and copy a large one thrice.
+ * Typed columns as an Arrow IPC stream, which is how parquet-wasm takes them. apache-arrow encodes only the schema.
+ * The rows are written straight into one buffer, because building that library's tables takes longer than decoding a
+ * small vendor file, and copies a large one three times.
  */
 
 import * as arrow from "apache-arrow";
@@ -41,25 +42,25 @@ function schemaMessage(columns: Column[]): Uint8Array {
 const PREFIX = 8;
 
 /** One of a column's buffers: its size, and how to fill it where it lies. */
-type Piece = [bytes: number, fill: (buffer: ArrayBuffer, at: number) => void];
+type ArrowBuffer = [bytes: number, fill: (buffer: ArrayBuffer, at: number) => void];
 
 export function arrowStream(columns: Column[], rows: number): Uint8Array {
   const encoded = columns.map((column) =>
-    column.type === "text" ? textPieces(column.runs, rows) : numberPieces(column, rows),
+    column.type === "text" ? encodeTexts(column.runs, rows) : encodeNumbers(column, rows),
   );
-  const pieces = encoded.flatMap((column) => column.pieces);
+  const buffers = encoded.flatMap((column) => column.buffers);
   const offsets = [0];
-  for (const [bytes] of pieces) offsets.push(offsets.at(-1)! + Math.ceil(bytes / 8) * 8);
+  for (const [bytes] of buffers) offsets.push(offsets.at(-1)! + Math.ceil(bytes / 8) * 8);
   const bodyLength = offsets.at(-1)!;
   const nodes = encoded.flatMap(({ nulls }) => [rows, nulls]);
-  const buffers = pieces.flatMap(([bytes], i) => [offsets[i]!, bytes]);
+  const places = buffers.flatMap(([bytes], i) => [offsets[i]!, bytes]);
 
-  const [schema, header] = [schemaMessage(columns), batchMessage(rows, nodes, buffers, bodyLength)];
+  const [schema, header] = [schemaMessage(columns), batchMessage(rows, nodes, places, bodyLength)];
   const body = schema.length + header.byteLength;
   const stream = new Uint8Array(body + bodyLength + PREFIX);
   stream.set(schema);
   stream.set(new Uint8Array(header.buffer), schema.length);
-  for (const [i, [, fill]] of pieces.entries()) fill(stream.buffer, body + offsets[i]!);
+  for (const [i, [, fill]] of buffers.entries()) fill(stream.buffer, body + offsets[i]!);
   return stream.fill(0xff, body + bodyLength, body + bodyLength + 4);
 }
 
@@ -83,12 +84,12 @@ function batchMessage(rows: number, nodes: number[], buffers: number[], bodyLeng
 
 interface Encoded {
   nulls: number;
-  pieces: Piece[];
+  buffers: ArrowBuffer[];
 }
 
-const ALL_VALID: Piece = [0, () => {}];
+const ALL_VALID: ArrowBuffer = [0, () => {}];
 
-function bits(rows: number, isSet: (row: number) => boolean): Piece {
+function bits(rows: number, isSet: (row: number) => boolean): ArrowBuffer {
   const fill = (buffer: ArrayBuffer, at: number): void => {
     const bytes = new Uint8Array(buffer, at);
     for (let row = 0; row < rows; row++) if (isSet(row)) bytes[row >> 3]! |= 1 << (row & 7);
@@ -102,16 +103,16 @@ function countNulls(values: Float64Array): number {
   return nulls;
 }
 
-function numberPieces({ type, values }: Exclude<Column, { type: "text" }>, rows: number): Encoded {
+function encodeNumbers({ type, values }: Exclude<Column, { type: "text" }>, rows: number): Encoded {
   const nulls = countNulls(values);
   const valid = nulls === 0 ? ALL_VALID : bits(rows, (row) => !Number.isNaN(values[row]));
-  const data = (): Piece => {
+  const data = (): ArrowBuffer => {
     if (type === "boolean") return bits(rows, (row) => Boolean(values[row]));
     if (type === "date") return [4 * rows, (buffer, at) => new Int32Array(buffer, at, rows).set(values)];
     if (type === "double") return [8 * rows, (buffer, at) => new Float64Array(buffer, at, rows).set(values)];
     return [8 * rows, (buffer, at) => setInt64(new Int32Array(buffer, at, 2 * rows), values)];
   };
-  return { nulls, pieces: [valid, data()] };
+  return { nulls, buffers: [valid, data()] };
 }
 
 /** As two 32-bit halves, which is many times quicker than a BigInt for each. */
@@ -122,7 +123,7 @@ function setInt64(halves: Int32Array, values: Float64Array): void {
   }
 }
 
-function textPieces(runs: Run[], length: number): Encoded {
+function encodeTexts(runs: Run[], length: number): Encoded {
   const offsets = new Int32Array(length + 1);
   const missing = new Uint8Array(runs.some(({ value }) => value === null) ? length : 0);
   let [row, nulls] = [0, 0];
@@ -142,10 +143,10 @@ function textPieces(runs: Run[], length: number): Encoded {
       first += rows;
     }
   };
-  const pieces: Piece[] = [
+  const buffers: ArrowBuffer[] = [
     nulls === 0 ? ALL_VALID : bits(length, (i) => !missing[i]),
     [offsets.byteLength, (buffer, at) => new Int32Array(buffer, at, length + 1).set(offsets)],
     [offsets[length]!, fillTexts],
   ];
-  return { nulls, pieces };
+  return { nulls, buffers };
 }

@@ -4,6 +4,7 @@ import fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { DuckDBConnection } from "@duckdb/node-api";
+import { type Day, formatDay } from "../base/day.ts";
 import type { ColumnSpec } from "./table.ts";
 
 export interface Database {
@@ -45,6 +46,12 @@ export function identifier(name: string): string {
 export function literal(text: string): string {
   return `'${text.replaceAll("'", "''")}'`;
 }
+
+/** A date in SQL. */
+export const dateLiteral = (day: Day): string => `date '${formatDay(day)}'`;
+
+/** SQL for a date as a `Day`. */
+export const dayNumber = (date: string): string => `(${date} - date '1970-01-01')::integer`;
 
 export const SQL_TYPES: Record<ColumnSpec["type"], string> = {
   text: "VARCHAR",

@@ -1,7 +1,6 @@
 import { remember } from "../base/collections.ts";
 import { DAY, type Day, formatDay, parseDay } from "../base/day.ts";
-import type { Span } from "../base/span.ts";
-import { ALL_TIME } from "../base/span.ts";
+import { ALL_TIME, type Span } from "../base/span.ts";
 
 export const WHOLE = "part=all";
 

@@ -2,8 +2,8 @@ import { sum } from "../base/collections.ts";
 import type { Day } from "../base/day.ts";
 
 /**
- * Rows as typed columns of equal length: every column of a table but the symbol and the session, which its slices
- * give. A null is NaN, and a text is its `fingerprintText`, which the part that it came in can look up.
+ * Rows as typed columns of equal length. The symbol and the session are left out, since each slice has only one of each.
+ * A null is NaN. A text is held as its `fingerprintText`, and the text itself is kept once, in its part's `texts`.
  */
 export type Rows = Record<string, Float64Array>;
 
@@ -19,7 +19,7 @@ export function countOf(rows: Rows): number {
 export interface Slice {
   symbol: string;
   session: Day;
-  /** Tells apart the slices of kinds that have several there, such as a split and a dividend. Otherwise 0. */
+  /** Tells apart the slices of one symbol and session, such as a split and a dividend on one day. Otherwise 0. */
   topic: number;
   rows: number;
 }

@@ -3,15 +3,14 @@
 import type { DuckDBConnection, DuckDBDataChunk } from "@duckdb/node-api";
 import duckdb from "@duckdb/node-bindings";
 import type { Column, Run } from "./arrow-stream.ts";
-import { identifier } from "./duckdb.ts";
+import { dayNumber, identifier } from "./duckdb.ts";
 import type { ColumnSpec } from "./table.ts";
 
 /** Every column but text comes as doubles with NaN for null, which is how `writeParquet` takes it. */
 function asStored({ name, type }: ColumnSpec): string {
   const column = identifier(name);
   if (type === "text") return column;
-  const number =
-    type === "date" ? `(${column} - date '1970-01-01')` : type === "timestamp" ? `epoch_ms(${column})` : column;
+  const number = type === "date" ? dayNumber(column) : type === "timestamp" ? `epoch_ms(${column})` : column;
   return `coalesce(${number}::double, 'nan'::double)`;
 }
 
@@ -50,7 +49,7 @@ function rawBytes({ chunk }: DuckDBDataChunk, column: number, length: number): U
   return duckdb.vector_get_data(duckdb.data_chunk_get_vector(chunk, column), length);
 }
 
-/** A text is 16 bytes that hold it or point to it. Where they repeat so does the text, which is then not decoded. */
+/** DuckDB keeps each text as 16 bytes that hold it or point to it. A row that repeats those bytes need not be decoded. */
 function appendRuns(chunk: DuckDBDataChunk, column: number, from: number, to: number, runs: Run[]): void {
   const texts = chunk.getColumnVector(column);
   const words = new Int32Array(new Uint8Array(rawBytes(chunk, column, to * 16)).buffer);

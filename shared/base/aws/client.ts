@@ -42,7 +42,7 @@ const BAD_CREDENTIALS =
   /^(ExpiredToken|InvalidClientTokenId|InvalidAccessKeyId|InvalidToken|InvalidSignature|SignatureDoesNotMatch|UnrecognizedClient)/;
 const UNREACHABLE = /^(ECONNREFUSED|ECONNRESET|ENOTFOUND|EAI_AGAIN|EHOSTUNREACH|ENETUNREACH|ETIMEDOUT)$/;
 
-/** Failures that a person must settle. The others are left as they are, for the caller to tell apart. */
+/** Puts into plain words the failures that a person must fix. Others are returned as they are, for the caller to handle. */
 function explain(cause: NodeJS.ErrnoException, call: string): Error {
   const { name, message, code } = cause;
   const signIn = "Set AWS_PROFILE, or AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or run aws sso login.";

@@ -1,4 +1,4 @@
-/** What the store and the sources share of S3. */
+/** The S3 code that the lake's store and the vendors' buckets both use. */
 
 import { GetObjectCommand, type GetObjectCommandInput, S3Client, type S3ClientConfig } from "@aws-sdk/client-s3";
 import pRetry from "p-retry";

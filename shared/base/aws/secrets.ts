@@ -2,7 +2,7 @@ import { GetSecretValueCommand, SecretsManagerClient } from "@aws-sdk/client-sec
 import { UsageError } from "../errors.ts";
 import { awsClient } from "./client.ts";
 
-/** A secret's fields if it is a JSON object, else its text. No error quotes it. */
+/** A secret's fields if it is a JSON object, else its text. No error message quotes the secret. */
 export async function readSecret(SecretId: string): Promise<string | Record<string, unknown>> {
   const region = /^arn:[^:]+:secretsmanager:([^:]+):/.exec(SecretId)?.[1];
   const client = awsClient(SecretsManagerClient, region ? { region } : {});

@@ -1,9 +1,15 @@
-import type { Yearly } from "../spec.ts";
+import type { BaseCalendar, RuleSchedule, Yearly } from "../spec.ts";
 
 export const MONDAY = 1;
 export const THURSDAY = 4;
 export const FRIDAY = 5;
-export const MONDAY_TO_FRIDAY: number[] = [1, 2, 3, 4, 5];
+
+type Rules = Omit<BaseCalendar, "schedule"> & Omit<RuleSchedule, "kind" | "week">;
+
+/** A calendar that trades from Monday to Friday, unless `week` says otherwise. */
+export function byRules({ timezone, first, last, ...rules }: Rules, week: number[] = [1, 2, 3, 4, 5]): BaseCalendar {
+  return { timezone, first, last, schedule: { kind: "rules", week, ...rules } };
+}
 
 export const NEW_YEAR: Yearly = { date: "01-01" };
 export const GOOD_FRIDAY: Yearly = { easter: -2 };

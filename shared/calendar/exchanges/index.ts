@@ -1,5 +1,5 @@
 import type { BaseCalendar } from "../spec.ts";
-import { MONDAY_TO_FRIDAY } from "./common.ts";
+import { byRules } from "./common.ts";
 import { XETR } from "./xetr.ts";
 import { XLON } from "./xlon.ts";
 import { XMAD } from "./xmad.ts";
@@ -14,7 +14,7 @@ export const EXCHANGES: Map<string, BaseCalendar> = new Map(
 /** Calendars of no exchange, whose zone the user may choose. */
 export const ALL_DAY: Map<string, BaseCalendar> = new Map([
   ["24/7", allDay([0, 1, 2, 3, 4, 5, 6])],
-  ["weekdays", allDay(MONDAY_TO_FRIDAY)],
+  ["weekdays", allDay()],
 ]);
 
 /** What people call the exchanges. Only used to suggest a name. */
@@ -22,11 +22,10 @@ export const NICKNAMES: Map<string, string> = new Map(
   Object.entries({ NYSE: "XNYS", NASDAQ: "XNAS", LSE: "XLON", XETRA: "XETR", BME: "XMAD", TSX: "XTSE" }),
 );
 
-function allDay(week: number[]): BaseCalendar {
-  return {
-    timezone: "UTC",
-    first: "1900-01-01",
-    last: "2099-12-31",
-    schedule: { kind: "rules", week, hours: { open: "00:00", close: "24:00" }, holidays: [], earlyCloses: [] },
-  };
+function allDay(week?: number[]): BaseCalendar {
+  const hours = { open: "00:00", close: "24:00" };
+  return byRules(
+    { timezone: "UTC", first: "1900-01-01", last: "2099-12-31", hours, holidays: [], earlyCloses: [] },
+    week,
+  );
 }

@@ -1,16 +1,12 @@
 import type { BaseCalendar } from "../spec.ts";
-import { CHRISTMAS_EVE, EURO_HOLIDAYS, MONDAY_TO_FRIDAY, NEW_YEARS_EVE } from "./common.ts";
+import { byRules, CHRISTMAS_EVE, EURO_HOLIDAYS, NEW_YEARS_EVE } from "./common.ts";
 
 /** Bolsa de Madrid. */
-export const XMAD: BaseCalendar = {
+export const XMAD: BaseCalendar = byRules({
   timezone: "Europe/Madrid",
   first: "2010-01-01",
   last: "2030-12-31",
-  schedule: {
-    kind: "rules",
-    week: MONDAY_TO_FRIDAY,
-    hours: { open: "09:00", close: "17:30" },
-    holidays: [...EURO_HOLIDAYS, "2010-12-24", "2010-12-31", "2021-12-24", "2021-12-31"],
-    earlyCloses: [{ close: "14:00", on: [CHRISTMAS_EVE, NEW_YEARS_EVE] }],
-  },
-};
+  hours: { open: "09:00", close: "17:30" },
+  holidays: [...EURO_HOLIDAYS, "2010-12-24", "2010-12-31", "2021-12-24", "2021-12-31"],
+  earlyCloses: [{ close: "14:00", on: [CHRISTMAS_EVE, NEW_YEARS_EVE] }],
+});

@@ -1,16 +1,12 @@
 import type { BaseCalendar } from "../spec.ts";
-import { CHRISTMAS_EVE, EURO_HOLIDAYS, MONDAY_TO_FRIDAY, NEW_YEARS_EVE } from "./common.ts";
+import { byRules, CHRISTMAS_EVE, EURO_HOLIDAYS, NEW_YEARS_EVE } from "./common.ts";
 
 /** Euronext Paris. */
-export const XPAR: BaseCalendar = {
+export const XPAR: BaseCalendar = byRules({
   timezone: "Europe/Paris",
   first: "2010-01-01",
   last: "2030-12-31",
-  schedule: {
-    kind: "rules",
-    week: MONDAY_TO_FRIDAY,
-    hours: { open: "09:00", close: "17:30" },
-    holidays: EURO_HOLIDAYS,
-    earlyCloses: [{ close: "14:05", on: [CHRISTMAS_EVE, NEW_YEARS_EVE] }],
-  },
-};
+  hours: { open: "09:00", close: "17:30" },
+  holidays: EURO_HOLIDAYS,
+  earlyCloses: [{ close: "14:05", on: [CHRISTMAS_EVE, NEW_YEARS_EVE] }],
+});

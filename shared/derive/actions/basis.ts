@@ -4,13 +4,16 @@ import { type Day, formatDay } from "../../base/day.ts";
 import { zone } from "../../base/zone.ts";
 import type { CalendarSpec } from "../../calendar/spec.ts";
 import { keepsLastDays } from "../../partition/basis/last-days.ts";
-import { literal } from "../../table/duckdb.ts";
+import { dateLiteral, literal } from "../../table/duckdb.ts";
 import type { Computation, DerivedProblem, Input, Resolver } from "../kind.ts";
 
 export interface Basis {
   dataset: string;
   prices: "raw" | "split-adjusted" | "adjusted";
-  /** Up to when actions are applied: a date, today for an API, or else the last day in the symbol's or the one file. */
+  /**
+   * The last ex-date that the vendor has applied: the date in `adjustedAsOf`, or `today` for an API. Otherwise it is
+   * taken to be the last date in the data: that of each `symbol`, or that of the whole `file` if there is only one.
+   */
   asOf: string | "today" | "symbol" | "file";
   /** With `symbol` or `file`: the datasets whose files the rows come from. */
   files?: string[];
@@ -38,9 +41,17 @@ function undatedFiles({ name, adjustedAsOf, rolling, settings }: Input, key: str
   return named.flatMap((input) => undatedFiles(resolver.input(key, input), key, resolver));
 }
 
-/** Whether the date is only the least that it can be, so that a later split may or may not be applied. */
+/**
+ * Whether nothing says when the vendor adjusted its prices. A file that ends in May was made in May or later, so a
+ * split in June may or may not be applied in it.
+ */
 export function isUndated({ prices, asOf }: Basis): boolean {
   return prices !== "raw" && (asOf === "symbol" || asOf === "file");
+}
+
+/** Whether the vendor has applied every action up to the moment of asking, as an API has. */
+export function followsToday({ prices, asOf }: Basis): boolean {
+  return prices !== "raw" && asOf === "today";
 }
 
 /** SQL, over rows with `symbol` and the date `column`, for the last ex-date that the vendor has applied. Null if raw. */
@@ -56,7 +67,7 @@ export function appliedThrough(
   const loaded = `max(${column}) over (${asOf === "symbol" ? "partition by symbol" : ""})`;
   const rows = files
     .flatMap((dataset) => lastDays?.[dataset] ?? [])
-    .map(([symbol, day]) => `(${literal(symbol)}, date ${literal(formatDay(day))})`);
+    .map(([symbol, day]) => `(${literal(symbol)}, ${dateLiteral(day)})`);
   if (rows.length === 0) return loaded;
   // Rows from several vendors are known to be adjusted only as far as all of them are.
   const delivered = `select min(last_day) from (values ${rows.join(", ")}) as files(held, last_day) where held = symbol`;

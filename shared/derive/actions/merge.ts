@@ -1,16 +1,18 @@
 /** Several datasets of actions as one list, in which each action stands once and each dividend is cash as paid. */
 
-import { type Day, formatDay } from "../../base/day.ts";
+import type { Day } from "../../base/day.ts";
 import { NEAR_DAYS } from "../../kinds/actions/kind.ts";
-import { literal } from "../../table/duckdb.ts";
+import { dateLiteral, dayNumber, literal } from "../../table/duckdb.ts";
 import type { Computation, DerivedProblem, Input, Resolver } from "../kind.ts";
 import { appliedThrough, type Basis, basisOf, isUndated, needsAdjustedAsOf } from "./basis.ts";
 
 /** The datasets under the key `actions`: `inputs` for `tablesByName`, and `bases` to keep for `mergeActions`. */
-export function resolveActions(
-  names: string | string[] | undefined,
-  resolver: Resolver,
-): { inputs: Input[]; bases: Basis[] } {
+export interface Actions {
+  inputs: Input[];
+  bases: Basis[];
+}
+
+export function resolveActions(names: string | string[] | undefined, resolver: Resolver): Actions {
   const inputs = [...new Set([names ?? []].flat())].map((name) => resolver.input("actions", name, ["actions"]));
   return { inputs, bases: inputs.map((input) => basisOf(input, "actions", resolver)) };
 }
@@ -21,17 +23,20 @@ export const MERGED = '"merged actions"';
 /** A table of `symbol, ex_date, type`: what the sources disagree on, and `MERGED` lacks. */
 export const DISPUTED = '"disputed actions"';
 
-/** 0.333 is a third. */
+/** Two split ratios this close, as a share of either, are the same: vendors write a third as 0.333. */
 const SPLIT_ROUNDING = 0.002;
 
-/** Half a unit of the last decimal, from cents on, with room for a vendor's single-precision floats. */
+/**
+ * SQL for how far a vendor may have rounded a dividend: half a unit of its last decimal, so 0.005 for 0.24 and 0.0005
+ * for 0.245, and a little more for single-precision floats.
+ */
 const CASH_ROUNDING = `value * 1e-6 + case
   ${[2, 3, 4, 5].map((digits) => `when abs(value - round(value, ${digits})) < 1e-9 then 0.5e-${digits}`).join(" ")}
   else 0.5e-6 end`;
 
 /**
  * Makes the temporary tables `MERGED` and `DISPUTED` from the actions up to `today`, and returns what it left out.
- * The views must reach all time, since a split changes the meaning of every adjusted dividend before it.
+ * The views must hold all dates, since a split changes the meaning of every adjusted dividend before it.
  */
 export async function mergeActions(
   { connection, view, lastDays }: Pick<Computation<unknown>, "connection" | "view" | "lastDays">,
@@ -43,9 +48,9 @@ export async function mergeActions(
     (source, rank) => `
       select ${rank} as rank, ${literal(source.dataset)} as source, symbol, ex_date, type, value,
         ${appliedThrough(source, "ex_date", today, lastDays)} as through, ${isUndated(source)} as undated
-      from ${view(source.dataset)} where ex_date <= date ${literal(formatDay(today))} ${only ? "and type = 'split'" : ""}`,
+      from ${view(source.dataset)} where ex_date <= ${dateLiteral(today)} ${only ? "and type = 'split'" : ""}`,
   );
-  // One dataset holds two of a kind on a day only where a person has accepted both.
+  // A dataset has two splits or two dividends on one day only where a person accepted both, so both count.
   await connection.run(`
     create temp table "stated actions" as
     select * exclude (value),
@@ -70,10 +75,10 @@ export async function mergeActions(
     create temp table ${DISPUTED} as select symbol, ex_date, type from "judged actions" where conflict is not null`);
 
   const conflicts = await connection.runAndReadAll(`
-    select symbol, (ex_date - date '1970-01-01')::integer, type, conflict
+    select symbol, ${dayNumber("ex_date")}, type, conflict
     from "judged actions" where conflict is not null order by all`);
   const doubts = await connection.runAndReadAll(`
-    select source, symbol, (min(doubt) - date '1970-01-01')::integer
+    select source, symbol, ${dayNumber("min(doubt)")}
     from "paid dividends" where doubt is not null group by all order by all`);
   return [
     ...(conflicts.getRowsJS() as [string, Day, string, string][]).map((row) => conflict(...row)),
@@ -87,33 +92,36 @@ const NO_ACTIONS = `
   select 0 as rank, '' as source, '' as symbol, null::date as ex_date, '' as type, 0::double as value,
     null::date as through, false as undated where false`;
 
-/** One row an action. Its value is that of the first source that needs no scaling; `conflict` lists the rivals. */
-function judged(statements: string): string {
+/**
+ * SQL for one row per action, with the value of the most trusted source that states it as it was paid. Sources conflict
+ * if they give different values on one date, or the same value on dates a few days apart; `conflict` then quotes each.
+ */
+function judged(stated: string): string {
   const agree = "abs(a.value - b.value) <= greatest(a.rounding, b.rounding)";
   return `
-    with own as (select *, list(rank) over (partition by symbol, ex_date) as sources from (${statements})),
+    with own as (select *, list(rank) over (partition by symbol, ex_date) as sources from (${stated})),
     rivals as (
       select a.symbol, a.ex_date, b.rank, b.ex_date as stated_on,
-        printf('%s has %.8g on %s', b.source, b.value, b.ex_date::varchar) as version,
+        printf('%s has %.8g on %s', b.source, b.value, b.ex_date::varchar) as statement,
         bool_or(if(a.ex_date = b.ex_date, not ${agree}, ${agree} and not list_has_any(a.sources, b.sources))) as differs
       from own a join own b on a.symbol = b.symbol and abs(a.ex_date - b.ex_date) <= ${NEAR_DAYS}
       group by all
     ),
     conflicts as (
-      select symbol, ex_date, string_agg(version, ', ' order by rank, stated_on) as conflict
+      select symbol, ex_date, string_agg(statement, ', ' order by rank, stated_on) as conflict
       from rivals where differs or stated_on = ex_date group by all having bool_or(differs)
     )
     select symbol, ex_date, type, first(value order by scaled, rank) as value, conflict
     from own left join conflicts using (symbol, ex_date) group by all`;
 }
 
-function conflict(symbol: string, session: Day, type: string, versions: string): DerivedProblem {
+function conflict(symbol: string, session: Day, type: string, statements: string): DerivedProblem {
   return {
     session,
     symbol,
     rule: "conflicting-actions",
     severity: "error",
-    message: `the sources disagree on this ${type}, which is left out: ${versions}`,
+    message: `the sources disagree on this ${type}, which is left out: ${statements}`,
     remedy: "Take the wrong one out with barlake retract, or correct prices on the dataset that states it.",
   };
 }

@@ -3,7 +3,7 @@ import { count } from "../../base/text.ts";
 import type { Calendar } from "../../calendar/types.ts";
 import { rounded } from "../../judge/prices/levels.ts";
 import type { DerivedProblem } from "../kind.ts";
-import { type Action, closeInSharesOf, type History, marksAround } from "./history.ts";
+import { type Action, closeInSharesOf, type History, sessionsAround } from "./history.ts";
 
 export type Formula = "previous-close" | "ex-close";
 
@@ -18,8 +18,9 @@ export function dividendFactors(
   const problems: DerivedProblem[] = [];
   const unpriced: Day[] = [];
   for (const { day, value: cash } of dividends) {
-    const [before, after] = marksAround(history, day);
-    // Within the data, the nearest bars stand in for missing ones. Past its end, none does.
+    const [before, after] = sessionsAround(history, day);
+    // Inside the data, the nearest earlier close stands in for a missing one. After the last bar it does not, since
+    // the close before the ex-date may still be delivered.
     const priced = after !== undefined || !tradedBetween(calendar, before.day, day);
     const price = closeInSharesOf(history, before, day);
     if (priced && cash >= price * (1 - 1e-12)) {

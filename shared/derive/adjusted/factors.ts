@@ -8,9 +8,10 @@ import { type Day, LAST_DAY } from "../../base/day.ts";
 import { ALL_TIME } from "../../base/span.ts";
 import { buildCalendar } from "../../calendar/calendar.ts";
 import type { Calendar } from "../../calendar/types.ts";
+import { dayNumber } from "../../table/duckdb.ts";
 import { columnsOf } from "../../table/table.ts";
-import { appliedThrough, type Basis, isUndated, needsAdjustedAsOf, todayAt } from "../actions/basis.ts";
-import { DISPUTED, MERGED, mergeActions } from "../actions/merge.ts";
+import { appliedThrough, type Basis, followsToday, isUndated, needsAdjustedAsOf, todayAt } from "../actions/basis.ts";
+import { type Actions, DISPUTED, MERGED, mergeActions } from "../actions/merge.ts";
 import {
   type Computation,
   type DerivedProblem,
@@ -21,15 +22,16 @@ import {
   tablesByName,
 } from "../kind.ts";
 import { dividendFactors, type Formula } from "./dividends.ts";
-import { type Action, between, type History, type Mark, productOf } from "./history.ts";
+import { type Action, between, type History, type KeySession, productOf } from "./history.ts";
 import { judgeJumps } from "./jumps.ts";
-import { marksOf, notable } from "./marks.ts";
+import { keySessionsOf, onlyKeySessions } from "./marks.ts";
 
 /** Prices with splits and dividends applied by a formula, with splits alone (`none`), or as they traded (`raw`). */
 export type Target = Formula | "none" | "raw";
 
 export interface FactorsSettings extends DerivedSettings {
   kind: "factors";
+  /** The helper that holds the key sessions. */
   marks: string;
   basis: Basis;
   actions: Basis[];
@@ -44,18 +46,17 @@ export function resolveFactors(
   { helper }: Resolver,
   prefix: string,
   bars: { input: Input; basis: Basis },
-  actions: { inputs: Input[]; bases: Basis[] },
+  actions: Actions,
   target: Target,
 ): Input {
   const { input, basis } = bars;
-  const dated = basis.prices !== "raw" && basis.asOf === "today";
-  const marks = helper(`${prefix}marks`, marksOf(input, actions.inputs, dated));
+  const keySessions = helper(`${prefix}marks`, keySessionsOf(input, actions.inputs, followsToday(basis)));
   return helper<FactorsSettings>(`${prefix}factors`, {
     kind: "factors",
     shape: { rows: "factors", table: { columns: COLUMNS, unit: "all" }, calendar: input.calendar },
     order: ["symbol", "ex_date"],
-    inputs: tablesByName([marks, ...actions.inputs]),
-    marks: marks.name,
+    inputs: tablesByName([keySessions, ...actions.inputs]),
+    marks: keySessions.name,
     basis,
     actions: actions.bases,
     target,
@@ -79,14 +80,14 @@ export const factors: Kind<FactorsSettings> = {
   clock: ({ shape }, _, now) => todayAt(shape.calendar!, now),
   undated: ({ basis, actions }) => [basis, ...actions].flatMap(({ files }) => files ?? []),
 
-  async compute(batch) {
-    const { settings, partitions, connection } = batch;
+  async compute(computation) {
+    const { settings, partitions, connection } = computation;
     const today = partitions[0]!.clock as Day;
     const calendar = buildCalendar(settings.shape.calendar!);
     const splitsAlone = settings.target === "raw" || settings.target === "none";
-    const problems = await mergeActions(batch, settings.actions, today, splitsAlone ? "split" : undefined);
+    const problems = await mergeActions(computation, settings.actions, today, splitsAlone ? "split" : undefined);
     await connection.run(`create table "all factors" (symbol text, day integer, price double, volume double)`);
-    const histories = await readHistories(batch, today);
+    const histories = await readHistories(computation, today);
     const appender = await connection.createAppender("all factors");
     for (const history of histories) {
       const plan = planFor(history, settings, calendar);
@@ -103,11 +104,11 @@ export const factors: Kind<FactorsSettings> = {
     const query = `
       select symbol, date '1970-01-01' + day as ex_date, price as price_factor, volume as volume_factor
       from "all factors"`;
-    return { query, problems, until: await nextExDate(batch, today) };
+    return { query, problems, until: await nextExDate(computation, today) };
   },
 };
 
-/** `shares` multiply volume and divide prices; `cash` multiplies prices. NaN withholds all that comes before. */
+/** `shares` multiply volume and divide prices; `cash` multiplies prices. A NaN leaves out every earlier bar. */
 interface Plan {
   shares: Action[];
   cash: Action[];
@@ -149,42 +150,36 @@ function accumulate({ shares, cash }: Plan, undo: boolean): { day: Day; price: n
     });
 }
 
-const days = (column: string): string => `(${column} - date '1970-01-01')::integer`;
-
-async function readHistories(batch: Computation<FactorsSettings>, today: Day): Promise<History[]> {
-  const { settings, connection, view, lastDays } = batch;
+async function readHistories(computation: Computation<FactorsSettings>, today: Day): Promise<History[]> {
+  const { settings, connection, view, lastDays } = computation;
   const { basis } = settings;
-  // A vendor that applies a split changes every row, so the day of the last change is the reply that counts.
-  const replied = basis.prices !== "raw" && basis.asOf === "today";
-  const through = replied
+  // An API that applies a split changes every row, so its prices are adjusted up to the day on which they last changed.
+  const through = followsToday(basis)
     ? "max(revised) over (partition by symbol)"
     : appliedThrough(basis, "session", today, lastDays);
-  const sessions = `select *, ${through} as through from ${view(settings.marks)}`;
-  const marks = await connection.runAndReadAll(`
-    select symbol, ${days("through")} as through, ${days("session")} as day, open, close, volume, follows
-    from (${notable(sessions, `from ${MERGED}`, "symbol")}) order by symbol, day`);
+  const dated = `select *, ${through} as through from ${view(settings.marks)}`;
+  const prices = await connection.runAndReadAll(`
+    select symbol, ${dayNumber("through")} as through, ${dayNumber("session")} as day, open, close, volume, follows
+    from (${onlyKeySessions(dated, `from ${MERGED}`, "symbol")}) order by symbol, day`);
   const actions = await connection.runAndReadAll(`
-    select symbol, type, ${days("ex_date")} as day, value from (
+    select symbol, type, ${dayNumber("ex_date")} as day, value from (
       from ${MERGED} union all select symbol, ex_date, 'disputed', 'nan'::double from ${DISPUTED} where type = 'split'
     ) order by symbol, day`);
 
   type Of<T> = (T & { symbol: string })[];
   const actionsOf = groupBy(actions.getRowObjectsJS() as unknown as Of<Action & { type: string }>, (row) => row.symbol);
-  const marksOf = groupBy(
-    marks.getRowObjectsJS() as unknown as Of<Mark & { through: Day | null }>,
-    (row) => row.symbol,
-  );
-  return [...marksOf].map(([symbol, marks]) => {
-    const { day: first, through } = marks[0]!;
+  const rows = prices.getRowObjectsJS() as unknown as Of<KeySession & { through: Day | null }>;
+  return [...groupBy(rows, (row) => row.symbol)].map(([symbol, sessions]) => {
+    const { day: first, through } = sessions[0]!;
     const own = (type: string): Action[] =>
       (actionsOf.get(symbol) ?? []).filter((action) => action.type === type && action.day > first);
     const [splits, dividends, disputed] = [own("split"), own("dividend"), own("disputed")];
-    return { dataset: basis.dataset, symbol, marks, splits, dividends, disputed, through: through ?? -Infinity };
+    return { dataset: basis.dataset, symbol, sessions, splits, dividends, disputed, through: through ?? -Infinity };
   });
 }
 
 async function nextExDate({ settings, connection, view }: Computation<FactorsSettings>, today: Day): Promise<Day> {
-  const all = settings.actions.map(({ dataset }) => `select ${days("ex_date")} as day from ${view(dataset)}`);
+  const all = settings.actions.map(({ dataset }) => `select ${dayNumber("ex_date")} as day from ${view(dataset)}`);
   const next = await connection.runAndReadAll(`select min(day) from (${all.join(" union ")}) where day > ${today}`);
   return (next.getRowsJS()[0]![0] as Day | null) ?? LAST_DAY;
 }

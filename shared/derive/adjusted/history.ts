@@ -2,13 +2,13 @@
 
 import type { Day } from "../../base/day.ts";
 
-/** One session, in the vendor's basis. */
-export interface Mark {
+/** One of the sessions that the factors depend on (see marks.ts), with its prices as the vendor gave them. */
+export interface KeySession {
   day: Day;
   open: number;
   close: number;
   volume: number | null;
-  /** The mark before it is the symbol's session before. Always so across an ex-date. */
+  /** The key session before this one is the symbol's previous session. That is always so across an ex-date. */
   follows: boolean;
 }
 
@@ -18,11 +18,11 @@ export interface Action {
   value: number;
 }
 
-/** All in date order. Actions are those after the first mark, since the others touch no price. */
+/** All in date order. Actions are those after the first session, since the others touch no price. */
 export interface History {
   dataset: string;
   symbol: string;
-  marks: Mark[];
+  sessions: KeySession[];
   splits: Action[];
   dividends: Action[];
   /** Splits on which the sources disagree. Their value is NaN. */
@@ -40,14 +40,17 @@ export function productOf(splits: Action[]): number {
   return splits.reduce((product, { value }) => product * value, 1);
 }
 
-/** The last mark before an ex-date, and the first from it on. */
-export function marksAround({ marks }: History, exDate: Day): [before: Mark, after: Mark | undefined] {
-  const at = marks.findLastIndex(({ day }) => day < exDate);
-  return [marks[at]!, marks[at + 1]];
+/** The last session before an ex-date, and the first from it on. */
+export function sessionsAround(
+  { sessions }: History,
+  exDate: Day,
+): [before: KeySession, after: KeySession | undefined] {
+  const at = sessions.findLastIndex(({ day }) => day < exDate);
+  return [sessions[at]!, sessions[at + 1]];
 }
 
-/** A mark's close for one share as it traded on `day`. */
-export function closeInSharesOf({ splits, through }: History, mark: Mark, day: Day): number {
-  const basis = Math.max(mark.day, through);
-  return (mark.close * productOf(between(splits, day, basis))) / productOf(between(splits, basis, day));
+/** A session's close for one share as it traded on `day`: a raw close of 100 is 50 after a 2-for-1 split. */
+export function closeInSharesOf({ splits, through }: History, session: KeySession, day: Day): number {
+  const basis = Math.max(session.day, through);
+  return (session.close * productOf(between(splits, day, basis))) / productOf(between(splits, basis, day));
 }

@@ -1,17 +1,17 @@
-/** Holds the known splits against the jumps in a symbol's prices. */
+/** Checks the known splits against the jumps in a symbol's prices. */
 
 import { sum } from "../../base/collections.ts";
 import { formatDay } from "../../base/day.ts";
 import { rounded } from "../../judge/prices/levels.ts";
 import type { DerivedProblem } from "../kind.ts";
-import { between, type History, type Mark, productOf } from "./history.ts";
+import { between, type History, type KeySession, productOf } from "./history.ts";
 
-/** A smaller split is lost in a day's ordinary moves. Just under 3-for-2, since its reverse comes as 0.667. */
+/** A smaller split is lost in a day's ordinary moves. It is just under 1.5 because a 2-for-3 is written as 0.667. */
 const VISIBLE = 1.49;
 
 const USUAL_RATIOS = [1.5, 2, 2.5];
 const NEAR = 0.035;
-/** From here on, some split is near every ratio. */
+/** A jump this large always looks like a split, since splits of 3, 4, 5 and more lie close together. */
 const ANY_RATIO = 2.75;
 /** News that moves a price so far multiplies both the shares and the money traded. A split does not. */
 const NEWS_VOLUME = 3;
@@ -22,18 +22,20 @@ function size(ratio: number): number {
 
 /** An error where a split that is yet to be applied shows no jump, and warnings where a jump has no split. */
 export function judgeJumps(history: History): DerivedProblem[] {
-  const { marks } = history;
-  return marks.flatMap((mark, i) => (i > 0 && mark.follows ? judgeStep(history, marks[i - 1]!, mark) : []));
+  const { sessions } = history;
+  return sessions.flatMap((session, i) =>
+    i > 0 && session.follows ? judgeStep(history, sessions[i - 1]!, session) : [],
+  );
 }
 
-function judgeStep(history: History, before: Mark, after: Mark): DerivedProblem[] {
+function judgeStep(history: History, before: KeySession, after: KeySession): DerivedProblem[] {
   const { dataset, symbol, splits, dividends, through } = history;
   const pending = between(splits, Math.max(before.day, through), after.day);
   const ratio = productOf(pending);
   const falls = [before.close / after.open, before.close / after.close];
   const move = `the close goes from ${rounded(before.close)} on ${formatDay(before.day)} to ${rounded(after.close)} on ${formatDay(after.day)}`;
 
-  // Less than half of the split's way, at the open and at the close alike.
+  // The split shows no jump if neither the open nor the close moved half as far as it should, in logarithms.
   if (size(ratio) >= VISIBLE && falls.every((fall) => Math.log(fall) / Math.log(ratio) < 0.5)) {
     const message = `${dataset} shows no jump for the split of ${rounded(ratio)}: ${move}. Applying it would invent a return, so ${symbol} is left out`;
     const remedy = `If the vendor has applied it, correct prices or adjustedAsOf on ${dataset}. If the split is wrong, take it out with barlake retract.`;

@@ -1,9 +1,11 @@
 /**
- * A helper that keeps the few sessions on which factors depend: a symbol's first and last, and those on either side of
- * an action or a jump. A night then reads these, and not the whole history of prices.
+ * A helper that keeps the key sessions, the few on which factors depend: a symbol's first and last, and those on either
+ * side of an action or a jump. A night then reads these, and not the whole history of prices. Its kind is stored as "marks".
  */
 
 import { buildCalendar } from "../../calendar/calendar.ts";
+import { sessionsWithin } from "../../calendar/grid.ts";
+import { dateLiteral } from "../../table/duckdb.ts";
 import { columnsOf } from "../../table/table.ts";
 import { todayAt } from "../actions/basis.ts";
 import { type Computation, type DerivedSettings, type Input, type Kind, tablesByName } from "../kind.ts";
@@ -27,10 +29,10 @@ const COLUMNS = columnsOf({
   revised: "date",
 });
 
-/** Below any move that looks like a split. */
+/** The sessions around a move this large are kept. It is below every move that jumps.ts takes for a split. */
 const JUMP = 1.4;
 
-export function marksOf(bars: Input, actions: Input[], dated: boolean): MarksSettings {
+export function keySessionsOf(bars: Input, actions: Input[], dated: boolean): MarksSettings {
   const { calendar, interval, table } = bars;
   return {
     kind: "marks",
@@ -48,24 +50,20 @@ export const marks: Kind<MarksSettings> = {
   covers: ({ from }, held) => held(from),
   timed: ({ from, dated }) => (dated ? from : undefined),
 
-  async compute(batch) {
-    const { settings, partitions, view, revisedAt } = batch;
+  async compute(computation) {
+    const { settings, partitions, view, revisedAt } = computation;
     const { calendar, table } = settings.shape;
     const revised = partitions.map(({ name, span }) => {
       const time = revisedAt.get(name);
-      return `(${dateOf(span.from)}, ${time === undefined ? "null::date" : dateOf(todayAt(calendar!, time))})`;
+      return `(${dateLiteral(span.from)}, ${time === undefined ? "null::date" : dateLiteral(todayAt(calendar!, time))})`;
     });
     const sessions = `
-      select *, true as follows from (${sessionsOf(batch)})
+      select *, true as follows from (${sessionsOf(computation)})
       join (values ${revised.join(", ")}) as parts(part, revised) on part = date_trunc('${table.unit}', session)`;
     const exDates = settings.actions.map((name) => `select symbol, ex_date from ${view(name)}`).join(" union ");
-    return { query: notable(sessions, exDates, "symbol, part") };
+    return { query: onlyKeySessions(sessions, exDates, "symbol, part") };
   },
 };
-
-function dateOf(day: number): string {
-  return `date '1970-01-01' + ${day}`;
-}
 
 /** A row for each symbol and session, from regular hours alone. */
 function sessionsOf({ settings, partitions, view }: Computation<MarksSettings>): string {
@@ -74,8 +72,8 @@ function sessionsOf({ settings, partitions, view }: Computation<MarksSettings>):
   if (settings.shape.interval === "1d") return daily;
   const calendar = buildCalendar(settings.shape.calendar!);
   const hours = partitions
-    .flatMap(({ span }) => calendar.sessions(Math.max(span.from, calendar.first), Math.min(span.to, calendar.last)))
-    .map(({ day, open, close }) => `(${dateOf(day)}, ${open}, ${close})`);
+    .flatMap(({ span }) => sessionsWithin(calendar, span))
+    .map(({ day, open, close }) => `(${dateLiteral(day)}, ${open}, ${close})`);
   if (hours.length === 0) return `${daily} where false`;
   return `
     select symbol, session, arg_min(open, ts) as open, arg_max(close, ts) as close, sum(round(volume)) as volume
@@ -84,7 +82,7 @@ function sessionsOf({ settings, partitions, view }: Computation<MarksSettings>):
 }
 
 /** Of `sessions`, the first and last of each `series`, and both ends of each step over an ex-date or a jump. */
-export function notable(sessions: string, exDates: string, series: string): string {
+export function onlyKeySessions(sessions: string, exDates: string, series: string): string {
   const along = `over (partition by ${series} order by session)`;
   return `
     select * replace (follows and (before is null or crosses) as follows) from (

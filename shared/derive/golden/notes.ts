@@ -3,6 +3,7 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { remember } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
+import { dayNumber } from "../../table/duckdb.ts";
 import { partitioning } from "../../table/partitioning.ts";
 import type { GoldenSettings } from "./golden.ts";
 import { agree, OFFERS, VOTES } from "./vote.ts";
@@ -17,7 +18,7 @@ export interface Tally {
   agreed: number;
 }
 
-/** A symbol whose closes kept to one ratio to the chosen ones, beyond tolerance, for a stretch of a partition. */
+/** Sessions in which a vendor's closes of a symbol were a steady multiple of the chosen ones, as after a missed split. */
 export type Offset = [symbol: string, against: number, ratio: number, sessions: number, from: Day, to: Day];
 
 export interface VendorNote extends Tally {
@@ -39,9 +40,8 @@ export const WANDER = 0.1;
 
 export async function readNotes(connection: DuckDBConnection, settings: GoldenSettings): Promise<Record<string, Note>> {
   const { tolerance, shape } = settings;
-  const day = (date: string): string => `(${date} - date '1970-01-01')::integer`;
   const bars = `
-    select *, ${day(`date_trunc('${shape.table.unit}', session)::date`)} as part
+    select *, ${dayNumber(`date_trunc('${shape.table.unit}', session)::date`)} as part
     from ${OFFERS} join ${VOTES} using (symbol, slot)`;
   const confirmed = `exists (
     from ${OFFERS} o
@@ -67,7 +67,7 @@ export async function readNotes(connection: DuckDBConnection, settings: GoldenSe
       from ratios where not agrees group by all
     )
     select part, rank, symbol, min(chosen), exp(middle), count(distinct session)::integer,
-      ${day("min(session)")}, ${day("max(session)")}
+      ${dayNumber("min(session)")}, ${dayNumber("max(session)")}
     from ratios join stretches using (part, rank, symbol) where session between starts and ends
     group by part, rank, symbol, middle
     having count_if(not agrees and abs(gap - middle) <= greatest(${tolerance} / 2, ${WANDER} * abs(middle)))

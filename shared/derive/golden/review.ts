@@ -37,7 +37,7 @@ function strangers(all: Vendor[]): DerivedProblem[] {
     others(vendor).every((other) => ![...vendor.symbols].some((symbol) => other.symbols.has(symbol))),
   );
   const described = ({ name, symbols }: Vendor): string => `${name} (${some([...symbols].sort(byteOrder))})`;
-  // Where no two share any, the most trusted vendor's spelling stands.
+  // If no two vendors share a symbol, the most trusted one is taken to spell them right, and is not blamed.
   return alone.slice(alone.length === present.length ? 1 : 0).map((vendor) => ({
     session: null,
     symbol: null,
@@ -77,7 +77,7 @@ function steadyRatio({ name, unconfirmed, offsets }: Vendor, all: Vendor[], tole
   const dates = steady.flatMap(([, , , , from, to]) => [from, to]);
   const sessions = sum(steady, ([, , , own]) => own);
   const ratio = range(ratios, (value) => String(Number(value.toPrecision(4))));
-  // Where its bars were taken on other days, one series holds two bases.
+  // If this vendor's bars were also chosen on days when no other had any, the golden series mixes its basis with theirs.
   const mixed = symbols.filter((symbol) => unconfirmed.has(symbol));
   const harm =
     mixed.length > 0 ? `. On other days its bars were chosen unconfirmed, so ${some(mixed)} may mix two bases` : "";

@@ -12,7 +12,10 @@ export const VOTES = '"vendor votes"';
 
 export const GOLDEN_BARS = `from ${OFFERS} join ${VOTES} using (symbol, slot) where rank = chosen`;
 
-/** Null where either is. The slack lets 99.9 and 100 be exactly 0.001 apart, and forgives an undone split its last digit. */
+/**
+ * SQL for whether two prices are within `tolerance` of each other; null if either is null. The extra 1e-12 absorbs
+ * floating-point error, so that 99.9 and 100 agree at a tolerance of 0.001, and so do prices after a split is undone.
+ */
 export function agree(a: string, b: string, tolerance: number): string {
   return `(abs(${a} - ${b}) <= ${tolerance + 1e-12}::double * greatest(abs(${a}), abs(${b})))`;
 }
@@ -27,7 +30,8 @@ export async function vote(connection: DuckDBConnection, settings: GoldenSetting
       symbol, ts, open, high, low, close, volume, session
     from ${bars[rank]}`;
 
-  // Closes lie on a line, so a group in which all agree is one vendor and those within tolerance above it.
+  // Every group of closes that all agree has a lowest one. So it is enough to try each vendor as the lowest, and count
+  // the closes within tolerance above its own.
   const within = (low: number, rank: number): string =>
     `coalesce(c${rank} >= c${low} and ${agree(`c${rank}`, `c${low}`, tolerance)}, false)`;
   const size = (low: number): string => each((rank) => `${within(low, rank)}::integer`, " + ");

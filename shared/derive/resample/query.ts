@@ -1,7 +1,7 @@
 import { DAY } from "../../base/day.ts";
 import { parseInterval } from "../../base/interval.ts";
 import type { Session } from "../../calendar/types.ts";
-import { literal, selectFiles } from "../../table/duckdb.ts";
+import { dateLiteral, literal, selectFiles } from "../../table/duckdb.ts";
 import type { ResampleSettings } from "./resample.ts";
 
 export function resampleQuery(settings: ResampleSettings, view: string, sessions: Session[]): string {
@@ -10,9 +10,10 @@ export function resampleQuery(settings: ResampleSettings, view: string, sessions
   const given = settings.inputs[settings.from]!.columns.map(({ name }) => name);
   const values = given.includes("size") ? OF_TRADES : given.includes("trade_count") ? OF_COUNTED_BARS : OF_BARS;
   // A session with no break gets one of no length at its close.
-  const grid = sessions.map(({ day, open, close, lunch }) => {
-    return `(date '1970-01-01' + ${day}, ${open}, ${lunch?.start ?? close}, ${lunch?.end ?? close}, ${close})`;
-  });
+  const grid = sessions.map(
+    ({ day, open, close, lunch }) =>
+      `(${dateLiteral(day)}, ${open}, ${lunch?.start ?? close}, ${lunch?.end ?? close}, ${close})`,
+  );
   const conditions = [
     hours === "regular" ? "(t >= opens and t < pauses or t >= resumes and t < closes)" : "true",
     excludeConditions.length > 0 ? lacksConditions(excludeConditions) : "true",
@@ -28,7 +29,10 @@ export function resampleQuery(settings: ResampleSettings, view: string, sessions
     group by symbol, session, starts`;
 }
 
-/** Bars count back from the open, and on from the open, both ends of a break and the close. None straddles those. */
+/**
+ * SQL for the start of the bar that holds the time `t`. The count of bars starts afresh at the open, at each end of a
+ * break and at the close, so no bar straddles one of those. With a 09:30 open, hourly bars start at 08:30, 09:30, 10:30.
+ */
 function barStart(interval: number): string {
   if (interval === DAY) return "opens";
   const anchor =
@@ -36,7 +40,7 @@ function barStart(interval: number): string {
   return `t - ((t - ${anchor}) % ${interval} + ${interval}) % ${interval}`;
 }
 
-/** A trade may carry several codes, parted by spaces, commas, semicolons or bars, or as a JSON list. */
+/** A trade may carry several codes, parted by spaces, commas, semicolons or `|`, or as a JSON list. */
 function lacksConditions(codes: string[]): string {
   const own = "coalesce(condition, '')";
   const parts = `list_append(regexp_split_to_array(${own}, '[\\s,;|\\[\\]"]+'), ${own})`;

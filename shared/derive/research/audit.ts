@@ -6,11 +6,10 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { DAY, formatTime } from "../../base/day.ts";
 import { parseInterval } from "../../base/interval.ts";
-import { identifier } from "../../table/duckdb.ts";
+import { dateLiteral, identifier } from "../../table/duckdb.ts";
 import type { DerivedProblem, Input, Resolver } from "../kind.ts";
 import type { SqlSettings } from "../sql/sql.ts";
 import { calendarOf, lastAvailable, lifeOf, nextAvailable, sessionsOf, stepsOf } from "./grid.ts";
-import { dateLiteral } from "./helper.ts";
 import type { ResearchSettings, Timing } from "./settings.ts";
 import { spread } from "./truncation.ts";
 
@@ -53,12 +52,13 @@ export function timingOf({ calendar, start, end, interval, due, settings }: Inpu
   return { calendar: calendar!, start: start!, end, interval: parseInterval(interval!)!, extended, due, latency: 0 };
 }
 
-export function auditOf(
-  resolver: Resolver,
-  timing: Timing,
+/** The audit of a feature's source, and every dataset that it reads. There is none unless the source is a sql dataset. */
+export function auditsOf(
+  { resolver, timing }: { resolver: Resolver; timing: Timing },
   source: Input,
   featureRows: FeatureRows,
-): { audit: Audit; inputs: Input[] } {
+): { audit: Audit; inputs: Input[] }[] {
+  if (source.rows !== "sql") return [];
   const numeric = source.table.columns.some(({ name, type }) => name === featureRows.value && type === "double");
   const audit: Audit = { dataset: source.name, timing, claim: featureRows, numeric, leaves: [], queries: [] };
   const seen = new Map<string, Input>();
@@ -76,7 +76,7 @@ export function auditOf(
     }
   }
   follow(source);
-  return { audit, inputs: [...seen.values()] };
+  return [{ audit, inputs: [...seen.values()] }];
 }
 
 const whole = (name: string): string => `memory.main.${identifier(name)}`;
@@ -114,7 +114,7 @@ export async function auditQuery(connection: DuckDBConnection, audit: Audit): Pr
   const stamps = await connection.runAndReadAll(`
     select distinct greatest(${featureRows.known}, ${life.from * DAY})::double as known from ${whole(dataset)}
     where ${featureRows.where} and ${featureRows.known} < ${(life.to + 1) * DAY} order by known`);
-  // A row is most likely to be early at the first moment at which the panel would show it.
+  // A row that is stamped too early shows it best at the first moment at which the panel would use it.
   const cuts = spread(stamps.getColumnsJS()[0] ?? [], CUTS).flatMap(
     (time) => nextAvailable(timing, time as number) ?? [],
   );

@@ -12,9 +12,8 @@ import type { Check } from "../../dataset/check.ts";
 import type { Ports } from "../../dataset/ports.ts";
 import { revisionsOf } from "../../ingest/revisions.ts";
 import { getFile } from "../../partition/file.ts";
-import { createView, identifier, openDuckDb } from "../../table/duckdb.ts";
+import { createView, dayNumber, identifier, openDuckDb } from "../../table/duckdb.ts";
 import { spanOf } from "../../table/partitioning.ts";
-import { dayNumber } from "./helper.ts";
 import type { ResearchSettings } from "./settings.ts";
 import { FEWEST, type Section, shuffledLabelTest } from "./shuffle.ts";
 

@@ -3,19 +3,9 @@
 import { DAY } from "../../base/day.ts";
 import { literal } from "../../table/duckdb.ts";
 import type { ColumnSpec, Table } from "../../table/table.ts";
-import { ask } from "../sql/ask.ts";
-import { describeQuery, parseQuery } from "../sql/inspect.ts";
+import { ask, rowsOf } from "../sql/ask.ts";
+import { describeQuery, parseQuery, type Refuse, type Syntax } from "../sql/inspect.ts";
 import { EVERYTHING } from "./settings.ts";
-
-type Refuse = (message: string) => never;
-
-/** A piece of DuckDB's syntax tree: the members that matter here. */
-interface Syntax {
-  class?: string;
-  type?: string;
-  column_names?: string[];
-  literal?: { kind: string; text: string };
-}
 
 interface Order {
   type: string;
@@ -25,7 +15,7 @@ interface Order {
 
 interface Window extends Syntax {
   function_name: string;
-  qualified_name: unknown;
+  qualified_name: { path: string[] };
   partitions: Syntax[];
   orders: Order[];
   arg_orders: Order[];
@@ -45,7 +35,7 @@ export interface Expression {
   /** The columns that it names, in lower case. */
   names: string[];
   windows: boolean;
-  /** If a window of it can hold later rows: the same, with the row's own value in place of that window. */
+  /** Set if one of its windows can hold later rows: the same SQL, with the row's own value in place of that window. */
   blind?: string;
   /** In grid steps. */
   back: number;
@@ -65,7 +55,7 @@ export function inspectExpression(text: string, columns: ColumnSpec[], interval:
   }
   const toSql = (node: Syntax): string => {
     tree.statements[0].node.select_list = [{ ...node, alias: "" }];
-    return answerTo(`select json_deserialize_sql(${literal(JSON.stringify(tree))})`).replace(/^SELECT /, "");
+    return rowsOf(`select json_deserialize_sql(${literal(JSON.stringify(tree))})`)[0]![0]!.replace(/^SELECT /, "");
   };
 
   const nodes = descendants(select_list[0]);
@@ -88,12 +78,12 @@ export function inspectExpression(text: string, columns: ColumnSpec[], interval:
   const blind = structuredClone(expression);
   const twins = descendants(blind).filter((node): node is Window => node.class === "WINDOW");
   const context: Context = { interval, toSql, typeOf: (node) => typeOf(toSql(node), tables) };
-  const reaches = windows.map((window) => settle(window, context));
-  const suspects = twins.filter((window, i) => reaches[i]!.ahead > 0 || holdsRestOfSession(window, interval));
+  const extents = windows.map((window) => confine(window, context));
+  const suspects = twins.filter((window, i) => extents[i]!.ahead > 0 || holdsRestOfSession(window, interval));
   const nothing = syntaxOf("select null").statements[0].node.select_list[0];
   for (const window of twins) {
     if (suspects.includes(window)) replace(window, window.arguments[0]?.expression ?? nothing);
-    else settle(window, context);
+    else confine(window, context);
   }
   return {
     sql: toSql(expression),
@@ -101,8 +91,8 @@ export function inspectExpression(text: string, columns: ColumnSpec[], interval:
     type: described[1]!.type,
     names,
     windows: windows.length > 0,
-    back: Math.max(0, ...reaches.map(({ back }) => back)),
-    ahead: Math.max(0, ...reaches.map(({ ahead }) => ahead)),
+    back: Math.max(0, ...extents.map(({ back }) => back)),
+    ahead: Math.max(0, ...extents.map(({ ahead }) => ahead)),
   };
 }
 
@@ -117,16 +107,10 @@ function typeOf(value: string, tables: Record<string, Table>): ColumnSpec["type"
   }
 }
 
-function answerTo(sql: string): string {
-  const answer = ask(sql);
-  if ("error" in answer) throw new Error(answer.error);
-  return answer.rows[0]![0]!;
-}
-
 // biome-ignore lint/suspicious/noExplicitAny: DuckDB's whole syntax tree, handed back to it
 function syntaxOf(sql: string): any {
   // A place in the text may be 2^64 - 1, which would not survive as a number.
-  return JSON.parse(answerTo(`select json_serialize_sql(${literal(sql)})`), (key, value) =>
+  return JSON.parse(rowsOf(`select json_serialize_sql(${literal(sql)})`)[0]![0]!, (key, value) =>
     key.startsWith("query_location") ? undefined : value,
   );
 }
@@ -160,33 +144,33 @@ interface Context {
   typeOf(node: Syntax): ColumnSpec["type"] | undefined;
 }
 
-type Reach = Pick<Expression, "back" | "ahead">;
+type Extent = Pick<Expression, "back" | "ahead">;
 
 /** Tells how far a window looks, and rewrites it so that it keeps to one security and meets its rows in one order. */
-function settle(window: Window, context: Context): Reach {
+function confine(window: Window, context: Context): Extent {
   const { interval, toSql } = context;
   const keys = window.partitions.map((node) => nameOf(node) ?? "");
   const sortedBy = nameOf(window.orders[0]?.expression) ?? "";
   const bySecurity = keys.some((key) => SECURITIES.includes(key));
   const oneRowATime = bySecurity && TIMES.includes(sortedBy) && (sortedBy !== "session" || interval === DAY);
 
-  let reach: Reach = { back: EVERYTHING, ahead: EVERYTHING };
+  let extent: Extent = { back: EVERYTHING, ahead: EVERYTHING };
   if (keys.some((key) => TIMES.includes(key))) {
-    reach = { back: 0, ahead: 0 };
+    extent = { back: 0, ahead: 0 };
   } else if (TIMES.includes(sortedBy)) {
     const countable = bySecurity && keys.every((key) => SECURITIES.includes(key));
     const rows = (node: Syntax | null | undefined): number =>
       countable && node?.literal?.kind === "INTEGER" ? Math.min(Number(node.literal.text), EVERYTHING) : EVERYTHING;
     const { back, ahead } = alongOrder(window, rows, (node) => stepsIn(toSql(node), interval));
-    reach = window.orders[0]!.type === "DESCENDING" ? { back: ahead, ahead: back } : { back, ahead };
-    // Rows that are counted must be steps of the grid, so the count stops where the security has none.
+    extent = window.orders[0]!.type === "DESCENDING" ? { back: ahead, ahead: back } : { back, ahead };
+    // Counting rows only counts steps of the grid while the security has a row at each, so a window ends at a gap.
     if (countable && Math.max(back, ahead) < EVERYTHING && !/RANGE/.test(window.start)) {
       window.partitions.push(column("_spell"));
     }
   }
   if (keys.includes("symbol")) window.partitions.push(column("security_id"));
   fixOrder(window, oneRowATime, context);
-  return reach;
+  return extent;
 }
 
 function holdsRestOfSession(window: Window, interval: number): boolean {
@@ -203,7 +187,7 @@ function alongOrder(
   window: Window,
   rows: (node: Syntax | null | undefined) => number,
   lasting: (node: Syntax) => number,
-): Reach {
+): Extent {
   const { type = "", start, end, start_expr, end_expr } = window;
   if (type === "WINDOW_LAG" || type === "WINDOW_LEAD") {
     const offset = window.arguments[1]?.expression ?? { literal: { kind: "INTEGER", text: "1" } };
@@ -215,15 +199,15 @@ function alongOrder(
   }
   if (/^WINDOW_(NTILE|PERCENT_RANK|CUME_DIST|FILL)$/.test(type)) return { back: EVERYTHING, ahead: EVERYTHING };
   if (BY_PEERS.test(type) || BY_POSITION.test(type)) return { back: EVERYTHING, ahead: 0 };
-  const extent = (bound: string, node: Syntax | null, side: string): number => {
-    if (!bound.includes(side)) return 0;
+  const side = (bound: string, node: Syntax | null, word: string): number => {
+    if (!bound.includes(word)) return 0;
     if (bound.endsWith("ROWS")) return rows(node);
     return bound.endsWith("RANGE") ? lasting(node!) : EVERYTHING;
   };
-  return { back: extent(start, start_expr, "PRECEDING"), ahead: extent(end, end_expr, "FOLLOWING") };
+  return { back: side(start, start_expr, "PRECEDING"), ahead: side(end, end_expr, "FOLLOWING") };
 }
 
-/** At least the steps in a length of time. A session may have a few short bars, and a month more days than this one. */
+/** An upper bound on the grid steps in a SQL interval, with room for short bars and for months of different lengths. */
 function stepsIn(length: string, interval: number): number {
   const answer = ask(`select epoch_ms(date '2000-04-01') - epoch_ms((date '2000-04-01' - (${length}))::timestamp)`);
   const time = "error" in answer ? Number.NaN : 1.1 * Number(answer.rows[0]![0]);
@@ -235,16 +219,18 @@ const ANY_ORDER = /^(count|count_star|count_if|min|max|bool_and|bool_or|median|m
 const OF_A_LIST = /^(sum|avg|mean|product|stddev(_samp|_pop)?|var_samp|var_pop|variance|sem|skewness|kurtosis(_pop)?)$/;
 
 /**
- * Floats added in another order give another last digit, and ties would fall as the threads do. `distinct` says that
- * no two rows of a partition tie.
+ * Rewrites a window so that it meets its rows in one fixed order. Otherwise the last digit of a sum, and the order of
+ * rows that tie, would depend on DuckDB's threads. `distinct` says that no two rows of a partition tie.
  */
 function fixOrder(window: Window, distinct: boolean, context: Context): void {
   const { type = "", orders, start, end } = window;
   const name = window.function_name.toLowerCase();
   if (BY_PEERS.test(type) || type === "WINDOW_FILL") return;
-  const ascending = (key: string): Order => {
-    return { type: "ORDER_DEFAULT", null_order: "ORDER_DEFAULT", expression: column(key) };
-  };
+  const ascending = (key: string): Order => ({
+    type: "ORDER_DEFAULT",
+    null_order: "ORDER_DEFAULT",
+    expression: column(key),
+  });
   const total = [ascending("_step"), ascending("security_id")];
   const byRows = [start, end].every((bound) => /ROWS$|^UNBOUNDED/.test(bound));
   const whole = start === "UNBOUNDED_PRECEDING" && (end === "UNBOUNDED_FOLLOWING" || (!byRows && orders.length === 0));
@@ -276,8 +262,9 @@ function fixOrder(window: Window, distinct: boolean, context: Context): void {
 const DIGIT = 96;
 
 /**
- * A running sum or mean of floats, added as four whole digits from 2^-192 to 2^192. Whole numbers give the same bits
- * in any order, so DuckDB may take its quick way, where a list of each row's past would take the square of the time.
+ * A running sum or mean of floats that has the same bits in any order of adding. Each float is cut into four integers
+ * of `DIGIT` bits, which cover 2^-192 to 2^192, and integers add exactly. Listing each row's past to add it in order,
+ * as is done for a moving window, would take quadratic time here.
  */
 function exactly(window: Window, value: string, mean: boolean): Syntax {
   const x = `(${value})::double`;

@@ -3,10 +3,9 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { DAY } from "../../base/day.ts";
 import type { Span } from "../../base/span.ts";
-import { identifier, literal } from "../../table/duckdb.ts";
+import { dateLiteral, dayNumber, identifier, literal } from "../../table/duckdb.ts";
 import { between, type FrameBounds, holders, LIFT_UNIT, valuesOf } from "./frame.ts";
 import { daysOf, lastAvailable, sessionsOf, stepsOf } from "./grid.ts";
-import { dateLiteral, dayNumber } from "./helper.ts";
 import type { Feature, Join, ResearchSettings } from "./settings.ts";
 
 const SERIES = "window series as (partition by security_id order by _step)";
@@ -152,7 +151,7 @@ function joinAsOf(
       on ${same} epoch_ms(f.ts_available) - ${lag} >= j.known`;
 }
 
-/** The days from which a value can reach the frame. */
+/** The days of the joined dataset that the rows of `span` read. */
 export function joinReach(
   { timing }: ResearchSettings,
   join: { tolerance: number; known?: Join["known"] },

@@ -6,9 +6,8 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { DAY } from "../../base/day.ts";
 import type { Span } from "../../base/span.ts";
-import { identifier } from "../../table/duckdb.ts";
+import { dateLiteral, dayNumber, identifier } from "../../table/duckdb.ts";
 import { calendarOf, lingering, type Step, seenSince } from "./grid.ts";
-import { dateLiteral, dayNumber } from "./helper.ts";
 import type { ResearchSettings } from "./settings.ts";
 
 /** Which of its inputs one build may read. The truncation test narrows these bounds, and builds again. */
@@ -58,7 +57,7 @@ export function holders({ listings }: ResearchSettings): string {
     and r.session between m.valid_from and m.valid_to`;
 }
 
-/** Who has rows in each session: the members, and others for a while after a bar. Later bars play no part. */
+/** SQL for who has rows in each session: the members, and other symbols that had a bar lately. It never looks ahead. */
 function roster(settings: ResearchSettings, { span }: FrameBounds, bars: string): string {
   const { master, universe, listings, timing } = settings;
   const listed = (condition: string): string => `
@@ -121,8 +120,9 @@ export async function createFrame(
 }
 
 /**
- * What actions have multiplied a holding by is kept as a sum of logarithms in whole units of 2^-52. The difference of
- * two such sums is exact, so it does not depend on where the frame begins.
+ * A lift is what splits and dividends have multiplied a holding by: a 2-for-1 split is a lift of 2. It is kept as a
+ * running sum of logarithms, in whole units of 2^-52. The difference of two such sums is exact, so a return does not
+ * depend on where the frame begins.
  */
 export const LIFT_UNIT = "4503599627370496::double";
 

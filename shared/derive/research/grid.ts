@@ -5,7 +5,7 @@ import { DAY, type Day, parseDay } from "../../base/day.ts";
 import type { Span } from "../../base/span.ts";
 import { buildCalendar } from "../../calendar/calendar.ts";
 import { dueAt } from "../../calendar/due.ts";
-import { barCount, barEnd, barStarts } from "../../calendar/grid.ts";
+import { barCount, barEnd, barStarts, sessionsWithin } from "../../calendar/grid.ts";
 import type { CalendarSpec } from "../../calendar/spec.ts";
 import type { Calendar, Session } from "../../calendar/types.ts";
 import { EVERYTHING, type Hops, type ResearchSettings, type Timing } from "./settings.ts";
@@ -21,17 +21,12 @@ export interface Step {
 const byText = new Map<string, Calendar>();
 const bySpec = new WeakMap<CalendarSpec, Calendar>();
 
-/** Planning asks for the reach of every partition, many times over. */
+/** Calendars are kept, since planning needs one for the reach of every partition, many times over. */
 export function calendarOf({ calendar: spec }: Pick<Timing, "calendar">): Calendar {
-  if (!bySpec.has(spec))
-    bySpec.set(
-      spec,
-      remember(byText, JSON.stringify(spec), () => buildCalendar(spec)),
-    );
-  return bySpec.get(spec)!;
+  return remember(bySpec, spec, () => remember(byText, JSON.stringify(spec), () => buildCalendar(spec)));
 }
 
-/** The dates that it may have rows for. */
+/** The dates that a panel may have rows for. */
 export function lifeOf(timing: Timing): Span {
   const { first, last } = calendarOf(timing);
   return {
@@ -44,15 +39,13 @@ export function within(span: Span, bounds: Span): Span {
   return { from: Math.max(span.from, bounds.from), to: Math.min(span.to, bounds.to) };
 }
 
-/** At least the dates that a length of time can span, in any two zones. */
+/** An upper bound on the number of dates that a length of time touches, whatever the time zones. */
 export function daysOf(length: number): number {
   return Math.ceil(length / DAY) + 2;
 }
 
 export function sessionsOf(timing: Timing, span: Span): Session[] {
-  const calendar = calendarOf(timing);
-  const { from, to } = within(span, { from: calendar.first, to: calendar.last });
-  return calendar.sessions(from, to);
+  return sessionsWithin(calendarOf(timing), span);
 }
 
 /** Extended bars count back from the open and on from the close, as those of `resample` do. */
@@ -84,21 +77,21 @@ export function stepsOf(timing: Timing, session: Session): Step[] {
 function walk(timing: Timing, day: Day, direction: 1 | -1, distance: number, unit: "steps" | "sessions"): Day {
   if (distance >= EVERYTHING || !Number.isFinite(day)) return direction * Infinity;
   const calendar = calendarOf(timing);
-  let reached = day;
+  let at = day;
   for (let left = distance; left > 0; ) {
-    const next = reached + direction;
+    const next = at + direction;
     if (next < calendar.first || next > calendar.last) break;
-    reached = next;
+    at = next;
     const session = calendar.session(next);
     if (!session) continue;
     const [before, after] = outsideBars(timing, session);
     left -= unit === "sessions" ? 1 : before + barCount(session, timing.interval) + after;
   }
-  return reached;
+  return at;
 }
 
 export function hop(timing: Timing, day: Day, direction: 1 | -1, hops: Hops): Day {
-  return hops.reduce((reached, steps) => walk(timing, reached, direction, steps, "steps"), day);
+  return hops.reduce((at, steps) => walk(timing, at, direction, steps, "steps"), day);
 }
 
 /** For how many sessions after its last bar a symbol that no universe or master vouches for keeps its rows. */

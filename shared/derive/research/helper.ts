@@ -1,9 +1,9 @@
 /** The kind of a panel's hidden helpers: a query over reference data. helpers.ts says what each one is. */
 
-import { type Day, formatDay, LAST_DAY } from "../../base/day.ts";
-import type { Span } from "../../base/span.ts";
-import { ALL_TIME } from "../../base/span.ts";
+import { type Day, LAST_DAY } from "../../base/day.ts";
+import { ALL_TIME, type Span } from "../../base/span.ts";
 import type { CalendarSpec } from "../../calendar/spec.ts";
+import { dateLiteral } from "../../table/duckdb.ts";
 import { type Basis, todayAt } from "../actions/basis.ts";
 import { mergeActions } from "../actions/merge.ts";
 import { BuildStopped, type DerivedProblem, type DerivedSettings, type Kind } from "../kind.ts";
@@ -13,9 +13,9 @@ export interface HelperSettings extends DerivedSettings {
   kind: "research-helper";
   /** It may read `MONTHS` and the tables of `mergeActions`. */
   query: string;
-  /** The inputs that it reads, all of them whole. Any other only tells which months there are. */
+  /** The inputs that `query` reads, each in full. Its other inputs only decide which months it has. */
   whole: string[];
-  /** It has a partition for every month from the first to the last that these hold, and for `margin` days more. */
+  /** The helper has a partition for each month from the first date of `datasets` to the last, widened by `margin` days. */
   over: { datasets: string[]; margin: number };
   actions?: Basis[];
   /** Set where the result depends on today's date in this calendar. */
@@ -27,11 +27,6 @@ export interface HelperSettings extends DerivedSettings {
 
 /** A table of the first and last day, `session` and `last`, of each month that is being built. */
 export const MONTHS = '"months built"';
-
-export const dateLiteral = (day: Day): string => `date '${formatDay(day)}'`;
-
-/** SQL for a date as a `Day`. */
-export const dayNumber = (date: string): string => `(${date} - date '1970-01-01')::integer`;
 
 export function hull(spans: Span[]): Span {
   return spans.reduce((all, { from, to }) => ({ from: Math.min(all.from, from), to: Math.max(all.to, to) }), {
@@ -51,18 +46,18 @@ export const researchHelper: Kind<HelperSettings> = {
   clock: ({ today }, _, now) => today && todayAt(today, now),
   undated: ({ actions }) => (actions ?? []).flatMap(({ files }) => files ?? []),
 
-  // An audit runs users' queries again, as their own datasets did.
+  // An audit runs a user's query again, and must add its floats in the same order as the sql dataset did.
   oneThread: true,
 
-  async compute(batch) {
-    const { settings, connection, partitions } = batch;
+  async compute(computation) {
+    const { settings, connection, partitions } = computation;
     const today = (partitions[0]!.clock as Day | undefined) ?? LAST_DAY;
     const months = partitions.map(({ span }) => `(${dateLiteral(span.from)}, ${dateLiteral(span.to)})`);
     await connection.run(`create temp table ${MONTHS} as from (values ${months.join(", ")}) as months(session, last)`);
-    const problems = settings.actions ? await mergeActions(batch, settings.actions, today) : [];
-    const stops: DerivedProblem[] = [];
-    for (const audit of settings.audits ?? []) stops.push(...(await auditQuery(connection, audit)));
-    if (stops.length > 0) throw new BuildStopped(stops);
+    const problems = settings.actions ? await mergeActions(computation, settings.actions, today) : [];
+    const leaks: DerivedProblem[] = [];
+    for (const audit of settings.audits ?? []) leaks.push(...(await auditQuery(connection, audit)));
+    if (leaks.length > 0) throw new BuildStopped(leaks);
     const warnings = settings.warnings ? (await connection.runAndReadAll(settings.warnings)).getRowsJS() : [];
     for (const [message, remedy] of warnings as [string, string][]) {
       problems.push({ session: null, symbol: null, rule: "empty-feature", severity: "warning", message, remedy });

@@ -5,10 +5,10 @@
 
 import { identifier, literal } from "../../table/duckdb.ts";
 import { type ColumnSpec, columnsOf, type Table } from "../../table/table.ts";
-import type { Basis } from "../actions/basis.ts";
-import { DISPUTED, MERGED } from "../actions/merge.ts";
+import { followsToday } from "../actions/basis.ts";
+import { type Actions, DISPUTED, MERGED } from "../actions/merge.ts";
 import { type Input, type Resolver, tablesByName } from "../kind.ts";
-import { type Audit, auditOf, type FeatureRows } from "./audit.ts";
+import { auditsOf } from "./audit.ts";
 import { type HelperSettings, MONTHS } from "./helper.ts";
 import type { Feature, Timing } from "./settings.ts";
 
@@ -40,8 +40,9 @@ function add({ resolver }: Context, suffix: string, { columns, whole, others = [
 }
 
 /**
- * `events`, which have a `symbol` and a date `session`, with the `security_id` that they belong to. That is who `held`
- * the ticker on the day, or else the only one who ever did: vendors file a company's past under its latest ticker.
+ * Adds `security_id` to `events`, which is SQL for rows with a `symbol` and a date `session`. It is the security that
+ * `held` the ticker on that day, or else the only one that ever did. Vendors file a company's past under its latest
+ * ticker, so a dividend of 2015 may come under a ticker that was first used in 2022.
  */
 function owned({ master }: Context, events: string): string {
   if (!master) return `select *, symbol as security_id, true as held from (${events})`;
@@ -77,11 +78,6 @@ export function listingsHelper(context: Context, universe: Input | undefined): I
   });
 }
 
-export interface Actions {
-  inputs: Input[];
-  bases: Basis[];
-}
-
 /** A disputed action has no value. One that is stated under a company's old ticker and its new one counts once. */
 function actionsById(context: Context): string {
   const stated = `
@@ -91,8 +87,6 @@ function actionsById(context: Context): string {
     select session, security_id, type, value from (${owned(context, stated)})
     qualify row_number() over (partition by security_id, session, type order by held desc, symbol) = 1`;
 }
-
-const followsToday = ({ prices, asOf }: Basis): boolean => prices !== "raw" && asOf === "today";
 
 export function actionsHelper(context: Context, { inputs, bases }: Actions): Input {
   return add(context, "actions", {
@@ -116,7 +110,7 @@ function localDate({ timing }: Context, milliseconds: string): string {
   return `timezone(${literal(timing.calendar.timezone)}, make_timestamp_ms(${milliseconds})::timestamptz)::date`;
 }
 
-/** A sql dataset is one partition, so its rows are kept for the panel's months and those that a fill may come from. */
+/** The months of a helper. A sql dataset has no months, so its helper takes the panel's, and `days` more on each side. */
 function monthsFor({ bars }: Context, source: Input, days: number): Pick<Definition, "over" | "others"> {
   if (source.table.unit !== "all") return { over: { datasets: [source.name], margin: 1 } };
   return { over: { datasets: [bars.name], margin: days }, others: [bars] };
@@ -125,7 +119,7 @@ function monthsFor({ bars }: Context, source: Input, days: number): Pick<Definit
 /** Where a field has several lengths of period and none is chosen, the first of these that it has is used. */
 const PREFERRED = "['year', 'quarter', 'half', 'nine-months', 'instant', 'other']";
 
-/** For each feature, the filings that became the latest period's latest value, by the local date of filing. */
+/** For each feature, the filings that changed its value: those about the latest period so far, by local date of filing. */
 export function figuresHelper(context: Context, source: Input, features: Feature[], days: number): Input {
   const wanted = features.filter((feature) => feature.type === "fundamental");
   const known = knownAt(context, source, "filed_at");
@@ -202,12 +196,4 @@ export function excerptHelper(context: Context, source: Input, { feature, column
       )
       where known is not null and value is not null group by all`,
   });
-}
-
-function auditsOf(
-  { resolver, timing }: Context,
-  source: Input,
-  rows: FeatureRows,
-): { audit: Audit; inputs: Input[] }[] {
-  return source.rows === "sql" ? [auditOf(resolver, timing, source, rows)] : [];
 }

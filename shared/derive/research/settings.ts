@@ -15,8 +15,8 @@ export interface Timing {
 }
 
 /**
- * How far from a row its value may look, in grid steps: a hop for each level of features built on features.
- * Each hop is rounded out to whole sessions.
+ * How far from a row its value may look, in grid steps, with one hop for each level of features built on features:
+ * a window over 5 earlier rows of a 20-bar return looks back `[5, 20]`. Each hop is rounded out to whole sessions.
  */
 export type Hops = number[];
 

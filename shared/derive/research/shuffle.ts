@@ -16,7 +16,10 @@ export const FEWEST = { symbols: 10, dates: 30 };
  */
 const LIMIT = 4.5;
 
-/** A true signal outlives shuffling among n symbols with a correlation of about 1/n of its own, and a leak with 1/√n. */
+/**
+ * The least correlation that counts as a leak, times √n for n symbols. Shuffling leaves a true signal about 1/n of its
+ * correlation, and leaves a leak of the whole market's move about 1/√n.
+ */
 const LEAST_EFFECT = 0.25;
 
 const PENALTY = 0.01;

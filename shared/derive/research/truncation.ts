@@ -11,7 +11,7 @@ import { between, createFrame, type FrameBounds } from "./frame.ts";
 import { hop, type Step } from "./grid.ts";
 import type { Feature, ResearchSettings } from "./settings.ts";
 
-/** At most `most` items: the last, the first, and others at distances that no session's or month's length divides. */
+/** At most `most` items: the last, the first, and others spaced by the golden ratio, so as not to repeat a time of day. */
 export function spread<T>(items: T[], most: number): T[] {
   if (items.length <= most) return items;
   const golden = (Math.sqrt(5) - 1) / 2;
@@ -19,7 +19,7 @@ export function spread<T>(items: T[], most: number): T[] {
   return [...new Set([items.length - 1, ...places])].map((place) => items[place]!);
 }
 
-/** Only a window that a user wrote has not been through barlake's own tests. */
+/** A window that a user wrote gets more cuts, since the built-in features are covered by barlake's own tests. */
 function cutCount({ features }: ResearchSettings): number {
   return features.some((feature) => feature.type === "sql" && feature.windows) ? 8 : 3;
 }
@@ -36,8 +36,9 @@ interface Built {
 const AIMED_CUTS = 4;
 
 /**
- * A backward fill leaks only at gaps, which evenly spread cuts would miss. So a feature is built once more without
- * its windows that can hold later rows, and this gives steps at which it then differs. They prove nothing: a cut does.
+ * The steps that are most worth a cut. A backward fill leaks only at gaps, which evenly spread cuts would miss. So the
+ * feature is built once more without its windows that can hold later rows, and the steps at which it then differs are
+ * returned. A difference alone does not prove a leak: only the cut does.
  */
 async function suspectSteps(
   connection: DuckDBConnection,

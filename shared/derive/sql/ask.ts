@@ -51,3 +51,10 @@ export function ask(sql: string): { rows: string[][] } | { error: string } {
   line = undefined;
   throw new RunError(`DuckDB, which checks the SQL in barlake.yaml, failed: ${answer?.error ?? "it did not answer"}`);
 }
+
+/** For barlake's own SQL, where a complaint is a bug. */
+export function rowsOf(sql: string): string[][] {
+  const answer = ask(sql);
+  if ("error" in answer) throw new Error(answer.error);
+  return answer.rows;
+}

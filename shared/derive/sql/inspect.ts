@@ -2,13 +2,13 @@
 
 import { identifier, literal, selectFiles } from "../../table/duckdb.ts";
 import type { ColumnSpec, Table } from "../../table/table.ts";
-import { ask } from "./ask.ts";
+import { ask, rowsOf } from "./ask.ts";
 
-type Refuse = (message: string) => never;
+export type Refuse = (message: string) => never;
 
-/** A piece of DuckDB's syntax tree: the members that matter here. */
-interface Syntax {
-  type?: unknown;
+/** A node of DuckDB's syntax tree: the members that barlake looks at. */
+export interface Syntax {
+  type?: string;
   class?: string;
   function_name?: string;
   column_names?: string[];
@@ -19,29 +19,27 @@ interface Syntax {
   cte_map?: { map?: { key: string; value: unknown }[] };
   modifiers?: Syntax[];
   sample?: unknown;
-  left?: unknown;
+  literal?: { kind: string; text: string };
 }
 
 /** Table functions that make rows from their arguments alone. */
 const PURE_TABLES = new Set(["range", "generate_series", "unnest", "json_each", "json_tree"]);
 
-/** What DuckDB's catalog does not mark as changeable: macros, and functions of the clock or of DuckDB itself. */
+/** What DuckDB's catalog does not list as changeable: macros, and functions of the clock or of DuckDB itself. */
 const UNSTEADY =
   /^(current_.*|localtime(stamp)?|ago|pg_.*|version|json_serialize_plan|get_block_size|reservoir_quantile)$/;
 
 /** These need no parentheses, so they parse as columns. */
 const UNSTEADY_WORDS = /^(current_(date|time|timestamp|catalog|schema|user|role)|localtime(stamp)?)$/;
 
+const CHANGEABLE =
+  "select function_name from duckdb_functions() where stability <> 'CONSISTENT' and function_name <> 'error'";
 let changeable: Set<string> | undefined;
 
 function isUnsteady({ class: kind, function_name = "", column_names = [], arguments: given }: Syntax): boolean {
   if (kind === "COLUMN_REF") return column_names.length === 1 && UNSTEADY_WORDS.test(column_names[0]!.toLowerCase());
   if (!function_name) return false;
-  if (!changeable) {
-    const answer = ask("select function_name from duckdb_functions() where stability <> 'CONSISTENT'");
-    if ("error" in answer) throw new Error(answer.error);
-    changeable = new Set(answer.rows.flat().filter((name) => name !== "error"));
-  }
+  changeable ??= new Set(rowsOf(CHANGEABLE).flat());
   const name = function_name.toLowerCase();
   return changeable.has(name) || UNSTEADY.test(name) || (name === "age" && (given?.length ?? 0) < 2);
 }
