@@ -53,13 +53,8 @@ export function* apiFaults(source: ApiConfig, purpose: Purpose): Iterable<string
   if (source.window && (kind === "actions" || source.window === "all")) yield "cannot have this window: leave it out";
 }
 
-function* httpFaults({
-  url,
-  headers = {},
-  keyEnv,
-  secret,
-  window,
-}: Extract<ApiConfig, { type: "http" }>): Iterable<string> {
+function* httpFaults(source: Extract<ApiConfig, { type: "http" }>): Iterable<string> {
+  const { url, headers = {}, keyEnv, secret, window } = source;
   const hasKey = [url, ...Object.values(headers)].some((template) => template.includes(KEY));
   yield* addressFaults("url", url, hasKey);
   if (unknownToken(url)) {

@@ -36,6 +36,6 @@ export interface Answers {
 
 export const AS_TOLD = "as you said";
 
-export function settle(draft: Draft, key: string, value: unknown, why: string): void {
+export function setKey(draft: Draft, key: string, value: unknown, why: string): void {
   draft.settings.push({ key, value, why });
 }

@@ -11,7 +11,7 @@ import { count, grouped, some } from "../../base/text.ts";
 import type { Calendar } from "../../calendar/types.ts";
 import { compilePattern } from "../../dataset/pattern.ts";
 import { UnreadableFile } from "../../decode/types.ts";
-import { type Answers, AS_TOLD, type Draft, settle } from "./draft.ts";
+import { type Answers, AS_TOLD, type Draft, setKey } from "./draft.ts";
 import { dayIn, intervalOf } from "./fit.ts";
 import { dateIn, templatesOf } from "./paths.ts";
 import { readSample, type Sample } from "./sample.ts";
@@ -114,14 +114,9 @@ function draftDataset(
   if (step % SECOND !== 0)
     throw new UsageError(`${sample.name} has times less than a second apart: these are not bars.`);
   const interval = sample.daily ? DAY : step;
-  const [size, unit] = (
-    [
-      [DAY, "d"],
-      [HOUR, "h"],
-      [MINUTE, "m"],
-      [SECOND, "s"],
-    ] as const
-  ).find(([size]) => interval % size === 0)!;
+  const [unit, size] = Object.entries({ d: DAY, h: HOUR, m: MINUTE, s: SECOND }).find(
+    ([, size]) => interval % size === 0,
+  )!;
   const written = `${interval / size}${unit}`;
   const draft: Draft = {
     name: answers.name ?? (sample.daily ? "daily" : `bars_${written}`),
@@ -131,8 +126,8 @@ function draftDataset(
     settings: [],
     questions: [],
   };
-  settle(draft, "kind", "bars", "");
-  settle(draft, "interval", written, sample.daily ? "a row a day" : "the usual step from one bar to the next");
+  setKey(draft, "kind", "bars", "");
+  setKey(draft, "interval", written, sample.daily ? "a row a day" : "the usual step from one bar to the next");
   const calendar = inferTimes(draft, samples, interval, answers);
   const named = inferSource(draft, inbox, samples, skipped, answers);
   const days = samples.flatMap((each) => [each.first, each.last].map((time) => dayIn(calendar, each, time)));
@@ -141,7 +136,7 @@ function draftDataset(
   return draft;
 }
 
-/** Where each file is of the session in its name, returns the dates of all that match, shown or not. */
+/** Sets `source` and the symbols. If files are named by session, returns the dates of all that match, sampled or not. */
 function inferSource(
   draft: Draft,
   inbox: string,
@@ -164,11 +159,11 @@ function inferSource(
   const { match } = compilePattern(paths);
   const matched = matches(paths);
   const why = dated ? `a file per session; ${count(matched.length, "file")} there now` : "";
-  settle(draft, "source", { type: "files", path: paths.length === 1 ? paths[0] : paths }, why);
+  setKey(draft, "source", { type: "files", path: paths.length === 1 ? paths[0] : paths }, why);
 
   const inNames = [...new Set(samples.flatMap(({ name }) => match(name)?.symbol ?? []))];
   const others = strangers(paths);
-  if (answers.symbol) settle(draft, "symbols", [answers.symbol], AS_TOLD);
+  if (answers.symbol) setKey(draft, "symbols", [answers.symbol], AS_TOLD);
   else if (inColumn) draft.columns = { symbol: draft.columns.symbol!, ...draft.columns };
   else if (samples.some(({ name }) => match(name)?.symbol === undefined)) {
     const question = "Neither a column nor the file's name gives the symbol. Which is it?";
@@ -177,8 +172,8 @@ function inferSource(
     const lower = inNames.every((symbol) => symbol === symbol.toLowerCase() && /[a-z]/.test(symbol));
     const symbols = inNames.map((symbol) => (lower ? symbol.toUpperCase() : symbol));
     draft.columns = { symbol: [`the file's name (${some(symbols)})`], ...draft.columns };
-    if (lower) settle(draft, "rename", { upperCase: true }, `${inNames[0]} becomes ${symbols[0]}`);
-    if (others.length > 0) settle(draft, "symbols", symbols, `remove this to load ${some(others)} too`);
+    if (lower) setKey(draft, "rename", { upperCase: true }, `${inNames[0]} becomes ${symbols[0]}`);
+    if (others.length > 0) setKey(draft, "symbols", symbols, `remove this to load ${some(others)} too`);
   }
   return dated ? matched.map((name) => match(name)!.span!.from) : undefined;
 }
@@ -195,9 +190,9 @@ function inferRange(draft: Draft, calendar: Calendar, days: Day[], now: number):
     );
   }
   const early = `where the calendar begins; rows from ${formatDay(first)} until then are left out`;
-  settle(draft, "start", formatDay(Math.max(first, calendar.first)), first < calendar.first ? early : "the first date");
+  setKey(draft, "start", formatDay(Math.max(first, calendar.first)), first < calendar.first ? early : "the first date");
   if (last < calendar.dayAt(now) - LIVE_DAYS) {
-    settle(draft, "end", formatDay(last), "the last date; remove this if more will come, or it will be ignored");
+    setKey(draft, "end", formatDay(last), "the last date; remove this if more will come, or it will be ignored");
   }
 }
 
@@ -211,11 +206,11 @@ const READING_EVIDENCE: Record<string, string> = {
 function inferReading(draft: Draft, samples: Sample[], answers: Answers): void {
   const { reading, wholePrice, lean } = samples[0]!;
   for (const [key, value] of Object.entries(reading)) {
-    settle(draft, key, value, answers[key as keyof Answers] ? AS_TOLD : READING_EVIDENCE[key]!);
+    setKey(draft, key, value, answers[key as keyof Answers] ? AS_TOLD : READING_EVIDENCE[key]!);
   }
-  if (answers.priceScale) settle(draft, "priceScale", answers.priceScale, AS_TOLD);
+  if (answers.priceScale) setKey(draft, "priceScale", answers.priceScale, AS_TOLD);
   else if (lean)
-    settle(draft, "priceScale", 0.0001, `the layout is Lean's, so ${wholePrice} is ${wholePrice! / 10_000}`);
+    setKey(draft, "priceScale", 0.0001, `the layout is Lean's, so ${wholePrice} is ${wholePrice! / 10_000}`);
   else if (samples.every((sample) => sample.wholePrice !== undefined && sample.wholePrice >= 10_000)) {
     draft.questions.push({
       key: "priceScale",

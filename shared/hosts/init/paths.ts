@@ -46,7 +46,7 @@ export function templatesOf(samples: Sample[], symbolInName: boolean): Templates
   let names = samples.map(({ name }) => name.replace(/[{}*]+/g, "*"));
   if (dated) names = names.map((name) => name.replace(DATE, asPattern));
   if (dated) names = names.map((name, i) => withYearFolders(name, dateIn(samples[i]!.name)!));
-  if (symbolInName) names = markSymbols([...new Set(names)]);
+  if (symbolInName) names = withSymbolTokens([...new Set(names)]);
   const each = [...new Set(names)];
   const loose = [...new Set(each.map((name) => name.replace(DATE, "*").replace(/\*([-_ ]|to)*\*/g, "*")))];
   const general = mergeNames(loose);
@@ -67,20 +67,20 @@ function withYearFolders(name: string, day: Day): string {
   );
 }
 
-/** The symbol is an upper-case word, else what differs between the names, else the first word that says nothing else. */
-function markSymbols(names: string[]): string[] {
+/** Puts `{symbol}` in each name: for what differs between the names, else for a ticker, else for a word not in `GENERAL`. */
+function withSymbolTokens(names: string[]): string[] {
   const { head, tail } = commonEnds(names);
   const middles = names.map((name) => name.slice(head.length, name.length - tail.length));
-  const tickers = names.map((name) => markWord(name, (word) => TICKER.test(word) && !NOT_SYMBOLS.test(word)));
+  const tickers = names.map((name) => withSymbolToken(name, (word) => TICKER.test(word) && !NOT_SYMBOLS.test(word)));
   const differing =
     names.length > 1 &&
     middles.every((middle) => /^[^/{}_*]+$/.test(middle) && !/\d{4}-\d\d|^(19|20)\d\d$/.test(middle));
   if (differing) return [`${head}{symbol}${tail}`];
-  return names.map((name, i) => tickers[i] ?? markWord(name, (word) => !GENERAL.test(word)) ?? name);
+  return names.map((name, i) => tickers[i] ?? withSymbolToken(name, (word) => !GENERAL.test(word)) ?? name);
 }
 
 /** Looks in the file's own name first, and then up its folders. A suffix, as in BRK-B or 0700.HK, stays with its word. */
-function markWord(name: string, isSymbol: (word: string) => boolean): string | undefined {
+function withSymbolToken(name: string, isSymbol: (word: string) => boolean): string | undefined {
   if (AFTER_VENUE.test(name)) return name.replace(AFTER_VENUE, "{symbol}");
   const stem = name.replace(/(\.(csv|tsv|txt|json|jsonl|ndjson|gz|zip))+$/i, "");
   const words = [

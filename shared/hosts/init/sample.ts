@@ -7,12 +7,12 @@ import { unpack } from "../../decode/unpack.ts";
 import { barFields } from "../../kinds/bars/fields.ts";
 
 /** The settings that tell the reader how a file is written. */
-export type Reading = Pick<DecodeOptions, "columns" | "header" | "records" | "dateFormat" | "decimal">;
+export type ReadSettings = Pick<DecodeOptions, "columns" | "header" | "records" | "dateFormat" | "decimal">;
 
 export interface Sample {
   /** Its path from the inbox. */
   name: string;
-  reading: Reading;
+  reading: ReadSettings;
   layout: Layout;
   rows: number;
   daily: boolean;
@@ -47,7 +47,7 @@ const KLINE_EXTRAS = ["close_time", "quote_volume", "trades", "taker_volume", "t
 const MOST_INTRADAY_BARS = 20_000;
 
 /** Throws UnreadableFile. `given` is what the user has said. */
-export async function readSample(name: string, bytes: Buffer, given: Reading, pathDay?: Day): Promise<Sample> {
+export async function readSample(name: string, bytes: Buffer, given: ReadSettings, pathDay?: Day): Promise<Sample> {
   const text = await unpack(bytes);
   let refusal: UnreadableFile | undefined;
   for (const guess of guesses(text)) {
@@ -57,7 +57,7 @@ export async function readSample(name: string, bytes: Buffer, given: Reading, pa
       if (given.header || !reading.header || looksLikeBars(found.decoded)) return summarise(name, reading, found);
     } catch (error) {
       if (!(error instanceof UnreadableFile)) throw error;
-      // That the columns were found says more than that they were not.
+      // A guess that found the columns and then failed on a value gives the more useful error.
       if (!refusal || (refusal.rule !== "ambiguous-format" && error.rule === "ambiguous-format")) refusal = error;
     }
   }
@@ -65,7 +65,7 @@ export async function readSample(name: string, bytes: Buffer, given: Reading, pa
 }
 
 /** Ways to read the file, the plainest first. */
-function* guesses(text: Buffer): Iterable<Reading> {
+function* guesses(text: Buffer): Iterable<ReadSettings> {
   yield {};
   const start = text.toString("utf8", 0, 200).trimStart();
   if (start.startsWith("{")) {
@@ -74,7 +74,7 @@ function* guesses(text: Buffer): Iterable<Reading> {
     );
     for (const records of [...keys].slice(0, 5)) yield { records };
   }
-  // Whole seconds since midnight end in 000, as no date does.
+  // Milliseconds since midnight end in 000 when they are whole seconds, and no date does.
   const dateFormat = /^\d{1,5}000,/.test(start) ? { dateFormat: "ms-of-day" } : {};
   if (/^"?\d/.test(start)) for (const header of COMMON_ORDERS) yield { header, ...dateFormat };
   if (KLINE.test(text.toString("utf8", 0, 1000))) yield { header: [...COMMON_ORDERS[0]!, ...KLINE_EXTRAS] };
@@ -88,7 +88,7 @@ interface Found {
   zoneless: boolean;
 }
 
-async function readAnyInterval(text: Buffer, options: Reading & { pathDay: Day | undefined }): Promise<Found> {
+async function readAnyInterval(text: Buffer, options: ReadSettings & { pathDay: Day | undefined }): Promise<Found> {
   const read = (daily: boolean, timezone?: string): Promise<Decoded> =>
     decode(text, { ...options, fields: barFields({ daily, priceScale: 1 }), exchangeZone: "UTC", timezone });
   try {
@@ -133,7 +133,7 @@ function looksLikeBars({ rows, faults, numbers }: Decoded): boolean {
   return sound >= 0.95 * rows;
 }
 
-function summarise(name: string, reading: Reading, { decoded, daily, zoneless }: Found): Sample {
+function summarise(name: string, reading: ReadSettings, { decoded, daily, zoneless }: Found): Sample {
   const { numbers, layout, rows } = decoded;
   const unit = daily ? DAY : 1;
   const times = numbers.ts!.filter(Number.isFinite);

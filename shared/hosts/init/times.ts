@@ -5,7 +5,7 @@ import { count } from "../../base/text.ts";
 import { buildCalendar } from "../../calendar/calendar.ts";
 import { BUILT_IN, resolveCalendar } from "../../calendar/resolve.ts";
 import type { Calendar } from "../../calendar/types.ts";
-import { type Answers, AS_TOLD, type Draft, settle } from "./draft.ts";
+import { type Answers, AS_TOLD, type Draft, setKey } from "./draft.ts";
 import { type DateFit, fitDates, fitHours, type HoursFit } from "./fit.ts";
 import type { Sample } from "./sample.ts";
 
@@ -15,7 +15,7 @@ const VENDOR_ZONES = ["UTC", "America/New_York", "America/Chicago", "Europe/Lond
 /** Hours are judged on this many bars, or a file's worth more. */
 const ENOUGH_BARS = 10_000;
 
-/** A share of dates that a vendor's slips do not explain, and another exchange's holidays do. */
+/** If more than this share of dates does not fit, another exchange's holidays are likelier than a vendor's slips. */
 const POOR_FIT = 0.02;
 
 export function inferTimes(draft: Draft, samples: Sample[], interval: number, answers: Answers): Calendar {
@@ -26,7 +26,7 @@ export function inferTimes(draft: Draft, samples: Sample[], interval: number, an
   const dates = byDates.find(({ calendar }) => !hours || calendar === hours.calendar)!;
   const close = hours ? byHours.filter((fit) => score(fit) > 0.9 * score(hours)) : byDates;
   const rivals = [...new Set(close.map(({ calendar }) => calendar.name))].slice(1);
-  settle(draft, "calendar", dates.calendar.name, answers.calendar ? AS_TOLD : describeFit(dates, hours, rivals));
+  setKey(draft, "calendar", dates.calendar.name, answers.calendar ? AS_TOLD : describeFit(dates, hours, rivals));
   if (hours) {
     const sameCalendar = byHours.filter(({ calendar }) => calendar === hours.calendar);
     inferZone(draft, samples, sameCalendar, answers);
@@ -54,7 +54,7 @@ function describeFit(
     missing > 0 && `${count(missing, "session")} without rows`,
   ].filter(Boolean);
   const fit = `it fits the ${count(dates, "date")} ${misfits.length > 0 ? `best, with ${misfits.join(" and ")}` : "exactly"}`;
-  // Bars lacking inside the hours while trading goes on outside them are the mark of another exchange's day.
+  // Bars that are missing inside the hours, while trading goes on outside them, point to another exchange.
   const fewBars = hours !== undefined && hours.coverage < (hours.inside < 0.75 ? 0.75 : 0.5);
   if (fewBars || closed + missing > Math.max(1, POOR_FIT * dates)) {
     const bars = fewBars ? `, and only ${percent(hours.coverage)} of its bars are there` : "";
@@ -86,7 +86,7 @@ function rankHours(dates: DateFit[], samples: Sample[], interval: number, answer
   return fits.sort((a, b) => score(b) - score(a));
 }
 
-/** Whole sessions count apart, or extended hours would pass for the longer day of another exchange. */
+/** Complete sessions earn a bonus. Without it, extended hours would pass for the longer day of another exchange. */
 function score({ coverage, inside, complete }: HoursFit): number {
   return coverage * inside + complete / 4;
 }
@@ -101,7 +101,7 @@ function inferZone(draft: Draft, samples: Sample[], fits: HoursFit[], { timezone
   const effect = ({ calendar, coverage, inside }: HoursFit): string =>
     `${percent(coverage)} of ${calendar.name}'s regular bars are there, with ${percent(inside)} of the volume`;
   if (timezone) {
-    settle(draft, "timezone", timezone, `${AS_TOLD}; ${effect(best)}`);
+    setKey(draft, "timezone", timezone, `${AS_TOLD}; ${effect(best)}`);
     return;
   }
   const next = fits.find((fit) => fit.timezone !== best.timezone)!;
@@ -122,16 +122,16 @@ function inferHours(draft: Draft, samples: Sample[], interval: number, fits: Hou
   const relaxed = { extended: best.extended > 0.5, thin: complete < 0.5 };
   if (relaxed.extended) {
     const why = `${percent(best.extended)} of sessions have bars outside regular hours; "drop" leaves them out`;
-    settle(draft, "extendedHours", "keep", why);
+    setKey(draft, "extendedHours", "keep", why);
   }
-  if (relaxed.thin) settle(draft, "missingBars", "allow", `only ${percent(complete)} of sessions have every bar`);
+  if (relaxed.thin) setKey(draft, "missingBars", "allow", `only ${percent(complete)} of sessions have every bar`);
 
   // With long bars, the other label in a neighbouring zone gives the very same times.
   const doubtful = interval >= 30 * MINUTE && draft.questions.some(({ key }) => key === "timezone");
-  if (answers.label) settle(draft, "label", answers.label, AS_TOLD);
+  if (answers.label) setKey(draft, "label", answers.label, AS_TOLD);
   else if (other && other.extended > 0.5 && !relaxed.extended && !doubtful) {
     const why = `read the other way, ${percent(other.extended)} of sessions overrun their hours`;
-    settle(draft, "label", best.label, why);
+    setKey(draft, "label", best.label, why);
   } else {
     draft.questions.push({
       key: "label",

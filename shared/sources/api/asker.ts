@@ -1,4 +1,4 @@
-/** Asks a vendor, at its pace, again when that may help, and no more once it has said no. */
+/** Sends a dataset's requests: within the rate limit, with retries, and none at all once the vendor has refused one. */
 
 import pRetry from "p-retry";
 import { MINUTE, SECOND } from "../../base/day.ts";
@@ -20,11 +20,11 @@ export class VendorRefused extends RunError {
   override name = "VendorRefused";
 }
 
-/** A name per dataset: the refusal that stops every worker's requests, or null once a new run has begun. */
+/** By dataset: the refusal that stops every worker's requests, or null once a new run has begun. */
 const refusalLog: Log<{ message: string | null }> = "refusals";
 
 const LONGEST_PAUSE = 2 * MINUTE;
-/** A vendor that is down is not asked for thousands of names. */
+/** After this many the vendor is taken to be down, so that the run does not try thousands of names in vain. */
 const FAILURES_IN_A_ROW = 10;
 
 export async function recordRefusal(ports: Ports, dataset: string, message: string | null): Promise<void> {

@@ -1,4 +1,4 @@
-/** Each type of API source, as the same few facts. `stooq` and `fmp` are no more than this. */
+/** What to ask each type of API source. `stooq` and `fmp` are only presets of what `http` lets a user write. */
 
 import { ESCAPED_SYMBOL } from "../../dataset/pattern.ts";
 import type { ApiConfig, Purpose } from "../../dataset/source-schema.ts";
@@ -6,7 +6,7 @@ import { tokensOf } from "./template.ts";
 
 /** One URL template, asked once for each symbol and window. */
 export interface Feed {
-  /** Part of its deliveries' names, so that replies of another meaning are never taken for its own. */
+  /** Part of its deliveries' names, so that an adjusted reply, say, is never taken for a new version of a raw one. */
   label: string;
   url: string;
   headers?: Record<string, string> | undefined;

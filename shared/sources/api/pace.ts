@@ -5,10 +5,10 @@ import { HOUR, MINUTE, SECOND } from "../../base/day.ts";
 import type { Ports } from "../../dataset/ports.ts";
 import { commit, type Log } from "../../store/commit.ts";
 
-/** A name per host. Turns before `free` are taken. */
+/** By host: the time of the first request that no worker has reserved. */
 const turnLog: Log<{ free: number }> = "turns";
 
-/** No honest queue is this long: a worker's clock was wrong. */
+/** A reservation further ahead than this comes from a wrong clock, and is ignored. */
 const LONGEST_QUEUE = HOUR;
 
 /** The milliseconds between requests at a rate such as `5/s` or `300/m`. */
@@ -35,7 +35,8 @@ export function pace(ports: Ports, host: string, gap: number): Pace {
     return start;
   }
 
-  // Those who ask while a reservation is under way share the next, so a process never races itself.
+  // Requests that arrive while a reservation is being written share the next one, so one process never has two
+  // commits to this log in conflict.
   let last: Promise<unknown> = Promise.resolve();
   let gathering: { size: number; start: Promise<number> } | undefined;
   function gather(): NonNullable<typeof gathering> {

@@ -2,8 +2,7 @@
 
 import { groupBy } from "../../base/collections.ts";
 import { DAY, type Day, dayOf, formatDay } from "../../base/day.ts";
-import type { Span } from "../../base/span.ts";
-import { ALL_TIME, overlap } from "../../base/span.ts";
+import { ALL_TIME, overlap, type Span } from "../../base/span.ts";
 import { escapeSymbol } from "../../dataset/pattern.ts";
 import type { Dataset } from "../../dataset/settings.ts";
 import type { ApiConfig } from "../../dataset/source-schema.ts";

@@ -8,7 +8,7 @@ import type { Key } from "./key.ts";
 import { Failure, type Reply } from "./request.ts";
 
 export interface Answer {
-  /** As they came, but for the key. */
+  /** The reply as it came, except that the API key is blanked out wherever the vendor repeats it. */
   bytes: Buffer;
   empty: boolean;
 }

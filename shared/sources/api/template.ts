@@ -12,7 +12,7 @@ const PARTS: Record<string, string> = { yyyy: "from:yyyy", mm: "from:MM", dd: "f
 /** Where a request has the key, until the moment it is sent. */
 export const KEY = "{key}";
 
-/** Without their formats. */
+/** The names in braces, without their formats: `from` for `{from:yyyyMMdd}`. */
 export function tokensOf(template: string): string[] {
   return [...template.matchAll(TOKEN)].map(([, token]) => token!.split(":")[0]!);
 }
@@ -22,7 +22,7 @@ export function unknownToken(template: string): string | undefined {
   return [...template.matchAll(TOKEN)].find(([, token]) => !known(token!))?.[0];
 }
 
-/** Fills in everything but the key. A time counted from the epoch is the span's first or last in `timezone`. */
+/** Fills in everything but the key. As an epoch time, `from` starts its day in `timezone` and `to` ends its own. */
 export function fillUrl(template: string, symbol: string, span: Span, timezone: string): string {
   return template.replace(TOKEN, (whole, token: string) => {
     if (whole === KEY) return KEY;

@@ -5,7 +5,7 @@ import { RunError } from "../../base/errors.ts";
 import { LIMITS } from "../../base/limits.ts";
 import { byteOrder } from "../../base/text.ts";
 import type { Listed, Source } from "../../dataset/source.ts";
-import { type Lister, type Page, type Query, scan, type Version } from "./listing.ts";
+import { type Lister, type Page, type PageRequest, scan, type Version } from "./listing.ts";
 
 export const INBOX_PREFIX = "entrada/";
 
@@ -14,28 +14,28 @@ const TRIES = 10;
 /** Every version of what vendors put under `entrada/`. Needs `s3:ListBucketVersions`, `GetObject` and `GetObjectVersion`. */
 export function inboxSource(Bucket: string, client: S3Client = s3Client()): Source {
   // Delete markers come in a list of their own, which is not read: removing a file changes nothing.
-  async function list(query: Query, KeyMarker?: string, VersionIdMarker?: string): Promise<Page> {
-    const input = { Bucket, ...inputOf(query), KeyMarker, VersionIdMarker };
+  async function list(request: PageRequest, KeyMarker?: string, VersionIdMarker?: string): Promise<Page> {
+    const input = { Bucket, ...inputOf(request), KeyMarker, VersionIdMarker };
     const page = await client.send(new ListObjectVersionsCommand(input));
-    const reached = page.NextKeyMarker!;
-    const next = (): Promise<Page> => list(query, reached, page.NextVersionIdMarker || undefined);
-    return { versions: (page.Versions ?? []).map(versionOf), rest: page.IsTruncated ? { reached, next } : undefined };
+    const lastKey = page.NextKeyMarker!;
+    const next = (): Promise<Page> => list(request, lastKey, page.NextVersionIdMarker || undefined);
+    return { versions: (page.Versions ?? []).map(versionOf), rest: page.IsTruncated ? { lastKey, next } : undefined };
   }
   return sourceOver(list, client, Bucket, INBOX_PREFIX);
 }
 
 /** The present version of each object in someone else's bucket. Needs only `s3:ListBucket` and `GetObject`. */
 export function bucketSource(Bucket: string, client: S3Client): Source {
-  async function list(query: Query, ContinuationToken?: string): Promise<Page> {
-    const page = await client.send(new ListObjectsV2Command({ Bucket, ...inputOf(query), ContinuationToken }));
+  async function list(request: PageRequest, ContinuationToken?: string): Promise<Page> {
+    const page = await client.send(new ListObjectsV2Command({ Bucket, ...inputOf(request), ContinuationToken }));
     const lasts = [page.Contents?.at(-1)?.Key ?? "", page.CommonPrefixes?.at(-1)?.Prefix ?? ""];
-    const rest = { reached: lasts.sort(byteOrder)[1]!, next: () => list(query, page.NextContinuationToken) };
+    const rest = { lastKey: lasts.sort(byteOrder)[1]!, next: () => list(request, page.NextContinuationToken) };
     return { versions: (page.Contents ?? []).map(versionOf), rest: page.IsTruncated ? rest : undefined };
   }
   return sourceOver(list, client, Bucket, "");
 }
 
-function inputOf({ prefix, shallow, limit }: Query): { Prefix: string; Delimiter?: string; MaxKeys?: number } {
+function inputOf({ prefix, shallow, limit }: PageRequest): { Prefix: string; Delimiter?: string; MaxKeys?: number } {
   return { Prefix: prefix, ...(shallow && { Delimiter: "/" }), ...(limit && { MaxKeys: limit }) };
 }
 
@@ -49,30 +49,30 @@ function versionOf({
   return { key: Key!, id: VersionId, etag: bareETag(ETag), modified: LastModified!.getTime(), size: Size! };
 }
 
-/** It starts with the time, which still places a version once it has expired. */
-function markOf({ modified, etag, id }: Version): string {
+/** What the manifest records of a version. The time comes first, to place it among the others once it has expired. */
+function tagOf({ modified, etag, id }: Version): string {
   return `${modified}:${etag}:${id ?? "null"}`;
 }
 
-/** Of one key's versions, newest first, those that came after the one marked. */
-function laterThan(versions: Version[], mark: string | undefined): Version[] {
-  if (mark === undefined) return versions;
-  const position = versions.findIndex((version) => markOf(version) === mark);
+/** Of one key's versions, newest first, those that came after the one tagged `after`. */
+function laterThan(versions: Version[], after: string | undefined): Version[] {
+  if (after === undefined) return versions;
+  const position = versions.findIndex((version) => tagOf(version) === after);
   if (position >= 0) return versions.slice(0, position);
-  // Versions expire oldest first, so one of the same second is later. And a present object that has no
-  // version id replaced what was there, whatever its time: that of an upload in parts is its beginning.
-  const time = Number.parseInt(mark, 10) || 0;
+  // The recorded version is gone, so go by time. Versions expire oldest first, so one of the same second is later.
+  // An object with no version id is later whatever its time, since a multipart upload is dated from when it began.
+  const time = Number.parseInt(after, 10) || 0;
   return versions.filter(({ modified, id }, i) => modified >= time || (i === 0 && (id ?? "null") === "null"));
 }
 
 function sourceOver(list: Lister, client: S3Client, Bucket: string, root: string): Source {
-  /** Newest first, and at least as far back as `mark`. A key is listed before those that merely start with it. */
-  async function versionsOf(key: string, mark: string | undefined): Promise<Version[]> {
+  /** Newest first, and at least as far back as `after`. A key is listed before those that merely start with it. */
+  async function versionsOf(key: string, after: string | undefined): Promise<Version[]> {
     const versions: Version[] = [];
     for (let page = await list({ prefix: key, limit: 100 }); ; page = await page.rest.next()) {
       const own = page.versions.filter((version) => version.key === key);
       versions.push(...own);
-      if (page.rest?.reached !== key || own.some((version) => markOf(version) === mark)) return versions;
+      if (page.rest?.lastKey !== key || own.some((version) => tagOf(version) === after)) return versions;
     }
   }
 
@@ -83,7 +83,7 @@ function sourceOver(list: Lister, client: S3Client, Bucket: string, root: string
       await scan(list, query, (version) => {
         const name = version.key.slice(root.length);
         if (newest.has(name) || version.key.endsWith("/") || !wants(name)) return;
-        newest.set(name, { name, version: markOf(version), size: version.size });
+        newest.set(name, { name, version: tagOf(version), size: version.size });
       });
       return [...newest.values()];
     },
@@ -97,7 +97,7 @@ function sourceOver(list: Lister, client: S3Client, Bucket: string, root: string
         try {
           const input = { Bucket, Key: key, VersionId: id, IfMatch: `"${etag}"` };
           const bytes = size > LIMITS.fileBytes ? undefined : await download(client, input);
-          return { version: markOf(version), size, bytes, more: waiting.length > 1 };
+          return { version: tagOf(version), size, bytes, more: waiting.length > 1 };
         } catch (error) {
           // Replaced or removed since it was listed.
           if (statusOf(error) !== 412 && !isNamed(error, "NoSuchKey", "NoSuchVersion")) throw error;

@@ -17,23 +17,23 @@ export interface Version {
 export interface Page {
   /** In byte order of keys, and each key's newest first. */
   versions: Version[];
-  /** Unless this is the last page: the key it got to, and how to go on from there. */
-  rest?: { reached: string; next(): Promise<Page> } | undefined;
+  /** Unless this is the last page: the last key on it, and how to go on from there. */
+  rest?: { lastKey: string; next(): Promise<Page> } | undefined;
 }
 
-export interface Query {
+export interface PageRequest {
   prefix: string;
   /** Leave out what lies in folders below the prefix. */
   shallow?: boolean;
   limit?: number;
 }
 
-export type Lister = (query: Query) => Promise<Page>;
+export type Lister = (request: PageRequest) => Promise<Page>;
 
 /**
- * Visits every version under any of the prefixes, some twice, and others beside them. A key's newest comes first.
- * It lists what the prefixes have in common, and parts them only while that takes more than a page:
- * 2,000 neighbouring names cost a few requests, and two in a vast folder cost three.
+ * Visits every version under any of the prefixes, each key's newest first. It may visit a version twice, and keys under
+ * none of them. To save requests it lists the start that the prefixes share, and splits them into groups only where
+ * that takes more than a page. So 2,000 neighbouring names cost a few requests, and two in a vast folder cost three.
  */
 export async function scan(
   list: Lister,
@@ -48,9 +48,9 @@ export async function scan(
       page = await page.rest.next();
       page.versions.forEach(visit);
     }
-    const reached = page.rest?.reached;
-    if (reached === undefined) return [];
-    const left = sorted.filter((own) => reached.startsWith(own) || byteOrder(own, reached) > 0);
+    const lastKey = page.rest?.lastKey;
+    if (lastKey === undefined) return [];
+    const left = sorted.filter((own) => lastKey.startsWith(own) || byteOrder(own, lastKey) > 0);
     return [...groupBy(left, (own) => own.codePointAt(prefix.length)).values()];
   }
   for (let groups = [query.prefixes.toSorted(byteOrder)].filter(({ length }) => length > 0); groups.length > 0; ) {

@@ -7,7 +7,7 @@ async function scanned(keys, prefixes, pageSize) {
   let requests = 0;
   async function page(left) {
     requests++;
-    const rest = { reached: left[pageSize - 1], next: () => page(left.slice(pageSize)) };
+    const rest = { lastKey: left[pageSize - 1], next: () => page(left.slice(pageSize)) };
     return {
       versions: left.slice(0, pageSize).map((key) => ({ key })),
       rest: left.length > pageSize ? rest : undefined,
