@@ -3,6 +3,7 @@ import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import pMap from "p-map";
+import { ReadOnlyLake, RunError } from "./errors.ts";
 
 const fsync = promisify(fs.fsync);
 
@@ -29,21 +30,52 @@ export function stampOf(stats: fs.Stats): string {
   return `${stats.size}:${stats.mtimeMs}:${stats.ctimeMs}:${stats.ino}`;
 }
 
-/** Writes each content to a new file in `folder`, ready to be renamed into place. */
+/** A failure to write in `lake`, in plain words if the disk is full or the lake is read-only. Others come back as they are. */
+export function writeFailure(lake: string, cause: unknown): unknown {
+  const { code = "", path } = cause as NodeJS.ErrnoException;
+  if (/^(ENOSPC|EDQUOT|SQLITE_FULL)$/.test(code)) {
+    const full = `The disk that holds ${lake} is full${code === "EDQUOT" ? ", for this user's quota" : ""}.`;
+    return new RunError(`${full} Nothing was lost. Make room there, and run the command again.`, { cause });
+  }
+  if (!/^(EACCES|EPERM|EROFS)$/.test(code)) return cause;
+  const [why, remedy] =
+    code === "EROFS"
+      ? ["it is on a read-only file system", "Run this command where the lake is mounted for writing"]
+      : [`this user may not write ${path}`, "Run this command as the lake's owner, or get permission to write there"];
+  return new ReadOnlyLake(`The lake ${lake} is read-only: ${why}. ${remedy}.`, { cause });
+}
+
+/** Writes each content to a new file in `folder`, ready to be renamed into place. If one fails, none is left. */
 export async function stage(folder: string, contents: Uint8Array[], durable: boolean): Promise<string[]> {
   fs.mkdirSync(folder, { recursive: true });
-  const write = async (bytes: Uint8Array): Promise<string> => {
-    const path = join(folder, randomUUID());
-    const fd = fs.openSync(path, "wx");
+  const paths = contents.map(() => join(folder, randomUUID()));
+  const failures: unknown[] = [];
+  const write = async (bytes: Uint8Array, i: number): Promise<void> => {
+    if (failures.length > 0) return;
+    const fd = fs.openSync(paths[i]!, "wx");
     try {
       fs.writeFileSync(fd, bytes);
       if (durable) await fsync(fd);
     } finally {
       fs.closeSync(fd);
     }
-    return path;
   };
-  return pMap(contents, write, { concurrency: SYNCS_IN_FLIGHT });
+  // The writes in flight must end first, or one could make its file after the others were discarded.
+  await pMap(contents, (bytes, i) => write(bytes, i).catch((error) => failures.push(error)), {
+    concurrency: SYNCS_IN_FLIGHT,
+  });
+  if (failures.length === 0) return paths;
+  discard(paths);
+  throw failures[0];
+}
+
+/** Removes what it can of files or folders that nothing needs, and never hides another failure behind its own. */
+export function discard(paths: string[]): void {
+  for (const path of paths) {
+    try {
+      fs.rmSync(path, { recursive: true, force: true });
+    } catch {}
+  }
 }
 
 export function moveIntoPlace(staged: string, path: string): void {

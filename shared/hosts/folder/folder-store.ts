@@ -1,30 +1,41 @@
 import fs from "node:fs";
 import { join } from "node:path";
-import { moveIntoPlace, readRange, stage, stampOf, syncFolders, unlessMissing, walk } from "../../base/files.ts";
+import { RunError } from "../../base/errors.ts";
+import {
+  discard,
+  moveIntoPlace,
+  readRange,
+  stage,
+  stampOf,
+  syncFolders,
+  unlessMissing,
+  walk,
+  writeFailure,
+} from "../../base/files.ts";
 import { md5 } from "../../base/hash.ts";
 import { byteOrder } from "../../base/text.ts";
 import { WORK_PREFIX } from "../../store/keys.ts";
-import type { Store } from "../../store/ports.ts";
-import { locked, type Sqlite } from "./sqlite.ts";
+import type { Replacement, Store } from "../../store/ports.ts";
+import type { Sqlite } from "./sqlite.ts";
 
 type Known = [key: string, stamp: string, md5: string];
 
+const RECALL = `
+  select json_group_array(json_array(key, stamp, md5)) as json
+  from published where key in (select value from json_each(?))`;
+const RECORD = "insert or replace into published select value ->> 0, value ->> 1, value ->> 2 from json_each(?)";
+
 /** The store as files under `root`. `db` lends its write lock, and remembers the MD5 of published files. */
-export function folderStore(root: string, db: Sqlite): Store {
+export function folderStore(root: string, db: Sqlite, durable: boolean): Store {
   const staging = join(root, WORK_PREFIX, ".staging");
   const pathOf = (key: string): string => {
     if (/(^|[\\/])\.\.([\\/]|$)/.test(key)) throw new Error(`The key ${key} leaves the lake`);
     return `${root}/${key}`;
   };
-  const recall = db.prepare(`
-    select json_group_array(json_array(key, stamp, md5)) as json
-    from published where key in (select value from json_each(?))`);
-  const record = db.prepare(`
-    insert or replace into published select value ->> 0, value ->> 1, value ->> 2 from json_each(?)`);
 
   /** A file is read only if it has changed since its MD5 was noted. */
   function md5s(keys: string[], learnt: Known[] = []): (string | undefined)[] {
-    const rows: Known[] = JSON.parse((recall.get([JSON.stringify(keys)]) as { json: string }).json);
+    const rows = db.read<Known[]>(RECALL, [JSON.stringify(keys)]);
     const known = new Map(rows.map((row) => [row[0], row]));
     return keys.map((key) => {
       const stats = fs.statSync(pathOf(key), { throwIfNoEntry: false });
@@ -39,8 +50,55 @@ export function folderStore(root: string, db: Sqlite): Store {
   function noted(keys: string[]): (string | undefined)[] {
     const learnt: Known[] = [];
     const hashes = md5s(keys, learnt);
-    if (learnt.length > 0) locked(db, () => record.run([JSON.stringify(learnt)]));
+    try {
+      if (learnt.length > 0) db.locked((run) => run(RECORD, [JSON.stringify(learnt)]));
+    } catch (error) {
+      // The note only saves time, and a lake that is read-only or full must still be read.
+      if (!(error instanceof RunError)) throw error;
+    }
     return hashes;
+  }
+
+  /** Lends `place` a staged file for each content. If it fails, those that it had not moved are removed. */
+  async function withStaged<T>(
+    contents: Uint8Array[],
+    sync: boolean,
+    place: (files: string[]) => Promise<T>,
+  ): Promise<T> {
+    let staged: string[] = [];
+    try {
+      staged = await stage(staging, contents, sync);
+      return await place(staged);
+    } catch (error) {
+      discard(staged);
+      throw writeFailure(root, error);
+    }
+  }
+
+  function swap(changes: Replacement[], staged: string[]): boolean[] {
+    return db.locked((run) => {
+      const current = md5s(changes.map(({ key }) => key));
+      const learnt: Known[] = [];
+      let next = 0;
+      const swapped = changes.map(({ key, bytes, expect }, i) => {
+        const path = pathOf(key);
+        const file = bytes && staged[next++]!;
+        if (current[i] !== expect) {
+          if (file) fs.rmSync(file);
+          return false;
+        }
+        if (file) {
+          moveIntoPlace(file, path);
+          learnt.push([key, stampOf(fs.statSync(path)), md5(bytes)]);
+        } else {
+          fs.rmSync(path, { force: true });
+          if (unlessMissing(() => fs.readdirSync(join(path, "..")))?.length === 0) fs.rmdirSync(join(path, ".."));
+        }
+        return true;
+      });
+      run(RECORD, [JSON.stringify(learnt)]);
+      return swapped;
+    });
   }
 
   return {
@@ -50,10 +108,12 @@ export function folderStore(root: string, db: Sqlite): Store {
     async put(objects) {
       if (objects.length === 0) return;
       const paths = objects.map(({ key }) => pathOf(key));
-      const durable = objects.some(({ key }) => !key.startsWith(WORK_PREFIX));
+      const sync = durable && objects.some(({ key }) => !key.startsWith(WORK_PREFIX));
       const contents = objects.map(({ bytes }) => bytes);
-      for (const [i, staged] of (await stage(staging, contents, durable)).entries()) moveIntoPlace(staged, paths[i]!);
-      if (durable) await syncFolders(root, paths);
+      await withStaged(contents, sync, async (staged) => {
+        for (const [i, file] of staged.entries()) moveIntoPlace(file, paths[i]!);
+        if (sync) await syncFolders(root, paths);
+      });
     },
 
     async list(prefix) {
@@ -68,30 +128,7 @@ export function folderStore(root: string, db: Sqlite): Store {
     // and the next run publishes again.
     async replace(changes) {
       const contents = changes.flatMap(({ bytes }) => (bytes ? [bytes] : []));
-      const staged = await stage(staging, contents, true);
-      return locked(db, () => {
-        const current = md5s(changes.map(({ key }) => key));
-        const learnt: Known[] = [];
-        let next = 0;
-        const swapped = changes.map(({ key, bytes, expect }, i) => {
-          const path = pathOf(key);
-          const file = bytes && staged[next++]!;
-          if (current[i] !== expect) {
-            if (file) fs.rmSync(file);
-            return false;
-          }
-          if (file) {
-            moveIntoPlace(file, path);
-            learnt.push([key, stampOf(fs.statSync(path)), md5(bytes)]);
-          } else {
-            fs.rmSync(path, { force: true });
-            if (unlessMissing(() => fs.readdirSync(join(path, "..")))?.length === 0) fs.rmdirSync(join(path, ".."));
-          }
-          return true;
-        });
-        record.run([JSON.stringify(learnt)]);
-        return swapped;
-      });
+      return withStaged(contents, durable, async (staged) => swap(changes, staged));
     },
   };
 }

@@ -1,13 +1,14 @@
 import fs from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { DAY } from "../../base/day.ts";
-import { walk } from "../../base/files.ts";
+import { RunError } from "../../base/errors.ts";
+import { discard, unlessMissing, walk, writeFailure } from "../../base/files.ts";
 import type { Ports } from "../../dataset/ports.ts";
 import { checkFormat } from "../../store/format.ts";
 import { WORK_PREFIX } from "../../store/keys.ts";
 import { folderStore } from "./folder-store.ts";
-import { openSqlite, sqliteManifest } from "./sqlite.ts";
+import { IN_MEMORY, openSqlite, sqliteManifest } from "./sqlite.ts";
 
 export interface Folder extends Ports {
   /** The keys that this process put under `trabajo/`. */
@@ -23,11 +24,36 @@ const WORK_EXPIRES = 2 * DAY;
 export async function openFolder(path: string, options: Pick<Ports, "source"> & { create: boolean }): Promise<Folder> {
   const root = resolve(path);
   const file = join(root, "manifiesto", "manifest.db");
-  if (options.create) fs.mkdirSync(join(file, ".."), { recursive: true });
-  const db = await openSqlite(options.create || fs.existsSync(file) ? file : ":memory:");
-  const store = folderStore(root, db);
+  const found = isThere(file);
+  try {
+    if (options.create && !found) {
+      fs.mkdirSync(dirname(file), { recursive: true });
+      fs.accessSync(dirname(file), fs.constants.W_OK);
+    }
+  } catch (error) {
+    throw writeFailure(root, error);
+  }
+  const folder = await folderAt(root, options.create || found ? file : IN_MEMORY, options.source);
+  await checkFormat(folder);
+  return folder;
+}
+
+/** A lake that this user may not look into must not pass for an empty one. */
+function isThere(file: string): boolean {
+  try {
+    return unlessMissing(() => fs.accessSync(file, fs.constants.R_OK) ?? true) ?? false;
+  } catch (cause) {
+    const why = (cause as NodeJS.ErrnoException).code;
+    throw new RunError(`${file} cannot be read (${why}). Ask the lake's owner for permission to read it.`, { cause });
+  }
+}
+
+/** Files are synced only if the manifest that names them will last. */
+async function folderAt(root: string, file: string, source: Ports["source"]): Promise<Folder> {
+  const db = await openSqlite(root, file);
+  const store = folderStore(root, db, file !== IN_MEMORY);
   const ownWork = new Set<string>();
-  const folder: Folder = {
+  return {
     manifest: sqliteManifest(db),
     store: {
       ...store,
@@ -36,25 +62,23 @@ export async function openFolder(path: string, options: Pick<Ports, "source"> & 
         return store.put(objects);
       },
     },
-    source: options.source,
+    source,
     now: Date.now,
     ownWork,
     tidy() {
       for (const key of walk(root, () => true, WORK_PREFIX)) {
         const changed = fs.statSync(join(root, key), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-        if (ownWork.has(key) || changed < Date.now() - WORK_EXPIRES) fs.rmSync(join(root, key), { force: true });
+        if (ownWork.has(key) || changed < Date.now() - WORK_EXPIRES) discard([join(root, key)]);
       }
     },
-    close: () => void db.close(),
+    close: db.close,
   };
-  await checkFormat(folder);
-  return folder;
 }
 
-/** Lends `use` an empty lake in a temporary folder. */
+/** Lends `use` an empty lake that will not last: files in a temporary folder, and a manifest in memory. */
 export async function withScratch<T>(source: Ports["source"], use: (scratch: Ports) => Promise<T>): Promise<T> {
   const path = fs.mkdtempSync(join(tmpdir(), "barlake-"));
-  const scratch = await openFolder(path, { create: true, source });
+  const scratch = await folderAt(path, IN_MEMORY, source);
   try {
     return await use(scratch);
   } finally {
