@@ -28,12 +28,8 @@ export function buildCalendar(spec: CalendarSpec): Calendar {
 
   function find(day: Day): Session | undefined {
     if (!(day >= first && day <= last)) return undefined;
-    let session = known[day - first];
-    if (session === undefined) {
-      session = workOut(day) ?? null;
-      known[day - first] = session;
-    }
-    return session ?? undefined;
+    if (known[day - first] === undefined) known[day - first] = workOut(day) ?? null;
+    return known[day - first] ?? undefined;
   }
 
   function inRange(day: Day): Day {

@@ -1,4 +1,5 @@
 import { closest, distance } from "fastest-levenshtein";
+import { remember } from "../base/collections.ts";
 import { excerpt, NOT_UTF8, quote, SAVE_AS_UTF8 } from "./messages.ts";
 import { type DecodeOptions, type Field, UnreadableFile } from "./types.ts";
 
@@ -30,14 +31,10 @@ const bindings = new WeakMap<object, Map<string, Binding>>();
 const REMEMBERED = 256;
 
 export function bind(headers: string[], options: DecodeOptions): Binding {
-  let known = bindings.get(options.fields);
-  if (!known || known.size > REMEMBERED) {
-    known = new Map();
-    bindings.set(options.fields, known);
-  }
+  const known = remember(bindings, options.fields, () => new Map<string, Binding>());
+  if (known.size > REMEMBERED) known.clear();
   const key = JSON.stringify([headers, options.columns, options.pathDay === undefined]);
-  if (!known.has(key)) known.set(key, match(headers, options));
-  return known.get(key)!;
+  return remember(known, key, () => match(headers, options));
 }
 
 export function requireColumns(binding: Binding): Binding {
@@ -134,9 +131,7 @@ function match(headers: string[], options: DecodeOptions): Binding {
 }
 
 function nearest(wanted: string, headers: string[]): string {
-  const best = closest(
-    wanted,
-    headers.map((header) => excerpt(header)),
-  );
+  const shown = headers.map((header) => excerpt(header));
+  const best = closest(wanted, shown);
   return best && distance(wanted, best) <= wanted.length / 2 ? `: the nearest header is "${best}"` : "";
 }

@@ -24,6 +24,10 @@ export function emptyFile(message: string): UnreadableFile {
   return new UnreadableFile("empty-file", message, RESEND);
 }
 
+export function unreadable(message: string, remedy: string = RESEND): UnreadableFile {
+  return new UnreadableFile("unreadable-file", message, remedy);
+}
+
 export function truncated(message: string): UnreadableFile {
   return new UnreadableFile("truncated-file", message, RESEND);
 }
@@ -49,8 +53,7 @@ export function notData(bytes: Buffer): UnreadableFile {
   const text = bytes.toString("utf8", 0, 8192);
   const page = /^\s*<(!doctype|html|head|body|\?xml|h1|title|br|div|p)\b/i.test(text);
   const words = page ? text.replace(/<(style|script)\b[\s\S]*?(<\/\1>|$)|<[^<>]*>/gi, " ") : text;
-  return new UnreadableFile(
-    "unreadable-file",
+  return unreadable(
     `the file holds ${page ? "a web page" : "text"}, not a table: ${quote(words.replace(/\s+/g, " "), 160)}`,
     `${RESEND} If it is a table with an unusual separator, set delimiter.`,
   );

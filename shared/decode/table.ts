@@ -1,6 +1,6 @@
 import type { Binding } from "./columns.ts";
-import { emptyFile, SAVE_AS_UTF8 } from "./messages.ts";
-import { type Layout, UnreadableFile } from "./types.ts";
+import { emptyFile, SAVE_AS_UTF8, unreadable } from "./messages.ts";
+import type { Layout } from "./types.ts";
 
 /** Where a table is being read, and where the row last read stood. */
 export interface Cursor {
@@ -24,6 +24,7 @@ export interface Table {
   bytes: Buffer;
   headers: string[];
   binding: Binding;
+  /** Where the rows begin. */
   start: Cursor;
   /**
    * Reads the next row and returns its `FAULT`, or `END`. Column `c` runs from `cells[base + 2 * c]` to the entry
@@ -67,7 +68,7 @@ export function requireText(bytes: Buffer): Buffer {
   if (text.length === 0) throw emptyFile("the file is empty");
   if (text.subarray(0, 16).includes(0)) {
     const message = "the file is not UTF-8 text: it is binary, or in another encoding such as UTF-16";
-    throw new UnreadableFile("unreadable-file", message, SAVE_AS_UTF8);
+    throw unreadable(message, SAVE_AS_UTF8);
   }
   return text;
 }

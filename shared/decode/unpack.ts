@@ -1,7 +1,7 @@
 import { crc32, gunzipSync } from "node:zlib";
 import type { Entry, ZipFile } from "yauzl";
 import { LIMITS } from "../base/limits.ts";
-import { emptyFile, excerpt, mebibytes, quote, RESEND, tooLarge, truncated } from "./messages.ts";
+import { emptyFile, excerpt, mebibytes, quote, tooLarge, truncated, unreadable } from "./messages.ts";
 import { UnreadableFile } from "./types.ts";
 
 /** A download may gzip a file that is already zipped. No honest file has more layers than that. */
@@ -44,7 +44,7 @@ function gunzip(bytes: Buffer, room: number): Buffer {
     const { code, message } = error as NodeJS.ErrnoException;
     if (code === "ERR_BUFFER_TOO_LARGE") throw expandsPast(room);
     if (code === "Z_BUF_ERROR") throw truncated("the gzip file ends before its data does");
-    throw new UnreadableFile("unreadable-file", `the gzip file is damaged: ${message}`, RESEND);
+    throw unreadable(`the gzip file is damaged: ${message}`);
   }
 }
 
@@ -65,7 +65,7 @@ async function unzip(bytes: Buffer, room: number): Promise<Buffer> {
     if (error instanceof UnreadableFile) throw error;
     const { message } = error as Error;
     if (/end of central directory record/i.test(message)) throw truncated("the zip archive ends before its index");
-    throw new UnreadableFile("unreadable-file", `the zip archive cannot be opened: ${excerpt(message, 200)}`, RESEND);
+    throw unreadable(`the zip archive cannot be opened: ${excerpt(message, 200)}`);
   }
 }
 
@@ -77,19 +77,15 @@ async function dataEntry(archive: ZipFile): Promise<Entry> {
   for await (const entry of archive.eachEntry()) if (!NOT_DATA.test(entry.fileName)) entries.push(entry);
   const names = entries.map((entry) => entry.fileName);
   if (names.includes("[Content_Types].xml") || names.includes("content.xml") || names.includes("xl/workbook.xml")) {
-    throw new UnreadableFile(
-      "unreadable-file",
-      "the file is a spreadsheet workbook",
-      "Save the sheet as CSV in UTF-8.",
-    );
+    throw unreadable("the file is a spreadsheet workbook", "Save the sheet as CSV in UTF-8.");
   }
   if (entries.length > 1) {
     const message = `the zip archive holds ${names.length} files, not one: ${quote(names.join(", "), 200)}`;
-    throw new UnreadableFile("unreadable-file", message, "Unpack it into the inbox, or zip each file by itself.");
+    throw unreadable(message, "Unpack it into the inbox, or zip each file by itself.");
   }
   if (!entries[0]) throw emptyFile("the zip archive holds no data file");
   if (entries[0].isEncrypted()) {
-    throw new UnreadableFile("unreadable-file", "the zip archive needs a password", "Unpack it into the inbox.");
+    throw unreadable("the zip archive needs a password", "Unpack it into the inbox.");
   }
   return entries[0];
 }

@@ -76,37 +76,29 @@ export function firstChanges(pairs: Iterable<Pair>, limit: number, key: string[]
 /** The rows that were changed or removed, in their old order, and then those that were added. */
 export function* changedRows({ before, after }: Pair, key: string[]): Iterable<RowChange> {
   const [was, is] = [columnsOf(before), columnsOf(after)];
-  // Most symbols of a derived partition are unchanged, which is quicker to see than matching their rows.
+  const names = [...new Set([...is.keys(), ...was.keys()])];
   const isEqual = (name: string): boolean => {
     const [a, b] = [was.get(name)?.values, is.get(name)?.values];
     return before!.positions.every((position, i) => Object.is(a?.[position], b?.[after!.positions[i]!]));
   };
-  if (before && before.positions.length === after?.positions.length && [...was.keys(), ...is.keys()].every(isEqual))
-    return;
+  // Most symbols of a derived partition are unchanged, which is quicker to see than matching their rows.
+  if (before && before.positions.length === after?.positions.length && names.every(isEqual)) return;
   // A row's session follows from its time, so it would only repeat the key.
-  const others = [...new Set([...is.keys(), ...was.keys()])].filter(
-    (name) => !key.includes(name) && name !== "session",
-  );
+  const others = names.filter((name) => !key.includes(name) && name !== "session");
   // A row that is all key can only come or go, which its first column then shows.
   const compared = others.length > 0 ? others : key.slice(0, 1);
   const [olds, news] = [positionsByKey(before, was, key), positionsByKey(after, is, key)];
   for (const id of new Set([...olds.keys(), ...news.keys()])) {
     const [from, to] = [olds.get(id), news.get(id)];
-    const moved = compared.filter((name) => shown(was.get(name), from) !== shown(is.get(name), to));
-    if (moved.length === 0 && from !== undefined && to !== undefined) continue;
+    const how = from === undefined ? "added" : to === undefined ? "removed" : "changed";
+    const moved = compared
+      .map((column) => ({ column, old: shown(was.get(column), from), new: shown(is.get(column), to) }))
+      .filter((value) => value.old !== value.new);
+    if (how === "changed" && moved.length === 0) continue;
     const [columns, at] = to === undefined ? [was, from!] : [is, to];
     const row = Object.fromEntries(key.map((name) => [name, shown(columns.get(name), at)]));
-    yield {
-      row,
-      key: key.map((name) => columns.get(name)?.values[at] ?? ""),
-      how: from === undefined ? "added" : to === undefined ? "removed" : "changed",
-      values: moved.map((column) => ({
-        row,
-        column,
-        old: shown(was.get(column), from),
-        new: shown(is.get(column), to),
-      })),
-    };
+    const stored = key.map((name) => columns.get(name)?.values[at] ?? "");
+    yield { row, key: stored, how, values: moved.map((value) => ({ row, ...value })) };
   }
 }
 
@@ -116,12 +108,10 @@ interface Column {
 }
 
 function columnsOf(side: Selection | undefined): Map<string, Column> {
-  const columns = new Map<string, Column>();
-  for (const { name, type } of side?.frame.fields ?? []) {
-    const isText = type === "text" || type === "boolean";
-    columns.set(name, { type, values: isText ? side!.frame.texts(name) : side!.frame.numbers(name) });
-  }
-  return columns;
+  if (!side) return new Map();
+  const { fields, texts, numbers } = side.frame;
+  const isText = (type: Field["type"]): boolean => type === "text" || type === "boolean";
+  return new Map(fields.map(({ name, type }) => [name, { type, values: isText(type) ? texts(name) : numbers(name) }]));
 }
 
 /** Rows that share a key are numbered, so that the first is matched with the first, and so on. */

@@ -141,16 +141,13 @@ export function describer(
     if (last?.to !== to) {
       const files = [from.body.file!, to.body.file!];
       if (!mayRead(sum(files, ({ bytes }) => bytes))) return leftOut;
-      last = {
-        to,
-        frames: await Promise.all(files.map((file) => readRevision(ports.store, dataset.name, to.name, file))),
-      };
+      const frames = await Promise.all(files.map((file) => readRevision(ports.store, dataset.name, to.name, file)));
+      last = { to, frames };
     }
     const [was, is] = last.frames;
     if (!was || !is) return `${replaced}; the values cannot be shown: historial/ is damaged. Run barlake rebuild.`;
-    const rows = [
-      ...changedRows({ before: rowsOfSlice(was, before), after: rowsOfSlice(is, after) }, dataset.kind.key),
-    ];
+    const pair = { before: rowsOfSlice(was, before), after: rowsOfSlice(is, after) };
+    const rows = [...changedRows(pair, dataset.kind.key)];
     return rows.length > 0 ? inWords(dataset, rows.sort(keyOrder)) : replaced;
   };
 }

@@ -62,14 +62,10 @@ export function rowsIn(names: readonly string[], buffer: ArrayBufferLike, offset
 /** The stretches as one set of columns, without copying if they already are. */
 export function joinStretches(names: readonly string[], stretches: Stretch[]): Rows {
   const rows = sum(stretches, (stretch) => stretch.rows);
-  const [first] = stretches;
-  let next = 0;
-  const follows = (stretch: Stretch): boolean => {
-    next += stretch.rows;
-    return stretch.values === first!.values && stretch.start === next - stretch.rows;
-  };
-  if (first && countOf(first.values) === rows && stretches.every(follows)) return first.values;
+  const merged: Stretch[] = [];
+  for (const stretch of stretches) addStretch(merged, stretch.values, stretch.start, stretch.rows);
+  if (merged.length === 1 && countOf(merged[0]!.values) === rows) return merged[0]!.values;
   const joined = rowsIn(names, new ArrayBuffer(rows * names.length * 8), 0, rows);
-  copyStretches(stretches, joined);
+  copyStretches(merged, joined);
   return joined;
 }

@@ -1,17 +1,11 @@
 import { LIMITS } from "../../base/limits.ts";
 import { type Binding, bind, requireColumns } from "../columns.ts";
-import { emptyFile, notData, quote, tooLarge } from "../messages.ts";
-import { type Cursor, cursorAt } from "../table.ts";
+import { emptyFile, notData, quote, tooLarge, unreadable } from "../messages.ts";
+import { type Cursor, cursorAt, type Table } from "../table.ts";
 import { type DecodeOptions, UnreadableFile } from "../types.ts";
 import { RowSplitter } from "./row.ts";
 
-export interface CsvHeader {
-  headers: string[];
-  delimiter: string;
-  binding: Binding;
-  /** Where the rows begin. */
-  start: Cursor;
-}
+type CsvHeader = Required<Pick<Table, "headers" | "delimiter" | "binding" | "start">>;
 
 interface Line {
   cells: string[];
@@ -27,7 +21,7 @@ const DELIMITERS = ["\t", ";", "|", ","];
 export function findHeader(bytes: Buffer, options: DecodeOptions): CsvHeader {
   if (options.delimiter !== undefined && Buffer.byteLength(options.delimiter) !== 1) {
     const message = `the delimiter ${quote(options.delimiter)} is not one ASCII character`;
-    throw new UnreadableFile("unreadable-file", message, 'Set delimiter to one character, such as ";" or "\\t".');
+    throw unreadable(message, 'Set delimiter to one character, such as ";" or "\\t".');
   }
   return options.header ? givenHeader(bytes, options, options.header) : ownHeader(bytes, options);
 }
@@ -62,11 +56,14 @@ function givenHeader(bytes: Buffer, options: DecodeOptions, headers: string[]): 
   const binding = requireColumns(bind(headers, options));
   let first: Line | undefined;
   let named = false;
+  // Where every field is text, a row of data has no figure to be known by.
+  const fields = Object.values(options.fields);
+  const allText = binding.matched === fields.length && fields.every(({ type }) => type === "text");
   for (const line of leadingLines(bytes, options, headers.length)) {
     const filled = line.cells.findLastIndex(Boolean) + 1;
     const fits = filled <= headers.length && headers.length <= line.cells.length;
     named ||= fits;
-    if (!looksLikeData(line.cells) && !(fits && binding.matched === textFields(options))) continue;
+    if (!looksLikeData(line.cells) && !(fits && allText)) continue;
     first ??= line;
     if (fits) return { headers, delimiter: line.delimiter, binding, start: first.start };
   }
@@ -77,12 +74,6 @@ function givenHeader(bytes: Buffer, options: DecodeOptions, headers: string[]): 
     `header names ${headers.length} columns, but line ${first.start.line} has ${first.cells.length}`,
     "List every column of the file in header, in order.",
   );
-}
-
-function textFields(options: DecodeOptions): number {
-  return Object.values(options.fields).every((field) => field.type === "text")
-    ? Object.keys(options.fields).length
-    : -1;
 }
 
 /** Whether some cell is a number or a time, as none is in a title or a header. */

@@ -1,6 +1,6 @@
 import { LIMITS } from "../../base/limits.ts";
 import { type Binding, bind, normalize, requireColumns } from "../columns.ts";
-import { emptyFile, quote, RESEND, tooLarge, tooLong, truncated } from "../messages.ts";
+import { emptyFile, quote, RESEND, tooLarge, tooLong, truncated, unreadable } from "../messages.ts";
 import { type Format, readTable } from "../reading.ts";
 import { type Cursor, cursorAt, END, requireText, type Table, withoutBom } from "../table.ts";
 import { type DecodeOptions, FAULT, UnreadableFile } from "../types.ts";
@@ -131,8 +131,7 @@ class JsonTable implements Table {
     const start = quote(this.bytes.toString("utf8", 0, 800).replace(/\s+/g, " "), 200);
     return (
       misplacedRows(new JsonScanner(this.bytes), records) ??
-      new UnreadableFile(
-        "unreadable-file",
+      unreadable(
         `the JSON has no list of rows${where}: ${start}`,
         `${RESEND} If it does hold an array of records, give its path in records.`,
       )
@@ -303,7 +302,7 @@ class JsonTable implements Table {
     const { at } = this.scanner;
     if (at >= this.bytes.length) return truncated("the JSON ends before its last bracket closes");
     const near = quote(this.bytes.toString("utf8", at, at + 40));
-    return new UnreadableFile("unreadable-file", `the JSON is not valid at byte ${at + 1}, before ${near}`, RESEND);
+    return unreadable(`the JSON is not valid at byte ${at + 1}, before ${near}`);
   }
 }
 

@@ -1,6 +1,6 @@
-import { excerpt, quote, RESEND } from "../messages.ts";
+import { excerpt, quote, unreadable } from "../messages.ts";
 import { isDigit } from "../table.ts";
-import { UnreadableFile } from "../types.ts";
+import type { UnreadableFile } from "../types.ts";
 import { CLOSE_OBJECT, type JsonScanner, OPEN_ARRAY, OPEN_OBJECT, QUOTE } from "./scanner.ts";
 
 /** Moves to the value at a dotted path, whose keys may hold dots themselves. Returns its depth, or -1 if there is none. */
@@ -61,13 +61,12 @@ export function misplacedRows(scanner: JsonScanner, records: string | undefined)
   visit([]);
   const where = records === undefined ? "at its top level" : `at ${quote(records)}`;
   if (largest.size > 0 && !/^errors?$/i.test(largest.path)) {
-    return new UnreadableFile(
-      "unreadable-file",
+    return unreadable(
       `the JSON has no rows ${where}, but has some at ${largest.path ? quote(largest.path) : "its top level"}`,
       largest.path ? `Set records: ${JSON.stringify(excerpt(largest.path, 200))}.` : "Remove records.",
     );
   }
   if (complaint === undefined) return undefined;
   const whole = quote(scanner.bytes.toString("utf8", 0, 1200).replace(/\s+/g, " "), 300);
-  return new UnreadableFile("unreadable-file", `the file holds a message in place of rows: ${whole}`, RESEND);
+  return unreadable(`the file holds a message in place of rows: ${whole}`);
 }

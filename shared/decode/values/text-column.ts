@@ -1,3 +1,4 @@
+import { remember } from "../../base/collections.ts";
 import { excerpt, NOT_UTF8, quote } from "../messages.ts";
 import type { CellBatch, Table } from "../table.ts";
 import { FAULT } from "../types.ts";
@@ -21,8 +22,7 @@ export class TextColumnReader implements ColumnReader {
       const text = table.text(start, end);
       if (text === "") return -FAULT.missing;
       if (text.includes(NOT_UTF8) || CONTROL.test(text)) return -FAULT.unreadable;
-      if (!codes.has(text)) codes.set(text, this.values.push(text) - 1);
-      return codes.get(text)!;
+      return remember(codes, text, () => this.values.push(text) - 1);
     });
   }
 

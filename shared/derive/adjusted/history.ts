@@ -41,10 +41,7 @@ export function productOf(splits: Action[]): number {
 }
 
 /** The last session before an ex-date, and the first from it on. */
-export function sessionsAround(
-  { sessions }: History,
-  exDate: Day,
-): [before: KeySession, after: KeySession | undefined] {
+export function sessionsAround({ sessions }: History, exDate: Day): [KeySession, KeySession | undefined] {
   const at = sessions.findLastIndex(({ day }) => day < exDate);
   return [sessions[at]!, sessions[at + 1]];
 }

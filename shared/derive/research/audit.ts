@@ -11,7 +11,7 @@ import type { DerivedProblem, Input, Resolver } from "../kind.ts";
 import type { SqlSettings } from "../sql/sql.ts";
 import { calendarOf, lastAvailable, lifeOf, nextAvailable, sessionsOf, stepsOf } from "./grid.ts";
 import type { ResearchSettings, Timing } from "./settings.ts";
-import { spread } from "./truncation.ts";
+import { looksAhead, spread } from "./truncation.ts";
 
 /** A dataset that a query starts from. */
 interface Leaf {
@@ -120,16 +120,9 @@ export async function auditQuery(connection: DuckDBConnection, audit: Audit): Pr
   );
   for (const cut of new Set(cuts)) {
     if (await holdsAt(connection, audit, cut)) continue;
-    return [
-      {
-        session: null,
-        symbol: null,
-        rule: "look-ahead",
-        severity: "error",
-        message: `${featureRows.feature} looks ahead: rows that ${dataset} gives as known by ${formatTime(cut)} change when its inputs after that time are removed`,
-        remedy: `In the query of ${dataset}, stamp each row with the time when all that it is made from was known, such as filed_at. Nothing was published.`,
-      },
-    ];
+    const evidence = `rows that ${dataset} gives as known by ${formatTime(cut)} change when its inputs after that time are removed`;
+    const remedy = `In the query of ${dataset}, stamp each row with the time when all that it is made from was known, such as filed_at.`;
+    return [looksAhead(featureRows.feature, evidence, remedy)];
   }
   return [];
 }

@@ -209,16 +209,10 @@ function resolveFeature(context: Context, name: string, keys: FeatureConfig, ear
   const source = resolver.input(`features.${name}.asof`, keys.asof!, ["bars", "trades", "sql"]);
   const columnAt = (key: "column" | "time", types?: string[]): ColumnSpec => {
     const fitting = source.table.columns.filter(({ type }) => types?.includes(type) ?? true);
-    const hint = (): string =>
-      suggest(
-        keys[key] ?? "",
-        fitting.map(({ name }) => name),
-      );
+    const names = fitting.map(({ name }) => name);
     const what = types ? "the column that says when a row became known" : "a column";
-    return (
-      fitting.find((own) => own.name === keys[key]) ??
-      refuse(`.${key}`, `must name ${what} of ${source.name}. ${hint()}`)
-    );
+    const found = fitting.find((own) => own.name === keys[key]);
+    return found ?? refuse(`.${key}`, `must name ${what} of ${source.name}. ${suggest(keys[key] ?? "", names)}`);
   };
   const column = columnAt("column");
   if (!keys.tolerance) refuse(".tolerance", "is missing: say how old a value may be, such as 5m or 4d.");

@@ -93,14 +93,8 @@ function fitRidge(rows: Section): { weights: number[]; predict(features: number[
       weights[j]! += (moments[j]! - dot(row, weights) - PENALTY * weights[j]!) / (row[j]! + PENALTY);
     }
   }
-  return {
-    weights,
-    predict: (features) =>
-      dot(
-        weights,
-        features.map((value, j) => scales[j]!(value)),
-      ),
-  };
+  const predict = (features: number[]): number => sum(features.keys(), (j) => weights[j]! * scales[j]!(features[j]!));
+  return { weights, predict };
 }
 
 function dot(a: number[], b: number[]): number {

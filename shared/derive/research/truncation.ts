@@ -108,13 +108,13 @@ export async function truncationTest(
     if (leaks.has(feature.name)) continue;
     for (const index of await suspectSteps(connection, settings, built, feature)) await cutAt(index);
   }
-  return [...leaks].map(([name, time]) => ({
-    session: null,
-    symbol: null,
-    rule: "look-ahead",
-    severity: "error",
-    message: `${name} looks ahead: its values up to ${formatTime(time)} change when the inputs after that time are removed`,
-    remedy:
-      "Make its windows end at the current row, as in avg(close) over (w rows 19 preceding). Nothing was published.",
-  }));
+  const remedy = "Make its windows end at the current row, as in avg(close) over (w rows 19 preceding).";
+  return [...leaks].map(([name, time]) =>
+    looksAhead(name, `its values up to ${formatTime(time)} change when the inputs after that time are removed`, remedy),
+  );
+}
+
+export function looksAhead(feature: string, evidence: string, cure: string): DerivedProblem {
+  const [message, remedy] = [`${feature} looks ahead: ${evidence}`, `${cure} Nothing was published.`];
+  return { session: null, symbol: null, rule: "look-ahead", severity: "error", message, remedy };
 }

@@ -46,12 +46,9 @@ export async function infer(paths: string[], answers: Answers, now: number): Pro
   if (files.length === 0) throw new UsageError(`There are no files in ${some(paths)}.`);
   const inbox = inboxOf(files, answers);
   const { columns, header, dateFormat, decimal } = answers;
-  const given = {
-    ...(columns && { columns }),
-    ...(header && { header }),
-    ...(dateFormat && { dateFormat }),
-    ...(decimal && { decimal }),
-  };
+  const given = Object.fromEntries(
+    Object.entries({ columns, header, dateFormat, decimal }).filter(([, value]) => value),
+  );
   const samples: Sample[] = [];
   const skipped: Inference["skipped"] = [];
   for (const file of files) {
@@ -179,11 +176,8 @@ function inferSource(
 }
 
 function inferRange(draft: Draft, calendar: Calendar, days: Day[], now: number): void {
-  const first = days.reduce((a, b) => Math.min(a, b));
-  const last = Math.min(
-    days.reduce((a, b) => Math.max(a, b)),
-    calendar.last,
-  );
+  const sorted = days.toSorted((a, b) => a - b);
+  const [first, last] = [sorted[0]!, Math.min(sorted.at(-1)!, calendar.last)];
   if (last < calendar.first || first > calendar.last) {
     throw new UsageError(
       `The files begin on ${formatDay(first)} and lie outside ${calendar.name}. Try --calendar weekdays.`,

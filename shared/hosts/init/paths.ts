@@ -1,6 +1,6 @@
 /** From the names of some files to a `path` that fits them. */
 
-import { DAY, type Day, parseDay } from "../../base/day.ts";
+import { DAY, type Day, formatDay, parseDay } from "../../base/day.ts";
 import { compilePattern } from "../../dataset/pattern.ts";
 import type { Sample } from "./sample.ts";
 
@@ -60,7 +60,7 @@ export function templatesOf(samples: Sample[], symbolInName: boolean): Templates
 
 /** `2025/06/{session}.csv` must go on matching in July. */
 function withYearFolders(name: string, day: Day): string {
-  const [yyyy, mm] = new Date(day * DAY).toISOString().split("-");
+  const [yyyy, mm] = formatDay(day).split("-");
   return name.replace(
     new RegExp(`(^|[/=])${yyyy}/(${mm}/)?`),
     (_, lead, month) => `${lead}{yyyy}/${month ? "{mm}/" : ""}`,

@@ -34,11 +34,8 @@ export async function corrected(subject: Subject, room: Room): Promise<Html> {
 function rebaseRows(rebased: Rebased[], most: number): Html[] {
   const left = rebased.length - most;
   const more = left > 0 && html`<br><span class="note">Left out: ${count(left, "more re-basing")}.</span>`;
-  return rebased.slice(0, most).map(
-    (
-      rebase,
-      i,
-    ) => html`<tr><td><b>${rebase.symbol}</b><br><span class="note">${clipped(rebase.shownBy[0]!.name)}</span></td>
-      <td>${rebaseMessage(rebase)}${i === most - 1 && more}</td><td class="note">${moment(rebase.knownAt)}</td></tr>`,
-  );
+  const row = (rebase: Rebased, i: number): Html =>
+    html`<tr><td><b>${rebase.symbol}</b><br><span class="note">${clipped(rebase.shownBy[0]!.name)}</span></td>
+      <td>${rebaseMessage(rebase)}${i === most - 1 && more}</td><td class="note">${moment(rebase.knownAt)}</td></tr>`;
+  return rebased.slice(0, most).map(row);
 }

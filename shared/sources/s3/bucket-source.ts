@@ -1,4 +1,4 @@
-import { type _Object, ListObjectsV2Command, ListObjectVersionsCommand, type S3Client } from "@aws-sdk/client-s3";
+import { ListObjectsV2Command, ListObjectVersionsCommand, type ObjectVersion, type S3Client } from "@aws-sdk/client-s3";
 import { statusOf } from "../../base/aws/client.ts";
 import { bareETag, download, isNamed, s3Client } from "../../base/aws/s3.ts";
 import { RunError } from "../../base/errors.ts";
@@ -39,13 +39,7 @@ function inputOf({ prefix, shallow, limit }: PageRequest): { Prefix: string; Del
   return { Prefix: prefix, ...(shallow && { Delimiter: "/" }), ...(limit && { MaxKeys: limit }) };
 }
 
-function versionOf({
-  Key,
-  VersionId,
-  ETag,
-  LastModified,
-  Size,
-}: _Object & { VersionId?: string | undefined }): Version {
+function versionOf({ Key, VersionId, ETag, LastModified, Size }: Omit<ObjectVersion, "StorageClass">): Version {
   return { key: Key!, id: VersionId, etag: bareETag(ETag), modified: LastModified!.getTime(), size: Size! };
 }
 
