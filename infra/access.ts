@@ -23,7 +23,8 @@ const outlets = [lake, index];
 export const ACCESS = {
   // It reads crudo/ and historial/ to find a new basis, and to see what new settings would change.
   plan: { manifest: "append", get: [docs, work, raw, history], put: [docs, RUNS_PREFIX], sources: "list" },
-  fetch: { manifest: "append", get: [docs, RUNS_PREFIX], put: [raw, RUNS_PREFIX], sources: "read" },
+  // Fetch reads crudo/ to see whether a shorter resend is the last delivery cut off.
+  fetch: { manifest: "append", get: [docs, raw, RUNS_PREFIX], put: [raw, RUNS_PREFIX], sources: "read" },
   validate: { manifest: "append", get: [docs, raw, RUNS_PREFIX], put: [docs, work, quarantine] },
   write: {
     manifest: "append",
