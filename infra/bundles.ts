@@ -12,14 +12,14 @@ export function packageRoot(): string {
   return import.meta.filename.endsWith(".ts") ? above : join(above, "..");
 }
 
-/** Lends `use` a handler's bundle, with whatever `add` puts beside it. A function copies its code as it is made. */
-export function withCode<T>(bundle: string, add: ((folder: string) => void) | undefined, use: (code: Code) => T): T {
+/** Lends `use` a handler's bundle, with whatever `additions` put beside it. A function copies its code as it is made. */
+export function withCode<T>(bundle: string, additions: ((folder: string) => void)[], use: (code: Code) => T): T {
   if (!fs.existsSync(bundle)) throw new UsageError(`${bundle} does not exist. Build barlake with npm run build.`);
-  if (!add) return use(Code.fromAsset(bundle));
+  if (additions.length === 0) return use(Code.fromAsset(bundle));
   const folder = fs.mkdtempSync(join(tmpdir(), "barlake-code-"));
   try {
     fs.cpSync(bundle, folder, { recursive: true });
-    add(folder);
+    for (const add of additions) add(folder);
     return use(Code.fromAsset(folder));
   } finally {
     fs.rmSync(folder, { recursive: true, force: true });

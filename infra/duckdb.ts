@@ -1,4 +1,4 @@
-/** DuckDB's native code for Lambda's processor. It is 100 MB, so only the derive function gets it. */
+/** DuckDB's native code for Lambda's processor. It is 100 MB, so only the functions that open DuckDB get it. */
 
 import { execSync } from "node:child_process";
 import fs from "node:fs";
@@ -6,8 +6,15 @@ import { createRequire } from "node:module";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { UsageError } from "../shared/base/errors.ts";
+import type { Config } from "../shared/config/load.ts";
 
 const BINDING = "@duckdb/node-bindings-linux-arm64";
+
+/** The handlers that can open DuckDB in this lake: derive to build, and the judge to check a panel's labels. */
+export function duckDbHandlers({ derived }: Config): string[] {
+  const kinds = [...derived.values()].map(({ kind }) => kind);
+  return [...(kinds.length > 0 ? ["derive"] : []), ...(kinds.includes("research") ? ["judge"] : [])];
+}
 
 /** Puts the binding where the bundle in `folder` will look for it. */
 export function addDuckDb(folder: string): void {

@@ -8,6 +8,7 @@ import type { Config } from "../shared/config/load.ts";
 import { METRICS_NAMESPACE } from "../shared/hosts/aws/messages.ts";
 import { ACCESS, type Access, sourceStatements, storageStatements } from "./access.ts";
 import { withCode } from "./bundles.ts";
+import { addDuckDb, duckDbHandlers } from "./duckdb.ts";
 import type { Storage } from "./storage.ts";
 
 /** What the small constructs need to know of the whole. */
@@ -22,8 +23,6 @@ export interface Site {
 export interface FunctionOptions {
   memory?: number;
   timeout?: Duration;
-  /** Gibibytes of /tmp. */
-  disk?: number;
   environment?: Record<string, string>;
   /** Puts more files beside the bundle. */
   add?: (folder: string) => void;
@@ -42,7 +41,7 @@ export function handlerFunction(
   scope: Construct,
   { name, config, aws, storage, bundles }: Site,
   handler: keyof typeof ACCESS,
-  { memory = aws.memory, timeout = Duration.minutes(15), disk, environment, add }: FunctionOptions = {},
+  { memory = aws.memory, timeout = Duration.minutes(15), environment, add }: FunctionOptions = {},
 ): lambda.Function {
   const id = handler[0]!.toUpperCase() + handler.slice(1);
   const log = logGroup(scope, `${id}Log`);
@@ -55,6 +54,7 @@ export function handlerFunction(
     : [];
   for (const statement of [...storageStatements(storage, access), ...ofSources]) role.addToPolicy(statement);
 
+  const opensDuckDb = duckDbHandlers(config).includes(handler);
   const props = {
     description: `barlake: ${handler}`,
     runtime: lambda.Runtime.NODEJS_24_X,
@@ -62,7 +62,8 @@ export function handlerFunction(
     handler: "index.handler",
     memorySize: memory,
     timeout,
-    ...(disk && { ephemeralStorageSize: Size.gibibytes(disk) }),
+    // DuckDB reads its inputs from /tmp, and spills there.
+    ...(opensDuckDb && { ephemeralStorageSize: Size.gibibytes(10) }),
     role,
     logGroup: log,
     environment: {
@@ -70,8 +71,11 @@ export function handlerFunction(
       TABLE: storage.table.tableName,
       POWERTOOLS_SERVICE_NAME: name,
       POWERTOOLS_METRICS_NAMESPACE: METRICS_NAMESPACE,
+      // DuckDB looks for a home folder, and Lambda sets none.
+      ...(opensDuckDb && { HOME: "/tmp" }),
       ...environment,
     },
   };
-  return withCode(join(bundles, handler), add, (code) => new lambda.Function(scope, id, { ...props, code }));
+  const additions = [...(add ? [add] : []), ...(opensDuckDb ? [addDuckDb] : [])];
+  return withCode(join(bundles, handler), additions, (code) => new lambda.Function(scope, id, { ...props, code }));
 }

@@ -7,7 +7,6 @@ import { Construct } from "constructs";
 import { EVENT_SOURCE } from "../shared/hosts/aws/messages.ts";
 import { DEPLOYMENT_FILE, deploymentText } from "../shared/run/deployment.ts";
 import { allow } from "./access.ts";
-import { addDuckDb } from "./duckdb.ts";
 import { flow } from "./flow.ts";
 import { handlerFunction, logGroup, type Site } from "./functions.ts";
 
@@ -25,10 +24,7 @@ export class Pipeline extends Construct {
       fetch: handlerFunction(this, site, "fetch"),
       validate: handlerFunction(this, site, "validate"),
       write: handlerFunction(this, site, "write"),
-      derive:
-        site.config.derived.size > 0
-          ? handlerFunction(this, site, "derive", { add: addDuckDb, disk: 10, environment: { HOME: "/tmp" } })
-          : undefined,
+      derive: site.config.derived.size > 0 ? handlerFunction(this, site, "derive") : undefined,
       judge: handlerFunction(this, site, "judge", { environment: { LAKE: site.name, TOPIC: topic.topicArn } }),
     };
     const bus = stack.formatArn({ service: "events", resource: "event-bus", resourceName: "default" });
