@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { defineConfig } from "vitest/config";
 
 // No test may reach AWS or any other host, whatever the machine's own settings are.
@@ -8,10 +9,14 @@ const env = {
   AWS_REGION: "us-east-1",
   AWS_ENDPOINT_URL: "http://127.0.0.1:9",
   CDK_DISABLE_CLI_TELEMETRY: "true",
+  CDK_DISABLE_VERSION_CHECK: "true",
 };
 
+// A preload, unlike a setup file, is inherited by worker threads.
+const execArgv = ["--require", join(import.meta.dirname, "test/support/loopback.cjs")];
+
 const project = (name: string, timeout: number) => ({
-  test: { name, env, include: [`test/${name}/**/*.test.ts`], testTimeout: timeout, hookTimeout: timeout },
+  test: { name, env, execArgv, include: [`test/${name}/**/*.test.ts`], testTimeout: timeout, hookTimeout: timeout },
 });
 
 export default defineConfig({

@@ -7,6 +7,21 @@ import threading
 from collections import defaultdict
 from unittest.mock import MagicMock
 
+
+def refuse_other_hosts(event, arguments):
+    """As loopback.cjs does for Node. The hook runs before the call that it is told of."""
+    if event in ("socket.connect", "socket.sendto") and isinstance(arguments[1], tuple):
+        host = arguments[1][0]
+    elif event in ("socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyaddr"):
+        host = arguments[0]
+    else:
+        return
+    if host not in (None, "localhost", "127.0.0.1", "::1"):
+        raise PermissionError(f"Tests may reach only loopback, not {host}.")
+
+
+sys.addaudithook(refuse_other_hosts)
+
 for module in ("", ".validation", ".validation.exceptions"):
     sys.modules["openapi_spec_validator" + module] = MagicMock()  # only API Gateway uses it
 
@@ -63,4 +78,6 @@ def serve_alone(*arguments):
 
 
 DomainDispatcherApplication.__call__ = serve_alone
-main()
+
+if __name__ == "__main__":
+    main()

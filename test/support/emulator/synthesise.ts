@@ -1,16 +1,14 @@
 import fs from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { App } from "aws-cdk-lib";
 import { BarlakeStack, readLake } from "../../../infra/index.ts";
 import { buildLambdas } from "../../../scripts/build-lambdas.mjs";
 
-/** Under the checkout, so that on any processor the derive function finds a DuckDB binding that runs here. */
-const CACHE = join(import.meta.dirname, "../../../node_modules/.cache/barlake-aws");
-
 /** Bundles the handlers from the present source. `synthesise` makes a stack of them, and `remove` cleans up. */
 export async function workshop() {
-  fs.mkdirSync(CACHE, { recursive: true });
-  const folder = fs.mkdtempSync(join(CACHE, "test-"));
+  // Outside the checkout, where a bundle would find packages that were not packaged with it.
+  const folder = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "barlake-aws-")));
   const bundles = await buildLambdas(join(folder, "bundles"));
   const newApp = () => new App({ outdir: fs.mkdtempSync(join(folder, "out-")) });
   return {
@@ -52,6 +50,9 @@ export function resolve(
   if (own["Fn::Split"]) return own["Fn::Split"][1].split(own["Fn::Split"][0]);
   return own["Fn::Select"] ? own["Fn::Select"][1][own["Fn::Select"][0]] : own;
 }
+
+/** The folder of a function's code, as it would be uploaded. */
+export const codeOf = (outdir, { Code }) => join(outdir, `asset.${Code.S3Key.replace(".zip", "")}`);
 
 /** The functions by handler name, such as `plan`, with the statements of each one's role. */
 export function functionsOf(template) {
