@@ -1,10 +1,10 @@
-/** moto behind a gateway that runs the bundled handlers, and notes every request that they make. */
+/** moto behind a gateway that runs the bundled handlers, notes their requests, and refuses what their roles lack. */
 
 import { request } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { startMoto } from "../moto.ts";
 import { serve } from "../servers.ts";
-import { readRequest } from "./iam.ts";
+import { readRequest, refusalOf } from "./iam.ts";
 import { deploy } from "./stack.ts";
 import { workshop } from "./synthesise.ts";
 
@@ -24,16 +24,26 @@ export async function startEmulator() {
       outgoing.writeHead(200, error ? { "X-Amz-Function-Error": "Unhandled" } : {});
       return outgoing.end(JSON.stringify(error ?? result));
     }
+    const { caller, ifMissing, ...call } = readRequest(incoming, body);
+    const own = functions.get(caller);
+    const note = (denied, received = 0) => own?.note({ ...call, denied, sent: body.length, received });
+    function refused(needs) {
+      const denied = own?.lacks(needs) ?? [];
+      if (denied.length === 0) return false;
+      note(denied);
+      const { status, type, text } = refusalOf(caller, denied[0]);
+      outgoing.writeHead(status, { "content-type": type }).end(text);
+      return true;
+    }
+    if (refused(call.needs)) return;
+
     const { expect: _, "transfer-encoding": __, ...headers } = incoming.headers;
     const options = { method: incoming.method, headers: { ...headers, "content-length": body.length }, agent: false };
     request(moto.url + incoming.url, options, (reply) => {
-      const { caller, ifMissing, ...call } = readRequest(incoming, body);
-      if (reply.statusCode === 404 && ifMissing) call.needs.push(ifMissing);
-      functions
-        .get(caller)
-        ?.note({ ...call, sent: body.length, received: Number(reply.headers["content-length"] ?? 0) });
-      const { connection: _, ...own } = reply.headers;
-      reply.pipe(outgoing.writeHead(reply.statusCode, own));
+      if (reply.statusCode === 404 && ifMissing && refused([ifMissing])) return reply.resume();
+      note([], Number(reply.headers["content-length"] ?? 0));
+      const { connection: _, ...passed } = reply.headers;
+      reply.pipe(outgoing.writeHead(reply.statusCode, passed));
     })
       .on("error", () => outgoing.destroy())
       .end(body);

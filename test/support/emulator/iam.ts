@@ -18,6 +18,18 @@ export function readRequest({ method, url, headers }, body) {
   return { caller, operation, input, needs: needsOf(operation, input) };
 }
 
+/** How each service says that a permission is lacking: `{ status, type, text }`. */
+export function refusalOf(caller, { action, resource }) {
+  const message = `User: ${caller} is not authorized to perform: ${action} on resource: ${resource}`;
+  const escaped = message.replaceAll("&", "&amp;").replaceAll("<", "&lt;");
+  const xml = (code) => `<Error><Code>${code}</Code><Message>${escaped}</Message></Error>`;
+  if (action.startsWith("s3:")) return { status: 403, type: "application/xml", text: xml("AccessDenied") };
+  if (action.startsWith("sns:"))
+    return { status: 403, type: "text/xml", text: `<ErrorResponse>${xml("AuthorizationError")}</ErrorResponse>` };
+  const text = JSON.stringify({ __type: "AccessDeniedException", message });
+  return { status: 400, type: "application/x-amz-json-1.0", text };
+}
+
 function needsOf(action, input) {
   const onTable = (name, own = action) => ({ action: own, resource: arn("dynamodb", `table/${name}`) });
   switch (action) {
@@ -29,8 +41,10 @@ function needsOf(action, input) {
       return Object.keys(input.RequestItems).map((name) => onTable(name));
     case "states:StartExecution":
       return [{ action, resource: input.stateMachineArn }];
-    case "secretsmanager:GetSecretValue":
-      return [{ action, resource: arn("secretsmanager", `secret:${input.SecretId}-a1B2c3`) }];
+    case "secretsmanager:GetSecretValue": {
+      const id = input.SecretId;
+      return [{ action, resource: id.startsWith("arn:") ? id : arn("secretsmanager", `secret:${id}-a1B2c3`) }];
+    }
     case "events:PutEvents":
       return input.Entries.map(({ Source, EventBusName = "default" }) => {
         return { action, resource: arn("events", `event-bus/${EventBusName}`), context: { "events:source": Source } };

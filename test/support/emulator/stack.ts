@@ -1,7 +1,6 @@
 /** A synthesised template deployed into moto, with what moto ignores put back by hand. */
 
 import { randomUUID } from "node:crypto";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as cfn from "@aws-sdk/client-cloudformation";
 import * as s3 from "@aws-sdk/client-s3";
@@ -12,7 +11,7 @@ import { s3Client } from "../../../shared/base/aws/s3.ts";
 import { awsPorts } from "../../../shared/hosts/aws/ports.ts";
 import { allows } from "./iam.ts";
 import { lambdaProcess } from "./lambda.ts";
-import { ACCOUNT, functionsOf, resolve, resourcesOf } from "./synthesise.ts";
+import { ACCOUNT, codeOf, functionsOf, resolve, resourcesOf } from "./synthesise.ts";
 
 let stacks = 0;
 
@@ -82,9 +81,10 @@ export async function deploy({ moto, gateway, shop, functions }, config) {
 
   const handlers = {};
   function install({ template: latest, outdir }) {
-    for (const [handler, { id, Code, Environment, MemorySize, statements }] of Object.entries(functionsOf(latest))) {
+    for (const [handler, properties] of Object.entries(functionsOf(latest))) {
+      const { id, Environment, MemorySize, statements } = properties;
       const key = fill({ Ref: id });
-      const child = lambdaProcess(join(outdir, `asset.${Code.S3Key.replace(".zip", "")}`), {
+      const child = lambdaProcess(codeOf(outdir, properties), {
         ...fill(Environment.Variables),
         AWS_LAMBDA_FUNCTION_NAME: key,
         AWS_LAMBDA_FUNCTION_MEMORY_SIZE: String(MemorySize),
@@ -99,8 +99,10 @@ export async function deploy({ moto, gateway, shop, functions }, config) {
       handlers[handler] = {
         stop: child.stop,
         log: () => child.output,
-        note: (call) =>
-          stack.calls.push({ handler, ...call, denied: call.needs.filter((need) => !allows(allowed, need)) }),
+        /** Options that make a client act in this function's role. */
+        role: { endpoint: gateway.url, credentials: { accessKeyId: key, secretAccessKey: "test" } },
+        lacks: (needs) => needs.filter((need) => !allows(allowed, need)),
+        note: (call) => stack.calls.push({ handler, ...call }),
         async invoke(event) {
           const reply = (await stack.intercept?.(handler, event)) ?? (await child.invoke(event));
           stack.invocations.push({ handler, event, ...reply });
@@ -121,7 +123,12 @@ export async function deploy({ moto, gateway, shop, functions }, config) {
     return { executionArn, status, error, cause, output: output ? JSON.parse(output) : undefined };
   }
 
-  const sent = (operation) => stack.calls.filter((call) => call.operation === operation).map(({ input }) => input);
+  const sent = (operation) =>
+    stack.calls.filter((call) => call.operation === operation && call.denied.length === 0).map(({ input }) => input);
+  const inputsAt = (time) =>
+    resourcesOf(template, "Scheduler::Schedule")
+      .map(({ Target }) => JSON.parse(Target.Input.replace("<aws.scheduler.scheduled-time>", time)))
+      .filter(({ trigger }) => trigger === "nightly");
   const stack = {
     name,
     bucket: Bucket,
@@ -136,7 +143,7 @@ export async function deploy({ moto, gateway, shop, functions }, config) {
     invocations: [],
     /** Set it to `(handler, event) => reply` to answer in a handler's place. Undefined lets the handler run. */
     intercept: null,
-    /** What IAM would have refused. */
+    /** What the gateway has refused. */
     denied: () => [
       ...new Set(
         stack.calls.flatMap(({ handler, denied }) =>
@@ -164,9 +171,12 @@ export async function deploy({ moto, gateway, shop, functions }, config) {
       return finished((await states.send(start)).executionArn);
     },
     /** Executes with the first nightly schedule's own input, as the scheduler would at `time`. */
-    night(time, more = {}) {
-      const { Input } = resourcesOf(template, "Scheduler::Schedule")[0].Target;
-      return stack.execute({ ...JSON.parse(Input.replace("<aws.scheduler.scheduled-time>", time)), ...more });
+    night: (time, more = {}) => stack.execute({ ...inputsAt(time)[0], ...more }),
+    /** As `night`, for each nightly schedule in turn. */
+    async nights(time) {
+      const executions = [];
+      for (const input of inputsAt(time)) executions.push(await stack.execute(input));
+      return executions;
     },
     async history({ executionArn }) {
       const events = [];
