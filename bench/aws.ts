@@ -7,7 +7,7 @@ import { stringify } from "yaml";
 import { sum } from "../shared/base/collections.ts";
 import { formatDay, parseDay } from "../shared/base/day.ts";
 import { parseConfig } from "../shared/config/load.ts";
-import { openDataset } from "../shared/dataset/settings.ts";
+import { openDataset } from "../shared/kinds/kinds.ts";
 import { startEmulator } from "../test/support/emulator/emulator.ts";
 import { deepFiles, historyFiles, wideFiles } from "./generate.ts";
 

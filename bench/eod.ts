@@ -11,8 +11,14 @@ import { dirname, join } from "node:path";
 import { parseArgs } from "node:util";
 import { stringify } from "yaml";
 import { csv, OHLCV, splitAdjusted, stock, weekdays } from "../examples/multi-vendor/market.mjs";
-import { concludeDerived, derive, jobFor, planDerived, recordDerived } from "../shared/derive/index.ts";
-import { type Lake, openLake } from "../shared/hosts/lake.ts";
+import { derivedIn } from "../shared/config/graph.ts";
+import { recordSettings } from "../shared/config/recorded.ts";
+import { derive } from "../shared/derive/derive.ts";
+import { planDerived } from "../shared/derive/find-work.ts";
+import { openDerived } from "../shared/derive/settings.ts";
+import { derivedOutcome } from "../shared/health/status/derived-outcome.ts";
+import { openLake } from "../shared/hosts/lake.ts";
+import type { Lake } from "../shared/hosts/types.ts";
 import { openDuckDb } from "../shared/table/duckdb.ts";
 
 const LAMBDA = { seconds: 900, megabytes: 3008, duckdb: { threads: "2", memory_limit: "1353MB" } };
@@ -82,10 +88,10 @@ function configure(dir: string, start: string): [loading: string, deriving: stri
 /** Prints a row for each batch, and returns whether all kept within the limits with no error. */
 async function timeBatches(run: string, [loading, config]: [string, string]): Promise<boolean> {
   await withLake(loading, (lake) => lake.run());
-  return withLake(config, async ({ ports, config: { derived } }) => {
+  return withLake(config, async ({ ports, config: { datasets } }) => {
     let fits = true;
-    for (const [name, settings] of derived) {
-      const job = jobFor(await recordDerived(ports, name, settings), run);
+    for (const [name, settings] of derivedIn(datasets)) {
+      const job = { ...(await recordSettings(ports, name, settings)), run };
       for (const partitions of (await planDerived(ports, job)).batches) {
         const batch = JSON.stringify({ config, job: { ...job, partitions } });
         const started = performance.now();
@@ -94,7 +100,7 @@ async function timeBatches(run: string, [loading, config]: [string, string]): Pr
         console.log(`| ${[run, name, partitions.length, seconds.toFixed(1), megabytes.toFixed(0)].join(" | ")} |`);
         fits &&= seconds < LAMBDA.seconds && megabytes < LAMBDA.megabytes;
       }
-      if (!settings.owner && (await concludeDerived(ports, job)).outcome.attention) fits = false;
+      if (!settings.owner && (await derivedOutcome(ports, await openDerived(ports, job))).attention) fits = false;
     }
     return fits;
   });
@@ -129,7 +135,7 @@ async function main(dir: string): Promise<boolean> {
 
 if (options.batch) {
   const { config, job } = JSON.parse(options.batch);
-  await withLake(config, ({ ports, localPaths }) => derive(ports, job, { localPaths, duckdb: LAMBDA.duckdb }));
+  await withLake(config, ({ ports }) => derive({ ...ports, duckdb: LAMBDA.duckdb }, job));
   console.log(process.resourceUsage().maxRSS);
 } else {
   const dir = fs.mkdtempSync(join(tmpdir(), "barlake-eod-"));

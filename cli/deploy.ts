@@ -11,14 +11,13 @@ import { DESCRIPTION } from "../infra/stack.ts";
 import { awsClient } from "../shared/base/aws/client.ts";
 import { RunError, UsageError } from "../shared/base/errors.ts";
 import { awsSchema, stackNameOf } from "../shared/config/aws-schema.ts";
-import { type Config, loadConfig } from "../shared/config/load.ts";
+import { loadConfig } from "../shared/config/load.ts";
+import { recordSettings } from "../shared/config/recorded.ts";
+import type { Config } from "../shared/config/resolve.ts";
 import type { Ports } from "../shared/dataset/ports.ts";
-import { recordSettings } from "../shared/dataset/settings-log.ts";
-import { recordDerived, refuseChangeOfSide } from "../shared/derive/settings.ts";
 import { awsPorts } from "../shared/hosts/aws/ports.ts";
-import { readStack } from "../shared/hosts/aws/stack.ts";
-import { guardSettings } from "../shared/run/preview.ts";
-import { withoutVendor } from "../shared/run/scratch.ts";
+import { readStack, stackPorts } from "../shared/hosts/aws/stack.ts";
+import { guardSettings } from "../shared/run/guard.ts";
 import { checkFormat } from "../shared/store/format.ts";
 import type { CommonOptions } from "./options.ts";
 import { note, print, printJson } from "./terminal.ts";
@@ -41,7 +40,7 @@ export async function deployCommand(cdkOptions: string[], options: Options): Pro
   }
 
   const existing = await isDeployed(stack);
-  if (existing) await guard(awsPorts(await readStack(stack)), config, options.confirm === true);
+  if (existing) await guard(stackPorts(await readStack(stack)), config, options.confirm === true);
   const assembly = fs.mkdtempSync(join(tmpdir(), "barlake-deploy-"));
   try {
     await synthesise(config, stack, assembly);
@@ -55,7 +54,7 @@ export async function deployCommand(cdkOptions: string[], options: Options): Pro
   const outputs = await readStack(stack);
   const ports = awsPorts(outputs);
   for (const [name, settings] of config.datasets) await recordSettings(ports, name, settings);
-  for (const [name, settings] of config.derived) await recordDerived(ports, name, settings);
+
   const inbox = `s3://${outputs.bucket}/entrada/`;
   if (options.json) return printJson({ stack, inbox, ...outputs });
   print([
@@ -82,11 +81,8 @@ async function isDeployed(StackName: string): Promise<boolean> {
 
 async function guard(ports: Ports, config: Config, confirmed: boolean): Promise<void> {
   await checkFormat(ports);
-  for (const name of config.derived.keys()) await refuseChangeOfSide(ports, name, "derived");
-  for (const [name, settings] of config.datasets) {
-    await refuseChangeOfSide(ports, name, "sourced");
-    if (!confirmed) await guardSettings(withoutVendor(ports), name, settings);
-  }
+  for (const [name, settings] of config.datasets)
+    await guardSettings(ports, { name, settings }, { confirm: confirmed });
 }
 
 /** Returns the template's path. */

@@ -1,4 +1,5 @@
-import { type Lake, type LakeOptions, openLake } from "../shared/hosts/lake.ts";
+import { openLake } from "../shared/hosts/lake.ts";
+import type { Lake, LakeOptions } from "../shared/hosts/types.ts";
 import type { CommonOptions } from "./options.ts";
 
 /** Lends `use` the lake that the options name, and closes it afterwards. With `readOnly`, no folder is made. */

@@ -1,8 +1,7 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { UsageError } from "../shared/base/errors.ts";
-import { chooseDatasets } from "../shared/config/load.ts";
-import { openDataset } from "../shared/dataset/settings.ts";
+import { chooseNamed } from "../shared/config/graph.ts";
 import { makeReport } from "../shared/report/report.ts";
 import { withLake } from "./open.ts";
 import type { CommonOptions } from "./options.ts";
@@ -14,16 +13,9 @@ export async function report(names: string[], options: CommonOptions & { out: st
   const lakeArguments = (["config", "stack"] as const).flatMap((key) =>
     options[key] ? [`--${key}`, options[key]] : [],
   );
-  const { html, attention, datasets } = await withLake({ ...options, readOnly: true }, ({ config, ports }) => {
-    const chosen = chooseDatasets(config, names);
-    const sourced = [...config.datasets].flatMap(([name, own]) =>
-      chosen.includes(name) ? [openDataset(name, own)] : [],
-    );
-    const derived = [...config.derived].flatMap(([name, settings]) =>
-      chosen.includes(name) ? [{ name, settings }] : [],
-    );
-    return makeReport(ports, sourced, { lakeArguments, derived });
-  });
+  const { html, attention, datasets } = await withLake({ ...options, readOnly: true }, ({ config, ports }) =>
+    makeReport(ports, chooseNamed(config.datasets, names), { lakeArguments }),
+  );
   const file = resolve(options.out);
   try {
     await mkdir(dirname(file), { recursive: true });

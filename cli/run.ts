@@ -1,10 +1,11 @@
 import { readdirSync } from "node:fs";
 import { count, some } from "../shared/base/text.ts";
+import { sourcedIn } from "../shared/config/graph.ts";
 import { deliveryLog } from "../shared/dataset/logs.ts";
 import type { RunOutcome } from "../shared/health/status/conclude.ts";
-import type { Lake } from "../shared/hosts/lake.ts";
-import type { RunResult } from "../shared/run/here.ts";
-import { describeDifference } from "../shared/run/preview.ts";
+import type { Lake } from "../shared/hosts/types.ts";
+import type { RunResult } from "../shared/run/conclude.ts";
+import { describeDifference } from "../shared/run/difference.ts";
 import { listHeads } from "../shared/store/commit.ts";
 import { withLake } from "./open.ts";
 import type { CommonOptions } from "./options.ts";
@@ -78,7 +79,7 @@ function troubleLines(outcome: RunOutcome, fresh: boolean): string[] {
 
 /** The commonest first mistake is a `path` that fits no file. */
 async function hintAtPath({ config, ports }: Lake, name: string): Promise<void> {
-  const [settings, inbox] = [config.datasets.get(name), config.inboxes.get(name)];
+  const [settings, inbox] = [sourcedIn(config.datasets).get(name), config.inboxes.get(name)];
   if (settings?.source.type !== "files" || !inbox) return;
   if ((await listHeads(ports, deliveryLog(name))).size > 0) return;
   const { compilePattern } = await import("../shared/dataset/pattern.ts");

@@ -1,6 +1,7 @@
 import { sum } from "../shared/base/collections.ts";
 import { UsageError } from "../shared/base/errors.ts";
-import type { Lake } from "../shared/hosts/lake.ts";
+import type { Lake } from "../shared/hosts/types.ts";
+import { keysOf } from "../shared/ingest/revisions.ts";
 import { listSnapshots, readSnapshot, snapshotFiles, takeSnapshot } from "../shared/read/snapshots.ts";
 import { withLake } from "./open.ts";
 import type { CommonOptions } from "./options.ts";
@@ -17,7 +18,11 @@ export async function snapshotCommand(name: string | undefined, options: Options
   await withLake({ ...options, readOnly: name === undefined || files !== undefined }, async (lake) => {
     if (name === undefined) return list(lake, json);
     if (files === undefined) return take(lake, name, json);
-    (json ? printJson : print)(snapshotFiles(lake, await readSnapshot(lake.ports, name), files));
+    const snapshot = await readSnapshot(lake.ports, name);
+    const paths = snapshotFiles(lake, snapshot, files);
+    // Other readers know nothing of hashes, so a damaged file must be noticed here.
+    if (options.stack === undefined) await lake.localPaths(keysOf(files, snapshot.datasets[files]!.revisions));
+    (json ? printJson : print)(paths);
   });
 }
 

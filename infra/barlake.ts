@@ -8,8 +8,9 @@ import type { IStateMachine } from "aws-cdk-lib/aws-stepfunctions";
 import { Construct } from "constructs";
 import { UsageError } from "../shared/base/errors.ts";
 import { awsSchema } from "../shared/config/aws-schema.ts";
-import { type Config, loadConfig } from "../shared/config/load.ts";
-import { tablesOf } from "../shared/config/tables.ts";
+import { sourcedIn, tablesOf } from "../shared/config/graph.ts";
+import { loadConfig } from "../shared/config/load.ts";
+import type { Config } from "../shared/config/resolve.ts";
 import type { Table } from "../shared/table/table.ts";
 import { Alarms } from "./alarms.ts";
 import { packageRoot } from "./bundles.ts";
@@ -26,10 +27,10 @@ export interface LakeDefinition {
   tables: Map<string, Table>;
 }
 
-/** Apart from the construct because it must wait: only DuckDB can tell the columns of a query. */
+/** Reads a barlake.yaml for the construct. */
 export async function readLake(config: string | Config = "barlake.yaml"): Promise<LakeDefinition> {
   const loaded = typeof config === "string" ? loadConfig(config) : config;
-  return { config: loaded, tables: await tablesOf(loaded) };
+  return { config: loaded, tables: tablesOf(loaded.datasets) };
 }
 
 export interface BarlakeProps {
@@ -89,7 +90,7 @@ export class Barlake extends Construct {
 
 /** A function has no environment of the user's, and a key must not go into the template. */
 function refuseUndeployable({ datasets, file }: Config): void {
-  for (const [name, { source }] of datasets) {
+  for (const [name, { source }] of sourcedIn(datasets)) {
     if (source.type === "files" || source.secret) continue;
     if (!(source.type === "s3" ? source.accessKeyEnv || source.endpoint : source.type === "fmp" || source.keyEnv))
       continue;

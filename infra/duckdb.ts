@@ -6,14 +6,16 @@ import { createRequire } from "node:module";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { UsageError } from "../shared/base/errors.ts";
-import type { Config } from "../shared/config/load.ts";
+import { derivedIn } from "../shared/config/graph.ts";
+import type { Config } from "../shared/config/resolve.ts";
+import { derivedKindOf } from "../shared/derive/kinds.ts";
 
 const BINDING = "@duckdb/node-bindings-linux-arm64";
 
-/** The handlers that can open DuckDB in this lake: derive to build, and the judge to check a panel's labels. */
-export function duckDbHandlers({ derived }: Config): string[] {
-  const kinds = [...derived.values()].map(({ kind }) => kind);
-  return [...(kinds.length > 0 ? ["derive"] : []), ...(kinds.includes("research") ? ["judge"] : [])];
+/** The handlers that can open DuckDB in this lake: derive to build, and the judge for a derived kind's own checks. */
+export function duckDbHandlers({ datasets }: Config): string[] {
+  const kinds = [...derivedIn(datasets).values()].filter(({ owner }) => !owner).map(derivedKindOf);
+  return [...(kinds.length > 0 ? ["derive"] : []), ...(kinds.some(({ checks }) => checks) ? ["judge"] : [])];
 }
 
 /** Puts the binding where the bundle in `folder` will look for it. */

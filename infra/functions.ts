@@ -4,7 +4,8 @@ import * as iam from "aws-cdk-lib/aws-iam";
 import * as lambda from "aws-cdk-lib/aws-lambda";
 import * as logs from "aws-cdk-lib/aws-logs";
 import type { Construct } from "constructs";
-import type { Config } from "../shared/config/load.ts";
+import { sourcedIn } from "../shared/config/graph.ts";
+import type { Config } from "../shared/config/resolve.ts";
 import { METRICS_NAMESPACE } from "../shared/hosts/aws/messages.ts";
 import { ACCESS, type Access, sourceStatements, storageStatements } from "./access.ts";
 import { withCode } from "./bundles.ts";
@@ -50,7 +51,7 @@ export function handlerFunction(
   const access: Access = ACCESS[handler];
   const { sources } = access;
   const ofSources = sources
-    ? [...config.datasets.values()].flatMap(({ source }) => sourceStatements(storage, source, sources))
+    ? [...sourcedIn(config.datasets).values()].flatMap(({ source }) => sourceStatements(storage, source, sources))
     : [];
   for (const statement of [...storageStatements(storage, access), ...ofSources]) role.addToPolicy(statement);
 

@@ -1,9 +1,9 @@
 /** Athena's tables. They read the symlinks in `indice/`, and find partitions by projection, with no crawler. */
 
 import type { CfnTable } from "aws-cdk-lib/aws-glue";
-import type { Config } from "../shared/config/load.ts";
+import { derivedIn, sourcedIn, withUpstream } from "../shared/config/graph.ts";
+import type { Config } from "../shared/config/resolve.ts";
 import { tableName } from "../shared/config/resolve.ts";
-import { withUpstream } from "../shared/config/resolve-derived.ts";
 import { indexPrefix } from "../shared/store/keys.ts";
 import { WHOLE } from "../shared/table/partitioning.ts";
 import type { ColumnSpec, Table } from "../shared/table/table.ts";
@@ -33,7 +33,8 @@ const TYPES: Record<ColumnSpec["type"], string> = {
 };
 
 /** A derived dataset that does not say lies within the lives of its sources. */
-export function lifeOf({ datasets, derived }: Config, dataset: string): Life {
+export function lifeOf({ datasets: graph }: Config, dataset: string): Life {
+  const [datasets, derived] = [sourcedIn(graph), derivedIn(graph)];
   const starts = [...withUpstream(derived, [dataset])].flatMap((name) => datasets.get(name)?.start ?? []);
   return datasets.get(dataset) ?? { start: derived.get(dataset)?.shape.start ?? starts.sort()[0] ?? "1970-01-01" };
 }

@@ -4,8 +4,9 @@ import { Aws, Duration, Stack } from "aws-cdk-lib";
 import type { ITopic } from "aws-cdk-lib/aws-sns";
 import * as sfn from "aws-cdk-lib/aws-stepfunctions";
 import { Construct } from "constructs";
+import { derivedIn } from "../shared/config/graph.ts";
+import { DEPLOYMENT_FILE, deploymentText } from "../shared/hosts/aws/deployment.ts";
 import { EVENT_SOURCE } from "../shared/hosts/aws/messages.ts";
-import { DEPLOYMENT_FILE, deploymentText } from "../shared/run/deployment.ts";
 import { allow } from "./access.ts";
 import { flow } from "./flow.ts";
 import { handlerFunction, logGroup, type Site } from "./functions.ts";
@@ -24,7 +25,7 @@ export class Pipeline extends Construct {
       fetch: handlerFunction(this, site, "fetch"),
       validate: handlerFunction(this, site, "validate"),
       write: handlerFunction(this, site, "write"),
-      derive: site.config.derived.size > 0 ? handlerFunction(this, site, "derive") : undefined,
+      derive: derivedIn(site.config.datasets).size > 0 ? handlerFunction(this, site, "derive") : undefined,
       judge: handlerFunction(this, site, "judge", { environment: { LAKE: site.name, TOPIC: topic.topicArn } }),
     };
     const bus = stack.formatArn({ service: "events", resource: "event-bus", resourceName: "default" });

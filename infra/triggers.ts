@@ -8,8 +8,10 @@ import * as sqs from "aws-cdk-lib/aws-sqs";
 import type { IStateMachine } from "aws-cdk-lib/aws-stepfunctions";
 import { Construct } from "constructs";
 import { DAY } from "../shared/base/day.ts";
-import { openDataset } from "../shared/dataset/settings.ts";
-import { type Request, SCHEDULED_TIME } from "../shared/hosts/aws/messages.ts";
+import { sourcedIn } from "../shared/config/graph.ts";
+import type { ExecutionInput } from "../shared/hosts/aws/messages.ts";
+import { SCHEDULED_TIME } from "../shared/hosts/aws/messages.ts";
+import { openDataset } from "../shared/kinds/kinds.ts";
 import { timetable } from "../shared/run/timetable.ts";
 import { handlerFunction, type Site } from "./functions.ts";
 import { PREFIX } from "./prefixes.ts";
@@ -33,7 +35,7 @@ export class Triggers extends Construct {
   }
 
   private onSchedule({ config }: Site, stateMachine: IStateMachine): void {
-    const schedule = (id: string, when: scheduler.CronOptionsWithTimezone, request: Request): unknown =>
+    const schedule = (id: string, when: scheduler.CronOptionsWithTimezone, request: ExecutionInput): unknown =>
       new scheduler.Schedule(this, id, {
         schedule: scheduler.ScheduleExpression.cron(when),
         target: new StepFunctionsStartExecution(stateMachine, {
@@ -41,7 +43,7 @@ export class Triggers extends Construct {
           deadLetterQueue: this.deadLetters,
         }),
       });
-    const opened = [...config.datasets].map(([name, settings]) => openDataset(name, settings));
+    const opened = [...sourcedIn(config.datasets)].map(([name, settings]) => openDataset(name, settings));
     for (const { timezone, hour, minute, weekdays, datasets } of timetable(opened, Math.floor(Date.now() / DAY))) {
       const weekDay = weekdays.join() === "1,2,3,4,5" ? "MON-FRI" : weekdays.map((day) => WEEKDAYS[day]).join();
       const when = { minute: `${minute}`, hour: `${hour}`, weekDay, timeZone: TimeZone.of(timezone) };

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { DEPLOYMENT_FILE, type Deployed, parseDeployment } from "../shared/run/deployment.ts";
+import { DEPLOYMENT_FILE, type Deployed, parseDeployment } from "../shared/hosts/aws/deployment.ts";
 
 const loadedAt = Date.now();
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
+import { planFirst, planNext } from "../shared/hosts/aws/machine.ts";
 import { stateSchema } from "../shared/hosts/aws/messages.ts";
-import { planFirst, planNext } from "../shared/run/plan.ts";
 import { readDeployed } from "./deployed.ts";
 import { handle, logger } from "./runtime.ts";
 

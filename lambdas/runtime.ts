@@ -15,6 +15,15 @@ export function setting(name: string): string {
   return value;
 }
 
+/** The rest is for the Parquet writer. */
+const DUCKDB_SHARE = 0.45;
+
+/** Left alone, DuckDB would take the size of the host, not of the function. */
+function duckDbSettings(): Ports["duckdb"] {
+  const megabytes = Number(process.env.AWS_LAMBDA_FUNCTION_MEMORY_SIZE ?? 3008) * DUCKDB_SHARE;
+  return { threads: "2", memory_limit: `${Math.floor(megabytes)}MB` };
+}
+
 let ports: Ports | undefined;
 
 export type Handler<T> = (event: unknown, context?: Parameters<Logger["addContext"]>[0]) => Promise<T>;
@@ -27,7 +36,7 @@ export function handle<S extends z.ZodType, T>(
   return async (event, context) => {
     if (context) logger.addContext(context);
     try {
-      ports ??= awsPorts({ bucket: setting("BUCKET"), table: setting("TABLE") });
+      ports ??= { ...awsPorts({ bucket: setting("BUCKET"), table: setting("TABLE") }), duckdb: duckDbSettings() };
       return await work(ports, schema.parse(event));
     } catch (error) {
       logger.error("failed", error as Error);

@@ -1,9 +1,8 @@
 import { spanOfWindow } from "../../shared/base/span.ts";
 import { count } from "../../shared/base/text.ts";
-import { chooseDatasets } from "../../shared/config/load.ts";
-import { openDataset } from "../../shared/dataset/settings.ts";
-import { type CheckOutcome, type CheckResult, check } from "../../shared/health/check/check.ts";
-import { checkDerived } from "../../shared/health/check/derived.ts";
+import { chooseNamed } from "../../shared/config/graph.ts";
+import { check } from "../../shared/health/check/check.ts";
+import type { CheckOutcome, CheckResult } from "../../shared/health/check/types.ts";
 import { withLake } from "../open.ts";
 import type { CommonOptions } from "../options.ts";
 import { withProgress } from "../progress.ts";
@@ -15,11 +14,8 @@ export async function checkCommand(names: string[], options: CommonOptions & { l
   const datasets: Record<string, CheckResult> = {};
   await withLake({ ...options, readOnly: true }, ({ config, ports }) =>
     withProgress(async (onProgress) => {
-      for (const name of chooseDatasets(config, names)) {
-        const [settings, own] = [config.datasets.get(name), { limit: options.limit, onProgress }];
-        datasets[name] = settings
-          ? await check(ports, openDataset(name, settings), span, own)
-          : await checkDerived(ports, name, config.derived.get(name)!, span, own);
+      for (const dataset of chooseNamed(config.datasets, names)) {
+        datasets[dataset.name] = await check(ports, dataset, span, { limit: options.limit, onProgress });
       }
     }),
   );

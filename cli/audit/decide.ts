@@ -1,38 +1,38 @@
 import { userInfo } from "node:os";
 import { groupBy, sum } from "../../shared/base/collections.ts";
 import { NO_DAY } from "../../shared/base/day.ts";
-import { RunError, UsageError } from "../../shared/base/errors.ts";
+import { UsageError } from "../../shared/base/errors.ts";
 import { count, some } from "../../shared/base/text.ts";
-import { chooseDatasets } from "../../shared/config/load.ts";
-import { withUpstream } from "../../shared/config/resolve-derived.ts";
+import { chooseNamed, isSourced, sourcedIn, tableOf, withUpstream } from "../../shared/config/graph.ts";
 import type { Settings } from "../../shared/dataset/settings.ts";
-import { decide, type Receipt, type Request } from "../../shared/history/decide.ts";
-import { refreshBelow } from "../../shared/history/derived.ts";
-import { kindOf } from "../../shared/kinds/kinds.ts";
+import type { Receipt } from "../../shared/history/decide.ts";
+import type { DecisionRequest } from "../../shared/history/request.ts";
+import { decide, refreshBelow } from "../../shared/run/decide.ts";
 import { withLake } from "../open.ts";
 import type { CommonOptions } from "../options.ts";
-import { print, printJson } from "../terminal.ts";
+import { needsAttention, note, print, printJson } from "../terminal.ts";
 import { plain } from "../text.ts";
 import { readSessions } from "./session.ts";
 
-interface Options extends CommonOptions, Pick<Request, "symbol" | "keep" | "reason"> {
+interface Options extends CommonOptions, Pick<DecisionRequest, "symbol" | "keep" | "reason"> {
   file?: string;
   by?: string;
 }
 
 export async function decideCommand(
-  command: Request["command"],
+  command: DecisionRequest["command"],
   dataset: string,
   session: string | undefined,
   options: Options,
 ): Promise<void> {
   const { symbol, keep, reason, by = userName() } = options;
   // A lake that is not there has nothing to decide, and is not made.
-  await withLake({ ...options, readOnly: true }, async ({ config, ports, localPaths }) => {
-    chooseDatasets(config, [dataset]);
-    const settings = config.datasets.get(dataset);
-    if (!settings) {
-      const sources = [...withUpstream(config.derived, [dataset])].filter((name) => config.datasets.has(name));
+  await withLake({ ...options, readOnly: true }, async ({ config, ports }) => {
+    const { settings } = chooseNamed(config.datasets, [dataset])[0]!;
+    if (!isSourced(settings)) {
+      const sources = [...withUpstream(config.datasets, [dataset])].filter((name) =>
+        sourcedIn(config.datasets).has(name),
+      );
       throw new UsageError(
         `${dataset} is derived, and takes no decisions. Decide on what it reads: ${sources.join(", ")}.`,
       );
@@ -40,12 +40,11 @@ export async function decideCommand(
     const about = subjectOf(dataset, settings, session, options);
     const receipt = await decide(ports, dataset, { command, about, symbol, keep, reason, by });
     if (!options.json) print(receiptLines(receipt).map(plain));
-    const refreshed = await refreshBelow(ports, config.derived, dataset, { localPaths }).catch((cause) => {
-      const what = `The decision is in effect in ${dataset}, but not yet in what is derived from it`;
-      throw new RunError(`${what}: ${cause.message} Run barlake run.`, { cause });
-    });
-    if (options.json) printJson({ ...receipt, refreshed });
+    const { refreshed, behind } = await refreshBelow(ports, config, dataset);
+    needsAttention(behind.length > 0);
+    if (options.json) printJson({ ...receipt, refreshed, behind });
     else if (refreshed.length > 0) print(`Built again: ${refreshed.join(", ")}`);
+    if (behind.length > 0) note(`Not yet up to date with it: ${behind.join(", ")}. barlake status says why.`);
   });
 }
 
@@ -62,12 +61,12 @@ function subjectOf(
   settings: Settings,
   session: string | undefined,
   { file, to, symbol }: Options,
-): Request["about"] {
+): DecisionRequest["about"] {
   if (file !== undefined) {
     if (session === undefined && to === undefined) return { file };
     throw new UsageError("--file stands in place of the session: give one or the other.");
   }
-  if (kindOf(settings).table(settings).unit === "all") {
+  if (tableOf(settings).unit === "all") {
     if (session === undefined && to === undefined && symbol !== undefined)
       return { span: { from: NO_DAY, to: NO_DAY } };
     throw new UsageError(`${dataset} has no sessions: give --symbol or --file, and no date.`);

@@ -2,8 +2,7 @@ import { type Day, NO_DAY } from "../../shared/base/day.ts";
 import { UsageError } from "../../shared/base/errors.ts";
 import { readDate } from "../../shared/base/span.ts";
 import { count, some } from "../../shared/base/text.ts";
-import { chooseDatasets } from "../../shared/config/load.ts";
-import { tablesOf } from "../../shared/config/tables.ts";
+import { chooseNamed, isSourced, tableOf } from "../../shared/config/graph.ts";
 import { type DerivedStory, explainWithValues } from "../../shared/history/derived-values.ts";
 import { type DecisionStory, type Explanation, explain } from "../../shared/history/explain.ts";
 import type { DeliveryStory } from "../../shared/history/explain-deliveries.ts";
@@ -28,12 +27,10 @@ export async function explainCommand(dataset: string, session: string | undefine
   const explanation = await withLake<Explanation | DerivedStory>(
     { ...options, readOnly: true },
     async ({ config, ports, address }) => {
-      chooseDatasets(config, [dataset]);
-      const day = readSession(dataset, (await tablesOf(config)).get(dataset)!, session);
+      const { settings } = chooseNamed(config.datasets, [dataset])[0]!;
+      const day = readSession(dataset, tableOf(settings), session);
       const own = { symbol, limit, address };
-      return config.datasets.has(dataset)
-        ? explain(ports, dataset, day, own)
-        : explainWithValues(ports, dataset, day, own);
+      return isSourced(settings) ? explain(ports, dataset, day, own) : explainWithValues(ports, dataset, day, own);
     },
   );
   if (options.json) printJson(explanation);

@@ -1,12 +1,6 @@
-import { UsageError } from "../../shared/base/errors.ts";
 import { count, grouped } from "../../shared/base/text.ts";
-import { chooseDatasets } from "../../shared/config/load.ts";
-import { withUpstream } from "../../shared/config/resolve-derived.ts";
-import { rebuildDerived } from "../../shared/derive/rebuild.ts";
-import { rebuild } from "../../shared/ingest/rebuild.ts";
+import { rebuildLake } from "../../shared/history/rebuild.ts";
 import type { Rebuilt } from "../../shared/ingest/restore.ts";
-import { readHead } from "../../shared/store/commit.ts";
-import { formatLog } from "../../shared/store/format.ts";
 import { withLake } from "../open.ts";
 import type { CommonOptions } from "../options.ts";
 import { withProgress } from "../progress.ts";
@@ -16,23 +10,9 @@ import { plain } from "../text.ts";
 const SHOWN = 10;
 
 export async function rebuildCommand(names: string[], options: CommonOptions): Promise<void> {
-  const datasets: Record<string, Rebuilt> = {};
-  await withLake({ ...options, readOnly: true }, async ({ config, ports, address, localPaths }) => {
-    const needed = withUpstream(config.derived, chooseDatasets(config, names));
-    // Without a manifest every file would count as a stray.
-    if (!(await readHead(ports, formatLog, "lake"))) {
-      throw new UsageError(
-        `${address("")} has no manifest to rebuild from. Restore it from a backup, or start the lake with barlake run.`,
-      );
-    }
-    await withProgress(async (onProgress) => {
-      for (const name of chooseDatasets(config).filter((known) => needed.has(known))) {
-        datasets[name] = config.datasets.has(name)
-          ? await rebuild(ports, name, { onProgress })
-          : await rebuildDerived(ports, name, { localPaths, onProgress });
-      }
-    });
-  });
+  const datasets = await withLake({ ...options, readOnly: true }, (lake) =>
+    withProgress((onProgress) => rebuildLake(lake, names, { onProgress })),
+  );
   needsAttention(Object.values(datasets).some(({ faults }) => faults.length > 0));
   if (options.json) printJson({ datasets });
   else print(Object.entries(datasets).flatMap(([name, report]) => reportLines(name, report)));
@@ -40,7 +20,7 @@ export async function rebuildCommand(names: string[], options: CommonOptions): P
 
 function reportLines(
   dataset: string,
-  { revisions, restored, quarantine, published, strays, faults }: Rebuilt,
+  { revisions, raw, restored, quarantine, published, strays, faults }: Rebuilt,
 ): string[] {
   const verdict =
     faults.length === 0
@@ -49,7 +29,12 @@ function reportLines(
           "red",
           `${count(faults.length, "file")} lost or different, among ${count(revisions, "revision")} and their deliveries`,
         );
-  const places = Object.entries({ "in historial/": restored, "in cuarentena/": quarantine, "for readers": published })
+  const places = Object.entries({
+    "in crudo/": raw,
+    "in historial/": restored,
+    "in cuarentena/": quarantine,
+    "for readers": published,
+  })
     .filter(([, files]) => files > 0)
     .map(([place, files]) => `${count(files, "file")} ${place}`);
   return [

@@ -4,6 +4,7 @@ import { RunError, UsageError } from "../../shared/base/errors.ts";
 import { unlessMissing, walk } from "../../shared/base/files.ts";
 import { sha256 } from "../../shared/base/hash.ts";
 import { shellWord } from "../../shared/base/text.ts";
+import { chooseDatasets } from "../../shared/config/graph.ts";
 import { listManifest } from "../../shared/health/status/listing.ts";
 import { withLake } from "../open.ts";
 import type { CommonOptions } from "../options.ts";
@@ -82,7 +83,7 @@ async function show(config: string, args: string[]): Promise<void> {
 function fingerprint(config: string): Promise<string> {
   return withLake({ config }, async ({ ports, config: { lake, datasets } }) => {
     const files = walk(lake, () => true, "lago/").map((key) => [key, sha256(fs.readFileSync(join(lake, key)))]);
-    return JSON.stringify([files.sort(), await listManifest(ports, [...datasets.keys()])]);
+    return JSON.stringify([files.sort(), await listManifest(ports, chooseDatasets(datasets))]);
   });
 }
 

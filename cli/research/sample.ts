@@ -2,11 +2,10 @@ import type { Table } from "apache-arrow";
 import { DAY, formatDay, formatTime } from "../../shared/base/day.ts";
 import { UsageError } from "../../shared/base/errors.ts";
 import { count } from "../../shared/base/text.ts";
-import { chooseDatasets } from "../../shared/config/load.ts";
-import { visibleInputs, withUpstream } from "../../shared/config/resolve-derived.ts";
-import type { Lake } from "../../shared/hosts/lake.ts";
+import { chooseNamed, tableOf, visibleInputs, withUpstream } from "../../shared/config/graph.ts";
 import { openLake } from "../../shared/hosts/lake.ts";
-import { samplePanel } from "../../shared/read/sample.ts";
+import type { Lake } from "../../shared/hosts/types.ts";
+import { sampledSettings, samplePanel } from "../../shared/read/sample.ts";
 import type { ColumnSpec } from "../../shared/table/table.ts";
 import { withLake } from "../open.ts";
 import type { CommonOptions } from "../options.ts";
@@ -19,16 +18,15 @@ const SHOWN = 10;
 
 export async function sampleCommand(names: string[], options: CommonOptions): Promise<void> {
   await withLake(options, async (lake) => {
-    const { derived } = lake.config;
-    const isPanel = (name: string): boolean => derived.get(name)?.kind === "research";
-    const panels = chooseDatasets(lake.config, names).filter(isPanel);
+    const chosen = chooseNamed(lake.config.datasets, names);
+    const panels = chosen.filter(({ settings }) => sampledSettings(settings)).map(({ name }) => name);
     if (panels.length === 0) throw new UsageError("--sample builds research datasets, and none is chosen.");
     if (options.stack === undefined) await loadInputs(lake, panels, options);
 
     const datasets: Record<string, unknown> = {};
     for (const name of panels) {
       const { table: rows, hash, problems: found } = await samplePanel(lake, name, options);
-      const { columns } = derived.get(name)!.shape.table;
+      const { columns } = tableOf(lake.config.datasets.get(name)!);
       const head = rows ? firstRows(rows, columns) : [];
       const problems = found.map((one) => ({
         ...one,
@@ -58,10 +56,10 @@ export async function sampleCommand(names: string[], options: CommonOptions): Pr
 
 /** Brings up to date what the panels read, and nothing that is built from that. */
 async function loadInputs({ config }: Lake, panels: string[], { from, to }: CommonOptions): Promise<void> {
-  const inputs = panels.flatMap((name) => visibleInputs(config.derived, name));
-  const above = withUpstream(config.derived, inputs);
-  const derived = new Map([...config.derived].filter(([name]) => above.has(name)));
-  const lake = await openLake({ config: { ...config, derived } });
+  const inputs = panels.flatMap((name) => visibleInputs(config.datasets, name));
+  const above = withUpstream(config.datasets, inputs);
+  const datasets = new Map([...config.datasets].filter(([name]) => above.has(name)));
+  const lake = await openLake({ config: { ...config, datasets } });
   await withProgress((onProgress) => lake.run(inputs, { from, to, onProgress })).finally(() => lake.close());
 }
 

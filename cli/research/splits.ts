@@ -1,4 +1,4 @@
-import { loadDataset } from "../../shared/read/load.ts";
+import { loadDataset } from "../../shared/hosts/lake.ts";
 import { kFold, type SplitOptions, walkForward } from "../../shared/read/splits.ts";
 import type { CommonOptions } from "../options.ts";
 import { table } from "../table.ts";

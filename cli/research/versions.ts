@@ -1,4 +1,4 @@
-import { chooseDatasets } from "../../shared/config/load.ts";
+import { chooseDatasets } from "../../shared/config/graph.ts";
 import { listVersions, readVersion, recordVersion, setAlias } from "../../shared/read/versions.ts";
 import { withLake } from "../open.ts";
 import type { CommonOptions } from "../options.ts";
@@ -8,7 +8,7 @@ import { print, printJson } from "../terminal.ts";
 export async function versionsCommand(address: string, options: CommonOptions): Promise<void> {
   await withLake({ ...options, readOnly: true }, async (lake) => {
     if (address.includes("@")) return printJson(await readVersion(lake, address));
-    await recordVersion(lake, chooseDatasets(lake.config, [address])[0]!);
+    await recordVersion(lake, chooseDatasets(lake.config.datasets, [address])[0]!);
     const versions = await listVersions(lake.ports, address);
     if (options.json) return printJson({ versions });
     if (versions.length === 0) return print(`${address} has no version yet. Run: barlake run ${address}`);

@@ -36,3 +36,8 @@ export function formatTime(time: number): string {
 export function weekday(day: Day): number {
   return (((day + 4) % 7) + 7) % 7;
 }
+
+/** `16:50Z`. */
+export function clock(time: number): string {
+  return formatTime(time).slice(11).replace(/:00Z$/, "Z");
+}

@@ -6,9 +6,6 @@ export interface ConfigIssue {
   message: string;
 }
 
-/** Notes a mistake in one key of a dataset. */
-export type Complain = (key: string, message: string) => void;
-
 /** Zod's issues in the words of someone who edits barlake.yaml. */
 export function explainIssues(schema: z.ZodType, input: unknown, issues: z.core.$ZodIssue[]): ConfigIssue[] {
   const explain = (issue: z.core.$ZodIssue, base: PropertyKey[]): ConfigIssue[] => {

@@ -3,12 +3,9 @@ import { dirname, join, resolve } from "node:path";
 import { type Document, isMap, isNode, isPair, isScalar, LineCounter, parseDocument, visit } from "yaml";
 import { UsageError } from "../base/errors.ts";
 import { unlessMissing } from "../base/files.ts";
-import { suggest } from "../base/text.ts";
 import { type ConfigIssue, explainIssues } from "./issues.ts";
 import { type Config, resolveConfig } from "./resolve.ts";
 import { configSchema } from "./schema.ts";
-
-export type { Config };
 
 /** Reads and checks a barlake.yaml. Throws a UsageError that gives the line of every mistake. */
 export function loadConfig(file = "barlake.yaml"): Config {
@@ -74,13 +71,4 @@ function offsetOf(document: Document, path: PropertyKey[]): number {
     if (isNode(node) && node.range) return node.range[0];
   }
   return 0;
-}
-
-/** The named datasets, or all of them: first those with a source, then the derived, each after all that it reads. */
-export function chooseDatasets(config: Pick<Config, "datasets" | "derived">, names: string[] = []): string[] {
-  const derived = [...config.derived].filter(([, { owner }]) => !owner).map(([name]) => name);
-  const known = [...config.datasets.keys(), ...derived];
-  const unknown = names.find((name) => !known.includes(name));
-  if (unknown !== undefined) throw new UsageError(`There is no dataset "${unknown}". ${suggest(unknown, known)}`);
-  return known.filter((name) => names.length === 0 || names.includes(name));
 }

@@ -1,25 +1,24 @@
-/** The graph of datasets: built and checked when barlake.yaml is read. */
+/** Turns each derived dataset's keys into its settings, after those of all that it reads. */
 
 import { canonicalJson } from "../base/hash.ts";
 import { suggest } from "../base/text.ts";
 import type { Settings } from "../dataset/settings.ts";
-import type { DerivedSettings, Input, Resolver, Shape } from "../derive/kind.ts";
-import { type DerivedConfig, NAMED_KINDS } from "../derive/kinds.ts";
+import { isApi } from "../dataset/settings.ts";
+import type { Shape } from "../dataset/shape.ts";
+import type { DerivedSettings, Input, Resolver } from "../derive/kind.ts";
+import { derivedKindOf } from "../derive/kinds.ts";
 import { kindOf } from "../kinds/kinds.ts";
 import type { ConfigIssue } from "./issues.ts";
-
-/** Derived datasets and their helpers, each after all that it reads. */
-export type Graph = Map<string, DerivedSettings>;
 
 /** Ends a kind's `resolve` once the mistake is noted. */
 class Unresolved extends Error {}
 
-export function resolveGraph(
-  configs: Map<string, DerivedConfig>,
+export function resolveDerived(
+  configs: Map<string, { kind: string }>,
   sourced: Map<string, Settings>,
   issues: ConfigIssue[],
-): Graph {
-  const graph: Graph = new Map();
+): Map<string, DerivedSettings> {
+  const graph = new Map<string, DerivedSettings>();
   const broken = new Set<string>();
   const datasets = [...sourced.keys(), ...configs.keys()];
   const add = (name: string, settings: DerivedSettings): Input => {
@@ -35,7 +34,7 @@ export function resolveGraph(
     if (broken.has(name)) throw new Unresolved();
     const config = configs.get(name)!;
     try {
-      return add(name, NAMED_KINDS[config.kind].resolve(config, resolverFor(name, [...path, name])));
+      return add(name, derivedKindOf(config).resolve(config, resolverFor(name, [...path, name])));
     } catch (error) {
       broken.add(name);
       throw error;
@@ -90,28 +89,6 @@ export function resolveGraph(
 function shapeOf(settings: Settings): Shape {
   const { calendar, interval, start, end, due, prices, adjustedAsOf } = settings as Partial<Shape>;
   const table = kindOf(settings).table(settings);
-  const rolling = !["files", "s3"].includes(settings.source.type) || undefined;
+  const rolling = isApi(settings) || undefined;
   return { rows: settings.kind, table, calendar, interval, start, end, due, prices, adjustedAsOf, rolling };
-}
-
-/** The named datasets and all that they read, however indirectly. */
-export function withUpstream(graph: Graph, names: Iterable<string>): Set<string> {
-  const found = new Set(names);
-  for (const name of found) for (const input of Object.keys(graph.get(name)?.inputs ?? {})) found.add(input);
-  return found;
-}
-
-/** The derived datasets among `names` or fed by them, with the derived ones that those need, in the order to build. */
-export function flowFrom(graph: Graph, names: Iterable<string>): string[] {
-  const reached = new Set(names);
-  for (const [name, { inputs }] of graph)
-    if (Object.keys(inputs).some((input) => reached.has(input))) reached.add(name);
-  const needed = withUpstream(graph, reached);
-  return [...graph.keys()].filter((name) => needed.has(name));
-}
-
-/** What a dataset reads as its user sees it: a helper stands for its own inputs. */
-export function visibleInputs(graph: Graph, name: string): string[] {
-  const inputs = Object.keys(graph.get(name)?.inputs ?? {});
-  return [...new Set(inputs.flatMap((input) => (graph.get(input)?.owner ? visibleInputs(graph, input) : [input])))];
 }

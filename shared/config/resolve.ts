@@ -5,24 +5,24 @@ import { byteOrder } from "../base/text.ts";
 import { buildCalendar } from "../calendar/calendar.ts";
 import { resolveCalendar } from "../calendar/resolve.ts";
 import type { CalendarSpec } from "../calendar/spec.ts";
-import { ADJUSTABLE, type RuleSettings, ruleOf } from "../dataset/rules.ts";
+import type { SourcedConfig } from "../dataset/keys.ts";
 import type { Listing, Settings } from "../dataset/settings.ts";
-import { resolveSource, type SourceSettings } from "../dataset/source-schema.ts";
-import { type DerivedConfig, isDerived } from "../derive/kinds.ts";
-import type { Complain, ConfigIssue } from "./issues.ts";
-import { type Graph, resolveGraph } from "./resolve-derived.ts";
+import type { SourceSettings } from "../dataset/source-schema.ts";
+import type { Complain } from "../dataset/values.ts";
+import { kindOf, ruleSettingsOf, sourcedInputs } from "../kinds/kinds.ts";
+import { resolveSource } from "../sources/resolve.ts";
+import type { AnySettings, Graph } from "./graph.ts";
+import { graphOf } from "./graph.ts";
+import type { ConfigIssue } from "./issues.ts";
+import { resolveDerived } from "./resolve-derived.ts";
 import type { ConfigFile } from "./schema.ts";
-import type { SourcedConfig } from "./sourced-schema.ts";
 
 /** A barlake.yaml, checked, with defaults filled in and paths made absolute. */
 export interface Config {
   file: string;
   lake: string;
   aws?: ConfigFile["aws"];
-  /** Those that have a source. */
-  datasets: Map<string, Settings>;
-  /** Those that are computed from others, each after all that it reads. One with an `owner` is a hidden helper. */
-  derived: Graph;
+  datasets: Graph;
   /** The folder that each dataset's file names are relative to. It is no setting: a lake can be moved. */
   inboxes: Map<string, string>;
   /** A built-in calendar or one of the file's own, with its corrections. */
@@ -40,43 +40,34 @@ export function resolveConfig(input: ConfigFile, file: string, folder: string, i
   // Corrections filed under a misspelt name would otherwise do nothing, silently.
   for (const name of Object.keys(input.calendars ?? {})) calendar(name);
 
-  const config: Config = {
-    file,
-    lake: resolve(folder, input.lake),
-    aws: input.aws,
-    datasets: new Map(),
-    derived: new Map(),
-    inboxes: new Map(),
-    calendar,
-  };
-  const derived = new Map<string, DerivedConfig>();
+  const inboxes = new Map<string, string>();
+  const sourced = new Map<string, Settings>();
+  const derived = new Map<string, { kind: string }>();
   for (const [name, dataset] of Object.entries(input.datasets)) {
     const complain: Complain = (key, message) => issues.push({ path: ["datasets", name, key], message });
-    const twin = [...config.datasets.keys(), ...derived.keys()].find((other) => tableName(other) === tableName(name));
+    const twin = [...sourced.keys(), ...derived.keys()].find((other) => tableName(other) === tableName(name));
     if (twin) issues.push({ path: ["datasets", name], message: `would be the same table as ${twin}: rename one` });
-    if (isDerived(dataset)) {
+    if (!("source" in dataset)) {
       derived.set(name, dataset);
       continue;
     }
     const { root, source } = resolveSource(dataset.source, complain, dataset);
-    config.inboxes.set(name, resolve(folder, input.inbox, root));
-    config.datasets.set(name, resolveSourced(dataset, source, calendar(dataset.calendar), complain));
+    inboxes.set(name, resolve(folder, input.inbox, root));
+    sourced.set(name, resolveSourced(dataset, source, calendar(dataset.calendar), complain));
   }
-  for (const [name, { actions = [] }] of config.datasets) {
-    const wrong = actions.find((other) => config.datasets.get(other)?.kind !== "actions");
+  for (const [name, settings] of sourced) {
+    const { key, kind } = kindOf(settings).reads ?? {};
+    const wrong = sourcedInputs(settings).find((input) => sourced.get(input)?.kind !== kind);
     if (wrong)
       issues.push({
-        path: ["datasets", name, "actions"],
-        message: `names ${wrong}, which is not a dataset of kind actions`,
+        path: ["datasets", name, key!],
+        message: `names ${wrong}, which is not a dataset of kind ${kind}`,
       });
   }
-  // Splits load first, since they explain jumps in prices.
-  for (const [name, settings] of [...config.datasets].filter(([, { actions }]) => actions)) {
-    config.datasets.delete(name);
-    config.datasets.set(name, settings);
-  }
-  config.derived = resolveGraph(derived, config.datasets, issues);
-  return config;
+  const all: Graph = new Map<string, AnySettings>([...sourced, ...resolveDerived(derived, sourced, issues)]);
+  // A mistake may have made a cycle.
+  const datasets = issues.length > 0 ? all : graphOf(all);
+  return { file, lake: resolve(folder, input.lake), aws: input.aws, datasets, inboxes, calendar };
 }
 
 /** A dataset's name where letter case is ignored and `-` is not allowed, as in Athena. */
@@ -99,20 +90,15 @@ function resolveSourced(
     }
   }
   if (own.start && own.end && own.end < own.start) complain("end", `is before start (${own.start})`);
-  const relaxed = own.kind === "bars" && (own.missingBars !== "reject" || own.extendedHours !== "reject");
-  if (relaxed && own.interval !== "1d" && !own.label) {
-    const why = "once missingBars or extendedHours is relaxed, since the calendar can then no longer tell";
-    complain("label", `is required ${why}. Set label: start, or label: end if a time marks the end of its bar.`);
-  }
+  const kind = kindOf(own);
   return {
     ...own,
     calendar,
     source,
     symbols: own.symbols && resolveSymbols(own.symbols, complain),
     start: own.start ?? formatDay(first),
-    ...(own.kind === "bars" && { label: own.label ?? "start" }),
-    actions: "actions" in own && own.actions ? [own.actions].flat() : undefined,
-    rules: resolveRules(own.rules),
+    rules: ruleSettingsOf(kind, own.rules),
+    ...kind.resolve?.(own, complain),
   };
 }
 
@@ -134,13 +120,4 @@ function resolveSymbols(symbols: NonNullable<SourcedConfig["symbols"]>, complain
     complain("symbols", `gives "${vendor}" to ${pair} at the same time: part them with from and to`);
   }
   return listings.sort((a, b) => byteOrder(a.symbol, b.symbol));
-}
-
-function resolveRules(own: SourcedConfig["rules"]): RuleSettings {
-  const rules = ADJUSTABLE.map((id) => {
-    const given = own?.[id];
-    const { severity, adjustable } = ruleOf(id);
-    return [id, { severity, ...adjustable, ...(typeof given === "string" ? { severity: given } : given) }];
-  });
-  return Object.fromEntries(rules);
 }

@@ -1,8 +1,9 @@
 import * as z from "zod";
+import type { SourcedConfig } from "../dataset/keys.ts";
 import { clockTime, datasetName, date, text, timezone } from "../dataset/values.ts";
-import { derivedSchemas } from "../derive/kinds.ts";
+import { DERIVED_KINDS } from "../derive/kinds.ts";
+import { SOURCED_KINDS } from "../kinds/kinds.ts";
 import { awsSchema } from "./aws-schema.ts";
-import { sourcedSchemas } from "./sourced-schema.ts";
 
 const calendar = z.strictObject({
   closed: z.array(date).optional(),
@@ -12,12 +13,37 @@ const calendar = z.strictObject({
   timezone: timezone.optional(),
 });
 
+const severity = z.enum(["error", "warning", "off"]);
+
+function ruleKey(adjustable: Record<string, number>): z.ZodType {
+  const thresholds = Object.keys(adjustable).map((key) => {
+    const number = key === "factor" ? z.number().min(1.5) : z.number().nonnegative();
+    return [key, (key === "ratio" ? number.max(1) : number).optional()];
+  });
+  const detailed = z.strictObject({ severity: severity.optional(), ...Object.fromEntries(thresholds) });
+  return z.union([severity, detailed]).optional();
+}
+
+// Datasets of several kinds may share one `rules` through a YAML anchor, so each takes every kind's ids.
+const allRules = SOURCED_KINDS.flatMap((kind) => Object.entries(kind.rules));
+const rules = z
+  .strictObject(
+    Object.fromEntries(allRules.flatMap(([id, rule]) => (rule.adjustable ? [[id, ruleKey(rule.adjustable)]] : []))),
+  )
+  .describe("Severity and thresholds, by rule id.")
+  .optional();
+
+const kinds = [...SOURCED_KINDS.map(({ keys }) => keys.extend({ rules })), ...DERIVED_KINDS.map(({ keys }) => keys)];
+const dataset = z.discriminatedUnion("kind", kinds as [z.ZodObject]) as z.ZodType as z.ZodType<
+  SourcedConfig | { kind: string }
+>;
+
 export const configSchema = z.strictObject({
   lake: text.default("./lake").describe("The folder that holds the lake."),
   inbox: text.default(".").describe("Where vendor files land."),
   aws: awsSchema.optional(),
   calendars: z.record(text, calendar).optional(),
-  datasets: z.record(datasetName, z.discriminatedUnion("kind", [...sourcedSchemas, ...derivedSchemas])),
+  datasets: z.record(datasetName, dataset),
 });
 
 export type ConfigFile = z.infer<typeof configSchema>;

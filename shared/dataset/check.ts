@@ -1,30 +1,10 @@
 import type { Day } from "../base/day.ts";
-import type { Calendar } from "../calendar/types.ts";
+import { dayOf } from "../base/day.ts";
+import type { Span } from "../base/span.ts";
 import type { Frame } from "../table/frame.ts";
 import type { Rows } from "../table/rows.ts";
-import type { Table } from "../table/table.ts";
-
-/** Where rows may lie outside regular hours. */
-export type Outside = "never" | "extended" | "anywhere";
-
-/** What the rows of a series must be like. */
-export interface Terms {
-  /** Undefined where the table has no calendar. Trades have an interval of 0. */
-  grid?: { calendar: Calendar; interval: number; outside: Outside } | undefined;
-  /** The rules that refuse, and so must hold of every slice that no person overruled. */
-  enforced: { whole: boolean; consistent: boolean; positive: boolean; volume: boolean };
-  overruled(session: Day, symbol: string): boolean;
-}
-
-/** A dataset of any kind, as a check sees it. */
-export interface Subject {
-  name: string;
-  table: Table;
-  /** Only for a series: a table of bars or trades. */
-  terms?: Terms | undefined;
-  /** What it gets beyond the checks of every table. */
-  checks: Check[];
-}
+import type { ColumnSpec } from "../table/table.ts";
+import { columnsOf } from "../table/table.ts";
 
 /** A readable file under `lago/DATASET`. */
 export interface LakeFile {
@@ -34,8 +14,8 @@ export interface LakeFile {
   frame: Frame;
 }
 
-/** Rows `from` to `to` of a series are those of one symbol in one session, from whatever files, in time order. */
-export interface SeriesSlice {
+/** Rows `from` to `to` of a table with times are those of one symbol in one session, from whatever files, in time order. */
+export interface CheckedSlice {
   rows: Rows & { ts: Float64Array };
   symbol: string;
   session: Day;
@@ -62,26 +42,20 @@ export interface Check {
   fails(units: number): string;
   remedy: string;
   file?(file: LakeFile, fail: Fail): void;
-  slice?(slice: SeriesSlice, fail: Fail): void;
+  slice?(slice: CheckedSlice, fail: Fail): void;
   finish?(fail: Fail): void | Promise<void>;
 }
 
-export interface CheckOutcome {
-  name: string;
-  passed: boolean;
-  message: string;
-  /** How many sessions, files, slices or rows failed, as `message` says. */
-  failures: number;
-  /** The first few. */
-  examples: { session: string | null; symbol: string | null; file: string | null; message: string }[];
-  remedy: string | null;
-}
-
-export interface CheckResult {
-  passed: boolean;
-  files: number;
-  rows: number;
-  checks: CheckOutcome[];
-}
-
 export const MEND = "Run barlake run to put back the files that the manifest names, and move any others away.";
+
+/** Whether a table has the columns by which its rows are shown to `Check.slice`. */
+export function hasSlices(columns: { name: string; type: string }[]): boolean {
+  return hasColumns(columns, columnsOf({ symbol: "text", ts: "timestamp", session: "date" }));
+}
+
+/** Dates that can be written down. */
+export const DATES: Span = { from: dayOf(1000, 1, 1), to: dayOf(9999, 12, 31) };
+
+export function hasColumns(columns: { name: string; type: string }[], wanted: ColumnSpec[]): boolean {
+  return wanted.every(({ name, type }) => columns.some((own) => own.name === name && own.type === type));
+}

@@ -1,39 +1,139 @@
-import type { Verdict } from "../judge/verdict.ts";
+/** What a kind of dataset with a source must provide. The steps are the same for all; `kinds/trades/` is a short one. */
+
+import type * as z from "zod";
+import type { Day } from "../base/day.ts";
+import type { Calendar, Session } from "../calendar/types.ts";
 import type { Entry } from "../store/ports.ts";
+import type { Partitioning } from "../table/partitioning.ts";
 import type { Rows } from "../table/rows.ts";
 import type { Table } from "../table/table.ts";
-import type { Judged } from "./judged.ts";
-import type { Delivery } from "./logs.ts";
-import type { PathFacts } from "./pattern.ts";
-import type { Provenance, SliceVersion } from "./provenance.ts";
-import type { Dataset, Settings } from "./settings.ts";
+import type { Check } from "./check.ts";
+import type { SourcedConfig } from "./keys.ts";
+import type { Delivery, StepLog } from "./logs.ts";
+import type { PathFacts, Pattern } from "./pattern.ts";
+import type { StoredProblem } from "./problem.ts";
+import type { JudgedPart, Provenance, SliceVersion } from "./provenance.ts";
+import type { ActiveRules, Rules, Verdict } from "./rules.ts";
+import type { Settings } from "./settings.ts";
+import type { Shape } from "./shape.ts";
+import type { Complain } from "./values.ts";
+
+/** Settings made ready for use. */
+export interface Dataset<S extends Settings = Settings, R extends Rules = Rules> {
+  name: string;
+  settings: S;
+  kind: SourcedKind;
+  rules: ActiveRules<R>;
+  calendar: Calendar;
+  pattern: Pattern;
+  table: Table;
+  partitions: Partitioning;
+  /** The columns of its `Rows`. */
+  columns: string[];
+  /** The other datasets whose rows bear on its verdicts. */
+  inputs: string[];
+  /** In milliseconds. */
+  grace: number;
+  start: Day;
+  /** Infinity when the dataset has no end. */
+  end: Day;
+}
+
+export interface SourcedKind<D extends Dataset = Dataset> {
+  /** Its keys in barlake.yaml. The literal `kind` among them is its name. */
+  keys: z.ZodObject;
+  /** What its own keys are stored as, where that differs from how they are written. */
+  resolve?(config: SourcedConfig, complain: Complain): Partial<D["settings"]>;
+  /** The key that lists the datasets which it reads, and the kind that those must be of. */
+  reads?: { key: string; kind: string };
+  rules: Rules;
+
+  table(settings: D["settings"]): Table;
+  /** The columns by which a row is known when two revisions are compared. */
+  key: string[];
+  /** The column that holds a slice's session, if the table has one. */
+  sessionColumn?: string;
+  /** What one row is called in a message. */
+  rowName: string;
+
+  /** Every session of the calendar should have rows, and a date in a file's path is that of its rows. */
+  everySession: boolean;
+  /** How many rows the calendar gives one symbol in a session, if it can tell. */
+  rowsPerSession?(dataset: D, session: Session): number;
+  /** Its vendor may rewrite a symbol's whole past on a new basis. */
+  mayRebase?: boolean;
+
+  /** Splits a file into slices and judges each on its own. Throws `UnreadableFile`. Load its code on first use. */
+  read(arrival: Arrival<D>): Promise<Judged>;
+  /** The rules that hold a slice or a session against its neighbours. */
+  compare?(dataset: D, neighbours: Neighbours): Promise<Comparison>;
+  /** The rules about all the rows that a partition is about to hold. They apply to each of its sessions. */
+  judgeLoaded?(dataset: D, loaded: SliceVersion[], rows: Rows): Verdict[];
+  /** The output contract: what is wrong with a slice's rows, if anything. `strict` unless a person overruled a rule. */
+  contract(
+    dataset: D,
+    rows: Rows,
+  ): (version: SliceVersion, from: number, to: number, strict: boolean) => string | undefined;
+
+  /** What `barlake check` tests beyond what it tests of every table. */
+  checks(checked: Checked<D>, now: number): Check[];
+  /** The checks of a derived table, if it holds this kind's rows. `sources` are the datasets that it comes from. */
+  checksOfDerived?(shape: Shape, sources: Checked[], now: number): Check[] | undefined;
+  /** What the report says under its chart of rows per session. */
+  chartNotes?(settings: D["settings"]): string[];
+}
 
 /** A delivery that is about to be judged. */
-export interface Arrival {
-  dataset: Dataset;
+export interface Arrival<D extends Dataset = Dataset> {
+  dataset: D;
   delivery: Entry<Delivery>;
   bytes: Uint8Array;
   path: PathFacts;
 }
 
-/** What is particular to one kind of dataset with a source. The steps are the same for all. */
-export interface Kind {
-  table(settings: Settings): Table;
-  /** The columns that tell one row from the others. */
-  key: string[];
-  /** What one row is called in a message. */
-  rowName: string;
-  /** The column that holds a slice's session, if the table has one. */
-  sessionColumn?: string;
-  /** Prices through time: every session of the calendar should have rows, and they bear on their neighbours. */
-  series: boolean;
-  /** Splits a file into slices and judges each on its own. Throws `UnreadableFile`. Its code loads on first use. */
-  read(arrival: Arrival): Promise<Judged>;
-  /** For a kind that is no series: the verdicts on a slice that need other slices: the partition's, or with `around` its neighbours' too. */
-  compare?(dataset: Dataset, provenance: Provenance, around: Provenance[]): (version: SliceVersion) => Verdict[];
-  /** The output contract: what is wrong with a slice's rows, if anything. `strict` unless a person overruled a rule. */
-  contract(
-    dataset: Dataset,
-    rows: Rows,
-  ): (version: SliceVersion, from: number, to: number, strict: boolean) => string | undefined;
+export interface Judged {
+  /** By partition. Undefined when the file is unreadable and its path does not say what it should have held. */
+  byPartition: Map<string, JudgedPart> | undefined;
+  /** Problems that belong to no partition. */
+  problems: StoredProblem[];
+  steps: StepLog;
+  /** The last date in the file, whether or not a setting drops its row. */
+  lastDay?: Day | undefined;
+  /** The refused rows, as the vendor wrote them, in the file's order. */
+  refusedRows(): Iterable<{ line: number; text: string }>;
+  /** The rows that a problem of this delivery is about, for the report. */
+  excerpt(problem: StoredProblem): Excerpt | undefined;
+}
+
+/** Some rows of a file, as the vendor wrote them. */
+export interface Excerpt {
+  header: string | undefined;
+  /** Those that are not `offending` are there for comparison. */
+  rows: { line: number; text: string; offending: boolean }[];
+}
+
+/** What surrounds the partitions that are being written. */
+export interface Neighbours {
+  /** Of those partitions and of the ones near them, by name, in date order. */
+  provenances: Map<string, Provenance>;
+  /** The names of the partitions near one, itself included. */
+  near(partition: string): string[];
+  /** The nearby partitions of `Dataset.inputs`. */
+  readInputs(columns: string[]): Promise<Rows[]>;
+}
+
+/** The verdicts on a slice that passed on its own. `older` are its versions with less right to be loaded. */
+export type Compare = (version: SliceVersion, older: SliceVersion[]) => Verdict[];
+
+export interface Comparison {
+  slicesOf(partition: string): Compare;
+  /** The verdicts on a session that has rows. */
+  session?(day: Day): Verdict[];
+}
+
+/** A dataset whose files are being checked. */
+export interface Checked<D extends Dataset = Dataset> {
+  dataset: D;
+  /** Whether a person had this slice loaded against a rule. */
+  overruled(session: Day, symbol: string): boolean;
 }

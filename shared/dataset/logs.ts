@@ -2,24 +2,26 @@
 
 import type { Day } from "../base/day.ts";
 import type { SessionState } from "../health/status/assess.ts";
-import type { StoredProblem } from "../judge/verdict.ts";
 import type { LastDays } from "../partition/basis/last-days.ts";
 import type { Shift } from "../partition/basis/shifts.ts";
 import type { Summary } from "../partition/summary.ts";
 import type { Log } from "../store/commit.ts";
 import type { Doc } from "../store/doc.ts";
 import type { PackedProvenance } from "./packed-provenance.ts";
+import type { StoredProblem } from "./problem.ts";
 import type { Settings } from "./settings.ts";
 
-/** A name per dataset. */
-export const settingsLog: Log<{
+export interface SettingsEntry<S> {
   sha256: string;
-  /** Of the settings that can change a verdict. */
-  judging: string;
-  /** The `seq` at which those last changed. Deliveries are judged once in each epoch. */
-  epoch: number;
-  settings: Doc<Settings>;
-}> = "settings";
+  /** The hash of the settings that can change a verdict or a value. Older entries of derived datasets lack it. */
+  judging?: string;
+  /** The `seq` at which those last changed. Deliveries are judged once in each epoch. Where absent, the entry's own. */
+  epoch?: number;
+  settings: Doc<S>;
+}
+
+/** A name per dataset that has a source. */
+export const settingsLog: Log<SettingsEntry<Settings>> = "settings";
 
 export interface Delivery {
   /** Null for a file past the size limit, which is not read. */
@@ -29,6 +31,8 @@ export interface Delivery {
   version: string;
   /** It is the last whole delivery, broken off within a line. */
   cut?: true;
+  /** It is the delivery before it, recorded again because the clock was behind then. */
+  again?: true;
 }
 
 /** A name per vendor file. */
@@ -47,6 +51,8 @@ export interface Settled {
   findings: Doc<StoredProblem[]>;
   /** Some verdict depended on when the delivery came, so an equal reply may be judged otherwise later. */
   early: boolean;
+  /** Among those verdicts is `future-rows`. */
+  future?: true;
   /** Only for files that their vendor has adjusted. */
   lastDays?: Doc<LastDays>;
   steps: StepLog;
@@ -98,6 +104,7 @@ export interface Decision {
   by: string;
   /** The one symbol that it was asked about. */
   symbol?: string;
+  /** What it says of each slice or problem. */
   rulings: Doc<SliceDecision[]>;
 }
 

@@ -1,4 +1,5 @@
-import type { Storage } from "../store/ports.ts";
+import { memoryScratch } from "../store/memory.ts";
+import type { Scratch, Storage } from "../store/ports.ts";
 import type { ColumnSpec } from "../table/table.ts";
 import type { Settings } from "./settings.ts";
 import type { Source } from "./source.ts";
@@ -8,6 +9,19 @@ export interface Ports extends Storage {
   source(dataset: string, settings: Settings): Source;
   /** Turns an Arrow stream into Parquet on another thread. It may take the stream's buffer. */
   toParquet?(stream: Uint8Array, columns: ColumnSpec[]): Promise<Uint8Array>;
+  /** Lends `use` a scratch lake on disk. Without it, scratch is kept in memory. */
+  scratch?<T>(use: (scratch: Scratch) => Promise<T>): Promise<T>;
+  /** DuckDB's own settings, such as `threads` and `memory_limit`. They change no byte of a result. */
+  duckdb?: Record<string, string> | undefined;
   /** Where the store's keys live, as `s3://bucket/`. When set, `indice/` is published beside `lago/`. */
   indexRoot?: string;
+}
+
+/** The same lake, with nothing new at the vendor. */
+export function withoutVendor(ports: Ports): Ports {
+  return { ...ports, source: () => ({ list: async () => [], next: async () => undefined }) };
+}
+
+export function withScratchOf<T>(ports: Ports, use: (scratch: Scratch) => Promise<T>): Promise<T> {
+  return ports.scratch ? ports.scratch(use) : use(memoryScratch());
 }

@@ -1,7 +1,16 @@
+import type { Day } from "../base/day.ts";
 import { formatDay, NO_DAY } from "../base/day.ts";
 import { byteOrder } from "../base/text.ts";
-import type { StoredProblem } from "../judge/verdict.ts";
-import { RULES, type Severity } from "./rules.ts";
+import type { ActiveRules, Severity, Verdict } from "./rules.ts";
+
+/** A verdict as the manifest stores it. */
+export interface StoredProblem extends Verdict {
+  session: Day | null;
+  symbol: string | null;
+  file: string | null;
+  /** Of the values it is about. A person's decision holds while this stays the same. */
+  hash: number;
+}
 
 /** A problem as users see it. */
 export interface Problem {
@@ -14,13 +23,31 @@ export interface Problem {
   remedy: string;
 }
 
-export function toProblem({ session, symbol, file, rule, severity, message, remedy }: StoredProblem): Problem {
+export function toProblem(rules: ActiveRules, problem: Omit<StoredProblem, "hash">): Problem {
+  const { session, symbol, file, rule, severity, message } = problem;
   const date = session === null || session === NO_DAY ? null : formatDay(session);
-  return { session: date, symbol, file, rule, severity, message, remedy: remedy ?? RULES[rule].remedy };
+  // A problem may outlive its rule, until a dataset whose kind was changed has been run.
+  const remedy = problem.remedy ?? rules[rule]?.remedy ?? "Run barlake run.";
+  return { session: date, symbol, file, rule, severity, message, remedy };
 }
 
 /** By session, then symbol, then file. Those with no session come first. */
 export function problemOrder<T extends Pick<StoredProblem, "session" | "symbol" | "file">>(a: T, b: T): number {
   const [first, second] = [a.session ?? Number.MIN_SAFE_INTEGER, b.session ?? Number.MIN_SAFE_INTEGER];
   return first - second || byteOrder(a.symbol ?? "", b.symbol ?? "") || byteOrder(a.file ?? "", b.file ?? "");
+}
+
+/** A slice, or with no symbol a whole session. */
+export interface Spot {
+  session: Day;
+  symbol: string | null;
+}
+
+export function spotKey({ session, symbol }: { session: Day | null; symbol: string | null }): string {
+  return `${session}/${symbol ?? ""}`;
+}
+
+/** Names some values of a slice, and the problems about them. */
+export function valueKey(about: { session: Day | null; symbol: string | null; hash: number }): string {
+  return `${about.hash}/${spotKey(about)}`;
 }

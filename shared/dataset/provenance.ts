@@ -1,8 +1,9 @@
 /** A partition's provenance: every version of every slice that was ever delivered for it, and which are loaded. */
 
+import { fingerprintText } from "../base/hash.ts";
 import { byteOrder } from "../base/text.ts";
-import type { StoredProblem } from "../judge/verdict.ts";
 import type { Rows, Slice } from "../table/rows.ts";
+import type { StoredProblem } from "./problem.ts";
 
 /** One delivery's share of the partition. */
 export interface Part {
@@ -151,4 +152,16 @@ export function locate(versions: SliceVersion[], values: Rows | StoredRows): voi
     version.start = start;
     start += version.rows;
   }
+}
+
+/** What one delivery holds for one partition. */
+export interface JudgedPart {
+  part: Part;
+  versions: SliceVersion[];
+}
+
+/** The texts that the versions' text columns stand for, by fingerprint. */
+export function textsOf(versions: SliceVersion[]): Map<number, string> {
+  const texts = new Set([...new Set(versions.map(({ part }) => part))].flatMap((part) => part.texts ?? []));
+  return new Map([...texts].map((text) => [fingerprintText(text), text]));
 }

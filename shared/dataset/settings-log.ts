@@ -1,15 +1,28 @@
+/** Settings are a log like any other input. Datasets with a source and derived ones each have one, kept the same way. */
+
 import { RunError } from "../base/errors.ts";
 import { canonicalJson, sha256 } from "../base/hash.ts";
-import { inheritBases } from "../partition/basis/inherit.ts";
-import { commit, type Log, readEntries, readHead } from "../store/commit.ts";
-import { readDoc, toDoc } from "../store/doc.ts";
+import type { Log } from "../store/commit.ts";
+import { commit, readEntries, readHead } from "../store/commit.ts";
+import { putDoc, readDoc } from "../store/doc.ts";
 import { stampFormat } from "../store/format.ts";
-import type { Entry, StoredObject } from "../store/ports.ts";
-import { settingsLog } from "./logs.ts";
-import type { Ports } from "./ports.ts";
-import { type Dataset, openDataset, type Settings } from "./settings.ts";
+import type { Entry, Storage } from "../store/ports.ts";
+import type { SettingsEntry } from "./logs.ts";
 
-export type SettingsEntry = typeof settingsLog extends Log<infer Body> ? Entry<Body> : never;
+export interface SettingsLog<S> {
+  log: Log<SettingsEntry<S>>;
+  /** Stored settings as this release would write them, so that an upgrade alone changes none. */
+  normalise?(stored: S): S;
+  /** The part of them that can change a verdict or a value. By default, all. */
+  judging?(settings: S): unknown;
+}
+
+/** A dataset under one entry of its settings log. */
+export interface Recorded<S> {
+  name: string;
+  settings: S;
+  recorded: { seq: number; epoch: number; sha256: string };
+}
 
 /** Which dataset a step is to work on, and under which settings. Every step's message starts with it. */
 export interface Job {
@@ -17,9 +30,8 @@ export interface Job {
   epoch: number;
 }
 
-/** A dataset under settings that the manifest has recorded. */
-export interface RecordedDataset extends Dataset {
-  recorded: { seq: number; epoch: number; sha256: string };
+export function jobFor({ name, recorded }: Recorded<unknown>): Job {
+  return { dataset: name, epoch: recorded.epoch };
 }
 
 /** Newer settings were recorded while this worker ran. The run that recorded them finishes the work. */
@@ -27,58 +39,87 @@ export class Superseded extends RunError {
   override name = "Superseded";
 }
 
-export function hashSettings(settings: Settings): { sha256: string; judging: string } {
-  const { due, grace, tolerate, adjustedAsOf, source, ...rest } = settings;
-  const judging = { ...rest, path: source.path };
-  return { sha256: sha256(canonicalJson(settings)), judging: sha256(canonicalJson(judging)) };
+export function hashOfSettings(settings: unknown): string {
+  return sha256(canonicalJson(settings));
 }
 
-/** With `after`, the seq of the entry that the caller saw, nothing is recorded if another has followed it. */
-export async function recordSettings(ports: Ports, dataset: string, settings: Settings, after?: number): Promise<Job> {
-  await stampFormat(ports);
-  const hashes = hashSettings(settings);
-  let epoch = 0;
-  let overtaken = false;
-  await commit(ports, settingsLog, [dataset], async ([head]) => {
-    const last = head?.entry;
-    epoch = last?.body.judging === hashes.judging ? last.body.epoch : (last?.seq ?? 0) + 1;
-    overtaken = (last?.seq ?? 0) > (after ?? Infinity);
-    if (last?.body.sha256 === hashes.sha256 || overtaken) return [undefined];
-    const objects: StoredObject[] = [];
-    const doc = toDoc(JSON.parse(canonicalJson(settings)) as Settings, objects);
-    await ports.store.put(objects);
-    return [{ ...hashes, epoch, settings: doc }];
-  });
-  if (!overtaken) await inheritBases(ports, { dataset, epoch }, settings);
-  return { dataset, epoch };
-}
+/** The settings last read for each dataset, since every step reads them. */
+const lastRead = new Map<string, { sha256: string; settings: unknown }>();
 
-/** The last settings opened for each dataset: a calendar is costly to build again at every step. */
-const opened = new Map<string, { sha256: string; dataset: Dataset }>();
-
-async function openRecorded(ports: Ports, { name, seq, body }: SettingsEntry): Promise<RecordedDataset> {
-  let known = opened.get(name);
+async function open<S>({ store }: Storage, side: SettingsLog<S>, entry: Entry<SettingsEntry<S>>): Promise<Recorded<S>> {
+  const { name, seq, body } = entry;
+  let known = lastRead.get(name);
   if (known?.sha256 !== body.sha256) {
-    known = { sha256: body.sha256, dataset: openDataset(name, await readDoc(ports.store, body.settings)) };
-    opened.set(name, known);
+    const stored = await readDoc(store, body.settings);
+    known = { sha256: body.sha256, settings: side.normalise?.(stored) ?? stored };
+    lastRead.set(name, known);
   }
-  return { ...known.dataset, recorded: { seq, epoch: body.epoch, sha256: body.sha256 } };
+  return { name, settings: known.settings as S, recorded: { seq, epoch: body.epoch ?? seq, sha256: body.sha256 } };
 }
 
 /** The dataset under its newest settings, or undefined if none were ever recorded. */
-export async function currentDataset(ports: Ports, name: string): Promise<RecordedDataset | undefined> {
-  const head = await readHead(ports, settingsLog, name);
-  return head && openRecorded(ports, head);
+export async function readSettings<S>(
+  storage: Storage,
+  side: SettingsLog<S>,
+  name: string,
+): Promise<Recorded<S> | undefined> {
+  const head = await readHead(storage, side.log, name);
+  return head && open(storage, side, head);
 }
 
-export async function datasetAt(ports: Ports, name: string, seq: number): Promise<RecordedDataset> {
-  const [entry] = await readEntries(ports, settingsLog, [{ name, seq }]);
-  return openRecorded(ports, entry!);
+export async function readSettingsAt<S>(
+  storage: Storage,
+  side: SettingsLog<S>,
+  name: string,
+  seq: number,
+): Promise<Recorded<S>> {
+  const [entry] = await readEntries(storage, side.log, [{ name, seq }]);
+  if (!entry) throw new RunError(`The manifest lacks settings ${seq} of ${name}. Restore it from a backup.`);
+  return open(storage, side, entry);
 }
 
 /** A worker holding superseded settings stops here. */
-export async function openJob(ports: Ports, job: Job): Promise<RecordedDataset> {
-  const dataset = await currentDataset(ports, job.dataset);
-  if (dataset?.recorded.epoch === job.epoch) return dataset;
+export async function readSettingsOf<S>(storage: Storage, side: SettingsLog<S>, job: Job): Promise<Recorded<S>> {
+  const found = await readSettings(storage, side, job.dataset);
+  if (found?.recorded.epoch === job.epoch) return found;
   throw new Superseded(`The settings of ${job.dataset} were changed while this run was working. Run again.`);
+}
+
+function judgingHash<S>(side: SettingsLog<S>, settings: S): string {
+  return hashOfSettings(side.judging?.(settings) ?? settings);
+}
+
+/** What recording `settings` after `last` gives. It is `last` itself if they are the same. */
+export function following<S>(
+  side: SettingsLog<S>,
+  last: Recorded<S> | undefined,
+  name: string,
+  settings: S,
+): Recorded<S> {
+  const hash = hashOfSettings(settings);
+  if (last && (last.recorded.sha256 === hash || hashOfSettings(last.settings) === hash)) return last;
+  const seq = (last?.recorded.seq ?? 0) + 1;
+  const judgesAlike = last && judgingHash(side, last.settings) === judgingHash(side, settings);
+  return { name, settings, recorded: { seq, epoch: judgesAlike ? last.recorded.epoch : seq, sha256: hash } };
+}
+
+/** Appends `settings` if they are new, unless the last were recorded later than `loadedAt`. Returns those in force. */
+export async function appendSettings<S>(
+  storage: Storage,
+  side: SettingsLog<S>,
+  name: string,
+  settings: S,
+  loadedAt = Infinity,
+): Promise<Recorded<S>> {
+  await stampFormat(storage);
+  let inForce!: Recorded<S>;
+  await commit(storage, side.log, [name], async ([head]) => {
+    const last = head?.entry && (await open(storage, side, head.entry));
+    inForce = last && head.entry!.knownAt > loadedAt ? last : following(side, last, name, settings);
+    if (inForce === last) return [undefined];
+    const doc = await putDoc(storage.store, JSON.parse(canonicalJson(settings)) as S);
+    const { sha256, epoch } = inForce.recorded;
+    return [{ sha256, judging: judgingHash(side, settings), epoch, settings: doc }];
+  });
+  return inForce;
 }

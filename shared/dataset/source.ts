@@ -39,6 +39,8 @@ export interface Source {
   list(query: ListingQuery): Promise<Listed[]>;
   /** The oldest version of `name` that is later than `after` and can still be had, if any. */
   next(name: string, after: string | undefined): Promise<Fetched | undefined>;
+  /** When a version was written, by the clock of wherever it is kept. */
+  writtenAt?(version: string): number;
   /** Set where each `next` is a request that counts against a vendor's limits. */
   metered?: {
     namesPerBatch: number;

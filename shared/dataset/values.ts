@@ -22,3 +22,6 @@ export const datasetName = z
 export function oneOrMany<T extends z.ZodType>(item: T): z.ZodUnion<[T, z.ZodArray<T>]> {
   return z.union([item, z.array(item).min(1)]);
 }
+
+/** Notes a mistake in one key of a dataset. */
+export type Complain = (key: string, message: string) => void;

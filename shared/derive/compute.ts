@@ -1,43 +1,33 @@
 /** Runs a kind on exact upstream files, and turns its rows into Parquet. It reads neither the manifest nor the clock. */
 
-import { readFile } from "node:fs/promises";
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { groupBy, sum } from "../base/collections.ts";
-import { RunError } from "../base/errors.ts";
 import { md5, sha256 } from "../base/hash.ts";
 import { LIMITS } from "../base/limits.ts";
 import { grouped } from "../base/text.ts";
+import type { Ports } from "../dataset/ports.ts";
 import { revisionKey } from "../store/keys.ts";
+import { LostFile, localPaths } from "../store/local-files.ts";
 import type { StoredObject } from "../store/ports.ts";
+import type { Database } from "../table/duckdb.ts";
 import { createView, exactPath, identifier, literal, openDuckDb, SQL_TYPES } from "../table/duckdb.ts";
 import { partitioning, spanOf, WHOLE } from "../table/partitioning.ts";
 import { BuildStopped, type Computed, type DerivedProblem } from "./kind.ts";
-import { derivedKind } from "./kinds.ts";
+import { builderOf } from "./kinds.ts";
 import type { Product, SessionCount } from "./logs.ts";
 import type { Recipe } from "./recipe.ts";
 import type { DerivedDataset } from "./settings.ts";
-
-/** What computing needs of the machine that it runs on. */
-export interface Workbench {
-  /** Paths on this machine for keys in `historial/`. */
-  localPaths(keys: string[]): Promise<string[]>;
-  /** DuckDB's own settings, such as `threads` and `memory_limit`. They change no byte of the result. */
-  duckdb?: Record<string, string> | undefined;
-}
-
-/** A file of `historial/` that a partition reads is missing or damaged. */
-export class LostInput extends RunError {}
 
 type Order = Pick<Recipe, "partition" | "reads" | "clock" | "lastDays">;
 
 /** A product for each recipe, and the files that they name. Throws the kind's `BuildStopped`. */
 export async function compute(
-  node: DerivedDataset,
+  ports: Ports,
+  derived: DerivedDataset,
   recipes: Order[],
-  bench: Workbench,
   revisedAt: Map<string, number> = new Map(),
 ): Promise<{ products: Product[]; objects: StoredObject[] }> {
-  const { name, settings } = node;
+  const { name, settings } = derived;
   const { unit } = settings.shape.table;
   const empty: Product = { file: null, sessions: [], findings: [] };
   // A dated partition whose inputs are gone is empty, whatever its kind.
@@ -46,20 +36,21 @@ export async function compute(
   );
   if (live.length === 0) return { products: recipes.map(() => empty), objects: [] };
 
-  const kind = derivedKind(settings);
-  const { connection, close } = await openDuckDb({ ...bench.duckdb, ...(kind.oneThread && { threads: "1" }) });
+  const kind = builderOf(settings);
+  const database = await openDuckDb({ ...ports.duckdb, ...(kind.oneThread && { threads: "1" }) });
+  const { connection, close } = database;
   try {
-    await openInputs(connection, node, live, bench);
+    await openInputs(ports, database, derived, live);
     const partitions = live.map(({ partition, clock }) => ({ name: partition, span: spanOf(partition), clock }));
     const facts = { revisedAt, lastDays: live[0]!.lastDays };
     const computed = await kind.compute({ name, settings, partitions, connection, view: identifier, ...facts });
     const names = partitions.map((partition) => partition.name);
-    const counts = await materialise(connection, node, computed.query, names);
+    const counts = await materialise(connection, derived, computed.query, names);
     for (const [partition, sessions] of counts) {
       if (sum(sessions, ({ rows }) => rows) > LIMITS.rows) throw tooManyRows(partition);
     }
-    const { files, objects } = await encode(connection, node, counts);
-    const problems = problemsByPartition(node, computed, names);
+    const { files, objects } = await encode(connection, derived, counts);
+    const problems = problemsByPartition(derived, computed, names);
     const products = recipes.map(({ partition }): Product => {
       if (!names.includes(partition)) return empty;
       return {
@@ -78,24 +69,21 @@ export async function compute(
 
 /** Makes a view of each input, and then shuts the database off from every other file. */
 async function openInputs(
-  connection: DuckDBConnection,
-  node: DerivedDataset,
+  ports: Ports,
+  { connection, scratch }: Database,
+  derived: DerivedDataset,
   recipes: Order[],
-  bench: Workbench,
 ): Promise<void> {
-  const files = new Map<string, { dataset: string; hash: string }>();
+  const datasets = new Map<string, string>();
   for (const [dataset, partition, , hash] of recipes.flatMap(({ reads }) => reads)) {
-    if (hash) files.set(revisionKey(dataset, partition, hash), { dataset, hash });
+    if (hash) datasets.set(revisionKey(dataset, partition, hash), dataset);
   }
-  const keys = [...files.keys()].sort();
-  const paths = await bench.localPaths(keys);
-  for (const [i, key] of keys.entries()) {
-    const bytes = await readFile(paths[i]!).catch(() => undefined);
-    if (bytes && sha256(bytes) === files.get(key)!.hash) continue;
-    throw new LostInput(`${node.name} reads ${key}, which is missing or damaged. Run barlake rebuild.`);
-  }
-  for (const [input, { columns }] of Object.entries(node.settings.inputs)) {
-    const own = paths.filter((_, i) => files.get(keys[i]!)!.dataset === input);
+  const keys = [...datasets.keys()].sort();
+  const paths = await localPaths(ports, keys, scratch).catch((error) => {
+    throw error instanceof LostFile ? new LostFile(error.key, derived.name) : error;
+  });
+  for (const [input, { columns }] of Object.entries(derived.settings.inputs)) {
+    const own = paths.filter((_, i) => datasets.get(keys[i]!) === input);
     await createView(connection, input, own, columns);
   }
   const allowed = [...new Set(paths.flatMap((path) => [path, exactPath(path)]))];

@@ -2,43 +2,41 @@
 
 import type { Ports } from "../dataset/ports.ts";
 import { publish } from "../ingest/publish.ts";
+import type { PartitionsJob } from "../ingest/write.ts";
 import { commit, type Head, readHeads } from "../store/commit.ts";
-import { readDoc, toDoc } from "../store/doc.ts";
+import { parseJson, readDoc, toDoc } from "../store/doc.ts";
 import { workKey } from "../store/keys.ts";
 import type { StoredObject } from "../store/ports.ts";
-import { compute, type Workbench } from "./compute.ts";
+import { compute } from "./compute.ts";
 import { BuildStopped } from "./kind.ts";
-import { derivedKind } from "./kinds.ts";
+import { builderOf } from "./kinds.ts";
 import { type DerivedRevision, type DerivedSummary, derivedLog, type Product } from "./logs.ts";
 import { hashRecipes, type Recipe, readRecipes, revisionTimes } from "./recipe.ts";
-import { type DerivedDataset, type DerivedJob, openNode } from "./settings.ts";
+import { type DerivedDataset, openDerived } from "./settings.ts";
 import { recordStop, standingStop } from "./stop.ts";
 
-export interface DeriveJob extends DerivedJob {
-  partitions: string[];
-}
-
 /** For gated kinds: computes a batch and keeps the result for `derive`, or records a stop. It commits no partition. */
-export async function tryDerived(ports: Ports, job: DeriveJob, bench: Workbench): Promise<void> {
-  const node = await openNode(ports, job);
-  if (!derivedKind(node.settings).gated) return;
+export async function tryDerived(ports: Ports, job: PartitionsJob): Promise<void> {
+  const derived = await openDerived(ports, job);
+  if (!builderOf(derived.settings).gated) return;
   const entries = await readHeads(ports, derivedLog(job.dataset), job.partitions);
-  const recipes = await readRecipes(ports, node, job.partitions);
+  const recipes = await readRecipes(ports, derived, job.partitions);
   const stale = recipes.filter(({ hash }, i) => hash !== entries[i]?.body.recipe);
-  const products = await produce(ports, node, stale, job.run, bench);
-  if (products) await ports.store.put([{ key: draftKey(node, stale), bytes: Buffer.from(JSON.stringify(products)) }]);
+  const products = await produce(ports, derived, stale, job.run);
+  if (products)
+    await ports.store.put([{ key: draftKey(derived, stale), bytes: Buffer.from(JSON.stringify(products)) }]);
 }
 
 /** Appends an entry to each partition whose inputs have moved, even if no value did, and publishes the batch. */
-export async function derive(ports: Ports, job: DeriveJob, bench: Workbench): Promise<void> {
+export async function derive(ports: Ports, job: PartitionsJob): Promise<void> {
   let hidden = false;
   await commit(ports, derivedLog(job.dataset), job.partitions, async (heads) => {
-    const node = await openNode(ports, job);
-    hidden = node.settings.owner !== undefined;
+    const derived = await openDerived(ports, job);
+    hidden = derived.settings.owner !== undefined;
     const names = heads.map(({ name }) => name);
-    const recipes = await readRecipes(ports, node, names);
+    const recipes = await readRecipes(ports, derived, names);
     const stale = recipes.filter(({ hash }, i) => hash !== heads[i]!.entry?.body.recipe);
-    const products = await produce(ports, node, stale, job.run, bench);
+    const products = await produce(ports, derived, stale, job.run);
     if (!products) return [];
 
     const objects: StoredObject[] = [];
@@ -53,7 +51,7 @@ export async function derive(ports: Ports, job: DeriveJob, bench: Workbench): Pr
       return {
         file,
         revision: same ? last.body.revision : (last?.seq ?? 0) + 1,
-        settings: node.recorded,
+        settings: derived.recorded,
         recipe: recipe.hash,
         reads: toDoc(recipe.reads, objects),
         clock: recipe.clock,
@@ -70,28 +68,27 @@ export async function derive(ports: Ports, job: DeriveJob, bench: Workbench): Pr
   if (!hidden) await publish(ports, job);
 }
 
-function draftKey(node: DerivedDataset, recipes: Recipe[]): string {
-  return workKey(node.name, `draft-${hashRecipes(recipes)}`);
+function draftKey(derived: DerivedDataset, recipes: Recipe[]): string {
+  return workKey(derived.name, `draft-${hashRecipes(recipes)}`);
 }
 
 /** What the recipes give, with their files in `historial/`. Undefined if there are none, or the build is vetoed. */
 async function produce(
   ports: Ports,
-  node: DerivedDataset,
+  derived: DerivedDataset,
   recipes: Recipe[],
   run: string,
-  bench: Workbench,
 ): Promise<Product[] | undefined> {
-  if (recipes.length === 0 || (await standingStop(ports, node, run))) return undefined;
-  const draft = derivedKind(node.settings).gated ? await readDraft(ports, draftKey(node, recipes)) : undefined;
+  if (recipes.length === 0 || (await standingStop(ports, derived, run))) return undefined;
+  const draft = builderOf(derived.settings).gated ? await readDraft(ports, draftKey(derived, recipes)) : undefined;
   if (draft) return draft;
   try {
-    const { products, objects } = await compute(node, recipes, bench, await revisionTimes(ports, node, recipes));
+    const { products, objects } = await compute(ports, derived, recipes, await revisionTimes(ports, derived, recipes));
     await ports.store.put(objects);
     return products;
   } catch (error) {
     if (!(error instanceof BuildStopped)) throw error;
-    await recordStop(ports, node, recipes, error, run);
+    await recordStop(ports, derived, recipes, error, run);
     return undefined;
   }
 }
@@ -99,7 +96,7 @@ async function produce(
 async function readDraft(ports: Ports, key: string): Promise<Product[] | undefined> {
   const bytes = await ports.store.get(key);
   try {
-    return bytes && JSON.parse(new TextDecoder().decode(bytes));
+    return bytes && parseJson(bytes);
   } catch {
     return undefined; // `trabajo/` is not durable, so a crash may leave half a draft
   }

@@ -1,27 +1,21 @@
 /** Finds the derived partitions that are stale, from the manifest alone. */
 
 import { batches, sum } from "../base/collections.ts";
-import type { Span, Window } from "../base/span.ts";
-import { spanOfWindow } from "../base/span.ts";
+import type { Span } from "../base/span.ts";
+import { ALL_TIME } from "../base/span.ts";
 import type { RevisionFile } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
-import { currentDataset } from "../dataset/settings-log.ts";
-import { planPartitions, unsettled } from "../ingest/find-work.ts";
-import { publishersOf } from "../ingest/publish.ts";
-import { listHeads } from "../store/commit.ts";
+import type { Job } from "../dataset/settings-log.ts";
+import { findUnfinished } from "../ingest/find-work.ts";
+import { findUnpublished, partitionsOf } from "../ingest/publish.ts";
+import { listPublished } from "../ingest/revisions.ts";
+import { currentDataset } from "../kinds/recorded.ts";
 import { spanOf, WHOLE } from "../table/partitioning.ts";
-import { derivedKind } from "./kinds.ts";
-import { type DerivedRevision, derivedLog } from "./logs.ts";
-import {
-  everHeldRows,
-  isStale,
-  listPublished,
-  partitionsOver,
-  type Recipe,
-  recipesOf,
-  type Upstream,
-} from "./recipe.ts";
-import { currentNode, type DerivedDataset, type DerivedJob, openNode } from "./settings.ts";
+import { builderOf } from "./kinds.ts";
+import type { DerivedRevision } from "./logs.ts";
+import { listDerived } from "./logs.ts";
+import { everHeldRows, isStale, partitionsOver, type Recipe, recipesOf, type Upstream } from "./recipe.ts";
+import { currentDerived, type DerivedDataset, openDerived } from "./settings.ts";
 import { standingStop } from "./stop.ts";
 
 /** A batch fits a worker's memory, and its message fits a state machine's. */
@@ -39,47 +33,45 @@ export interface DerivedPlan {
   waiting: Wait[];
   /** Partitions that are stale, or whose published file is not their last revision. */
   batches: string[][];
-  /** Whether `tryDerived` must finish on every batch before `derive` starts on any. */
-  gated: boolean;
 }
 
-/** `from` and `to` are the run's window: what it left unwritten outside them is not waited for. */
-export async function planDerived(ports: Ports, job: DerivedJob & Window): Promise<DerivedPlan> {
-  const node = await openNode(ports, job);
-  const gated = derivedKind(node.settings).gated ?? false;
-  const waiting = await unfinishedUpstream(ports, node, spanOfWindow(job));
-  if (waiting.length > 0) return { waiting, batches: [], gated };
+/** What a run with a window left unwritten outside `span` is not waited for. */
+export async function planDerived(ports: Ports, job: Job, span: Span = ALL_TIME): Promise<DerivedPlan> {
+  const derived = await openDerived(ports, job);
 
-  const { stale, upstream, heads } = await survey(ports, node);
-  const wanted = stale.length > 0 && (await standingStop(ports, node)) ? [] : stale;
+  const waiting = await unfinishedUpstream(ports, derived, span);
+  if (waiting.length > 0) return { waiting, batches: [] };
+
+  const { stale, upstream, heads } = await findStale(ports, derived);
+  const wanted = stale.length > 0 && (await standingStop(ports, derived)) ? [] : stale;
   const building = new Set(wanted.map(({ partition }) => partition));
-  const astray = node.settings.owner ? [] : await unpublished(ports, node.name, heads);
+  const names = derived.settings.owner ? [] : [...heads.keys()];
+  const astray = partitionsOf(await findUnpublished(ports, derived.name, names, heads));
   const toPublish = astray.filter((name) => !building.has(name) && wanted.length === stale.length);
   const republish = batches(toPublish, { ...BATCH, weight: BATCH.rows }, (name) => heads.get(name)!.file?.rows ?? 0);
   return {
     waiting,
-    batches: [...cut(node, wanted, upstream).map(({ partitions }) => partitions), ...republish],
-    gated,
+    batches: [...intoBatches(derived, wanted, upstream).map(({ partitions }) => partitions), ...republish],
   };
 }
 
-export interface Survey {
+export interface Staleness {
   stale: Recipe[];
   upstream: Upstream;
   heads: Map<string, DerivedRevision>;
 }
 
-/** `supposed` stands in for the heads of some inputs, to see what a run would leave stale. */
-export async function survey(ports: Ports, node: DerivedDataset, supposed?: Upstream): Promise<Survey> {
-  const { settings } = node;
-  const heads = new Map([...(await listHeads(ports, derivedLog(node.name)))].map(([name, { body }]) => [name, body]));
+/** With `since`, what is stale is told by those earlier heads of its own. */
+export async function findStale(ports: Ports, derived: DerivedDataset, since?: Staleness["heads"]): Promise<Staleness> {
+  const { settings } = derived;
+  const heads = since ?? (await listDerived(ports, derived.name));
   const upstream: Upstream = new Map();
   for (const input of Object.keys(settings.inputs)) {
-    upstream.set(input, supposed?.get(input) ?? (await listPublished(ports, input)));
+    upstream.set(input, await listPublished(ports, input));
   }
-  const partitions = [...new Set([...wantedPartitions(node, upstream, ports.now()), ...heads.keys()])].sort();
-  const recipes = await recipesOf(ports, node, partitions, upstream);
-  const stale = recipes.filter((recipe) => isStale(node, recipe, heads.get(recipe.partition)));
+  const partitions = [...new Set([...wantedPartitions(derived, upstream, ports.now()), ...heads.keys()])].sort();
+  const recipes = await recipesOf(ports, derived, partitions, upstream);
+  const stale = recipes.filter((recipe) => isStale(derived, recipe, heads.get(recipe.partition)));
   return { stale, upstream, heads };
 }
 
@@ -88,20 +80,17 @@ function wantedPartitions({ settings }: DerivedDataset, upstream: Upstream, now:
   if (unit === "all") return [WHOLE];
   const held = (dataset: string): Span[] =>
     [...upstream.get(dataset)!].flatMap(([name, head]) => (name !== WHOLE && everHeldRows(head) ? [spanOf(name)] : []));
-  return partitionsOver(
-    unit,
-    derivedKind(settings).covers?.(settings, held, now) ?? [...upstream.keys()].flatMap(held),
-  );
+  return partitionsOver(unit, builderOf(settings).covers?.(settings, held, now) ?? [...upstream.keys()].flatMap(held));
 }
 
 /** Runs of partitions, each with the input files that it reads. One that several share counts once. */
-export function cut(
-  node: DerivedDataset,
+export function intoBatches(
+  derived: DerivedDataset,
   recipes: Recipe[],
   upstream: Upstream,
 ): { partitions: string[]; files: Set<RevisionFile> }[] {
-  const kind = derivedKind(node.settings);
-  const items = kind.batchPartitions?.(node.settings) ?? BATCH.items;
+  const kind = builderOf(derived.settings);
+  const items = kind.batchPartitions?.(derived.settings) ?? BATCH.items;
   const result: { partitions: string[]; files: Set<RevisionFile>; rows: number; most: number }[] = [];
   for (const { partition, reads } of recipes) {
     const files = reads.flatMap(([dataset, name]) => upstream.get(dataset)!.get(name)!.file ?? []);
@@ -120,39 +109,25 @@ export function cut(
   return result;
 }
 
-async function unpublished(ports: Ports, dataset: string, heads: Map<string, DerivedRevision>): Promise<string[]> {
-  const astray = new Set<string>();
-  for (const publisher of publishersOf(ports, dataset)) {
-    const shown = new Map((await ports.store.list(publisher.prefix)).map(({ key, md5 }) => [key, md5]));
-    for (const [name, { file }] of heads) {
-      if (shown.get(publisher.key(name)) !== (file ? publisher.md5(name, file) : undefined)) astray.add(name);
-    }
-  }
-  return [...astray].sort();
-}
-
-/** The datasets above `node`, at any distance, that a run has yet to finish. */
-export async function unfinishedUpstream(ports: Ports, node: DerivedDataset, span: Span): Promise<Wait[]> {
+/** The datasets above `derived`, at any distance, that a run has yet to finish. */
+export async function unfinishedUpstream(ports: Ports, derived: DerivedDataset, span: Span): Promise<Wait[]> {
   const waiting: Wait[] = [];
-  const above = new Set(Object.keys(node.settings.inputs));
+  const above = new Set(Object.keys(derived.settings.inputs));
   for (const name of above) {
-    const derived = await currentNode(ports, name);
-    for (const input of Object.keys(derived?.settings.inputs ?? {})) above.add(input);
-    const reason = derived ? await whyStale(ports, derived) : await whyUnsettled(ports, name, span);
+    const found = (await currentDerived(ports, name)) ?? (await currentDataset(ports, name));
+    const isSourced = found !== undefined && "inputs" in found;
+    for (const input of isSourced ? found.inputs : Object.keys(found?.settings.inputs ?? {})) above.add(input);
+    const reason = !found
+      ? "has never been run"
+      : isSourced
+        ? (await findUnfinished(ports, found, span))?.reason
+        : await whyStale(ports, found);
     if (reason) waiting.push({ dataset: name, reason });
   }
   return waiting;
 }
 
-async function whyStale(ports: Ports, node: DerivedDataset): Promise<string | undefined> {
-  if ((await survey(ports, node)).stale.length === 0) return undefined;
-  return (await standingStop(ports, node)) ? "could not be built" : "is not up to date";
-}
-
-async function whyUnsettled(ports: Ports, dataset: string, span: Span): Promise<string | undefined> {
-  const epoch = (await currentDataset(ports, dataset))?.recorded.epoch;
-  if (epoch === undefined) return "has never been run";
-  if ((await unsettled(ports, { dataset, epoch })).length > 0) return "has deliveries that are not yet judged";
-  const stale = await planPartitions(ports, { dataset, epoch }, span);
-  return stale.length > 0 ? "has partitions that are not yet written" : undefined;
+async function whyStale(ports: Ports, derived: DerivedDataset): Promise<string | undefined> {
+  if ((await findStale(ports, derived)).stale.length === 0) return undefined;
+  return (await standingStop(ports, derived)) ? "could not be built" : "is not up to date";
 }

@@ -1,30 +1,17 @@
 /** What a kind of derived dataset tells the engine. `resample/` is a short example. */
 
 import type { DuckDBConnection } from "@duckdb/node-api";
+import type * as z from "zod";
 import type { Day } from "../base/day.ts";
 import type { Span } from "../base/span.ts";
-import type { CalendarSpec } from "../calendar/spec.ts";
-import type { Complain } from "../config/issues.ts";
+import type { Check } from "../dataset/check.ts";
+import type { Ports } from "../dataset/ports.ts";
 import type { Severity } from "../dataset/rules.ts";
 import type { Settings } from "../dataset/settings.ts";
+import type { Shape } from "../dataset/shape.ts";
+import type { Complain } from "../dataset/values.ts";
 import type { LastDays } from "../partition/basis/last-days.ts";
 import type { Table } from "../table/table.ts";
-
-/** What a dataset offers those that read it, whether it has a source or is derived. */
-export interface Shape {
-  /** What its rows are: `bars` for every kind whose table holds the columns of bars, else the kind's name. */
-  rows: string;
-  table: Table;
-  calendar?: CalendarSpec | undefined;
-  interval?: string | undefined;
-  start?: string | undefined;
-  end?: string | undefined;
-  due?: string | undefined;
-  prices?: "raw" | "split-adjusted" | "adjusted" | undefined;
-  adjustedAsOf?: string | undefined;
-  /** Its history is restated as actions come, as an API's is, so it was adjusted when its rows last changed. */
-  rolling?: true | undefined;
-}
 
 /** One derived dataset's settings, whole and as plain JSON. Any change to them builds it again. */
 export interface DerivedSettings {
@@ -96,7 +83,7 @@ export class BuildStopped extends Error {
 export interface Computation<S> {
   name: string;
   settings: S;
-  /** In date order, and not always adjacent. `clock` is what `Kind.clock` gave. */
+  /** In date order, and not always adjacent. `clock` is what `Builder.clock` gave. */
   partitions: { name: string; span: Span; clock: unknown }[];
   /** A database for this batch alone, which can open no file but those of its inputs. */
   connection: DuckDBConnection;
@@ -105,9 +92,9 @@ export interface Computation<S> {
    * on its own reach, or its bytes would depend on how the work was cut.
    */
   view(dataset: string): string;
-  /** By partition of the input that `Kind.timed` names: when the revision that is read was made. */
+  /** By partition of the input that `Builder.timed` names: when the revision that is read was made. */
   revisedAt: Map<string, number>;
-  /** By dataset that `Kind.undated` names. */
+  /** By dataset that `Builder.undated` names. */
   lastDays?: Record<string, LastDays> | undefined;
 }
 
@@ -121,11 +108,12 @@ export interface Computed {
   problems?: (DerivedProblem & { partition?: string })[];
   /** Plain JSON by partition, kept in its entry for `review` and for reports. */
   notes?: Record<string, unknown>;
-  /** Where `Kind.clock` is a number: the least at which the result would differ. Until then it is not stale. */
+  /** Where `Builder.clock` is a number: the least at which the result would differ. Until then it is not stale. */
   until?: number;
 }
 
-export interface Kind<S extends DerivedSettings = DerivedSettings> {
+/** How the partitions of a derived dataset or a helper are made. */
+export interface Builder<S extends DerivedSettings = DerivedSettings> {
   /** What one partition is made from. It is stale when a revision in there moves. */
   reads(settings: S, span: Span): Reach[];
   /**
@@ -153,7 +141,27 @@ export interface Kind<S extends DerivedSettings = DerivedSettings> {
   oneThread?: boolean;
 }
 
-/** A kind that barlake.yaml can name. Helpers need only be a `Kind`. */
-export interface NamedKind<C, S extends DerivedSettings> extends Kind<S> {
+/** A kind that barlake.yaml can name. */
+export interface DerivedKind<C = unknown, S extends DerivedSettings = DerivedSettings> extends Builder<S> {
+  /** Its keys in barlake.yaml. The literal `kind` among them is its name. */
+  keys: z.ZodObject;
   resolve(config: C, resolver: Resolver): S;
+  /** How its hidden helpers are built, by the `kind` in their settings. */
+  helpers?: Record<string, Builder>;
+  /** Every run records a version of it, whose manifest holds what this gives. */
+  versionParameters?(settings: S): object;
+  /** The settings for `run --sample`, which builds a few of its symbols. */
+  sampled?(settings: S): S;
+  /** What `barlake check` tests beyond what it tests of every derived table. These may open DuckDB. */
+  checks?(ports: Ports, name: string, settings: S, span: Span): Check[];
+  /** Its own part of the report, from the notes of all its partitions. */
+  report?(settings: S, notes: unknown[]): ReportTable | undefined;
+}
+
+/** All of it is plain text. */
+export interface ReportTable {
+  title: string;
+  header: string[];
+  rows: { name: string; cells: { text?: string; note: string }[] }[];
+  note: string;
 }

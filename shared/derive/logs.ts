@@ -1,14 +1,17 @@
 /** The manifest's logs of derived datasets. Part of the stored format. */
 
 import type { Day } from "../base/day.ts";
+import type { SettingsEntry } from "../dataset/logs.ts";
 import { type Published, partitionLog, type RevisionFile } from "../dataset/logs.ts";
 import type { LastDays } from "../partition/basis/last-days.ts";
 import type { Log } from "../store/commit.ts";
+import { listHeads } from "../store/commit.ts";
 import type { Doc } from "../store/doc.ts";
+import type { Storage } from "../store/ports.ts";
 import type { DerivedProblem, DerivedSettings } from "./kind.ts";
 
 /** A name per derived dataset or helper. */
-export const derivedSettingsLog: Log<{ sha256: string; settings: Doc<DerivedSettings> }> = "derived-settings";
+export const derivedSettingsLog: Log<SettingsEntry<DerivedSettings>> = "derived-settings";
 
 /** One upstream revision. `sha256` is null for a partition that has been emptied. */
 export type Read = [dataset: string, partition: string, revision: number, sha256: string | null];
@@ -61,3 +64,8 @@ export const stopLog: Log<{
   findings: Doc<DerivedProblem[]>;
   run: string;
 }> = "vetoes";
+
+/** The last entry of each partition, in date order. */
+export async function listDerived(storage: Storage, dataset: string): Promise<Map<string, DerivedRevision>> {
+  return new Map([...(await listHeads(storage, derivedLog(dataset)))].map(([name, { body }]) => [name, body]));
+}

@@ -1,28 +1,30 @@
 import { groupBy } from "../base/collections.ts";
 import type { Ports } from "../dataset/ports.ts";
-import { emptyReport, type RebuildOptions, type Rebuilt, republish, restore } from "../ingest/restore.ts";
+import { readSettingsAt } from "../dataset/settings-log.ts";
+import { type RebuildOptions, type Rebuilt, restore } from "../ingest/restore.ts";
 import { listHeads, readPasts } from "../store/commit.ts";
 import { readDoc } from "../store/doc.ts";
 import { revisionKey } from "../store/keys.ts";
+import { LostFile } from "../store/local-files.ts";
 import type { Entry } from "../store/ports.ts";
-import { compute, LostInput, type Workbench } from "./compute.ts";
+import { compute } from "./compute.ts";
 import { BuildStopped } from "./kind.ts";
 import { type DerivedRevision, derivedLog } from "./logs.ts";
 import { revisionTimes } from "./recipe.ts";
-import { currentNode, helpersOf, nodeAt } from "./settings.ts";
+import { currentDerived, DERIVED_SETTINGS, helpersOf } from "./settings.ts";
 
 /**
  * Makes every past revision of a derived dataset and its helpers again, from the settings, upstream revisions and
  * clock that each entry records. What cannot be made is reported. The datasets that it reads must be rebuilt first.
  */
-export async function rebuildDerived(
+export async function remakeDerived(
   ports: Ports,
   dataset: string,
-  options: RebuildOptions & Workbench,
-): Promise<Rebuilt> {
-  const report = emptyReport();
-  const node = await currentNode(ports, dataset);
-  for (const { name } of node ? [...(await helpersOf(ports, node)), node] : []) {
+  report: Rebuilt,
+  options: RebuildOptions,
+): Promise<void> {
+  const derived = await currentDerived(ports, dataset);
+  for (const { name } of derived ? [...(await helpersOf(ports, derived)), derived] : []) {
     const heads = [...(await listHeads(ports, derivedLog(name))).values()];
     const pasts = (await readPasts(ports, derivedLog(name), heads)).flat();
     const revisions = pasts.filter(({ seq, body }) => body.revision === seq && body.file);
@@ -30,22 +32,20 @@ export async function rebuildDerived(
     // Entries of one commit were computed together from one view of the inputs, so they make a batch again.
     for (const entries of groupBy(revisions, ({ token }) => token).values()) {
       options.onProgress?.({ dataset, stage: "writing partitions", done, total: revisions.length });
-      await remake(ports, name, entries, options, report);
+      await remake(ports, name, entries, report);
       done += entries.length;
     }
   }
-  await republish(ports, dataset, report);
-  return report;
 }
 
 async function remake(
   ports: Ports,
   dataset: string,
   entries: Entry<DerivedRevision>[],
-  bench: Workbench,
+
   report: Rebuilt,
 ): Promise<void> {
-  const node = await nodeAt(ports, dataset, entries[0]!.body.settings.seq);
+  const derived = await readSettingsAt(ports, DERIVED_SETTINGS, dataset, entries[0]!.body.settings.seq);
   const recipes = await Promise.all(
     entries.map(async ({ name, body }) => ({
       partition: name,
@@ -58,14 +58,14 @@ async function remake(
   report.revisions += entries.length;
   let message = "comes out with other bytes than the manifest records";
   try {
-    const { objects } = await compute(node, recipes, bench, await revisionTimes(ports, node, recipes));
+    const { objects } = await compute(ports, derived, recipes, await revisionTimes(ports, derived, recipes));
     // A key holds the hash of its bytes, so those that match need no other check.
     report.restored += await restore(
       ports.store,
       objects.filter(({ key }) => keys.delete(key)),
     );
   } catch (error) {
-    if (!(error instanceof LostInput || error instanceof BuildStopped)) throw error;
+    if (!(error instanceof LostFile || error instanceof BuildStopped)) throw error;
     message = `cannot be made again: ${error.message}`;
   }
   for (const key of keys) report.faults.push({ key, message });

@@ -6,16 +6,15 @@ import type { Span } from "../base/span.ts";
 import { overlap } from "../base/span.ts";
 import { type Published, partitionLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
+import type { Heads } from "../ingest/revisions.ts";
+import { listPublished } from "../ingest/revisions.ts";
 import { type LastDays, readLastDays } from "../partition/basis/last-days.ts";
-import { listHeads, readEntries, readHeads } from "../store/commit.ts";
+import { readEntries, readHeads } from "../store/commit.ts";
 import { partitioning, spanOf, type Unit, WHOLE } from "../table/partitioning.ts";
 import type { Reach } from "./kind.ts";
-import { derivedKind } from "./kinds.ts";
+import { builderOf } from "./kinds.ts";
 import type { DerivedRevision, Read } from "./logs.ts";
 import type { DerivedDataset } from "./settings.ts";
-
-/** The heads of a dataset's partitions, by name. */
-export type Heads = Map<string, Published>;
 
 /** By dataset. */
 export type Upstream = Map<string, Heads>;
@@ -39,15 +38,11 @@ export function partitionsOver(unit: Unit, spans: Span[]): string[] {
   return [...names];
 }
 
-export async function listPublished(ports: Ports, dataset: string): Promise<Heads> {
-  return new Map([...(await listHeads(ports, partitionLog(dataset)))].map(([name, { body }]) => [name, body]));
-}
-
 function reachOf({ settings }: DerivedDataset, partition: string): Reach[] {
   // One left from settings with another unit is made from nothing, and so ends up empty.
   const fits =
     partition === WHOLE ? settings.shape.table.unit === "all" : partition.startsWith(settings.shape.table.unit);
-  return fits ? derivedKind(settings).reads(settings, spanOf(partition)) : [];
+  return fits ? builderOf(settings).reads(settings, spanOf(partition)) : [];
 }
 
 function hasEnds({ from, to }: Span): boolean {
@@ -55,49 +50,52 @@ function hasEnds({ from, to }: Span): boolean {
 }
 
 /** The upstream heads that some partitions reach. A log is listed whole only where a reach has no end. */
-async function readUpstream(ports: Ports, node: DerivedDataset, partitions: string[]): Promise<Upstream> {
+async function readUpstream(ports: Ports, derived: DerivedDataset, partitions: string[]): Promise<Upstream> {
   const upstream: Upstream = new Map();
-  const reaches = partitions.flatMap((partition) => reachOf(node, partition));
+  const reaches = partitions.flatMap((partition) => reachOf(derived, partition));
   for (const [dataset, own] of groupBy(reaches, ({ dataset }) => dataset)) {
     const spans = own.map(({ span }) => span);
     if (!spans.every(hasEnds)) {
       upstream.set(dataset, await listPublished(ports, dataset));
       continue;
     }
-    const names = partitionsOver(node.settings.inputs[dataset]!.unit, spans);
+    const names = partitionsOver(derived.settings.inputs[dataset]!.unit, spans);
     const heads = await readHeads(ports, partitionLog(dataset), names);
     upstream.set(dataset, new Map(heads.flatMap((head) => (head ? [[head.name, head.body]] : []))));
   }
   return upstream;
 }
 
-/** One that was emptied still counts as an input. Otherwise none, B, none would look as if nothing had happened. */
+/**
+ * A partition that was emptied still counts as an input. If it did not, one that had no rows, then some, then none
+ * again would give the first recipe again, and a slow worker that had read the rows could still commit them.
+ */
 export function everHeldRows(head: Published | undefined): head is Published {
   return head !== undefined && (head.file !== null || head.revision > 1);
 }
 
 export async function recipesOf(
   ports: Ports,
-  node: DerivedDataset,
+  derived: DerivedDataset,
   partitions: string[],
   upstream: Upstream,
 ): Promise<Recipe[]> {
   let lastDays: Recipe["lastDays"];
-  for (const dataset of new Set(derivedKind(node.settings).undated?.(node.settings))) {
+  for (const dataset of new Set(builderOf(derived.settings).undated?.(derived.settings))) {
     lastDays = { ...lastDays, [dataset]: await readLastDays(ports, dataset) };
   }
   const now = ports.now();
   return partitions.map((partition) => {
-    const recipe = { ...recipeOf(node, partition, upstream, now), lastDays };
-    return { ...recipe, hash: hashOf(node, recipe) };
+    const recipe = { ...recipeOf(derived, partition, upstream, now), lastDays };
+    return { ...recipe, hash: hashOf(derived, recipe) };
   });
 }
 
 /** Inputs are told apart by revision, not by hash, so that A, B, A appends and a slow worker holding B loses. */
-function recipeOf(node: DerivedDataset, partition: string, upstream: Upstream, now: number): Omit<Recipe, "hash"> {
-  const { settings } = node;
+function recipeOf(derived: DerivedDataset, partition: string, upstream: Upstream, now: number): Omit<Recipe, "hash"> {
+  const { settings } = derived;
   const reads = new Map<string, Read>();
-  for (const { dataset, span } of reachOf(node, partition)) {
+  for (const { dataset, span } of reachOf(derived, partition)) {
     const heads = upstream.get(dataset)!;
     const { unit } = settings.inputs[dataset]!;
     const names = hasEnds(span)
@@ -109,7 +107,7 @@ function recipeOf(node: DerivedDataset, partition: string, upstream: Upstream, n
         reads.set(`${dataset}/${name}`, [dataset, name, head.revision, head.file?.sha256 ?? null]);
     }
   }
-  const clock = derivedKind(settings).clock?.(settings, spanOf(partition), now);
+  const clock = builderOf(settings).clock?.(settings, spanOf(partition), now);
   return { partition, reads: [...reads.values()], clock };
 }
 
@@ -119,12 +117,12 @@ function hashOf({ recorded }: DerivedDataset, { partition, reads, clock, lastDay
 }
 
 /** A clock that has moved, but not as far as the head's `until`, leaves a partition as it is. */
-export function isStale(node: DerivedDataset, recipe: Recipe, head?: DerivedRevision): boolean {
+export function isStale(derived: DerivedDataset, recipe: Recipe, head?: DerivedRevision): boolean {
   const { clock, hash } = recipe;
   if (hash === head?.recipe) return false;
   if (head?.until === undefined) return true;
   const holds = (clock as number) > (head.clock as number) && (clock as number) < head.until;
-  return !holds || hashOf(node, { ...recipe, clock: head.clock }) !== head.recipe;
+  return !holds || hashOf(derived, { ...recipe, clock: head.clock }) !== head.recipe;
 }
 
 /** For `Computation.revisedAt`. An entry never changes, so a rebuild finds the same times. */
@@ -133,7 +131,7 @@ export async function revisionTimes(
   { settings }: DerivedDataset,
   recipes: Pick<Recipe, "reads">[],
 ): Promise<Map<string, number>> {
-  const timed = derivedKind(settings).timed?.(settings);
+  const timed = builderOf(settings).timed?.(settings);
   if (!timed) return new Map();
   const own = recipes.flatMap(({ reads }) => reads).filter(([dataset]) => dataset === timed);
   const wanted = own.map(([, name, seq]) => ({ name, seq }));
@@ -141,8 +139,8 @@ export async function revisionTimes(
   return new Map(entries.map((entry) => [entry!.name, entry!.knownAt]));
 }
 
-export async function readRecipes(ports: Ports, node: DerivedDataset, partitions: string[]): Promise<Recipe[]> {
-  return recipesOf(ports, node, partitions, await readUpstream(ports, node, partitions));
+export async function readRecipes(ports: Ports, derived: DerivedDataset, partitions: string[]): Promise<Recipe[]> {
+  return recipesOf(ports, derived, partitions, await readUpstream(ports, derived, partitions));
 }
 
 export function hashRecipes(recipes: Recipe[]): string {

@@ -1,7 +1,6 @@
 import type { Ports } from "../dataset/ports.ts";
 import { commit, readHead } from "../store/commit.ts";
-import { readDoc, toDoc } from "../store/doc.ts";
-import type { StoredObject } from "../store/ports.ts";
+import { putDoc, readDoc } from "../store/doc.ts";
 import type { BuildStopped, DerivedProblem } from "./kind.ts";
 import { stopLog } from "./logs.ts";
 import { hashRecipes, type Recipe, readRecipes } from "./recipe.ts";
@@ -9,20 +8,20 @@ import type { DerivedDataset } from "./settings.ts";
 
 export async function recordStop(
   ports: Ports,
-  node: DerivedDataset,
+  derived: DerivedDataset,
   recipes: Recipe[],
   stop: BuildStopped,
   run: string,
 ): Promise<void> {
-  const objects: StoredObject[] = [];
-  const findings = toDoc(stop.problems, objects);
-  await ports.store.put(objects);
+  const findings = await putDoc(ports.store, stop.problems);
   const body = { partitions: recipes.map(({ partition }) => partition), recipes: hashRecipes(recipes), findings, run };
-  await commit(ports, stopLog, [node.name], async ([head]) => {
+  await commit(ports, stopLog, [derived.name], async ([head]) => {
     // A slow worker must not hide a stop that stands behind one of inputs that have since moved.
-    const outdated = hashRecipes(await readRecipes(ports, node, body.partitions)) !== body.recipes;
+    const outdated = hashRecipes(await readRecipes(ports, derived, body.partitions)) !== body.recipes;
     return [
-      head?.entry?.body.recipes === body.recipes || (outdated && (await standingStop(ports, node))) ? undefined : body,
+      head?.entry?.body.recipes === body.recipes || (outdated && (await standingStop(ports, derived)))
+        ? undefined
+        : body,
     ];
   });
 }
@@ -30,11 +29,11 @@ export async function recordStop(
 /** Why the build is stopped, while its inputs and settings stay as they were, and for the rest of `run` in any case. */
 export async function standingStop(
   ports: Ports,
-  node: DerivedDataset,
+  derived: DerivedDataset,
   run?: string,
 ): Promise<DerivedProblem[] | undefined> {
-  const stop = (await readHead(ports, stopLog, node.name))?.body;
+  const stop = (await readHead(ports, stopLog, derived.name))?.body;
   if (!stop) return undefined;
-  const stands = stop.run === run || hashRecipes(await readRecipes(ports, node, stop.partitions)) === stop.recipes;
+  const stands = stop.run === run || hashRecipes(await readRecipes(ports, derived, stop.partitions)) === stop.recipes;
   return stands ? readDoc(ports.store, stop.findings) : undefined;
 }

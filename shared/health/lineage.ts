@@ -1,12 +1,9 @@
 /** The graph of datasets with the state of each. */
 
 import { count } from "../base/text.ts";
-import { chooseDatasets } from "../config/load.ts";
-import { flowFrom, visibleInputs, withUpstream } from "../config/resolve-derived.ts";
-import { settingsLog } from "../dataset/logs.ts";
-import { derivedSettingsLog } from "../derive/logs.ts";
-import type { Lake } from "../hosts/lake.ts";
-import { readHead } from "../store/commit.ts";
+import { chooseDatasets, visibleInputs, withRelated } from "../config/graph.ts";
+import type { LakeView } from "../config/lake.ts";
+import { readRecorded } from "../config/recorded.ts";
 import type { DerivedOutcome } from "./status/derived-outcome.ts";
 import { type DatasetStatus, status } from "./status/status.ts";
 
@@ -23,18 +20,18 @@ export interface LineageNode {
 }
 
 /** The named datasets with all above and below them, or every dataset. Each comes after those that it reads. */
-export async function lineage(lake: Lake, names: string[] = []): Promise<{ datasets: Record<string, LineageNode> }> {
+export async function lineage(
+  lake: LakeView,
+  names: string[] = [],
+): Promise<{ datasets: Record<string, LineageNode> }> {
   const { config, ports } = lake;
-  const chosen = chooseDatasets(config, names);
-  const related = withUpstream(config.derived, [...chosen, ...flowFrom(config.derived, chosen)]);
-  const shown = chooseDatasets(config).filter((name) => related.has(name));
+  const chosen = chooseDatasets(config.datasets, names);
+  const related = withRelated(config.datasets, chosen);
+  const shown = chooseDatasets(config.datasets).filter((name) => related.has(name));
   const datasets: Record<string, LineageNode> = {};
   for (const [name, own] of Object.entries((await status(lake, shown)).datasets)) {
-    const derived = config.derived.get(name);
-    const log: string = derived ? derivedSettingsLog : settingsLog;
-    const inputs = derived ? visibleInputs(config.derived, name) : (config.datasets.get(name)!.actions ?? []);
-    const [state, reason] = (await readHead(ports, log, name)) ? stateOf(own) : (["never run", null] as const);
-    const { kind } = derived ?? config.datasets.get(name)!;
+    const [state, reason] = (await readRecorded(ports, name)) ? stateOf(own) : (["never run", null] as const);
+    const [{ kind }, inputs] = [config.datasets.get(name)!, visibleInputs(config.datasets, name)];
     datasets[name] = { kind, inputs, state, reason, watermark: own.watermark, rows: own.rows };
   }
   return { datasets };

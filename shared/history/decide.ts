@@ -1,22 +1,18 @@
 /** `accept` and `retract`: a person's decision is recorded in the manifest, and takes effect at once. */
 
-import { randomUUID } from "node:crypto";
 import { groupBy, remember } from "../base/collections.ts";
 import { formatDay, formatTime, NO_DAY } from "../base/day.ts";
 import { UsageError } from "../base/errors.ts";
 import type { Span } from "../base/span.ts";
 import { overlap } from "../base/span.ts";
+import type { Dataset } from "../dataset/kind.ts";
 import { decisionLog, NO_SESSION, revisionLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
-import type { RecordedDataset } from "../dataset/settings-log.ts";
+import type { StoredProblem } from "../dataset/problem.ts";
+import { spotKey } from "../dataset/problem.ts";
 import { assess } from "../health/status/assess.ts";
 import { readState, type State } from "../health/status/state.ts";
-import { planPartitions } from "../ingest/find-work.ts";
-import { publish } from "../ingest/publish.ts";
-import { write } from "../ingest/write.ts";
-import { COVERAGE_RULES } from "../judge/prices/coverage.ts";
-import type { StoredProblem } from "../judge/verdict.ts";
-import { spotKey } from "../partition/choose.ts";
+import type { RecordedDataset } from "../kinds/recorded.ts";
 import { readProvenance } from "../partition/inputs.ts";
 import { commit, listHeads, readHeads } from "../store/commit.ts";
 import { readDocs, toDoc } from "../store/doc.ts";
@@ -34,19 +30,9 @@ import {
   settle,
 } from "./proposal.ts";
 import { cannotLoad, nothingToDecide } from "./refusals.ts";
+import type { DecisionRequest } from "./request.ts";
 
-export interface Request {
-  command: "accept" | "retract";
-  /** Some sessions, or a vendor file whose problems belong to no session. */
-  about: { span: Span } | { file: string };
-  symbol?: string | undefined;
-  /** With `accept`: load nothing, and only stop the reports. */
-  keep?: boolean | undefined;
-  reason: string;
-  by: string;
-}
-
-export interface Receipt extends Pick<Request, "command" | "reason" | "by"> {
+export interface Receipt extends Pick<DecisionRequest, "command" | "reason" | "by"> {
   dataset: string;
   at: string;
   effects: (Omit<Effect, "session"> & { session: string | null })[];
@@ -56,7 +42,12 @@ export interface Receipt extends Pick<Request, "command" | "reason" | "by"> {
 type Proposals = Map<string, Proposal>;
 
 /** Decides on the values that `status` shows, under the settings of the last run. If it throws a UsageError, nothing was recorded. */
-export async function decide(ports: Ports, name: string, request: Request): Promise<Receipt> {
+export async function recordDecision(
+  ports: Ports,
+  name: string,
+  request: DecisionRequest,
+  bringUpToDate: () => Promise<void>,
+): Promise<Receipt> {
   const { command, about, reason, by } = request;
   if (reason.trim() === "") throw new UsageError("--reason is empty: say why, for whoever reads this later.");
   if (by.trim() === "") throw new UsageError("--by is empty: say who decides.");
@@ -70,15 +61,19 @@ export async function decide(ports: Ports, name: string, request: Request): Prom
       : await aboutSessions(ports, dataset, state, about.span, request);
   const all = [...proposals.values()];
   const obstacles = all.flatMap((proposal) => proposal.obstacles);
-  if (obstacles.length > 0) throw cannotLoad(name, obstacles);
-  if (all.every(({ rulings }) => rulings.length === 0)) {
+  if (obstacles.length > 0) throw cannotLoad(dataset, obstacles);
+  if (all.every(({ decisions }) => decisions.length === 0)) {
     const spared = all.flatMap((proposal) => proposal.spared);
     throw nothingToDecide(dataset, state, request, spared, ports.now());
   }
 
   const at = await enact(ports, dataset, request, proposals);
-  const sequels = await aftermath(ports, name, state, proposals);
-  await enact(ports, dataset, request, sequels);
+  await bringUpToDate();
+  const sequels = await aftermath(ports, dataset, state, proposals);
+  if ([...sequels.values()].some(({ decisions }) => decisions.length > 0)) {
+    await enact(ports, dataset, request, sequels);
+    await bringUpToDate();
+  }
   const effects = [...all, ...sequels.values()]
     .flatMap((proposal) => proposal.effects)
     .sort((a, b) => (a.session ?? 0) - (b.session ?? 0))
@@ -89,25 +84,29 @@ export async function decide(ports: Ports, name: string, request: Request): Prom
   return { dataset: name, command, reason, by, at: formatTime(at), effects };
 }
 
-function intentOf({ command, keep }: Request): Intent {
+function intentOf({ command, keep }: DecisionRequest): Intent {
   return command === "accept" && keep ? "keep" : command;
 }
 
 /** In a table with no sessions, a file's problems are about its symbols. */
 async function aboutFile(
   ports: Ports,
-  { name }: RecordedDataset,
+  { name, rules }: RecordedDataset,
   state: State,
   file: string,
-  request: Request,
+  request: DecisionRequest,
 ): Promise<Proposals> {
   const { symbol } = request;
   const concerns = (problem: StoredProblem): boolean => problem.file === file && (!symbol || problem.symbol === symbol);
   const whole = state.partitions.filter(({ entry }) => entry.name === WHOLE);
   const spots = new Set(whole.flatMap(({ summary }) => summary.findings.filter(concerns).map(spotKey)));
-  const question: Question = { intent: intentOf(request), symbol, covers: (spot) => spots.has(spotKey(spot)) };
+  const question: Question = { rules, intent: intentOf(request), symbol, covers: (spot) => spots.has(spotKey(spot)) };
   const proposals = await proposeIn(ports, name, whole, question);
-  settle(remember(proposals, NO_SESSION, emptyProposal), "keep", state.fileProblems.filter(concerns));
+  settle(
+    remember(proposals, NO_SESSION, emptyProposal),
+    { rules, intent: "keep" },
+    state.fileProblems.filter(concerns),
+  );
   return proposals;
 }
 
@@ -116,10 +115,11 @@ async function aboutSessions(
   dataset: RecordedDataset,
   state: State,
   span: Span,
-  request: Request,
+  request: DecisionRequest,
 ): Promise<Proposals> {
   const { command, symbol } = request;
   const question: Question = {
+    rules: dataset.rules,
     intent: intentOf(request),
     symbol,
     covers: ({ session, symbol: own }) =>
@@ -127,7 +127,7 @@ async function aboutSessions(
   };
   const partitions = state.partitions.filter(({ entry }) => overlap(spanOf(entry.name), span));
   const proposals = await proposeIn(ports, dataset.name, partitions, question);
-  settle(remember(proposals, NO_SESSION, emptyProposal), question.intent, state.fileProblems.filter(question.covers));
+  settle(remember(proposals, NO_SESSION, emptyProposal), question, state.fileProblems.filter(question.covers));
   if (command === "accept") await markGaps(ports, dataset, state, span, symbol, proposals);
   return proposals;
 }
@@ -177,15 +177,22 @@ async function isOnlySymbol(ports: Ports, dataset: string, { partitions }: State
   return versions.length > 0 && versions.every((version) => version.symbol === symbol);
 }
 
-/** Appends the rulings, then writes and publishes their partitions. Returns when they became known. */
-async function enact(ports: Ports, dataset: RecordedDataset, request: Request, proposals: Proposals): Promise<number> {
+/** Appends the decisions, and returns when they became known. */
+async function enact(
+  ports: Ports,
+  dataset: RecordedDataset,
+  request: DecisionRequest,
+  proposals: Proposals,
+): Promise<number> {
   const { command, reason, by, symbol } = request;
   const objects: StoredObject[] = [];
   const docs = new Map(
-    [...proposals].flatMap(([name, { rulings }]) => (rulings.length === 0 ? [] : [[name, toDoc(rulings, objects)]])),
+    [...proposals].flatMap(([name, { decisions }]) =>
+      decisions.length === 0 ? [] : [[name, toDoc(decisions, objects)]],
+    ),
   );
   await ports.store.put(objects);
-  // A ruling names the values that it is about, so it means the same whatever a rival appended first.
+  // A decision names the values that it is about, so it means the same whatever a rival appended first.
   const entries = await commit(ports, decisionLog(dataset.name), [...docs.keys()], async (heads) =>
     heads.map(({ name }) => ({
       command,
@@ -196,21 +203,16 @@ async function enact(ports: Ports, dataset: RecordedDataset, request: Request, p
     })),
   );
 
-  const names = [...docs.keys()].filter((name) => name !== NO_SESSION).sort();
-  if (names.length > 0) {
-    const job = { dataset: dataset.name, epoch: dataset.recorded.epoch, run: randomUUID() };
-    const span = { from: spanOf(names[0]!).from, to: spanOf(names.at(-1)!).to };
-    for (const batch of await planPartitions(ports, job, span)) {
-      const partitions = batch.filter((name) => docs.has(name));
-      await write(ports, { ...job, partitions });
-      await publish(ports, { ...job, partitions });
-    }
-  }
   return entries[0]?.knownAt ?? ports.now();
 }
 
 /** Silences what the decision itself raised, such as `empty-bars` once the slices of a halt are loaded. */
-async function aftermath(ports: Ports, dataset: string, before: State, proposals: Proposals): Promise<Proposals> {
+async function aftermath(
+  ports: Ports,
+  { name: dataset, rules }: Dataset,
+  before: State,
+  proposals: Proposals,
+): Promise<Proposals> {
   const moved = ({ effect }: Effect): boolean => effect !== "silenced" && effect !== "gap";
   const names = [...proposals.keys()].filter((name) => proposals.get(name)!.effects.some(moved));
   const docs = (await readHeads(ports, revisionLog(dataset), names)).map((entry) => entry!.body.summary);
@@ -222,10 +224,10 @@ async function aftermath(ports: Ports, dataset: string, before: State, proposals
     const slices = new Set([...effects.values()].flat().map(spotKey));
     const stood = new Set(earlier.get(name)?.map(({ session, rule }) => `${session}/${rule}`));
     const isRaised = (problem: StoredProblem): boolean =>
-      COVERAGE_RULES.includes(problem.rule)
+      rules[problem.rule]?.ofCoverage
         ? effects.has(problem.session) && !stood.has(`${problem.session}/${problem.rule}`)
         : problem.severity === "warning" && slices.has(spotKey(problem));
-    settle(remember(sequels, name, emptyProposal), "keep", summaries[i]!.findings.filter(isRaised));
+    settle(remember(sequels, name, emptyProposal), { rules, intent: "keep" }, summaries[i]!.findings.filter(isRaised));
   }
   return sequels;
 }

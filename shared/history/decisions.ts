@@ -4,10 +4,10 @@ import { readPasts } from "../store/commit.ts";
 import { readDocs } from "../store/doc.ts";
 import type { Entry } from "../store/ports.ts";
 
-/** A decision of one partition, with its rulings read. */
+/** A decision of one partition, with what it says of each slice. */
 export interface Decided extends Omit<Decision, "rulings"> {
   knownAt: number;
-  rulings: SliceDecision[];
+  decisions: SliceDecision[];
 }
 
 /** Every decision up to `head`, oldest first. */
@@ -19,6 +19,6 @@ export async function readDecisions(
   if (!head) return [];
   const entries = (await readPasts(ports, decisionLog(dataset), [head])).flat();
   const docs = entries.map(({ body }) => body.rulings);
-  const rulings = await readDocs(ports.store, docs);
-  return entries.map(({ body, knownAt }, i) => ({ ...body, knownAt, rulings: rulings[i]! }));
+  const decisions = await readDocs(ports.store, docs);
+  return entries.map(({ body, knownAt }, i) => ({ ...body, knownAt, decisions: decisions[i]! }));
 }

@@ -3,7 +3,7 @@
 import { groupBy } from "../base/collections.ts";
 import { type Day, NO_DAY } from "../base/day.ts";
 import type { Ports } from "../dataset/ports.ts";
-import { currentNode } from "../derive/index.ts";
+import { currentDerived } from "../derive/settings.ts";
 import type { Frame } from "../table/frame.ts";
 import { LIMIT } from "./explain.ts";
 import { type DerivedExplanation, type ExplainDerivedOptions, explainDerived } from "./explain-derived.ts";
@@ -21,7 +21,7 @@ export async function explainWithValues(
   options: ExplainDerivedOptions,
 ): Promise<DerivedStory> {
   const explanation = await explainDerived(ports, dataset, day, options);
-  const { order, shape } = (await currentNode(ports, dataset))!.settings;
+  const { order, shape } = (await currentDerived(ports, dataset))!.settings;
   // A query with its own ORDER BY names no columns to sort by, so its rows are known by all but their floats.
   const key =
     order.length > 0 ? order : shape.table.columns.flatMap(({ name, type }) => (type === "double" ? [] : name));

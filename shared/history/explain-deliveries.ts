@@ -3,10 +3,10 @@ import { formatTime } from "../base/day.ts";
 import { byteOrder } from "../base/text.ts";
 import { type Delivery, deliveryLog, indexLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
+import type { StoredProblem } from "../dataset/problem.ts";
 import { type Problem, toProblem } from "../dataset/problem.ts";
 import type { SliceVersion } from "../dataset/provenance.ts";
-import { datasetAt } from "../dataset/settings-log.ts";
-import type { StoredProblem } from "../judge/verdict.ts";
+import { datasetAt } from "../kinds/recorded.ts";
 import { judgeStored } from "../partition/replay.ts";
 import { readHead, readHeads, readPasts } from "../store/commit.ts";
 import { readDocs } from "../store/doc.ts";
@@ -175,7 +175,7 @@ function storiesOf(
       symbols: new Set(versions.map(({ symbol }) => symbol)).size,
       verdict: refused.size === 0 ? (passed ? "passed" : "absent") : passed ? "partly refused" : "refused",
       rowsInLake: sum(inLake, ({ part, rows }) => (part.seq >= seq && part.seq <= until ? rows : 0)),
-      problems: problems.slice(0, focus.limit).map(toProblem),
+      problems: problems.slice(0, focus.limit).map((problem) => toProblem(focus.rules, problem)),
       repeats: repeats.length,
       lastRepeatAt: repeats.length === 0 ? null : formatTime(repeats.at(-1)!.knownAt),
     };

@@ -6,10 +6,10 @@ import { overlap } from "../base/span.ts";
 import { partitionLog, type Revision } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import type { Problem } from "../dataset/problem.ts";
-import { currentDataset } from "../dataset/settings-log.ts";
 import { type DerivedRevision, derivedLog, type Read } from "../derive/logs.ts";
-import { currentNode } from "../derive/settings.ts";
+import { currentDerived } from "../derive/settings.ts";
 import { derivedOutcome } from "../health/status/derived-outcome.ts";
+import { currentDataset } from "../kinds/recorded.ts";
 import { readProvenance } from "../partition/inputs.ts";
 import { listHeads, readEntries, readPasts } from "../store/commit.ts";
 import { readDoc } from "../store/doc.ts";
@@ -67,8 +67,8 @@ export async function explainDerived(
   options: ExplainDerivedOptions,
 ): Promise<DerivedExplanation> {
   const { symbol } = options;
-  const node = await currentNode(ports, dataset);
-  if (!node) throw new UsageError(`${dataset} has never been run. Run barlake run first.`);
+  const derived = await currentDerived(ports, dataset);
+  if (!derived) throw new UsageError(`${dataset} has never been run. Run barlake run first.`);
   const span = day === NO_DAY ? undefined : { from: day, to: day };
   const all = [...(await listHeads(ports, derivedLog(dataset))).values()];
   const heads = all.filter(({ name }) => !span || overlap(spanOf(name), span));
@@ -86,10 +86,10 @@ export async function explainDerived(
       last = hash;
     }
   }
-  const { rows, problems } = await derivedOutcome(ports, node, { span });
+  const { rows, problems } = await derivedOutcome(ports, derived, { span });
   return {
     dataset,
-    kind: node.settings.kind,
+    kind: derived.settings.kind,
     session: span ? formatDay(day) : null,
     symbol: symbol ?? null,
     rows,
@@ -142,8 +142,8 @@ async function followDown(
       }
       // Where the partition is the session's own, the files of its other sessions are beside the point.
       // That holds of prices alone: a split later in the month bears on this session too.
-      const isSeries = (await currentDataset(ports, input))?.kind.series;
-      const anySession = !isSeries || name === WHOLE || day === NO_DAY || distance(read) > 0;
+      const everySession = (await currentDataset(ports, input))?.kind.everySession;
+      const anySession = !everySession || name === WHOLE || day === NO_DAY || distance(read) > 0;
       const { loaded } = await readProvenance(ports, input, entry as Entry<Revision>);
       const versions = loaded.filter(
         (version) => (!symbol || version.symbol === symbol) && (anySession || version.session === day),

@@ -2,7 +2,7 @@ import { formatTime } from "../base/day.ts";
 import type { Revision } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { type Change, changesBetween } from "../dataset/provenance.ts";
-import { datasetAt } from "../dataset/settings-log.ts";
+import { datasetAt } from "../kinds/recorded.ts";
 import { causeReader } from "../partition/basis/history.ts";
 import type { Rebase } from "../partition/basis/state.ts";
 import { revisionKey } from "../store/keys.ts";

@@ -5,11 +5,12 @@ import { UsageError } from "../base/errors.ts";
 import { overlap } from "../base/span.ts";
 import { type Decision, decisionLog, NO_SESSION, type Revision, revisionLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
+import type { StoredProblem } from "../dataset/problem.ts";
 import { type Problem, toProblem } from "../dataset/problem.ts";
 import type { Part, SliceVersion } from "../dataset/provenance.ts";
+import type { ActiveRules } from "../dataset/rules.ts";
 import { assess, type SessionState } from "../health/status/assess.ts";
 import { readState } from "../health/status/state.ts";
-import type { StoredProblem } from "../judge/verdict.ts";
 import { readProvenance } from "../partition/inputs.ts";
 import { readHeads, readPasts } from "../store/commit.ts";
 import { readDoc } from "../store/doc.ts";
@@ -54,6 +55,7 @@ export interface Explanation {
 /** What is being explained. */
 export interface Focus {
   dataset: string;
+  rules: ActiveRules;
   day: Day;
   limit: number;
   covers(spot: { session: Day | null; symbol: string | null }): boolean;
@@ -77,7 +79,8 @@ export async function explain(ports: Ports, dataset: string, day: Day, options: 
   if (!state.recorded) throw new UsageError(`${dataset} has never been run. Run barlake run first.`);
   const covers: Focus["covers"] = (spot) =>
     spot.session === day && (symbol === undefined || spot.symbol === null || spot.symbol === symbol);
-  const focus = { dataset, day, limit, covers, address };
+  const { rules } = state.recorded;
+  const focus = { dataset, rules, day, limit, covers, address };
   const span = { from: day, to: day };
 
   // More than one only if the interval was changed, and the partitions with it.
@@ -100,7 +103,7 @@ export async function explain(ports: Ports, dataset: string, day: Day, options: 
     symbol: symbol ?? null,
     state: sessions[0]?.state ?? null,
     rows: latest.flatMap(({ loaded }) => loaded).reduce((rows, version) => rows + version.rows, 0),
-    problems: problems.slice(0, limit).map(toProblem),
+    problems: problems.slice(0, limit).map((problem) => toProblem(rules, problem)),
     deliveries,
     decisions: await explainDecisions(ports, focus, latest),
     revisions: await explainRevisions(ports, focus, histories),
@@ -133,8 +136,8 @@ async function explainDecisions(ports: Ports, focus: Focus, latest: Moment[]): P
   const decisions = (await Promise.all(heads.map((head) => readDecisions(ports, focus.dataset, head)))).flat();
   return decisions
     .sort((a, b) => a.knownAt - b.knownAt)
-    .flatMap(({ rulings, knownAt, command, reason, by }) => {
-      const own = rulings.filter(focus.covers);
+    .flatMap(({ decisions: made, knownAt, command, reason, by }) => {
+      const own = made.filter(focus.covers);
       const symbols = [...new Set(own.flatMap(({ symbol }) => symbol ?? []))].slice(0, focus.limit);
       return own.length === 0 ? [] : [{ command, reason, by, knownAt: formatTime(knownAt), symbols }];
     });

@@ -1,12 +1,13 @@
-/** From what a person asked for to the rulings that bring it about in one partition. */
+/** From what a person asked for to the decisions that bring it about in one partition. */
 
 import { groupBy } from "../base/collections.ts";
 import type { Day } from "../base/day.ts";
 import type { SliceDecision } from "../dataset/logs.ts";
+import type { Spot, StoredProblem } from "../dataset/problem.ts";
+import { spotKey, valueKey } from "../dataset/problem.ts";
 import { forEachSlice, newestParts, type Provenance, type SliceVersion } from "../dataset/provenance.ts";
-import { COVERAGE_RULES } from "../judge/prices/coverage.ts";
-import { SLICE_STATUS, type StoredProblem } from "../judge/verdict.ts";
-import { type Spot, spotKey, valueKey } from "../partition/choose.ts";
+import type { ActiveRules } from "../dataset/rules.ts";
+import { SLICE_STATUS } from "../dataset/rules.ts";
 import type { Decided } from "./decisions.ts";
 
 /** `keep` is `accept --keep`. */
@@ -22,7 +23,7 @@ export interface Effect {
 }
 
 export interface Proposal {
-  rulings: SliceDecision[];
+  decisions: SliceDecision[];
   effects: Effect[];
   /** Errors that no decision can load. */
   obstacles: StoredProblem[];
@@ -31,18 +32,19 @@ export interface Proposal {
 }
 
 export interface Question {
+  rules: ActiveRules;
   intent: Intent;
   symbol: string | undefined;
   covers(spot: { session: Day | null; symbol: string | null }): boolean;
 }
 
 export function emptyProposal(): Proposal {
-  return { rulings: [], effects: [], obstacles: [], spared: [] };
+  return { decisions: [], effects: [], obstacles: [], spared: [] };
 }
 
 type Subject = Omit<SliceDecision, "action">;
 
-function ruling(action: SliceDecision["action"], { session, symbol, hash }: Subject): SliceDecision {
+function decided(action: SliceDecision["action"], { session, symbol, hash }: Subject): SliceDecision {
   return { action, session, symbol, hash };
 }
 
@@ -57,21 +59,25 @@ function effectOn(
 
 export function markGap(proposal: Proposal, spot: Spot): void {
   const gap = { ...spot, hash: null };
-  proposal.rulings.push(ruling("keep", gap));
+  proposal.decisions.push(decided("keep", gap));
   proposal.effects.push(effectOn("gap", gap, 0, []));
 }
 
 /** Stops the reports about one spot. Rows that are loaded stay so, whatever their neighbours later suggest. */
 export function silence(proposal: Proposal, problems: StoredProblem[], loaded?: SliceVersion): void {
   for (const [hash, [problem]] of groupBy(problems, ({ hash }) => hash)) {
-    proposal.rulings.push(ruling(hash === loaded?.hash ? "load" : "keep", problem!));
+    proposal.decisions.push(decided(hash === loaded?.hash ? "load" : "keep", problem!));
   }
   if (problems[0]) proposal.effects.push(effectOn("silenced", problems[0], 0, problems));
 }
 
 /** Decides on problems that have no rows to load or remove. */
-export function settle(proposal: Proposal, intent: Intent, problems: StoredProblem[]): void {
-  const refusals = problems.filter(({ severity, rule }) => severity === "error" && !COVERAGE_RULES.includes(rule));
+export function settle(
+  proposal: Proposal,
+  { intent, rules }: Pick<Question, "intent" | "rules">,
+  problems: StoredProblem[],
+): void {
+  const refusals = problems.filter(({ severity, rule }) => severity === "error" && !rules[rule]?.ofCoverage);
   if (intent === "accept") for (const refusal of refusals) proposal.obstacles.push(refusal);
   for (const group of groupBy(problems, spotKey).values()) silence(proposal, group);
 }
@@ -88,7 +94,7 @@ export function propose(
   question: Question,
   provenance: Provenance,
   problems: StoredProblem[],
-  decisions: Decided[],
+  earlier: Decided[],
 ): Proposal {
   const proposal = emptyProposal();
   const standing = groupBy(problems.filter(question.covers), valueKey);
@@ -98,7 +104,7 @@ export function propose(
     standing.delete(valueKey(version));
     return own;
   };
-  const past = pastOf(question, provenance, decisions);
+  const past = pastOf(question, provenance, earlier);
   forEachSlice(provenance.versions, (from, to) => {
     if (!question.covers(provenance.versions[from]!)) return;
     const versions = provenance.versions.slice(from, to);
@@ -111,41 +117,41 @@ export function propose(
     else if (question.intent === "keep") silence(proposal, slice.problems, slice.loaded);
     else accept(proposal, slice, past);
   });
-  settle(proposal, question.intent, [...standing.values()].flat());
+  settle(proposal, question, [...standing.values()].flat());
   return proposal;
 }
 
 interface Past {
   isCurrent(version: SliceVersion): boolean;
-  /** The ruling in force, and whether the question reaches far enough to undo it. */
+  /** The decision in force, and whether the question reaches far enough to undo it. */
   on(version: SliceVersion): (SliceDecision & { reversible: boolean }) | undefined;
 }
 
-function pastOf(question: Question, provenance: Provenance, decisions: Decided[]): Past {
+function pastOf(question: Question, provenance: Provenance, earlier: Decided[]): Past {
   const current = new Set(newestParts(provenance.parts).values());
   const oneSymbol = provenance.versions[0]?.symbol === provenance.versions.at(-1)?.symbol;
   const keyOf = (subject: Subject): string => valueKey({ ...subject, hash: subject.hash ?? 0 });
   const inForce = new Map<string, SliceDecision & { reversible: boolean }>();
-  for (const { symbol, rulings } of decisions) {
+  for (const { symbol, decisions } of earlier) {
     // Accepting a whole session must not undo, in passing, what was decided about one of its symbols.
     const reversible = oneSymbol || symbol === undefined || question.symbol !== undefined;
-    for (const made of rulings) {
+    for (const made of decisions) {
       if (made.action !== "keep" || !inForce.has(keyOf(made))) inForce.set(keyOf(made), { ...made, reversible });
     }
   }
   return { isCurrent: ({ part }) => current.has(part), on: (version) => inForce.get(valueKey(version)) };
 }
 
-/** A ruling stops only its own name's older versions, so each name's newest needs one. */
+/** A decision stops only its own name's older versions, so each name's newest needs one. */
 function retract(proposal: Proposal, { versions, loaded, problems }: Case): void {
   if (!loaded && problems.length === 0) return;
   const newest = versions.filter(({ part }, i) => part.name !== versions[i - 1]?.part.name);
   const others = new Map(newest.map((version) => [version.hash, version]));
   if (loaded) {
     others.delete(loaded.hash);
-    proposal.rulings.push({ ...ruling("remove", loaded), wasLoaded: true });
+    proposal.decisions.push({ ...decided("remove", loaded), wasLoaded: true });
   }
-  for (const other of others.values()) proposal.rulings.push(ruling("remove", other));
+  for (const other of others.values()) proposal.decisions.push(decided("remove", other));
   proposal.effects.push(effectOn(loaded ? "removed" : "silenced", versions[0]!, loaded?.rows ?? 0, problems));
 }
 
@@ -154,7 +160,7 @@ function accept(proposal: Proposal, { versions, loaded, problems }: Case, past: 
   const loadable = passedOver.filter((version) => version.status !== SLICE_STATUS.broken);
   const errors = problems.filter(({ severity }) => severity === "error");
   const load = (effect: Effect["effect"], version: SliceVersion): void => {
-    proposal.rulings.push(ruling("load", version));
+    proposal.decisions.push(decided("load", version));
     proposal.effects.push(effectOn(effect, version, version.rows, errors));
   };
 
@@ -177,7 +183,7 @@ function accept(proposal: Proposal, { versions, loaded, problems }: Case, past: 
     return;
   }
   for (const version of versions.slice(0, versions.indexOf(wanted))) {
-    if (past.on(version)?.action === "remove") proposal.rulings.push(ruling("release", version));
+    if (past.on(version)?.action === "remove") proposal.decisions.push(decided("release", version));
   }
   load(restored ? "restored" : "loaded", wanted);
 }

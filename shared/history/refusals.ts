@@ -5,18 +5,17 @@ import { UsageError } from "../base/errors.ts";
 import type { Span } from "../base/span.ts";
 import { count, grouped, some, suggest } from "../base/text.ts";
 import { sessionOn } from "../calendar/grid.ts";
+import type { Dataset } from "../dataset/kind.ts";
+import type { Spot, StoredProblem } from "../dataset/problem.ts";
 import { toProblem } from "../dataset/problem.ts";
-import type { Dataset } from "../dataset/settings.ts";
 import type { State } from "../health/status/state.ts";
-import type { StoredProblem } from "../judge/verdict.ts";
-import type { Spot } from "../partition/choose.ts";
-import type { Request } from "./decide.ts";
+import type { DecisionRequest } from "./request.ts";
 
 const SHOWN = 5;
 
-export function cannotLoad(dataset: string, obstacles: StoredProblem[]): UsageError {
+export function cannotLoad({ name: dataset, rules }: Dataset, obstacles: StoredProblem[]): UsageError {
   const lines = obstacles.slice(0, SHOWN).map((problem) => {
-    const { session, symbol, file, rule, message, remedy } = toProblem(problem);
+    const { session, symbol, file, rule, message, remedy } = toProblem(rules, problem);
     return `  ${[session, symbol, file].filter(Boolean).join(" ")}: ${rule}: ${message}. ${remedy}`;
   });
   return new UsageError(
@@ -33,7 +32,7 @@ export function cannotLoad(dataset: string, obstacles: StoredProblem[]): UsageEr
 export function nothingToDecide(
   dataset: Dataset,
   state: State,
-  request: Request,
+  request: DecisionRequest,
   spared: Spot[],
   now: number,
 ): UsageError {
@@ -60,7 +59,13 @@ function whyNotFile({ marks, partitions }: State, file: string): string {
   return `the problems of ${file} belong to ${some(sessions)}. Name the session in place of --file.`;
 }
 
-function whyNotSessions(dataset: Dataset, state: State, span: Span, { command, symbol }: Request, now: number): string {
+function whyNotSessions(
+  dataset: Dataset,
+  state: State,
+  span: Span,
+  { command, symbol }: DecisionRequest,
+  now: number,
+): string {
   const { calendar, start, end } = dataset;
   const within = (day: Day | null): boolean => day !== null && day >= span.from && day <= span.to;
   const summaries = state.partitions.map(({ summary }) => summary);
@@ -72,7 +77,7 @@ function whyNotSessions(dataset: Dataset, state: State, span: Span, { command, s
 
   const hasRows = summaries.some(({ sessions }) => sessions.some(({ day, rows }) => rows > 0 && within(day)));
   const first = sessionOn(calendar, span.from);
-  const vacant = !hasRows && dataset.kind.series;
+  const vacant = !hasRows && dataset.kind.everySession;
   if (vacant && span.from === span.to && !first) return `${calendar.name} has no session on that day.`;
   if (vacant && (first ? first.close > now : span.from > calendar.dayAt(now))) return "the session has not closed yet.";
   if (command === "retract") {

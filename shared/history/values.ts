@@ -83,8 +83,8 @@ export function* changedRows({ before, after }: Pair, key: string[]): Iterable<R
   };
   // Most symbols of a derived partition are unchanged, which is quicker to see than matching their rows.
   if (before && before.positions.length === after?.positions.length && names.every(isEqual)) return;
-  // A row's session follows from its time, so it would only repeat the key.
-  const others = names.filter((name) => !key.includes(name) && name !== "session");
+  // A row's session follows from its time, and its `seq` from the rows before it.
+  const others = names.filter((name) => !key.includes(name) && name !== "session" && name !== "seq");
   // A row that is all key can only come or go, which its first column then shows.
   const compared = others.length > 0 ? others : key.slice(0, 1);
   const [olds, news] = [positionsByKey(before, was, key), positionsByKey(after, is, key)];

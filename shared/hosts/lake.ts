@@ -1,33 +1,10 @@
-import { type Config, loadConfig } from "../config/load.ts";
-import type { Ports } from "../dataset/ports.ts";
-import type { RunOptions, RunResult } from "../run/here.ts";
+import { loadConfig } from "../config/load.ts";
+import type { LoadedDataset } from "../read/load.ts";
 import { folderSource } from "../sources/folder-source.ts";
 import { openSource } from "../sources/open.ts";
-import { type Folder, openFolder } from "./folder/folder.ts";
-
-/** A configuration and the place where its data lives: a folder, or a deployed stack. */
-export interface Lake {
-  config: Config;
-  ports: Ports;
-  /** Brings the named datasets, or all, up to date. */
-  run(datasets?: string[], options?: RunOptions): Promise<RunResult>;
-  /** Paths on this machine for keys of the store that never change, such as those in `historial/`. */
-  localPaths(keys: string[]): Promise<string[]>;
-  /** Where a key of the store is, for a person: a path or an `s3://` address. */
-  address(key: string): string;
-  close(): void;
-}
-
-export interface LakeOptions {
-  /** The path of barlake.yaml, or one already read. */
-  config?: string | Config | undefined;
-  /** Do not make the folder if it is not there: it then reads as an empty lake. */
-  readOnly?: boolean | undefined;
-  /** The name of a deployed stack, to open instead of the folder. */
-  stack?: string | undefined;
-  /** A module that calls `serve`, for loading large deliveries on several threads. The command brings its own. */
-  worker?: URL | undefined;
-}
+import { checkedPaths } from "../store/local-files.ts";
+import { type Folder, openFolder, withScratch } from "./folder/folder.ts";
+import type { Lake, LakeOptions } from "./types.ts";
 
 export async function openLake(options: LakeOptions = {}): Promise<Lake> {
   if (options.stack !== undefined) return (await import("./aws/stack.ts")).openStack(options.stack, options.config);
@@ -38,22 +15,32 @@ export async function openLake(options: LakeOptions = {}): Promise<Lake> {
       openSource(ports, dataset, settings, () => folderSource(config.inboxes.get(dataset)!)),
   });
   const address = (key: string): string => `${config.lake}/${key}`;
-  const localPaths = async (keys: string[]): Promise<string[]> => keys.map(address);
+  const localPaths = (keys: string[]): Promise<string[]> => checkedPaths(config.lake, keys);
+  ports.localPaths = localPaths;
+  ports.scratch = (use) => withScratch(ports.source, use);
   return {
     config,
     ports,
     async run(datasets, runOptions) {
       const { run } = await import("../run/here.ts");
       const crew = options.worker && (await import("./folder/threads.ts")).threadCrew(options.worker, config, ports);
-      const result = await run(ports, config, datasets, { ...runOptions, localPaths, crew }).finally(() =>
+      const result = await run(ports, config, datasets, { ...runOptions, workers: crew?.workers }).finally(() =>
         crew?.close(),
       );
       // A window may leave judged rows unwritten, and the next run would have to decode their files again.
-      if (!runOptions?.from && !runOptions?.to) ports.tidy();
+      if (!runOptions?.from && !runOptions?.to && !runOptions?.dryRun) ports.tidy();
       return result;
     },
     localPaths,
     address,
     close: ports.close,
   };
+}
+
+/** `address` is `DATASET`, `DATASET@ALIAS` or `DATASET@HASH`. `from` is an open lake, or says which to open. */
+export async function loadDataset(address: string, from: Lake | LakeOptions = {}): Promise<LoadedDataset> {
+  const { loadVersion } = await import("../read/load.ts");
+  if ("ports" in from) return loadVersion(from, address);
+  const lake = await openLake({ ...from, readOnly: true });
+  return loadVersion(lake, address).finally(() => lake.close());
 }

@@ -1,13 +1,16 @@
 import pMap from "p-map";
 import { sha256 } from "../base/hash.ts";
+import type { Settled } from "../dataset/logs.ts";
 import { type Delivery, deliveryLog, settledLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
-import { type Job, openJob } from "../dataset/settings-log.ts";
+import type { Job } from "../dataset/settings-log.ts";
 import type { Source } from "../dataset/source.ts";
+import { openJob } from "../kinds/recorded.ts";
 import { commit, type Head, readEntries, readHeads } from "../store/commit.ts";
 import { READS_IN_FLIGHT } from "../store/doc.ts";
 import { rawKey } from "../store/keys.ts";
 import type { Entry } from "../store/ports.ts";
+import { recordedTooEarly } from "./clock.ts";
 
 /** A batch of a dataset's source names: the message of fetch and of validate. */
 export interface NamesJob extends Job {
@@ -19,17 +22,20 @@ export interface NamesJob extends Job {
  * A name that cannot be read stops no other: its error is thrown once the rest are in.
  */
 export async function fetch(ports: Ports, job: NamesJob): Promise<void> {
-  const { name: dataset, settings } = await openJob(ports, job);
-  const source = ports.source(dataset, settings);
+  const opened = await openJob(ports, job);
+  const { dataset } = job;
+  const source = ports.source(dataset, opened.settings);
+  const marks = await readHeads(ports, settledLog(dataset, job.epoch), job.names);
+  const early = new Map((await recordedTooEarly(ports, opened, source, marks)).map(({ name, seq }) => [name, seq]));
   const failures: unknown[] = [];
 
-  for (let waiting = await worthAsking(ports, job, source); waiting.length > 0; ) {
+  for (let waiting = await worthAsking(ports, job, source, marks); waiting.length > 0; ) {
     const more = new Set<string>();
     await commit(ports, deliveryLog(dataset), waiting, async (heads) => {
       const raw = new Map<string, Uint8Array>();
       const read = async ({ name, entry }: Head<Delivery>): Promise<Delivery | undefined> => {
         const next = await source.next(name, entry?.body.version).catch((error) => void failures.push(error));
-        if (!next) return undefined;
+        if (!next) return entry && entry.seq === early.get(name) ? { ...entry.body, again: true } : undefined;
         if (next.more) more.add(name);
         const hash = next.bytes ? sha256(next.bytes) : null;
         if (hash && hash !== entry?.body.sha256) raw.set(rawKey(dataset, hash), next.bytes!);
@@ -62,9 +68,14 @@ async function isCutFrom(ports: Ports, dataset: string, head: Entry<Delivery>, b
 }
 
 /** A reply that only waits to be judged, after new settings or a failed step, is not paid for twice. */
-async function worthAsking(ports: Ports, { dataset, epoch, names }: NamesJob, { metered }: Source): Promise<string[]> {
+async function worthAsking(
+  ports: Ports,
+  { dataset, names }: NamesJob,
+  { metered }: Source,
+  marks: (Entry<Settled> | undefined)[],
+): Promise<string[]> {
   if (!metered) return names;
-  const marks = await readHeads(ports, settledLog(dataset, epoch), names);
+
   const heads = await readHeads(ports, deliveryLog(dataset), names);
   return names.filter((name, i) => {
     const head = heads[i];

@@ -15,16 +15,21 @@ import {
   settledLog,
 } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
-import { type Job, openJob } from "../dataset/settings-log.ts";
+import { recentSpan } from "../dataset/sessions.ts";
+import type { Job } from "../dataset/settings-log.ts";
+import { jobFor } from "../dataset/settings-log.ts";
 import type { ListingScope } from "../dataset/source.ts";
 import { pathFacts } from "../judge/judge.ts";
-import { neighbourhood } from "../judge/prices/neighbours.ts";
+import { neighbourhood } from "../judge/neighbourhood.ts";
+import type { RecordedDataset } from "../kinds/recorded.ts";
+import { openJob } from "../kinds/recorded.ts";
 import { inputsOf, isStale, readSurroundings } from "../partition/inputs.ts";
 import { listHeads } from "../store/commit.ts";
 import type { Entry } from "../store/ports.ts";
 import { spanOf } from "../table/partitioning.ts";
-import { publishersOf } from "./publish.ts";
-import { outdatedNames } from "./rebase.ts";
+import { recordedTooEarly } from "./clock.ts";
+import { findUnpublished, partitionsOf } from "./publish.ts";
+import { outdatedNames, unexaminedNames } from "./rebase.ts";
 
 /** A batch fits a worker's memory, and its message fits a state machine's. */
 export const BATCH_ITEMS = 250;
@@ -57,12 +62,8 @@ export async function planNames(ports: Ports, job: Job, scope: ListingScope): Pr
   const source = ports.source(dataset.name, dataset.settings);
   const named = "names" in scope ? new Set(scope.names.filter(wants)) : undefined;
   const prefixes = named ? [...named] : pattern.prefixes("days" in scope ? scope.days : undefined);
-  const listed = await source.list({
-    prefixes,
-    depth: pattern.depth,
-    scope,
-    wants: named ? (name) => named.has(name) : wants,
-  });
+  const query = { prefixes, depth: pattern.depth, scope, wants: named ? (name: string) => named.has(name) : wants };
+  const listed = named?.size === 0 ? [] : await source.list(query);
 
   // A run that stopped after it found a new basis left these to be asked for.
   const outdated = source.metered && !named ? new Set(await outdatedNames(ports, job)) : undefined;
@@ -82,6 +83,9 @@ export async function planNames(ports: Ports, job: Job, scope: ListingScope): Pr
   const sizes = new Map((await unsettled(ports, job, marks)).map(({ name, body }) => [name, body.size]));
   for (const { name, version, size } of listed) if (version !== marks.get(name)?.body.version) sizes.set(name, size);
 
+  for (const { name, body } of await recordedTooEarly(ports, dataset, source, [...marks.values()]))
+    sizes.set(name, body.size);
+
   // Files of one date go together, so that few batches feed each partition.
   const work = [...sizes].map(([name, size]) => ({ name, size, day: pattern.match(name)?.span?.from ?? 0 }));
   const turns = new Map(listed.map(({ name, turn }) => [name, turn]));
@@ -94,36 +98,71 @@ export async function planNames(ports: Ports, job: Job, scope: ListingScope): Pr
 /** A daily row has a version of its own, which takes more memory than the row. */
 const DAILY_WEIGHT = 4;
 
-/**
- * Batches of the partitions that are stale, or whose published file is not their last revision.
- * After new settings or a new basis they are taken wherever they lie, so that a dataset never mixes two.
- */
-export async function planPartitions(ports: Ports, job: Job, span: Span = ALL_TIME): Promise<string[][]> {
-  const dataset = await openJob(ports, job);
-  const revisions = await listHeads(ports, revisionLog(job.dataset));
-  const index = await listHeads(ports, indexLog(job.dataset, job.epoch));
-  const decisions = await listHeads(ports, decisionLog(job.dataset));
+/** A partition that is stale, or else whose published file is not its last revision. */
+interface Unwritten {
+  name: string;
+  stale: boolean;
+  weight: number;
+}
+
+/** After new settings or a new basis they are taken wherever they lie, so that a dataset never mixes two. */
+async function findUnwritten(ports: Ports, dataset: RecordedDataset, span: Span): Promise<Unwritten[]> {
+  const { epoch } = dataset.recorded;
+  const revisions = await listHeads(ports, revisionLog(dataset.name));
+  const index = await listHeads(ports, indexLog(dataset.name, epoch));
+  const decisions = await listHeads(ports, decisionLog(dataset.name));
   decisions.delete(NO_SESSION);
   const surroundings = await readSurroundings(ports, dataset);
   const names = [...new Set([...revisions.keys(), ...index.keys(), ...decisions.keys()])].sort();
-  const publishers = publishersOf(ports, job.dataset);
-  const shown = await Promise.all(publishers.map((publisher) => ports.store.md5s(names.map(publisher.key))));
+  const heads = new Map([...revisions].map(([name, { body }]) => [name, body]));
+  const unpublished = new Set(partitionsOf(await findUnpublished(ports, dataset.name, names, heads)));
 
-  const work = names.flatMap((name, at) => {
-    const head = revisions.get(name);
-    const file = head?.body.file;
-    const superseded = head !== undefined && head.body.settings.epoch !== job.epoch;
+  return names.flatMap((name) => {
+    const head = heads.get(name);
+    const superseded = head !== undefined && head.settings.epoch !== epoch;
     // A session in the span may confirm the price of one that is held just outside it.
-    const caughtUp = head !== undefined && head.body.inputs.index === index.get(name)?.seq;
-    const reach = caughtUp ? neighbourhood(spanOf(name)) : spanOf(name);
-    if (!superseded && !(head && surroundings.bases?.body.version) && !overlap(reach, span)) return [];
+    const caughtUp = head !== undefined && head.inputs.index === index.get(name)?.seq;
+    const dates = caughtUp ? neighbourhood(spanOf(name)) : spanOf(name);
+    if (!superseded && !(head && surroundings.bases?.body.version) && !overlap(dates, span)) return [];
     const inputs = inputsOf(dataset, name, index, decisions.get(name), surroundings);
-    const published = publishers.every(
-      (publisher, i) => shown[i]![at] === (file ? publisher.md5(name, file) : undefined),
-    );
-    if (published && !isStale(dataset, head, inputs)) return [];
-    const rows = (file?.rows ?? 0) + inputs.totalRows - (head && !superseded ? head.body.inputs.totalRows : 0);
-    return [{ name, weight: rows * (dataset.daily ? DAILY_WEIGHT : 1) }];
+    const stale = isStale(dataset, revisions.get(name), inputs);
+    if (!stale && !unpublished.has(name)) return [];
+    const rows = (head?.file?.rows ?? 0) + inputs.totalRows - (head && !superseded ? head.inputs.totalRows : 0);
+    return [{ name, stale, weight: rows * (dataset.table.unit === "month" ? DAILY_WEIGHT : 1) }];
   });
+}
+
+/** Batches of the partitions within `span` that are to be written and published. */
+export async function planPartitions(ports: Ports, job: Job, span: Span = ALL_TIME): Promise<string[][]> {
+  const work = await findUnwritten(ports, await openJob(ports, job), span);
   return batches(work, PARTITIONS, ({ weight }) => weight).map((batch) => batch.map(({ name }) => name));
+}
+
+/** What a run or a decision has begun and not finished: the earliest of the steps that are left. */
+export interface Unfinished {
+  step: "validate" | "write" | "rebase" | "publish";
+  /** Follows the dataset's name in a sentence. */
+  reason: string;
+  /** Of files or partitions. */
+  names: string[];
+}
+
+export async function findUnfinished(
+  ports: Ports,
+  dataset: RecordedDataset,
+  span: Span,
+): Promise<Unfinished | undefined> {
+  const namesOf = (items: { name: string }[]): string[] => items.map(({ name }) => name);
+  const unjudged = namesOf(await unsettled(ports, jobFor(dataset)));
+  if (unjudged.length > 0)
+    return { step: "validate", reason: "has deliveries that are not yet judged", names: unjudged };
+  // A scheduled run leaves the rows of a session that is still open for the next.
+  const to = span.to < Infinity ? span.to : recentSpan(dataset, ports.now()).to;
+  const unwritten = await findUnwritten(ports, dataset, { ...span, to });
+  const stale = namesOf(unwritten.filter((partition) => partition.stale));
+  if (stale.length > 0) return { step: "write", reason: "has partitions that are not yet written", names: stale };
+  const moved = await unexaminedNames(ports, dataset);
+  if (moved.length > 0) return { step: "rebase", reason: "has prices that may be on a new basis", names: moved };
+  if (unwritten.length === 0) return undefined;
+  return { step: "publish", reason: "has partitions that are not yet published", names: namesOf(unwritten) };
 }

@@ -1,12 +1,14 @@
 import pMap from "p-map";
 import { RunError } from "../base/errors.ts";
 import { md5 } from "../base/hash.ts";
+import type { Published } from "../dataset/logs.ts";
 import { partitionLog, type RevisionFile } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { getFile } from "../partition/file.ts";
 import { readHeads } from "../store/commit.ts";
 import { READS_IN_FLIGHT } from "../store/doc.ts";
 import { indexKey, indexPrefix, lakeKey, lakePrefix, revisionKey } from "../store/keys.ts";
+import { LostFile } from "../store/local-files.ts";
 import type { Replacement } from "../store/ports.ts";
 
 /** A place where readers find each partition's current revision. */
@@ -25,7 +27,7 @@ export function publishersOf({ store, indexRoot }: Ports, dataset: string): Publ
     async bytes(partition, file) {
       const bytes = await getFile(store, dataset, partition, file);
       if (bytes) return bytes;
-      throw new RunError(`${revisionKey(dataset, partition, file.sha256)} is missing or damaged. Run barlake rebuild.`);
+      throw new LostFile(revisionKey(dataset, partition, file.sha256));
     },
   };
   const link = (partition: string, file: RevisionFile): string =>
@@ -41,36 +43,58 @@ export function publishersOf({ store, indexRoot }: Ports, dataset: string): Publ
 
 const MOST_ROUNDS = 25;
 
-/** Makes `lago/`, and `indice/` on AWS, show each partition's last revision. */
-export async function publish(ports: Ports, job: { dataset: string; partitions: string[] }): Promise<void> {
-  for (const publisher of publishersOf(ports, job.dataset)) {
-    let waiting = job.partitions;
-    // An MD5 repeats when content does, so a put that succeeded may have been a stale one. Look again after each.
-    for (let round = 0; waiting.length > 0; round++) {
-      if (round === MOST_ROUNDS)
-        throw new RunError(
-          `${publisher.key(waiting[0]!)} does not stay as it is written. Is another program writing there?`,
-        );
-      waiting = await putDiffering(ports, job.dataset, publisher, waiting);
-    }
-  }
+/** A file of `lago/` or `indice/` that does not show its partition's last revision. */
+export interface Unpublished {
+  publisher: Publisher;
+  partition: string;
+  key: string;
+  /** What it should show. Null if it should not be there. */
+  file: RevisionFile | null;
+  /** The MD5 that it has. Undefined if it is missing. */
+  shown: string | undefined;
 }
 
-/** Returns the partitions whose file and head did not agree. */
-async function putDiffering(
+/**
+ * Whether `lago/`, and `indice/` on AWS, are current: every command asks here.
+ * A caller that will publish must not give `heads`, since those must be read after the files.
+ */
+export async function findUnpublished(
   ports: Ports,
   dataset: string,
-  publisher: Publisher,
   partitions: string[],
-): Promise<string[]> {
-  const shown = await ports.store.md5s(partitions.map(publisher.key));
-  const heads = await readHeads(ports, partitionLog(dataset), partitions);
-  const differing = partitions
-    .map((partition, i) => ({ partition, file: heads[i]?.body.file, expect: shown[i] }))
-    .filter(({ partition, file, expect }) => expect !== (file ? publisher.md5(partition, file) : undefined));
-  const change = async ({ partition, file, expect }: (typeof differing)[number]): Promise<Replacement> => {
-    return { key: publisher.key(partition), bytes: file ? await publisher.bytes(partition, file) : null, expect };
+  heads?: Map<string, Pick<Published, "file">>,
+): Promise<Unpublished[]> {
+  const publishers = publishersOf(ports, dataset);
+  const shown = await Promise.all(publishers.map(({ key }) => ports.store.md5s(partitions.map(key))));
+  const last = heads
+    ? partitions.map((partition) => heads.get(partition))
+    : (await readHeads(ports, partitionLog(dataset), partitions)).map((head) => head?.body);
+  return publishers.flatMap((publisher, i) =>
+    partitions.flatMap((partition, at) => {
+      const file = last[at]?.file ?? null;
+      if (shown[i]![at] === (file ? publisher.md5(partition, file) : undefined)) return [];
+      return [{ publisher, partition, key: publisher.key(partition), file, shown: shown[i]![at] }];
+    }),
+  );
+}
+
+export function partitionsOf(unpublished: Unpublished[]): string[] {
+  return [...new Set(unpublished.map(({ partition }) => partition))].sort();
+}
+
+/** Makes `lago/`, and `indice/` on AWS, show each partition's last revision. */
+export async function publish(ports: Ports, job: { dataset: string; partitions: string[] }): Promise<void> {
+  const replacement = async ({ publisher, partition, key, file, shown }: Unpublished): Promise<Replacement> => {
+    return { key, bytes: file && (await publisher.bytes(partition, file)), expect: shown };
   };
-  if (differing.length > 0) await ports.store.replace(await pMap(differing, change, { concurrency: READS_IN_FLIGHT }));
-  return differing.map(({ partition }) => partition);
+  // An MD5 repeats when content does, so a put that succeeded may have been a stale one. Look again after each.
+  for (let round = 0, waiting = job.partitions; waiting.length > 0; round++) {
+    const differing = await findUnpublished(ports, job.dataset, waiting);
+    if (differing.length === 0) return;
+    if (round === MOST_ROUNDS) {
+      throw new RunError(`${differing[0]!.key} does not stay as it is written. Is another program writing there?`);
+    }
+    await ports.store.replace(await pMap(differing, replacement, { concurrency: READS_IN_FLIGHT }));
+    waiting = partitionsOf(differing);
+  }
 }

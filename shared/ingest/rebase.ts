@@ -1,12 +1,16 @@
 import { groupBy, sum } from "../base/collections.ts";
 import { byteOrder } from "../base/text.ts";
-import type { Judged } from "../dataset/judged.ts";
+import type { Judged } from "../dataset/kind.ts";
 import { type Delivery, deliveryLog, indexLog, revisionLog, type Settled, settledLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { isApi } from "../dataset/settings.ts";
-import { type Job, openJob, type RecordedDataset } from "../dataset/settings-log.ts";
+import type { Job } from "../dataset/settings-log.ts";
+import { jobFor } from "../dataset/settings-log.ts";
+import type { RecordedDataset } from "../kinds/recorded.ts";
+import { openJob } from "../kinds/recorded.ts";
 import { type Move, movesBetween, sessionsToShow } from "../partition/basis/moves.ts";
 import type { Shift } from "../partition/basis/shifts.ts";
+import type { Bases } from "../partition/basis/state.ts";
 import { basesLog, type Outdated, type Rebase, readBases, readRebases } from "../partition/basis/state.ts";
 import { judgeStored } from "../partition/replay.ts";
 import { commit, listHeads, readEntries, readPasts } from "../store/commit.ts";
@@ -22,19 +26,11 @@ export async function rebase(ports: Ports, job: Job): Promise<boolean> {
   await commit(ports, basesLog(job.epoch), [job.dataset], async ([own]) => {
     const head = own?.entry;
     const dataset = await openJob(ports, job);
-    const fewest = sessionsToShow(dataset.settings);
-    if (!dataset.kind.series || fewest === Infinity) return [undefined];
-    const shifts = await readShifts(ports, job);
-    const unwritten = await unwrittenRestatements(ports, job);
-    if (!head && shifts.length + unwritten.length === 0) return [undefined];
-
+    const { suspects, fresh } = await findSuspects(ports, dataset, head);
+    if (!head && suspects.length === 0) return [undefined];
     const marks = await listHeads(ports, settledLog(job.dataset, job.epoch));
-    const found = [...suspectsAmong(shifts, marks, fewest), ...unwritten];
-    const suspects = [...new Map(found.map((suspect) => [suspect.key, suspect])).values()];
-    const examined = new Set(head && (await readDoc(ports.store, head.body.examined)));
-    const fresh = suspects.filter(({ key }) => !examined.has(key));
     const before = await readRebases(ports, head);
-    const rebases = await addRebases(ports, dataset, marks, before, await examine(ports, dataset, fresh, fewest));
+    const rebases = await addRebases(ports, dataset, marks, before, await examine(ports, dataset, fresh));
     const after = rebases.map((known) => ({
       ...known,
       outdated: known.outdated.map((old) => renew(dataset, old, marks)),
@@ -53,6 +49,29 @@ export async function rebase(ports: Ports, job: Job): Promise<boolean> {
     return [body];
   });
   return changed;
+}
+
+/** The files whose prices have moved, and that `rebase` has yet to look at. */
+export async function unexaminedNames(ports: Ports, dataset: RecordedDataset): Promise<string[]> {
+  const { fresh } = await findSuspects(ports, dataset, await readBases(ports, jobFor(dataset)));
+  return [...new Set(fresh.map(({ now }) => now.name))];
+}
+
+/** Pairs of deliveries that may be on different bases. The `fresh` ones have not been examined by `head`. */
+async function findSuspects(
+  ports: Ports,
+  dataset: RecordedDataset,
+  head: Entry<Bases> | undefined,
+): Promise<{ suspects: Suspect[]; fresh: Suspect[] }> {
+  const job = jobFor(dataset);
+  const fewest = sessionsToShow(dataset.settings);
+  if (!dataset.kind.mayRebase || fewest === Infinity) return { suspects: [], fresh: [] };
+  const shifts = await readShifts(ports, job);
+  const marks = shifts.length > 0 ? await listHeads(ports, settledLog(job.dataset, job.epoch)) : new Map();
+  const found = [...suspectsAmong(shifts, marks, fewest), ...(await unwrittenRestatements(ports, job))];
+  const suspects = [...new Map(found.map((suspect) => [suspect.key, suspect])).values()];
+  const examined = new Set(head && (await readDoc(ports.store, head.body.examined)));
+  return { suspects, fresh: suspects.filter(({ key }) => !examined.has(key)) };
 }
 
 /** The names that are on an old basis, and should be asked for again. */
@@ -108,12 +127,8 @@ interface Evidence extends Move {
   before: Entry<Delivery>;
 }
 
-async function examine(
-  ports: Ports,
-  dataset: RecordedDataset,
-  suspects: Suspect[],
-  fewest: number,
-): Promise<Evidence[]> {
+async function examine(ports: Ports, dataset: RecordedDataset, suspects: Suspect[]): Promise<Evidence[]> {
+  const fewest = sessionsToShow(dataset.settings);
   const read = async (wanted: Suspect["now"]): Promise<{ entry: Entry<Delivery>; judged: Judged }> => {
     const [entry] = await readEntries(ports, deliveryLog(dataset.name), [wanted]);
     return { entry: entry!, judged: await judgeStored(ports, dataset, entry!) };

@@ -1,54 +1,70 @@
 /**
- * Makes `historial/`, `cuarentena/` and `lago/` again from `crudo/` and the manifest. A history file feeds hundreds
+ * Makes `historial/` and `cuarentena/` again from `crudo/` and the manifest. A history file feeds hundreds
  * of partitions and a partition is fed by hundreds of files, so rows cross from one to the other through scratch.
  */
 
 import { groupBy, remember } from "../base/collections.ts";
 import { RunError } from "../base/errors.ts";
+import type { Delivery } from "../dataset/logs.ts";
 import { type Revision, revisionLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
+import { withScratchOf } from "../dataset/ports.ts";
+import type { StoredProblem } from "../dataset/problem.ts";
+import { valueKey } from "../dataset/problem.ts";
 import { changesBetween, newestParts, type SliceVersion } from "../dataset/provenance.ts";
-import { datasetAt } from "../dataset/settings-log.ts";
-import { withScratch } from "../hosts/folder/folder.ts";
+import { SLICE_STATUS } from "../dataset/rules.ts";
 import { errorsByValue, quarantineVersions } from "../judge/quarantine.ts";
-import { SLICE_STATUS, type StoredProblem } from "../judge/verdict.ts";
-import { valueKey } from "../partition/choose.ts";
+import { currentDataset, datasetAt } from "../kinds/recorded.ts";
 import { encodeFile } from "../partition/file.ts";
 import { readProvenance } from "../partition/inputs.ts";
 import { gatherRows } from "../partition/replay.ts";
 import { getWork } from "../partition/work.ts";
 import { listHeads, readPasts } from "../store/commit.ts";
 import { readDoc } from "../store/doc.ts";
-import { revisionKey } from "../store/keys.ts";
+import { rawKey, revisionKey } from "../store/keys.ts";
 import type { Entry, Store } from "../store/ports.ts";
 import type { Rows } from "../table/rows.ts";
+import { lostDeliveries, restoreDelivery } from "./archive.ts";
 import { rejudge, type Spilled, type Wanted } from "./rejudge.ts";
-import { emptyReport, type RebuildOptions, type Rebuilt, republish, restore } from "./restore.ts";
+import { type RebuildOptions, type Rebuilt, restore } from "./restore.ts";
 
-/** Rebuilds a dataset that has a source. What cannot be made is reported, and stops nothing else. */
-export async function rebuild(ports: Ports, dataset: string, options: RebuildOptions = {}): Promise<Rebuilt> {
-  const report = emptyReport();
+export async function remakeSourced(
+  ports: Ports,
+  dataset: string,
+  report: Rebuilt,
+  options: RebuildOptions,
+): Promise<void> {
+  const current = await currentDataset(ports, dataset);
+  if (!current) return;
   const heads = [...(await listHeads(ports, revisionLog(dataset))).values()];
   const wanted = await findWanted(ports, dataset, heads);
-  await withScratch(ports.source, async ({ store: scratch }) => {
+  await withScratchOf(ports, async ({ store: scratch }) => {
     const lost = new Map<string, string>();
+    const whole = new Set<string | null>();
+    const mend = async (delivery: Entry<Delivery>): Promise<boolean> => {
+      const isBack = await restoreDelivery(ports, current, delivery);
+      if (isBack) report.raw++;
+      else lost.set(rawKey(dataset, delivery.body.sha256!), delivery.name);
+      return isBack;
+    };
     const spilled = await rejudge(ports, dataset, {
       scratch,
       wanted,
       async setAside(objects) {
         report.quarantine += await restore(ports.store, objects);
       },
-      lost: (key, name) => lost.set(key, name),
+      mend,
+      whole,
       onProgress: (done, total) => options.onProgress?.({ dataset, stage: "reading files", done, total }),
     });
+    for (const delivery of await lostDeliveries(ports, dataset, ({ body }) => !whole.has(body.sha256)))
+      await mend(delivery);
     for (const [key, name] of lost) report.faults.push({ key, message: `a delivery of ${name} is missing or damaged` });
     for (const [done, head] of heads.entries()) {
       options.onProgress?.({ dataset, stage: "writing partitions", done, total: heads.length });
       await remake(ports, dataset, head, await poolOf(scratch, spilled.get(head.name)), report);
     }
   });
-  await republish(ports, dataset, report);
-  return report;
 }
 
 /** An entry of a partition that made objects. */

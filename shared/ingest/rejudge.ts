@@ -2,15 +2,16 @@
 
 import { remember } from "../base/collections.ts";
 import { RunError } from "../base/errors.ts";
+import type { Delivery } from "../dataset/logs.ts";
 import { deliveryLog, type Indexed, settingsLog, settledLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
-import { datasetAt, type RecordedDataset } from "../dataset/settings-log.ts";
 import { quarantineDelivery } from "../judge/quarantine.ts";
+import type { RecordedDataset } from "../kinds/recorded.ts";
+import { datasetAt } from "../kinds/recorded.ts";
 import { judgeStored } from "../partition/replay.ts";
 import { Pending, putWork } from "../partition/work.ts";
 import { listHeads, readHead, readHistories, readPasts } from "../store/commit.ts";
-import { rawKey } from "../store/keys.ts";
-import type { Store, StoredObject } from "../store/ports.ts";
+import type { Entry, Store, StoredObject } from "../store/ports.ts";
 
 /** The partitions that take rows from a delivery: by epoch, then name, then `seq`. */
 export type Wanted = Map<number, Map<string, Map<number, string[]>>>;
@@ -23,8 +24,10 @@ export interface Rejudging {
   wanted: Wanted;
   /** Takes what belongs in `cuarentena/`. */
   setAside(objects: StoredObject[]): Promise<void>;
-  /** Takes the key of a delivery that `crudo/` has lost. */
-  lost(key: string, name: string): void;
+  /** Takes a delivery that `crudo/` has lost, and tells whether it is back. */
+  mend(delivery: Entry<Delivery>): Promise<boolean>;
+  /** Gathers the hashes of the deliveries that gave rows, and so need not be read again. */
+  whole: Set<string | null>;
   onProgress(done: number, total: number): void;
 }
 
@@ -63,12 +66,13 @@ async function rejudgeEpoch(ports: Ports, dataset: RecordedDataset, job: Rejudgi
     for (const [i, delivery] of deliveries!.entries()) {
       const partitions = wanted.get(name)?.get(delivery.seq) ?? [];
       if (partitions.length === 0 && delivery.body.sha256 === deliveries![i - 1]?.body.sha256) continue;
-      const judged = await judgeStored(ports, dataset, delivery).catch((error) => {
+      const judged = await judgeStored(ports, dataset, delivery).catch(async (error) => {
         if (!(error instanceof RunError)) throw error;
-        job.lost(rawKey(dataset.name, delivery.body.sha256!), name);
+        return (await job.mend(delivery)) ? judgeStored(ports, dataset, delivery) : undefined;
       });
       if (!judged) continue;
-      await job.setAside(quarantineDelivery(dataset.name, delivery, judged));
+      if (judged.steps.rowsIn > 0) job.whole.add(delivery.body.sha256);
+      await job.setAside(quarantineDelivery(dataset, delivery, judged));
       for (const partition of partitions) {
         const judgedPart = judged.byPartition?.get(partition);
         if (judgedPart) remember(held, partition, () => new Pending()).add(judgedPart);

@@ -1,16 +1,16 @@
 /** What the rebuilds of all kinds share: putting objects back, and making `lago/` show them. */
 
 import { posix } from "node:path";
-import { batches, remember } from "../base/collections.ts";
+import { batches } from "../base/collections.ts";
 import { sha256 } from "../base/hash.ts";
 import type { Progress } from "../base/progress.ts";
 import { ALL_TIME } from "../base/span.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { getFile } from "../partition/file.ts";
-import { quarantinePrefix } from "../store/keys.ts";
+import { lakeKey, quarantinePrefix } from "../store/keys.ts";
 import type { Store, StoredObject } from "../store/ports.ts";
-import { publish } from "./publish.ts";
-import { type Survey, survey } from "./survey.ts";
+import { findUnpublished, publish } from "./publish.ts";
+import { survey } from "./survey.ts";
 
 export interface RebuildOptions {
   onProgress?: ((progress: Progress) => void) | undefined;
@@ -21,6 +21,8 @@ export interface Rebuilt {
   revisions: number;
   /** Files of `historial/` that were missing or damaged, and are back. */
   restored: number;
+  /** The same for `crudo/`, from the vendor's files that still have the same bytes. */
+  raw: number;
   /** The same for `cuarentena/`. */
   quarantine: number;
   /** The same for `lago/` and `indice/`. */
@@ -32,7 +34,7 @@ export interface Rebuilt {
 }
 
 export function emptyReport(): Rebuilt {
-  return { revisions: 0, restored: 0, quarantine: 0, published: 0, strays: [], faults: [] };
+  return { revisions: 0, restored: 0, raw: 0, quarantine: 0, published: 0, strays: [], faults: [] };
 }
 
 /** Puts those of the objects that the store lacks or holds otherwise, and counts them. */
@@ -49,30 +51,27 @@ export async function restore(store: Store, objects: StoredObject[]): Promise<nu
 /** Publishing holds a batch's files in memory. */
 const PUBLISHED = { items: 500, weight: 64 * 2 ** 20 };
 
-/** The keys of `lago/` and `indice/` that are missing or changed, by partition. */
-function wronglyShown({ expected, publishers }: Survey): Map<string, string[]> {
-  const wrong = new Map<string, string[]>();
-  for (const { publisher, shown } of publishers) {
-    const md5s = new Map(shown.map(({ key, md5 }) => [key, md5]));
-    for (const [partition, file] of expected) {
-      const key = publisher.key(partition);
-      if (md5s.get(key) !== publisher.md5(partition, file)) remember(wrong, partition, () => []).push(key);
+export async function republish(ports: Ports, dataset: string, report: Rebuilt): Promise<void> {
+  const { expected, publishers } = await survey(ports, dataset, ALL_TIME);
+  const ready: string[] = [];
+  for (const { partition, key, file } of await findUnpublished(ports, dataset, [...expected.keys()])) {
+    if (file && !(await getFile(ports.store, dataset, partition, file))) {
+      report.faults.push({ key, message: "cannot be put back without its revision" });
+      continue;
+    }
+    ready.push(partition);
+    report.published++;
+  }
+  // A folder remembers each file's MD5, so a file that has decayed in place still passes for current.
+  for (const [partition, file] of expected) {
+    const key = lakeKey(dataset, partition);
+    const shown = ready.includes(partition) ? undefined : await ports.store.get(key);
+    const bytes = shown && sha256(shown) !== file.sha256 && (await getFile(ports.store, dataset, partition, file));
+    if (bytes && (await ports.store.replace([{ key, bytes, expect: file.md5 }]))[0]) {
+      ready.push(partition);
+      report.published++;
     }
   }
-  return wrong;
-}
-
-export async function republish(ports: Ports, dataset: string, report: Rebuilt): Promise<void> {
-  const found = await survey(ports, dataset, ALL_TIME);
-  const { expected, publishers } = found;
-  const ready: string[] = [];
-  for (const [partition, keys] of wronglyShown(found)) {
-    if (await getFile(ports.store, dataset, partition, expected.get(partition)!)) {
-      ready.push(partition);
-      report.published += keys.length;
-    } else for (const key of keys) report.faults.push({ key, message: "cannot be put back without its revision" });
-  }
-
   for (const { publisher, shown } of publishers) {
     for (const { key, md5, partition } of shown.filter(({ stray }) => stray)) {
       // A stray may be somebody's only copy of something, so it is kept.

@@ -1,5 +1,6 @@
 /** Which file each partition of a dataset had, now or at a moment in the past. */
 
+import type { Published } from "../dataset/logs.ts";
 import { partitionLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { listHeads, readPasts } from "../store/commit.ts";
@@ -27,4 +28,11 @@ export async function revisionsOf(ports: Ports, dataset: string, asOf = Infinity
 /** Where they are in `historial/`, which never changes under a reader. */
 export function keysOf(dataset: string, revisions: Pinned[]): string[] {
   return revisions.map(({ partition, sha256 }) => revisionKey(dataset, partition, sha256));
+}
+
+/** The heads of a dataset's partitions, by name. */
+export type Heads = Map<string, Published>;
+
+export async function listPublished(ports: Ports, dataset: string): Promise<Heads> {
+  return new Map([...(await listHeads(ports, partitionLog(dataset)))].map(([name, { body }]) => [name, body]));
 }

@@ -1,12 +1,14 @@
 import { remember } from "../base/collections.ts";
 import { NO_DAY } from "../base/day.ts";
 import { asWords, fingerprint, fingerprintText } from "../base/hash.ts";
-import { emptyPart, type JudgedPart, problemsOf } from "../dataset/judged.ts";
 import { type Delivery, deliveryLog, indexLog, type Settled, settledLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
+import type { JudgedPart } from "../dataset/provenance.ts";
 import { isApi } from "../dataset/settings.ts";
-import { openJob, type RecordedDataset } from "../dataset/settings-log.ts";
+import { emptyPart, problemsOf } from "../judge/judged.ts";
 import { quarantineDelivery } from "../judge/quarantine.ts";
+import type { RecordedDataset } from "../kinds/recorded.ts";
+import { openJob } from "../kinds/recorded.ts";
 import { keepsLastDays, lastDaysAfter } from "../partition/basis/last-days.ts";
 import { judgeStored } from "../partition/replay.ts";
 import { Pending, putWork } from "../partition/work.ts";
@@ -98,12 +100,14 @@ async function settle(held: Held, delivery: Entry<Delivery>, last: Settled | und
   const { ports, dataset, objects } = held;
   const { sha256, version } = delivery.body;
   const mark = { delivery: delivery.seq, version, sha256 };
-  if (last && sha256 !== null && sha256 === last.sha256 && !(last.early && isApi(dataset.settings)))
-    return { ...last, ...mark };
+  // A file that is merely touched holds what it held, but an API answers anew.
+  const isNewlyTimed = last?.early && (delivery.body.again || isApi(dataset.settings));
+  if (last && sha256 !== null && sha256 === last.sha256 && !isNewlyTimed) return { ...last, ...mark };
 
   const judged = await judgeStored(ports, dataset, delivery);
-  objects.push(...quarantineDelivery(dataset.name, delivery, judged));
+  objects.push(...quarantineDelivery(dataset, delivery, judged));
   held.rows += judged.steps.rowsIn;
+  const rules = new Set(problemsOf(judged).map(({ rule }) => rule));
   const before = last?.lastDays ? await readDoc(ports.store, last.lastDays) : [];
   return {
     ...mark,
@@ -113,7 +117,8 @@ async function settle(held: Held, delivery: Entry<Delivery>, last: Settled | und
       ? await holdChanges(held, delivery, judged.byPartition, last)
       : (last?.parts ?? { value: { days: [], hashes: "" } }),
     findings: toDoc(judged.problems, objects),
-    early: problemsOf(judged).some(({ rule }) => rule === "future-rows" || rule === "unfinished-session"),
+    early: rules.has("future-rows") || rules.has("unfinished-session"),
+    ...(rules.has("future-rows") && { future: true }),
     steps: judged.steps,
   };
 }
@@ -134,7 +139,7 @@ async function holdChanges(
   const hold = (partition: string, judgedPart: JudgedPart): void =>
     remember(pending, partition, () => new Pending()).add(judgedPart);
   const now = [...byPartition].map(([partition, judgedPart]) => {
-    const hash = fingerprintPart(judgedPart, dataset.kind.series);
+    const hash = fingerprintPart(judgedPart, dataset.kind.everySession);
     if (hash !== before.get(partition)) hold(partition, judgedPart);
     return { day: Math.max(spanOf(partition).from, NO_DAY), hash };
   });
@@ -157,7 +162,7 @@ const symbolHashes = new Map<string, number>();
 const MOST_SYMBOLS_REMEMBERED = 100_000;
 let scratch = new Float64Array(1024);
 
-function fingerprintPart({ part, versions }: JudgedPart, series: boolean): number {
+function fingerprintPart({ part, versions }: JudgedPart, timed: boolean): number {
   if (symbolHashes.size > MOST_SYMBOLS_REMEMBERED) symbolHashes.clear();
   const plain = part.findings.length === 0 && Object.keys(part.dropped).length === 0;
   if (scratch.length < 3 * versions.length + 2) scratch = new Float64Array(6 * versions.length);
@@ -169,8 +174,8 @@ function fingerprintPart({ part, versions }: JudgedPart, series: boolean): numbe
     if (symbol !== last)
       scratch[length++] = symbolHashes.get(symbol) ?? remember(symbolHashes, symbol, () => fingerprintText(symbol));
     scratch[length++] = hash;
-    // A series has times among its values. An action's hash says nothing of its date.
-    if (!series) scratch[length++] = session;
+    // The hash of rows that have no time says nothing of their date.
+    if (!timed) scratch[length++] = session;
     last = symbol;
   }
   return fingerprint([asWords(scratch)], 0, length);

@@ -1,14 +1,11 @@
 import pMap from "p-map";
 import { decisionLog, indexLog, type Revision, revisionLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
-import { NO_PROVENANCE } from "../dataset/provenance.ts";
-import { type Job, openJob, type RecordedDataset } from "../dataset/settings-log.ts";
-import { sizesOf } from "../judge/prices/coverage.ts";
-import { compareWithNeighbours, seriesOf } from "../judge/prices/neighbours.ts";
-import { shrunkSlice } from "../judge/prices/shrunk.ts";
+import type { Job } from "../dataset/settings-log.ts";
+import type { RecordedDataset } from "../kinds/recorded.ts";
+import { openJob } from "../kinds/recorded.ts";
 import { markOutdated } from "../partition/basis/shifts.ts";
 import { outdatedBy, readRebases } from "../partition/basis/state.ts";
-import type { Compare } from "../partition/choose.ts";
 import { readDecisionsInForce } from "../partition/decided.ts";
 import {
   catchUp,
@@ -21,7 +18,7 @@ import {
 } from "../partition/inputs.ts";
 import { replayer } from "../partition/replay.ts";
 import { revise, type WriteContext } from "../partition/revise.ts";
-import { readSplits } from "../partition/splits.ts";
+import { readUpstreamRows } from "../partition/upstream.ts";
 import { commit, type Head, readHeads } from "../store/commit.ts";
 import { READS_IN_FLIGHT } from "../store/doc.ts";
 
@@ -83,21 +80,13 @@ async function reviseStale(
   if (isOutdated)
     for (const [name, provenance] of provenances) provenances.set(name, markOutdated(provenance, isOutdated));
   const decided = stale.map(({ name, inputs }) => ({ name, upTo: inputs.decisions }));
-  const rulings = await readDecisionsInForce(ports, dataset.name, decided);
-  const series = dataset.kind.series ? [...provenances.values()] : [];
-  const splitsOf = await readSplits(ports, surroundings.actions, names);
-  const { rules } = dataset.settings;
-  const withNeighbours = compareWithNeighbours(rules, seriesOf(series), splitsOf);
-  const compare: Compare = (version, older) => {
-    const verdicts = withNeighbours(version);
-    return older.length === 0 ? verdicts : [...shrunkSlice(rules, version, older), ...verdicts];
-  };
-  const compareIn = (partition: string): Compare => {
-    if (dataset.kind.series) return compare;
-    const around = neighboursOf(dataset, partition).map((name) => provenances.get(name) ?? NO_PROVENANCE);
-    return dataset.kind.compare?.(dataset, provenances.get(partition)!, around) ?? (() => []);
-  };
-  const context: WriteContext = { ports, dataset, run, replay, compareIn, sizes: sizesOf(series), objects: [] };
+  const inForce = await readDecisionsInForce(ports, dataset.name, decided);
+  const comparison = await dataset.kind.compare?.(dataset, {
+    provenances,
+    near: (partition) => neighboursOf(dataset, partition),
+    readInputs: (columns) => readUpstreamRows(ports, surroundings.upstream, names, columns),
+  });
+  const context: WriteContext = { ports, dataset, run, replay, comparison, objects: [] };
   const reviseOne = async ({ name, head, provenance, inputs }: (typeof stale)[number], i: number): Promise<void> => {
     const draft = {
       partition: name,
@@ -105,7 +94,7 @@ async function reviseStale(
       before: provenance,
       provenance: provenances.get(name)!,
       inputs,
-      rulings: rulings[i]!,
+      inForce: inForce[i]!,
     };
     revisions.set(name, await revise(context, draft));
   };

@@ -4,15 +4,18 @@ import { groupBy, remember } from "../base/collections.ts";
 import { type Day, LAST_DAY, NO_DAY } from "../base/day.ts";
 import { asWords, fingerprint, fingerprintText } from "../base/hash.ts";
 import { byteOrder } from "../base/text.ts";
-import { emptyPart, type Judged, type JudgedPart } from "../dataset/judged.ts";
-import type { Arrival } from "../dataset/kind.ts";
+import type { Arrival, Judged } from "../dataset/kind.ts";
+import type { StoredProblem } from "../dataset/problem.ts";
+import type { JudgedPart } from "../dataset/provenance.ts";
 import { sliceOrder } from "../dataset/provenance.ts";
+import type { Verdict } from "../dataset/rules.ts";
+import { SLICE_STATUS, sliceStatusOf } from "../dataset/rules.ts";
 import { type Decoded, FAULT } from "../decode/types.ts";
 import { makeRows } from "../table/rows.ts";
-import { symbolColumn } from "./prices/place.ts";
-import { describeFaults, lineOf, ruleOfFault } from "./prices/slice-rules.ts";
-import { isSymbol, livesOf } from "./symbols.ts";
-import { SLICE_STATUS, type StoredProblem, sliceStatusOf, type Verdict } from "./verdict.ts";
+import { excerptOf, rowsOnLines } from "./excerpt.ts";
+import { emptyPart } from "./judged.ts";
+import { describeFaults, lineOf, linesOf, ruleOfFault } from "./rules.ts";
+import { isSymbol, livesOf, symbolColumn } from "./symbols.ts";
 
 type Cell = number | string | null;
 
@@ -33,6 +36,13 @@ export function faultOf(decoded: Decoded, row: number): Verdict[] {
   if (decoded.faults[row] === FAULT.none) return [];
   const rule = ruleOfFault(decoded.faults[row]!);
   return [{ rule, severity: "error", message: describeFaults(decoded, rule, [row]) }];
+}
+
+export function linesOfFacts(decoded: Decoded, facts: Fact[]): number[] {
+  return linesOf(
+    decoded,
+    facts.map(({ row }) => row),
+  );
 }
 
 export function textAt(decoded: Decoded, field: string, row: number): string | undefined {
@@ -76,6 +86,7 @@ export function judgeFacts(
           symbol: null,
           file: delivery.name,
           ...verdict,
+          lines: linesOf(decoded, [row]),
           hash: fingerprintText(decoded.rowText(row)),
         });
       refused.add(row);
@@ -111,10 +122,14 @@ export function judgeFacts(
     for (const { cells } of distinct) {
       for (const cell of Object.values(cells)) if (typeof cell === "string") addText(part, cell);
     }
-    const own = distinct.flatMap(({ verdicts }) => verdicts);
-    const verdicts = sliceStatusOf(own) === SLICE_STATUS.broken ? own : [...own, ...judgeSlice(distinct)];
+    const onLinesOf = (facts: Fact[]) => (verdict: Verdict) => ({ lines: linesOfFacts(decoded, facts), ...verdict });
+    const own = distinct.flatMap((fact) => fact.verdicts.map(onLinesOf([fact])));
+    const verdicts =
+      sliceStatusOf(dataset.rules, own) === SLICE_STATUS.broken
+        ? own
+        : [...own, ...judgeSlice(distinct).map(onLinesOf(distinct))];
     const hash = fingerprint(Object.values(values).map(asWords), 0, distinct.length);
-    const status = sliceStatusOf(verdicts);
+    const status = sliceStatusOf(dataset.rules, verdicts);
     versions.push({
       symbol,
       session,
@@ -138,6 +153,7 @@ export function judgeFacts(
     byPartition,
     problems,
     steps,
+    excerpt: ({ lines = [] }) => excerptOf(decoded, rowsOnLines(decoded, lines), lines),
     refusedRows: () => rows.map((row) => ({ line: decoded.lines[row]!, text: decoded.rowText(row) })),
   };
 }

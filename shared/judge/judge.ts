@@ -4,20 +4,20 @@ import { fingerprintText } from "../base/hash.ts";
 import { LIMITS } from "../base/limits.ts";
 import { overlap } from "../base/span.ts";
 import { grouped } from "../base/text.ts";
-import { emptyPart, type Judged, nothing } from "../dataset/judged.ts";
+import type { Dataset, Judged } from "../dataset/kind.ts";
 import type { Delivery } from "../dataset/logs.ts";
 import { dayOfPath, type PathFacts } from "../dataset/pattern.ts";
-import type { Dataset } from "../dataset/settings.ts";
+import type { StoredProblem } from "../dataset/problem.ts";
 import { UnreadableFile } from "../decode/types.ts";
 import type { Entry } from "../store/ports.ts";
+import { emptyPart, nothing } from "./judged.ts";
 import { livesOf, mayBeListed } from "./symbols.ts";
-import type { StoredProblem } from "./verdict.ts";
 
 /** Whether the settings take any interest in a file of this name. */
 export function pathFacts({ pattern, kind, start, end }: Dataset, name: string): PathFacts | undefined {
   const facts = pattern.match(name);
   // The date in the name of a file of reference data is when it was made, not what it is about.
-  if (facts && !kind.series) return facts.symbol === undefined ? {} : { symbol: facts.symbol };
+  if (facts && !kind.everySession) return facts.symbol === undefined ? {} : { symbol: facts.symbol };
   return facts?.span && !overlap(facts.span, { from: start, to: end }) ? undefined : facts;
 }
 
@@ -48,7 +48,7 @@ export async function judge(
 function unreadable(dataset: Dataset, delivery: Entry<Delivery>, path: PathFacts, error: UnreadableFile): Judged {
   const { settings } = dataset;
   if (path.symbol !== undefined && !mayBeListed(settings, path.symbol)) return nothing(undefined, []);
-  const session = dataset.kind.series ? (dayOfPath(path) ?? null) : null;
+  const session = dayOfPath(path) ?? null;
   const lives = path.symbol === undefined ? [] : livesOf(settings, path.symbol);
   const problem: StoredProblem = {
     session,

@@ -2,20 +2,19 @@ import { groupBy } from "../base/collections.ts";
 import { formatDay, formatTime } from "../base/day.ts";
 import { sha256 } from "../base/hash.ts";
 import { csvCell } from "../base/text.ts";
-import { type Judged, problemsOf } from "../dataset/judged.ts";
+import type { Dataset, Judged } from "../dataset/kind.ts";
 import type { Delivery } from "../dataset/logs.ts";
-import { toProblem } from "../dataset/problem.ts";
+import type { StoredProblem } from "../dataset/problem.ts";
+import { toProblem, valueKey } from "../dataset/problem.ts";
 import type { SliceVersion } from "../dataset/provenance.ts";
-import type { Dataset } from "../dataset/settings.ts";
-import { valueKey } from "../partition/choose.ts";
-import { textsOf } from "../partition/file.ts";
+import { textsOf } from "../dataset/provenance.ts";
 import { quarantinePrefix, rawKey } from "../store/keys.ts";
 import type { Entry, StoredObject } from "../store/ports.ts";
 import type { Rows } from "../table/rows.ts";
-import type { StoredProblem } from "./verdict.ts";
+import { problemsOf } from "./judged.ts";
 
 /** What a delivery's own errors put in `cuarentena/`: the refused rows as the vendor wrote them. */
-export function quarantineDelivery(dataset: string, { name, body }: Entry<Delivery>, judged: Judged): StoredObject[] {
+export function quarantineDelivery(dataset: Dataset, { name, body }: Entry<Delivery>, judged: Judged): StoredObject[] {
   const errors = problemsOf(judged).filter(({ severity }) => severity === "error");
   if (errors.length === 0) return [];
   return quarantine(dataset, { name, sha256: body.sha256 }, errors, {
@@ -38,12 +37,12 @@ export function quarantineVersions(
 ): StoredObject[] {
   const problems = versions.flatMap((version) => errors.get(valueKey(version))!);
   const rows = { header: `symbol,${dataset.columns.join()}`, cells: rowsOf(dataset, versions, values) };
-  return quarantine(dataset.name, versions[0]!.part, problems, rows);
+  return quarantine(dataset, versions[0]!.part, problems, rows);
 }
 
 /** What a person finds in `cuarentena/` for one delivery: `problems.json`, and `rows.csv` if it had rows. */
 function quarantine(
-  dataset: string,
+  { name: dataset, rules }: Dataset,
   delivery: { name: string; sha256: string | null },
   problems: StoredProblem[],
   rows: { header: string; cells: Iterable<(string | number | null)[]> },
@@ -53,7 +52,7 @@ function quarantine(
     file: delivery.name,
     sha256: delivery.sha256,
     raw: delivery.sha256 && rawKey(dataset, delivery.sha256),
-    problems: problems.map(toProblem),
+    problems: problems.map((problem) => toProblem(rules, problem)),
   };
   const json = Buffer.from(`${JSON.stringify(report, null, 2)}\n`);
   const prefix = quarantinePrefix(dataset, delivery.name, sha256(json));

@@ -1,7 +1,11 @@
 import { groupBy } from "../base/collections.ts";
 import { parseDay } from "../base/day.ts";
 import type { Span } from "../base/span.ts";
+import type { Dataset } from "../dataset/kind.ts";
+import type { PathFacts } from "../dataset/pattern.ts";
 import type { Listing, Settings } from "../dataset/settings.ts";
+import type { Decoded, TextColumn } from "../decode/types.ts";
+import { UnreadableFile } from "../decode/types.ts";
 
 /** A lake symbol, and the dates on which a vendor's spelling means it. */
 export interface Life extends Span {
@@ -43,4 +47,16 @@ export function mayBeListed(settings: Settings, spelling: string): boolean {
   const stem = (text: string): string => text.toUpperCase().split(".")[0]!;
   const alike = (listing: Listing): boolean => stem(vendorSpelling(listing)) === stem(spelling);
   return livesOf(settings, spelling).length > 0 || Boolean(settings.symbols?.some(alike));
+}
+
+/** The symbol comes from a column, else from the path, else from `symbols` when that lists one. */
+export function symbolColumn({ settings }: Dataset, decoded: Decoded, path: PathFacts): TextColumn {
+  if (decoded.texts.symbol) return decoded.texts.symbol;
+  const only = path.symbol ?? (settings.symbols?.length === 1 ? vendorSpelling(settings.symbols[0]!) : undefined);
+  if (only !== undefined) return { values: [only], codes: new Int32Array(decoded.rows) };
+  throw new UnreadableFile(
+    "columns",
+    "nothing says which symbol the rows are of: no column, and no {symbol} in the path",
+    "Put {symbol} in path, name the column under columns: { symbol: … }, or list the one symbol under symbols.",
+  );
 }

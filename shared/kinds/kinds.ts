@@ -1,13 +1,61 @@
-import type { Kind } from "../dataset/kind.ts";
+import { HOUR, parseDay } from "../base/day.ts";
+import { parseDuration } from "../base/interval.ts";
+import { buildCalendar } from "../calendar/calendar.ts";
+import type { SourcedConfig } from "../dataset/keys.ts";
+import { kindNamed } from "../dataset/keys.ts";
+import type { Dataset, SourcedKind } from "../dataset/kind.ts";
+import { compilePattern } from "../dataset/pattern.ts";
+import type { RuleSettings } from "../dataset/rules.ts";
 import type { Settings } from "../dataset/settings.ts";
+import { partitioning } from "../table/partitioning.ts";
 import { actions } from "./actions/kind.ts";
 import { bars } from "./bars/kind.ts";
 import { fundamentals } from "./fundamentals/kind.ts";
 import { securities, universe } from "./listings/kind.ts";
 import { trades } from "./trades/kind.ts";
 
-const KINDS: Record<Settings["kind"], Kind> = { bars, trades, actions, securities, universe, fundamentals };
+/** Every kind of dataset that has a source. A new one is a folder beside this file, and a name in this list. */
+export const SOURCED_KINDS: SourcedKind[] = [bars, trades, actions, securities, universe, fundamentals];
 
-export function kindOf({ kind }: Pick<Settings, "kind">): Kind {
-  return KINDS[kind];
+export function kindOf({ kind }: { kind: string }): SourcedKind {
+  return kindNamed(SOURCED_KINDS, kind);
+}
+
+/** The datasets that one with these settings reads. */
+export function sourcedInputs(settings: Settings): string[] {
+  const { reads } = kindOf(settings);
+  return (reads && (settings as unknown as Record<string, string[] | undefined>)[reads.key]) ?? [];
+}
+
+/** The adjustable rules of a kind alone, defaults filled in, so that a new rule of another kind changes no hash. */
+export function ruleSettingsOf(kind: SourcedKind, given: SourcedConfig["rules"] = {}): RuleSettings {
+  const settings: RuleSettings = {};
+  for (const [id, { severity, adjustable }] of Object.entries(kind.rules)) {
+    const own = given[id];
+    if (adjustable) settings[id] = { severity, ...adjustable, ...(typeof own === "string" ? { severity: own } : own) };
+  }
+  return settings;
+}
+
+export function openDataset(name: string, settings: Settings): Dataset {
+  const kind = kindOf(settings);
+  const table = kind.table(settings);
+  const rules = Object.entries(kind.rules).map(([id, rule]) => [id, { ...rule, ...settings.rules[id] }]);
+  return {
+    name,
+    settings,
+    kind,
+    rules: Object.fromEntries(rules),
+    calendar: buildCalendar(settings.calendar),
+    pattern: compilePattern(settings.source.path),
+    table,
+    partitions: partitioning(table.unit),
+    columns: table.columns
+      .map((column) => column.name)
+      .filter((column) => column !== "symbol" && column !== kind.sessionColumn),
+    inputs: sourcedInputs(settings),
+    grace: settings.grace ? parseDuration(settings.grace)! : HOUR,
+    start: parseDay(settings.start),
+    end: settings.end ? parseDay(settings.end) : Infinity,
+  };
 }

@@ -1,18 +1,15 @@
 /** Which version of each slice a partition holds, what stands against it, and where every row went. */
 
 import { groupBy, sum } from "../base/collections.ts";
-import type { Day } from "../base/day.ts";
 import { byteOrder, count } from "../base/text.ts";
+import type { Compare } from "../dataset/kind.ts";
 import type { StepLog } from "../dataset/logs.ts";
+import type { Spot, StoredProblem } from "../dataset/problem.ts";
+import { spotKey, valueKey } from "../dataset/problem.ts";
 import { forEachSlice, newestParts, type Part, type Provenance, type SliceVersion } from "../dataset/provenance.ts";
-import { SLICE_STATUS, type StoredProblem, sliceStatusOf, type Verdict } from "../judge/verdict.ts";
+import type { ActiveRules, Verdict } from "../dataset/rules.ts";
+import { SLICE_STATUS, sliceStatusOf } from "../dataset/rules.ts";
 import type { DecisionsInForce } from "./decided.ts";
-
-/** A slice, or with no symbol a whole session. */
-export interface Spot {
-  session: Day;
-  symbol: string | null;
-}
 
 export interface Choice {
   loaded: SliceVersion[];
@@ -29,12 +26,14 @@ export interface Choice {
   steps: StepLog;
 }
 
-/** The verdicts on a slice that passed on its own. `older` are its versions with less right to be loaded. */
-export type Compare = (version: SliceVersion, older: SliceVersion[]) => Verdict[];
-
 const NO_VERSIONS: SliceVersion[] = [];
 
-export function choose(provenance: Provenance, rulings: DecisionsInForce, compare: Compare): Choice {
+export function choose(
+  rules: ActiveRules,
+  provenance: Provenance,
+  inForce: DecisionsInForce,
+  compare: Compare,
+): Choice {
   const current = new Set(newestParts(provenance.parts).values());
   const choice: Choice = {
     loaded: [],
@@ -51,7 +50,7 @@ export function choose(provenance: Provenance, rulings: DecisionsInForce, compar
     steps.droppedBy[why] = (steps.droppedBy[why] ?? 0) + rows;
   };
   const report = (problem: StoredProblem): void => {
-    if (!rulings.on(problem)) choice.problems.push(problem);
+    if (!inForce.on(problem)) choice.problems.push(problem);
   };
   const own = ownProblems(current);
 
@@ -63,12 +62,12 @@ export function choose(provenance: Provenance, rulings: DecisionsInForce, compar
     for (let i = from; i < to; i++) {
       const version = provenance.versions[i]!;
       const isCurrent = current.has(version.part);
-      const ruling = rulings.on(version);
+      const action = inForce.on(version);
       // To have accepted rows is not to have accepted the gap that they leave when they are withdrawn.
-      decided ||= ruling !== undefined && !(version.outdated && ruling === "load");
+      decided ||= action !== undefined && !(version.outdated && action === "load");
       const problems = own.take(version);
       if (version.outdated) {
-        outdated ||= version.status === SLICE_STATUS.passed || ruling === "load";
+        outdated ||= version.status === SLICE_STATUS.passed || action === "load";
         if (isCurrent) drop("oldBasis", version.rows);
         continue;
       }
@@ -79,7 +78,7 @@ export function choose(provenance: Provenance, rulings: DecisionsInForce, compar
         continue;
       }
       // What was retracted does not give way to the same name's older rows.
-      if (ruling === "remove") retractedName = version.part.name;
+      if (action === "remove") retractedName = version.part.name;
       if (version.part.name === retractedName) {
         if (isCurrent) drop("retract", version.rows);
         continue;
@@ -88,8 +87,8 @@ export function choose(provenance: Provenance, rulings: DecisionsInForce, compar
         version.status === SLICE_STATUS.passed
           ? compare(version, i + 1 < to ? provenance.versions.slice(i + 1, to) : NO_VERSIONS)
           : [];
-      const status = Math.max(version.status, sliceStatusOf(verdicts));
-      if (status === SLICE_STATUS.passed || (status === SLICE_STATUS.refused && ruling === "load")) {
+      const status = Math.max(version.status, sliceStatusOf(rules, verdicts));
+      if (status === SLICE_STATUS.passed || (status === SLICE_STATUS.refused && action === "load")) {
         winner = version;
         if (status !== SLICE_STATUS.passed) choice.overruled.push({ session: version.session, symbol: version.symbol });
       } else if (isCurrent) {
@@ -113,7 +112,7 @@ export function choose(provenance: Provenance, rulings: DecisionsInForce, compar
     const newest = provenance.versions
       .slice(from, to)
       .find(({ part }) => part.name === winner.part.name && current.has(part));
-    if (!newest || !rulings.on(newest)) report(kept(winner, newest));
+    if (!newest || !inForce.on(newest)) report(kept(winner, newest));
   });
 
   const rest = own.rest();
@@ -124,20 +123,11 @@ export function choose(provenance: Provenance, rulings: DecisionsInForce, compar
     const holder = problem.symbol === null ? undefined : holders.get(spotKey(problem));
     // An unreadable file is of no concern once a greater name holds its slice.
     if (holder !== undefined && byteOrder(holder, problem.file!) > 0) continue;
-    if (rulings.on(problem)) choice.excused.push({ session: problem.session!, symbol: problem.symbol });
+    if (inForce.on(problem)) choice.excused.push({ session: problem.session!, symbol: problem.symbol });
     else choice.problems.push(problem);
   }
-  for (const { session, symbol } of rulings.gaps) choice.excused.push({ session: session!, symbol });
+  for (const { session, symbol } of inForce.gaps) choice.excused.push({ session: session!, symbol });
   return choice;
-}
-
-export function spotKey({ session, symbol }: { session: Day | null; symbol: string | null }): string {
-  return `${session}/${symbol ?? ""}`;
-}
-
-/** Names some values of a slice, and the problems about them. */
-export function valueKey(about: { session: Day | null; symbol: string | null; hash: number }): string {
-  return `${about.hash}/${spotKey(about)}`;
 }
 
 function startSteps(parts: Set<Part>): StepLog {

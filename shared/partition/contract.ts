@@ -1,12 +1,12 @@
 import { formatDay } from "../base/day.ts";
 import { RunError } from "../base/errors.ts";
 import { asWords, fingerprint } from "../base/hash.ts";
-import { sessionOn } from "../calendar/grid.ts";
+import type { Dataset } from "../dataset/kind.ts";
 import type { StepLog } from "../dataset/logs.ts";
+import { spotKey } from "../dataset/problem.ts";
 import { type SliceVersion, sliceOrder } from "../dataset/provenance.ts";
-import type { Dataset } from "../dataset/settings.ts";
 import { countOf, type Rows } from "../table/rows.ts";
-import { type Choice, spotKey } from "./choose.ts";
+import type { Choice } from "./choose.ts";
 
 /** The output contract: checked on what is about to be committed, apart from the rules that should have ensured it. */
 
@@ -44,12 +44,7 @@ export function checkRows(dataset: Dataset, partition: string, { loaded, overrul
   ): string | undefined => {
     if (before && sliceOrder(before, version) >= 0) return "is out of order, or there twice";
     if (dataset.partitions.of(version.session) !== partition) return "is not of this partition";
-    if (
-      dataset.kind.series &&
-      !(isOn(dataset, version, rows.ts![from]!) && isOn(dataset, version, rows.ts![to - 1]!))
-    ) {
-      return "has rows that are not of a session on that day";
-    }
+
     if (fingerprint(words, from, to) !== version.hash) return "does not hold the values that were judged";
     return ownFault(version, from, to, exempt.size === 0 || !exempt.has(spotKey(version)));
   };
@@ -58,9 +53,4 @@ export function checkRows(dataset: Dataset, partition: string, { loaded, overrul
     const fault = faultIn(version, loaded[i - 1], at, at + version.rows);
     if (fault) broken(dataset, partition, `${version.symbol} on ${formatDay(version.session)} ${fault}`);
   }
-}
-
-function isOn({ calendar }: Dataset, { session: day }: SliceVersion, time: number): boolean {
-  const session = sessionOn(calendar, day);
-  return session !== undefined && ((time >= session.open && time < session.close) || calendar.dayAt(time) === day);
 }

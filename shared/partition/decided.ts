@@ -13,14 +13,14 @@ export interface DecisionsInForce {
   gaps: Subject[];
 }
 
-/** `rulings` are oldest first. A later one overrules, but to `keep` things as they are undoes nothing. */
-export function inForce(rulings: SliceDecision[]): DecisionsInForce {
+/** `decisions` are oldest first. A later one overrules, but to `keep` things as they are undoes nothing. */
+export function inForce(decisions: SliceDecision[]): DecisionsInForce {
   const keyOf = ({ session, symbol, hash }: Subject): string => `${session}/${hash}/${symbol ?? ""}`;
   const decided = new Map<string, SliceDecision>();
-  for (const ruling of rulings) {
-    if (ruling.action !== "keep" || !decided.has(keyOf(ruling))) decided.set(keyOf(ruling), ruling);
+  for (const decision of decisions) {
+    if (decision.action !== "keep" || !decided.has(keyOf(decision))) decided.set(keyOf(decision), decision);
   }
-  const hashes = new Set(rulings.map(({ hash }) => hash));
+  const hashes = new Set(decisions.map(({ hash }) => hash));
   return {
     on: (subject) => (hashes.size > 0 && hashes.has(subject.hash) ? decided.get(keyOf(subject))?.action : undefined),
     gaps: [...decided.values()].filter(({ hash }) => hash === null),
@@ -34,10 +34,10 @@ export async function readDecisionsInForce(
   names: { name: string; upTo: number }[],
 ): Promise<DecisionsInForce[]> {
   const ranges = names.map((range) => ({ ...range, after: 0 }));
-  const rulings: DecisionsInForce[] = [];
+  const decisions: DecisionsInForce[] = [];
   for (const entries of await readHistories(ports, decisionLog(dataset), ranges)) {
     const docs = entries.map(({ body }) => body.rulings);
-    rulings.push(inForce(docs.length === 0 ? [] : (await readDocs(ports.store, docs)).flat()));
+    decisions.push(inForce(docs.length === 0 ? [] : (await readDocs(ports.store, docs)).flat()));
   }
-  return rulings;
+  return decisions;
 }

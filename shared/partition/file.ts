@@ -1,8 +1,9 @@
-import { fingerprintText, md5, sha256 } from "../base/hash.ts";
+import { md5, sha256 } from "../base/hash.ts";
+import type { Dataset } from "../dataset/kind.ts";
 import type { RevisionFile } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import type { SliceVersion } from "../dataset/provenance.ts";
-import type { Dataset } from "../dataset/settings.ts";
+import { textsOf } from "../dataset/provenance.ts";
 import { revisionKey } from "../store/keys.ts";
 import type { Store, StoredObject } from "../store/ports.ts";
 import type { Column, Run } from "../table/arrow-stream.ts";
@@ -39,12 +40,6 @@ function symbolRuns(versions: SliceVersion[]): Run[] {
   const runs: Run[] = [];
   for (const { symbol, rows } of versions) extend(runs, symbol, rows);
   return runs;
-}
-
-/** The texts that the versions' text columns stand for, by fingerprint. */
-export function textsOf(versions: SliceVersion[]): Map<number, string> {
-  const texts = new Set([...new Set(versions.map(({ part }) => part))].flatMap((part) => part.texts ?? []));
-  return new Map([...texts].map((text) => [fingerprintText(text), text]));
 }
 
 function textRuns(versions: SliceVersion[], fingerprints: Float64Array): Run[] {

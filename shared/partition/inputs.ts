@@ -2,14 +2,14 @@
 
 import pMap from "p-map";
 import { sum } from "../base/collections.ts";
-import { toProvenance } from "../dataset/judged.ts";
+import type { Dataset } from "../dataset/kind.ts";
 import { type Indexed, indexLog, type Revision, settledLog } from "../dataset/logs.ts";
 import { unpackProvenance } from "../dataset/packed-provenance.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { fold, locate, NO_PROVENANCE, newestParts, type Provenance } from "../dataset/provenance.ts";
-import type { Dataset } from "../dataset/settings.ts";
-import type { RecordedDataset } from "../dataset/settings-log.ts";
-import { neighbourhood } from "../judge/prices/neighbours.ts";
+import { toProvenance } from "../judge/judged.ts";
+import { neighbourhood } from "../judge/neighbourhood.ts";
+import type { RecordedDataset } from "../kinds/recorded.ts";
 import { readHeads, readHistories } from "../store/commit.ts";
 import { READS_IN_FLIGHT, readDoc } from "../store/doc.ts";
 import type { Entry } from "../store/ports.ts";
@@ -17,12 +17,12 @@ import { spanOf, WHOLE } from "../table/partitioning.ts";
 import { type Bases, readBases } from "./basis/state.ts";
 import { readRows } from "./file.ts";
 import type { Replay } from "./replay.ts";
-import { type ActionsHead, actionsNear, listActions } from "./splits.ts";
+import { listUpstream, type UpstreamHead, upstreamNear } from "./upstream.ts";
 import { getWork } from "./work.ts";
 
 /** The partitions whose slices bear on this one's verdicts, itself included, in date order. */
 export function neighboursOf({ partitions, kind }: Dataset, partition: string): string[] {
-  if (!(kind.series || kind.compare) || partition === WHOLE) return [partition];
+  if (!kind.compare || partition === WHOLE) return [partition];
   const { from, to } = neighbourhood(spanOf(partition));
   const names: string[] = [];
   for (let day = from; day <= to; day++) {
@@ -35,12 +35,12 @@ export function neighboursOf({ partitions, kind }: Dataset, partition: string): 
 /** The inputs that all of a dataset's partitions share. */
 export interface Surroundings {
   bases: Entry<Bases> | undefined;
-  actions: ActionsHead[];
+  upstream: UpstreamHead[];
 }
 
 export async function readSurroundings(ports: Ports, dataset: RecordedDataset): Promise<Surroundings> {
   const bases = await readBases(ports, { dataset: dataset.name, epoch: dataset.recorded.epoch });
-  return { bases, actions: await listActions(ports, dataset) };
+  return { bases, upstream: await listUpstream(ports, dataset) };
 }
 
 export function inputsOf(
@@ -48,11 +48,11 @@ export function inputsOf(
   partition: string,
   index: Map<string, Entry<Indexed> | undefined>,
   decisions: Entry | undefined,
-  { bases, actions }: Surroundings,
+  { bases, upstream }: Surroundings,
 ): Revision["inputs"] {
   const own = index.get(partition);
   // Sequence numbers only grow, so their sum stays the same only if each does.
-  let around = (bases?.body.version ?? 0) + sum(actionsNear(actions, partition), ({ head }) => head.body.revision);
+  let around = (bases?.body.version ?? 0) + sum(upstreamNear(upstream, partition), ({ head }) => head.body.revision);
   for (const name of neighboursOf(dataset, partition)) around += index.get(name)?.seq ?? 0;
   return { index: own?.seq ?? 0, totalRows: own?.body.totalRows ?? 0, decisions: decisions?.seq ?? 0, around };
 }

@@ -3,12 +3,13 @@ import { remember } from "../base/collections.ts";
 import { formatDay } from "../base/day.ts";
 import { RunError } from "../base/errors.ts";
 import { sha256 } from "../base/hash.ts";
-import { emptyPart, type Judged, type JudgedPart } from "../dataset/judged.ts";
+import type { Dataset, Judged } from "../dataset/kind.ts";
 import { type Delivery, deliveryLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
+import type { JudgedPart } from "../dataset/provenance.ts";
 import { locate, type SliceVersion, type StoredRows } from "../dataset/provenance.ts";
-import type { Dataset } from "../dataset/settings.ts";
 import { judge } from "../judge/judge.ts";
+import { emptyPart } from "../judge/judged.ts";
 import { readEntries } from "../store/commit.ts";
 import { rawKey } from "../store/keys.ts";
 import type { Entry } from "../store/ports.ts";
@@ -19,8 +20,9 @@ export function judgeStored(ports: Ports, dataset: Dataset, delivery: Entry<Deli
   return judge(dataset, delivery, async () => {
     const key = rawKey(dataset.name, delivery.body.sha256!);
     const bytes = await ports.store.get(key);
+    const remedy = "Run barlake rebuild if the vendor's file is still there, or restore it from a backup.";
     if (bytes && sha256(bytes) === delivery.body.sha256) return bytes;
-    throw new RunError(`${key}, a delivery of ${delivery.name}, is missing or damaged. Restore it from a backup.`);
+    throw new RunError(`${key}, a delivery of ${delivery.name}, is missing or damaged. ${remedy}`);
   });
 }
 

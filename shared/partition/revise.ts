@@ -3,21 +3,20 @@
 import { groupBy } from "../base/collections.ts";
 import { type Day, NO_DAY } from "../base/day.ts";
 import { fingerprintText } from "../base/hash.ts";
+import type { Comparison } from "../dataset/kind.ts";
 import type { Revision } from "../dataset/logs.ts";
 import { packProvenance, provenanceJson } from "../dataset/packed-provenance.ts";
 import type { Ports } from "../dataset/ports.ts";
-import { problemOrder } from "../dataset/problem.ts";
+import type { StoredProblem } from "../dataset/problem.ts";
+import { problemOrder, valueKey } from "../dataset/problem.ts";
 import { forEachChange, type Provenance } from "../dataset/provenance.ts";
-import type { RecordedDataset } from "../dataset/settings-log.ts";
-import { emptyBars, type Sizes, thinSession } from "../judge/prices/coverage.ts";
 import { errorsByValue, quarantineVersions } from "../judge/quarantine.ts";
-import type { StoredProblem } from "../judge/verdict.ts";
-import type { Bars } from "../kinds/bars/columns.ts";
+import type { RecordedDataset } from "../kinds/recorded.ts";
 import { readDoc, toDoc } from "../store/doc.ts";
 import type { Entry, StoredObject } from "../store/ports.ts";
 import { spanOf } from "../table/partitioning.ts";
 import { shiftsIn } from "./basis/shifts.ts";
-import { type Choice, type Compare, choose, valueKey } from "./choose.ts";
+import { type Choice, choose } from "./choose.ts";
 import { checkRows, checkSteps } from "./contract.ts";
 import type { DecisionsInForce } from "./decided.ts";
 import { encodeFile } from "./file.ts";
@@ -29,8 +28,7 @@ export interface WriteContext {
   ports: Ports;
   dataset: RecordedDataset;
   run: string;
-  compareIn(partition: string): Compare;
-  sizes: Sizes;
+  comparison: Comparison | undefined;
   replay: Replay;
   /** To be put before any entry is appended. */
   objects: StoredObject[];
@@ -43,29 +41,29 @@ export interface Draft {
   before: Provenance;
   provenance: Provenance;
   inputs: Revision["inputs"];
-  rulings: DecisionsInForce;
+  inForce: DecisionsInForce;
 }
 
 export async function revise(
   context: WriteContext,
-  { partition, head, before, provenance, inputs, rulings }: Draft,
+  { partition, head, before, provenance, inputs, inForce }: Draft,
 ): Promise<Revision> {
-  const { ports, dataset, objects } = context;
-  const choice = choose(provenance, rulings, context.compareIn(partition));
+  const { ports, dataset, comparison, objects } = context;
+  const choice = choose(dataset.rules, provenance, inForce, comparison?.slicesOf(partition) ?? (() => []));
   checkSteps(dataset, partition, choice.steps);
   const previous = head && (await readDoc(ports.store, head.body.summary));
   const changed = new Set<Day>();
   forEachChange(before.loaded, choice.loaded, (old, next) => changed.add((next ?? old)!.session));
 
   let file = head?.body.file ?? null;
-  let empty = previous?.emptyBars ?? [];
+  let ofLoaded = previous?.emptyBars ?? [];
   if (choice.loaded.length === 0) {
     file = null;
-    empty = [];
+    ofLoaded = [];
   } else if (changed.size > 0 || head?.body.settings.epoch !== dataset.recorded.epoch) {
     const rows = await gatherRows(dataset, partition, choice.loaded, context.replay);
     checkRows(dataset, partition, choice, rows);
-    empty = emptyBars(dataset, choice.loaded, rows as Bars);
+    ofLoaded = dataset.kind.judgeLoaded?.(dataset, choice.loaded, rows) ?? [];
     if (changed.size > 0) {
       const encoded = await encodeFile(dataset, partition, choice.loaded, rows, ports.toParquet);
       file = encoded.file;
@@ -78,23 +76,23 @@ export async function revise(
   const isInUse = dataset.partitions.of(Math.max(spanOf(partition).from, NO_DAY)) === partition;
   const sessions = isInUse ? summariseSessions(choice, previous, changed, context.run) : [];
   const coverage = sessions.flatMap(({ day, symbols, rows }) => {
-    const verdicts = rows === 0 || !dataset.kind.series ? [] : [...thinSession(dataset, context.sizes, day), ...empty];
+    const verdicts = rows === 0 ? [] : [...(comparison?.session?.(day) ?? []), ...ofLoaded];
     return verdicts.map((verdict): StoredProblem => {
       return { session: day, symbol: null, file: null, ...verdict, hash: fingerprintText(`${symbols}/${rows}`) };
     });
   });
   const summary: Summary = {
     sessions,
-    findings: [...choice.problems, ...coverage.filter((problem) => !rulings.on(problem))].sort(problemOrder),
+    findings: [...choice.problems, ...coverage.filter((problem) => !inForce.on(problem))].sort(problemOrder),
     ...(choice.overruled.length > 0 && { overruled: choice.overruled }),
     ...(choice.excused.length > 0 && { excused: choice.excused }),
     ...(choice.withdrawn.length > 0 && { withdrawn: choice.withdrawn }),
-    ...(empty.length > 0 && { emptyBars: empty }),
-    ...(dataset.kind.series &&
+    ...(ofLoaded.length > 0 && { emptyBars: ofLoaded }),
+    ...(dataset.kind.everySession &&
       dataset.settings.symbols && { present: summarisePresence(choice, spanOf(partition).from) }),
   };
 
-  const shifts = dataset.kind.series ? shiftsIn(provenance) : [];
+  const shifts = dataset.kind.mayRebase ? shiftsIn(provenance) : [];
   const sameProvenance =
     head &&
     provenance === before &&

@@ -1,8 +1,9 @@
 import { remember } from "../base/collections.ts";
 import type { Day } from "../base/day.ts";
 import { byteOrder } from "../base/text.ts";
-import type { StoredProblem, Verdict } from "../judge/verdict.ts";
-import type { Choice, Spot } from "./choose.ts";
+import type { Spot, StoredProblem } from "../dataset/problem.ts";
+import type { Verdict } from "../dataset/rules.ts";
+import type { Choice } from "./choose.ts";
 
 /** What `status` needs to know of a partition, without its provenance or its file. Part of the stored format. */
 export interface Summary {
@@ -13,7 +14,7 @@ export interface Summary {
   overruled?: Spot[];
   excused?: Spot[];
   withdrawn?: Spot[];
-  /** What the `empty-bars` rule said of the file, so that it need not be read again. */
+  /** What the kind's `judgeLoaded` said of the file, so that the file need not be read again. */
   emptyBars?: Verdict[];
   /** Only where symbols are listed: those with rows. Bit n of a mask is the partition's day n. */
   present?: { symbols: string[]; masks: number[] };

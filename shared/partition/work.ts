@@ -3,11 +3,11 @@
 import { randomUUID } from "node:crypto";
 import { crc32 } from "node:zlib";
 import { sum } from "../base/collections.ts";
-import type { JudgedPart } from "../dataset/judged.ts";
+import type { Dataset } from "../dataset/kind.ts";
 import type { Indexed, WorkRange } from "../dataset/logs.ts";
 import { ProvenancePacker, provenanceJson, unpackProvenance } from "../dataset/packed-provenance.ts";
+import type { JudgedPart } from "../dataset/provenance.ts";
 import { locate, type Provenance } from "../dataset/provenance.ts";
-import type { Dataset } from "../dataset/settings.ts";
 import { parseJson } from "../store/doc.ts";
 import { workKey } from "../store/keys.ts";
 import type { Store } from "../store/ports.ts";

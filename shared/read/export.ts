@@ -5,9 +5,9 @@ import fs from "node:fs";
 import { dirname, extname, resolve, sep } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { UsageError } from "../base/errors.ts";
-import type { Lake } from "../hosts/lake.ts";
+import type { LakeView } from "../config/lake.ts";
 import { identifier, literal, openDuckDb, selectFiles } from "../table/duckdb.ts";
-import { filesOf } from "./load.ts";
+import { batchesOf, pathsOf } from "./load.ts";
 import { readVersion, type VersionManifest } from "./versions.ts";
 
 export type ExportFormat = "parquet" | "arrow" | "csv";
@@ -27,7 +27,7 @@ export interface ExportOptions {
 }
 
 export async function exportDataset(
-  lake: Lake,
+  lake: LakeView,
   address: string,
   options: ExportOptions = {},
 ): Promise<{ file: string; manifestFile: string; manifest: VersionManifest }> {
@@ -59,18 +59,13 @@ export async function exportDataset(
   return { file, manifestFile, manifest };
 }
 
-async function writeArrow(lake: Lake, manifest: VersionManifest, path: string): Promise<void> {
+async function writeArrow(lake: LakeView, manifest: VersionManifest, path: string): Promise<void> {
   const { RecordBatchFileWriter } = await import("apache-arrow");
-  const { batchesIn } = await import("../table/parquet.ts");
-  async function* batches() {
-    for await (const { bytes } of filesOf(lake, manifest)) yield* batchesIn(bytes);
-  }
-  await pipeline(batches, RecordBatchFileWriter.throughNode(), fs.createWriteStream(path));
+  await pipeline(batchesOf(lake, manifest), RecordBatchFileWriter.throughNode(), fs.createWriteStream(path));
 }
 
-async function copy(lake: Lake, manifest: VersionManifest, path: string, format: "parquet" | "csv"): Promise<void> {
-  const paths: string[] = [];
-  for await (const file of filesOf(lake, manifest)) paths.push(file.path);
+async function copy(lake: LakeView, manifest: VersionManifest, path: string, format: "parquet" | "csv"): Promise<void> {
+  const paths = await pathsOf(lake, manifest);
   const columns = manifest.columns.map(({ name, type }) => {
     const column = identifier(name);
     // A spreadsheet would run such text as a formula.

@@ -2,9 +2,7 @@
 
 import { readFile } from "node:fs/promises";
 import type { RecordBatch, Table } from "apache-arrow";
-import { RunError } from "../base/errors.ts";
-import { sha256 } from "../base/hash.ts";
-import { type Lake, type LakeOptions, openLake } from "../hosts/lake.ts";
+import type { LakeView } from "../config/lake.ts";
 import { keysOf } from "../ingest/revisions.ts";
 import { readVersion, type VersionManifest } from "./versions.ts";
 
@@ -16,31 +14,19 @@ export interface LoadedDataset {
   manifest: VersionManifest;
 }
 
-/** `address` is `DATASET`, `DATASET@ALIAS` or `DATASET@HASH`. `from` is an open lake, or says which to open. */
-export async function loadDataset(address: string, from: Lake | LakeOptions = {}): Promise<LoadedDataset> {
-  const lake = "ports" in from ? from : await openLake({ ...from, readOnly: true });
-  try {
-    const manifest = await readVersion(lake, address);
-    const { batchesIn } = await import("../table/parquet.ts");
-    const batches: RecordBatch[] = [];
-    for await (const { bytes } of filesOf(lake, manifest)) batches.push(...batchesIn(bytes));
-    return { table: new (await import("apache-arrow")).Table(batches), hash: manifest.hash, manifest };
-  } finally {
-    if (lake !== from) lake.close();
-  }
+export async function loadVersion(lake: LakeView, address: string): Promise<LoadedDataset> {
+  const manifest = await readVersion(lake, address);
+  const batches: RecordBatch[] = [];
+  for await (const batch of batchesOf(lake, manifest)) batches.push(batch);
+  return { table: new (await import("apache-arrow")).Table(batches), hash: manifest.hash, manifest };
 }
 
-/** A version's Parquet files on this machine, each checked against its hash. */
-export async function* filesOf(
-  lake: Lake,
-  { dataset, partitions }: VersionManifest,
-): AsyncIterable<{ path: string; bytes: Uint8Array }> {
-  const keys = keysOf(dataset, partitions);
-  for (const [i, path] of (await lake.localPaths(keys)).entries()) {
-    const bytes = await readFile(path).catch(() => undefined);
-    if (!bytes || sha256(bytes) !== partitions[i]!.sha256) {
-      throw new RunError(`${keys[i]} is missing or damaged. Run barlake rebuild.`);
-    }
-    yield { path, bytes };
-  }
+export function pathsOf(lake: LakeView, { dataset, partitions }: VersionManifest): Promise<string[]> {
+  return lake.localPaths(keysOf(dataset, partitions));
+}
+
+/** One file is held at a time. */
+export async function* batchesOf(lake: LakeView, manifest: VersionManifest): AsyncIterable<RecordBatch> {
+  const { batchesIn } = await import("../table/parquet.ts");
+  for (const path of await pathsOf(lake, manifest)) yield* batchesIn(await readFile(path));
 }

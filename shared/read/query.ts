@@ -3,9 +3,9 @@
 import type { DuckDBConnection, DuckDBResult } from "@duckdb/node-api";
 import { RunError, UsageError } from "../base/errors.ts";
 import { some } from "../base/text.ts";
+import { tablesOf } from "../config/graph.ts";
+import type { LakeView } from "../config/lake.ts";
 import { tableName } from "../config/resolve.ts";
-import { tablesOf } from "../config/tables.ts";
-import type { Lake } from "../hosts/lake.ts";
 import { keysOf, revisionsOf } from "../ingest/revisions.ts";
 import { createView, identifier, openDuckDb } from "../table/duckdb.ts";
 import { readSnapshot } from "./snapshots.ts";
@@ -25,7 +25,7 @@ export interface Answer {
 }
 
 /** Every row, as objects. For large results, use `streamQuery`. */
-export function query(lake: Lake, sql: string, options: QueryOptions = {}): Promise<Record<string, Value>[]> {
+export function query(lake: LakeView, sql: string, options: QueryOptions = {}): Promise<Record<string, Value>[]> {
   return streamQuery(lake, sql, options, async ({ columns, chunks }) => {
     const rows: Record<string, Value>[] = [];
     for await (const chunk of chunks) for (const row of chunk) rows.push(rowObject(columns, row));
@@ -39,7 +39,7 @@ export function rowObject(columns: Answer["columns"], row: Value[]): Record<stri
 
 /** Lends `use` the answer to the last statement of `sql`. Its rows are computed as they are read. */
 export async function streamQuery<T>(
-  lake: Lake,
+  lake: LakeView,
   sql: string,
   options: QueryOptions,
   use: (answer: Answer) => Promise<T>,
@@ -66,13 +66,13 @@ export async function streamQuery<T>(
 
 /** Returns the names of all tables, though only those that the SQL may need are opened. */
 async function createViews(
-  lake: Lake,
+  lake: LakeView,
   connection: DuckDBConnection,
   sql: string,
   { asOf, snapshot }: QueryOptions,
 ): Promise<string[]> {
   const pinned = snapshot === undefined ? undefined : (await readSnapshot(lake.ports, snapshot)).datasets;
-  const tables = pinned ? new Map(Object.entries(pinned)) : await tablesOf(lake.config);
+  const tables = pinned ? new Map(Object.entries(pinned)) : tablesOf(lake.config.datasets);
   const names = [...tables.keys()];
   for (const name of mentioned(sql, names)) {
     const revisions = pinned?.[name]?.revisions ?? (await revisionsOf(lake.ports, name, asOf?.getTime()));

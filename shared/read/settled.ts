@@ -1,25 +1,25 @@
 import { UsageError } from "../base/errors.ts";
+import { ALL_TIME } from "../base/span.ts";
 import { count, some } from "../base/text.ts";
-import { settingsLog } from "../dataset/logs.ts";
-import { survey } from "../derive/find-work.ts";
+import { derivedIn, sourcedIn } from "../config/graph.ts";
+import type { LakeView } from "../config/lake.ts";
+import { findStale } from "../derive/find-work.ts";
 import { asIfRecorded } from "../derive/settings.ts";
-import type { Lake } from "../hosts/lake.ts";
-import { planPartitions, unsettled } from "../ingest/find-work.ts";
-import { readHead } from "../store/commit.ts";
+import { findUnfinished } from "../ingest/find-work.ts";
+import { currentDataset } from "../kinds/recorded.ts";
 
 /** Throws while a run is under way or was cut short: the lake then mixes what was before it with what is after. */
-export async function requireSettled({ ports, config }: Lake): Promise<void> {
-  for (const dataset of config.datasets.keys()) {
-    const epoch = (await readHead(ports, settingsLog, dataset))?.body.epoch;
-    if (epoch === undefined) continue;
-    const unjudged = (await unsettled(ports, { dataset, epoch })).map(({ name }) => name);
-    refuse(dataset, unjudged, "unsettled delivery", "unsettled deliveries");
-    refuse(dataset, (await planPartitions(ports, { dataset, epoch })).flat(), "stale partition");
+export async function requireSettled({ ports, config }: LakeView): Promise<void> {
+  for (const name of sourcedIn(config.datasets).keys()) {
+    const dataset = await currentDataset(ports, name);
+    const { step, names = [] } = (dataset && (await findUnfinished(ports, dataset, ALL_TIME))) ?? {};
+    if (step === "validate" || step === "rebase") refuse(name, names, "unsettled delivery", "unsettled deliveries");
+    else refuse(name, names, "stale partition");
   }
-  for (const [dataset, settings] of config.derived) {
-    const { stale } = await survey(ports, await asIfRecorded(ports, dataset, settings));
+  for (const [name, settings] of derivedIn(config.datasets)) {
+    const { stale } = await findStale(ports, await asIfRecorded(ports, name, settings));
     const partitions = stale.map(({ partition }) => partition);
-    refuse(settings.owner ?? dataset, partitions, "stale partition");
+    refuse(settings.owner ?? name, partitions, "stale partition");
   }
 }
 

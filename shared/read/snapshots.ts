@@ -5,15 +5,13 @@ import { formatTime } from "../base/day.ts";
 import { RunError, UsageError } from "../base/errors.ts";
 import { canonicalJson, md5, sha256 } from "../base/hash.ts";
 import { suggest } from "../base/text.ts";
-import { chooseDatasets } from "../config/load.ts";
-import { tablesOf } from "../config/tables.ts";
+import { chooseDatasets, tablesOf } from "../config/graph.ts";
+import type { LakeView } from "../config/lake.ts";
 import type { Ports } from "../dataset/ports.ts";
-import type { Lake } from "../hosts/lake.ts";
 import { keysOf, type Pinned, revisionsOf } from "../ingest/revisions.ts";
 import { commit, type Log, listHeads, readHead } from "../store/commit.ts";
-import { type Doc, readDoc, toDoc } from "../store/doc.ts";
+import { type Doc, putDoc, readDoc } from "../store/doc.ts";
 import { stampFormat } from "../store/format.ts";
-import type { StoredObject } from "../store/ports.ts";
 import type { ColumnSpec } from "../table/table.ts";
 import { requireSettled } from "./settled.ts";
 
@@ -33,7 +31,7 @@ const nameLog: Log<{ sha256: string }> = "snapshots/names";
 const HASH = /^[0-9a-f]{64}$/;
 
 /** Pins the present revisions and points `name` at them. `previous` is where it pointed, if that was elsewhere. */
-export async function takeSnapshot(lake: Lake, name: string): Promise<Snapshot & { previous: string | null }> {
+export async function takeSnapshot(lake: LakeView, name: string): Promise<Snapshot & { previous: string | null }> {
   if (!/^[A-Za-z0-9][\w.-]{0,99}$/.test(name) || HASH.test(name)) {
     const rule = "Use up to 100 letters, digits, _, . and -, starting with a letter or digit, and not a hash";
     throw new UsageError(`"${name}" cannot name a snapshot. ${rule}.`);
@@ -51,9 +49,9 @@ export async function takeSnapshot(lake: Lake, name: string): Promise<Snapshot &
   return taken;
 }
 
-async function pin(lake: Lake): Promise<Snapshot> {
+async function pin(lake: LakeView): Promise<Snapshot> {
   const { ports } = lake;
-  const tables = await tablesOf(lake.config);
+  const tables = tablesOf(lake.config.datasets);
   const read = async (): Promise<Datasets> => {
     const datasets: Datasets = {};
     for (const [name, { columns }] of tables) datasets[name] = { columns, revisions: await revisionsOf(ports, name) };
@@ -69,9 +67,7 @@ async function pin(lake: Lake): Promise<Snapshot> {
   if (rows === 0) throw new UsageError("The lake has no rows to pin. Run barlake run first.");
   await commit(ports, contentLog, [hash], async ([head]) => {
     if (head?.entry) return [undefined];
-    const objects: StoredObject[] = [];
-    const doc = toDoc(datasets, objects);
-    await ports.store.put(objects);
+    const doc = await putDoc(ports.store, datasets);
     return [{ datasets: doc, rows }];
   });
   return { sha256: hash, datasets };
@@ -114,7 +110,7 @@ export async function listSnapshots(ports: Ports): Promise<SnapshotSummary[]> {
 }
 
 /** The paths or `s3://` addresses of a dataset's files, for any Parquet reader. */
-export function snapshotFiles(lake: Lake, { datasets }: Snapshot, dataset: string): string[] {
+export function snapshotFiles(lake: LakeView, { datasets }: Snapshot, dataset: string): string[] {
   if (!Object.hasOwn(datasets, dataset)) {
     throw new UsageError(`The snapshot has no dataset "${dataset}". ${suggest(dataset, Object.keys(datasets))}`);
   }
@@ -124,10 +120,10 @@ export function snapshotFiles(lake: Lake, { datasets }: Snapshot, dataset: strin
 const MOST_ROUNDS = 25;
 
 /** Shows Athena the snapshot. As with a partition, look again after each put until the files and the head agree. */
-async function publishIndex({ ports, config }: Lake, label: string): Promise<void> {
+async function publishIndex({ ports, config }: LakeView, label: string): Promise<void> {
   const { store, indexRoot } = ports;
   if (!indexRoot) return;
-  const names = chooseDatasets(config);
+  const names = chooseDatasets(config.datasets);
   const keys = names.map((dataset) => `indice/snapshots.${dataset}/snapshot=${label}/symlink.txt`);
   for (let round = 0; round < MOST_ROUNDS; round++) {
     const shown = await store.md5s(keys);

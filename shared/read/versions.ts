@@ -2,25 +2,22 @@
 
 import { sum } from "../base/collections.ts";
 import { formatTime } from "../base/day.ts";
-import { UsageError } from "../base/errors.ts";
+import { ReadOnlyLake, UsageError } from "../base/errors.ts";
 import { canonicalJson, sha256 } from "../base/hash.ts";
 import { suggest } from "../base/text.ts";
-import { chooseDatasets } from "../config/load.ts";
-import { visibleInputs } from "../config/resolve-derived.ts";
-import { tablesOf } from "../config/tables.ts";
+import { chooseDatasets, derivedIn, isSourced, tableOf, visibleInputs } from "../config/graph.ts";
+import type { Config } from "../config/resolve.ts";
 import type { Ports } from "../dataset/ports.ts";
-import { survey } from "../derive/find-work.ts";
-import type { ResearchSettings } from "../derive/research/settings.ts";
+import { findStale } from "../derive/find-work.ts";
+import { derivedKindOf } from "../derive/kinds.ts";
 import { asIfRecorded } from "../derive/settings.ts";
-import type { Lake } from "../hosts/lake.ts";
 import { type Pinned, revisionsOf } from "../ingest/revisions.ts";
 import { commit, type Log, listHeads, readHead } from "../store/commit.ts";
-import { type Doc, readDoc, toDoc } from "../store/doc.ts";
-import type { StoredObject } from "../store/ports.ts";
+import { type Doc, putDoc, readDoc } from "../store/doc.ts";
 import type { ColumnSpec } from "../table/table.ts";
 import { type Origin, originOf } from "./origin.ts";
 
-type Place = Pick<Lake, "config" | "ports">;
+type Place = { config: Pick<Config, "datasets" | "file">; ports: Ports };
 
 /** Part of the stored format. Where two builds give the same values, the first one's manifest stands. */
 export interface VersionManifest extends Origin {
@@ -32,7 +29,7 @@ export interface VersionManifest extends Origin {
   /** The hash of each dataset that it was made from. */
   inputs: Record<string, string>;
   /** A panel's keys in barlake.yaml, with their defaults. Null for other kinds. */
-  parameters: ResearchSettings["parameters"] | null;
+  parameters: object | null;
   columns: ColumnSpec[];
   partitions: Pinned[];
 }
@@ -51,54 +48,68 @@ export function hashOfPartitions(partitions: Pinned[]): string {
   return sha256(canonicalJson(partitions.map(({ partition, sha256 }) => [partition, sha256])));
 }
 
-/** The hashes of a dataset and of its inputs. Undefined unless every partition follows from those inputs. */
-async function settled(
-  { config, ports }: Place,
-  dataset: string,
-): Promise<Pick<VersionManifest, "inputs" | "partitions"> | undefined> {
-  const read = async (): Promise<Pick<VersionManifest, "inputs" | "partitions">> => {
+type Content = Pick<VersionManifest, "hash" | "inputs" | "partitions">;
+
+/** The dataset as it is now. One that is empty, or has a partition that is behind its inputs, is no version. */
+async function currentContent({ config, ports }: Place, dataset: string): Promise<Content | undefined> {
+  const read = async (): Promise<Content> => {
     const inputs: Record<string, string> = {};
-    for (const input of visibleInputs(config.derived, dataset)) {
+    const derived = derivedIn(config.datasets).has(dataset);
+    for (const input of derived ? visibleInputs(config.datasets, dataset) : []) {
       inputs[input] = hashOfPartitions(await revisionsOf(ports, input));
     }
-    return { inputs, partitions: await revisionsOf(ports, dataset) };
+    const partitions = await revisionsOf(ports, dataset);
+    return { hash: hashOfPartitions(partitions), inputs, partitions };
   };
   const found = await read();
-  for (const [name, settings] of config.derived) {
+  for (const [name, settings] of derivedIn(config.datasets)) {
     if (name !== dataset && settings.owner !== dataset) continue;
-    if ((await survey(ports, await asIfRecorded(ports, name, settings))).stale.length > 0) return undefined;
+    if ((await findStale(ports, await asIfRecorded(ports, name, settings))).stale.length > 0) return undefined;
   }
   return found.partitions.length > 0 && canonicalJson(await read()) === canonicalJson(found) ? found : undefined;
 }
 
-/** Records the dataset as it is now, and moves `latest` to it. One that is empty or half built is no version. */
-export async function recordVersion(place: Place, dataset: string): Promise<string | undefined> {
-  const { config, ports } = place;
-  let hash: string | undefined;
+async function manifestOf(
+  { config, ports }: Place,
+  dataset: string,
+  { hash, inputs, partitions }: Content,
+): Promise<VersionManifest> {
+  const settings = config.datasets.get(dataset)!;
+  return {
+    dataset,
+    hash,
+    rows: sum(partitions, ({ rows }) => rows),
+    createdAt: formatTime(ports.now()),
+    parameters: isSourced(settings) ? null : (derivedKindOf(settings).versionParameters?.(settings) ?? null),
+    ...(await originOf(config.file)),
+    columns: tableOf(settings).columns,
+    inputs,
+    partitions,
+  };
+}
+
+/**
+ * Records the dataset as it is now, moves `latest` to it, and gives its manifest.
+ * Whoever may only read the lake gets the manifest all the same.
+ */
+export async function recordVersion(place: Place, dataset: string): Promise<VersionManifest | undefined> {
+  const { ports } = place;
+  let manifest: VersionManifest | undefined;
   await commit(ports, aliasLog(dataset), [LATEST], async ([head]) => {
-    const found = await settled(place, dataset);
-    hash = found && hashOfPartitions(found.partitions);
-    if (!found || !hash || hash === head?.entry?.body.hash) return [undefined];
-    const manifest: VersionManifest = {
-      dataset,
-      hash,
-      rows: sum(found.partitions, ({ rows }) => rows),
-      createdAt: formatTime(ports.now()),
-      parameters: (config.derived.get(dataset) as Partial<ResearchSettings> | undefined)?.parameters ?? null,
-      ...(await originOf(config.file)),
-      columns: (await tablesOf(config)).get(dataset)!.columns,
-      ...found,
-    };
-    await commit(ports, versionLog(dataset), [hash], async ([known]) => {
-      if (known?.entry) return [undefined];
-      const objects: StoredObject[] = [];
-      const doc = toDoc(manifest, objects);
-      await ports.store.put(objects);
-      return [{ manifest: doc, rows: manifest.rows }];
+    const found = await currentContent(place, dataset);
+    manifest = undefined;
+    if (!found) return [undefined];
+    await commit(ports, versionLog(dataset), [found.hash], async ([known]) => {
+      manifest = await (known?.entry
+        ? readDoc(ports.store, known.entry.body.manifest)
+        : manifestOf(place, dataset, found));
+      return [known?.entry ? undefined : { manifest: await putDoc(ports.store, manifest), rows: manifest.rows }];
     });
-    return [{ hash }];
+    return [found.hash === head?.entry?.body.hash ? undefined : { hash: found.hash }];
+  }).catch((error) => {
+    if (!(error instanceof ReadOnlyLake)) throw error;
   });
-  return hash;
+  return manifest;
 }
 
 /** `address` is `DATASET`, `DATASET@ALIAS` or `DATASET@HASH`, of which the first eight characters are enough. */
@@ -107,10 +118,12 @@ export async function readVersion(place: Place, address: string): Promise<Versio
   const [, dataset = "", label = LATEST] = /^([^@]*)(?:@(.*))?$/s.exec(address)!;
   // A version outlives its dataset's entry in barlake.yaml.
   const hashes = /^[\w-]+$/.test(dataset) ? await listHeads(ports, versionLog(dataset)) : new Map<string, never>();
-  if (hashes.size === 0) chooseDatasets(config, [dataset]);
-  const current = label === LATEST && chooseDatasets(config).includes(dataset) && (await recordVersion(place, dataset));
+  if (hashes.size === 0) chooseDatasets(config.datasets, [dataset]);
+  const current =
+    label === LATEST && chooseDatasets(config.datasets).includes(dataset) && (await recordVersion(place, dataset));
+  if (current) return current;
   const aliases = await listHeads(ports, aliasLog(dataset));
-  const named = current || aliases.get(label)?.body.hash;
+  const named = aliases.get(label)?.body.hash;
   const fitting = named
     ? [named]
     : [...hashes.keys()].filter((hash) => HASH_LIKE.test(label) && hash.startsWith(label));

@@ -3,8 +3,7 @@
 import { formatDay, NO_DAY } from "../base/day.ts";
 import type { Span } from "../base/span.ts";
 import { shellWord } from "../base/text.ts";
-import { ruleOf } from "../dataset/rules.ts";
-import type { StoredProblem } from "../judge/verdict.ts";
+import type { StoredProblem } from "../dataset/problem.ts";
 import type { Subject } from "./subject.ts";
 
 export interface Offer {
@@ -36,7 +35,7 @@ export function offersForGap(target: Target, { from, to }: Span, symbol: string 
 
 /** `loadable` is false where this or another rule says that the slice's rows cannot be loaded at all. */
 export function offersFor(
-  target: Target,
+  target: Subject,
   { session, symbol, file, rule, severity }: StoredProblem,
   loadable: boolean,
 ): Offer[] {
@@ -51,7 +50,7 @@ export function offersFor(
   if (rule === "closed-day") return [retract("If there was no trading")];
   if (rule === "kept-rows" || rule === "conflicting-files")
     return [keep("If the lake is right"), retract("If it is wrong")];
-  if (!loadable || !ruleOf(rule).adjustable) return [keep("To do without it")];
+  if (!loadable || !target.dataset.rules[rule]?.adjustable) return [keep("To do without it")];
   // Without --keep, accepting a whole session would also load whatever else was refused in it.
   if (symbol === null) return [keep("If it is right")];
   const accept = decision(target, "If it is right", "accept", words);

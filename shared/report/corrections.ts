@@ -2,13 +2,13 @@
 
 import { groupBy, sum } from "../base/collections.ts";
 import { count, some } from "../base/text.ts";
+import type { Dataset } from "../dataset/kind.ts";
 import { type Revision, revisionLog } from "../dataset/logs.ts";
+import { spotKey } from "../dataset/problem.ts";
 import { changesBetween, type SliceVersion } from "../dataset/provenance.ts";
-import type { Dataset } from "../dataset/settings.ts";
 import { changedRows, type RowChange, readRevision, rowsOfSlice } from "../history/values.ts";
 import { type CauseOf, causeReader, standsOut } from "../partition/basis/history.ts";
 import type { Rebase } from "../partition/basis/state.ts";
-import { spotKey } from "../partition/choose.ts";
 import { readProvenance } from "../partition/inputs.ts";
 import { readEntries, readHistories } from "../store/commit.ts";
 import { readDocs } from "../store/doc.ts";
@@ -158,7 +158,7 @@ function keyOrder({ key: a }: RowChange, { key: b }: RowChange): number {
 }
 
 /** Such as `2 bars changed: 13:45Z volume 900 → 950, 13:50Z removed`. */
-function inWords({ kind, daily }: Dataset, rows: RowChange[]): string {
+function inWords({ kind, table }: Dataset, rows: RowChange[]): string {
   const what = ({ how, values }: RowChange): string =>
     how === "changed"
       ? values.map(({ column, old, new: now }) => `${column} ${old ?? "none"} → ${now ?? "none"}`).join(", ")
@@ -169,6 +169,7 @@ function inWords({ kind, daily }: Dataset, rows: RowChange[]): string {
       .filter(([column, value]) => value !== null && column !== "symbol" && column !== kind.sessionColumn)
       .map(([, value]) => (kind.sessionColumn ? String(value).replace(/^[\d-]{10}T(.+?)(?::00)?Z$/, "$1Z") : value))
       .join(" ");
-  if (daily && rows.length === 1) return what(rows[0]!);
+  // Where a session has one row, that says which it is.
+  if (kind.everySession && table.unit === "month" && rows.length === 1) return what(rows[0]!);
   return `${count(rows.length, kind.rowName)} changed: ${some(rows, (row) => `${which(row)} ${what(row)}`, 2)}`;
 }

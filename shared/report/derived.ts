@@ -3,20 +3,24 @@
 import { ALL_TIME } from "../base/span.ts";
 import { count, some } from "../base/text.ts";
 import type { Ports } from "../dataset/ports.ts";
-import type { DerivedSettings } from "../derive/kind.ts";
-import { derivedStatus } from "../health/status/derived.ts";
+import { derivedKindOf } from "../derive/kinds.ts";
+import type { DerivedDataset } from "../derive/settings.ts";
+import { notesIn, readDerivedState } from "../health/status/derived-outcome.ts";
+import { derivedStatus } from "../health/status/status.ts";
+import type { Content } from "./html.ts";
+import { html } from "./html.ts";
 import { type Card, fact } from "./page.ts";
 import { derivedProblems } from "./sections/problems.ts";
-import { vendorsOf } from "./sections/vendors.ts";
 import type { Room } from "./subject.ts";
 
 export async function derivedCard(
   ports: Ports,
-  { name, settings }: { name: string; settings: DerivedSettings },
+  derived: DerivedDataset,
   lakeArguments: string[],
   room: Room,
 ): Promise<Card> {
-  const status = await derivedStatus(ports, name, settings, ALL_TIME);
+  const { name, settings } = derived;
+  const status = await derivedStatus(ports, derived, ALL_TIME);
   const { attention, problems, rows, watermark, freshness, sessions, quarantined, vetoed } = status;
   const errors = problems.filter(({ severity }) => severity === "error").length;
   const warnings = problems.length - errors;
@@ -53,8 +57,21 @@ export async function derivedCard(
       watermark !== null && fact("Newest session", watermark, ""),
     ],
     sections: room.detail > 0 && [
-      await vendorsOf(ports, name, settings),
+      await ownSection(ports, derived),
       derivedProblems({ dataset: { name }, lakeArguments }, problems, room),
     ],
   };
+}
+
+async function ownSection(ports: Ports, derived: DerivedDataset): Promise<Content> {
+  const { report } = derivedKindOf(derived.settings);
+  const table = report?.(derived.settings, notesIn(derived, await readDerivedState(ports, derived.name)));
+  if (!table) return undefined;
+  const rows = table.rows.map(({ name, cells }) => {
+    const rest = cells.map(({ text, note }) => html`<td>${text && `${text} `}<span class="note">${note}</span></td>`);
+    return html`<tr><td><b>${name}</b></td>${rest}</tr>`;
+  });
+  return html`<section><h3>${table.title}</h3>
+    <table class="list ${table.title.toLowerCase()}"><tr>${table.header.map((cell) => html`<th>${cell}</th>`)}</tr>${rows}</table>
+    <p class="note">${table.note}</p></section>`;
 }

@@ -10,6 +10,8 @@ export interface Card {
   /** What the dataset is, in a few words. */
   about: string;
   verdict: Standing;
+  /** What its rows are called, where it is known how many there should be. */
+  rowsAre?: string;
   /** Stands in for the usual figures of sessions and gaps. */
   facts?: Content;
   sections: Content;
@@ -74,19 +76,19 @@ function share(part: number, whole: number): Html {
   return html`${grouped(part)} <small>of ${grouped(whole)}</small>`;
 }
 
-function loaded({ rows, expectedRows }: Standing): Html {
+function loaded({ rows, expectedRows }: Standing, rowsAre = "Rows"): Html {
   if (!expectedRows) return fact("Rows loaded", grouped(rows), "");
   if (rows > expectedRows)
-    return fact("Bars loaded", grouped(rows), `${grouped(expectedRows)} expected in regular hours`);
+    return fact(`${rowsAre} loaded`, grouped(rows), `${grouped(expectedRows)} expected in regular hours`);
   // Rounded down, so that 100% means all.
   return fact(
-    "Bars loaded",
+    `${rowsAre} loaded`,
     share(rows, expectedRows),
     `${Math.floor((1000 * rows) / expectedRows) / 10}% of those expected`,
   );
 }
 
-function card({ name, about, verdict, facts, sections }: Card): Html {
+function card({ name, about, verdict, rowsAre, facts, sections }: Card): Html {
   const { sessions, errors, warnings, watermark, freshness } = verdict;
   const gaps = sessions.due - sessions.complete;
   const age = freshness.stale
@@ -97,6 +99,6 @@ function card({ name, about, verdict, facts, sections }: Card): Html {
     fact("Complete sessions", share(sessions.complete, sessions.due), gaps > 0 ? count(gaps, "gap") : "no gaps"),
   ];
   return html`<section class="card" id="${name}"><div class="head"><h2>${name}</h2>${mark(verdict)}<span class="note">${about}</span></div>
-    <dl class="facts">${facts ?? bySession}${loaded(verdict)}${fact("Errors", grouped(errors), count(warnings, "warning"))}</dl>
+    <dl class="facts">${facts ?? bySession}${loaded(verdict, rowsAre)}${fact("Errors", grouped(errors), count(warnings, "warning"))}</dl>
     <div class="sections">${sections}</div></section>`;
 }

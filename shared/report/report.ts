@@ -1,22 +1,25 @@
 /** The report: one HTML page that needs no network and no scripts, made from the ports alone. */
 
+import type { Named } from "../config/graph.ts";
+import { isSourced } from "../config/graph.ts";
 import type { Ports } from "../dataset/ports.ts";
-import type { Dataset } from "../dataset/settings.ts";
-import type { DerivedSettings } from "../derive/kind.ts";
+import { asIfRecorded } from "../derive/settings.ts";
+import { openDataset } from "../kinds/kinds.ts";
 import { command } from "./commands.ts";
 import { derivedCard } from "./derived.ts";
 import { type Content, html } from "./html.ts";
 import { type Card, page } from "./page.ts";
-import { barsPerPeriod, barsPerSession } from "./sections/bars.ts";
 import { calendar } from "./sections/calendar.ts";
 import { corrected } from "./sections/corrected.ts";
 import { openProblems } from "./sections/problems.ts";
+import { rowsPerPeriod, rowsPerSession } from "./sections/rows.ts";
 import { outcomesPerRun } from "./sections/runs.ts";
 import { RAW_BYTES, type Room, readSubject, type Section, type Subject } from "./subject.ts";
 import { type Standing, standingOf } from "./verdict.ts";
+import { rowsOf } from "./words.ts";
 
 /** The parts of a dataset's card, in order. */
-const SECTIONS: Section[] = [barsPerSession, barsPerPeriod, outcomesPerRun, calendar, openProblems, corrected];
+const SECTIONS: Section[] = [rowsPerSession, rowsPerPeriod, outcomesPerRun, calendar, openProblems, corrected];
 
 const MOST_BYTES = 2_000_000;
 
@@ -26,8 +29,7 @@ const ROOMY_DATASETS = 4;
 export interface ReportOptions {
   /** Added to every command on the page to point it at this lake, such as `["--stack", "prod"]`. */
   lakeArguments?: string[] | undefined;
-  /** The derived datasets to show, after the others. */
-  derived?: { name: string; settings: DerivedSettings }[] | undefined;
+
   /** Detail is cut until the page is smaller than this. */
   mostBytes?: number | undefined;
 }
@@ -38,23 +40,28 @@ export interface Report {
   datasets: Record<string, Standing>;
 }
 
-export async function renderReport(ports: Ports, datasets: Dataset[], options: ReportOptions = {}): Promise<string> {
+export async function renderReport(ports: Ports, datasets: Named[], options: ReportOptions = {}): Promise<string> {
   return (await makeReport(ports, datasets, options)).html;
 }
 
 /** The page, and its verdict as data. */
-export async function makeReport(ports: Ports, datasets: Dataset[], options: ReportOptions = {}): Promise<Report> {
-  const { lakeArguments = [], derived = [], mostBytes = MOST_BYTES } = options;
+export async function makeReport(ports: Ports, datasets: Named[], options: ReportOptions = {}): Promise<Report> {
+  const { lakeArguments = [], mostBytes = MOST_BYTES } = options;
   const now = ports.now();
-  const usual = Math.min(1, ROOMY_DATASETS / (datasets.length + derived.length));
+  const usual = Math.min(1, ROOMY_DATASETS / datasets.length);
+  const sourced = datasets.filter(({ settings }) => isSourced(settings)).length;
   let report: Report | undefined;
   // Long names and rows can make any number of items too many. The last try has the verdicts alone.
   for (const detail of [usual, usual / 3, usual / 10, 0]) {
-    const room = { detail, rawBytes: RAW_BYTES / datasets.length };
+    const room = { detail, rawBytes: RAW_BYTES / sourced };
     const cards: Card[] = [];
-    for (const dataset of datasets)
-      cards.push(await cardOf(await readSubject(ports, dataset, now, lakeArguments), room));
-    for (const dataset of derived) cards.push(await derivedCard(ports, dataset, lakeArguments, room));
+    for (const { name, settings } of datasets) {
+      cards.push(
+        isSourced(settings)
+          ? await cardOf(await readSubject(ports, openDataset(name, settings), now, lakeArguments), room)
+          : await derivedCard(ports, await asIfRecorded(ports, name, settings), lakeArguments, room),
+      );
+    }
     report = {
       html: page(cards, now),
       attention: cards.some(({ verdict }) => verdict.attention),
@@ -74,5 +81,5 @@ async function cardOf(subject: Subject, room: Room): Promise<Card> {
     );
   else for (const section of SECTIONS) sections.push(await section(subject, room));
   const about = [[settings.interval, settings.kind].filter(Boolean).join(" "), calendar.name].join(" · ");
-  return { name, about, verdict: standingOf(subject), sections };
+  return { name, about, verdict: standingOf(subject), rowsAre: rowsOf(subject.dataset), sections };
 }

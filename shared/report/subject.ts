@@ -1,9 +1,10 @@
 import { ALL_TIME } from "../base/span.ts";
+import type { Dataset } from "../dataset/kind.ts";
 import type { Ports } from "../dataset/ports.ts";
-import type { Dataset } from "../dataset/settings.ts";
 import { type Assessment, assess } from "../health/status/assess.ts";
 import { type Freshness, freshnessOf } from "../health/status/freshness.ts";
-import { readState, type State } from "../health/status/state.ts";
+import type { State } from "../health/status/state.ts";
+import { readStateWithUnfinished } from "../health/status/state.ts";
 import type { Html } from "./html.ts";
 
 /** One dataset, as every section of the report sees it. */
@@ -37,7 +38,7 @@ export async function readSubject(
   now: number,
   lakeArguments: string[],
 ): Promise<Subject> {
-  const state = await readState(ports, dataset.name);
+  const state = await readStateWithUnfinished(ports, dataset.name, ALL_TIME);
   const assessment = assess(dataset, state, ALL_TIME, now);
   return { ports, dataset, state, assessment, freshness: freshnessOf(dataset, assessment, now), lakeArguments };
 }

@@ -60,7 +60,7 @@ export function standingOf({ dataset, assessment, freshness, state }: Subject): 
     ),
     sessions: { due: due.length, complete: due.length - gaps.length - accepted, quarantined, unpublished, accepted },
     rows: sessions.length > 0 ? sum(due, ({ rows }) => rows) : assessment.rows,
-    expectedRows: dataset.interval > 0 ? sum(due, ({ expectedRows }) => expectedRows) : null,
+    expectedRows: dataset.kind.rowsPerSession ? sum(due, ({ expectedRows }) => expectedRows) : null,
     errors,
     warnings,
     watermark: watermark === undefined ? null : formatDay(watermark),

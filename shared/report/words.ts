@@ -1,5 +1,5 @@
 import { formatTime } from "../base/day.ts";
-import type { Dataset } from "../dataset/settings.ts";
+import type { Dataset } from "../dataset/kind.ts";
 
 /** `2025-07-11 22:30 UTC`. */
 export function moment(time: number): string {
@@ -12,8 +12,8 @@ export function clipped(text: string, most = 400): string {
 }
 
 /** What its rows are called, in a heading. */
-export function rowsOf({ settings }: Dataset): string {
-  return settings.kind === "bars" ? "Bars" : "Rows";
+export function rowsOf({ kind }: Dataset): string {
+  return `${capitalised(kind.rowName)}s`;
 }
 
 export function capitalised(text: string): string {

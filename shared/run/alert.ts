@@ -2,15 +2,17 @@
 
 import { count, grouped } from "../base/text.ts";
 import type { Problem } from "../dataset/problem.ts";
+import type { Rules } from "../dataset/rules.ts";
 import type { RunOutcome } from "../health/status/conclude.ts";
-import type { Failures } from "./failures.ts";
+import { COMMON_RULES } from "../judge/rules.ts";
+import type { RunState } from "./agenda.ts";
 
 export interface Alert {
   subject: string;
   message: string;
 }
 
-export interface News extends Failures {
+export interface News extends Pick<RunState, "failures" | "failed"> {
   /** The stack's name. */
   lake: string;
   datasets: Record<string, RunOutcome>;
@@ -26,7 +28,7 @@ const LONGEST_LINE = 500;
 const LONGEST_MESSAGE = 80_000;
 const LONGEST_SUBJECT = 99;
 
-/** Undefined when nothing new needs a person. Warnings, and what `tolerate` covers, wake nobody. */
+/** Undefined when nothing new needs a person. Other warnings than a calendar's end, and what `tolerate` covers, wake nobody. */
 export function alertOf({ lake, datasets, faults, failures, failed, report }: News): Alert | undefined {
   const sections = [...new Set([...Object.keys(datasets), ...Object.keys(faults)])]
     .map((name) => ({ name, items: [...(datasets[name] ? newItems(datasets[name]) : []), ...(faults[name] ?? [])] }))
@@ -52,9 +54,15 @@ export function alertOf({ lake, datasets, faults, failures, failed, report }: Ne
   };
 }
 
+function isNotice({ rule }: Problem): boolean {
+  return (COMMON_RULES as Rules)[rule]?.alerts === true;
+}
+
 function pressing({ problems, gaps, new: fresh }: RunOutcome): Problem[] {
   const tolerated = new Set<string | null>(gaps.filter((gap) => gap.tolerated).map(({ session }) => session));
-  return fresh.problems.map((i) => problems[i]!).filter((p) => p.severity === "error" && !tolerated.has(p.session));
+  return fresh.problems
+    .map((i) => problems[i]!)
+    .filter((p) => (p.severity === "error" || isNotice(p)) && !tolerated.has(p.session));
 }
 
 function newItems(outcome: RunOutcome): string[] {

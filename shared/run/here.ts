@@ -1,125 +1,75 @@
-import { randomUUID } from "node:crypto";
-import { RunError } from "../base/errors.ts";
-import type { Progress } from "../base/progress.ts";
-import type { Window } from "../base/span.ts";
-import { spanOfWindow } from "../base/span.ts";
-import { type Config, chooseDatasets } from "../config/load.ts";
-import { flowFrom, withUpstream } from "../config/resolve-derived.ts";
-import { settingsLog } from "../dataset/logs.ts";
-import type { Ports } from "../dataset/ports.ts";
-import { openDataset } from "../dataset/settings.ts";
-import { hashSettings, recordSettings } from "../dataset/settings-log.ts";
-import type { Workbench } from "../derive/compute.ts";
-import type { Wait } from "../derive/find-work.ts";
-import { listPublished, type Upstream } from "../derive/recipe.ts";
-import { refuseChangeOfSide } from "../derive/settings.ts";
-import { conclude, type RunOutcome } from "../health/status/conclude.ts";
-import { sessionsIn } from "../health/status/window.ts";
-import { recordVersion } from "../read/versions.ts";
-import { readHead } from "../store/commit.ts";
-import { type FlowOutcome, flow, previewFlow } from "./flow.ts";
-import { ingest } from "./ingest.ts";
-import { type Difference, differenceBetween, guardSettings, preview } from "./preview.ts";
-import type { Crew } from "./task.ts";
+/** A run in this process, for real or dry. */
 
-export interface RunOptions extends Window, Partial<Workbench> {
+import { sum } from "../base/collections.ts";
+import type { Window } from "../base/span.ts";
+import { isSourced } from "../config/graph.ts";
+import type { Config } from "../config/resolve.ts";
+import type { Ports } from "../dataset/ports.ts";
+import { withScratchOf } from "../dataset/ports.ts";
+import { findStale, intoBatches } from "../derive/find-work.ts";
+import { listDerived } from "../derive/logs.ts";
+import { currentDerived, helpersOf } from "../derive/settings.ts";
+import { overlay } from "../store/overlay.ts";
+import type { RunRequest } from "./begin.ts";
+import { begin } from "./begin.ts";
+import type { Rebuild, RunResult } from "./conclude.ts";
+import { concludeRun, resultOf } from "./conclude.ts";
+import { differenceBetween } from "./difference.ts";
+import { attempt, throwIfFailed } from "./failures.ts";
+import type { LoopOptions } from "./loop.ts";
+import { drive } from "./loop.ts";
+
+export interface RunOptions extends Window, Pick<Ports, "duckdb">, Pick<LoopOptions, "onProgress"> {
   /** Go on even if new settings remove or change loaded rows. */
   confirm?: boolean | undefined;
   /** Report what would happen, and write nothing. */
   dryRun?: boolean | undefined;
-  onProgress?: ((progress: Progress) => void) | undefined;
-}
-
-export interface RunResult {
-  datasets: Record<string, RunOutcome & Partial<FlowOutcome> & { changes?: Difference; version?: string | undefined }>;
 }
 
 /**
- * Brings datasets up to date in this process: the named ones, all that they read, and all that is derived from them.
+ * Brings datasets up to date: the named ones, all that they read, and all that follows from them.
  * One that fails stops only those derived from it, and its error is thrown at the end.
  */
 export async function run(
-  ports: Ports,
+  own: Ports,
   config: Config,
-  names: string[] = [],
-  options: RunOptions & { crew?: Crew | undefined } = {},
+  datasets: string[] = [],
+  options: RunOptions & LoopOptions = {},
 ): Promise<RunResult> {
-  const { from, to, onProgress, localPaths = noLocalPaths, duckdb } = options;
-  const span = spanOfWindow(options);
-  const work = { run: randomUUID(), scope: { span }, span, onProgress };
-  const chosen = chooseDatasets(config, names);
-  const needed = withUpstream(config.derived, chosen);
-  const opened = [...config.datasets].filter(([name]) => needed.has(name)).map(([name, own]) => openDataset(name, own));
-  const derived = {
-    graph: config.derived,
-    names: flowFrom(config.derived, chosen),
-    run: work.run,
-    from,
-    to,
-    onProgress,
-  };
-  for (const name of derived.names) await refuseChangeOfSide(ports, name, "derived");
-  for (const dataset of opened) {
-    sessionsIn(dataset, span, ports.now()); // a window beyond the calendar is refused before any work
-    await refuseChangeOfSide(ports, dataset.name, "sourced");
-    if (!options.confirm && !options.dryRun) await guardSettings(ports, dataset.name, dataset.settings);
-  }
-
-  const result: RunResult = { datasets: {} };
-  const failures: unknown[] = [];
-  const unfinished = await awaitingSettings(ports, config, needed);
-  const previewed: Upstream = new Map();
-  for (const dataset of opened) {
-    const { name, settings } = dataset;
-    try {
-      if (options.dryRun) {
-        result.datasets[name] = await preview(ports, name, settings, work, async (after) => {
-          previewed.set(name, await listPublished(after, name));
-          const { outcome } = await conclude(after, dataset, span, work.run);
-          return { ...outcome, changes: await differenceBetween(ports, after, name) };
-        });
-      } else {
-        await ingest(ports, await recordSettings(ports, name, settings), {
-          ...work,
-          crew: settings.source.type === "files" ? options.crew : undefined,
-        });
-        const { outcome, record } = await conclude(ports, dataset, span, work.run);
-        await record();
-        result.datasets[name] = outcome;
-      }
-    } catch (error) {
-      failures.push(error);
-      unfinished.push({ dataset: name, reason: "failed in this run" });
-    }
-  }
-
-  if (options.dryRun) {
-    Object.assign(result.datasets, await previewFlow(ports, derived, previewed));
-  } else {
-    const flowed = await flow(ports, derived, unfinished, { localPaths, duckdb });
-    Object.assign(result.datasets, flowed.outcomes);
-    failures.push(...flowed.failures);
-    for (const name of Object.keys(flowed.outcomes)) {
-      if (config.derived.get(name)!.kind !== "research") continue;
-      result.datasets[name]!.version = await recordVersion({ config, ports }, name);
-    }
-  }
-  if (failures.length > 0) throw failures[0];
-  return result;
+  const { from, to, confirm, duckdb = own.duckdb } = options;
+  const ports = { ...own, duckdb };
+  if (options.dryRun) return dryRun(ports, config, { datasets, from, to, confirm: true }, options);
+  const real = await begin(ports, config, { datasets, from, to, confirm });
+  await drive(real, options);
+  const concluded = await concludeRun(real);
+  for (const { dataset, record } of concluded) await attempt(real.state, dataset.name, record);
+  throwIfFailed(real.state);
+  return resultOf(concluded);
 }
 
-async function noLocalPaths(): Promise<never> {
-  throw new RunError("Derived datasets read their inputs as files: give run the option localPaths.");
+/** The same steps, on scratch that lies over the lake. */
+function dryRun(before: Ports, config: Config, request: RunRequest, { onProgress }: RunOptions): Promise<RunResult> {
+  return withScratchOf(before, async (scratch) => {
+    const dry = await begin(overlay(before, scratch), config, request);
+    await drive(dry, { onProgress });
+    const concluded = await concludeRun(dry);
+    throwIfFailed(dry.state);
+    for (const { dataset, outcome } of concluded) {
+      delete outcome.version;
+      if (isSourced(dataset.settings)) outcome.changes = await differenceBetween(before, dry.ports, dataset.name);
+      else outcome.rebuild = await rebuildBetween(before, dry.ports, dataset.name);
+    }
+    return resultOf(concluded);
+  });
 }
 
-/** Datasets left out of this run whose rows were loaded under other settings than barlake.yaml now has. */
-async function awaitingSettings(ports: Ports, config: Config, running: Set<string>): Promise<Wait[]> {
-  const waiting: Wait[] = [];
-  for (const [dataset, settings] of config.datasets) {
-    const head = running.has(dataset) ? undefined : await readHead(ports, settingsLog, dataset);
-    if (head && head.body.judging !== hashSettings(settings).judging) {
-      waiting.push({ dataset, reason: "has not been run with its new settings" });
-    }
+async function rebuildBetween(before: Ports, after: Ports, name: string): Promise<Rebuild> {
+  const derived = (await currentDerived(after, name))!;
+  const rebuild: Rebuild = { partitions: [], bytes: 0 };
+  for (const own of [...(await helpersOf(after, derived)), derived]) {
+    const { stale, upstream } = await findStale(after, own, await listDerived(before, own.name));
+    rebuild.partitions = stale.map(({ partition }) => partition);
+    rebuild.bytes += sum(intoBatches(own, stale, upstream), ({ files }) => sum(files, (file) => file.bytes));
   }
-  return waiting;
+  return rebuild;
 }

@@ -1,7 +1,8 @@
 import { groupBy } from "../base/collections.ts";
 import { DAY, type Day, MINUTE, weekday } from "../base/day.ts";
 import { defaultDue, parseDue } from "../calendar/due.ts";
-import type { Dataset } from "../dataset/settings.ts";
+import { sessionsWithin } from "../calendar/grid.ts";
+import type { Dataset } from "../dataset/kind.ts";
 
 /** When some datasets fall due, every week. */
 export interface Slot {
@@ -25,7 +26,7 @@ function dueEachWeek({ calendar, settings }: Dataset, today: Day): Omit<Slot, "d
   const due = settings.due === undefined ? defaultDue(calendar, day) : parseDue(settings.due)!;
   const afterMidnight = Math.max(due.days * DAY + due.time, calendar.regularClose(day));
   const minutes = Math.ceil(afterMidnight / MINUTE);
-  const sessions = calendar.sessions(Math.max(day - 366, calendar.first), Math.min(day + 366, calendar.last));
+  const sessions = sessionsWithin(calendar, { from: day - 366, to: day + 366 });
   const weekdays = new Set(sessions.map((session) => weekday(session.day + Math.floor(minutes / 1440))));
   return {
     timezone: calendar.timezone,

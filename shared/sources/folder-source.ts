@@ -24,6 +24,9 @@ export function folderSource(root: string): Source {
       });
     },
 
+    // The earlier of the stamp's two times: a copy can carry any time of modification.
+    writtenAt: (version) => Math.min(...version.split(":").slice(1, 3).map(Number)),
+
     async next(name, after) {
       for (let tries = 0; tries < TRIES; tries++) {
         const stats = stat(name);

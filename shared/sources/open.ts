@@ -1,7 +1,8 @@
 import type { Ports } from "../dataset/ports.ts";
-import { openDataset, type Settings } from "../dataset/settings.ts";
+import type { Settings } from "../dataset/settings.ts";
 import type { Source } from "../dataset/source.ts";
 import type { BucketConfig } from "../dataset/source-schema.ts";
+import { openDataset } from "../kinds/kinds.ts";
 import { apiSource } from "./api/source.ts";
 
 /** The source that a dataset's settings name. Only `files` differs between a folder and AWS. */
@@ -20,5 +21,7 @@ function lazyBucket(config: BucketConfig): Source {
   return {
     list: async (query) => (await open()).list(query),
     next: async (name, after) => (await open()).next(name, after),
+    // A bucket's versions start with their time.
+    writtenAt: Number.parseInt,
   };
 }

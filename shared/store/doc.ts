@@ -23,6 +23,14 @@ export function toDoc<T>(value: T, objects: StoredObject[], toJson: (value: T) =
   return { sha256: hash };
 }
 
+/** `toDoc` for an entry that names no other object. */
+export async function putDoc<T>(store: Store, value: T): Promise<Doc<T>> {
+  const objects: StoredObject[] = [];
+  const doc = toDoc(value, objects);
+  await store.put(objects);
+  return doc;
+}
+
 export async function readDoc<T>(store: Store, doc: Doc<T>): Promise<T> {
   if ("value" in doc) return doc.value;
   const bytes = await store.get(docKey(doc.sha256));

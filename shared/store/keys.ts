@@ -42,3 +42,7 @@ export const WORK_PREFIX = "trabajo/";
 export function workKey(dataset: string, id: string): string {
   return `${WORK_PREFIX}${dataset}/${id}`;
 }
+
+export function isRawOrRevision(key: string): boolean {
+  return /^(crudo|historial)\//.test(key);
+}

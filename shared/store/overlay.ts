@@ -1,11 +1,10 @@
+import { md5 } from "../base/hash.ts";
 import { byteOrder } from "../base/text.ts";
-import type { Entry, Manifest, Storage, Store } from "./ports.ts";
+import { copiedPaths, localPaths } from "./local-files.ts";
+import type { Entry, Manifest, Scratch, Storage, Store } from "./ports.ts";
 
-/**
- * Ports that read through to `base` and write only to `scratch`, for seeing what a run would do.
- * They are for write, not for publish: `lago/` is left out.
- */
-export function overlay<T extends Storage>(base: T, scratch: Pick<Storage, "manifest" | "store">): T {
+/** A lake that reads through to `base` and writes only to `scratch`, for seeing what a run would do. */
+export function overlay<T extends Storage>(base: T, scratch: Scratch): T {
   const [under, over] = [base.manifest, scratch.manifest];
   const manifest: Manifest = {
     async heads(log, names) {
@@ -27,10 +26,30 @@ export function overlay<T extends Storage>(base: T, scratch: Pick<Storage, "mani
     },
     append: (entries) => over.append(entries),
   };
+
+  const own = new Set<string>();
+  /** What would be published is not kept, only its MD5. Undefined stands for an object that would be removed. */
+  const published = new Map<string, string | undefined>();
   const store: Store = {
-    ...scratch.store,
-    get: async (key, range) => (await scratch.store.get(key, range)) ?? base.store.get(key, range),
-    list: (prefix) => base.store.list(prefix),
+    get: (key, range) => (own.has(key) ? scratch : base).store.get(key, range),
+    async put(objects) {
+      await scratch.store.put(objects);
+      for (const { key } of objects) own.add(key);
+    },
+    list: base.store.list,
+    async md5s(keys) {
+      return (await base.store.md5s(keys)).map((hash, i) => (published.has(keys[i]!) ? published.get(keys[i]!) : hash));
+    },
+    async replace(changes) {
+      for (const { key, bytes } of changes) published.set(key, bytes ? md5(bytes) : undefined);
+      return changes.map(() => true);
+    },
   };
-  return { ...base, manifest, store };
+
+  async function paths(keys: string[], folder: string): Promise<string[]> {
+    const [made, stored] = [keys.filter((key) => own.has(key)), keys.filter((key) => !own.has(key))];
+    const [above, below] = [await copiedPaths(store, made, folder), await localPaths(base, stored, folder)];
+    return keys.map((key) => (own.has(key) ? above : below).shift()!);
+  }
+  return { ...base, manifest, store, localPaths: paths };
 }

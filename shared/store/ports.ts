@@ -3,6 +3,8 @@ export interface Storage {
   manifest: Manifest;
   store: Store;
   now(): number;
+  /** Checked paths for keys of `historial/`, where the host has a better way than to copy them into `folder`. */
+  localPaths?(keys: string[], folder: string): Promise<string[]>;
 }
 
 /** One step in the history of a name. */
@@ -54,3 +56,6 @@ export interface Store {
   /** Swaps each object atomically if it is as expected, and tells which were. */
   replace(changes: Replacement[]): Promise<boolean[]>;
 }
+
+/** An empty lake that is thrown away after use. */
+export type Scratch = Pick<Storage, "manifest" | "store">;

@@ -7,7 +7,7 @@ import fc from "fast-check";
 import { chromium as playwright } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { shellWord } from "../../shared/base/text.ts";
-import { openDataset } from "../../shared/dataset/settings.ts";
+import { openDataset } from "../../shared/kinds/kinds.ts";
 import { html } from "../../shared/report/html.ts";
 import { csv, daily, edited, LAYOUT, sessions } from "../support/bars.ts";
 import { cliOf, ROOT } from "../support/cli.ts";

@@ -85,7 +85,7 @@ export function needsAdjustedAsOf(dataset: string, symbol: string, split: Day, l
   };
 }
 
-/** The exchange's date, for `Kind.clock`: an action applies from the start of its ex-date there. */
+/** The exchange's date, for `Builder.clock`: an action applies from the start of its ex-date there. */
 export function todayAt(calendar: CalendarSpec, now: number): Day {
   return zone(calendar.timezone).dayAt(now);
 }

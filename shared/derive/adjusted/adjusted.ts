@@ -7,10 +7,11 @@ import { BAR_TABLE } from "../../kinds/bars/columns.ts";
 import { columnsOf } from "../../table/table.ts";
 import { basisOf } from "../actions/basis.ts";
 import { resolveActions } from "../actions/merge.ts";
-import { type DerivedSettings, type NamedKind, tablesByName } from "../kind.ts";
-import { applyFactors, resolveFactors } from "./factors.ts";
+import { type DerivedKind, type DerivedSettings, tablesByName } from "../kind.ts";
+import { applyFactors, factors, resolveFactors } from "./factors.ts";
+import { marks } from "./marks.ts";
 
-export const adjustedSchema = z.strictObject({
+const adjustedSchema = z.strictObject({
   kind: z.literal("adjusted"),
   from: datasetName.describe("A dataset of bars, daily or intraday."),
   actions: oneOrMany(datasetName).describe("Datasets of splits and dividends, in order of trust."),
@@ -30,7 +31,9 @@ export interface AdjustedSettings extends DerivedSettings {
 
 const COLUMNS = [...BAR_TABLE, ...columnsOf({ price_factor: "double", volume_factor: "double" })];
 
-export const adjusted: NamedKind<z.infer<typeof adjustedSchema>, AdjustedSettings> = {
+export const adjusted: DerivedKind<z.infer<typeof adjustedSchema>, AdjustedSettings> = {
+  keys: adjustedSchema,
+  helpers: { factors, marks },
   resolve({ from, actions, dividends }, resolver) {
     const input = resolver.input("from", from, ["bars"]);
     const { name, settings, adjustedAsOf, ...shape } = input;

@@ -13,11 +13,11 @@ import { columnsOf } from "../../table/table.ts";
 import { appliedThrough, type Basis, followsToday, isUndated, needsAdjustedAsOf, todayAt } from "../actions/basis.ts";
 import { type Actions, DISPUTED, MERGED, mergeActions } from "../actions/merge.ts";
 import {
+  type Builder,
   type Computation,
   type DerivedProblem,
   type DerivedSettings,
   type Input,
-  type Kind,
   type Resolver,
   tablesByName,
 } from "../kind.ts";
@@ -75,7 +75,7 @@ export function applyFactors(bars: string, factors: string): string {
     )`;
 }
 
-export const factors: Kind<FactorsSettings> = {
+export const factors: Builder<FactorsSettings> = {
   reads: ({ inputs }) => Object.keys(inputs).map((dataset) => ({ dataset, span: ALL_TIME })),
   clock: ({ shape }, _, now) => todayAt(shape.calendar!, now),
   undated: ({ basis, actions }) => [basis, ...actions].flatMap(({ files }) => files ?? []),

@@ -8,7 +8,7 @@ import { sessionsWithin } from "../../calendar/grid.ts";
 import { dateLiteral } from "../../table/duckdb.ts";
 import { columnsOf } from "../../table/table.ts";
 import { todayAt } from "../actions/basis.ts";
-import { type Computation, type DerivedSettings, type Input, type Kind, tablesByName } from "../kind.ts";
+import { type Builder, type Computation, type DerivedSettings, type Input, tablesByName } from "../kind.ts";
 
 export interface MarksSettings extends DerivedSettings {
   kind: "marks";
@@ -45,7 +45,7 @@ export function keySessionsOf(bars: Input, actions: Input[], dated: boolean): Ma
   };
 }
 
-export const marks: Kind<MarksSettings> = {
+export const marks: Builder<MarksSettings> = {
   reads: ({ inputs }, span) => Object.keys(inputs).map((dataset) => ({ dataset, span })),
   covers: ({ from }, held) => held(from),
   timed: ({ from, dated }) => (dated ? from : undefined),

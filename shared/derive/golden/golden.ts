@@ -12,15 +12,17 @@ import { columnsOf } from "../../table/table.ts";
 import { type Basis, basisOf } from "../actions/basis.ts";
 import { resolveActions } from "../actions/merge.ts";
 import { applyFactors, resolveFactors } from "../adjusted/factors.ts";
-import { type DerivedSettings, type Input, type NamedKind, type Resolver, tablesByName } from "../kind.ts";
+import { type DerivedKind, type Input, type Resolver, tablesByName } from "../kind.ts";
 import { type Note, readNotes } from "./notes.ts";
+import { vendorTable } from "./report.ts";
 import { review } from "./review.ts";
+import type { GoldenSettings } from "./settings.ts";
 import { GOLDEN_BARS, vote } from "./vote.ts";
 
 /** The vote's work grows with the square of this. */
 const MOST_VENDORS = 12;
 
-export const goldenSchema = z.strictObject({
+const goldenSchema = z.strictObject({
   kind: z.literal("golden"),
   from: z
     .array(datasetName)
@@ -36,16 +38,10 @@ export const goldenSchema = z.strictObject({
   actions: oneOrMany(datasetName).optional().describe("The splits that bring split-adjusted vendors back to raw."),
 });
 
-export interface GoldenSettings extends DerivedSettings {
-  kind: "golden";
-  /** In order of trust. `factors` names the helper that brings one back to raw. */
-  vendors: { name: string; factors?: string }[];
-  tolerance: number;
-}
-
 const COLUMNS = [...BAR_TABLE, ...columnsOf({ vendor: "text", reason: "text", dissent: "text" })];
 
-export const golden: NamedKind<z.infer<typeof goldenSchema>, GoldenSettings> = {
+export const golden: DerivedKind<z.infer<typeof goldenSchema>, GoldenSettings> = {
+  keys: goldenSchema,
   resolve({ from, tolerance, actions }, resolver) {
     const inputs = from.map((name) => resolver.input("from", name, ["bars"]));
     const bases = inputs.map((input) => basisOf(input, "from", resolver));
@@ -94,6 +90,7 @@ export const golden: NamedKind<z.infer<typeof goldenSchema>, GoldenSettings> = {
   },
 
   review: (settings, notes) => review(settings, notes as Note[]),
+  report: (settings, notes) => vendorTable(settings, notes as Note[]),
 };
 
 function checkVendors(inputs: Input[], { refuse }: Resolver): void {

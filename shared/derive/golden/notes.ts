@@ -5,7 +5,7 @@ import { remember } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
 import { dayNumber } from "../../table/duckdb.ts";
 import { partitioning } from "../../table/partitioning.ts";
-import type { GoldenSettings } from "./golden.ts";
+import type { GoldenSettings } from "./settings.ts";
 import { agree, OFFERS, VOTES } from "./vote.ts";
 
 /** Counts of one vendor's bars. */

@@ -4,8 +4,8 @@ import { groupBy, sum } from "../../base/collections.ts";
 import { formatDay } from "../../base/day.ts";
 import { byteOrder, count, some } from "../../base/text.ts";
 import type { DerivedProblem } from "../kind.ts";
-import type { GoldenSettings } from "./golden.ts";
 import { type Note, type Offset, WANDER } from "./notes.ts";
+import type { GoldenSettings } from "./settings.ts";
 
 /** Fewer sessions at one ratio may be chance. */
 const FEWEST_SESSIONS = 5;

@@ -2,7 +2,7 @@
 
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { literal } from "../../table/duckdb.ts";
-import type { GoldenSettings } from "./golden.ts";
+import type { GoldenSettings } from "./settings.ts";
 
 /** Every vendor's bars on one basis, with `rank` from 0 for the most trusted. Rivals share `symbol` and `slot`. */
 export const OFFERS = '"vendor bars"';

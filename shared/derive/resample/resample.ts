@@ -4,13 +4,15 @@ import * as z from "zod";
 import { DAY } from "../../base/day.ts";
 import { parseInterval } from "../../base/interval.ts";
 import { buildCalendar } from "../../calendar/calendar.ts";
+import { sessionsWithin } from "../../calendar/grid.ts";
+import type { Shape } from "../../dataset/shape.ts";
 import { datasetName, text } from "../../dataset/values.ts";
 import { BAR_TABLE } from "../../kinds/bars/columns.ts";
 import { columnsOf } from "../../table/table.ts";
-import { type DerivedSettings, type NamedKind, type Shape, tablesByName } from "../kind.ts";
+import { type DerivedKind, type DerivedSettings, tablesByName } from "../kind.ts";
 import { resampleQuery } from "./query.ts";
 
-export const resampleSchema = z.strictObject({
+const resampleSchema = z.strictObject({
   kind: z.literal("resample"),
   from: datasetName.describe("A dataset of trades, or of finer bars."),
   interval: z
@@ -32,7 +34,8 @@ export interface ResampleSettings extends DerivedSettings {
 
 const FROM_TRADES = columnsOf({ vwap: "double", trade_count: "integer" });
 
-export const resample: NamedKind<z.infer<typeof resampleSchema>, ResampleSettings> = {
+export const resample: DerivedKind<z.infer<typeof resampleSchema>, ResampleSettings> = {
+  keys: resampleSchema,
   resolve({ from, interval, hours, excludeConditions = [] }, { input, helper, complain }) {
     const source = input("from", from, ["trades", "bars"]);
     const { name, settings, ...shape } = source;
@@ -75,9 +78,7 @@ export const resample: NamedKind<z.infer<typeof resampleSchema>, ResampleSetting
   async compute({ settings, partitions, view }) {
     if (settings.shape.table.unit === "month") return { query: `from ${view(settings.from)}` };
     const calendar = buildCalendar(settings.shape.calendar!);
-    const sessions = partitions.flatMap(({ span }) =>
-      calendar.sessions(Math.max(span.from, calendar.first), Math.min(span.to, calendar.last)),
-    );
+    const sessions = partitions.flatMap(({ span }) => sessionsWithin(calendar, span));
     return { query: resampleQuery(settings, view(settings.from), sessions) };
   },
 };

@@ -30,7 +30,7 @@ export function shuffledLabels(ports: Ports, name: string, settings: ResearchSet
     fails: (labels) => `a model predicts ${count(labels, "label")} shuffled within each date`,
     remedy: "A feature holds the date's future. See whether the data that it is made from was known when it says.",
     async finish(fail) {
-      const { connection, scratch, close } = await openDuckDb();
+      const { connection, scratch, close } = await openDuckDb(ports.duckdb);
       try {
         const columns = await openPanel(ports, name, span, connection, scratch);
         const numeric = (own: string): boolean => /^(DOUBLE|BIGINT|BOOLEAN)$/.test(columns.get(own) ?? "");

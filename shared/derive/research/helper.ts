@@ -6,7 +6,7 @@ import type { CalendarSpec } from "../../calendar/spec.ts";
 import { dateLiteral } from "../../table/duckdb.ts";
 import { type Basis, todayAt } from "../actions/basis.ts";
 import { mergeActions } from "../actions/merge.ts";
-import { BuildStopped, type DerivedProblem, type DerivedSettings, type Kind } from "../kind.ts";
+import { type Builder, BuildStopped, type DerivedProblem, type DerivedSettings } from "../kind.ts";
 import { type Audit, auditQuery } from "./audit.ts";
 
 export interface HelperSettings extends DerivedSettings {
@@ -35,7 +35,7 @@ export function hull(spans: Span[]): Span {
   });
 }
 
-export const researchHelper: Kind<HelperSettings> = {
+export const researchHelper: Builder<HelperSettings> = {
   reads: ({ whole }) => whole.map((dataset) => ({ dataset, span: ALL_TIME })),
 
   covers({ over }, held) {

@@ -1,3 +1,5 @@
+const SAMPLED_SYMBOLS = 20;
+
 /** A panel of features and labels on the calendar's grid, which is published only if it cannot look ahead. */
 
 import type { DuckDBConnection } from "@duckdb/node-api";
@@ -7,20 +9,27 @@ import { ALL_TIME } from "../../base/span.ts";
 import { count, some } from "../../base/text.ts";
 import { dayNumber, identifier, selectFiles } from "../../table/duckdb.ts";
 import { spanOf } from "../../table/partitioning.ts";
-import { BuildStopped, type Computation, type DerivedProblem, type NamedKind, type Reach } from "../kind.ts";
+import { BuildStopped, type Computation, type DerivedKind, type DerivedProblem, type Reach } from "../kind.ts";
 import { firstLines } from "../sql/inspect.ts";
 import { PASSING } from "../sql/sql.ts";
+import { shuffledLabels } from "./check.ts";
 import { createPanel, joinReach } from "./features.ts";
 import { between, createFrame, createGrid, type FrameBounds, holders } from "./frame.ts";
 import { frameOf, hop, lastExit, lifeOf, seenSince, sessionsOf, stepsOf, within } from "./grid.ts";
-import { hull } from "./helper.ts";
+import { hull, researchHelper } from "./helper.ts";
 import { resolveResearch } from "./resolve.ts";
 import type { ResearchConfig } from "./schema.ts";
+import { researchSchema } from "./schema.ts";
 import type { ResearchSettings } from "./settings.ts";
 import { truncationTest } from "./truncation.ts";
 
-export const research: NamedKind<ResearchConfig, ResearchSettings> = {
+export const research: DerivedKind<ResearchConfig, ResearchSettings> = {
+  keys: researchSchema,
   resolve: resolveResearch,
+  helpers: { "research-helper": researchHelper },
+  versionParameters: ({ parameters }) => parameters,
+  sampled: (settings) => ({ ...settings, sample: SAMPLED_SYMBOLS }),
+  checks: (...checked) => [shuffledLabels(...checked)],
   gated: true,
 
   // Members have rows whether or not they have bars.

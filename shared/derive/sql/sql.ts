@@ -6,10 +6,10 @@ import { ALL_TIME } from "../../base/span.ts";
 import { text } from "../../dataset/values.ts";
 import { identifier, literal, SQL_TYPES } from "../../table/duckdb.ts";
 import type { ColumnSpec, Table } from "../../table/table.ts";
-import { BuildStopped, type DerivedSettings, type NamedKind, tablesByName } from "../kind.ts";
+import { BuildStopped, type DerivedKind, type DerivedSettings, tablesByName } from "../kind.ts";
 import { describeQuery, firstLines, parseQuery } from "./inspect.ts";
 
-export const sqlSchema = z.strictObject({
+const sqlSchema = z.strictObject({
   kind: z.literal("sql"),
   query: text.max(100_000).describe("One SELECT over other datasets, in DuckDB's dialect."),
 });
@@ -36,7 +36,8 @@ function stored({ name, type }: ColumnSpec): string {
   );
 }
 
-export const sql: NamedKind<z.infer<typeof sqlSchema>, SqlSettings> = {
+export const sql: DerivedKind<z.infer<typeof sqlSchema>, SqlSettings> = {
+  keys: sqlSchema,
   resolve({ query }, resolver) {
     const refuse = (message: string): never => resolver.refuse("query", message);
     const { tables, ordered } = parseQuery(query, refuse);

@@ -6,8 +6,7 @@ import type { Span } from "../../base/span.ts";
 import { count, some } from "../../base/text.ts";
 import { dueAt } from "../../calendar/due.ts";
 import type { Check } from "../../dataset/check.ts";
-import type { Dataset } from "../../dataset/settings.ts";
-import { COVERAGE_RULES } from "../../judge/prices/coverage.ts";
+import type { Dataset } from "../../dataset/kind.ts";
 import { spanOf } from "../../table/partitioning.ts";
 import { assess, type SessionStatus } from "../status/assess.ts";
 import { freshnessOf, isThere } from "../status/freshness.ts";
@@ -50,7 +49,7 @@ export function calendarChecks(dataset: Dataset, state: State, span: Span, now: 
     const names = absent.length > 0 ? `no rows for ${some(absent)}` : `${held.symbols} of ${count(symbols, "symbol")}`;
     if (held.symbols < symbols) return `${names}: ${LOST}`;
     if (absent.length > tolerate * (held.symbols + absent.length) + 1e-9) return names;
-    return errors.find(({ rule }) => COVERAGE_RULES.includes(rule))?.message;
+    return errors.find(({ rule }) => dataset.rules[rule]?.ofCoverage)?.message;
   }
 
   const complete: Check = {
@@ -103,6 +102,9 @@ export function calendarChecks(dataset: Dataset, state: State, span: Span, now: 
       const { stale, message } = freshnessOf(dataset, { ...assessment, sessions, watermark: newest }, now);
       fresh.passes = message;
       if (stale) fail(() => ({ message }));
+      for (const problem of assessment.problems) {
+        if (problem.rule === "calendar-ended") fail(() => ({ message: problem.message }));
+      }
     },
   };
   return [complete, coverage, fresh];

@@ -4,53 +4,44 @@ import { formatDay } from "../../base/day.ts";
 import { canonicalJson } from "../../base/hash.ts";
 import type { Progress } from "../../base/progress.ts";
 import type { Span } from "../../base/span.ts";
-import type { Check, CheckOutcome, CheckResult, Fail, Failure, Subject } from "../../dataset/check.ts";
+import type { Named } from "../../config/graph.ts";
+import type { Check, Fail, Failure } from "../../dataset/check.ts";
 import type { Ports } from "../../dataset/ports.ts";
-import type { Dataset } from "../../dataset/settings.ts";
 import { type Survey, survey } from "../../ingest/survey.ts";
-import { readState } from "../status/state.ts";
-import { calendarChecks } from "./calendar-checks.ts";
-import { kindChecks } from "./kind-checks.ts";
-import { hasBarColumns, scan } from "./scan.ts";
-import { barChecks, seriesChecks } from "./series-checks.ts";
+import { scan } from "./scan.ts";
+import { subjectOf } from "./subject.ts";
 import { type Readings, tableChecks } from "./table-checks.ts";
-import { termsOf } from "./terms.ts";
-
-export type { CheckOutcome, CheckResult };
+import type { CheckOutcome, CheckResult, Subject } from "./types.ts";
 
 export interface CheckOptions {
   /** The most examples that each failed check lists. */
   limit?: number | undefined;
+  /** Leave out earlier revisions and `crudo/`, which grow with the lake and not with the window. */
+  currentOnly?: boolean;
   onProgress?: ((progress: Progress) => void) | undefined;
 }
 
 const LIMIT = 10;
 const MOST_TRIES = 3;
 
-/** Checks a dataset that has a source, within `span`. */
-export function check(ports: Ports, dataset: Dataset, span: Span, options: CheckOptions = {}): Promise<CheckResult> {
-  const { name, table, kind, settings } = dataset;
-  return checkSubject(ports, name, span, options, async () => {
-    if (!kind.series) return { name, table, checks: kindChecks(settings.kind, undefined) };
-    const state = await readState(ports, name);
-    const terms = termsOf(dataset, state);
-    const checks = [...calendarChecks(dataset, state, span, ports.now()), ...kindChecks(settings.kind, terms)];
-    return { name, table, terms, checks };
-  });
-}
-
-/** Checks a table of any kind. A failure does not count if a run changed the table meanwhile: it is checked again. */
-export async function checkSubject(
+/** Checks a dataset of any kind. A failure does not count if a run changed the dataset meanwhile: it is checked again. */
+export async function check(
   ports: Ports,
-  name: string,
+  dataset: Named,
   span: Span,
-  options: CheckOptions,
-  describe: () => Promise<Subject>,
+  options: CheckOptions = {},
 ): Promise<CheckResult> {
+  const { name } = dataset;
   const picture = ({ expected, publishers }: Survey): string => canonicalJson([[...expected], publishers]);
   let found = await survey(ports, name, span);
   for (let tries = 1; ; tries++) {
-    const result = await runChecks(ports, await describe(), found, span, options);
+    const result = await runChecks(
+      ports,
+      await subjectOf(ports, dataset, span, options.currentOnly ?? false),
+      found,
+      span,
+      options,
+    );
     if (result.passed || tries === MOST_TRIES) return result;
     const again = await survey(ports, name, span);
     if (picture(again) === picture(found)) return result;
@@ -65,14 +56,8 @@ async function runChecks(
   span: Span,
   { limit = LIMIT, onProgress }: CheckOptions,
 ): Promise<CheckResult> {
-  const { table, terms } = subject;
   const readings: Readings = new Map();
-  const tallies = [
-    ...subject.checks,
-    ...(terms && hasBarColumns(table.columns) ? barChecks(terms) : []),
-    ...(terms ? seriesChecks(terms, ports.now()) : []),
-    ...tableChecks(ports, subject, found, readings),
-  ].map((own) => tally(own, limit));
+  const tallies = [...subject.checks, ...tableChecks(ports, subject, found, readings)].map((own) => tally(own, limit));
   const ofSlices = tallies.filter(({ own }) => own.slice);
 
   let rows = 0;
@@ -86,7 +71,7 @@ async function runChecks(
         total: found.publishers[0]!.shown.length,
       });
       if (!file) return;
-      if (!terms) rows += file.frame.rows;
+      if (ofSlices.length === 0) rows += file.frame.rows;
       for (const { own, fail } of tallies) own.file?.(file, fail);
     },
     slice(slice) {

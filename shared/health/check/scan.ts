@@ -1,47 +1,29 @@
 /** Reads `lago/DATASET` one partition at a time, and shows it to the checks. */
 
 import { remember } from "../../base/collections.ts";
-import { dayOf } from "../../base/day.ts";
 import { sha256 } from "../../base/hash.ts";
 import type { Span } from "../../base/span.ts";
 import { inSpan } from "../../base/span.ts";
 import { byteOrder } from "../../base/text.ts";
-import type { LakeFile, SeriesSlice, Subject } from "../../dataset/check.ts";
+import type { CheckedSlice, LakeFile } from "../../dataset/check.ts";
+import { DATES, hasSlices } from "../../dataset/check.ts";
 import type { Shown, Survey } from "../../ingest/survey.ts";
-import { BAR_TABLE } from "../../kinds/bars/columns.ts";
 import type { Store } from "../../store/ports.ts";
 import type { Frame } from "../../table/frame.ts";
 import { partitioning, spanOf } from "../../table/partitioning.ts";
 import { makeRows, type Rows } from "../../table/rows.ts";
-import { columnsOf } from "../../table/table.ts";
+import type { Subject } from "./types.ts";
 
 export interface Visitor {
   /** Every file, once. `file` is undefined if it cannot be read. */
   file(shown: Shown, sha256: string | undefined, file: LakeFile | undefined): void;
-  /** Only for a series. */
-  slice(slice: SeriesSlice): void;
+  /** Only if some check of the subject looks at slices. */
+  slice(slice: CheckedSlice): void;
 }
-
-type Columns = { name: string; type: string }[];
-
-function hasColumns(columns: Columns, wanted: Columns): boolean {
-  return wanted.every(({ name, type }) => columns.some((own) => own.name === name && own.type === type));
-}
-
-export function hasBarColumns(columns: Columns): boolean {
-  return hasColumns(columns, BAR_TABLE);
-}
-
-export function isSeries(columns: Columns): boolean {
-  return hasColumns(columns, columnsOf({ symbol: "text", ts: "timestamp", session: "date" }));
-}
-
-/** Dates that can be written down. */
-export const DATES: Span = { from: dayOf(1000, 1, 1), to: dayOf(9999, 12, 31) };
 
 export async function scan(
   store: Store,
-  { table, terms }: Subject,
+  { table, checks }: Subject,
   found: Survey,
   span: Span,
   visitor: Visitor,
@@ -58,11 +40,11 @@ export async function scan(
     }
     if (!seen.has(shown)) visitor.file(shown, bytes && sha256(bytes), frame && { ...shown, frame });
     seen.add(shown);
-    return frame && isSeries(frame.fields) ? frame : undefined;
+    return frame && hasSlices(frame.fields) ? frame : undefined;
   }
 
   const files = found.publishers[0]!.shown;
-  if (!terms) {
+  if (!checks.some(({ slice }) => slice)) {
     for (const shown of files) await open(shown);
     return;
   }

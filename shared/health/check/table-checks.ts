@@ -1,11 +1,12 @@
 /** The checks that a dataset of any kind gets. */
 
 import { count } from "../../base/text.ts";
-import { type Check, MEND, type Subject } from "../../dataset/check.ts";
+import { type Check, MEND } from "../../dataset/check.ts";
 import type { Ports } from "../../dataset/ports.ts";
+import { findUnpublished } from "../../ingest/publish.ts";
 import type { Survey } from "../../ingest/survey.ts";
-import { getFile } from "../../partition/file.ts";
-import { revisionKey } from "../../store/keys.ts";
+import { lakeKey } from "../../store/keys.ts";
+import type { Subject } from "./types.ts";
 
 /** What reading each file of `lago/` gave, by key. */
 export type Readings = Map<string, { sha256: string | undefined; readable: boolean }>;
@@ -75,27 +76,25 @@ function utc(): Check {
   };
 }
 
-function hashes(ports: Ports, { name }: Subject, { expected, publishers }: Survey, readings: Readings): Check {
+const DIFFERS = "differs from the manifest";
+
+function hashes(ports: Ports, { name, lost }: Subject, { expected }: Survey, readings: Readings): Check {
   return {
     name: "hashes",
     passes: "every file is the one that the manifest names",
     fails: (files) => `${count(files, "file")} missing or changed`,
-    remedy: "Run barlake run to put them back, or barlake rebuild if historial/ is damaged too.",
+    remedy: "Run barlake run to put back a file of lago/, or barlake rebuild for one of historial/ or crudo/.",
     async finish(fail) {
-      for (const { publisher, shown } of publishers) {
-        const md5s = new Map(shown.map(({ key, md5 }) => [key, md5]));
-        for (const [partition, file] of expected) {
-          const key = publisher.key(partition);
-          const read = readings.get(key);
-          if (read ? read.sha256 === file.sha256 : md5s.get(key) === publisher.md5(partition, file)) continue;
-          fail(() => ({ file: key, message: md5s.has(key) ? "differs from the manifest" : "is missing" }));
-        }
+      const heads = new Map([...expected].map(([partition, file]) => [partition, { file }]));
+      const unpublished = await findUnpublished(ports, name, [...heads.keys()], heads);
+      const faults = new Map(unpublished.map(({ key, shown }) => [key, shown ? DIFFERS : "is missing"]));
+      // The bytes that were read count for more than the MD5 that the store remembers.
+      for (const [partition, file] of expected) {
+        const key = lakeKey(name, partition);
+        if (readings.has(key) && readings.get(key)!.sha256 !== file.sha256) faults.set(key, DIFFERS);
       }
-      // Through indice/, Athena reads the files in historial/.
-      for (const [partition, file] of ports.indexRoot ? expected : []) {
-        if (await getFile(ports.store, name, partition, file)) continue;
-        fail(() => ({ file: revisionKey(name, partition, file.sha256), message: "is missing or damaged" }));
-      }
+      for (const key of await lost()) faults.set(key, "is missing or damaged");
+      for (const [file, message] of faults) fail(() => ({ file, message }));
     },
   };
 }

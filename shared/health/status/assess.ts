@@ -1,21 +1,19 @@
 /** The calendar against the manifest: what became of each session, and why. */
 
 import { groupBy, sum } from "../../base/collections.ts";
-import { type Day, NO_DAY } from "../../base/day.ts";
+import { type Day, formatDay, NO_DAY } from "../../base/day.ts";
 import type { Span } from "../../base/span.ts";
 import { dueAt } from "../../calendar/due.ts";
-import { barCount, sessionOn } from "../../calendar/grid.ts";
+import { sessionOn } from "../../calendar/grid.ts";
 import type { Session } from "../../calendar/types.ts";
+import type { Dataset } from "../../dataset/kind.ts";
+import type { Spot, StoredProblem } from "../../dataset/problem.ts";
 import { problemOrder } from "../../dataset/problem.ts";
-import { ruleOf } from "../../dataset/rules.ts";
-import type { Dataset } from "../../dataset/settings.ts";
-import { COVERAGE_RULES } from "../../judge/prices/coverage.ts";
-import type { StoredProblem } from "../../judge/verdict.ts";
-import type { Spot } from "../../partition/choose.ts";
+import { verdict } from "../../dataset/rules.ts";
+import { daysOfCalendarLeft, sessionsIn } from "../../dataset/sessions.ts";
 import type { SessionSummary } from "../../partition/summary.ts";
 import { type Expectation, expectationOf } from "./expected.ts";
 import type { State } from "./state.ts";
-import { sessionsIn } from "./window.ts";
 
 export type SessionState = "loaded" | "unchanged" | "quarantined" | "unpublished" | "pending";
 
@@ -24,7 +22,7 @@ export interface SessionStatus {
   state: SessionState;
   symbols: number;
   rows: number;
-  /** The calendar's bars for each symbol that is loaded, refused or expected, and for at least one. */
+  /** The calendar's rows for each symbol that is loaded, refused or expected, and for at least one. */
   expectedRows: number;
   /** Expected symbols that have no rows and are not refused. */
   missing: string[];
@@ -56,11 +54,13 @@ export function assess(dataset: Dataset, state: State, span: Span, now: number, 
     !session || dueAt(dataset.calendar, session, dataset.settings.due) <= now;
   const inSpan = (day: Day): boolean => day === NO_DAY || (day >= span.from && day <= span.to);
   const stands = ({ session, rule }: StoredProblem): boolean =>
-    session === null || (inSpan(session) && (!ruleOf(rule).onceDue || isDue(sessionOn(dataset.calendar, session))));
+    session === null ||
+    (inSpan(session) && (!dataset.rules[rule]?.onceDue || isDue(sessionOn(dataset.calendar, session))));
   const summaries = state.partitions.map(({ summary }) => summary);
   const expectation = expectationOf(dataset, state);
   const problems = [
     ...unseenSymbols(expectation, state),
+    ...endOfCalendar(dataset, span, now),
     ...state.fileProblems,
     ...summaries.flatMap((summary) => summary.findings),
   ]
@@ -89,7 +89,7 @@ export function assess(dataset: Dataset, state: State, span: Span, now: number, 
     return assessSession(dataset, expectation, session, facts, isDue, run);
   });
   expectWholeMarket(dataset, sessions);
-  const dated = dataset.kind.series
+  const dated = dataset.kind.everySession
     ? []
     : [...new Set([...held.keys(), ...errors.keys()])].filter((day) => day !== null && inSpan(day));
   return {
@@ -118,16 +118,17 @@ interface Facts {
 }
 
 function assessSession(
-  { settings, interval }: Dataset,
+  dataset: Dataset,
   expectation: Expectation,
   session: Session,
   { summary, errors, excuses, withdrawals }: Facts,
   isDue: (session: Session) => boolean,
   run: string | undefined,
 ): SessionStatus {
+  const { settings, rules, kind } = dataset;
   const { day } = session;
   const { symbols = 0, rows = 0 } = summary ?? {};
-  const refusals = errors.filter(({ rule }) => !COVERAGE_RULES.includes(rule));
+  const refusals = errors.filter(({ rule }) => !rules[rule]?.ofCoverage);
   const refused = new Set(refusals.map(({ symbol }) => symbol));
   const excused = new Set(excuses.map(({ symbol }) => symbol));
   const withdrawn = withdrawals.map(({ symbol }) => symbol!);
@@ -147,17 +148,16 @@ function assessSession(
   // A problem of the whole session or file is never a matter of a few symbols.
   const tolerated =
     rows > 0 && errors.every(({ symbol }) => symbol !== null) && bad <= (settings.tolerate ?? 0) * all + 1e-9;
-  const expectedRows =
-    interval === 0
-      ? rows
-      : barCount(session, interval) * (settings.symbols ? Math.max(1, symbols, expectation.expected(day)) : all);
+  const expectedSymbols = settings.symbols ? Math.max(1, symbols, expectation.expected(day)) : all;
+  const expectedRows = kind.rowsPerSession ? kind.rowsPerSession(dataset, session) * expectedSymbols : rows;
   const attention = (state === "quarantined" || state === "unpublished") && !tolerated;
   return { day, state, symbols, rows, expectedRows, missing, withdrawn, empty, errors, attention };
 }
 
 /** With no symbols listed, a session that is empty or thin is taken to lack those of the session before. */
-function expectWholeMarket({ settings, calendar, interval }: Dataset, sessions: SessionStatus[]): void {
-  if (settings.symbols || interval === 0) return;
+function expectWholeMarket(dataset: Dataset, sessions: SessionStatus[]): void {
+  const { settings, calendar, kind } = dataset;
+  if (settings.symbols || !kind.rowsPerSession) return;
   let symbols = sessions.find(({ rows }) => rows > 0)?.symbols ?? 0;
   for (const session of sessions) {
     const thin = session.errors.some(({ rule }) => rule === "thin-session");
@@ -165,7 +165,7 @@ function expectWholeMarket({ settings, calendar, interval }: Dataset, sessions: 
     else
       session.expectedRows = Math.max(
         session.expectedRows,
-        symbols * barCount(calendar.session(session.day)!, interval),
+        symbols * kind.rowsPerSession(dataset, calendar.session(session.day)!),
       );
   }
 }
@@ -177,4 +177,22 @@ function unseenSymbols({ unseen }: Expectation, { marks, fileProblems }: State):
     const message = `${symbol} is listed under symbols, but no file has rows for it`;
     return { session: null, symbol, file: null, rule: "unknown-symbol", severity: "warning", message, hash: 0 };
   });
+}
+
+/** How many days before a calendar runs out that is reported. */
+const NOTICE_DAYS = 31;
+
+function endOfCalendar(dataset: Dataset, span: Span, now: number): StoredProblem[] {
+  const { name, last } = dataset.calendar;
+  const left = daysOfCalendarLeft(dataset, now);
+  if (left > NOTICE_DAYS || (left < 0 && span.to <= last)) return [];
+  const verdicts =
+    left < 0
+      ? verdict(
+          dataset.rules,
+          "calendar-ended",
+          `the calendar ${name} ended on ${formatDay(last)}: no later session can load`,
+        )
+      : verdict(dataset.rules, "calendar-ending", `the calendar ${name} ends on ${formatDay(last)}`);
+  return verdicts.map((own) => ({ session: null, symbol: null, file: null, ...own, hash: last }));
 }

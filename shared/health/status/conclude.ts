@@ -1,85 +1,99 @@
+/** Judges a run of one dataset from the manifest alone, and tells new problems from those already reported. */
+
 import { NO_DAY, parseDay } from "../../base/day.ts";
 import { fingerprintText } from "../../base/hash.ts";
 import type { Span } from "../../base/span.ts";
-import { type Reported, runLog } from "../../dataset/logs.ts";
+import { inSpan } from "../../base/span.ts";
+import type { Dataset } from "../../dataset/kind.ts";
+import type { Reported } from "../../dataset/logs.ts";
+import { runLog } from "../../dataset/logs.ts";
 import type { Ports } from "../../dataset/ports.ts";
-import type { RuleId } from "../../dataset/rules.ts";
-import type { Dataset } from "../../dataset/settings.ts";
-import { COVERAGE_RULES } from "../../judge/prices/coverage.ts";
+import type { DerivedDataset } from "../../derive/settings.ts";
+import type { RecordedDataset } from "../../kinds/recorded.ts";
 import { commit, readHead } from "../../store/commit.ts";
-import { readDoc, toDoc } from "../../store/doc.ts";
-import type { StoredObject } from "../../store/ports.ts";
+import { putDoc, readDoc } from "../../store/doc.ts";
 import { assess } from "./assess.ts";
-import { type Outcome, toOutcome } from "./outcome.ts";
+import type { DerivedOutcome, Viewpoint } from "./derived-outcome.ts";
+import { derivedOutcome } from "./derived-outcome.ts";
+import type { Outcome } from "./outcome.ts";
+import { toOutcome } from "./outcome.ts";
 import { readState } from "./state.ts";
 
-export interface RunOutcome extends Outcome {
+export interface RunOutcome extends Outcome, Partial<Omit<DerivedOutcome, keyof Outcome>> {
   /** The positions in `problems` and `gaps` of those that no earlier run reported. */
   new: { problems: number[]; gaps: number[] };
 }
 
-export interface Conclusion<T extends Outcome = Outcome> {
-  outcome: T & RunOutcome;
+export interface Conclusion {
+  outcome: RunOutcome;
   /** Notes the run, and that its problems are now known. Call it once people have been told. */
   record(): Promise<void>;
 }
 
-/**
- * Judges a run of one dataset from the manifest alone, and tells new problems from those already reported.
- * Without `newGaps`, a gap that nobody has been told of is left for a later run to report.
- */
-export async function conclude(
-  ports: Ports,
-  dataset: Dataset,
-  span: Span,
-  run: string,
-  { newGaps = true }: { newGaps?: boolean } = {},
-): Promise<Conclusion> {
-  const assessment = assess(dataset, await readState(ports, dataset.name), span, ports.now(), run);
-  // Not by message: its line numbers move each time a history is delivered again.
-  const problems = assessment.problems.map(
-    ({ session, symbol, file, rule, hash }): Reported => [
-      session,
-      fingerprintText(JSON.stringify([session, symbol, file, rule, hash])),
-    ],
-  );
-  return tellNewFromKnown(ports, { dataset: dataset.name, span, run, newGaps }, toOutcome(assessment), problems);
+export interface RunView extends Viewpoint {
+  span: Span;
+  run: string;
+  /** If false, a gap that nobody has been told of is left for a later run to report. */
+  newGaps: boolean;
 }
 
-/** `problems` identifies each of the outcome's, in their order. */
-export async function tellNewFromKnown<T extends Outcome>(
+/** A problem, by a fingerprint that stays the same from run to run. */
+interface Identified {
+  reported: Reported;
+  /** Rows that are still on their way would mend it. */
+  isGap: boolean;
+}
+
+async function judgeSourced(ports: Ports, dataset: Dataset, { span, run }: RunView): Promise<[Outcome, Identified[]]> {
+  const assessment = assess(dataset, await readState(ports, dataset.name), span, ports.now(), run);
+  // Not by message: its line numbers move each time a history is delivered again.
+  const problems = assessment.problems.map(({ session, symbol, file, rule, hash }): Identified => {
+    const key = fingerprintText(JSON.stringify([session, symbol, file, rule, hash]));
+    return { reported: [session, key], isGap: dataset.rules[rule]?.ofCoverage === true };
+  });
+  return [toOutcome(dataset, assessment), problems];
+}
+
+async function judgeDerived(ports: Ports, derived: DerivedDataset, view: RunView): Promise<[Outcome, Identified[]]> {
+  const outcome = await derivedOutcome(ports, derived, view);
+  // A problem of the whole dataset holds figures that move every night, and is no news for that.
+  const problems = outcome.problems.map(({ session, symbol, rule, message }): Identified => {
+    const key = fingerprintText(JSON.stringify([session, symbol, rule, message.replace(/[\d.,]+/g, "")]));
+    return { reported: [session === null ? null : parseDay(session), key], isGap: false };
+  });
+  return [outcome, problems];
+}
+
+export async function conclude(
   ports: Ports,
-  { dataset, span, run, newGaps = true }: { dataset: string; span: Span; run: string; newGaps?: boolean },
-  outcome: T,
-  problems: Reported[],
-): Promise<Conclusion<T>> {
-  const last = await readHead(ports, runLog, dataset);
+  dataset: RecordedDataset | DerivedDataset,
+  view: RunView,
+): Promise<Conclusion> {
+  const { span, run, newGaps } = view;
+  const [outcome, problems] = await ("kind" in dataset
+    ? judgeSourced(ports, dataset, view)
+    : judgeDerived(ports, dataset, view));
+  const last = await readHead(ports, runLog, dataset.name);
   const before = last ? await readDoc(ports.store, last.body.reported) : [];
   const known = new Set(before.map(([, key]) => key));
+
   const gaps = outcome.gaps.map(({ session, state, missing }): Reported[] => {
     const lacks = state === "pending" ? [] : missing.length > 0 ? missing : state === "unpublished" ? [""] : [];
     const keys = lacks.map((symbol): Reported => [parseDay(session), fingerprintText(`${session}/${symbol}`)]);
     return keys.filter(([, key]) => newGaps || known.has(key));
   });
-  // A session that is thin may only be half delivered.
-  const told = problems.map((problem, i) =>
-    newGaps || known.has(problem[1]) || !COVERAGE_RULES.includes(outcome.problems[i]!.rule as RuleId) ? [problem] : [],
-  );
+  const told = problems.map(({ reported, isGap }) => (newGaps || !isGap || known.has(reported[1]) ? [reported] : []));
   const fresh = (items: Reported[][]): number[] =>
     items.flatMap((keys, i) => (keys.some(([, key]) => !known.has(key)) ? [i] : []));
 
   return {
     outcome: { ...outcome, new: { problems: fresh(told), gaps: fresh(gaps) } },
     async record() {
-      const unseen = before.filter(
-        ([session]) => session !== null && session !== NO_DAY && (session < span.from || session > span.to),
-      );
-      const objects: StoredObject[] = [];
-      const reported = toDoc([...unseen, ...told.flat(), ...gaps.flat()], objects);
-      await ports.store.put(objects);
+      const unseen = before.filter(([session]) => session !== null && session !== NO_DAY && !inSpan(session, span));
+      const reported = await putDoc(ports.store, [...unseen, ...told.flat(), ...gaps.flat()]);
       const { loaded, unchanged, quarantined, unpublished, pending, attention } = outcome;
       const body = { run, sessions: { loaded, unchanged, quarantined, unpublished, pending }, attention, reported };
-      await commit(ports, runLog, [dataset], async ([head]) => [head?.entry?.body.run === run ? undefined : body]);
+      await commit(ports, runLog, [dataset.name], async ([head]) => [head?.entry?.body.run === run ? undefined : body]);
     },
   };
 }

@@ -1,23 +1,20 @@
 /** What `run`, `status` and `lineage` report of a derived dataset, from the manifest alone. */
 
 import { sum } from "../../base/collections.ts";
-import { type Day, formatDay, parseDay } from "../../base/day.ts";
-import { fingerprintText } from "../../base/hash.ts";
-import type { Span, Window } from "../../base/span.ts";
-import { ALL_TIME, spanOfWindow } from "../../base/span.ts";
-import type { Reported } from "../../dataset/logs.ts";
+import { type Day, formatDay } from "../../base/day.ts";
+import type { Span } from "../../base/span.ts";
+import { ALL_TIME } from "../../base/span.ts";
 import type { Ports } from "../../dataset/ports.ts";
-import { type Problem, problemOrder } from "../../dataset/problem.ts";
-import { survey, unfinishedUpstream, type Wait } from "../../derive/find-work.ts";
+import { problemOrder, toProblem } from "../../dataset/problem.ts";
+import { findStale, unfinishedUpstream, type Wait } from "../../derive/find-work.ts";
 import type { DerivedProblem } from "../../derive/kind.ts";
-import { derivedKind } from "../../derive/kinds.ts";
+import { builderOf } from "../../derive/kinds.ts";
 import { type DerivedRevision, type DerivedSummary, derivedLog } from "../../derive/logs.ts";
-import { type DerivedDataset, type DerivedJob, helpersOf, openNode } from "../../derive/settings.ts";
+import { type DerivedDataset, helpersOf } from "../../derive/settings.ts";
 import { standingStop } from "../../derive/stop.ts";
 import { listHeads } from "../../store/commit.ts";
 import { readDocs } from "../../store/doc.ts";
 import type { Entry } from "../../store/ports.ts";
-import { type Conclusion, tellNewFromKnown } from "./conclude.ts";
 import type { Outcome } from "./outcome.ts";
 
 export interface DerivedOutcome extends Outcome {
@@ -41,10 +38,16 @@ export async function readDerivedState(ports: Ports, dataset: string): Promise<D
   return (await readDocs(ports.store, docs)).map((summary, i) => ({ entry: entries[i]!, summary }));
 }
 
-function problemsIn({ settings, recorded }: DerivedDataset, partitions: DerivedPartition[]): DerivedProblem[] {
+/** The notes of the partitions that were built under the dataset's present settings. */
+export function notesIn({ recorded }: DerivedDataset, partitions: DerivedPartition[]): unknown[] {
   const current = partitions.filter(({ entry }) => entry.body.settings.sha256 === recorded.sha256);
-  const notes = current.flatMap(({ summary }) => (summary.note === undefined ? [] : [summary.note]));
-  const reviewed = notes.length > 0 ? derivedKind(settings).review?.(settings, notes) : undefined;
+  return current.flatMap(({ summary }) => (summary.note === undefined ? [] : [summary.note]));
+}
+
+function problemsIn(derived: DerivedDataset, partitions: DerivedPartition[]): DerivedProblem[] {
+  const { settings } = derived;
+  const notes = notesIn(derived, partitions);
+  const reviewed = notes.length > 0 ? builderOf(settings).review?.(settings, notes) : undefined;
   return [...partitions.flatMap(({ summary }) => summary.findings), ...(reviewed ?? [])];
 }
 
@@ -59,19 +62,19 @@ export interface Viewpoint {
 /** Gaps are left to the datasets that have a source, so that each is reported once. */
 export async function derivedOutcome(
   ports: Ports,
-  node: DerivedDataset,
+  derived: DerivedDataset,
   view: Viewpoint = {},
 ): Promise<DerivedOutcome> {
   const { span = ALL_TIME, run } = view;
-  const partitions = await readDerivedState(ports, node.name);
-  const helpers = await helpersOf(ports, node);
-  const found = [problemsIn(node, partitions)];
+  const partitions = await readDerivedState(ports, derived.name);
+  const helpers = await helpersOf(ports, derived);
+  const found = [problemsIn(derived, partitions)];
   for (const helper of helpers) found.push(problemsIn(helper, await readDerivedState(ports, helper.name)));
-  const stops = await Promise.all([node, ...helpers].map((one) => standingStop(ports, one)));
+  const stops = await Promise.all([derived, ...helpers].map((one) => standingStop(ports, one)));
   const vetoed = stops.some((stop) => stop !== undefined);
 
-  const stale = (await survey(ports, node)).stale.length;
-  const above = view.waiting?.length ? view.waiting : await unfinishedUpstream(ports, node, span);
+  const stale = (await findStale(ports, derived)).stale.length;
+  const above = view.waiting?.length ? view.waiting : await unfinishedUpstream(ports, derived, span);
   const waiting = above.filter(({ dataset }) => !dataset.includes("."));
   const within = (day: Day | null): boolean => day === null || (day >= span.from && day <= span.to);
   const all = [
@@ -100,7 +103,7 @@ export async function derivedOutcome(
     problems: problems
       .map((problem) => ({ ...problem, file: null }))
       .sort(problemOrder)
-      .map(toProblem),
+      .map((problem) => toProblem({}, problem)),
     gaps: [],
     rows,
     expectedRows: rows,
@@ -115,33 +118,4 @@ function waitProblem({ dataset, reason }: Wait): DerivedProblem {
   const message = `waits for ${dataset}, which ${reason}`;
   const remedy = `Settle any problem of ${dataset}, and run: barlake run ${dataset}`;
   return { session: null, symbol: null, rule: "waiting", severity: "warning", message, remedy };
-}
-
-function toProblem({ session, symbol, rule, severity, message, remedy }: DerivedProblem): Problem {
-  return { session: session === null ? null : formatDay(session), symbol, file: null, rule, severity, message, remedy };
-}
-
-/** Judges a run of one derived dataset, and tells new problems from those already reported. */
-export async function concludeDerived(
-  ports: Ports,
-  job: DerivedJob & Window,
-  waiting: Wait[] = [],
-): Promise<Conclusion<DerivedOutcome>> {
-  const span = spanOfWindow(job);
-  const outcome = await derivedOutcome(ports, await openNode(ports, job), { span, run: job.run, waiting });
-  return concludeOutcome(ports, job, span, outcome);
-}
-
-export function concludeOutcome(
-  ports: Ports,
-  { dataset, run }: DerivedJob,
-  span: Span,
-  outcome: DerivedOutcome,
-): Promise<Conclusion<DerivedOutcome>> {
-  // One about the whole dataset holds figures that move every night, and is no news for that.
-  const problems = outcome.problems.map(({ session, symbol, rule, message }): Reported => {
-    const key = fingerprintText(JSON.stringify([session, symbol, rule, message.replace(/[\d.,]+/g, "")]));
-    return [session === null ? null : parseDay(session), key];
-  });
-  return tellNewFromKnown(ports, { dataset, span, run }, outcome, problems);
 }

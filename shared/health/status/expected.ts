@@ -1,5 +1,5 @@
 import type { Day } from "../../base/day.ts";
-import type { Dataset } from "../../dataset/settings.ts";
+import type { Dataset } from "../../dataset/kind.ts";
 import { type Life, lifeOf } from "../../judge/symbols.ts";
 import { spanOf } from "../../table/partitioning.ts";
 import type { State } from "./state.ts";
@@ -15,10 +15,10 @@ export interface Expectation {
   unseen: string[];
 }
 
-/** A listed symbol is expected from its first bar on, or from the start of its life where that is given. */
+/** A listed symbol is expected from its first row on, or from the start of its life where that is given. */
 export function expectationOf({ kind, settings, partitions }: Dataset, state: State): Expectation {
   const known = state.recorded === undefined || state.recorded.settings.symbols !== undefined;
-  if (!kind.series || !settings.symbols || !known)
+  if (!kind.everySession || !settings.symbols || !known)
     return { lacking: () => [], expected: () => 0, alive: () => true, unseen: [] };
 
   const firsts = new Map<string, Day>();

@@ -1,7 +1,7 @@
 import { type Day, formatDay, formatTime } from "../../base/day.ts";
 import { count } from "../../base/text.ts";
 import { dueAt } from "../../calendar/due.ts";
-import type { Dataset } from "../../dataset/settings.ts";
+import type { Dataset } from "../../dataset/kind.ts";
 import type { Assessment, SessionStatus } from "./assess.ts";
 
 export interface Freshness {

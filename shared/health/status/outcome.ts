@@ -1,12 +1,9 @@
 import { sum } from "../../base/collections.ts";
 import { formatDay } from "../../base/day.ts";
-import type { Span } from "../../base/span.ts";
 import { some } from "../../base/text.ts";
-import type { Ports } from "../../dataset/ports.ts";
+import type { Dataset } from "../../dataset/kind.ts";
 import { type Problem, toProblem } from "../../dataset/problem.ts";
-import type { Dataset } from "../../dataset/settings.ts";
-import { type Assessment, assess, type SessionState, type SessionStatus } from "./assess.ts";
-import { readState } from "./state.ts";
+import type { Assessment, SessionState, SessionStatus } from "./assess.ts";
 
 /** A session that lacks something, and why. */
 export interface Gap {
@@ -30,14 +27,17 @@ export interface Outcome extends Record<SessionState, number> {
   attention: boolean;
 }
 
-export function toOutcome({ sessions, dates, rows, problems, watermark, attention }: Assessment): Outcome {
+export function toOutcome(
+  { rules }: Dataset,
+  { sessions, dates, rows, problems, watermark, attention }: Assessment,
+): Outcome {
   const counts = { loaded: 0, unchanged: 0, quarantined: 0, unpublished: 0, pending: 0 };
   for (const { state } of sessions) counts[state]++;
   for (const state of dates) counts[state]++;
   return {
     ...counts,
     watermark: watermark === undefined ? null : formatDay(watermark),
-    problems: problems.map(toProblem),
+    problems: problems.map((problem) => toProblem(rules, problem)),
     gaps: sessions.flatMap(toGap),
     rows,
     expectedRows: sum(sessions, ({ state, expectedRows, rows }) => (state === "pending" ? rows : expectedRows)),
@@ -59,9 +59,4 @@ function toGap({ day, state, missing, withdrawn, empty, errors, attention }: Ses
           : [];
   const reason = [...refusals, ...absent, ...(state === "pending" ? ["not yet due"] : [])].join("; ");
   return [{ session: formatDay(day), state, reason, missing, tolerated: !attention }];
-}
-
-/** Judges a dataset from the manifest alone. */
-export async function outcomeOf(ports: Ports, dataset: Dataset, span: Span, run?: string): Promise<Outcome> {
-  return toOutcome(assess(dataset, await readState(ports, dataset.name), span, ports.now(), run));
 }

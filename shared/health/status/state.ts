@@ -1,7 +1,12 @@
+import type { Span } from "../../base/span.ts";
+import { some } from "../../base/text.ts";
 import { decisionLog, NO_SESSION, type Revision, revisionLog, type Settled, settledLog } from "../../dataset/logs.ts";
 import type { Ports } from "../../dataset/ports.ts";
-import { currentDataset, type RecordedDataset } from "../../dataset/settings-log.ts";
-import type { StoredProblem } from "../../judge/verdict.ts";
+import type { StoredProblem } from "../../dataset/problem.ts";
+import { verdict } from "../../dataset/rules.ts";
+import { findUnfinished } from "../../ingest/find-work.ts";
+import type { RecordedDataset } from "../../kinds/recorded.ts";
+import { currentDataset } from "../../kinds/recorded.ts";
 import { rebaseProblems } from "../../partition/basis/problems.ts";
 import { readBases, readRebases } from "../../partition/basis/state.ts";
 import { readDecisionsInForce } from "../../partition/decided.ts";
@@ -32,11 +37,26 @@ export async function readState(ports: Ports, dataset: string): Promise<State> {
   const problems = (await readDocs(ports.store, problemDocs)).flat();
   const rebases = await readRebases(ports, await readBases(ports, { dataset, epoch: recorded.recorded.epoch }));
   const decided = await readHead(ports, decisionLog(dataset), NO_SESSION);
-  const [rulings] = await readDecisionsInForce(ports, dataset, [{ name: NO_SESSION, upTo: decided?.seq ?? 0 }]);
+  const [inForce] = await readDecisionsInForce(ports, dataset, [{ name: NO_SESSION, upTo: decided?.seq ?? 0 }]);
   return {
     recorded,
     partitions: entries.map((entry, i) => ({ entry, summary: summaries[i]! })),
     marks,
-    fileProblems: [...problems, ...rebaseProblems(rebases, marks)].filter((problem) => !rulings!.on(problem)),
+    fileProblems: [...problems, ...rebaseProblems(rebases, marks)].filter((problem) => !inForce!.on(problem)),
   };
+}
+
+/**
+ * The same, with a problem for the work that a killed run or decision has left within `span`. A run's own outcome
+ * leaves that out, since it may belong to another run that is under way.
+ */
+export async function readStateWithUnfinished(ports: Ports, dataset: string, span: Span): Promise<State> {
+  const state = await readState(ports, dataset);
+  const unfinished = state.recorded && (await findUnfinished(ports, state.recorded, span));
+  if (!unfinished) return state;
+  const message = `work is unfinished: ${dataset} ${unfinished.reason} (${some(unfinished.names)})`;
+  for (const own of verdict(state.recorded!.rules, "unfinished-work", message)) {
+    state.fileProblems.push({ session: null, symbol: null, file: null, ...own, hash: 0 });
+  }
+  return state;
 }

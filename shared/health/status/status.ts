@@ -1,12 +1,21 @@
-import type { Window } from "../../base/span.ts";
+import type { Span, Window } from "../../base/span.ts";
 import { spanOfWindow } from "../../base/span.ts";
-import { chooseDatasets } from "../../config/load.ts";
-import { openDataset } from "../../dataset/settings.ts";
-import type { Lake } from "../../hosts/lake.ts";
+import { count } from "../../base/text.ts";
+import { chooseNamed, isSourced } from "../../config/graph.ts";
+import type { LakeView } from "../../config/lake.ts";
+import type { Dataset } from "../../dataset/kind.ts";
+import type { Ports } from "../../dataset/ports.ts";
+import { listDerived } from "../../derive/logs.ts";
+import type { DerivedDataset } from "../../derive/settings.ts";
+import { asIfRecorded } from "../../derive/settings.ts";
+import { findUnpublished, partitionsOf } from "../../ingest/publish.ts";
+import { openDataset } from "../../kinds/kinds.ts";
 import { assess } from "./assess.ts";
+import type { DerivedOutcome } from "./derived-outcome.ts";
+import { derivedOutcome } from "./derived-outcome.ts";
 import { type Freshness, freshnessOf } from "./freshness.ts";
 import { type Outcome, toOutcome } from "./outcome.ts";
-import { readState } from "./state.ts";
+import { readStateWithUnfinished } from "./state.ts";
 
 export interface DatasetStatus extends Outcome {
   /** How many sessions should exist in the window. */
@@ -16,25 +25,51 @@ export interface DatasetStatus extends Outcome {
 
 /** Coverage, gaps and freshness of the named datasets, or all, from the manifest alone. */
 export async function status(
-  { ports, config }: Lake,
+  { ports, config }: LakeView,
   names: string[] = [],
   window: Window = {},
 ): Promise<{ datasets: Record<string, DatasetStatus> }> {
   const span = spanOfWindow(window);
-  const now = ports.now();
   const datasets: Record<string, DatasetStatus> = {};
-  for (const name of chooseDatasets(config, names)) {
-    const derived = config.derived.get(name);
-    if (derived) {
-      datasets[name] = await (await import("./derived.ts")).derivedStatus(ports, name, derived, span);
-      continue;
-    }
-    const dataset = openDataset(name, config.datasets.get(name)!);
-    const assessment = assess(dataset, await readState(ports, name), span, now);
-    const outcome = toOutcome(assessment);
-    const freshness = freshnessOf(dataset, assessment, now);
-    const attention = outcome.attention || freshness.stale;
-    datasets[name] = { sessions: assessment.sessions.length, ...outcome, freshness, attention };
+  for (const { name, settings } of chooseNamed(config.datasets, names)) {
+    datasets[name] = isSourced(settings)
+      ? await sourcedStatus(ports, openDataset(name, settings), span)
+      : await derivedStatus(ports, await asIfRecorded(ports, name, settings), span);
   }
   return { datasets };
+}
+
+async function sourcedStatus(ports: Ports, dataset: Dataset, span: Span): Promise<DatasetStatus> {
+  const now = ports.now();
+  const assessment = assess(dataset, await readStateWithUnfinished(ports, dataset.name, span), span, now);
+  const outcome = toOutcome(dataset, assessment);
+  const freshness = freshnessOf(dataset, assessment, now);
+  return {
+    sessions: assessment.sessions.length,
+    ...outcome,
+    freshness,
+    attention: outcome.attention || freshness.stale,
+  };
+}
+
+/** A derived dataset is fresh when no partition is behind its inputs, or behind the settings in barlake.yaml. */
+export async function derivedStatus(
+  ports: Ports,
+  derived: DerivedDataset,
+  span: Span,
+): Promise<DatasetStatus & DerivedOutcome> {
+  const outcome = await derivedOutcome(ports, derived, { span });
+  const { loaded, quarantined, watermark, waiting } = outcome;
+  const heads = await listDerived(ports, derived.name);
+  const behind =
+    outcome.stale || partitionsOf(await findUnpublished(ports, derived.name, [...heads.keys()], heads)).length;
+  const stale = behind > 0;
+  const cause = outcome.stale > 0 ? "behind its inputs or settings" : "not yet published";
+  const message = stale ? `${count(behind, "partition")} ${cause}` : "up to date with its inputs";
+  return {
+    sessions: loaded + quarantined,
+    ...outcome,
+    freshness: { stale, expected: stale ? null : watermark, behind, staleSince: null, message },
+    attention: outcome.attention || stale || waiting.length > 0,
+  };
 }

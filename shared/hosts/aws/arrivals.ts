@@ -5,7 +5,7 @@ import * as z from "zod";
 import { sha256 } from "../../base/hash.ts";
 import { INBOX_PREFIX } from "../../sources/s3/bucket-source.ts";
 import type { Store } from "../../store/ports.ts";
-import type { Request } from "./messages.ts";
+import type { ExecutionInput } from "./messages.ts";
 import { arrivalsNote, putNotes } from "./notes.ts";
 
 const objectEvent = z.object({ detail: z.object({ object: z.object({ key: z.string() }) }) });
@@ -20,7 +20,7 @@ export function namesIn(body: string): string[] {
     .map((spelling) => spelling.slice(INBOX_PREFIX.length));
 }
 
-export async function requestFor(store: Store, names: string[]): Promise<Request> {
+export async function requestFor(store: Store, names: string[]): Promise<ExecutionInput> {
   const distinct = [...new Set(names)].sort();
   const arrivals = sha256(JSON.stringify(distinct));
   await putNotes(store, [[arrivalsNote(arrivals), distinct]]);

@@ -4,7 +4,7 @@ import pRetry from "p-retry";
 import { awsClient } from "../../base/aws/client.ts";
 import { batches } from "../../base/collections.ts";
 import { RunError } from "../../base/errors.ts";
-import type { Audience } from "../../run/judge.ts";
+import type { Audience } from "../../run/tell.ts";
 import { EVENT_SOURCE } from "./messages.ts";
 
 const EVENTS_PER_PUT = 10;

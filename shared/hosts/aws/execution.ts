@@ -15,11 +15,14 @@ import { RunError, UsageError } from "../../base/errors.ts";
 import type { Progress } from "../../base/progress.ts";
 import { spanOfWindow } from "../../base/span.ts";
 import { some } from "../../base/text.ts";
-import { type Config, chooseDatasets } from "../../config/load.ts";
+import { chooseDatasets } from "../../config/graph.ts";
+import type { Config } from "../../config/resolve.ts";
 import type { Ports } from "../../dataset/ports.ts";
-import { hashesOf } from "../../run/deployment.ts";
-import { type RunOptions, type RunResult, run } from "../../run/here.ts";
-import { type ExecutionOutput, type Request, type RunState, STAGE_NAMES } from "./messages.ts";
+import type { RunResult } from "../../run/conclude.ts";
+import { type RunOptions, run } from "../../run/here.ts";
+import { hashesOf } from "./deployment.ts";
+import type { MachineState } from "./messages.ts";
+import { type ExecutionInput, type ExecutionOutput, STAGE_NAMES } from "./messages.ts";
 import { readNote, resultNote } from "./notes.ts";
 
 const FIRST_PAUSE = 250;
@@ -39,7 +42,7 @@ export async function runOnStack(
   for (let pause = FIRST_PAUSE; ; pause = Math.min(pause * 1.5, LONGEST_PAUSE)) {
     await sleep(pause);
     const { status, output, error, cause } = await client.send(new DescribeExecutionCommand({ executionArn }));
-    if (status === "SUCCEEDED") return resultOf(ports, config, JSON.parse(output!));
+    if (status === "SUCCEEDED") return readResult(ports, config, JSON.parse(output!));
     if (error === "UsageError") throw new UsageError(cause);
     if (status !== "RUNNING") {
       throw new RunError(`${cause || error || status}\nThe next run takes up what this one left: ${executionArn}`);
@@ -50,15 +53,15 @@ export async function runOnStack(
   }
 }
 
-function requestOf(config: Config, datasets: string[] | undefined, { from, to, confirm }: RunOptions): Request {
+function requestOf(config: Config, datasets: string[] | undefined, { from, to, confirm }: RunOptions): ExecutionInput {
   spanOfWindow({ from, to });
   // Without a barlake.yaml, the caller means whatever is deployed.
   if (!existsSync(config.file)) return { datasets, from, to, confirm };
-  const names = chooseDatasets(config, datasets);
-  return { datasets: names, from, to, confirm, expect: hashesOf(config, names) };
+  const names = chooseDatasets(config.datasets, datasets);
+  return { datasets: names, from, to, confirm, expect: hashesOf(config.datasets, names) };
 }
 
-function resultOf(ports: Ports, config: Config, output: ExecutionOutput | RunState): Promise<RunResult> {
+function readResult(ports: Ports, config: Config, output: ExecutionOutput | MachineState): Promise<RunResult> {
   if (!("differing" in output && output.differing)) return readNote(ports.store, resultNote(output.run));
   throw new UsageError(
     `${config.file} differs from what is deployed, in ${some(output.differing)}. Nothing was run. ` +

@@ -4,24 +4,41 @@
  */
 
 import pMap from "p-map";
+import type { Span } from "../../base/span.ts";
+import { spanOfWindow } from "../../base/span.ts";
 import { some } from "../../base/text.ts";
 import { partitionLog, settledLog } from "../../dataset/logs.ts";
+import type { Ports } from "../../dataset/ports.ts";
 import type { Job } from "../../dataset/settings-log.ts";
-import { addFailure } from "../../run/failures.ts";
+import { planDerived } from "../../derive/find-work.ts";
+import { planPartitions, unsettled } from "../../ingest/find-work.ts";
+import type { Agenda, Batch, Task } from "../../run/agenda.ts";
+import { addFailure, attempt } from "../../run/failures.ts";
 import { type Log, readHeads } from "../../store/commit.ts";
 import { READS_IN_FLIGHT } from "../../store/doc.ts";
-import type { Run } from "./maps.ts";
-import type { WorkStage } from "./messages.ts";
+import type { MachineState } from "./messages.ts";
 import { batchNote, readNote } from "./notes.ts";
 
-/** Fails the run if `plan`, asked again, still gives something that was handed to the stage and has not moved. */
-export async function requireDone(
-  run: Run,
-  stage: WorkStage,
+/** Fails the run where the planning, done again, still gives something that was handed to a map and has not moved. */
+export async function requireAllDone(ports: Ports, agenda: Agenda, state: MachineState): Promise<void> {
+  const confirm = (stage: Batch["stage"], task: Task, plan: (span: Span) => Promise<string[][]>): Promise<void> =>
+    attempt(state, task.dataset, () => requireDone(ports, state, stage, task, () => plan(spanOfWindow(task.window))));
+  for (const task of agenda.loads.flat()) {
+    await confirm("read", task, async () => [(await unsettled(ports, task)).map(({ name }) => name)]);
+    await confirm("write", task, (span) => planPartitions(ports, task, span));
+  }
+  for (const task of agenda.builds.flat()) {
+    await confirm("derive", task, async (span) => (await planDerived(ports, task, span)).batches);
+  }
+}
+
+async function requireDone(
+  ports: Ports,
+  state: MachineState,
+  stage: Batch["stage"],
   job: Job,
   plan: () => Promise<string[][]>,
 ): Promise<void> {
-  const { ports, state } = run;
   const { dataset } = job;
   const shares = state.maps.flatMap((own, map) =>
     own.datasets

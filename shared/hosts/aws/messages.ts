@@ -4,12 +4,13 @@ import * as z from "zod";
 import { datasetName, date } from "../../dataset/values.ts";
 import type { SessionState } from "../../health/status/assess.ts";
 import type { Outcome } from "../../health/status/outcome.ts";
+import { runStateSchema, STAGES } from "../../run/agenda.ts";
 
 /** What the scheduler replaces with the time. It stays as it is when a person copies a schedule's input. */
 export const SCHEDULED_TIME = "<aws.scheduler.scheduled-time>";
 
 /** The input of an execution. `{}` brings every dataset up to date. */
-export const requestSchema = z.strictObject({
+export const inputSchema = z.strictObject({
   /** `nightly` unless said otherwise, when there is a `scheduledTime`; else `manual`. */
   trigger: z.enum(["nightly", "sweep", "correction", "manual"]).optional(),
   scheduledTime: z.union([z.iso.datetime({ offset: true }), z.literal(SCHEDULED_TIME)]).optional(),
@@ -28,14 +29,7 @@ export const requestSchema = z.strictObject({
   Comment: z.string().optional(),
 });
 
-export type Request = z.infer<typeof requestSchema>;
-export type Trigger = NonNullable<Request["trigger"]>;
-
-const failureSchema = z.object({ error: z.string(), message: z.string() });
-export type Failure = z.infer<typeof failureSchema>;
-
-const workStage = z.enum(["read", "write", "derive"]);
-export type WorkStage = z.infer<typeof workStage>;
+export type ExecutionInput = z.infer<typeof inputSchema>;
 
 /** What Step Functions hands on when it catches an error. */
 export const caughtSchema = z.object({ Error: z.string().nullish(), Cause: z.string().nullish() });
@@ -43,48 +37,31 @@ export const caughtSchema = z.object({ Error: z.string().nullish(), Cause: z.str
 /** What a batch returns when all went well. A failed one gives the name of its error. */
 export const DONE = 0;
 
-export const stateSchema = z.object({
-  run: z.uuid(),
+/** The planner's state, with what the state machine needs to do its step and to report back. */
+export const stateSchema = runStateSchema.extend({
   /** What the state machine is to do next. */
-  stage: z.enum([...workStage.options, "wait", "judge", "decline"]),
-  /** The items of the next map. */
+  stage: z.enum([...STAGES, "wait", "judge", "decline"]),
+  /** The items of the next map, and its place in `maps`. */
   batches: z.array(z.int()),
-  /** Its place in `maps`. */
   map: z.int(),
   /** What became of each, once the map has run. */
   results: z.array(z.unknown()).optional(),
   /** Every map so far: when its work was looked for, and which of its batches are whose. */
   maps: z.array(
     z.object({
-      stage: workStage,
+      stage: z.enum(STAGES),
       plannedAt: z.number(),
       datasets: z.array(z.object({ dataset: z.string(), from: z.int(), to: z.int() })),
     }),
   ),
-  /** Where planning goes on once the stage is over. */
-  resume: z.enum(["read", "writeActions", "write", "rebase", "derive"]),
-  /** The datasets that are being gone over again, after a wait or a new basis. Null in the first pass. */
-  again: z.array(z.string()).nullable(),
-  /** How often this pass has found a new basis. */
-  rebases: z.int(),
-  /** How many waits there have been, and the seconds of the next. */
-  waits: z.int(),
+  /** How long the next wait is. */
   seconds: z.int(),
-  /** How far down the graph of derived datasets planning has got. */
-  level: z.int(),
   /** The datasets whose settings are not what the caller expects. */
   differing: z.array(z.string()).optional(),
-  /** The first few, and how many there are. */
-  failures: z.array(failureSchema),
-  failed: z.int(),
-  /** The datasets that they were of. */
-  broken: z.array(z.string()),
-  /** A step of the whole run failed, and it went straight to the judge. */
-  cutShort: z.boolean().optional(),
   caught: caughtSchema.optional(),
 });
 
-export type RunState = z.infer<typeof stateSchema>;
+export type MachineState = z.infer<typeof stateSchema>;
 
 /** One item of a map. */
 export const batchRefSchema = z.object({ run: z.uuid(), map: z.int().min(0), batch: z.int().min(0) });

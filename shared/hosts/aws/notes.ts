@@ -1,12 +1,13 @@
 /** What the functions of one run leave for each other in `trabajo/`. No later run reads any of it. */
 
 import { RunError } from "../../base/errors.ts";
-import type { Window } from "../../base/span.ts";
-import type { Job } from "../../dataset/settings-log.ts";
-import type { RunResult } from "../../run/here.ts";
+import type { Agenda, Batch } from "../../run/agenda.ts";
+import type { RunResult } from "../../run/conclude.ts";
+import type { Failure } from "../../run/failures.ts";
+import { parseJson } from "../../store/doc.ts";
 import { WORK_PREFIX } from "../../store/keys.ts";
 import type { Store } from "../../store/ports.ts";
-import type { BatchRef, Failure, Trigger } from "./messages.ts";
+import type { BatchRef } from "./messages.ts";
 
 /** No dataset's name starts with `_`. */
 export const RUNS_PREFIX = `${WORK_PREFIX}_runs/`;
@@ -14,39 +15,6 @@ export const ARRIVALS_PREFIX = `${WORK_PREFIX}_arrivals/`;
 
 /** The key of a note that holds a `T`. */
 export type Note<T> = string & { readonly holds?: T };
-
-/** What a run was asked to do. */
-export interface Agenda {
-  trigger: Trigger;
-  startedAt: number;
-  /** The scheduled time, or else the start. */
-  time: number;
-  arrivals: string | undefined;
-  retryWaits: number[];
-  jobs: Task[];
-  levels: DerivedTask[][];
-}
-
-export interface Task extends Job {
-  kind: string;
-  window: Window;
-}
-
-/** A derived dataset's `epoch` is the seq of its settings. */
-export interface DerivedTask extends Job {
-  gated: boolean;
-  /** A helper is built, but never shown. */
-  hidden: boolean;
-  /** Itself, and all that it reads at any distance. */
-  above: string[];
-}
-
-export interface Batch extends Job {
-  /** Names of files, or partitions. */
-  items: string[];
-  /** Of a derived dataset: compute, and commit nothing yet. */
-  trial?: boolean | undefined;
-}
 
 export const agendaNote = (run: string): Note<Agenda> => `${RUNS_PREFIX}${run}/agenda.json`;
 export const resultNote = (run: string): Note<RunResult> => `${RUNS_PREFIX}${run}/result.json`;
@@ -66,7 +34,7 @@ export function putNotes<T>(store: Store, notes: [Note<T>, NoInfer<T>][]): Promi
 
 export async function findNote<T>(store: Store, key: Note<T>): Promise<T | undefined> {
   const bytes = await store.get(key);
-  return bytes && JSON.parse(new TextDecoder().decode(bytes));
+  return bytes && parseJson(bytes);
 }
 
 export async function readNote<T>(store: Store, key: Note<T>): Promise<T> {

@@ -1,17 +1,18 @@
-import { existsSync } from "node:fs";
-import { resolve } from "node:path";
+import fs from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
 import { CloudFormationClient, DescribeStacksCommand } from "@aws-sdk/client-cloudformation";
 import { awsClient } from "../../base/aws/client.ts";
 import { UsageError } from "../../base/errors.ts";
-import { type Config, loadConfig, parseConfig } from "../../config/load.ts";
-import { settingsLog } from "../../dataset/logs.ts";
+import { loadConfig, parseConfig } from "../../config/load.ts";
+import { readGraph } from "../../config/recorded.ts";
+import type { Config } from "../../config/resolve.ts";
 import type { Ports } from "../../dataset/ports.ts";
-import { derivedSettingsLog } from "../../derive/logs.ts";
-import { listHeads } from "../../store/commit.ts";
-import { readDoc } from "../../store/doc.ts";
 import { checkFormat } from "../../store/format.ts";
-import type { Lake, LakeOptions } from "../lake.ts";
-import { cachedPaths } from "./cache.ts";
+import { copiedPaths } from "../../store/local-files.ts";
+import type { Scratch } from "../../store/ports.ts";
+import { withScratch } from "../folder/folder.ts";
+import type { Lake, LakeOptions } from "../types.ts";
 import { awsPorts } from "./ports.ts";
 
 const DEFAULT_CONFIG = "barlake.yaml";
@@ -41,22 +42,33 @@ export async function readStack(StackName: string): Promise<StackOutputs> {
   return { bucket: output("Bucket"), table: output("Table"), stateMachineArn: output("StateMachine") };
 }
 
+/** A stack's ports on a person's machine, which has a disk for scratch and a cache that may be deleted at any time. */
+export function stackPorts(storage: { bucket: string; table: string }): Ports & Pick<Lake, "localPaths"> {
+  const ports = awsPorts(storage);
+  return Object.assign(ports, {
+    scratch: <T>(use: (scratch: Scratch) => Promise<T>) => withScratch(ports.source, use),
+    localPaths(keys: string[]) {
+      const cache = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "barlake", "objects");
+      // Market data is licensed: other users of the machine are not to read it.
+      fs.mkdirSync(cache, { recursive: true, mode: 0o700 });
+      return copiedPaths(ports.store, keys, cache);
+    },
+  });
+}
+
 export async function openStack(name: string, given: LakeOptions["config"]): Promise<Lake> {
   const own = typeof given === "object" ? given : readOwnConfig(given);
   const { stateMachineArn, ...storage } = await readStack(name);
-  const ports = awsPorts(storage);
+  const ports = stackPorts(storage);
   await checkFormat(ports);
-  const config = own ?? (await deployedConfig(ports));
-  const localPaths: Lake["localPaths"] = (keys) => cachedPaths(ports.store, keys);
+  const config = own ?? { ...parseConfig("datasets: {}", DEFAULT_CONFIG), datasets: await readGraph(ports) };
+
   return {
     config,
     ports,
     run: async (datasets, options) =>
-      (await import("./execution.ts")).runOnStack({ stateMachineArn, ports, config }, datasets, {
-        ...options,
-        localPaths,
-      }),
-    localPaths,
+      (await import("./execution.ts")).runOnStack({ stateMachineArn, ports, config }, datasets, options),
+    localPaths: ports.localPaths,
     address: (key) => `s3://${storage.bucket}/${key}`,
     close() {},
   };
@@ -64,24 +76,5 @@ export async function openStack(name: string, given: LakeOptions["config"]): Pro
 
 /** Those who only read a stack need no barlake.yaml. Any other file that is named must exist. */
 function readOwnConfig(file = DEFAULT_CONFIG): Config | undefined {
-  return resolve(file) === resolve(DEFAULT_CONFIG) && !existsSync(file) ? undefined : loadConfig(file);
-}
-
-async function deployedConfig(ports: Ports): Promise<Config> {
-  const config = parseConfig("datasets: {}", DEFAULT_CONFIG);
-  for (const [name, { body }] of await listHeads(ports, settingsLog)) {
-    config.datasets.set(name, await readDoc(ports.store, body.settings));
-  }
-  const derived = await listHeads(ports, derivedSettingsLog);
-  // Each stands after all that it reads.
-  async function add(name: string): Promise<void> {
-    const head = derived.get(name);
-    if (!head) return;
-    derived.delete(name);
-    const settings = await readDoc(ports.store, head.body.settings);
-    for (const input of Object.keys(settings.inputs)) await add(input);
-    config.derived.set(name, settings);
-  }
-  for (const name of derived.keys()) await add(name);
-  return config;
+  return resolve(file) === resolve(DEFAULT_CONFIG) && !fs.existsSync(file) ? undefined : loadConfig(file);
 }

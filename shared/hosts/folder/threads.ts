@@ -3,9 +3,14 @@
 import { once } from "node:events";
 import { availableParallelism } from "node:os";
 import { parentPort, Worker, workerData } from "node:worker_threads";
-import { RunError, UsageError } from "../../base/errors.ts";
+import { ReadOnlyLake, RunError, UsageError } from "../../base/errors.ts";
+import { sourcedIn } from "../../config/graph.ts";
+import type { Config } from "../../config/resolve.ts";
 import { Superseded } from "../../dataset/settings-log.ts";
-import { type Crew, perform, type Task } from "../../run/task.ts";
+import { BATCH_ITEMS } from "../../ingest/find-work.ts";
+import type { Batch } from "../../run/agenda.ts";
+import type { Workers } from "../../run/loop.ts";
+import { perform } from "../../run/perform.ts";
 import { folderSource } from "../../sources/folder-source.ts";
 import { type Folder, openFolder } from "./folder.ts";
 import { parquetThread } from "./parquet-thread.ts";
@@ -25,10 +30,14 @@ const MOST_THREADS = 4;
 /** The versions of a daily history are many and short-lived. Given room, they die before they are ever copied. */
 const YOUNG_GENERATION_MB = 48;
 
-const ERRORS = [Superseded, UsageError, RunError];
+const ERRORS = [Superseded, ReadOnlyLake, UsageError, RunError];
 
 /** `script` must call `serve`, or `serveParquet` if it has no `workerData`. No thread starts before there is a task for it. */
-export function threadCrew(script: URL, { lake, inboxes }: Place, folder: Folder): Crew & { close(): Promise<void> } {
+export function threadCrew(
+  script: URL,
+  { lake, inboxes, datasets }: Config,
+  folder: Folder,
+): { workers: Workers; close(): Promise<void> } {
   const idle: Worker[] = [];
   const start = (): Worker =>
     new Worker(script, {
@@ -36,16 +45,26 @@ export function threadCrew(script: URL, { lake, inboxes }: Place, folder: Folder
       resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB },
     });
   const writer = parquetThread(script);
+  const size = Math.min(availableParallelism(), MOST_THREADS);
+
+  async function onThread(batch: Batch): Promise<void> {
+    const worker = idle.pop() ?? start();
+    worker.postMessage(batch);
+    const [{ failure, work }] = (await once(worker, "message")) as [Reply];
+    idle.push(worker);
+    for (const key of work) folder.ownWork.add(key);
+    if (failure) throw new (ERRORS.find((type) => new type().name === failure.name) ?? Error)(failure.message);
+  }
+
   return {
-    toParquet: writer.toParquet,
-    size: Math.min(availableParallelism(), MOST_THREADS),
-    async perform(task) {
-      const worker = idle.pop() ?? start();
-      worker.postMessage(task);
-      const [{ failure, work }] = (await once(worker, "message")) as [Reply];
-      idle.push(worker);
-      for (const key of work) folder.ownWork.add(key);
-      if (failure) throw new (ERRORS.find((type) => new type().name === failure.name) ?? Error)(failure.message);
+    workers(batches) {
+      const isOfFiles = sourcedIn(datasets).get(batches[0]!.dataset)?.source.type === "files";
+      if (size === 1 || batches.length === 1 || !isOfFiles) return undefined;
+      // Batches that are cut short hold large files, which repay a thread each. For small ones a thread would spend
+      // more on warming up than it saves, so it only writes their Parquet, while two batches take turns on this one.
+      const isLarge = batches.slice(0, -1).some(({ items }) => items.length < BATCH_ITEMS);
+      if (isLarge) return { concurrency: size, perform: onThread };
+      return { concurrency: 2, perform: (batch) => perform({ ...folder, toParquet: writer.toParquet }, batch) };
     },
     async close() {
       await writer.close();
@@ -57,8 +76,8 @@ export function threadCrew(script: URL, { lake, inboxes }: Place, folder: Folder
 export async function serve(): Promise<void> {
   const { lake, inboxes } = workerData as Place;
   const folder = await openFolder(lake, { create: true, source: (dataset) => folderSource(inboxes.get(dataset)!) });
-  parentPort!.on("message", async (task: Task) => {
-    const failure = await perform(folder, task).catch(({ name, message }: Error) => ({ name, message }));
+  parentPort!.on("message", async (batch: Batch) => {
+    const failure = await perform(folder, batch).catch(({ name, message }: Error) => ({ name, message }));
     parentPort!.postMessage({ ...(failure && { failure }), work: [...folder.ownWork] } satisfies Reply);
     folder.ownWork.clear();
   });

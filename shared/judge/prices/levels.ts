@@ -1,4 +1,4 @@
-import type { RuleSettings } from "../../dataset/rules.ts";
+import type { PriceRules } from "./rules.ts";
 
 /** A price that is ten times too high on a day when it fell 5% is still caught. */
 const ORDINARY_MOVE = 0.95;
@@ -26,6 +26,6 @@ export function timesOf(price: number, other: number): string {
 }
 
 /** From this factor on, some price rule has something to say. */
-export function smallestFactor(rules: RuleSettings): number {
+export function smallestFactor(rules: PriceRules): number {
   return Math.min(rules["price-spike"].factor, rules["price-jump"].factor);
 }

@@ -5,24 +5,16 @@
 
 import { median, quantile, remember } from "../../base/collections.ts";
 import { type Day, formatDay } from "../../base/day.ts";
-import type { Span } from "../../base/span.ts";
 import { grouped } from "../../base/text.ts";
 import { forEachSlice, type Provenance, type SliceVersion } from "../../dataset/provenance.ts";
-import type { RuleSettings } from "../../dataset/rules.ts";
-import { SLICE_STATUS, type Verdict, verdict } from "../verdict.ts";
+import type { Verdict } from "../../dataset/rules.ts";
+import { SLICE_STATUS, verdict } from "../../dataset/rules.ts";
+import { DAYS_AFTER, DAYS_BEFORE } from "../neighbourhood.ts";
 import { farFrom, rounded, smallestFactor, timesOf } from "./levels.ts";
+import type { PriceRules } from "./rules.ts";
 
-/** Four weeks hold 20 sessions. */
-export const DAYS_BEFORE = 28;
-/** Reaches past the longest run of holidays. */
-const DAYS_AFTER = 11;
 /** A median of fewer says nothing. */
 export const FEWEST_NEIGHBOURS = 3;
-
-/** The dates whose slices bear on the verdicts within `span`. */
-export function neighbourhood({ from, to }: Span): Span {
-  return { from: from - DAYS_BEFORE, to: to + DAYS_AFTER };
-}
 
 /** Of one slice's versions, the one that its neighbours see. */
 export function bestPassed(versions: SliceVersion[], from: number, to: number): SliceVersion | undefined {
@@ -55,7 +47,7 @@ export function seriesOf(provenances: Provenance[]): Map<string, SliceVersion[]>
 const NONE: Verdict[] = [];
 
 export function compareWithNeighbours(
-  rules: RuleSettings,
+  rules: PriceRules,
   bySymbol: Map<string, SliceVersion[]>,
   splitsOf: (symbol: string) => Split[],
 ): (version: SliceVersion) => Verdict[] {
@@ -119,7 +111,7 @@ function openingOf({ opening, level }: SliceVersion): number {
 }
 
 function priceLevel(
-  rules: RuleSettings,
+  rules: PriceRules,
   version: SliceVersion,
   before: SliceVersion[],
   next: SliceVersion | undefined,
@@ -149,14 +141,14 @@ function priceLevel(
   if (isUsual(level) && !isUsual(previous.level)) return NONE;
   if (!next && farFrom(level, previous.level, factor) !== 0) {
     const remedy = "It loads once the next session confirms the level. Run barlake accept if you know it is right.";
-    return verdict(rules, "price-spike", `${describe(level)}, and no later session confirms it yet`, remedy);
+    return verdict(rules, "price-spike", `${describe(level)}, and no later session confirms it yet`, { remedy });
   }
   // A jump within the session was reported with its rows.
   const jumps = opening === undefined && farFrom(level, previous.level, rules["price-jump"].factor) !== 0;
   return jumps ? verdict(rules, "price-jump", `${describe(level)}, and the jump lasts`) : NONE;
 }
 
-function lowVolume(rules: RuleSettings, { volume }: SliceVersion, before: SliceVersion[]): Verdict[] {
+function lowVolume(rules: PriceRules, { volume }: SliceVersion, before: SliceVersion[]): Verdict[] {
   const { ratio, minVolume } = rules["low-volume"];
   const volumes = before.map((version) => version.volume);
   const usual = median(volumes);

@@ -1,11 +1,12 @@
 import { DAY, type Day, LAST_DAY, NO_DAY } from "../../base/day.ts";
 import { byteOrder } from "../../base/text.ts";
-import { inRegularHours, sessionOn, startOfBarEnding, withinExtendedHours } from "../../calendar/grid.ts";
+import { inRegularHours, sessionOn, withinExtendedHours } from "../../calendar/grid.ts";
 import type { Session } from "../../calendar/types.ts";
+import type { Arrival, Dataset } from "../../dataset/kind.ts";
 import { dayOfPath, type PathFacts } from "../../dataset/pattern.ts";
-import type { Dataset } from "../../dataset/settings.ts";
-import { type Decoded, FAULT, type TextColumn, UnreadableFile } from "../../decode/types.ts";
-import { isSymbol, livesOf, vendorSpelling } from "../symbols.ts";
+import { type Decoded, FAULT, type TextColumn } from "../../decode/types.ts";
+import { isSymbol, livesOf, symbolColumn } from "../symbols.ts";
+import type { PriceDataset } from "./prices.ts";
 
 /** What becomes of a row. Up to `wrongSession` it is part of a slice; from `start` on a setting drops it unjudged. */
 export const FATE = {
@@ -30,12 +31,24 @@ export interface Placed {
   /** An index into `symbols`, or -1. */
   symbol: Int32Array;
   session: Int32Array;
-  /** The bar's start, or NaN. */
+  /** When the row starts, or NaN. */
   ts: Float64Array;
   fate: Uint8Array;
 }
 
-export function placeRows(dataset: Dataset, decoded: Decoded, path: PathFacts, knownAt: number): Placed {
+/** What the column `ts` of a file means. By default it is the time at which a row starts. */
+export interface Stamps {
+  /** It holds the date of a row that covers a whole session. */
+  dated?: boolean;
+  /** It holds the time at which a row ends, and this gives its start. */
+  startOf?: ((session: Session | undefined, end: number) => number) | undefined;
+}
+
+export function placeRows(
+  { dataset, path, delivery }: Arrival<PriceDataset>,
+  decoded: Decoded,
+  stamps: Stamps,
+): Placed {
   const { rows } = decoded;
   const placed: Placed = {
     symbols: [],
@@ -44,9 +57,9 @@ export function placeRows(dataset: Dataset, decoded: Decoded, path: PathFacts, k
     ts: new Float64Array(rows),
     fate: new Uint8Array(rows),
   };
-  if (dataset.daily) placeDates(dataset, decoded.numbers.ts!, placed);
-  else placeTimes(dataset, decoded.numbers.ts!, placed);
-  placeSessions(dataset, path, dataset.calendar.dayAt(knownAt), placed);
+  if (stamps.dated) placeDates(dataset, decoded.numbers.ts!, placed);
+  else placeTimes(dataset, stamps, decoded.numbers.ts!, placed);
+  placeSessions(dataset, path, dataset.calendar.dayAt(delivery.knownAt), placed);
   placeSymbols(dataset, symbolColumn(dataset, decoded, path), placed);
   // A cut is reported even when the row it fell in was not wanted.
   if (decoded.faults[rows - 1] === FAULT.cut && placed.fate[rows - 1]! >= FATE.start) {
@@ -65,27 +78,31 @@ function placeDates({ calendar }: Dataset, dates: Float64Array, { session, ts }:
   }
 }
 
-function placeTimes({ calendar, interval, settings }: Dataset, times: Float64Array, placed: Placed): void {
-  const byEnd = settings.label === "end";
+function placeTimes(
+  { calendar, settings }: PriceDataset,
+  { startOf }: Stamps,
+  times: Float64Array,
+  placed: Placed,
+): void {
   const drop = settings.extendedHours === "drop";
   let session: Session | undefined;
   let day = NO_DAY;
   for (let row = 0; row < times.length; row++) {
     const time = times[row]!;
     if (!(Math.abs(time) <= LAST_DAY * DAY)) {
-      // Bars come in order, so the slice of the row before is the one that would be a bar short.
+      // Rows come in order, so the slice of the row before is the one that would be a row short.
       placed.session[row] = day;
       placed.ts[row] = Number.NaN;
       continue;
     }
-    const within = byEnd ? time - 1 : time;
+    const within = startOf ? time - 1 : time;
     if (!session || within < session.open || within >= session.close) {
       const first = day === NO_DAY;
       day = calendar.dayAt(within);
       session = sessionOn(calendar, day);
       if (first) placed.session.fill(day, 0, row);
     }
-    const start = !byEnd ? time : session ? startOfBarEnding(session, interval, time) : time - interval;
+    const start = startOf ? startOf(session, time) : time;
     placed.session[row] = day;
     placed.ts[row] = start;
     if (drop && session && !inRegularHours(session, start) && withinExtendedHours(session, start)) {
@@ -106,18 +123,6 @@ function placeSessions({ start, end }: Dataset, { span }: PathFacts, today: Day,
     else if (day > end) fate[row] = FATE.end;
     else if (day > today + 1) fate[row] = FATE.future;
   }
-}
-
-/** The symbol comes from a column, else from the path, else from `symbols` when that lists one. */
-export function symbolColumn({ settings }: Dataset, decoded: Decoded, path: PathFacts): TextColumn {
-  if (decoded.texts.symbol) return decoded.texts.symbol;
-  const only = path.symbol ?? (settings.symbols?.length === 1 ? vendorSpelling(settings.symbols[0]!) : undefined);
-  if (only !== undefined) return { values: [only], codes: new Int32Array(decoded.rows) };
-  throw new UnreadableFile(
-    "columns",
-    "nothing says which symbol the rows are of: no column, and no {symbol} in the path",
-    "Put {symbol} in path, name the column under columns: { symbol: … }, or list the one symbol under symbols.",
-  );
 }
 
 function placeSymbols({ settings }: Dataset, { values, codes }: TextColumn, placed: Placed): void {

@@ -3,41 +3,47 @@
 import { remember, sum } from "../../base/collections.ts";
 import { type Day, NO_DAY } from "../../base/day.ts";
 import { asWords, fingerprint } from "../../base/hash.ts";
-import { emptyPart, type Judged, type JudgedPart, lastDayOf } from "../../dataset/judged.ts";
-import type { Arrival } from "../../dataset/kind.ts";
-import type { Part } from "../../dataset/provenance.ts";
-import type { Dataset } from "../../dataset/settings.ts";
+import type { Arrival, Judged } from "../../dataset/kind.ts";
+import type { StoredProblem } from "../../dataset/problem.ts";
+import type { JudgedPart, Part } from "../../dataset/provenance.ts";
+import { SLICE_STATUS, sliceStatusOf } from "../../dataset/rules.ts";
 import { type Decoded, FAULT } from "../../decode/types.ts";
-import type { Bars } from "../../kinds/bars/columns.ts";
 import { spanOf } from "../../table/partitioning.ts";
-import type { Rows } from "../../table/rows.ts";
-import { SLICE_STATUS, type StoredProblem, sliceStatusOf } from "../verdict.ts";
+import { emptyPart, lastDayOf } from "../judged.ts";
+import { excerptOfSlice } from "./excerpt.ts";
 import { farFrom, smallestFactor } from "./levels.ts";
 import { orderRows } from "./order.ts";
+import type { Stamps } from "./place.ts";
 import { FATE, type Placed, placeRows } from "./place.ts";
-import { FLAG } from "./row-flags.ts";
-import { judgeSlice, type SlicedFile } from "./slice-rules.ts";
+import type { PriceDataset } from "./prices.ts";
+import type { SlicedFile } from "./row-rules.ts";
+import { FLAG } from "./row-rules.ts";
+import type { RowJudge } from "./slice-rules.ts";
+import { judgeSlice } from "./slice-rules.ts";
 import { findStrays } from "./strays.ts";
 
-/** A file's rows in slice order. */
-interface InOrder {
+const DROPPED_BY = Object.fromEntries(Object.entries(FATE).map(([name, fate]) => [fate, name]));
+
+/** A file's rows in slice order, as a kind is shown them. */
+export interface InOrder<D extends PriceDataset> extends SlicedFile<D> {
   placed: Placed;
-  /** Which row of the file each is. */
-  rows: Uint32Array;
   /** A decoded column in that order; all NaN if the file has none such. */
   numbers(name: string): Float64Array;
 }
 
-/** The same rows as the rules see them and as the lake stores them, and the texts that those stand for. */
-type Shape = (inOrder: InOrder) => { bars: Bars; values: Rows; texts?: string[] | undefined };
-
-const DROPPED_BY = Object.fromEntries(Object.entries(FATE).map(([name, fate]) => [fate, name]));
-
-export function judgeSeries(arrival: Arrival, decoded: Decoded, shape: Shape): Judged {
-  const { dataset, delivery, path } = arrival;
-  const placed = placeRows(dataset, decoded, path, delivery.knownAt);
-  const { flags, ...inOrder } = putInOrder(decoded, placed);
-  const { bars, values, texts } = shape(inOrder);
+export function judgePrices<D extends PriceDataset>(
+  arrival: Arrival<D>,
+  decoded: Decoded,
+  stamps: Stamps,
+  judgeOf: (file: InOrder<D>) => RowJudge,
+): Judged {
+  const { dataset, delivery } = arrival;
+  const placed = placeRows(arrival, decoded, stamps);
+  const { rows, flags, numbers } = putInOrder(decoded, placed);
+  const dated = stamps.dated ?? false;
+  const file = { dataset, knownAt: delivery.knownAt, decoded, dated, rows, flags, ts: numbers("ts") };
+  const judge = judgeOf({ ...file, placed, numbers });
+  const { values, texts, price } = judge;
   const byPartition = new Map<string, JudgedPart>();
   let recent: { from: Day; to: Day; judgedPart: JudgedPart } | undefined;
   const partOn = (day: Day): JudgedPart => {
@@ -54,25 +60,23 @@ export function judgeSeries(arrival: Arrival, decoded: Decoded, shape: Shape): J
   const refused = new Uint8Array(decoded.rows);
   const { strayRows, droppedBy } = countRows(placed, (day) => partOn(day).part);
 
-  const { rows } = inOrder;
-  const file: SlicedFile = { dataset, knownAt: delivery.knownAt, decoded, bars, rows, flags };
   const words = dataset.columns.map((name) => asWords(values[name]!));
-  const mayBeCut = cutSlices(dataset, decoded, placed);
-  const factor = smallestFactor(dataset.settings.rules);
+  const mayBeCut = cutSlices(file, placed);
+  const factor = smallestFactor(dataset.rules);
   let loaded = 0;
   for (let from = 0, to = 0; from < rows.length; from = to) {
     const rank = placed.symbol[rows[from]!]!;
     const session = placed.session[rows[from]!]!;
     let volume = 0;
     for (; to < rows.length && placed.symbol[rows[to]!] === rank && placed.session[rows[to]!] === session; to++) {
-      volume += bars.volume[to]!;
+      volume += judge.volume[to]!;
     }
-    const verdicts = judgeSlice(file, session, from, to, mayBeCut(rank, session));
+    const verdicts = judgeSlice(file, judge, session, from, to, mayBeCut(rank, session));
     const { part, versions } = partOn(session);
     const symbol = placed.symbols[rank]!;
     const hash = fingerprint(words, from, to);
-    const status = sliceStatusOf(verdicts);
-    const level = Math.fround(bars.close[to - 1]!);
+    const status = sliceStatusOf(dataset.rules, verdicts);
+    const level = Math.fround(price[to - 1]!);
     versions.push({
       symbol,
       session,
@@ -86,7 +90,7 @@ export function judgeSeries(arrival: Arrival, decoded: Decoded, shape: Shape): J
       values,
       start: from,
     });
-    const opening = Math.fround(bars.close[from]!);
+    const opening = Math.fround(price[from]!);
     if (opening < Infinity && farFrom(opening, level, factor) !== 0) versions[versions.length - 1]!.opening = opening;
     for (const verdict of verdicts) part.findings.push({ session, symbol, file: delivery.name, ...verdict, hash });
     if (status === SLICE_STATUS.passed) loaded += to - from;
@@ -113,6 +117,7 @@ export function judgeSeries(arrival: Arrival, decoded: Decoded, shape: Shape): J
     problems,
     steps: { rowsIn: decoded.rows, loaded, quarantined, dropped, droppedBy },
     lastDay: lastDayOf(placed.session, arrival),
+    excerpt: (problem) => excerptOfSlice(decoded, placed, problem),
     *refusedRows() {
       for (let row = 0; row < refused.length; row++) {
         if (refused[row]) yield { line: decoded.lines[row]!, text: decoded.rowText(row) };
@@ -146,7 +151,7 @@ function countRows(
   return { strayRows, droppedBy };
 }
 
-function putInOrder(decoded: Decoded, placed: Placed): InOrder & { flags: Uint16Array } {
+function putInOrder(decoded: Decoded, placed: Placed): Pick<InOrder<never>, "rows" | "flags" | "numbers"> {
   const { rows, disordered } = orderRows(placed);
   const flags = new Uint16Array(rows.length);
   let inOrder = rows.length === decoded.rows;
@@ -165,17 +170,16 @@ function putInOrder(decoded: Decoded, placed: Placed): InOrder & { flags: Uint16
     for (let i = 0; i < rows.length; i++) column[i] = source[rows[i]!]! + 0;
     return column;
   };
-  return { placed, rows, numbers, flags };
+  return { rows, flags, numbers };
 }
 
 /** Which slices may have lost rows to a cut: the last one, or all of its session if symbols are interleaved. */
 function cutSlices(
-  dataset: Dataset,
-  decoded: Decoded,
+  { decoded, dated }: SlicedFile,
   { symbol, session, symbols }: Placed,
 ): (rank: number, day: Day) => boolean {
   const last = decoded.rows - 2;
-  if (dataset.daily || last < 0 || decoded.faults[last + 1] !== FAULT.cut) return () => false;
+  if (dated || last < 0 || decoded.faults[last + 1] !== FAULT.cut) return () => false;
   const changes = sum(symbol.subarray(1, last + 1).entries(), ([i, rank]) => Number(rank !== symbol[i]));
   const interleaved = changes >= symbols.length;
   return (rank, day) => day === session[last] && (interleaved || rank === symbol[last]);

@@ -2,11 +2,10 @@ import { groupBy } from "../../base/collections.ts";
 import { NO_DAY } from "../../base/day.ts";
 import { fingerprintText } from "../../base/hash.ts";
 import { count, some } from "../../base/text.ts";
-import type { RuleId } from "../../dataset/rules.ts";
+import type { StoredProblem } from "../../dataset/problem.ts";
 import { type Decoded, FAULT } from "../../decode/types.ts";
-import type { StoredProblem } from "../verdict.ts";
+import { describeFaults, lineOf, linesOf, ruleOfFault } from "../rules.ts";
 import { FATE, type Placed } from "./place.ts";
-import { describeFaults, lineOf, ruleOfFault } from "./slice-rules.ts";
 
 /** Refused rows that are part of no slice, with what is wrong with them. */
 export interface Strays {
@@ -20,7 +19,7 @@ const MOST_FUTURE_ROWS = 10_000;
 export function findStrays(file: string, decoded: Decoded, placed: Placed, rows: number[]): Strays[] {
   const { fate, session, symbol } = placed;
   const crowded = rows.filter((row) => fate[row] === FATE.future).length > MOST_FUTURE_ROWS;
-  const keyOf = (row: number): [RuleId, number, number] => {
+  const keyOf = (row: number): [string, number, number] => {
     if (fate[row] === FATE.future)
       return ["future-rows", crowded ? NO_DAY : session[row]!, crowded ? -1 : symbol[row]!];
     return [
@@ -38,13 +37,14 @@ export function findStrays(file: string, decoded: Decoded, placed: Placed, rows:
       rule,
       severity: "error",
       message: describe(decoded, rule, group),
+      lines: linesOf(decoded, group),
       hash: fingerprintText(group.map((row) => decoded.rowText(row)).join("\n")),
     };
     return { problem, rows: group };
   });
 }
 
-function describe(decoded: Decoded, rule: RuleId, rows: number[]): string {
+function describe(decoded: Decoded, rule: string, rows: number[]): string {
   const lines = some(rows, (row) => lineOf(decoded, row));
   if (rule === "future-rows") return `${count(rows.length, "row")} in the future when delivered: ${lines}`;
   if (rule === "wrong-session") return `${count(rows.length, "row")} outside the dates that the path names: ${lines}`;

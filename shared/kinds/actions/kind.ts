@@ -1,18 +1,21 @@
 import { groupBy } from "../../base/collections.ts";
 import { some } from "../../base/text.ts";
-import type { Kind } from "../../dataset/kind.ts";
+import type { Compare, SourcedKind } from "../../dataset/kind.ts";
+import type { Provenance } from "../../dataset/provenance.ts";
 import { newestParts, type SliceVersion } from "../../dataset/provenance.ts";
-import { SLICE_STATUS, verdict } from "../../judge/verdict.ts";
+import { SLICE_STATUS, verdict } from "../../dataset/rules.ts";
+import { distinctRows, everyRow } from "../../judge/checks.ts";
 import { columnsOf } from "../../table/table.ts";
-
-/** In the order of their slices' `topic`. */
-export const TYPES = ["dividend", "split"] as const;
+import type { ActionDataset } from "./settings.ts";
+import { ACTION_KEYS, ACTION_RULES, TYPES } from "./settings.ts";
 
 /** One payment under two dates this near is not two payments. */
 export const NEAR_DAYS = 5;
 const NEAR_SPLIT_DAYS = 31;
 
-export const actions: Kind = {
+export const actions: SourcedKind<ActionDataset> = {
+  keys: ACTION_KEYS,
+  rules: ACTION_RULES,
   table: () => ({
     columns: columnsOf({ symbol: "text", ex_date: "date", type: "text", value: "double" }),
     unit: "month",
@@ -20,35 +23,18 @@ export const actions: Kind = {
   key: ["symbol", "ex_date", "type"],
   rowName: "row",
   sessionColumn: "ex_date",
-  series: false,
+  everySession: false,
   read: async (arrival) => (await import("./read.ts")).readActions(arrival),
 
-  // One wrong action restates a whole history, so where two files differ neither wins.
-  compare({ settings }, { parts, versions }, around) {
-    const current = new Set(newestParts(parts).values());
-    const stated = versions.filter(({ part, status }) => current.has(part) && status === SLICE_STATUS.passed);
-    const bySlice = groupBy(stated, ({ session, topic, symbol }) => `${session}/${topic}/${symbol}`);
-    const byType = groupBy(
-      around.flatMap((provenance) => provenance.versions),
-      ({ topic, symbol }) => `${topic}/${symbol}`,
-    );
-    return (version) => {
-      if (!current.has(version.part) && isRedated(version, byType.get(`${version.topic}/${version.symbol}`)!))
-        return [
-          { rule: "conflicting-actions", severity: "error", message: "its file has since given it another date" },
-        ];
-      const rivals = (bySlice.get(`${version.session}/${version.topic}/${version.symbol}`) ?? []).filter(
-        ({ part, hash }) => part.name !== version.part.name && hash !== version.hash,
-      );
-      if (rivals.length === 0) return [];
-      return verdict(
-        settings.rules,
-        "conflicting-actions",
-        `${some(rivals, ({ part }) => part.name)} gives another value for this action`,
-      );
-    };
-  },
-
+  compare: async (dataset, { provenances, near }) => ({
+    slicesOf: (partition) =>
+      conflicts(
+        dataset,
+        provenances.get(partition)!,
+        near(partition).flatMap((name) => provenances.get(name) ?? []),
+      ),
+  }),
+  checks: () => [distinctRows(), everyRow("has a value that is not positive", ["value"], (value) => value > 0)],
   contract:
     (_, { value }) =>
     (_claim, from, to) =>
@@ -56,6 +42,30 @@ export const actions: Kind = {
         ? undefined
         : "has a value that is not positive",
 };
+
+/** One wrong action restates a whole history, so where two files differ neither wins. */
+function conflicts({ rules }: ActionDataset, { parts, versions }: Provenance, around: Provenance[]): Compare {
+  const current = new Set(newestParts(parts).values());
+  const stated = versions.filter(({ part, status }) => current.has(part) && status === SLICE_STATUS.passed);
+  const bySlice = groupBy(stated, ({ session, topic, symbol }) => `${session}/${topic}/${symbol}`);
+  const byType = groupBy(
+    around.flatMap((provenance) => provenance.versions),
+    ({ topic, symbol }) => `${topic}/${symbol}`,
+  );
+  return (version) => {
+    if (!current.has(version.part) && isRedated(version, byType.get(`${version.topic}/${version.symbol}`)!))
+      return [{ rule: "conflicting-actions", severity: "error", message: "its file has since given it another date" }];
+    const rivals = (bySlice.get(`${version.session}/${version.topic}/${version.symbol}`) ?? []).filter(
+      ({ part, hash }) => part.name !== version.part.name && hash !== version.hash,
+    );
+    if (rivals.length === 0) return [];
+    return verdict(
+      rules,
+      "conflicting-actions",
+      `${some(rivals, ({ part }) => part.name)} gives another value for this action`,
+    );
+  };
+}
 
 /** Whether a later delivery moved this action to another date, so that keeping it would apply it twice. */
 function isRedated({ session, topic, part, hash }: SliceVersion, ofItsType: SliceVersion[]): boolean {

@@ -1,26 +1,27 @@
 import { formatDay } from "../../base/day.ts";
 import { some } from "../../base/text.ts";
 import { sessionOn } from "../../calendar/grid.ts";
-import { type Judged, lastDayOf, nothing } from "../../dataset/judged.ts";
-import type { Arrival } from "../../dataset/kind.ts";
+import type { Arrival, Judged } from "../../dataset/kind.ts";
+import type { Verdict } from "../../dataset/rules.ts";
+import { verdict } from "../../dataset/rules.ts";
 import { type Decoded, type DecodeOptions, type Field, UnreadableFile } from "../../decode/types.ts";
 import { decodeArrival } from "../../judge/decode.ts";
 import { type Fact, faultOf, judgeFacts, textAt } from "../../judge/facts.ts";
-import { lineOf } from "../../judge/prices/slice-rules.ts";
-import { type Verdict, verdict } from "../../judge/verdict.ts";
-import { barFields } from "../bars/fields.ts";
-import { TYPES } from "./kind.ts";
+import { DATE_FIELD, SYMBOL_FIELD } from "../../judge/fields.ts";
+import { lastDayOf, nothing } from "../../judge/judged.ts";
+import { lineOf } from "../../judge/rules.ts";
+import type { ActionDataset } from "./settings.ts";
+import { TYPES } from "./settings.ts";
 
 type Type = (typeof TYPES)[number];
 
-const daily = barFields({ daily: true, priceScale: 1 });
 const number = (...aliases: string[]): Field => ({ type: "number", aliases, optional: true, nullable: true });
 
 const FIELDS: Record<string, Field> = {
-  symbol: daily.symbol!,
+  symbol: SYMBOL_FIELD,
   ex_date: {
     type: "date",
-    aliases: ["ex date", "ex dividend date", "execution date", "effective date", ...daily.ts!.aliases],
+    aliases: ["ex date", "ex dividend date", "execution date", "effective date", ...DATE_FIELD.aliases],
   },
   type: { type: "text", aliases: ["type", "action", "action type", "event", "tipo"], optional: true },
   value: number("value", "amount", "valor", "importe"),
@@ -33,8 +34,8 @@ const FIELDS: Record<string, Field> = {
 /** The ways in which a file can state actions. Naming a column of one rules out the others. */
 const FORMS = [["value"], ["numerator", "denominator"], ["split", "dividend"]];
 
-export async function readActions(arrival: Arrival): Promise<Judged> {
-  const { calendar, settings } = arrival.dataset;
+export async function readActions(arrival: Arrival<ActionDataset>): Promise<Judged> {
+  const { calendar, settings, rules } = arrival.dataset;
   const { type, ...named } = settings.columns ?? {};
   const constant = typeof type === "object" && type && "constant" in type ? (type.constant as Type) : undefined;
   const columns = { ...named, type: constant ? null : type } as NonNullable<DecodeOptions["columns"]>;
@@ -75,11 +76,11 @@ export async function readActions(arrival: Arrival): Promise<Judged> {
     const values = some(slice, (fact) => `${fact.cells.value} (${lineOf(decoded, fact.row)})`);
     return [
       ...(slice.length > 1
-        ? verdict(settings.rules, "conflicting-actions", `${slice.length} ${cells.type}s on one day: ${values}`)
+        ? verdict(rules, "conflicting-actions", `${slice.length} ${cells.type}s on one day: ${values}`)
         : []),
       ...(closed
         ? verdict(
-            settings.rules,
+            rules,
             "closed-ex-date",
             `${calendar.name} was closed on ${formatDay(day)}: the ${cells.type}, ${values}, applies from the next session`,
           )

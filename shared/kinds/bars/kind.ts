@@ -1,20 +1,32 @@
-import type { Kind } from "../../dataset/kind.ts";
+import { barCount } from "../../calendar/grid.ts";
+import type { SourcedKind } from "../../dataset/kind.ts";
+import { faultOfTimes, PRICE_KIND } from "../../judge/prices/prices.ts";
+import { checkBars, checkDerivedBars } from "./checks.ts";
 import { BAR_TABLE, type Bars } from "./columns.ts";
+import { emptyBars } from "./empty-bars.ts";
+import type { BarDataset } from "./settings.ts";
+import { BAR_KEYS, BAR_RULES, intervalOf, resolveBars } from "./settings.ts";
 
-export const bars: Kind = {
+export const bars: SourcedKind<BarDataset> = {
+  ...PRICE_KIND,
+  keys: BAR_KEYS,
+  resolve: resolveBars,
+  rules: BAR_RULES,
   table: ({ interval }) => ({ columns: BAR_TABLE, unit: interval === "1d" ? "month" : "day" }),
   key: ["symbol", "ts"],
   rowName: "bar",
-  sessionColumn: "session",
-  series: true,
+  rowsPerSession: (dataset, session) => barCount(session, intervalOf(dataset)),
   read: async (arrival) => (await import("./read.ts")).readBars(arrival),
 
-  contract({ settings }, rows) {
+  judgeLoaded: emptyBars,
+
+  contract(dataset, rows) {
+    const { settings, rules } = dataset;
     const { ts, open, high, low, close, volume } = rows as Bars;
-    const mustBeConsistent = settings.rules["inconsistent-ohlc"].severity === "error";
-    const mustBePositive = settings.rules["non-positive-price"].severity === "error";
+    const mustBeConsistent = rules["inconsistent-ohlc"].severity === "error";
+    const mustBePositive = rules["non-positive-price"].severity === "error";
     const hasVolume = settings.columns?.volume !== null;
-    return (_, from, to, strict) => {
+    return ({ session }, from, to, strict) => {
       for (let i = from; i < to; i++) {
         if (!Number.isInteger(ts[i]) || (i > from && ts[i]! <= ts[i - 1]!)) return "has times that do not increase";
         if (!Number.isFinite(open[i]! + high[i]! + low[i]! + close[i]!)) return "has a missing or infinite price";
@@ -24,7 +36,14 @@ export const bars: Kind = {
         if (strict && mustBeConsistent && (high[i]! < most || low[i]! > least)) return "has an inconsistent bar";
         if (strict && mustBePositive && Math.min(least, low[i]!) <= 0) return "has a price of zero or less";
       }
-      return undefined;
+      return faultOfTimes(dataset, session, ts[from]!, ts[to - 1]!);
     };
   },
+
+  checks: checkBars,
+  checksOfDerived: checkDerivedBars,
+  chartNotes: (settings) => [
+    ...(settings.missingBars === "allow" ? ["Bars with no trades may be absent."] : []),
+    ...PRICE_KIND.chartNotes(settings),
+  ],
 };

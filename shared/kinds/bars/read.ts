@@ -1,16 +1,20 @@
-import type { Judged } from "../../dataset/judged.ts";
-import type { Arrival } from "../../dataset/kind.ts";
+import { DAY } from "../../base/day.ts";
+import { startOfBarEnding } from "../../calendar/grid.ts";
+import type { Arrival, Judged } from "../../dataset/kind.ts";
 import { decodeArrival } from "../../judge/decode.ts";
-import { judgeSeries } from "../../judge/prices/slicing.ts";
-import { makeRows } from "../../table/rows.ts";
-import type { Bars } from "./columns.ts";
+import type { Stamps } from "../../judge/prices/place.ts";
+import { judgePrices } from "../../judge/prices/slicing.ts";
 import { barFields } from "./fields.ts";
+import { barJudge } from "./rules.ts";
+import type { BarDataset } from "./settings.ts";
+import { intervalOf } from "./settings.ts";
 
-export async function readBars(arrival: Arrival): Promise<Judged> {
-  const { daily, settings, columns } = arrival.dataset;
-  const decoded = await decodeArrival(arrival, barFields({ daily, priceScale: settings.priceScale ?? 1 }));
-  return judgeSeries(arrival, decoded, (inOrder) => {
-    const bars = makeRows(columns, inOrder.numbers) as Bars;
-    return { bars, values: bars };
-  });
+export async function readBars(arrival: Arrival<BarDataset>): Promise<Judged> {
+  const { priceScale, label } = arrival.dataset.settings;
+  const interval = intervalOf(arrival.dataset);
+  const dated = interval === DAY;
+  const decoded = await decodeArrival(arrival, barFields({ daily: dated, priceScale }));
+  const startOf: Stamps["startOf"] = (session, end) =>
+    session ? startOfBarEnding(session, interval, end) : end - interval;
+  return judgePrices(arrival, decoded, { dated, startOf: label === "end" ? startOf : undefined }, barJudge);
 }

@@ -1,12 +1,13 @@
-import type { Kind } from "../../dataset/kind.ts";
+import type { SourcedKind } from "../../dataset/kind.ts";
+import { distinctRows, everyRow } from "../../judge/checks.ts";
 import { columnsOf } from "../../table/table.ts";
-
-/** How long a figure's period is. Null where the file does not say. */
-export const PERIODS = ["instant", "quarter", "half", "nine-months", "year", "other"] as const;
-export type Period = (typeof PERIODS)[number];
+import type { FigureDataset } from "./settings.ts";
+import { FIGURE_KEYS, FIGURE_RULES } from "./settings.ts";
 
 /** A slice is what one company filed for one field on one day, so a restatement is a row of its own. */
-export const fundamentals: Kind = {
+export const fundamentals: SourcedKind<FigureDataset> = {
+  keys: FIGURE_KEYS,
+  rules: FIGURE_RULES,
   table: () => ({
     columns: columnsOf({
       symbol: "text",
@@ -20,8 +21,12 @@ export const fundamentals: Kind = {
   }),
   key: ["symbol", "period_end", "filed_at", "field", "period"],
   rowName: "row",
-  series: false,
+  everySession: false,
   read: async (arrival) => (await import("./read.ts")).readFundamentals(arrival),
+  checks: () => [
+    distinctRows(),
+    everyRow("lacks a date or its value", ["period_end", "filed_at", "value"], (...all) => all.every(Number.isFinite)),
+  ],
   contract:
     (_, { period_end, filed_at, value }) =>
     (_claim, from, to) => {

@@ -1,16 +1,16 @@
 import { DAY, formatDay } from "../../base/day.ts";
 import { fingerprintText } from "../../base/hash.ts";
 import { zone } from "../../base/zone.ts";
-import type { Judged } from "../../dataset/judged.ts";
-import type { Arrival } from "../../dataset/kind.ts";
+import type { Arrival, Judged } from "../../dataset/kind.ts";
+import type { Verdict } from "../../dataset/rules.ts";
+import { verdict } from "../../dataset/rules.ts";
 import { type Decoded, type Field, UnreadableFile } from "../../decode/types.ts";
 import { decodeArrival } from "../../judge/decode.ts";
-import { type Fact, faultOf, judgeFacts, textAt } from "../../judge/facts.ts";
-import { lineOf } from "../../judge/prices/slice-rules.ts";
-import { type Verdict, verdict } from "../../judge/verdict.ts";
-import { barFields } from "../bars/fields.ts";
+import { type Fact, faultOf, judgeFacts, linesOfFacts, textAt } from "../../judge/facts.ts";
+import { SYMBOL_FIELD } from "../../judge/fields.ts";
+import { lineOf } from "../../judge/rules.ts";
 import { flattenCompanyFacts, SEC_ZONE } from "./companyfacts.ts";
-import type { Period } from "./kind.ts";
+import type { FigureDataset, Period } from "./settings.ts";
 
 function fieldsOf(wide: string[], dayEndsIn: string): Record<string, Field> {
   const filed = [
@@ -23,7 +23,7 @@ function fieldsOf(wide: string[], dayEndsIn: string): Record<string, Field> {
     "publish date",
   ];
   return {
-    symbol: barFields({ daily: true, priceScale: 1 }).symbol!,
+    symbol: SYMBOL_FIELD,
     period_end: {
       type: "date",
       aliases: ["period end", "period end date", "fiscal date ending", "end date", "end", "date"],
@@ -42,9 +42,10 @@ function fieldsOf(wide: string[], dayEndsIn: string): Record<string, Field> {
   };
 }
 
-export async function readFundamentals(arrival: Arrival): Promise<Judged> {
+export async function readFundamentals(arrival: Arrival<FigureDataset>): Promise<Judged> {
   const { dataset, delivery } = arrival;
-  const { fields: wanted, timezone, rules } = dataset.settings;
+  const { fields: wanted, timezone } = dataset.settings;
+  const { rules } = dataset;
   const flat = await flattenCompanyFacts(arrival.bytes);
   const dayZone = flat ? SEC_ZONE : (timezone ?? dataset.calendar.timezone);
   const asWritten = flat ? { columns: undefined, header: undefined, records: undefined, dateFormat: undefined } : {};
@@ -102,6 +103,7 @@ export async function readFundamentals(arrival: Arrival): Promise<Judged> {
         rules,
         "conflicting-figures",
         `${field} for ${formatDay(period_end as number)} is filed at one time as ${both}`,
+        { lines: linesOfFacts(decoded, [rival, fact]) },
       );
     }
     return [];

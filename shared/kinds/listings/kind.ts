@@ -1,16 +1,46 @@
 /** Which security held a ticker, and which tickers were in a universe, from day to day. A slice is a symbol's intervals. */
 
-import type { Kind } from "../../dataset/kind.ts";
+import * as z from "zod";
+import { columnsKey, REFERENCE_KEYS } from "../../dataset/keys.ts";
+import type { SourcedKind } from "../../dataset/kind.ts";
+import { text } from "../../dataset/values.ts";
+import { distinctRows, everyRow } from "../../judge/checks.ts";
+import { COMMON_RULES } from "../../judge/rules.ts";
 import { columnsOf } from "../../table/table.ts";
 
 const INTERVAL = columnsOf({ symbol: "text", valid_from: "date", valid_to: "date" });
 
-export const universe: Kind = {
+const intervalColumns = { valid_from: text, valid_to: text.nullable() };
+
+const exclusiveEnd = z.boolean().optional().describe("The file gives the day after an interval, not its last.");
+
+export const universe: SourcedKind = {
+  keys: z.strictObject({
+    kind: z.literal("universe"),
+    ...REFERENCE_KEYS,
+    exclusiveEnd,
+    columns: columnsKey(intervalColumns),
+  }),
+  rules: {
+    ...COMMON_RULES,
+    "bad-interval": {
+      severity: "error",
+      remedy: "Correct the dates: valid_to is the last day. Set exclusiveEnd: true if the file gives the day after.",
+    },
+  },
   table: () => ({ columns: INTERVAL, unit: "all" }),
   key: ["symbol", "valid_from", "valid_to"],
   rowName: "row",
-  series: false,
+  everySession: false,
   read: async (arrival) => (await import("./read.ts")).readListings(arrival),
+  checks: () => [
+    distinctRows(),
+    everyRow(
+      "has no start, or ends before it",
+      ["valid_from", "valid_to"],
+      (from, to) => from <= (Number.isNaN(to) ? Infinity : to),
+    ),
+  ],
   contract:
     (_, { valid_from, valid_to }) =>
     (_claim, from, to) => {
@@ -22,8 +52,14 @@ export const universe: Kind = {
     },
 };
 
-export const securities: Kind = {
+export const securities: SourcedKind = {
   ...universe,
+  keys: z.strictObject({
+    kind: z.literal("securities"),
+    ...REFERENCE_KEYS,
+    exclusiveEnd,
+    columns: columnsKey({ security_id: text, ...intervalColumns }),
+  }),
   key: ["security_id", ...universe.key],
   table: () => ({ columns: [{ name: "security_id", type: "text" }, ...INTERVAL], unit: "all" }),
 };

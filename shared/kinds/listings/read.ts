@@ -1,16 +1,16 @@
 import { formatDay, NO_DAY } from "../../base/day.ts";
 import { fingerprintText } from "../../base/hash.ts";
-import type { Judged } from "../../dataset/judged.ts";
-import type { Arrival } from "../../dataset/kind.ts";
+import type { Arrival, Judged } from "../../dataset/kind.ts";
+import type { Verdict } from "../../dataset/rules.ts";
+import type { Settings } from "../../dataset/settings.ts";
 import { type Decoded, type Field, UnreadableFile } from "../../decode/types.ts";
 import { decodeArrival } from "../../judge/decode.ts";
-import { type Fact, faultOf, judgeFacts, textAt } from "../../judge/facts.ts";
-import { lineOf } from "../../judge/prices/slice-rules.ts";
-import type { Verdict } from "../../judge/verdict.ts";
-import { barFields } from "../bars/fields.ts";
+import { type Fact, faultOf, judgeFacts, linesOfFacts, textAt } from "../../judge/facts.ts";
+import { SYMBOL_FIELD } from "../../judge/fields.ts";
+import { lineOf } from "../../judge/rules.ts";
 
 const UNIVERSE: Record<string, Field> = {
-  symbol: barFields({ daily: true, priceScale: 1 }).symbol!,
+  symbol: SYMBOL_FIELD,
   valid_from: {
     type: "date",
     aliases: ["valid from", "start date", "from", "start", "date added", "added", "ipo date", "desde"],
@@ -33,7 +33,7 @@ const SECURITIES: Record<string, Field> = {
 };
 
 export async function readListings(arrival: Arrival): Promise<Judged> {
-  const { settings } = arrival.dataset;
+  const settings: Settings & { exclusiveEnd?: boolean } = arrival.dataset.settings;
   const isMaster = settings.kind === "securities";
   const decoded = await decodeArrival(arrival, isMaster ? SECURITIES : UNIVERSE);
   // A file for each security, with its tickers in a column, is named after the security.
@@ -110,5 +110,10 @@ function overlaps(decoded: Decoded, slice: Fact[]): Verdict[] {
   const holders = [first, second]
     .map(({ cells, row }) => `${cells.security_id} (${lineOf(decoded, row)})`)
     .join(" and ");
-  return [refusal(`${holders} both hold the ticker on ${formatDay(from(second))}`)];
+  return [
+    {
+      ...refusal(`${holders} both hold the ticker on ${formatDay(from(second))}`),
+      lines: linesOfFacts(decoded, [first, second]),
+    },
+  ];
 }

@@ -1,7 +1,23 @@
-import type { Kind } from "../../dataset/kind.ts";
+import * as z from "zod";
+import type { Check } from "../../dataset/check.ts";
+import { columnsKey } from "../../dataset/keys.ts";
+import type { Checked, SourcedKind } from "../../dataset/kind.ts";
+import { oneOrMany, text } from "../../dataset/values.ts";
+import { valuesCheck } from "../../judge/checks.ts";
+import { failRows, hoursOf, timeChecks } from "../../judge/prices/checks.ts";
+import type { PriceDataset } from "../../judge/prices/prices.ts";
+import { faultOfTimes, PRICE_KEYS, PRICE_KIND } from "../../judge/prices/prices.ts";
+import { PRICE_RULES } from "../../judge/prices/rules.ts";
 import { columnsOf } from "../../table/table.ts";
 
-export const trades: Kind = {
+export const trades: SourcedKind<PriceDataset> = {
+  ...PRICE_KIND,
+  keys: z.strictObject({
+    kind: z.literal("trades"),
+    ...PRICE_KEYS,
+    columns: columnsKey({ ts: oneOrMany(text), price: text, size: text, condition: text }),
+  }),
+  rules: PRICE_RULES,
   table: ({ columns }) => ({
     columns: columnsOf({
       symbol: "text",
@@ -14,23 +30,38 @@ export const trades: Kind = {
     }),
     unit: "day",
   }),
-  key: ["symbol", "ts", "seq"],
+  // Not `seq`, which one inserted trade moves for all that follow. Trades of one time are matched in their order.
+  key: ["symbol", "ts"],
   rowName: "trade",
-  sessionColumn: "session",
-  series: true,
+
   read: async (arrival) => (await import("./read.ts")).readTrades(arrival),
 
-  contract({ settings }, rows) {
+  contract(dataset, rows) {
     const { ts, seq, price, size } = rows as Record<"ts" | "seq" | "price" | "size", Float64Array>;
-    const mustBePositive = settings.rules["non-positive-price"].severity === "error";
-    return (_, from, to, strict) => {
+    const mustBePositive = dataset.rules["non-positive-price"].severity === "error";
+    return ({ session }, from, to, strict) => {
       for (let i = from; i < to; i++) {
         if (!Number.isInteger(ts[i]) || (i > from && ts[i]! < ts[i - 1]!)) return "has times that go back";
         if (seq[i] !== i - from) return "is not numbered in order";
         if (!Number.isFinite(price[i]) || !(size[i]! >= 0)) return "has a missing price or size";
         if (strict && mustBePositive && price[i]! <= 0) return "has a price of zero or less";
       }
-      return undefined;
+      return faultOfTimes(dataset, session, ts[from]!, ts[to - 1]!);
     };
   },
+
+  checks: (checked, now) => [tradeValues(checked), ...timeChecks(hoursOf(checked.dataset), now)],
 };
+
+function tradeValues({ dataset, overruled }: Checked<PriceDataset>): Check {
+  const mustBePositive = dataset.rules["non-positive-price"].severity === "error";
+  return valuesCheck({
+    slice(slice, fail) {
+      const { price, size } = slice.rows;
+      const least = mustBePositive && !overruled(slice.session, slice.symbol) ? 0 : -Infinity;
+      failRows(slice, fail, (i) =>
+        price![i]! > least && size![i]! >= 0 ? undefined : `has price ${price![i]}, size ${size![i]}`,
+      );
+    },
+  });
+}

@@ -1,10 +1,9 @@
 import { canonicalJson } from "../../base/hash.ts";
-import { settingsLog } from "../../dataset/logs.ts";
 import type { Ports } from "../../dataset/ports.ts";
 import type { Settings } from "../../dataset/settings.ts";
 import type { Job } from "../../dataset/settings-log.ts";
-import { commit, readEntries } from "../../store/commit.ts";
-import { readDoc } from "../../store/doc.ts";
+import { datasetAt } from "../../kinds/recorded.ts";
+import { commit } from "../../store/commit.ts";
 import { sessionsToShow } from "./moves.ts";
 import { basesLog, readBases } from "./state.ts";
 
@@ -16,10 +15,9 @@ export async function inheritBases(ports: Ports, { dataset, epoch }: Job, settin
   if (epoch === 1) return;
   await commit(ports, basesLog(epoch), [dataset], async ([own]) => {
     if (own?.entry) return [undefined];
-    const [last] = await readEntries(ports, settingsLog, [{ name: dataset, seq: epoch - 1 }]);
-    const known = await readBases(ports, { dataset, epoch: last!.body.epoch });
+    const { settings: before, recorded } = await datasetAt(ports, dataset, epoch - 1);
+    const known = await readBases(ports, { dataset, epoch: recorded.epoch });
     if (!known) return [undefined];
-    const before = await readDoc(ports.store, last!.body.settings);
     const holds = readingOf(before) === readingOf(settings) && sessionsToShow(settings) <= sessionsToShow(before);
     return [holds ? { ...known.body, examined: { value: [] } } : undefined];
   });

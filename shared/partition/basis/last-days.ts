@@ -2,12 +2,12 @@
 
 import type { Day } from "../../base/day.ts";
 import { byteOrder } from "../../base/text.ts";
-import type { Judged } from "../../dataset/judged.ts";
+import type { Judged } from "../../dataset/kind.ts";
 import { settledLog } from "../../dataset/logs.ts";
 import type { Ports } from "../../dataset/ports.ts";
+import { SLICE_STATUS } from "../../dataset/rules.ts";
 import { isApi, type Settings } from "../../dataset/settings.ts";
-import { currentDataset } from "../../dataset/settings-log.ts";
-import { SLICE_STATUS } from "../../judge/verdict.ts";
+import { currentDataset } from "../../kinds/recorded.ts";
 import { listHeads } from "../../store/commit.ts";
 import { readDocs } from "../../store/doc.ts";
 

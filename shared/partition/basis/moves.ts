@@ -1,9 +1,9 @@
 import { groupBy, median } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
-import type { Judged } from "../../dataset/judged.ts";
+import type { Judged } from "../../dataset/kind.ts";
 import type { SliceVersion } from "../../dataset/provenance.ts";
+import { SLICE_STATUS } from "../../dataset/rules.ts";
 import type { Settings } from "../../dataset/settings.ts";
-import { SLICE_STATUS } from "../../judge/verdict.ts";
 import { hasMoved } from "./shifts.ts";
 
 /** How many sessions must move together to show a new basis. Raw prices have none: what moves is a correction. */

@@ -1,7 +1,7 @@
 import { fingerprintText } from "../../base/hash.ts";
 import { count } from "../../base/text.ts";
 import type { Settled } from "../../dataset/logs.ts";
-import type { StoredProblem } from "../../judge/verdict.ts";
+import type { StoredProblem } from "../../dataset/problem.ts";
 import type { Entry } from "../../store/ports.ts";
 import type { Rebase } from "./state.ts";
 

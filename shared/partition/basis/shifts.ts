@@ -1,6 +1,6 @@
 import { remember } from "../../base/collections.ts";
 import { forEachSlice, newestParts, type Provenance, type SliceVersion } from "../../dataset/provenance.ts";
-import { SLICE_STATUS } from "../../judge/verdict.ts";
+import { SLICE_STATUS } from "../../dataset/rules.ts";
 import type { IsOutdated } from "./state.ts";
 
 /** Vendors that compute in floating point move prices by less than this from one download to the next. */

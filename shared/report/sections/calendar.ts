@@ -8,7 +8,7 @@ import { type Content, type Html, html } from "../html.ts";
 import { colour, draw, figure, type Tone } from "../plot.ts";
 import { fitting, type Room, type Subject } from "../subject.ts";
 import { isGap } from "../verdict.ts";
-import { describeSession } from "./bars.ts";
+import { describeSession } from "./rows.ts";
 
 interface Cell {
   session: SessionStatus;

@@ -1,10 +1,10 @@
 import { groupBy } from "../../base/collections.ts";
 import { type Day, formatDay, NO_DAY, parseDay } from "../../base/day.ts";
 import { byteOrder, count, grouped, some } from "../../base/text.ts";
-import { type Problem, toProblem } from "../../dataset/problem.ts";
+import type { StoredProblem } from "../../dataset/problem.ts";
+import { type Problem, spotKey, toProblem } from "../../dataset/problem.ts";
+import { SLICE_STATUS, sliceStatusOf } from "../../dataset/rules.ts";
 import type { SessionStatus } from "../../health/status/assess.ts";
-import { SLICE_STATUS, type StoredProblem, sliceStatusOf } from "../../judge/verdict.ts";
-import { spotKey } from "../../partition/choose.ts";
 import { command, type Offer, offersFor, offersForGap, type Target } from "../commands.ts";
 import { type Evidence, readEvidence } from "../evidence.ts";
 import { type Content, type Html, html } from "../html.ts";
@@ -28,6 +28,7 @@ const FEW = 6;
 
 export async function openProblems(subject: Subject, room: Room): Promise<Html> {
   const { problems, sessions } = subject.assessment;
+  const { rules } = subject.dataset;
   // What needs a person comes before what is tolerated, and the new before the old.
   const tolerated = new Set(sessions.filter(({ attention }) => !attention).map(({ day }) => day));
   const pressing = <T>(items: T[], dayOf: (item: T) => Day | null): T[] => {
@@ -47,11 +48,13 @@ export async function openProblems(subject: Subject, room: Room): Promise<Html> 
   // Each group gets its first rows before any gets its second.
   const turns = Array.from({ length: most }, (_, i) => ordered.flatMap((group) => group[i] ?? [])).flat();
   const evidence = await readEvidence(subject, turns, allowance(room));
-  const broken = new Set(problems.filter((problem) => sliceStatusOf([problem]) === SLICE_STATUS.broken).map(spotKey));
+  const broken = new Set(
+    problems.filter((problem) => sliceStatusOf(rules, [problem]) === SLICE_STATUS.broken).map(spotKey),
+  );
   const groups = ordered.map((group): Group => {
-    const { severity, rule, remedy } = toProblem(group[0]!);
+    const { severity, rule, remedy } = toProblem(rules, group[0]!);
     const items = group.slice(0, most).map((problem) => {
-      const own = toProblem(problem).remedy;
+      const own = toProblem(rules, problem).remedy;
       const offers = offersFor(subject, problem, !broken.has(spotKey(problem)));
       return article(problem, own === remedy ? undefined : own, evidence.get(problem), offers);
     });

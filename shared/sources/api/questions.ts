@@ -3,10 +3,10 @@
 import { groupBy } from "../../base/collections.ts";
 import { DAY, type Day, dayOf, formatDay } from "../../base/day.ts";
 import { ALL_TIME, overlap, type Span } from "../../base/span.ts";
+import type { Dataset } from "../../dataset/kind.ts";
 import { escapeSymbol } from "../../dataset/pattern.ts";
-import type { Dataset } from "../../dataset/settings.ts";
+import { sessionsIn } from "../../dataset/sessions.ts";
 import type { ApiConfig } from "../../dataset/source-schema.ts";
-import { sessionsIn } from "../../health/status/window.ts";
 import { lifeOf, vendorSpelling } from "../../judge/symbols.ts";
 import { type Api, apiOf, type Feed, isBySymbol } from "./feeds.ts";
 import { fillUrl } from "./template.ts";
@@ -42,7 +42,7 @@ function windowOf(window: string, day: Day): string {
 
 /** The sessions that have closed, or for reference data, which has none, every date up to today. */
 function daysOf(dataset: Dataset, now: number): Day[] {
-  if (dataset.kind.series) return sessionsIn(dataset, ALL_TIME, now).map(({ day }) => day);
+  if (dataset.kind.everySession) return sessionsIn(dataset, ALL_TIME, now).map(({ day }) => day);
   const { start, end, calendar } = dataset;
   return Array.from({ length: Math.min(end, calendar.dayAt(now)) - start + 1 }, (_, i) => start + i);
 }

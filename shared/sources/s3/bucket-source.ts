@@ -82,6 +82,8 @@ function sourceOver(list: Lister, client: S3Client, Bucket: string, root: string
       return [...newest.values()];
     },
 
+    writtenAt: Number.parseInt,
+
     async next(name, after) {
       for (let tries = 0; tries < TRIES; tries++) {
         const waiting = laterThan(await versionsOf(root + name, after), after);

@@ -2,15 +2,11 @@
 
 import { stringify } from "yaml";
 import { parseConfig } from "../../../shared/config/load.ts";
+import { deploymentText, parseDeployment } from "../../../shared/hosts/aws/deployment.ts";
+import { judgeExecution } from "../../../shared/hosts/aws/judge.ts";
+import { planFirst, planNext, workOn } from "../../../shared/hosts/aws/machine.ts";
 import { stateSchema } from "../../../shared/hosts/aws/messages.ts";
-import { fetch } from "../../../shared/ingest/fetch.ts";
-import { publish } from "../../../shared/ingest/publish.ts";
-import { validate } from "../../../shared/ingest/validate.ts";
-import { write } from "../../../shared/ingest/write.ts";
-import { deploymentText, parseDeployment } from "../../../shared/run/deployment.ts";
-import { workOn } from "../../../shared/run/failures.ts";
-import { judge } from "../../../shared/run/judge.ts";
-import { planFirst, planNext } from "../../../shared/run/plan.ts";
+import { perform } from "../../../shared/run/perform.ts";
 import { memoryInbox, memoryPorts } from "../memory.ts";
 
 const asJson = (state) => stateSchema.parse(JSON.parse(JSON.stringify(state)));
@@ -35,15 +31,9 @@ export function machine(config) {
     batches: [],
     /** What the items of each map do. A test may replace them. */
     steps: {
-      async read({ items: names, ...job }) {
-        await fetch(ports, { ...job, names });
-        await validate(ports, { ...job, names });
-      },
-      async write({ items: partitions, ...job }, run) {
-        await write(ports, { ...job, partitions, run });
-        await publish(ports, { ...job, partitions });
-      },
-      async derive() {},
+      read: (batch) => perform(ports, batch),
+      write: (batch) => perform(ports, batch),
+      derive: (batch) => perform(ports, batch),
     },
     /** Called before each wait, and before the judge. */
     onWait: () => {},
@@ -63,14 +53,14 @@ export function machine(config) {
         state = asJson(await planNext(ports, state));
       }
       await self.beforeJudge();
-      return judge(ports, audience, state);
+      return judgeExecution(ports, audience, state);
     },
   };
   async function runMap({ run, map, stage, batches }) {
     const results = [];
     const work = (batch) => {
-      self.batches.push({ stage, ...batch });
-      return self.steps[stage](batch, run);
+      self.batches.push(batch);
+      return self.steps[stage](batch);
     };
     for (const batch of batches)
       results.push(await workOn(ports.store, { run, map, batch }, work).catch(({ name }) => name));

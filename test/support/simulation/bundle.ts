@@ -19,8 +19,8 @@ export const MUTANTS = {
   },
   noSecondLook: {
     file: "shared/ingest/publish.ts",
-    find: /if\s*\(differing\.length\s*>\s*0\)\s*(await\s+ports\.store\.replace\([^;]+\));/,
-    replace: "const put = $1; return differing.filter((_, i) => !put[i]).map(({ partition }) => partition);",
+    find: /(await\s+ports\.store\.replace\([^;]+\));\s*waiting = partitionsOf\(differing\);/,
+    replace: "const put = $1; waiting = partitionsOf(differing.filter((_, i) => !put[i]));",
   },
 };
 

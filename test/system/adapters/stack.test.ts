@@ -6,8 +6,9 @@ import { DynamoDBClient, paginateScan } from "@aws-sdk/client-dynamodb";
 import { afterAll, afterEach, expect, test, vi } from "vitest";
 import { awsClient } from "../../../shared/base/aws/client.ts";
 import { sha256 } from "../../../shared/base/hash.ts";
+import { derivedIn } from "../../../shared/config/graph.ts";
 import { loadConfig } from "../../../shared/config/load.ts";
-import { recordDerived } from "../../../shared/derive/settings.ts";
+import { recordSettings } from "../../../shared/config/recorded.ts";
 import { awsPorts } from "../../../shared/hosts/aws/ports.ts";
 import { openLake } from "../../../shared/hosts/lake.ts";
 import { run } from "../../../shared/run/here.ts";
@@ -69,9 +70,9 @@ test("derived datasets are found too, each after what it reads", async () => {
     ["bars", "30m"],
   ].map(([from, interval]) => ({ kind: "resample", from, interval }));
   folder.configure({ datasets: { a, z, bars: intradayDataset({ end: "2025-06-16" }) } });
-  const { derived } = loadConfig(folder.file);
-  for (const [name, settings] of derived) await recordDerived(ports, name, settings);
-  expect([...(await openLake({ stack })).config.derived]).toEqual([...derived]);
+  const { datasets } = loadConfig(folder.file);
+  for (const [name, settings] of datasets) await recordSettings(ports, name, settings);
+  expect([...derivedIn((await openLake({ stack })).config.datasets)]).toEqual([...derivedIn(datasets)]);
 });
 
 test("a damaged object never enters the cache", async () => {

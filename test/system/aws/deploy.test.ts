@@ -7,8 +7,8 @@ import { CloudFormationClient, CreateStackCommand } from "@aws-sdk/client-cloudf
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { buildLambdas } from "../../../scripts/build-lambdas.mjs";
 import { awsClient } from "../../../shared/base/aws/client.ts";
-import { currentDataset } from "../../../shared/dataset/settings-log.ts";
 import { openLake } from "../../../shared/hosts/lake.ts";
+import { currentDataset } from "../../../shared/kinds/recorded.ts";
 import { builtCli, cliOf, ROOT, spawnBarlake } from "../../support/cli.ts";
 import { novaConfig } from "../../support/emulator/nova.ts";
 import { resourcesOf } from "../../support/emulator/synthesise.ts";

@@ -3,7 +3,7 @@ import { CreateSecretCommand, SecretsManagerClient } from "@aws-sdk/client-secre
 import { afterAll, afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { awsClient } from "../../../shared/base/aws/client.ts";
 import { loadConfig } from "../../../shared/config/load.ts";
-import { recordSettings } from "../../../shared/dataset/settings-log.ts";
+import { recordSettings } from "../../../shared/config/recorded.ts";
 import { awsPorts } from "../../../shared/hosts/aws/ports.ts";
 import { s3Store } from "../../../shared/hosts/aws/s3-store.ts";
 import { fetch } from "../../../shared/ingest/fetch.ts";

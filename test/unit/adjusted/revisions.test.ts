@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { partitionLog } from "../../../shared/dataset/logs.ts";
 import { compute } from "../../../shared/derive/compute.ts";
-import { currentNode } from "../../../shared/derive/settings.ts";
+import { currentDerived } from "../../../shared/derive/settings.ts";
 import { listHeads } from "../../../shared/store/commit.ts";
 import { readDoc } from "../../../shared/store/doc.ts";
 import { vendorApi } from "../../support/api.ts";
@@ -48,9 +48,9 @@ test("neither threads nor batches change a byte", async () => {
   await lake.run();
   for (const dataset of ["adj.marks", "adj.factors", "adj"]) {
     for (const { name, body } of await entries(lake, dataset)) {
-      const { products } = await lake.withLake(async ({ ports, localPaths }) => {
+      const { products } = await lake.withLake(async ({ ports }) => {
         const recipe = { partition: name, reads: await readDoc(ports.store, body.reads), clock: body.clock };
-        return compute(await currentNode(ports, dataset), [recipe], { localPaths, duckdb: { threads: "7" } });
+        return compute({ ...ports, duckdb: { threads: "7" } }, await currentDerived(ports, dataset), [recipe]);
       });
       expect(products[0].file).toEqual(body.file);
     }

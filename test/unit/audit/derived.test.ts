@@ -96,6 +96,7 @@ test("a correction is explained down to the vendor's file, and every revision is
   expect(["historial", "lago"].map(lake.bytes)).toEqual(before);
 
   wipe();
+  fs.rmSync(lake.inbox, { recursive: true });
   fs.rmSync(join(lake.lake, "crudo", lake.files("crudo")[0]));
   const broken = await cli("rebuild");
   expect([broken.status, broken.stdout]).toEqual([1, expect.stringMatching(/historial\/hourly\/.*: cannot be made/)]);

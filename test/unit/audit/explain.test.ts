@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { recordSettings } from "../../../shared/dataset/settings-log.ts";
+import { recordSettings } from "../../../shared/config/recorded.ts";
 import { fetch } from "../../../shared/ingest/fetch.ts";
 import { csv, daily, edited, intraday, LAYOUT } from "../../support/bars.ts";
 import { cliOf } from "../../support/cli.ts";

@@ -15,7 +15,7 @@ const KINDS = {
     partition: `day=${DAY}`,
     damage: "-price as price",
     change: { column: "size", old: 7, new: 8 },
-    reported: "1 trade changed: 14:00Z 1 size 7 → 8",
+    reported: "1 trade changed: 14:00Z size 7 → 8",
   },
   actions: {
     text: `symbol,ex_date,type,value\nA,${DAY},split,2\nA,${DAY},dividend,7\nB,${DAY},split,3\n`,

@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { rebuild } from "../../../shared/ingest/rebuild.ts";
+import { rebuildLake } from "../../../shared/history/rebuild.ts";
 import { csv, daily, intraday, LAYOUT, sessions } from "../../support/bars.ts";
 import { cliOf } from "../../support/cli.ts";
 import { dailyDataset, intradayDataset, project } from "../../support/project.ts";
@@ -61,6 +61,7 @@ test("damaged files are replaced, and strays are kept out of the way", async () 
 test("a lost delivery is named, and stops nothing else", async () => {
   const lake = week();
   await lake.run();
+  for (const day of WEEK) lake.remove(`NOVA_${day}.csv`);
   const raw = lake.files("crudo")[0];
   fs.appendFileSync(join(lake.lake, "crudo", raw), "\n");
   const sound = contents(lake);
@@ -79,13 +80,13 @@ test("a file that does not hash as recorded is reported, and not stored under th
   const lake = week({ end: WEEK[0] });
   await lake.run();
   wipe(lake);
-  const { faults } = await lake.withLake(({ ports }) => {
+  const { faults } = await lake.withLake(async ({ ports, config }) => {
     const list = async (log) =>
       (await ports.manifest.list(log)).map((entry) => {
         if (entry.body.file) entry.body.file.sha256 = "0".repeat(64);
         return entry;
       });
-    return rebuild({ ...ports, manifest: { ...ports.manifest, list } }, "bars");
+    return (await rebuildLake({ config, ports: { ...ports, manifest: { ...ports.manifest, list } } }, [], {})).bars;
   });
   expect(faults[0].message).toMatch(/hashes to [0-9a-f]{64}/);
   expect(lake.files("historial")).toEqual([]);
@@ -101,12 +102,12 @@ test("each delivery is read once, however many partitions and revisions it feeds
   const before = contents(lake);
   wipe(lake);
   const reads = [];
-  await lake.withLake(({ ports }) => {
+  await lake.withLake(async ({ ports, config }) => {
     const get = (key) => {
       reads.push(key);
       return ports.store.get(key);
     };
-    return rebuild({ ...ports, store: { ...ports.store, get } }, "bars");
+    return (await rebuildLake({ config, ports: { ...ports, store: { ...ports.store, get } } }, [], {})).bars;
   });
   expect(reads.filter((key) => key.startsWith("crudo/"))).toHaveLength(6);
   expect(contents(lake)).toEqual(before);

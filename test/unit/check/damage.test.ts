@@ -3,9 +3,9 @@ import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { ALL_TIME } from "../../../shared/base/span.ts";
-import { openDataset } from "../../../shared/dataset/settings.ts";
 import { check } from "../../../shared/health/check/check.ts";
 import { publish } from "../../../shared/ingest/publish.ts";
+import { openDataset } from "../../../shared/kinds/kinds.ts";
 import { checked, failures, fileOf, rewrite, WEEK, week } from "./support.ts";
 
 const DAY = "day=2025-06-25";

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { ALL_TIME } from "../../../shared/base/span.ts";
-import { openDataset } from "../../../shared/dataset/settings.ts";
 import { assess } from "../../../shared/health/status/assess.ts";
 import { freshnessOf } from "../../../shared/health/status/freshness.ts";
 import { readState } from "../../../shared/health/status/state.ts";
+import { openDataset } from "../../../shared/kinds/kinds.ts";
 import { csv, daily, LAYOUT, sessions } from "../../support/bars.ts";
 import { cliOf } from "../../support/cli.ts";
 import { dailyDataset, project } from "../../support/project.ts";

@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import { expect, test } from "vitest";
 import { ALL_TIME } from "../../../shared/base/span.ts";
-import { openDataset } from "../../../shared/dataset/settings.ts";
 import { check } from "../../../shared/health/check/check.ts";
+import { openDataset } from "../../../shared/kinds/kinds.ts";
 import { csv, daily, edited, hoursOf, intraday, LAYOUT, sessions } from "../../support/bars.ts";
 import { cliOf } from "../../support/cli.ts";
 import { dailyDataset, project } from "../../support/project.ts";

@@ -1,8 +1,8 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { spanOfWindow } from "../../../shared/base/span.ts";
-import { openDataset } from "../../../shared/dataset/settings.ts";
 import { check } from "../../../shared/health/check/check.ts";
+import { openDataset } from "../../../shared/kinds/kinds.ts";
 import { csv, edited, intraday, sessions } from "../../support/bars.ts";
 import { intradayDataset, project, sql } from "../../support/project.ts";
 

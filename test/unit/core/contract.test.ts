@@ -7,7 +7,7 @@ import { loadProduct } from "../../support/simulation/bundle.ts";
 const DAY = "2025-06-16";
 const bars = intraday("AAA", DAY);
 
-const noRules = { file: "shared/judge/verdict.ts", find: /severity\s*===\s*"error"/, replace: "false" };
+const noRules = { file: "shared/dataset/rules.ts", find: /severity\s*!==\s*"error"/, replace: "true" };
 const miscopied = {
   file: "shared/partition/revise.ts",
   find: /checkRows\(/,

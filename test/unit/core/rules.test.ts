@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { parse } from "csv-parse/sync";
 import { expect, test } from "vitest";
-import { ADJUSTABLE, RULES } from "../../../shared/dataset/rules.ts";
+import { SOURCED_KINDS } from "../../../shared/kinds/kinds.ts";
 import { csv, daily, edited, intraday, LAYOUT, sessions } from "../../support/bars.ts";
 import { dailyDataset, intradayDataset } from "../../support/project.ts";
 import { lakeOf, rulesOf, states } from "./support.ts";
@@ -269,8 +269,13 @@ async function play({ dataset, earlier, files, clocks = [null] }, keys = {}) {
   return { lake, outcome };
 }
 
+const RULES = Object.assign({}, ...SOURCED_KINDS.map(({ rules }) => rules));
+const ADJUSTABLE = Object.keys(RULES).filter((id) => RULES[id].adjustable);
+
 test("every rule has a case here, and a row in the docs with its default severity", () => {
-  expect(Object.keys(CASES).sort()).toEqual(Object.keys(RULES).sort());
+  // These are about the dataset as a whole, and have tests of their own in test/unit/run/.
+  const ofDataset = ["calendar-ending", "calendar-ended", "unfinished-work"];
+  expect([...Object.keys(CASES), ...ofDataset].sort()).toEqual(Object.keys(RULES).sort());
   const docs = fs.readFileSync(new URL("../../../docs/reference/rules.md", import.meta.url), "utf8");
   for (const [id, { severity }] of Object.entries(RULES))
     expect(docs).toMatch(new RegExp(`^\\| \`${id}\` \\|.*\\| ${severity} \\|`, "m"));

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
-import { chooseDatasets, parseConfig } from "../../../shared/config/load.ts";
-import { tablesOf } from "../../../shared/config/tables.ts";
+import { chooseDatasets, tablesOf } from "../../../shared/config/graph.ts";
+import { parseConfig } from "../../../shared/config/load.ts";
 import { dailyDataset, intradayDataset } from "../../support/project.ts";
 import { query, resampled } from "./support.ts";
 
@@ -14,8 +14,8 @@ const read = (derived) =>
 
 test("derived datasets come after what they read, however they are listed", async () => {
   const config = read({ c: query("from b"), b: resampled("a", "1d"), a: resampled("bars", "1h") });
-  expect(chooseDatasets(config)).toEqual(["bars", "eod", "splits", "a", "b", "c"]);
-  const tables = await tablesOf(config);
+  expect(chooseDatasets(config.datasets)).toEqual(["bars", "eod", "splits", "a", "b", "c"]);
+  const tables = tablesOf(config.datasets);
   expect(["a", "b", "c"].map((name) => tables.get(name).unit)).toEqual(["day", "month", "all"]);
   expect(tables.get("c").columns).toEqual(tables.get("bars").columns);
 });
@@ -51,7 +51,7 @@ test.each([
   ["select (select max(value) from splits) as n from range(3);", ["splits"]],
   ["pivot eod on symbol in ('A') using max(close) group by session", ["eod"]],
 ])("%s reads %j", (text, inputs) => {
-  expect(Object.keys(read({ q: query(text) }).derived.get("q").inputs)).toEqual(inputs);
+  expect(Object.keys(read({ q: query(text) }).datasets.get("q").inputs)).toEqual(inputs);
 });
 
 test.each([

@@ -3,21 +3,20 @@ import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { formatDay, parseDay } from "../../../shared/base/day.ts";
 import { sha256 } from "../../../shared/base/hash.ts";
-import { ALL_TIME } from "../../../shared/base/span.ts";
-import { recordSettings } from "../../../shared/dataset/settings-log.ts";
-import {
-  currentNode,
-  derive,
-  explainDerived,
-  jobFor,
-  planDerived,
-  rebuildDerived,
-} from "../../../shared/derive/index.ts";
+import { sourcedIn } from "../../../shared/config/graph.ts";
+import { recordSettings } from "../../../shared/config/recorded.ts";
+import { jobFor } from "../../../shared/dataset/settings-log.ts";
+import { derive } from "../../../shared/derive/derive.ts";
+import { planDerived } from "../../../shared/derive/find-work.ts";
 import { BuildStopped } from "../../../shared/derive/kind.ts";
+import { remakeDerived } from "../../../shared/derive/rebuild.ts";
 import { resample } from "../../../shared/derive/resample/resample.ts";
+import { currentDerived } from "../../../shared/derive/settings.ts";
+import { explainDerived } from "../../../shared/history/explain-derived.ts";
 import { fetch } from "../../../shared/ingest/fetch.ts";
+import { emptyReport, republish } from "../../../shared/ingest/restore.ts";
 import { validate } from "../../../shared/ingest/validate.ts";
-import { ingest } from "../../../shared/run/ingest.ts";
+import { run } from "../../../shared/run/here.ts";
 import { barsProject, DAYS, query, resampled } from "./support.ts";
 
 const HOURLY = { hourly: resampled("bars", "1h") };
@@ -33,10 +32,9 @@ function amend(members) {
   });
 }
 
-const jobOf = async (ports, name) => jobFor(await currentNode(ports, name), "by hand");
+const jobOf = async (ports, name) => ({ ...jobFor(await currentDerived(ports, name)), run: "by hand" });
 const sourceJob = ({ ports, config }) => recordSettings(ports, "bars", config.datasets.get("bars"));
-const ingestOnly = async (opened) =>
-  ingest(opened.ports, await sourceJob(opened), { run: "by hand", scope: { span: ALL_TIME }, span: ALL_TIME });
+const ingestOnly = ({ ports, config }) => run(ports, { ...config, datasets: sourcedIn(config.datasets) });
 const problem = (keys) => ({
   session: null,
   symbol: null,
@@ -60,7 +58,7 @@ test("a slow worker that holds B loses after A, B, A", async () => {
       await lake.run();
       return opened.localPaths(keys);
     });
-    await derive(opened.ports, { ...(await jobOf(opened.ports, "hourly")), partitions: [FIRST] }, { localPaths });
+    await derive({ ...opened.ports, localPaths }, { ...(await jobOf(opened.ports, "hourly")), partitions: [FIRST] });
     expect(localPaths).toHaveBeenCalledOnce();
   });
   expect(lake.bytes("lago/hourly")).toEqual(original);
@@ -78,11 +76,11 @@ test("runs that overlap leave what one run leaves", async () => {
 test("a worker that holds superseded settings stops", async () => {
   const lake = barsProject(HOURLY);
   await lake.run();
-  await lake.withLake(async ({ ports, localPaths }) => {
+  await lake.withLake(async ({ ports }) => {
     const job = await jobOf(ports, "hourly");
     lake.derive({ hourly: resampled("bars", "2h") });
     await lake.run();
-    await expect(derive(ports, { ...job, partitions: [FIRST] }, { localPaths })).rejects.toThrow("were changed while");
+    await expect(derive(ports, { ...job, partitions: [FIRST] })).rejects.toThrow("were changed while");
   });
 });
 
@@ -162,7 +160,13 @@ test("a helper is built but never shown, and its problems and review are its own
   expect(lake.bytes("historial")).toEqual(files);
 });
 
-const rebuild = (lake, name) => lake.withLake(({ ports, localPaths }) => rebuildDerived(ports, name, { localPaths }));
+const rebuild = (lake, name) =>
+  lake.withLake(async (opened) => {
+    const report = emptyReport();
+    await remakeDerived(opened.ports, name, report, {});
+    await republish(opened.ports, name, report);
+    return report;
+  });
 
 test("rebuild makes every past revision again, under the settings and clock of its time", async () => {
   amend({

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { parseDay } from "../../../shared/base/day.ts";
-import { decide } from "../../../shared/history/decide.ts";
+import { decide } from "../../../shared/run/decide.ts";
 import { csv, daily, LAYOUT, sessions } from "../../support/bars.ts";
 import { dailyDataset, project } from "../../support/project.ts";
 

@@ -1,9 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { currentDataset } from "../../../shared/dataset/settings-log.ts";
 import { requestFor } from "../../../shared/hosts/aws/arrivals.ts";
-import { MOST_BATCHES } from "../../../shared/hosts/aws/maps.ts";
+import { MOST_BATCHES, planFirst } from "../../../shared/hosts/aws/machine.ts";
 import { fetch } from "../../../shared/ingest/fetch.ts";
-import { planFirst } from "../../../shared/run/plan.ts";
+import { currentDataset } from "../../../shared/kinds/recorded.ts";
 import { csv, daily, intraday, LAYOUT, sessions, weekdays } from "../../support/bars.ts";
 import { machine } from "../../support/emulator/machine.ts";
 import { counts, FIRST_FILES, fileOf, LAST_NIGHT, novaConfig, SESSIONS } from "../../support/emulator/nova.ts";
@@ -129,7 +128,7 @@ describe("the judge", () => {
     lake.send(filesOf(SESSIONS));
     lake.beforeJudge = () => {
       lake.send([fileOf("2025-06-17", { seed: 1 })]);
-      return lake.steps.read({ dataset: "nova", epoch: 1, items: ["NOVA_2025-06-17.csv"] });
+      return lake.steps.read({ stage: "read", dataset: "nova", epoch: 1, items: ["NOVA_2025-06-17.csv"] });
     };
     expect((await lake.run()).status).toBe("succeeded");
   });

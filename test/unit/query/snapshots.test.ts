@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { recordSettings } from "../../../shared/dataset/settings-log.ts";
+import { recordSettings } from "../../../shared/config/recorded.ts";
 import { takeSnapshot } from "../../../shared/index.ts";
 import { fetch } from "../../../shared/ingest/fetch.ts";
 import { validate } from "../../../shared/ingest/validate.ts";

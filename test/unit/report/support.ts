@@ -1,5 +1,5 @@
 import { parseHTML } from "linkedom";
-import { openDataset } from "../../../shared/dataset/settings.ts";
+import { openDataset } from "../../../shared/kinds/kinds.ts";
 import { makeReport } from "../../../shared/report/report.ts";
 import { csv, edited, intraday, sessions } from "../../support/bars.ts";
 import { intradayDataset, project } from "../../support/project.ts";

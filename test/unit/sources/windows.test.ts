@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseConfig } from "../../../shared/config/load.ts";
-import { openDataset } from "../../../shared/dataset/settings.ts";
 import { fetch } from "../../../shared/ingest/fetch.ts";
 import { planNames } from "../../../shared/ingest/find-work.ts";
+import { openDataset } from "../../../shared/kinds/kinds.ts";
 import { questionsOf } from "../../../shared/sources/api/questions.ts";
 import { csv, daily, LAYOUT, sessions } from "../../support/bars.ts";
 import { failureOf, history, httpLake } from "./support.ts";

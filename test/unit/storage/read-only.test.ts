@@ -55,7 +55,7 @@ describe.skipIf(process.platform === "win32")("a lake that is read-only to this 
     return p;
   }
 
-  const QUERY = ["query", "select count(*), sum(close) from bars"];
+  const QUERY = ["query", "select count(*), sum(close order by symbol, ts) from bars"];
 
   test("gives each command that reads the answer that its owner gets", async () => {
     const p = await loaded();

@@ -1,0 +1,52 @@
+/** The graph as the manifest records it. */
+
+import { UsageError } from "../base/errors.ts";
+import { settingsLog } from "../dataset/logs.ts";
+import type { Ports } from "../dataset/ports.ts";
+import type { Job, Recorded, SettingsLog } from "../dataset/settings-log.ts";
+import { appendSettings, jobFor, readSettings } from "../dataset/settings-log.ts";
+import { derivedSettingsLog } from "../derive/logs.ts";
+import { currentDerived, DERIVED_SETTINGS } from "../derive/settings.ts";
+import { SOURCED_SETTINGS } from "../kinds/recorded.ts";
+import { inheritBases } from "../partition/basis/inherit.ts";
+import { listHeads, readHead } from "../store/commit.ts";
+import type { AnySettings, Graph, Named } from "./graph.ts";
+import { graphOf, isSourced } from "./graph.ts";
+
+/** Every dataset under the settings of its last run or deployment. */
+export async function readGraph(ports: Ports): Promise<Graph> {
+  const datasets: Graph = new Map();
+  for (const side of [SOURCED_SETTINGS, DERIVED_SETTINGS] as SettingsLog<AnySettings>[]) {
+    for (const name of (await listHeads(ports, side.log)).keys()) {
+      datasets.set(name, (await readSettings(ports, side, name))!.settings);
+    }
+  }
+  return graphOf(datasets);
+}
+
+/** Undefined before the dataset's first run. */
+export async function readRecorded(ports: Ports, name: string): Promise<Recorded<AnySettings> | undefined> {
+  return (await readSettings(ports, SOURCED_SETTINGS, name)) ?? currentDerived(ports, name);
+}
+
+/** One name cannot hold both histories: their entries differ. */
+export async function refuseChangeOfSide(ports: Ports, { name, settings }: Named): Promise<void> {
+  const other: string = isSourced(settings) ? derivedSettingsLog : settingsLog;
+  if (!(await readHead(ports, other, name))) return;
+  const [was, is] = isSourced(settings) ? ["is derived", "has a source"] : ["has a source", "is derived"];
+  throw new UsageError(`In this lake ${name} ${was}, and in barlake.yaml it ${is}. Give the new dataset another name.`);
+}
+
+/** Records a dataset's settings, unless others were recorded after `loadedAt`, and gives a job under those in force. */
+export async function recordSettings(
+  ports: Ports,
+  name: string,
+  settings: AnySettings,
+  loadedAt?: number,
+): Promise<Job> {
+  await refuseChangeOfSide(ports, { name, settings });
+  if (!isSourced(settings)) return jobFor(await appendSettings(ports, DERIVED_SETTINGS, name, settings, loadedAt));
+  const inForce = await appendSettings(ports, SOURCED_SETTINGS, name, settings, loadedAt);
+  await inheritBases(ports, jobFor(inForce), inForce.settings);
+  return jobFor(inForce);
+}

@@ -1,0 +1,128 @@
+/** Gathers the checks of one dataset from its kind. */
+
+import type { Span } from "../../base/span.ts";
+import { ALL_TIME, overlap } from "../../base/span.ts";
+import { count, some } from "../../base/text.ts";
+import type { Named } from "../../config/graph.ts";
+import { isSourced } from "../../config/graph.ts";
+import type { Check } from "../../dataset/check.ts";
+import type { Checked, Dataset } from "../../dataset/kind.ts";
+import type { Ports } from "../../dataset/ports.ts";
+import { spotKey } from "../../dataset/problem.ts";
+import { derivedKindOf } from "../../derive/kinds.ts";
+import type { DerivedDataset } from "../../derive/settings.ts";
+import { asIfRecorded, currentDerived, helpersOf } from "../../derive/settings.ts";
+import { lostDeliveries, lostRevisions } from "../../ingest/archive.ts";
+import type { Unfinished } from "../../ingest/find-work.ts";
+import { findUnfinished } from "../../ingest/find-work.ts";
+import { distinctRows } from "../../judge/checks.ts";
+import { COMMON_RULES } from "../../judge/rules.ts";
+import { openDataset, SOURCED_KINDS } from "../../kinds/kinds.ts";
+import { rawKey } from "../../store/keys.ts";
+import type { Entry } from "../../store/ports.ts";
+import { derivedOutcome } from "../status/derived-outcome.ts";
+import type { State } from "../status/state.ts";
+import { readState } from "../status/state.ts";
+import { calendarChecks } from "./calendar-checks.ts";
+import type { Subject } from "./types.ts";
+
+export async function subjectOf(
+  ports: Ports,
+  { name, settings }: Named,
+  span: Span,
+  currentOnly: boolean,
+): Promise<Subject> {
+  if (isSourced(settings)) return sourcedSubject(ports, openDataset(name, settings), span, currentOnly);
+  const derived = await asIfRecorded(ports, name, settings);
+  const { shape, order } = settings;
+  const sources = await sourcesOf(ports, derived);
+  const ofRows = SOURCED_KINDS.flatMap((kind) => kind.checksOfDerived?.(shape, sources, ports.now()) ?? []);
+  return {
+    name,
+    table: shape.table,
+    // Gaps are left to the datasets that have a source, so that each is reported once.
+    checks: [
+      builtFromInputs(ports, derived, span),
+      ...(derivedKindOf(settings).checks?.(ports, name, settings, span) ?? []),
+      ...(ofRows.length === 0 && order.length > 0 ? [distinctRows(order)] : ofRows),
+    ],
+    async lost() {
+      const lost: string[] = [];
+      for (const own of [derived, ...(await helpersOf(ports, derived))])
+        lost.push(...(await lostRevisions(ports, own.name, span, currentOnly)));
+      return lost;
+    },
+  };
+}
+
+async function sourcedSubject(ports: Ports, dataset: Dataset, span: Span, currentOnly: boolean): Promise<Subject> {
+  const { name, table, kind } = dataset;
+  const state = await readState(ports, name);
+  const unfinished = state.recorded && (await findUnfinished(ports, state.recorded, span));
+  // What is written and not published fails `hashes`.
+  const behind = unfinished?.step === "publish" ? undefined : unfinished;
+  const ofCalendar = kind.everySession ? calendarChecks(dataset, state, span, ports.now()) : [];
+  return {
+    name,
+    table,
+    checks: [
+      ...ofCalendar,
+      ...kind.checks(checkedAs(dataset, state), ports.now()),
+      ...(behind ? [finished(name, behind)] : []),
+    ],
+    async lost() {
+      const inWindow = (delivery: Entry): boolean =>
+        overlap(dataset.pattern.match(delivery.name)?.span ?? ALL_TIME, span);
+      const deliveries = currentOnly ? [] : await lostDeliveries(ports, name, inWindow);
+      return [
+        ...(await lostRevisions(ports, name, span, currentOnly)),
+        ...deliveries.map(({ body }) => rawKey(name, body.sha256!)),
+      ];
+    },
+  };
+}
+
+function checkedAs(dataset: Dataset, { partitions }: State): Checked {
+  const overruled = new Set(partitions.flatMap(({ summary }) => summary.overruled ?? []).map(spotKey));
+  return { dataset, overruled: (session, symbol) => overruled.has(spotKey({ session, symbol })) };
+}
+
+/** The datasets with a source that it is made from, at any distance. */
+async function sourcesOf(ports: Ports, { settings }: DerivedDataset): Promise<Checked[]> {
+  const sources: Checked[] = [];
+  const names = new Set(Object.keys(settings.inputs));
+  for (const name of names) {
+    for (const input of Object.keys((await currentDerived(ports, name))?.settings.inputs ?? {})) names.add(input);
+    const state = await readState(ports, name);
+    if (state.recorded) sources.push(checkedAs(state.recorded, state));
+  }
+  return sources;
+}
+
+/** Listed only when it fails. */
+function finished(dataset: string, { reason, names }: Unfinished): Check {
+  return {
+    name: "unfinished-work",
+    passes: "",
+    fails: () => "a run or a decision did not finish",
+    remedy: COMMON_RULES["unfinished-work"].remedy,
+    finish: (fail) => fail(() => ({ message: `${dataset} ${reason} (${some(names)})` })),
+  };
+}
+
+function builtFromInputs(ports: Ports, derived: DerivedDataset, span: Span): Check {
+  return {
+    name: "freshness",
+    passes: "it is built from its inputs as they are now",
+    fails: () => "the data is stale",
+    remedy: `Run barlake run ${derived.name}.`,
+    async finish(fail) {
+      const { stale, vetoed, waiting } = await derivedOutcome(ports, derived, { span });
+      if (vetoed) fail(() => ({ message: "its last build was stopped: barlake status says why" }));
+      else if (stale > 0) fail(() => ({ message: `${count(stale, "partition")} behind its inputs or settings` }));
+      else
+        for (const { dataset, reason } of waiting)
+          fail(() => ({ message: `it waits for ${dataset}, which ${reason}` }));
+    },
+  };
+}

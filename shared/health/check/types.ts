@@ -1,0 +1,30 @@
+import type { Check } from "../../dataset/check.ts";
+import type { Table } from "../../table/table.ts";
+
+export interface CheckOutcome {
+  name: string;
+  passed: boolean;
+  message: string;
+  /** How many sessions, files, slices or rows failed, as `message` says. */
+  failures: number;
+  /** The first few. */
+  examples: { session: string | null; symbol: string | null; file: string | null; message: string }[];
+  remedy: string | null;
+}
+
+export interface CheckResult {
+  passed: boolean;
+  files: number;
+  rows: number;
+  checks: CheckOutcome[];
+}
+
+/** A dataset of any kind, as `check` sees it. */
+export interface Subject {
+  name: string;
+  table: Table;
+  /** What it gets beyond the checks of every table. */
+  checks: Check[];
+  /** The keys in `historial/` and `crudo/` that are missing or damaged. */
+  lost(): Promise<string[]>;
+}

@@ -1,0 +1,41 @@
+/** Deliveries that were refused as early only because the clock of the run that recorded them was behind. */
+
+import { HOUR, MINUTE } from "../base/day.ts";
+import type { Dataset } from "../dataset/kind.ts";
+import type { Delivery, Settled } from "../dataset/logs.ts";
+import { deliveryLog } from "../dataset/logs.ts";
+import type { Ports } from "../dataset/ports.ts";
+import type { Source } from "../dataset/source.ts";
+import { readHeads } from "../store/commit.ts";
+import type { Entry } from "../store/ports.ts";
+
+/** The clocks of two sound machines differ by less. */
+const SLACK = MINUTE;
+/** While this clock is still behind the file's own, rows in the future are judged again at most this often. */
+const PATIENCE = 12 * HOUR;
+
+/**
+ * Of the names with these marks, the last deliveries that are to be recorded again, now. No file can be read before
+ * it is written, so one whose own time is later than its delivery's shows that the clock was behind. Rows that really
+ * were in the future show no such thing, and stay refused however much time passes.
+ */
+export async function recordedTooEarly(
+  ports: Ports,
+  { name }: Dataset,
+  source: Source,
+  marks: (Entry<Settled> | undefined)[],
+): Promise<Entry<Delivery>[]> {
+  const early = source.writtenAt ? marks.flatMap((mark) => (mark?.body.early ? [mark] : [])) : [];
+  const heads = await readHeads(
+    ports,
+    deliveryLog(name),
+    early.map((mark) => mark.name),
+  );
+  return early.flatMap(({ body: mark }, i) => {
+    const head = heads[i]!;
+    const written = source.writtenAt!(head.body.version);
+    const wasBehind = head.seq === mark.delivery && written > head.knownAt + SLACK;
+    const hasCaughtUp = ports.now() >= written || (mark.future && ports.now() > head.knownAt + PATIENCE);
+    return wasBehind && hasCaughtUp ? [head] : [];
+  });
+}

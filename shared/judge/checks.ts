@@ -1,0 +1,47 @@
+/** What kinds build their checks from. A check reads the rows afresh, and trusts no verdict. */
+
+import { count } from "../base/text.ts";
+import { type Check, type Failure, MEND } from "../dataset/check.ts";
+import type { Frame } from "../table/frame.ts";
+
+export function valuesCheck(look: Pick<Check, "file" | "slice">): Check {
+  const fails = (rows: number): string => `${count(rows, "row")} with impossible or missing values`;
+  return { name: "values", passes: "every row's values are possible", fails, remedy: MEND, ...look };
+}
+
+export function everyRow(fault: string, names: string[], holds: (...values: number[]) => boolean): Check {
+  return valuesCheck({
+    file({ key, frame }, fail) {
+      const columns = names.map(frame.numbers);
+      for (let i = 0; i < frame.rows; i++) {
+        if (!holds(...columns.map((column) => column[i]!))) fail(() => about(key, frame, i, fault));
+      }
+    },
+  });
+}
+
+/** With no `key`, rows are compared whole. */
+export function distinctRows(key?: string[]): Check {
+  return {
+    name: "duplicates",
+    passes: "no row is there twice",
+    fails: (rows) => count(rows, "duplicate row"),
+    remedy: MEND,
+    file({ key: file, frame }, fail) {
+      const fields = frame.fields.filter(({ name }) => key?.includes(name) ?? true);
+      const columns = fields.map(({ name, type }) =>
+        type === "text" || type === "boolean" ? frame.texts(name) : frame.numbers(name),
+      );
+      const seen = new Set<string>();
+      for (let i = 0; i < frame.rows; i++) {
+        const row = JSON.stringify(columns.map((column) => column[i]));
+        if (seen.has(row)) fail(() => about(file, frame, i, "repeats an earlier one"));
+        seen.add(row);
+      }
+    },
+  };
+}
+
+function about(file: string, frame: Frame, i: number, fault: string): Failure {
+  return { file, symbol: frame.texts("symbol")[i] || undefined, message: `row ${i + 1} ${fault}` };
+}

@@ -1,0 +1,81 @@
+/** What the kinds that hold prices through time have in common. */
+
+import * as z from "zod";
+import { remember } from "../../base/collections.ts";
+import type { Day } from "../../base/day.ts";
+import { fingerprintText } from "../../base/hash.ts";
+import { sessionOn } from "../../calendar/grid.ts";
+import type { SourcedConfig } from "../../dataset/keys.ts";
+import { BASIS_KEYS, SOURCED_KEYS } from "../../dataset/keys.ts";
+import type { Compare, Comparison, Dataset, Neighbours } from "../../dataset/kind.ts";
+import type { Settings } from "../../dataset/settings.ts";
+import { datasetName, oneOrMany } from "../../dataset/values.ts";
+import type { Split } from "./neighbours.ts";
+import { compareWithNeighbours, seriesOf } from "./neighbours.ts";
+import type { PRICE_RULES } from "./rules.ts";
+import { shrunkSlice } from "./shrunk.ts";
+import { thinSessions } from "./thin-session.ts";
+
+export const PRICE_KEYS = {
+  ...SOURCED_KEYS,
+  extendedHours: z.enum(["reject", "keep", "drop"]).default("reject"),
+  priceScale: z.number().positive().default(1).describe("What prices are multiplied by."),
+  tolerate: z
+    .number()
+    .min(0)
+    .max(1)
+    .default(0)
+    .describe("The share of a session's symbols that may be bad or missing."),
+  ...BASIS_KEYS,
+  actions: oneOrMany(datasetName).optional().describe("Datasets of splits that explain jumps to the price rules."),
+};
+
+export interface PriceSettings extends Settings {
+  extendedHours: "reject" | "keep" | "drop";
+  priceScale: number;
+  actions?: string[] | undefined;
+}
+
+export type PriceDataset = Dataset<PriceSettings, typeof PRICE_RULES>;
+
+/** To spread into such a kind. */
+export const PRICE_KIND = {
+  resolve: ({ actions }: SourcedConfig & { actions?: string | string[] }) => ({
+    actions: actions ? [actions].flat() : undefined,
+  }),
+  reads: { key: "actions", kind: "actions" },
+  sessionColumn: "session",
+  everySession: true,
+  mayRebase: true,
+  async compare(dataset: PriceDataset, { provenances, readInputs }: Neighbours): Promise<Comparison> {
+    const all = [...provenances.values()];
+    const withNeighbours = compareWithNeighbours(dataset.rules, seriesOf(all), await readSplits(readInputs));
+    const compare: Compare = (version, older) => {
+      const verdicts = withNeighbours(version);
+      return older.length === 0 ? verdicts : [...shrunkSlice(dataset.rules, version, older), ...verdicts];
+    };
+    return { slicesOf: () => compare, session: thinSessions(dataset, all) };
+  },
+  chartNotes: ({ extendedHours }: PriceSettings): string[] =>
+    extendedHours === "keep" ? ["Extended hours come on top of what is expected."] : [],
+};
+
+/** Each symbol's splits. One that several datasets state counts once. */
+async function readSplits(readInputs: Neighbours["readInputs"]): Promise<(symbol: string) => Split[]> {
+  const bySymbol = new Map<number, Map<number, Split>>();
+  const split = fingerprintText("split");
+  for (const { symbol, ex_date, type, value } of await readInputs(["symbol", "ex_date", "type", "value"])) {
+    for (const [i, day] of ex_date!.entries()) {
+      if (type![i] === split) remember(bySymbol, symbol![i]!, () => new Map()).set(day, { day, ratio: value![i]! });
+    }
+  }
+  return (symbol) => (bySymbol.size === 0 ? [] : [...(bySymbol.get(fingerprintText(symbol))?.values() ?? [])]);
+}
+
+/** For the output contract: what is wrong if a slice's first or last time is not of its session. */
+export function faultOfTimes({ calendar }: Dataset, day: Day, first: number, last: number): string | undefined {
+  const session = sessionOn(calendar, day);
+  const isOn = (time: number): boolean =>
+    session !== undefined && ((time >= session.open && time < session.close) || calendar.dayAt(time) === day);
+  return isOn(first) && isOn(last) ? undefined : "has rows that are not of a session on that day";
+}

@@ -1,0 +1,156 @@
+/** Rules about single rows. Rows are flagged in one quick pass, and only flagged slices are put into words. */
+
+import type { Day } from "../../base/day.ts";
+import { clock, DAY, formatDay } from "../../base/day.ts";
+import { count, some } from "../../base/text.ts";
+import { withinExtendedHours } from "../../calendar/grid.ts";
+import type { Session } from "../../calendar/types.ts";
+import type { ActiveRules, Verdict } from "../../dataset/rules.ts";
+import { verdict } from "../../dataset/rules.ts";
+import type { Decoded } from "../../decode/types.ts";
+import { lineOf, linesOf } from "../rules.ts";
+import type { PriceDataset } from "./prices.ts";
+
+export const FLAG = {
+  fault: 1 << 0,
+  wrongSession: 1 << 1,
+  disordered: 1 << 2,
+  infinite: 1 << 3,
+  nonPositive: 1 << 4,
+  negativeVolume: 1 << 5,
+  outsideHours: 1 << 6,
+  outsideExtended: 1 << 7,
+  jump: 1 << 8,
+  /** A kind's own flags are this one and its doublings, up to 16 bits. */
+  own: 1 << 9,
+} as const;
+
+/** A delivery's rows in slice order. */
+export interface SlicedFile<D extends PriceDataset = PriceDataset> {
+  dataset: D;
+  knownAt: number;
+  decoded: Decoded;
+  /** The file gives dates, and no times. */
+  dated: boolean;
+  /** Which row of the file each is. */
+  rows: Uint32Array;
+  flags: Uint16Array;
+  ts: Float64Array;
+}
+
+/** One slice under judgement: rows `from` to `to` of the file, in time order. */
+export interface JudgedSlice extends SlicedFile {
+  day: Day;
+  session: Session | undefined;
+  from: number;
+  to: number;
+}
+
+export interface RowRule {
+  rule: string;
+  flag: number;
+  /** What to call one such row, and several. */
+  names: [string, string];
+  evidence?(slice: JudgedSlice, i: number): string;
+  remedy?(slice: JudgedSlice): string | undefined;
+}
+
+/** The flags of a row's last price and its volume. `before` is the price of the row before, or NaN. */
+export function flagPrice(price: number, before: number, volume: number, jump: number): number {
+  let flag = 0;
+  if (Math.abs(price) === Infinity || volume === Infinity) flag |= FLAG.infinite;
+  if (price <= 0) flag |= FLAG.nonPositive;
+  if (volume < 0) flag |= FLAG.negativeVolume;
+  if (price >= before * jump || before >= price * jump) flag |= FLAG.jump;
+  return flag;
+}
+
+/** The flag of a time that is outside regular hours. */
+export function flagHours({ settings }: PriceDataset, session: Session, time: number): number {
+  if (!withinExtendedHours(session, time)) return FLAG.outsideExtended;
+  return settings.extendedHours === "keep" ? 0 : FLAG.outsideHours;
+}
+
+type Flagged = Exclude<keyof typeof FLAG, "fault" | "jump" | "own">;
+
+/** The rules for the common flags, in a kind's words. `prices` describes row `i`, as in `is at 10`. */
+export function rowRules(
+  rowName: string,
+  prices: (i: number) => string,
+  volume: Float64Array,
+): Record<Flagged, RowRule> {
+  const named = (what: string, name = rowName): RowRule["names"] => [`${name} ${what}`, `${name}s ${what}`];
+  return {
+    wrongSession: {
+      rule: "wrong-session",
+      flag: FLAG.wrongSession,
+      names: named("of another session than the path names", "row"),
+      evidence: ({ dataset, dated, ts }, i) =>
+        `is on ${formatDay(dated && ts[i]! % DAY === 0 ? ts[i]! / DAY : dataset.calendar.dayAt(ts[i]!))}`,
+    },
+    disordered: { rule: "disordered-ts", flag: FLAG.disordered, names: named("out of time order", "row") },
+    infinite: {
+      rule: "bad-value",
+      flag: FLAG.infinite,
+      names: named("with an infinite value"),
+      evidence: (_, i) => `${prices(i)}, volume ${volume[i]}`,
+    },
+    nonPositive: {
+      rule: "non-positive-price",
+      flag: FLAG.nonPositive,
+      names: named("with a price of zero or less"),
+      evidence: (_, i) => prices(i),
+    },
+    negativeVolume: {
+      rule: "negative-volume",
+      flag: FLAG.negativeVolume,
+      names: named("with a negative volume"),
+      evidence: (_, i) => `has ${volume[i]}`,
+    },
+    outsideHours: {
+      rule: "outside-session",
+      flag: FLAG.outsideHours,
+      names: named("outside the session"),
+      evidence: ({ session }) => `is not within ${clock(session!.open)} to ${clock(session!.close)}`,
+    },
+    outsideExtended: {
+      rule: "outside-session",
+      flag: FLAG.outsideExtended,
+      names: named("outside even the extended hours"),
+      evidence: ({ session }) => `is not within ${clock(session!.extended!.start)} to ${clock(session!.extended!.end)}`,
+      remedy: () => "The time zone is probably wrong: set timezone to the one that the vendor writes times in.",
+    },
+  };
+}
+
+export function rowVerdict(slice: JudgedSlice, { rule, flag, names, evidence, remedy }: RowRule): Verdict[] {
+  const rows = flagged(slice, flag);
+  const [first, others] = [rows[0]!, rows.slice(1)];
+  const also = others.length > 0 ? `; also ${places(slice, others)}` : "";
+  const shown = evidence ? `${place(slice, first)} ${evidence(slice, first)}${also}` : places(slice, rows);
+  const details = { remedy: remedy?.(slice), lines: linesAt(slice, rows) };
+  return verdict<ActiveRules>(slice.dataset.rules, rule, `${count(rows.length, ...names)}: ${shown}`, details);
+}
+
+export function flagged({ flags, from, to }: JudgedSlice, flag: number): number[] {
+  const found: number[] = [];
+  for (let i = from; i < to; i++) if (flags[i]! & flag) found.push(i);
+  return found;
+}
+
+/** `14:20Z (line 12)`. */
+export function place({ dated, decoded, ts, rows }: SlicedFile, i: number): string {
+  const line = lineOf(decoded, rows[i]!);
+  return dated || Number.isNaN(ts[i]) ? line : `${clock(ts[i]!)} (${line})`;
+}
+
+export function places(file: SlicedFile, positions: number[]): string {
+  return some(positions, (i) => place(file, i));
+}
+
+export function linesAt({ decoded, rows }: SlicedFile, positions: number[]): number[] {
+  return linesOf(
+    decoded,
+    positions.map((i) => rows[i]!),
+  );
+}

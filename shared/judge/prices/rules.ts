@@ -1,0 +1,62 @@
+import type { ActiveRules, Rules } from "../../dataset/rules.ts";
+import { OR_ACCEPT, RESEND } from "../../dataset/rules.ts";
+import { COMMON_RULES } from "../rules.ts";
+
+/** The rules of every kind that holds prices through time. */
+export const PRICE_RULES = {
+  ...COMMON_RULES,
+  "negative-volume": { severity: "error", remedy: `${RESEND}, or set columns if that column is not the volume.` },
+  "wrong-session": {
+    severity: "error",
+    remedy: "Set timezone if the times are shifted, or take the date out of path if files span sessions.",
+  },
+  "closed-day": {
+    severity: "error",
+    remedy: "Run barlake retract for that date, or add it under calendars if the exchange did trade.",
+  },
+  "outside-session": {
+    severity: "error",
+    remedy: "Check timezone and label, or set extendedHours: keep or drop if the vendor sends such bars.",
+  },
+  "unfinished-session": {
+    severity: "error",
+    adjustable: {},
+    onceDue: true,
+    remedy: `Fetch the file again after the close, ${OR_ACCEPT}.`,
+  },
+  "disordered-ts": {
+    severity: "error",
+    adjustable: {},
+    remedy: `${RESEND} in order, or set rules: { disordered-ts: warning } to sort such files.`,
+  },
+  "non-positive-price": { severity: "error", adjustable: {}, remedy: `${RESEND}, ${OR_ACCEPT}.` },
+  "shrunk-slice": { severity: "error", adjustable: { ratio: 0.5 }, remedy: `${RESEND} whole, ${OR_ACCEPT}.` },
+  "price-spike": { severity: "error", adjustable: { factor: 10 }, remedy: `${RESEND}, ${OR_ACCEPT}.` },
+  "price-jump": {
+    severity: "warning",
+    adjustable: { factor: 10 },
+    remedy: "Look for a split or a change of units. Run barlake accept if it is right, or barlake retract if not.",
+  },
+  "low-volume": {
+    severity: "warning",
+    adjustable: { ratio: 0.1, minVolume: 5000 },
+    remedy: `Ask the vendor whether it left out trades, ${OR_ACCEPT}.`,
+  },
+  "thin-session": {
+    severity: "error",
+    adjustable: { ratio: 0.5, minSymbols: 10, minRows: 50 },
+    onceDue: true,
+    ofCoverage: true,
+    remedy: `Ask the vendor for the rest, ${OR_ACCEPT}.`,
+  },
+  "rebased-history": {
+    severity: "warning",
+    remedy: "Nothing, if a split or dividend explains it. Set prices: raw if this vendor never adjusts.",
+  },
+  "unknown-symbol": {
+    severity: "warning",
+    remedy: "Give the vendor's spelling under symbols, or take it off the list.",
+  },
+} as const satisfies Rules;
+
+export type PriceRules = ActiveRules<typeof PRICE_RULES>;

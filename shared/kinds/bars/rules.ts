@@ -1,0 +1,128 @@
+/** The rules about one slice of bars. */
+
+import { clock } from "../../base/day.ts";
+import { count, grouped, some } from "../../base/text.ts";
+import { zone } from "../../base/zone.ts";
+import { barCount, barIndex, barStarts, inRegularHours } from "../../calendar/grid.ts";
+import type { Session } from "../../calendar/types.ts";
+import type { Verdict } from "../../dataset/rules.ts";
+import { verdict } from "../../dataset/rules.ts";
+import { apartFrom, smallestFactor, timesOf } from "../../judge/prices/levels.ts";
+import type { JudgedSlice } from "../../judge/prices/row-rules.ts";
+import { FLAG, flagHours, flagPrice, linesAt, rowRules } from "../../judge/prices/row-rules.ts";
+import type { RowJudge } from "../../judge/prices/slice-rules.ts";
+import type { InOrder } from "../../judge/prices/slicing.ts";
+import { makeRows } from "../../table/rows.ts";
+import type { Bars } from "./columns.ts";
+import type { BarDataset } from "./settings.ts";
+import { intervalOf } from "./settings.ts";
+
+const [REPEATED, INCONSISTENT, SPREAD, OFF_GRID] = [FLAG.own, FLAG.own << 1, FLAG.own << 2, FLAG.own << 3];
+
+export function barJudge(file: InOrder<BarDataset>): RowJudge {
+  const { dataset, decoded, numbers, ts } = file;
+  const bars = makeRows(dataset.columns, (name) => (name === "ts" ? ts : numbers(name))) as Bars;
+  const { open, high, low, close, volume } = bars;
+  const prices = (i: number): string => `has open ${open[i]}, high ${high[i]}, low ${low[i]}, close ${close[i]}`;
+  const common = rowRules("bar", prices, volume);
+  let hasNoVolumes: boolean | undefined;
+  return {
+    values: bars,
+    price: close,
+    volume,
+    priceVerb: "closes at",
+    flag: flagger(file, bars),
+    rowRules: [
+      common.wrongSession,
+      { rule: "repeated-ts", flag: REPEATED, names: ["repeated ts", "repeated ts"] },
+      common.disordered,
+      common.infinite,
+      common.nonPositive,
+      {
+        rule: "inconsistent-ohlc",
+        flag: INCONSISTENT,
+        names: ["inconsistent OHLC bar", "inconsistent OHLC bars"],
+        evidence: (_, i) => prices(i),
+      },
+      common.negativeVolume,
+      {
+        rule: "price-spike",
+        flag: SPREAD,
+        names: ["bar with a price far off its others", "bars with a price far off their others"],
+        evidence: (_, i) => `${prices(i)}: the high is ${timesOf(high[i]!, low[i]!)} the low`,
+      },
+      { ...common.outsideHours, remedy: (slice) => remedyIfEndLabelled(dataset, slice) },
+      common.outsideExtended,
+      { rule: "off-grid", flag: OFF_GRID, names: ["bar off the interval's grid", "bars off the interval's grid"] },
+    ],
+    lacking: dataset.settings.missingBars === "reject" ? (...found) => missingBars(dataset, ...found) : undefined,
+    remedyForMissing() {
+      hasNoVolumes ??= decoded.numbers.volume?.every(Number.isNaN);
+      return hasNoVolumes
+        ? "The file has no volumes at all: set columns: { volume: null } if it is an index."
+        : undefined;
+    },
+  };
+}
+
+function flagger({ dataset, flags }: InOrder<BarDataset>, bars: Bars): RowJudge["flag"] {
+  const { ts, open, high, low, close, volume } = bars;
+  const interval = intervalOf(dataset);
+  const spread = dataset.rules["price-spike"].factor;
+  const jump = apartFrom(smallestFactor(dataset.rules));
+  return (session, from, to) => {
+    let any = 0;
+    let regular = 0;
+    for (let i = from; i < to; i++) {
+      const o = open[i]!;
+      const h = high[i]!;
+      const l = low[i]!;
+      const c = close[i]!;
+      let flag = flags[i]! | flagPrice(c, i > from ? close[i - 1]! : Number.NaN, volume[i]!, jump);
+      if (flag & FLAG.infinite || Math.abs(o) + Math.abs(h) + Math.abs(l) === Infinity) flag |= FLAG.infinite;
+      else if (h < o || h < c || l > o || l > c) flag |= INCONSISTENT;
+      else if (l > 0 && h >= l * spread) flag |= SPREAD;
+      if (o <= 0 || h <= 0 || l <= 0) flag |= FLAG.nonPositive;
+
+      const time = ts[i]!;
+      if (i > from && time === ts[i - 1]) flag |= REPEATED;
+      else if (session && !(flag & FLAG.wrongSession) && !Number.isNaN(time)) {
+        if (barIndex(session, interval, time) >= 0) regular++;
+        else flag |= flagIrregular(dataset, interval, session, time);
+      }
+      flags[i] = flag;
+      any |= flag;
+    }
+    return { any, whole: session !== undefined && regular === barCount(session, interval) };
+  };
+}
+
+function flagIrregular(dataset: BarDataset, interval: number, session: Session, time: number): number {
+  if (inRegularHours(session, time)) return OFF_GRID;
+  const outside = flagHours(dataset, session, time);
+  if (outside) return outside;
+  // Outside regular hours vendors count from the open, from the close or by the clock.
+  const origins = [session.open, session.close, session.extended?.start, session.lunch?.start];
+  const aligned = origins.some((origin) => origin !== undefined && (time - origin) % interval === 0);
+  return aligned || zone(dataset.calendar.timezone).toWall(time) % interval === 0 ? 0 : OFF_GRID;
+}
+
+function remedyIfEndLabelled(dataset: BarDataset, { session, ts, from, to }: JudgedSlice): string | undefined {
+  const shifted = ts[from] === session!.open + intervalOf(dataset) && ts[to - 1] === session!.close;
+  const remedy = "The vendor seems to stamp each bar with its end: set label: end.";
+  return shifted && dataset.settings.label === "start" ? remedy : undefined;
+}
+
+function missingBars(dataset: BarDataset, slice: JudgedSlice, session: Session): Verdict[] {
+  const { from, to } = slice;
+  const interval = intervalOf(dataset);
+  const times = slice.ts.subarray(from, to);
+  const present = new Set(times);
+  const expected = barStarts(session, interval);
+  const missing = expected.filter((start) => !present.has(start));
+  const found = `${count(expected.length - missing.length, "bar")} of ${grouped(expected.length)}`;
+  const message = `${found}: ${some(missing, clock)} ${missing.length === 1 ? "is" : "are"} missing`;
+  const gap = times.findIndex((time, i) => time - times[i - 1]! > interval);
+  const linesAround = linesAt(slice, gap > 0 ? [from + gap - 1, from + gap] : [from, to - 1]);
+  return verdict(dataset.rules, "missing-bars", message, { remedy: remedyIfEndLabelled(dataset, slice), linesAround });
+}

@@ -1,0 +1,65 @@
+import * as z from "zod";
+import { parseInterval } from "../../base/interval.ts";
+import { columnsKey } from "../../dataset/keys.ts";
+import type { Dataset } from "../../dataset/kind.ts";
+import type { Rules } from "../../dataset/rules.ts";
+import { RESEND } from "../../dataset/rules.ts";
+import type { Complain } from "../../dataset/values.ts";
+import { oneOrMany, text } from "../../dataset/values.ts";
+import type { PriceSettings } from "../../judge/prices/prices.ts";
+import { PRICE_KEYS, PRICE_KIND } from "../../judge/prices/prices.ts";
+import { PRICE_RULES } from "../../judge/prices/rules.ts";
+
+export const BAR_KEYS = z.strictObject({
+  kind: z.literal("bars"),
+  interval: z
+    .string({ error: "must be Ns, Nm, Nh or 1d, such as 5m" })
+    .refine((value) => parseInterval(value) !== undefined, "must be Ns, Nm or Nh of under a day, or 1d"),
+  ...PRICE_KEYS,
+  columns: columnsKey({ ts: oneOrMany(text), open: text, high: text, low: text, close: text, volume: text.nullable() }),
+  missingBars: z.enum(["reject", "allow"]).default("reject"),
+  label: z.enum(["start", "end"]).optional().describe("Whether the vendor stamps a bar with its start or its end."),
+});
+
+export type BarSettings = PriceSettings & Pick<z.infer<typeof BAR_KEYS>, "interval" | "missingBars" | "label">;
+
+export const BAR_RULES = {
+  ...PRICE_RULES,
+  "repeated-ts": {
+    severity: "error",
+    remedy: `${RESEND} with each bar once, or set interval if its bars are shorter.`,
+  },
+  "off-grid": {
+    severity: "error",
+    remedy: "Check interval and label. Bars count from the open, and from the end of a break.",
+  },
+  "inconsistent-ohlc": { severity: "error", adjustable: {}, remedy: `${RESEND}, or set columns if they are swapped.` },
+  "missing-bars": {
+    severity: "error",
+    adjustable: {},
+    remedy: `${RESEND}, or set missingBars: allow if it omits bars with no trades.`,
+  },
+  "empty-bars": {
+    severity: "error",
+    adjustable: { minSymbols: 3 },
+    onceDue: true,
+    ofCoverage: true,
+    remedy: "Ask the vendor about an outage, or run barlake accept if trading was halted.",
+  },
+} as const satisfies Rules;
+
+export type BarDataset = Dataset<BarSettings, typeof BAR_RULES>;
+
+export function resolveBars(config: z.infer<typeof BAR_KEYS>, complain: Complain): Partial<BarSettings> {
+  const { missingBars, extendedHours, interval, label } = config;
+  if ((missingBars !== "reject" || extendedHours !== "reject") && interval !== "1d" && !label) {
+    const why = "once missingBars or extendedHours is relaxed, since the calendar can then no longer tell";
+    complain("label", `is required ${why}. Set label: start, or label: end if a time marks the end of its bar.`);
+  }
+  return { ...PRICE_KIND.resolve(config), label: label ?? "start" };
+}
+
+/** In milliseconds. */
+export function intervalOf({ settings }: BarDataset): number {
+  return parseInterval(settings.interval)!;
+}

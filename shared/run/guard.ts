@@ -1,0 +1,91 @@
+/** New settings that would remove or change loaded rows need a person's confirmation. */
+
+import { sum } from "../base/collections.ts";
+import { UsageError } from "../base/errors.ts";
+import { count } from "../base/text.ts";
+import type { Named } from "../config/graph.ts";
+import { isSourced } from "../config/graph.ts";
+import { recordSettings, refuseChangeOfSide } from "../config/recorded.ts";
+import { deliveryLog, settingsLog } from "../dataset/logs.ts";
+import type { Ports } from "../dataset/ports.ts";
+import { withoutVendor, withScratchOf } from "../dataset/ports.ts";
+import type { Settings } from "../dataset/settings.ts";
+import { wouldRejudge } from "../kinds/recorded.ts";
+import { listHeads, readHead } from "../store/commit.ts";
+import { lakePrefix } from "../store/keys.ts";
+import { overlay } from "../store/overlay.ts";
+import { emptyRun } from "./agenda.ts";
+import type { Difference } from "./difference.ts";
+import { describeDifference, differenceBetween } from "./difference.ts";
+import { throwIfFailed } from "./failures.ts";
+import { drive } from "./loop.ts";
+
+/** How many bytes of deliveries can be judged again in memory, well within the time of one function. */
+const MOST_BYTES_IN_MEMORY = 200 * 2 ** 20;
+
+export interface GuardOptions {
+  confirm?: boolean | undefined;
+  /** The settings are a deployment's, loaded at this time. Any that were recorded since may be from a later one. */
+  loadedAt?: number | undefined;
+}
+
+/** Throws a UsageError if a dataset's settings may not be recorded. It writes nothing. */
+export async function guardSettings(
+  ports: Ports,
+  { name, settings }: Named,
+  { confirm, loadedAt }: GuardOptions,
+): Promise<void> {
+  await refuseChangeOfSide(ports, { name, settings });
+  // A derived dataset is only ever made again from its inputs.
+  if (confirm || !isSourced(settings)) return;
+  const head = await readHead(ports, settingsLog, name);
+  if (!head) return guardOrphans(ports, name);
+  if (head.knownAt > (loadedAt ?? Infinity) || !(await wouldRejudge(ports, name, settings))) return;
+
+  const refuseDeployed = (harm: string): never => {
+    const advice = "See the difference with barlake run --stack NAME --dry-run, and adopt them with --confirm.";
+    throw new UsageError(`the deployed settings ${harm}. The earlier settings still hold. ${advice}`);
+  };
+  if (!ports.scratch && (await bytesDelivered(ports, name)) > MOST_BYTES_IN_MEMORY) {
+    refuseDeployed("are new, and the lake is too large for a function to see what they would change");
+  }
+  const difference = await differenceUnder(ports, name, settings);
+  if (difference.changed.slices + difference.removed.slices === 0) return;
+  const lines = describeDifference(difference);
+  if (loadedAt !== undefined) refuseDeployed(`would remove or change rows that are loaded (${lines.join("; ")})`);
+  throw new UsageError(
+    [
+      `The new settings of ${name} would remove or change rows that are loaded:`,
+      ...lines.map((line) => `  ${line}`),
+      "Nothing was changed. If that is what you want, run again with --confirm: the present rows stay readable with query --as-of.",
+    ].join("\n"),
+  );
+}
+
+async function bytesDelivered(ports: Ports, dataset: string): Promise<number> {
+  return sum((await listHeads(ports, deliveryLog(dataset))).values(), ({ seq, body }) => seq * body.size);
+}
+
+/** Judges the recorded deliveries under `settings`, in a run on scratch. */
+function differenceUnder(ports: Ports, name: string, settings: Settings): Promise<Difference> {
+  return withScratchOf(ports, async (scratch) => {
+    const run = emptyRun(overlay(withoutVendor(ports), scratch));
+    run.agenda.loads = [
+      [{ ...(await recordSettings(run.ports, name, settings)), window: {}, above: [name], follows: true }],
+    ];
+    await drive(run);
+    throwIfFailed(run.state);
+    return differenceBetween(ports, run.ports, name);
+  });
+}
+
+/** Without its manifest a lake would start again, and publish over rows that the vendor may no longer have. */
+async function guardOrphans(ports: Ports, dataset: string): Promise<void> {
+  const found = await ports.store.list(lakePrefix(dataset));
+  // Look again: an overlapping first run may have published them just now.
+  if (found.length === 0 || (await readHead(ports, settingsLog, dataset))) return;
+  throw new UsageError(
+    `${lakePrefix(dataset)} holds ${count(found.length, "file")}, but the manifest does not know ${dataset}. ` +
+      "Nothing was changed. Restore the manifest from a backup, or run again with --confirm to load over them.",
+  );
+}

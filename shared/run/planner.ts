@@ -1,0 +1,109 @@
+/**
+ * The one planner. From the agenda and the manifest it says what comes next: read files, write partitions level by
+ * level, look for a new basis, wait for a late vendor, derive level by level. A step that has no work is passed over.
+ * A driver does the step, notes its failures with `addFailure`, and asks again.
+ */
+
+import { spanOfWindow } from "../base/span.ts";
+import { planDerived } from "../derive/find-work.ts";
+import { builderOf } from "../derive/kinds.ts";
+import { openDerived } from "../derive/settings.ts";
+import { planNames, planPartitions } from "../ingest/find-work.ts";
+import { rebase } from "../ingest/rebase.ts";
+import type { Batch, Run, RunState, Task } from "./agenda.ts";
+import { blockers } from "./agenda.ts";
+import { attempt } from "./failures.ts";
+import { isVendorLate, scopeOf } from "./scope.ts";
+
+export type Step =
+  { stage: Batch["stage"]; batches: Batch[] } | { stage: "wait"; seconds: number } | { stage: "judge" };
+
+/** One to find a new basis, one to fetch the rest of the history on it, one to load that, and some to spare. */
+const MOST_ROUNDS = 5;
+
+/** Moves `run.state` on. */
+export async function nextStep(run: Run): Promise<Step> {
+  for (;;) {
+    const step = await { read, write, rebase: findRebases, derive: build }[run.state.resume](run);
+    if (step) return step;
+  }
+}
+
+function goTo(state: RunState, resume: RunState["resume"], changes?: Partial<RunState>): void {
+  Object.assign(state, { resume, level: 0 }, changes);
+}
+
+async function stepOver(
+  { state }: Run,
+  stage: Batch["stage"],
+  tasks: Task[],
+  find: (task: Task) => Promise<Pick<Batch, "items" | "trial">[]>,
+): Promise<Step | undefined> {
+  const found: Batch[][] = [];
+  for (const task of tasks) {
+    const own = (await attempt(state, task.dataset, () => find(task))) ?? [];
+    found.push(own.map((batch) => ({ stage, run: state.run, dataset: task.dataset, epoch: task.epoch, ...batch })));
+  }
+  const batches = found.flat();
+  return batches.length > 0 ? { stage, batches } : undefined;
+}
+
+const asBatches = (lists: string[][]): { items: string[] }[] => lists.map((items) => ({ items }));
+
+/** Those of some tasks that the present pass goes over. One that reads another is gone over with it. */
+function inPass({ again }: RunState, tasks: Task[]): Task[] {
+  return tasks.filter(({ above }) => again?.some((name) => above.includes(name)) ?? true);
+}
+
+function read(run: Run): Promise<Step | undefined> {
+  const { ports, agenda, state } = run;
+  goTo(state, "write");
+  const names = async (task: Task) => asBatches(await planNames(ports, task, await scopeOf(run, task)));
+  return stepOver(run, "read", inPass(state, agenda.loads.flat()), names);
+}
+
+/** All files are read before any partition is written, so a partition that 500 files feed is written once. */
+async function write(run: Run): Promise<Step | undefined> {
+  const { ports, agenda, state } = run;
+  const level = agenda.loads[state.level++];
+  if (!level) return void goTo(state, "rebase");
+  const partitions = async (task: Task) => asBatches(await planPartitions(ports, task, spanOfWindow(task.window)));
+  return stepOver(run, "write", inPass(state, level), partitions);
+}
+
+async function findRebases(run: Run): Promise<Step | undefined> {
+  const { ports, agenda, state } = run;
+  const again: string[] = [];
+  for (const task of inPass(state, agenda.loads.flat()).filter(({ dataset }) => !state.broken.includes(dataset))) {
+    if (await attempt(state, task.dataset, () => rebase(ports, task))) again.push(task.dataset);
+  }
+  if (again.length === 0 || state.rebases + 1 === MOST_ROUNDS) return waitForVendors(run);
+  return void goTo(state, "read", { again, rebases: state.rebases + 1 });
+}
+
+async function waitForVendors({ ports, agenda, state }: Run): Promise<Step | undefined> {
+  const seconds = agenda.retryWaits[state.waits];
+  const late: string[] = [];
+  for (const task of seconds === undefined ? [] : agenda.loads.flat()) {
+    // After a failure, a session may be missing through no fault of the vendor's.
+    if (task.follows || state.broken.includes(task.dataset)) continue;
+    if (await attempt(state, task.dataset, () => isVendorLate(ports, task, agenda.time))) late.push(task.dataset);
+  }
+  if (late.length === 0) return void goTo(state, "derive");
+  goTo(state, "read", { again: late, rebases: 0, waits: state.waits + 1 });
+  return { stage: "wait", seconds: seconds! };
+}
+
+/** Each level takes two steps. A gated kind is first tried on every batch, so that one that is stopped stops them all. */
+async function build(run: Run): Promise<Step | undefined> {
+  const { ports, agenda, state } = run;
+  const trial = state.level % 2 === 0;
+  const level = agenda.builds[Math.floor(state.level++ / 2)];
+  if (!level) return { stage: "judge" };
+  const free = level.filter((task) => blockers(run, task).length === 0);
+  return stepOver(run, "derive", free, async (task) => {
+    if (trial && !builderOf((await openDerived(ports, task)).settings).gated) return [];
+    const { batches } = await planDerived(ports, task, spanOfWindow(task.window));
+    return batches.map((items) => ({ items, trial }));
+  });
+}
