@@ -26,7 +26,8 @@ function createProgram({ stdout, stderr }: Streams): Command {
     .showHelpAfterError("Add --help to see the usage.")
     .configureOutput({ writeOut: (text) => stdout.write(text), writeErr: (text) => stderr.write(text) })
     .addHelpText("after", EPILOGUE);
-  for (const register of [basics, audit, report, graph, research, aws]) register(program);
+  basics(program, main);
+  for (const register of [audit, report, graph, research, aws]) register(program);
   shareCommonOptions(program);
   return program;
 }

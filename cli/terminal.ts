@@ -83,3 +83,6 @@ export function paint(style: Style, text: string): string {
   const wanted = terminal().stdout.isTTY && !process.env.NO_COLOR && process.env.TERM !== "dumb";
   return wanted ? styleText(style, text, { validateStream: false }) : text;
 }
+
+/** Runs one command line, and returns its exit status. */
+export type Main = (args: string[], streams: Streams) => Promise<number>;

@@ -1,12 +1,14 @@
 import { type Command, Option } from "commander";
 import { jsonOption, withWindow } from "../options.ts";
+import type { Main } from "../terminal.ts";
 
-export function register(program: Command): void {
+/** The demo types commands, which `main` runs. */
+export function register(program: Command, main: Main): void {
   program
     .command("demo")
     .description("make a small vendor with planted defects, and show the whole story")
     .argument("[dir]", "where to put it", "barlake-demo")
-    .action(async (dir, options) => (await import("../demo/demo.ts")).demoCommand(dir, options));
+    .action(async (dir, options) => (await import("../demo/demo.ts")).demoCommand(main, dir, options));
 
   program
     .command("init")

@@ -8,7 +8,7 @@ import { chooseDatasets } from "../../shared/config/graph.ts";
 import { listManifest } from "../../shared/health/status/listing.ts";
 import { withLake } from "../open.ts";
 import type { CommonOptions } from "../options.ts";
-import { main } from "../program.ts";
+import type { Main } from "../terminal.ts";
 import { paint, print, terminal } from "../terminal.ts";
 import { CONFIG, DEFECTS, type VendorFile, vendorFiles } from "./vendor.ts";
 
@@ -17,14 +17,14 @@ const REPORT = "report.html";
 const SQL = "select count(*) as bars, count(distinct session) as sessions, min(low), max(high) from nova_5min";
 
 /** Tells the story with the real commands. */
-export async function demoCommand(dir: string, options: CommonOptions): Promise<void> {
+export async function demoCommand(main: Main, dir: string, options: CommonOptions): Promise<void> {
   if (options.config !== undefined || options.stack !== undefined) {
     throw new UsageError("demo writes its own barlake.yaml in a folder. Name the folder: barlake demo DIR.");
   }
   const files = vendorFiles();
   const config = join(dir, "barlake.yaml");
   const deliver = (name: string, text: string): void => fs.writeFileSync(join(dir, "vendor", name), text);
-  const barlake = (...args: string[]): Promise<void> => show(config, args);
+  const barlake = (...args: string[]): Promise<void> => show(main, config, args);
   clear(dir, files);
   fs.mkdirSync(dir, { recursive: true });
   fs.writeFileSync(config, CONFIG);
@@ -71,7 +71,7 @@ function chapter(title: string): void {
 }
 
 /** Runs a command as if it were typed in the demo's folder. */
-async function show(config: string, args: string[]): Promise<void> {
+async function show(main: Main, config: string, args: string[]): Promise<void> {
   print(paint("cyan", `$ barlake ${args.map(shellWord).join(" ")}`));
   const { stdout, stderr } = terminal();
   const status = await main([...args, "--config", config], { stdout, stderr });

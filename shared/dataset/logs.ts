@@ -1,14 +1,12 @@
 /** Every log in the manifest, and what its entries hold. Part of the stored format. */
 
 import type { Day } from "../base/day.ts";
-import type { SessionState } from "../health/status/assess.ts";
-import type { LastDays } from "../partition/basis/last-days.ts";
-import type { Shift } from "../partition/basis/shifts.ts";
-import type { Summary } from "../partition/summary.ts";
 import type { Log } from "../store/commit.ts";
 import type { Doc } from "../store/doc.ts";
 import type { PackedProvenance } from "./packed-provenance.ts";
-import type { StoredProblem } from "./problem.ts";
+import type { Spot, StoredProblem } from "./problem.ts";
+import type { Shift } from "./provenance.ts";
+import type { Verdict } from "./rules.ts";
 import type { Settings } from "./settings.ts";
 
 export interface SettingsEntry<S> {
@@ -39,6 +37,9 @@ export interface Delivery {
 export function deliveryLog(dataset: string): Log<Delivery> {
   return `deliveries/${dataset}`;
 }
+
+/** For each symbol, in byte order, the last date in the file that its rows come from. */
+export type LastDays = [symbol: string, day: Day][];
 
 /** Says that a delivery has been judged and indexed, as have all before it. */
 export interface Settled {
@@ -146,6 +147,29 @@ export function partitionLog(dataset: string): Log<Published> {
   return `revisions/${dataset}`;
 }
 
+/** What `status` needs to know of a partition, without its provenance or its file. Part of the stored format. */
+export interface Summary {
+  /** Those that have or had rows, by date. */
+  sessions: SessionSummary[];
+  /** The problems that stand. */
+  findings: StoredProblem[];
+  overruled?: Spot[];
+  excused?: Spot[];
+  withdrawn?: Spot[];
+  /** What the kind's `judgeLoaded` said of the file, so that the file need not be read again. */
+  emptyBars?: Verdict[];
+  /** Only where symbols are listed: those with rows. Bit n of a mask is the partition's day n. */
+  present?: { symbols: string[]; masks: number[] };
+}
+
+export interface SessionSummary {
+  day: Day;
+  symbols: number;
+  rows: number;
+  /** The run that last changed its rows. */
+  changedBy: string;
+}
+
 /** The state of a partition of a dataset that has a source. */
 export interface Revision extends Published {
   settings: { seq: number; epoch: number; sha256: string };
@@ -174,3 +198,5 @@ export const runLog: Log<{
   attention: boolean;
   reported: Doc<Reported[]>;
 }> = "runs";
+
+export type SessionState = "loaded" | "unchanged" | "quarantined" | "unpublished" | "pending";

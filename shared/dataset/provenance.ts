@@ -165,3 +165,6 @@ export function textsOf(versions: SliceVersion[]): Map<number, string> {
   const texts = new Set([...new Set(versions.map(({ part }) => part))].flatMap((part) => part.texts ?? []));
   return new Map([...texts].map((text) => [fingerprintText(text), text]));
 }
+
+/** A delivery whose prices differ from those of an earlier one or a lesser name, in so many of a partition's sessions. */
+export type Shift = [name: string, seq: number, otherName: string, otherSeq: number, sessions: number];

@@ -5,12 +5,12 @@ import type * as z from "zod";
 import type { Day } from "../base/day.ts";
 import type { Span } from "../base/span.ts";
 import type { Check } from "../dataset/check.ts";
+import type { LastDays } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import type { Severity } from "../dataset/rules.ts";
 import type { Settings } from "../dataset/settings.ts";
 import type { Shape } from "../dataset/shape.ts";
 import type { Complain } from "../dataset/values.ts";
-import type { LastDays } from "../partition/basis/last-days.ts";
 import type { Table } from "../table/table.ts";
 
 /** One derived dataset's settings, whole and as plain JSON. Any change to them builds it again. */

@@ -1,9 +1,8 @@
 /** The manifest's logs of derived datasets. Part of the stored format. */
 
 import type { Day } from "../base/day.ts";
-import type { SettingsEntry } from "../dataset/logs.ts";
+import type { LastDays, SettingsEntry } from "../dataset/logs.ts";
 import { type Published, partitionLog, type RevisionFile } from "../dataset/logs.ts";
-import type { LastDays } from "../partition/basis/last-days.ts";
 import type { Log } from "../store/commit.ts";
 import { listHeads } from "../store/commit.ts";
 import type { Doc } from "../store/doc.ts";

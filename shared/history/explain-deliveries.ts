@@ -12,7 +12,7 @@ import { readHead, readHeads, readPasts } from "../store/commit.ts";
 import { readDocs } from "../store/doc.ts";
 import { rawKey } from "../store/keys.ts";
 import type { Entry } from "../store/ports.ts";
-import type { Focus, Moment } from "./explain.ts";
+import type { Focus, Moment } from "./focus.ts";
 
 export interface DeliveryStory {
   file: string;

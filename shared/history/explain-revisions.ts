@@ -8,7 +8,7 @@ import type { Rebase } from "../partition/basis/state.ts";
 import { revisionKey } from "../store/keys.ts";
 import type { Entry } from "../store/ports.ts";
 import type { Frame } from "../table/frame.ts";
-import type { Focus, Moment } from "./explain.ts";
+import type { Focus, Moment } from "./focus.ts";
 import { type Changed, firstChanges, type Pair, readRevision, rowsOfSlice } from "./values.ts";
 
 /** A revision of the partition in which the explained rows changed. */

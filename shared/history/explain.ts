@@ -3,13 +3,11 @@
 import { type Day, formatDay, formatTime, NO_DAY } from "../base/day.ts";
 import { UsageError } from "../base/errors.ts";
 import { overlap } from "../base/span.ts";
+import type { SessionState } from "../dataset/logs.ts";
 import { type Decision, decisionLog, NO_SESSION, type Revision, revisionLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
-import type { StoredProblem } from "../dataset/problem.ts";
 import { type Problem, toProblem } from "../dataset/problem.ts";
-import type { Part, SliceVersion } from "../dataset/provenance.ts";
-import type { ActiveRules } from "../dataset/rules.ts";
-import { assess, type SessionState } from "../health/status/assess.ts";
+import { assess } from "../health/status/assess.ts";
 import { readState } from "../health/status/state.ts";
 import { readProvenance } from "../partition/inputs.ts";
 import { readHeads, readPasts } from "../store/commit.ts";
@@ -19,6 +17,7 @@ import { spanOf } from "../table/partitioning.ts";
 import { readDecisions } from "./decisions.ts";
 import { type DeliveryStory, explainDeliveries } from "./explain-deliveries.ts";
 import { explainRevisions, type RevisionStory } from "./explain-revisions.ts";
+import type { Focus, Moment } from "./focus.ts";
 
 export interface ExplainOptions {
   symbol?: string | undefined;
@@ -50,25 +49,6 @@ export interface Explanation {
   revisions: RevisionStory[];
   /** What `limit` left out. */
   omitted: { problems: number; files: number };
-}
-
-/** What is being explained. */
-export interface Focus {
-  dataset: string;
-  rules: ActiveRules;
-  day: Day;
-  limit: number;
-  covers(spot: { session: Day | null; symbol: string | null }): boolean;
-  address(key: string): string;
-}
-
-/** One entry of the session's partition, cut down to the focus. */
-export interface Moment {
-  entry: Entry<Revision>;
-  parts: Part[];
-  versions: SliceVersion[];
-  loaded: SliceVersion[];
-  problems: StoredProblem[];
 }
 
 export const LIMIT = 20;

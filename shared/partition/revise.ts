@@ -4,7 +4,7 @@ import { groupBy } from "../base/collections.ts";
 import { type Day, NO_DAY } from "../base/day.ts";
 import { fingerprintText } from "../base/hash.ts";
 import type { Comparison } from "../dataset/kind.ts";
-import type { Revision } from "../dataset/logs.ts";
+import type { Revision, Summary } from "../dataset/logs.ts";
 import { packProvenance, provenanceJson } from "../dataset/packed-provenance.ts";
 import type { Ports } from "../dataset/ports.ts";
 import type { StoredProblem } from "../dataset/problem.ts";
@@ -21,7 +21,7 @@ import { checkRows, checkSteps } from "./contract.ts";
 import type { DecisionsInForce } from "./decided.ts";
 import { encodeFile } from "./file.ts";
 import { gatherRows, type Replay } from "./replay.ts";
-import { type Summary, summarisePresence, summariseSessions } from "./summary.ts";
+import { summarisePresence, summariseSessions } from "./summary.ts";
 
 /** What the partitions of one context share. */
 export interface WriteContext {

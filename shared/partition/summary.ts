@@ -1,32 +1,8 @@
 import { remember } from "../base/collections.ts";
 import type { Day } from "../base/day.ts";
 import { byteOrder } from "../base/text.ts";
-import type { Spot, StoredProblem } from "../dataset/problem.ts";
-import type { Verdict } from "../dataset/rules.ts";
+import type { SessionSummary, Summary } from "../dataset/logs.ts";
 import type { Choice } from "./choose.ts";
-
-/** What `status` needs to know of a partition, without its provenance or its file. Part of the stored format. */
-export interface Summary {
-  /** Those that have or had rows, by date. */
-  sessions: SessionSummary[];
-  /** The problems that stand. */
-  findings: StoredProblem[];
-  overruled?: Spot[];
-  excused?: Spot[];
-  withdrawn?: Spot[];
-  /** What the kind's `judgeLoaded` said of the file, so that the file need not be read again. */
-  emptyBars?: Verdict[];
-  /** Only where symbols are listed: those with rows. Bit n of a mask is the partition's day n. */
-  present?: { symbols: string[]; masks: number[] };
-}
-
-export interface SessionSummary {
-  day: Day;
-  symbols: number;
-  rows: number;
-  /** The run that last changed its rows. */
-  changedBy: string;
-}
 
 export function summariseSessions(
   choice: Choice,

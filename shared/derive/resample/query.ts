@@ -2,7 +2,14 @@ import { DAY } from "../../base/day.ts";
 import { parseInterval } from "../../base/interval.ts";
 import type { Session } from "../../calendar/types.ts";
 import { dateLiteral, literal, selectFiles } from "../../table/duckdb.ts";
-import type { ResampleSettings } from "./resample.ts";
+import type { DerivedSettings } from "../kind.ts";
+
+export interface ResampleSettings extends DerivedSettings {
+  kind: "resample";
+  from: string;
+  hours: "regular" | "extended";
+  excludeConditions: string[];
+}
 
 export function resampleQuery(settings: ResampleSettings, view: string, sessions: Session[]): string {
   const { shape, hours, excludeConditions } = settings;

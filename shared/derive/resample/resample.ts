@@ -9,7 +9,8 @@ import type { Shape } from "../../dataset/shape.ts";
 import { datasetName, text } from "../../dataset/values.ts";
 import { BAR_TABLE } from "../../kinds/bars/columns.ts";
 import { columnsOf } from "../../table/table.ts";
-import { type DerivedKind, type DerivedSettings, tablesByName } from "../kind.ts";
+import { type DerivedKind, tablesByName } from "../kind.ts";
+import type { ResampleSettings } from "./query.ts";
 import { resampleQuery } from "./query.ts";
 
 const resampleSchema = z.strictObject({
@@ -24,13 +25,6 @@ const resampleSchema = z.strictObject({
     .optional()
     .describe("Leaves out the trades that carry one of these condition codes."),
 });
-
-export interface ResampleSettings extends DerivedSettings {
-  kind: "resample";
-  from: string;
-  hours: "regular" | "extended";
-  excludeConditions: string[];
-}
 
 const FROM_TRADES = columnsOf({ vwap: "double", trade_count: "integer" });
 

@@ -7,15 +7,13 @@ import { dueAt } from "../../calendar/due.ts";
 import { sessionOn } from "../../calendar/grid.ts";
 import type { Session } from "../../calendar/types.ts";
 import type { Dataset } from "../../dataset/kind.ts";
+import type { SessionState, SessionSummary } from "../../dataset/logs.ts";
 import type { Spot, StoredProblem } from "../../dataset/problem.ts";
 import { problemOrder } from "../../dataset/problem.ts";
 import { verdict } from "../../dataset/rules.ts";
 import { daysOfCalendarLeft, sessionsIn } from "../../dataset/sessions.ts";
-import type { SessionSummary } from "../../partition/summary.ts";
 import { type Expectation, expectationOf } from "./expected.ts";
 import type { State } from "./state.ts";
-
-export type SessionState = "loaded" | "unchanged" | "quarantined" | "unpublished" | "pending";
 
 export interface SessionStatus {
   day: Day;

@@ -2,8 +2,9 @@ import { sum } from "../../base/collections.ts";
 import { formatDay } from "../../base/day.ts";
 import { some } from "../../base/text.ts";
 import type { Dataset } from "../../dataset/kind.ts";
+import type { SessionState } from "../../dataset/logs.ts";
 import { type Problem, toProblem } from "../../dataset/problem.ts";
-import type { Assessment, SessionState, SessionStatus } from "./assess.ts";
+import type { Assessment, SessionStatus } from "./assess.ts";
 
 /** A session that lacks something, and why. */
 export interface Gap {

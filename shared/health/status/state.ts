@@ -1,5 +1,6 @@
 import type { Span } from "../../base/span.ts";
 import { some } from "../../base/text.ts";
+import type { Summary } from "../../dataset/logs.ts";
 import { decisionLog, NO_SESSION, type Revision, revisionLog, type Settled, settledLog } from "../../dataset/logs.ts";
 import type { Ports } from "../../dataset/ports.ts";
 import type { StoredProblem } from "../../dataset/problem.ts";
@@ -10,7 +11,6 @@ import { currentDataset } from "../../kinds/recorded.ts";
 import { rebaseProblems } from "../../partition/basis/problems.ts";
 import { readBases, readRebases } from "../../partition/basis/state.ts";
 import { readDecisionsInForce } from "../../partition/decided.ts";
-import type { Summary } from "../../partition/summary.ts";
 import { listHeads, readHead } from "../../store/commit.ts";
 import { readDocs } from "../../store/doc.ts";
 import type { Entry } from "../../store/ports.ts";

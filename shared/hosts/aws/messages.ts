@@ -1,8 +1,8 @@
 /** What crosses between the states of a run on AWS. A state holds 256 KiB, so lists of work stay in `trabajo/`. */
 
 import * as z from "zod";
+import type { SessionState } from "../../dataset/logs.ts";
 import { datasetName, date } from "../../dataset/values.ts";
-import type { SessionState } from "../../health/status/assess.ts";
 import type { Outcome } from "../../health/status/outcome.ts";
 import { runStateSchema, STAGES } from "../../run/agenda.ts";
 

@@ -7,7 +7,7 @@ import { inRegularHours, sessionOn, withinExtendedHours } from "../../calendar/g
 import type { Calendar, Session } from "../../calendar/types.ts";
 import { type Check, type CheckedSlice, DATES, type Fail, hasSlices, MEND } from "../../dataset/check.ts";
 import { spanOf } from "../../table/partitioning.ts";
-import type { PriceDataset } from "./prices.ts";
+import type { PriceDataset } from "./settings.ts";
 
 /** When a table's rows may be. */
 export interface AllowedHours {

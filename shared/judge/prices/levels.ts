@@ -1,4 +1,4 @@
-import type { PriceRules } from "./rules.ts";
+import type { PriceRules } from "./settings.ts";
 
 /** A price that is ten times too high on a day when it fell 5% is still caught. */
 const ORDINARY_MOVE = 0.95;

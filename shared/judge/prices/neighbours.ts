@@ -11,7 +11,7 @@ import type { Verdict } from "../../dataset/rules.ts";
 import { SLICE_STATUS, verdict } from "../../dataset/rules.ts";
 import { DAYS_AFTER, DAYS_BEFORE } from "../neighbourhood.ts";
 import { farFrom, rounded, smallestFactor, timesOf } from "./levels.ts";
-import type { PriceRules } from "./rules.ts";
+import type { PriceRules } from "./settings.ts";
 
 /** A median of fewer says nothing. */
 export const FEWEST_NEIGHBOURS = 3;

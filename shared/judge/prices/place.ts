@@ -6,7 +6,7 @@ import type { Arrival, Dataset } from "../../dataset/kind.ts";
 import { dayOfPath, type PathFacts } from "../../dataset/pattern.ts";
 import { type Decoded, FAULT, type TextColumn } from "../../decode/types.ts";
 import { isSymbol, livesOf, symbolColumn } from "../symbols.ts";
-import type { PriceDataset } from "./prices.ts";
+import type { PriceDataset } from "./settings.ts";
 
 /** What becomes of a row. Up to `wrongSession` it is part of a slice; from `start` on a setting drops it unjudged. */
 export const FATE = {

@@ -9,7 +9,7 @@ import type { ActiveRules, Verdict } from "../../dataset/rules.ts";
 import { verdict } from "../../dataset/rules.ts";
 import type { Decoded } from "../../decode/types.ts";
 import { lineOf, linesOf } from "../rules.ts";
-import type { PriceDataset } from "./prices.ts";
+import type { PriceDataset } from "./settings.ts";
 
 export const FLAG = {
   fault: 1 << 0,

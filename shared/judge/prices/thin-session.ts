@@ -9,7 +9,7 @@ import type { Verdict } from "../../dataset/rules.ts";
 import { verdict } from "../../dataset/rules.ts";
 import { DAYS_BEFORE } from "../neighbourhood.ts";
 import { bestPassed, FEWEST_NEIGHBOURS } from "./neighbours.ts";
-import type { PriceDataset } from "./prices.ts";
+import type { PriceDataset } from "./settings.ts";
 
 interface Size {
   symbols: number;

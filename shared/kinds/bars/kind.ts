@@ -1,6 +1,6 @@
 import { barCount } from "../../calendar/grid.ts";
 import type { SourcedKind } from "../../dataset/kind.ts";
-import { faultOfTimes, PRICE_KIND } from "../../judge/prices/prices.ts";
+import { faultOfTimes, PRICE_KIND } from "../../judge/prices/kind.ts";
 import { checkBars, checkDerivedBars } from "./checks.ts";
 import { BAR_TABLE, type Bars } from "./columns.ts";
 import { emptyBars } from "./empty-bars.ts";

@@ -6,9 +6,9 @@ import type { Rules } from "../../dataset/rules.ts";
 import { RESEND } from "../../dataset/rules.ts";
 import type { Complain } from "../../dataset/values.ts";
 import { oneOrMany, text } from "../../dataset/values.ts";
-import type { PriceSettings } from "../../judge/prices/prices.ts";
-import { PRICE_KEYS, PRICE_KIND } from "../../judge/prices/prices.ts";
-import { PRICE_RULES } from "../../judge/prices/rules.ts";
+import { PRICE_KIND } from "../../judge/prices/kind.ts";
+import type { PriceSettings } from "../../judge/prices/settings.ts";
+import { PRICE_KEYS, PRICE_RULES } from "../../judge/prices/settings.ts";
 
 export const BAR_KEYS = z.strictObject({
   kind: z.literal("bars"),

@@ -5,9 +5,9 @@ import type { Checked, SourcedKind } from "../../dataset/kind.ts";
 import { oneOrMany, text } from "../../dataset/values.ts";
 import { valuesCheck } from "../../judge/checks.ts";
 import { failRows, hoursOf, timeChecks } from "../../judge/prices/checks.ts";
-import type { PriceDataset } from "../../judge/prices/prices.ts";
-import { faultOfTimes, PRICE_KEYS, PRICE_KIND } from "../../judge/prices/prices.ts";
-import { PRICE_RULES } from "../../judge/prices/rules.ts";
+import { faultOfTimes, PRICE_KIND } from "../../judge/prices/kind.ts";
+import type { PriceDataset } from "../../judge/prices/settings.ts";
+import { PRICE_KEYS, PRICE_RULES } from "../../judge/prices/settings.ts";
 import { columnsOf } from "../../table/table.ts";
 
 export const trades: SourcedKind<PriceDataset> = {

@@ -3,6 +3,7 @@
 import type { Day } from "../../base/day.ts";
 import { byteOrder } from "../../base/text.ts";
 import type { Judged } from "../../dataset/kind.ts";
+import type { LastDays } from "../../dataset/logs.ts";
 import { settledLog } from "../../dataset/logs.ts";
 import type { Ports } from "../../dataset/ports.ts";
 import { SLICE_STATUS } from "../../dataset/rules.ts";
@@ -10,9 +11,6 @@ import { isApi, type Settings } from "../../dataset/settings.ts";
 import { currentDataset } from "../../kinds/recorded.ts";
 import { listHeads } from "../../store/commit.ts";
 import { readDocs } from "../../store/doc.ts";
-
-/** For each symbol, in byte order, the last date in the file that its rows come from. */
-export type LastDays = [symbol: string, day: Day][];
 
 /** A reply is dated by when it came, and a file of one session by that session. */
 export function keepsLastDays(settings: Settings): boolean {

@@ -1,4 +1,5 @@
 import { remember } from "../../base/collections.ts";
+import type { Shift } from "../../dataset/provenance.ts";
 import { forEachSlice, newestParts, type Provenance, type SliceVersion } from "../../dataset/provenance.ts";
 import { SLICE_STATUS } from "../../dataset/rules.ts";
 import type { IsOutdated } from "./state.ts";
@@ -9,9 +10,6 @@ const NOISE = 1e-5;
 export function hasMoved(now: SliceVersion, before: SliceVersion): boolean {
   return Math.abs(now.level / before.level - 1) > NOISE;
 }
-
-/** A delivery whose prices differ from those of an earlier one or a lesser name, in so many of a partition's sessions. */
-export type Shift = [name: string, seq: number, otherName: string, otherSeq: number, sessions: number];
 
 export function shiftsIn({ versions }: Provenance): Shift[] {
   const found = new Map<string, { now: SliceVersion; before: SliceVersion; sessions: Set<number> }>();

@@ -1,7 +1,9 @@
 /** What to ask each type of API source. `stooq` and `fmp` are only presets of what `http` lets a user write. */
 
 import { ESCAPED_SYMBOL } from "../../dataset/pattern.ts";
+import type { Settings } from "../../dataset/settings.ts";
 import type { ApiConfig, Purpose } from "../../dataset/source-schema.ts";
+import { kindOf } from "../../kinds/kinds.ts";
 import { tokensOf } from "./template.ts";
 
 /** One URL template, asked once for each symbol and window. */
@@ -50,8 +52,8 @@ export function impliedWindow(url: string): string | undefined {
   return has("session") || has("dd") ? "1d" : has("mm") ? "1mo" : has("yyyy") ? "1y" : "all";
 }
 
-function http({ url, headers, window, maxRows }: Of<"http">, { kind, interval }: Purpose): Api {
-  const intraday = kind === "trades" || (interval !== undefined && interval !== "1d");
+function http({ url, headers, window, maxRows }: Of<"http">, purpose: Purpose): Api {
+  const intraday = kindOf(purpose).table(purpose as unknown as Settings).unit === "day";
   const own = impliedWindow(url) ?? window ?? (intraday ? "1d" : "1y");
   return { feeds: [{ label: own, url, headers, window: own, maxRows }], rateLimit: "5/s", keyEnv: undefined };
 }

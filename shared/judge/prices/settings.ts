@@ -1,6 +1,31 @@
+import * as z from "zod";
+import { BASIS_KEYS, SOURCED_KEYS } from "../../dataset/keys.ts";
+import type { Dataset } from "../../dataset/kind.ts";
 import type { ActiveRules, Rules } from "../../dataset/rules.ts";
 import { OR_ACCEPT, RESEND } from "../../dataset/rules.ts";
+import type { Settings } from "../../dataset/settings.ts";
+import { datasetName, oneOrMany } from "../../dataset/values.ts";
 import { COMMON_RULES } from "../rules.ts";
+
+export const PRICE_KEYS = {
+  ...SOURCED_KEYS,
+  extendedHours: z.enum(["reject", "keep", "drop"]).default("reject"),
+  priceScale: z.number().positive().default(1).describe("What prices are multiplied by."),
+  tolerate: z
+    .number()
+    .min(0)
+    .max(1)
+    .default(0)
+    .describe("The share of a session's symbols that may be bad or missing."),
+  ...BASIS_KEYS,
+  actions: oneOrMany(datasetName).optional().describe("Datasets of splits that explain jumps to the price rules."),
+};
+
+export interface PriceSettings extends Settings {
+  extendedHours: "reject" | "keep" | "drop";
+  priceScale: number;
+  actions?: string[] | undefined;
+}
 
 /** The rules of every kind that holds prices through time. */
 export const PRICE_RULES = {
@@ -60,3 +85,5 @@ export const PRICE_RULES = {
 } as const satisfies Rules;
 
 export type PriceRules = ActiveRules<typeof PRICE_RULES>;
+
+export type PriceDataset = Dataset<PriceSettings, typeof PRICE_RULES>;

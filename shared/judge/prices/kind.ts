@@ -1,42 +1,16 @@
 /** What the kinds that hold prices through time have in common. */
 
-import * as z from "zod";
 import { remember } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
 import { fingerprintText } from "../../base/hash.ts";
 import { sessionOn } from "../../calendar/grid.ts";
 import type { SourcedConfig } from "../../dataset/keys.ts";
-import { BASIS_KEYS, SOURCED_KEYS } from "../../dataset/keys.ts";
 import type { Compare, Comparison, Dataset, Neighbours } from "../../dataset/kind.ts";
-import type { Settings } from "../../dataset/settings.ts";
-import { datasetName, oneOrMany } from "../../dataset/values.ts";
 import type { Split } from "./neighbours.ts";
 import { compareWithNeighbours, seriesOf } from "./neighbours.ts";
-import type { PRICE_RULES } from "./rules.ts";
+import type { PriceDataset, PriceSettings } from "./settings.ts";
 import { shrunkSlice } from "./shrunk.ts";
 import { thinSessions } from "./thin-session.ts";
-
-export const PRICE_KEYS = {
-  ...SOURCED_KEYS,
-  extendedHours: z.enum(["reject", "keep", "drop"]).default("reject"),
-  priceScale: z.number().positive().default(1).describe("What prices are multiplied by."),
-  tolerate: z
-    .number()
-    .min(0)
-    .max(1)
-    .default(0)
-    .describe("The share of a session's symbols that may be bad or missing."),
-  ...BASIS_KEYS,
-  actions: oneOrMany(datasetName).optional().describe("Datasets of splits that explain jumps to the price rules."),
-};
-
-export interface PriceSettings extends Settings {
-  extendedHours: "reject" | "keep" | "drop";
-  priceScale: number;
-  actions?: string[] | undefined;
-}
-
-export type PriceDataset = Dataset<PriceSettings, typeof PRICE_RULES>;
 
 /** To spread into such a kind. */
 export const PRICE_KIND = {
