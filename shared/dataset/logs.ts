@@ -29,8 +29,8 @@ export interface Delivery {
   version: string;
   /** It is the last whole delivery, broken off within a line. */
   cut?: true;
-  /** It is the delivery before it, recorded again because the clock was behind then. */
-  again?: true;
+  /** When the file was written. Set on one that is recorded again because the clock was behind the first time. */
+  writtenAt?: number;
 }
 
 /** A name per vendor file. */

@@ -15,5 +15,5 @@ export function derivedKindOf({ kind }: { kind: string }): DerivedKind {
 
 /** Of a derived dataset or a helper. */
 export function builderOf({ kind }: DerivedSettings): Builder {
-  return DERIVED_KINDS.find(({ helpers }) => helpers?.[kind])?.helpers![kind] ?? derivedKindOf({ kind });
+  return DERIVED_KINDS.find(({ helpers }) => helpers?.[kind])?.helpers?.[kind] ?? derivedKindOf({ kind });
 }

@@ -35,7 +35,10 @@ export async function fetch(ports: Ports, job: NamesJob): Promise<void> {
       const raw = new Map<string, Uint8Array>();
       const read = async ({ name, entry }: Head<Delivery>): Promise<Delivery | undefined> => {
         const next = await source.next(name, entry?.body.version).catch((error) => void failures.push(error));
-        if (!next) return entry && entry.seq === early.get(name) ? { ...entry.body, again: true } : undefined;
+        if (!next) {
+          const isAgain = entry && entry.seq === early.get(name);
+          return isAgain ? { ...entry.body, writtenAt: source.writtenAt!(entry.body.version) } : undefined;
+        }
         if (next.more) more.add(name);
         const hash = next.bytes ? sha256(next.bytes) : null;
         if (hash && hash !== entry?.body.sha256) raw.set(rawKey(dataset, hash), next.bytes!);

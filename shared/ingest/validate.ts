@@ -101,7 +101,7 @@ async function settle(held: Held, delivery: Entry<Delivery>, last: Settled | und
   const { sha256, version } = delivery.body;
   const mark = { delivery: delivery.seq, version, sha256 };
   // A file that is merely touched holds what it held, but an API answers anew.
-  const isNewlyTimed = last?.early && (delivery.body.again || isApi(dataset.settings));
+  const isNewlyTimed = last?.early && (delivery.body.writtenAt || isApi(dataset.settings));
   if (last && sha256 !== null && sha256 === last.sha256 && !isNewlyTimed) return { ...last, ...mark };
 
   const judged = await judgeStored(ports, dataset, delivery);

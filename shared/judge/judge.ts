@@ -38,7 +38,9 @@ export async function judge(
       const message = `the file is the delivery before it, cut off in mid-row after ${grouped(delivery.body.size)} bytes`;
       throw new UnreadableFile("truncated-file", message, "Ask the vendor to resend it whole.");
     }
-    return await dataset.kind.read({ dataset, delivery, bytes: await read(), path });
+    // A file that was written before the close is unfinished, however late it is recorded again.
+    const knownAt = Math.min(delivery.knownAt, delivery.body.writtenAt ?? Infinity);
+    return await dataset.kind.read({ dataset, delivery: { ...delivery, knownAt }, bytes: await read(), path });
   } catch (error) {
     if (error instanceof UnreadableFile) return unreadable(dataset, delivery, path, error);
     throw error;

@@ -27,7 +27,11 @@ test("a lake in format 1 reads whole, runs with nothing to do, and rebuilds to i
   // Two sessions of 13 bars, the second accepted without its first.
   expect(await closes("minutes")).toHaveLength(25);
 
+  const logs = ["settings", "derived-settings", "revisions/eod", "revisions/minutes", "revisions/adjusted"];
+  const heads = () => lake.withLake(({ ports }) => Promise.all(logs.map((log) => ports.manifest.list(log))));
+  const before = await heads();
   const run = await cli("run", "--json");
+  expect(await heads()).toEqual(before);
   expect(run.status).toBe(0);
   expect(Object.values(run.json().datasets).map(({ loaded }) => loaded)).toEqual([0, 0, 0, 0]);
 
