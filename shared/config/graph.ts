@@ -1,6 +1,5 @@
 /** All datasets form one graph. An edge leads to a dataset from each that it reads. */
 
-import { groupBy } from "../base/collections.ts";
 import { UsageError } from "../base/errors.ts";
 import { suggest } from "../base/text.ts";
 import type { Settings } from "../dataset/settings.ts";
@@ -13,9 +12,15 @@ export type AnySettings = Settings | DerivedSettings;
 /** By name, each after all that it reads. A derived one with an `owner` is a hidden helper. */
 export type Graph = Map<string, AnySettings>;
 
-export interface Named<S = AnySettings> {
+/** A graph, and the barlake.yaml that it comes from. */
+export interface GraphFile {
+  datasets: Graph;
+  file: string;
+}
+
+export interface Named {
   name: string;
-  settings: S;
+  settings: AnySettings;
 }
 
 export function isSourced(settings: AnySettings): settings is Settings {
@@ -65,15 +70,16 @@ export function withRelated(graph: Graph, names: Iterable<string>): Set<string> 
   return withUpstream(graph, withDownstream(graph, names));
 }
 
-/** Some of a graph's datasets in levels. None reads another of its own or a later level. */
-export function levelsOf(graph: Graph, names: Iterable<string>): string[][] {
-  const wanted = new Set(names);
+/** Puts items that are in the graph's order into levels. No item's dataset reads one of its own or a later level. */
+export function inLevels<T extends { dataset: string }>(graph: Graph, items: T[]): T[][] {
   const depths = new Map<string, number>();
-  for (const name of [...graph.keys()].filter((own) => wanted.has(own))) {
-    depths.set(name, Math.max(-1, ...inputsIn(graph, name).map((input) => depths.get(input) ?? -1)) + 1);
+  const levels: T[][] = [];
+  for (const item of items) {
+    const depth = Math.max(-1, ...inputsIn(graph, item.dataset).map((input) => depths.get(input) ?? -1)) + 1;
+    depths.set(item.dataset, depth);
+    levels[depth] = [...(levels[depth] ?? []), item];
   }
-  const levels = groupBy(depths.keys(), (name) => depths.get(name)!);
-  return [...levels].sort(([a], [b]) => a - b).map(([, level]) => level);
+  return levels;
 }
 
 /** Puts datasets in a graph's order: first those with a source, then the derived. */
@@ -110,4 +116,9 @@ export function tableOf(settings: AnySettings): Table {
 /** Every dataset that is not hidden as a table, by name. */
 export function tablesOf(graph: Graph): Map<string, Table> {
   return new Map(chooseNamed(graph).map(({ name, settings }) => [name, tableOf(settings)]));
+}
+
+/** A helper is named after the dataset that it serves, with a dot between. Any other name is given back. */
+export function ownerOf(name: string): string {
+  return name.split(".")[0]!;
 }

@@ -3,10 +3,10 @@
 import { UsageError } from "../base/errors.ts";
 import { settingsLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
-import type { Job, Recorded, SettingsLog } from "../dataset/settings-log.ts";
+import type { Job, SettingsLog } from "../dataset/settings-log.ts";
 import { appendSettings, jobFor, readSettings } from "../dataset/settings-log.ts";
 import { derivedSettingsLog } from "../derive/logs.ts";
-import { currentDerived, DERIVED_SETTINGS } from "../derive/settings.ts";
+import { DERIVED_SETTINGS } from "../derive/settings.ts";
 import { SOURCED_SETTINGS } from "../kinds/recorded.ts";
 import { inheritBases } from "../partition/basis/inherit.ts";
 import { listHeads, readHead } from "../store/commit.ts";
@@ -22,11 +22,6 @@ export async function readGraph(ports: Ports): Promise<Graph> {
     }
   }
   return graphOf(datasets);
-}
-
-/** Undefined before the dataset's first run. */
-export async function readRecorded(ports: Ports, name: string): Promise<Recorded<AnySettings> | undefined> {
-  return (await readSettings(ports, SOURCED_SETTINGS, name)) ?? currentDerived(ports, name);
 }
 
 /** One name cannot hold both histories: their entries differ. */
@@ -49,4 +44,8 @@ export async function recordSettings(
   const inForce = await appendSettings(ports, SOURCED_SETTINGS, name, settings, loadedAt);
   await inheritBases(ports, jobFor(inForce), inForce.settings);
   return jobFor(inForce);
+}
+
+export async function hasBeenRun(ports: Ports, name: string): Promise<boolean> {
+  return Boolean((await readHead(ports, settingsLog, name)) ?? (await readHead(ports, derivedSettingsLog, name)));
 }

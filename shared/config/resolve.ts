@@ -6,23 +6,22 @@ import { buildCalendar } from "../calendar/calendar.ts";
 import { resolveCalendar } from "../calendar/resolve.ts";
 import type { CalendarSpec } from "../calendar/spec.ts";
 import type { SourcedConfig } from "../dataset/keys.ts";
+import type { Ports } from "../dataset/ports.ts";
 import type { Listing, Settings } from "../dataset/settings.ts";
 import type { SourceSettings } from "../dataset/source-schema.ts";
 import type { Complain } from "../dataset/values.ts";
 import { kindOf, ruleSettingsOf, sourcedInputs } from "../kinds/kinds.ts";
 import { resolveSource } from "../sources/resolve.ts";
-import type { AnySettings, Graph } from "./graph.ts";
+import type { AnySettings, Graph, GraphFile } from "./graph.ts";
 import { graphOf } from "./graph.ts";
 import type { ConfigIssue } from "./issues.ts";
 import { resolveDerived } from "./resolve-derived.ts";
 import type { ConfigFile } from "./schema.ts";
 
 /** A barlake.yaml, checked, with defaults filled in and paths made absolute. */
-export interface Config {
-  file: string;
+export interface Config extends GraphFile {
   lake: string;
   aws?: ConfigFile["aws"];
-  datasets: Graph;
   /** The folder that each dataset's file names are relative to. It is no setting: a lake can be moved. */
   inboxes: Map<string, string>;
   /** A built-in calendar or one of the file's own, with its corrections. */
@@ -120,4 +119,14 @@ function resolveSymbols(symbols: NonNullable<SourcedConfig["symbols"]>, complain
     complain("symbols", `gives "${vendor}" to ${pair} at the same time: part them with from and to`);
   }
   return listings.sort((a, b) => byteOrder(a.symbol, b.symbol));
+}
+
+/** A configuration and the place where its data lives: a folder, or a deployed stack. */
+export interface LakeView {
+  config: Config;
+  ports: Ports;
+  /** Paths on this machine for keys in `historial/`. Throws if a file is not the one that its key names. */
+  localPaths(keys: string[]): Promise<string[]>;
+  /** Where a key of the store is, for a person: a path or an `s3://` address. */
+  address(key: string): string;
 }

@@ -2,8 +2,8 @@
 
 import { count } from "../base/text.ts";
 import { chooseDatasets, visibleInputs, withRelated } from "../config/graph.ts";
-import type { LakeView } from "../config/lake.ts";
-import { readRecorded } from "../config/recorded.ts";
+import { hasBeenRun } from "../config/recorded.ts";
+import type { LakeView } from "../config/resolve.ts";
 import type { DerivedOutcome } from "./status/derived-outcome.ts";
 import { type DatasetStatus, status } from "./status/status.ts";
 
@@ -30,7 +30,7 @@ export async function lineage(
   const shown = chooseDatasets(config.datasets).filter((name) => related.has(name));
   const datasets: Record<string, LineageNode> = {};
   for (const [name, own] of Object.entries((await status(lake, shown)).datasets)) {
-    const [state, reason] = (await readRecorded(ports, name)) ? stateOf(own) : (["never run", null] as const);
+    const [state, reason] = (await hasBeenRun(ports, name)) ? stateOf(own) : (["never run", null] as const);
     const [{ kind }, inputs] = [config.datasets.get(name)!, visibleInputs(config.datasets, name)];
     datasets[name] = { kind, inputs, state, reason, watermark: own.watermark, rows: own.rows };
   }

@@ -1,6 +1,6 @@
 import { UsageError } from "../base/errors.ts";
 import { chooseDatasets, chooseNamed, isSourced, withUpstream } from "../config/graph.ts";
-import type { LakeView } from "../config/lake.ts";
+import type { LakeView } from "../config/resolve.ts";
 import { remakeDerived } from "../derive/rebuild.ts";
 import { remakeSourced } from "../ingest/rebuild.ts";
 import type { RebuildOptions, Rebuilt } from "../ingest/restore.ts";

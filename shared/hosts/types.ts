@@ -1,5 +1,4 @@
-import type { LakeView } from "../config/lake.ts";
-import type { Config } from "../config/resolve.ts";
+import type { Config, LakeView } from "../config/resolve.ts";
 import type { RunResult } from "../run/conclude.ts";
 import type { RunOptions } from "../run/here.ts";
 

@@ -5,7 +5,7 @@ import fs from "node:fs";
 import { dirname, extname, resolve, sep } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { UsageError } from "../base/errors.ts";
-import type { LakeView } from "../config/lake.ts";
+import type { LakeView } from "../config/resolve.ts";
 import { identifier, literal, openDuckDb, selectFiles } from "../table/duckdb.ts";
 import { batchesOf, pathsOf } from "./load.ts";
 import { readVersion, type VersionManifest } from "./versions.ts";

@@ -2,7 +2,7 @@
 
 import { readFile } from "node:fs/promises";
 import type { RecordBatch, Table } from "apache-arrow";
-import type { LakeView } from "../config/lake.ts";
+import type { LakeView } from "../config/resolve.ts";
 import { keysOf } from "../ingest/revisions.ts";
 import { readVersion, type VersionManifest } from "./versions.ts";
 

@@ -4,7 +4,7 @@ import type { DuckDBConnection, DuckDBResult } from "@duckdb/node-api";
 import { RunError, UsageError } from "../base/errors.ts";
 import { some } from "../base/text.ts";
 import { tablesOf } from "../config/graph.ts";
-import type { LakeView } from "../config/lake.ts";
+import type { LakeView } from "../config/resolve.ts";
 import { tableName } from "../config/resolve.ts";
 import { keysOf, revisionsOf } from "../ingest/revisions.ts";
 import { createView, identifier, openDuckDb } from "../table/duckdb.ts";

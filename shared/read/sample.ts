@@ -6,7 +6,7 @@ import type { Window } from "../base/span.ts";
 import { overlap, spanOfWindow } from "../base/span.ts";
 import type { AnySettings } from "../config/graph.ts";
 import { derivedIn, isSourced } from "../config/graph.ts";
-import type { LakeView } from "../config/lake.ts";
+import type { LakeView } from "../config/resolve.ts";
 import { partitionLog } from "../dataset/logs.ts";
 import { compute } from "../derive/compute.ts";
 import { findStale } from "../derive/find-work.ts";

@@ -2,7 +2,7 @@ import { UsageError } from "../base/errors.ts";
 import { ALL_TIME } from "../base/span.ts";
 import { count, some } from "../base/text.ts";
 import { derivedIn, sourcedIn } from "../config/graph.ts";
-import type { LakeView } from "../config/lake.ts";
+import type { LakeView } from "../config/resolve.ts";
 import { findStale } from "../derive/find-work.ts";
 import { asIfRecorded } from "../derive/settings.ts";
 import { findUnfinished } from "../ingest/find-work.ts";

@@ -6,7 +6,7 @@ import { RunError, UsageError } from "../base/errors.ts";
 import { canonicalJson, md5, sha256 } from "../base/hash.ts";
 import { suggest } from "../base/text.ts";
 import { chooseDatasets, tablesOf } from "../config/graph.ts";
-import type { LakeView } from "../config/lake.ts";
+import type { LakeView } from "../config/resolve.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { keysOf, type Pinned, revisionsOf } from "../ingest/revisions.ts";
 import { commit, type Log, listHeads, readHead } from "../store/commit.ts";

@@ -3,22 +3,20 @@
 import { formatDay } from "../base/day.ts";
 import type { Window } from "../base/span.ts";
 import { spanOfWindow } from "../base/span.ts";
-import type { Graph } from "../config/graph.ts";
+import type { Graph, GraphFile, Named } from "../config/graph.ts";
 import {
   chooseDatasets,
   derivedIn,
+  inLevels,
   isSourced,
-  levelsOf,
   sourcedIn,
   withDownstream,
   withRelated,
   withUpstream,
 } from "../config/graph.ts";
-import { readRecorded, recordSettings } from "../config/recorded.ts";
-import type { Config } from "../config/resolve.ts";
+import { recordSettings } from "../config/recorded.ts";
 import type { Dataset } from "../dataset/kind.ts";
 import type { Ports } from "../dataset/ports.ts";
-import { withoutVendor } from "../dataset/ports.ts";
 import { daysOfCalendarLeft, recentSpan, sessionsIn } from "../dataset/sessions.ts";
 import type { Job } from "../dataset/settings-log.ts";
 import { jobFor } from "../dataset/settings-log.ts";
@@ -37,21 +35,16 @@ export interface RunRequest extends Window, GuardOptions {
   scheduledTime?: number | undefined;
   arrivals?: string[] | undefined;
   retryWaits?: number[] | undefined;
+  /** Only finish what the manifest holds, and look for no new file. */
+  follow?: boolean;
 }
 
 const RETRY_WAITS = [60, 120, 300, 600];
 
-/**
- * A run of the named datasets, all that they read, and all that follows from them. Settings that are refused stop
- * it before any work, unless they are a deployment's: that run fails too, but goes on under the earlier settings.
- */
-export async function begin(
-  ports: Ports,
-  config: Pick<Config, "datasets" | "file">,
-  request: RunRequest,
-): Promise<Run> {
+/** A run of the named datasets, all that they read, and all that follows from them. */
+export async function begin(ports: Ports, config: GraphFile, request: RunRequest): Promise<Run> {
   const { datasets: graph, file: configFile } = config;
-  const { scheduledTime, arrivals, loadedAt } = request;
+  const { from, to, scheduledTime, arrivals } = request;
   spanOfWindow(request);
   const run = emptyRun(ports);
   const { agenda, state } = run;
@@ -59,53 +52,65 @@ export async function begin(
   const retryWaits = request.retryWaits ?? (trigger === "nightly" ? RETRY_WAITS : []);
   Object.assign(agenda, { trigger, time: scheduledTime ?? agenda.startedAt, arrivals, retryWaits, configFile });
 
+  const sourcedAmong = (names: Set<string>): string[] => [...sourcedIn(graph).keys()].filter((name) => names.has(name));
+  const derivedAmong = (names: Set<string>): string[] => [...derivedIn(graph).keys()].filter((name) => names.has(name));
   const named = chooseDatasets(graph, request.datasets);
-  const above = withUpstream(graph, named);
-  const sourced = [...sourcedIn(graph).keys()].filter((name) => above.has(name));
-  const isBuilt = (name: string): boolean => !isSourced(graph.get(name)!);
-  const refused = new Set<string>();
-  for (const name of [...sourced, ...[...withRelated(graph, named)].filter(isBuilt)]) {
-    await guardSettings(ports, { name, settings: graph.get(name)! }, request).catch((error) => {
-      if (loadedAt === undefined) throw error;
-      addFailure(state, failureOf(error), name, { stops: isBuilt(name) });
-      refused.add(name);
+  const above = sourcedAmong(withUpstream(graph, named));
+  const jobs = await adopt(run, graph, [...above, ...derivedAmong(withRelated(graph, named))], request);
+  const asked = arrivals ? await fedBy(ports, above, arrivals) : above;
+
+  const loads: Task[] = [];
+  for (const name of sourcedAmong(withDownstream(graph, asked))) {
+    await attempt(state, name, async () => {
+      const dataset = await (jobs.has(name) ? openJob(ports, jobs.get(name)!) : currentDataset(ports, name));
+      const follows = request.follow || !asked.includes(name);
+      if (dataset) loads.push({ ...taskOf(graph, jobFor(dataset), windowOf(dataset, request, agenda)), follows });
     });
   }
-  const jobs = new Map<string, Job>();
-  const record = async (names: string[]): Promise<void> => {
-    for (const name of names.filter((own) => !refused.has(own))) {
-      const job = await attempt(state, name, () => recordSettings(ports, name, graph.get(name)!, loadedAt));
-      if (job) jobs.set(name, job);
-    }
-  };
-  await record(sourced);
+  // What a run leaves unwritten past the end of a window is not waited for.
+  const [end = to] = loads.flatMap(({ window }) => window.to ?? []).sort();
+  const built = derivedAmong(withRelated(graph, arrivals ? asked : named)).flatMap((name) => jobs.get(name) ?? []);
+  const builds = built.map((job) => taskOf(graph, job, { from, to: end }));
+  Object.assign(agenda, { loads: inLevels(graph, loads), builds: inLevels(graph, builds) });
 
-  const asked = arrivals ? await fedBy(ports, sourced, arrivals) : sourced;
-  const built = [...withRelated(graph, arrivals ? asked : named)].filter(isBuilt);
-  await record(built);
-  const following = [...withDownstream(graph, asked)].filter((name) => !isBuilt(name));
-  await addTasks(
-    run,
-    graph,
-    { asked, loaded: following, built: built.filter((name) => jobs.has(name)) },
-    request,
-    jobs,
-  );
+  for (const [dataset, settings] of sourcedIn(graph)) {
+    if (above.includes(dataset) || !(await wouldRejudge(ports, dataset, settings))) continue;
+    agenda.held.push({ dataset, reason: "has not been run with its new settings" });
+  }
   return run;
 }
 
-/** A run that finishes what the manifest has for `names`, under its recorded settings, and asks no vendor. */
-export async function beginFollowing(
-  ports: Ports,
-  config: Pick<Config, "datasets" | "file">,
+/**
+ * Records the settings of the named datasets. If any are refused, the run stops before it has written anything.
+ * The run of a deployment fails too, but goes on under the earlier settings, so that tonight's files still load.
+ */
+async function adopt(
+  { ports, state }: Run,
+  graph: Graph,
   names: string[],
-): Promise<Run> {
-  const run = emptyRun(withoutVendor(ports));
-  run.agenda.configFile = config.file;
-  const derived = derivedIn(config.datasets);
-  const [built, loaded] = [names.filter((name) => derived.has(name)), names.filter((name) => !derived.has(name))];
-  await addTasks(run, config.datasets, { asked: [], loaded, built }, {}, new Map());
-  return run;
+  options: GuardOptions,
+): Promise<Map<string, Job>> {
+  const allowed: Named[] = [];
+  for (const dataset of names.map((name) => ({ name, settings: graph.get(name)! }))) {
+    try {
+      await guardSettings(ports, dataset, options);
+      allowed.push(dataset);
+    } catch (error) {
+      if (options.loadedAt === undefined) throw error;
+      addFailure(state, failureOf(error), dataset.name, { stops: !isSourced(dataset.settings) });
+    }
+  }
+  const jobs = new Map<string, Job>();
+  for (const { name, settings } of allowed) {
+    await attempt(state, name, async () =>
+      jobs.set(name, await recordSettings(ports, name, settings, options.loadedAt)),
+    );
+  }
+  return jobs;
+}
+
+function taskOf(graph: Graph, job: Job, window: Window): Task {
+  return { ...job, window, above: [...withUpstream(graph, [job.dataset])] };
 }
 
 /** The datasets that some of the files belong to. */
@@ -118,49 +123,11 @@ async function fedBy(ports: Ports, datasets: string[], files: string[]): Promise
   return fed;
 }
 
-/** Of those `loaded`, only the `asked` look for new files. A dataset that has none of `jobs` runs as it is recorded. */
-async function addTasks(
-  { ports, agenda, state }: Run,
-  graph: Graph,
-  { asked, loaded, built }: Record<"asked" | "loaded" | "built", string[]>,
-  { from, to }: Window,
-  jobs: Map<string, Job>,
-): Promise<void> {
-  const tasksIn = async (
-    names: string[],
-    own: (job: Job) => Promise<Pick<Task, "window" | "follows">>,
-  ): Promise<Task[][]> => {
-    const levels: Task[][] = [];
-    for (const level of levelsOf(graph, names)) {
-      levels.push([]);
-      for (const name of level) {
-        const recorded = await readRecorded(ports, name);
-        const job = jobs.get(name) ?? (recorded && jobFor(recorded));
-        const rest = job && (await attempt(state, name, () => own(job)));
-        if (rest) levels.at(-1)!.push({ ...job, ...rest, above: [...withUpstream(graph, [name])] });
-      }
-    }
-    return levels;
-  };
-  agenda.loads = await tasksIn(loaded, async (job) => {
-    return { window: windowOf(await openJob(ports, job), { from, to }, agenda), follows: !asked.includes(job.dataset) };
-  });
-  // What a run leaves unwritten past the end of a window is not waited for.
-  const [end = to] = agenda.loads.flatMap((level) => level.flatMap(({ window }) => window.to ?? [])).sort();
-  agenda.builds = await tasksIn(built, async () => ({ window: { from, to: end } }));
-
-  for (const [dataset, settings] of sourcedIn(graph)) {
-    if (asked.includes(dataset) || !(await wouldRejudge(ports, dataset, settings))) continue;
-    agenda.held.push({ dataset, reason: "has not been run with its new settings" });
-  }
-}
-
 /** A scheduled run ends with the last session that had closed by its time. */
 function windowOf(dataset: Dataset, { from, to }: Window, agenda: Agenda): Window {
-  sessionsIn(dataset, spanOfWindow({ from, to }), agenda.time); // a window beyond the calendar is refused before any work
-  const last =
-    isScheduled(agenda) && daysOfCalendarLeft(dataset, agenda.time) >= 0
-      ? recentSpan(dataset, agenda.time).to
-      : Infinity;
-  return { from, to: to ?? (last < Infinity ? formatDay(last) : undefined) };
+  // This throws for a window beyond the calendar, before any work.
+  sessionsIn(dataset, spanOfWindow({ from, to }), agenda.time);
+  if (to || !isScheduled(agenda) || daysOfCalendarLeft(dataset, agenda.time) < 0) return { from, to };
+  const last = recentSpan(dataset, agenda.time).to;
+  return { from, to: last < Infinity ? formatDay(last) : undefined };
 }

@@ -42,11 +42,8 @@ export async function concludeRun(run: Run): Promise<Concluded[]> {
       // While files are still arriving, or after a failure of our own, a gap is not the vendor's yet.
       const isComplete =
         agenda.trigger !== "correction" && !task.follows && !state.cutShort && !state.broken.includes(task.dataset);
-      const own = await conclude(ports, dataset, {
-        span: spanOfWindow(task.window),
-        run: state.run,
-        newGaps: isComplete,
-      });
+      const view = { span: spanOfWindow(task.window), run: state.run, newGaps: isComplete };
+      const own = await conclude(ports, dataset, view);
       const isNews = own.outcome.loaded > 0 || own.outcome.new.problems.length > 0;
       if (isNews || !task.follows) all.push({ ...own, dataset, isComplete });
     });

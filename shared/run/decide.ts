@@ -1,51 +1,68 @@
 /** After a person's decision, the planner brings it into effect under the settings of the last run. */
 
 import { RunError } from "../base/errors.ts";
-import { isSourced, withDownstream, withUpstream } from "../config/graph.ts";
+import type { GraphFile } from "../config/graph.ts";
+import { chooseDatasets, isSourced, ownerOf, withDownstream } from "../config/graph.ts";
 import { readGraph } from "../config/recorded.ts";
 import type { Config } from "../config/resolve.ts";
 import type { Ports } from "../dataset/ports.ts";
+import { withoutVendor } from "../dataset/ports.ts";
 import type { Receipt } from "../history/decide.ts";
 import { recordDecision } from "../history/decide.ts";
 import type { DecisionRequest } from "../history/request.ts";
+import { currentDataset } from "../kinds/recorded.ts";
 import type { Run } from "./agenda.ts";
-import { beginFollowing } from "./begin.ts";
-import type { Concluded } from "./conclude.ts";
+import { begin } from "./begin.ts";
 import { concludeRun } from "./conclude.ts";
+import type { LoopOptions } from "./loop.ts";
 import { drive } from "./loop.ts";
 
 /** `accept` and `retract`. If it throws a UsageError, nothing was recorded. */
-export async function decide(ports: Ports, dataset: string, request: DecisionRequest): Promise<Receipt> {
+export function decide(ports: Ports, dataset: string, request: DecisionRequest): Promise<Receipt> {
   return recordDecision(ports, dataset, request, async () => {
-    const run = await beginFollowing(ports, { datasets: await readGraph(ports), file: "" }, [dataset]);
-    await drive(run);
+    const { settings } = (await currentDataset(ports, dataset))!;
+    const run = await follow(ports, { datasets: new Map([[dataset, settings]]), file: "" }, [dataset]);
     explainFailure(run, "The decision is recorded, but not yet in effect");
   });
 }
 
-/** Brings all that reads `dataset` up to date. Gives the derived datasets that were built again, and those that could not be. */
-export async function refreshBelow(
-  ports: Ports,
-  config: Config,
-  dataset: string,
-): Promise<{ refreshed: string[]; behind: string[] }> {
-  const datasets = new Map([...(await readGraph(ports))].filter(([name]) => config.datasets.has(name.split(".")[0]!)));
-  const below = withDownstream(datasets, [dataset]);
-  if (below.size === 1) return { refreshed: [], behind: [] };
-  const run = await beginFollowing(ports, { datasets, file: config.file }, [...withUpstream(datasets, below)]);
+/** The derived datasets that a decision had built again, and those that could not be. */
+export type Refreshed = Record<"refreshed" | "behind", string[]>;
+
+/** Brings all that reads `dataset` up to date, and whatever else those read. */
+export async function refreshBelow(ports: Ports, config: Config, dataset: string): Promise<Refreshed> {
+  const result: Refreshed = { refreshed: [], behind: [] };
+  const recorded = [...(await readGraph(ports))];
+  const datasets = new Map(recorded.filter(([name]) => config.datasets.has(ownerOf(name))));
+  const reached = withDownstream(datasets, [dataset]);
+  const below = chooseDatasets(datasets).filter((name) => name !== dataset && reached.has(name));
+  if (below.length === 0) return result;
+
   const built = new Set<string>();
-  await drive(run, { onProgress: (progress) => built.add(progress.dataset) });
+  const run = await follow(ports, { datasets, file: config.file }, below, (progress) => built.add(progress.dataset));
   // Nothing is noted as reported, so that the next run tells of any problem that the decision raised.
-  const derived = (await concludeRun(run)).filter(
-    ({ dataset: own }) => below.has(own.name) && !isSourced(own.settings),
-  );
+  for (const {
+    dataset: { name, settings },
+    outcome,
+  } of await concludeRun(run)) {
+    if (!below.includes(name) || isSourced(settings)) continue;
+    if (outcome.stale || outcome.waiting?.length) result.behind.push(name);
+    else if (built.has(name)) result.refreshed.push(name);
+  }
   explainFailure(run, `The decision is in effect in ${dataset}, but not yet in what is derived from it`);
-  const isBehind = ({ outcome }: Concluded): boolean => Boolean(outcome.stale || outcome.waiting?.length);
-  const namesOf = (some: Concluded[]): string[] => some.map((own) => own.dataset.name);
-  return {
-    refreshed: namesOf(derived.filter((own) => !isBehind(own))).filter((name) => built.has(name)),
-    behind: namesOf(derived.filter(isBehind)),
-  };
+  return result;
+}
+
+async function follow(
+  ports: Ports,
+  recorded: GraphFile,
+  datasets: string[],
+  onProgress?: LoopOptions["onProgress"],
+): Promise<Run> {
+  // With `loadedAt` at the start of time, whatever settings the manifest has by now stand.
+  const run = await begin(withoutVendor(ports), recorded, { datasets, follow: true, loadedAt: 0 });
+  await drive(run, { onProgress });
+  return run;
 }
 
 function explainFailure({ state }: Run, what: string): void {

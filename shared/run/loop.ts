@@ -3,6 +3,7 @@ import pMap from "p-map";
 import { groupBy, sum } from "../base/collections.ts";
 import { SECOND } from "../base/day.ts";
 import type { Progress } from "../base/progress.ts";
+import { ownerOf } from "../config/graph.ts";
 import type { Batch, Run } from "./agenda.ts";
 import { attempt } from "./failures.ts";
 import { perform } from "./perform.ts";
@@ -32,8 +33,7 @@ async function doBatches({ ports, state }: Run, batches: Batch[], { workers, onP
   const { dataset, stage } = batches[0]!;
   const worker = workers?.(batches) ?? { concurrency: 1, perform: (batch: Batch) => perform(ports, batch) };
   const progress: Progress = {
-    // A helper is named after its owner, with a dot between.
-    dataset: dataset.split(".")[0]!,
+    dataset: ownerOf(dataset),
     stage: stage === "read" ? "reading files" : "writing partitions",
     done: 0,
     total: sum(batches, ({ items }) => items.length),

@@ -39,10 +39,9 @@ export async function tell(run: Run, concluded: Concluded[], audience: Audience)
   });
 
   const news = { ...resultOf(concluded), faults, lake: audience.lake };
-  const wanted = concluded.length > 0 && (isScheduled(agenda) || alertOf({ ...news, ...state }));
-  const report = wanted
-    ? await attempt(state, "the report", () => writeReport(run, concluded, audience.lake))
-    : undefined;
+  const isWanted = concluded.length > 0 && (isScheduled(agenda) || alertOf({ ...news, ...state }));
+  const write = (): Promise<string> => writeReport(run, concluded, audience.lake);
+  const report = isWanted ? await attempt(state, "the report", write) : undefined;
   const alert = alertOf({ ...news, ...state, report });
   if (alert) await audience.alert(alert);
   for (const record of records) await record();

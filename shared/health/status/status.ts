@@ -2,7 +2,7 @@ import type { Span, Window } from "../../base/span.ts";
 import { spanOfWindow } from "../../base/span.ts";
 import { count } from "../../base/text.ts";
 import { chooseNamed, isSourced } from "../../config/graph.ts";
-import type { LakeView } from "../../config/lake.ts";
+import type { LakeView } from "../../config/resolve.ts";
 import type { Dataset } from "../../dataset/kind.ts";
 import type { Ports } from "../../dataset/ports.ts";
 import { listDerived } from "../../derive/logs.ts";
