@@ -1,10 +1,8 @@
-import type { Day } from "../base/day.ts";
-import { dayOf } from "../base/day.ts";
+import { type Day, dayOf } from "../base/day.ts";
 import type { Span } from "../base/span.ts";
 import type { Frame } from "../table/frame.ts";
 import type { Rows } from "../table/rows.ts";
-import type { ColumnSpec } from "../table/table.ts";
-import { columnsOf } from "../table/table.ts";
+import { type ColumnSpec, columnsOf } from "../table/table.ts";
 
 /** A readable file under `lago/DATASET`. */
 export interface LakeFile {

@@ -1,5 +1,4 @@
-import type { Day } from "../base/day.ts";
-import { formatDay, NO_DAY } from "../base/day.ts";
+import { type Day, formatDay, NO_DAY } from "../base/day.ts";
 import { byteOrder } from "../base/text.ts";
 import type { ActiveRules, Severity, Verdict } from "./rules.ts";
 

@@ -1,6 +1,5 @@
 import type { Day } from "../base/day.ts";
-import type { Span } from "../base/span.ts";
-import { ALL_TIME } from "../base/span.ts";
+import { ALL_TIME, type Span } from "../base/span.ts";
 import { lastClosed } from "../calendar/due.ts";
 import type { Session } from "../calendar/types.ts";
 import type { Dataset } from "./kind.ts";

@@ -2,8 +2,7 @@
 
 import { RunError } from "../base/errors.ts";
 import { canonicalJson, sha256 } from "../base/hash.ts";
-import type { Log } from "../store/commit.ts";
-import { commit, readEntries, readHead } from "../store/commit.ts";
+import { commit, type Log, readEntries, readHead } from "../store/commit.ts";
 import { putDoc, readDoc } from "../store/doc.ts";
 import { stampFormat } from "../store/format.ts";
 import type { Entry, Storage } from "../store/ports.ts";

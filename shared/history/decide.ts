@@ -3,13 +3,11 @@
 import { groupBy, remember } from "../base/collections.ts";
 import { formatDay, formatTime, NO_DAY } from "../base/day.ts";
 import { UsageError } from "../base/errors.ts";
-import type { Span } from "../base/span.ts";
-import { overlap } from "../base/span.ts";
+import { overlap, type Span } from "../base/span.ts";
 import type { Dataset } from "../dataset/kind.ts";
 import { decisionLog, NO_SESSION, revisionLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
-import type { StoredProblem } from "../dataset/problem.ts";
-import { spotKey } from "../dataset/problem.ts";
+import { type StoredProblem, spotKey } from "../dataset/problem.ts";
 import { assess } from "../health/status/assess.ts";
 import { readState, type State } from "../health/status/state.ts";
 import type { RecordedDataset } from "../kinds/recorded.ts";
@@ -19,16 +17,8 @@ import { readDocs, toDoc } from "../store/doc.ts";
 import type { StoredObject } from "../store/ports.ts";
 import { spanOf, WHOLE } from "../table/partitioning.ts";
 import { readDecisions } from "./decisions.ts";
-import {
-  type Effect,
-  emptyProposal,
-  type Intent,
-  markGap,
-  type Proposal,
-  propose,
-  type Question,
-  settle,
-} from "./proposal.ts";
+import type { Effect, Intent, Proposal, Question } from "./proposal.ts";
+import { emptyProposal, markGap, propose, settle } from "./proposal.ts";
 import { cannotLoad, nothingToDecide } from "./refusals.ts";
 import type { DecisionRequest } from "./request.ts";
 

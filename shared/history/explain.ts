@@ -3,8 +3,8 @@
 import { type Day, formatDay, formatTime, NO_DAY } from "../base/day.ts";
 import { UsageError } from "../base/errors.ts";
 import { overlap } from "../base/span.ts";
-import type { SessionState } from "../dataset/logs.ts";
-import { type Decision, decisionLog, NO_SESSION, type Revision, revisionLog } from "../dataset/logs.ts";
+import type { Decision, Revision, SessionState } from "../dataset/logs.ts";
+import { decisionLog, NO_SESSION, revisionLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { type Problem, toProblem } from "../dataset/problem.ts";
 import { assess } from "../health/status/assess.ts";

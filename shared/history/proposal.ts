@@ -3,11 +3,9 @@
 import { groupBy } from "../base/collections.ts";
 import type { Day } from "../base/day.ts";
 import type { SliceDecision } from "../dataset/logs.ts";
-import type { Spot, StoredProblem } from "../dataset/problem.ts";
-import { spotKey, valueKey } from "../dataset/problem.ts";
+import { type Spot, type StoredProblem, spotKey, valueKey } from "../dataset/problem.ts";
 import { forEachSlice, newestParts, type Provenance, type SliceVersion } from "../dataset/provenance.ts";
-import type { ActiveRules } from "../dataset/rules.ts";
-import { SLICE_STATUS } from "../dataset/rules.ts";
+import { type ActiveRules, SLICE_STATUS } from "../dataset/rules.ts";
 import type { Decided } from "./decisions.ts";
 
 /** `keep` is `accept --keep`. */

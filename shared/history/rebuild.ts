@@ -3,8 +3,7 @@ import { chooseDatasets, chooseNamed, isSourced, withUpstream } from "../config/
 import type { LakeView } from "../config/resolve.ts";
 import { remakeDerived } from "../derive/rebuild.ts";
 import { remakeSourced } from "../ingest/rebuild.ts";
-import type { RebuildOptions, Rebuilt } from "../ingest/restore.ts";
-import { emptyReport, republish } from "../ingest/restore.ts";
+import { emptyReport, type RebuildOptions, type Rebuilt, republish } from "../ingest/restore.ts";
 import { readHead } from "../store/commit.ts";
 import { formatLog } from "../store/format.ts";
 

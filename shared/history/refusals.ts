@@ -6,8 +6,7 @@ import type { Span } from "../base/span.ts";
 import { count, grouped, some, suggest } from "../base/text.ts";
 import { sessionOn } from "../calendar/grid.ts";
 import type { Dataset } from "../dataset/kind.ts";
-import type { Spot, StoredProblem } from "../dataset/problem.ts";
-import { toProblem } from "../dataset/problem.ts";
+import { type Spot, type StoredProblem, toProblem } from "../dataset/problem.ts";
 import type { State } from "../health/status/state.ts";
 import type { DecisionRequest } from "./request.ts";
 

@@ -2,11 +2,9 @@
 
 import pMap from "p-map";
 import { sha256 } from "../base/hash.ts";
-import type { Span } from "../base/span.ts";
-import { overlap } from "../base/span.ts";
+import { overlap, type Span } from "../base/span.ts";
 import type { Dataset } from "../dataset/kind.ts";
-import type { Delivery } from "../dataset/logs.ts";
-import { deliveryLog, partitionLog } from "../dataset/logs.ts";
+import { type Delivery, deliveryLog, partitionLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { isApi } from "../dataset/settings.ts";
 import type { Fetched } from "../dataset/source.ts";

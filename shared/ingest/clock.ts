@@ -2,8 +2,7 @@
 
 import { HOUR, MINUTE } from "../base/day.ts";
 import type { Dataset } from "../dataset/kind.ts";
-import type { Delivery, Settled } from "../dataset/logs.ts";
-import { deliveryLog } from "../dataset/logs.ts";
+import { type Delivery, deliveryLog, type Settled } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import type { Source } from "../dataset/source.ts";
 import { readHeads } from "../store/commit.ts";

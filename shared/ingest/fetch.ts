@@ -1,7 +1,6 @@
 import pMap from "p-map";
 import { sha256 } from "../base/hash.ts";
-import type { Settled } from "../dataset/logs.ts";
-import { type Delivery, deliveryLog, settledLog } from "../dataset/logs.ts";
+import { type Delivery, deliveryLog, type Settled, settledLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import type { Job } from "../dataset/settings-log.ts";
 import type { Source } from "../dataset/source.ts";

@@ -1,28 +1,17 @@
 /** Finds work by comparing what is there with what the manifest says, so that no run depends on an earlier one. */
 
 import { batches } from "../base/collections.ts";
-import type { Span } from "../base/span.ts";
-import { ALL_TIME, overlap } from "../base/span.ts";
+import { ALL_TIME, overlap, type Span } from "../base/span.ts";
 import { byteOrder } from "../base/text.ts";
-import {
-  type Delivery,
-  decisionLog,
-  deliveryLog,
-  indexLog,
-  NO_SESSION,
-  revisionLog,
-  type Settled,
-  settledLog,
-} from "../dataset/logs.ts";
+import type { Delivery, Settled } from "../dataset/logs.ts";
+import { decisionLog, deliveryLog, indexLog, NO_SESSION, revisionLog, settledLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { recentSpan } from "../dataset/sessions.ts";
-import type { Job } from "../dataset/settings-log.ts";
-import { jobFor } from "../dataset/settings-log.ts";
+import { type Job, jobFor } from "../dataset/settings-log.ts";
 import type { ListingScope } from "../dataset/source.ts";
 import { pathFacts } from "../judge/judge.ts";
 import { neighbourhood } from "../judge/neighbourhood.ts";
-import type { RecordedDataset } from "../kinds/recorded.ts";
-import { openJob } from "../kinds/recorded.ts";
+import { openJob, type RecordedDataset } from "../kinds/recorded.ts";
 import { inputsOf, isStale, readSurroundings } from "../partition/inputs.ts";
 import { listHeads } from "../store/commit.ts";
 import type { Entry } from "../store/ports.ts";

@@ -1,8 +1,7 @@
 import pMap from "p-map";
 import { RunError } from "../base/errors.ts";
 import { md5 } from "../base/hash.ts";
-import type { Published } from "../dataset/logs.ts";
-import { partitionLog, type RevisionFile } from "../dataset/logs.ts";
+import { type Published, partitionLog, type RevisionFile } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { getFile } from "../partition/file.ts";
 import { readHeads } from "../store/commit.ts";

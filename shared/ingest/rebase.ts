@@ -5,13 +5,10 @@ import { type Delivery, deliveryLog, indexLog, revisionLog, type Settled, settle
 import type { Ports } from "../dataset/ports.ts";
 import type { Shift } from "../dataset/provenance.ts";
 import { isApi } from "../dataset/settings.ts";
-import type { Job } from "../dataset/settings-log.ts";
-import { jobFor } from "../dataset/settings-log.ts";
-import type { RecordedDataset } from "../kinds/recorded.ts";
-import { openJob } from "../kinds/recorded.ts";
+import { type Job, jobFor } from "../dataset/settings-log.ts";
+import { openJob, type RecordedDataset } from "../kinds/recorded.ts";
 import { type Move, movesBetween, sessionsToShow } from "../partition/basis/moves.ts";
-import type { Bases } from "../partition/basis/state.ts";
-import { basesLog, type Outdated, type Rebase, readBases, readRebases } from "../partition/basis/state.ts";
+import { type Bases, basesLog, type Outdated, type Rebase, readBases, readRebases } from "../partition/basis/state.ts";
 import { judgeStored } from "../partition/replay.ts";
 import { commit, listHeads, readEntries, readPasts } from "../store/commit.ts";
 import { readDoc, readDocs, toDoc } from "../store/doc.ts";

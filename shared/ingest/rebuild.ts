@@ -5,12 +5,9 @@
 
 import { groupBy, remember } from "../base/collections.ts";
 import { RunError } from "../base/errors.ts";
-import type { Delivery } from "../dataset/logs.ts";
-import { type Revision, revisionLog } from "../dataset/logs.ts";
-import type { Ports } from "../dataset/ports.ts";
-import { withScratchOf } from "../dataset/ports.ts";
-import type { StoredProblem } from "../dataset/problem.ts";
-import { valueKey } from "../dataset/problem.ts";
+import { type Delivery, type Revision, revisionLog } from "../dataset/logs.ts";
+import { type Ports, withScratchOf } from "../dataset/ports.ts";
+import { type StoredProblem, valueKey } from "../dataset/problem.ts";
 import { changesBetween, newestParts, type SliceVersion } from "../dataset/provenance.ts";
 import { SLICE_STATUS } from "../dataset/rules.ts";
 import { errorsByValue, quarantineVersions } from "../judge/quarantine.ts";

@@ -2,12 +2,10 @@
 
 import { remember } from "../base/collections.ts";
 import { RunError } from "../base/errors.ts";
-import type { Delivery } from "../dataset/logs.ts";
-import { deliveryLog, type Indexed, settingsLog, settledLog } from "../dataset/logs.ts";
+import { type Delivery, deliveryLog, type Indexed, settingsLog, settledLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { quarantineDelivery } from "../judge/quarantine.ts";
-import type { RecordedDataset } from "../kinds/recorded.ts";
-import { datasetAt } from "../kinds/recorded.ts";
+import { datasetAt, type RecordedDataset } from "../kinds/recorded.ts";
 import { judgeStored } from "../partition/replay.ts";
 import { Pending, putWork } from "../partition/work.ts";
 import { listHeads, readHead, readHistories, readPasts } from "../store/commit.ts";

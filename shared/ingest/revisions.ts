@@ -1,7 +1,6 @@
 /** Which file each partition of a dataset had, now or at a moment in the past. */
 
-import type { Published } from "../dataset/logs.ts";
-import { partitionLog } from "../dataset/logs.ts";
+import { type Published, partitionLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { listHeads, readPasts } from "../store/commit.ts";
 import { revisionKey } from "../store/keys.ts";

@@ -1,7 +1,6 @@
 /** What stands under `lago/DATASET`, against what the manifest says should. */
 
-import type { Span } from "../base/span.ts";
-import { overlap } from "../base/span.ts";
+import { overlap, type Span } from "../base/span.ts";
 import { partitionLog, type RevisionFile } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { listHeads } from "../store/commit.ts";

@@ -1,8 +1,6 @@
 import { count, some } from "../base/text.ts";
-import type { Rules } from "../dataset/rules.ts";
-import { RESEND } from "../dataset/rules.ts";
-import type { Decoded } from "../decode/types.ts";
-import { FAULT } from "../decode/types.ts";
+import { RESEND, type Rules } from "../dataset/rules.ts";
+import { type Decoded, FAULT } from "../decode/types.ts";
 
 const LONGER_CALENDAR = "Give the calendar a file with later sessions under calendars, or set end on the dataset.";
 

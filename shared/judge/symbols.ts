@@ -4,8 +4,7 @@ import type { Span } from "../base/span.ts";
 import type { Dataset } from "../dataset/kind.ts";
 import type { PathFacts } from "../dataset/pattern.ts";
 import type { Listing, Settings } from "../dataset/settings.ts";
-import type { Decoded, TextColumn } from "../decode/types.ts";
-import { UnreadableFile } from "../decode/types.ts";
+import { type Decoded, type TextColumn, UnreadableFile } from "../decode/types.ts";
 
 /** A lake symbol, and the dates on which a vendor's spelling means it. */
 export interface Life extends Span {

@@ -1,8 +1,7 @@
 import { HOUR, parseDay } from "../base/day.ts";
 import { parseDuration } from "../base/interval.ts";
 import { buildCalendar } from "../calendar/calendar.ts";
-import type { SourcedConfig } from "../dataset/keys.ts";
-import { kindNamed } from "../dataset/keys.ts";
+import { kindNamed, type SourcedConfig } from "../dataset/keys.ts";
 import type { Dataset, SourcedKind } from "../dataset/kind.ts";
 import { compilePattern } from "../dataset/pattern.ts";
 import type { RuleSettings } from "../dataset/rules.ts";

@@ -4,11 +4,9 @@ import { groupBy, sum } from "../base/collections.ts";
 import { byteOrder, count } from "../base/text.ts";
 import type { Compare } from "../dataset/kind.ts";
 import type { StepLog } from "../dataset/logs.ts";
-import type { Spot, StoredProblem } from "../dataset/problem.ts";
-import { spotKey, valueKey } from "../dataset/problem.ts";
+import { type Spot, type StoredProblem, spotKey, valueKey } from "../dataset/problem.ts";
 import { forEachSlice, newestParts, type Part, type Provenance, type SliceVersion } from "../dataset/provenance.ts";
-import type { ActiveRules, Verdict } from "../dataset/rules.ts";
-import { SLICE_STATUS, sliceStatusOf } from "../dataset/rules.ts";
+import { type ActiveRules, SLICE_STATUS, sliceStatusOf, type Verdict } from "../dataset/rules.ts";
 import type { DecisionsInForce } from "./decided.ts";
 
 export interface Choice {

@@ -2,8 +2,7 @@
 
 import { overlap } from "../base/span.ts";
 import type { Dataset } from "../dataset/kind.ts";
-import type { Published } from "../dataset/logs.ts";
-import { partitionLog } from "../dataset/logs.ts";
+import { type Published, partitionLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { neighbourhood } from "../judge/neighbourhood.ts";
 import { listHeads } from "../store/commit.ts";

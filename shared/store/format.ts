@@ -1,6 +1,5 @@
 import { RunError } from "../base/errors.ts";
-import type { Log } from "./commit.ts";
-import { commit, readHead } from "./commit.ts";
+import { commit, type Log, readHead } from "./commit.ts";
 import type { Storage } from "./ports.ts";
 
 /** The version of everything a lake stores. */

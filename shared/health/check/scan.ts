@@ -2,11 +2,9 @@
 
 import { remember } from "../../base/collections.ts";
 import { sha256 } from "../../base/hash.ts";
-import type { Span } from "../../base/span.ts";
-import { inSpan } from "../../base/span.ts";
+import { inSpan, type Span } from "../../base/span.ts";
 import { byteOrder } from "../../base/text.ts";
-import type { CheckedSlice, LakeFile } from "../../dataset/check.ts";
-import { DATES, hasSlices } from "../../dataset/check.ts";
+import { type CheckedSlice, DATES, hasSlices, type LakeFile } from "../../dataset/check.ts";
 import type { Shown, Survey } from "../../ingest/survey.ts";
 import type { Store } from "../../store/ports.ts";
 import type { Frame } from "../../table/frame.ts";

@@ -1,28 +1,23 @@
 /** Gathers the checks of one dataset from its kind. */
 
-import type { Span } from "../../base/span.ts";
-import { ALL_TIME, overlap } from "../../base/span.ts";
+import { ALL_TIME, overlap, type Span } from "../../base/span.ts";
 import { count, some } from "../../base/text.ts";
-import type { Named } from "../../config/graph.ts";
-import { isSourced } from "../../config/graph.ts";
+import { isSourced, type Named } from "../../config/graph.ts";
 import type { Check } from "../../dataset/check.ts";
 import type { Checked, Dataset } from "../../dataset/kind.ts";
 import type { Ports } from "../../dataset/ports.ts";
 import { spotKey } from "../../dataset/problem.ts";
 import { derivedKindOf } from "../../derive/kinds.ts";
-import type { DerivedDataset } from "../../derive/settings.ts";
-import { asIfRecorded, currentDerived, helpersOf } from "../../derive/settings.ts";
+import { asIfRecorded, currentDerived, type DerivedDataset, helpersOf } from "../../derive/settings.ts";
 import { lostDeliveries, lostRevisions } from "../../ingest/archive.ts";
-import type { Unfinished } from "../../ingest/find-work.ts";
-import { findUnfinished } from "../../ingest/find-work.ts";
+import { findUnfinished, type Unfinished } from "../../ingest/find-work.ts";
 import { distinctRows } from "../../judge/checks.ts";
 import { COMMON_RULES } from "../../judge/rules.ts";
 import { openDataset, SOURCED_KINDS } from "../../kinds/kinds.ts";
 import { rawKey } from "../../store/keys.ts";
 import type { Entry } from "../../store/ports.ts";
 import { derivedOutcome } from "../status/derived-outcome.ts";
-import type { State } from "../status/state.ts";
-import { readState } from "../status/state.ts";
+import { readState, type State } from "../status/state.ts";
 import { calendarChecks } from "./calendar-checks.ts";
 import type { Subject } from "./types.ts";
 

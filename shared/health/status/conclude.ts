@@ -2,21 +2,17 @@
 
 import { NO_DAY, parseDay } from "../../base/day.ts";
 import { fingerprintText } from "../../base/hash.ts";
-import type { Span } from "../../base/span.ts";
-import { inSpan } from "../../base/span.ts";
+import { inSpan, type Span } from "../../base/span.ts";
 import type { Dataset } from "../../dataset/kind.ts";
-import type { Reported } from "../../dataset/logs.ts";
-import { runLog } from "../../dataset/logs.ts";
+import { type Reported, runLog } from "../../dataset/logs.ts";
 import type { Ports } from "../../dataset/ports.ts";
 import type { DerivedDataset } from "../../derive/settings.ts";
 import type { RecordedDataset } from "../../kinds/recorded.ts";
 import { commit, readHead } from "../../store/commit.ts";
 import { putDoc, readDoc } from "../../store/doc.ts";
 import { assess } from "./assess.ts";
-import type { DerivedOutcome, Viewpoint } from "./derived-outcome.ts";
-import { derivedOutcome } from "./derived-outcome.ts";
-import type { Outcome } from "./outcome.ts";
-import { toOutcome } from "./outcome.ts";
+import { type DerivedOutcome, derivedOutcome, type Viewpoint } from "./derived-outcome.ts";
+import { type Outcome, toOutcome } from "./outcome.ts";
 import { readState } from "./state.ts";
 
 export interface RunOutcome extends Outcome, Partial<Omit<DerivedOutcome, keyof Outcome>> {

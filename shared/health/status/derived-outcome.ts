@@ -2,8 +2,7 @@
 
 import { sum } from "../../base/collections.ts";
 import { type Day, formatDay } from "../../base/day.ts";
-import type { Span } from "../../base/span.ts";
-import { ALL_TIME } from "../../base/span.ts";
+import { ALL_TIME, type Span } from "../../base/span.ts";
 import type { Ports } from "../../dataset/ports.ts";
 import { problemOrder, toProblem } from "../../dataset/problem.ts";
 import { findStale, unfinishedUpstream, type Wait } from "../../derive/find-work.ts";

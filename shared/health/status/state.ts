@@ -1,13 +1,12 @@
 import type { Span } from "../../base/span.ts";
 import { some } from "../../base/text.ts";
-import type { Summary } from "../../dataset/logs.ts";
-import { decisionLog, NO_SESSION, type Revision, revisionLog, type Settled, settledLog } from "../../dataset/logs.ts";
+import type { Revision, Settled, Summary } from "../../dataset/logs.ts";
+import { decisionLog, NO_SESSION, revisionLog, settledLog } from "../../dataset/logs.ts";
 import type { Ports } from "../../dataset/ports.ts";
 import type { StoredProblem } from "../../dataset/problem.ts";
 import { verdict } from "../../dataset/rules.ts";
 import { findUnfinished } from "../../ingest/find-work.ts";
-import type { RecordedDataset } from "../../kinds/recorded.ts";
-import { currentDataset } from "../../kinds/recorded.ts";
+import { currentDataset, type RecordedDataset } from "../../kinds/recorded.ts";
 import { rebaseProblems } from "../../partition/basis/problems.ts";
 import { readBases, readRebases } from "../../partition/basis/state.ts";
 import { readDecisionsInForce } from "../../partition/decided.ts";

@@ -1,12 +1,10 @@
 /** Rules about single rows. Rows are flagged in one quick pass, and only flagged slices are put into words. */
 
-import type { Day } from "../../base/day.ts";
-import { clock, DAY, formatDay } from "../../base/day.ts";
+import { clock, DAY, type Day, formatDay } from "../../base/day.ts";
 import { count, some } from "../../base/text.ts";
 import { withinExtendedHours } from "../../calendar/grid.ts";
 import type { Session } from "../../calendar/types.ts";
-import type { ActiveRules, Verdict } from "../../dataset/rules.ts";
-import { verdict } from "../../dataset/rules.ts";
+import { type ActiveRules, type Verdict, verdict } from "../../dataset/rules.ts";
 import type { Decoded } from "../../decode/types.ts";
 import { lineOf, linesOf } from "../rules.ts";
 import type { PriceDataset } from "./settings.ts";

@@ -1,8 +1,7 @@
 import * as z from "zod";
 import { BASIS_KEYS, SOURCED_KEYS } from "../../dataset/keys.ts";
 import type { Dataset } from "../../dataset/kind.ts";
-import type { ActiveRules, Rules } from "../../dataset/rules.ts";
-import { OR_ACCEPT, RESEND } from "../../dataset/rules.ts";
+import { type ActiveRules, OR_ACCEPT, RESEND, type Rules } from "../../dataset/rules.ts";
 import type { Settings } from "../../dataset/settings.ts";
 import { datasetName, oneOrMany } from "../../dataset/values.ts";
 import { COMMON_RULES } from "../rules.ts";

@@ -1,7 +1,6 @@
 import { count, grouped } from "../../base/text.ts";
 import type { SliceVersion } from "../../dataset/provenance.ts";
-import type { Verdict } from "../../dataset/rules.ts";
-import { SLICE_STATUS, verdict } from "../../dataset/rules.ts";
+import { SLICE_STATUS, type Verdict, verdict } from "../../dataset/rules.ts";
 import type { PriceRules } from "./settings.ts";
 
 const FEWEST_ROWS = 10;

@@ -1,13 +1,11 @@
 /** The rules that need nothing but one slice and the calendar. */
 
 import { groupBy } from "../../base/collections.ts";
-import type { Day } from "../../base/day.ts";
-import { clock, formatDay, weekday } from "../../base/day.ts";
+import { clock, type Day, formatDay, weekday } from "../../base/day.ts";
 import { count, some } from "../../base/text.ts";
 import { sessionOn } from "../../calendar/grid.ts";
 import type { Session } from "../../calendar/types.ts";
-import type { Verdict } from "../../dataset/rules.ts";
-import { verdict } from "../../dataset/rules.ts";
+import { type Verdict, verdict } from "../../dataset/rules.ts";
 import type { Rows } from "../../table/rows.ts";
 import { describeFaults, linesOf, ruleOfFault } from "../rules.ts";
 import { farFrom, timesOf } from "./levels.ts";

@@ -13,13 +13,10 @@ import { emptyPart, lastDayOf } from "../judged.ts";
 import { excerptOfSlice } from "./excerpt.ts";
 import { farFrom, smallestFactor } from "./levels.ts";
 import { orderRows } from "./order.ts";
-import type { Stamps } from "./place.ts";
-import { FATE, type Placed, placeRows } from "./place.ts";
-import type { SlicedFile } from "./row-rules.ts";
-import { FLAG } from "./row-rules.ts";
+import { FATE, type Placed, placeRows, type Stamps } from "./place.ts";
+import { FLAG, type SlicedFile } from "./row-rules.ts";
 import type { PriceDataset } from "./settings.ts";
-import type { RowJudge } from "./slice-rules.ts";
-import { judgeSlice } from "./slice-rules.ts";
+import { judgeSlice, type RowJudge } from "./slice-rules.ts";
 import { findStrays } from "./strays.ts";
 
 const DROPPED_BY = Object.fromEntries(Object.entries(FATE).map(([name, fate]) => [fate, name]));

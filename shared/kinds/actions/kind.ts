@@ -1,13 +1,11 @@
 import { groupBy } from "../../base/collections.ts";
 import { some } from "../../base/text.ts";
 import type { Compare, SourcedKind } from "../../dataset/kind.ts";
-import type { Provenance } from "../../dataset/provenance.ts";
-import { newestParts, type SliceVersion } from "../../dataset/provenance.ts";
+import { newestParts, type Provenance, type SliceVersion } from "../../dataset/provenance.ts";
 import { SLICE_STATUS, verdict } from "../../dataset/rules.ts";
 import { distinctRows, everyRow } from "../../judge/checks.ts";
 import { columnsOf } from "../../table/table.ts";
-import type { ActionDataset } from "./settings.ts";
-import { ACTION_KEYS, ACTION_RULES, TYPES } from "./settings.ts";
+import { ACTION_KEYS, ACTION_RULES, type ActionDataset, TYPES } from "./settings.ts";
 
 /** One payment under two dates this near is not two payments. */
 export const NEAR_DAYS = 5;

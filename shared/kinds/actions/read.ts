@@ -2,16 +2,14 @@ import { formatDay } from "../../base/day.ts";
 import { some } from "../../base/text.ts";
 import { sessionOn } from "../../calendar/grid.ts";
 import type { Arrival, Judged } from "../../dataset/kind.ts";
-import type { Verdict } from "../../dataset/rules.ts";
-import { verdict } from "../../dataset/rules.ts";
+import { type Verdict, verdict } from "../../dataset/rules.ts";
 import { type Decoded, type DecodeOptions, type Field, UnreadableFile } from "../../decode/types.ts";
 import { decodeArrival } from "../../judge/decode.ts";
 import { type Fact, faultOf, judgeFacts, textAt } from "../../judge/facts.ts";
 import { DATE_FIELD, SYMBOL_FIELD } from "../../judge/fields.ts";
 import { lastDayOf, nothing } from "../../judge/judged.ts";
 import { lineOf } from "../../judge/rules.ts";
-import type { ActionDataset } from "./settings.ts";
-import { TYPES } from "./settings.ts";
+import { type ActionDataset, TYPES } from "./settings.ts";
 
 type Type = (typeof TYPES)[number];
 

@@ -1,8 +1,7 @@
 import * as z from "zod";
 import { BASIS_KEYS, columnsKey, REFERENCE_KEYS } from "../../dataset/keys.ts";
 import type { Dataset } from "../../dataset/kind.ts";
-import type { Rules } from "../../dataset/rules.ts";
-import { OR_ACCEPT } from "../../dataset/rules.ts";
+import { OR_ACCEPT, type Rules } from "../../dataset/rules.ts";
 import type { Settings } from "../../dataset/settings.ts";
 import { text } from "../../dataset/values.ts";
 import { COMMON_RULES } from "../../judge/rules.ts";

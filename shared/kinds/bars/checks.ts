@@ -4,16 +4,12 @@ import { parseInterval } from "../../base/interval.ts";
 import { count, grouped } from "../../base/text.ts";
 import { buildCalendar } from "../../calendar/calendar.ts";
 import { barCount, barIndex, sessionOn } from "../../calendar/grid.ts";
-import type { Check, CheckedSlice } from "../../dataset/check.ts";
-import { hasColumns, MEND } from "../../dataset/check.ts";
+import { type Check, type CheckedSlice, hasColumns, MEND } from "../../dataset/check.ts";
 import type { Checked } from "../../dataset/kind.ts";
 import type { Shape } from "../../dataset/shape.ts";
-import type { AllowedHours } from "../../judge/prices/checks.ts";
-import { failRows, hoursOf, timeChecks } from "../../judge/prices/checks.ts";
-import type { Bars } from "./columns.ts";
-import { BAR_TABLE } from "./columns.ts";
-import type { BarDataset } from "./settings.ts";
-import { intervalOf } from "./settings.ts";
+import { type AllowedHours, failRows, hoursOf, timeChecks } from "../../judge/prices/checks.ts";
+import { BAR_TABLE, type Bars } from "./columns.ts";
+import { type BarDataset, intervalOf } from "./settings.ts";
 
 /** What the bars must be like. */
 interface Terms {

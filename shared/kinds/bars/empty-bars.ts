@@ -2,11 +2,9 @@ import { clock, DAY } from "../../base/day.ts";
 import { count, some } from "../../base/text.ts";
 import { barCount, barIndex, barStarts } from "../../calendar/grid.ts";
 import type { SliceVersion } from "../../dataset/provenance.ts";
-import type { Verdict } from "../../dataset/rules.ts";
-import { verdict } from "../../dataset/rules.ts";
+import { type Verdict, verdict } from "../../dataset/rules.ts";
 import type { Rows } from "../../table/rows.ts";
-import type { BarDataset } from "./settings.ts";
-import { intervalOf } from "./settings.ts";
+import { type BarDataset, intervalOf } from "./settings.ts";
 
 /** Empty bars are reported only if chance alone would leave fewer than this many in a session. */
 const BY_CHANCE = 0.002;

@@ -4,8 +4,7 @@ import { faultOfTimes, PRICE_KIND } from "../../judge/prices/kind.ts";
 import { checkBars, checkDerivedBars } from "./checks.ts";
 import { BAR_TABLE, type Bars } from "./columns.ts";
 import { emptyBars } from "./empty-bars.ts";
-import type { BarDataset } from "./settings.ts";
-import { BAR_KEYS, BAR_RULES, intervalOf, resolveBars } from "./settings.ts";
+import { BAR_KEYS, BAR_RULES, type BarDataset, intervalOf, resolveBars } from "./settings.ts";
 
 export const bars: SourcedKind<BarDataset> = {
   ...PRICE_KIND,

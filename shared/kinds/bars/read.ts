@@ -6,8 +6,7 @@ import type { Stamps } from "../../judge/prices/place.ts";
 import { judgePrices } from "../../judge/prices/slicing.ts";
 import { barFields } from "./fields.ts";
 import { barJudge } from "./rules.ts";
-import type { BarDataset } from "./settings.ts";
-import { intervalOf } from "./settings.ts";
+import { type BarDataset, intervalOf } from "./settings.ts";
 
 export async function readBars(arrival: Arrival<BarDataset>): Promise<Judged> {
   const { priceScale, label } = arrival.dataset.settings;

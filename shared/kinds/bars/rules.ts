@@ -5,17 +5,14 @@ import { count, grouped, some } from "../../base/text.ts";
 import { zone } from "../../base/zone.ts";
 import { barCount, barIndex, barStarts, inRegularHours } from "../../calendar/grid.ts";
 import type { Session } from "../../calendar/types.ts";
-import type { Verdict } from "../../dataset/rules.ts";
-import { verdict } from "../../dataset/rules.ts";
+import { type Verdict, verdict } from "../../dataset/rules.ts";
 import { apartFrom, smallestFactor, timesOf } from "../../judge/prices/levels.ts";
-import type { JudgedSlice } from "../../judge/prices/row-rules.ts";
-import { FLAG, flagHours, flagPrice, linesAt, rowRules } from "../../judge/prices/row-rules.ts";
+import { FLAG, flagHours, flagPrice, type JudgedSlice, linesAt, rowRules } from "../../judge/prices/row-rules.ts";
 import type { RowJudge } from "../../judge/prices/slice-rules.ts";
 import type { InOrder } from "../../judge/prices/slicing.ts";
 import { makeRows } from "../../table/rows.ts";
 import type { Bars } from "./columns.ts";
-import type { BarDataset } from "./settings.ts";
-import { intervalOf } from "./settings.ts";
+import { type BarDataset, intervalOf } from "./settings.ts";
 
 const [REPEATED, INCONSISTENT, SPREAD, OFF_GRID] = [FLAG.own, FLAG.own << 1, FLAG.own << 2, FLAG.own << 3];
 

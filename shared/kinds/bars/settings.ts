@@ -2,13 +2,10 @@ import * as z from "zod";
 import { parseInterval } from "../../base/interval.ts";
 import { columnsKey } from "../../dataset/keys.ts";
 import type { Dataset } from "../../dataset/kind.ts";
-import type { Rules } from "../../dataset/rules.ts";
-import { RESEND } from "../../dataset/rules.ts";
-import type { Complain } from "../../dataset/values.ts";
-import { oneOrMany, text } from "../../dataset/values.ts";
+import { RESEND, type Rules } from "../../dataset/rules.ts";
+import { type Complain, oneOrMany, text } from "../../dataset/values.ts";
 import { PRICE_KIND } from "../../judge/prices/kind.ts";
-import type { PriceSettings } from "../../judge/prices/settings.ts";
-import { PRICE_KEYS, PRICE_RULES } from "../../judge/prices/settings.ts";
+import { PRICE_KEYS, PRICE_RULES, type PriceSettings } from "../../judge/prices/settings.ts";
 
 export const BAR_KEYS = z.strictObject({
   kind: z.literal("bars"),

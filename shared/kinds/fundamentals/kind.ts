@@ -1,8 +1,7 @@
 import type { SourcedKind } from "../../dataset/kind.ts";
 import { distinctRows, everyRow } from "../../judge/checks.ts";
 import { columnsOf } from "../../table/table.ts";
-import type { FigureDataset } from "./settings.ts";
-import { FIGURE_KEYS, FIGURE_RULES } from "./settings.ts";
+import { FIGURE_KEYS, FIGURE_RULES, type FigureDataset } from "./settings.ts";
 
 /** A slice is what one company filed for one field on one day, so a restatement is a row of its own. */
 export const fundamentals: SourcedKind<FigureDataset> = {

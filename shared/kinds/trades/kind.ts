@@ -6,8 +6,7 @@ import { oneOrMany, text } from "../../dataset/values.ts";
 import { valuesCheck } from "../../judge/checks.ts";
 import { failRows, hoursOf, timeChecks } from "../../judge/prices/checks.ts";
 import { faultOfTimes, PRICE_KIND } from "../../judge/prices/kind.ts";
-import type { PriceDataset } from "../../judge/prices/settings.ts";
-import { PRICE_KEYS, PRICE_RULES } from "../../judge/prices/settings.ts";
+import { PRICE_KEYS, PRICE_RULES, type PriceDataset } from "../../judge/prices/settings.ts";
 import { columnsOf } from "../../table/table.ts";
 
 export const trades: SourcedKind<PriceDataset> = {

@@ -9,8 +9,7 @@ import { apartFrom, smallestFactor } from "../../judge/prices/levels.ts";
 import { FLAG, flagHours, flagPrice, rowRules } from "../../judge/prices/row-rules.ts";
 import type { PriceDataset } from "../../judge/prices/settings.ts";
 import type { RowJudge } from "../../judge/prices/slice-rules.ts";
-import type { InOrder } from "../../judge/prices/slicing.ts";
-import { judgePrices } from "../../judge/prices/slicing.ts";
+import { type InOrder, judgePrices } from "../../judge/prices/slicing.ts";
 
 const made = new Map<number, Record<string, Field>>();
 

@@ -3,8 +3,7 @@
 import type { Day } from "../../base/day.ts";
 import { byteOrder } from "../../base/text.ts";
 import type { Judged } from "../../dataset/kind.ts";
-import type { LastDays } from "../../dataset/logs.ts";
-import { settledLog } from "../../dataset/logs.ts";
+import { type LastDays, settledLog } from "../../dataset/logs.ts";
 import type { Ports } from "../../dataset/ports.ts";
 import { SLICE_STATUS } from "../../dataset/rules.ts";
 import { isApi, type Settings } from "../../dataset/settings.ts";

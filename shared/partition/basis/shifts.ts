@@ -1,6 +1,5 @@
 import { remember } from "../../base/collections.ts";
-import type { Shift } from "../../dataset/provenance.ts";
-import { forEachSlice, newestParts, type Provenance, type SliceVersion } from "../../dataset/provenance.ts";
+import { forEachSlice, newestParts, type Provenance, type Shift, type SliceVersion } from "../../dataset/provenance.ts";
 import { SLICE_STATUS } from "../../dataset/rules.ts";
 import type { IsOutdated } from "./state.ts";
 
