@@ -38,7 +38,8 @@ export interface Check {
   passes: string;
   /** What it says when so many units fail. */
   fails(units: number): string;
-  remedy: string;
+  /** By default, `MEND`. */
+  remedy?: string;
   file?(file: LakeFile, fail: Fail): void;
   slice?(slice: CheckedSlice, fail: Fail): void;
   finish?(fail: Fail): void | Promise<void>;

@@ -4,7 +4,7 @@ import type { Day } from "../base/day.ts";
 import type { Log } from "../store/commit.ts";
 import type { Doc } from "../store/doc.ts";
 import type { PackedProvenance } from "./packed-provenance.ts";
-import type { Spot, StoredProblem } from "./problem.ts";
+import type { Spot, StoredProblem, Values } from "./problem.ts";
 import type { Shift } from "./provenance.ts";
 import type { Verdict } from "./rules.ts";
 import type { Settings } from "./settings.ts";
@@ -25,7 +25,7 @@ export interface Delivery {
   /** Null for a file past the size limit, which is not read. */
   sha256: string | null;
   size: number;
-  /** The source's own mark for these bytes. */
+  /** How the source knows these bytes: see `Listed.version`. */
   version: string;
   /** It is the last whole delivery, broken off within a line. */
   cut?: true;
@@ -41,7 +41,7 @@ export function deliveryLog(dataset: string): Log<Delivery> {
 /** For each symbol, in byte order, the last date in the file that its rows come from. */
 export type LastDays = [symbol: string, day: Day][];
 
-/** Says that a delivery has been judged and indexed, as have all before it. */
+/** A name's settled mark: it says that a delivery has been judged and indexed, as have all before it. */
 export interface Settled {
   delivery: number;
   version: string;
@@ -75,7 +75,7 @@ export interface WorkRange {
 /** Deliveries that differ from their predecessors within one partition. */
 export interface Indexed {
   deliveries: Doc<[name: string, seq: number][]>;
-  /** The packed provenance of the rows. */
+  /** Their packed provenance. */
   claims: WorkRange;
   rows: WorkRange;
   /** The rows of this and all earlier entries, by which plan sizes its batches. */
@@ -88,13 +88,9 @@ export function indexLog(dataset: string, epoch: number): Log<Indexed> {
 }
 
 /** What a person decided about some values. It holds while they hash the same. */
-export interface SliceDecision {
+export interface SliceDecision extends Values {
   /** `load` the refused rows, `remove` the rows, `release` them from that, or `keep` the lake as it is. All stop reports. */
   action: "load" | "remove" | "release" | "keep";
-  session: Day | null;
-  symbol: string | null;
-  /** Null for a gap. */
-  hash: number | null;
   /** With `remove`: these are the rows that the lake held. */
   wasLoaded?: true;
 }

@@ -1,13 +1,20 @@
 import { packFloats, Steps, unpackFloats, unpackSteps } from "../store/packed.ts";
 import type { Part, Provenance, SliceVersion } from "./provenance.ts";
 
+/** `grade` is a version's status. */
+const INTEGER_COLUMNS = ["symbol", "session", "topic", "part", "rows", "grade", "loaded"] as const;
+type Integers<T> = Record<(typeof INTEGER_COLUMNS)[number], T>;
+
+function integers<T>(make: (column: keyof Integers<T>) => T): Integers<T> {
+  return Object.fromEntries(INTEGER_COLUMNS.map((column) => [column, make(column)])) as Integers<T>;
+}
+
 /** The stored form: a column for each field of the versions, since a daily history has a version per row. */
 export interface PackedProvenance {
   parts: Part[];
   symbols: string[];
-  /** The slice versions. `grade` is their status. */
-  claims: Record<"symbol" | "session" | "topic" | "part" | "rows" | "grade" | "loaded", number[]> &
-    Record<"hash" | "level" | "volume", string>;
+  /** The slice versions. */
+  claims: Integers<number[]> & Record<"hash" | "level" | "volume", string>;
   openings?: [version: number, opening: number][];
 }
 
@@ -15,15 +22,7 @@ export interface PackedProvenance {
 export class ProvenancePacker {
   private readonly parts = new Map<Part, number>();
   private readonly symbols = new Map<string, number>();
-  private readonly steps = {
-    symbol: new Steps(),
-    session: new Steps(),
-    topic: new Steps(),
-    part: new Steps(),
-    rows: new Steps(),
-    status: new Steps(),
-    loaded: new Steps(),
-  };
+  private readonly steps = integers(() => new Steps());
   private readonly hashes: number[] = [];
   private readonly levels: number[] = [];
   private readonly volumes: number[] = [];
@@ -51,7 +50,7 @@ export class ProvenancePacker {
       steps.topic.add(version.topic);
       steps.part.add(part);
       steps.rows.add(version.rows);
-      steps.status.add(version.status);
+      steps.grade.add(version.status);
       steps.loaded.add(isLoaded ? 1 : 0);
       if (version.opening !== undefined) this.openings.push([this.hashes.length, version.opening]);
       this.hashes.push(version.hash);
@@ -62,15 +61,8 @@ export class ProvenancePacker {
   }
 
   finish(): PackedProvenance {
-    const { symbol, session, topic, part, rows, status, loaded } = this.steps;
     const claims = {
-      symbol: symbol.pairs,
-      session: session.pairs,
-      topic: topic.pairs,
-      part: part.pairs,
-      rows: rows.pairs,
-      grade: status.pairs,
-      loaded: loaded.pairs,
+      ...integers((column) => this.steps[column].pairs),
       hash: packFloats(Float64Array, this.hashes),
       level: packFloats(Float32Array, this.levels),
       volume: packFloats(Float32Array, this.volumes),
@@ -98,13 +90,7 @@ export function provenanceJson({ claims: { hash, level, volume, ...steps }, ...r
 }
 
 export function unpackProvenance({ parts, symbols, claims: packed, openings = [] }: PackedProvenance): Provenance {
-  const symbol = unpackSteps(packed.symbol);
-  const session = unpackSteps(packed.session);
-  const topic = unpackSteps(packed.topic);
-  const part = unpackSteps(packed.part);
-  const rows = unpackSteps(packed.rows);
-  const status = unpackSteps(packed.grade);
-  const loaded = unpackSteps(packed.loaded);
+  const { symbol, session, topic, part, rows, grade, loaded } = integers((column) => unpackSteps(packed[column]));
   const hash = unpackFloats(Float64Array, packed.hash);
   const level = unpackFloats(Float32Array, packed.level);
   const volume = unpackFloats(Float32Array, packed.volume);
@@ -117,7 +103,7 @@ export function unpackProvenance({ parts, symbols, claims: packed, openings = []
       part: parts[part[i]!]!,
       hash: hash[i]!,
       rows: rows[i]!,
-      status: status[i]!,
+      status: grade[i]!,
       level: level[i]!,
       volume: volume[i]!,
       values: undefined,

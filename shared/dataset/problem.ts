@@ -2,10 +2,19 @@ import { type Day, formatDay, NO_DAY } from "../base/day.ts";
 import { byteOrder } from "../base/text.ts";
 import type { ActiveRules, Severity, Verdict } from "./rules.ts";
 
-/** A verdict as the manifest stores it. */
-export interface StoredProblem extends Verdict {
+/** What a problem or a decision is about. Null where that is no one session, or no one symbol. */
+export interface Place {
   session: Day | null;
   symbol: string | null;
+}
+
+/** The values found at a place, by their hash. It is null for a gap. */
+export interface Values extends Place {
+  hash: number | null;
+}
+
+/** A verdict as the manifest stores it. */
+export interface StoredProblem extends Verdict, Place {
   file: string | null;
   /** Of the values it is about. A person's decision holds while this stays the same. */
   hash: number;
@@ -42,11 +51,11 @@ export interface Spot {
   symbol: string | null;
 }
 
-export function spotKey({ session, symbol }: { session: Day | null; symbol: string | null }): string {
+export function spotKey({ session, symbol }: Place): string {
   return `${session}/${symbol ?? ""}`;
 }
 
 /** Names some values of a slice, and the problems about them. */
-export function valueKey(about: { session: Day | null; symbol: string | null; hash: number }): string {
+export function valueKey(about: Values): string {
   return `${about.hash}/${spotKey(about)}`;
 }

@@ -57,6 +57,10 @@ export function sliceOrder(a: Slice, b: Slice): number {
   return byteOrder(a.symbol, b.symbol) || a.session - b.session || a.topic - b.topic;
 }
 
+export function sliceKey({ session, topic, symbol }: Slice): string {
+  return `${session}/${topic}/${symbol}`;
+}
+
 function sameSlice(a: Slice, b: Slice): boolean {
   return a.session === b.session && a.topic === b.topic && a.symbol === b.symbol;
 }
@@ -69,6 +73,11 @@ function precedence(a: SliceVersion, b: SliceVersion): number {
 /** Each name's newest part. */
 export function newestParts(parts: Part[]): Map<string, Part> {
   return new Map(parts.map((part) => [part.name, part]));
+}
+
+/** The same as a set. A version from one of these is what its name says now. */
+export function currentParts(parts: Part[]): Set<Part> {
+  return new Set(newestParts(parts).values());
 }
 
 /** Adds newly indexed deliveries, in the order of the index. One that was indexed twice counts once. */

@@ -10,10 +10,8 @@ export function sessionsIn(dataset: Dataset, span: Span, now: number): Session[]
   if (!kind.everySession) return [];
   const today = calendar.dayAt(now);
   const closed = (): Day => (end < today - 1 ? end : (lastClosed(calendar, now) ?? -Infinity));
-  const last = Math.min(
-    end,
-    today > calendar.last ? Math.min(span.to, calendar.last) : span.to < Infinity ? span.to : closed(),
-  );
+  const until = today > calendar.last ? calendar.last : span.to < Infinity ? span.to : closed();
+  const last = Math.min(end, span.to, until);
   const first = Math.max(start, span.from);
   return first > last ? [] : calendar.sessions(first, last);
 }

@@ -8,6 +8,7 @@ import { stampFormat } from "../store/format.ts";
 import type { Entry, Storage } from "../store/ports.ts";
 import type { SettingsEntry } from "./logs.ts";
 
+/** How the settings of one side are kept: of the datasets with a source, or of the derived ones. */
 export interface SettingsLog<S> {
   log: Log<SettingsEntry<S>>;
   /** Stored settings as this release would write them, so that an upgrade alone changes none. */

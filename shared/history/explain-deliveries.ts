@@ -7,7 +7,7 @@ import { type Problem, type StoredProblem, toProblem } from "../dataset/problem.
 import type { SliceVersion } from "../dataset/provenance.ts";
 import { datasetAt } from "../kinds/recorded.ts";
 import { judgeStored } from "../partition/replay.ts";
-import { readHead, readHeads, readPasts } from "../store/commit.ts";
+import { readHeads, readPast, readPasts } from "../store/commit.ts";
 import { readDocs } from "../store/doc.ts";
 import { rawKey } from "../store/keys.ts";
 import type { Entry } from "../store/ports.ts";
@@ -136,9 +136,7 @@ function signature({ versions, problems }: Share): string {
 }
 
 async function indexedIn(ports: Ports, dataset: string, epoch: number, partition: string): Promise<Set<string>> {
-  const head = await readHead(ports, indexLog(dataset, epoch), partition);
-  const entries = head ? (await readPasts(ports, indexLog(dataset, epoch), [head])).flat() : [];
-  const docs = entries.map(({ body }) => body.deliveries);
+  const docs = (await readPast(ports, indexLog(dataset, epoch), partition)).map(({ body }) => body.deliveries);
   return new Set((await readDocs(ports.store, docs)).flat().map(([name, seq]) => `${seq}/${name}`));
 }
 

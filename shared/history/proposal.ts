@@ -4,7 +4,7 @@ import { groupBy } from "../base/collections.ts";
 import type { Day } from "../base/day.ts";
 import type { SliceDecision } from "../dataset/logs.ts";
 import { type Spot, type StoredProblem, spotKey, valueKey } from "../dataset/problem.ts";
-import { forEachSlice, newestParts, type Provenance, type SliceVersion } from "../dataset/provenance.ts";
+import { currentParts, forEachSlice, type Provenance, type SliceVersion } from "../dataset/provenance.ts";
 import { type ActiveRules, SLICE_STATUS } from "../dataset/rules.ts";
 import type { Decided } from "./decisions.ts";
 
@@ -126,7 +126,7 @@ interface Past {
 }
 
 function pastOf(question: Question, provenance: Provenance, earlier: Decided[]): Past {
-  const current = new Set(newestParts(provenance.parts).values());
+  const current = currentParts(provenance.parts);
   const oneSymbol = provenance.versions[0]?.symbol === provenance.versions.at(-1)?.symbol;
   const keyOf = (subject: Subject): string => valueKey({ ...subject, hash: subject.hash ?? 0 });
   const inForce = new Map<string, SliceDecision & { reversible: boolean }>();

@@ -2,7 +2,8 @@
 
 import { formatDay, formatTime } from "../base/day.ts";
 import type { SliceVersion } from "../dataset/provenance.ts";
-import { getFile } from "../partition/file.ts";
+import { getIntact } from "../store/doc.ts";
+import { revisionKey } from "../store/keys.ts";
 import type { Store } from "../store/ports.ts";
 import type { Field, Frame } from "../table/frame.ts";
 
@@ -52,7 +53,7 @@ export async function readRevision(
   partition: string,
   file: { sha256: string },
 ): Promise<Frame | undefined> {
-  const bytes = await getFile(store, dataset, partition, file);
+  const bytes = await getIntact(store, revisionKey(dataset, partition, file.sha256));
   return bytes && (await import("../table/frame.ts")).readFrame(bytes);
 }
 

@@ -9,28 +9,24 @@ import type { Ports } from "../dataset/ports.ts";
 import { isApi } from "../dataset/settings.ts";
 import type { Fetched } from "../dataset/source.ts";
 import { listHeads, readPasts } from "../store/commit.ts";
+import { getIntact } from "../store/doc.ts";
 import { rawKey, revisionKey } from "../store/keys.ts";
 import type { Entry, Store } from "../store/ports.ts";
 import { spanOf } from "../table/partitioning.ts";
 
-async function isLost(store: Store, key: string, hash: string): Promise<boolean> {
-  const bytes = await store.get(key);
-  return !bytes || sha256(bytes) !== hash;
+async function lostAmong(store: Store, keys: Iterable<string>): Promise<string[]> {
+  const ifLost = async (key: string): Promise<string[]> => ((await getIntact(store, key)) ? [] : [key]);
+  // Few at once, since whole files are held while they are hashed.
+  return (await pMap(new Set(keys), ifLost, { concurrency: 4 })).flat();
 }
-
-/** Whole files are held while they are hashed. */
-const FILES_AT_ONCE = { concurrency: 4 };
 
 /** The keys of the revisions within `span` that are missing or damaged: all of them, or only the `current`. */
 export async function lostRevisions(ports: Ports, dataset: string, span: Span, current: boolean): Promise<string[]> {
   const log = partitionLog(dataset);
   const heads = [...(await listHeads(ports, log)).values()].filter(({ name }) => overlap(spanOf(name), span));
-  const hashes = new Map<string, string>();
-  for (const { name, body } of current ? heads : (await readPasts(ports, log, heads)).flat()) {
-    if (body.file) hashes.set(revisionKey(dataset, name, body.file.sha256), body.file.sha256);
-  }
-  const lost = await pMap(hashes, ([key, hash]) => isLost(ports.store, key, hash), FILES_AT_ONCE);
-  return [...hashes.keys()].filter((_, i) => lost[i]);
+  const entries = current ? heads : (await readPasts(ports, log, heads)).flat();
+  const keys = entries.flatMap(({ name, body }) => (body.file ? revisionKey(dataset, name, body.file.sha256) : []));
+  return lostAmong(ports.store, keys);
 }
 
 /** A delivery for each file of `crudo/` that is missing or damaged, among those that `isWanted`. */
@@ -41,11 +37,8 @@ export async function lostDeliveries(
 ): Promise<Entry<Delivery>[]> {
   const heads = [...(await listHeads(ports, deliveryLog(dataset))).values()];
   const wanted = (await readPasts(ports, deliveryLog(dataset), heads)).flat().filter(isWanted);
-  const byHash = new Map(
-    wanted.flatMap((delivery) => (delivery.body.sha256 ? [[delivery.body.sha256, delivery]] : [])),
-  );
-  const lost = await pMap(byHash.keys(), (hash) => isLost(ports.store, rawKey(dataset, hash), hash), FILES_AT_ONCE);
-  return [...byHash.values()].filter((_, i) => lost[i]);
+  const byKey = new Map(wanted.flatMap((one) => (one.body.sha256 ? [[rawKey(dataset, one.body.sha256), one]] : [])));
+  return (await lostAmong(ports.store, byKey.keys())).map((key) => byKey.get(key)!);
 }
 
 /** Puts a delivery back in `crudo/` if the inbox or the vendor's bucket still has its bytes, and tells whether it did. */

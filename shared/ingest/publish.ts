@@ -3,9 +3,8 @@ import { RunError } from "../base/errors.ts";
 import { md5 } from "../base/hash.ts";
 import { type Published, partitionLog, type RevisionFile } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
-import { getFile } from "../partition/file.ts";
 import { readHeads } from "../store/commit.ts";
-import { READS_IN_FLIGHT } from "../store/doc.ts";
+import { getIntact, READS_IN_FLIGHT } from "../store/doc.ts";
 import { indexKey, indexPrefix, lakeKey, lakePrefix, revisionKey } from "../store/keys.ts";
 import { LostFile } from "../store/local-files.ts";
 import type { Replacement } from "../store/ports.ts";
@@ -24,9 +23,10 @@ export function publishersOf({ store, indexRoot }: Ports, dataset: string): Publ
     key: (partition) => lakeKey(dataset, partition),
     md5: (_, file) => file.md5,
     async bytes(partition, file) {
-      const bytes = await getFile(store, dataset, partition, file);
-      if (bytes) return bytes;
-      throw new LostFile(revisionKey(dataset, partition, file.sha256));
+      const key = revisionKey(dataset, partition, file.sha256);
+      const bytes = await getIntact(store, key);
+      if (!bytes) throw new LostFile(key);
+      return bytes;
     },
   };
   const link = (partition: string, file: RevisionFile): string =>

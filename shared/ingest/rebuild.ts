@@ -8,7 +8,7 @@ import { RunError } from "../base/errors.ts";
 import { type Delivery, type Revision, revisionLog } from "../dataset/logs.ts";
 import { type Ports, withScratchOf } from "../dataset/ports.ts";
 import { type StoredProblem, valueKey } from "../dataset/problem.ts";
-import { changesBetween, newestParts, type SliceVersion } from "../dataset/provenance.ts";
+import { changesBetween, currentParts, type SliceVersion } from "../dataset/provenance.ts";
 import { SLICE_STATUS } from "../dataset/rules.ts";
 import { errorsByValue, quarantineVersions } from "../judge/quarantine.ts";
 import { currentDataset, datasetAt } from "../kinds/recorded.ts";
@@ -84,7 +84,7 @@ async function* stepsOf(ports: Ports, dataset: string, head: Entry<Revision>): A
     const isRevision = entry.body.revision === entry.seq && entry.body.file !== null;
     if (!isRevision && fresh.size === 0) continue;
     const { parts, versions, loaded } = await readProvenance(ports, dataset, entry);
-    const current = new Set(newestParts(parts).values());
+    const current = currentParts(parts);
     const isOutlier = (version: SliceVersion): boolean =>
       version.status === SLICE_STATUS.passed && current.has(version.part) && fresh.has(valueKey(version));
     yield {

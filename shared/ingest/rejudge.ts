@@ -8,7 +8,7 @@ import { quarantineDelivery } from "../judge/quarantine.ts";
 import { datasetAt, type RecordedDataset } from "../kinds/recorded.ts";
 import { judgeStored } from "../partition/replay.ts";
 import { Pending, putWork } from "../partition/work.ts";
-import { listHeads, readHead, readHistories, readPasts } from "../store/commit.ts";
+import { listHeads, readHistories, readPast } from "../store/commit.ts";
 import type { Entry, Store, StoredObject } from "../store/ports.ts";
 
 /** The partitions that take rows from a delivery: by epoch, then name, then `seq`. */
@@ -34,8 +34,7 @@ const ROWS_HELD = 250_000;
 
 export async function rejudge(ports: Ports, name: string, job: Rejudging): Promise<Spilled> {
   const spilled: Spilled = new Map();
-  const head = await readHead(ports, settingsLog, name);
-  const settings = head ? (await readPasts(ports, settingsLog, [head])).flat() : [];
+  const settings = await readPast(ports, settingsLog, name);
   for (const { seq } of settings.filter((entry) => entry.seq === entry.body.epoch)) {
     await rejudgeEpoch(ports, await datasetAt(ports, name, seq), job, spilled);
   }

@@ -5,9 +5,10 @@ import { batches } from "../base/collections.ts";
 import { sha256 } from "../base/hash.ts";
 import type { Progress } from "../base/progress.ts";
 import { ALL_TIME } from "../base/span.ts";
+import type { RevisionFile } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
-import { getFile } from "../partition/file.ts";
-import { lakeKey, quarantinePrefix } from "../store/keys.ts";
+import { getIntact } from "../store/doc.ts";
+import { lakeKey, quarantinePrefix, revisionKey } from "../store/keys.ts";
 import type { Store, StoredObject } from "../store/ports.ts";
 import { findUnpublished, publish } from "./publish.ts";
 import { survey } from "./survey.ts";
@@ -53,9 +54,11 @@ const PUBLISHED = { items: 500, weight: 64 * 2 ** 20 };
 
 export async function republish(ports: Ports, dataset: string, report: Rebuilt): Promise<void> {
   const { expected, publishers } = await survey(ports, dataset, ALL_TIME);
+  const getFile = (partition: string, file: RevisionFile): Promise<Uint8Array | undefined> =>
+    getIntact(ports.store, revisionKey(dataset, partition, file.sha256));
   const ready: string[] = [];
   for (const { partition, key, file } of await findUnpublished(ports, dataset, [...expected.keys()])) {
-    if (file && !(await getFile(ports.store, dataset, partition, file))) {
+    if (file && !(await getFile(partition, file))) {
       report.faults.push({ key, message: "cannot be put back without its revision" });
       continue;
     }
@@ -66,7 +69,7 @@ export async function republish(ports: Ports, dataset: string, report: Rebuilt):
   for (const [partition, file] of expected) {
     const key = lakeKey(dataset, partition);
     const shown = ready.includes(partition) ? undefined : await ports.store.get(key);
-    const bytes = shown && sha256(shown) !== file.sha256 && (await getFile(ports.store, dataset, partition, file));
+    const bytes = shown && sha256(shown) !== file.sha256 && (await getFile(partition, file));
     if (bytes && (await ports.store.replace([{ key, bytes, expect: file.md5 }]))[0]) {
       ready.push(partition);
       report.published++;

@@ -1,12 +1,12 @@
 /** What kinds build their checks from. A check reads the rows afresh, and trusts no verdict. */
 
 import { count } from "../base/text.ts";
-import { type Check, type Failure, MEND } from "../dataset/check.ts";
+import type { Check, Failure } from "../dataset/check.ts";
 import type { Frame } from "../table/frame.ts";
 
 export function valuesCheck(look: Pick<Check, "file" | "slice">): Check {
   const fails = (rows: number): string => `${count(rows, "row")} with impossible or missing values`;
-  return { name: "values", passes: "every row's values are possible", fails, remedy: MEND, ...look };
+  return { name: "values", passes: "every row's values are possible", fails, ...look };
 }
 
 export function everyRow(fault: string, names: string[], holds: (...values: number[]) => boolean): Check {
@@ -26,7 +26,6 @@ export function distinctRows(key?: string[]): Check {
     name: "duplicates",
     passes: "no row is there twice",
     fails: (rows) => count(rows, "duplicate row"),
-    remedy: MEND,
     file({ key: file, frame }, fail) {
       const fields = frame.fields.filter(({ name }) => key?.includes(name) ?? true);
       const columns = fields.map(({ name, type }) =>

@@ -5,7 +5,7 @@ import { byteOrder, count } from "../base/text.ts";
 import type { Compare } from "../dataset/kind.ts";
 import type { StepLog } from "../dataset/logs.ts";
 import { type Spot, type StoredProblem, spotKey, valueKey } from "../dataset/problem.ts";
-import { forEachSlice, newestParts, type Part, type Provenance, type SliceVersion } from "../dataset/provenance.ts";
+import { currentParts, forEachSlice, type Part, type Provenance, type SliceVersion } from "../dataset/provenance.ts";
 import { type ActiveRules, SLICE_STATUS, sliceStatusOf, type Verdict } from "../dataset/rules.ts";
 import type { DecisionsInForce } from "./decided.ts";
 
@@ -32,7 +32,7 @@ export function choose(
   inForce: DecisionsInForce,
   compare: Compare,
 ): Choice {
-  const current = new Set(newestParts(provenance.parts).values());
+  const current = currentParts(provenance.parts);
   const choice: Choice = {
     loaded: [],
     problems: [],

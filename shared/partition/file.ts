@@ -3,6 +3,7 @@ import type { Dataset } from "../dataset/kind.ts";
 import type { RevisionFile } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { type SliceVersion, textsOf } from "../dataset/provenance.ts";
+import { getIntact } from "../store/doc.ts";
 import { revisionKey } from "../store/keys.ts";
 import type { Store, StoredObject } from "../store/ports.ts";
 import type { Column, Run } from "../table/arrow-stream.ts";
@@ -55,24 +56,8 @@ function sessionsOf(versions: SliceVersion[], length: number): Float64Array {
   return days;
 }
 
-/** The file's bytes from `historial/`, or undefined if they are missing or damaged. */
-export async function getFile(
-  store: Store,
-  dataset: string,
-  partition: string,
-  file: Pick<RevisionFile, "sha256">,
-): Promise<Uint8Array | undefined> {
-  const bytes = await store.get(revisionKey(dataset, partition, file.sha256));
-  return bytes && sha256(bytes) === file.sha256 ? bytes : undefined;
-}
-
-export async function readRows(
-  store: Store,
-  dataset: string,
-  partition: string,
-  file: RevisionFile,
-  columns: string[],
-): Promise<Rows | undefined> {
-  const bytes = await getFile(store, dataset, partition, file);
+/** Some columns of a file of `historial/`. Undefined if it is missing or damaged. */
+export async function readRows(store: Store, key: string, columns: string[]): Promise<Rows | undefined> {
+  const bytes = await getIntact(store, key);
   return bytes && makeRows(columns, (await import("../table/parquet.ts")).readNumbers(bytes));
 }

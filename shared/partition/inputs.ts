@@ -12,6 +12,7 @@ import { neighbourhood } from "../judge/neighbourhood.ts";
 import type { RecordedDataset } from "../kinds/recorded.ts";
 import { readHeads, readHistories } from "../store/commit.ts";
 import { READS_IN_FLIGHT, readDoc } from "../store/doc.ts";
+import { revisionKey } from "../store/keys.ts";
 import type { Entry } from "../store/ports.ts";
 import { spanOf, WHOLE } from "../table/partitioning.ts";
 import { type Bases, readBases } from "./basis/state.ts";
@@ -75,9 +76,9 @@ export async function readProvenance(
   entry: Entry<Revision> | undefined,
 ): Promise<Provenance> {
   if (!entry) return NO_PROVENANCE;
-  const { ledger: doc, file } = entry.body;
-  const provenance = unpackProvenance(await readDoc(ports.store, doc));
-  if (file) locate(provenance.loaded, (columns) => readRows(ports.store, dataset, entry.name, file, columns));
+  const provenance = unpackProvenance(await readDoc(ports.store, entry.body.ledger));
+  const key = entry.body.file && revisionKey(dataset, entry.name, entry.body.file.sha256);
+  if (key) locate(provenance.loaded, (columns) => readRows(ports.store, key, columns));
   return provenance;
 }
 

@@ -2,7 +2,6 @@ import pMap from "p-map";
 import { remember } from "../base/collections.ts";
 import { formatDay } from "../base/day.ts";
 import { RunError } from "../base/errors.ts";
-import { sha256 } from "../base/hash.ts";
 import type { Dataset, Judged } from "../dataset/kind.ts";
 import { type Delivery, deliveryLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
@@ -10,6 +9,7 @@ import { type JudgedPart, locate, type SliceVersion, type StoredRows } from "../
 import { judge } from "../judge/judge.ts";
 import { emptyPart } from "../judge/judged.ts";
 import { readEntries } from "../store/commit.ts";
+import { getIntact } from "../store/doc.ts";
 import { rawKey } from "../store/keys.ts";
 import type { Entry } from "../store/ports.ts";
 import { addStretch, joinStretches, type Rows, type Stretch } from "../table/rows.ts";
@@ -18,9 +18,9 @@ import { addStretch, joinStretches, type Rows, type Stretch } from "../table/row
 export function judgeStored(ports: Ports, dataset: Dataset, delivery: Entry<Delivery>): Promise<Judged> {
   return judge(dataset, delivery, async () => {
     const key = rawKey(dataset.name, delivery.body.sha256!);
-    const bytes = await ports.store.get(key);
+    const bytes = await getIntact(ports.store, key);
+    if (bytes) return bytes;
     const remedy = "Run barlake rebuild if the vendor's file is still there, or restore it from a backup.";
-    if (bytes && sha256(bytes) === delivery.body.sha256) return bytes;
     throw new RunError(`${key}, a delivery of ${delivery.name}, is missing or damaged. ${remedy}`);
   });
 }

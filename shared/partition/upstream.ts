@@ -38,8 +38,9 @@ export async function readUpstreamRows(
   const found: Rows[] = [];
   for (const { dataset, head } of new Set(partitions.flatMap((partition) => upstreamNear(upstream, partition)))) {
     if (!head.body.file) continue;
-    const rows = await readRows(ports.store, dataset, head.name, head.body.file, columns);
-    if (!rows) throw new LostFile(revisionKey(dataset, head.name, head.body.file.sha256));
+    const key = revisionKey(dataset, head.name, head.body.file.sha256);
+    const rows = await readRows(ports.store, key, columns);
+    if (!rows) throw new LostFile(key);
     found.push(rows);
   }
   return found;

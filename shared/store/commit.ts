@@ -80,6 +80,12 @@ export async function readPasts<T>(storage: Storage, log: Log<T>, heads: Entry<T
   return (await readHistories(storage, log, ranges)).map((earlier, i) => [...earlier, heads[i]!]);
 }
 
+/** Every entry of one name, oldest first. */
+export async function readPast<T>(storage: Storage, log: Log<T>, name: string): Promise<Entry<T>[]> {
+  const head = await readHead(storage, log, name);
+  return head ? (await readPasts(storage, log, [head])).flat() : [];
+}
+
 export async function readEntries<T>(
   storage: Storage,
   log: Log<T>,

@@ -31,14 +31,17 @@ export async function putDoc<T>(store: Store, value: T): Promise<Doc<T>> {
   return doc;
 }
 
+/** An object that has its SHA-256 in its name. Undefined if it is missing or damaged. */
+export async function getIntact(store: Store, key: string): Promise<Uint8Array | undefined> {
+  const bytes = await store.get(key);
+  return bytes && key.includes(sha256(bytes), key.lastIndexOf("/")) ? bytes : undefined;
+}
+
 export async function readDoc<T>(store: Store, doc: Doc<T>): Promise<T> {
   if ("value" in doc) return doc.value;
-  const bytes = await store.get(docKey(doc.sha256));
-  if (!bytes || sha256(bytes) !== doc.sha256) {
-    throw new RunError(
-      `${docKey(doc.sha256)} is missing or damaged. It is part of the manifest: restore it from a backup.`,
-    );
-  }
+  const key = docKey(doc.sha256);
+  const bytes = await getIntact(store, key);
+  if (!bytes) throw new RunError(`${key} is missing or damaged. It is part of the manifest: restore it from a backup.`);
   return parseJson(bytes);
 }
 

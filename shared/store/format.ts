@@ -5,7 +5,7 @@ import type { Storage } from "./ports.ts";
 /** The version of everything a lake stores. */
 export const FORMAT_VERSION = 1;
 
-/** One name, `lake`. */
+/** Its only name is `lake`. */
 export const formatLog: Log<{ version: number }> = "format";
 
 function refuseNewer(version: number | undefined): void {
@@ -20,7 +20,7 @@ export async function checkFormat(storage: Storage): Promise<void> {
   refuseNewer((await readHead(storage, formatLog, "lake"))?.body.version);
 }
 
-/** Marks a new lake with its format. */
+/** Records the format of a new lake. */
 export async function stampFormat(storage: Storage): Promise<void> {
   await commit(storage, formatLog, ["lake"], async ([head]) => {
     refuseNewer(head?.entry?.body.version);

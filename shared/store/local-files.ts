@@ -1,13 +1,13 @@
+/** Objects of the store as files on this machine, for DuckDB. Each is checked against the hash in its key first. */
+
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import pMap from "p-map";
 import { RunError } from "../base/errors.ts";
 import { moveIntoPlace, stage } from "../base/files.ts";
 import { sha256 } from "../base/hash.ts";
-import { READS_IN_FLIGHT } from "./doc.ts";
+import { getIntact, READS_IN_FLIGHT } from "./doc.ts";
 import type { Storage, Store } from "./ports.ts";
-
-/** Objects of the store as files on this machine, for DuckDB. Each is checked against the hash in its key first. */
 
 /** A file of `historial/` is missing or damaged. */
 export class LostFile extends RunError {
@@ -48,8 +48,8 @@ export function copiedPaths(store: Store, keys: string[], folder: string): Promi
     const { name, hash } = nameOf(key);
     const path = join(folder, hash.slice(0, 2), name);
     if (await isWhole(key, path)) return path;
-    const bytes = await store.get(key);
-    if (!bytes || sha256(bytes) !== hash) throw new LostFile(key);
+    const bytes = await getIntact(store, key);
+    if (!bytes) throw new LostFile(key);
     // A copy that a crash leaves damaged fails its check, and is made again.
     const [staged] = await stage(join(folder, "staging"), [bytes], false);
     moveIntoPlace(staged!, path);

@@ -1,7 +1,7 @@
 import { md5 } from "../base/hash.ts";
 import { byteOrder } from "../base/text.ts";
 import { copiedPaths, localPaths } from "./local-files.ts";
-import type { Entry, Manifest, Scratch, Storage, Store } from "./ports.ts";
+import type { Manifest, Scratch, Storage, Store } from "./ports.ts";
 
 /** A lake that reads through to `base` and writes only to `scratch`, for seeing what a run would do. */
 export function overlay<T extends Storage>(base: T, scratch: Scratch): T {
@@ -12,17 +12,13 @@ export function overlay<T extends Storage>(base: T, scratch: Scratch): T {
       return below.map((entry, i) => above[i] ?? entry);
     },
     async list(log) {
-      const heads = new Map(
-        [...(await under.list(log)), ...(await over.list(log))].map((entry) => [entry.name, entry]),
-      );
+      const entries = [...(await under.list(log)), ...(await over.list(log))];
+      const heads = new Map(entries.map((entry) => [entry.name, entry]));
       return [...heads.values()].sort((a, b) => byteOrder(a.name, b.name));
     },
     async history(log, ranges) {
       const [below, above] = [await under.history(log, ranges), await over.history(log, ranges)];
-      return above.map((own, i): Entry[] => [
-        ...below[i]!.filter(({ seq }) => seq < (own[0]?.seq ?? Infinity)),
-        ...own,
-      ]);
+      return above.map((own, i) => below[i]!.filter(({ seq }) => seq < (own[0]?.seq ?? Infinity)).concat(own));
     },
     append: (entries) => over.append(entries),
   };

@@ -11,7 +11,8 @@ import { count } from "../../base/text.ts";
 import type { Check } from "../../dataset/check.ts";
 import type { Ports } from "../../dataset/ports.ts";
 import { revisionsOf } from "../../ingest/revisions.ts";
-import { getFile } from "../../partition/file.ts";
+import { getIntact } from "../../store/doc.ts";
+import { revisionKey } from "../../store/keys.ts";
 import { createView, dayNumber, identifier, openDuckDb } from "../../table/duckdb.ts";
 import { spanOf } from "../../table/partitioning.ts";
 import type { ResearchSettings } from "./settings.ts";
@@ -67,7 +68,7 @@ async function openPanel(
   let rows = 0;
   for (const revision of (await revisionsOf(ports, name)).reverse()) {
     if (rows >= MOST.rows || !overlap(spanOf(revision.partition), span)) continue;
-    const bytes = await getFile(ports.store, name, revision.partition, revision);
+    const bytes = await getIntact(ports.store, revisionKey(name, revision.partition, revision.sha256));
     if (!bytes) continue;
     paths.push(join(scratch, `${paths.length}.parquet`));
     fs.writeFileSync(paths.at(-1)!, bytes);

@@ -5,7 +5,7 @@ import { canonicalJson } from "../../base/hash.ts";
 import type { Progress } from "../../base/progress.ts";
 import type { Span } from "../../base/span.ts";
 import type { Named } from "../../config/graph.ts";
-import type { Check, Fail, Failure } from "../../dataset/check.ts";
+import { type Check, type Fail, type Failure, MEND } from "../../dataset/check.ts";
 import type { Ports } from "../../dataset/ports.ts";
 import { type Survey, survey } from "../../ingest/survey.ts";
 import { scan } from "./scan.ts";
@@ -101,7 +101,7 @@ function tally(own: Check, limit: number): { own: Check; fail: Fail; outcome(): 
       examples: examples.map(({ session, symbol = null, file = null, message }) => {
         return { session: session === undefined ? null : formatDay(session), symbol, file, message };
       }),
-      remedy: failures === 0 ? null : own.remedy,
+      remedy: failures === 0 ? null : (own.remedy ?? MEND),
     }),
   };
 }

@@ -1,7 +1,7 @@
 /** The checks that a dataset of any kind gets. */
 
 import { count } from "../../base/text.ts";
-import { type Check, MEND } from "../../dataset/check.ts";
+import type { Check } from "../../dataset/check.ts";
 import type { Ports } from "../../dataset/ports.ts";
 import { findUnpublished } from "../../ingest/publish.ts";
 import type { Survey } from "../../ingest/survey.ts";
@@ -26,7 +26,6 @@ function readable({ publishers }: Survey, readings: Readings): Check {
     name: "readable",
     passes: "every file is Parquet",
     fails: (files) => `${count(files, "file")} cannot be read`,
-    remedy: MEND,
     finish(fail) {
       for (const { key, stray } of publishers[0]!.shown) {
         if (readings.get(key)?.readable || (stray && !key.endsWith(".parquet"))) continue;
@@ -42,7 +41,6 @@ function schema({ table }: Subject): Check {
     name: "schema",
     passes: "every file has the table's columns and types",
     fails: (files) => `${count(files, "file")} with other columns or types`,
-    remedy: MEND,
     file({ key, frame: { fields } }, fail) {
       const names = fields.map(({ name }) => name);
       const faults = [
@@ -67,7 +65,6 @@ function utc(): Check {
     name: "utc",
     passes: "every time is in UTC",
     fails: (files) => `${count(files, "file")} with times that are not in UTC`,
-    remedy: MEND,
     file({ key, frame }, fail) {
       const odd = frame.fields.find(({ type, zone }) => type === "timestamp" && !UTC.includes(zone ?? ""));
       if (odd)

@@ -54,7 +54,6 @@ function insideSession({ calendar, outside, faultWithin }: AllowedHours): Check 
     name: "inside-session",
     passes: "every row is inside its session, and in that session's folder",
     fails: (rows) => `${count(rows, "row")} out of place`,
-    remedy: MEND,
     file({ key, partition, frame }, fail) {
       if (partition === undefined || !hasSlices(frame.fields)) return;
       const span = spanOf(partition);
@@ -74,7 +73,6 @@ function duplicates(): Check {
     name: "duplicates",
     passes: "no row is there twice",
     fails: (rows) => count(rows, "duplicate row"),
-    remedy: MEND,
     slice(slice, fail) {
       const { ts, seq } = slice.rows;
       const repeats = (i: number): boolean => i > slice.from && ts[i] === ts[i - 1] && seq?.[i] === seq?.[i - 1];

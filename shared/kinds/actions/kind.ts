@@ -1,7 +1,7 @@
 import { groupBy } from "../../base/collections.ts";
 import { some } from "../../base/text.ts";
 import type { Compare, SourcedKind } from "../../dataset/kind.ts";
-import { newestParts, type Provenance, type SliceVersion } from "../../dataset/provenance.ts";
+import { currentParts, type Provenance, type SliceVersion } from "../../dataset/provenance.ts";
 import { SLICE_STATUS, verdict } from "../../dataset/rules.ts";
 import { distinctRows, everyRow } from "../../judge/checks.ts";
 import { columnsOf } from "../../table/table.ts";
@@ -43,7 +43,7 @@ export const actions: SourcedKind<ActionDataset> = {
 
 /** One wrong action restates a whole history, so where two files differ neither wins. */
 function conflicts({ rules }: ActionDataset, { parts, versions }: Provenance, around: Provenance[]): Compare {
-  const current = new Set(newestParts(parts).values());
+  const current = currentParts(parts);
   const stated = versions.filter(({ part, status }) => current.has(part) && status === SLICE_STATUS.passed);
   const bySlice = groupBy(stated, ({ session, topic, symbol }) => `${session}/${topic}/${symbol}`);
   const byType = groupBy(

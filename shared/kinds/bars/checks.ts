@@ -4,7 +4,7 @@ import { parseInterval } from "../../base/interval.ts";
 import { count, grouped } from "../../base/text.ts";
 import { buildCalendar } from "../../calendar/calendar.ts";
 import { barCount, barIndex, sessionOn } from "../../calendar/grid.ts";
-import { type Check, type CheckedSlice, hasColumns, MEND } from "../../dataset/check.ts";
+import { type Check, type CheckedSlice, hasColumns } from "../../dataset/check.ts";
 import type { Checked } from "../../dataset/kind.ts";
 import type { Shape } from "../../dataset/shape.ts";
 import { type AllowedHours, failRows, hoursOf, timeChecks } from "../../judge/prices/checks.ts";
@@ -73,7 +73,6 @@ function barsPerSession({ enforced, overruled }: Terms, { calendar, interval }: 
     name: "bars-per-session",
     passes: enforced.whole ? "every symbol has the calendar's bars in each session" : "bars may be missing here",
     fails: (slices) => `${count(slices, "slice")} with bars missing`,
-    remedy: MEND,
     slice({ rows: { ts }, symbol, session, from, to }, fail) {
       const hours = enforced.whole && sessionOn(calendar, session);
       if (!hours) return;
@@ -109,7 +108,6 @@ function ohlc({ enforced, overruled }: Terms): Check {
     name: "ohlc",
     passes: "every bar's prices and volume are possible",
     fails: (bars) => `${count(bars, "bar")} with impossible or missing values`,
-    remedy: MEND,
     slice: (slice, fail) => failRows(slice, fail, (i) => faultAt(slice, i)),
   };
 }

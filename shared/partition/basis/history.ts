@@ -4,10 +4,10 @@ import { remember } from "../../base/collections.ts";
 import type { Revision } from "../../dataset/logs.ts";
 import type { Ports } from "../../dataset/ports.ts";
 import type { Change } from "../../dataset/provenance.ts";
-import { readPasts } from "../../store/commit.ts";
+import { readPast } from "../../store/commit.ts";
 import type { Entry } from "../../store/ports.ts";
 import { hasMoved } from "./shifts.ts";
-import { type Bases, basesLog, outdatedBy, type Rebase, readBases, readRebases } from "./state.ts";
+import { type Bases, basesLog, outdatedBy, type Rebase, readRebases } from "./state.ts";
 
 /** The move of a basis that a change is part of, if any. */
 export type CauseOf = (change: Change) => Rebase | undefined;
@@ -16,12 +16,8 @@ export type CauseOf = (change: Change) => Rebase | undefined;
 export function causeReader(ports: Ports, dataset: string): (revision: Entry<Revision>) => Promise<CauseOf> {
   const pasts = new Map<number, Promise<Entry<Bases>[]>>();
   const docs = new Map<Entry<Bases>, Promise<Rebase[]>>();
-  const readPast = async (epoch: number): Promise<Entry<Bases>[]> => {
-    const head = await readBases(ports, { dataset, epoch });
-    return head ? (await readPasts(ports, basesLog(epoch), [head])).flat() : [];
-  };
   return async ({ knownAt, body: { settings } }) => {
-    const past = await remember(pasts, settings.epoch, () => readPast(settings.epoch));
+    const past = await remember(pasts, settings.epoch, () => readPast(ports, basesLog(settings.epoch), dataset));
     // A move is noted after the revisions that load the new prices, and before those that withdraw the old.
     const from = past.findLastIndex((entry) => entry.knownAt < knownAt);
     const to = past.findIndex((entry) => entry.knownAt > knownAt);

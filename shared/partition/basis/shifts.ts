@@ -1,5 +1,6 @@
 import { remember } from "../../base/collections.ts";
-import { forEachSlice, newestParts, type Provenance, type Shift, type SliceVersion } from "../../dataset/provenance.ts";
+import type { Provenance, Shift, SliceVersion } from "../../dataset/provenance.ts";
+import { currentParts, forEachSlice } from "../../dataset/provenance.ts";
 import { SLICE_STATUS } from "../../dataset/rules.ts";
 import type { IsOutdated } from "./state.ts";
 
@@ -34,7 +35,7 @@ export function shiftsIn({ versions }: Provenance): Shift[] {
  * and are left out: otherwise a provenance would gain a whole history at every dividend.
  */
 export function markOutdated(provenance: Provenance, isOutdated: IsOutdated): Provenance {
-  const current = new Set(newestParts(provenance.parts).values());
+  const current = currentParts(provenance.parts);
   const versions: SliceVersion[] = [];
   forEachSlice(provenance.versions, (from, to) => {
     let restatedBy: string | undefined;
