@@ -9,6 +9,11 @@ export function valuesCheck(look: Pick<Check, "file" | "slice">): Check {
   return { name: "values", passes: "every row's values are possible", fails, ...look };
 }
 
+export function duplicatesCheck(look: Pick<Check, "file" | "slice">): Check {
+  const fails = (rows: number): string => count(rows, "duplicate row");
+  return { name: "duplicates", passes: "no row is there twice", fails, ...look };
+}
+
 export function everyRow(fault: string, names: string[], holds: (...values: number[]) => boolean): Check {
   return valuesCheck({
     file({ key, frame }, fail) {
@@ -22,10 +27,7 @@ export function everyRow(fault: string, names: string[], holds: (...values: numb
 
 /** With no `key`, rows are compared whole. */
 export function distinctRows(key?: string[]): Check {
-  return {
-    name: "duplicates",
-    passes: "no row is there twice",
-    fails: (rows) => count(rows, "duplicate row"),
+  return duplicatesCheck({
     file({ key: file, frame }, fail) {
       const fields = frame.fields.filter(({ name }) => key?.includes(name) ?? true);
       const columns = fields.map(({ name, type }) =>
@@ -38,7 +40,7 @@ export function distinctRows(key?: string[]): Check {
         seen.add(row);
       }
     },
-  };
+  });
 }
 
 function about(file: string, frame: Frame, i: number, fault: string): Failure {

@@ -3,7 +3,7 @@ import { dayOfPath } from "../dataset/pattern.ts";
 import { decode } from "../decode/decode.ts";
 import type { Decoded, DecodeOptions, Field } from "../decode/types.ts";
 
-/** Decodes a delivery by its dataset's settings. */
+/** Decodes a delivery by its dataset's settings, or by `own` where a kind gives those. */
 export function decodeArrival(
   { dataset, bytes, path }: Arrival,
   fields: Record<string, Field>,
@@ -12,12 +12,6 @@ export function decodeArrival(
   const { header, records, timezone, dateFormat, decimal, delimiter } = dataset.settings;
   // Only actions give a column as a constant, and they bring their own `columns`.
   const columns = dataset.settings.columns as DecodeOptions["columns"];
-  const written = { columns, header, records, timezone, dateFormat, decimal, delimiter };
-  return decode(bytes, {
-    fields,
-    exchangeZone: dataset.calendar.timezone,
-    pathDay: dayOfPath(path),
-    ...written,
-    ...own,
-  });
+  const options = { columns, header, records, timezone, dateFormat, decimal, delimiter, ...own };
+  return decode(bytes, { fields, exchangeZone: dataset.calendar.timezone, pathDay: dayOfPath(path), ...options });
 }

@@ -6,14 +6,14 @@ import { asWords, fingerprint, fingerprintText } from "../base/hash.ts";
 import { byteOrder } from "../base/text.ts";
 import type { Arrival, Judged } from "../dataset/kind.ts";
 import type { StoredProblem } from "../dataset/problem.ts";
-import { type JudgedPart, sliceOrder } from "../dataset/provenance.ts";
+import { type JudgedPart, type Part, sliceKey, sliceOrder } from "../dataset/provenance.ts";
 import { SLICE_STATUS, sliceStatusOf, type Verdict } from "../dataset/rules.ts";
 import { type Decoded, FAULT } from "../decode/types.ts";
 import { makeRows } from "../table/rows.ts";
 import { excerptOf, rowsOnLines } from "./excerpt.ts";
-import { emptyPart } from "./judged.ts";
+import { dropRows, emptyPart, startSteps } from "./judged.ts";
 import { describeFaults, lineOf, linesOf, ruleOfFault } from "./rules.ts";
-import { isSymbol, livesOf, symbolColumn } from "./symbols.ts";
+import { meaningOf, symbolColumn } from "./symbols.ts";
 
 type Cell = number | string | null;
 
@@ -37,10 +37,8 @@ export function faultOf(decoded: Decoded, row: number): Verdict[] {
 }
 
 export function linesOfFacts(decoded: Decoded, facts: Fact[]): number[] {
-  return linesOf(
-    decoded,
-    facts.map(({ row }) => row),
-  );
+  const rows = facts.map(({ row }) => row);
+  return linesOf(decoded, rows);
 }
 
 export function textAt(decoded: Decoded, field: string, row: number): string | undefined {
@@ -56,95 +54,63 @@ export function judgeFacts(
 ): Judged {
   const { dataset, delivery, path } = arrival;
   const { values: spellings, codes } = symbolColumn(dataset, decoded, path);
-  const lives = spellings.map((spelling) => (isSymbol(spelling) ? livesOf(dataset.settings, spelling) : undefined));
+  const meanings = spellings.map((spelling) => meaningOf(dataset.settings, spelling));
   const byPartition = new Map<string, JudgedPart>();
   const problems: StoredProblem[] = [];
   const refused = new Set<number>();
-  const steps = {
-    rowsIn: facts.length,
-    loaded: 0,
-    quarantined: 0,
-    dropped: 0,
-    droppedBy: {} as Record<string, number>,
-  };
-  const drop = (setting: string, rows: number, ...tallies: Record<string, number>[]): void => {
-    steps.dropped += rows;
-    for (const tally of [steps.droppedBy, ...tallies]) tally[setting] = (tally[setting] ?? 0) + rows;
-  };
+  const texts = new Map<Part, Set<string>>();
+  const steps = startSteps(facts.length);
 
   const placed = facts.flatMap((fact) => {
     const { day, row } = fact;
-    const meanings = lives[codes[row]!];
-    if (!meanings || !(day === NO_DAY || Math.abs(day) <= LAST_DAY)) {
-      const message = `an impossible date, or a symbol that is too long or not plain text: ${lineOf(decoded, row)}`;
-      const [verdict = { rule: "bad-value", severity: "error", message }] = fact.verdicts;
-      if (!refused.has(row))
-        problems.push({
-          session: null,
-          symbol: null,
-          file: delivery.name,
-          ...verdict,
-          lines: linesOf(decoded, [row]),
-          hash: fingerprintText(decoded.rowText(row)),
-        });
+    const lives = meanings[codes[row]!];
+    if (!lives || !(day === NO_DAY || Math.abs(day) <= LAST_DAY)) {
+      if (!refused.has(row)) problems.push(unplaced(delivery.name, decoded, fact));
       refused.add(row);
       steps.quarantined++;
       return [];
     }
-    const life = meanings.find(({ from, to }) => day === NO_DAY || (day >= from && day <= to));
+    const life = lives.find(({ from, to }) => day === NO_DAY || (day >= from && day <= to));
     const setting =
       day !== NO_DAY && day < dataset.start ? "start" : day > dataset.end ? "end" : life ? undefined : "symbols";
-    if (setting) drop(setting, 1);
+    if (setting) dropRows(steps, setting, 1);
     return setting ? [] : [{ ...fact, symbol: life!.symbol, session: day, rows: 1 }];
   });
 
   const byCells = (a: Fact, b: Fact): number =>
     dataset.columns.reduce((order, name) => order || cellOrder(a.cells[name]!, b.cells[name]!), 0);
   placed.sort((a, b) => sliceOrder(a, b) || byCells(a, b) || a.row - b.row);
-  for (const group of groupBy(placed, ({ session, topic, symbol }) => `${session}/${topic}/${symbol}`).values()) {
+  for (const group of groupBy(placed, sliceKey).values()) {
     const { symbol, session, topic } = group[0]!;
-    const { part, versions } = remember(byPartition, dataset.partitions.of(session), () => ({
-      part: emptyPart(delivery),
-      versions: [],
-    }));
+    const partition = dataset.partitions.of(session);
+    const { part, versions } = remember(byPartition, partition, () => ({ part: emptyPart(delivery), versions: [] }));
     // The same fact stated twice is one fact.
     const distinct = group.filter(
       (fact, i) => i === 0 || fact.verdicts.length > 0 || byCells(group[i - 1]!, fact) !== 0,
     );
+    const rows = distinct.length;
     part.read += group.length;
-    if (distinct.length < group.length) drop("repeated", group.length - distinct.length, part.dropped);
+    if (rows < group.length) dropRows(steps, "repeated", group.length - rows, part);
 
-    const values = makeRows(dataset.columns, (name) =>
-      Float64Array.from(distinct, ({ cells }) => toNumber(cells[name]!)),
-    );
+    const column = (name: string): Float64Array => Float64Array.from(distinct, ({ cells }) => toNumber(cells[name]!));
+    const values = makeRows(dataset.columns, column);
     for (const { cells } of distinct) {
-      for (const cell of Object.values(cells)) if (typeof cell === "string") addText(part, cell);
+      for (const cell of Object.values(cells)) {
+        if (typeof cell === "string") remember(texts, part, () => new Set()).add(cell);
+      }
     }
     const onLinesOf = (facts: Fact[]) => (verdict: Verdict) => ({ lines: linesOfFacts(decoded, facts), ...verdict });
     const own = distinct.flatMap((fact) => fact.verdicts.map(onLinesOf([fact])));
-    const verdicts =
-      sliceStatusOf(dataset.rules, own) === SLICE_STATUS.broken
-        ? own
-        : [...own, ...judgeSlice(distinct).map(onLinesOf(distinct))];
-    const hash = fingerprint(Object.values(values).map(asWords), 0, distinct.length);
+    const isBroken = sliceStatusOf(dataset.rules, own) === SLICE_STATUS.broken;
+    const verdicts = isBroken ? own : [...own, ...judgeSlice(distinct).map(onLinesOf(distinct))];
+    const hash = fingerprint(Object.values(values).map(asWords), 0, rows);
     const status = sliceStatusOf(dataset.rules, verdicts);
-    versions.push({
-      symbol,
-      session,
-      topic,
-      part,
-      hash,
-      rows: distinct.length,
-      status,
-      level: 0,
-      volume: 0,
-      values,
-      start: 0,
-    });
+    versions.push({ symbol, session, topic, part, hash, rows, status, level: 0, volume: 0, values, start: 0 });
     for (const verdict of verdicts) part.findings.push({ session, symbol, file: delivery.name, ...verdict, hash });
-    steps[status === SLICE_STATUS.passed ? "loaded" : "quarantined"] += distinct.length;
+    steps[status === SLICE_STATUS.passed ? "loaded" : "quarantined"] += rows;
     if (status !== SLICE_STATUS.passed) for (const { row } of group) refused.add(row);
   }
+  for (const [part, own] of texts) part.texts = [...own];
 
   const rows = [...refused].sort((a, b) => a - b);
   return {
@@ -156,15 +122,12 @@ export function judgeFacts(
   };
 }
 
-const textsOf = new WeakMap<object, Set<string>>();
-
-function addText(part: JudgedPart["part"], text: string): void {
-  if (!textsOf.has(part)) textsOf.set(part, new Set());
-  const known = textsOf.get(part)!;
-  if (known.has(text)) return;
-  known.add(text);
-  part.texts ??= [];
-  part.texts.push(text);
+/** The problem of a fact whose slice cannot be told. */
+function unplaced(file: string, decoded: Decoded, { row, verdicts }: Fact): StoredProblem {
+  const message = `an impossible date, or a symbol that is too long or not plain text: ${lineOf(decoded, row)}`;
+  const [verdict = { rule: "bad-value", severity: "error", message }] = verdicts;
+  const hash = fingerprintText(decoded.rowText(row));
+  return { session: null, symbol: null, file, ...verdict, lines: linesOf(decoded, [row]), hash };
 }
 
 function toNumber(cell: Cell): number {

@@ -8,6 +8,7 @@ import type { Dataset, Judged } from "../dataset/kind.ts";
 import type { Delivery } from "../dataset/logs.ts";
 import { dayOfPath, type PathFacts } from "../dataset/pattern.ts";
 import type { StoredProblem } from "../dataset/problem.ts";
+import type { Verdict } from "../dataset/rules.ts";
 import { UnreadableFile } from "../decode/types.ts";
 import type { Entry } from "../store/ports.ts";
 import { emptyPart, nothing } from "./judged.ts";
@@ -52,16 +53,10 @@ function unreadable(dataset: Dataset, delivery: Entry<Delivery>, path: PathFacts
   if (path.symbol !== undefined && !mayBeListed(settings, path.symbol)) return nothing(undefined, []);
   const session = dayOfPath(path) ?? null;
   const lives = path.symbol === undefined ? [] : livesOf(settings, path.symbol);
-  const problem: StoredProblem = {
-    session,
-    symbol: lives.length === 1 ? lives[0]!.symbol : null,
-    file: delivery.name,
-    rule: error.rule,
-    severity: "error",
-    message: error.message,
-    remedy: error.remedy,
-    hash: fingerprintText(delivery.body.sha256 ?? String(delivery.body.size)),
-  };
+  const symbol = lives.length === 1 ? lives[0]!.symbol : null;
+  const verdict: Verdict = { rule: error.rule, severity: "error", message: error.message, remedy: error.remedy };
+  const hash = fingerprintText(delivery.body.sha256 ?? String(delivery.body.size));
+  const problem: StoredProblem = { session, symbol, file: delivery.name, ...verdict, hash };
   if (session === null) return nothing(undefined, [problem]);
   const part = { ...emptyPart(delivery), findings: [problem] };
   return nothing(new Map([[dataset.partitions.of(session), { part, versions: [] }]]), []);

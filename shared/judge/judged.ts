@@ -1,31 +1,28 @@
 import { type Day, NO_DAY } from "../base/day.ts";
 import type { Arrival, Judged } from "../dataset/kind.ts";
-import type { Delivery } from "../dataset/logs.ts";
+import type { Delivery, StepLog } from "../dataset/logs.ts";
 import type { StoredProblem } from "../dataset/problem.ts";
-import type { JudgedPart, Part, Provenance } from "../dataset/provenance.ts";
+import type { Part } from "../dataset/provenance.ts";
 import type { Entry } from "../store/ports.ts";
 
 export function emptyPart({ name, seq, body }: Entry<Delivery>): Part {
   return { name, seq, sha256: body.sha256, read: 0, strays: 0, dropped: {}, findings: [] };
 }
 
-export function toProvenance(byPartition: JudgedPart[]): Provenance {
-  return {
-    parts: byPartition.map(({ part }) => part),
-    versions: byPartition.flatMap(({ versions }) => versions),
-    loaded: [],
-  };
+export function startSteps(rowsIn: number): StepLog {
+  return { rowsIn, loaded: 0, quarantined: 0, dropped: 0, droppedBy: {} };
+}
+
+/** Counts rows as dropped by a setting or a precedence: in the step log, and in their part if one is given. */
+export function dropRows(steps: StepLog, why: string, rows: number, part?: Part): void {
+  steps.dropped += rows;
+  steps.droppedBy[why] = (steps.droppedBy[why] ?? 0) + rows;
+  if (part) part.dropped[why] = (part.dropped[why] ?? 0) + rows;
 }
 
 /** The judgement of a file that gave no rows. */
 export function nothing(byPartition: Judged["byPartition"], problems: StoredProblem[]): Judged {
-  return {
-    byPartition,
-    problems,
-    steps: { rowsIn: 0, loaded: 0, quarantined: 0, dropped: 0, droppedBy: {} },
-    refusedRows: () => [],
-    excerpt: () => undefined,
-  };
+  return { byPartition, problems, steps: startSteps(0), refusedRows: () => [], excerpt: () => undefined };
 }
 
 /** For `Judged.lastDay`. A date after the delivery, such as an announced ex-date, does not show when a file was made. */

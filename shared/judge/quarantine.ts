@@ -11,14 +11,14 @@ import type { Entry, StoredObject } from "../store/ports.ts";
 import type { Rows } from "../table/rows.ts";
 import { problemsOf } from "./judged.ts";
 
+type Cells = Iterable<(string | number | null)[]>;
+
 /** What a delivery's own errors put in `cuarentena/`: the refused rows as the vendor wrote them. */
 export function quarantineDelivery(dataset: Dataset, { name, body }: Entry<Delivery>, judged: Judged): StoredObject[] {
   const errors = problemsOf(judged).filter(({ severity }) => severity === "error");
   if (errors.length === 0) return [];
-  return quarantine(dataset, { name, sha256: body.sha256 }, errors, {
-    header: "line,row",
-    cells: refusedCells(judged),
-  });
+  const rows = { header: "line,row", cells: refusedCells(judged) };
+  return quarantine(dataset, { name, sha256: body.sha256 }, errors, rows);
 }
 
 export function errorsByValue(problems: StoredProblem[]): Map<string, StoredProblem[]> {
@@ -26,7 +26,7 @@ export function errorsByValue(problems: StoredProblem[]): Map<string, StoredProb
   return groupBy(errors, valueKey);
 }
 
-/** The same for versions of one delivery that were refused for how they compare with others. */
+/** What goes to `cuarentena/` for versions of one delivery that were refused for how they compare with others. */
 export function quarantineVersions(
   dataset: Dataset,
   versions: SliceVersion[],
@@ -43,7 +43,7 @@ function quarantine(
   { name: dataset, rules }: Dataset,
   delivery: { name: string; sha256: string | null },
   problems: StoredProblem[],
-  rows: { header: string; cells: Iterable<(string | number | null)[]> },
+  rows: { header: string; cells: Cells },
 ): StoredObject[] {
   const report = {
     dataset,
@@ -69,15 +69,11 @@ function quarantine(
   return [...objects, { key: `${prefix}rows.csv`, bytes }];
 }
 
-function* refusedCells(judged: Judged): Iterable<[number, string]> {
+function* refusedCells(judged: Judged): Cells {
   for (const { line, text } of judged.refusedRows()) yield [line, text];
 }
 
-function* rowsOf(
-  { table, columns }: Dataset,
-  versions: SliceVersion[],
-  values: Rows,
-): Iterable<(string | number | null)[]> {
+function* rowsOf({ table, columns }: Dataset, versions: SliceVersion[], values: Rows): Cells {
   const texts = textsOf(versions);
   const show: Record<string, (value: number) => string | undefined> = {
     timestamp: formatTime,

@@ -1,4 +1,4 @@
-import { groupBy } from "../base/collections.ts";
+import { groupBy, remember } from "../base/collections.ts";
 import { parseDay } from "../base/day.ts";
 import type { Span } from "../base/span.ts";
 import type { Dataset } from "../dataset/kind.ts";
@@ -13,8 +13,10 @@ export interface Life extends Span {
 
 const LONGEST_SYMBOL = 100;
 
-export function isSymbol(text: string): boolean {
-  return text.length > 0 && text.length <= LONGEST_SYMBOL && !/[\p{Cc}\p{Cs}\uFFFD]/u.test(text);
+/** `livesOf` a spelling in a file's rows, or undefined if it is too long or not plain text. */
+export function meaningOf(settings: Settings, spelling: string): Life[] | undefined {
+  const isSymbol = spelling.length > 0 && spelling.length <= LONGEST_SYMBOL && !/[\p{Cc}\p{Cs}\uFFFD]/u.test(spelling);
+  return isSymbol ? livesOf(settings, spelling) : undefined;
 }
 
 export function lifeOf({ symbol, from, to }: Listing): Life {
@@ -33,8 +35,7 @@ export function livesOf({ symbols, rename }: Settings, spelling: string): Life[]
   const suffix = rename?.upperCase ? rename.stripSuffix?.toUpperCase() : rename?.stripSuffix;
   if (suffix && symbol.endsWith(suffix) && symbol !== suffix) symbol = symbol.slice(0, -suffix.length);
   if (!symbols) return [lifeOf({ symbol })];
-  if (!listingsByVendor.has(symbols)) listingsByVendor.set(symbols, groupBy(symbols, vendorSpelling));
-  const listed = listingsByVendor.get(symbols)!;
+  const listed = remember(listingsByVendor, symbols, () => groupBy(symbols, vendorSpelling));
   return (listed.get(spelling) ?? listed.get(symbol) ?? []).map(lifeOf);
 }
 

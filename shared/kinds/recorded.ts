@@ -1,4 +1,6 @@
 /** Datasets that have a source, under the settings that the manifest records. */
+
+import { remember } from "../base/collections.ts";
 import type { Dataset } from "../dataset/kind.ts";
 import { settingsLog } from "../dataset/logs.ts";
 import type { Settings } from "../dataset/settings.ts";
@@ -19,8 +21,7 @@ export type RecordedDataset = Dataset & Recorded<Settings>;
 const opened = new WeakMap<Settings, Dataset>();
 
 function open({ name, settings, recorded }: Recorded<Settings>): RecordedDataset {
-  if (!opened.has(settings)) opened.set(settings, openDataset(name, settings));
-  return { ...opened.get(settings)!, recorded };
+  return { ...remember(opened, settings, () => openDataset(name, settings)), recorded };
 }
 
 /** Undefined before its first run. */

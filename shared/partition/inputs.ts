@@ -7,7 +7,6 @@ import { type Indexed, indexLog, type Revision, settledLog } from "../dataset/lo
 import { unpackProvenance } from "../dataset/packed-provenance.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { fold, locate, NO_PROVENANCE, newestParts, type Provenance } from "../dataset/provenance.ts";
-import { toProvenance } from "../judge/judged.ts";
 import { neighbourhood } from "../judge/neighbourhood.ts";
 import type { RecordedDataset } from "../kinds/recorded.ts";
 import { readHeads, readHistories } from "../store/commit.ts";
@@ -116,7 +115,8 @@ export async function catchUp(
     const cached = await getWork(ports.store, body);
     if (cached) return cached;
     const deliveries = await readDoc(ports.store, body.deliveries);
-    return toProvenance(await Promise.all(deliveries.map(([name, seq]) => replay(partition, name, seq))));
+    const again = await Promise.all(deliveries.map(([name, seq]) => replay(partition, name, seq)));
+    return { parts: again.map(({ part }) => part), versions: again.flatMap(({ versions }) => versions), loaded: [] };
   };
   const one = async ({ name, provenance }: (typeof partitions)[number], i: number): Promise<[string, Provenance]> => {
     const { after, upTo } = ranges[i]!;

@@ -7,6 +7,7 @@ import { inRegularHours, sessionOn, withinExtendedHours } from "../../calendar/g
 import type { Calendar, Session } from "../../calendar/types.ts";
 import { type Check, type CheckedSlice, DATES, type Fail, hasSlices, MEND } from "../../dataset/check.ts";
 import { spanOf } from "../../table/partitioning.ts";
+import { duplicatesCheck } from "../checks.ts";
 import type { PriceDataset } from "./settings.ts";
 
 /** When a table's rows may be. */
@@ -69,16 +70,13 @@ function insideSession({ calendar, outside, faultWithin }: AllowedHours): Check 
 }
 
 function duplicates(): Check {
-  return {
-    name: "duplicates",
-    passes: "no row is there twice",
-    fails: (rows) => count(rows, "duplicate row"),
+  return duplicatesCheck({
     slice(slice, fail) {
       const { ts, seq } = slice.rows;
       const repeats = (i: number): boolean => i > slice.from && ts[i] === ts[i - 1] && seq?.[i] === seq?.[i - 1];
       failRows(slice, fail, (i) => (repeats(i) ? "is there more than once" : undefined));
     },
-  };
+  });
 }
 
 function noFuture(now: number): Check {

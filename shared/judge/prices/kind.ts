@@ -6,10 +6,10 @@ import { fingerprintText } from "../../base/hash.ts";
 import { sessionOn } from "../../calendar/grid.ts";
 import type { SourcedConfig } from "../../dataset/keys.ts";
 import type { Compare, Comparison, Dataset, Neighbours } from "../../dataset/kind.ts";
-import { compareWithNeighbours, type Split, seriesOf } from "./neighbours.ts";
+import { compareWithNeighbours, type Split, timelinesOf } from "./neighbours.ts";
 import type { PriceDataset, PriceSettings } from "./settings.ts";
 import { shrunkSlice } from "./shrunk.ts";
-import { thinSessions } from "./thin-session.ts";
+import { sizesOf, thinSession } from "./thin-session.ts";
 
 /** To spread into such a kind. */
 export const PRICE_KIND = {
@@ -22,12 +22,13 @@ export const PRICE_KIND = {
   mayRebase: true,
   async compare(dataset: PriceDataset, { provenances, readInputs }: Neighbours): Promise<Comparison> {
     const all = [...provenances.values()];
-    const withNeighbours = compareWithNeighbours(dataset.rules, seriesOf(all), await readSplits(readInputs));
+    const withNeighbours = compareWithNeighbours(dataset.rules, timelinesOf(all), await readSplits(readInputs));
     const compare: Compare = (version, older) => {
       const verdicts = withNeighbours(version);
       return older.length === 0 ? verdicts : [...shrunkSlice(dataset.rules, version, older), ...verdicts];
     };
-    return { slicesOf: () => compare, session: thinSessions(dataset, all) };
+    const sizes = sizesOf(all);
+    return { slicesOf: () => compare, session: (day) => thinSession(dataset, sizes, day) };
   },
   chartNotes: ({ extendedHours }: PriceSettings): string[] =>
     extendedHours === "keep" ? ["Extended hours come on top of what is expected."] : [],

@@ -28,16 +28,16 @@ export interface Split {
   ratio: number;
 }
 
-/** For each symbol, by session, the version of each slice that its neighbours see. `provenances` are in date order. */
-export function seriesOf(provenances: Provenance[]): Map<string, SliceVersion[]> {
+/** Each symbol's timeline: by session, the version of each slice that its neighbours see. `provenances` are in date order. */
+export function timelinesOf(provenances: Provenance[]): Map<string, SliceVersion[]> {
   const bySymbol = new Map<string, SliceVersion[]>();
   for (const { versions } of provenances) {
-    let series: SliceVersion[] = [];
+    let timeline: SliceVersion[] = [];
     forEachSlice(versions, (from, to) => {
       const { symbol } = versions[from]!;
-      if (symbol !== versions[from - 1]?.symbol) series = remember(bySymbol, symbol, () => []);
+      if (symbol !== versions[from - 1]?.symbol) timeline = remember(bySymbol, symbol, () => []);
       const best = bestPassed(versions, from, to);
-      if (best) series.push(best);
+      if (best) timeline.push(best);
     });
   }
   return bySymbol;
@@ -52,29 +52,30 @@ export function compareWithNeighbours(
 ): (version: SliceVersion) => Verdict[] {
   const factor = smallestFactor(rules);
   const { ratio } = rules["low-volume"];
-  let series: SliceVersion[] = [];
+  let timeline: SliceVersion[] = [];
   let at = 0;
-  // Claims mostly come in their series' order, so a bound on the volumes before each can be carried along.
+  // Versions mostly come in the order of their timeline, so a bound on the volumes before each can be carried along.
   let busiest = 0;
   return (version) => {
-    const follows = series[at + 1] === version;
-    if (!follows) series = bySymbol.get(version.symbol)!;
-    at = follows ? at + 1 : positionOf(series, version.session);
-    const previous = at > 0 && series[at - 1]!.session >= version.session - DAYS_BEFORE ? series[at - 1] : undefined;
+    const follows = timeline[at + 1] === version;
+    if (!follows) timeline = bySymbol.get(version.symbol)!;
+    at = follows ? at + 1 : positionOf(timeline, version.session);
+    const earliest = version.session - DAYS_BEFORE;
+    const previous = at > 0 && timeline[at - 1]!.session >= earliest ? timeline[at - 1] : undefined;
     busiest = follows ? Math.max(busiest, previous?.volume ?? 0) : Infinity;
     if (!previous) return NONE;
     const oddPrice = version.opening !== undefined || farFrom(version.level, previous.level, factor) !== 0;
     if (!oddPrice && !(version.volume < busiest * ratio)) return NONE;
 
     let first = at;
-    for (busiest = 0; first > 0 && series[first - 1]!.session >= version.session - DAYS_BEFORE; first--) {
-      if (series[first - 1]!.volume > busiest) busiest = series[first - 1]!.volume;
+    for (busiest = 0; first > 0 && timeline[first - 1]!.session >= earliest; first--) {
+      if (timeline[first - 1]!.volume > busiest) busiest = timeline[first - 1]!.volume;
     }
     if (!oddPrice && !(version.volume < busiest * ratio)) return NONE;
 
-    const next = series[at + 1];
+    const next = timeline[at + 1];
     const judge = (see: (other: SliceVersion) => SliceVersion): Verdict[] => {
-      const before = series.slice(first, at).map(see);
+      const before = timeline.slice(first, at).map(see);
       const after = next && next.session <= version.session + DAYS_AFTER ? see(next) : undefined;
       return [...(oddPrice ? priceLevel(rules, version, before, after) : []), ...lowVolume(rules, version, before)];
     };
@@ -95,11 +96,11 @@ function inSharesOf(version: SliceVersion, other: SliceVersion, splits: Split[])
   return { ...other, level: other.level / ratio, opening: openingOf(other) / ratio, volume: other.volume * ratio };
 }
 
-function positionOf(series: SliceVersion[], session: number): number {
-  let [low, high] = [0, series.length - 1];
+function positionOf(timeline: SliceVersion[], session: number): number {
+  let [low, high] = [0, timeline.length - 1];
   while (low < high) {
     const middle = (low + high) >>> 1;
-    if (series[middle]!.session < session) low = middle + 1;
+    if (timeline[middle]!.session < session) low = middle + 1;
     else high = middle;
   }
   return low;
@@ -109,12 +110,7 @@ function openingOf({ opening, level }: SliceVersion): number {
   return opening ?? level;
 }
 
-function priceLevel(
-  rules: PriceRules,
-  version: SliceVersion,
-  before: SliceVersion[],
-  next: SliceVersion | undefined,
-): Verdict[] {
+function priceLevel(rules: PriceRules, version: SliceVersion, before: SliceVersion[], next?: SliceVersion): Verdict[] {
   const { level, opening } = version;
   const previous = before.at(-1)!;
   const against = (price: number, other: number, { session }: SliceVersion): string =>

@@ -39,13 +39,13 @@ function orderSymbol(rows: Uint32Array, { ts, session, fate }: Placed, disordere
     return;
   }
   const timed = rows.filter((row) => fate[row] === FATE.sliced && !Number.isNaN(ts[row]));
-  markDisorder(down > up ? timed.reverse() : timed, ts, disordered);
+  flagDisorder(down > up ? timed.reverse() : timed, ts, disordered);
   const timeOf = (row: number): number => (Number.isNaN(ts[row]) ? Number.MAX_VALUE : ts[row]!);
   rows.sort((a, b) => session[a]! - session[b]! || timeOf(a) - timeOf(b) || a - b);
 }
 
 /** At each step back, blames the row whose absence would mend it, or both, so that one stray row costs one slice. */
-function markDisorder(rows: Uint32Array, ts: Float64Array, disordered: Uint8Array): void {
+function flagDisorder(rows: Uint32Array, ts: Float64Array, disordered: Uint8Array): void {
   // Feeds interleave trades within a millisecond. Those are sorted, and are no fault.
   const at = (i: number): number => (i < 0 ? -Infinity : i >= rows.length ? Infinity : Math.floor(ts[rows[i]!]!));
   for (let i = 1; i < rows.length; i++) {

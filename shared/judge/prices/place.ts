@@ -5,7 +5,7 @@ import type { Session } from "../../calendar/types.ts";
 import type { Arrival, Dataset } from "../../dataset/kind.ts";
 import { dayOfPath, type PathFacts } from "../../dataset/pattern.ts";
 import { type Decoded, FAULT, type TextColumn } from "../../decode/types.ts";
-import { isSymbol, livesOf, symbolColumn } from "../symbols.ts";
+import { meaningOf, symbolColumn } from "../symbols.ts";
 import type { PriceDataset } from "./settings.ts";
 
 /** What becomes of a row. Up to `wrongSession` it is part of a slice; from `start` on a setting drops it unjudged. */
@@ -44,11 +44,8 @@ export interface Stamps {
   startOf?: ((session: Session | undefined, end: number) => number) | undefined;
 }
 
-export function placeRows(
-  { dataset, path, delivery }: Arrival<PriceDataset>,
-  decoded: Decoded,
-  stamps: Stamps,
-): Placed {
+export function placeRows(arrival: Arrival<PriceDataset>, decoded: Decoded, stamps: Stamps): Placed {
+  const { dataset, path, delivery } = arrival;
   const { rows } = decoded;
   const placed: Placed = {
     symbols: [],
@@ -78,12 +75,8 @@ function placeDates({ calendar }: Dataset, dates: Float64Array, { session, ts }:
   }
 }
 
-function placeTimes(
-  { calendar, settings }: PriceDataset,
-  { startOf }: Stamps,
-  times: Float64Array,
-  placed: Placed,
-): void {
+function placeTimes(dataset: PriceDataset, { startOf }: Stamps, times: Float64Array, placed: Placed): void {
+  const { calendar, settings } = dataset;
   const drop = settings.extendedHours === "drop";
   let session: Session | undefined;
   let day = NO_DAY;
@@ -126,7 +119,7 @@ function placeSessions({ start, end }: Dataset, { span }: PathFacts, today: Day,
 }
 
 function placeSymbols({ settings }: Dataset, { values, codes }: TextColumn, placed: Placed): void {
-  const meanings = values.map((spelling) => (isSymbol(spelling) ? livesOf(settings, spelling) : undefined));
+  const meanings = values.map((spelling) => meaningOf(settings, spelling));
   placed.symbols = [...new Set(meanings.flatMap((lives) => lives?.map(({ symbol }) => symbol) ?? []))].sort(byteOrder);
   const ranks = new Map(placed.symbols.map((symbol, rank) => [symbol, rank]));
   const choices = meanings.map((lives) =>

@@ -69,14 +69,10 @@ export function flagHours({ settings }: PriceDataset, session: Session, time: nu
   return settings.extendedHours === "keep" ? 0 : FLAG.outsideHours;
 }
 
-type Flagged = Exclude<keyof typeof FLAG, "fault" | "jump" | "own">;
+type CommonRules = Record<Exclude<keyof typeof FLAG, "fault" | "jump" | "own">, RowRule>;
 
 /** The rules for the common flags, in a kind's words. `prices` describes row `i`, as in `is at 10`. */
-export function rowRules(
-  rowName: string,
-  prices: (i: number) => string,
-  volume: Float64Array,
-): Record<Flagged, RowRule> {
+export function rowRules(rowName: string, prices: (i: number) => string, volume: Float64Array): CommonRules {
   const named = (what: string, name = rowName): RowRule["names"] => [`${name} ${what}`, `${name}s ${what}`];
   return {
     wrongSession: {
@@ -147,8 +143,6 @@ export function places(file: SlicedFile, positions: number[]): string {
 }
 
 export function linesAt({ decoded, rows }: SlicedFile, positions: number[]): number[] {
-  return linesOf(
-    decoded,
-    positions.map((i) => rows[i]!),
-  );
+  const inFile = positions.map((i) => rows[i]!);
+  return linesOf(decoded, inFile);
 }

@@ -10,9 +10,6 @@ export function shrunkSlice(rules: PriceRules, version: SliceVersion, older: Sli
   const own = older.filter(({ part, status }) => part.name === version.part.name && status === SLICE_STATUS.passed);
   const most = own.reduce((rows, version) => Math.max(rows, version.rows), 0);
   if (most < FEWEST_ROWS || version.rows >= most * rules["shrunk-slice"].ratio) return [];
-  return verdict(
-    rules,
-    "shrunk-slice",
-    `${count(version.rows, "row")}, where an earlier delivery had ${grouped(most)}`,
-  );
+  const message = `${count(version.rows, "row")}, where an earlier delivery had ${grouped(most)}`;
+  return verdict(rules, "shrunk-slice", message);
 }

@@ -4,12 +4,13 @@ import { remember, sum } from "../../base/collections.ts";
 import { type Day, NO_DAY } from "../../base/day.ts";
 import { asWords, fingerprint } from "../../base/hash.ts";
 import type { Arrival, Judged } from "../../dataset/kind.ts";
+import type { StepLog } from "../../dataset/logs.ts";
 import type { StoredProblem } from "../../dataset/problem.ts";
 import type { JudgedPart, Part } from "../../dataset/provenance.ts";
 import { SLICE_STATUS, sliceStatusOf } from "../../dataset/rules.ts";
 import { type Decoded, FAULT } from "../../decode/types.ts";
 import { spanOf } from "../../table/partitioning.ts";
-import { emptyPart, lastDayOf } from "../judged.ts";
+import { dropRows, emptyPart, lastDayOf, startSteps } from "../judged.ts";
 import { excerptOfSlice } from "./excerpt.ts";
 import { farFrom, smallestFactor } from "./levels.ts";
 import { orderRows } from "./order.ts";
@@ -55,12 +56,12 @@ export function judgePrices<D extends PriceDataset>(
     return judgedPart;
   };
   const refused = new Uint8Array(decoded.rows);
-  const { strayRows, droppedBy } = countRows(placed, (day) => partOn(day).part);
+  const steps = startSteps(decoded.rows);
+  const strayRows = countRows(placed, steps, (day) => partOn(day).part);
 
   const words = dataset.columns.map((name) => asWords(values[name]!));
   const mayBeCut = cutSlices(file, placed);
   const factor = smallestFactor(dataset.rules);
-  let loaded = 0;
   for (let from = 0, to = 0; from < rows.length; from = to) {
     const rank = placed.symbol[rows[from]!]!;
     const session = placed.session[rows[from]!]!;
@@ -74,23 +75,13 @@ export function judgePrices<D extends PriceDataset>(
     const hash = fingerprint(words, from, to);
     const status = sliceStatusOf(dataset.rules, verdicts);
     const level = Math.fround(price[to - 1]!);
-    versions.push({
-      symbol,
-      session,
-      topic: 0,
-      part,
-      hash,
-      rows: to - from,
-      status,
-      level,
-      volume: Math.fround(volume),
-      values,
-      start: from,
-    });
+    const length = to - from;
+    volume = Math.fround(volume);
+    versions.push({ symbol, session, topic: 0, part, hash, rows: length, status, level, volume, values, start: from });
     const opening = Math.fround(price[from]!);
     if (opening < Infinity && farFrom(opening, level, factor) !== 0) versions[versions.length - 1]!.opening = opening;
     for (const verdict of verdicts) part.findings.push({ session, symbol, file: delivery.name, ...verdict, hash });
-    if (status === SLICE_STATUS.passed) loaded += to - from;
+    if (status === SLICE_STATUS.passed) steps.loaded += length;
     else for (const row of rows.subarray(from, to)) refused[row] = 1;
   }
 
@@ -108,11 +99,10 @@ export function judgePrices<D extends PriceDataset>(
 
   let quarantined = 0;
   for (let row = 0; row < refused.length; row++) quarantined += refused[row]!;
-  const dropped = sum(Object.values(droppedBy), (rows) => rows);
   return {
     byPartition,
     problems,
-    steps: { rowsIn: decoded.rows, loaded, quarantined, dropped, droppedBy },
+    steps: { ...steps, quarantined },
     lastDay: lastDayOf(placed.session, arrival),
     excerpt: (problem) => excerptOfSlice(decoded, placed, problem),
     *refusedRows() {
@@ -123,13 +113,9 @@ export function judgePrices<D extends PriceDataset>(
   };
 }
 
-/** Counts each partition's rows straight from the file, so that the step log checks the slicing. */
-function countRows(
-  placed: Placed,
-  partOn: (day: Day) => Part,
-): { strayRows: number[]; droppedBy: Record<string, number> } {
+/** Counts each partition's rows straight from the file, so that the step log checks the slicing. Returns the strays. */
+function countRows(placed: Placed, steps: StepLog, partOn: (day: Day) => Part): number[] {
   const strayRows: number[] = [];
-  const droppedBy: Record<string, number> = {};
   for (let from = 0, to = 0; from < placed.fate.length; from = to) {
     const fate = placed.fate[from]!;
     const day = placed.session[from]!;
@@ -137,15 +123,10 @@ function countRows(
     const hasPartition = day !== NO_DAY && fate !== FATE.future && fate !== FATE.start && fate !== FATE.end;
     const part = hasPartition ? partOn(day) : undefined;
     if (part) part.read += to - from;
-    if (fate >= FATE.start) {
-      const setting = DROPPED_BY[fate]!;
-      droppedBy[setting] = (droppedBy[setting] ?? 0) + to - from;
-      if (part) part.dropped[setting] = (part.dropped[setting] ?? 0) + to - from;
-    } else if (fate > FATE.wrongSession) {
-      for (let row = from; row < to; row++) strayRows.push(row);
-    }
+    if (fate >= FATE.start) dropRows(steps, DROPPED_BY[fate]!, to - from, part);
+    else if (fate > FATE.wrongSession) for (let row = from; row < to; row++) strayRows.push(row);
   }
-  return { strayRows, droppedBy };
+  return strayRows;
 }
 
 function putInOrder(decoded: Decoded, placed: Placed): Pick<InOrder<never>, "rows" | "flags" | "numbers"> {
@@ -171,10 +152,8 @@ function putInOrder(decoded: Decoded, placed: Placed): Pick<InOrder<never>, "row
 }
 
 /** Which slices may have lost rows to a cut: the last one, or all of its session if symbols are interleaved. */
-function cutSlices(
-  { decoded, dated }: SlicedFile,
-  { symbol, session, symbols }: Placed,
-): (rank: number, day: Day) => boolean {
+function cutSlices({ decoded, dated }: SlicedFile, placed: Placed): (rank: number, day: Day) => boolean {
+  const { symbol, session, symbols } = placed;
   const last = decoded.rows - 2;
   if (dated || last < 0 || decoded.faults[last + 1] !== FAULT.cut) return () => false;
   const changes = sum(symbol.subarray(1, last + 1).entries(), ([i, rank]) => Number(rank !== symbol[i]));

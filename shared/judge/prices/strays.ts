@@ -20,13 +20,8 @@ export function findStrays(file: string, decoded: Decoded, placed: Placed, rows:
   const { fate, session, symbol } = placed;
   const crowded = rows.filter((row) => fate[row] === FATE.future).length > MOST_FUTURE_ROWS;
   const keyOf = (row: number): [string, number, number] => {
-    if (fate[row] === FATE.future)
-      return ["future-rows", crowded ? NO_DAY : session[row]!, crowded ? -1 : symbol[row]!];
-    return [
-      fate[row] === FATE.outsidePath ? "wrong-session" : ruleOfFault(decoded.faults[row]!),
-      session[row]!,
-      symbol[row]!,
-    ];
+    if (fate[row] === FATE.future && crowded) return ["future-rows", NO_DAY, -1];
+    return [ruleOf(fate[row]!, decoded.faults[row]!), session[row]!, symbol[row]!];
   };
   return [...groupBy(rows, (row) => keyOf(row).join()).values()].map((group) => {
     const [rule, day, rank] = keyOf(group[0]!);
@@ -42,6 +37,10 @@ export function findStrays(file: string, decoded: Decoded, placed: Placed, rows:
     };
     return { problem, rows: group };
   });
+}
+
+function ruleOf(fate: number, fault: number): string {
+  return fate === FATE.future ? "future-rows" : fate === FATE.outsidePath ? "wrong-session" : ruleOfFault(fault);
 }
 
 function describe(decoded: Decoded, rule: string, rows: number[]): string {

@@ -10,20 +10,12 @@ import { DAYS_BEFORE } from "../neighbourhood.ts";
 import { bestPassed, FEWEST_NEIGHBOURS } from "./neighbours.ts";
 import type { PriceDataset } from "./settings.ts";
 
-interface Size {
-  symbols: number;
-  rows: number;
-}
+/** Of one session: the slices that were delivered, and those that passed on their own. */
+type Size = Record<"delivered" | "passed", { symbols: number; rows: number }>;
 
-/** For each session, the slices that were delivered, and those that passed on their own. */
-type Sizes = Map<Day, { delivered: Size; passed: Size }>;
-
-function sizesOf(provenances: Provenance[]): Sizes {
-  const sizes: Sizes = new Map();
-  const empty = (): { delivered: Size; passed: Size } => ({
-    delivered: { symbols: 0, rows: 0 },
-    passed: { symbols: 0, rows: 0 },
-  });
+export function sizesOf(provenances: Provenance[]): Map<Day, Size> {
+  const sizes = new Map<Day, Size>();
+  const empty = (): Size => ({ delivered: { symbols: 0, rows: 0 }, passed: { symbols: 0, rows: 0 } });
   for (const { versions } of provenances) {
     forEachSlice(versions, (from, to) => {
       const best = bestPassed(versions, from, to);
@@ -39,12 +31,7 @@ function sizesOf(provenances: Provenance[]): Sizes {
   return sizes;
 }
 
-export function thinSessions(dataset: PriceDataset, provenances: Provenance[]): (day: Day) => Verdict[] {
-  const sizes = sizesOf(provenances);
-  return (day) => thinSession(dataset, sizes, day);
-}
-
-function thinSession(dataset: PriceDataset, sizes: Sizes, day: Day): Verdict[] {
+export function thinSession(dataset: PriceDataset, sizes: Map<Day, Size>, day: Day): Verdict[] {
   const { calendar, kind, rules } = dataset;
   const { ratio, minSymbols, minRows } = rules["thin-session"];
   const { delivered, passed } = sizes.get(day)!;
@@ -59,18 +46,14 @@ function thinSession(dataset: PriceDataset, sizes: Sizes, day: Day): Verdict[] {
     rows.push(size.rows / expected(earlier)); // so that half days compare
   }
   if (symbols.length < FEWEST_NEIGHBOURS) return [];
+  const against = `where the median of the ${symbols.length} sessions before is`;
   const thin = (found: string, usual: number): Verdict[] =>
-    verdict(
-      rules,
-      "thin-session",
-      `${found}, where the median of the ${symbols.length} sessions before is ${grouped(usual)}`,
-    );
+    verdict(rules, "thin-session", `${found}, ${against} ${grouped(usual)}`);
   const [usualSymbols, usualRows] = [median(symbols), median(rows) * expected(day)];
   if (usualSymbols >= minSymbols && delivered.symbols < usualSymbols * ratio) {
     return thin(count(delivered.symbols, "symbol"), usualSymbols);
   }
   // Where the calendar does not fix the number of rows, it swings too widely to tell anything.
-  return kind.rowsPerSession && usualRows >= minRows && delivered.rows < usualRows * ratio
-    ? thin(count(delivered.rows, "row"), usualRows)
-    : [];
+  const lacksRows = kind.rowsPerSession && usualRows >= minRows && delivered.rows < usualRows * ratio;
+  return lacksRows ? thin(count(delivered.rows, "row"), usualRows) : [];
 }

@@ -1,7 +1,7 @@
 import { groupBy } from "../../base/collections.ts";
 import { some } from "../../base/text.ts";
-import type { Compare, SourcedKind } from "../../dataset/kind.ts";
-import { currentParts, type Provenance, type SliceVersion } from "../../dataset/provenance.ts";
+import type { Compare, Neighbours, SourcedKind } from "../../dataset/kind.ts";
+import { currentParts, type SliceVersion, sliceKey } from "../../dataset/provenance.ts";
 import { SLICE_STATUS, verdict } from "../../dataset/rules.ts";
 import { distinctRows, everyRow } from "../../judge/checks.ts";
 import { columnsOf } from "../../table/table.ts";
@@ -10,6 +10,8 @@ import { ACTION_KEYS, ACTION_RULES, type ActionDataset, TYPES } from "./settings
 /** One payment under two dates this near is not two payments. */
 export const NEAR_DAYS = 5;
 const NEAR_SPLIT_DAYS = 31;
+
+const NOT_POSITIVE = "has a value that is not positive";
 
 export const actions: SourcedKind<ActionDataset> = {
   keys: ACTION_KEYS,
@@ -24,44 +26,30 @@ export const actions: SourcedKind<ActionDataset> = {
   everySession: false,
   read: async (arrival) => (await import("./read.ts")).readActions(arrival),
 
-  compare: async (dataset, { provenances, near }) => ({
-    slicesOf: (partition) =>
-      conflicts(
-        dataset,
-        provenances.get(partition)!,
-        near(partition).flatMap((name) => provenances.get(name) ?? []),
-      ),
-  }),
-  checks: () => [distinctRows(), everyRow("has a value that is not positive", ["value"], (value) => value > 0)],
-  contract:
-    (_, { value }) =>
-    (_claim, from, to) =>
-      value!.subarray(from, to).every((amount) => amount > 0 && amount < Infinity)
-        ? undefined
-        : "has a value that is not positive",
+  compare: async (dataset, neighbours) => ({ slicesOf: (partition) => conflicts(dataset, neighbours, partition) }),
+  checks: () => [distinctRows(), everyRow(NOT_POSITIVE, ["value"], (value) => value > 0)],
+  contract(_dataset, { value }) {
+    const isPositive = (amount: number): boolean => amount > 0 && amount < Infinity;
+    return (_, from, to) => (value!.subarray(from, to).every(isPositive) ? undefined : NOT_POSITIVE);
+  },
 };
 
 /** One wrong action restates a whole history, so where two files differ neither wins. */
-function conflicts({ rules }: ActionDataset, { parts, versions }: Provenance, around: Provenance[]): Compare {
+function conflicts({ rules }: ActionDataset, { provenances, near }: Neighbours, partition: string): Compare {
+  const { parts, versions } = provenances.get(partition)!;
   const current = currentParts(parts);
   const stated = versions.filter(({ part, status }) => current.has(part) && status === SLICE_STATUS.passed);
-  const bySlice = groupBy(stated, ({ session, topic, symbol }) => `${session}/${topic}/${symbol}`);
-  const byType = groupBy(
-    around.flatMap((provenance) => provenance.versions),
-    ({ topic, symbol }) => `${topic}/${symbol}`,
-  );
+  const bySlice = groupBy(stated, sliceKey);
+  const around = near(partition).flatMap((name) => provenances.get(name)?.versions ?? []);
+  const byType = groupBy(around, ({ topic, symbol }) => `${topic}/${symbol}`);
   return (version) => {
     if (!current.has(version.part) && isRedated(version, byType.get(`${version.topic}/${version.symbol}`)!))
       return [{ rule: "conflicting-actions", severity: "error", message: "its file has since given it another date" }];
-    const rivals = (bySlice.get(`${version.session}/${version.topic}/${version.symbol}`) ?? []).filter(
-      ({ part, hash }) => part.name !== version.part.name && hash !== version.hash,
-    );
+    const others = bySlice.get(sliceKey(version)) ?? [];
+    const rivals = others.filter(({ part, hash }) => part.name !== version.part.name && hash !== version.hash);
     if (rivals.length === 0) return [];
-    return verdict(
-      rules,
-      "conflicting-actions",
-      `${some(rivals, ({ part }) => part.name)} gives another value for this action`,
-    );
+    const message = `${some(rivals, ({ part }) => part.name)} gives another value for this action`;
+    return verdict(rules, "conflicting-actions", message);
   };
 }
 

@@ -13,6 +13,9 @@ import { type ActionDataset, TYPES } from "./settings.ts";
 
 type Type = (typeof TYPES)[number];
 
+/** An action as a row states it. Its type is undefined if that is neither of the two. */
+type Action = { type: Type | undefined; value: number };
+
 const number = (...aliases: string[]): Field => ({ type: "number", aliases, optional: true, nullable: true });
 
 const FIELDS: Record<string, Field> = {
@@ -33,8 +36,7 @@ const FIELDS: Record<string, Field> = {
 const FORMS = [["value"], ["numerator", "denominator"], ["split", "dividend"]];
 
 export async function readActions(arrival: Arrival<ActionDataset>): Promise<Judged> {
-  const { calendar, settings, rules } = arrival.dataset;
-  const { type, ...named } = settings.columns ?? {};
+  const { type, ...named } = arrival.dataset.settings.columns ?? {};
   const constant = typeof type === "object" && type && "constant" in type ? (type.constant as Type) : undefined;
   const columns = { ...named, type: constant ? null : type } as NonNullable<DecodeOptions["columns"]>;
   const chosen = FORMS.filter((form) => form.some((name) => columns[name]));
@@ -58,42 +60,18 @@ export async function readActions(arrival: Arrival<ActionDataset>): Promise<Judg
     if (stated.length === 0 && fault.length > 0) stated.push({ type: undefined, value: Number.NaN });
     for (const { type, value } of stated) {
       const verdicts = fault.length > 0 ? fault : judgeAction(decoded, row, type, value);
-      facts.push({
-        row,
-        day,
-        topic: type ? TYPES.indexOf(type) : TYPES.length,
-        cells: { type: type ?? null, value },
-        verdicts,
-      });
+      const topic = type ? TYPES.indexOf(type) : TYPES.length;
+      facts.push({ row, day, topic, cells: { type: type ?? null, value }, verdicts });
     }
   }
 
-  const judged = judgeFacts(arrival, decoded, facts, (slice) => {
-    const { day, cells } = slice[0]!;
-    const closed = day >= calendar.first && day <= calendar.last && !sessionOn(calendar, day);
-    const values = some(slice, (fact) => `${fact.cells.value} (${lineOf(decoded, fact.row)})`);
-    return [
-      ...(slice.length > 1
-        ? verdict(rules, "conflicting-actions", `${slice.length} ${cells.type}s on one day: ${values}`)
-        : []),
-      ...(closed
-        ? verdict(
-            rules,
-            "closed-ex-date",
-            `${calendar.name} was closed on ${formatDay(day)}: the ${cells.type}, ${values}, applies from the next session`,
-          )
-        : []),
-    ];
-  });
+  const judged = judgeFacts(arrival, decoded, facts, (slice) => judgeExDate(arrival.dataset, decoded, slice));
   // A price file goes on past its last action.
   return { ...judged, lastDay: lastDayOf(decoded.numbers.ex_date!, arrival) };
 }
 
 /** What each row states, by the form that the file has. */
-function statements(
-  decoded: Decoded,
-  constant: Type | undefined,
-): (row: number) => { type: Type | undefined; value: number }[] {
+function statements(decoded: Decoded, constant: Type | undefined): (row: number) => Action[] {
   const { value, numerator, denominator, split, dividend } = decoded.numbers;
   if (value && (constant || decoded.texts.type)) {
     return (row) => {
@@ -102,18 +80,13 @@ function statements(
     };
   }
   if (numerator && denominator) {
-    return (row) =>
-      numerator[row] === denominator[row] && numerator[row] !== 0
-        ? []
-        : [{ type: "split", value: numerator[row]! / denominator[row]! }];
+    const isOneForOne = (row: number): boolean => numerator[row] === denominator[row] && numerator[row] !== 0;
+    return (row) => (isOneForOne(row) ? [] : [{ type: "split", value: numerator[row]! / denominator[row]! }]);
   }
   if (split || dividend) {
-    const stated = (type: Type, row: number): boolean => {
-      const amount = decoded.numbers[type]?.[row] ?? Number.NaN;
-      return !Number.isNaN(amount) && !isNone(type, amount) && (constant ?? type) === type;
-    };
-    return (row) =>
-      TYPES.filter((type) => stated(type, row)).map((type) => ({ type, value: decoded.numbers[type]![row]! }));
+    const stated = (type: Type, value = Number.NaN): Action[] =>
+      Number.isNaN(value) || isNone(type, value) || (constant ?? type) !== type ? [] : [{ type, value }];
+    return (row) => TYPES.flatMap((type) => stated(type, decoded.numbers[type]?.[row]));
   }
   throw new UnreadableFile(
     "columns",
@@ -136,13 +109,23 @@ function judgeAction(decoded: Decoded, row: number, type: Type | undefined, valu
   const refuse = (rule: Verdict["rule"], what: string): Verdict[] => [
     { rule, severity: "error", message: `${lineOf(decoded, row)}: ${what}` },
   ];
-  if (!type)
-    return refuse(
-      "bad-value",
-      `the type ${JSON.stringify(textAt(decoded, "type", row)?.slice(0, 40))} is neither split nor dividend`,
-    );
+  if (!type) {
+    const written = JSON.stringify(textAt(decoded, "type", row)?.slice(0, 40));
+    return refuse("bad-value", `the type ${written} is neither split nor dividend`);
+  }
   if (Number.isNaN(value)) return refuse("missing-values", `the ${type} has no value`);
-  return value > 0 && value < Infinity
-    ? []
-    : refuse("bad-value", `a ${type} of ${value}: it must be positive and finite`);
+  if (value > 0 && value < Infinity) return [];
+  return refuse("bad-value", `a ${type} of ${value}: it must be positive and finite`);
+}
+
+/** The rules about one symbol's actions of one type on one day. */
+function judgeExDate({ calendar, rules }: ActionDataset, decoded: Decoded, slice: Fact[]): Verdict[] {
+  const { day, cells } = slice[0]!;
+  const values = some(slice, (fact) => `${fact.cells.value} (${lineOf(decoded, fact.row)})`);
+  const several = `${slice.length} ${cells.type}s on one day: ${values}`;
+  const conflict = slice.length > 1 ? verdict(rules, "conflicting-actions", several) : [];
+  const closed = day >= calendar.first && day <= calendar.last && !sessionOn(calendar, day);
+  if (!closed) return conflict;
+  const message = `${calendar.name} was closed on ${formatDay(day)}: the ${cells.type}, ${values}, applies from the next session`;
+  return [...conflict, ...verdict(rules, "closed-ex-date", message)];
 }

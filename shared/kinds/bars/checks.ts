@@ -27,22 +27,16 @@ export function checkBars(checked: Checked<BarDataset>, now: number): Check[] {
   return checksUnder({ grid, enforced: enforcedIn(checked), overruled: checked.overruled }, now);
 }
 
-/** What any of its sources lets in, by a setting or a decision, may come through. */
-export function checkDerivedBars(
-  { table, calendar, interval }: Shape,
-  all: Checked[],
-  now: number,
-): Check[] | undefined {
-  if (!hasColumns(table.columns, BAR_TABLE)) return undefined;
+/** A derived table is held only to what all its sources enforce, since what one of them lets in may come through. */
+export function checkDerivedBars(shape: Shape, all: Checked[], now: number): Check[] | undefined {
+  if (!hasColumns(shape.table.columns, BAR_TABLE)) return undefined;
   const sources = all.filter(({ dataset }) => dataset.kind.everySession) as Checked<BarDataset>[];
   const inAll = (rule: keyof Terms["enforced"]): boolean => sources.every((source) => enforcedIn(source)[rule]);
   // A coarse bar can start before the extended hours that its rows are from.
   const outside = sources.some(({ dataset }) => hoursOf(dataset).outside !== "never") ? "anywhere" : "never";
+  const calendar = shape.calendar && shape.interval ? buildCalendar(shape.calendar) : undefined;
   const terms: Terms = {
-    grid:
-      calendar && interval
-        ? { calendar: buildCalendar(calendar), interval: parseInterval(interval)!, outside }
-        : undefined,
+    grid: calendar && { calendar, interval: parseInterval(shape.interval!)!, outside },
     enforced: { whole: false, consistent: inAll("consistent"), positive: inAll("positive"), volume: inAll("volume") },
     overruled: (session, symbol) => sources.some(({ overruled }) => overruled(session, symbol)),
   };

@@ -1,3 +1,4 @@
+import { remember } from "../../base/collections.ts";
 import type { Field } from "../../decode/types.ts";
 import { DATE_FIELD, headerList, SYMBOL_FIELD, TIME_FIELD } from "../../judge/fields.ts";
 
@@ -21,10 +22,8 @@ const VOLUME = headerList(`volume, volumen, vol, 5. volume, 6. volume, v, total 
 const made = new Map<string, Record<string, Field>>();
 
 /** The columns of a file of bars. Equal options give the same object, so that work on a header is done once. */
-export function barFields(options: { daily: boolean; priceScale: number }): Record<string, Field> {
-  const key = `${options.daily} ${options.priceScale}`;
-  if (!made.has(key)) made.set(key, makeFields(options.daily, options.priceScale));
-  return made.get(key)!;
+export function barFields({ daily, priceScale }: { daily: boolean; priceScale: number }): Record<string, Field> {
+  return remember(made, `${daily} ${priceScale}`, () => makeFields(daily, priceScale));
 }
 
 function makeFields(daily: boolean, scale: number): Record<string, Field> {

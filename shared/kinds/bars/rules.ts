@@ -55,9 +55,8 @@ export function barJudge(file: InOrder<BarDataset>): RowJudge {
     lacking: dataset.settings.missingBars === "reject" ? (...found) => missingBars(dataset, ...found) : undefined,
     remedyForMissing() {
       hasNoVolumes ??= decoded.numbers.volume?.every(Number.isNaN);
-      return hasNoVolumes
-        ? "The file has no volumes at all: set columns: { volume: null } if it is an index."
-        : undefined;
+      const remedy = "The file has no volumes at all: set columns: { volume: null } if it is an index.";
+      return hasNoVolumes ? remedy : undefined;
     },
   };
 }

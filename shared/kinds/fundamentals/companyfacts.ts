@@ -8,7 +8,7 @@ interface Filed {
   val?: number;
 }
 
-type Facts = Record<string, Record<string, { units?: Record<string, Filed[]> }>>;
+type Concept = { units?: Record<string, Filed[]> };
 
 /** The zone of the SEC's filing dates. */
 export const SEC_ZONE = "America/New_York";
@@ -21,27 +21,20 @@ export async function flattenCompanyFacts(bytes: Uint8Array): Promise<Uint8Array
   const text = await unpack(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
   if (!/^\W*"(cik|entityName)"[^[]*"facts"\s*:\s*\{/.test(text.toString("latin1", 0, 2000))) return undefined;
   try {
-    const { facts } = JSON.parse(new TextDecoder().decode(text)) as { facts: Facts };
-    const lines = Object.values(facts)
-      .flatMap((taxonomy) => Object.entries(taxonomy))
-      .flatMap(([concept, { units = {} }]) =>
-        Object.entries(units).flatMap(([unit, figures]) => {
-          const field =
-            Object.keys(units).length === 1 || /^USD(\/shares)?$/.test(unit) ? concept : `${concept}_${unit}`;
-          return figures.map(({ start, end, filed, val }) =>
-            JSON.stringify({
-              field,
-              period_start: start ?? end ?? null,
-              period_end: end ?? null,
-              filed_at: filed ?? null,
-              value: val ?? null,
-            }),
-          );
-        }),
-      );
-    return Buffer.from(lines.map((line) => `${line}\n`).join(""));
+    const { facts } = JSON.parse(new TextDecoder().decode(text)) as { facts: Record<string, Record<string, Concept>> };
+    const concepts = Object.values(facts).flatMap((taxonomy) => Object.entries(taxonomy));
+    return Buffer.from(concepts.flatMap(linesOfConcept).join(""));
   } catch (error) {
     const message = `it starts as the SEC's companyfacts, but is not whole: ${(error as Error).message.slice(0, 100)}`;
     throw new UnreadableFile("unreadable-file", message, "Download it again.");
   }
+}
+
+function linesOfConcept([name, { units = {} }]: [string, Concept]): string[] {
+  return Object.entries(units).flatMap(([unit, figures]) => {
+    const field = Object.keys(units).length === 1 || /^USD(\/shares)?$/.test(unit) ? name : `${name}_${unit}`;
+    return figures.map(({ start, end = null, filed = null, val = null }) => {
+      return `${JSON.stringify({ field, period_start: start ?? end, period_end: end, filed_at: filed, value: val })}\n`;
+    });
+  });
 }

@@ -26,12 +26,12 @@ export const fundamentals: SourcedKind<FigureDataset> = {
     distinctRows(),
     everyRow("lacks a date or its value", ["period_end", "filed_at", "value"], (...all) => all.every(Number.isFinite)),
   ],
-  contract:
-    (_, { period_end, filed_at, value }) =>
-    (_claim, from, to) => {
+  contract(_dataset, { period_end, filed_at, value }) {
+    return (_, from, to) => {
       for (let i = from; i < to; i++) {
         if (!Number.isFinite(period_end![i]! + filed_at![i]! + value![i]!)) return "has a missing date or value";
       }
       return undefined;
-    },
+    };
+  },
 };

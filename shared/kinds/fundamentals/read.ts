@@ -1,3 +1,4 @@
+import { remember } from "../../base/collections.ts";
 import { DAY, formatDay } from "../../base/day.ts";
 import { fingerprintText } from "../../base/hash.ts";
 import { zone } from "../../base/zone.ts";
@@ -6,38 +7,26 @@ import { type Verdict, verdict } from "../../dataset/rules.ts";
 import { type Decoded, type Field, UnreadableFile } from "../../decode/types.ts";
 import { decodeArrival } from "../../judge/decode.ts";
 import { type Fact, faultOf, judgeFacts, linesOfFacts, textAt } from "../../judge/facts.ts";
-import { SYMBOL_FIELD } from "../../judge/fields.ts";
+import { headerList, SYMBOL_FIELD } from "../../judge/fields.ts";
 import { lineOf } from "../../judge/rules.ts";
 import { flattenCompanyFacts, SEC_ZONE } from "./companyfacts.ts";
 import type { FigureDataset, Period } from "./settings.ts";
 
+const FILED = headerList("filed at, accepted date, acceptance datetime, filed, filing date, date filed, publish date");
+const PERIOD_END = headerList("period end, period end date, fiscal date ending, end date, end, date");
+
+/** `wide` are the fields that may each have a column of their own. */
 function fieldsOf(wide: string[], dayEndsIn: string): Record<string, Field> {
-  const filed = [
-    "filed at",
-    "accepted date",
-    "acceptance datetime",
-    "filed",
-    "filing date",
-    "date filed",
-    "publish date",
-  ];
+  const figure = (name: string): Field => ({ type: "number", aliases: [name], optional: true, nullable: true });
   return {
     symbol: SYMBOL_FIELD,
-    period_end: {
-      type: "date",
-      aliases: ["period end", "period end date", "fiscal date ending", "end date", "end", "date"],
-    },
+    period_end: { type: "date", aliases: PERIOD_END },
     period_start: { type: "date", aliases: ["period start", "start date", "start"], optional: true, nullable: true },
     period: { type: "text", aliases: ["period", "fiscal period", "timeframe"], optional: true, nullable: true },
-    filed_at: { type: "instant", aliases: filed, dayEndsIn },
+    filed_at: { type: "instant", aliases: FILED, dayEndsIn },
     field: { type: "text", aliases: ["field", "concept", "metric", "tag", "item"], optional: true },
     value: { type: "number", aliases: ["value", "val", "valor"], optional: true },
-    ...Object.fromEntries(
-      wide.map((name): [string, Field] => [
-        `fields.${name}`,
-        { type: "number", aliases: [name], optional: true, nullable: true },
-      ]),
-    ),
+    ...Object.fromEntries(wide.map((name) => [`fields.${name}`, figure(name)])),
   };
 }
 
@@ -48,11 +37,8 @@ export async function readFundamentals(arrival: Arrival<FigureDataset>): Promise
   const flat = await flattenCompanyFacts(arrival.bytes);
   const dayZone = flat ? SEC_ZONE : (timezone ?? dataset.calendar.timezone);
   const asWritten = flat ? { columns: undefined, header: undefined, records: undefined, dateFormat: undefined } : {};
-  const decoded = await decodeArrival(
-    { ...arrival, bytes: flat ?? arrival.bytes },
-    fieldsOf(wanted ?? [], dayZone),
-    asWritten,
-  );
+  const fields = fieldsOf(wanted ?? [], dayZone);
+  const decoded = await decodeArrival({ ...arrival, bytes: flat ?? arrival.bytes }, fields, asWritten);
 
   const figuresIn = figures(decoded, wanted);
   const topics = new Map<string, number>();
@@ -62,51 +48,38 @@ export async function readFundamentals(arrival: Arrival<FigureDataset>): Promise
     const end = decoded.numbers.period_end![row]!;
     const day = Number.isNaN(filed) ? filed : zone(dayZone).dayAt(filed);
     const line = lineOf(decoded, row);
-    const early =
-      day < end
-        ? verdict(
-            rules,
-            "filed-early",
-            `${line} was filed on ${formatDay(day)}, before its period ended on ${formatDay(end)}`,
-          )
-        : [];
-    const ahead =
-      filed > delivery.knownAt + DAY
-        ? verdict(rules, "future-rows", `${line} was filed in the future when delivered`)
-        : [];
+    const ofDates: Verdict[] = [];
+    if (day < end) {
+      const message = `${line} was filed on ${formatDay(day)}, before its period ended on ${formatDay(end)}`;
+      ofDates.push(...verdict(rules, "filed-early", message));
+    }
+    if (filed > delivery.knownAt + DAY) {
+      ofDates.push(...verdict(rules, "future-rows", `${line} was filed in the future when delivered`));
+    }
     for (const [field, value] of figuresIn(row)) {
-      if (!topics.has(field)) topics.set(field, fingerprintText(field) % 2 ** 31);
-      const infinite: Verdict[] =
-        Math.abs(value) === Infinity ? verdict(rules, "bad-value", `${line}: ${field} is infinite`) : [];
+      const topic = remember(topics, field, () => fingerprintText(field) % 2 ** 31);
+      const infinite = Math.abs(value) === Infinity ? verdict(rules, "bad-value", `${line}: ${field} is infinite`) : [];
       const cells = { period_end: end, filed_at: filed, field, value, period: periodOf(decoded, row) };
-      facts.push({
-        row,
-        day,
-        topic: topics.get(field)!,
-        cells,
-        verdicts: [...faultOf(decoded, row), ...infinite, ...early, ...ahead],
-      });
+      facts.push({ row, day, topic, cells, verdicts: [...faultOf(decoded, row), ...infinite, ...ofDates] });
     }
   }
+  return judgeFacts(arrival, decoded, facts, (slice) => conflicts(dataset, decoded, slice));
+}
 
-  return judgeFacts(arrival, decoded, facts, (slice) => {
-    const seen = new Map<string, Fact>();
-    for (const fact of slice) {
-      const { period_end, filed_at, period, field, value } = fact.cells;
-      const key = `${period_end}/${filed_at}/${period}`;
-      const rival = period === "other" ? undefined : seen.get(key);
-      seen.set(key, fact);
-      if (!rival) continue;
-      const both = `${rival.cells.value} (${lineOf(decoded, rival.row)}) and ${value} (${lineOf(decoded, fact.row)})`;
-      return verdict(
-        rules,
-        "conflicting-figures",
-        `${field} for ${formatDay(period_end as number)} is filed at one time as ${both}`,
-        { lines: linesOfFacts(decoded, [rival, fact]) },
-      );
-    }
-    return [];
-  });
+/** One filing gives one figure for a field and a period. */
+function conflicts({ rules }: FigureDataset, decoded: Decoded, slice: Fact[]): Verdict[] {
+  const seen = new Map<string, Fact>();
+  for (const fact of slice) {
+    const { period_end, filed_at, period, field, value } = fact.cells;
+    const key = `${period_end}/${filed_at}/${period}`;
+    const rival = period === "other" ? undefined : seen.get(key);
+    seen.set(key, fact);
+    if (!rival) continue;
+    const both = `${rival.cells.value} (${lineOf(decoded, rival.row)}) and ${value} (${lineOf(decoded, fact.row)})`;
+    const message = `${field} for ${formatDay(period_end as number)} is filed at one time as ${both}`;
+    return verdict(rules, "conflicting-figures", message, { lines: linesOfFacts(decoded, [rival, fact]) });
+  }
+  return [];
 }
 
 /** Each row's figures: one if the file has a column of field names, else one for each of `wanted`. */

@@ -14,6 +14,8 @@ const intervalColumns = { valid_from: text, valid_to: text.nullable() };
 
 const exclusiveEnd = z.boolean().optional().describe("The file gives the day after an interval, not its last.");
 
+const isInterval = (from: number, to: number): boolean => from <= (Number.isNaN(to) ? Infinity : to);
+
 export const universe: SourcedKind = {
   keys: z.strictObject({
     kind: z.literal("universe"),
@@ -33,23 +35,16 @@ export const universe: SourcedKind = {
   rowName: "row",
   everySession: false,
   read: async (arrival) => (await import("./read.ts")).readListings(arrival),
-  checks: () => [
-    distinctRows(),
-    everyRow(
-      "has no start, or ends before it",
-      ["valid_from", "valid_to"],
-      (from, to) => from <= (Number.isNaN(to) ? Infinity : to),
-    ),
-  ],
-  contract:
-    (_, { valid_from, valid_to }) =>
-    (_claim, from, to) => {
+  checks: () => [distinctRows(), everyRow("has no start, or ends before it", ["valid_from", "valid_to"], isInterval)],
+  contract(_dataset, { valid_from, valid_to }) {
+    return (_, from, to) => {
       for (let i = from; i < to; i++) {
         if (!Number.isInteger(valid_from![i]) || valid_to![i]! < valid_from![i]!)
           return "has an interval that is not one";
       }
       return undefined;
-    },
+    };
+  },
 };
 
 export const securities: SourcedKind = {

@@ -43,32 +43,22 @@ export async function readListings(arrival: Arrival): Promise<Judged> {
   if (!valid_from && !(fileId !== undefined && valid_to)) throw lacking("valid_from");
 
   const intervals = valid_from ? writtenIntervals(decoded, settings.exclusiveEnd ? 1 : 0) : chainedIntervals(decoded);
+  const topic = fileId === undefined ? 0 : fingerprintText(fileId) % 2 ** 31;
   const facts = intervals.map(({ row, from, to }): Fact => {
-    const backwards =
-      to < from
-        ? [refusal(`${lineOf(decoded, row)} ends on ${formatDay(to)}, before it begins on ${formatDay(from)}`)]
-        : [];
-    return {
-      row,
-      day: NO_DAY,
-      topic: fileId === undefined ? 0 : fingerprintText(fileId) % 2 ** 31,
-      cells: {
-        ...(isMaster && { security_id: fileId ?? textAt(decoded, "security_id", row) ?? null }),
-        valid_from: from,
-        valid_to: to,
-      },
-      verdicts: [...faultOf(decoded, row), ...backwards],
-    };
+    const verdicts = faultOf(decoded, row);
+    if (to < from) {
+      const message = `${lineOf(decoded, row)} ends on ${formatDay(to)}, before it begins on ${formatDay(from)}`;
+      verdicts.push(refusal(message));
+    }
+    const security = isMaster && { security_id: fileId ?? textAt(decoded, "security_id", row) ?? null };
+    return { row, day: NO_DAY, topic, cells: { ...security, valid_from: from, valid_to: to }, verdicts };
   });
   return judgeFacts(arrival, decoded, facts, (slice) => (isMaster ? overlaps(decoded, slice) : []));
 }
 
 function lacking(column: string): UnreadableFile {
-  return new UnreadableFile(
-    "columns",
-    `no column is recognised as ${column}`,
-    `Name it with columns: { ${column}: HEADER }.`,
-  );
+  const remedy = `Name it with columns: { ${column}: HEADER }.`;
+  return new UnreadableFile("columns", `no column is recognised as ${column}`, remedy);
 }
 
 function refusal(message: string): Verdict {
@@ -83,21 +73,15 @@ interface Interval {
 }
 
 function writtenIntervals({ numbers }: Decoded, beyond: number): Interval[] {
-  return Array.from(numbers.valid_from!, (from, row) => ({
-    row,
-    from,
-    to: (numbers.valid_to?.[row] ?? Number.NaN) - beyond,
-  }));
+  const lastDay = (row: number): number => (numbers.valid_to?.[row] ?? Number.NaN) - beyond;
+  return Array.from(numbers.valid_from!, (from, row) => ({ row, from, to: lastDay(row) }));
 }
 
 /** The first row is the day of listing, and each later one the last day under its ticker. */
 function chainedIntervals({ numbers }: Decoded): Interval[] {
   const days = numbers.valid_to!;
-  return Array.from(days.subarray(1), (to, before) => ({
-    row: before + 1,
-    from: days[before]! + Math.min(before, 1),
-    to,
-  }));
+  const firstDay = (row: number): number => (row === 1 ? days[0]! : days[row - 1]! + 1);
+  return Array.from(days.subarray(1), (to, i) => ({ row: i + 1, from: firstDay(i + 1), to }));
 }
 
 /** A ticker means one security at a time. */
@@ -107,13 +91,7 @@ function overlaps(decoded: Decoded, slice: Fact[]): Verdict[] {
   const clash = inTime.findIndex((fact, i) => i > 0 && !((inTime[i - 1]!.cells.valid_to as number) < from(fact)));
   if (clash < 0) return [];
   const [first, second] = [inTime[clash - 1]!, inTime[clash]!];
-  const holders = [first, second]
-    .map(({ cells, row }) => `${cells.security_id} (${lineOf(decoded, row)})`)
-    .join(" and ");
-  return [
-    {
-      ...refusal(`${holders} both hold the ticker on ${formatDay(from(second))}`),
-      lines: linesOfFacts(decoded, [first, second]),
-    },
-  ];
+  const holder = ({ cells, row }: Fact): string => `${cells.security_id} (${lineOf(decoded, row)})`;
+  const message = `${holder(first)} and ${holder(second)} both hold the ticker on ${formatDay(from(second))}`;
+  return [{ ...refusal(message), lines: linesOfFacts(decoded, [first, second]) }];
 }
