@@ -3,6 +3,7 @@
 import type { Day } from "../base/day.ts";
 import type { Log } from "../store/commit.ts";
 import type { Doc } from "../store/doc.ts";
+import type { Entry } from "../store/ports.ts";
 import type { PackedProvenance } from "./packed-provenance.ts";
 import type { Spot, StoredProblem, Values } from "./problem.ts";
 import type { Shift } from "./provenance.ts";
@@ -58,6 +59,9 @@ export interface Settled {
   lastDays?: Doc<LastDays>;
   steps: StepLog;
 }
+
+/** The heads of a `settledLog`, by name. */
+export type Marks = Map<string, Entry<Settled>>;
 
 /** A name per vendor file. */
 export function settledLog(dataset: string, epoch: number): Log<Settled> {

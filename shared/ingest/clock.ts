@@ -25,11 +25,8 @@ export async function recordedTooEarly(
   marks: (Entry<Settled> | undefined)[],
 ): Promise<Entry<Delivery>[]> {
   const early = source.writtenAt ? marks.flatMap((mark) => (mark?.body.early ? [mark] : [])) : [];
-  const heads = await readHeads(
-    ports,
-    deliveryLog(name),
-    early.map((mark) => mark.name),
-  );
+  const names = early.map((mark) => mark.name);
+  const heads = await readHeads(ports, deliveryLog(name), names);
   return early.flatMap(({ body: mark }, i) => {
     const head = heads[i]!;
     const written = source.writtenAt!(head.body.version);

@@ -1,14 +1,14 @@
 /** Finds work by comparing what is there with what the manifest says, so that no run depends on an earlier one. */
 
 import { batches } from "../base/collections.ts";
-import { ALL_TIME, overlap, type Span } from "../base/span.ts";
+import { ALL_TIME, inSpan, overlap, type Span } from "../base/span.ts";
 import { byteOrder } from "../base/text.ts";
-import type { Delivery, Settled } from "../dataset/logs.ts";
+import type { Delivery, Marks } from "../dataset/logs.ts";
 import { decisionLog, deliveryLog, indexLog, NO_SESSION, revisionLog, settledLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { recentSpan } from "../dataset/sessions.ts";
 import { type Job, jobFor } from "../dataset/settings-log.ts";
-import type { ListingScope } from "../dataset/source.ts";
+import type { Listed, ListingScope } from "../dataset/source.ts";
 import { pathFacts } from "../judge/judge.ts";
 import { neighbourhood } from "../judge/neighbourhood.ts";
 import { openJob, type RecordedDataset } from "../kinds/recorded.ts";
@@ -26,11 +26,7 @@ const NAMES = { items: BATCH_ITEMS, weight: 32 * 2 ** 20 };
 const PARTITIONS = { items: BATCH_ITEMS, weight: 1_000_000 };
 
 /** The last delivery of each name that has one not yet judged. */
-export async function unsettled(
-  ports: Ports,
-  { dataset, epoch }: Job,
-  marks?: Map<string, Entry<Settled>>,
-): Promise<Entry<Delivery>[]> {
+export async function unsettled(ports: Ports, { dataset, epoch }: Job, marks?: Marks): Promise<Entry<Delivery>[]> {
   const judged = marks ?? (await listHeads(ports, settledLog(dataset, epoch)));
   const deliveries = [...(await listHeads(ports, deliveryLog(dataset))).values()];
   return deliveries.filter(({ name, seq }) => seq > (judged.get(name)?.body.delivery ?? 0));
@@ -41,31 +37,24 @@ export async function planNames(ports: Ports, job: Job, scope: ListingScope): Pr
   const dataset = await openJob(ports, job);
   const { pattern } = dataset;
   const inScope = (span: Span): boolean =>
-    "span" in scope
-      ? overlap(span, scope.span)
-      : "names" in scope || scope.days.some((day) => day >= span.from && day <= span.to);
+    "span" in scope ? overlap(span, scope.span) : "names" in scope || scope.days.some((day) => inSpan(day, span));
   const wants = (name: string): boolean => {
     const facts = pathFacts(dataset, name);
     return facts !== undefined && (!facts.span || inScope(facts.span));
   };
   const source = ports.source(dataset.name, dataset.settings);
-  const named = "names" in scope ? new Set(scope.names.filter(wants)) : undefined;
-  const prefixes = named ? [...named] : pattern.prefixes("days" in scope ? scope.days : undefined);
-  const query = { prefixes, depth: pattern.depth, scope, wants: named ? (name: string) => named.has(name) : wants };
-  const listed = named?.size === 0 ? [] : await source.list(query);
-
-  // A run that stopped after it found a new basis left these to be asked for.
-  const outdated = source.metered && !named ? new Set(await outdatedNames(ports, job)) : undefined;
-  if (outdated?.size) {
-    const names = [...outdated];
-    listed.push(
-      ...(await source.list({
-        prefixes: names,
-        depth: pattern.depth,
-        scope: { names },
-        wants: (name) => outdated.has(name),
-      })),
-    );
+  const { depth } = pattern;
+  const listNames = async (names: Set<string>, scope: ListingScope): Promise<Listed[]> =>
+    names.size === 0 ? [] : source.list({ prefixes: [...names], depth, scope, wants: (name) => names.has(name) });
+  const days = "days" in scope ? scope.days : undefined;
+  const listed =
+    "names" in scope
+      ? await listNames(new Set(scope.names.filter(wants)), scope)
+      : await source.list({ prefixes: pattern.prefixes(days), depth, scope, wants });
+  if (source.metered && !("names" in scope)) {
+    // A run that stopped after it found a new basis left these to be asked for.
+    const names = await outdatedNames(ports, job);
+    listed.push(...(await listNames(new Set(names), { names })));
   }
 
   const marks = await listHeads(ports, settledLog(job.dataset, job.epoch));
@@ -94,7 +83,7 @@ interface Unwritten {
   weight: number;
 }
 
-/** After new settings or a new basis they are taken wherever they lie, so that a dataset never mixes two. */
+/** After new settings or a new basis, partitions outside `span` count too, so that a dataset never mixes two. */
 async function findUnwritten(ports: Ports, dataset: RecordedDataset, span: Span): Promise<Unwritten[]> {
   const { epoch } = dataset.recorded;
   const revisions = await listHeads(ports, revisionLog(dataset.name));
@@ -114,7 +103,7 @@ async function findUnwritten(ports: Ports, dataset: RecordedDataset, span: Span)
     const dates = caughtUp ? neighbourhood(spanOf(name)) : spanOf(name);
     if (!superseded && !(head && surroundings.bases?.body.version) && !overlap(dates, span)) return [];
     const inputs = inputsOf(dataset, name, index, decisions.get(name), surroundings);
-    const stale = isStale(dataset, revisions.get(name), inputs);
+    const stale = isStale(epoch, revisions.get(name), inputs);
     if (!stale && !unpublished.has(name)) return [];
     const rows = (head?.file?.rows ?? 0) + inputs.totalRows - (head && !superseded ? head.inputs.totalRows : 0);
     return [{ name, stale, weight: rows * (dataset.table.unit === "month" ? DAILY_WEIGHT : 1) }];

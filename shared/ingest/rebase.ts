@@ -1,7 +1,8 @@
 import { groupBy, sum } from "../base/collections.ts";
 import { byteOrder } from "../base/text.ts";
 import type { Judged } from "../dataset/kind.ts";
-import { type Delivery, deliveryLog, indexLog, revisionLog, type Settled, settledLog } from "../dataset/logs.ts";
+import type { Delivery, Marks, Settled } from "../dataset/logs.ts";
+import { deliveryLog, indexLog, revisionLog, settledLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import type { Shift } from "../dataset/provenance.ts";
 import { isApi } from "../dataset/settings.ts";
@@ -28,20 +29,14 @@ export async function rebase(ports: Ports, job: Job): Promise<boolean> {
     const marks = await listHeads(ports, settledLog(job.dataset, job.epoch));
     const before = await readRebases(ports, head);
     const rebases = await addRebases(ports, dataset, marks, before, await examine(ports, dataset, fresh));
-    const after = rebases.map((known) => ({
-      ...known,
-      outdated: known.outdated.map((old) => renew(dataset, old, marks)),
-    }));
+    const after = rebases.map((one) => ({ ...one, outdated: one.outdated.map((old) => renew(dataset, old, marks)) }));
 
     changed = JSON.stringify(after) !== JSON.stringify(before);
     if (!changed && fresh.length === 0) return [undefined];
     const objects: StoredObject[] = [];
     const keys = suspects.map(({ key }) => key);
-    const body = {
-      version: (head?.body.version ?? 0) + Number(changed),
-      rebases: toDoc(after, objects),
-      examined: toDoc(keys, objects),
-    };
+    const version = (head?.body.version ?? 0) + Number(changed);
+    const body = { version, rebases: toDoc(after, objects), examined: toDoc(keys, objects) };
     await ports.store.put(objects);
     return [body];
   });
@@ -89,7 +84,7 @@ interface Suspect {
   before: { name: string; seq: number };
 }
 
-function suspectsAmong(shifts: Shift[], marks: Map<string, Entry<Settled>>, fewest: number): Suspect[] {
+function suspectsAmong(shifts: Shift[], marks: Marks, fewest: number): Suspect[] {
   const pairs = groupBy(shifts, ([name, seq, other]) => JSON.stringify([name, seq, other]));
   return [...pairs.values()].flatMap((pair) => {
     if (sum(pair, (shift) => shift[4]) < fewest) return [];
@@ -146,7 +141,7 @@ async function examine(ports: Ports, dataset: RecordedDataset, suspects: Suspect
 async function addRebases(
   ports: Ports,
   dataset: RecordedDataset,
-  marks: Map<string, Entry<Settled>>,
+  marks: Marks,
   known: Rebase[],
   all: Evidence[],
 ): Promise<Rebase[]> {
@@ -161,7 +156,7 @@ async function addRebases(
   const { settings, pattern } = dataset;
   const reaches = ({ name }: Entry): boolean =>
     settings.prices !== undefined || isApi(settings) || !pattern.match(name)?.span;
-  const deliveries = (await lastReadable(ports, dataset, marks)).filter(reaches);
+  const deliveries = (await lastReadable(ports, jobFor(dataset), marks)).filter(reaches);
   const byPathSymbol = groupBy(deliveries, ({ name }) => pattern.match(name)?.symbol);
   for (const [symbol, found] of groupBy(evidence, (one) => one.symbol)) {
     const shown = new Set(found.map(({ now }) => pattern.match(now.name)?.symbol));
@@ -172,17 +167,12 @@ async function addRebases(
 }
 
 /** For each name, the delivery that its rows are as new as: an unreadable one replaces nothing. */
-async function lastReadable(
-  ports: Ports,
-  { name: dataset, recorded }: RecordedDataset,
-  marks: Map<string, Entry<Settled>>,
-): Promise<Entry<Delivery>[]> {
+async function lastReadable(ports: Ports, { dataset, epoch }: Job, marks: Marks): Promise<Entry<Delivery>[]> {
   const hasRows = ({ body }: Entry<Settled>): boolean => body.steps.rowsIn > 0;
   const blank = [...marks.values()].filter((mark) => !hasRows(mark));
-  const pasts = await readPasts(ports, settledLog(dataset, recorded.epoch), blank);
-  const wanted = pasts
-    .flatMap((past) => past.findLast(hasRows) ?? [])
-    .map(({ name, body }) => ({ name, seq: body.delivery }));
+  const pasts = await readPasts(ports, settledLog(dataset, epoch), blank);
+  const lastWithRows = pasts.flatMap((past) => past.findLast(hasRows) ?? []);
+  const wanted = lastWithRows.map(({ name, body }) => ({ name, seq: body.delivery }));
   const deliveries = await listHeads(ports, deliveryLog(dataset));
   for (const entry of await readEntries(ports, deliveryLog(dataset), wanted)) deliveries.set(entry!.name, entry!);
   return [...deliveries.values()];
@@ -193,12 +183,10 @@ function toRebase(found: Evidence[], holders: Entry<Delivery>[], earlier: Rebase
   const latest = found.reduce((a, b) => (b.lastMoved > a.lastMoved ? b : a));
   const upTo = latest.ends ? latest.lastMoved : null;
   // A vendor that takes a move back leaves the other files right after all.
-  const reverts = found.every(({ now }) =>
-    earlier?.outdated.some(
-      ({ name, sha256 }) =>
-        name === now.name && sha256 === now.body.sha256 && earlier.shownBy.some((by) => by.name === name),
-    ),
-  );
+  const movedBefore = new Set(earlier?.shownBy.map(({ name }) => name));
+  const isBack = ({ name, body }: Entry<Delivery>): boolean =>
+    movedBefore.has(name) && earlier!.outdated.some((old) => old.name === name && old.sha256 === body.sha256);
+  const reverts = found.every(({ now }) => isBack(now));
   const outdated = new Map(reverts ? [] : earlier?.outdated.map((old) => [old.name, old]));
   const note = ({ name, seq, body }: Entry<Delivery>, own: Partial<Outdated> = {}): void => {
     const past = outdated.get(name);
@@ -211,7 +199,6 @@ function toRebase(found: Evidence[], holders: Entry<Delivery>[], earlier: Rebase
   const restated = found.filter(({ now, before }) => now.name === before.name);
   const since = Math.max(...restated.map(({ before }) => before.knownAt));
   const cut = (since + Math.min(...restated.map(({ now }) => now.knownAt))) / 2;
-  const movedBefore = new Set(earlier?.shownBy.map(({ name }) => name));
   const shown = new Set(found.map(({ now }) => now.name));
   for (const head of restated.length > 0 && !reverts ? holders : []) {
     if (head.knownAt <= (movedBefore.has(head.name) ? since : cut) && !shown.has(head.name)) note(head);
@@ -226,15 +213,13 @@ function toRebase(found: Evidence[], holders: Entry<Delivery>[], earlier: Rebase
 
   const shownBy = found.map(({ now: { name, seq } }) => ({ name, seq }));
   const widest = found.reduce((a, b) => (b.sessions > a.sessions ? b : a));
-  const sessions = Math.max(
-    widest.sessions,
-    sum(restated, (one) => one.sessions),
-  );
+  const restatedSessions = sum(restated, (one) => one.sessions);
+  const sessions = Math.max(widest.sessions, restatedSessions);
   return { symbol: latest.symbol, shownBy, sessions, ratio: widest.ratio, outdated: [...outdated.values()] };
 }
 
 /** A file that was only touched says nothing new, but an API that gives the same reply again vouches for it. */
-function renew({ settings }: RecordedDataset, old: Outdated, marks: Map<string, Entry<Settled>>): Outdated {
+function renew({ settings }: RecordedDataset, old: Outdated, marks: Marks): Outdated {
   const mark = marks.get(old.name)?.body;
   if (old.renewed || !mark || mark.delivery <= old.seq || mark.steps.rowsIn === 0) return old;
   return !isApi(settings) && mark.sha256 === old.sha256 ? old : { ...old, renewed: true };

@@ -5,7 +5,7 @@
 
 import { groupBy, remember } from "../base/collections.ts";
 import { RunError } from "../base/errors.ts";
-import { type Delivery, type Revision, revisionLog } from "../dataset/logs.ts";
+import { type Revision, revisionLog } from "../dataset/logs.ts";
 import { type Ports, withScratchOf } from "../dataset/ports.ts";
 import { type StoredProblem, valueKey } from "../dataset/problem.ts";
 import { changesBetween, currentParts, type SliceVersion } from "../dataset/provenance.ts";
@@ -15,14 +15,13 @@ import { currentDataset, datasetAt } from "../kinds/recorded.ts";
 import { encodeFile } from "../partition/file.ts";
 import { readProvenance } from "../partition/inputs.ts";
 import { gatherRows } from "../partition/replay.ts";
-import { getWork } from "../partition/work.ts";
+import { getWork, type Ranges } from "../partition/work.ts";
 import { listHeads, readPasts } from "../store/commit.ts";
 import { readDoc } from "../store/doc.ts";
-import { rawKey, revisionKey } from "../store/keys.ts";
+import { revisionKey } from "../store/keys.ts";
 import type { Entry, Store } from "../store/ports.ts";
 import type { Rows } from "../table/rows.ts";
-import { lostDeliveries, restoreDelivery } from "./archive.ts";
-import { rejudge, type Spilled, type Wanted } from "./rejudge.ts";
+import { rejudge, type Wanted } from "./rejudge.ts";
 import { type RebuildOptions, type Rebuilt, restore } from "./restore.ts";
 
 export async function remakeSourced(
@@ -36,27 +35,9 @@ export async function remakeSourced(
   const heads = [...(await listHeads(ports, revisionLog(dataset))).values()];
   const wanted = await findWanted(ports, dataset, heads);
   await withScratchOf(ports, async ({ store: scratch }) => {
-    const lost = new Map<string, string>();
-    const whole = new Set<string | null>();
-    const mend = async (delivery: Entry<Delivery>): Promise<boolean> => {
-      const isBack = await restoreDelivery(ports, current, delivery);
-      if (isBack) report.raw++;
-      else lost.set(rawKey(dataset, delivery.body.sha256!), delivery.name);
-      return isBack;
-    };
-    const spilled = await rejudge(ports, dataset, {
-      scratch,
-      wanted,
-      async setAside(objects) {
-        report.quarantine += await restore(ports.store, objects);
-      },
-      mend,
-      whole,
-      onProgress: (done, total) => options.onProgress?.({ dataset, stage: "reading files", done, total }),
-    });
-    for (const delivery of await lostDeliveries(ports, dataset, ({ body }) => !whole.has(body.sha256)))
-      await mend(delivery);
-    for (const [key, name] of lost) report.faults.push({ key, message: `a delivery of ${name} is missing or damaged` });
+    const onProgress = (done: number, total: number): void =>
+      options.onProgress?.({ dataset, stage: "reading files", done, total });
+    const spilled = await rejudge({ ports, current, wanted, scratch, report, onProgress });
     for (const [done, head] of heads.entries()) {
       options.onProgress?.({ dataset, stage: "writing partitions", done, total: heads.length });
       await remake(ports, dataset, head, await poolOf(scratch, spilled.get(head.name)), report);
@@ -87,12 +68,8 @@ async function* stepsOf(ports: Ports, dataset: string, head: Entry<Revision>): A
     const current = currentParts(parts);
     const isOutlier = (version: SliceVersion): boolean =>
       version.status === SLICE_STATUS.passed && current.has(version.part) && fresh.has(valueKey(version));
-    yield {
-      entry,
-      loaded: isRevision ? loaded : undefined,
-      outliers: fresh.size > 0 ? versions.filter(isOutlier) : [],
-      errors,
-    };
+    const outliers = fresh.size > 0 ? versions.filter(isOutlier) : [];
+    yield { entry, loaded: isRevision ? loaded : undefined, outliers, errors };
   }
 }
 
@@ -105,11 +82,8 @@ async function findWanted(ports: Ports, dataset: string, heads: Entry<Revision>[
       const arrived = changesBetween(before, loaded).flatMap(({ after }) => after ?? []);
       const byName = remember(wanted, entry.body.settings.epoch, () => new Map());
       for (const { name, seq } of new Set([...arrived, ...outliers].map(({ part }) => part))) {
-        const partitions = remember(
-          remember(byName, name, () => new Map()),
-          seq,
-          (): string[] => [],
-        );
+        const bySeq = remember(byName, name, () => new Map<number, string[]>());
+        const partitions = remember(bySeq, seq, (): string[] => []);
         if (partitions.at(-1) !== head.name) partitions.push(head.name);
       }
       before = loaded;
@@ -121,7 +95,7 @@ async function findWanted(ports: Ports, dataset: string, heads: Entry<Revision>[
 /** Rows in scratch, by symbol and by the fingerprint of their values. */
 type Pool = Map<string, Map<number, SliceVersion>>;
 
-async function poolOf(scratch: Store, ranges: ReturnType<Spilled["get"]> = []): Promise<Pool> {
+async function poolOf(scratch: Store, ranges: Ranges[] = []): Promise<Pool> {
   const pool: Pool = new Map();
   for (const range of ranges) {
     for (const version of (await getWork(scratch, range))?.versions ?? []) {
@@ -142,10 +116,8 @@ async function remake(ports: Ports, name: string, head: Entry<Revision>, pool: P
         throw new RunError("The temporary files of this rebuild were removed or damaged. Run it again.");
       });
     for (const versions of groupBy(outliers.filter(sourceOf), ({ part }) => part).values()) {
-      report.quarantine += await restore(
-        ports.store,
-        quarantineVersions(dataset, versions, errors, await rowsOf(versions)),
-      );
+      const objects = quarantineVersions(dataset, versions, errors, await rowsOf(versions));
+      report.quarantine += await restore(ports.store, objects);
     }
     if (!loaded) continue;
 

@@ -2,54 +2,78 @@
 
 import { remember } from "../base/collections.ts";
 import { RunError } from "../base/errors.ts";
-import { type Delivery, deliveryLog, type Indexed, settingsLog, settledLog } from "../dataset/logs.ts";
+import type { Dataset } from "../dataset/kind.ts";
+import { type Delivery, deliveryLog, settingsLog, settledLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { quarantineDelivery } from "../judge/quarantine.ts";
 import { datasetAt, type RecordedDataset } from "../kinds/recorded.ts";
 import { judgeStored } from "../partition/replay.ts";
-import { Pending, putWork } from "../partition/work.ts";
+import { Pending, putWork, type Ranges } from "../partition/work.ts";
 import { listHeads, readHistories, readPast } from "../store/commit.ts";
-import type { Entry, Store, StoredObject } from "../store/ports.ts";
+import { rawKey } from "../store/keys.ts";
+import type { Entry, Store } from "../store/ports.ts";
+import { lostDeliveries, restoreDelivery } from "./archive.ts";
+import { type Rebuilt, restore } from "./restore.ts";
 
 /** The partitions that take rows from a delivery: by epoch, then name, then `seq`. */
 export type Wanted = Map<number, Map<string, Map<number, string[]>>>;
 
 /** Where each partition's rows lie in scratch. */
-export type Spilled = Map<string, Pick<Indexed, "claims" | "rows">[]>;
+type Spilled = Map<string, Ranges[]>;
 
 export interface Rejudging {
-  scratch: Store;
+  ports: Ports;
+  /** Under its newest settings, which say where the vendor's files are now. */
+  current: Dataset;
   wanted: Wanted;
-  /** Takes what belongs in `cuarentena/`. */
-  setAside(objects: StoredObject[]): Promise<void>;
-  /** Takes a delivery that `crudo/` has lost, and tells whether it is back. */
-  mend(delivery: Entry<Delivery>): Promise<boolean>;
-  /** Gathers the hashes of the deliveries that gave rows, and so need not be read again. */
-  whole: Set<string | null>;
+  scratch: Store;
+  report: Rebuilt;
   onProgress(done: number, total: number): void;
+}
+
+/** What the deliveries have shown so far. */
+interface Found {
+  spilled: Spilled;
+  /** The hashes of those that gave rows, and so need not be read again to see that they are whole. */
+  whole: Set<string | null>;
+  /** The names of those that cannot be put back, by their key in `crudo/`. */
+  lost: Map<string, string>;
 }
 
 /** Judged rows are held in memory up to about this many. */
 const ROWS_HELD = 250_000;
 
-export async function rejudge(ports: Ports, name: string, job: Rejudging): Promise<Spilled> {
-  const spilled: Spilled = new Map();
-  const settings = await readPast(ports, settingsLog, name);
-  for (const { seq } of settings.filter((entry) => entry.seq === entry.body.epoch)) {
-    await rejudgeEpoch(ports, await datasetAt(ports, name, seq), job, spilled);
+/** On the way it puts back what `crudo/` and `cuarentena/` have lost, and reports the deliveries that stay lost. */
+export async function rejudge(job: Rejudging): Promise<Spilled> {
+  const { ports, current, report } = job;
+  const found: Found = { spilled: new Map(), whole: new Set(), lost: new Map() };
+  for (const { name, seq, body } of await readPast(ports, settingsLog, current.name)) {
+    if (seq === body.epoch) await rejudgeEpoch(job, await datasetAt(ports, name, seq), found);
   }
-  return spilled;
+  const unread = await lostDeliveries(ports, current.name, ({ body }) => !found.whole.has(body.sha256));
+  for (const delivery of unread) await mend(job, delivery, found);
+  for (const [key, name] of found.lost)
+    report.faults.push({ key, message: `a delivery of ${name} is missing or damaged` });
+  return found.spilled;
 }
 
-async function rejudgeEpoch(ports: Ports, dataset: RecordedDataset, job: Rejudging, spilled: Spilled): Promise<void> {
+async function mend({ ports, current, report }: Rejudging, delivery: Entry<Delivery>, found: Found): Promise<boolean> {
+  const isBack = await restoreDelivery(ports, current, delivery);
+  if (isBack) report.raw++;
+  else found.lost.set(rawKey(current.name, delivery.body.sha256!), delivery.name);
+  return isBack;
+}
+
+async function rejudgeEpoch(job: Rejudging, dataset: RecordedDataset, found: Found): Promise<void> {
+  const { ports, report } = job;
   const { epoch } = dataset.recorded;
   const wanted = job.wanted.get(epoch) ?? new Map<string, Map<number, string[]>>();
   const marks = await listHeads(ports, settledLog(dataset.name, epoch));
   const held = new Map<string, Pending>();
   let rowsHeld = 0;
   async function spill(): Promise<void> {
-    const ranges = held.size === 0 ? [] : await putWork(job.scratch, dataset, [...held.values()]);
-    for (const [i, partition] of [...held.keys()].entries()) remember(spilled, partition, () => []).push(ranges[i]!);
+    const written = await putWork(job.scratch, dataset, held);
+    for (const [partition, ranges] of written) remember(found.spilled, partition, () => []).push(ranges);
     held.clear();
     rowsHeld = 0;
   }
@@ -65,11 +89,11 @@ async function rejudgeEpoch(ports: Ports, dataset: RecordedDataset, job: Rejudgi
       if (partitions.length === 0 && delivery.body.sha256 === deliveries![i - 1]?.body.sha256) continue;
       const judged = await judgeStored(ports, dataset, delivery).catch(async (error) => {
         if (!(error instanceof RunError)) throw error;
-        return (await job.mend(delivery)) ? judgeStored(ports, dataset, delivery) : undefined;
+        return (await mend(job, delivery, found)) ? judgeStored(ports, dataset, delivery) : undefined;
       });
       if (!judged) continue;
-      if (judged.steps.rowsIn > 0) job.whole.add(delivery.body.sha256);
-      await job.setAside(quarantineDelivery(dataset, delivery, judged));
+      if (judged.steps.rowsIn > 0) found.whole.add(delivery.body.sha256);
+      report.quarantine += await restore(ports.store, quarantineDelivery(dataset, delivery, judged));
       for (const partition of partitions) {
         const judgedPart = judged.byPartition?.get(partition);
         if (judgedPart) remember(held, partition, () => new Pending()).add(judgedPart);

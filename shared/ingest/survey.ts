@@ -39,9 +39,8 @@ export async function survey(ports: Ports, dataset: string, span: Span): Promise
       const folder = PARTITION.exec(key.slice(publisher.prefix.length))?.[1];
       const partition = folder && !Number.isNaN(spanOf(folder).from) ? folder : undefined;
       if (HIDDEN.test(key) || (partition && !overlap(spanOf(partition), span))) return [];
-      return [
-        { key, md5, partition, stray: !partition || !expected.has(partition) || key !== publisher.key(partition) },
-      ];
+      const stray = !partition || !expected.has(partition) || key !== publisher.key(partition);
+      return [{ key, md5, partition, stray }];
     });
     return { publisher, shown };
   };

@@ -1,5 +1,5 @@
 import { remember } from "../base/collections.ts";
-import { NO_DAY } from "../base/day.ts";
+import { type Day, NO_DAY } from "../base/day.ts";
 import { asWords, fingerprint, fingerprintText } from "../base/hash.ts";
 import { type Delivery, deliveryLog, indexLog, type Settled, settledLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
@@ -31,15 +31,16 @@ export async function validate(ports: Ports, job: NamesJob): Promise<void> {
     await commit(ports, settledLog(job.dataset, job.epoch), waiting, async (marks) => {
       const dataset = await openJob(ports, job);
       const deliveries = await nextDeliveries(ports, job.dataset, marks, more);
-      let held = new Held(ports, dataset);
+      const nothingHeld = (): Held => ({ ports, dataset, objects: [], pending: new Map(), rows: 0 });
+      let held = nothingHeld();
       const settled: (Settled | undefined)[] = [];
       for (const [i, delivery] of deliveries.entries()) {
         settled.push(delivery && (await settle(held, delivery, marks[i]!.entry?.body)));
         if (held.rows < ROWS_HELD) continue;
-        await held.index();
-        held = new Held(ports, dataset);
+        await index(held);
+        held = nothingHeld();
       }
-      await held.index();
+      await index(held);
       return settled;
     });
     waiting = [...more];
@@ -63,36 +64,25 @@ async function nextDeliveries(
 }
 
 /** What has been judged but not yet stored. */
-class Held {
-  readonly ports: Ports;
-  readonly dataset: RecordedDataset;
-  readonly objects: StoredObject[] = [];
-  readonly pending = new Map<string, Pending>();
-  rows = 0;
+interface Held {
+  ports: Ports;
+  dataset: RecordedDataset;
+  objects: StoredObject[];
+  /** By partition. */
+  pending: Map<string, Pending>;
+  rows: number;
+}
 
-  constructor(ports: Ports, dataset: RecordedDataset) {
-    this.ports = ports;
-    this.dataset = dataset;
-  }
-
-  async index(): Promise<void> {
-    const { ports, dataset, objects } = this;
-    const pending = [...this.pending];
-    const ranges = pending.length === 0 ? [] : await putWork(ports.store, dataset, [...this.pending.values()]);
-    const bodies = new Map(
-      pending.map(([partition, { deliveries }], i) => [
-        partition,
-        { deliveries: toDoc(deliveries, objects), ...ranges[i]! },
-      ]),
-    );
-    await ports.store.put(objects);
-    await commit(ports, indexLog(dataset.name, dataset.recorded.epoch), [...bodies.keys()], async (heads) =>
-      heads.map(({ name, entry }) => ({
-        ...bodies.get(name)!,
-        totalRows: (entry?.body.totalRows ?? 0) + this.pending.get(name)!.rows,
-      })),
-    );
-  }
+async function index({ ports, dataset, objects, pending }: Held): Promise<void> {
+  const ranges = await putWork(ports.store, dataset, pending);
+  const docs = new Map([...pending].map(([partition, { deliveries }]) => [partition, toDoc(deliveries, objects)]));
+  await ports.store.put(objects);
+  await commit(ports, indexLog(dataset.name, dataset.recorded.epoch), [...pending.keys()], async (heads) =>
+    heads.map(({ name, entry }) => {
+      const totalRows = (entry?.body.totalRows ?? 0) + pending.get(name)!.rows;
+      return { deliveries: docs.get(name)!, ...ranges.get(name)!, totalRows };
+    }),
+  );
 }
 
 async function settle(held: Held, delivery: Entry<Delivery>, last: Settled | undefined): Promise<Settled> {
@@ -122,7 +112,7 @@ async function settle(held: Held, delivery: Entry<Delivery>, last: Settled | und
   };
 }
 
-/** Holds the byPartition that differ from the last readable delivery's, and an empty one for each that it lacks. */
+/** Holds the parts that differ from the last readable delivery's, and an empty one for each that it lacks. */
 async function holdChanges(
   { ports, dataset, objects, pending }: Held,
   delivery: Entry<Delivery>,
@@ -131,30 +121,24 @@ async function holdChanges(
 ): Promise<Settled["parts"]> {
   const before = new Map<string, number>();
   if (last) {
-    const { days, hashes } = await readDoc(ports.store, last.parts);
-    const values = unpackFloats(Float64Array, hashes);
-    for (const [i, day] of unpackSteps(days).entries()) before.set(dataset.partitions.of(day), values[i]!);
+    const packed = await readDoc(ports.store, last.parts);
+    const values = unpackFloats(Float64Array, packed.hashes);
+    for (const [i, day] of unpackSteps(packed.days).entries()) before.set(dataset.partitions.of(day), values[i]!);
   }
   const hold = (partition: string, judgedPart: JudgedPart): void =>
     remember(pending, partition, () => new Pending()).add(judgedPart);
-  const now = [...byPartition].map(([partition, judgedPart]) => {
+  const days: Day[] = [];
+  const hashes: number[] = [];
+  for (const [partition, judgedPart] of byPartition) {
     const hash = fingerprintPart(judgedPart, dataset.kind.everySession);
     if (hash !== before.get(partition)) hold(partition, judgedPart);
-    return { day: Math.max(spanOf(partition).from, NO_DAY), hash };
-  });
+    days.push(Math.max(spanOf(partition).from, NO_DAY));
+    hashes.push(hash);
+  }
   for (const partition of before.keys()) {
     if (!byPartition.has(partition)) hold(partition, { part: emptyPart(delivery), versions: [] });
   }
-  return toDoc(
-    {
-      days: packSteps(now.map(({ day }) => day)),
-      hashes: packFloats(
-        Float64Array,
-        now.map(({ hash }) => hash),
-      ),
-    },
-    objects,
-  );
+  return toDoc({ days: packSteps(days), hashes: packFloats(Float64Array, hashes) }, objects);
 }
 
 const symbolHashes = new Map<string, number>();

@@ -7,6 +7,7 @@ import type { StepLog } from "../dataset/logs.ts";
 import { type Spot, type StoredProblem, spotKey, valueKey } from "../dataset/problem.ts";
 import { currentParts, forEachSlice, type Part, type Provenance, type SliceVersion } from "../dataset/provenance.ts";
 import { type ActiveRules, SLICE_STATUS, sliceStatusOf, type Verdict } from "../dataset/rules.ts";
+import { dropRows, startSteps } from "../judge/judged.ts";
 import type { DecisionsInForce } from "./decided.ts";
 
 export interface Choice {
@@ -33,20 +34,8 @@ export function choose(
   compare: Compare,
 ): Choice {
   const current = currentParts(provenance.parts);
-  const choice: Choice = {
-    loaded: [],
-    problems: [],
-    outliers: [],
-    overruled: [],
-    excused: [],
-    withdrawn: [],
-    steps: startSteps(current),
-  };
-  const { steps } = choice;
-  const drop = (why: string, rows: number): void => {
-    steps.dropped += rows;
-    steps.droppedBy[why] = (steps.droppedBy[why] ?? 0) + rows;
-  };
+  const steps = stepsOfParts(current);
+  const choice: Choice = { loaded: [], problems: [], outliers: [], overruled: [], excused: [], withdrawn: [], steps };
   const report = (problem: StoredProblem): void => {
     if (!inForce.on(problem)) choice.problems.push(problem);
   };
@@ -66,11 +55,11 @@ export function choose(
       const problems = own.take(version);
       if (version.outdated) {
         outdated ||= version.status === SLICE_STATUS.passed || action === "load";
-        if (isCurrent) drop("oldBasis", version.rows);
+        if (isCurrent) dropRows(steps, "oldBasis", version.rows);
         continue;
       }
       if (winner) {
-        if (isCurrent) drop("greaterName", version.rows);
+        if (isCurrent) dropRows(steps, "greaterName", version.rows);
         if (isCurrent && version.status === SLICE_STATUS.passed && version.hash !== winner.hash)
           report(conflict(winner, version));
         continue;
@@ -78,7 +67,7 @@ export function choose(
       // What was retracted does not give way to the same name's older rows.
       if (action === "remove") retractedName = version.part.name;
       if (version.part.name === retractedName) {
-        if (isCurrent) drop("retract", version.rows);
+        if (isCurrent) dropRows(steps, "retract", version.rows);
         continue;
       }
       const verdicts =
@@ -114,9 +103,7 @@ export function choose(
   });
 
   const rest = own.rest();
-  const holders = new Map(
-    rest.length === 0 ? [] : choice.loaded.map((version) => [spotKey(version), version.part.name]),
-  );
+  const holders = new Map(rest.length === 0 ? [] : choice.loaded.map((held) => [spotKey(held), held.part.name]));
   for (const problem of rest) {
     const holder = problem.symbol === null ? undefined : holders.get(spotKey(problem));
     // An unreadable file is of no concern once a greater name holds its slice.
@@ -128,18 +115,14 @@ export function choose(
   return choice;
 }
 
-function startSteps(parts: Set<Part>): StepLog {
-  const droppedBy: Record<string, number> = {};
-  for (const { dropped } of parts) {
-    for (const [setting, rows] of Object.entries(dropped)) droppedBy[setting] = (droppedBy[setting] ?? 0) + rows;
+/** The step log before any slice is chosen: the parts' rows, and those of them that gave no slice. */
+function stepsOfParts(parts: Set<Part>): StepLog {
+  const steps = startSteps(sum(parts, ({ read }) => read));
+  for (const { strays, dropped } of parts) {
+    steps.quarantined += strays;
+    for (const [setting, rows] of Object.entries(dropped)) dropRows(steps, setting, rows);
   }
-  return {
-    rowsIn: sum(parts, ({ read }) => read),
-    loaded: 0,
-    quarantined: sum(parts, ({ strays }) => strays),
-    dropped: sum(Object.values(droppedBy), (rows) => rows),
-    droppedBy,
-  };
+  return steps;
 }
 
 const NONE: StoredProblem[] = [];
@@ -150,12 +133,12 @@ function ownProblems(parts: Set<Part>): { take(version: SliceVersion): StoredPro
   const left = new Map(troubled.map((part) => [part, groupBy(part.findings, valueKey)]));
   return {
     take(version) {
-      const bySpot = left.size === 0 ? undefined : left.get(version.part);
-      const found = bySpot?.get(valueKey(version));
-      if (found) bySpot!.delete(valueKey(version));
+      const byValue = left.size === 0 ? undefined : left.get(version.part);
+      const found = byValue?.get(valueKey(version));
+      if (found) byValue!.delete(valueKey(version));
       return found ?? NONE;
     },
-    rest: () => [...left.values()].flatMap((bySpot) => [...bySpot.values()].flat()),
+    rest: () => [...left.values()].flatMap((byValue) => [...byValue.values()].flat()),
   };
 }
 

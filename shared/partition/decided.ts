@@ -1,29 +1,32 @@
 import { decisionLog, type SliceDecision } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
+import { type Values, valueKey } from "../dataset/problem.ts";
 import { readHistories } from "../store/commit.ts";
 import { readDocs } from "../store/doc.ts";
-
-type Subject = Omit<SliceDecision, "action">;
 
 /** The decisions in force in one partition. */
 export interface DecisionsInForce {
   /** What was decided about these values, if anything. Any decision stops the reports about them. */
-  on(subject: Subject): SliceDecision["action"] | undefined;
-  /** Gaps that were marked as real. */
-  gaps: Subject[];
+  on(values: Values): SliceDecision["action"] | undefined;
+  /** Gaps that were accepted as real. */
+  gaps: Values[];
 }
 
-/** `decisions` are oldest first. A later one overrules, but to `keep` things as they are undoes nothing. */
-export function inForce(decisions: SliceDecision[]): DecisionsInForce {
-  const keyOf = ({ session, symbol, hash }: Subject): string => `${session}/${hash}/${symbol ?? ""}`;
-  const decided = new Map<string, SliceDecision>();
+/** By `valueKey`. `decisions` are oldest first. A later one overrules, but to `keep` things as they are undoes nothing. */
+export function standingDecisions<T extends SliceDecision>(decisions: T[]): Map<string, T> {
+  const standing = new Map<string, T>();
   for (const decision of decisions) {
-    if (decision.action !== "keep" || !decided.has(keyOf(decision))) decided.set(keyOf(decision), decision);
+    if (decision.action !== "keep" || !standing.has(valueKey(decision))) standing.set(valueKey(decision), decision);
   }
+  return standing;
+}
+
+function inForce(decisions: SliceDecision[]): DecisionsInForce {
+  const standing = standingDecisions(decisions);
   const hashes = new Set(decisions.map(({ hash }) => hash));
   return {
-    on: (subject) => (hashes.size > 0 && hashes.has(subject.hash) ? decided.get(keyOf(subject))?.action : undefined),
-    gaps: [...decided.values()].filter(({ hash }) => hash === null),
+    on: (values) => (hashes.size > 0 && hashes.has(values.hash) ? standing.get(valueKey(values))?.action : undefined),
+    gaps: [...standing.values()].filter(({ hash }) => hash === null),
   };
 }
 

@@ -3,13 +3,13 @@
 import pMap from "p-map";
 import { sum } from "../base/collections.ts";
 import type { Dataset } from "../dataset/kind.ts";
-import { type Indexed, indexLog, type Revision, settledLog } from "../dataset/logs.ts";
+import { type Indexed, indexLog, type Revision } from "../dataset/logs.ts";
 import { unpackProvenance } from "../dataset/packed-provenance.ts";
 import type { Ports } from "../dataset/ports.ts";
-import { fold, locate, NO_PROVENANCE, newestParts, type Provenance } from "../dataset/provenance.ts";
+import { fold, locate, NO_PROVENANCE, type Provenance } from "../dataset/provenance.ts";
 import { neighbourhood } from "../judge/neighbourhood.ts";
 import type { RecordedDataset } from "../kinds/recorded.ts";
-import { readHeads, readHistories } from "../store/commit.ts";
+import { readHistories } from "../store/commit.ts";
 import { READS_IN_FLIGHT, readDoc } from "../store/doc.ts";
 import { revisionKey } from "../store/keys.ts";
 import type { Entry } from "../store/ports.ts";
@@ -57,15 +57,11 @@ export function inputsOf(
   return { index: own?.seq ?? 0, totalRows: own?.body.totalRows ?? 0, decisions: decisions?.seq ?? 0, around };
 }
 
-export function isStale(
-  { recorded }: RecordedDataset,
-  head: Entry<Revision> | undefined,
-  inputs: Revision["inputs"],
-): boolean {
+export function isStale(epoch: number, head: Entry<Revision> | undefined, inputs: Revision["inputs"]): boolean {
   if (!head) return inputs.index > 0 || inputs.decisions > 0;
   const { settings, inputs: seen } = head.body;
   const moved = seen.index !== inputs.index || seen.decisions !== inputs.decisions || seen.around !== inputs.around;
-  return moved || settings.epoch !== recorded.epoch;
+  return moved || settings.epoch !== epoch;
 }
 
 /** An entry's provenance. Its loaded versions know how to read their rows from the entry's file. */
@@ -79,21 +75,6 @@ export async function readProvenance(
   const key = entry.body.file && revisionKey(dataset, entry.name, entry.body.file.sha256);
   if (key) locate(provenance.loaded, (columns) => readRows(ports.store, key, columns));
   return provenance;
-}
-
-/**
- * Under new settings a partition starts again from nothing, so it must wait until every delivery that it held
- * has been judged again. Ask before reading the index: a name is indexed before it is marked as settled.
- */
-export async function isRejudged(
-  ports: Ports,
-  { name, recorded }: RecordedDataset,
-  before: Provenance,
-): Promise<boolean> {
-  const parts = [...newestParts(before.parts).values()];
-  const names = parts.map((part) => part.name);
-  const marks = await readHeads(ports, settledLog(name, recorded.epoch), names);
-  return parts.every(({ seq }, i) => (marks[i]?.body.delivery ?? 0) >= seq);
 }
 
 /** Each partition's last provenance with the deliveries indexed since, up to the heads in `index`. */

@@ -5,7 +5,8 @@ import { RunError } from "../base/errors.ts";
 import type { Dataset, Judged } from "../dataset/kind.ts";
 import { type Delivery, deliveryLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
-import { type JudgedPart, locate, type SliceVersion, type StoredRows } from "../dataset/provenance.ts";
+import type { JudgedPart, Part, SliceVersion, StoredRows } from "../dataset/provenance.ts";
+import { locate, sliceKey } from "../dataset/provenance.ts";
 import { judge } from "../judge/judge.ts";
 import { emptyPart } from "../judge/judged.ts";
 import { readEntries } from "../store/commit.ts";
@@ -36,7 +37,7 @@ export function replayer(ports: Ports, dataset: Dataset, partitions: string[]): 
     const [delivery] = await readEntries(ports, deliveryLog(dataset.name), [{ name, seq }]);
     const { byPartition } = await judgeStored(ports, dataset, delivery!);
     const kept = new Map(partitions.map((partition) => [partition, byPartition?.get(partition)]));
-    // The byPartition get rows of their own, so that the rest of the file can be freed.
+    // The parts get rows of their own, so that the rest of the file can be freed.
     for (const judgedPart of kept.values())
       if (judgedPart) locate(judgedPart.versions, joinStretches(dataset.columns, judgedPart.versions as Stretch[]));
     return (partition) => kept.get(partition) ?? { part: emptyPart(delivery!), versions: [] };
@@ -66,7 +67,7 @@ export async function gatherRows(
   }
   await pMap([...stored.keys()], async (read) => stored.set(read, await read(columns)), { concurrency: 8 });
 
-  const replayed = new Map<SliceVersion["part"], Map<string, SliceVersion>>();
+  const replayed = new Map<Part, Map<string, SliceVersion>>();
   const stretches: Stretch[] = [];
   for (const version of versions) {
     const values = typeof version.values === "function" ? stored.get(version.values) : version.values;
@@ -77,16 +78,12 @@ export async function gatherRows(
     const { part, session, symbol } = version;
     if (!replayed.has(part)) {
       const judgedPart = await replay(partition, part.name, part.seq);
-      replayed.set(
-        part,
-        new Map(judgedPart.versions.map((again) => [`${again.session}/${again.topic}/${again.symbol}`, again])),
-      );
+      replayed.set(part, new Map(judgedPart.versions.map((again) => [sliceKey(again), again])));
     }
-    const again = replayed.get(part)!.get(`${session}/${version.topic}/${symbol}`);
+    const again = replayed.get(part)!.get(sliceKey(version));
     if (again?.hash !== version.hash) {
-      throw new RunError(
-        `${part.name} no longer reads as it did for ${symbol} on ${formatDay(session)}. Please report this.`,
-      );
+      const slice = `${symbol} on ${formatDay(session)}`;
+      throw new RunError(`${part.name} no longer reads as it did for ${slice}. Please report this.`);
     }
     addStretch(stretches, again.values as Rows, again.start, again.rows);
   }

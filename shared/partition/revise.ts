@@ -22,7 +22,7 @@ import { encodeFile } from "./file.ts";
 import { gatherRows, type Replay } from "./replay.ts";
 import { summarisePresence, summariseSessions } from "./summary.ts";
 
-/** What the partitions of one context share. */
+/** What the partitions of one batch share. */
 export interface WriteContext {
   ports: Ports;
   dataset: RecordedDataset;
@@ -33,6 +33,7 @@ export interface WriteContext {
   objects: StoredObject[];
 }
 
+/** A stale partition, with all that it is to be made from. */
 export interface Draft {
   partition: string;
   head: Entry<Revision> | undefined;
@@ -43,13 +44,11 @@ export interface Draft {
   inForce: DecisionsInForce;
 }
 
-export async function revise(
-  context: WriteContext,
-  { partition, head, before, provenance, inputs, inForce }: Draft,
-): Promise<Revision> {
+export async function revise(context: WriteContext, draft: Draft): Promise<Revision> {
+  const { partition, head, before, provenance, inputs, inForce } = draft;
   const { ports, dataset, comparison, objects } = context;
   const choice = choose(dataset.rules, provenance, inForce, comparison?.slicesOf(partition) ?? (() => []));
-  checkSteps(dataset, partition, choice.steps);
+  checkSteps(dataset, partition, choice);
   const previous = head && (await readDoc(ports.store, head.body.summary));
   const changed = new Set<Day>();
   forEachChange(before.loaded, choice.loaded, (old, next) => changed.add((next ?? old)!.session));

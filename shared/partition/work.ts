@@ -1,4 +1,4 @@
-/** Judged rows on their way from validate to write, in `trabajo/`. Only a cache: a damaged judgedPart counts as missing. */
+/** Judged rows on their way from validate to write, in `trabajo/`. Only a cache: what is damaged counts as missing. */
 
 import { randomUUID } from "node:crypto";
 import { crc32 } from "node:zlib";
@@ -12,9 +12,10 @@ import { workKey } from "../store/keys.ts";
 import type { Store } from "../store/ports.ts";
 import { addStretch, copyStretches, rowsIn, type Stretch } from "../table/rows.ts";
 
-type Ranges = Pick<Indexed, "claims" | "rows">;
+/** Where one partition's share of an object lies. */
+export type Ranges = Pick<Indexed, "claims" | "rows">;
 
-/** The byPartition judged for one partition. Their versions are packed at once: a daily history has one for every row. */
+/** The parts judged for one partition. Their versions are packed at once: a daily history has one for every row. */
 export class Pending {
   readonly deliveries: [name: string, seq: number][] = [];
   readonly packer = new ProvenancePacker();
@@ -32,8 +33,14 @@ export class Pending {
   }
 }
 
-/** Writes what is pending as one object, and tells where each lies in it. */
-export async function putWork(store: Store, { name, columns }: Dataset, pending: Pending[]): Promise<Ranges[]> {
+/** Writes what is pending for each partition as one object. */
+export async function putWork(
+  store: Store,
+  { name, columns }: Dataset,
+  byPartition: Map<string, Pending>,
+): Promise<Map<string, Ranges>> {
+  if (byPartition.size === 0) return new Map();
+  const pending = [...byPartition.values()];
   const key = workKey(name, randomUUID());
   const width = columns.length * 8;
   const texts = pending.map(({ packer }) => provenanceJson(packer.finish()));
@@ -44,22 +51,22 @@ export async function putWork(store: Store, { name, columns }: Dataset, pending:
   };
 
   let at = 0;
-  const ranges = pending.map(({ stretches, rows }, i) => {
+  const ranges = [...byPartition].map(([partition, { stretches, rows }], i): [string, Ranges] => {
     copyStretches(stretches, rowsIn(columns, bytes.buffer, at, rows));
-    const [claimsAt, length] = [at + rows * width, padded(texts[i]!)];
-    bytes.fill(" ", claimsAt + bytes.write(texts[i]!, claimsAt), claimsAt + length);
-    const placed = { rows: range(at, rows * width), claims: range(claimsAt, length) };
-    at = claimsAt + length;
-    return placed;
+    const [textAt, length] = [at + rows * width, padded(texts[i]!)];
+    bytes.fill(" ", textAt + bytes.write(texts[i]!, textAt), textAt + length);
+    const placed = { rows: range(at, rows * width), claims: range(textAt, length) };
+    at = textAt + length;
+    return [partition, placed];
   });
   await store.put([{ key, bytes }]);
-  return ranges;
+  return new Map(ranges);
 }
 
 /** Rows of up to this size come in one read with the versions that follow them. */
 const SMALL = 65_536;
 
-/** The versions are read now; many rows only if some are loaded. */
+/** Reads the versions now. Their rows, unless they are few, are read only when some are to be loaded. */
 export async function getWork(store: Store, { claims, rows }: Ranges): Promise<Provenance | undefined> {
   const both =
     rows.length <= SMALL

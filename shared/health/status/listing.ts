@@ -6,7 +6,7 @@
 import pMap from "p-map";
 import { canonicalJson } from "../../base/hash.ts";
 import { byteOrder } from "../../base/text.ts";
-import type { Published, Revision, Settled, StepLog } from "../../dataset/logs.ts";
+import type { Marks, Published, Revision, StepLog } from "../../dataset/logs.ts";
 import { deliveryLog, indexLog, partitionLog, settingsLog, settledLog } from "../../dataset/logs.ts";
 import type { Ports } from "../../dataset/ports.ts";
 import { newestParts, type Provenance } from "../../dataset/provenance.ts";
@@ -104,7 +104,7 @@ async function originReader(
  * Each name's newest share of the partition, and older deliveries whose rows are kept. A delivery is not indexed
  * where it repeats its predecessor, so a name's newest share is also that of its newest readable delivery.
  */
-function inputsOf({ parts, loaded }: Provenance, marks: Map<string, Entry<Settled>>): Input[] {
+function inputsOf({ parts, loaded }: Provenance, marks: Marks): Input[] {
   const newest = newestParts(parts);
   const kept = new Set(loaded.map(({ part }) => part));
   const inputs = parts.flatMap((part) => {

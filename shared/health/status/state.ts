@@ -1,6 +1,6 @@
 import type { Span } from "../../base/span.ts";
 import { some } from "../../base/text.ts";
-import type { Revision, Settled, Summary } from "../../dataset/logs.ts";
+import type { Marks, Revision, Summary } from "../../dataset/logs.ts";
 import { decisionLog, NO_SESSION, revisionLog, settledLog } from "../../dataset/logs.ts";
 import type { Ports } from "../../dataset/ports.ts";
 import type { StoredProblem } from "../../dataset/problem.ts";
@@ -20,7 +20,7 @@ export interface State {
   recorded: RecordedDataset | undefined;
   /** In date order. */
   partitions: { entry: Entry<Revision>; summary: Summary }[];
-  marks: Map<string, Entry<Settled>>;
+  marks: Marks;
   /** The problems that stand and belong to no partition. */
   fileProblems: StoredProblem[];
 }

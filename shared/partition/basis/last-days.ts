@@ -1,4 +1,7 @@
-/** How far a vendor's adjusted files reach, rows that were not loaded included: each was made no earlier than that. */
+/**
+ * The last date in each of a vendor's adjusted files, whether or not its row was loaded. A file was made no earlier
+ * than that date, so it has been adjusted for the actions up to then.
+ */
 
 import type { Day } from "../../base/day.ts";
 import { byteOrder } from "../../base/text.ts";
@@ -11,7 +14,7 @@ import { currentDataset } from "../../kinds/recorded.ts";
 import { listHeads } from "../../store/commit.ts";
 import { readDocs } from "../../store/doc.ts";
 
-/** A reply is dated by when it came, and a file of one session by that session. */
+/** Only files of many sessions need them: a reply is dated by when it came, a file of one session by that session. */
 export function keepsLastDays(settings: Settings): boolean {
   const { prices, source } = settings;
   if (!prices || prices === "raw" || isApi(settings)) return false;

@@ -28,7 +28,6 @@ export function movesBetween(before: Judged, now: Judged, fewest: number): Move[
     const shared = versions.filter(({ session }) => old.has(session)).sort((a, b) => a.session - b.session);
     const moved = shared.filter((version) => hasMoved(version, old.get(version.session)!));
     if (moved.length < fewest) return [];
-    const last = shared.indexOf(moved.at(-1)!);
     const changes = moved.map(({ level, session }) => Math.log(level / old.get(session)!.level));
     // Each dividend is a step in the ratio, so a session is held against the next, not against them all.
     const together = changes.filter(
@@ -40,16 +39,13 @@ export function movesBetween(before: Judged, now: Judged, fewest: number): Move[
     const reachesBack = !shared.slice(0, first).some(couldShow);
     if (together.length < Math.max(fewest, moved.length / 2) || !reachesBack) return [];
     const ratio = Number(Math.exp(median(together)).toPrecision(5));
-    return [
-      { symbol, sessions: moved.length, ratio, lastMoved: shared[last]!.session, ends: last < shared.length - 1 },
-    ];
+    const last = moved.at(-1)!;
+    return [{ symbol, sessions: moved.length, ratio, lastMoved: last.session, ends: last !== shared.at(-1) }];
   });
 }
 
 function bySymbol({ byPartition }: Judged): Map<string, SliceVersion[]> {
   const versions = [...(byPartition?.values() ?? [])].flatMap((judgedPart) => judgedPart.versions);
-  return groupBy(
-    versions.filter(({ status, level }) => status === SLICE_STATUS.passed && level > 0),
-    ({ symbol }) => symbol,
-  );
+  const priced = versions.filter(({ status, level }) => status === SLICE_STATUS.passed && level > 0);
+  return groupBy(priced, ({ symbol }) => symbol);
 }

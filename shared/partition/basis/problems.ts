@@ -1,8 +1,8 @@
 import { fingerprintText } from "../../base/hash.ts";
 import { count } from "../../base/text.ts";
-import type { Settled } from "../../dataset/logs.ts";
+import type { Marks } from "../../dataset/logs.ts";
 import type { StoredProblem } from "../../dataset/problem.ts";
-import type { Entry } from "../../store/ports.ts";
+import type { Verdict } from "../../dataset/rules.ts";
 import type { Rebase } from "./state.ts";
 
 export function rebaseMessage({ sessions, ratio }: Pick<Rebase, "sessions" | "ratio">): string {
@@ -10,21 +10,12 @@ export function rebaseMessage({ sessions, ratio }: Pick<Rebase, "sessions" | "ra
 }
 
 /** One warning for each re-based symbol, until the file that showed it is delivered again. */
-export function rebaseProblems(rebases: Rebase[], marks: Map<string, Entry<Settled>>): StoredProblem[] {
+export function rebaseProblems(rebases: Rebase[], marks: Marks): StoredProblem[] {
   return rebases.flatMap(({ symbol, shownBy, sessions, ratio }): StoredProblem[] => {
     const shown = shownBy.find(({ name, seq }) => marks.get(name)?.body.delivery === seq);
     if (!shown) return [];
     const message = rebaseMessage({ sessions, ratio });
-    return [
-      {
-        session: null,
-        symbol,
-        file: shown.name,
-        rule: "rebased-history",
-        severity: "warning",
-        message,
-        hash: fingerprintText(message),
-      },
-    ];
+    const verdict: Verdict = { rule: "rebased-history", severity: "warning", message };
+    return [{ session: null, symbol, file: shown.name, ...verdict, hash: fingerprintText(message) }];
   });
 }

@@ -1,4 +1,5 @@
 import { remember } from "../../base/collections.ts";
+import type { Day } from "../../base/day.ts";
 import type { Provenance, Shift, SliceVersion } from "../../dataset/provenance.ts";
 import { currentParts, forEachSlice } from "../../dataset/provenance.ts";
 import { SLICE_STATUS } from "../../dataset/rules.ts";
@@ -12,29 +13,24 @@ export function hasMoved(now: SliceVersion, before: SliceVersion): boolean {
 }
 
 export function shiftsIn({ versions }: Provenance): Shift[] {
-  const found = new Map<string, { now: SliceVersion; before: SliceVersion; sessions: Set<number> }>();
+  type Pair = [name: string, seq: number, otherName: string, otherSeq: number];
+  const found = new Map<string, { pair: Pair; sessions: Set<Day> }>();
   forEachSlice(versions, (from, to) => {
     if (to - from === 1) return;
     const [now, ...older] = versions.slice(from, to).filter(({ status }) => status === SLICE_STATUS.passed);
     const before = older.find((version) => hasMoved(now!, version));
     if (!now || !before) return;
-    const key = JSON.stringify([now.part.name, now.part.seq, before.part.name, before.part.seq]);
-    remember(found, key, () => ({ now, before, sessions: new Set<number>() })).sessions.add(now.session);
+    const pair: Pair = [now.part.name, now.part.seq, before.part.name, before.part.seq];
+    remember(found, JSON.stringify(pair), () => ({ pair, sessions: new Set<Day>() })).sessions.add(now.session);
   });
-  return [...found.values()].map(({ now, before, sessions }) => [
-    now.part.name,
-    now.part.seq,
-    before.part.name,
-    before.part.seq,
-    sessions.size,
-  ]);
+  return [...found.values()].map(({ pair, sessions }) => [...pair, sessions.size]);
 }
 
 /**
- * Marks the versions that are on an old basis. Those that their own name has since restated are of no more use,
+ * Flags the versions that are on an old basis. Those that their own name has since restated are of no more use,
  * and are left out: otherwise a provenance would gain a whole history at every dividend.
  */
-export function markOutdated(provenance: Provenance, isOutdated: IsOutdated): Provenance {
+export function flagOutdated(provenance: Provenance, isOutdated: IsOutdated): Provenance {
   const current = currentParts(provenance.parts);
   const versions: SliceVersion[] = [];
   forEachSlice(provenance.versions, (from, to) => {

@@ -59,9 +59,8 @@ export type IsOutdated = (version: SliceVersion, isCurrent: boolean) => boolean;
 
 export function outdatedBy(rebases: Rebase[]): IsOutdated | undefined {
   if (rebases.length === 0) return undefined;
-  const bySymbol = new Map(
-    rebases.map(({ symbol, outdated }) => [symbol, new Map(outdated.map((old) => [old.name, old]))]),
-  );
+  const byName = (outdated: Outdated[]): Map<string, Outdated> => new Map(outdated.map((old) => [old.name, old]));
+  const bySymbol = new Map(rebases.map(({ symbol, outdated }) => [symbol, byName(outdated)]));
   return ({ symbol, session, part }, isCurrent) => {
     const old = bySymbol.get(symbol)?.get(part.name);
     return old !== undefined && part.seq <= old.seq && session <= (old.upTo ?? Infinity) && !(old.renewed && isCurrent);
