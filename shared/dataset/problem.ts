@@ -31,12 +31,16 @@ export interface Problem {
   remedy: string;
 }
 
+/** Null also for a row of a table that has no sessions. */
+export function formatSession(session: Day | null): string | null {
+  return session === null || session === NO_DAY ? null : formatDay(session);
+}
+
 export function toProblem(rules: ActiveRules, problem: Omit<StoredProblem, "hash">): Problem {
   const { session, symbol, file, rule, severity, message } = problem;
-  const date = session === null || session === NO_DAY ? null : formatDay(session);
   // A problem may outlive its rule, until a dataset whose kind was changed has been run.
   const remedy = problem.remedy ?? rules[rule]?.remedy ?? "Run barlake run.";
-  return { session: date, symbol, file, rule, severity, message, remedy };
+  return { session: formatSession(session), symbol, file, rule, severity, message, remedy };
 }
 
 /** By session, then symbol, then file. Those with no session come first. */

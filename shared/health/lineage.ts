@@ -19,16 +19,15 @@ export interface LineageNode {
   rows: number;
 }
 
+type Nodes = Record<string, LineageNode>;
+
 /** The named datasets with all above and below them, or every dataset. Each comes after those that it reads. */
-export async function lineage(
-  lake: LakeView,
-  names: string[] = [],
-): Promise<{ datasets: Record<string, LineageNode> }> {
+export async function lineage(lake: LakeView, names: string[] = []): Promise<{ datasets: Nodes }> {
   const { config, ports } = lake;
   const chosen = chooseDatasets(config.datasets, names);
   const related = withRelated(config.datasets, chosen);
   const shown = chooseDatasets(config.datasets).filter((name) => related.has(name));
-  const datasets: Record<string, LineageNode> = {};
+  const datasets: Nodes = {};
   for (const [name, own] of Object.entries((await status(lake, shown)).datasets)) {
     const [state, reason] = (await hasBeenRun(ports, name)) ? stateOf(own) : (["never run", null] as const);
     const [{ kind }, inputs] = [config.datasets.get(name)!, visibleInputs(config.datasets, name)];

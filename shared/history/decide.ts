@@ -1,16 +1,14 @@
 /** `accept` and `retract`: a person's decision is recorded in the manifest, and takes effect at once. */
 
 import { groupBy, remember } from "../base/collections.ts";
-import { formatDay, formatTime, NO_DAY } from "../base/day.ts";
+import { formatTime } from "../base/day.ts";
 import { UsageError } from "../base/errors.ts";
-import { overlap, type Span } from "../base/span.ts";
-import type { Dataset } from "../dataset/kind.ts";
+import { inSpan, overlap, type Span } from "../base/span.ts";
 import { decisionLog, NO_SESSION, revisionLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
-import { type StoredProblem, spotKey } from "../dataset/problem.ts";
+import { formatSession, type Place, type StoredProblem, spotKey } from "../dataset/problem.ts";
 import { assess } from "../health/status/assess.ts";
 import { readState, type State } from "../health/status/state.ts";
-import type { RecordedDataset } from "../kinds/recorded.ts";
 import { readProvenance } from "../partition/inputs.ts";
 import { commit, listHeads, readHeads } from "../store/commit.ts";
 import { readDocs, toDoc } from "../store/doc.ts";
@@ -18,9 +16,9 @@ import type { StoredObject } from "../store/ports.ts";
 import { spanOf, WHOLE } from "../table/partitioning.ts";
 import { readDecisions } from "./decisions.ts";
 import type { Effect, Intent, Proposal, Question } from "./proposal.ts";
-import { emptyProposal, markGap, propose, settle } from "./proposal.ts";
+import { emptyProposal, excuseGap, propose, settle } from "./proposal.ts";
 import { cannotLoad, nothingToDecide } from "./refusals.ts";
-import type { DecisionRequest } from "./request.ts";
+import type { Deciding, DecisionRequest } from "./request.ts";
 
 export interface Receipt extends Pick<DecisionRequest, "command" | "reason" | "by"> {
   dataset: string;
@@ -45,32 +43,27 @@ export async function recordDecision(
   const dataset = state.recorded;
   if (!dataset) throw new UsageError(`${name} has never been run, so there is nothing to decide. Run barlake run.`);
 
-  const proposals =
-    "file" in about
-      ? await aboutFile(ports, dataset, state, about.file, request)
-      : await aboutSessions(ports, dataset, state, about.span, request);
+  const deciding: Deciding = { ports, dataset, state, request };
+  const proposals = await ("file" in about ? aboutFile(deciding, about.file) : aboutSessions(deciding, about.span));
   const all = [...proposals.values()];
   const obstacles = all.flatMap((proposal) => proposal.obstacles);
   if (obstacles.length > 0) throw cannotLoad(dataset, obstacles);
   if (all.every(({ decisions }) => decisions.length === 0)) {
     const spared = all.flatMap((proposal) => proposal.spared);
-    throw nothingToDecide(dataset, state, request, spared, ports.now());
+    throw nothingToDecide(deciding, spared);
   }
 
-  const at = await enact(ports, dataset, request, proposals);
+  const at = await enact(deciding, proposals);
   await bringUpToDate();
-  const sequels = await aftermath(ports, dataset, state, proposals);
+  const sequels = await aftermath(deciding, proposals);
   if ([...sequels.values()].some(({ decisions }) => decisions.length > 0)) {
-    await enact(ports, dataset, request, sequels);
+    await enact(deciding, sequels);
     await bringUpToDate();
   }
   const effects = [...all, ...sequels.values()]
     .flatMap((proposal) => proposal.effects)
     .sort((a, b) => (a.session ?? 0) - (b.session ?? 0))
-    .map((effect) => ({
-      ...effect,
-      session: effect.session === null || effect.session === NO_DAY ? null : formatDay(effect.session),
-    }));
+    .map((effect) => ({ ...effect, session: formatSession(effect.session) }));
   return { dataset: name, command, reason, by, at: formatTime(at), effects };
 }
 
@@ -79,77 +72,50 @@ function intentOf({ command, keep }: DecisionRequest): Intent {
 }
 
 /** In a table with no sessions, a file's problems are about its symbols. */
-async function aboutFile(
-  ports: Ports,
-  { name, rules }: RecordedDataset,
-  state: State,
-  file: string,
-  request: DecisionRequest,
-): Promise<Proposals> {
+async function aboutFile(deciding: Deciding, file: string): Promise<Proposals> {
+  const { dataset, state, request } = deciding;
+  const { rules } = dataset;
   const { symbol } = request;
   const concerns = (problem: StoredProblem): boolean => problem.file === file && (!symbol || problem.symbol === symbol);
   const whole = state.partitions.filter(({ entry }) => entry.name === WHOLE);
   const spots = new Set(whole.flatMap(({ summary }) => summary.findings.filter(concerns).map(spotKey)));
   const question: Question = { rules, intent: intentOf(request), symbol, covers: (spot) => spots.has(spotKey(spot)) };
-  const proposals = await proposeIn(ports, name, whole, question);
-  settle(
-    remember(proposals, NO_SESSION, emptyProposal),
-    { rules, intent: "keep" },
-    state.fileProblems.filter(concerns),
-  );
+  const proposals = await proposeIn(deciding, whole, question);
+  const problems = state.fileProblems.filter(concerns);
+  settle(remember(proposals, NO_SESSION, emptyProposal), { rules, intent: "keep" }, problems);
   return proposals;
 }
 
-async function aboutSessions(
-  ports: Ports,
-  dataset: RecordedDataset,
-  state: State,
-  span: Span,
-  request: DecisionRequest,
-): Promise<Proposals> {
+async function aboutSessions(deciding: Deciding, span: Span): Promise<Proposals> {
+  const { dataset, state, request } = deciding;
   const { command, symbol } = request;
-  const question: Question = {
-    rules: dataset.rules,
-    intent: intentOf(request),
-    symbol,
-    covers: ({ session, symbol: own }) =>
-      session !== null && session >= span.from && session <= span.to && (symbol === undefined || own === symbol),
-  };
+  const covers = ({ session, symbol: own }: Place): boolean =>
+    session !== null && inSpan(session, span) && (symbol === undefined || own === symbol);
+  const question: Question = { rules: dataset.rules, intent: intentOf(request), symbol, covers };
   const partitions = state.partitions.filter(({ entry }) => overlap(spanOf(entry.name), span));
-  const proposals = await proposeIn(ports, dataset.name, partitions, question);
-  settle(remember(proposals, NO_SESSION, emptyProposal), question, state.fileProblems.filter(question.covers));
-  if (command === "accept") await markGaps(ports, dataset, state, span, symbol, proposals);
+  const proposals = await proposeIn(deciding, partitions, question);
+  settle(remember(proposals, NO_SESSION, emptyProposal), question, state.fileProblems.filter(covers));
+  if (command === "accept") await excuseGaps(deciding, span, proposals);
   return proposals;
 }
 
-async function proposeIn(
-  ports: Ports,
-  dataset: string,
-  partitions: State["partitions"],
-  question: Question,
-): Promise<Proposals> {
+async function proposeIn(deciding: Deciding, partitions: State["partitions"], question: Question): Promise<Proposals> {
+  const { ports, dataset } = deciding;
   const proposals: Proposals = new Map();
-  const decided = await listHeads(ports, decisionLog(dataset));
+  const decided = await listHeads(ports, decisionLog(dataset.name));
   for (const { entry, summary } of partitions) {
-    const decisions = await readDecisions(ports, dataset, decided.get(entry.name));
-    proposals.set(
-      entry.name,
-      propose(question, await readProvenance(ports, dataset, entry), summary.findings, decisions),
-    );
+    const decisions = await readDecisions(ports, dataset.name, decided.get(entry.name));
+    const provenance = await readProvenance(ports, dataset.name, entry);
+    proposals.set(entry.name, propose(question, provenance, summary.findings, decisions));
   }
   return proposals;
 }
 
 /** Only sessions that have closed have gaps: a generous range must not excuse the future. */
-async function markGaps(
-  ports: Ports,
-  dataset: RecordedDataset,
-  state: State,
-  span: Span,
-  symbol: string | undefined,
-  proposals: Proposals,
-): Promise<void> {
+async function excuseGaps(deciding: Deciding, span: Span, proposals: Proposals): Promise<void> {
+  const { ports, dataset, state, request } = deciding;
   const { calendar, partitions } = dataset;
+  const { symbol } = request;
   const now = ports.now();
   const { sessions } = assess(dataset, state, { ...span, to: Math.min(span.to, calendar.dayAt(now)) }, now);
   const speaksForAll = symbol === undefined || (await isOnlySymbol(ports, dataset.name, state, symbol));
@@ -157,7 +123,7 @@ async function markGaps(
     if (calendar.session(day)!.close > now) continue;
     const unnamed = empty && missing.length === 0 && speaksForAll;
     for (const absent of unnamed ? [symbol ?? null] : missing.filter((own) => (symbol ?? own) === own)) {
-      markGap(remember(proposals, partitions.of(day), emptyProposal), { session: day, symbol: absent });
+      excuseGap(remember(proposals, partitions.of(day), emptyProposal), { session: day, symbol: absent });
     }
   }
 }
@@ -168,44 +134,26 @@ async function isOnlySymbol(ports: Ports, dataset: string, { partitions }: State
 }
 
 /** Appends the decisions, and returns when they became known. */
-async function enact(
-  ports: Ports,
-  dataset: RecordedDataset,
-  request: DecisionRequest,
-  proposals: Proposals,
-): Promise<number> {
+async function enact({ ports, dataset, request }: Deciding, proposals: Proposals): Promise<number> {
   const { command, reason, by, symbol } = request;
+  const decision = { command, reason, by, ...(symbol !== undefined && { symbol }) };
   const objects: StoredObject[] = [];
-  const docs = new Map(
-    [...proposals].flatMap(([name, { decisions }]) =>
-      decisions.length === 0 ? [] : [[name, toDoc(decisions, objects)]],
-    ),
-  );
+  const made = [...proposals].filter(([, { decisions }]) => decisions.length > 0);
+  const docs = new Map(made.map(([name, { decisions }]) => [name, toDoc(decisions, objects)]));
   await ports.store.put(objects);
   // A decision names the values that it is about, so it means the same whatever a rival appended first.
   const entries = await commit(ports, decisionLog(dataset.name), [...docs.keys()], async (heads) =>
-    heads.map(({ name }) => ({
-      command,
-      reason,
-      by,
-      ...(symbol !== undefined && { symbol }),
-      rulings: docs.get(name)!,
-    })),
+    heads.map(({ name }) => ({ ...decision, rulings: docs.get(name)! })),
   );
-
   return entries[0]?.knownAt ?? ports.now();
 }
 
 /** Silences what the decision itself raised, such as `empty-bars` once the slices of a halt are loaded. */
-async function aftermath(
-  ports: Ports,
-  { name: dataset, rules }: Dataset,
-  before: State,
-  proposals: Proposals,
-): Promise<Proposals> {
+async function aftermath({ ports, dataset, state: before }: Deciding, proposals: Proposals): Promise<Proposals> {
+  const { rules } = dataset;
   const moved = ({ effect }: Effect): boolean => effect !== "silenced" && effect !== "gap";
   const names = [...proposals.keys()].filter((name) => proposals.get(name)!.effects.some(moved));
-  const docs = (await readHeads(ports, revisionLog(dataset), names)).map((entry) => entry!.body.summary);
+  const docs = (await readHeads(ports, revisionLog(dataset.name), names)).map((entry) => entry!.body.summary);
   const summaries = await readDocs(ports.store, docs);
   const earlier = new Map(before.partitions.map(({ entry, summary }) => [entry.name, summary.findings]));
   const sequels: Proposals = new Map();

@@ -5,8 +5,8 @@ import { type Day, NO_DAY } from "../base/day.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { currentDerived } from "../derive/settings.ts";
 import type { Frame } from "../table/frame.ts";
-import { LIMIT } from "./explain.ts";
-import { type DerivedExplanation, type ExplainDerivedOptions, explainDerived } from "./explain-derived.ts";
+import { type DerivedExplanation, explainDerived } from "./explain-derived.ts";
+import { type ExplainOptions, LIMIT } from "./focus.ts";
 import { type Changed, firstChanges, readRevision, type Selection } from "./values.ts";
 
 export interface DerivedStory extends DerivedExplanation {
@@ -18,7 +18,7 @@ export async function explainWithValues(
   ports: Ports,
   dataset: string,
   day: Day,
-  options: ExplainDerivedOptions,
+  options: ExplainOptions,
 ): Promise<DerivedStory> {
   const explanation = await explainDerived(ports, dataset, day, options);
   const { order, shape } = (await currentDerived(ports, dataset))!.settings;
@@ -44,8 +44,7 @@ function bySymbol(frame: Frame, day: Day, symbol: string | undefined): Map<strin
   const has = (column: string): boolean => frame.fields.some(({ name }) => name === column);
   const [sessions, symbols] = [frame.numbers("session"), frame.texts("symbol")];
   const [anyDay, anySymbol] = [day === NO_DAY || !has("session"), symbol === undefined || !has("symbol")];
-  const rows = [...symbols.keys()].filter(
-    (i) => (anyDay || sessions[i] === day) && (anySymbol || symbols[i] === symbol),
-  );
+  const isWanted = (i: number): boolean => (anyDay || sessions[i] === day) && (anySymbol || symbols[i] === symbol);
+  const rows = [...symbols.keys()].filter(isWanted);
   return new Map([...groupBy(rows, (i) => symbols[i]!)].map(([own, positions]) => [own, { frame, positions }]));
 }

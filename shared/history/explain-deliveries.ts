@@ -44,10 +44,10 @@ interface Share {
 type Shares = Map<string, Map<number, Share>>;
 
 export async function explainDeliveries(
-  ports: Ports,
   focus: Focus,
   histories: Moment[][],
 ): Promise<{ deliveries: DeliveryStory[]; omitted: number }> {
+  const { ports } = focus;
   const moments = histories.flat().sort((a, b) => a.entry.body.settings.epoch - b.entry.body.settings.epoch);
   const shares = sharesOf(focus, moments);
   const names = byInterest(shares);
@@ -57,10 +57,8 @@ export async function explainDeliveries(
   const { entry } = moments.findLast(({ parts }) => parts.length > 0)!;
   const dataset = await datasetAt(ports, focus.dataset, entry.body.settings.seq);
   const indexed = await indexedIn(ports, focus.dataset, entry.body.settings.epoch, entry.name);
-  const inLake = groupBy(
-    histories.flatMap((history) => history.at(-1)!.loaded),
-    ({ part }) => part.name,
-  );
+  const loaded = histories.flatMap((history) => history.at(-1)!.loaded);
+  const inLake = groupBy(loaded, ({ part }) => part.name);
   const heads = await readHeads(ports, deliveryLog(focus.dataset), shown);
   const deliveries: DeliveryStory[] = [];
   for (const head of heads) {
@@ -100,10 +98,8 @@ function sharesOf(focus: Focus, moments: Moment[]): Shares {
       const id = `${entry.body.settings.epoch}/${part.seq}/${part.name}`;
       if (seen.has(id)) continue;
       seen.add(id);
-      remember(shares, part.name, () => new Map()).set(
-        part.seq,
-        share(focus, versionsOf.get(part) ?? [], part.findings),
-      );
+      const bySeq = remember(shares, part.name, () => new Map());
+      bySeq.set(part.seq, share(focus, versionsOf.get(part) ?? [], part.findings));
     }
     // What the rules that need neighbours said is only in the summaries.
     const judged = new Map(versions.map(({ hash, symbol, part }) => [`${hash}/${symbol}/${part.name}`, part]));
@@ -122,10 +118,10 @@ function isEmpty({ versions, problems }: Share): boolean {
 /** The files that bear on the focus: first those with problems, then those that were corrected. */
 function byInterest(shares: Shares): string[] {
   const ranked = [...shares].flatMap(([name, bySeq]) => {
-    const versions = [...bySeq.values()].filter((version) => !isEmpty(version));
-    const troubled = versions.some(({ problems }) => problems.size > 0);
-    const corrected = new Set(versions.map(signature)).size > 1;
-    return versions.length === 0 ? [] : [{ name, rank: troubled ? 0 : corrected ? 1 : 2 }];
+    const held = [...bySeq.values()].filter((own) => !isEmpty(own));
+    const troubled = held.some(({ problems }) => problems.size > 0);
+    const corrected = new Set(held.map(signature)).size > 1;
+    return held.length === 0 ? [] : [{ name, rank: troubled ? 0 : corrected ? 1 : 2 }];
   });
   return ranked.sort((a, b) => a.rank - b.rank || byteOrder(a.name, b.name)).map(({ name }) => name);
 }
@@ -148,16 +144,16 @@ function storiesOf(
   ofOneSession: boolean,
   inLake: SliceVersion[],
 ): DeliveryStory[] {
-  const versions: { delivery: Entry<Delivery>; share: Share; repeats: Entry<Delivery>[] }[] = [];
+  const distinct: { delivery: Entry<Delivery>; share: Share; repeats: Entry<Delivery>[] }[] = [];
   for (const delivery of past) {
-    const last = versions.at(-1);
+    const last = distinct.at(-1);
     const own = known.get(delivery.seq) ?? last?.share;
     if (!own || (!last && isEmpty(own))) continue;
     const sameRows = last && (own === last.share || signature(own) === signature(last.share));
     if (sameRows && (!ofOneSession || delivery.body.sha256 === last.delivery.body.sha256)) last.repeats.push(delivery);
-    else versions.push({ delivery, share: own, repeats: [] });
+    else distinct.push({ delivery, share: own, repeats: [] });
   }
-  return versions.map(({ delivery: { name, seq, knownAt, body }, share: { versions, problems: found }, repeats }) => {
+  return distinct.map(({ delivery: { name, seq, knownAt, body }, share: { versions, problems: found }, repeats }) => {
     const until = repeats.at(-1)?.seq ?? seq;
     const problems = [...found.values()];
     const refused = new Set(problems.filter(({ severity }) => severity === "error").map(({ symbol }) => symbol));

@@ -1,5 +1,6 @@
 /** Follows one session of a derived dataset down through the revisions that it read, to the vendors' files. */
 
+import { sum } from "../base/collections.ts";
 import { type Day, formatDay, formatTime, NO_DAY } from "../base/day.ts";
 import { UsageError } from "../base/errors.ts";
 import { overlap } from "../base/span.ts";
@@ -16,6 +17,7 @@ import { readDoc } from "../store/doc.ts";
 import { rawKey, revisionKey } from "../store/keys.ts";
 import type { Entry } from "../store/ports.ts";
 import { spanOf, WHOLE } from "../table/partitioning.ts";
+import { type ExplainOptions, LIMIT } from "./focus.ts";
 
 export interface DerivedExplanation {
   dataset: string;
@@ -50,21 +52,12 @@ export interface UpstreamRevision extends Stored {
   deliveries: { file: string; seq: number; sha256: string | null; raw: string | null }[];
 }
 
-export interface ExplainDerivedOptions {
-  symbol?: string | undefined;
-  /** The most revisions of any one upstream dataset, and the most files of any one revision. */
-  limit?: number | undefined;
-  address(key: string): string;
-}
-
-const LIMIT = 20;
-
 /** `day` is `NO_DAY` for the whole of a dataset that is one partition. */
 export async function explainDerived(
   ports: Ports,
   dataset: string,
   day: Day,
-  options: ExplainDerivedOptions,
+  options: ExplainOptions,
 ): Promise<DerivedExplanation> {
   const { symbol } = options;
   const derived = await currentDerived(ports, dataset);
@@ -80,7 +73,7 @@ export async function explainDerived(
       const { sessions } = await readDoc(ports.store, entry.body.summary);
       const own = sessions.filter((session) => !span || session.day === null || session.day === day);
       const hash = own.map((session) => session.hash).join("");
-      const rows = own.reduce((total, session) => total + session.rows, 0);
+      const rows = sum(own, (session) => session.rows);
       if (hash !== last)
         revisions.push({ ...stored(dataset, entry, options), rows, settings: entry.body.settings.sha256 });
       last = hash;
@@ -99,7 +92,7 @@ export async function explainDerived(
   };
 }
 
-function stored(dataset: string, entry: Entry<Revision | DerivedRevision>, { address }: ExplainDerivedOptions): Stored {
+function stored(dataset: string, entry: Entry<Revision | DerivedRevision>, { address }: ExplainOptions): Stored {
   const { name: partition, body } = entry;
   const sha256 = body.file?.sha256 ?? null;
   const file = sha256 && address(revisionKey(dataset, partition, sha256));
@@ -111,7 +104,7 @@ async function followDown(
   dataset: string,
   heads: Entry<DerivedRevision>[],
   day: Day,
-  options: ExplainDerivedOptions,
+  options: ExplainOptions,
 ): Promise<Pick<DerivedExplanation, "upstream" | "omitted">> {
   const { symbol, limit = LIMIT, address } = options;
   const upstream: UpstreamRevision[] = [];

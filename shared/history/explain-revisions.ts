@@ -1,6 +1,6 @@
+import { sum } from "../base/collections.ts";
 import { formatTime } from "../base/day.ts";
 import type { Revision } from "../dataset/logs.ts";
-import type { Ports } from "../dataset/ports.ts";
 import { type Change, changesBetween } from "../dataset/provenance.ts";
 import { datasetAt } from "../kinds/recorded.ts";
 import { causeReader } from "../partition/basis/history.ts";
@@ -31,12 +31,12 @@ export interface RevisionStory extends Changed {
 /** The values of slices that came or went whole are listed only if they are this few, and this short. */
 const FEW_ROWS = 3;
 
-export async function explainRevisions(ports: Ports, focus: Focus, histories: Moment[][]): Promise<RevisionStory[]> {
+export async function explainRevisions(focus: Focus, histories: Moment[][]): Promise<RevisionStory[]> {
   const steps = histories
     .flatMap((moments) => moments.map((after, i) => ({ before: moments[i - 1], after })))
     .sort((a, b) => a.after.entry.knownAt - b.after.entry.knownAt);
   const stories: RevisionStory[] = [];
-  const causesOf = causeReader(ports, focus.dataset);
+  const causesOf = causeReader(focus.ports, focus.dataset);
   for (const { before, after } of steps) {
     const changes = changesBetween(before?.loaded ?? [], after.loaded);
     if (changes.length === 0) continue;
@@ -49,19 +49,18 @@ export async function explainRevisions(ports: Ports, focus: Focus, histories: Mo
       knownAt: formatTime(knownAt),
       file: body.file && focus.address(revisionKey(focus.dataset, name, body.file.sha256)),
       sha256: body.file?.sha256 ?? null,
-      rows: after.loaded.reduce((rows, version) => rows + version.rows, 0),
+      rows: sum(after.loaded, ({ rows }) => rows),
       slices: { added: added.length, changed: changes.length - added.length - removed.length, removed: removed.length },
       from: [...new Set(changes.flatMap((change) => change.after?.part.name ?? []))].slice(0, focus.limit),
       rebased: rebases.map(({ symbol, sessions, ratio }) => ({ symbol, sessions, ratio })),
-      ...(await valuesOf(ports, focus, changes, before?.entry, after.entry)),
+      ...(await valuesOf(focus, changes, before?.entry, after.entry)),
     });
   }
   return stories;
 }
 
 async function valuesOf(
-  ports: Ports,
-  { dataset: name, limit }: Focus,
+  { ports, dataset: name, limit }: Focus,
   changes: Change[],
   before: Entry<Revision> | undefined,
   after: Entry<Revision>,

@@ -1,12 +1,13 @@
 /** Everything behind one session of a dataset that has a source: deliveries, verdicts, decisions and revisions. */
 
-import { type Day, formatDay, formatTime, NO_DAY } from "../base/day.ts";
+import { sum } from "../base/collections.ts";
+import { type Day, formatTime } from "../base/day.ts";
 import { UsageError } from "../base/errors.ts";
 import { overlap } from "../base/span.ts";
 import type { Decision, Revision, SessionState } from "../dataset/logs.ts";
 import { decisionLog, NO_SESSION, revisionLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
-import { type Problem, toProblem } from "../dataset/problem.ts";
+import { formatSession, type Problem, type StoredProblem, toProblem } from "../dataset/problem.ts";
 import { assess } from "../health/status/assess.ts";
 import { readState } from "../health/status/state.ts";
 import { readProvenance } from "../partition/inputs.ts";
@@ -17,15 +18,7 @@ import { spanOf } from "../table/partitioning.ts";
 import { readDecisions } from "./decisions.ts";
 import { type DeliveryStory, explainDeliveries } from "./explain-deliveries.ts";
 import { explainRevisions, type RevisionStory } from "./explain-revisions.ts";
-import type { Focus, Moment } from "./focus.ts";
-
-export interface ExplainOptions {
-  symbol?: string | undefined;
-  /** The most files, problems, symbols or changed values in any one list. */
-  limit?: number | undefined;
-  /** Where a key of the store is, for a person. */
-  address(key: string): string;
-}
+import { type ExplainOptions, type Focus, LIMIT, type Moment } from "./focus.ts";
 
 export interface DecisionStory extends Pick<Decision, "command" | "reason" | "by"> {
   knownAt: string;
@@ -51,8 +44,6 @@ export interface Explanation {
   omitted: { problems: number; files: number };
 }
 
-export const LIMIT = 20;
-
 export async function explain(ports: Ports, dataset: string, day: Day, options: ExplainOptions): Promise<Explanation> {
   const { symbol, limit = LIMIT, address } = options;
   const state = await readState(ports, dataset);
@@ -60,65 +51,58 @@ export async function explain(ports: Ports, dataset: string, day: Day, options: 
   const covers: Focus["covers"] = (spot) =>
     spot.session === day && (symbol === undefined || spot.symbol === null || spot.symbol === symbol);
   const { rules } = state.recorded;
-  const focus = { dataset, rules, day, limit, covers, address };
+  const focus: Focus = { ports, dataset, rules, limit, covers, address };
   const span = { from: day, to: day };
 
   // More than one only if the interval was changed, and the partitions with it.
   const heads = state.partitions.map(({ entry }) => entry).filter(({ name }) => overlap(spanOf(name), span));
   const pasts = await readPasts(ports, revisionLog(dataset), heads);
   const histories: Moment[][] = [];
-  for (const entries of pasts) histories.push(await momentsOf(ports, focus, entries));
+  for (const entries of pasts) histories.push(await momentsOf(focus, entries));
   const latest = histories.map((moments) => moments.at(-1)!);
 
-  const { deliveries, omitted } = await explainDeliveries(ports, focus, histories);
+  const { deliveries, omitted } = await explainDeliveries(focus, histories);
   const files = new Set<string | null>(deliveries.map(({ file }) => file));
   const { sessions, problems: standing } = assess(state.recorded, state, span, ports.now());
-  const problems = standing.filter(
-    (problem) =>
-      covers(problem) || (problem.session === null && files.has(problem.file) && covers({ ...problem, session: day })),
-  );
+  const isOfShownFile = (problem: StoredProblem): boolean =>
+    problem.session === null && files.has(problem.file) && covers({ ...problem, session: day });
+  const problems = standing.filter((problem) => covers(problem) || isOfShownFile(problem));
   return {
     dataset,
-    session: day === NO_DAY ? null : formatDay(day),
+    session: formatSession(day),
     symbol: symbol ?? null,
     state: sessions[0]?.state ?? null,
-    rows: latest.flatMap(({ loaded }) => loaded).reduce((rows, version) => rows + version.rows, 0),
+    rows: sum(latest, ({ loaded }) => sum(loaded, ({ rows }) => rows)),
     problems: problems.slice(0, limit).map((problem) => toProblem(rules, problem)),
     deliveries,
-    decisions: await explainDecisions(ports, focus, latest),
-    revisions: await explainRevisions(ports, focus, histories),
+    decisions: await explainDecisions(focus, latest),
+    revisions: await explainRevisions(focus, histories),
     omitted: { problems: Math.max(0, problems.length - limit), files: omitted },
   };
 }
 
 /** One whole provenance is in memory at a time. */
-async function momentsOf(ports: Ports, { dataset, covers }: Focus, entries: Entry<Revision>[]): Promise<Moment[]> {
+async function momentsOf({ ports, dataset, covers }: Focus, entries: Entry<Revision>[]): Promise<Moment[]> {
   const moments: Moment[] = [];
   for (const entry of entries) {
     const last = moments.at(-1);
     const same = JSON.stringify(last?.entry.body.ledger) === JSON.stringify(entry.body.ledger);
     const { parts, versions, loaded } = same ? last! : await readProvenance(ports, dataset, entry);
-    const { findings: problems } = await readDoc(ports.store, entry.body.summary);
-    moments.push({
-      entry,
-      parts,
-      versions: versions.filter(covers),
-      loaded: loaded.filter(covers),
-      problems: problems.filter(covers),
-    });
+    const problems = (await readDoc(ports.store, entry.body.summary)).findings.filter(covers);
+    moments.push({ entry, parts, versions: versions.filter(covers), loaded: loaded.filter(covers), problems });
   }
   return moments;
 }
 
-async function explainDecisions(ports: Ports, focus: Focus, latest: Moment[]): Promise<DecisionStory[]> {
+async function explainDecisions({ ports, dataset, covers, limit }: Focus, latest: Moment[]): Promise<DecisionStory[]> {
   const names = [...latest.map(({ entry }) => entry.name), NO_SESSION];
-  const heads = await readHeads(ports, decisionLog(focus.dataset), names);
-  const decisions = (await Promise.all(heads.map((head) => readDecisions(ports, focus.dataset, head)))).flat();
+  const heads = await readHeads(ports, decisionLog(dataset), names);
+  const decisions = (await Promise.all(heads.map((head) => readDecisions(ports, dataset, head)))).flat();
   return decisions
     .sort((a, b) => a.knownAt - b.knownAt)
     .flatMap(({ decisions: made, knownAt, command, reason, by }) => {
-      const own = made.filter(focus.covers);
-      const symbols = [...new Set(own.flatMap(({ symbol }) => symbol ?? []))].slice(0, focus.limit);
+      const own = made.filter(covers);
+      const symbols = [...new Set(own.flatMap(({ symbol }) => symbol ?? []))].slice(0, limit);
       return own.length === 0 ? [] : [{ command, reason, by, knownAt: formatTime(knownAt), symbols }];
     });
 }

@@ -1,17 +1,27 @@
-import type { Day } from "../base/day.ts";
 import type { Revision } from "../dataset/logs.ts";
-import type { StoredProblem } from "../dataset/problem.ts";
+import type { Ports } from "../dataset/ports.ts";
+import type { Place, StoredProblem } from "../dataset/problem.ts";
 import type { Part, SliceVersion } from "../dataset/provenance.ts";
 import type { ActiveRules } from "../dataset/rules.ts";
 import type { Entry } from "../store/ports.ts";
 
-/** What is being explained. */
+export interface ExplainOptions {
+  symbol?: string | undefined;
+  /** The most items in any one list: files, problems, symbols, changed values, or revisions of one upstream dataset. */
+  limit?: number | undefined;
+  /** Where a key of the store is, for a person. */
+  address(key: string): string;
+}
+
+export const LIMIT = 20;
+
+/** What is being explained, and in which lake. */
 export interface Focus {
+  ports: Ports;
   dataset: string;
   rules: ActiveRules;
-  day: Day;
   limit: number;
-  covers(spot: { session: Day | null; symbol: string | null }): boolean;
+  covers(spot: Place): boolean;
   address(key: string): string;
 }
 

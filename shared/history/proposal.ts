@@ -1,20 +1,18 @@
 /** From what a person asked for to the decisions that bring it about in one partition. */
 
 import { groupBy } from "../base/collections.ts";
-import type { Day } from "../base/day.ts";
 import type { SliceDecision } from "../dataset/logs.ts";
-import { type Spot, type StoredProblem, spotKey, valueKey } from "../dataset/problem.ts";
+import { type Place, type Spot, type StoredProblem, spotKey, type Values, valueKey } from "../dataset/problem.ts";
 import { currentParts, forEachSlice, type Provenance, type SliceVersion } from "../dataset/provenance.ts";
-import { type ActiveRules, SLICE_STATUS } from "../dataset/rules.ts";
+import { type ActiveRules, SLICE_STATUS, type Verdict } from "../dataset/rules.ts";
+import { standingDecisions } from "../partition/decided.ts";
 import type { Decided } from "./decisions.ts";
 
 /** `keep` is `accept --keep`. */
 export type Intent = "accept" | "keep" | "retract";
 
-export interface Effect {
+export interface Effect extends Place {
   effect: "loaded" | "restored" | "removed" | "silenced" | "gap";
-  session: Day | null;
-  symbol: string | null;
   rows: number;
   /** The rules that it overrules or silences. */
   rules: string[];
@@ -33,36 +31,29 @@ export interface Question {
   rules: ActiveRules;
   intent: Intent;
   symbol: string | undefined;
-  covers(spot: { session: Day | null; symbol: string | null }): boolean;
+  covers(spot: Place): boolean;
 }
 
 export function emptyProposal(): Proposal {
   return { decisions: [], effects: [], obstacles: [], spared: [] };
 }
 
-type Subject = Omit<SliceDecision, "action">;
-
-function decided(action: SliceDecision["action"], { session, symbol, hash }: Subject): SliceDecision {
+function decided(action: SliceDecision["action"], { session, symbol, hash }: Values): SliceDecision {
   return { action, session, symbol, hash };
 }
 
-function effectOn(
-  effect: Effect["effect"],
-  { session, symbol }: Subject,
-  rows: number,
-  problems: StoredProblem[],
-): Effect {
-  return { effect, session, symbol, rows, rules: [...new Set(problems.map(({ rule }) => rule))] };
+function effectOn(effect: Effect["effect"], { session, symbol }: Place, rows: number, settled: Verdict[]): Effect {
+  return { effect, session, symbol, rows, rules: [...new Set(settled.map(({ rule }) => rule))] };
 }
 
-export function markGap(proposal: Proposal, spot: Spot): void {
+export function excuseGap(proposal: Proposal, spot: Spot): void {
   const gap = { ...spot, hash: null };
   proposal.decisions.push(decided("keep", gap));
   proposal.effects.push(effectOn("gap", gap, 0, []));
 }
 
 /** Stops the reports about one spot. Rows that are loaded stay so, whatever their neighbours later suggest. */
-export function silence(proposal: Proposal, problems: StoredProblem[], loaded?: SliceVersion): void {
+function silence(proposal: Proposal, problems: StoredProblem[], loaded?: SliceVersion): void {
   for (const [hash, [problem]] of groupBy(problems, ({ hash }) => hash)) {
     proposal.decisions.push(decided(hash === loaded?.hash ? "load" : "keep", problem!));
   }
@@ -106,11 +97,8 @@ export function propose(
   forEachSlice(provenance.versions, (from, to) => {
     if (!question.covers(provenance.versions[from]!)) return;
     const versions = provenance.versions.slice(from, to);
-    const slice = {
-      versions,
-      loaded: versions.find((version) => loaded.has(version)),
-      problems: versions.flatMap(take),
-    };
+    const inLake = versions.find((version) => loaded.has(version));
+    const slice = { versions, loaded: inLake, problems: versions.flatMap(take) };
     if (question.intent === "retract") retract(proposal, slice);
     else if (question.intent === "keep") silence(proposal, slice.problems, slice.loaded);
     else accept(proposal, slice, past);
@@ -128,15 +116,12 @@ interface Past {
 function pastOf(question: Question, provenance: Provenance, earlier: Decided[]): Past {
   const current = currentParts(provenance.parts);
   const oneSymbol = provenance.versions[0]?.symbol === provenance.versions.at(-1)?.symbol;
-  const keyOf = (subject: Subject): string => valueKey({ ...subject, hash: subject.hash ?? 0 });
-  const inForce = new Map<string, SliceDecision & { reversible: boolean }>();
-  for (const { symbol, decisions } of earlier) {
+  const all = earlier.flatMap(({ symbol, decisions }) => {
     // Accepting a whole session must not undo, in passing, what was decided about one of its symbols.
     const reversible = oneSymbol || symbol === undefined || question.symbol !== undefined;
-    for (const made of decisions) {
-      if (made.action !== "keep" || !inForce.has(keyOf(made))) inForce.set(keyOf(made), { ...made, reversible });
-    }
-  }
+    return decisions.map((made) => ({ ...made, reversible }));
+  });
+  const inForce = standingDecisions(all);
   return { isCurrent: ({ part }) => current.has(part), on: (version) => inForce.get(valueKey(version)) };
 }
 

@@ -2,13 +2,13 @@
 
 import { type Day, formatDay, NO_DAY } from "../base/day.ts";
 import { UsageError } from "../base/errors.ts";
-import type { Span } from "../base/span.ts";
+import { inSpan, type Span } from "../base/span.ts";
 import { count, grouped, some, suggest } from "../base/text.ts";
 import { sessionOn } from "../calendar/grid.ts";
 import type { Dataset } from "../dataset/kind.ts";
 import { type Spot, type StoredProblem, toProblem } from "../dataset/problem.ts";
 import type { State } from "../health/status/state.ts";
-import type { DecisionRequest } from "./request.ts";
+import type { Deciding } from "./request.ts";
 
 const SHOWN = 5;
 
@@ -28,13 +28,8 @@ export function cannotLoad({ name: dataset, rules }: Dataset, obstacles: StoredP
   );
 }
 
-export function nothingToDecide(
-  dataset: Dataset,
-  state: State,
-  request: DecisionRequest,
-  spared: Spot[],
-  now: number,
-): UsageError {
+export function nothingToDecide(deciding: Deciding, spared: Spot[]): UsageError {
+  const { dataset, state, request } = deciding;
   const { about, command, symbol } = request;
   if ("file" in about)
     return new UsageError(`Nothing to ${command} in ${dataset.name}: ${whyNotFile(state, about.file)}`);
@@ -44,7 +39,7 @@ export function nothingToDecide(
   const why =
     spared.length > 0
       ? `what was decided about ${some([...new Set(spared.map((spot) => spot.symbol))])} stands. Add --symbol to undo it.`
-      : whyNotSessions(dataset, state, about.span, request, now);
+      : whyNotSessions(deciding, about.span);
   return new UsageError(`Nothing to ${command} in ${dataset.name}${symbol ? ` for ${symbol}` : ""}${when}: ${why}`);
 }
 
@@ -58,15 +53,11 @@ function whyNotFile({ marks, partitions }: State, file: string): string {
   return `the problems of ${file} belong to ${some(sessions)}. Name the session in place of --file.`;
 }
 
-function whyNotSessions(
-  dataset: Dataset,
-  state: State,
-  span: Span,
-  { command, symbol }: DecisionRequest,
-  now: number,
-): string {
+function whyNotSessions({ ports, dataset, state, request }: Deciding, span: Span): string {
+  const { command, symbol } = request;
+  const now = ports.now();
   const { calendar, start, end } = dataset;
-  const within = (day: Day | null): boolean => day !== null && day >= span.from && day <= span.to;
+  const within = (day: Day | null): boolean => day !== null && inSpan(day, span);
   const summaries = state.partitions.map(({ summary }) => summary);
   if (span.to < start && span.to !== NO_DAY) return `the dataset starts on ${formatDay(start)}.`;
   if (span.from > end) return `the dataset ends on ${formatDay(end)}.`;

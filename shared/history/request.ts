@@ -1,4 +1,7 @@
 import type { Span } from "../base/span.ts";
+import type { Ports } from "../dataset/ports.ts";
+import type { State } from "../health/status/state.ts";
+import type { RecordedDataset } from "../kinds/recorded.ts";
 
 export interface DecisionRequest {
   command: "accept" | "retract";
@@ -9,4 +12,12 @@ export interface DecisionRequest {
   keep?: boolean | undefined;
   reason: string;
   by: string;
+}
+
+/** A request with the dataset that it is about, and the state that the person saw. */
+export interface Deciding {
+  ports: Ports;
+  dataset: RecordedDataset;
+  state: State;
+  request: DecisionRequest;
 }

@@ -2,13 +2,12 @@
 
 import { remember } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
-import type { Span } from "../../base/span.ts";
+import { inSpan, type Span } from "../../base/span.ts";
 import { count, some } from "../../base/text.ts";
-import { dueAt } from "../../calendar/due.ts";
 import type { Check } from "../../dataset/check.ts";
 import type { Dataset } from "../../dataset/kind.ts";
 import { spanOf } from "../../table/partitioning.ts";
-import { assess, type SessionStatus } from "../status/assess.ts";
+import { assess, isDue, type SessionStatus } from "../status/assess.ts";
 import { freshnessOf, isThere } from "../status/freshness.ts";
 import type { State } from "../status/state.ts";
 
@@ -23,22 +22,20 @@ interface Found {
 const LOST = "the manifest has rows that the files lack";
 
 export function calendarChecks(dataset: Dataset, state: State, span: Span, now: number): Check[] {
-  const { calendar, settings } = dataset;
-  const { tolerate = 0 } = settings;
+  const { tolerate = 0 } = dataset.settings;
   const assessment = assess(dataset, state, span, now);
   const statuses = new Map(assessment.sessions.map((status) => [status.day, status]));
-  const isDue = (day: Day): boolean => dueAt(calendar, calendar.session(day)!, settings.due) <= now;
-  const due = assessment.sessions.filter(({ day }) => isDue(day));
+  const due = assessment.sessions.filter(({ day }) => isDue(dataset, day, now));
   const summaries = new Map(state.partitions.map(({ entry, summary }) => [entry.name, summary]));
   const found = new Map<Day, Found>();
 
-  /** Refused, or listed and either missing or loaded. */
+  /** The symbols that a session's files should hold: those refused, and those listed that are missing or loaded. */
   function awaitedOn(day: Day): Set<string> {
     const { missing = [], errors = [] } = statuses.get(day) ?? {};
     const partition = dataset.partitions.of(day);
     const { symbols = [], masks = [] } = summaries.get(partition)?.present ?? {};
     const bit = 1 << (day - spanOf(partition).from);
-    const refused = errors.flatMap(({ symbol }) => (symbol === null ? [] : [symbol]));
+    const refused = errors.flatMap(({ symbol }) => symbol ?? []);
     return new Set([...missing, ...refused, ...symbols.filter((_, i) => masks[i]! & bit)]);
   }
 
@@ -96,7 +93,7 @@ export function calendarChecks(dataset: Dataset, state: State, span: Span, now: 
         return { ...status, rows, empty: status.empty || (rows === 0 && status.rows > 0) };
       });
       const last = assessment.watermark;
-      const unread = last !== undefined && (last < span.from || last > span.to);
+      const unread = last !== undefined && !inSpan(last, span);
       const watermark = sessions.findLast(({ rows }) => rows > 0)?.day;
       const newest = unread ? Math.max(last, watermark ?? last) : watermark;
       const { stale, message } = freshnessOf(dataset, { ...assessment, sessions, watermark: newest }, now);

@@ -10,8 +10,8 @@ import type { Ports } from "../../dataset/ports.ts";
 import { type Survey, survey } from "../../ingest/survey.ts";
 import { scan } from "./scan.ts";
 import { subjectOf } from "./subject.ts";
-import { type Readings, tableChecks } from "./table-checks.ts";
-import type { CheckOutcome, CheckResult, Subject } from "./types.ts";
+import { tableChecks } from "./table-checks.ts";
+import type { CheckOutcome, CheckResult, Inspection } from "./types.ts";
 
 export interface CheckOptions {
   /** The most examples that each failed check lists. */
@@ -35,13 +35,8 @@ export async function check(
   const picture = ({ expected, publishers }: Survey): string => canonicalJson([[...expected], publishers]);
   let found = await survey(ports, name, span);
   for (let tries = 1; ; tries++) {
-    const result = await runChecks(
-      ports,
-      await subjectOf(ports, dataset, span, options.currentOnly ?? false),
-      found,
-      span,
-      options,
-    );
+    const subject = await subjectOf(ports, dataset, span, options.currentOnly ?? false);
+    const result = await runChecks({ ...subject, ...found, ports, span, readings: new Map() }, options);
     if (result.passed || tries === MOST_TRIES) return result;
     const again = await survey(ports, name, span);
     if (picture(again) === picture(found)) return result;
@@ -49,27 +44,16 @@ export async function check(
   }
 }
 
-async function runChecks(
-  ports: Ports,
-  subject: Subject,
-  found: Survey,
-  span: Span,
-  { limit = LIMIT, onProgress }: CheckOptions,
-): Promise<CheckResult> {
-  const readings: Readings = new Map();
-  const tallies = [...subject.checks, ...tableChecks(ports, subject, found, readings)].map((own) => tally(own, limit));
+async function runChecks(inspection: Inspection, { limit = LIMIT, onProgress }: CheckOptions): Promise<CheckResult> {
+  const { name: dataset, publishers, readings } = inspection;
+  const tallies = [...inspection.checks, ...tableChecks(inspection)].map((own) => tally(own, limit));
   const ofSlices = tallies.filter(({ own }) => own.slice);
 
   let rows = 0;
-  await scan(ports.store, subject, found, span, {
+  await scan(inspection, {
     file({ key }, sha256, file) {
       readings.set(key, { sha256, readable: file !== undefined });
-      onProgress?.({
-        dataset: subject.name,
-        stage: "reading files",
-        done: readings.size,
-        total: found.publishers[0]!.shown.length,
-      });
+      onProgress?.({ dataset, stage: "reading files", done: readings.size, total: publishers[0]!.shown.length });
       if (!file) return;
       if (ofSlices.length === 0) rows += file.frame.rows;
       for (const { own, fail } of tallies) own.file?.(file, fail);

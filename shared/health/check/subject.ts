@@ -57,22 +57,16 @@ async function sourcedSubject(ports: Ports, dataset: Dataset, span: Span, curren
   // What is written and not published fails `hashes`.
   const behind = unfinished?.step === "publish" ? undefined : unfinished;
   const ofCalendar = kind.everySession ? calendarChecks(dataset, state, span, ports.now()) : [];
+  const ofKind = kind.checks(checkedAs(dataset, state), ports.now());
   return {
     name,
     table,
-    checks: [
-      ...ofCalendar,
-      ...kind.checks(checkedAs(dataset, state), ports.now()),
-      ...(behind ? [finished(name, behind)] : []),
-    ],
+    checks: [...ofCalendar, ...ofKind, ...(behind ? [finished(name, behind)] : [])],
     async lost() {
-      const inWindow = (delivery: Entry): boolean =>
-        overlap(dataset.pattern.match(delivery.name)?.span ?? ALL_TIME, span);
+      const inWindow = (file: Entry): boolean => overlap(dataset.pattern.match(file.name)?.span ?? ALL_TIME, span);
       const deliveries = currentOnly ? [] : await lostDeliveries(ports, name, inWindow);
-      return [
-        ...(await lostRevisions(ports, name, span, currentOnly)),
-        ...deliveries.map(({ body }) => rawKey(name, body.sha256!)),
-      ];
+      const revisions = await lostRevisions(ports, name, span, currentOnly);
+      return [...revisions, ...deliveries.map(({ body }) => rawKey(name, body.sha256!))];
     },
   };
 }

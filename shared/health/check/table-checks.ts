@@ -2,26 +2,15 @@
 
 import { count } from "../../base/text.ts";
 import type { Check } from "../../dataset/check.ts";
-import type { Ports } from "../../dataset/ports.ts";
 import { findUnpublished } from "../../ingest/publish.ts";
-import type { Survey } from "../../ingest/survey.ts";
 import { lakeKey } from "../../store/keys.ts";
-import type { Subject } from "./types.ts";
+import type { Inspection } from "./types.ts";
 
-/** What reading each file of `lago/` gave, by key. */
-export type Readings = Map<string, { sha256: string | undefined; readable: boolean }>;
-
-export function tableChecks(ports: Ports, subject: Subject, found: Survey, readings: Readings): Check[] {
-  return [
-    readable(found, readings),
-    schema(subject),
-    utc(),
-    hashes(ports, subject, found, readings),
-    strays(subject, found),
-  ];
+export function tableChecks(inspection: Inspection): Check[] {
+  return [readable, schema, utc, hashes, strays].map((make) => make(inspection));
 }
 
-function readable({ publishers }: Survey, readings: Readings): Check {
+function readable({ publishers, readings }: Inspection): Check {
   return {
     name: "readable",
     passes: "every file is Parquet",
@@ -35,7 +24,7 @@ function readable({ publishers }: Survey, readings: Readings): Check {
   };
 }
 
-function schema({ table }: Subject): Check {
+function schema({ table }: Inspection): Check {
   const wanted = new Map<string, string>(table.columns.map(({ name, type }) => [name, type]));
   return {
     name: "schema",
@@ -75,7 +64,7 @@ function utc(): Check {
 
 const DIFFERS = "differs from the manifest";
 
-function hashes(ports: Ports, { name, lost }: Subject, { expected }: Survey, readings: Readings): Check {
+function hashes({ ports, name, lost, expected, readings }: Inspection): Check {
   return {
     name: "hashes",
     passes: "every file is the one that the manifest names",
@@ -96,7 +85,7 @@ function hashes(ports: Ports, { name, lost }: Subject, { expected }: Survey, rea
   };
 }
 
-function strays({ name }: Subject, { publishers }: Survey): Check {
+function strays({ name, publishers }: Inspection): Check {
   return {
     name: "strays",
     passes: "there are no other files",

@@ -1,4 +1,7 @@
+import type { Span } from "../../base/span.ts";
 import type { Check } from "../../dataset/check.ts";
+import type { Ports } from "../../dataset/ports.ts";
+import type { Survey } from "../../ingest/survey.ts";
 import type { Table } from "../../table/table.ts";
 
 export interface CheckOutcome {
@@ -27,4 +30,12 @@ export interface Subject {
   checks: Check[];
   /** The keys in `historial/` and `crudo/` that are missing or damaged. */
   lost(): Promise<string[]>;
+}
+
+/** One pass of the checks over the files that a survey found. */
+export interface Inspection extends Subject, Survey {
+  ports: Ports;
+  span: Span;
+  /** What reading each file of `lago/` gave, by key. */
+  readings: Map<string, { sha256: string | undefined; readable: boolean }>;
 }

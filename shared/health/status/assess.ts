@@ -2,13 +2,13 @@
 
 import { groupBy, sum } from "../../base/collections.ts";
 import { type Day, formatDay, NO_DAY } from "../../base/day.ts";
-import type { Span } from "../../base/span.ts";
+import { inSpan, type Span } from "../../base/span.ts";
 import { dueAt } from "../../calendar/due.ts";
 import { sessionOn } from "../../calendar/grid.ts";
 import type { Session } from "../../calendar/types.ts";
 import type { Dataset } from "../../dataset/kind.ts";
 import type { SessionState, SessionSummary } from "../../dataset/logs.ts";
-import { problemOrder, type Spot, type StoredProblem } from "../../dataset/problem.ts";
+import { type Place, problemOrder, type Spot, type StoredProblem } from "../../dataset/problem.ts";
 import { verdict } from "../../dataset/rules.ts";
 import { daysOfCalendarLeft, sessionsIn } from "../../dataset/sessions.ts";
 import { type Expectation, expectationOf } from "./expected.ts";
@@ -45,14 +45,17 @@ export interface Assessment {
   attention: boolean;
 }
 
+/** A day with no session has nothing to wait for. */
+export function isDue({ calendar, settings }: Dataset, day: Day, now: number): boolean {
+  const session = sessionOn(calendar, day);
+  return !session || dueAt(calendar, session, settings.due) <= now;
+}
+
 /** Sessions that `run` changed count as `loaded`. With no `run`, all that have rows do. */
 export function assess(dataset: Dataset, state: State, span: Span, now: number, run?: string): Assessment {
-  const isDue = (session: Session | undefined): boolean =>
-    !session || dueAt(dataset.calendar, session, dataset.settings.due) <= now;
-  const inSpan = (day: Day): boolean => day === NO_DAY || (day >= span.from && day <= span.to);
+  const within = (day: Day): boolean => day === NO_DAY || inSpan(day, span);
   const stands = ({ session, rule }: StoredProblem): boolean =>
-    session === null ||
-    (inSpan(session) && (!dataset.rules[rule]?.onceDue || isDue(sessionOn(dataset.calendar, session))));
+    session === null || (within(session) && (!dataset.rules[rule]?.onceDue || isDue(dataset, session, now)));
   const summaries = state.partitions.map(({ summary }) => summary);
   const expectation = expectationOf(dataset, state);
   const problems = [
@@ -64,31 +67,24 @@ export function assess(dataset: Dataset, state: State, span: Span, now: number, 
     .filter(stands)
     .sort(problemOrder);
 
-  const errors = groupBy(
-    problems.filter(({ severity }) => severity === "error"),
-    ({ session }) => session,
-  );
-  const spots = (kind: "excused" | "withdrawn"): Map<Day, Spot[]> =>
-    groupBy(
-      summaries.flatMap((summary) => summary[kind] ?? []),
-      ({ session }) => session,
-    );
-  const [excuses, withdrawals] = [spots("excused"), spots("withdrawn")];
+  const errors = bySession(problems.filter(({ severity }) => severity === "error"));
+  const excuses = bySession(summaries.flatMap(({ excused = [] }) => excused));
+  const withdrawals = bySession(summaries.flatMap(({ withdrawn = [] }) => withdrawn));
   const held = new Map(summaries.flatMap(({ sessions }) => sessions).map((summary) => [summary.day, summary]));
   const sessions = sessionsIn(dataset, span, now).map((session) => {
-    const facts = {
+    const facts: Facts = {
       summary: held.get(session.day),
       errors: errors.get(session.day) ?? [],
       excuses: excuses.get(session.day) ?? [],
       withdrawals: withdrawals.get(session.day) ?? [],
     };
     errors.delete(session.day);
-    return assessSession(dataset, expectation, session, facts, isDue, run);
+    return assessSession(dataset, expectation, session, facts, now, run);
   });
   expectWholeMarket(dataset, sessions);
   const dated = dataset.kind.everySession
     ? []
-    : [...new Set([...held.keys(), ...errors.keys()])].filter((day) => day !== null && inSpan(day));
+    : [...new Set([...held.keys(), ...errors.keys()])].filter((day) => day !== null && within(day));
   return {
     sessions,
     dates: dated.map((day) =>
@@ -96,13 +92,17 @@ export function assess(dataset: Dataset, state: State, span: Span, now: number, 
     ),
     problems,
     watermark: [...held.values()].findLast(({ day, rows }) => rows > 0 && day !== NO_DAY)?.day,
-    rows: sum(held.values(), ({ day, rows }) => (inSpan(day) ? rows : 0)),
+    rows: sum(held.values(), ({ day, rows }) => (within(day) ? rows : 0)),
     // What is left in `errors` is on a closed day, in the future or of no session.
     attention: errors.size > 0 || sessions.some(({ attention }) => attention),
   };
 }
 
-function wasChanged(summary: SessionSummary | undefined, run: string | undefined): boolean {
+function bySession<T extends Place>(items: T[]): Map<Day | null, T[]> {
+  return groupBy(items, ({ session }) => session);
+}
+
+export function wasChanged(summary: Pick<SessionSummary, "rows" | "changedBy"> | undefined, run?: string): boolean {
   return run === undefined ? (summary?.rows ?? 0) > 0 : summary?.changedBy === run;
 }
 
@@ -119,7 +119,7 @@ function assessSession(
   expectation: Expectation,
   session: Session,
   { summary, errors, excuses, withdrawals }: Facts,
-  isDue: (session: Session) => boolean,
+  now: number,
   run: string | undefined,
 ): SessionStatus {
   const { settings, rules, kind } = dataset;
@@ -136,7 +136,7 @@ function assessSession(
 
   const lacks = empty || missing.length > 0 || errors.length > refusals.length;
   const changed = wasChanged(summary, run);
-  const late = lacks && isDue(session);
+  const late = lacks && isDue(dataset, day, now);
   const state =
     refusals.length > 0 ? "quarantined" : late ? "unpublished" : lacks ? "pending" : changed ? "loaded" : "unchanged";
 
@@ -183,13 +183,10 @@ function endOfCalendar(dataset: Dataset, span: Span, now: number): StoredProblem
   const { name, last } = dataset.calendar;
   const left = daysOfCalendarLeft(dataset, now);
   if (left > NOTICE_DAYS || (left < 0 && span.to <= last)) return [];
-  const verdicts =
+  const [rule, message] =
     left < 0
-      ? verdict(
-          dataset.rules,
-          "calendar-ended",
-          `the calendar ${name} ended on ${formatDay(last)}: no later session can load`,
-        )
-      : verdict(dataset.rules, "calendar-ending", `the calendar ${name} ends on ${formatDay(last)}`);
+      ? ["calendar-ended", `the calendar ${name} ended on ${formatDay(last)}: no later session can load`]
+      : ["calendar-ending", `the calendar ${name} ends on ${formatDay(last)}`];
+  const verdicts = verdict(dataset.rules, rule, message);
   return verdicts.map((own) => ({ session: null, symbol: null, file: null, ...own, hash: last }));
 }

@@ -2,7 +2,7 @@
 
 import { sum } from "../../base/collections.ts";
 import { type Day, formatDay } from "../../base/day.ts";
-import { ALL_TIME, type Span } from "../../base/span.ts";
+import { ALL_TIME, inSpan, type Span } from "../../base/span.ts";
 import type { Ports } from "../../dataset/ports.ts";
 import { problemOrder, toProblem } from "../../dataset/problem.ts";
 import { findStale, unfinishedUpstream, type Wait } from "../../derive/find-work.ts";
@@ -14,6 +14,7 @@ import { standingStop } from "../../derive/stop.ts";
 import { listHeads } from "../../store/commit.ts";
 import { readDocs } from "../../store/doc.ts";
 import type { Entry } from "../../store/ports.ts";
+import { wasChanged } from "./assess.ts";
 import type { Outcome } from "./outcome.ts";
 
 export interface DerivedOutcome extends Outcome {
@@ -75,7 +76,7 @@ export async function derivedOutcome(
   const stale = (await findStale(ports, derived)).stale.length;
   const above = view.waiting?.length ? view.waiting : await unfinishedUpstream(ports, derived, span);
   const waiting = above.filter(({ dataset }) => !dataset.includes("."));
-  const within = (day: Day | null): boolean => day === null || (day >= span.from && day <= span.to);
+  const within = (day: Day | null): boolean => day === null || inSpan(day, span);
   const all = [
     ...found.flat().filter(({ session }) => within(session)),
     ...stops.flatMap((stop) => stop ?? []),
@@ -88,13 +89,11 @@ export async function derivedOutcome(
   const held = partitions.flatMap(({ summary }) => summary.sessions);
   const sessions = held.filter(({ day }) => within(day));
   const clean = sessions.filter(({ day }) => day === null || !refused.has(day));
-  const changed = ({ rows, changedBy }: (typeof held)[number]): boolean =>
-    run === undefined ? rows > 0 : changedBy === run;
   const watermark = held.findLast(({ day, rows }) => day !== null && rows > 0)?.day ?? null;
   const rows = sum(sessions, (session) => session.rows);
   return {
-    loaded: clean.filter(changed).length,
-    unchanged: clean.filter((session) => !changed(session) && session.rows > 0).length,
+    loaded: clean.filter((session) => wasChanged(session, run)).length,
+    unchanged: clean.filter((session) => !wasChanged(session, run) && session.rows > 0).length,
     quarantined: refused.size,
     unpublished: 0,
     pending: 0,

@@ -1,4 +1,5 @@
 import type { Day } from "../../base/day.ts";
+import { inSpan } from "../../base/span.ts";
 import type { Dataset } from "../../dataset/kind.ts";
 import { type Life, lifeOf } from "../../judge/symbols.ts";
 import { spanOf } from "../../table/partitioning.ts";
@@ -35,10 +36,8 @@ export function expectationOf({ kind, settings, partitions }: Dataset, state: St
 
   const decided = new Set([...summaries.values()].flatMap(({ excused = [] }) => excused.map(({ symbol }) => symbol)));
   const listed = settings.symbols.map(lifeOf);
-  const lives = listed.map(
-    (life): Life => (life.from > -Infinity ? life : { ...life, from: firsts.get(life.symbol) ?? Infinity }),
-  );
-  const within = (day: Day) => (life: Life) => day >= life.from && day <= life.to;
+  const firstDay = ({ symbol, from }: Life): Day => (from > -Infinity ? from : (firsts.get(symbol) ?? Infinity));
+  const lives = listed.map((life): Life => ({ ...life, from: firstDay(life) }));
   let cached = { partition: "", masks: [] as number[] };
   return {
     lacking(day) {
@@ -49,12 +48,10 @@ export function expectationOf({ kind, settings, partitions }: Dataset, state: St
         cached = { partition, masks: lives.map(({ symbol }) => bySymbol.get(symbol) ?? 0) };
       }
       const bit = 1 << (day - spanOf(partition).from);
-      return lives
-        .filter((life, i) => !(cached.masks[i]! & bit) && day >= life.from && day <= life.to)
-        .map(({ symbol }) => symbol);
+      return lives.filter((life, i) => !(cached.masks[i]! & bit) && inSpan(day, life)).map(({ symbol }) => symbol);
     },
-    expected: (day) => lives.filter(within(day)).length,
-    alive: (day) => listed.some(within(day)),
+    expected: (day) => lives.filter((life) => inSpan(day, life)).length,
+    alive: (day) => listed.some((life) => inSpan(day, life)),
     unseen: listed
       .filter(({ symbol, from }) => from === -Infinity && !firsts.has(symbol) && !decided.has(symbol))
       .map(({ symbol }) => symbol),

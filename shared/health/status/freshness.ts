@@ -29,13 +29,9 @@ export function freshnessOf(dataset: Dataset, { sessions, watermark }: Assessmen
     return { stale: false, expected, behind: 0, staleSince: null, message };
   }
   const newest = watermark === undefined ? "there is no data" : `the newest data is of ${formatDay(watermark)}`;
-  return {
-    stale: true,
-    expected,
-    behind: lacking.length,
-    staleSince: formatTime(deadline(lacking[0]!.day)),
-    message: `${count(lacking.length, "session")} behind: ${newest}, and ${expected} is overdue`,
-  };
+  const behind = lacking.length;
+  const message = `${count(behind, "session")} behind: ${newest}, and ${expected} is overdue`;
+  return { stale: true, expected, behind, staleSince: formatTime(deadline(lacking[0]!.day)), message };
 }
 
 /** It has rows, or nothing is expected of it: its gap was accepted as real, or no listed symbol was alive. */

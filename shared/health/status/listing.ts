@@ -39,6 +39,8 @@ export interface PartitionListing {
   steps?: StepLog;
 }
 
+type Origin = Omit<PartitionListing, "output">;
+
 /** A vendor's file, or for a derived dataset the key of another's revision. */
 interface Input {
   file: string;
@@ -70,7 +72,7 @@ async function listDataset(ports: Ports, dataset: string): Promise<DatasetListin
   };
 }
 
-async function recipeOf(ports: Ports, { body }: Entry<DerivedRevision>): Promise<Omit<PartitionListing, "output">> {
+async function recipeOf(ports: Ports, { body }: Entry<DerivedRevision>): Promise<Origin> {
   const inputs = (await readDoc(ports.store, body.reads)).flatMap(([dataset, partition, , sha256]) =>
     sha256 === null ? [] : [{ file: revisionKey(dataset, partition, sha256), sha256 }],
   );
@@ -85,7 +87,7 @@ async function originReader(
   ports: Ports,
   dataset: string,
   heads: Entry<Revision>[],
-): Promise<(head: Entry<Revision>) => Promise<Omit<PartitionListing, "output">>> {
+): Promise<(head: Entry<Revision>) => Promise<Origin>> {
   const epoch = (await readHead(ports, settingsLog, dataset))?.body.epoch ?? 0;
   // In this order: a delivery is indexed before it is marked.
   const marks = await listHeads(ports, settledLog(dataset, epoch));

@@ -28,10 +28,8 @@ export interface Outcome extends Record<SessionState, number> {
   attention: boolean;
 }
 
-export function toOutcome(
-  { rules }: Dataset,
-  { sessions, dates, rows, problems, watermark, attention }: Assessment,
-): Outcome {
+export function toOutcome({ rules }: Dataset, assessment: Assessment): Outcome {
+  const { sessions, dates, rows, problems, watermark, attention } = assessment;
   const counts = { loaded: 0, unchanged: 0, quarantined: 0, unpublished: 0, pending: 0 };
   for (const { state } of sessions) counts[state]++;
   for (const state of dates) counts[state]++;
@@ -48,16 +46,11 @@ export function toOutcome(
 
 function toGap({ day, state, missing, withdrawn, empty, errors, attention }: SessionStatus): Gap[] {
   if (state === "loaded" || state === "unchanged") return [];
-  const refusals = errors.length === 1 ? [errors[0]!.message] : [...new Set(errors.map(({ rule }) => rule))];
+  const reasons = errors.length === 1 ? [errors[0]!.message] : [...new Set(errors.map(({ rule }) => rule))];
   const oldBasis = `${some(withdrawn)} withdrawn: the vendor re-based its history without this session`;
-  const absent =
-    withdrawn.length > 0
-      ? [oldBasis]
-      : empty
-        ? ["no data has arrived"]
-        : missing.length > 0
-          ? [`no data for ${some(missing)}`]
-          : [];
-  const reason = [...refusals, ...absent, ...(state === "pending" ? ["not yet due"] : [])].join("; ");
-  return [{ session: formatDay(day), state, reason, missing, tolerated: !attention }];
+  if (withdrawn.length > 0) reasons.push(oldBasis);
+  else if (empty) reasons.push("no data has arrived");
+  else if (missing.length > 0) reasons.push(`no data for ${some(missing)}`);
+  if (state === "pending") reasons.push("not yet due");
+  return [{ session: formatDay(day), state, reason: reasons.join("; "), missing, tolerated: !attention }];
 }

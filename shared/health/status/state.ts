@@ -5,6 +5,7 @@ import { decisionLog, NO_SESSION, revisionLog, settledLog } from "../../dataset/
 import type { Ports } from "../../dataset/ports.ts";
 import type { StoredProblem } from "../../dataset/problem.ts";
 import { verdict } from "../../dataset/rules.ts";
+import { jobFor } from "../../dataset/settings-log.ts";
 import { findUnfinished } from "../../ingest/find-work.ts";
 import { currentDataset, type RecordedDataset } from "../../kinds/recorded.ts";
 import { rebaseProblems } from "../../partition/basis/problems.ts";
@@ -30,19 +31,15 @@ export async function readState(ports: Ports, dataset: string): Promise<State> {
   if (!recorded) return { recorded, partitions: [], marks: new Map(), fileProblems: [] };
   const entries = [...(await listHeads(ports, revisionLog(dataset))).values()];
   const summaryDocs = entries.map(({ body }) => body.summary);
-  const summaries = await readDocs(ports.store, summaryDocs);
+  const partitions = (await readDocs(ports.store, summaryDocs)).map((summary, i) => ({ entry: entries[i]!, summary }));
   const marks = await listHeads(ports, settledLog(dataset, recorded.recorded.epoch));
   const problemDocs = [...marks.values()].map(({ body }) => body.findings);
   const problems = (await readDocs(ports.store, problemDocs)).flat();
-  const rebases = await readRebases(ports, await readBases(ports, { dataset, epoch: recorded.recorded.epoch }));
+  const rebases = await readRebases(ports, await readBases(ports, jobFor(recorded)));
   const decided = await readHead(ports, decisionLog(dataset), NO_SESSION);
   const [inForce] = await readDecisionsInForce(ports, dataset, [{ name: NO_SESSION, upTo: decided?.seq ?? 0 }]);
-  return {
-    recorded,
-    partitions: entries.map((entry, i) => ({ entry, summary: summaries[i]! })),
-    marks,
-    fileProblems: [...problems, ...rebaseProblems(rebases, marks)].filter((problem) => !inForce!.on(problem)),
-  };
+  const fileProblems = [...problems, ...rebaseProblems(rebases, marks)].filter((problem) => !inForce!.on(problem));
+  return { recorded, partitions, marks, fileProblems };
 }
 
 /**

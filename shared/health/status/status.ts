@@ -41,12 +41,8 @@ async function sourcedStatus(ports: Ports, dataset: Dataset, span: Span): Promis
   const assessment = assess(dataset, await readStateWithUnfinished(ports, dataset.name, span), span, now);
   const outcome = toOutcome(dataset, assessment);
   const freshness = freshnessOf(dataset, assessment, now);
-  return {
-    sessions: assessment.sessions.length,
-    ...outcome,
-    freshness,
-    attention: outcome.attention || freshness.stale,
-  };
+  const attention = outcome.attention || freshness.stale;
+  return { sessions: assessment.sessions.length, ...outcome, freshness, attention };
 }
 
 /** A derived dataset is fresh when no partition is behind its inputs, or behind the settings in barlake.yaml. */
