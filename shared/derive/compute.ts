@@ -1,6 +1,5 @@
 /** Runs a kind on exact upstream files, and turns its rows into Parquet. It reads neither the manifest nor the clock. */
 
-import type { DuckDBConnection } from "@duckdb/node-api";
 import { groupBy, sum } from "../base/collections.ts";
 import { md5, sha256 } from "../base/hash.ts";
 import { LIMITS } from "../base/limits.ts";
@@ -10,21 +9,24 @@ import { revisionKey } from "../store/keys.ts";
 import { LostFile, localPaths } from "../store/local-files.ts";
 import type { StoredObject } from "../store/ports.ts";
 import type { Database } from "../table/duckdb.ts";
-import { createView, exactPath, identifier, literal, openDuckDb, SQL_TYPES } from "../table/duckdb.ts";
+import { createView, dayNumber, exactPath, identifier, literal, openDuckDb, SQL_TYPES } from "../table/duckdb.ts";
 import { partitioning, spanOf, WHOLE } from "../table/partitioning.ts";
-import { BuildStopped, type Computed, type DerivedProblem } from "./kind.ts";
+import { BuildStopped, type Computation, type Computed, type DerivedProblem, type DerivedSettings } from "./kind.ts";
 import { builderOf } from "./kinds.ts";
 import type { Product, SessionCount } from "./logs.ts";
-import type { Recipe } from "./recipe.ts";
+import type { Ingredients } from "./recipe.ts";
 import type { DerivedDataset } from "./settings.ts";
 
-type Order = Pick<Recipe, "partition" | "reads" | "clock" | "lastDays">;
+type Batch = Computation<DerivedSettings>;
+
+/** By partition. */
+type Counts = Map<string, SessionCount[]>;
 
 /** A product for each recipe, and the files that they name. Throws the kind's `BuildStopped`. */
 export async function compute(
   ports: Ports,
   derived: DerivedDataset,
-  recipes: Order[],
+  recipes: Ingredients[],
   revisedAt: Map<string, number> = new Map(),
 ): Promise<{ products: Product[]; objects: StoredObject[] }> {
   const { name, settings } = derived;
@@ -42,24 +44,16 @@ export async function compute(
   try {
     await openInputs(ports, database, derived, live);
     const partitions = live.map(({ partition, clock }) => ({ name: partition, span: spanOf(partition), clock }));
-    const facts = { revisedAt, lastDays: live[0]!.lastDays };
-    const computed = await kind.compute({ name, settings, partitions, connection, view: identifier, ...facts });
-    const names = partitions.map((partition) => partition.name);
-    const counts = await materialise(connection, derived, computed.query, names);
-    for (const [partition, sessions] of counts) {
-      if (sum(sessions, ({ rows }) => rows) > LIMITS.rows) throw tooManyRows(partition);
-    }
-    const { files, objects } = await encode(connection, derived, counts);
-    const problems = problemsByPartition(derived, computed, names);
+    const batch = { name, settings, partitions, connection, view: identifier, revisedAt, lastDays: live[0]!.lastDays };
+    const computed = await kind.compute(batch);
+    const counts = await materialise(batch, computed.query);
+    const { files, objects } = await encode(batch, counts);
+    const problems = problemsByPartition(batch, computed);
     const products = recipes.map(({ partition }): Product => {
-      if (!names.includes(partition)) return empty;
-      return {
-        file: files.get(partition) ?? null,
-        sessions: counts.get(partition) ?? [],
-        findings: problems.get(partition) ?? [],
-        note: computed.notes?.[partition],
-        until: computed.until,
-      };
+      const findings = problems.get(partition);
+      if (!findings) return empty;
+      const [file, sessions] = [files.get(partition) ?? null, counts.get(partition) ?? []];
+      return { file, sessions, findings, note: computed.notes?.[partition], until: computed.until };
     });
     return { products, objects };
   } finally {
@@ -72,7 +66,7 @@ async function openInputs(
   ports: Ports,
   { connection, scratch }: Database,
   derived: DerivedDataset,
-  recipes: Order[],
+  recipes: Ingredients[],
 ): Promise<void> {
   const datasets = new Map<string, string>();
   for (const [dataset, partition, , hash] of recipes.flatMap(({ reads }) => reads)) {
@@ -94,31 +88,26 @@ async function openInputs(
 const RESULT = '"barlake result"';
 
 /** Keeps the query's rows in `RESULT`, and counts them by partition and session, both in date order. */
-async function materialise(
-  connection: DuckDBConnection,
-  { settings }: DerivedDataset,
-  query: string,
-  partitions: string[],
-): Promise<Map<string, SessionCount[]>> {
+async function materialise({ connection, settings, partitions }: Batch, query: string): Promise<Counts> {
   const { columns, unit } = settings.shape.table;
   const has = (name: string, type: string): boolean => columns.some((own) => own.name === name && own.type === type);
   const casts = columns.map(({ name, type }) => `${identifier(name)}::${SQL_TYPES[type]} as ${identifier(name)}`);
-  const wanted = partitions.map((name) => spanOf(name).from);
+  const wanted = partitions.map(({ span }) => span.from);
   const within = unit === "all" ? "" : `where ${firstDayOf(unit)} in (${wanted.join(", ")})`;
   await connection.run(`create temp table ${RESULT} as select ${casts.join(", ")} from (${query}\n) ${within}`);
 
   const counted = await connection.runAndReadAll(`
-    select ${has("session", "date") ? "(session - date '1970-01-01')::integer" : "null::integer"},
+    select ${has("session", "date") ? dayNumber("session") : "null::integer"},
       ${has("symbol", "text") ? "count(distinct symbol)::integer" : "0"},
       count(*)::double,
       hex(sum(hash(${columns.map(({ name }) => identifier(name)).join(", ")})))
     from ${RESULT} group by all order by 1`);
   const rows = counted.getRowsJS() as [number | null, number, number, string][];
-  const sessions = rows
-    .map(([day, symbols, rows, hash]) => ({ day, symbols, rows, hash }))
-    .filter(({ rows }) => rows > 0);
+  const sessions = rows.flatMap(([day, symbols, rows, hash]) => (rows > 0 ? [{ day, symbols, rows, hash }] : []));
   const { of } = partitioning(unit);
-  return groupBy(sessions, ({ day }) => of(day!));
+  const counts = groupBy(sessions, ({ day }) => of(day!));
+  for (const [partition, own] of counts) if (sum(own, ({ rows }) => rows) > LIMITS.rows) throw tooManyRows(partition);
+  return counts;
 }
 
 function firstDayOf(unit: "day" | "month"): string {
@@ -126,14 +115,11 @@ function firstDayOf(unit: "day" | "month"): string {
 }
 
 async function encode(
-  connection: DuckDBConnection,
-  { name, settings }: DerivedDataset,
-  counts: Map<string, SessionCount[]>,
+  { connection, name, settings }: Batch,
+  counts: Counts,
 ): Promise<{ files: Map<string, Product["file"]>; objects: StoredObject[] }> {
-  const [{ writeParquet }, { columnReader }] = await Promise.all([
-    import("../table/parquet.ts"),
-    import("../table/vectors.ts"),
-  ]);
+  const { writeParquet } = await import("../table/parquet.ts");
+  const { columnReader } = await import("../table/vectors.ts");
   const { columns, unit } = settings.shape.table;
   const own = settings.order.length > 0 ? settings.order.map(identifier) : ["rowid"];
   const order = [...(unit === "all" ? [] : [firstDayOf(unit)]), ...own];
@@ -157,15 +143,13 @@ function tooManyRows(partition: string): BuildStopped {
   return new BuildStopped([{ session: null, symbol: null, rule: "too-many-rows", severity: "error", message, remedy }]);
 }
 
-function problemsByPartition(
-  { settings }: DerivedDataset,
-  computed: Computed,
-  all: string[],
-): Map<string, DerivedProblem[]> {
+/** A list, though it be empty, for each partition of the batch and no other. */
+function problemsByPartition({ settings, partitions }: Batch, computed: Computed): Map<string, DerivedProblem[]> {
+  const all = partitions.map(({ name }) => name);
   const { of } = partitioning(settings.shape.table.unit);
   const problems = new Map(all.map((name): [string, DerivedProblem[]] => [name, []]));
-  for (const { partition, ...problem } of computed.problems ?? []) {
-    const homes = partition ? [partition] : problem.session === null ? all : [of(problem.session)];
+  for (const problem of computed.problems ?? []) {
+    const homes = problem.session === null ? all : [of(problem.session)];
     for (const home of homes) problems.get(home)?.push(problem);
   }
   return problems;

@@ -10,10 +10,10 @@ import type { StoredObject } from "../store/ports.ts";
 import { compute } from "./compute.ts";
 import { BuildStopped } from "./kind.ts";
 import { builderOf } from "./kinds.ts";
-import { type DerivedRevision, type DerivedSummary, derivedLog, type Product } from "./logs.ts";
+import { type DerivedRevision, derivedLog, type MarkedSession, type Product } from "./logs.ts";
 import { hashRecipes, type Recipe, readRecipes, revisionTimes } from "./recipe.ts";
 import { type DerivedDataset, openDerived } from "./settings.ts";
-import { recordStop, standingStop } from "./stop.ts";
+import { type Build, recordStop, standingStop } from "./stop.ts";
 
 /** For gated kinds: computes a batch and keeps the result for `derive`, or records a stop. It commits no partition. */
 export async function tryDerived(ports: Ports, job: PartitionsJob): Promise<void> {
@@ -22,7 +22,7 @@ export async function tryDerived(ports: Ports, job: PartitionsJob): Promise<void
   const entries = await readHeads(ports, derivedLog(job.dataset), job.partitions);
   const recipes = await readRecipes(ports, derived, job.partitions);
   const stale = recipes.filter(({ hash }, i) => hash !== entries[i]?.body.recipe);
-  const products = await produce(ports, derived, stale, job.run);
+  const products = await produce({ ports, derived, run: job.run }, stale);
   if (products)
     await ports.store.put([{ key: draftKey(derived, stale), bytes: Buffer.from(JSON.stringify(products)) }]);
 }
@@ -36,7 +36,7 @@ export async function derive(ports: Ports, job: PartitionsJob): Promise<void> {
     const names = heads.map(({ name }) => name);
     const recipes = await readRecipes(ports, derived, names);
     const stale = recipes.filter(({ hash }, i) => hash !== heads[i]!.entry?.body.recipe);
-    const products = await produce(ports, derived, stale, job.run);
+    const products = await produce({ ports, derived, run: job.run }, stale);
     if (!products) return [];
 
     const objects: StoredObject[] = [];
@@ -73,12 +73,8 @@ function draftKey(derived: DerivedDataset, recipes: Recipe[]): string {
 }
 
 /** What the recipes give, with their files in `historial/`. Undefined if there are none, or the build is vetoed. */
-async function produce(
-  ports: Ports,
-  derived: DerivedDataset,
-  recipes: Recipe[],
-  run: string,
-): Promise<Product[] | undefined> {
+async function produce(build: Build, recipes: Recipe[]): Promise<Product[] | undefined> {
+  const { ports, derived, run } = build;
   if (recipes.length === 0 || (await standingStop(ports, derived, run))) return undefined;
   const draft = builderOf(derived.settings).gated ? await readDraft(ports, draftKey(derived, recipes)) : undefined;
   if (draft) return draft;
@@ -88,7 +84,7 @@ async function produce(
     return products;
   } catch (error) {
     if (!(error instanceof BuildStopped)) throw error;
-    await recordStop(ports, derived, recipes, error, run);
+    await recordStop(build, recipes, error);
     return undefined;
   }
 }
@@ -102,11 +98,7 @@ async function readDraft(ports: Ports, key: string): Promise<Product[] | undefin
   }
 }
 
-function markChanges(
-  before: DerivedSummary["sessions"],
-  { sessions }: Product,
-  run: string,
-): DerivedSummary["sessions"] {
+function markChanges(before: MarkedSession[], { sessions }: Product, run: string): MarkedSession[] {
   const was = new Map(before.map((session) => [session.day, session]));
   const is = new Map(sessions.map((session) => [session.day, session]));
   return [...new Set([...was.keys(), ...is.keys()])]

@@ -1,8 +1,7 @@
 /** Finds the derived partitions that are stale, from the manifest alone. */
 
 import { batches, sum } from "../base/collections.ts";
-import type { Span } from "../base/span.ts";
-import { ALL_TIME } from "../base/span.ts";
+import { ALL_TIME, type Span } from "../base/span.ts";
 import type { RevisionFile } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import type { Job } from "../dataset/settings-log.ts";
@@ -12,8 +11,7 @@ import { listPublished } from "../ingest/revisions.ts";
 import { currentDataset } from "../kinds/recorded.ts";
 import { spanOf, WHOLE } from "../table/partitioning.ts";
 import { builderOf } from "./kinds.ts";
-import type { DerivedRevision } from "./logs.ts";
-import { listDerived } from "./logs.ts";
+import { type DerivedRevision, listDerived } from "./logs.ts";
 import { everHeldRows, isStale, partitionsOver, type Recipe, recipesOf, type Upstream } from "./recipe.ts";
 import { currentDerived, type DerivedDataset, openDerived } from "./settings.ts";
 import { standingStop } from "./stop.ts";
@@ -49,10 +47,8 @@ export async function planDerived(ports: Ports, job: Job, span: Span = ALL_TIME)
   const astray = partitionsOf(await findUnpublished(ports, derived.name, names, heads));
   const toPublish = astray.filter((name) => !building.has(name) && wanted.length === stale.length);
   const republish = batches(toPublish, { ...BATCH, weight: BATCH.rows }, (name) => heads.get(name)!.file?.rows ?? 0);
-  return {
-    waiting,
-    batches: [...intoBatches(derived, wanted, upstream).map(({ partitions }) => partitions), ...republish],
-  };
+  const build = intoBatches(derived, wanted, upstream).map(({ partitions }) => partitions);
+  return { waiting, batches: [...build, ...republish] };
 }
 
 export interface Staleness {
@@ -63,35 +59,33 @@ export interface Staleness {
 
 /** With `since`, what is stale is told by those earlier heads of its own. */
 export async function findStale(ports: Ports, derived: DerivedDataset, since?: Staleness["heads"]): Promise<Staleness> {
-  const { settings } = derived;
   const heads = since ?? (await listDerived(ports, derived.name));
   const upstream: Upstream = new Map();
-  for (const input of Object.keys(settings.inputs)) {
-    upstream.set(input, await listPublished(ports, input));
-  }
-  const partitions = [...new Set([...wantedPartitions(derived, upstream, ports.now()), ...heads.keys()])].sort();
+  for (const input of Object.keys(derived.settings.inputs)) upstream.set(input, await listPublished(ports, input));
+  const partitions = [...new Set([...wantedPartitions(derived, upstream), ...heads.keys()])].sort();
   const recipes = await recipesOf(ports, derived, partitions, upstream);
   const stale = recipes.filter((recipe) => isStale(derived, recipe, heads.get(recipe.partition)));
   return { stale, upstream, heads };
 }
 
-function wantedPartitions({ settings }: DerivedDataset, upstream: Upstream, now: number): string[] {
+function wantedPartitions({ settings }: DerivedDataset, upstream: Upstream): string[] {
   const { unit } = settings.shape.table;
   if (unit === "all") return [WHOLE];
   const held = (dataset: string): Span[] =>
     [...upstream.get(dataset)!].flatMap(([name, head]) => (name !== WHOLE && everHeldRows(head) ? [spanOf(name)] : []));
-  return partitionsOver(unit, builderOf(settings).covers?.(settings, held, now) ?? [...upstream.keys()].flatMap(held));
+  return partitionsOver(unit, builderOf(settings).covers?.(settings, held) ?? [...upstream.keys()].flatMap(held));
 }
 
-/** Runs of partitions, each with the input files that it reads. One that several share counts once. */
-export function intoBatches(
-  derived: DerivedDataset,
-  recipes: Recipe[],
-  upstream: Upstream,
-): { partitions: string[]; files: Set<RevisionFile> }[] {
+/** A run of partitions, with the input files that it reads. One that several share counts once. */
+interface Batch {
+  partitions: string[];
+  files: Set<RevisionFile>;
+}
+
+export function intoBatches(derived: DerivedDataset, recipes: Recipe[], upstream: Upstream): Batch[] {
   const kind = builderOf(derived.settings);
   const items = kind.batchPartitions?.(derived.settings) ?? BATCH.items;
-  const result: { partitions: string[]; files: Set<RevisionFile>; rows: number; most: number }[] = [];
+  const result: (Batch & { rows: number; most: number })[] = [];
   for (const { partition, reads } of recipes) {
     const files = reads.flatMap(([dataset, name]) => upstream.get(dataset)!.get(name)!.file ?? []);
     let last = result.at(-1);

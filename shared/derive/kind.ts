@@ -104,8 +104,8 @@ export interface Computed {
    * partitions outside the batch are dropped. Sum floats with an ORDER BY, or threads will change the last digit.
    */
   query: string;
-  /** Each is kept with `partition`, else with its session's, else with every partition of the batch. */
-  problems?: (DerivedProblem & { partition?: string })[];
+  /** Each is kept with its session's partition, else with every partition of the batch. */
+  problems?: DerivedProblem[];
   /** Plain JSON by partition, kept in its entry for `review` and for reports. */
   notes?: Record<string, unknown>;
   /** Where `Builder.clock` is a number: the least at which the result would differ. Until then it is not stale. */
@@ -121,7 +121,7 @@ export interface Builder<S extends DerivedSettings = DerivedSettings> {
    * By default, those of every input that is partitioned by date. A partition that exists is kept up to date even
    * when no longer covered, so `compute` must give it no rows.
    */
-  covers?(settings: S, held: (dataset: string) => Span[], now: number): Span[];
+  covers?(settings: S, held: (dataset: string) => Span[]): Span[];
   /** Plain JSON of what a partition takes from the clock. It is recorded, and the partition is stale when it moves. */
   clock?(settings: S, span: Span, now: number): unknown;
   /** The input for which `compute` needs `Computation.revisedAt`. */

@@ -1,10 +1,8 @@
 /** The manifest's logs of derived datasets. Part of the stored format. */
 
 import type { Day } from "../base/day.ts";
-import type { LastDays, SettingsEntry } from "../dataset/logs.ts";
-import { type Published, partitionLog, type RevisionFile } from "../dataset/logs.ts";
-import type { Log } from "../store/commit.ts";
-import { listHeads } from "../store/commit.ts";
+import { type LastDays, type Published, partitionLog, type RevisionFile, type SettingsEntry } from "../dataset/logs.ts";
+import { type Log, listHeads } from "../store/commit.ts";
 import type { Doc } from "../store/doc.ts";
 import type { Storage } from "../store/ports.ts";
 import type { DerivedProblem, DerivedSettings } from "./kind.ts";
@@ -33,10 +31,10 @@ export interface Product {
   until?: number | undefined;
 }
 
-export interface DerivedSummary extends Omit<Product, "file" | "until"> {
-  /** Those that have or had rows, with the run that last changed them. */
-  sessions: (SessionCount & { changedBy: string })[];
-}
+/** A session that has or had rows, with the run that last changed them. */
+export type MarkedSession = SessionCount & { changedBy: string };
+
+export type DerivedSummary = Pick<Product, "findings" | "note"> & { sessions: MarkedSession[] };
 
 export interface DerivedRevision extends Published {
   settings: { seq: number; sha256: string };

@@ -38,32 +38,24 @@ export async function remakeDerived(
   }
 }
 
-async function remake(
-  ports: Ports,
-  dataset: string,
-  entries: Entry<DerivedRevision>[],
-
-  report: Rebuilt,
-): Promise<void> {
-  const derived = await readSettingsAt(ports, DERIVED_SETTINGS, dataset, entries[0]!.body.settings.seq);
+async function remake(ports: Ports, name: string, entries: Entry<DerivedRevision>[], report: Rebuilt): Promise<void> {
+  const derived = await readSettingsAt(ports, DERIVED_SETTINGS, name, entries[0]!.body.settings.seq);
   const recipes = await Promise.all(
-    entries.map(async ({ name, body }) => ({
-      partition: name,
+    entries.map(async ({ name: partition, body }) => ({
+      partition,
       reads: await readDoc(ports.store, body.reads),
       clock: body.clock,
       lastDays: body.lastDays && (await readDoc(ports.store, body.lastDays)),
     })),
   );
-  const keys = new Set(entries.map(({ name, body }) => revisionKey(dataset, name, body.file!.sha256)));
+  const keys = new Set(entries.map((entry) => revisionKey(name, entry.name, entry.body.file!.sha256)));
   report.revisions += entries.length;
   let message = "comes out with other bytes than the manifest records";
   try {
     const { objects } = await compute(ports, derived, recipes, await revisionTimes(ports, derived, recipes));
     // A key holds the hash of its bytes, so those that match need no other check.
-    report.restored += await restore(
-      ports.store,
-      objects.filter(({ key }) => keys.delete(key)),
-    );
+    const matching = objects.filter(({ key }) => keys.delete(key));
+    report.restored += await restore(ports.store, matching);
   } catch (error) {
     if (!(error instanceof LostFile || error instanceof BuildStopped)) throw error;
     message = `cannot be made again: ${error.message}`;

@@ -2,13 +2,10 @@
 
 import { groupBy } from "../base/collections.ts";
 import { canonicalJson, sha256 } from "../base/hash.ts";
-import type { Span } from "../base/span.ts";
-import { overlap } from "../base/span.ts";
-import type { LastDays } from "../dataset/logs.ts";
-import { type Published, partitionLog } from "../dataset/logs.ts";
+import { overlap, type Span } from "../base/span.ts";
+import { type LastDays, type Published, partitionLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
-import type { Heads } from "../ingest/revisions.ts";
-import { listPublished } from "../ingest/revisions.ts";
+import { type Heads, listPublished } from "../ingest/revisions.ts";
 import { readLastDays } from "../partition/basis/last-days.ts";
 import { readEntries, readHeads } from "../store/commit.ts";
 import { partitioning, spanOf, type Unit, WHOLE } from "../table/partitioning.ts";
@@ -20,13 +17,15 @@ import type { DerivedDataset } from "./settings.ts";
 /** By dataset. */
 export type Upstream = Map<string, Heads>;
 
-export interface Recipe {
+/** All that a partition is computed from, besides its settings. */
+export interface Ingredients {
   partition: string;
   reads: Read[];
   clock: unknown;
   lastDays?: Record<string, LastDays> | undefined;
-  hash: string;
 }
+
+export type Recipe = Ingredients & { hash: string };
 
 /** The partitions of `unit` that hold the dates of some finite spans, in order. */
 export function partitionsOver(unit: Unit, spans: Span[]): string[] {
@@ -40,9 +39,9 @@ export function partitionsOver(unit: Unit, spans: Span[]): string[] {
 }
 
 function reachOf({ settings }: DerivedDataset, partition: string): Reach[] {
+  const { unit } = settings.shape.table;
   // One left from settings with another unit is made from nothing, and so ends up empty.
-  const fits =
-    partition === WHOLE ? settings.shape.table.unit === "all" : partition.startsWith(settings.shape.table.unit);
+  const fits = partition === WHOLE ? unit === "all" : partition.startsWith(unit);
   return fits ? builderOf(settings).reads(settings, spanOf(partition)) : [];
 }
 
@@ -81,26 +80,27 @@ export async function recipesOf(
   partitions: string[],
   upstream: Upstream,
 ): Promise<Recipe[]> {
+  const { settings } = derived;
+  const kind = builderOf(settings);
   let lastDays: Recipe["lastDays"];
-  for (const dataset of new Set(builderOf(derived.settings).undated?.(derived.settings))) {
+  for (const dataset of new Set(kind.undated?.(settings))) {
     lastDays = { ...lastDays, [dataset]: await readLastDays(ports, dataset) };
   }
   const now = ports.now();
   return partitions.map((partition) => {
-    const recipe = { ...recipeOf(derived, partition, upstream, now), lastDays };
-    return { ...recipe, hash: hashOf(derived, recipe) };
+    const reads = readsOf(derived, partition, upstream);
+    const ingredients = { partition, reads, clock: kind.clock?.(settings, spanOf(partition), now), lastDays };
+    return { ...ingredients, hash: hashOf(derived, ingredients) };
   });
 }
 
 /** Inputs are told apart by revision, not by hash, so that A, B, A appends and a slow worker holding B loses. */
-function recipeOf(derived: DerivedDataset, partition: string, upstream: Upstream, now: number): Omit<Recipe, "hash"> {
-  const { settings } = derived;
+function readsOf(derived: DerivedDataset, partition: string, upstream: Upstream): Read[] {
   const reads = new Map<string, Read>();
   for (const { dataset, span } of reachOf(derived, partition)) {
     const heads = upstream.get(dataset)!;
-    const { unit } = settings.inputs[dataset]!;
     const names = hasEnds(span)
-      ? partitionsOver(unit, [span])
+      ? partitionsOver(derived.settings.inputs[dataset]!.unit, [span])
       : [...heads.keys()].filter((name) => overlap(spanOf(name), span)).sort();
     for (const name of names) {
       const head = heads.get(name);
@@ -108,11 +108,10 @@ function recipeOf(derived: DerivedDataset, partition: string, upstream: Upstream
         reads.set(`${dataset}/${name}`, [dataset, name, head.revision, head.file?.sha256 ?? null]);
     }
   }
-  const clock = builderOf(settings).clock?.(settings, spanOf(partition), now);
-  return { partition, reads: [...reads.values()], clock };
+  return [...reads.values()];
 }
 
-function hashOf({ recorded }: DerivedDataset, { partition, reads, clock, lastDays }: Omit<Recipe, "hash">): string {
+function hashOf({ recorded }: DerivedDataset, { partition, reads, clock, lastDays }: Ingredients): string {
   const made = [partition, recorded.seq, recorded.sha256, reads, canonicalJson(clock ?? null), lastDays];
   return sha256(JSON.stringify(made));
 }
@@ -130,7 +129,7 @@ export function isStale(derived: DerivedDataset, recipe: Recipe, head?: DerivedR
 export async function revisionTimes(
   ports: Ports,
   { settings }: DerivedDataset,
-  recipes: Pick<Recipe, "reads">[],
+  recipes: Ingredients[],
 ): Promise<Map<string, number>> {
   const timed = builderOf(settings).timed?.(settings);
   if (!timed) return new Map();

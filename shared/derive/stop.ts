@@ -6,23 +6,21 @@ import { stopLog } from "./logs.ts";
 import { hashRecipes, type Recipe, readRecipes } from "./recipe.ts";
 import type { DerivedDataset } from "./settings.ts";
 
-export async function recordStop(
-  ports: Ports,
-  derived: DerivedDataset,
-  recipes: Recipe[],
-  stop: BuildStopped,
-  run: string,
-): Promise<void> {
+/** One run's work on one derived dataset. */
+export interface Build {
+  ports: Ports;
+  derived: DerivedDataset;
+  run: string;
+}
+
+export async function recordStop({ ports, derived, run }: Build, recipes: Recipe[], stop: BuildStopped): Promise<void> {
   const findings = await putDoc(ports.store, stop.problems);
   const body = { partitions: recipes.map(({ partition }) => partition), recipes: hashRecipes(recipes), findings, run };
   await commit(ports, stopLog, [derived.name], async ([head]) => {
     // A slow worker must not hide a stop that stands behind one of inputs that have since moved.
     const outdated = hashRecipes(await readRecipes(ports, derived, body.partitions)) !== body.recipes;
-    return [
-      head?.entry?.body.recipes === body.recipes || (outdated && (await standingStop(ports, derived)))
-        ? undefined
-        : body,
-    ];
+    const needless = head?.entry?.body.recipes === body.recipes || (outdated && (await standingStop(ports, derived)));
+    return [needless ? undefined : body];
   });
 }
 

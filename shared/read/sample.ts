@@ -2,21 +2,17 @@
 
 import type { Table } from "apache-arrow";
 import { UsageError } from "../base/errors.ts";
-import type { Window } from "../base/span.ts";
-import { overlap, spanOfWindow } from "../base/span.ts";
-import type { AnySettings } from "../config/graph.ts";
-import { derivedIn, isSourced } from "../config/graph.ts";
+import { overlap, spanOfWindow, type Window } from "../base/span.ts";
+import { type AnySettings, derivedIn, isSourced } from "../config/graph.ts";
 import type { LakeView } from "../config/resolve.ts";
 import { partitionLog } from "../dataset/logs.ts";
 import { compute } from "../derive/compute.ts";
 import { findStale } from "../derive/find-work.ts";
-import type { DerivedSettings } from "../derive/kind.ts";
-import { BuildStopped, type DerivedProblem } from "../derive/kind.ts";
+import { BuildStopped, type DerivedProblem, type DerivedSettings } from "../derive/kind.ts";
 import { derivedKindOf } from "../derive/kinds.ts";
 import type { Recipe } from "../derive/recipe.ts";
 import { asIfRecorded } from "../derive/settings.ts";
-import type { Pinned } from "../ingest/revisions.ts";
-import { keysOf } from "../ingest/revisions.ts";
+import { keysOf, type Pinned } from "../ingest/revisions.ts";
 import { commit } from "../store/commit.ts";
 import { memoryScratch } from "../store/memory.ts";
 import { overlay } from "../store/overlay.ts";

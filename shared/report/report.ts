@@ -1,7 +1,6 @@
 /** The report: one HTML page that needs no network and no scripts, made from the ports alone. */
 
-import type { Named } from "../config/graph.ts";
-import { isSourced } from "../config/graph.ts";
+import { isSourced, type Named } from "../config/graph.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { asIfRecorded } from "../derive/settings.ts";
 import { openDataset } from "../kinds/kinds.ts";

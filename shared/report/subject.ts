@@ -3,8 +3,7 @@ import type { Dataset } from "../dataset/kind.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { type Assessment, assess } from "../health/status/assess.ts";
 import { type Freshness, freshnessOf } from "../health/status/freshness.ts";
-import type { State } from "../health/status/state.ts";
-import { readStateWithUnfinished } from "../health/status/state.ts";
+import { readStateWithUnfinished, type State } from "../health/status/state.ts";
 import type { Html } from "./html.ts";
 
 /** One dataset, as every section of the report sees it. */

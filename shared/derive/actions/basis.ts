@@ -3,9 +3,10 @@
 import { type Day, formatDay } from "../../base/day.ts";
 import { zone } from "../../base/zone.ts";
 import type { CalendarSpec } from "../../calendar/spec.ts";
+import type { LastDays } from "../../dataset/logs.ts";
 import { keepsLastDays } from "../../partition/basis/last-days.ts";
 import { dateLiteral, literal } from "../../table/duckdb.ts";
-import type { Computation, DerivedProblem, Input, Resolver } from "../kind.ts";
+import type { DerivedProblem, Input, Resolver } from "../kind.ts";
 
 export interface Basis {
   dataset: string;
@@ -55,12 +56,7 @@ export function followsToday({ prices, asOf }: Basis): boolean {
 }
 
 /** SQL, over rows with `symbol` and the date `column`, for the last ex-date that the vendor has applied. Null if raw. */
-export function appliedThrough(
-  basis: Basis,
-  column: string,
-  today: Day,
-  lastDays: Computation<unknown>["lastDays"],
-): string {
+export function appliedThrough(basis: Basis, column: string, today: Day, lastDays?: Record<string, LastDays>): string {
   const { prices, asOf, files = [] } = basis;
   if (prices === "raw") return "null::date";
   if (!isUndated(basis)) return `date ${literal(asOf === "today" ? formatDay(today) : asOf)}`;
@@ -75,14 +71,9 @@ export function appliedThrough(
 }
 
 export function needsAdjustedAsOf(dataset: string, symbol: string, split: Day, leftOut: string): DerivedProblem {
-  return {
-    session: null,
-    symbol,
-    rule: "unknown-basis",
-    severity: "error",
-    message: `the split of ${formatDay(split)} falls after the last date in ${dataset}, and with no adjustedAsOf there is no telling whether the vendor applied it: ${leftOut}`,
-    remedy: `Set adjustedAsOf on ${dataset}, or on the dataset that it is made from, to the day on which the file was made.`,
-  };
+  const message = `the split of ${formatDay(split)} falls after the last date in ${dataset}, and with no adjustedAsOf there is no telling whether the vendor applied it: ${leftOut}`;
+  const remedy = `Set adjustedAsOf on ${dataset}, or on the dataset that it is made from, to the day on which the file was made.`;
+  return { session: null, symbol, rule: "unknown-basis", severity: "error", message, remedy };
 }
 
 /** The exchange's date, for `Builder.clock`: an action applies from the start of its ex-date there. */

@@ -116,12 +116,7 @@ function judged(stated: string): string {
 }
 
 function conflict(symbol: string, session: Day, type: string, statements: string): DerivedProblem {
-  return {
-    session,
-    symbol,
-    rule: "conflicting-actions",
-    severity: "error",
-    message: `the sources disagree on this ${type}, which is left out: ${statements}`,
-    remedy: "Take the wrong one out with barlake retract, or correct prices on the dataset that states it.",
-  };
+  const message = `the sources disagree on this ${type}, which is left out: ${statements}`;
+  const remedy = "Take the wrong one out with barlake retract, or correct prices on the dataset that states it.";
+  return { session, symbol, rule: "conflicting-actions", severity: "error", message, remedy };
 }

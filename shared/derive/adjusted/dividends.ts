@@ -45,24 +45,14 @@ function tradedBetween(calendar: Calendar, from: Day, to: Day): boolean {
 }
 
 function tooLarge({ symbol }: History, session: Day, cash: number, price: number): DerivedProblem {
-  return {
-    session,
-    symbol,
-    rule: "dividend-above-price",
-    severity: "error",
-    message: `the dividend of ${rounded(cash)} is not below the close before it, ${rounded(price)}, and is left out`,
-    remedy: "Check its unit, and prices on its dataset. If it is wrong, take it out with barlake retract.",
-  };
+  const message = `the dividend of ${rounded(cash)} is not below the close before it, ${rounded(price)}, and is left out`;
+  const remedy = "Check its unit, and prices on its dataset. If it is wrong, take it out with barlake retract.";
+  return { session, symbol, rule: "dividend-above-price", severity: "error", message, remedy };
 }
 
 function notApplied({ dataset, symbol }: History, days: Day[], formula: Formula): DerivedProblem {
   const close = formula === "ex-close" ? "the close of the ex-date" : "the close before the ex-date";
-  return {
-    session: null,
-    symbol,
-    rule: "dividend-not-applied",
-    severity: "warning",
-    message: `${count(days.length, "dividend")} from ${formatDay(days[0]!)} on cannot be applied: ${dataset} ends before ${close}`,
-    remedy: "Each applies once its close is loaded. Returns within the data are the same either way.",
-  };
+  const message = `${count(days.length, "dividend")} from ${formatDay(days[0]!)} on cannot be applied: ${dataset} ends before ${close}`;
+  const remedy = "Each applies once its close is loaded. Returns within the data are the same either way.";
+  return { session: null, symbol, rule: "dividend-not-applied", severity: "warning", message, remedy };
 }

@@ -12,15 +12,8 @@ import { dayNumber } from "../../table/duckdb.ts";
 import { columnsOf } from "../../table/table.ts";
 import { appliedThrough, type Basis, followsToday, isUndated, needsAdjustedAsOf, todayAt } from "../actions/basis.ts";
 import { type Actions, DISPUTED, MERGED, mergeActions } from "../actions/merge.ts";
-import {
-  type Builder,
-  type Computation,
-  type DerivedProblem,
-  type DerivedSettings,
-  type Input,
-  type Resolver,
-  tablesByName,
-} from "../kind.ts";
+import type { Builder, Computation, DerivedProblem, DerivedSettings, Input, Resolver } from "../kind.ts";
+import { tablesByName } from "../kind.ts";
 import { dividendFactors, type Formula } from "./dividends.ts";
 import { type Action, between, type History, type KeySession, productOf } from "./history.ts";
 import { judgeJumps } from "./jumps.ts";
@@ -41,15 +34,14 @@ export interface FactorsSettings extends DerivedSettings {
 /** A row holds for the sessions before `ex_date`, back to the row before. Null factors withhold those bars. */
 const COLUMNS = columnsOf({ symbol: "text", ex_date: "date", price_factor: "double", volume_factor: "double" });
 
-/** Adds the helpers that bring `bars` to `target`, and returns the one to give to `applyFactors`. */
+/** Adds the helpers that bring a dataset of bars to `target`, and returns the one to give to `applyFactors`. */
 export function resolveFactors(
   { helper }: Resolver,
   prefix: string,
-  bars: { input: Input; basis: Basis },
+  { input, basis }: { input: Input; basis: Basis },
   actions: Actions,
   target: Target,
 ): Input {
-  const { input, basis } = bars;
   const keySessions = helper(`${prefix}marks`, keySessionsOf(input, actions.inputs, followsToday(basis)));
   return helper<FactorsSettings>(`${prefix}factors`, {
     kind: "factors",

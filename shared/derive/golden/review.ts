@@ -81,15 +81,10 @@ function steadyRatio({ name, unconfirmed, offsets }: Vendor, all: Vendor[], tole
   const mixed = symbols.filter((symbol) => unconfirmed.has(symbol));
   const harm =
     mixed.length > 0 ? `. On other days its bars were chosen unconfirmed, so ${some(mixed)} may mix two bases` : "";
-  return [
-    {
-      session: null,
-      symbol: symbols.length === 1 ? symbols[0]! : null,
-      rule: "steady-ratio",
-      severity: mixed.length > 0 ? "error" : "warning",
-      message: `${name} is off by a steady ratio: its closes of ${some(symbols)} are ${ratio} times those of ${against}, in ${count(sessions, "session")} from ${range(dates, formatDay)}${harm}`,
-      remedy:
-        "The vendors are on different bases. Check prices, adjustedAsOf and priceScale on both, and that actions has every split.",
-    },
-  ];
+  const symbol = symbols.length === 1 ? symbols[0]! : null;
+  const severity = mixed.length > 0 ? "error" : "warning";
+  const message = `${name} is off by a steady ratio: its closes of ${some(symbols)} are ${ratio} times those of ${against}, in ${count(sessions, "session")} from ${range(dates, formatDay)}${harm}`;
+  const remedy =
+    "The vendors are on different bases. Check prices, adjustedAsOf and priceScale on both, and that actions has every split.";
+  return [{ session: null, symbol, rule: "steady-ratio", severity, message, remedy }];
 }

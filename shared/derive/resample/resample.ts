@@ -10,8 +10,7 @@ import { datasetName, text } from "../../dataset/values.ts";
 import { BAR_TABLE } from "../../kinds/bars/columns.ts";
 import { columnsOf } from "../../table/table.ts";
 import { type DerivedKind, tablesByName } from "../kind.ts";
-import type { ResampleSettings } from "./query.ts";
-import { resampleQuery } from "./query.ts";
+import { type ResampleSettings, resampleQuery } from "./query.ts";
 
 const resampleSchema = z.strictObject({
   kind: z.literal("resample"),
@@ -39,10 +38,8 @@ export const resample: DerivedKind<z.infer<typeof resampleSchema>, ResampleSetti
       const finer = parseInterval(shape.interval!)!;
       if (finer === DAY) complain("from", `names ${name}, whose bars are daily already. Name intraday bars or trades.`);
       else if (length !== DAY && length % finer !== 0) {
-        complain(
-          "interval",
-          `cannot be made from the ${shape.interval} bars of ${name}. Choose a multiple of that, or 1d.`,
-        );
+        const remedy = "Choose a multiple of that, or 1d.";
+        complain("interval", `cannot be made from the ${shape.interval} bars of ${name}. ${remedy}`);
       }
     }
     if (excludeConditions.length > 0 && !has("condition")) {

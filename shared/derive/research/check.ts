@@ -2,18 +2,16 @@
 
 import fs from "node:fs";
 import { join } from "node:path";
-import type { DuckDBConnection } from "@duckdb/node-api";
 import { groupBy } from "../../base/collections.ts";
 import { LAST_DAY, NO_DAY } from "../../base/day.ts";
-import type { Span } from "../../base/span.ts";
-import { overlap } from "../../base/span.ts";
+import { overlap, type Span } from "../../base/span.ts";
 import { count } from "../../base/text.ts";
 import type { Check } from "../../dataset/check.ts";
 import type { Ports } from "../../dataset/ports.ts";
 import { revisionsOf } from "../../ingest/revisions.ts";
 import { getIntact } from "../../store/doc.ts";
 import { revisionKey } from "../../store/keys.ts";
-import { createView, dayNumber, identifier, openDuckDb } from "../../table/duckdb.ts";
+import { createView, type Database, dayNumber, identifier, openDuckDb } from "../../table/duckdb.ts";
 import { spanOf } from "../../table/partitioning.ts";
 import type { ResearchSettings } from "./settings.ts";
 import { FEWEST, type Section, shuffledLabelTest } from "./shuffle.ts";
@@ -31,14 +29,14 @@ export function shuffledLabels(ports: Ports, name: string, settings: ResearchSet
     fails: (labels) => `a model predicts ${count(labels, "label")} shuffled within each date`,
     remedy: "A feature holds the date's future. See whether the data that it is made from was known when it says.",
     async finish(fail) {
-      const { connection, scratch, close } = await openDuckDb(ports.duckdb);
+      const database = await openDuckDb(ports.duckdb);
       try {
-        const columns = await openPanel(ports, name, span, connection, scratch);
+        const columns = await openPanel(ports, name, span, database);
         const numeric = (own: string): boolean => /^(DOUBLE|BIGINT|BOOLEAN)$/.test(columns.get(own) ?? "");
         const features = settings.features.map((feature) => feature.name).filter(numeric);
         for (const { name: label } of settings.labels) {
           if (features.length === 0 || !columns.has(`${label}_end`)) continue;
-          const sections = await readSections(connection, features, label);
+          const sections = await readSections(database, features, label);
           if (typeof sections === "string") {
             verdicts.push(`${label}: ${sections}`);
             continue;
@@ -50,20 +48,15 @@ export function shuffledLabels(ports: Ports, name: string, settings: ResearchSet
           else verdicts.push(`${label}: shuffled, it gives no sign of a leak (${measure} from chance)`);
         }
       } finally {
-        close();
+        database.close();
       }
     },
   };
 }
 
 /** Makes the view `panel`, and returns the type of each of its columns. Damaged files are left to the other checks. */
-async function openPanel(
-  ports: Ports,
-  name: string,
-  span: Span,
-  connection: DuckDBConnection,
-  scratch: string,
-): Promise<Map<string, string>> {
+async function openPanel(ports: Ports, name: string, span: Span, database: Database): Promise<Map<string, string>> {
+  const { connection, scratch } = database;
   const paths: string[] = [];
   let rows = 0;
   for (const revision of (await revisionsOf(ports, name)).reverse()) {
@@ -82,11 +75,7 @@ async function openPanel(
 }
 
 /** The dates to test on, or why there is no telling. */
-async function readSections(
-  connection: DuckDBConnection,
-  features: string[],
-  label: string,
-): Promise<Section[] | string> {
+async function readSections({ connection }: Database, features: string[], label: string): Promise<Section[] | string> {
   const known = `${identifier(label)} is not null`;
   const found = await connection.runAndReadAll(`
     select epoch_ms(ts_available)::double, epoch_ms(max(${identifier(`${label}_end`)}))::double, count(*)::integer

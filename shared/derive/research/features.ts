@@ -1,10 +1,9 @@
 /** Adds features and labels to the frame. */
 
-import type { DuckDBConnection } from "@duckdb/node-api";
 import { DAY } from "../../base/day.ts";
 import type { Span } from "../../base/span.ts";
 import { dateLiteral, dayNumber, identifier, literal } from "../../table/duckdb.ts";
-import { between, type FrameBounds, holders, LIFT_UNIT, valuesOf } from "./frame.ts";
+import { between, type FrameBounds, holders, LIFT_UNIT, type Site, valuesOf } from "./frame.ts";
 import { daysOf, lastAvailable, sessionsOf, stepsOf } from "./grid.ts";
 import type { Feature, Join, ResearchSettings } from "./settings.ts";
 
@@ -15,12 +14,14 @@ const finite = (value: string): string => `if(isfinite(${value}), ${value}, null
 const widen = (rows: string, columns: string[]): string =>
   columns.length > 0 ? `select *, ${columns.join(", ")} from (${rows}) ${SERIES}` : rows;
 
+/** A feature that takes the latest value of another dataset. */
+type Joined = Extract<Feature, { type: "fundamental" | "asof" }>;
+
+export const isJoined = (feature: Feature): feature is Joined => ["fundamental", "asof"].includes(feature.type);
+
 /** Makes `table`: the panel's columns and `_step`, for the frame's rows within `span`. */
-export async function createPanel(
-  connection: DuckDBConnection,
-  settings: ResearchSettings,
-  { bounds, table, span }: { bounds: FrameBounds; table: string; span: Span },
-): Promise<void> {
+export async function createPanel(site: Site, bounds: FrameBounds, table: string, span: Span): Promise<void> {
+  const { connection, settings } = site;
   // DuckDB's usual way to add up a moving window groups the floats by where the rows happen to lie. This one adds
   // them in order, so that a value has the same bits in every batch and under truncation.
   await connection.run(`
@@ -47,14 +48,11 @@ function seriesQuery(settings: ResearchSettings): string {
 
   /** A way to fetch the columns of another row. */
   type Row = (column: string) => string;
-  const ago =
-    (bars: number): Row =>
-    (column) =>
-      `lag(${column}, ${bars}) over series`;
-  const afterEntry =
-    (bars: number): Row =>
-    (column) =>
-      `lead(${column}, _entry + ${bars}) over series`;
+  const away = (direction: "lag" | "lead", rows: string | number): Row => {
+    return (column) => `${direction}(${column}, ${rows}) over series`;
+  };
+  const ago = (bars: number): Row => away("lag", bars);
+  const afterEntry = (bars: number): Row => away("lead", `_entry + ${bars}`);
   const gain = (price: string, from: Row, to: Row): string => {
     const lift = actions ? ` * exp((${to("_lift")} - ${from("_lift")})::double / ${LIFT_UNIT})` : "";
     return finite(`${to(price)} / ${from(price)}${lift} - 1`);
@@ -77,10 +75,7 @@ function seriesQuery(settings: ResearchSettings): string {
     ...each((feature) => feature.type === "dollarVolume" && dollars(feature.bars)),
     ...labels.map(({ horizon }, i) => `${label(horizon)} as _label_${i}`),
   ]);
-  const all = widen(
-    first,
-    each((feature) => feature.type === "volatility" && ofAll("stddev_samp", "_return", feature.bars)),
-  );
+  const second = each((feature) => feature.type === "volatility" && ofAll("stddev_samp", "_return", feature.bars));
   // What no expression names need not be sorted and kept.
   const named = new Set(features.flatMap((feature) => (feature.type === "sql" ? feature.names : [])));
   const kept = [
@@ -90,7 +85,7 @@ function seriesQuery(settings: ResearchSettings): string {
     ...features.flatMap((feature) => ("bars" in feature ? [feature.alias] : [])),
     ...labels.map((_, i) => `_label_${i}`),
   ];
-  return `select ${kept.map(identifier).join(", ")} from (${all})`;
+  return `select ${kept.map(identifier).join(", ")} from (${widen(first, second)})`;
 }
 
 function panelQuery(settings: ResearchSettings, bounds: FrameBounds): string {
@@ -103,7 +98,7 @@ function panelQuery(settings: ResearchSettings, bounds: FrameBounds): string {
       const value = `(${feature.expression})`;
       rows = widen(rows, [`${feature.double ? finite(`${value}::double`) : value} as ${alias}`]);
     }
-    if (feature.type === "fundamental" || feature.type === "asof") rows = joinAsOf(rows, settings, feature, bounds);
+    if (isJoined(feature)) rows = joinAsOf(rows, settings, feature, bounds);
   }
 
   const own = features.flatMap(({ type, name, alias }) => [
@@ -129,12 +124,7 @@ function rank(value: string): string {
 }
 
 /** Adds the latest value that was known `lag` before each row, and its age, unless that is past `tolerance`. */
-function joinAsOf(
-  rows: string,
-  settings: ResearchSettings,
-  feature: Extract<Feature, { type: "fundamental" | "asof" }>,
-  bounds: FrameBounds,
-): string {
+function joinAsOf(rows: string, settings: ResearchSettings, feature: Joined, bounds: FrameBounds): string {
   const { name, alias, lag, tolerance } = feature;
   const filed = feature.type === "fundamental";
   const source = filed
@@ -152,13 +142,9 @@ function joinAsOf(
 }
 
 /** The days of the joined dataset that the rows of `span` read. */
-export function joinReach(
-  { timing }: ResearchSettings,
-  join: { tolerance: number; known?: Join["known"] },
-  span: Span,
-): Span {
-  const { known, tolerance } = join;
-  const from = span.from - daysOf(tolerance);
+export function joinReach({ timing }: ResearchSettings, join: Join | Joined, span: Span): Span {
+  const known = join.type === "asof" && join.known;
+  const from = span.from - daysOf(join.tolerance);
   const late = typeof known === "object" && Number.isFinite(from) ? lastAvailable(known, from) - from + 3 : 0;
   return { from: from - late, to: lastAvailable(timing, span.to) + 1 };
 }

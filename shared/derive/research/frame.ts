@@ -3,12 +3,15 @@
  * with `_`, and so do the tables, since no dataset's name can.
  */
 
-import type { DuckDBConnection } from "@duckdb/node-api";
 import { DAY } from "../../base/day.ts";
 import type { Span } from "../../base/span.ts";
 import { dateLiteral, dayNumber, identifier } from "../../table/duckdb.ts";
+import type { Computation } from "../kind.ts";
 import { calendarOf, lingering, type Step, seenSince } from "./grid.ts";
 import type { ResearchSettings } from "./settings.ts";
+
+/** A panel's settings, and the database that it is built in. */
+export type Site = Pick<Computation<ResearchSettings>, "connection" | "settings">;
 
 /** Which of its inputs one build may read. The truncation test narrows these bounds, and builds again. */
 export interface FrameBounds {
@@ -22,11 +25,7 @@ export const between = ({ from, to }: Span, column = "session"): string =>
   `${column} between ${dateLiteral(from)} and ${dateLiteral(to)}`;
 
 /** Makes `_grid` and `_days`. A step's `_entry` is how many steps later its labels enter. */
-export async function createGrid(
-  connection: DuckDBConnection,
-  settings: ResearchSettings,
-  steps: Step[],
-): Promise<void> {
+export async function createGrid({ connection, settings }: Site, steps: Step[]): Promise<void> {
   const calendar = calendarOf(settings.timing);
   await connection.run(`
     create or replace table _steps (step integer, day integer, known_on integer, entry integer,
@@ -90,11 +89,7 @@ export function valuesOf({ inputs, bars }: ResearchSettings): string[] {
 }
 
 /** Makes the table `_frame`, and `_lifts` if there are actions. */
-export async function createFrame(
-  connection: DuckDBConnection,
-  settings: ResearchSettings,
-  bounds: FrameBounds,
-): Promise<void> {
+export async function createFrame({ connection, settings }: Site, bounds: FrameBounds): Promise<void> {
   const { timing, splits, sample } = settings;
   const { span, last } = bounds;
   const daily = timing.interval === DAY;

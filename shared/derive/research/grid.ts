@@ -29,10 +29,8 @@ export function calendarOf({ calendar: spec }: Pick<Timing, "calendar">): Calend
 /** The dates that a panel may have rows for. */
 export function lifeOf(timing: Timing): Span {
   const { first, last } = calendarOf(timing);
-  return {
-    from: Math.max(parseDay(timing.start), first),
-    to: Math.min(timing.end ? parseDay(timing.end) : Infinity, last),
-  };
+  const stated = { from: parseDay(timing.start), to: timing.end ? parseDay(timing.end) : Infinity };
+  return within(stated, { from: first, to: last });
 }
 
 export function within(span: Span, bounds: Span): Span {

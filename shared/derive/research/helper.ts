@@ -29,10 +29,8 @@ export interface HelperSettings extends DerivedSettings {
 export const MONTHS = '"months built"';
 
 export function hull(spans: Span[]): Span {
-  return spans.reduce((all, { from, to }) => ({ from: Math.min(all.from, from), to: Math.max(all.to, to) }), {
-    from: Infinity,
-    to: -Infinity,
-  });
+  const widen = (all: Span, own: Span): Span => ({ from: Math.min(all.from, own.from), to: Math.max(all.to, own.to) });
+  return spans.reduce(widen, { from: Infinity, to: -Infinity });
 }
 
 export const researchHelper: Builder<HelperSettings> = {

@@ -137,15 +137,10 @@ export function figuresHelper(context: Context, source: Input, features: Feature
     const remedy = `See what it holds: barlake query "select distinct field, period from ${source.name}"`;
     return `select ${literal(message)}, ${literal(remedy)} where not exists ${filings[i]}`;
   });
-  const audits = wanted.flatMap(({ name, field, lag }) =>
-    auditsOf(context, source, {
-      feature: name,
-      where: `field = ${literal(field)}`,
-      known: `${known} + ${lag}`,
-      keys: ["symbol", "period_end"],
-      value: "value",
-    }),
-  );
+  const audits = wanted.flatMap(({ name: feature, field, lag }) => {
+    const [where, keys] = [`field = ${literal(field)}`, ["symbol", "period_end"]];
+    return auditsOf(context, source, { feature, where, known: `${known} + ${lag}`, keys, value: "value" });
+  });
   return add(context, "figures", {
     columns: columnsOf({ session: "date", feature: "text", security_id: "text", known: "integer", value: "double" }),
     whole: [source, context.master, ...audits.flatMap(({ inputs }) => inputs)],
@@ -174,13 +169,8 @@ export interface Excerpt {
 export function excerptHelper(context: Context, source: Input, { feature, column, time, lag, days }: Excerpt): Input {
   const known = knownAt(context, source, time);
   const keys = source.table.columns.some(({ name }) => name === "symbol") ? ["symbol"] : [];
-  const audits = auditsOf(context, source, {
-    feature,
-    where: "true",
-    known: `${known} + ${lag}`,
-    keys,
-    value: column.name,
-  });
+  const taken = { feature, where: "true", known: `${known} + ${lag}`, keys, value: column.name };
+  const audits = auditsOf(context, source, taken);
   return add(context, `asof-${feature}`, {
     columns: columnsOf({ session: "date", symbol: "text", known: "integer", value: column.type }),
     whole: [source, ...audits.flatMap(({ inputs }) => inputs)],

@@ -1,27 +1,24 @@
-const SAMPLED_SYMBOLS = 20;
-
 /** A panel of features and labels on the calendar's grid, which is published only if it cannot look ahead. */
 
-import type { DuckDBConnection } from "@duckdb/node-api";
 import { type Day, formatDay } from "../../base/day.ts";
-import type { Span } from "../../base/span.ts";
-import { ALL_TIME } from "../../base/span.ts";
+import { ALL_TIME, type Span } from "../../base/span.ts";
 import { count, some } from "../../base/text.ts";
 import { dayNumber, identifier, selectFiles } from "../../table/duckdb.ts";
 import { spanOf } from "../../table/partitioning.ts";
 import { BuildStopped, type Computation, type DerivedKind, type DerivedProblem, type Reach } from "../kind.ts";
 import { firstLines } from "../sql/inspect.ts";
-import { PASSING } from "../sql/sql.ts";
+import { PASSING, queryFailed } from "../sql/sql.ts";
 import { shuffledLabels } from "./check.ts";
-import { createPanel, joinReach } from "./features.ts";
-import { between, createFrame, createGrid, type FrameBounds, holders } from "./frame.ts";
+import { createPanel, isJoined, joinReach } from "./features.ts";
+import { between, createFrame, createGrid, type FrameBounds, holders, type Site } from "./frame.ts";
 import { frameOf, hop, lastExit, lifeOf, seenSince, sessionsOf, stepsOf, within } from "./grid.ts";
 import { hull, researchHelper } from "./helper.ts";
 import { resolveResearch } from "./resolve.ts";
-import type { ResearchConfig } from "./schema.ts";
-import { researchSchema } from "./schema.ts";
+import { type ResearchConfig, researchSchema } from "./schema.ts";
 import type { ResearchSettings } from "./settings.ts";
 import { truncationTest } from "./truncation.ts";
+
+const SAMPLED_SYMBOLS = 20;
 
 export const research: DerivedKind<ResearchConfig, ResearchSettings> = {
   keys: researchSchema,
@@ -43,11 +40,9 @@ export const research: DerivedKind<ResearchConfig, ResearchSettings> = {
     // A month looks into the next to learn whether the panel ends within it.
     const to = Math.max(frame.to, shape.table.unit === "month" ? span.to + 1 : span.to);
     const seen = { from: seenSince(timing, frame.from), to };
-    const joins = features.flatMap((feature): Reach[] => {
-      if (feature.type !== "fundamental" && feature.type !== "asof") return [];
-      return [
-        { dataset: feature.type === "asof" ? feature.dataset : figures!, span: joinReach(settings, feature, frame) },
-      ];
+    const joins = features.filter(isJoined).map((feature): Reach => {
+      const dataset = feature.type === "asof" ? feature.dataset : figures!;
+      return { dataset, span: joinReach(settings, feature, frame) };
     });
     const quoted = joins.filter(({ dataset }) => dataset !== figures).map((join) => join.span);
     return [
@@ -74,9 +69,9 @@ export const research: DerivedKind<ResearchConfig, ResearchSettings> = {
     const problems: DerivedProblem[] = [];
     const parts = [selectFiles([], settings.shape.table.columns)];
     for (const span of stretches(batch, days)) {
-      const stretch = { table: `_stretch_${parts.length}`, span, lastTraded: days.at(-1) ?? span.to };
-      problems.push(...(await build(connection, settings, stretch).catch(blameSql(settings))));
-      parts.push(`select * exclude (_step) from ${stretch.table} where ${between(span)}`);
+      const table = `_stretch_${parts.length}`;
+      problems.push(...(await build(batch, table, span, days.at(-1) ?? span.to).catch(blameSql(settings))));
+      parts.push(`select * exclude (_step) from ${table} where ${between(span)}`);
     }
     return { query: parts.join(" union all "), problems, notes: await unlisted(batch) };
   },
@@ -84,16 +79,9 @@ export const research: DerivedKind<ResearchConfig, ResearchSettings> = {
   review({ parameters }, notes) {
     const symbols = [...new Set((notes as string[][]).flat())].sort();
     if (symbols.length === 0) return [];
-    return [
-      {
-        session: null,
-        symbol: null,
-        rule: "unlisted-symbol",
-        severity: "warning",
-        message: `${count(symbols.length, "symbol has", "symbols have")} bars on days when ${parameters.securities} lists no security under it, and those are left out: ${some(symbols)}`,
-        remedy: `Add the missing intervals to ${parameters.securities}, or correct the spelling with rename.`,
-      },
-    ];
+    const message = `${count(symbols.length, "symbol has", "symbols have")} bars on days when ${parameters.securities} lists no security under it, and those are left out: ${some(symbols)}`;
+    const remedy = `Add the missing intervals to ${parameters.securities}, or correct the spelling with rename.`;
+    return [{ session: null, symbol: null, rule: "unlisted-symbol", severity: "warning", message, remedy }];
   },
 };
 
@@ -115,35 +103,30 @@ function stretches({ settings, partitions }: Computation<ResearchSettings>, trad
 }
 
 /** Makes `table`, which holds the rows of `span`, and puts it to the truncation test. */
-async function build(
-  connection: DuckDBConnection,
-  settings: ResearchSettings,
-  { table, span, lastTraded }: { table: string; span: Span; lastTraded: Day },
-): Promise<DerivedProblem[]> {
+async function build(site: Site, table: string, span: Span, lastTraded: Day): Promise<DerivedProblem[]> {
+  const { connection, settings } = site;
   const { timing, sample, bars, actions } = settings;
   const life = lifeOf(timing);
-  const frame = within(frameOf(settings, span), {
-    from: life.from,
-    to: Math.max(span.to, Math.min(life.to, lastTraded)),
-  });
+  const end = Math.max(span.to, Math.min(life.to, lastTraded));
+  const frame = within(frameOf(settings, span), { from: life.from, to: end });
   const grid = { from: seenSince(timing, frame.from), to: Math.max(frame.to, lastExit(settings, span.to)) };
   const steps = sessionsOf(timing, grid).flatMap((session) => stepsOf(timing, session));
   const index = steps.findLastIndex(({ day }) => day <= frame.to);
   const bounds: FrameBounds = { span: frame, last: { ...steps[index]!, index } };
-  await createGrid(connection, settings, steps);
+  await createGrid(site, steps);
   if (sample) {
     await connection.run(`
       create or replace table _sample as
       select distinct symbol from ${identifier(bars)} where ${between(span)} order by 1 limit ${sample}`);
   }
-  await createFrame(connection, settings, bounds);
+  await createFrame(site, bounds);
   const found = await connection.runAndReadAll("select distinct _step from _frame where close is not null order by 1");
   const traded = (found.getColumnsJS()[0] ?? []) as number[];
   // With the session before, a stretch of one new bar has rows to test it against.
   const kept = { from: Math.max(hop(timing, span.from, -1, [1]), frame.from), to: span.to };
-  await createPanel(connection, settings, { bounds, table, span: kept });
-  const problems = actions ? await untrustedActions(connection, span) : [];
-  const leaks = await truncationTest(connection, settings, { table, steps, traded, bounds, kept });
+  await createPanel(site, bounds, table, kept);
+  const problems = actions ? await untrustedActions(site, span) : [];
+  const leaks = await truncationTest({ connection, settings, table, steps, traded, bounds, kept });
   if (leaks.length > 0) throw new BuildStopped(leaks);
   return problems;
 }
@@ -153,28 +136,20 @@ const FAULTS: Record<string, string> = {
   "too large": "which is not less than the previous close",
 };
 
-async function untrustedActions(connection: DuckDBConnection, { from, to }: Span): Promise<DerivedProblem[]> {
+async function untrustedActions({ connection }: Site, { from, to }: Span): Promise<DerivedProblem[]> {
   const found = await connection.runAndReadAll(`
     select security_id, day, type, value, fault from _lifts
     where fault <> 'disputed' and day between ${from} and ${to} order by all`);
-  return (found.getRowsJS() as [string, Day, string, number, string][]).map(
-    ([symbol, session, type, value, fault]) => ({
-      session,
-      symbol,
-      rule: "untrusted-action",
-      severity: "error",
-      message: `there is a ${type} of ${value}, ${FAULTS[fault]}: returns and labels across it are null`,
-      remedy: "Correct prices on the bars or the actions, or take the action out with barlake retract.",
-    }),
-  );
+  const remedy = "Correct prices on the bars or the actions, or take the action out with barlake retract.";
+  return (found.getRowsJS() as [string, Day, string, number, string][]).map(([symbol, session, type, value, fault]) => {
+    const message = `there is a ${type} of ${value}, ${FAULTS[fault]}: returns and labels across it are null`;
+    return { session, symbol, rule: "untrusted-action", severity: "error", message, remedy };
+  });
 }
 
 /** By partition, the symbols with bars that the master gives to no security. */
-async function unlisted({
-  connection,
-  settings,
-  partitions,
-}: Computation<ResearchSettings>): Promise<Record<string, string[]>> {
+async function unlisted(batch: Computation<ResearchSettings>): Promise<Record<string, string[]>> {
+  const { connection, settings, partitions } = batch;
   if (!settings.master) return {};
   const { unit } = settings.shape.table;
   const found = await connection.runAndReadAll(`
@@ -197,6 +172,6 @@ function blameSql({ features }: ResearchSettings): (error: Error) => never {
     if (error instanceof BuildStopped || !theirs) throw error;
     const message = `the sql of ${names.join(" or ")} failed: ${firstLines(error.message)}`;
     const remedy = "Make the expression handle these rows, as with try(…) or nullif(…). Nothing was published.";
-    throw new BuildStopped([{ session: null, symbol: null, rule: "query-failed", severity: "error", message, remedy }]);
+    throw queryFailed(message, remedy);
   };
 }

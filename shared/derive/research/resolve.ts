@@ -14,15 +14,7 @@ import { inspectExpression } from "./expression.ts";
 import { daysOf } from "./grid.ts";
 import { actionsHelper, type Context, excerptHelper, figuresHelper, listingsHelper } from "./helpers.ts";
 import type { FeatureConfig, ResearchConfig } from "./schema.ts";
-import {
-  type Feature,
-  type Formula,
-  type Hops,
-  type Label,
-  type ResearchSettings,
-  type Timing,
-  widest,
-} from "./settings.ts";
+import type { Feature, Formula, Hops, Label, ResearchSettings, Timing } from "./settings.ts";
 
 const KEYS = columnsOf({
   security_id: "text",
@@ -74,10 +66,8 @@ export function resolveResearch(config: ResearchConfig, resolver: Resolver): Res
       basis.prices === "adjusted"
         ? "Vendors' formulas for dividends differ and cannot be undone: use raw or split-adjusted bars, with actions."
         : "Name the splits under actions, so that they can be undone.";
-    refuse(
-      `features.${needsLevels.name}`,
-      `needs each bar as it traded, and the prices of ${bars.name} are ${basis.prices}, which shows later actions. ${remedy}`,
-    );
+    const why = `the prices of ${bars.name} are ${basis.prices}, which shows later actions`;
+    refuse(`features.${needsLevels.name}`, `needs each bar as it traded, and ${why}. ${remedy}`);
   }
 
   const helpers = {
@@ -113,6 +103,11 @@ export function resolveResearch(config: ResearchConfig, resolver: Resolver): Res
     universe: universe !== undefined,
     ...Object.fromEntries(Object.entries(helpers).map(([key, helper]) => [key, helper?.name])),
   };
+}
+
+function widest(all: Hops[]): Hops {
+  const levels = Math.max(0, ...all.map((hops) => hops.length));
+  return Array.from({ length: levels }, (_, level) => Math.max(...all.map((hops) => hops[level] ?? 0)));
 }
 
 /** An `adjusted` dataset shows every later action, so the panel reads what it was made from. */
@@ -182,10 +177,8 @@ function resolveFeature(context: Context, name: string, keys: FeatureConfig, ear
   }
   if (type === "sql") {
     const visible = [...KEYS, ...ofBars, ...earlier.flatMap(({ columns }) => columns).filter((c) => !taken(c.name))];
-    checkNames(
-      visible.map((column) => [column.name, `features.${column.name}`]),
-      resolver,
-    );
+    const keyed = visible.map(({ name }) => ({ key: `features.${name}`, name }));
+    checkNames(keyed, [], resolver);
     const found = inspectExpression(keys.sql!, visible, timing.interval, (message) => refuse(".sql", message));
     const used = earlier.filter(({ columns }) => columns.some((c) => found.names.includes(c.name.toLowerCase())));
     const chain = (side: "back" | "ahead"): Hops => [found[side], ...widest(used.map((one) => one[side]))];
@@ -245,37 +238,28 @@ function resolveFigures(context: Context, { fundamentals }: ResearchConfig, feat
   const needed = { symbol: ["text"], period_end: time, filed_at: time, field: ["text"], value: ["double", "integer"] };
   for (const [name, types] of Object.entries(needed)) {
     if (source.table.columns.some((own) => own.name === name && types.includes(own.type))) continue;
-    refuse(
-      "fundamentals",
-      `names ${source.name}, which has no column ${name} of type ${types.join(" or ")}. Select one.`,
-    );
+    const lacking = `no column ${name} of type ${types.join(" or ")}`;
+    refuse("fundamentals", `names ${source.name}, which has ${lacking}. Select one.`);
   }
   return figuresHelper(context, source, features, daysOf(Math.max(...wanted.map(({ tolerance }) => tolerance))));
 }
 
 function panelColumns(resolved: Resolved[], labels: Label[], unit: string, resolver: Resolver): ColumnSpec[] {
+  const ofLabel = (name: string): ColumnSpec[] => columnsOf({ [name]: "double", [`${name}_end`]: "timestamp" });
   const own = [
     ...resolved.map(({ feature, columns }) => ({ key: `features.${feature.name}`, columns })),
-    ...labels.map(({ name }) => ({
-      key: `labels.${name}`,
-      columns: columnsOf({ [name]: "double", [`${name}_end`]: "timestamp" }),
-    })),
+    ...labels.map(({ name }) => ({ key: `labels.${name}`, columns: ofLabel(name) })),
   ];
+  const keyed = own.flatMap(({ key, columns }) => columns.map(({ name }) => ({ key, name })));
   // The folders of `lago/` are read as a column too.
-  const reserved = [...KEYS.map(({ name }) => name), unit, "rowid"];
-  checkNames(
-    [
-      ...reserved.map((name): [string, string] => [name, ""]),
-      ...own.flatMap(({ key, columns }) => columns.map(({ name }): [string, string] => [name, key])),
-    ],
-    resolver,
-  );
+  checkNames(keyed, [...KEYS.map(({ name }) => name), unit, "rowid"], resolver);
   return [...KEYS, ...own.flatMap(({ columns }) => columns)];
 }
 
-function checkNames(columns: [name: string, key: string][], { refuse }: Resolver): void {
-  const seen = new Set<string>();
-  for (const [name, key] of columns) {
+/** `key` is where barlake.yaml makes the column. */
+function checkNames(columns: { key: string; name: string }[], reserved: string[], { refuse }: Resolver): void {
+  const seen = new Set(reserved);
+  for (const { key, name } of columns) {
     if (seen.has(name.toLowerCase())) refuse(key, `makes a column ${name}, and that name is taken. Choose another.`);
     seen.add(name.toLowerCase());
   }

@@ -23,11 +23,6 @@ export type Hops = number[];
 /** A hop without bound. JSON has no infinity. */
 export const EVERYTHING = 1e9;
 
-export function widest(all: Hops[]): Hops {
-  const levels = Math.max(0, ...all.map((hops) => hops.length));
-  return Array.from({ length: levels }, (_, level) => Math.max(...all.map((hops) => hops[level] ?? 0)));
-}
-
 /** An as-of join to a dataset of bars or trades, or to the helper that holds the rows of a sql dataset. */
 export interface Join {
   type: "asof";

@@ -1,13 +1,12 @@
 /** The truncation test: built again with all inputs after a time removed, the rows up to that time must not change. */
 
-import type { DuckDBConnection } from "@duckdb/node-api";
 import { formatTime } from "../../base/day.ts";
-import type { Span } from "../../base/span.ts";
+import { inSpan, type Span } from "../../base/span.ts";
 import { identifier } from "../../table/duckdb.ts";
 import type { DerivedProblem } from "../kind.ts";
 import { PASSING } from "../sql/sql.ts";
 import { createPanel } from "./features.ts";
-import { between, createFrame, type FrameBounds } from "./frame.ts";
+import { between, createFrame, type FrameBounds, type Site } from "./frame.ts";
 import { hop, type Step } from "./grid.ts";
 import type { Feature, ResearchSettings } from "./settings.ts";
 
@@ -24,7 +23,8 @@ function cutCount({ features }: ResearchSettings): number {
   return features.some((feature) => feature.type === "sql" && feature.windows) ? 8 : 3;
 }
 
-interface Built {
+/** The rows of `kept` in `table`, which were made with `bounds` and have bars at the steps `traded`. */
+interface Built extends Site {
   table: string;
   steps: Step[];
   traded: number[];
@@ -40,19 +40,16 @@ const AIMED_CUTS = 4;
  * feature is built once more without its windows that can hold later rows, and the steps at which it then differs are
  * returned. A difference alone does not prove a leak: only the cut does.
  */
-async function suspectSteps(
-  connection: DuckDBConnection,
-  settings: ResearchSettings,
-  { table, traded, bounds, kept }: Built,
-  suspect: Feature,
-): Promise<number[]> {
+async function suspectSteps(built: Built, suspect: Feature): Promise<number[]> {
+  const { connection, settings, table, traded, bounds, kept } = built;
   if (suspect.type !== "sql" || !suspect.blind) return [];
   const above = settings.features.slice(0, settings.features.indexOf(suspect));
-  const blinded = { ...settings, features: [...above, { ...suspect, expression: suspect.blind }], labels: [] };
+  const features = [...above, { ...suspect, expression: suspect.blind }];
+  const blinded = { connection, settings: { ...settings, features, labels: [] } };
   const name = identifier(suspect.name);
-  await createFrame(connection, blinded, bounds);
+  await createFrame(blinded, bounds);
   try {
-    await createPanel(connection, blinded, { bounds, table: "_blind", span: kept });
+    await createPanel(blinded, bounds, "_blind", kept);
     const found = await connection.runAndReadAll(`
       select distinct _step from ${table} a join _blind b using (security_id, _step)
       where a.${name} is distinct from b.${name} and _step < ${traded.at(-1) ?? 0} order by 1`);
@@ -64,22 +61,13 @@ async function suspectSteps(
   }
 }
 
-/**
- * Tests the rows of `kept` in `table`, which were made with `bounds` and have bars at the steps `traded`. Each cut
- * builds only the sessions just before it, so the test costs little however long the panel is.
- */
-export async function truncationTest(
-  connection: DuckDBConnection,
-  settings: ResearchSettings,
-  built: Built,
-): Promise<DerivedProblem[]> {
-  const { table, steps, traded, bounds, kept } = built;
+/** Each cut builds only the sessions just before it, so the test costs little however long the panel is. */
+export async function truncationTest(built: Built): Promise<DerivedProblem[]> {
+  const { connection, settings, table, steps, traded, bounds, kept } = built;
   const { timing, features, labels, back } = settings;
   // After the last bar there is nothing to remove.
-  const cuts = spread(
-    traded.slice(0, -1).filter((index) => steps[index]!.day >= kept.from && steps[index]!.day <= kept.to),
-    cutCount(settings),
-  );
+  const candidates = traded.slice(0, -1).filter((index) => inSpan(steps[index]!.day, kept));
+  const cuts = spread(candidates, cutCount(settings));
   const horizon = Math.max(0, ...labels.map((label) => label.horizon));
   const names = [...features, ...labels].map(({ name }) => name);
   const leaks = new Map<string, number>();
@@ -88,8 +76,8 @@ export async function truncationTest(
     const compared = { from: Math.max(steps[Math.max(0, index - horizon - 3)]!.day, kept.from), to: last.day };
     const from = Math.max(hop(timing, compared.from, -1, back), bounds.span.from);
     const cut: FrameBounds = { span: { from, to: last.day }, last };
-    await createFrame(connection, settings, cut);
-    await createPanel(connection, settings, { bounds: cut, table: "_cut", span: compared });
+    await createFrame(built, cut);
+    await createPanel(built, cut, "_cut", compared);
     const differs = (name: string): string => `a.${identifier(name)} is distinct from b.${identifier(name)}`;
     const tests = [
       ...features.map(({ name }) => differs(name)),
@@ -106,7 +94,7 @@ export async function truncationTest(
   for (const index of names.length > 0 ? cuts : []) await cutAt(index);
   for (const feature of features) {
     if (leaks.has(feature.name)) continue;
-    for (const index of await suspectSteps(connection, settings, built, feature)) await cutAt(index);
+    for (const index of await suspectSteps(built, feature)) await cutAt(index);
   }
   const remedy = "Make its windows end at the current row, as in avg(close) over (w rows 19 preceding).";
   return [...leaks].map(([name, time]) =>

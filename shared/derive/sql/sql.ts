@@ -22,6 +22,10 @@ export interface SqlSettings extends DerivedSettings {
 /** Faults of the machine, which another try may not meet. All others are the query's own. */
 export const PASSING = /^(IO|Out of Memory|INTERRUPT|INTERNAL|FATAL) Error/i;
 
+export function queryFailed(message: string, remedy: string): BuildStopped {
+  return new BuildStopped([{ session: null, symbol: null, rule: "query-failed", severity: "error", message, remedy }]);
+}
+
 /** A column in its stored type. A value that would not survive the way to Parquet fails the query. */
 function stored({ name, type }: ColumnSpec): string {
   const column = identifier(name);
@@ -29,11 +33,8 @@ function stored({ name, type }: ColumnSpec): string {
   const unless = (fault: string, message: string): string =>
     `case when ${fault} then error(${literal(`${name} holds ${message}`)}) else ${value} end`;
   if (type === "date" || type === "timestamp") return unless(`isinf(${column})`, "infinity: use null");
-  if (type !== "integer") return value;
-  return unless(
-    `abs(${column}::hugeint) > ${Number.MAX_SAFE_INTEGER}`,
-    "an integer of 2^53 or more: cast it to VARCHAR",
-  );
+  const unsafe = `abs(${column}::hugeint) > ${Number.MAX_SAFE_INTEGER}`;
+  return type === "integer" ? unless(unsafe, "an integer of 2^53 or more: cast it to VARCHAR") : value;
 }
 
 export const sql: DerivedKind<z.infer<typeof sqlSchema>, SqlSettings> = {
@@ -65,9 +66,7 @@ export const sql: DerivedKind<z.infer<typeof sqlSchema>, SqlSettings> = {
       const message = firstLines((error as Error).message);
       if (PASSING.test(message)) throw error;
       const remedy = "Change the query so that it handles these rows. The dataset keeps its last result until then.";
-      throw new BuildStopped([
-        { session: null, symbol: null, rule: "query-failed", severity: "error", message, remedy },
-      ]);
+      throw queryFailed(message, remedy);
     }
     return { query: `from "user's rows"` };
   },

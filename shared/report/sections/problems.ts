@@ -1,8 +1,7 @@
 import { groupBy } from "../../base/collections.ts";
 import { type Day, formatDay, NO_DAY, parseDay } from "../../base/day.ts";
 import { byteOrder, count, grouped, some } from "../../base/text.ts";
-import type { StoredProblem } from "../../dataset/problem.ts";
-import { type Problem, spotKey, toProblem } from "../../dataset/problem.ts";
+import { type Problem, type StoredProblem, spotKey, toProblem } from "../../dataset/problem.ts";
 import { SLICE_STATUS, sliceStatusOf } from "../../dataset/rules.ts";
 import type { SessionStatus } from "../../health/status/assess.ts";
 import { command, type Offer, offersFor, offersForGap, type Target } from "../commands.ts";
