@@ -4,7 +4,7 @@ import { UsageError } from "../base/errors.ts";
 import { isZone, zone } from "../base/zone.ts";
 import { buildCalendar } from "./calendar.ts";
 import { clockAt, formatClock, instantAt, parseClock } from "./clock.ts";
-import { ALL_DAY, EXCHANGES, NICKNAMES } from "./exchanges/index.ts";
+import { ALL_DAY, EXCHANGES, NICKNAMES } from "./exchanges.ts";
 import { readCalendarFile } from "./file.ts";
 import { sessionsWithin } from "./grid.ts";
 import { listSessions } from "./listed.ts";
@@ -49,11 +49,8 @@ function baseCalendar(name: string, { file, timezone }: CalendarConfig): BaseCal
   const exchange = EXCHANGES.get(name);
   if (!exchange) throw unknown(name);
   if (timezone === undefined || timezone === exchange.timezone) return exchange;
-  throw refusal(
-    name,
-    "timezone",
-    `${name} keeps ${exchange.timezone} time. Remove this key; the zone of a vendor's times is the dataset's \`timezone\`.`,
-  );
+  const remedy = "Remove this key; the zone of a vendor's times is the dataset's `timezone`.";
+  throw refusal(name, "timezone", `${name} keeps ${exchange.timezone} time. ${remedy}`);
 }
 
 function unknown(name: string): UsageError {
@@ -70,11 +67,8 @@ function readCorrections(name: string, { first, last }: BaseCalendar, config: Ca
   function date(key: string, text: string): string {
     if (Number.isNaN(parseDay(text))) throw refusal(name, key, `"${text}" is not a date. Write it as YYYY-MM-DD.`);
     if (text >= first && text <= last) return text;
-    throw refusal(
-      name,
-      key,
-      `${text} is outside the calendar, which covers ${first} to ${last}. Remove it, or give a \`file\` that covers it.`,
-    );
+    const remedy = "Remove it, or give a `file` that covers it.";
+    throw refusal(name, key, `${text} is outside the calendar, which covers ${first} to ${last}. ${remedy}`);
   }
 
   function clock(key: string, text: string): string {
@@ -111,10 +105,8 @@ function checkOpened(spec: CalendarSpec): void {
         `the close, ${close}, is not after the open, ${open}. A session that spans midnight needs a \`file\`.`,
       );
     }
-    const neighbours = sessionsWithin(calendar, { from: day - 1, to: day + 1 });
-    const clash = neighbours.find(
-      (other) => other.day !== day && other.open < session.close && session.open < other.close,
-    );
+    const neighbours = sessionsWithin(calendar, { from: day - 1, to: day + 1 }).filter((other) => other.day !== day);
+    const clash = neighbours.find((other) => other.open < session.close && session.open < other.close);
     if (clash) throw refuse(`${open} to ${close} overlaps the session of ${formatDay(clash.day)}. Shorten the hours.`);
   }
 }
