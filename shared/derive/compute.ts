@@ -118,7 +118,8 @@ async function encode(
   { connection, name, settings }: Batch,
   counts: Counts,
 ): Promise<{ files: Map<string, Product["file"]>; objects: StoredObject[] }> {
-  const { writeParquet } = await import("../table/parquet.ts");
+  const { arrowStream } = await import("../table/arrow-stream.ts");
+  const { streamToParquet } = await import("../table/parquet-writer.ts");
   const { columnReader } = await import("../table/vectors.ts");
   const { columns, unit } = settings.shape.table;
   const own = settings.order.length > 0 ? settings.order.map(identifier) : ["rowid"];
@@ -129,7 +130,7 @@ async function encode(
   const objects: StoredObject[] = [];
   for (const [partition, sessions] of counts) {
     const rows = sum(sessions, (session) => session.rows);
-    const bytes = writeParquet(await take(rows), rows);
+    const bytes = streamToParquet(arrowStream(await take(rows), rows), columns);
     const file = { sha256: sha256(bytes), md5: md5(bytes), bytes: bytes.length, rows };
     files.set(partition, file);
     objects.push({ key: revisionKey(name, partition, file.sha256), bytes });

@@ -59,5 +59,5 @@ function sessionsOf(versions: SliceVersion[], length: number): Float64Array {
 /** Some columns of a file of `historial/`. Undefined if it is missing or damaged. */
 export async function readRows(store: Store, key: string, columns: string[]): Promise<Rows | undefined> {
   const bytes = await getIntact(store, key);
-  return bytes && makeRows(columns, (await import("../table/parquet.ts")).readNumbers(bytes));
+  return bytes && makeRows(columns, (await import("../table/frame.ts")).readNumbers(bytes));
 }

@@ -27,6 +27,6 @@ export function pathsOf(lake: LakeView, { dataset, partitions }: VersionManifest
 
 /** One file is held at a time. */
 export async function* batchesOf(lake: LakeView, manifest: VersionManifest): AsyncIterable<RecordBatch> {
-  const { batchesIn } = await import("../table/parquet.ts");
-  for (const path of await pathsOf(lake, manifest)) yield* batchesIn(await readFile(path));
+  const { readArrow } = await import("../table/frame.ts");
+  for (const path of await pathsOf(lake, manifest)) yield* readArrow(await readFile(path)).batches;
 }

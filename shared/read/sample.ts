@@ -34,14 +34,11 @@ export function sampledSettings(settings: AnySettings): DerivedSettings | undefi
 }
 
 /** Builds the last partitions within `window` from the inputs as the lake has them. */
-export async function samplePanel(
-  { config, ports: real }: LakeView,
-  name: string,
-  window: Window = {},
-): Promise<Sample> {
+export async function samplePanel(lake: LakeView, name: string, window: Window = {}): Promise<Sample> {
+  const { config } = lake;
   const settings = sampledSettings(config.datasets.get(name)!)!;
   const span = spanOfWindow(window);
-  const ports = overlay(real, memoryScratch());
+  const ports = overlay(lake.ports, memoryScratch());
   const problems: DerivedProblem[] = [];
 
   /** Builds some partitions in the scratch lake, where those built later find them. */
@@ -66,10 +63,10 @@ export async function samplePanel(
     if (pinned.length === 0) {
       throw new UsageError(`What ${name} reads has no rows in those dates. Choose others, or load some.`);
     }
-    const { batchesIn } = await import("../table/parquet.ts");
+    const { readArrow } = await import("../table/frame.ts");
     const files = await Promise.all(keysOf(name, pinned).map((key) => ports.store.get(key)));
     return {
-      table: new (await import("apache-arrow")).Table(files.flatMap((bytes) => batchesIn(bytes!))),
+      table: new (await import("apache-arrow")).Table(files.flatMap((bytes) => readArrow(bytes!).batches)),
       hash: hashOfPartitions(pinned),
       problems: [...new Map(problems.map((one) => [one.message, one])).values()],
     };

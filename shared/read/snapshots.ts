@@ -12,6 +12,7 @@ import { keysOf, type Pinned, revisionsOf } from "../ingest/revisions.ts";
 import { commit, type Log, listHeads, readHead } from "../store/commit.ts";
 import { type Doc, putDoc, readDoc } from "../store/doc.ts";
 import { stampFormat } from "../store/format.ts";
+import type { Entry } from "../store/ports.ts";
 import type { ColumnSpec } from "../table/table.ts";
 import { requireSettled } from "./settled.ts";
 
@@ -66,9 +67,7 @@ async function pin(lake: LakeView): Promise<Snapshot> {
   const rows = sum(Object.values(datasets), ({ revisions }) => sum(revisions, ({ rows }) => rows));
   if (rows === 0) throw new UsageError("The lake has no rows to pin. Run barlake run first.");
   await commit(ports, contentLog, [hash], async ([head]) => {
-    if (head?.entry) return [undefined];
-    const doc = await putDoc(ports.store, datasets);
-    return [{ datasets: doc, rows }];
+    return [head?.entry ? undefined : { datasets: await putDoc(ports.store, datasets), rows }];
   });
   return { sha256: hash, datasets };
 }
@@ -77,13 +76,11 @@ async function pin(lake: LakeView): Promise<Snapshot> {
 export async function readSnapshot(ports: Ports, label: string): Promise<Snapshot> {
   const named = label === "" ? undefined : await readHead(ports, nameLog, label);
   const hash = named?.body.sha256 ?? label;
-  const candidates = HASH.test(hash)
+  const isStartOf = ({ name }: Entry): boolean => hash.length >= 8 && name.startsWith(hash);
+  const [found, ...others] = HASH.test(hash)
     ? [await readHead(ports, contentLog, hash)]
-    : [...(await listHeads(ports, contentLog)).values()].filter(
-        ({ name }) => hash.length >= 8 && name.startsWith(hash),
-      );
-  const [found] = candidates;
-  if (candidates.length > 1) throw new UsageError(`Several snapshots start with ${label}. Give more of the hash.`);
+    : [...(await listHeads(ports, contentLog)).values()].filter(isStartOf);
+  if (others.length > 0) throw new UsageError(`Several snapshots start with ${label}. Give more of the hash.`);
   if (found) return { sha256: found.name, datasets: await readDoc(ports.store, found.body.datasets) };
   const names = [...(await listHeads(ports, nameLog)).keys()];
   throw new UsageError(`There is no snapshot "${label}". ${suggest(label, names)}`);

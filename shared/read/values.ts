@@ -44,11 +44,7 @@ function fromNanoseconds(time: bigint): string | undefined {
   const fraction = ((time % SECOND) + SECOND) % SECOND;
   const milliseconds = Number((time - fraction) / SECOND) * 1000;
   if (Math.abs(milliseconds) > LAST_MILLISECOND) return undefined;
-  const decimals =
-    fraction === 0n
-      ? ""
-      : `.${String(fraction)
-          .padStart(9, "0")
-          .replace(/(000)+$/, "")}`;
+  const digits = String(fraction).padStart(9, "0");
+  const decimals = fraction === 0n ? "" : `.${digits.replace(/(000)+$/, "")}`;
   return `${new Date(milliseconds).toISOString().slice(0, -5)}${decimals}Z`;
 }

@@ -69,11 +69,8 @@ async function currentContent({ config, ports }: Place, dataset: string): Promis
   return found.partitions.length > 0 && canonicalJson(await read()) === canonicalJson(found) ? found : undefined;
 }
 
-async function manifestOf(
-  { config, ports }: Place,
-  dataset: string,
-  { hash, inputs, partitions }: Content,
-): Promise<VersionManifest> {
+async function manifestOf({ config, ports }: Place, dataset: string, content: Content): Promise<VersionManifest> {
+  const { hash, inputs, partitions } = content;
   const settings = config.datasets.get(dataset)!;
   return {
     dataset,
@@ -100,10 +97,9 @@ export async function recordVersion(place: Place, dataset: string): Promise<Vers
     manifest = undefined;
     if (!found) return [undefined];
     await commit(ports, versionLog(dataset), [found.hash], async ([known]) => {
-      manifest = await (known?.entry
-        ? readDoc(ports.store, known.entry.body.manifest)
-        : manifestOf(place, dataset, found));
-      return [known?.entry ? undefined : { manifest: await putDoc(ports.store, manifest), rows: manifest.rows }];
+      const stored = known?.entry?.body.manifest;
+      manifest = await (stored ? readDoc(ports.store, stored) : manifestOf(place, dataset, found));
+      return [stored ? undefined : { manifest: await putDoc(ports.store, manifest), rows: manifest.rows }];
     });
     return [found.hash === head?.entry?.body.hash ? undefined : { hash: found.hash }];
   }).catch((error) => {
@@ -124,9 +120,8 @@ export async function readVersion(place: Place, address: string): Promise<Versio
   if (current) return current;
   const aliases = await listHeads(ports, aliasLog(dataset));
   const named = aliases.get(label)?.body.hash;
-  const fitting = named
-    ? [named]
-    : [...hashes.keys()].filter((hash) => HASH_LIKE.test(label) && hash.startsWith(label));
+  const isStartOf = (hash: string): boolean => HASH_LIKE.test(label) && hash.startsWith(label);
+  const fitting = named ? [named] : [...hashes.keys()].filter(isStartOf);
   if (fitting.length > 1) throw new UsageError(`Several versions of ${dataset} start with ${label}. Give more of it.`);
   if (fitting[0]) return readDoc(ports.store, (await readHead(ports, versionLog(dataset), fitting[0]))!.body.manifest);
   if (label === LATEST)

@@ -25,8 +25,6 @@ export interface Frame {
   numbers(name: string): Float64Array;
   /** A null is the empty text. */
   texts(name: string): string[];
-  /** A column of text as `Rows` holds it: each text as its `fingerprintText`, and a null as NaN. */
-  fingerprints(name: string): Float64Array;
 }
 
 /** Throws if the bytes are not Parquet. */
@@ -43,7 +41,15 @@ export function readFrame(bytes: Uint8Array): Frame {
     fields: table.schema.fields.map(({ name, type }) => ({ name, type: typeName(type), zone: type.timezone ?? null })),
     numbers: (name) => remember(numbers, name, () => toNumbers(table.getChild(name), table.numRows)),
     texts: (name) => remember(texts, name, () => toTexts(table.getChild(name), table.numRows)),
-    fingerprints: (name) => toFingerprints(table.getChild(name)!),
+  };
+}
+
+/** Reads a file once; the result gives a column by name as `Rows` holds it, a text as its fingerprint. */
+export function readNumbers(bytes: Uint8Array): (name: string) => Float64Array {
+  const table = readArrow(bytes);
+  return (name) => {
+    const column = table.getChild(name)!;
+    return typeName(column.type) === "text" ? toFingerprints(column) : toNumbers(column, table.numRows);
   };
 }
 

@@ -1,10 +1,12 @@
+/** The one Parquet writer. Import it lazily: it compiles 5 MB of WebAssembly. */
+
 import parquet from "parquet-wasm/node";
 import type { ColumnSpec } from "./table.ts";
 
 /** Small enough that a query for one symbol of a whole market's day skips most of the file. */
 const ROW_GROUP = 32_768;
 
-/** Only encodings that Trino reads are used. */
+/** Equal columns give equal bytes. Only encodings that Trino reads are used. */
 export function streamToParquet(stream: Uint8Array, columns: ColumnSpec[]): Uint8Array {
   const table = parquet.Table.fromIPCStream(stream);
 

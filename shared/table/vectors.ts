@@ -6,7 +6,7 @@ import type { Column, Run } from "./arrow-stream.ts";
 import { dayNumber, identifier } from "./duckdb.ts";
 import type { ColumnSpec } from "./table.ts";
 
-/** Every column but text comes as doubles with NaN for null, which is how `writeParquet` takes it. */
+/** Every column but text comes as doubles with NaN for null, which is how `arrowStream` takes it. */
 function asStored({ name, type }: ColumnSpec): string {
   const column = identifier(name);
   if (type === "text") return column;
