@@ -15,6 +15,11 @@ export function grouped(value: number): string {
   return String(Math.round(value)).replace(/\B(?=(\d{3})+$)/g, ",");
 }
 
+/** `99.9%`. Rounded down, so that 100% means all. */
+export function percent(part: number, whole = 1): string {
+  return `${Math.floor((1000 * part) / whole) / 10}%`;
+}
+
 /** `1 bar`, `1,056 bars`. */
 export function count(n: number, one: string, many = `${one}s`): string {
   return `${grouped(n)} ${n === 1 ? one : many}`;

@@ -28,17 +28,14 @@ function decision(target: Target, when: string, verb: "accept" | "retract", word
   return { when, command: `${command(target, verb, words)} --reason "…"` };
 }
 
-export function offersForGap(target: Target, { from, to }: Span, symbol: string | null): Offer[] {
+export function offerForGap(target: Target, { from, to }: Span, symbol: string | null): Offer {
   const words = [formatDay(from), ...option("to", to > from ? formatDay(to) : null), ...option("symbol", symbol)];
-  return [decision(target, "If the gap is real", "accept", words)];
+  return decision(target, "If the gap is real", "accept", words);
 }
 
 /** `loadable` is false where this or another rule says that the slice's rows cannot be loaded at all. */
-export function offersFor(
-  target: Subject,
-  { session, symbol, file, rule, severity }: StoredProblem,
-  loadable: boolean,
-): Offer[] {
+export function offersFor(target: Subject, problem: StoredProblem, loadable: boolean): Offer[] {
+  const { session, symbol, file, rule, severity } = problem;
   if (session === null) {
     const when = rule === "rebased-history" ? "If a split or dividend explains it" : "To do without it";
     return file === null ? [] : [decision(target, when, "accept", option("file", file))];

@@ -14,7 +14,7 @@ import { readEntries, readHistories } from "../store/commit.ts";
 import { readDocs } from "../store/doc.ts";
 import type { Entry } from "../store/ports.ts";
 import type { Frame } from "../table/frame.ts";
-import type { Subject } from "./subject.ts";
+import type { MayRead, Subject } from "./subject.ts";
 
 /** A revision, and the entry before it. */
 interface Step {
@@ -41,10 +41,9 @@ const SEARCHED = { partitions: 200, entries: 50, revisions: 100 };
 const SLICES_OF_A_REVISION = 3;
 
 /** Newest first. `cut` says that there may be older ones. */
-export async function recentCorrections(
-  subject: Subject,
-  most: number,
-): Promise<{ found: Correction[]; rebased: Rebased[]; cut: boolean }> {
+type Recent = { found: Correction[]; rebased: Rebased[]; cut: boolean };
+
+export async function recentCorrections(subject: Subject, most: number): Promise<Recent> {
   const { steps, cut } = await recentSteps(subject);
   const found: Correction[] = [];
   const rebased = new Map<string, Rebased>();
@@ -88,10 +87,8 @@ async function changesIn(
 ): Promise<{ corrections: Correction[]; rebases: Set<Rebase> }> {
   const rebases = new Set<Rebase>();
   const [was, is] = await readDocs(ports.store, [from.body.summary, to.body.summary]);
-  const refusals = groupBy(
-    was!.findings.filter(({ severity }) => severity === "error"),
-    spotKey,
-  );
+  const errors = was!.findings.filter(({ severity }) => severity === "error");
+  const refusals = groupBy(errors, spotKey);
   const judged = new Map(was!.sessions.map(({ day, changedBy }) => [day, changedBy]));
   const refusedDays = new Set(was!.findings.map(({ session }) => session));
   const touched = is!.sessions.some(({ day, changedBy }) =>
@@ -125,10 +122,7 @@ async function changesIn(
 const MOST_ROWS_COMPARED = 200_000;
 
 /** Puts corrections into words. It reads values from `historial/` for as long as `mayRead` allows their files' size. */
-export function describer(
-  { ports, dataset }: Subject,
-  mayRead: (size: number) => boolean,
-): (correction: Correction) => Promise<string> {
+export function describer({ ports, dataset }: Subject, mayRead: MayRead): (correction: Correction) => Promise<string> {
   // The corrections of one revision come one after another, and share its two files.
   let last: { to: Entry<Revision>; frames: (Frame | undefined)[] } | undefined;
   return async ({ before, after, settled, from, to }) => {

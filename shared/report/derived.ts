@@ -10,14 +10,10 @@ import { derivedStatus } from "../health/status/status.ts";
 import { type Content, html } from "./html.ts";
 import { type Card, fact } from "./page.ts";
 import { derivedProblems } from "./sections/problems.ts";
-import type { Room } from "./subject.ts";
+import type { Reported, Room } from "./subject.ts";
 
-export async function derivedCard(
-  ports: Ports,
-  derived: DerivedDataset,
-  lakeArguments: string[],
-  room: Room,
-): Promise<Card> {
+export async function derivedCard(lake: Reported, derived: DerivedDataset, room: Room): Promise<Card> {
+  const { ports } = lake;
   const { name, settings } = derived;
   const status = await derivedStatus(ports, derived, ALL_TIME);
   const { attention, problems, rows, watermark, freshness, sessions, quarantined, vetoed } = status;
@@ -57,7 +53,7 @@ export async function derivedCard(
     ],
     sections: room.detail > 0 && [
       await ownSection(ports, derived),
-      derivedProblems({ dataset: { name }, lakeArguments }, problems, room),
+      derivedProblems({ ...lake, dataset: derived }, problems, room),
     ],
   };
 }

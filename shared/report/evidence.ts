@@ -11,7 +11,7 @@ import { datasetAt } from "../kinds/recorded.ts";
 import { judgeStored } from "../partition/replay.ts";
 import { readEntries } from "../store/commit.ts";
 import { readDoc } from "../store/doc.ts";
-import type { Subject } from "./subject.ts";
+import type { MayRead, Subject } from "./subject.ts";
 
 /** The rows, or why they cannot be shown. */
 export type Evidence = Excerpt | string;
@@ -22,7 +22,7 @@ type Show = (problem: StoredProblem) => Evidence | undefined;
 export async function readEvidence(
   subject: Subject,
   problems: StoredProblem[],
-  mayRead: (size: number) => boolean,
+  mayRead: MayRead,
 ): Promise<Map<StoredProblem, Evidence>> {
   const { ports, dataset } = subject;
   const evidence = new Map<StoredProblem, Evidence>();

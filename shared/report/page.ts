@@ -1,4 +1,4 @@
-import { count, grouped } from "../base/text.ts";
+import { count, grouped, percent } from "../base/text.ts";
 import { type Content, Html, html } from "./html.ts";
 import { STYLE } from "./style.ts";
 import type { Standing } from "./verdict.ts";
@@ -61,11 +61,8 @@ function overall(cards: Card[]): { tone: string; headline: string; advice: strin
     const advice = "Nothing needs a person, but see whether what is flagged touches your backtest.";
     return { tone: "fair", headline: "The data is usable, with flags", advice };
   }
-  return {
-    tone: "good",
-    headline: "The data is sound",
-    advice: "Everything that is due has arrived, and no problem stands.",
-  };
+  const advice = "Everything that is due has arrived, and no problem stands.";
+  return { tone: "good", headline: "The data is sound", advice };
 }
 
 export function fact(label: string, value: Content, note: string, bad = false): Html {
@@ -78,14 +75,9 @@ function share(part: number, whole: number): Html {
 
 function loaded({ rows, expectedRows }: Standing, rowsAre = "Rows"): Html {
   if (!expectedRows) return fact("Rows loaded", grouped(rows), "");
-  if (rows > expectedRows)
-    return fact(`${rowsAre} loaded`, grouped(rows), `${grouped(expectedRows)} expected in regular hours`);
-  // Rounded down, so that 100% means all.
-  return fact(
-    `${rowsAre} loaded`,
-    share(rows, expectedRows),
-    `${Math.floor((1000 * rows) / expectedRows) / 10}% of those expected`,
-  );
+  const label = `${rowsAre} loaded`;
+  if (rows > expectedRows) return fact(label, grouped(rows), `${grouped(expectedRows)} expected in regular hours`);
+  return fact(label, share(rows, expectedRows), `${percent(rows, expectedRows)} of those expected`);
 }
 
 function card({ name, about, verdict, rowsAre, facts, sections }: Card): Html {

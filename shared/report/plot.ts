@@ -41,15 +41,8 @@ export function columns(label: string, data: Column[], note: Content): Html {
   );
   const places = data.map((_, x) => x);
   const every = Math.ceil(data.length / 4);
-  const tallest = Math.max(
-    1,
-    ...data.map(({ parts, expected = 0 }) =>
-      Math.max(
-        expected,
-        sum(Object.values(parts), (y) => y),
-      ),
-    ),
-  );
+  const heightOf = ({ parts }: Column): number => sum(Object.values(parts), (y) => y);
+  const tallest = Math.max(1, ...data.map(heightOf), ...data.map(({ expected = 0 }) => expected));
   // What should be there and is not stays hollow, so that it cannot be taken for loaded rows.
   const hollow = ({ x, tone }: (typeof parts)[number]): boolean => data[x]!.expected !== undefined && tone !== "loaded";
   const paint = ({ tone }: (typeof parts)[number]): string => colour(tone);

@@ -28,7 +28,6 @@ const ROOMY_DATASETS = 4;
 export interface ReportOptions {
   /** Added to every command on the page to point it at this lake, such as `["--stack", "prod"]`. */
   lakeArguments?: string[] | undefined;
-
   /** Detail is cut until the page is smaller than this. */
   mostBytes?: number | undefined;
 }
@@ -46,6 +45,7 @@ export async function renderReport(ports: Ports, datasets: Named[], options: Rep
 /** The page, and its verdict as data. */
 export async function makeReport(ports: Ports, datasets: Named[], options: ReportOptions = {}): Promise<Report> {
   const { lakeArguments = [], mostBytes = MOST_BYTES } = options;
+  const lake = { ports, lakeArguments };
   const now = ports.now();
   const usual = Math.min(1, ROOMY_DATASETS / datasets.length);
   const sourced = datasets.filter(({ settings }) => isSourced(settings)).length;
@@ -55,11 +55,10 @@ export async function makeReport(ports: Ports, datasets: Named[], options: Repor
     const room = { detail, rawBytes: RAW_BYTES / sourced };
     const cards: Card[] = [];
     for (const { name, settings } of datasets) {
-      cards.push(
-        isSourced(settings)
-          ? await cardOf(await readSubject(ports, openDataset(name, settings), now, lakeArguments), room)
-          : await derivedCard(ports, await asIfRecorded(ports, name, settings), lakeArguments, room),
-      );
+      const card = isSourced(settings)
+        ? cardOf(await readSubject(lake, openDataset(name, settings), now), room)
+        : derivedCard(lake, await asIfRecorded(ports, name, settings), room);
+      cards.push(await card);
     }
     report = {
       html: page(cards, now),
@@ -74,10 +73,8 @@ export async function makeReport(ports: Ports, datasets: Named[], options: Repor
 async function cardOf(subject: Subject, room: Room): Promise<Card> {
   const { name, settings, calendar } = subject.dataset;
   const sections: Content[] = [];
-  if (room.detail === 0)
-    sections.push(
-      html`<section><p class="note">Left out: charts and problems. <code>${command(subject, "report")}</code> shows them.</p></section>`,
-    );
+  const leftOut = html`<section><p class="note">Left out: charts and problems. <code>${command(subject, "report")}</code> shows them.</p></section>`;
+  if (room.detail === 0) sections.push(leftOut);
   else for (const section of SECTIONS) sections.push(await section(subject, room));
   const about = [[settings.interval, settings.kind].filter(Boolean).join(" "), calendar.name].join(" · ");
   return { name, about, verdict: standingOf(subject), rowsAre: rowsOf(subject.dataset), sections };

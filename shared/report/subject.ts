@@ -6,15 +6,19 @@ import { type Freshness, freshnessOf } from "../health/status/freshness.ts";
 import { readStateWithUnfinished, type State } from "../health/status/state.ts";
 import type { Html } from "./html.ts";
 
-/** One dataset, as every section of the report sees it. */
-export interface Subject {
+/** The lake that a report is about. */
+export interface Reported {
   ports: Ports;
+  /** Words that point a command at this lake, such as `--stack prod`. */
+  lakeArguments: string[];
+}
+
+/** One dataset, as every section of the report sees it. */
+export interface Subject extends Reported {
   dataset: Dataset;
   state: State;
   assessment: Assessment;
   freshness: Freshness;
-  /** Words that point a command at this lake, such as `--stack prod`. */
-  lakeArguments: string[];
 }
 
 /** The bytes of vendors' files that the datasets share, and the most that is read at once. */
@@ -31,15 +35,10 @@ export interface Room {
 /** A part of a dataset's card. Undefined where it has nothing to say of that dataset. */
 export type Section = (subject: Subject, room: Room) => Promise<Html | undefined> | Html | undefined;
 
-export async function readSubject(
-  ports: Ports,
-  dataset: Dataset,
-  now: number,
-  lakeArguments: string[],
-): Promise<Subject> {
-  const state = await readStateWithUnfinished(ports, dataset.name, ALL_TIME);
+export async function readSubject(lake: Reported, dataset: Dataset, now: number): Promise<Subject> {
+  const state = await readStateWithUnfinished(lake.ports, dataset.name, ALL_TIME);
   const assessment = assess(dataset, state, ALL_TIME, now);
-  return { ports, dataset, state, assessment, freshness: freshnessOf(dataset, assessment, now), lakeArguments };
+  return { ...lake, dataset, state, assessment, freshness: freshnessOf(dataset, assessment, now) };
 }
 
 /** How many of a usual number of items fit. */
@@ -48,7 +47,9 @@ export function fitting(usual: number, { detail }: Room): number {
 }
 
 /** Tells whether a file of some size may still be read, and if so counts it. The last may overdraw the share. */
-export function allowance({ rawBytes }: Room): (size: number) => boolean {
+export type MayRead = (size: number) => boolean;
+
+export function allowance({ rawBytes }: Room): MayRead {
   let left = rawBytes;
   return (size) => {
     if (left <= 0 || size > RAW_BYTES) return false;

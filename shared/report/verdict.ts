@@ -34,12 +34,10 @@ export function standingOf({ dataset, assessment, freshness, state }: Subject): 
   const warnings = problems.length - errors;
   const elsewhere = errors - sum(sessions, (session) => session.errors.length);
   const tolerated = gaps.filter(({ attention }) => !attention).length;
-  const excused = new Set(
-    state.partitions.flatMap(({ summary }) => summary.excused ?? []).map(({ session }) => session),
-  );
-  const accepted = due.filter(
-    (session) => !isGap(session) && excused.has(session.day) && session.rows < Math.max(1, session.expectedRows),
-  ).length;
+  const excuses = state.partitions.flatMap(({ summary }) => summary.excused ?? []);
+  const excused = new Set(excuses.map(({ session }) => session));
+  const isShort = ({ rows, expectedRows }: SessionStatus): boolean => rows < Math.max(1, expectedRows);
+  const accepted = due.filter((session) => !isGap(session) && excused.has(session.day) && isShort(session)).length;
   const pressing = (state: string): number => gaps.filter((gap) => gap.attention && gap.state === state).length;
 
   const faults = [
@@ -53,11 +51,10 @@ export function standingOf({ dataset, assessment, freshness, state }: Subject): 
     accepted > 0 && `${count(accepted, "gap")} accepted`,
   ].filter((fault) => fault !== false);
   const well = assessment.rows === 0 ? "no rows yet" : due.length > 0 ? "complete and up to date" : "no errors";
+  const summary = [...(faults.length > 0 ? faults : [well]), ...(warnings > 0 ? [count(warnings, "warning")] : [])];
   return {
     attention: assessment.attention || freshness.stale,
-    summary: [...(faults.length > 0 ? faults : [well]), ...(warnings > 0 ? [count(warnings, "warning")] : [])].join(
-      ", ",
-    ),
+    summary: summary.join(", "),
     sessions: { due: due.length, complete: due.length - gaps.length - accepted, quarantined, unpublished, accepted },
     rows: sessions.length > 0 ? sum(due, ({ rows }) => rows) : assessment.rows,
     expectedRows: dataset.kind.rowsPerSession ? sum(due, ({ expectedRows }) => expectedRows) : null,

@@ -1,5 +1,5 @@
 import { sum } from "../../base/collections.ts";
-import { grouped } from "../../base/text.ts";
+import { grouped, percent } from "../../base/text.ts";
 import type { ReportTable } from "../kind.ts";
 import type { Note, Tally } from "./notes.ts";
 import type { GoldenSettings } from "./settings.ts";
@@ -26,8 +26,7 @@ export function vendorTable({ vendors, tolerance }: GoldenSettings, notes: Note[
   };
 }
 
-/** Rounded down, so that 100% means all. */
 function share(part: number, whole: number, word: string): { text?: string; note: string } {
   if (whole === 0) return { note: "nothing to compare" };
-  return { text: `${Math.floor((1000 * part) / whole) / 10}%`, note: `${grouped(part)} of ${grouped(whole)} ${word}` };
+  return { text: percent(part, whole), note: `${grouped(part)} of ${grouped(whole)} ${word}` };
 }

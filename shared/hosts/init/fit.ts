@@ -39,11 +39,15 @@ export function fitDates(calendar: Calendar, samples: Sample[]): DateFit {
   return { calendar, dates: days.length, closed, missing: sessions - (days.length - closed) };
 }
 
-export interface HoursFit {
+/** One way to read intraday times. */
+interface Reading {
   calendar: Calendar;
   /** Undefined where the times carry their own. */
   timezone: string | undefined;
   label: "start" | "end";
+}
+
+export interface HoursFit extends Reading {
   /** The share of the calendar's regular bars that are there. */
   coverage: number;
   /** The share of the volume, or else of the bars, that falls on them. */
@@ -53,11 +57,7 @@ export interface HoursFit {
   extended: number;
 }
 
-export function fitHours(
-  samples: Sample[],
-  interval: number,
-  how: Pick<HoursFit, "calendar" | "timezone" | "label">,
-): HoursFit {
+export function fitHours(samples: Sample[], interval: number, how: Reading): HoursFit {
   const { calendar, timezone, label } = how;
   const slices = samples.flatMap(({ bars }) => {
     const days = new Map<Day, { expected: number; regular: number; others: number; inside: number; all: number }>();

@@ -25,6 +25,9 @@ export interface Inference {
   skipped: { file: string; reason: string }[];
 }
 
+/** What all the datasets are inferred from, besides their own files. */
+type Survey = Omit<Inference, "datasets"> & { answers: Answers; now: number };
+
 /** Files that end longer ago than this are history, and no later session is expected of them. */
 const LIVE_DAYS = 14;
 
@@ -72,7 +75,7 @@ export async function infer(paths: string[], answers: Answers, now: number): Pro
     const { layout, reading, zoneless, daily } = sample;
     return JSON.stringify([layout.columns, reading, zoneless, daily || intervalOf(sample)]);
   });
-  const datasets = [...alike.values()].map((group) => draftDataset(inbox, group, skipped, answers, now));
+  const datasets = [...alike.values()].map((group) => draftDataset(group, { inbox, skipped, answers, now }));
   for (const [, twins] of groupBy(datasets, ({ name }) => name.toLowerCase())) {
     if (twins.length > 1) for (const [i, draft] of twins.entries()) draft.name += `_${i + 1}`;
   }
@@ -96,13 +99,8 @@ function inboxOf(files: string[], { symbol }: Answers): string {
   return inbox.replace(/[\\/](\w+=)?(19|20)\d\d([-\\/]?\d\d){0,2}$/, "") || inbox;
 }
 
-function draftDataset(
-  inbox: string,
-  samples: Sample[],
-  skipped: Inference["skipped"],
-  answers: Answers,
-  now: number,
-): Draft {
+function draftDataset(samples: Sample[], survey: Survey): Draft {
+  const { answers, now } = survey;
   const [sample] = samples as [Sample];
   const step = samples.reduce((least, each) => Math.min(least, intervalOf(each)), Infinity);
   if (sample.daily && step >= 7 * DAY && sample.bars.length > 3) {
@@ -111,9 +109,8 @@ function draftDataset(
   if (step % SECOND !== 0)
     throw new UsageError(`${sample.name} has times less than a second apart: these are not bars.`);
   const interval = sample.daily ? DAY : step;
-  const [unit, size] = Object.entries({ d: DAY, h: HOUR, m: MINUTE, s: SECOND }).find(
-    ([, size]) => interval % size === 0,
-  )!;
+  const units = Object.entries({ d: DAY, h: HOUR, m: MINUTE, s: SECOND });
+  const [unit, size] = units.find(([, size]) => interval % size === 0)!;
   const written = `${interval / size}${unit}`;
   const draft: Draft = {
     name: answers.name ?? (sample.daily ? "daily" : `bars_${written}`),
@@ -126,7 +123,7 @@ function draftDataset(
   setKey(draft, "kind", "bars", "");
   setKey(draft, "interval", written, sample.daily ? "a row a day" : "the usual step from one bar to the next");
   const calendar = inferTimes(draft, samples, interval, answers);
-  const named = inferSource(draft, inbox, samples, skipped, answers);
+  const named = inferSource(draft, samples, survey);
   const days = samples.flatMap((each) => [each.first, each.last].map((time) => dayIn(calendar, each, time)));
   inferRange(draft, calendar, named ?? days, now);
   inferReading(draft, samples, answers);
@@ -134,13 +131,7 @@ function draftDataset(
 }
 
 /** Sets `source` and the symbols. If files are named by session, returns the dates of all that match, sampled or not. */
-function inferSource(
-  draft: Draft,
-  inbox: string,
-  samples: Sample[],
-  skipped: Inference["skipped"],
-  answers: Answers,
-): Day[] | undefined {
+function inferSource(draft: Draft, samples: Sample[], { inbox, skipped, answers }: Survey): Day[] | undefined {
   const inColumn = samples[0]!.symbols !== undefined;
   const { each, general, dated } = templatesOf(samples, !inColumn && !answers.symbol);
   const shown = new Set([...samples.map(({ name }) => name), ...skipped.map(({ file }) => file)]);

@@ -61,10 +61,8 @@ export function templatesOf(samples: Sample[], symbolInName: boolean): Templates
 /** `2025/06/{session}.csv` must go on matching in July. */
 function withYearFolders(name: string, day: Day): string {
   const [yyyy, mm] = formatDay(day).split("-");
-  return name.replace(
-    new RegExp(`(^|[/=])${yyyy}/(${mm}/)?`),
-    (_, lead, month) => `${lead}{yyyy}/${month ? "{mm}/" : ""}`,
-  );
+  const folders = new RegExp(`(^|[/=])${yyyy}/(${mm}/)?`);
+  return name.replace(folders, (_, lead, month) => `${lead}{yyyy}/${month ? "{mm}/" : ""}`);
 }
 
 /** Puts `{symbol}` in each name: for what differs between the names, else for a ticker, else for a word not in `GENERAL`. */

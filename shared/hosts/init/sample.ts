@@ -69,9 +69,8 @@ function* guesses(text: Buffer): Iterable<ReadSettings> {
   yield {};
   const start = text.toString("utf8", 0, 200).trimStart();
   if (start.startsWith("{")) {
-    const keys = new Set(
-      [...text.toString("utf8", 0, 10_000).matchAll(/"([^".]+)"\s*:\s*[[{]\s*["[{]/g)].map((m) => m[1]!),
-    );
+    const found = text.toString("utf8", 0, 10_000).matchAll(/"([^".]+)"\s*:\s*[[{]\s*["[{]/g);
+    const keys = new Set(Array.from(found, ([, key]) => key!));
     for (const records of [...keys].slice(0, 5)) yield { records };
   }
   // Milliseconds since midnight end in 000 when they are whole seconds, and no date does.

@@ -1,7 +1,7 @@
 /** The calendar, time zone, label and hours of a dataset: set where the files show them, asked where they do not. */
 
 import { DAY, MINUTE } from "../../base/day.ts";
-import { count } from "../../base/text.ts";
+import { count, percent } from "../../base/text.ts";
 import { buildCalendar } from "../../calendar/calendar.ts";
 import { BUILT_IN, resolveCalendar } from "../../calendar/resolve.ts";
 import type { Calendar } from "../../calendar/types.ts";
@@ -44,11 +44,8 @@ function bestDates(fits: DateFit[]): DateFit[] {
   return fits.filter((fit) => cost(fit) === least);
 }
 
-function describeFit(
-  { calendar, dates, closed, missing }: DateFit,
-  hours: HoursFit | undefined,
-  rivals: string[],
-): string {
+function describeFit(dateFit: DateFit, hours: HoursFit | undefined, rivals: string[]): string {
+  const { calendar, dates, closed, missing } = dateFit;
   const misfits = [
     closed > 0 && `${count(closed, "date")} on which it was closed`,
     missing > 0 && `${count(missing, "session")} without rows`,
@@ -89,10 +86,6 @@ function rankHours(dates: DateFit[], samples: Sample[], interval: number, answer
 /** Complete sessions earn a bonus. Without it, extended hours would pass for the longer day of another exchange. */
 function score({ coverage, inside, complete }: HoursFit): number {
   return coverage * inside + complete / 4;
-}
-
-function percent(share: number): string {
-  return `${Math.floor(share * 1000) / 10}%`;
 }
 
 function inferZone(draft: Draft, samples: Sample[], fits: HoursFit[], { timezone }: Answers): void {

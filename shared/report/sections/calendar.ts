@@ -24,6 +24,8 @@ const GAPS_TITLED = 300;
 
 const dateOf = (day: Day): number => new Date(day * DAY).getUTCDate();
 const monthOf = (day: Day): number => new Date(day * DAY).getUTCMonth();
+const initialOf = (column: number): string => "MTWTFSS"[column]!;
+const shortName = (month: number): string => MONTHS[month]!.slice(0, 3);
 const range = (length: number, first = 0): number[] => Array.from({ length }, (_, i) => first + i);
 
 export function calendar({ assessment: { sessions, problems } }: Subject, room: Room): Html | undefined {
@@ -78,14 +80,7 @@ function monthPage([month, cells]: [string, Cell[]]): Html {
     height: 24 + 30 * (y(to) + 1),
     margin: 0,
     marginTop: 24,
-    x: {
-      type: "band",
-      domain: range(7),
-      axis: "top",
-      tickSize: 0,
-      tickFormat: (i: number) => "MTWTFSS"[i],
-      padding: 0,
-    },
+    x: { type: "band", domain: range(7), axis: "top", tickSize: 0, tickFormat: initialOf, padding: 0 },
     y: { type: "band", domain: range(y(to) + 1), axis: null, padding: 0 },
     marks: [
       alikeIn(cells).map((alike) => {
@@ -120,6 +115,7 @@ function yearPage([year, cells]: [string, Cell[]], titled: Set<Cell>): Html {
     ...alikeIn(cells).map((alike) => squares(alike, alike[0]!.tone, !isSpeck(alike[0]!) ? 8 : alike[0]!.small ? 3 : 5)),
   ];
   const hover = cells.filter((cell) => titled.has(cell));
+  const titles = hover.map(({ session }) => describeSession(session));
   const chart = draw(`Sessions of ${year}`, {
     width: 340,
     height: 144,
@@ -128,20 +124,8 @@ function yearPage([year, cells]: [string, Cell[]], titled: Set<Cell>): Html {
     marginLeft: 32,
     marginBottom: 20,
     x: { domain: [0.5, 31.5], ticks: [1, 10, 20, 30], tickSize: 0 },
-    y: {
-      domain: [11.5, -0.5],
-      ticks: [0, 3, 6, 9],
-      tickSize: 0,
-      tickFormat: (month: number) => MONTHS[month]!.slice(0, 3),
-    },
-    marks: [
-      ...marks,
-      Plot.dot(hover.map(place), {
-        r: 5,
-        fill: "transparent",
-        title: hover.map(({ session }) => describeSession(session)),
-      }),
-    ],
+    y: { domain: [11.5, -0.5], ticks: [0, 3, 6, 9], tickSize: 0, tickFormat: shortName },
+    marks: [...marks, Plot.dot(hover.map(place), { r: 5, fill: "transparent", title: titles })],
   });
   const gaps = cells.filter(({ session }) => isGap(session)).length;
   return html`<div><h4>${year} ${gaps > 0 && html`<small>${count(gaps, "gap")}</small>`}</h4>${chart}</div>`;

@@ -4,7 +4,7 @@ import { byteOrder, count, grouped, some } from "../../base/text.ts";
 import { type Problem, type StoredProblem, spotKey, toProblem } from "../../dataset/problem.ts";
 import { SLICE_STATUS, sliceStatusOf } from "../../dataset/rules.ts";
 import type { SessionStatus } from "../../health/status/assess.ts";
-import { command, type Offer, offersFor, offersForGap, type Target } from "../commands.ts";
+import { command, type Offer, offerForGap, offersFor, type Target } from "../commands.ts";
 import { type Evidence, readEvidence } from "../evidence.ts";
 import { type Content, type Html, html } from "../html.ts";
 import { allowance, fitting, type Room, type Subject } from "../subject.ts";
@@ -34,12 +34,8 @@ export async function openProblems(subject: Subject, room: Room): Promise<Html> 
     const rank = (item: T): number => (dayOf(item) === null ? 0 : tolerated.has(dayOf(item)!) ? 2 : 1);
     return items.toSorted((a, b) => rank(a) - rank(b) || dayOf(b)! - dayOf(a)!);
   };
-  const alike = [
-    ...groupBy(
-      pressing(problems, ({ session }) => session),
-      ({ severity, rule }) => `${severity}/${rule}`,
-    ).values(),
-  ];
+  const byUrgency = pressing(problems, ({ session }) => session);
+  const alike = [...groupBy(byUrgency, ({ severity, rule }) => `${severity}/${rule}`).values()];
   const ordered = ["error", "warning"].flatMap((severity) => alike.filter(([first]) => first!.severity === severity));
   const gaps = pressing(gapsIn(sessions), (gap) => gap.at(-1)!.day);
   const most = Math.min(SHOWN.inGroup, Math.ceil(fitting(SHOWN.inAll, room) / (alike.length + 1)));
@@ -47,9 +43,8 @@ export async function openProblems(subject: Subject, room: Room): Promise<Html> 
   // Each group gets its first rows before any gets its second.
   const turns = Array.from({ length: most }, (_, i) => ordered.flatMap((group) => group[i] ?? [])).flat();
   const evidence = await readEvidence(subject, turns, allowance(room));
-  const broken = new Set(
-    problems.filter((problem) => sliceStatusOf(rules, [problem]) === SLICE_STATUS.broken).map(spotKey),
-  );
+  const unloadable = problems.filter((problem) => sliceStatusOf(rules, [problem]) === SLICE_STATUS.broken);
+  const broken = new Set(unloadable.map(spotKey));
   const groups = ordered.map((group): Group => {
     const { severity, rule, remedy } = toProblem(rules, group[0]!);
     const items = group.slice(0, most).map((problem) => {
@@ -105,9 +100,8 @@ function gapGroup(subject: Subject, gaps: SessionStatus[][], most: number): Grou
     const span = { from: day, to: sessions.at(-1)!.day };
     const length = sessions.length > 1 ? ` in ${count(sessions.length, "session")}, up to ${formatDay(span.to)}` : "";
     const message = `${empty ? "no data has arrived" : `no data for ${some(missing, String, 10)}`}${length}`;
-    const offers = (empty ? [null] : missing.slice(0, SHOWN.symbolsOfGap)).flatMap((one) =>
-      offersForGap(subject, span, one),
-    );
+    const symbols = empty ? [null] : missing.slice(0, SHOWN.symbolsOfGap);
+    const offers = symbols.map((symbol) => offerForGap(subject, span, symbol));
     return article({ session: day, symbol: null, file: null, message }, undefined, undefined, offers);
   });
   const days = gaps.flat().map(({ day }) => ({ session: day, symbol: null }));
