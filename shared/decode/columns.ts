@@ -74,13 +74,9 @@ function match(headers: string[], options: DecodeOptions): Binding {
       const exact = where((column) => headers[column] === header.trim());
       const key = normalize(header.replace(UNIT, ""));
       const column = single(name, exact.length > 0 ? exact : where((column) => keys[column] === key));
-      if (column === undefined) {
-        absent(
-          `there is no column ${quote(header)} for ${name}`,
-          `Correct columns.${name}${nearest(header, headers)}.`,
-        );
-      }
-      return column ?? [];
+      if (column !== undefined) return column;
+      absent(`there is no column ${quote(header)} for ${name}`, `Correct columns.${name}${nearest(header, headers)}.`);
+      return [];
     });
     if (found.length > 0) binding.columns[name] = found;
   }

@@ -30,17 +30,15 @@ function ownHeader(bytes: Buffer, options: DecodeOptions): CsvHeader {
   let best: Binding | undefined;
   let first: Line | undefined;
   let data: Line | undefined;
-  let lines = 0;
   for (const line of leadingLines(bytes, options)) {
     const { headers, start } = joinHeaderRows(bytes, line);
     const binding = bind(headers, options);
     if (!binding.problem && binding.matched > 0) return { headers, delimiter: line.delimiter, binding, start };
     if (headers.length > 1 && binding.problem && binding.matched > (best?.matched ?? -1)) best = binding;
     first ??= line;
-    lines++;
     if (line.cells.length > 1 && looksLikeData(line.cells)) data ??= line;
   }
-  if (lines === 0) throw emptyFile("the file has only blank rows");
+  if (!first) throw emptyFile("the file has only blank rows");
   if (data && data === first && !best?.matched) {
     throw new UnreadableFile(
       "columns",

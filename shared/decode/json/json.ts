@@ -126,16 +126,11 @@ class JsonTable implements Table {
     return end - from <= LIMITS.lineBytes && !opensList && scanner.peek() === OPEN_OBJECT;
   }
 
-  private noRows(records: string | undefined): UnreadableFile {
+  private noRows(records?: string): UnreadableFile {
     const where = records === undefined ? "" : ` at ${quote(records)}`;
     const start = quote(this.bytes.toString("utf8", 0, 800).replace(/\s+/g, " "), 200);
-    return (
-      misplacedRows(new JsonScanner(this.bytes), records) ??
-      unreadable(
-        `the JSON has no list of rows${where}: ${start}`,
-        `${RESEND} If it does hold an array of records, give its path in records.`,
-      )
-    );
+    const remedy = `${RESEND} If it does hold an array of records, give its path in records.`;
+    return misplacedRows(this.bytes, records) ?? unreadable(`the JSON has no list of rows${where}: ${start}`, remedy);
   }
 
   private learnHeaders(options: DecodeOptions): void {
@@ -176,10 +171,8 @@ class JsonTable implements Table {
     if (this.keyed && !this.headers.some((header) => normalize(header) === "date")) this.headers[0] = "date";
     const binding = bind(this.headers, options);
     const lone = this.format === "jsonl" && this.lineEnd(0) >= this.bytes.length - 2;
-    if (binding.problem && lone && (binding.matched < 3 || misplacedRows(new JsonScanner(this.bytes), undefined))) {
-      throw this.noRows(undefined);
-    }
-    if (lone && this.holdsLists(binding)) throw this.noRows(undefined);
+    const isNoRecord = binding.problem && lone && (binding.matched < 3 || misplacedRows(this.bytes));
+    if (isNoRecord || (lone && this.holdsLists(binding))) throw this.noRows();
     return requireColumns(binding);
   }
 

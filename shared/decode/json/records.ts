@@ -1,7 +1,7 @@
 import { excerpt, quote, unreadable } from "../messages.ts";
 import { isDigit } from "../table.ts";
 import type { UnreadableFile } from "../types.ts";
-import { CLOSE_OBJECT, type JsonScanner, OPEN_ARRAY, OPEN_OBJECT, QUOTE } from "./scanner.ts";
+import { CLOSE_OBJECT, JsonScanner, OPEN_ARRAY, OPEN_OBJECT, QUOTE } from "./scanner.ts";
 
 /** Moves to the value at a dotted path, whose keys may hold dots themselves. Returns its depth, or -1 if there is none. */
 export function seekPath(scanner: JsonScanner, path: string, depth = 0): number {
@@ -37,7 +37,8 @@ export function holdsRows(scanner: JsonScanner): boolean {
 }
 
 /** The error for a document whose rows are not where they were looked for, if it shows why. */
-export function misplacedRows(scanner: JsonScanner, records: string | undefined): UnreadableFile | undefined {
+export function misplacedRows(bytes: Buffer, records?: string): UnreadableFile | undefined {
+  const scanner = new JsonScanner(bytes);
   let largest = { path: "", size: 0 };
   let complaint: string | undefined;
   const visit = (path: string[]): void => {
@@ -57,7 +58,6 @@ export function misplacedRows(scanner: JsonScanner, records: string | undefined)
       complaint ??= scanner.text() || undefined;
     }
   };
-  scanner.at = 0;
   visit([]);
   const where = records === undefined ? "at its top level" : `at ${quote(records)}`;
   if (largest.size > 0 && !/^errors?$/i.test(largest.path)) {
@@ -67,6 +67,6 @@ export function misplacedRows(scanner: JsonScanner, records: string | undefined)
     );
   }
   if (complaint === undefined) return undefined;
-  const whole = quote(scanner.bytes.toString("utf8", 0, 1200).replace(/\s+/g, " "), 300);
+  const whole = quote(bytes.toString("utf8", 0, 1200).replace(/\s+/g, " "), 300);
   return unreadable(`the file holds a message in place of rows: ${whole}`);
 }

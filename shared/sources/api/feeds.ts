@@ -32,13 +32,13 @@ export interface Api {
 }
 
 export function apiOf(source: ApiConfig, purpose: Purpose): Api {
-  const api =
-    source.type === "http"
-      ? http(source, purpose)
-      : source.type === "fmp"
-        ? fmp(source, purpose)
-        : stooq(source, purpose);
+  const api = defaultsOf(source, purpose);
   return { ...api, rateLimit: source.rateLimit ?? api.rateLimit, keyEnv: source.keyEnv ?? api.keyEnv };
+}
+
+function defaultsOf(source: ApiConfig, purpose: Purpose): Api {
+  if (source.type === "http") return http(source, purpose);
+  return source.type === "fmp" ? fmp(source, purpose) : stooq(source, purpose);
 }
 
 type Of<Type> = Extract<ApiConfig, { type: Type }>;
@@ -94,12 +94,9 @@ function fmp(source: Of<"fmp">, { kind, prices = "split-adjusted" }: Purpose): A
     return { label, url: within(baseUrl, `${path}&symbol={symbol}&apikey={key}`), window, maxRows, shape: /^\s*\[/ };
   };
   const basis = FMP_PRICES[prices];
-  const feeds =
-    kind === "actions"
-      ? (only ? [only] : ["splits", "dividends"]).map((path) =>
-          feed(path, `${path}?limit=${FMP_ROWS.actions}`, "all", FMP_ROWS.actions),
-        )
-      : [feed(`${basis}-${window}`, `historical-price-eod/${basis}?from={from}&to={to}`, window, FMP_ROWS.prices)];
+  const bars = feed(`${basis}-${window}`, `historical-price-eod/${basis}?from={from}&to={to}`, window, FMP_ROWS.prices);
+  const actions = (path: string): Feed => feed(path, `${path}?limit=${FMP_ROWS.actions}`, "all", FMP_ROWS.actions);
+  const feeds = kind === "actions" ? (only ? [only] : ["splits", "dividends"]).map(actions) : [bars];
   return { feeds, rateLimit: "250/m", keyEnv: "FMP_API_KEY" };
 }
 

@@ -50,13 +50,11 @@ function daysOf(dataset: Dataset, now: number): Day[] {
 export function questionsOf(dataset: Dataset, now: number): Questions {
   const days = daysOf(dataset, now);
   const { feeds } = apiOfDataset(dataset);
-  const windows = new Map(
-    feeds.flatMap((feed) =>
-      [...groupBy(days, (day) => feed.label + windowOf(feed.window, day))].map(
-        ([name, own]) => [name, { feed, span: { from: own[0]!, to: own.at(-1)! } }] as const,
-      ),
-    ),
-  );
+  const windows = new Map<string, Pick<Question, "feed" | "span">>();
+  for (const feed of feeds) {
+    for (const [name, own] of groupBy(days, (day) => feed.label + windowOf(feed.window, day)))
+      windows.set(name, { feed, span: { from: own[0]!, to: own.at(-1)! } });
+  }
   const bySymbol = isBySymbol(feeds[0]!);
   const listings = groupBy(bySymbol ? dataset.settings.symbols! : [{ symbol: "" }], (listing) =>
     bySymbol ? `${escapeSymbol(vendorSpelling(listing))}/` : "",

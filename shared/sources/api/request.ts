@@ -42,9 +42,7 @@ export async function request(question: Question, key: Key, timeout: number): Pr
 }
 
 async function follow({ url: template, feed }: Question, key: Key, signal: AbortSignal): Promise<Response> {
-  const own = Object.entries(feed.headers ?? {}).map(
-    ([name, value]) => [name, key.inHeader(value)] as [string, string],
-  );
+  const own = Object.entries(feed.headers ?? {}).map(([name, value]): [string, string] => [name, key.inHeader(value)]);
   let url = new URL(key.inUrl(template));
   const vendor = url.origin;
   for (let hops = 0; hops <= REDIRECTS; hops++) {
@@ -56,10 +54,8 @@ async function follow({ url: template, feed }: Question, key: Key, signal: Abort
     const leaks = next.origin !== vendor && key.hide(next.href) !== next.href;
     if (leaks || (next.protocol !== "https:" && next.protocol !== url.protocol)) {
       const why = leaks ? "which would be told the key" : "which is not encrypted";
-      throw new Failure(
-        "refusal",
-        `it redirects to ${next.origin}, ${why}. If you trust that address, put it in the URL.`,
-      );
+      const remedy = "If you trust that address, put it in the URL.";
+      throw new Failure("refusal", `it redirects to ${next.origin}, ${why}. ${remedy}`);
     }
     url = next;
   }

@@ -1,7 +1,7 @@
 import { DAY, formatTime, HOUR, SECOND } from "../../base/day.ts";
 import { sha256 } from "../../base/hash.ts";
 import { parseDuration } from "../../base/interval.ts";
-import { ALL_TIME, overlap } from "../../base/span.ts";
+import { ALL_TIME, inSpan, overlap } from "../../base/span.ts";
 import type { Dataset } from "../../dataset/kind.ts";
 import { deliveryLog } from "../../dataset/logs.ts";
 import type { Ports } from "../../dataset/ports.ts";
@@ -50,18 +50,14 @@ export function apiSource(ports: Ports, dataset: Dataset): Source {
     span.to >= end - OPEN_DAYS &&
     calendar.sessions(span.to + 1, Math.min(end, calendar.last)).length === 0;
 
-  function isWorthAsking(
-    question: Question,
-    last: Entry<{ version: string }> | undefined,
-    scope: ListingScope,
-  ): boolean {
+  function isWorthAsking(question: Question, scope: ListingScope, last?: Entry<{ version: string }>): boolean {
     const { span } = question;
     if ("names" in scope) return true;
     if ("span" in scope && !overlap(span, scope.span)) return false;
     // Only a person gives a first date.
     if ("span" in scope && scope.span.from > -Infinity) return true;
     if (!last || !answers(last.body.version, question) || span.to >= today - OPEN_DAYS) return true;
-    return last.knownAt < oldest && ("span" in scope || scope.days.some((day) => day >= span.from && day <= span.to));
+    return last.knownAt < oldest && ("span" in scope || scope.days.some((day) => inSpan(day, span)));
   }
 
   return {
@@ -83,7 +79,7 @@ export function apiSource(ports: Ports, dataset: Dataset): Source {
         const last = delivered.get(name) ?? empty.get(name);
         const size = delivered.get(name)?.body.size ?? 0;
         const item = { name, version: "to be asked", size, turn: last ? Math.floor(last.knownAt / DAY) : 0 };
-        if (isWorthAsking(question, last, scope)) {
+        if (isWorthAsking(question, scope, last)) {
           listed.push(item);
           unanswered ||= !last;
         } else if (refresh === undefined && "span" in scope && overlap(question.span, scope.span) && isLast(question))
