@@ -44,15 +44,14 @@ export function toProblem(rules: ActiveRules, problem: Omit<StoredProblem, "hash
 }
 
 /** By session, then symbol, then file. Those with no session come first. */
-export function problemOrder<T extends Pick<StoredProblem, "session" | "symbol" | "file">>(a: T, b: T): number {
+export function problemOrder<T extends Place & { file: string | null }>(a: T, b: T): number {
   const [first, second] = [a.session ?? Number.MIN_SAFE_INTEGER, b.session ?? Number.MIN_SAFE_INTEGER];
   return first - second || byteOrder(a.symbol ?? "", b.symbol ?? "") || byteOrder(a.file ?? "", b.file ?? "");
 }
 
 /** A slice, or with no symbol a whole session. */
-export interface Spot {
+export interface Spot extends Place {
   session: Day;
-  symbol: string | null;
 }
 
 export function spotKey({ session, symbol }: Place): string {

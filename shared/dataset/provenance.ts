@@ -75,7 +75,7 @@ export function newestParts(parts: Part[]): Map<string, Part> {
   return new Map(parts.map((part) => [part.name, part]));
 }
 
-/** The same as a set. A version from one of these is what its name says now. */
+/** `newestParts` as a set. A version is current if it comes from one of these. */
 export function currentParts(parts: Part[]): Set<Part> {
   return new Set(newestParts(parts).values());
 }

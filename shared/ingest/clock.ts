@@ -14,9 +14,9 @@ const SLACK = MINUTE;
 const PATIENCE = 12 * HOUR;
 
 /**
- * Of the names with these marks, the last deliveries that are to be recorded again, now. No file can be read before
- * it is written, so one whose own time is later than its delivery's shows that the clock was behind. Rows that really
- * were in the future show no such thing, and stay refused however much time passes.
+ * The last deliveries, among the names that have these marks, that should now be recorded again. A file cannot be read
+ * before it is written, so if its own time is later than its delivery's, the clock was behind. Rows that really were
+ * in the future give no such sign, and stay refused however much time passes.
  */
 export async function recordedTooEarly(
   ports: Ports,

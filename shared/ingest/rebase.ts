@@ -1,6 +1,6 @@
 import { groupBy, sum } from "../base/collections.ts";
 import { byteOrder } from "../base/text.ts";
-import type { Judged } from "../dataset/kind.ts";
+import type { Dataset, Judged } from "../dataset/kind.ts";
 import type { Delivery, Marks, Settled } from "../dataset/logs.ts";
 import { deliveryLog, indexLog, revisionLog, settledLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
@@ -28,7 +28,9 @@ export async function rebase(ports: Ports, job: Job): Promise<boolean> {
     if (!head && suspects.length === 0) return [undefined];
     const marks = await listHeads(ports, settledLog(job.dataset, job.epoch));
     const before = await readRebases(ports, head);
-    const rebases = await addRebases(ports, dataset, marks, before, await examine(ports, dataset, fresh));
+    const evidence = (await examine(ports, dataset, fresh)).filter(isNewTo(before));
+    const deliveries = evidence.length === 0 ? [] : await lastReadable(ports, job, marks);
+    const rebases = addRebases(dataset, before, evidence, deliveries);
     const after = rebases.map((one) => ({ ...one, outdated: one.outdated.map((old) => renew(dataset, old, marks)) }));
 
     changed = JSON.stringify(after) !== JSON.stringify(before);
@@ -138,26 +140,22 @@ async function examine(ports: Ports, dataset: RecordedDataset, suspects: Suspect
   return evidence;
 }
 
-async function addRebases(
-  ports: Ports,
-  dataset: RecordedDataset,
-  marks: Marks,
-  known: Rebase[],
-  all: Evidence[],
-): Promise<Rebase[]> {
-  const bySymbol = new Map(known.map((one) => [one.symbol, one]));
-  // New settings bring up again the moves between deliveries that are both outdated by now.
-  const isOld = ({ symbol, now, before }: Evidence): boolean =>
-    now.name === before.name &&
-    Boolean(bySymbol.get(symbol)?.outdated.some(({ name, seq }) => name === now.name && seq >= now.seq));
-  const evidence = all.filter((one) => !isOld(one));
+/** New settings bring up again the moves between deliveries that are both outdated by now. Those are not new. */
+function isNewTo(known: Rebase[]): (evidence: Evidence) => boolean {
+  const outdated = new Map(known.map((one) => [one.symbol, one.outdated]));
+  return ({ symbol, now, before }) =>
+    now.name !== before.name || !outdated.get(symbol)?.some(({ name, seq }) => name === now.name && seq >= now.seq);
+}
+
+/** `readable` is each name's `lastReadable` delivery. */
+function addRebases(dataset: Dataset, known: Rebase[], evidence: Evidence[], readable: Entry<Delivery>[]): Rebase[] {
   if (evidence.length === 0) return known;
+  const bySymbol = new Map(known.map((one) => [one.symbol, one]));
   // One dated file among many is more likely corrected than re-based, unless the vendor is known to adjust.
   const { settings, pattern } = dataset;
-  const reaches = ({ name }: Entry): boolean =>
+  const mayBeOutdated = ({ name }: Entry): boolean =>
     settings.prices !== undefined || isApi(settings) || !pattern.match(name)?.span;
-  const deliveries = (await lastReadable(ports, jobFor(dataset), marks)).filter(reaches);
-  const byPathSymbol = groupBy(deliveries, ({ name }) => pattern.match(name)?.symbol);
+  const byPathSymbol = groupBy(readable.filter(mayBeOutdated), ({ name }) => pattern.match(name)?.symbol);
   for (const [symbol, found] of groupBy(evidence, (one) => one.symbol)) {
     const shown = new Set(found.map(({ now }) => pattern.match(now.name)?.symbol));
     const holders = [...shown.add(undefined)].flatMap((spelling) => byPathSymbol.get(spelling) ?? []);
@@ -190,8 +188,8 @@ function toRebase(found: Evidence[], holders: Entry<Delivery>[], earlier: Rebase
   const outdated = new Map(reverts ? [] : earlier?.outdated.map((old) => [old.name, old]));
   const note = ({ name, seq, body }: Entry<Delivery>, own: Partial<Outdated> = {}): void => {
     const past = outdated.get(name);
-    const reach = past && (past.upTo === null || upTo === null) ? null : past ? Math.max(past.upTo!, upTo!) : upTo;
-    outdated.set(name, { name, seq, sha256: body.sha256, upTo: reach, renewed: false, ...own });
+    const last = !past ? upTo : past.upTo === null || upTo === null ? null : Math.max(past.upTo, upTo);
+    outdated.set(name, { name, seq, sha256: body.sha256, upTo: last, renewed: false, ...own });
   };
 
   // The basis moved between two deliveries of one name. A vendor replaces its files in one go, so what came

@@ -36,7 +36,7 @@ interface Found {
   spilled: Spilled;
   /** The hashes of those that gave rows, and so need not be read again to see that they are whole. */
   whole: Set<string | null>;
-  /** The names of those that cannot be put back, by their key in `crudo/`. */
+  /** For each that cannot be put back, by its key in `crudo/`, what to report. */
   lost: Map<string, string>;
 }
 
@@ -52,15 +52,15 @@ export async function rejudge(job: Rejudging): Promise<Spilled> {
   }
   const unread = await lostDeliveries(ports, current.name, ({ body }) => !found.whole.has(body.sha256));
   for (const delivery of unread) await mend(job, delivery, found);
-  for (const [key, name] of found.lost)
-    report.faults.push({ key, message: `a delivery of ${name} is missing or damaged` });
+  for (const [key, message] of found.lost) report.faults.push({ key, message });
   return found.spilled;
 }
 
 async function mend({ ports, current, report }: Rejudging, delivery: Entry<Delivery>, found: Found): Promise<boolean> {
+  const key = rawKey(current.name, delivery.body.sha256!);
   const isBack = await restoreDelivery(ports, current, delivery);
   if (isBack) report.raw++;
-  else found.lost.set(rawKey(current.name, delivery.body.sha256!), delivery.name);
+  else found.lost.set(key, `a delivery of ${delivery.name} is missing or damaged`);
   return isBack;
 }
 

@@ -94,10 +94,8 @@ export function judgeFacts(
 
     const column = (name: string): Float64Array => Float64Array.from(distinct, ({ cells }) => toNumber(cells[name]!));
     const values = makeRows(dataset.columns, column);
-    for (const { cells } of distinct) {
-      for (const cell of Object.values(cells)) {
-        if (typeof cell === "string") remember(texts, part, () => new Set()).add(cell);
-      }
+    for (const cell of distinct.flatMap(({ cells }) => Object.values(cells))) {
+      if (typeof cell === "string") remember(texts, part, () => new Set()).add(cell);
     }
     const onLinesOf = (facts: Fact[]) => (verdict: Verdict) => ({ lines: linesOfFacts(decoded, facts), ...verdict });
     const own = distinct.flatMap((fact) => fact.verdicts.map(onLinesOf([fact])));

@@ -13,7 +13,7 @@ export function startSteps(rowsIn: number): StepLog {
   return { rowsIn, loaded: 0, quarantined: 0, dropped: 0, droppedBy: {} };
 }
 
-/** Counts rows as dropped by a setting or a precedence: in the step log, and in their part if one is given. */
+/** Counts rows as dropped by a setting or by precedence: in the step log, and in their part if one is given. */
 export function dropRows(steps: StepLog, why: string, rows: number, part?: Part): void {
   steps.dropped += rows;
   steps.droppedBy[why] = (steps.droppedBy[why] ?? 0) + rows;

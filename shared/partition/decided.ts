@@ -12,7 +12,7 @@ export interface DecisionsInForce {
   gaps: Values[];
 }
 
-/** By `valueKey`. `decisions` are oldest first. A later one overrules, but to `keep` things as they are undoes nothing. */
+/** By `valueKey`, from `decisions` oldest first. A later one overrules, but one to `keep` things undoes nothing. */
 export function standingDecisions<T extends SliceDecision>(decisions: T[]): Map<string, T> {
   const standing = new Map<string, T>();
   for (const decision of decisions) {

@@ -51,8 +51,7 @@ async function runChecks(inspection: Inspection, { limit = LIMIT, onProgress }: 
 
   let rows = 0;
   await scan(inspection, {
-    file({ key }, sha256, file) {
-      readings.set(key, { sha256, readable: file !== undefined });
+    file(file) {
       onProgress?.({ dataset, stage: "reading files", done: readings.size, total: publishers[0]!.shown.length });
       if (!file) return;
       if (ofSlices.length === 0) rows += file.frame.rows;

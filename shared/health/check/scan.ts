@@ -12,26 +12,27 @@ import { makeRows, type Rows } from "../../table/rows.ts";
 import type { Inspection } from "./types.ts";
 
 export interface Visitor {
-  /** Every file, once. `file` is undefined if it cannot be read. */
-  file(shown: Shown, sha256: string | undefined, file: LakeFile | undefined): void;
+  /** Every file, once, after it is noted in `readings`. It is undefined if it cannot be read. */
+  file(file: LakeFile | undefined): void;
   /** Only if some check of the subject looks at slices. */
   slice(slice: CheckedSlice): void;
 }
 
 export async function scan(inspection: Inspection, visitor: Visitor): Promise<void> {
-  const { ports, table, checks, expected, publishers, span } = inspection;
+  const { ports, table, checks, expected, publishers, span, readings } = inspection;
   const { readFrame } = await import("../../table/frame.ts");
-  const seen = new Set<Shown>();
   async function open(shown: Shown): Promise<Frame | undefined> {
     const bytes = await ports.store.get(shown.key);
     let frame: Frame | undefined;
     try {
       frame = bytes && readFrame(bytes);
     } catch {
-      // The visitor reports it.
+      // The check `readable` reports it.
     }
-    if (!seen.has(shown)) visitor.file(shown, bytes && sha256(bytes), frame && { ...shown, frame });
-    seen.add(shown);
+    if (!readings.has(shown.key)) {
+      readings.set(shown.key, { sha256: bytes && sha256(bytes), readable: frame !== undefined });
+      visitor.file(frame && { ...shown, frame });
+    }
     return frame && hasSlices(frame.fields) ? frame : undefined;
   }
 

@@ -21,12 +21,8 @@ import { readState, type State } from "../status/state.ts";
 import { calendarChecks } from "./calendar-checks.ts";
 import type { Subject } from "./types.ts";
 
-export async function subjectOf(
-  ports: Ports,
-  { name, settings }: Named,
-  span: Span,
-  currentOnly: boolean,
-): Promise<Subject> {
+export async function subjectOf(ports: Ports, named: Named, span: Span, currentOnly: boolean): Promise<Subject> {
+  const { name, settings } = named;
   if (isSourced(settings)) return sourcedSubject(ports, openDataset(name, settings), span, currentOnly);
   const derived = await asIfRecorded(ports, name, settings);
   const { shape, order } = settings;

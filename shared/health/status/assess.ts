@@ -155,15 +155,12 @@ function assessSession(
 function expectWholeMarket(dataset: Dataset, sessions: SessionStatus[]): void {
   const { settings, calendar, kind } = dataset;
   if (settings.symbols || !kind.rowsPerSession) return;
+  const rowsPerSymbol = (day: Day): number => kind.rowsPerSession!(dataset, calendar.session(day)!);
   let symbols = sessions.find(({ rows }) => rows > 0)?.symbols ?? 0;
   for (const session of sessions) {
     const thin = session.errors.some(({ rule }) => rule === "thin-session");
     if (session.rows > 0 && !thin) symbols = session.symbols;
-    else
-      session.expectedRows = Math.max(
-        session.expectedRows,
-        symbols * kind.rowsPerSession(dataset, calendar.session(session.day)!),
-      );
+    else session.expectedRows = Math.max(session.expectedRows, symbols * rowsPerSymbol(session.day));
   }
 }
 

@@ -5,6 +5,7 @@ import { type Life, lifeOf } from "../../judge/symbols.ts";
 import { spanOf } from "../../table/partitioning.ts";
 import type { State } from "./state.ts";
 
+/** What `symbols` leads one to expect of a dataset's sessions. */
 export interface Expectation {
   /** The listed symbols that should have rows in a session and have none. */
   lacking(day: Day): string[];
@@ -27,9 +28,7 @@ export function expectationOf({ kind, settings, partitions }: Dataset, state: St
   const summaries = new Map(state.partitions.map(({ entry, summary }) => [entry.name, summary]));
   for (const [partition, { present, findings }] of summaries) {
     const { from } = spanOf(partition);
-    present?.symbols.forEach((symbol, i) => {
-      see(symbol, from + 31 - Math.clz32(present.masks[i]! & -present.masks[i]!));
-    });
+    for (const [i, symbol] of present?.symbols.entries() ?? []) see(symbol, from + lowestBit(present!.masks[i]!));
     for (const { symbol, session, rule } of findings)
       if (symbol !== null && rule !== "closed-day") see(symbol, session!);
   }
@@ -56,4 +55,8 @@ export function expectationOf({ kind, settings, partitions }: Dataset, state: St
       .filter(({ symbol, from }) => from === -Infinity && !firsts.has(symbol) && !decided.has(symbol))
       .map(({ symbol }) => symbol),
   };
+}
+
+function lowestBit(mask: number): number {
+  return 31 - Math.clz32(mask & -mask);
 }

@@ -28,7 +28,7 @@ export interface Split {
   ratio: number;
 }
 
-/** Each symbol's timeline: by session, the version of each slice that its neighbours see. `provenances` are in date order. */
+/** For each symbol, in date order as `provenances` are, the version of each slice that its neighbours see. */
 export function timelinesOf(provenances: Provenance[]): Map<string, SliceVersion[]> {
   const bySymbol = new Map<string, SliceVersion[]>();
   for (const { versions } of provenances) {

@@ -12,8 +12,10 @@ export function hasMoved(now: SliceVersion, before: SliceVersion): boolean {
   return Math.abs(now.level / before.level - 1) > NOISE;
 }
 
+/** Two deliveries, as a `Shift` names them. */
+type Pair = [name: string, seq: number, otherName: string, otherSeq: number];
+
 export function shiftsIn({ versions }: Provenance): Shift[] {
-  type Pair = [name: string, seq: number, otherName: string, otherSeq: number];
   const found = new Map<string, { pair: Pair; sessions: Set<Day> }>();
   forEachSlice(versions, (from, to) => {
     if (to - from === 1) return;

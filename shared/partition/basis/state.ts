@@ -11,7 +11,7 @@ import { type Log, readHead } from "../../store/commit.ts";
 import { type Doc, readDoc } from "../../store/doc.ts";
 import type { Entry } from "../../store/ports.ts";
 
-/** What one name delivered up to `seq` is on an older basis. */
+/** Says that a name's deliveries, up to and including `seq`, are on an older basis. */
 export interface Outdated {
   name: string;
   seq: number;
