@@ -1,4 +1,4 @@
-/** Runs a kind on exact upstream files, and turns its rows into Parquet. It reads neither the manifest nor the clock. */
+/** Runs a kind on exact upstream files, and turns its rows into Parquet. It reads no head and no clock. */
 
 import { groupBy, sum } from "../base/collections.ts";
 import { md5, sha256 } from "../base/hash.ts";
@@ -15,6 +15,7 @@ import { BuildStopped, type Computation, type Computed, type DerivedProblem, typ
 import { builderOf } from "./kinds.ts";
 import type { Product, SessionCount } from "./logs.ts";
 import type { Ingredients } from "./recipe.ts";
+import { revisionTimes } from "./recipe.ts";
 import type { DerivedDataset } from "./settings.ts";
 
 type Batch = Computation<DerivedSettings>;
@@ -27,7 +28,6 @@ export async function compute(
   ports: Ports,
   derived: DerivedDataset,
   recipes: Ingredients[],
-  revisedAt: Map<string, number> = new Map(),
 ): Promise<{ products: Product[]; objects: StoredObject[] }> {
   const { name, settings } = derived;
   const { unit } = settings.shape.table;
@@ -39,6 +39,7 @@ export async function compute(
   if (live.length === 0) return { products: recipes.map(() => empty), objects: [] };
 
   const kind = builderOf(settings);
+  const revisedAt = await revisionTimes(ports, derived, live);
   const database = await openDuckDb({ ...ports.duckdb, ...(kind.oneThread && { threads: "1" }) });
   const { connection, close } = database;
   try {

@@ -11,7 +11,7 @@ import { compute } from "./compute.ts";
 import { BuildStopped } from "./kind.ts";
 import { builderOf } from "./kinds.ts";
 import { type DerivedRevision, derivedLog, type MarkedSession, type Product } from "./logs.ts";
-import { hashRecipes, type Recipe, readRecipes, revisionTimes } from "./recipe.ts";
+import { hashRecipes, type Recipe, readRecipes } from "./recipe.ts";
 import { type DerivedDataset, openDerived } from "./settings.ts";
 import { type Build, recordStop, standingStop } from "./stop.ts";
 
@@ -79,7 +79,7 @@ async function produce(build: Build, recipes: Recipe[]): Promise<Product[] | und
   const draft = builderOf(derived.settings).gated ? await readDraft(ports, draftKey(derived, recipes)) : undefined;
   if (draft) return draft;
   try {
-    const { products, objects } = await compute(ports, derived, recipes, await revisionTimes(ports, derived, recipes));
+    const { products, objects } = await compute(ports, derived, recipes);
     await ports.store.put(objects);
     return products;
   } catch (error) {

@@ -10,7 +10,6 @@ import type { Entry } from "../store/ports.ts";
 import { compute } from "./compute.ts";
 import { BuildStopped } from "./kind.ts";
 import { type DerivedRevision, derivedLog } from "./logs.ts";
-import { revisionTimes } from "./recipe.ts";
 import { currentDerived, DERIVED_SETTINGS, helpersOf } from "./settings.ts";
 
 /**
@@ -52,7 +51,7 @@ async function remake(ports: Ports, name: string, entries: Entry<DerivedRevision
   report.revisions += entries.length;
   let message = "comes out with other bytes than the manifest records";
   try {
-    const { objects } = await compute(ports, derived, recipes, await revisionTimes(ports, derived, recipes));
+    const { objects } = await compute(ports, derived, recipes);
     // A key holds the hash of its bytes, so those that match need no other check.
     const matching = objects.filter(({ key }) => keys.delete(key));
     report.restored += await restore(ports.store, matching);

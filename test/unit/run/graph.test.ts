@@ -131,3 +131,15 @@ test("wherever a run is killed, status passes only once the rows are right", asy
     expect([writes, (await lake.cli("status")).status === 0]).toEqual([writes, isRight]);
   }
 });
+
+test("a sample undoes the splits of a rolling history, as the real build does", async () => {
+  const lake = market({
+    splitOnly: { kind: "adjusted", from: "bars", actions: "events", dividends: "none" },
+    rolling: { kind: "golden", from: ["splitOnly"] },
+    panel: { kind: "research", from: "rolling", actions: "events", features: { traded: { sql: "close" } } },
+  });
+  lake.write("bars/A.csv", history([200, 200, 200, 200, 10]));
+  lake.write("events.csv", actions(SPLIT));
+  const { status, json } = await lake.cli("run", "panel", "--sample", "--json");
+  expect([status, json().datasets.panel.head.map(({ traded }) => traded)]).toEqual([0, [200, 200, 200, 200, 10]]);
+});
