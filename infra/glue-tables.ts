@@ -2,8 +2,7 @@
 
 import type { CfnTable } from "aws-cdk-lib/aws-glue";
 import { derivedIn, sourcedIn, withUpstream } from "../shared/config/graph.ts";
-import type { Config } from "../shared/config/resolve.ts";
-import { tableName } from "../shared/config/resolve.ts";
+import { type Config, tableName } from "../shared/config/resolve.ts";
 import { indexPrefix } from "../shared/store/keys.ts";
 import { WHOLE } from "../shared/table/partitioning.ts";
 import type { ColumnSpec, Table } from "../shared/table/table.ts";

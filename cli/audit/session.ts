@@ -1,6 +1,5 @@
 import { UsageError } from "../../shared/base/errors.ts";
-import type { Span } from "../../shared/base/span.ts";
-import { readDate } from "../../shared/base/span.ts";
+import { readDate, type Span } from "../../shared/base/span.ts";
 
 /** Reads `DATE`, `DATE..DATE`, or `DATE` with `--to`. */
 export function readSessions(text: string, to: string | undefined): Span {

@@ -8,8 +8,7 @@ import { chooseDatasets } from "../../shared/config/graph.ts";
 import { listManifest } from "../../shared/health/status/listing.ts";
 import { withLake } from "../open.ts";
 import type { CommonOptions } from "../options.ts";
-import type { Main } from "../terminal.ts";
-import { paint, print, terminal } from "../terminal.ts";
+import { type Main, paint, print, terminal } from "../terminal.ts";
 import { CONFIG, DEFECTS, type VendorFile, vendorFiles } from "./vendor.ts";
 
 const REPORT = "report.html";

@@ -3,15 +3,13 @@
 import { UsageError } from "../base/errors.ts";
 import { settingsLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
-import type { Job, SettingsLog } from "../dataset/settings-log.ts";
-import { appendSettings, jobFor, readSettings } from "../dataset/settings-log.ts";
+import { appendSettings, type Job, jobFor, readSettings, type SettingsLog } from "../dataset/settings-log.ts";
 import { derivedSettingsLog } from "../derive/logs.ts";
 import { DERIVED_SETTINGS } from "../derive/settings.ts";
 import { SOURCED_SETTINGS } from "../kinds/recorded.ts";
 import { inheritBases } from "../partition/basis/inherit.ts";
 import { listHeads, readHead } from "../store/commit.ts";
-import type { AnySettings, Graph, Named } from "./graph.ts";
-import { graphOf, isSourced } from "./graph.ts";
+import { type AnySettings, type Graph, graphOf, isSourced, type Named } from "./graph.ts";
 
 /** Every dataset under the settings of its last run or deployment. */
 export async function readGraph(ports: Ports): Promise<Graph> {

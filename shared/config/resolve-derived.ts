@@ -2,8 +2,7 @@
 
 import { canonicalJson } from "../base/hash.ts";
 import { suggest } from "../base/text.ts";
-import type { Settings } from "../dataset/settings.ts";
-import { isApi } from "../dataset/settings.ts";
+import { isApi, type Settings } from "../dataset/settings.ts";
 import type { Shape } from "../dataset/shape.ts";
 import type { DerivedSettings, Input, Resolver } from "../derive/kind.ts";
 import { derivedKindOf } from "../derive/kinds.ts";

@@ -1,14 +1,15 @@
 /** From what was asked to an agenda: which datasets take part, under which settings, and over which dates. */
 
 import { formatDay } from "../base/day.ts";
-import type { Window } from "../base/span.ts";
-import { spanOfWindow } from "../base/span.ts";
-import type { Graph, GraphFile, Named } from "../config/graph.ts";
+import { spanOfWindow, type Window } from "../base/span.ts";
 import {
   chooseDatasets,
   derivedIn,
+  type Graph,
+  type GraphFile,
   inLevels,
   isSourced,
+  type Named,
   sourcedIn,
   withDownstream,
   withRelated,
@@ -18,15 +19,12 @@ import { recordSettings } from "../config/recorded.ts";
 import type { Dataset } from "../dataset/kind.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { daysOfCalendarLeft, recentSpan, sessionsIn } from "../dataset/sessions.ts";
-import type { Job } from "../dataset/settings-log.ts";
-import { jobFor } from "../dataset/settings-log.ts";
+import { type Job, jobFor } from "../dataset/settings-log.ts";
 import { pathFacts } from "../judge/judge.ts";
 import { currentDataset, openJob, wouldRejudge } from "../kinds/recorded.ts";
-import type { Agenda, Run, Task, Trigger } from "./agenda.ts";
-import { emptyRun, isScheduled } from "./agenda.ts";
+import { type Agenda, emptyRun, isScheduled, type Run, type Task, type Trigger } from "./agenda.ts";
 import { addFailure, attempt, failureOf } from "./failures.ts";
-import type { GuardOptions } from "./guard.ts";
-import { guardSettings } from "./guard.ts";
+import { type GuardOptions, guardSettings } from "./guard.ts";
 
 export interface RunRequest extends Window, GuardOptions {
   /** By default, all. */

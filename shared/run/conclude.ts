@@ -5,12 +5,10 @@ import type { Named } from "../config/graph.ts";
 import { readGraph } from "../config/recorded.ts";
 import { derivedKindOf } from "../derive/kinds.ts";
 import { openDerived } from "../derive/settings.ts";
-import type { Conclusion, RunOutcome } from "../health/status/conclude.ts";
-import { conclude } from "../health/status/conclude.ts";
+import { type Conclusion, conclude, type RunOutcome } from "../health/status/conclude.ts";
 import { openJob } from "../kinds/recorded.ts";
 import { recordVersion } from "../read/versions.ts";
-import type { Run } from "./agenda.ts";
-import { blockers } from "./agenda.ts";
+import { blockers, type Run } from "./agenda.ts";
 import type { Difference } from "./difference.ts";
 import { attempt } from "./failures.ts";
 

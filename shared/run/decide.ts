@@ -1,21 +1,17 @@
 /** After a person's decision, the planner brings it into effect under the settings of the last run. */
 
 import { RunError } from "../base/errors.ts";
-import type { GraphFile } from "../config/graph.ts";
-import { chooseDatasets, isSourced, ownerOf, withDownstream } from "../config/graph.ts";
+import { chooseDatasets, type GraphFile, isSourced, ownerOf, withDownstream } from "../config/graph.ts";
 import { readGraph } from "../config/recorded.ts";
 import type { Config } from "../config/resolve.ts";
-import type { Ports } from "../dataset/ports.ts";
-import { withoutVendor } from "../dataset/ports.ts";
-import type { Receipt } from "../history/decide.ts";
-import { recordDecision } from "../history/decide.ts";
+import { type Ports, withoutVendor } from "../dataset/ports.ts";
+import { type Receipt, recordDecision } from "../history/decide.ts";
 import type { DecisionRequest } from "../history/request.ts";
 import { currentDataset } from "../kinds/recorded.ts";
 import type { Run } from "./agenda.ts";
 import { begin } from "./begin.ts";
 import { concludeRun } from "./conclude.ts";
-import type { LoopOptions } from "./loop.ts";
-import { drive } from "./loop.ts";
+import { drive, type LoopOptions } from "./loop.ts";
 
 /** `accept` and `retract`. If it throws a UsageError, nothing was recorded. */
 export function decide(ports: Ports, dataset: string, request: DecisionRequest): Promise<Receipt> {

@@ -3,20 +3,17 @@
 import { sum } from "../base/collections.ts";
 import { UsageError } from "../base/errors.ts";
 import { count } from "../base/text.ts";
-import type { Named } from "../config/graph.ts";
-import { isSourced } from "../config/graph.ts";
+import { isSourced, type Named } from "../config/graph.ts";
 import { recordSettings, refuseChangeOfSide } from "../config/recorded.ts";
 import { deliveryLog, settingsLog } from "../dataset/logs.ts";
-import type { Ports } from "../dataset/ports.ts";
-import { withoutVendor, withScratchOf } from "../dataset/ports.ts";
+import { type Ports, withoutVendor, withScratchOf } from "../dataset/ports.ts";
 import type { Settings } from "../dataset/settings.ts";
 import { wouldRejudge } from "../kinds/recorded.ts";
 import { listHeads, readHead } from "../store/commit.ts";
 import { lakePrefix } from "../store/keys.ts";
 import { overlay } from "../store/overlay.ts";
 import { emptyRun } from "./agenda.ts";
-import type { Difference } from "./difference.ts";
-import { describeDifference, differenceBetween } from "./difference.ts";
+import { type Difference, describeDifference, differenceBetween } from "./difference.ts";
 import { throwIfFailed } from "./failures.ts";
 import { drive } from "./loop.ts";
 

@@ -4,20 +4,16 @@ import { sum } from "../base/collections.ts";
 import type { Window } from "../base/span.ts";
 import { isSourced } from "../config/graph.ts";
 import type { Config } from "../config/resolve.ts";
-import type { Ports } from "../dataset/ports.ts";
-import { withScratchOf } from "../dataset/ports.ts";
+import { type Ports, withScratchOf } from "../dataset/ports.ts";
 import { findStale, intoBatches } from "../derive/find-work.ts";
 import { listDerived } from "../derive/logs.ts";
 import { currentDerived, helpersOf } from "../derive/settings.ts";
 import { overlay } from "../store/overlay.ts";
-import type { RunRequest } from "./begin.ts";
-import { begin } from "./begin.ts";
-import type { Rebuild, RunResult } from "./conclude.ts";
-import { concludeRun, resultOf } from "./conclude.ts";
+import { begin, type RunRequest } from "./begin.ts";
+import { concludeRun, type Rebuild, type RunResult, resultOf } from "./conclude.ts";
 import { differenceBetween } from "./difference.ts";
 import { attempt, throwIfFailed } from "./failures.ts";
-import type { LoopOptions } from "./loop.ts";
-import { drive } from "./loop.ts";
+import { drive, type LoopOptions } from "./loop.ts";
 
 export interface RunOptions extends Window, Pick<Ports, "duckdb">, Pick<LoopOptions, "onProgress"> {
   /** Go on even if new settings remove or change loaded rows. */

@@ -2,8 +2,7 @@
 
 import { DAY } from "../base/day.ts";
 import { fingerprintText } from "../base/hash.ts";
-import type { Named } from "../config/graph.ts";
-import { isSourced } from "../config/graph.ts";
+import { isSourced, type Named } from "../config/graph.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { recentSpan } from "../dataset/sessions.ts";
 import { check } from "../health/check/check.ts";

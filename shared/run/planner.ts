@@ -10,8 +10,7 @@ import { builderOf } from "../derive/kinds.ts";
 import { openDerived } from "../derive/settings.ts";
 import { planNames, planPartitions } from "../ingest/find-work.ts";
 import { rebase } from "../ingest/rebase.ts";
-import type { Batch, Run, RunState, Task } from "./agenda.ts";
-import { blockers } from "./agenda.ts";
+import { type Batch, blockers, type Run, type RunState, type Task } from "./agenda.ts";
 import { attempt } from "./failures.ts";
 import { isVendorLate, scopeOf } from "./scope.ts";
 

@@ -2,16 +2,12 @@
 
 import { formatTime } from "../base/day.ts";
 import { renderReport } from "../report/report.ts";
-import type { Run } from "./agenda.ts";
-import { isScheduled } from "./agenda.ts";
-import type { Alert, News } from "./alert.ts";
-import { alertOf } from "./alert.ts";
-import type { Concluded } from "./conclude.ts";
-import { resultOf } from "./conclude.ts";
+import { isScheduled, type Run } from "./agenda.ts";
+import { type Alert, alertOf, type News } from "./alert.ts";
+import { type Concluded, resultOf } from "./conclude.ts";
 import { attempt } from "./failures.ts";
 import { inspect } from "./inspect.ts";
-import type { Update } from "./updates.ts";
-import { updateSince } from "./updates.ts";
+import { type Update, updateSince } from "./updates.ts";
 
 const REPORTS_PREFIX = "informes/";
 

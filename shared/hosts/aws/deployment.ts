@@ -1,8 +1,7 @@
 /** The settings that were deployed travel with the plan function, which records them in the manifest. */
 
 import { canonicalJson } from "../../base/hash.ts";
-import type { Graph } from "../../config/graph.ts";
-import { withRelated } from "../../config/graph.ts";
+import { type Graph, withRelated } from "../../config/graph.ts";
 import type { Config } from "../../config/resolve.ts";
 import { hashOfSettings } from "../../dataset/settings-log.ts";
 

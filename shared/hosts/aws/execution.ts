@@ -21,8 +21,7 @@ import type { Ports } from "../../dataset/ports.ts";
 import type { RunResult } from "../../run/conclude.ts";
 import { type RunOptions, run } from "../../run/here.ts";
 import { hashesOf } from "./deployment.ts";
-import type { MachineState } from "./messages.ts";
-import { type ExecutionInput, type ExecutionOutput, STAGE_NAMES } from "./messages.ts";
+import { type ExecutionInput, type ExecutionOutput, type MachineState, STAGE_NAMES } from "./messages.ts";
 import { readNote, resultNote } from "./notes.ts";
 
 const FIRST_PAUSE = 250;

@@ -1,8 +1,7 @@
 import type { Ports } from "../../dataset/ports.ts";
 import { emptyRun, isScheduled } from "../../run/agenda.ts";
 import { concludeRun, resultOf } from "../../run/conclude.ts";
-import type { Audience } from "../../run/tell.ts";
-import { tell } from "../../run/tell.ts";
+import { type Audience, tell } from "../../run/tell.ts";
 import { requireAllDone } from "./leftovers.ts";
 import { collectFailures } from "./machine.ts";
 import type { ExecutionOutput, MachineState } from "./messages.ts";

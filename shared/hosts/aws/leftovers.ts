@@ -4,8 +4,7 @@
  */
 
 import pMap from "p-map";
-import type { Span } from "../../base/span.ts";
-import { spanOfWindow } from "../../base/span.ts";
+import { type Span, spanOfWindow } from "../../base/span.ts";
 import { some } from "../../base/text.ts";
 import { partitionLog, settledLog } from "../../dataset/logs.ts";
 import type { Ports } from "../../dataset/ports.ts";

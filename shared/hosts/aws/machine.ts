@@ -5,17 +5,13 @@ import { groupBy } from "../../base/collections.ts";
 import { UsageError } from "../../base/errors.ts";
 import { grouped, some } from "../../base/text.ts";
 import type { Ports } from "../../dataset/ports.ts";
-import type { Agenda, Batch, RunState } from "../../run/agenda.ts";
-import { emptyRun } from "../../run/agenda.ts";
+import { type Agenda, type Batch, emptyRun, type RunState } from "../../run/agenda.ts";
 import { begin } from "../../run/begin.ts";
-import type { Failure } from "../../run/failures.ts";
-import { addFailure, failureOf, MOST_FAILURES_KEPT } from "../../run/failures.ts";
+import { addFailure, type Failure, failureOf, MOST_FAILURES_KEPT } from "../../run/failures.ts";
 import { nextStep } from "../../run/planner.ts";
 import type { Store } from "../../store/ports.ts";
-import type { Deployed } from "./deployment.ts";
-import { hashesOf } from "./deployment.ts";
-import type { BatchRef, MachineState } from "./messages.ts";
-import { DONE, inputSchema, SCHEDULED_TIME } from "./messages.ts";
+import { type Deployed, hashesOf } from "./deployment.ts";
+import { type BatchRef, DONE, inputSchema, type MachineState, SCHEDULED_TIME } from "./messages.ts";
 import { agendaNote, arrivalsNote, batchNote, failureNote, findNote, putNotes, readNote } from "./notes.ts";
 
 /** A map's items and results must fit a state's 256 KiB. */
