@@ -6,15 +6,16 @@ import { deploymentText, parseDeployment } from "../../../shared/hosts/aws/deplo
 import { judgeExecution } from "../../../shared/hosts/aws/judge.ts";
 import { planFirst, planNext, workOn } from "../../../shared/hosts/aws/machine.ts";
 import { stateSchema } from "../../../shared/hosts/aws/messages.ts";
+import { readNote, resultNote } from "../../../shared/hosts/aws/notes.ts";
 import { perform } from "../../../shared/run/perform.ts";
 import { memoryInbox, memoryPorts } from "../memory.ts";
 
 const asJson = (state) => stateSchema.parse(JSON.parse(JSON.stringify(state)));
 
 export function machine(config) {
-  let ticks = 0;
+  let [ticks, now] = [0, null];
   // No two readings are equal, so that "before" and "after" never depend on how fast the test runs.
-  const ports = memoryPorts({ inbox: memoryInbox({ versioned: true }), now: () => Date.now() + ++ticks });
+  const ports = memoryPorts({ inbox: memoryInbox({ versioned: true }), now: () => (now ?? Date.now()) + ++ticks });
   const audience = {
     lake: "lake",
     alert: async (alert) => void self.alerts.push(alert),
@@ -41,6 +42,12 @@ export function machine(config) {
     deploy(next) {
       self.deployed = parseDeployment(deploymentText(parseConfig(stringify(next), "barlake.yaml")), ports.now());
     },
+    /** Takes ISO text or milliseconds. The clock is the real one until then. */
+    setClock(time) {
+      now = new Date(time).getTime();
+    },
+    /** The whole outcomes by dataset of an execution, whose output has room only for counts. */
+    outcomesOf: async ({ run }) => (await readNote(ports.store, resultNote(run))).datasets,
     send(files) {
       for (const file of files) ports.inbox.write(...file);
     },
