@@ -2,35 +2,50 @@ import fs from "node:fs";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
+import { filesUnder } from "../project.ts";
 
 const root = resolve(import.meta.dirname, "../../..");
 
-/** Each takes one safeguard out of the real source. */
+/** Each takes one safeguard out of the real source. `find` must match in one file of `shared/`, whichever that is. */
 export const MUTANTS = {
   swappedReads: {
-    file: "shared/store/commit.ts",
-    find: /const\s+token\s*=/,
+    find: /const\s+token\s*=\s*randomUUID/,
     replace: "heads.splice(0, heads.length, ...(await readHeads(storage, log, waiting))); $&",
   },
   noAppendWhenUnchanged: {
-    file: "shared/ingest/write.ts",
     find: /heads\s*\.map\(\s*\(\{\s*name\s*\}\)\s*=>\s*revisions\.get\(name\),?\s*\)/,
     replace: "$&.map((next, i) => (next?.file && next.file.md5 === heads[i].entry?.body.file?.md5 ? undefined : next))",
   },
   noSecondLook: {
-    file: "shared/ingest/publish.ts",
     find: /(await\s+ports\.store\.replace\([^;]+\));\s*waiting = partitionsOf\(differing\);/,
     replace: "const put = $1; waiting = partitionsOf(differing.filter((_, i) => !put[i]));",
   },
+  olderRowsAfterRetract: { find: /===\s*retractedName\b/, replace: '$& && action === "remove"' },
+  splitsAreNoInput: { find: /sum\(\s*upstreamNear\(/, replace: "0 * $&" },
+  noPassAfterRebase: { find: /again\.length\s*===\s*0\s*\|\|/, replace: "true ||" },
+  derivedNeverRepublished: { find: /\.\.\.republish\b/, replace: "" },
 };
 
-function mutating({ file, find, replace }) {
-  const source = fs.readFileSync(join(root, file), "utf8");
-  if (!find.test(source)) throw new Error(`${find} no longer matches in ${file}: bring the mutant up to date`);
-  const contents = source.replace(find, replace);
-  const load = ({ path }) => (path === join(root, file) ? { contents, loader: "ts" } : undefined);
+/** `file` says where, for a `find` that matches in several. */
+function mutating({ file: named, find, replace }) {
+  const paths = named ? [named] : filesUnder(join(root, "shared")).map((path) => `shared/${path}`);
+  const files = paths.map((path) => join(root, path));
+  const [file, ...others] = files.filter((path) => find.test(fs.readFileSync(path, "utf8")));
+  if (!file || others.length > 0) throw new Error(`${find} must match in one file: bring the mutant up to date`);
+  const contents = fs.readFileSync(file, "utf8").replace(find, replace);
+  const load = ({ path }) => (path === file ? { contents, loader: "ts" } : undefined);
   return { name: "mutant", setup: (plugin) => plugin.onLoad({ filter: /\.ts$/ }, load) };
 }
+
+const STAND_IN = join(import.meta.dirname, "duckdb.ts");
+
+const watchingDuckDb = {
+  name: "watched DuckDB",
+  setup(plugin) {
+    const redirect = ({ importer }) => (importer === STAND_IN ? undefined : { path: STAND_IN });
+    plugin.onResolve({ filter: /^@duckdb\/node-api$/ }, redirect);
+  },
+};
 
 /** Bundles a script, whose imports start at the project's root, and lends `use` the bundle's path. */
 export async function withBundle(contents, options, use) {
@@ -54,11 +69,17 @@ export async function withBundle(contents, options, use) {
   }
 }
 
+const ENTRY = `
+  export { parseConfig } from "./shared/config/load.ts";
+  export { decide, refreshBelow } from "./shared/run/decide.ts";
+  export { run } from "./shared/run/here.ts";
+  export { computations } from "@duckdb/node-api";`;
+
 /**
- * The real `run` and `parseConfig`, or a mutant of them. In a bundle a lazy import takes no real time,
+ * The real product, or a mutant of it. In a bundle a lazy import takes no real time,
  * so only the seed decides what happens in which order.
  */
 export function loadProduct(mutant) {
-  const entry = 'export { run } from "./shared/run/here.ts"; export { parseConfig } from "./shared/config/load.ts";';
-  return withBundle(entry, { plugins: mutant ? [mutating(mutant)] : [] }, (path) => import(pathToFileURL(path).href));
+  const plugins = [watchingDuckDb, ...(mutant ? [mutating(mutant)] : [])];
+  return withBundle(ENTRY, { plugins }, (path) => import(pathToFileURL(path).href));
 }

@@ -6,8 +6,6 @@ import parquet from "parquet-wasm/node";
 import { docKey, rawKey, revisionKey } from "../../../shared/store/keys.ts";
 import { md5 } from "../memory.ts";
 
-export const DATASET = "bars";
-
 export class Violation extends Error {
   constructor(invariant, detail) {
     super(`${invariant}: ${JSON.stringify(detail)}`);
@@ -20,12 +18,18 @@ export function expectSame(invariant, found, expected) {
 }
 
 function keysNamedBy({ log, name, body }) {
+  const dataset = log.split("/")[1];
   const docs = Object.values(body).filter((part) => part?.sha256 && Object.keys(part).length === 1);
   return [
     ...docs.map(({ sha256 }) => docKey(sha256)),
-    ...(log.startsWith("deliveries/") ? [rawKey(DATASET, body.sha256)] : []),
-    ...(log.startsWith("revisions/") && body.file ? [revisionKey(DATASET, name, body.file.sha256)] : []),
+    ...(log.startsWith("deliveries/") ? [rawKey(dataset, body.sha256)] : []),
+    ...(log.startsWith("revisions/") && body.file ? [revisionKey(dataset, name, body.file.sha256)] : []),
   ];
+}
+
+/** How far each input of a partition had got. Those of a derived one are the revisions that it read. */
+function inputsOf({ inputs, reads }) {
+  return inputs ?? Object.fromEntries(reads.value.map(([dataset, name, revision]) => [`${dataset}/${name}`, revision]));
 }
 
 /** Checks an entry as it lands, against the one before it. */
@@ -38,18 +42,18 @@ export async function checkEntry({ manifest, store }, entry) {
   const [[before]] = await manifest.history(log, [{ name, after: seq - 2, upTo: seq - 1 }]);
   if (entry.knownAt < before.knownAt) throw new Violation("knownAt never decreases", { log, name, seq });
   if (!log.startsWith("revisions/")) return;
-  const [was, is] = [before.body, body].map(({ settings, inputs }) => ({ epoch: settings.epoch, ...inputs }));
-  const older = is.epoch === was.epoch ? Object.keys(is).some((key) => is[key] < was[key]) : is.epoch < was.epoch;
+  const [was, is] = [before.body, body].map((own) => ({ epoch: own.settings.epoch ?? 0, ...inputsOf(own) }));
+  const older = is.epoch === was.epoch ? Object.keys(was).some((key) => !(is[key] >= was[key])) : is.epoch < was.epoch;
   if (older) throw new Violation("a partition never goes back to older inputs", { name, seq, was, is });
 }
 
-/** The vendor's files, cut down to the versions that were recorded. `complete` says that the latest must be. */
-export async function fetchedVersions({ manifest }, vendor, complete) {
-  const ranges = vendor.files.map(({ name }) => ({ name, after: 0, upTo: 1000 }));
-  const histories = await manifest.history(`deliveries/${DATASET}`, ranges);
-  return vendor.files.map((file, i) => {
+/** A dataset's files, cut down to the versions that were recorded. `complete` says that the latest must be. */
+export async function fetchedVersions({ manifest }, dataset, { files, versioned }, complete) {
+  const ranges = files.map(({ name }) => ({ name, after: 0, upTo: 1000 }));
+  const histories = await manifest.history(`deliveries/${dataset}`, ranges);
+  return files.map((file, i) => {
     const seen = histories[i].map(({ body }) => Number(body.version));
-    const inOrder = seen.every((version, n) => (vendor.versioned ? version === n + 1 : version > (seen[n - 1] ?? 0)));
+    const inOrder = seen.every((version, n) => (versioned ? version === n + 1 : version > (seen[n - 1] ?? 0)));
     const behind = complete(file) && (seen.at(-1) ?? 0) !== file.versions.length;
     if (!inOrder || behind) throw new Violation("deliveries follow the vendor's versions", { name: file.name, seen });
     return { ...file, versions: seen.map((version) => file.versions[version - 1]) };
@@ -70,21 +74,24 @@ function rowsIn(bytes) {
 }
 
 /** The rows of every partition's last revision, as lines of text. */
-export async function headRows({ manifest, store }) {
+export async function headRows({ manifest, store }, dataset) {
   const rows = [];
-  for (const { name, body } of await manifest.list(`revisions/${DATASET}`)) {
-    if (body.file) rows.push(...rowsIn(await store.get(revisionKey(DATASET, name, body.file.sha256))));
+  for (const { name, body } of await manifest.list(`revisions/${dataset}`)) {
+    if (body.file) rows.push(...rowsIn(await store.get(revisionKey(dataset, name, body.file.sha256))));
   }
   return rows.sort();
 }
 
-export async function checkPublished({ manifest, store, indexRoot }) {
+/** `datasets` are all that the lake should show. */
+export async function checkPublished({ manifest, store, indexRoot }, datasets) {
   const expected = {};
-  for (const { name, body } of await manifest.list(`revisions/${DATASET}`)) {
-    if (!body.file) continue;
-    const key = revisionKey(DATASET, name, body.file.sha256);
-    expected[`lago/${DATASET}/${name}/data.parquet`] = md5(await store.get(key));
-    expected[`indice/${DATASET}/${name}/symlink.txt`] = md5(`${indexRoot}${key}\n`);
+  for (const dataset of datasets) {
+    for (const { name, body } of await manifest.list(`revisions/${dataset}`)) {
+      if (!body.file) continue;
+      const key = revisionKey(dataset, name, body.file.sha256);
+      expected[`lago/${dataset}/${name}/data.parquet`] = md5(await store.get(key));
+      expected[`indice/${dataset}/${name}/symlink.txt`] = md5(`${indexRoot}${key}\n`);
+    }
   }
   const found = {};
   for (const { key } of [...(await store.list("lago/")), ...(await store.list("indice/"))]) {

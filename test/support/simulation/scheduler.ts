@@ -11,8 +11,16 @@ const CONDITIONAL = ["append", "replace"];
 /** The last moment at which a worker can be slow with old data in its hands. */
 const isCommit = ({ method, args }) => method === "replace" || args[0]?.[0]?.log?.startsWith("revisions/");
 
-/** `trace` collects a line for everything that happens. */
-export function makeScheduler(next, trace) {
+/** A run with a weak spot mostly dies there, and is sturdy elsewhere. Otherwise few would reach their last calls. */
+function faultOf(next, { weakSpot }, method, subject) {
+  const isWeak = weakSpot?.test(`${method} ${subject}`);
+  if (isWeak && next.chance(0.5)) return "crash";
+  const usual = method === "put" || CONDITIONAL.includes(method) ? 0.06 : 0.005;
+  return next.chance(isWeak ? 0.3 : weakSpot ? usual / 10 : usual) && next.pick(["crash", "error", "lost reply"]);
+}
+
+/** `trace` collects a line for everything that happens. `computations` holds a promise for each open DuckDB. */
+export function makeScheduler(next, trace, computations) {
   let waiting = [];
   let runs = [];
   let started = 0;
@@ -31,9 +39,8 @@ export function makeScheduler(next, trace) {
 
   async function serve({ run, port, method, args, resolve, reject }, faulty) {
     const subject = typeof args[0] === "string" ? args[0] : (args[0][0]?.log ?? args[0][0]?.key ?? "");
-    const note = (what) => trace.push(`run ${run.id} ${method} ${subject.replace(/^trabajo.*/, "trabajo/")}${what}`);
-    const writes = method === "put" || CONDITIONAL.includes(method);
-    const fault = faulty && next.chance(writes ? 0.06 : 0.005) && next.pick(["crash", "error", "lost reply"]);
+    const note = (what) => trace.push(`${run.name} ${method} ${subject.replace(/^trabajo.*/, "trabajo/")}${what}`);
+    const fault = faulty && faultOf(next, run, method, subject);
     const denied = CONDITIONAL.includes(method) && next.chance(0.1);
     note(fault ? `: ${fault}` : denied ? ": told it failed" : "");
     if (fault === "crash") return void Object.assign(run, { state: "crashed" });
@@ -43,12 +50,17 @@ export function makeScheduler(next, trace) {
     else resolve(denied ? result.map(() => false) : result);
   }
 
+  /** Lets every run get to its next call. DuckDB takes real time, so a whole computation counts as one step. */
+  async function settle() {
+    for (await setImmediate(); computations.size > 0; await setImmediate()) await Promise.all(computations);
+  }
+
   return {
-    /** Starts `work` on ports whose every call waits for its turn. */
-    start(ports, work) {
-      const run = { id: ++started, state: "running", asleepUntil: 0 };
+    /** Starts `work` on ports whose every call waits for its turn. `weakSpot` matches calls as the trace names them. */
+    start(ports, work, weakSpot, name = `run ${++started}`) {
+      const run = { name, state: "running", asleepUntil: 0, weakSpot };
       runs.push(run);
-      trace.push(`run ${run.id} starts`);
+      trace.push(`${name} starts`);
       const [manifest, store] = [gated(run, ports.manifest), gated(run, ports.store)];
       work({ ...ports, manifest, store, source: (...args) => gated(run, ports.source(...args)) }).then(
         () => Object.assign(run, { state: "finished" }),
@@ -61,7 +73,7 @@ export function makeScheduler(next, trace) {
       const haste = next.pick([0, 0, 0.02, 0.5]);
       const ended = () => runs.filter(({ state }) => state !== "running").length;
       runs = [];
-      for (let happened = 0; happened < events.length || ended() < runs.length; await setImmediate()) {
+      for (let happened = 0; happened < events.length || ended() < runs.length; await settle()) {
         // Calls that were under way when their run failed may still land. A crashed run makes no more.
         waiting = waiting.filter(({ run }) => run.state !== "crashed");
         const awake = waiting.filter(({ run }) => run.asleepUntil <= ended());

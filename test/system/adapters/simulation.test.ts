@@ -7,6 +7,10 @@ const moto = await startMoto();
 afterAll(moto.stop);
 const product = await loadProduct();
 
-test.each(seeds(4))("overlapping and failing runs keep every invariant on S3 and DynamoDB, seed %i", (seed) =>
-  simulate(product, async () => awsPorts(await makeStorage()), seed),
+const stories = Object.entries({ corrections: 4, decisions: 2, rebasing: 2 }).flatMap(([scenario, count]) =>
+  seeds(count).map((seed) => [scenario, seed]),
+);
+
+test.each(stories)("overlapping and failing runs keep every invariant on S3 and DynamoDB: %s, seed %i", (...story) =>
+  simulate(product, async () => awsPorts(await makeStorage()), ...story),
 );

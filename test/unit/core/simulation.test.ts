@@ -4,43 +4,76 @@ import { memoryPorts } from "../../support/memory.ts";
 import { temporaryFolder } from "../../support/project.ts";
 import { loadProduct, MUTANTS, seeds, simulate } from "../../support/simulation/simulate.ts";
 
-describe("overlapping runs, crashes, lost replies and a fickle vendor", () => {
-  let product = null;
-  beforeAll(async () => {
-    product = await loadProduct();
-  });
+const FAULTS = [": error", ": lost reply", ": told it"];
 
+/** The seeds are only worth something if they tell every kind of story, so each of `events` must be in a trace. */
+const SCENARIOS = {
+  corrections: {
+    inMemory: 70,
+    inFolder: 4,
+    events: [
+      ...["append .*: crash", "put .*: crash", "replace .*: crash", ...FAULTS],
+      ...["reverts", "removes", "vanishes", "settings become", "replace indice/"],
+    ],
+  },
+  decisions: {
+    inMemory: 12,
+    inFolder: 1,
+    events: [
+      ...["on bars: loaded", "on bars: removed", "on bars: restored", "on splits: removed", ": refused"],
+      ...["split of 128", "split of 2", "decision .* (append|put) .*: crash", ...FAULTS],
+      ...["append revisions/adjusted.*: crash", "replace lago/adjusted.*: crash"],
+    ],
+  },
+  rebasing: {
+    inMemory: 20,
+    inFolder: 1,
+    events: [
+      ...["re-bases .* missing", "re-bases .* broken", "re-bases .* unreadable", "on bars: removed"],
+      ...["append bases/.*: crash", "append revisions/bars: crash", "replace lago/ranges.*: crash", ...FAULTS],
+    ],
+  },
+};
+
+let product = null;
+beforeAll(async () => {
+  product = await loadProduct();
+});
+
+describe.each(Object.entries(SCENARIOS))("overlapping runs, crashes and lost replies amid %s", (scenario, own) => {
   test("leave what the model says, in memory", async () => {
     const traces = [];
-    for (const seed of seeds(70)) traces.push(...(await simulate(product, memoryPorts, seed)));
+    for (const seed of seeds(own.inMemory)) traces.push(...(await simulate(product, memoryPorts, scenario, seed)));
     if (process.env.SEED) return;
-    // The seeds are only worth something if they tell every kind of story.
-    const faults = ["append .*: crash", "put .*: crash", "replace .*: crash", ": error", ": lost reply", ": told it"];
-    for (const event of [...faults, "reverts", "removes", "vanishes", "settings become", "replace indice/"]) {
-      expect(traces.join("\n")).toMatch(new RegExp(event));
-    }
+    expect(own.events.filter((event) => !new RegExp(event).test(traces.join("\n")))).toEqual([]);
   });
 
   test("leave what the model says, in a folder", async () => {
-    for (const seed of seeds(4)) await simulate(product, () => openFolder(temporaryFolder(), { create: true }), seed);
+    const inFolder = () => openFolder(temporaryFolder(), { create: true });
+    for (const seed of seeds(own.inFolder)) await simulate(product, inFolder, scenario, seed);
   });
 
   test("a seed replays", async () => {
-    const [first, second] = [await simulate(product, memoryPorts, 7), await simulate(product, memoryPorts, 7)];
-    expect(second).toEqual(first);
-    expect(await simulate(product, memoryPorts, 8)).not.toEqual(first);
+    const play = (seed) => simulate(product, memoryPorts, scenario, seed);
+    const first = await play(7);
+    expect(await play(7)).toEqual(first);
+    expect(await play(8)).not.toEqual(first);
   });
 });
 
 test.each([
-  ["swappedReads", "a partition never goes back to older inputs"],
-  ["noAppendWhenUnchanged", "the heads hold the model's rows"],
-  ["noSecondLook", "lago/ and indice/ show the heads"],
-])("the mutant %s breaks the invariant: %s", async (name, invariant) => {
+  ["swappedReads", "a partition never goes back to older inputs", "corrections"],
+  ["noAppendWhenUnchanged", "the heads hold the model's rows", "corrections"],
+  ["noSecondLook", "lago/ and indice/ show the heads", "corrections"],
+  ["olderRowsAfterRetract", "the heads of bars hold the model's rows", "decisions"],
+  ["splitsAreNoInput", "the heads of bars hold the model's rows", "decisions"],
+  ["noPassAfterRebase", "the heads of bars hold the model's rows", "rebasing"],
+  ["derivedNeverRepublished", "lago/ and indice/ show the heads", "rebasing"],
+])("the mutant %s breaks the invariant: %s", async (name, invariant, scenario) => {
   const mutant = await loadProduct(MUTANTS[name]);
   const broken = new Set();
   for (let seed = 1; seed <= 300 && !broken.has(invariant); seed++) {
-    await simulate(mutant, memoryPorts, seed).catch((error) => broken.add(error.invariant ?? error.message));
+    await simulate(mutant, memoryPorts, scenario, seed).catch((error) => broken.add(error.invariant ?? error.message));
   }
   expect([...broken]).toContain(invariant);
 });
