@@ -8,16 +8,8 @@ import type { Ports } from "../dataset/ports.ts";
 import { revisionKey } from "../store/keys.ts";
 import { LostFile, localPaths } from "../store/local-files.ts";
 import type { StoredObject } from "../store/ports.ts";
-import {
-  createView,
-  type Database,
-  dayNumber,
-  exactPath,
-  identifier,
-  literal,
-  openDuckDb,
-  SQL_TYPES,
-} from "../table/duckdb.ts";
+import type { Database } from "../table/duckdb.ts";
+import { createView, dayNumber, exactPath, identifier, literal, openDuckDb, SQL_TYPES } from "../table/duckdb.ts";
 import { partitioning, spanOf, WHOLE } from "../table/partitioning.ts";
 import { BuildStopped, type Computation, type Computed, type DerivedProblem, type DerivedSettings } from "./kind.ts";
 import { builderOf } from "./kinds.ts";

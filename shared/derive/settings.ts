@@ -1,14 +1,8 @@
 /** Derived datasets and their helpers, under the settings that the manifest records. */
 
 import type { Ports } from "../dataset/ports.ts";
-import {
-  following,
-  type Job,
-  type Recorded,
-  readSettings,
-  readSettingsOf,
-  type SettingsLog,
-} from "../dataset/settings-log.ts";
+import type { Job, Recorded, SettingsLog } from "../dataset/settings-log.ts";
+import { following, readSettings, readSettingsOf } from "../dataset/settings-log.ts";
 import type { Storage } from "../store/ports.ts";
 import type { DerivedSettings } from "./kind.ts";
 import { derivedSettingsLog } from "./logs.ts";

@@ -15,16 +15,8 @@ import { readDocs, toDoc } from "../store/doc.ts";
 import type { StoredObject } from "../store/ports.ts";
 import { spanOf, WHOLE } from "../table/partitioning.ts";
 import { readDecisions } from "./decisions.ts";
-import {
-  type Effect,
-  emptyProposal,
-  excuseGap,
-  type Intent,
-  type Proposal,
-  propose,
-  type Question,
-  settle,
-} from "./proposal.ts";
+import type { Effect, Intent, Proposal, Question } from "./proposal.ts";
+import { emptyProposal, excuseGap, propose, settle } from "./proposal.ts";
 import { cannotLoad, nothingToDecide } from "./refusals.ts";
 import type { Deciding, DecisionRequest } from "./request.ts";
 

@@ -4,14 +4,8 @@ import { sum } from "../base/collections.ts";
 import { type Day, formatTime } from "../base/day.ts";
 import { UsageError } from "../base/errors.ts";
 import { overlap } from "../base/span.ts";
-import {
-  type Decision,
-  decisionLog,
-  NO_SESSION,
-  type Revision,
-  revisionLog,
-  type SessionState,
-} from "../dataset/logs.ts";
+import type { Decision, Revision, SessionState } from "../dataset/logs.ts";
+import { decisionLog, NO_SESSION, revisionLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { formatSession, type Problem, type StoredProblem, toProblem } from "../dataset/problem.ts";
 import { assess } from "../health/status/assess.ts";

@@ -3,16 +3,8 @@
 import { batches } from "../base/collections.ts";
 import { ALL_TIME, inSpan, overlap, type Span } from "../base/span.ts";
 import { byteOrder } from "../base/text.ts";
-import {
-  type Delivery,
-  decisionLog,
-  deliveryLog,
-  indexLog,
-  type Marks,
-  NO_SESSION,
-  revisionLog,
-  settledLog,
-} from "../dataset/logs.ts";
+import type { Delivery, Marks } from "../dataset/logs.ts";
+import { decisionLog, deliveryLog, indexLog, NO_SESSION, revisionLog, settledLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { recentSpan } from "../dataset/sessions.ts";
 import { type Job, jobFor } from "../dataset/settings-log.ts";

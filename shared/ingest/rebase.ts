@@ -1,15 +1,8 @@
 import { groupBy, sum } from "../base/collections.ts";
 import { byteOrder } from "../base/text.ts";
 import type { Dataset, Judged } from "../dataset/kind.ts";
-import {
-  type Delivery,
-  deliveryLog,
-  indexLog,
-  type Marks,
-  revisionLog,
-  type Settled,
-  settledLog,
-} from "../dataset/logs.ts";
+import type { Delivery, Marks, Settled } from "../dataset/logs.ts";
+import { deliveryLog, indexLog, revisionLog, settledLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import type { Shift } from "../dataset/provenance.ts";
 import { isApi } from "../dataset/settings.ts";

@@ -4,15 +4,8 @@ import { remember } from "../base/collections.ts";
 import type { Dataset } from "../dataset/kind.ts";
 import { settingsLog } from "../dataset/logs.ts";
 import type { Settings } from "../dataset/settings.ts";
-import {
-  following,
-  type Job,
-  type Recorded,
-  readSettings,
-  readSettingsAt,
-  readSettingsOf,
-  type SettingsLog,
-} from "../dataset/settings-log.ts";
+import type { Job, Recorded, SettingsLog } from "../dataset/settings-log.ts";
+import { following, readSettings, readSettingsAt, readSettingsOf } from "../dataset/settings-log.ts";
 import type { Storage } from "../store/ports.ts";
 import { kindOf, openDataset, ruleSettingsOf } from "./kinds.ts";
 

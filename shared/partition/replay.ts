@@ -5,14 +5,8 @@ import { RunError } from "../base/errors.ts";
 import type { Dataset, Judged } from "../dataset/kind.ts";
 import { type Delivery, deliveryLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
-import {
-  type JudgedPart,
-  locate,
-  type Part,
-  type SliceVersion,
-  type StoredRows,
-  sliceKey,
-} from "../dataset/provenance.ts";
+import type { JudgedPart, Part, SliceVersion, StoredRows } from "../dataset/provenance.ts";
+import { locate, sliceKey } from "../dataset/provenance.ts";
 import { judge } from "../judge/judge.ts";
 import { emptyPart } from "../judge/judged.ts";
 import { readEntries } from "../store/commit.ts";

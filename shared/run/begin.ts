@@ -2,14 +2,12 @@
 
 import { formatDay } from "../base/day.ts";
 import { spanOfWindow, type Window } from "../base/span.ts";
+import type { Graph, GraphFile, Named } from "../config/graph.ts";
 import {
   chooseDatasets,
   derivedIn,
-  type Graph,
-  type GraphFile,
   inLevels,
   isSourced,
-  type Named,
   sourcedIn,
   withDownstream,
   withRelated,

@@ -12,15 +12,8 @@ import { dayNumber } from "../../table/duckdb.ts";
 import { columnsOf } from "../../table/table.ts";
 import { appliedThrough, type Basis, followsToday, isUndated, needsAdjustedAsOf, todayAt } from "../actions/basis.ts";
 import { type Actions, DISPUTED, MERGED, mergeActions } from "../actions/merge.ts";
-import {
-  type Builder,
-  type Computation,
-  type DerivedProblem,
-  type DerivedSettings,
-  type Input,
-  type Resolver,
-  tablesByName,
-} from "../kind.ts";
+import type { Builder, Computation, DerivedProblem, DerivedSettings, Input, Resolver } from "../kind.ts";
+import { tablesByName } from "../kind.ts";
 import { dividendFactors, type Formula } from "./dividends.ts";
 import { type Action, between, type History, type KeySession, productOf } from "./history.ts";
 import { judgeJumps } from "./jumps.ts";

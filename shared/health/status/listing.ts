@@ -6,17 +6,8 @@
 import pMap from "p-map";
 import { canonicalJson } from "../../base/hash.ts";
 import { byteOrder } from "../../base/text.ts";
-import {
-  deliveryLog,
-  indexLog,
-  type Marks,
-  type Published,
-  partitionLog,
-  type Revision,
-  type StepLog,
-  settingsLog,
-  settledLog,
-} from "../../dataset/logs.ts";
+import type { Marks, Published, Revision, StepLog } from "../../dataset/logs.ts";
+import { deliveryLog, indexLog, partitionLog, settingsLog, settledLog } from "../../dataset/logs.ts";
 import type { Ports } from "../../dataset/ports.ts";
 import { newestParts, type Provenance } from "../../dataset/provenance.ts";
 import type { DerivedRevision } from "../../derive/logs.ts";

@@ -1,14 +1,7 @@
 import type { Span } from "../../base/span.ts";
 import { some } from "../../base/text.ts";
-import {
-  decisionLog,
-  type Marks,
-  NO_SESSION,
-  type Revision,
-  revisionLog,
-  type Summary,
-  settledLog,
-} from "../../dataset/logs.ts";
+import type { Marks, Revision, Summary } from "../../dataset/logs.ts";
+import { decisionLog, NO_SESSION, revisionLog, settledLog } from "../../dataset/logs.ts";
 import type { Ports } from "../../dataset/ports.ts";
 import type { StoredProblem } from "../../dataset/problem.ts";
 import { verdict } from "../../dataset/rules.ts";

@@ -9,17 +9,8 @@ import { type Verdict, verdict } from "../../dataset/rules.ts";
 import type { Rows } from "../../table/rows.ts";
 import { describeFaults, linesOf, ruleOfFault } from "../rules.ts";
 import { farFrom, timesOf } from "./levels.ts";
-import {
-  FLAG,
-  flagged,
-  type JudgedSlice,
-  linesAt,
-  place,
-  places,
-  type RowRule,
-  rowVerdict,
-  type SlicedFile,
-} from "./row-rules.ts";
+import type { JudgedSlice, RowRule, SlicedFile } from "./row-rules.ts";
+import { FLAG, flagged, linesAt, place, places, rowVerdict } from "./row-rules.ts";
 
 /** How a kind sees the rows of one file. */
 export interface RowJudge {

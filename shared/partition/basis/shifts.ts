@@ -1,12 +1,7 @@
 import { remember } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
-import {
-  currentParts,
-  forEachSlice,
-  type Provenance,
-  type Shift,
-  type SliceVersion,
-} from "../../dataset/provenance.ts";
+import type { Provenance, Shift, SliceVersion } from "../../dataset/provenance.ts";
+import { currentParts, forEachSlice } from "../../dataset/provenance.ts";
 import { SLICE_STATUS } from "../../dataset/rules.ts";
 import type { IsOutdated } from "./state.ts";
 
