@@ -119,6 +119,8 @@ async function unwrittenRestatements(ports: Ports, { dataset, epoch }: Job): Pro
 interface Evidence extends Move {
   now: Entry<Delivery>;
   before: Entry<Delivery>;
+  /** The first delivery of `now`'s name that is on its basis. */
+  firstSeq: number;
 }
 
 async function examine(ports: Ports, dataset: RecordedDataset, suspects: Suspect[]): Promise<Evidence[]> {
@@ -134,8 +136,20 @@ async function examine(ports: Ports, dataset: RecordedDataset, suspects: Suspect
     // An unreadable delivery in between must not hide the move.
     while (!before.judged.byPartition && before.entry.seq > 1)
       before = await read({ name: before.entry.name, seq: before.entry.seq - 1 });
-    for (const move of movesBetween(before.judged, now.judged, fewest))
-      evidence.push({ ...move, now: now.entry, before: before.entry });
+    const { name, seq: last } = now.entry;
+    let found = movesBetween(before.judged, now.judged, fewest).map(
+      (move): Evidence => ({ ...move, now: now.entry, before: before.entry, firstSeq: last }),
+    );
+    evidence.push(...found);
+    // A delivery that was replaced before any run looked may be on the new basis too, and hold rows that `now` lacks.
+    for (let seq = last - 1; name === before.entry.name && seq > before.entry.seq && found.length > 0; seq--) {
+      const { judged } = await read({ name, seq });
+      if (!judged.byPartition) continue;
+      const moved = (from: Judged, to: Judged) => new Set(movesBetween(from, to, fewest).map(({ symbol }) => symbol));
+      const [already, since] = [moved(before.judged, judged), moved(judged, now.judged)];
+      found = found.filter(({ symbol }) => already.has(symbol) && !since.has(symbol));
+      for (const one of found) one.firstSeq = seq;
+    }
   }
   return evidence;
 }
@@ -204,7 +218,7 @@ function toRebase(found: Evidence[], holders: Entry<Delivery>[], earlier: Rebase
   // Several deliveries may show one move. The new basis begins with the first of them.
   for (const own of groupBy(restated, ({ now }) => now.name).values()) {
     const { before } = own.reduce((a, b) => (b.before.seq > a.before.seq ? b : a));
-    const first = Math.min(...own.map(({ now }) => now.seq).filter((seq) => seq > before.seq));
+    const first = Math.min(...own.map(({ firstSeq }) => firstSeq).filter((seq) => seq > before.seq));
     note(before, { seq: first - 1, renewed: true });
   }
   for (const { now, before } of found) if (now.name !== before.name) note(before);
