@@ -8,34 +8,41 @@ import { parseJson, readDoc, toDoc } from "../store/doc.ts";
 import { workKey } from "../store/keys.ts";
 import type { StoredObject } from "../store/ports.ts";
 import { compute } from "./compute.ts";
+import type { DerivedPlan } from "./find-work.ts";
 import { BuildStopped } from "./kind.ts";
 import { builderOf } from "./kinds.ts";
 import { type DerivedRevision, derivedLog, type MarkedSession, type Product } from "./logs.ts";
-import { hashRecipes, type Recipe, readRecipes } from "./recipe.ts";
+import { hashReads, hashRecipes, type Recipe, readRecipes } from "./recipe.ts";
 import { type DerivedDataset, openDerived } from "./settings.ts";
 import { type Build, recordStop, standingStop } from "./stop.ts";
 
+type DeriveJob = PartitionsJob & { reads?: DerivedPlan["reads"] | undefined };
+
+/** Inputs that have moved since may be half written. The run that moved them builds the partition. */
+const isAsPlanned = ({ reads }: DeriveJob, recipe: Recipe): boolean =>
+  !reads || reads[recipe.partition] === hashReads(recipe);
+
 /** For gated kinds: computes a batch and keeps the result for `derive`, or records a stop. It commits no partition. */
-export async function tryDerived(ports: Ports, job: PartitionsJob): Promise<void> {
+export async function tryDerived(ports: Ports, job: DeriveJob): Promise<void> {
   const derived = await openDerived(ports, job);
   if (!builderOf(derived.settings).gated) return;
   const entries = await readHeads(ports, derivedLog(job.dataset), job.partitions);
   const recipes = await readRecipes(ports, derived, job.partitions);
-  const stale = recipes.filter(({ hash }, i) => hash !== entries[i]?.body.recipe);
+  const stale = recipes.filter((own, i) => own.hash !== entries[i]?.body.recipe && isAsPlanned(job, own));
   const products = await produce({ ports, derived, run: job.run }, stale);
   if (products)
     await ports.store.put([{ key: draftKey(derived, stale), bytes: Buffer.from(JSON.stringify(products)) }]);
 }
 
 /** Appends an entry to each partition whose inputs have moved, even if no value did, and publishes the batch. */
-export async function derive(ports: Ports, job: PartitionsJob): Promise<void> {
+export async function derive(ports: Ports, job: DeriveJob): Promise<void> {
   let hidden = false;
   await commit(ports, derivedLog(job.dataset), job.partitions, async (heads) => {
     const derived = await openDerived(ports, job);
     hidden = derived.settings.owner !== undefined;
     const names = heads.map(({ name }) => name);
     const recipes = await readRecipes(ports, derived, names);
-    const stale = recipes.filter(({ hash }, i) => hash !== heads[i]!.entry?.body.recipe);
+    const stale = recipes.filter((own, i) => own.hash !== heads[i]!.entry?.body.recipe && isAsPlanned(job, own));
     const products = await produce({ ports, derived, run: job.run }, stale);
     if (!products) return [];
 

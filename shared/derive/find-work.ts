@@ -12,7 +12,7 @@ import { currentDataset } from "../kinds/recorded.ts";
 import { spanOf, WHOLE } from "../table/partitioning.ts";
 import { builderOf } from "./kinds.ts";
 import { type DerivedRevision, listDerived } from "./logs.ts";
-import { everHeldRows, isStale, partitionsOver, type Recipe, recipesOf, type Upstream } from "./recipe.ts";
+import { everHeldRows, hashReads, isStale, partitionsOver, type Recipe, recipesOf, type Upstream } from "./recipe.ts";
 import { currentDerived, type DerivedDataset, openDerived } from "./settings.ts";
 import { standingStop } from "./stop.ts";
 
@@ -31,16 +31,19 @@ export interface DerivedPlan {
   waiting: Wait[];
   /** Partitions that are stale, or whose published file is not their last revision. */
   batches: string[][];
+  /** For each stale partition, a hash of the revisions that it is to be made from. */
+  reads: Record<string, string | undefined>;
 }
 
 /** What a run with a window left unwritten outside `span` is not waited for. */
 export async function planDerived(ports: Ports, job: Job, span: Span = ALL_TIME): Promise<DerivedPlan> {
   const derived = await openDerived(ports, job);
 
-  const waiting = await unfinishedUpstream(ports, derived, span);
-  if (waiting.length > 0) return { waiting, batches: [] };
-
+  // In this order, inputs that are still the same when a worker reads them are ones that were finished.
   const { stale, upstream, heads } = await findStale(ports, derived);
+  const waiting = await unfinishedUpstream(ports, derived, span);
+  if (waiting.length > 0) return { waiting, batches: [], reads: {} };
+
   const wanted = stale.length > 0 && (await standingStop(ports, derived)) ? [] : stale;
   const building = new Set(wanted.map(({ partition }) => partition));
   const names = derived.settings.owner ? [] : [...heads.keys()];
@@ -48,7 +51,11 @@ export async function planDerived(ports: Ports, job: Job, span: Span = ALL_TIME)
   const toPublish = astray.filter((name) => !building.has(name) && wanted.length === stale.length);
   const republish = batches(toPublish, { ...BATCH, weight: BATCH.rows }, (name) => heads.get(name)!.file?.rows ?? 0);
   const build = intoBatches(derived, wanted, upstream).map(({ partitions }) => partitions);
-  return { waiting, batches: [...build, ...republish] };
+  return {
+    waiting,
+    batches: [...build, ...republish],
+    reads: Object.fromEntries(wanted.map((recipe) => [recipe.partition, hashReads(recipe)])),
+  };
 }
 
 export interface Staleness {

@@ -146,3 +146,7 @@ export async function readRecipes(ports: Ports, derived: DerivedDataset, partiti
 export function hashRecipes(recipes: Recipe[]): string {
   return sha256(recipes.map(({ hash }) => hash).join());
 }
+
+export function hashReads({ reads }: Recipe): string {
+  return sha256(JSON.stringify(reads));
+}

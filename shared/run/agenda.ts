@@ -5,7 +5,7 @@ import * as z from "zod";
 import type { Window } from "../base/span.ts";
 import type { Ports } from "../dataset/ports.ts";
 import type { Job } from "../dataset/settings-log.ts";
-import type { Wait } from "../derive/find-work.ts";
+import type { DerivedPlan, Wait } from "../derive/find-work.ts";
 
 export type Trigger = "nightly" | "sweep" | "correction" | "manual";
 
@@ -46,6 +46,8 @@ export interface Batch extends Job {
   items: string[];
   /** Of a derived dataset: compute, and commit nothing yet. */
   trial?: boolean | undefined;
+  /** Of a derived dataset: by partition, a hash of the inputs that it was planned on. */
+  reads?: DerivedPlan["reads"] | undefined;
 }
 
 export const runStateSchema = z.object({

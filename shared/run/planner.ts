@@ -36,7 +36,7 @@ async function stepOver(
   { state }: Run,
   stage: Batch["stage"],
   tasks: Task[],
-  find: (task: Task) => Promise<Pick<Batch, "items" | "trial">[]>,
+  find: (task: Task) => Promise<Pick<Batch, "items" | "trial" | "reads">[]>,
 ): Promise<Step | undefined> {
   const found: Batch[][] = [];
   for (const task of tasks) {
@@ -102,7 +102,8 @@ async function build(run: Run): Promise<Step | undefined> {
   const free = level.filter((task) => blockers(run, task).length === 0);
   return stepOver(run, "derive", free, async (task) => {
     if (trial && !builderOf((await openDerived(ports, task)).settings).gated) return [];
-    const { batches } = await planDerived(ports, task, spanOfWindow(task.window));
-    return batches.map((items) => ({ items, trial }));
+    const { batches, reads } = await planDerived(ports, task, spanOfWindow(task.window));
+    const readsOf = (items: string[]): Batch["reads"] => Object.fromEntries(items.map((item) => [item, reads[item]]));
+    return batches.map((items) => ({ items, trial, reads: readsOf(items) }));
   });
 }
