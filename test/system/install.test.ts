@@ -5,6 +5,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
+import pRetry from "p-retry";
 import { expect, test } from "vitest";
 import { ROOT } from "../support/cli.ts";
 import { codeBlocks } from "../support/docs.ts";
@@ -18,6 +19,16 @@ const env = Object.fromEntries(
 
 async function run(cwd, program, ...args) {
   return (await promisify(execFile)(program, args, { cwd, env, maxBuffer: 2 ** 26 })).stdout;
+}
+
+/** npm now and then stalls for good while it unpacks a package. Only such a try is repeated. */
+function install(cwd, spec) {
+  const args = ["install", "--no-audit", "--no-fund", "--prefer-offline", spec];
+  const attempt = () => {
+    fs.rmSync(join(cwd, "node_modules"), { recursive: true, force: true });
+    return promisify(execFile)("npm", args, { cwd, env, maxBuffer: 2 ** 26, timeout: 240_000, killSignal: "SIGKILL" });
+  };
+  return pRetry(attempt, { retries: 2, shouldRetry: ({ error }) => error.killed });
 }
 
 /** The working tree as a fresh clone would have it: nothing built, and nothing installed. */
@@ -50,7 +61,7 @@ test.each([
 ])("installed from %s, it runs the demo, a real file and the library", async (_, make) => {
   const dir = temporaryFolder();
   fs.writeFileSync(join(dir, "package.json"), '{ "private": true, "type": "module" }');
-  await run(dir, "npm", "install", "--no-audit", "--no-fund", "--prefer-offline", await make());
+  await install(dir, await make());
   const barlake = (...args) => run(dir, join(dir, "node_modules/.bin/barlake"), ...args);
 
   expect(await barlake("demo")).toContain("1,056 of 1,368");
