@@ -40,11 +40,12 @@ export async function decideCommand(
     const about = subjectOf(dataset, settings, session, options);
     const receipt = await decide(ports, dataset, { command, about, symbol, keep, reason, by });
     if (!options.json) print(receiptLines(receipt).map(plain));
-    const { refreshed, behind } = await refreshBelow(ports, config, dataset);
-    needsAttention(behind.length > 0);
-    if (options.json) printJson({ ...receipt, refreshed, behind });
+    const { refreshed, behind, troubled } = await refreshBelow(ports, config, dataset);
+    needsAttention(behind.length + troubled.length > 0);
+    if (options.json) printJson({ ...receipt, refreshed, behind, troubled });
     else if (refreshed.length > 0) print(`Built again: ${refreshed.join(", ")}`);
     if (behind.length > 0) note(`Not yet up to date with it: ${behind.join(", ")}. barlake status says why.`);
+    if (troubled.length > 0) note(`It leaves new errors in: ${troubled.join(", ")}. barlake status shows them.`);
   });
 }
 

@@ -82,7 +82,9 @@ function resolveSourced(
   const { first, last } = buildCalendar(calendar);
   for (const key of ["start", "end"] as const) {
     const day = parseDay(own[key] ?? "");
-    if (own[key] && (day < first || day > last)) {
+    // A file of sessions can be extended before the end comes, and one that runs out must stop no other dataset.
+    const isExtendable = key === "end" && calendar.schedule.kind === "listed";
+    if (own[key] && (day < first || (day > last && !isExtendable))) {
       const range = `${own.calendar}, which runs from ${formatDay(first)} to ${formatDay(last)}`;
       complain(key, `is outside the calendar ${range}. Move it, or give a longer calendar under calendars.`);
     }

@@ -3,16 +3,19 @@
 import { groupBy } from "../base/collections.ts";
 import { canonicalJson, sha256 } from "../base/hash.ts";
 import { overlap, type Span } from "../base/span.ts";
-import { type LastDays, type Published, partitionLog } from "../dataset/logs.ts";
+import { sessionOn } from "../calendar/grid.ts";
+import { type LastDays, type Published, partitionLog, revisionLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { type Heads, listPublished } from "../ingest/revisions.ts";
 import { readLastDays } from "../partition/basis/last-days.ts";
-import { readEntries, readHeads } from "../store/commit.ts";
+import { listHeads, readEntries, readHeads } from "../store/commit.ts";
+import { readDoc } from "../store/doc.ts";
 import { partitioning, spanOf, type Unit, WHOLE } from "../table/partitioning.ts";
 import type { Reach } from "./kind.ts";
 import { builderOf } from "./kinds.ts";
 import type { DerivedRevision, Read } from "./logs.ts";
 import type { DerivedDataset } from "./settings.ts";
+import { sourcesOf } from "./settings.ts";
 
 /** By dataset. */
 export type Upstream = Map<string, Heads>;
@@ -74,6 +77,20 @@ export function everHeldRows(head: Published | undefined): head is Published {
   return head !== undefined && (head.file !== null || head.revision > 1);
 }
 
+/**
+ * The time, but never before the open of a session whose rows are loaded. A clock that is a day behind would
+ * otherwise take back yesterday's dividend from prices that already show it.
+ */
+async function timeFor(ports: Ports, derived: DerivedDataset): Promise<number> {
+  let now = ports.now();
+  for (const { name, calendar } of (await sourcesOf(ports, derived)).filter(({ kind }) => kind.everySession)) {
+    const last = [...(await listHeads(ports, revisionLog(name))).values()].findLast(({ body }) => body.file);
+    const newest = last && (await readDoc(ports.store, last.body.summary)).sessions.findLast(({ rows }) => rows > 0);
+    now = Math.max(now, (newest && sessionOn(calendar, newest.day)?.open) ?? now);
+  }
+  return now;
+}
+
 export async function recipesOf(
   ports: Ports,
   derived: DerivedDataset,
@@ -86,7 +103,7 @@ export async function recipesOf(
   for (const dataset of new Set(kind.undated?.(settings))) {
     lastDays = { ...lastDays, [dataset]: await readLastDays(ports, dataset) };
   }
-  const now = ports.now();
+  const now = kind.clock ? await timeFor(ports, derived) : ports.now();
   return partitions.map((partition) => {
     const reads = readsOf(derived, partition, upstream);
     const ingredients = { partition, reads, clock: kind.clock?.(settings, spanOf(partition), now), lastDays };

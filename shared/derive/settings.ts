@@ -3,6 +3,8 @@
 import type { Ports } from "../dataset/ports.ts";
 import type { Job, Recorded, SettingsLog } from "../dataset/settings-log.ts";
 import { following, readSettings, readSettingsOf } from "../dataset/settings-log.ts";
+import type { RecordedDataset } from "../kinds/recorded.ts";
+import { currentDataset } from "../kinds/recorded.ts";
 import type { Storage } from "../store/ports.ts";
 import type { DerivedSettings } from "./kind.ts";
 import { derivedSettingsLog } from "./logs.ts";
@@ -33,4 +35,17 @@ export async function helpersOf(ports: Ports, { name, settings }: DerivedDataset
     if (helper) for (const one of [...(await helpersOf(ports, helper)), helper]) helpers.set(one.name, one);
   }
   return [...helpers.values()];
+}
+
+/** The datasets with a source that it is made from, at any distance. */
+export async function sourcesOf(storage: Storage, { settings }: DerivedDataset): Promise<RecordedDataset[]> {
+  const sources: RecordedDataset[] = [];
+  const names = new Set(Object.keys(settings.inputs));
+  for (const name of names) {
+    const source = await currentDataset(storage, name);
+    if (source) sources.push(source);
+    else
+      for (const input of Object.keys((await currentDerived(storage, name))?.settings.inputs ?? {})) names.add(input);
+  }
+  return sources;
 }

@@ -63,7 +63,7 @@ function whyNotSessions({ ports, dataset, state, request }: Deciding, span: Span
   if (span.from > end) return `the dataset ends on ${formatDay(end)}.`;
   const excused = summaries.flatMap((summary) => summary.excused ?? []).filter(({ session }) => within(session));
   if (excused.some((spot) => spot.symbol === null || spot.symbol === (symbol ?? spot.symbol)) && command === "retract")
-    return "no rows are loaded, by an earlier decision. barlake explain shows it.";
+    return "no rows are loaded, by an earlier decision. barlake explain shows it, and barlake run finishes one that was cut short.";
 
   const hasRows = summaries.some(({ sessions }) => sessions.some(({ day, rows }) => rows > 0 && within(day)));
   const first = sessionOn(calendar, span.from);

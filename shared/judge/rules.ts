@@ -2,7 +2,8 @@ import { count, some } from "../base/text.ts";
 import { RESEND, type Rules } from "../dataset/rules.ts";
 import { type Decoded, FAULT } from "../decode/types.ts";
 
-const LONGER_CALENDAR = "Give the calendar a file with later sessions under calendars, or set end on the dataset.";
+export const LONGER_CALENDAR =
+  "Give the calendar a file with later sessions under calendars, or end the dataset within it.";
 
 /** The rules of every kind that has a source. */
 export const COMMON_RULES = {

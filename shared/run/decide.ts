@@ -22,12 +22,12 @@ export function decide(ports: Ports, dataset: string, request: DecisionRequest):
   });
 }
 
-/** The derived datasets that a decision had built again, and those that could not be. */
-export type Refreshed = Record<"refreshed" | "behind", string[]>;
+/** Below a decision: the derived datasets that were built again, those that could not be, and any with new errors. */
+export type Refreshed = Record<"refreshed" | "behind" | "troubled", string[]>;
 
 /** Brings all that reads `dataset` up to date, and whatever else those read. */
 export async function refreshBelow(ports: Ports, config: Config, dataset: string): Promise<Refreshed> {
-  const result: Refreshed = { refreshed: [], behind: [] };
+  const result: Refreshed = { refreshed: [], behind: [], troubled: [] };
   const recorded = [...(await readGraph(ports))];
   const datasets = new Map(recorded.filter(([name]) => config.datasets.has(ownerOf(name))));
   const reached = withDownstream(datasets, [dataset]);
@@ -41,7 +41,9 @@ export async function refreshBelow(ports: Ports, config: Config, dataset: string
     dataset: { name, settings },
     outcome,
   } of await concludeRun(run)) {
-    if (!below.includes(name) || isSourced(settings)) continue;
+    if (!below.includes(name)) continue;
+    if (outcome.new.problems.some((i) => outcome.problems[i]!.severity === "error")) result.troubled.push(name);
+    if (isSourced(settings)) continue;
     if (outcome.stale || outcome.waiting?.length) result.behind.push(name);
     else if (built.has(name)) result.refreshed.push(name);
   }

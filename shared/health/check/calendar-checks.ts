@@ -6,6 +6,7 @@ import { inSpan, type Span } from "../../base/span.ts";
 import { count, some } from "../../base/text.ts";
 import type { Check } from "../../dataset/check.ts";
 import type { Dataset } from "../../dataset/kind.ts";
+import { LONGER_CALENDAR } from "../../judge/rules.ts";
 import { spanOf } from "../../table/partitioning.ts";
 import { assess, isDue, type SessionStatus } from "../status/assess.ts";
 import { freshnessOf, isThere } from "../status/freshness.ts";
@@ -99,9 +100,10 @@ export function calendarChecks(dataset: Dataset, state: State, span: Span, now: 
       const { stale, message } = freshnessOf(dataset, { ...assessment, sessions, watermark: newest }, now);
       fresh.passes = message;
       if (stale) fail(() => ({ message }));
-      for (const problem of assessment.problems) {
-        if (problem.rule === "calendar-ended") fail(() => ({ message: problem.message }));
-      }
+      const ended = assessment.problems.find(({ rule }) => rule === "calendar-ended");
+      if (!ended) return;
+      fresh.remedy = LONGER_CALENDAR;
+      fail(() => ({ message: ended.message }));
     },
   };
   return [complete, coverage, fresh];

@@ -8,7 +8,7 @@ import type { Checked, Dataset } from "../../dataset/kind.ts";
 import type { Ports } from "../../dataset/ports.ts";
 import { spotKey } from "../../dataset/problem.ts";
 import { derivedKindOf } from "../../derive/kinds.ts";
-import { asIfRecorded, currentDerived, type DerivedDataset, helpersOf } from "../../derive/settings.ts";
+import { asIfRecorded, type DerivedDataset, helpersOf, sourcesOf } from "../../derive/settings.ts";
 import { lostDeliveries, lostRevisions } from "../../ingest/archive.ts";
 import { findUnfinished, type Unfinished } from "../../ingest/find-work.ts";
 import { distinctRows } from "../../judge/checks.ts";
@@ -26,7 +26,9 @@ export async function subjectOf(ports: Ports, named: Named, span: Span, currentO
   if (isSourced(settings)) return sourcedSubject(ports, openDataset(name, settings), span, currentOnly);
   const derived = await asIfRecorded(ports, name, settings);
   const { shape, order } = settings;
-  const sources = await sourcesOf(ports, derived);
+  const sources: Checked[] = [];
+  for (const source of await sourcesOf(ports, derived))
+    sources.push(checkedAs(source, await readState(ports, source.name)));
   const ofRows = SOURCED_KINDS.flatMap((kind) => kind.checksOfDerived?.(shape, sources, ports.now()) ?? []);
   return {
     name,
@@ -70,18 +72,6 @@ async function sourcedSubject(ports: Ports, dataset: Dataset, span: Span, curren
 function checkedAs(dataset: Dataset, { partitions }: State): Checked {
   const overruled = new Set(partitions.flatMap(({ summary }) => summary.overruled ?? []).map(spotKey));
   return { dataset, overruled: (session, symbol) => overruled.has(spotKey({ session, symbol })) };
-}
-
-/** The datasets with a source that it is made from, at any distance. */
-async function sourcesOf(ports: Ports, { settings }: DerivedDataset): Promise<Checked[]> {
-  const sources: Checked[] = [];
-  const names = new Set(Object.keys(settings.inputs));
-  for (const name of names) {
-    for (const input of Object.keys((await currentDerived(ports, name))?.settings.inputs ?? {})) names.add(input);
-    const state = await readState(ports, name);
-    if (state.recorded) sources.push(checkedAs(state.recorded, state));
-  }
-  return sources;
 }
 
 /** Listed only when it fails. */

@@ -18,6 +18,12 @@ import { WORK_PREFIX } from "../../store/keys.ts";
 import type { Replacement, Store } from "../../store/ports.ts";
 import type { Sqlite } from "./sqlite.ts";
 
+export interface StoreOptions {
+  durable: boolean;
+  /** Note the MD5 of files that had to be read. A command that only reads leaves the manifest's file as it is. */
+  notes: boolean;
+}
+
 type Known = [key: string, stamp: string, md5: string];
 
 const RECALL = `
@@ -26,7 +32,7 @@ const RECALL = `
 const RECORD = "insert or replace into published select value ->> 0, value ->> 1, value ->> 2 from json_each(?)";
 
 /** The store as files under `root`. `db` lends its write lock, and remembers the MD5 of published files. */
-export function folderStore(root: string, db: Sqlite, durable: boolean): Store {
+export function folderStore(root: string, db: Sqlite, { durable, notes }: StoreOptions): Store {
   const staging = join(root, WORK_PREFIX, ".staging");
   const pathOf = (key: string): string => {
     if (/(^|[\\/])\.\.([\\/]|$)/.test(key)) throw new Error(`The key ${key} leaves the lake`);
@@ -51,7 +57,7 @@ export function folderStore(root: string, db: Sqlite, durable: boolean): Store {
     const learnt: Known[] = [];
     const hashes = md5s(keys, learnt);
     try {
-      if (learnt.length > 0) db.locked((run) => run(RECORD, [JSON.stringify(learnt)]));
+      if (notes && learnt.length > 0) db.locked((run) => run(RECORD, [JSON.stringify(learnt)]));
     } catch (error) {
       // The note only saves time, and a lake that is read-only or full must still be read.
       if (!(error instanceof RunError)) throw error;

@@ -18,10 +18,12 @@ export interface Folder extends Ports {
   close(): void;
 }
 
+type FolderOptions = Pick<Ports, "source"> & { create: boolean };
+
 const WORK_EXPIRES = 2 * DAY;
 
 /** A lake in a folder. Unless `create` is set, one that does not exist reads as empty and is not made. */
-export async function openFolder(path: string, options: Pick<Ports, "source"> & { create: boolean }): Promise<Folder> {
+export async function openFolder(path: string, options: FolderOptions): Promise<Folder> {
   const root = resolve(path);
   const file = join(root, "manifiesto", "manifest.db");
   const found = isThere(file);
@@ -33,7 +35,7 @@ export async function openFolder(path: string, options: Pick<Ports, "source"> & 
   } catch (error) {
     throw writeFailure(root, error);
   }
-  const folder = await folderAt(root, options.create || found ? file : IN_MEMORY, options.source);
+  const folder = await folderAt(root, options.create || found ? file : IN_MEMORY, options);
   await checkFormat(folder);
   return folder;
 }
@@ -49,9 +51,9 @@ function isThere(file: string): boolean {
 }
 
 /** Files are synced only if the manifest that names them will last. */
-async function folderAt(root: string, file: string, source: Ports["source"]): Promise<Folder> {
+async function folderAt(root: string, file: string, { source, create }: FolderOptions): Promise<Folder> {
   const db = await openSqlite(root, file);
-  const store = folderStore(root, db, file !== IN_MEMORY);
+  const store = folderStore(root, db, { durable: file !== IN_MEMORY, notes: create });
   const ownWork = new Set<string>();
   return {
     manifest: sqliteManifest(db),
@@ -78,7 +80,7 @@ async function folderAt(root: string, file: string, source: Ports["source"]): Pr
 /** Lends `use` an empty lake that will not last: files in a temporary folder, and a manifest in memory. */
 export async function withScratch<T>(source: Ports["source"], use: (scratch: Ports) => Promise<T>): Promise<T> {
   const path = fs.mkdtempSync(join(tmpdir(), "barlake-"));
-  const scratch = await folderAt(path, IN_MEMORY, source);
+  const scratch = await folderAt(path, IN_MEMORY, { source, create: true });
   try {
     return await use(scratch);
   } finally {

@@ -7,7 +7,7 @@ import { sessionOn } from "../../calendar/grid.ts";
 import type { Session } from "../../calendar/types.ts";
 import { type Verdict, verdict } from "../../dataset/rules.ts";
 import type { Rows } from "../../table/rows.ts";
-import { describeFaults, linesOf, ruleOfFault } from "../rules.ts";
+import { describeFaults, LONGER_CALENDAR, linesOf, ruleOfFault } from "../rules.ts";
 import { farFrom, timesOf } from "./levels.ts";
 import type { JudgedSlice, RowRule, SlicedFile } from "./row-rules.ts";
 import { FLAG, flagged, linesAt, place, places, rowVerdict } from "./row-rules.ts";
@@ -84,12 +84,15 @@ function closedDay(slice: JudgedSlice): Verdict[] {
   const { dataset, day } = slice;
   const rows = positionsOf(slice);
   const weekend = { 0: "a Sunday", 6: "a Saturday" }[weekday(day)];
-  const why =
-    day > dataset.calendar.last
-      ? "beyond the end of the calendar"
-      : `${weekend ?? "a day"} on which ${dataset.calendar.name} was closed`;
+  const isBeyond = day > dataset.calendar.last;
+  const why = isBeyond
+    ? "beyond the end of the calendar"
+    : `${weekend ?? "a day"} on which ${dataset.calendar.name} was closed`;
   const message = `${count(rows.length, "row")} on ${formatDay(day)}, ${why}: ${places(slice, rows)}`;
-  return verdict(dataset.rules, "closed-day", message, { lines: linesAt(slice, rows) });
+  return verdict(dataset.rules, "closed-day", message, {
+    remedy: isBeyond ? LONGER_CALENDAR : undefined,
+    lines: linesAt(slice, rows),
+  });
 }
 
 /** The delivery came before the close. No message gives that time, so that equal inputs give equal problems. */

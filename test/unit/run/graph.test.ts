@@ -1,5 +1,7 @@
 /** The actions that bars name are an edge of the graph, for every driver. */
 
+import fs from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parseDay } from "../../../shared/base/day.ts";
 import { recordDecision } from "../../../shared/history/decide.ts";
@@ -142,4 +144,29 @@ test("a sample undoes the splits of a rolling history, as the real build does", 
   lake.write("events.csv", actions(SPLIT));
   const { status, json } = await lake.cli("run", "panel", "--sample", "--json");
   expect([status, json().datasets.panel.head.map(({ traded }) => traded)]).toEqual([0, [200, 200, 200, 200, 10]]);
+});
+
+test("a retraction that has bars below it refused says so", async () => {
+  const lake = market();
+  lake.write("bars/A.csv", history([200, 200, 200, 200, 10]));
+  lake.write("events.csv", actions(SPLIT));
+  await lake.run();
+  const { status, json } = await lake.cli("retract", "events", DAYS[4], ...WHY, "--json");
+  expect([status, json().troubled]).toEqual([1, ["bars"]]);
+  expect(await lake.closes("adjusted")).toEqual([200, 200, 200, 200]);
+});
+
+test("a dry run changes no byte, even of a lake whose files' times have changed", async () => {
+  const lake = await withDividend();
+  for (const path of lake.files("lago")) fs.utimesSync(join(lake.lake, "lago", path), 1, 1);
+  const before = lake.bytes("");
+  expect((await lake.cli("run", "--dry-run")).status).toBe(0);
+  expect(lake.bytes("")).toEqual(before);
+});
+
+test("a clock that is behind takes back no dividend that the bars have passed", async () => {
+  const lake = await withDividend();
+  lake.setClock(`${DAYS[1]}T23:50:00Z`);
+  await lake.run();
+  expect(await lake.closes("adjusted")).toEqual([90, 90, 100, 100, 100]);
 });

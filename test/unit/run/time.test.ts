@@ -39,8 +39,12 @@ describe("a calendar file that ends on 2025-06-06", () => {
     return { ...lake, config, sent: files, cli: cliOf(lake) };
   }
 
-  test.each([[[]], [["--to", "2025-06-10"]]])("is an error of its own dataset alone: run %j", async (window) => {
-    const lake = twoExchanges("2025-06-10T23:00:00Z");
+  test.each([
+    [[], {}],
+    [["--to", "2025-06-10"], {}],
+    [[], { end: "2025-06-30" }],
+  ])("is an error of its own dataset alone: run %j, with %j", async (window, keys) => {
+    const lake = twoExchanges("2025-06-10T23:00:00Z", keys);
     const { status, json } = await lake.cli("run", "--json", ...window);
     const { short, long, panel } = json().datasets;
     expect([status, short.loaded, rulesOf(short), panel.rows]).toEqual([1, 5, ["calendar-ended"], 5]);
