@@ -17,13 +17,13 @@ interface Profile {
 
 /** A sample belongs to the innermost frame that one of these matches, by its source and name. */
 const PARTS: [string, RegExp][] = [
-  ["Parquet and zstd, in WebAssembly", /^wasm:|parquet-wasm|storage\/(parquet|arrow-stream)/],
+  ["Parquet and zstd, in WebAssembly", /^wasm:|parquet-wasm|table\/(parquet|arrow-stream)/],
   ["decoding", /shared\/decode\//],
-  ["slicing and rules", /shared\/(slices|rules|kinds|calendar)\//],
-  ["provenance and the output contract", /shared\/(partition|steps|basis|status|manifest)\//],
+  ["slicing and rules", /shared\/(judge|kinds|calendar)\//],
+  ["provenance and the output contract", /shared\/(partition|ingest|dataset|health|store)\//],
   ["SHA-256 and MD5", /^node:internal\/crypto/],
-  ["files and syncs", /storage\/(files|folder)|folder-source|\(idle\)/],
-  ["SQLite", /libsql|storage\/sqlite/],
+  ["files and syncs", /base\/files|folder\/folder|folder-source|\(idle\)/],
+  ["SQLite", /libsql|folder\/sqlite/],
   ["garbage collection", /\(garbage collector\)/],
 ];
 const REST = "start-up and the rest";

@@ -42,7 +42,7 @@ const XNYS: BaseCalendar = byRules({
   extended: { open: "04:00", close: "20:00" },
   holidays: [
     { ...NEW_YEAR, sunday: 1 },
-    { date: "01-15", weekday: MONDAY, from: 1998 }, // Martin Luther King Jr. Day
+    { date: "01-15", weekday: MONDAY, from: 1998 }, // Martin Luther King Jr. Day, the first Monday from the 15th
     { date: "02-15", weekday: MONDAY }, // Washington's Birthday
     GOOD_FRIDAY,
     { date: "05-25", weekday: MONDAY }, // Memorial Day

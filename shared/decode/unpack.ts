@@ -12,8 +12,8 @@ const NOT_DATA = /\/$|(^|\/)(__MACOSX\/|\.[^/.]|(thumbs\.db|desktop\.ini|(readme
 
 /** The file's own bytes, out of any gzip or zip around them. */
 export async function unpack(file: Buffer): Promise<Buffer> {
-  const { ratio, bytes: always } = LIMITS.expansion;
-  const room = Math.min(LIMITS.decompressedBytes, Math.max(always, ratio * file.length));
+  const { ratio, bytes: allowedAtAnyRatio } = LIMITS.expansion;
+  const room = Math.min(LIMITS.decompressedBytes, Math.max(allowedAtAnyRatio, ratio * file.length));
   let bytes = file;
   for (let layer = 0; isGzip(bytes) || isZip(bytes); layer++) {
     if (layer === LAYERS) throw tooLarge(`the file is compressed more than ${LAYERS} times over`);

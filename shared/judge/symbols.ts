@@ -13,7 +13,7 @@ export interface Life extends Span {
 
 const LONGEST_SYMBOL = 100;
 
-/** `livesOf` a spelling in a file's rows, or undefined if it is too long or not plain text. */
+/** Like `livesOf`, for text from a file's symbol column: undefined if it is too long or not plain enough to be a symbol. */
 export function meaningOf(settings: Settings, spelling: string): Life[] | undefined {
   const isSymbol = spelling.length > 0 && spelling.length <= LONGEST_SYMBOL && !/[\p{Cc}\p{Cs}\uFFFD]/u.test(spelling);
   return isSymbol ? livesOf(settings, spelling) : undefined;
@@ -29,7 +29,7 @@ export function vendorSpelling({ symbol, vendor }: Listing): string {
 
 const listingsByVendor = new WeakMap<Listing[], Map<string, Listing[]>>();
 
-/** What a vendor's spelling means in the lake. Empty when `symbols` does not list it. */
+/** The lake's symbols for a vendor's spelling, by `rename` and then `symbols`. Empty when `symbols` does not list it. */
 export function livesOf({ symbols, rename }: Settings, spelling: string): Life[] {
   let symbol = rename?.upperCase ? spelling.toUpperCase() : spelling;
   const suffix = rename?.upperCase ? rename.stripSuffix?.toUpperCase() : rename?.stripSuffix;

@@ -12,6 +12,7 @@ import { keysOf, type Pinned, revisionsOf } from "../ingest/revisions.ts";
 import { commit, type Log, listHeads, readHead } from "../store/commit.ts";
 import { type Doc, putDoc, readDoc } from "../store/doc.ts";
 import { stampFormat } from "../store/format.ts";
+import { snapshotIndexKey } from "../store/keys.ts";
 import type { Entry } from "../store/ports.ts";
 import type { ColumnSpec } from "../table/table.ts";
 import { requireSettled } from "./settled.ts";
@@ -23,10 +24,10 @@ export interface Snapshot {
   datasets: Datasets;
 }
 
-/** A name per hash, with one entry each. */
+/** What each snapshot pins, under its hash. It is written once. */
 const contentLog: Log<{ datasets: Doc<Datasets>; rows: number }> = "snapshots/content";
 
-/** A name per snapshot name. */
+/** The hash that each name given by a person points at. */
 const nameLog: Log<{ sha256: string }> = "snapshots/names";
 
 const HASH = /^[0-9a-f]{64}$/;
@@ -121,7 +122,7 @@ async function publishIndex({ ports, config }: LakeView, label: string): Promise
   const { store, indexRoot } = ports;
   if (!indexRoot) return;
   const names = chooseDatasets(config.datasets);
-  const keys = names.map((dataset) => `indice/snapshots.${dataset}/snapshot=${label}/symlink.txt`);
+  const keys = names.map((dataset) => snapshotIndexKey(dataset, label));
   for (let round = 0; round < MOST_ROUNDS; round++) {
     const shown = await store.md5s(keys);
     const { datasets } = await readSnapshot(ports, label);

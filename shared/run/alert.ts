@@ -28,7 +28,7 @@ const LONGEST_LINE = 500;
 const LONGEST_MESSAGE = 80_000;
 const LONGEST_SUBJECT = 99;
 
-/** Undefined when nothing new needs a person. Other warnings than a calendar's end, and what `tolerate` covers, wake nobody. */
+/** Undefined when nothing new needs a person. What `tolerate` covers wakes nobody, nor does a warning, except that a calendar ends. */
 export function alertOf({ lake, datasets, faults, failures, failed, report }: News): Alert | undefined {
   const sections = [...new Set([...Object.keys(datasets), ...Object.keys(faults)])]
     .map((name) => ({ name, items: [...(datasets[name] ? newItems(datasets[name]) : []), ...(faults[name] ?? [])] }))
@@ -44,7 +44,7 @@ export function alertOf({ lake, datasets, faults, failures, failed, report }: Ne
     const lines = failures.map(({ message }) => message);
     paragraphs.unshift(["The run failed. The next one takes up what it left.", ...list(lines, failed)].join("\n"));
   }
-  const footer = [...(report ? [`Report: ${report}`] : []), `All that stands: barlake status --stack ${lake}`];
+  const footer = [...(report ? [`Report: ${report}`] : []), `Every open problem: barlake status --stack ${lake}`];
   const total = sections.reduce((sum, { items }) => sum + items.length, 0);
   const where = sections.map(({ name }) => name).join(", ");
   const headline = failed > 0 ? "the run failed" : `${count(total, "new problem")} in ${where}`;

@@ -1,5 +1,5 @@
 /**
- * Every key in the store. Only dataset names (checked by the schema), dates and hashes go into one,
+ * Every key in the store. Only dates, hashes and the checked names of datasets and snapshots go into one,
  * and a vendor's file name only once it is reduced to harmless characters.
  */
 
@@ -31,6 +31,10 @@ export function indexPrefix(dataset: string): string {
 
 export function indexKey(dataset: string, partition: string): string {
   return `${indexPrefix(dataset)}${partition}/symlink.txt`;
+}
+
+export function snapshotIndexKey(dataset: string, label: string): string {
+  return indexKey(`snapshots.${dataset}`, `snapshot=${label}`);
 }
 
 export function docKey(sha256: string): string {

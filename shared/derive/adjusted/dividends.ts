@@ -46,7 +46,7 @@ function tradedBetween(calendar: Calendar, from: Day, to: Day): boolean {
 
 function tooLarge({ symbol }: History, session: Day, cash: number, price: number): DerivedProblem {
   const message = `the dividend of ${rounded(cash)} is not below the close before it, ${rounded(price)}, and is left out`;
-  const remedy = "Check its unit, and prices on its dataset. If it is wrong, take it out with barlake retract.";
+  const remedy = "Check its unit, and the key prices of its dataset. If it is wrong, take it out with barlake retract.";
   return { session, symbol, rule: "dividend-above-price", severity: "error", message, remedy };
 }
 

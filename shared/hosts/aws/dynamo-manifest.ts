@@ -122,8 +122,8 @@ export function dynamoManifest(TableName: string, client: DynamoDBClient = awsCl
       const reasons = [kind, ...CancellationReasons.map(({ Code }) => Code ?? "")];
       // Perhaps against its own first try, whose reply was lost: commit looks whose entry it is.
       if (reasons.includes("ConditionalCheckFailed")) return false;
-      const passing = reasons.find((reason) => /Conflict|InProgress|Throttling|ThroughputExceeded/.test(reason));
-      throw passing ? busy(passing) : error;
+      const transient = reasons.find((reason) => /Conflict|InProgress|Throttling|ThroughputExceeded/.test(reason));
+      throw transient ? busy(transient) : error;
     }
   }
 

@@ -54,7 +54,8 @@ export function compareWithNeighbours(
   const { ratio } = rules["low-volume"];
   let timeline: SliceVersion[] = [];
   let at = 0;
-  // Versions mostly come in the order of their timeline, so a bound on the volumes before each can be carried along.
+  // No earlier volume is above `busiest`, so most slices pass without a look back. It is carried along a timeline,
+  // and is unknown, Infinity, after a jump to another.
   let busiest = 0;
   return (version) => {
     const follows = timeline[at + 1] === version;
@@ -64,7 +65,8 @@ export function compareWithNeighbours(
     const previous = at > 0 && timeline[at - 1]!.session >= earliest ? timeline[at - 1] : undefined;
     busiest = follows ? Math.max(busiest, previous?.volume ?? 0) : Infinity;
     if (!previous) return NONE;
-    const oddPrice = version.opening !== undefined || farFrom(version.level, previous.level, factor) !== 0;
+    const jumpsWithin = version.opening !== undefined;
+    const oddPrice = jumpsWithin || farFrom(version.level, previous.level, factor) !== 0;
     if (!oddPrice && !(version.volume < busiest * ratio)) return NONE;
 
     let first = at;

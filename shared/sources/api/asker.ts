@@ -71,14 +71,14 @@ export function asker(ports: Ports, dataset: Dataset, api: Api): (question: Ques
         minTimeout: SECOND,
         maxTimeout: 30 * SECOND,
         randomize: true,
-        shouldRetry: ({ error }) => error instanceof Failure && error.kind === "passing",
+        shouldRetry: ({ error }) => error instanceof Failure && error.kind === "transient",
       });
       failures = 0;
       return answer;
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
       const message = key.hide(`${dataset.name}: asking ${host} for ${question.name}: ${error.message}`);
-      const isDown = error.kind === "passing" && ++failures >= FAILURES_IN_A_ROW;
+      const isDown = error.kind === "transient" && ++failures >= FAILURES_IN_A_ROW;
       if (error.kind !== "refusal" && !isDown) throw new RunError(message);
       refusal ??= `${message} No more requests were sent in this run.`;
       await recordRefusal(ports, dataset.name, refusal);

@@ -62,8 +62,8 @@ function failureOf(status: number, head: string): Failure {
   const said = `status ${status}${words ? `, "${words.slice(0, SHOWN_CHARACTERS)}"` : ""}`;
   const refusal = (why: string, remedy: string): Failure => new Failure("refusal", `${why} (${said}). ${remedy}`);
   const wait = "Wait until it is renewed, or lower rateLimit.";
-  if (status === 429) return new Failure("passing", `the quota is used up (${said}). ${wait}`);
-  if (status >= 500 || status === 408) return new Failure("passing", `the vendor failed (${said}). Run again later.`);
+  if (status === 429) return new Failure("transient", `the quota is used up (${said}). ${wait}`);
+  if (status >= 500 || status === 408) return new Failure("transient", `the vendor failed (${said}). Run again later.`);
   // A plan may cover some symbols and years, and not others.
   if (status === 402) return new Failure("fault", `your plan does not cover this (${said}). Change symbols or start.`);
   if (status >= 300 && status !== 401 && status !== 403) {

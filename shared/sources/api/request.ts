@@ -13,11 +13,11 @@ export interface Reply {
 }
 
 /**
- * Why a request gave no data. It is `passing` if trying again may help, a `refusal` if no other request would
+ * Why a request gave no data. It is `transient` if trying again may help, a `refusal` if no other request would
  * fare better, and otherwise a `fault` of this request alone.
  */
 export class Failure extends Error {
-  readonly kind: "passing" | "refusal" | "fault";
+  readonly kind: "transient" | "refusal" | "fault";
 
   constructor(kind: Failure["kind"], message: string) {
     super(message);
@@ -37,7 +37,7 @@ export async function request(question: Question, key: Key, timeout: number): Pr
     const why = signal.aborted
       ? `no whole reply came within ${timeout / 1000} s`
       : `no reply came (${cause?.code ?? cause?.message ?? message})`;
-    throw new Failure("passing", `${why}. Check the network and the URL, or raise timeout.`);
+    throw new Failure("transient", `${why}. Check the network and the URL, or raise timeout.`);
   }
 }
 
