@@ -22,11 +22,12 @@ export async function statusCommand(names: string[], options: CommonOptions): Pr
 }
 
 function row([name, dataset]: [string, DatasetStatus]): Cell[] {
-  const { loaded, unchanged, sessions, freshness } = dataset;
+  const { loaded, unchanged, sessions, freshness, rows, watermark } = dataset;
+  const well = rows === 0 && watermark === null ? "no rows yet" : "up to date";
   return [
     name,
     { text: sessions === 0 ? "-" : `${grouped(loaded + unchanged)} of ${grouped(sessions)}`, right: true },
     ...outcomeCells(dataset),
-    freshness.stale ? { text: `${grouped(freshness.behind)} behind`, style: "red" } : "up to date",
+    freshness.stale ? { text: `${grouped(freshness.behind)} behind`, style: "red" } : well,
   ];
 }

@@ -91,6 +91,7 @@ export async function derivedOutcome(
   const clean = sessions.filter(({ day }) => day === null || !refused.has(day));
   const watermark = held.findLast(({ day, rows }) => day !== null && rows > 0)?.day ?? null;
   const rows = sum(sessions, (session) => session.rows);
+  const showsOutdatedRows = waiting.length > 0 && stale > 0 && held.some(({ rows }) => rows > 0);
   return {
     loaded: clean.filter((session) => wasChanged(session, run)).length,
     unchanged: clean.filter((session) => !wasChanged(session, run) && session.rows > 0).length,
@@ -105,7 +106,7 @@ export async function derivedOutcome(
     gaps: [],
     rows,
     expectedRows: rows,
-    attention: vetoed || errors.length > 0,
+    attention: vetoed || errors.length > 0 || showsOutdatedRows,
     stale: Math.max(stale, above.length > waiting.length ? 1 : 0),
     waiting,
     vetoed,

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { cliOf } from "../../support/cli.ts";
+import { intradayDataset } from "../../support/project.ts";
 import { barsProject, DAYS, query, resampled } from "./support.ts";
 
 const GRAPH = {
@@ -55,4 +56,26 @@ test("query reads a derived dataset now, and as it was", async () => {
   await lake.run();
   const ask = async (...more) => (await cliOf(lake)("query", "from one", "--format", "json", ...more)).json();
   expect([await ask(), await ask("--as-of", "2025-08-02T00:00:00Z")]).toEqual([[{ n: 2 }], [{ n: 1 }]]);
+});
+
+test("a run that leaves outdated rows in a waiting dataset needs attention", async () => {
+  const other = intradayDataset({ start: DAYS[0], end: DAYS[2] });
+  const both = query("select sum(close) as total from (from bars union all from other)");
+  const lake = barsProject({ other, both });
+  const cli = cliOf(lake);
+  expect((await cli("run", "bars")).status, "it has no rows that could mislead").toBe(0);
+  await lake.run();
+
+  lake.derive({ other: { ...other, priceScale: 2 }, both });
+  lake.deliver(DAYS[0], 1);
+  const { status, stdout } = await cli("run", "bars");
+  expect(stdout).toContain("waits for other, which has not been run with its new settings");
+  expect(status).toBe(1);
+  expect((await cli("run", "--confirm")).status).toBe(0);
+});
+
+test("status does not call a dataset up to date that has never had a row", async () => {
+  const splits = { kind: "actions", source: { type: "files", path: "splits.csv" } };
+  const { stdout } = await cliOf(barsProject({ splits }))("status", "splits");
+  expect(stdout).toMatch(/splits .* no rows yet/);
 });
