@@ -52,7 +52,7 @@ export async function oneSymbol(bench: Bench): Promise<Result> {
   const overhead = medians["query of a lake of one symbol"].read - bytesUnder(baseline.lago);
   const [read, stored] = [medians["query of B"].read - overhead, bytesUnder(B.lago)];
   return {
-    targets: [{ what: "B's bytes read", value: read / stored, unit: "×", bound: "under", limit: 1.1 }],
+    targets: [{ what: "share of B's bytes read", value: (100 * read) / stored, unit: "%", bound: "under", limit: 10 }],
     tables: [usageTable(medians), [{ "bytes in lago/": stored, "bytes read": read, "baseline taken off": overhead }]],
     rowsAgree: await lakesAgree({ B }),
   };
