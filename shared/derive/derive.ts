@@ -6,7 +6,7 @@ import type { PartitionsJob } from "../ingest/write.ts";
 import { commit, type Head, readHeads } from "../store/commit.ts";
 import { parseJson, readDoc, toDoc } from "../store/doc.ts";
 import { workKey } from "../store/keys.ts";
-import type { StoredObject } from "../store/ports.ts";
+import type { Entry, StoredObject } from "../store/ports.ts";
 import { compute } from "./compute.ts";
 import type { DerivedPlan } from "./find-work.ts";
 import { BuildStopped } from "./kind.ts";
@@ -18,17 +18,17 @@ import { type Build, recordStop, standingStop } from "./stop.ts";
 
 type DeriveJob = PartitionsJob & { reads?: DerivedPlan["reads"] | undefined };
 
-/** Inputs that have moved since may be half written. The run that moved them builds the partition. */
-const isAsPlanned = ({ reads }: DeriveJob, recipe: Recipe): boolean =>
-  !reads || reads[recipe.partition] === hashReads(recipe);
+/** Those that `entries` were not made from. Inputs that have moved since the plan may be half written, and wait for their run. */
+function toBuild({ reads }: DeriveJob, recipes: Recipe[], entries: (Entry<DerivedRevision> | undefined)[]): Recipe[] {
+  const isAsPlanned = (recipe: Recipe): boolean => !reads || reads[recipe.partition] === hashReads(recipe);
+  return recipes.filter((recipe, i) => recipe.hash !== entries[i]?.body.recipe && isAsPlanned(recipe));
+}
 
 /** For gated kinds: computes a batch and keeps the result for `derive`, or records a stop. It commits no partition. */
 export async function tryDerived(ports: Ports, job: DeriveJob): Promise<void> {
   const derived = await openDerived(ports, job);
-  if (!builderOf(derived.settings).gated) return;
   const entries = await readHeads(ports, derivedLog(job.dataset), job.partitions);
-  const recipes = await readRecipes(ports, derived, job.partitions);
-  const stale = recipes.filter((own, i) => own.hash !== entries[i]?.body.recipe && isAsPlanned(job, own));
+  const stale = toBuild(job, await readRecipes(ports, derived, job.partitions), entries);
   const products = await produce({ ports, derived, run: job.run }, stale);
   if (products)
     await ports.store.put([{ key: draftKey(derived, stale), bytes: Buffer.from(JSON.stringify(products)) }]);
@@ -42,7 +42,8 @@ export async function derive(ports: Ports, job: DeriveJob): Promise<void> {
     hidden = derived.settings.owner !== undefined;
     const names = heads.map(({ name }) => name);
     const recipes = await readRecipes(ports, derived, names);
-    const stale = recipes.filter((own, i) => own.hash !== heads[i]!.entry?.body.recipe && isAsPlanned(job, own));
+    const entries = heads.map(({ entry }) => entry);
+    const stale = toBuild(job, recipes, entries);
     const products = await produce({ ports, derived, run: job.run }, stale);
     if (!products) return [];
 

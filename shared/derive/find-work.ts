@@ -3,15 +3,16 @@
 import { batches, sum } from "../base/collections.ts";
 import { ALL_TIME, type Span } from "../base/span.ts";
 import type { RevisionFile } from "../dataset/logs.ts";
+import { partitionLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import type { Job } from "../dataset/settings-log.ts";
 import { findUnfinished } from "../ingest/find-work.ts";
 import { findUnpublished, partitionsOf } from "../ingest/publish.ts";
-import { listPublished } from "../ingest/revisions.ts";
 import { currentDataset } from "../kinds/recorded.ts";
+import { listBodies } from "../store/commit.ts";
 import { spanOf, WHOLE } from "../table/partitioning.ts";
 import { builderOf } from "./kinds.ts";
-import { type DerivedRevision, listDerived } from "./logs.ts";
+import { type DerivedRevision, derivedLog } from "./logs.ts";
 import { everHeldRows, hashReads, isStale, partitionsOver, type Recipe, recipesOf, type Upstream } from "./recipe.ts";
 import { currentDerived, type DerivedDataset, openDerived } from "./settings.ts";
 import { standingStop } from "./stop.ts";
@@ -66,9 +67,10 @@ export interface Staleness {
 
 /** With `since`, what is stale is told by those earlier heads of its own. */
 export async function findStale(ports: Ports, derived: DerivedDataset, since?: Staleness["heads"]): Promise<Staleness> {
-  const heads = since ?? (await listDerived(ports, derived.name));
+  const heads = since ?? (await listBodies(ports, derivedLog(derived.name)));
   const upstream: Upstream = new Map();
-  for (const input of Object.keys(derived.settings.inputs)) upstream.set(input, await listPublished(ports, input));
+  for (const input of Object.keys(derived.settings.inputs))
+    upstream.set(input, await listBodies(ports, partitionLog(input)));
   const partitions = [...new Set([...wantedPartitions(derived, upstream), ...heads.keys()])].sort();
   const recipes = await recipesOf(ports, derived, partitions, upstream);
   const stale = recipes.filter((recipe) => isStale(derived, recipe, heads.get(recipe.partition)));

@@ -2,9 +2,8 @@
 
 import type { Day } from "../base/day.ts";
 import { type LastDays, type Published, partitionLog, type RevisionFile, type SettingsEntry } from "../dataset/logs.ts";
-import { type Log, listHeads } from "../store/commit.ts";
+import type { Log } from "../store/commit.ts";
 import type { Doc } from "../store/doc.ts";
-import type { Storage } from "../store/ports.ts";
 import type { DerivedProblem, DerivedSettings } from "./kind.ts";
 
 /** A name per derived dataset or helper. */
@@ -61,8 +60,3 @@ export const stopLog: Log<{
   findings: Doc<DerivedProblem[]>;
   run: string;
 }> = "vetoes";
-
-/** The last entry of each partition, in date order. */
-export async function listDerived(storage: Storage, dataset: string): Promise<Map<string, DerivedRevision>> {
-  return new Map([...(await listHeads(storage, derivedLog(dataset)))].map(([name, { body }]) => [name, body]));
-}

@@ -6,9 +6,9 @@ import { overlap, type Span } from "../base/span.ts";
 import { sessionOn } from "../calendar/grid.ts";
 import { type LastDays, type Published, partitionLog, revisionLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
-import { type Heads, listPublished } from "../ingest/revisions.ts";
+import type { Heads } from "../ingest/revisions.ts";
 import { readLastDays } from "../partition/basis/last-days.ts";
-import { listHeads, readEntries, readHeads } from "../store/commit.ts";
+import { listBodies, listHeads, readEntries, readHeads } from "../store/commit.ts";
 import { readDoc } from "../store/doc.ts";
 import { partitioning, spanOf, type Unit, WHOLE } from "../table/partitioning.ts";
 import type { Reach } from "./kind.ts";
@@ -59,7 +59,7 @@ async function readUpstream(ports: Ports, derived: DerivedDataset, partitions: s
   for (const [dataset, own] of groupBy(reaches, ({ dataset }) => dataset)) {
     const spans = own.map(({ span }) => span);
     if (!spans.every(hasEnds)) {
-      upstream.set(dataset, await listPublished(ports, dataset));
+      upstream.set(dataset, await listBodies(ports, partitionLog(dataset)));
       continue;
     }
     const names = partitionsOver(derived.settings.inputs[dataset]!.unit, spans);

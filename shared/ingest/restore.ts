@@ -56,22 +56,22 @@ export async function republish(ports: Ports, dataset: string, report: Rebuilt):
   const { expected, publishers } = await survey(ports, dataset, ALL_TIME);
   const getFile = (partition: string, file: RevisionFile): Promise<Uint8Array | undefined> =>
     getIntact(ports.store, revisionKey(dataset, partition, file.sha256));
-  const ready: string[] = [];
+  const ready = new Set<string>();
   for (const { partition, key, file } of await findUnpublished(ports, dataset, [...expected.keys()])) {
     if (file && !(await getFile(partition, file))) {
       report.faults.push({ key, message: "cannot be put back without its revision" });
       continue;
     }
-    ready.push(partition);
+    ready.add(partition);
     report.published++;
   }
   // A folder remembers each file's MD5, so a file that has decayed in place still passes for current.
   for (const [partition, file] of expected) {
     const key = lakeKey(dataset, partition);
-    const shown = ready.includes(partition) ? undefined : await ports.store.get(key);
+    const shown = ready.has(partition) ? undefined : await ports.store.get(key);
     const bytes = shown && sha256(shown) !== file.sha256 && (await getFile(partition, file));
     if (bytes && (await ports.store.replace([{ key, bytes, expect: file.md5 }]))[0]) {
-      ready.push(partition);
+      ready.add(partition);
       report.published++;
     }
   }
@@ -83,12 +83,12 @@ export async function republish(ports: Ports, dataset: string, report: Rebuilt):
       const movedTo = `${quarantinePrefix(dataset, key, sha256(bytes))}stray${posix.extname(key).replace(/[^.\w]/g, "")}`;
       await ports.store.put([{ key: movedTo, bytes }]);
       // A run may have published this very file since the survey; publishing looks at the manifest again.
-      if (partition !== undefined && key === publisher.key(partition)) ready.push(partition);
+      if (partition !== undefined && key === publisher.key(partition)) ready.add(partition);
       else await ports.store.replace([{ key, bytes: null, expect: md5 }]);
       report.strays.push({ key, movedTo });
     }
   }
-  for (const partitions of batches([...new Set(ready)], PUBLISHED, (name) => expected.get(name)?.bytes ?? 0)) {
+  for (const partitions of batches([...ready], PUBLISHED, (name) => expected.get(name)?.bytes ?? 0)) {
     await publish(ports, { dataset, partitions });
   }
 }

@@ -31,7 +31,3 @@ export function keysOf(dataset: string, revisions: Pinned[]): string[] {
 
 /** The heads of a dataset's partitions, by name. */
 export type Heads = Map<string, Published>;
-
-export async function listPublished(ports: Ports, dataset: string): Promise<Heads> {
-  return new Map([...(await listHeads(ports, partitionLog(dataset)))].map(([name, { body }]) => [name, body]));
-}

@@ -6,8 +6,9 @@ import { isSourced } from "../config/graph.ts";
 import type { Config } from "../config/resolve.ts";
 import { type Ports, withScratchOf } from "../dataset/ports.ts";
 import { findStale, intoBatches } from "../derive/find-work.ts";
-import { listDerived } from "../derive/logs.ts";
+import { derivedLog } from "../derive/logs.ts";
 import { currentDerived, helpersOf } from "../derive/settings.ts";
+import { listBodies } from "../store/commit.ts";
 import { overlay } from "../store/overlay.ts";
 import { begin, type RunRequest } from "./begin.ts";
 import { concludeRun, type Rebuild, type RunResult, resultOf } from "./conclude.ts";
@@ -63,7 +64,7 @@ async function rebuildBetween(before: Ports, after: Ports, name: string): Promis
   const derived = (await currentDerived(after, name))!;
   const rebuild: Rebuild = { partitions: [], bytes: 0 };
   for (const own of [...(await helpersOf(after, derived)), derived]) {
-    const { stale, upstream } = await findStale(after, own, await listDerived(before, own.name));
+    const { stale, upstream } = await findStale(after, own, await listBodies(before, derivedLog(own.name)));
     rebuild.partitions = stale.map(({ partition }) => partition);
     rebuild.bytes += sum(intoBatches(own, stale, upstream), ({ files }) => sum(files, (file) => file.bytes));
   }

@@ -63,6 +63,11 @@ export async function listHeads<T>(storage: Storage, log: Log<T>): Promise<Map<s
   return new Map(((await storage.manifest.list(log)) as Entry<T>[]).map((entry) => [entry.name, entry]));
 }
 
+/** The bodies of `listHeads`. */
+export async function listBodies<T>(storage: Storage, log: Log<T>): Promise<Map<string, T>> {
+  return new Map([...(await listHeads(storage, log))].map(([name, { body }]) => [name, body]));
+}
+
 export async function readHistories<T>(
   storage: Storage,
   log: Log<T>,

@@ -4,10 +4,11 @@ import { chooseNamed, isSourced } from "../../config/graph.ts";
 import type { LakeView } from "../../config/resolve.ts";
 import type { Dataset } from "../../dataset/kind.ts";
 import type { Ports } from "../../dataset/ports.ts";
-import { listDerived } from "../../derive/logs.ts";
+import { derivedLog } from "../../derive/logs.ts";
 import { asIfRecorded, type DerivedDataset } from "../../derive/settings.ts";
 import { findUnpublished, partitionsOf } from "../../ingest/publish.ts";
 import { openDataset } from "../../kinds/kinds.ts";
+import { listBodies } from "../../store/commit.ts";
 import { assess } from "./assess.ts";
 import { type DerivedOutcome, derivedOutcome } from "./derived-outcome.ts";
 import { type Freshness, freshnessOf } from "./freshness.ts";
@@ -53,7 +54,7 @@ export async function derivedStatus(
 ): Promise<DatasetStatus & DerivedOutcome> {
   const outcome = await derivedOutcome(ports, derived, { span });
   const { loaded, quarantined, watermark, waiting } = outcome;
-  const heads = await listDerived(ports, derived.name);
+  const heads = await listBodies(ports, derivedLog(derived.name));
   const behind =
     outcome.stale || partitionsOf(await findUnpublished(ports, derived.name, [...heads.keys()], heads)).length;
   const stale = behind > 0;
