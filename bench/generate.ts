@@ -88,3 +88,39 @@ export function* historyFiles(sessions: Session[], symbols: number): Iterable<Ve
     yield [`${stock.symbol}.csv`, `Date,Open,High,Low,Close,Volume\n${rows.join("")}`];
   }
 }
+
+/**
+ * One session's trades of a whole market in time order, a megabyte at a time. The busiest stock has about a
+ * hundredth of them. Times are nanoseconds since 1970.
+ */
+export function* tradeLines({ open, close }: Session, symbols: number, trades: number): Iterable<Buffer> {
+  const roll = seededDice(20_250_619);
+  const stocks = market(symbols, 0, roll, () => 0);
+  const names = stocks.map(({ symbol }) => Buffer.from(`${symbol},`));
+  const gap = ((close - open) * 1e6) / trades;
+  let [bytes, at] = [Buffer.alloc(2 ** 20), 0];
+  const put = (value: number, digits: number, then: number): void => {
+    for (let i = digits - 1, rest = value; i >= 0; i--, rest = (rest / 10) | 0) bytes[at + i] = 48 + (rest % 10);
+    bytes[at + digits] = then;
+    at += digits + Math.sign(then);
+  };
+  const digitsOf = (value: number): number => (value < 10 ? 1 : 1 + digitsOf((value / 10) | 0));
+  yield Buffer.from("symbol,ts,price,size\n");
+  for (let i = 0; i < trades; i++) {
+    const pick = (Math.floor((roll(1e6 - 1) / 1e6) ** 2 * symbols) * 7919) % symbols;
+    const stock = stocks[pick]!;
+    stock.cents = Math.max(500, stock.cents - 1 + roll(2));
+    const nanos = Math.floor(i * gap) + roll(Math.min(gap - 2, 1e9));
+    const size = roll(2) === 0 ? 100 * (1 + roll(9)) : 1 + roll(98);
+    for (let k = 0; k < names[pick]!.length; k++) bytes[at++] = names[pick]![k]!;
+    put(open / 1000 + Math.floor(nanos / 1e9), 10, 0);
+    put(nanos % 1e9, 9, 44);
+    put((stock.cents / 100) | 0, digitsOf((stock.cents / 100) | 0), 46);
+    put(stock.cents % 100, 2, 44);
+    put(size, digitsOf(size), 10);
+    if (at < bytes.length - 100) continue;
+    yield bytes.subarray(0, at);
+    [bytes, at] = [Buffer.alloc(2 ** 20), 0];
+  }
+  yield bytes.subarray(0, at);
+}

@@ -3,6 +3,7 @@
 import { Logger } from "@aws-lambda-powertools/logger";
 import { Metrics } from "@aws-lambda-powertools/metrics";
 import type * as z from "zod";
+import { discardSpools } from "../shared/base/spool.ts";
 import type { Ports } from "../shared/dataset/ports.ts";
 import { awsPorts } from "../shared/hosts/aws/ports.ts";
 
@@ -42,6 +43,7 @@ export function handle<S extends z.ZodType, T>(
       logger.error("failed", error as Error);
       throw error;
     } finally {
+      discardSpools();
       if (metrics.hasStoredMetrics()) metrics.publishStoredMetrics();
     }
   };

@@ -1,9 +1,13 @@
 import { randomUUID } from "node:crypto";
 import fs from "node:fs";
-import { dirname, join } from "node:path";
+import { hostname } from "node:os";
+import { basename, dirname, join } from "node:path";
 import { promisify } from "node:util";
 import pMap from "p-map";
+import type { Content } from "./content.ts";
+import { chunksOf } from "./content.ts";
 import { ReadOnlyLake, RunError } from "./errors.ts";
+import { sha256 } from "./hash.ts";
 
 const fsync = promisify(fs.fsync);
 
@@ -45,27 +49,49 @@ export function writeFailure(lake: string, cause: unknown): unknown {
   return new ReadOnlyLake(`The lake ${lake} is read-only: ${why}. ${remedy}.`, { cause });
 }
 
-/** Writes each content to a new file in `folder`, ready to be renamed into place. If one fails, none is left. */
-export async function stage(folder: string, contents: Uint8Array[], durable: boolean): Promise<string[]> {
-  fs.mkdirSync(folder, { recursive: true });
-  const paths = contents.map(() => join(folder, randomUUID()));
+/** Stands for this machine in the names of temporary files. */
+const HOST = sha256(hostname()).slice(0, 8);
+
+/** A new name in `folder`, which says what process it belongs to. */
+export function temporaryPath(folder: string): string {
+  if (!fs.existsSync(folder)) fs.mkdirSync(folder, { recursive: true });
+  return `${folder}/barlake-${HOST}-${process.pid}-${randomUUID()}`;
+}
+
+/** Whether a `temporaryPath` was made by a process of this machine that has ended. */
+export function isAbandoned(path: string): boolean {
+  const [, host, pid] = basename(path).split("-");
+  try {
+    return host === HOST && !process.kill(Number(pid), 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "ESRCH";
+  }
+}
+
+/** Makes each content a file in `folder`, ready to be renamed into place. If one fails, none is left. */
+export async function stage(folder: string, contents: Content[], durable: boolean): Promise<string[]> {
+  const spooled = (content: Content): string | undefined =>
+    !(content instanceof Uint8Array) && content.discard && content.path?.startsWith(folder) ? content.path : undefined;
+  const paths: string[] = [];
   const failures: unknown[] = [];
-  const write = async (bytes: Uint8Array, i: number): Promise<void> => {
+  const write = async (content: Content, i: number): Promise<void> => {
     if (failures.length > 0) return;
-    const fd = fs.openSync(paths[i]!, "wx");
+    paths[i] = spooled(content) ?? temporaryPath(folder);
+    const fd = fs.openSync(paths[i], spooled(content) ? "r+" : "wx");
     try {
-      fs.writeFileSync(fd, bytes);
+      if (content instanceof Uint8Array) fs.writeFileSync(fd, content);
+      else if (!spooled(content)) for await (const chunk of chunksOf(content)) fs.writeFileSync(fd, chunk);
       if (durable) await fsync(fd);
     } finally {
       fs.closeSync(fd);
     }
   };
   // The writes in flight must end first, or one could make its file after the others were discarded.
-  await pMap(contents, (bytes, i) => write(bytes, i).catch((error) => failures.push(error)), {
+  await pMap(contents, (content, i) => write(content, i).catch((error) => failures.push(error)), {
     concurrency: SYNCS_IN_FLIGHT,
   });
   if (failures.length === 0) return paths;
-  discard(paths);
+  discard(paths.filter(Boolean));
   throw failures[0];
 }
 

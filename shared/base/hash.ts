@@ -1,4 +1,4 @@
-import { hash } from "node:crypto";
+import { hash, randomBytes } from "node:crypto";
 import { remember } from "./collections.ts";
 
 /** Remembers the hash of large buffers, since several steps hash the same one and none of them changes it. */
@@ -51,6 +51,7 @@ export function fingerprint(columns: Int32Array[], from: number, to: number): nu
   return (b >>> 11) * 2 ** 32 + ((a ^ b) >>> 0);
 }
 
-export function asWords(column: Float64Array): Int32Array {
-  return new Int32Array(column.buffer, column.byteOffset, column.length * 2);
+/** 72 random bits, fit for a key. */
+export function randomId(): string {
+  return randomBytes(9).toString("base64url");
 }

@@ -87,7 +87,10 @@ export function resolveDerived(
 
 function shapeOf(settings: Settings): Shape {
   const { calendar, interval, start, end, due, prices, adjustedAsOf } = settings as Partial<Shape>;
-  const table = kindOf(settings).table(settings);
+  const kind = kindOf(settings);
+  const whole = kind.table(settings);
+  // So a release that adds such a column leaves the derived datasets' settings as they are.
+  const table = { ...whole, columns: whole.columns.filter(({ name }) => !kind.details?.includes(name)) };
   const rolling = isApi(settings) || undefined;
   return { rows: settings.kind, table, calendar, interval, start, end, due, prices, adjustedAsOf, rolling };
 }

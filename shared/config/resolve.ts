@@ -98,6 +98,7 @@ function resolveSourced(
     symbols: own.symbols && resolveSymbols(own.symbols, complain),
     start: own.start ?? formatDay(first),
     rules: ruleSettingsOf(kind, own.rules),
+    ...(kind.earlierJudgings && { judgingVersion: kind.earlierJudgings.length + 1 }),
     ...kind.resolve?.(own, complain),
   };
 }

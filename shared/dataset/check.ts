@@ -1,7 +1,7 @@
 import { type Day, dayOf } from "../base/day.ts";
 import type { Span } from "../base/span.ts";
 import type { Frame } from "../table/frame.ts";
-import type { Rows } from "../table/rows.ts";
+import type { Numbers } from "../table/rows.ts";
 import { type ColumnSpec, columnsOf } from "../table/table.ts";
 
 /** A readable file under `lago/DATASET`. */
@@ -9,12 +9,14 @@ export interface LakeFile {
   key: string;
   /** The folder it is in, if that is named as one of the table's partitions. */
   partition: string | undefined;
+  /** Its rows, or of a long file those from `firstRow` on. */
   frame: Frame;
+  firstRow: number;
 }
 
 /** Rows `from` to `to` of a table with times are those of one symbol in one session, from whatever files, in time order. */
 export interface CheckedSlice {
-  rows: Rows & { ts: Float64Array };
+  rows: Numbers & { ts: Float64Array };
   symbol: string;
   session: Day;
   from: number;

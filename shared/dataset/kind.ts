@@ -1,18 +1,19 @@
 /** What a kind of dataset with a source must provide. The steps are the same for all; `kinds/trades/` is a short one. */
 
 import type * as z from "zod";
+import type { Content } from "../base/content.ts";
 import type { Day } from "../base/day.ts";
 import type { Calendar, Session } from "../calendar/types.ts";
 import type { Entry } from "../store/ports.ts";
 import type { Partitioning } from "../table/partitioning.ts";
-import type { Rows } from "../table/rows.ts";
-import type { Table } from "../table/table.ts";
+import type { Rows, Slice } from "../table/rows.ts";
+import type { ColumnSpec, Table } from "../table/table.ts";
 import type { Check } from "./check.ts";
 import type { SourcedConfig } from "./keys.ts";
-import type { Delivery, StepLog } from "./logs.ts";
+import type { Delivery, Seam, StepLog } from "./logs.ts";
 import type { PathFacts, Pattern } from "./pattern.ts";
 import type { StoredProblem } from "./problem.ts";
-import type { JudgedPart, Provenance, SliceVersion } from "./provenance.ts";
+import type { Holding, JudgedPart, Provenance, SliceRange, SliceVersion } from "./provenance.ts";
 import type { ActiveRules, Rules, Verdict } from "./rules.ts";
 import type { Settings } from "./settings.ts";
 import type { Shape } from "./shape.ts";
@@ -29,7 +30,7 @@ export interface Dataset<S extends Settings = Settings, R extends Rules = Rules>
   table: Table;
   partitions: Partitioning;
   /** The columns of its `Rows`. */
-  columns: string[];
+  columns: ColumnSpec[];
   /** The other datasets whose rows bear on its verdicts. */
   inputs: string[];
   /** In milliseconds. */
@@ -47,8 +48,17 @@ export interface SourcedKind<D extends Dataset = Dataset> {
   /** The key that lists the datasets which it reads, and the kind that those must be of. */
   reads?: { key: string; kind: string };
   rules: Rules;
+  /**
+   * For each earlier way of judging this kind, the last release that had it. Add one whenever a release would give
+   * another verdict or value for the same bytes: the stored deliveries are then judged again.
+   */
+  earlierJudgings?: string[];
 
   table(settings: D["settings"]): Table;
+  /** The columns that no rule judges and no decision is about. */
+  details?: string[];
+  /** Where a slice may be one row: the columns that give its `level` and `volume`. Such slices are then kept in ranges. */
+  ranged?: { level: string; volume: string };
   /** The columns by which a row is known when two revisions are compared. */
   key: string[];
   /** The column that holds a slice's session, if the table has one. */
@@ -68,12 +78,9 @@ export interface SourcedKind<D extends Dataset = Dataset> {
   /** The rules that hold a slice or a session against its neighbours. */
   compare?(dataset: D, neighbours: Neighbours): Promise<Comparison>;
   /** The rules about all the rows that a partition is about to hold. They apply to each of its sessions. */
-  judgeLoaded?(dataset: D, loaded: SliceVersion[], rows: Rows): Verdict[];
+  judgeLoaded?(dataset: D): LoadedJudge | undefined;
   /** The output contract: what is wrong with a slice's rows, if anything. `strict` unless a person overruled a rule. */
-  contract(
-    dataset: D,
-    rows: Rows,
-  ): (version: SliceVersion, from: number, to: number, strict: boolean) => string | undefined;
+  contract(dataset: D, rows: Rows): (session: Day, from: number, to: number, strict: boolean) => string | undefined;
 
   /** What `barlake check` tests beyond what it tests of every table. */
   checks(checked: Checked<D>, now: number): Check[];
@@ -87,8 +94,21 @@ export interface SourcedKind<D extends Dataset = Dataset> {
 export interface Arrival<D extends Dataset = Dataset> {
   dataset: D;
   delivery: Entry<Delivery>;
-  bytes: Uint8Array;
+  bytes: Content;
   path: PathFacts;
+  keep: Keep;
+}
+
+/**
+ * Is given the slices of a large file, by partition, a few at a time. Their rows are about to be overwritten: it must
+ * copy those that it wants and `locate` them anew. It is not called for a file whose rows all stay in memory.
+ */
+export type Keep = (holdings: Map<string, Holding[]>) => Promise<void>;
+
+/** Is shown a partition's rows, a block at a time. */
+export interface LoadedJudge {
+  see(slices: Slice[], rows: Rows): void;
+  verdicts(): Verdict[];
 }
 
 export interface Judged {
@@ -99,10 +119,12 @@ export interface Judged {
   steps: StepLog;
   /** The last date in the file, whether or not a setting drops its row. */
   lastDay?: Day | undefined;
-  /** The refused rows, as the vendor wrote them, in the file's order. */
-  refusedRows(): Iterable<{ line: number; text: string }>;
-  /** The rows that a problem of this delivery is about, for the report. */
-  excerpt(problem: StoredProblem): Excerpt | undefined;
+  /** Where judging could take up the same file again, once more rows have been added to it. */
+  seam?: Seam | undefined;
+  /** Visits the refused rows, as the vendor wrote them, in the file's order. */
+  refusedRows(visit: (line: number, text: string) => void): Promise<void>;
+  /** The rows that each of some problems of this delivery is about, for the report. */
+  excerpts(problems: StoredProblem[]): Promise<(Excerpt | undefined)[]>;
 }
 
 /** Some rows of a file, as the vendor wrote them. */
@@ -114,12 +136,12 @@ export interface Excerpt {
 
 /** What surrounds the partitions that are being written. */
 export interface Neighbours {
-  /** Of those partitions and of the ones near them, by name, in date order. */
+  /** Of those partitions and of the ones near them, by name, in date order. The rows of their ranges are in memory. */
   provenances: Map<string, Provenance>;
   /** The names of the partitions near one, itself included. */
   near(partition: string): string[];
   /** The nearby partitions of `Dataset.inputs`. */
-  readInputs(columns: string[]): Promise<Rows[]>;
+  readInputs(columns: ColumnSpec[]): Promise<Rows[]>;
 }
 
 /** The verdicts on a slice that passed on its own. `older` are its versions with less right to be loaded. */
@@ -127,6 +149,8 @@ export type Compare = (version: SliceVersion, older: SliceVersion[]) => Verdict[
 
 export interface Comparison {
   slicesOf(partition: string): Compare;
+  /** Whether `slicesOf` would have anything to say of a slice in this range. */
+  doubts?(range: SliceRange): boolean;
   /** The verdicts on a session that has rows. */
   session?(day: Day): Verdict[];
 }

@@ -4,9 +4,11 @@ import type { Day } from "../base/day.ts";
 import type { Log } from "../store/commit.ts";
 import type { Doc } from "../store/doc.ts";
 import type { Entry } from "../store/ports.ts";
-import type { PackedProvenance } from "./packed-provenance.ts";
+import type { Raw } from "../store/raw.ts";
+import type { Ledger } from "./packed-provenance.ts";
 import type { Spot, StoredProblem, Values } from "./problem.ts";
 import type { Shift } from "./provenance.ts";
+import type { ProvenanceEdit } from "./provenance-edit.ts";
 import type { Verdict } from "./rules.ts";
 import type { Settings } from "./settings.ts";
 
@@ -26,6 +28,10 @@ export interface Delivery {
   /** Null for a file past the size limit, which is not read. */
   sha256: string | null;
   size: number;
+  /** Where its delta is, if it is not kept whole. */
+  delta?: Raw["delta"];
+  /** It is the delivery before it, with more bytes at the end. */
+  appended?: true;
   /** How the source knows these bytes: see `Listed.version`. */
   version: string;
   /** It is the last whole delivery, broken off within a line. */
@@ -49,6 +55,13 @@ export interface Settled {
   sha256: string | null;
   /** A fingerprint of what the last readable delivery held for each partition, by the partition's first day. */
   parts: Doc<{ days: number[]; hashes: string }>;
+  /** If set, `parts` holds only what differs from those of the mark with this `seq`. A partition that is gone has 0. */
+  partsSince?: number;
+  seam?: Seam | undefined;
+  /** It moved most of its past prices together, as a new basis does. */
+  restates?: true;
+  /** On a mark with no rows: the format under whose limits it was read, if not the first. */
+  format?: number;
   /** Problems that belong to no session. */
   findings: Doc<StoredProblem[]>;
   /** Some verdict depended on when the delivery came, so an equal reply may be judged otherwise later. */
@@ -60,6 +73,19 @@ export interface Settled {
   steps: StepLog;
 }
 
+/** Where the rows of a history's last partition start. All rows before them are in order, and none was refused. */
+export interface Seam {
+  /** The bytes above the file's first row, and those before the seam. */
+  head: number;
+  offset: number;
+  /** The first session after it. */
+  day: Day;
+  /** A fingerprint of the file's symbol, and of how it spells numbers and dates. */
+  style: number;
+  /** Of the rows before it. */
+  steps: StepLog;
+}
+
 /** The heads of a `settledLog`, by name. */
 export type Marks = Map<string, Entry<Settled>>;
 
@@ -68,20 +94,14 @@ export function settledLog(dataset: string, epoch: number): Log<Settled> {
   return `settled/${dataset}/${epoch}`;
 }
 
-/** A stretch of an object in `trabajo/`. */
-export interface WorkRange {
-  key: string;
-  offset: number;
-  length: number;
-  crc: number;
-}
+/** A stretch of an object in the dataset's folder of `trabajo/`. */
+export type WorkRange = [object: string, offset: number, length: number, crc: number];
 
 /** Deliveries that differ from their predecessors within one partition. */
 export interface Indexed {
   deliveries: Doc<[name: string, seq: number][]>;
-  /** Their packed provenance. */
-  claims: WorkRange;
-  rows: WorkRange;
+  /** What they hold, as it was judged. Entries of format 1 have none that can be read. */
+  work?: WorkRange;
   /** The rows of this and all earlier entries, by which plan sizes its batches. */
   totalRows: number;
 }
@@ -170,18 +190,27 @@ export interface SessionSummary {
   changedBy: string;
 }
 
-/** The state of a partition of a dataset that has a source. */
+/** The state of a partition of a dataset that has a source. Read its provenance and summary through `partition/`. */
 export interface Revision extends Published {
-  settings: { seq: number; epoch: number; sha256: string };
+  settings: { seq: number; epoch: number };
   /** How far each input had got. The partition is stale when any has moved. */
   inputs: { index: number; totalRows: number; decisions: number; around: number };
-  /** Its provenance. */
-  ledger: Doc<PackedProvenance>;
-  summary: Doc<Summary>;
+  /** The earlier entries whose `edit` makes its provenance, from nothing and oldest first, before its own does. */
+  since?: number[] | undefined;
+  edit?: Doc<ProvenanceEdit> | undefined;
+  /** In format 1, in place of those: the whole of it. */
+  ledger?: Doc<Ledger>;
+  /** Its `Summary`, in three pieces, so that one which stays the same is not stored again. Format 1 has all in `summary`. */
+  sessions?: PackedSessions;
+  summary?: Doc<Partial<Summary>> | undefined;
+  present?: Doc<Summary["present"]> | undefined;
   /** Where deliveries disagree on prices, if any do: the sign of a new basis. */
   shifts?: Doc<Shift[]>;
   steps: StepLog;
 }
+
+/** By the run that last changed them: the sessions that have so many symbols and rows, as a mask of the partition's days. */
+export type PackedSessions = Record<string, [days: number, symbols: number, rows: number][]>;
 
 /** The `partitionLog` of a dataset that has a source. */
 export function revisionLog(dataset: string): Log<Revision> {

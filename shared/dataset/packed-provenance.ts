@@ -1,117 +1,158 @@
-import { packFloats, Steps, unpackFloats, unpackSteps } from "../store/packed.ts";
-import type { Part, Provenance, SliceVersion } from "./provenance.ts";
+/** Parts, versions and ranges as JSON, a column for each field. Part of the stored format. */
 
-/** `grade` is a version's status. */
-const INTEGER_COLUMNS = ["symbol", "session", "topic", "part", "rows", "grade", "loaded"] as const;
-type Integers<T> = Record<(typeof INTEGER_COLUMNS)[number], T>;
+import { packFloats, packSteps, unpackFloats, unpackSteps } from "../store/packed.ts";
+import type { Holding, Part, SliceRange, SliceVersion } from "./provenance.ts";
 
-function integers<T>(make: (column: keyof Integers<T>) => T): Integers<T> {
-  return Object.fromEntries(INTEGER_COLUMNS.map((column) => [column, make(column)])) as Integers<T>;
+export interface PackedParts {
+  names: string[];
+  seq: number[];
+  read: number[];
+  /** For the few that have strays, dropped rows or findings. */
+  more?: [index: number, rest: Pick<Part, "strays" | "dropped" | "findings">][];
 }
 
-/** The stored form: a column for each field of the versions, since a daily history has a version per row. */
-export interface PackedProvenance {
-  parts: Part[];
+export function packParts(parts: Part[]): PackedParts {
+  const more: NonNullable<PackedParts["more"]> = [];
+  for (let i = 0; i < parts.length; i++) {
+    const { strays, dropped, findings } = parts[i]!;
+    if (!isPlain(parts[i]!)) more.push([i, { strays, dropped, findings }]);
+  }
+  const names = parts.map(({ name }) => name);
+  const [seq, read] = [packSteps(parts, (part) => part.seq), packSteps(parts, (part) => part.read)];
+  return { names, seq, read, ...(more.length > 0 && { more }) };
+}
+
+/** Every row of it is in a slice, and no rule has anything to say. */
+export function isPlain({ strays, dropped, findings }: Part): boolean {
+  for (const _ in dropped) return false;
+  return strays === 0 && findings.length === 0;
+}
+
+const PLAIN = { dropped: Object.freeze({}), findings: Object.freeze([]) as never[] };
+
+export function unpackParts({ names, more = [], ...packed }: PackedParts): Part[] {
+  const [seq, read] = [unpackSteps(packed.seq), unpackSteps(packed.read)];
+  const { dropped, findings } = PLAIN;
+  const parts = names.map((name, i): Part => ({ name, seq: seq[i]!, read: read[i]!, strays: 0, dropped, findings }));
+  for (const [i, rest] of more) Object.assign(parts[i]!, rest);
+  return parts;
+}
+
+/** Where each is, and whose. `symbol` and `part` count into lists that are kept beside it. */
+type Places = Record<"symbol" | "session" | "part", number[]>;
+
+/** A column that is left out is all zeros, so a later release may add one. `grade` is a version's status. */
+export interface PackedVersions extends Places, Record<"topic" | "rows" | "grade" | "loaded", number[]> {
+  hash: string;
+  detail?: string;
+  level: string;
+  volume: string;
+}
+
+export interface PackedRanges extends Places {
+  days: number[];
+}
+
+export interface PackedSlices {
   symbols: string[];
   /** The slice versions. */
-  claims: Integers<number[]> & Record<"hash" | "level" | "volume", string>;
+  claims?: PackedVersions;
   openings?: [version: number, opening: number][];
+  ranges?: PackedRanges;
 }
 
-/** Takes a provenance's parts and versions one by one, so that nobody need hold them all. */
-export class ProvenancePacker {
-  private readonly parts = new Map<Part, number>();
-  private readonly symbols = new Map<string, number>();
-  private readonly steps = integers(() => new Steps());
-  private readonly hashes: number[] = [];
-  private readonly levels: number[] = [];
-  private readonly volumes: number[] = [];
-  private readonly openings: [number, number][] = [];
+/** A whole provenance as format 1 has it. */
+export type Ledger = PackedSlices & { parts: Part[] };
 
-  addPart(part: Part): void {
-    this.parts.set(part, this.parts.size);
-  }
-
-  /** `loaded` are some of `versions`, in their order. */
-  addVersions(versions: SliceVersion[], loaded: SliceVersion[]): void {
-    const { steps, symbols } = this;
-    let [symbol, part, next] = [0, 0, 0];
-    let before: SliceVersion | undefined;
-    for (const version of versions) {
-      if (version.part !== before?.part) part = this.parts.get(version.part)!;
-      if (version.symbol !== before?.symbol) {
-        symbol = symbols.get(version.symbol) ?? symbols.size;
-        symbols.set(version.symbol, symbol);
-      }
-      const isLoaded = next < loaded.length && version === loaded[next];
-      if (isLoaded) next++;
-      steps.symbol.add(symbol);
-      steps.session.add(version.session);
-      steps.topic.add(version.topic);
-      steps.part.add(part);
-      steps.rows.add(version.rows);
-      steps.grade.add(version.status);
-      steps.loaded.add(isLoaded ? 1 : 0);
-      if (version.opening !== undefined) this.openings.push([this.hashes.length, version.opening]);
-      this.hashes.push(version.hash);
-      this.levels.push(version.level);
-      this.volumes.push(version.volume);
-      before = version;
-    }
-  }
-
-  finish(): PackedProvenance {
-    const claims = {
-      ...integers((column) => this.steps[column].pairs),
-      hash: packFloats(Float64Array, this.hashes),
-      level: packFloats(Float32Array, this.levels),
-      volume: packFloats(Float32Array, this.volumes),
-    };
-    return {
-      parts: [...this.parts.keys()],
-      symbols: [...this.symbols.keys()],
-      claims,
-      ...(this.openings.length > 0 && { openings: this.openings }),
-    };
-  }
+/** `parts` must list those of the versions and ranges. */
+export function packSlices(
+  parts: Part[],
+  versions: SliceVersion[],
+  ranges: SliceRange[],
+  isLoaded: (version: SliceVersion) => boolean,
+): PackedSlices {
+  const [partCodes, symbols] = [new Map<Part, number>(), new Map<string, number>()];
+  for (const part of parts) partCodes.set(part, partCodes.size);
+  const places = (holdings: Holding[]): Places => ({
+    symbol: packSteps(holdings, ({ symbol }) => symbols.get(symbol) ?? symbols.set(symbol, symbols.size).size - 1),
+    session: packSteps(holdings, ({ session }) => session),
+    part: packSteps(holdings, ({ part }) => partCodes.get(part)!),
+  });
+  const claims = versions.length > 0 && {
+    ...places(versions),
+    topic: packSteps(versions, ({ topic }) => topic),
+    rows: packSteps(versions, ({ rows }) => rows),
+    grade: packSteps(versions, ({ status }) => status),
+    loaded: packSteps(versions, (version) => Number(isLoaded(version))),
+    hash: packFloats(Float64Array, versions, ({ hash }) => hash),
+    ...(versions.some(({ detail }) => detail) && {
+      detail: packFloats(Float64Array, versions, ({ detail }) => detail),
+    }),
+    level: packFloats(Float32Array, versions, ({ level }) => level),
+    volume: packFloats(Float32Array, versions, ({ volume }) => volume),
+  };
+  const packedRanges = ranges.length > 0 && { ...places(ranges), days: packSteps(ranges, ({ days }) => days) };
+  const openings: [number, number][] = [];
+  for (const [i, { opening }] of versions.entries()) if (opening !== undefined) openings.push([i, opening]);
+  return {
+    symbols: [...symbols.keys()],
+    ...(claims && { claims }),
+    ...(openings.length > 0 && { openings }),
+    ...(packedRanges && { ranges: packedRanges }),
+  };
 }
 
-export function packProvenance({ parts, versions, loaded }: Provenance): PackedProvenance {
-  const packer = new ProvenancePacker();
-  for (const part of parts) packer.addPart(part);
-  packer.addVersions(versions, loaded);
-  return packer.finish();
-}
-
-/** Base64 needs no escapes, and JSON.stringify would spend most of its time looking for them. */
-export function provenanceJson({ claims: { hash, level, volume, ...steps }, ...rest }: PackedProvenance): string {
-  const floats = `"hash":"${hash}","level":"${level}","volume":"${volume}"`;
-  return `${JSON.stringify({ ...rest, claims: steps }).slice(0, -2)},${floats}}}`;
-}
-
-export function unpackProvenance({ parts, symbols, claims: packed, openings = [] }: PackedProvenance): Provenance {
-  const { symbol, session, topic, part, rows, grade, loaded } = integers((column) => unpackSteps(packed[column]));
-  const hash = unpackFloats(Float64Array, packed.hash);
-  const level = unpackFloats(Float32Array, packed.level);
-  const volume = unpackFloats(Float32Array, packed.volume);
-  const provenance: Provenance = { parts, versions: [], loaded: [] };
+export function unpackVersions(
+  parts: Part[],
+  { symbols, claims, openings = [] }: PackedSlices,
+): { versions: SliceVersion[]; loaded: SliceVersion[] } {
+  if (!claims) return { versions: [], loaded: [] };
+  const [symbol, session, part] = [unpackSteps(claims.symbol), unpackSteps(claims.session), unpackSteps(claims.part)];
+  const [topic, rows] = [unpackSteps(claims.topic), unpackSteps(claims.rows)];
+  const [grade, isLoaded] = [unpackSteps(claims.grade), unpackSteps(claims.loaded)];
+  const [hash, detail] = [unpackFloats(Float64Array, claims.hash), unpackFloats(Float64Array, claims.detail ?? "")];
+  const [level, volume] = [unpackFloats(Float32Array, claims.level), unpackFloats(Float32Array, claims.volume)];
+  const versions: SliceVersion[] = [];
   for (let i = 0; i < symbol.length; i++) {
-    const version: SliceVersion = {
+    versions.push({
       symbol: symbols[symbol[i]!]!,
       session: session[i]!,
       topic: topic[i]!,
       part: parts[part[i]!]!,
       hash: hash[i]!,
+      detail: i < detail.length ? detail[i]! : 0,
       rows: rows[i]!,
       status: grade[i]!,
       level: level[i]!,
       volume: volume[i]!,
       values: undefined,
       start: 0,
-    };
-    provenance.versions.push(version);
-    if (loaded[i]) provenance.loaded.push(version);
+    });
   }
-  for (const [i, opening] of openings) provenance.versions[i]!.opening = opening;
-  return provenance;
+  for (const [i, opening] of openings) versions[i]!.opening = opening;
+  return { versions, loaded: versions.filter((_, i) => isLoaded[i]) };
+}
+
+export function unpackRanges(parts: Part[], { symbols, ranges: packed }: PackedSlices): SliceRange[] {
+  if (!packed) return [];
+  const [symbol, session, part] = [unpackSteps(packed.symbol), unpackSteps(packed.session), unpackSteps(packed.part)];
+  const days = unpackSteps(packed.days);
+  const ranges: SliceRange[] = [];
+  for (let i = 0; i < symbol.length; i++) {
+    let rows = 0;
+    for (let mask = days[i]!; mask !== 0; mask &= mask - 1) rows++;
+    ranges.push({
+      symbol: symbols[symbol[i]!]!,
+      session: session[i]!,
+      topic: 0,
+      part: parts[part[i]!]!,
+      hash: Number.NaN,
+      detail: Number.NaN,
+      rows,
+      days: days[i]!,
+      values: undefined,
+      start: 0,
+    });
+  }
+  return ranges;
 }

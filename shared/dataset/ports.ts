@@ -1,14 +1,13 @@
 import { memoryScratch } from "../store/memory.ts";
 import type { Scratch, Storage } from "../store/ports.ts";
-import type { ColumnSpec } from "../table/table.ts";
+import type { WriterPorts } from "../table/parquet-writer.ts";
 import type { Settings } from "./settings.ts";
 import type { Source } from "./source.ts";
 
 /** What the steps need from the world. A folder and AWS each supply one. */
-export interface Ports extends Storage {
+export interface Ports extends Storage, WriterPorts {
   source(dataset: string, settings: Settings): Source;
-  /** Turns an Arrow stream into Parquet on another thread. It may take the stream's buffer. */
-  toParquet?(stream: Uint8Array, columns: ColumnSpec[]): Promise<Uint8Array>;
+
   /** Lends `use` a scratch lake on disk. Without it, scratch is kept in memory. */
   scratch?<T>(use: (scratch: Scratch) => Promise<T>): Promise<T>;
   /** DuckDB's own settings, such as `threads` and `memory_limit`. They change no byte of a result. */

@@ -1,6 +1,7 @@
 /** A partition's provenance: every version of every slice that was ever delivered for it, and which are loaded. */
 
-import { fingerprintText } from "../base/hash.ts";
+import type { Day } from "../base/day.ts";
+import { HELD } from "../base/limits.ts";
 import { byteOrder } from "../base/text.ts";
 import type { Rows, Slice } from "../table/rows.ts";
 import type { StoredProblem } from "./problem.ts";
@@ -9,22 +10,27 @@ import type { StoredProblem } from "./problem.ts";
 export interface Part {
   name: string;
   seq: number;
-  sha256: string | null;
-  /** Its rows: those of its versions, `strays` and `dropped`. */
+  /** Its rows: those of its versions and ranges, `strays` and `dropped`. */
   read: number;
   /** Refused rows that are of no slice. */
   strays: number;
   dropped: Record<string, number>;
   findings: StoredProblem[];
-  /** The values of its text columns. */
-  texts?: string[];
+}
+
+/** Some rows that one delivery gave. */
+interface Delivered extends Slice {
+  part: Part;
+  /** The fingerprints of its values: see `Fingerprints`. */
+  hash: number;
+  detail: number;
+  /** Its rows start at `start` of these, which may first have to be read. Not stored. */
+  values: Rows | StoredRows | undefined;
+  start: number;
 }
 
 /** One version of one slice. */
-export interface SliceVersion extends Slice {
-  part: Part;
-  /** The fingerprint of its values. */
-  hash: number;
+export interface SliceVersion extends Delivered {
   /** A `SLICE_STATUS`, by the rules that need no other slice. */
   status: number;
   /** What the rules that need neighbours see of it: its last close, and its total volume. */
@@ -32,15 +38,50 @@ export interface SliceVersion extends Slice {
   volume: number;
   /** Its first close, where the price jumps on the way to `level`. */
   opening?: number;
-  /** Its rows start at `start` of these, which may first have to be read. Not stored. */
-  values: Rows | StoredRows | undefined;
-  start: number;
   /** It is on a basis that the vendor has left. Not stored. */
   outdated?: boolean;
 }
 
-/** Undefined when they are gone, and must be made again from `crudo/`. */
-export type StoredRows = (columns: string[]) => Promise<Rows | undefined>;
+/**
+ * Slices of one row each, such as daily bars, that passed on their own and follow each other in a partition. It stands
+ * for their versions, which can be told from the rows. Read from the manifest, it has NaN for its fingerprints.
+ */
+export interface SliceRange extends Delivered {
+  /** Bit n is set if it holds the day `session + n`. */
+  days: number;
+}
+
+export type Holding = SliceVersion | SliceRange;
+
+export function isRange(holding: Holding): holding is SliceRange {
+  return "days" in holding;
+}
+
+export function lastSession(holding: Holding): Day {
+  return isRange(holding) ? holding.session + 31 - Math.clz32(holding.days) : holding.session;
+}
+
+/** The lowest bit that is set in a mask of days. Clear it with `mask &= mask - 1`. */
+export function lowestBit(mask: number): number {
+  return 31 - Math.clz32(mask & -mask);
+}
+
+/** A block of rows that is read when it is needed. Undefined when it is gone, and must be made again from `crudo/`. */
+export type StoredRows = () => Promise<Rows | undefined>;
+
+/** How many slices some ranges of one partition hold of each session. */
+export function slicesByDay(ranges: SliceRange[]): Map<Day, number> {
+  const counts = new Map<Day, number>();
+  for (let from = 0, to = 0; from < ranges.length; from = to) {
+    const { session, days } = ranges[from]!;
+    while (to < ranges.length && ranges[to]!.session === session && ranges[to]!.days === days) to++;
+    for (let mask = days; mask !== 0; mask &= mask - 1) {
+      const day = session + lowestBit(mask);
+      counts.set(day, (counts.get(day) ?? 0) + to - from);
+    }
+  }
+  return counts;
+}
 
 export interface Provenance {
   /** By name, then oldest first. */
@@ -49,9 +90,17 @@ export interface Provenance {
   versions: SliceVersion[];
   /** Those of `versions` that the partition's file holds. */
   loaded: SliceVersion[];
+  /** By symbol and session. The file holds all of them. */
+  ranges: SliceRange[];
 }
 
-export const NO_PROVENANCE: Provenance = { parts: [], versions: [], loaded: [] };
+/** Two lists that are each in slice order, as one. */
+export function inSliceOrder(versions: SliceVersion[], ranges: SliceRange[]): Holding[] {
+  if (versions.length === 0 || ranges.length === 0) return versions.length === 0 ? ranges : versions;
+  return [...versions, ...ranges].sort(sliceOrder);
+}
+
+export const NO_PROVENANCE: Provenance = { parts: [], versions: [], loaded: [], ranges: [] };
 
 export function sliceOrder(a: Slice, b: Slice): number {
   return byteOrder(a.symbol, b.symbol) || a.session - b.session || a.topic - b.topic;
@@ -61,63 +110,29 @@ export function sliceKey({ session, topic, symbol }: Slice): string {
   return `${session}/${topic}/${symbol}`;
 }
 
-function sameSlice(a: Slice, b: Slice): boolean {
+export function sameSlice(a: Slice, b: Slice): boolean {
   return a.session === b.session && a.topic === b.topic && a.symbol === b.symbol;
 }
 
 /** Sequence orders one name's deliveries; between names, the greater wins. Arrival order never matters. */
-function precedence(a: SliceVersion, b: SliceVersion): number {
+export function precedence(a: SliceVersion, b: SliceVersion): number {
   return sliceOrder(a, b) || byteOrder(b.part.name, a.part.name) || b.part.seq - a.part.seq;
 }
 
 /** Each name's newest part. */
 export function newestParts(parts: Part[]): Map<string, Part> {
-  return new Map(parts.map((part) => [part.name, part]));
+  const newest = new Map<string, Part>();
+  for (const part of parts) newest.set(part.name, part);
+  return newest;
+}
+
+export function partOrder(a: Part, b: Part): number {
+  return byteOrder(a.name, b.name) || a.seq - b.seq;
 }
 
 /** `newestParts` as a set. A version is current if it comes from one of these. */
 export function currentParts(parts: Part[]): Set<Part> {
   return new Set(newestParts(parts).values());
-}
-
-/** Adds newly indexed deliveries, in the order of the index. One that was indexed twice counts once. */
-export function fold(provenance: Provenance, additions: Provenance[]): Provenance {
-  if (additions.length === 0) return provenance;
-  const newest = newestParts(provenance.parts);
-  const fresh = new Set<Part>();
-  for (const part of additions.flatMap(({ parts }) => parts)) {
-    if (part.seq <= (newest.get(part.name)?.seq ?? 0)) continue;
-    newest.set(part.name, part);
-    fresh.add(part);
-  }
-  const all = provenance.versions.slice();
-  for (const { parts, versions } of additions) {
-    const allFresh = parts.every((part) => fresh.has(part));
-    for (const version of versions) if (allFresh || fresh.has(version.part)) all.push(version);
-  }
-  all.sort(precedence);
-
-  const versions: SliceVersion[] = [];
-  const used = new Set(newest.values());
-  let part: Part | undefined;
-  for (const version of all) {
-    if (isRepeat(version, versions)) continue;
-    versions.push(version);
-    if (version.part !== part) used.add(version.part);
-    part = version.part;
-  }
-  const parts = [...used].sort((a, b) => byteOrder(a.name, b.name) || a.seq - b.seq);
-  return { parts, versions, loaded: provenance.loaded };
-}
-
-/** Whether a later delivery of the same name, already in `kept`, gave the same values. */
-function isRepeat(version: SliceVersion, kept: SliceVersion[]): boolean {
-  for (let i = kept.length - 1; i >= 0; i--) {
-    const later = kept[i]!;
-    if (!sameSlice(later, version) || later.part.name !== version.part.name) break;
-    if (later.hash === version.hash && later.status <= version.status) return true;
-  }
-  return false;
 }
 
 /** Calls `visit` with the bounds of each slice's versions. */
@@ -134,45 +149,50 @@ export interface Change {
   after: SliceVersion | undefined;
 }
 
-export function forEachChange(
-  before: SliceVersion[],
-  after: SliceVersion[],
-  visit: (old: SliceVersion | undefined, next: SliceVersion | undefined) => void,
-): void {
+/** With `detail`, slices also count as changed that differ only in columns which no decision is about. */
+export function changesBetween(before: SliceVersion[], after: SliceVersion[], { detail = true } = {}): Change[] {
+  const changes: Change[] = [];
   for (let i = 0, j = 0; i < before.length || j < after.length; ) {
     const order = i === before.length ? 1 : j === after.length ? -1 : sliceOrder(before[i]!, after[j]!);
     const old = order <= 0 ? before[i++] : undefined;
     const next = order >= 0 ? after[j++] : undefined;
-    if (old?.hash !== next?.hash) visit(old, next);
+    if (old?.hash !== next?.hash || (detail && old?.detail !== next?.detail))
+      changes.push({ before: old, after: next });
   }
-}
-
-export function changesBetween(before: SliceVersion[], after: SliceVersion[]): Change[] {
-  const changes: Change[] = [];
-  forEachChange(before, after, (old, next) => changes.push({ before: old, after: next }));
   return changes;
 }
 
-/** Says that the rows of `versions` lie one after another in `values`. */
-export function locate(versions: SliceVersion[], values: Rows | StoredRows): void {
-  let start = 0;
-  for (const version of versions) {
-    version.values = values;
-    version.start = start;
-    start += version.rows;
+/** Cuts a list into runs of about `HELD.blockRows` rows. No slice is cut. */
+export function intoBlocks<T extends Slice>(holdings: T[]): T[][] {
+  const blocks: T[][] = [];
+  let rows = Infinity;
+  for (const holding of holdings) {
+    if (rows >= HELD.blockRows) {
+      blocks.push([]);
+      rows = 0;
+    }
+    blocks[blocks.length - 1]!.push(holding);
+    rows += holding.rows;
   }
+  return blocks;
+}
+
+/** Says that the rows of `holdings` lie one after another in `values`. Returns how many they are. */
+export function locate(holdings: Holding[], values: Holding["values"]): number {
+  let start = 0;
+  for (const holding of holdings) {
+    holding.values = values;
+    holding.start = start;
+    start += holding.rows;
+  }
+  return start;
 }
 
 /** What one delivery holds for one partition. */
 export interface JudgedPart {
   part: Part;
   versions: SliceVersion[];
-}
-
-/** The texts that the versions' text columns stand for, by fingerprint. */
-export function textsOf(versions: SliceVersion[]): Map<number, string> {
-  const texts = new Set([...new Set(versions.map(({ part }) => part))].flatMap((part) => part.texts ?? []));
-  return new Map([...texts].map((text) => [fingerprintText(text), text]));
+  ranges: SliceRange[];
 }
 
 /** A delivery whose prices differ from those of an earlier one or a lesser name, in so many of a partition's sessions. */

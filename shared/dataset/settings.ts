@@ -21,6 +21,8 @@ export interface Settings extends Omit<SourcedConfig, "calendar" | "source" | "s
   source: SourceSettings;
   symbols?: Listing[] | undefined;
   rules: RuleSettings;
+  /** Which of its kind's ways of judging holds, if not the first. No person sets it. */
+  judgingVersion?: number | undefined;
   /** How long a time one row covers, for kinds whose rows have a length. */
   interval?: string | undefined;
   /** The share of a session's symbols that may be bad or missing. */

@@ -1,4 +1,6 @@
 /** The port through which a vendor's files come. */
+
+import type { Content } from "../base/content.ts";
 import type { Day } from "../base/day.ts";
 import type { Span } from "../base/span.ts";
 
@@ -29,7 +31,7 @@ export interface Fetched {
   version: string;
   size: number;
   /** Undefined when the file is past the size limit. */
-  bytes: Uint8Array | undefined;
+  bytes: Content | undefined;
   /** A later version is waiting. */
   more: boolean;
 }
@@ -37,8 +39,11 @@ export interface Fetched {
 /** Where a vendor's files come from. */
 export interface Source {
   list(query: ListingQuery): Promise<Listed[]>;
-  /** The oldest version of `name` that is later than `after` and can still be had, if any. */
-  next(name: string, after: string | undefined): Promise<Fetched | undefined>;
+  /**
+   * The oldest version of `name` that is later than `after` and can still be had, if any. A large one is spooled in
+   * `temporary`, and the caller must store or release it.
+   */
+  next(name: string, after: string | undefined, temporary?: string): Promise<Fetched | undefined>;
   /** When a version was written, by the clock of wherever it is kept. */
   writtenAt?(version: string): number;
   /** Set where each `next` is a request that counts against a vendor's limits. */

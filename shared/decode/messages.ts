@@ -1,4 +1,5 @@
 import { LIMITS } from "../base/limits.ts";
+import { grouped } from "../base/text.ts";
 import { UnreadableFile } from "./types.ts";
 
 export const RESEND = "Ask the vendor to resend the file, or download it again.";
@@ -36,8 +37,8 @@ export function tooLarge(message: string): UnreadableFile {
   return new UnreadableFile("too-large", message, "Check that this is the right file, and split it if it is.");
 }
 
-export function tooManyRows(): UnreadableFile {
-  return tooLarge(`the file has more than the limit of ${LIMITS.rows.toLocaleString("en-US")} rows`);
+export function tooMany(what: string, limit: number): UnreadableFile {
+  return tooLarge(`the file has more than the limit of ${grouped(limit)} ${what}`);
 }
 
 export function tooLong(place: string): UnreadableFile {

@@ -1,7 +1,9 @@
-import { LIMITS } from "../base/limits.ts";
-import { emptyFile, excerpt, tooManyRows } from "./messages.ts";
+/** One pass over a text table in an assumed style. It fills typed columns, and gathers the evidence for the true style. */
+
+import { type PlainReader, plainReader, type Target } from "./csv/plain.ts";
+import { excerpt } from "./messages.ts";
 import { type Cursor, cursorAt, END, type Table } from "./table.ts";
-import { type Decoded, type DecodeOptions, FAULT, UnreadableFile } from "./types.ts";
+import { type Block, type DecodeOptions, FAULT, type Layout, type Quote, UnreadableFile } from "./types.ts";
 import type { ColumnReader } from "./values/column-reader.ts";
 import type { DateFormat } from "./values/date-format.ts";
 import { OrderVotes } from "./values/day-order.ts";
@@ -12,65 +14,35 @@ import { TextColumnReader } from "./values/text-column.ts";
 import { TimeColumn, type TimeStyle } from "./values/time-column.ts";
 import { MDY, type Order } from "./values/time-text.ts";
 
-/** A file format. Each has a folder of its own, and a place in the list in decode.ts. */
-export interface Format {
-  /** Whether a file, out of any gzip or zip, is of this format. */
-  recognises(file: Buffer): boolean;
-  /** Throws `UnreadableFile`. */
-  read(file: Buffer, options: DecodeOptions, dateFormat: DateFormat): Decoded | Promise<Decoded>;
-}
-
-/**
- * Turns the cells of a text format into typed columns. The first rows suggest a style and all rows decide it, so a file
- * is read a second time only if its later rows show another style than its first.
- */
-export function readTable(table: Table, options: DecodeOptions, format: DateFormat): Decoded {
-  let reading = new Reading(table, options, format);
-  reading.readBatch();
-  if (reading.rows === 0) throw emptyFile("the file has a header and no rows");
-  for (let pass = 0; pass < 2; pass++) {
-    const style = reading.betterStyle();
-    if (!style && reading.done) break;
-    if (style) reading = new Reading(table, options, format, style);
-    while (!reading.done) reading.readBatch();
-  }
-  return reading.finish();
-}
-
 /** How a file spells numbers and times, where one cell cannot show it: `1.234` or `01/02/2025`. */
-interface Style {
+export interface Style {
   decimal: DecimalSign;
   order: Order;
   times: Record<string, TimeStyle>;
 }
 
-interface Column {
-  name: string;
-  reader: ColumnReader;
-  values: Float64Array | Int32Array;
-}
-
 const BATCH = 512;
+/** So many rows show a file's style, and get past one that is not plain. */
+const SHORT_BATCH = 48;
 const ROW_TEXT = 500;
 
 // A batch is filled and read without yielding, so every file can use the same space.
 let cells = new Int32Array(BATCH * 32);
-const batchOffsets = new Uint32Array(BATCH);
-const batchLines = new Uint32Array(BATCH);
-const batchFaults = new Uint8Array(BATCH);
 
-/** One pass over a table in an assumed style, which gathers the evidence for the true one as it goes. */
-class Reading {
+export class Reading {
+  readonly table: Table;
+  readonly style: Style;
+  readonly cursor: Cursor;
+  /** How many the present block has. */
   rows = 0;
-  done = false;
-  private readonly table: Table;
+  /** The table has no more rows within its window. */
+  atStop = false;
   private readonly options: DecodeOptions;
   private readonly format: DateFormat;
-  private readonly style: Style;
-  private readonly cursor: Cursor;
-  private readonly columns: Column[] = [];
+  private readonly columns: (Target & { name: string })[] = [];
   private readonly decimalVotes = noDecimalVotes();
   private readonly orderVotes = new OrderVotes();
+  private plain: PlainReader | undefined;
   private offsets = new Uint32Array(0);
   private lines = new Uint32Array(0);
   private faults = new Uint8Array(0);
@@ -94,37 +66,99 @@ class Reading {
         times[name] ??= { unit: format.unit ?? "compact", shortClock: false };
         reader = new TimeColumn(context, field, columns, times[name]);
       }
-      this.columns.push({ name, reader, values: new Float64Array(0) });
+      this.columns.push({ name, reader, values: new Float64Array(0), nullable: field.nullable ?? false });
+    }
+    if (cells.length < BATCH * 2 * table.headers.length) cells = new Int32Array(BATCH * 2 * table.headers.length);
+  }
+
+  /** Reads enough to guess the style by. */
+  sample(): void {
+    this.grow(SHORT_BATCH);
+    this.readBatch(SHORT_BATCH);
+  }
+
+  /** Reads on until the window has no more rows or the block has `most`. `isLast` says that the file ends with the window. */
+  fill(most: number, isLast: boolean): void {
+    if (this.rows === 0 && this.lines.length === 0) this.sample();
+    while (!this.atStop && this.rows < most) {
+      if (this.rows === this.lines.length) {
+        // As many rows as the file will have, if the rest is like the part read.
+        const ahead =
+          (this.table.stop - this.cursor.position) /
+          Math.max(1, this.cursor.position - this.offsets[this.rows - SHORT_BATCH]!);
+        const expected = isLast ? this.rows + Math.max(1.1 * SHORT_BATCH * ahead + 2, this.rows / 4) : most;
+        this.grow(Math.min(Math.ceil(expected) || most, most));
+      }
+      const [before, room] = [this.rows, Math.min(this.lines.length, most)];
+      this.rows = this.plain?.(this.cursor, before, room) ?? before;
+      if (this.rows < room)
+        this.readBatch(Math.min(this.rows - before > SHORT_BATCH ? SHORT_BATCH : BATCH, room - this.rows));
     }
   }
 
-  readBatch(): void {
-    const { table, cursor, rows: first } = this;
+  private readBatch(most: number): void {
+    const { table, cursor, rows: first, faults, offsets, lines } = this;
     const stride = 2 * table.headers.length;
-    if (cells.length < BATCH * stride) cells = new Int32Array(BATCH * stride);
     let count = 0;
-    for (; count < BATCH; count++) {
+    for (; count < most; count++) {
       const fault = table.next(cursor, cells, count * stride);
       if (fault === END) break;
-      batchFaults[count] = fault;
-      batchOffsets[count] = cursor.rowStart;
-      batchLines[count] = cursor.rowLine;
+      faults[first + count] = fault;
+      offsets[first + count] = cursor.rowStart;
+      lines[first + count] = cursor.rowLine;
     }
-    this.done = count < BATCH;
+    this.atStop = count < most;
     this.rows += count;
-    if (this.rows > LIMITS.rows) throw tooManyRows();
-    if (this.rows > this.faults.length) this.grow();
-    this.faults.set(batchFaults.subarray(0, count), first);
-    this.offsets.set(batchOffsets.subarray(0, count), first);
-    this.lines.set(batchLines.subarray(0, count), first);
-    const batch = { cells, stride, first, count, faults: this.faults, lines: this.lines };
-    for (const { name, reader, values } of this.columns) {
-      const before = this.options.fields[name]!.nullable ? this.faults.slice(first, first + count) : undefined;
+    const batch = { cells, stride, first, count, faults, lines };
+    for (const { reader, values, nullable } of this.columns) {
+      const before = nullable ? faults.slice(first, first + count) : undefined;
       reader.read(batch, values);
       before?.forEach((fault, i) => {
-        if (this.faults[first + i] === FAULT.missing) this.faults[first + i] = fault;
+        if (faults[first + i] === FAULT.missing) faults[first + i] = fault;
       });
     }
+  }
+
+  private grow(size: number): void {
+    const into = <T extends { set(values: ArrayLike<number>): void }>(larger: T, old: ArrayLike<number> = []): T => {
+      larger.set(old);
+      return larger;
+    };
+    this.faults = into(new Uint8Array(size), this.faults);
+    this.lines = into(new Uint32Array(size), this.lines);
+    this.offsets = into(new Uint32Array(size), this.offsets);
+    for (const column of this.columns) {
+      const { name, reader, values } = column;
+      column.values = into(reader instanceof TextColumnReader ? new Int32Array(size) : new Float64Array(size), values);
+      if (reader instanceof TimeColumn && this.options.fields[name]!.nanos) {
+        reader.nanosOut = into(new Int32Array(size), reader.nanosOut);
+      }
+    }
+    const { decimal } = this.style;
+    const places = { lines: this.lines, offsets: this.offsets };
+    this.plain =
+      size > SHORT_BATCH
+        ? plainReader(this.table, this.columns, places, decimal, this.decimalVotes[decimal])
+        : undefined;
+  }
+
+  /** The rows read so far. They are overwritten after `nextBlock`. */
+  block(): Block {
+    const { rows } = this;
+    const [lines, faults] = [this.lines.subarray(0, rows), this.faults.subarray(0, rows)];
+    const block: Block = { rows, lines, faults, numbers: {}, texts: {}, nanos: {} };
+    for (const { name, reader, values } of this.columns) {
+      if (reader instanceof TextColumnReader) {
+        block.texts[name] = { values: reader.values, codes: values.subarray(0, rows) as Int32Array };
+      } else block.numbers[name] = values.subarray(0, rows) as Float64Array;
+      if (reader instanceof TimeColumn && reader.nanosOut) block.nanos[name] = reader.nanosOut.subarray(0, rows);
+    }
+    return block;
+  }
+
+  nextBlock(): void {
+    this.faults.fill(FAULT.none);
+    this.rows = 0;
   }
 
   /** The style that the rows so far point to, if it is not the one assumed. */
@@ -140,36 +174,26 @@ class Reading {
     return JSON.stringify(style) === JSON.stringify(this.style) ? undefined : style;
   }
 
-  /** The result of a whole pass in the right style. */
-  finish(): Decoded {
-    const { table, rows } = this;
+  /** After a whole pass in the right style. Throws if that could not be told, or a setting is lacking. */
+  finish(): Layout {
+    const { format, headers, binding, delimiter } = this.table;
     const doubt = [this.decideOrder(), this.decideSign()].find((decision) => decision instanceof UnreadableFile);
     if (doubt) throw doubt;
-    const names = Object.entries(table.binding.columns).map(([name, at]) => [name, at.map((c) => table.headers[c]!)]);
-    const decoded: Decoded = {
-      rows,
-      lines: this.lines.subarray(0, rows),
-      lineUnit: table.format === "json" ? "record" : "line",
-      numbers: {},
-      texts: {},
-      faults: this.faults.subarray(0, rows),
-      describeFault: (row) => this.describeFault(row),
-      rowText: (row) => this.rowText(row),
-      layout: {
-        format: table.format,
-        headers: table.headers,
-        columns: Object.fromEntries(names),
-        decimal: this.style.decimal,
-      },
+    for (const { reader } of this.columns) if (reader instanceof TimeColumn) reader.check();
+    const names = Object.entries(binding.columns).map(([name, at]) => [name, at.map((column) => headers[column]!)]);
+    return {
+      format,
+      headers,
+      columns: Object.fromEntries(names),
+      decimal: this.style.decimal,
+      ...(delimiter && { delimiter }),
     };
-    if (table.delimiter) decoded.layout.delimiter = table.delimiter;
-    for (const { name, reader, values } of this.columns) {
-      if (reader instanceof TimeColumn) reader.check();
-      if (reader instanceof TextColumnReader) {
-        decoded.texts[name] = { values: reader.values, codes: values.subarray(0, rows) as Int32Array };
-      } else decoded.numbers[name] = values.subarray(0, rows) as Float64Array;
-    }
-    return decoded;
+  }
+
+  /** Whether the rows would be read alike in any file of this style: no cell spoke for another, or leant on the first row. */
+  get standsAlone(): boolean {
+    const { sure, unsure } = this.decimalVotes[this.style.decimal === "." ? "," : "."];
+    return sure + unsure === 0 && !this.table.leansOnFirstRow;
   }
 
   private decideSign(): DecimalSign | UnreadableFile {
@@ -180,40 +204,29 @@ class Reading {
     return this.format.order ?? this.orderVotes.decide(this.table, this.options.pathDay);
   }
 
-  /** Makes room for as many rows as the file will have if the rest is like the part read. */
-  private grow(): void {
-    const expected = (1.05 * this.rows * this.table.bytes.length) / this.cursor.position;
-    const size = this.done ? this.rows : Math.min(Math.ceil(Math.max(expected, 1.25 * this.rows)), LIMITS.rows);
-    const into = <T extends { set(values: ArrayLike<number>): void }>(larger: T, old: ArrayLike<number>): T => {
-      larger.set(old);
-      return larger;
+  /** Where a row of the block starts in the window that it was read from. */
+  offsetOf(row: number): number {
+    return this.offsets[row]!;
+  }
+
+  /** Moves past the next row without reading its values. False if the window has no more. */
+  skipRow(): boolean {
+    return this.table.next(this.cursor, cells, 0) !== END;
+  }
+
+  /** The row that starts at `offset` of the window. */
+  quote(offset: number): Omit<Quote, "line"> {
+    const { table } = this;
+    const cursor = cursorAt(offset, 0);
+    const shape = table.next(cursor, cells, 0);
+    const { rowStart, rowEnd } = cursor;
+    const text = table.bytes.toString("utf8", rowStart, Math.min(rowEnd, rowStart + 4 * ROW_TEXT));
+    const onOneLine = table.format === "json" ? text.replace(/^\s*,/, "").replace(/[\r\n]\s*/g, " ") : text;
+    const fault = (): string => {
+      if (shape === FAULT.cut) return "the file ends in the middle of this row";
+      if (shape === FAULT.ragged) return table.describeRagged(rowStart);
+      return this.columns.flatMap(({ reader }) => reader.describe(cells) ?? []).join("; ");
     };
-    this.faults = into(new Uint8Array(size), this.faults);
-    this.lines = into(new Uint32Array(size), this.lines);
-    this.offsets = into(new Uint32Array(size), this.offsets);
-    for (const column of this.columns) {
-      const isText = column.reader instanceof TextColumnReader;
-      column.values = into(isText ? new Int32Array(size) : new Float64Array(size), column.values);
-    }
-  }
-
-  /** Splits one row again, into `cells`. */
-  private revisit(row: number): { cursor: Cursor; fault: number } {
-    const cursor = cursorAt(this.offsets[row]!, 0);
-    return { cursor, fault: this.table.next(cursor, cells, 0) };
-  }
-
-  private describeFault(row: number): string {
-    const { cursor, fault } = this.revisit(row);
-    if (fault === FAULT.cut) return "the file ends in the middle of this row";
-    if (fault === FAULT.ragged) return this.table.describeRagged(cursor.rowStart);
-    return this.columns.flatMap(({ reader }) => reader.describe(cells) ?? []).join("; ");
-  }
-
-  private rowText(row: number): string {
-    const { rowStart, rowEnd } = this.revisit(row).cursor;
-    const text = this.table.bytes.toString("utf8", rowStart, Math.min(rowEnd, rowStart + 4 * ROW_TEXT));
-    if (this.table.format === "json") return excerpt(text.replace(/^\s*,/, "").replace(/[\r\n]\s*/g, " "), ROW_TEXT);
-    return excerpt(text, ROW_TEXT);
+    return { text: excerpt(onOneLine, ROW_TEXT), fault };
   }
 }

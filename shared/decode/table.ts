@@ -1,6 +1,6 @@
 import type { Binding } from "./columns.ts";
 import { emptyFile, SAVE_AS_UTF8, unreadable } from "./messages.ts";
-import type { Layout } from "./types.ts";
+import type { DecodeOptions, Layout } from "./types.ts";
 
 /** Where a table is being read, and where the row last read stood. */
 export interface Cursor {
@@ -21,7 +21,10 @@ export const END = -1;
 export interface Table {
   format: Layout["format"];
   delimiter?: string;
+  /** The whole file, or a window on it. */
   bytes: Buffer;
+  /** Where `next` gives `END`: the end of the file, or as far as rows are sure to lie wholly within the window. */
+  stop: number;
   headers: string[];
   binding: Binding;
   /** Where the rows begin. */
@@ -34,6 +37,10 @@ export interface Table {
   text(start: number, end: number): string;
   /** Why the row that starts at `position` is ragged. */
   describeRagged(position: number): string;
+  /** Moves to a later window. */
+  slide(bytes: Buffer, stop: number): void;
+  /** Some row was read in the light of the file's first. */
+  leansOnFirstRow?: boolean;
 }
 
 /** Some consecutive rows of a table. Columns are read a batch at a time, each in a tight loop of its own. */
@@ -41,10 +48,10 @@ export interface CellBatch {
   cells: Int32Array;
   /** The entries of `cells` per row. */
   stride: number;
-  /** The number of the batch's first row in the file. */
+  /** The number of the batch's first row in its block. */
   first: number;
   count: number;
-  /** By row of the file. */
+  /** By row of the block. */
   faults: Uint8Array;
   lines: Uint32Array;
 }
@@ -75,4 +82,14 @@ export function requireText(bytes: Buffer): Buffer {
 
 export function isDigit(byte: number): boolean {
   return byte >= 48 && byte <= 57;
+}
+
+/** A file format. Each has a folder of its own, and a place in the list in decode.ts. */
+export interface Format {
+  /** Whether a file that starts so, once it is out of any gzip or zip, is of this format. */
+  recognises(head: Buffer): boolean;
+  /** Whether this file cannot be read a window at a time. */
+  isOnePiece?(head: Buffer, options: DecodeOptions): boolean;
+  /** Throws `UnreadableFile`. */
+  open(bytes: Buffer, stop: number, options: DecodeOptions): Table;
 }

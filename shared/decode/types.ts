@@ -1,3 +1,5 @@
+import type { Numbers, Texts } from "../table/rows.ts";
+
 /** How to read one vendor file. */
 export interface DecodeOptions {
   /** The columns wanted, by their name in the lake. */
@@ -41,14 +43,10 @@ export interface Field {
   nullable?: boolean;
   /** For an instant: a date alone, or at midnight with no zone, is the last moment of that day in this zone. */
   dayEndsIn?: string;
+  /** For an instant: its nanoseconds are wanted exactly. */
+  nanos?: boolean;
   /** What a number is multiplied by, in decimal arithmetic. */
   scale?: number;
-}
-
-/** Row `i` holds `values[codes[i]]`; the code of a faulty cell is -1. */
-export interface TextColumn {
-  values: string[];
-  codes: Int32Array;
 }
 
 /** Why a row could not be read whole. Its faulty cells hold NaN, or the code -1. */
@@ -66,22 +64,48 @@ export const FAULT = {
   cut: 5,
 } as const;
 
-/** The rows of a file, in the file's order, as typed columns of equal length. Blank rows are not rows. */
-export interface Decoded {
+/** Rows of a file, in the file's order, as typed columns of equal length. Blank rows are not rows. */
+export interface Block {
   rows: number;
   /** Each row's line in the file, from 1; in a JSON array, its position, from 1. */
   lines: Uint32Array;
-  lineUnit: "line" | "record";
   /** Fields of type `instant`, `date` and `number` that the file has. */
-  numbers: Record<string, Float64Array>;
-  texts: Record<string, TextColumn>;
+  numbers: Numbers;
+  /** The code of a faulty cell is -1. A value keeps its code through the blocks of a file. */
+  texts: Record<string, Texts>;
+  /** For an instant that asks for them: the nanoseconds past its whole millisecond. */
+  nanos: Record<string, Int32Array>;
   /** A `FAULT` per row. */
   faults: Uint8Array;
-  /** What is wrong with a faulty row, in the file's own words: `column Vol. holds "n.a.x", which is not a number`. */
+}
+
+/** A file that was read in one piece. */
+export interface Decoded extends Block, Pick<Scanned, "lineUnit" | "layout"> {
+  /** These give a row's `Quote`. */
   describeFault(row: number): string;
-  /** The row as the vendor wrote it, on one line and of bounded length. */
   rowText(row: number): string;
+}
+
+export interface Quote {
+  line: number;
+  /** The row as the vendor wrote it, on one line and of bounded length. */
+  text: string;
+  /** What is wrong with a faulty row, in the file's own words: `column Vol. holds "n.a.x", which is not a number`. Ask at once. */
+  fault(): string;
+}
+
+/** A file whose rows have all gone by. */
+export interface Scanned {
+  rows: number;
+  lineUnit: "line" | "record";
   layout: Layout;
+  /** Reads the file again as far as `lastLine`, and visits the rows that are wanted. */
+  quote(isWanted: (line: number) => boolean, lastLine: number, visit: (quote: Quote) => void): Promise<void>;
+  /**
+   * Set if the file can be cut before any row: what stands above its first row and the rest then make a file with the
+   * same values, as long as that shows the same `style`.
+   */
+  seams: { style: string; offsetOf(row: number): number } | undefined;
 }
 
 /** What was inferred about the file, for people to read. */

@@ -1,6 +1,11 @@
-import { crc32, gunzipSync } from "node:zlib";
+/** A file's own bytes, out of any gzip or zip around them, as a stream. */
+
+import { pipeline, Readable } from "node:stream";
+import { crc32, createGunzip } from "node:zlib";
 import type { Entry, ZipFile } from "yauzl";
-import { LIMITS } from "../base/limits.ts";
+import { bytesOf, type Content, ownChunksOf, release, sizeOf } from "../base/content.ts";
+import { HELD, LIMITS } from "../base/limits.ts";
+import { spooled } from "../base/spool.ts";
 import { emptyFile, excerpt, mebibytes, quote, tooLarge, truncated, unreadable } from "./messages.ts";
 import { UnreadableFile } from "./types.ts";
 
@@ -10,59 +15,131 @@ const LAYERS = 2;
 /** Folders, what archivers and file managers add, and notes. */
 const NOT_DATA = /\/$|(^|\/)(__MACOSX\/|\.[^/.]|(thumbs\.db|desktop\.ini|(readme|licen[cs]e)(\.\w+)?)$)/i;
 
-/** The file's own bytes, out of any gzip or zip around them. */
-export async function unpack(file: Buffer): Promise<Buffer> {
-  const { ratio, bytes: allowedAtAnyRatio } = LIMITS.expansion;
-  const room = Math.min(LIMITS.decompressedBytes, Math.max(allowedAtAnyRatio, ratio * file.length));
-  let bytes = file;
-  for (let layer = 0; isGzip(bytes) || isZip(bytes); layer++) {
-    if (layer === LAYERS) throw tooLarge(`the file is compressed more than ${LAYERS} times over`);
-    bytes = isGzip(bytes) ? gunzip(bytes, room) : await unzip(bytes, room);
+type Chunks = AsyncIterable<Uint8Array>;
+
+function isGzip(head: Uint8Array): boolean {
+  return head[0] === 0x1f && head[1] === 0x8b;
+}
+
+function isZip(head: Uint8Array): boolean {
+  return head[0] === 0x50 && head[1] === 0x4b && (head[2] === 3 || head[2] === 5);
+}
+
+export function isPacked(head: Uint8Array): boolean {
+  return isGzip(head) || isZip(head);
+}
+
+/** For a file that is read in one piece. */
+export async function unpack(file: Content): Promise<Buffer> {
+  const most = LIMITS.whole.bytes;
+  if (sizeOf(file) > most) throw tooLarge(`the file is larger than the limit of ${mebibytes(most)}`);
+  const bytes = await bytesOf(file);
+  if (!isPacked(bytes)) return bytes;
+  const chunks: Uint8Array[] = [];
+  for await (const chunk of unpacked(bytes, most)) chunks.push(chunk);
+  return Buffer.concat(chunks);
+}
+
+/** Damage is thrown when the stream gets to it, at the latest before it ends: take no row for good until then. */
+export async function* unpacked(file: Content, most: number): Chunks {
+  const size = sizeOf(file);
+  const room = Math.min(most, Math.max(LIMITS.expansion.bytes, LIMITS.expansion.ratio * size));
+  const limit = room === most ? mebibytes(room) : `${LIMITS.expansion.ratio} times its size`;
+  const allow = (bytes: number): void => {
+    if (bytes > room) throw tooLarge(`the file expands to more than the limit of ${limit}`);
+  };
+
+  async function* peel(stream: Chunks, layer: number): Chunks {
+    const { head, chunks } = await peek(stream);
+    if (!isPacked(head)) return yield* chunks;
+    try {
+      if (layer === LAYERS) throw tooLarge(`the file is compressed more than ${LAYERS} times over`);
+      // A zip is read from its end.
+      const archive = isGzip(head) ? undefined : layer === 0 ? file : await spooled(chunks, undefined);
+      try {
+        yield* peel(counted(archive ? unzip(archive, allow) : gunzip(chunks, size), allow), layer + 1);
+      } finally {
+        if (archive !== file) release(archive);
+      }
+    } finally {
+      await stream[Symbol.asyncIterator]().return?.();
+    }
   }
-  return bytes;
+  yield* peel(ownChunksOf(file), 0);
 }
 
-function isGzip(bytes: Buffer): boolean {
-  return bytes[0] === 0x1f && bytes[1] === 0x8b;
+/** The first few bytes of a stream, and all of it. */
+async function peek(stream: Chunks): Promise<{ head: Buffer; chunks: Chunks }> {
+  const iterator = stream[Symbol.asyncIterator]();
+  const seen: Uint8Array[] = [];
+  let size = 0;
+  while (size < 3) {
+    const next = await iterator.next();
+    if (next.done) break;
+    seen.push(next.value);
+    size += next.value.length;
+  }
+  async function* chunks(): Chunks {
+    try {
+      yield* seen;
+      yield* stream;
+    } finally {
+      await iterator.return?.();
+    }
+  }
+  return { head: Buffer.concat(seen, Math.min(size, 3)), chunks: chunks() };
 }
 
-function isZip(bytes: Buffer): boolean {
-  return bytes[0] === 0x50 && bytes[1] === 0x4b && (bytes[2] === 3 || bytes[2] === 5);
+async function* counted(chunks: Chunks, allow: (bytes: number) => void): Chunks {
+  let size = 0;
+  for await (const chunk of chunks) {
+    size += chunk.length;
+    allow(size);
+    yield chunk;
+  }
 }
 
-function expandsPast(room: number): UnreadableFile {
-  const limit = room === LIMITS.decompressedBytes ? mebibytes(room) : `${LIMITS.expansion.ratio} times its size`;
-  return tooLarge(`the file expands to more than the limit of ${limit}`);
-}
-
-function gunzip(bytes: Buffer, room: number): Buffer {
-  // The last four bytes of a whole file give its size, and one chunk of that size spares a copy.
-  const size = bytes.length < 4 ? 0 : bytes.readUInt32LE(bytes.length - 4);
+async function* gunzip(chunks: Chunks, size: number): Chunks {
+  // zlib fills one chunk on another thread while the one before is read.
+  const chunkSize = Math.max(1024, Math.min(8 * size, HELD.bytes));
   try {
-    return gunzipSync(bytes, { maxOutputLength: room, chunkSize: Math.max(size < room ? size + 1 : 0, 1 << 14) });
+    yield* pipeline(chunks, createGunzip({ chunkSize }), () => {});
   } catch (error) {
     const { code, message } = error as NodeJS.ErrnoException;
-    if (code === "ERR_BUFFER_TOO_LARGE") throw expandsPast(room);
     if (code === "Z_BUF_ERROR") throw truncated("the gzip file ends before its data does");
-    throw unreadable(`the gzip file is damaged: ${message}`);
+    throw code?.startsWith("Z_") ? unreadable(`the gzip file is damaged: ${message}`) : error;
   }
 }
 
-async function unzip(bytes: Buffer, room: number): Promise<Buffer> {
+async function* unzip(file: Content, allow: (bytes: number) => void): Chunks {
   const { default: yauzl } = await import("yauzl");
+  // A store that fails must not pass for a vendor's broken archive.
+  const failures: unknown[] = [];
+  async function* range(start: number, end: number): Chunks {
+    try {
+      yield* ownChunksOf(file, start, end);
+    } catch (error) {
+      failures.push(error);
+      throw error;
+    }
+  }
+  class Reader extends yauzl.RandomAccessReader {
+    override _readStreamForRange = (start: number, end: number): Readable =>
+      Readable.from(range(start, end), { objectMode: false });
+  }
   try {
-    const archive = await yauzl.fromBufferPromise(bytes);
+    const archive = await yauzl.fromRandomAccessReaderPromise(new Reader(), sizeOf(file), { autoClose: false });
     const entry = await dataEntry(archive);
-    if (entry.uncompressedSize > room) throw expandsPast(room);
+    allow(entry.uncompressedSize);
     // The stream fails if the entry is not of the size it declares.
-    const data = Buffer.alloc(entry.uncompressedSize);
-    let filled = 0;
-    for await (const chunk of await archive.openReadStreamPromise(entry))
-      filled += (chunk as Buffer).copy(data, filled);
-    if (crc32(data) !== entry.crc32) throw new Error("its checksum does not match");
-    return data;
+    let crc = 0;
+    for await (const chunk of await archive.openReadStreamPromise(entry)) {
+      crc = crc32(chunk, crc);
+      yield chunk;
+    }
+    if (crc !== entry.crc32) throw new Error("its checksum does not match");
   } catch (error) {
-    if (error instanceof UnreadableFile) throw error;
+    if (failures.length > 0 || error instanceof UnreadableFile) throw failures[0] ?? error;
     const { message } = error as Error;
     if (/end of central directory record/i.test(message)) throw truncated("the zip archive ends before its index");
     throw unreadable(`the zip archive cannot be opened: ${excerpt(message, 200)}`);

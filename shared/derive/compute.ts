@@ -1,16 +1,17 @@
 /** Runs a kind on exact upstream files, and turns its rows into Parquet. It reads no head and no clock. */
 
 import { groupBy, sum } from "../base/collections.ts";
-import { md5, sha256 } from "../base/hash.ts";
-import { LIMITS } from "../base/limits.ts";
+import { HELD, LIMITS } from "../base/limits.ts";
 import { grouped } from "../base/text.ts";
 import type { Ports } from "../dataset/ports.ts";
+import { describeFile } from "../partition/file.ts";
 import { revisionKey } from "../store/keys.ts";
 import { LostFile, localPaths } from "../store/local-files.ts";
 import type { StoredObject } from "../store/ports.ts";
 import type { Database } from "../table/duckdb.ts";
 import { createView, dayNumber, exactPath, identifier, literal, openDuckDb, SQL_TYPES } from "../table/duckdb.ts";
 import { partitioning, spanOf, WHOLE } from "../table/partitioning.ts";
+import type { Rows } from "../table/rows.ts";
 import { BuildStopped, type Computation, type Computed, type DerivedProblem, type DerivedSettings } from "./kind.ts";
 import { builderOf } from "./kinds.ts";
 import type { Product, SessionCount } from "./logs.ts";
@@ -47,7 +48,7 @@ export async function compute(
     const batch = { name, settings, partitions, connection, view: identifier, revisedAt, lastDays: live[0]!.lastDays };
     const computed = await kind.compute(batch);
     const counts = await materialise(batch, computed.query);
-    const { files, objects } = await encode(batch, counts);
+    const { files, objects } = await encode(ports, batch, counts);
     const problems = problemsByPartition(batch, computed);
     const products = recipes.map(({ partition }): Product => {
       const findings = problems.get(partition);
@@ -106,7 +107,8 @@ async function materialise({ connection, settings, partitions }: Batch, query: s
   const sessions = rows.flatMap(([day, symbols, rows, hash]) => (rows > 0 ? [{ day, symbols, rows, hash }] : []));
   const { of } = partitioning(unit);
   const counts = groupBy(sessions, ({ day }) => of(day!));
-  for (const [partition, own] of counts) if (sum(own, ({ rows }) => rows) > LIMITS.rows) throw tooManyRows(partition);
+  for (const [partition, own] of counts)
+    if (sum(own, ({ rows }) => rows) > LIMITS.whole.rows) throw tooManyRows(partition);
   return counts;
 }
 
@@ -115,31 +117,39 @@ function firstDayOf(unit: "day" | "month"): string {
 }
 
 async function encode(
+  ports: Ports,
   { connection, name, settings }: Batch,
   counts: Counts,
 ): Promise<{ files: Map<string, Product["file"]>; objects: StoredObject[] }> {
-  const { arrowStream } = await import("../table/arrow-stream.ts");
-  const { streamToParquet } = await import("../table/parquet-writer.ts");
+  const { writeParquet } = await import("../table/parquet-writer.ts");
   const { columnReader } = await import("../table/vectors.ts");
   const { columns, unit } = settings.shape.table;
   const own = settings.order.length > 0 ? settings.order.map(identifier) : ["rowid"];
   const order = [...(unit === "all" ? [] : [firstDayOf(unit)]), ...own];
   const take = await columnReader(connection, columns, `${RESULT} order by ${order.join(", ")}`);
 
+  async function* blocks(rows: number): AsyncIterable<Rows> {
+    for (let left = rows; left > 0; left -= HELD.blockRows) yield await take(Math.min(left, HELD.blockRows));
+  }
+
   const files = new Map<string, Product["file"]>();
   const objects: StoredObject[] = [];
   for (const [partition, sessions] of counts) {
     const rows = sum(sessions, (session) => session.rows);
-    const bytes = streamToParquet(arrowStream(await take(rows), rows), columns);
-    const file = { sha256: sha256(bytes), md5: md5(bytes), bytes: bytes.length, rows };
+    const { file, object } = await describeFile(
+      name,
+      partition,
+      await writeParquet(ports, columns, rows, blocks(rows)),
+      rows,
+    );
     files.set(partition, file);
-    objects.push({ key: revisionKey(name, partition, file.sha256), bytes });
+    objects.push(object);
   }
   return { files, objects };
 }
 
 function tooManyRows(partition: string): BuildStopped {
-  const message = `${partition} would hold more than ${grouped(LIMITS.rows)} rows, which is the most that a partition may`;
+  const message = `${partition} would hold more than ${grouped(LIMITS.whole.rows)} rows, which is the most that a partition may`;
   const remedy = "Select fewer rows, or split the dataset in two.";
   return new BuildStopped([{ session: null, symbol: null, rule: "too-many-rows", severity: "error", message, remedy }]);
 }

@@ -8,8 +8,8 @@ import { type LastDays, type Published, partitionLog, revisionLog } from "../dat
 import type { Ports } from "../dataset/ports.ts";
 import type { Heads } from "../ingest/revisions.ts";
 import { readLastDays } from "../partition/basis/last-days.ts";
+import { readSummary } from "../partition/summary.ts";
 import { listBodies, listHeads, readEntries, readHeads } from "../store/commit.ts";
-import { readDoc } from "../store/doc.ts";
 import { partitioning, spanOf, type Unit, WHOLE } from "../table/partitioning.ts";
 import type { Reach } from "./kind.ts";
 import { builderOf } from "./kinds.ts";
@@ -85,7 +85,7 @@ async function timeFor(ports: Ports, derived: DerivedDataset): Promise<number> {
   let now = ports.now();
   for (const { name, calendar } of (await sourcesOf(ports, derived)).filter(({ kind }) => kind.everySession)) {
     const last = [...(await listHeads(ports, revisionLog(name))).values()].findLast(({ body }) => body.file);
-    const newest = last && (await readDoc(ports.store, last.body.summary)).sessions.findLast(({ rows }) => rows > 0);
+    const newest = last && (await readSummary(ports.store, last)).sessions.findLast(({ rows }) => rows > 0);
     now = Math.max(now, (newest && sessionOn(calendar, newest.day)?.open) ?? now);
   }
   return now;

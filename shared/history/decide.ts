@@ -4,15 +4,18 @@ import { groupBy, remember } from "../base/collections.ts";
 import { formatTime } from "../base/day.ts";
 import { UsageError } from "../base/errors.ts";
 import { inSpan, overlap, type Span } from "../base/span.ts";
+import type { Revision } from "../dataset/logs.ts";
 import { decisionLog, NO_SESSION, revisionLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { formatSession, type Place, type StoredProblem, spotKey } from "../dataset/problem.ts";
 import { assess } from "../health/status/assess.ts";
 import { readState, type State } from "../health/status/state.ts";
-import { readProvenance } from "../partition/inputs.ts";
+import { readProvenance } from "../partition/stored-provenance.ts";
+import { readSummaries } from "../partition/summary.ts";
 import { commit, listHeads, readHeads } from "../store/commit.ts";
-import { readDocs, toDoc } from "../store/doc.ts";
-import type { StoredObject } from "../store/ports.ts";
+import { toDoc } from "../store/doc.ts";
+import { stampFormat } from "../store/format.ts";
+import type { Entry, StoredObject } from "../store/ports.ts";
 import { spanOf, WHOLE } from "../table/partitioning.ts";
 import { readDecisions } from "./decisions.ts";
 import type { Effect, Intent, Proposal, Question } from "./proposal.ts";
@@ -140,6 +143,7 @@ async function enact({ ports, dataset, request }: Deciding, proposals: Proposals
   const objects: StoredObject[] = [];
   const made = [...proposals].filter(([, { decisions }]) => decisions.length > 0);
   const docs = new Map(made.map(([name, { decisions }]) => [name, toDoc(decisions, objects)]));
+  await stampFormat(ports);
   await ports.store.put(objects);
   // A decision names the values that it is about, so it means the same whatever a rival appended first.
   const entries = await commit(ports, decisionLog(dataset.name), [...docs.keys()], async (heads) =>
@@ -153,8 +157,10 @@ async function aftermath({ ports, dataset, state: before }: Deciding, proposals:
   const { rules } = dataset;
   const moved = ({ effect }: Effect): boolean => effect !== "silenced" && effect !== "gap";
   const names = [...proposals.keys()].filter((name) => proposals.get(name)!.effects.some(moved));
-  const docs = (await readHeads(ports, revisionLog(dataset.name), names)).map((entry) => entry!.body.summary);
-  const summaries = await readDocs(ports.store, docs);
+  const summaries = await readSummaries(
+    ports.store,
+    (await readHeads(ports, revisionLog(dataset.name), names)) as Entry<Revision>[],
+  );
   const earlier = new Map(before.partitions.map(({ entry, summary }) => [entry.name, summary.findings]));
   const sequels: Proposals = new Map();
   for (const [i, name] of names.entries()) {

@@ -5,11 +5,12 @@ import { type Delivery, deliveryLog, indexLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { type Problem, type StoredProblem, toProblem } from "../dataset/problem.ts";
 import type { SliceVersion } from "../dataset/provenance.ts";
+import { wholeRawKey } from "../judge/quarantine.ts";
 import { datasetAt } from "../kinds/recorded.ts";
-import { judgeStored } from "../partition/replay.ts";
+import { versionsOfPart } from "../partition/ranges.ts";
+import { judgeStored, keepRanges } from "../partition/replay.ts";
 import { readHeads, readPast, readPasts } from "../store/commit.ts";
 import { readDocs } from "../store/doc.ts";
-import { rawKey } from "../store/keys.ts";
 import type { Entry } from "../store/ports.ts";
 import type { Focus, Moment } from "./focus.ts";
 
@@ -20,6 +21,7 @@ export interface DeliveryStory {
   knownAt: string;
   /** Null for a file past the size limit, which is not kept. */
   sha256: string | null;
+  /** Null also for one that is kept as a delta, which `barlake raw` puts together. */
   raw: string | null;
   /** What it holds of the explained rows. */
   rows: number;
@@ -66,8 +68,13 @@ export async function explainDeliveries(
     const known = shares.get(head!.name)!;
     // The provenance keeps one of two equal versions that came between two writes, so the other is judged again.
     for (const delivery of past!.filter(({ name, seq }) => !known.has(seq) && indexed.has(`${seq}/${name}`))) {
-      const judgedPart = (await judgeStored(ports, dataset, delivery)).byPartition?.get(entry.name);
-      known.set(delivery.seq, share(focus, judgedPart?.versions ?? [], judgedPart?.part.findings ?? []));
+      const judgedPart = (
+        await judgeStored(ports, dataset, delivery, keepRanges(dataset.columns, entry.name))
+      ).byPartition?.get(entry.name);
+      known.set(
+        delivery.seq,
+        share(focus, judgedPart ? versionsOfPart(dataset, judgedPart) : [], judgedPart?.part.findings ?? []),
+      );
     }
     const named = dataset.pattern.match(head!.name)?.span;
     const ofOneSession = named !== undefined && named.from === named.to;
@@ -128,7 +135,7 @@ function byInterest(shares: Shares): string[] {
 
 function signature({ versions, problems }: Share): string {
   const faults = versions.length === 0 ? [...problems.values()].map(({ hash }) => hash) : [];
-  return JSON.stringify([versions.map(({ symbol, hash, status }) => [symbol, hash, status]), faults]);
+  return JSON.stringify([versions.map(({ symbol, hash, detail, status }) => [symbol, hash, detail, status]), faults]);
 }
 
 async function indexedIn(ports: Ports, dataset: string, epoch: number, partition: string): Promise<Set<string>> {
@@ -154,6 +161,7 @@ function storiesOf(
     else distinct.push({ delivery, share: own, repeats: [] });
   }
   return distinct.map(({ delivery: { name, seq, knownAt, body }, share: { versions, problems: found }, repeats }) => {
+    const raw = wholeRawKey(focus.dataset, body);
     const until = repeats.at(-1)?.seq ?? seq;
     const problems = [...found.values()];
     const refused = new Set(problems.filter(({ severity }) => severity === "error").map(({ symbol }) => symbol));
@@ -163,7 +171,7 @@ function storiesOf(
       seq,
       knownAt: formatTime(knownAt),
       sha256: body.sha256,
-      raw: body.sha256 && focus.address(rawKey(focus.dataset, body.sha256)),
+      raw: raw && focus.address(raw),
       rows: sum(versions, ({ rows }) => rows),
       symbols: new Set(versions.map(({ symbol }) => symbol)).size,
       verdict: refused.size === 0 ? (passed ? "passed" : "absent") : passed ? "partly refused" : "refused",

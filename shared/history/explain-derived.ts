@@ -4,17 +4,18 @@ import { sum } from "../base/collections.ts";
 import { type Day, formatDay, formatTime, NO_DAY } from "../base/day.ts";
 import { UsageError } from "../base/errors.ts";
 import { overlap } from "../base/span.ts";
-import { partitionLog, type Revision } from "../dataset/logs.ts";
+import { deliveryLog, partitionLog, type Revision } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import type { Problem } from "../dataset/problem.ts";
 import { type DerivedRevision, derivedLog, type Read } from "../derive/logs.ts";
 import { currentDerived } from "../derive/settings.ts";
 import { derivedOutcome } from "../health/status/derived-outcome.ts";
+import { wholeRawKey } from "../judge/quarantine.ts";
 import { currentDataset } from "../kinds/recorded.ts";
-import { readProvenance } from "../partition/inputs.ts";
+import { readProvenance } from "../partition/stored-provenance.ts";
 import { listHeads, readEntries, readPasts } from "../store/commit.ts";
 import { readDoc } from "../store/doc.ts";
-import { rawKey, revisionKey } from "../store/keys.ts";
+import { revisionKey } from "../store/keys.ts";
 import type { Entry } from "../store/ports.ts";
 import { spanOf, WHOLE } from "../table/partitioning.ts";
 import { type ExplainOptions, LIMIT } from "./focus.ts";
@@ -143,8 +144,10 @@ async function followDown(
       );
       const parts = [...new Set(versions.map(({ part }) => part))];
       omitted += Math.max(0, parts.length - limit);
-      step.deliveries = parts.slice(0, limit).map(({ name: file, seq, sha256 }) => {
-        return { file, seq, sha256, raw: sha256 && address(rawKey(input, sha256)) };
+      step.deliveries = (await readEntries(ports, deliveryLog(input), parts.slice(0, limit))).map((delivery) => {
+        const { name: file, seq, body } = delivery!;
+        const raw = wholeRawKey(input, body);
+        return { file, seq, sha256: body.sha256, raw: raw && address(raw) };
       });
     }
   }

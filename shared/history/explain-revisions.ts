@@ -7,9 +7,9 @@ import { causeReader } from "../partition/basis/history.ts";
 import type { Rebase } from "../partition/basis/state.ts";
 import { revisionKey } from "../store/keys.ts";
 import type { Entry } from "../store/ports.ts";
-import type { Frame } from "../table/frame.ts";
 import type { Focus, Moment } from "./focus.ts";
-import { type Changed, firstChanges, type Pair, readRevision, rowsOfSlice } from "./values.ts";
+import type { ValueChange } from "./values.ts";
+import { type Changed, firstChanges, sliceReader } from "./values.ts";
 
 /** A revision of the partition in which the explained rows changed. */
 export interface RevisionStory extends Changed {
@@ -72,15 +72,15 @@ async function valuesOf(
   const listed = [...corrections, ...short];
   if (listed.length === 0) return { values: [], truncated: false };
 
-  const open = async (entry: Entry<Revision> | undefined): Promise<Frame | undefined> =>
-    entry?.body.file ? readRevision(ports.store, name, entry.name, entry.body.file) : undefined;
-  const [was, is] = [await open(before), await open(after)];
-  if ((before?.body.file && !was) || (after.body.file && !is)) return { values: null, truncated: false };
-  function* pairs(): Iterable<Pair> {
-    for (const { before: old, after: next } of listed) {
-      yield { before: old && rowsOfSlice(was!, old), after: next && rowsOfSlice(is!, next) };
-    }
-  }
   const { kind } = await datasetAt(ports, name, after.body.settings.seq);
-  return firstChanges(pairs(), limit, kind.key);
+  const [was, is] = [before && sliceReader(ports.store, name, before), sliceReader(ports.store, name, after)];
+  const values: ValueChange[] = [];
+  for (const { before: old, after: next } of listed) {
+    const pair = { before: old && (await was!(old)), after: next && (await is(next)) };
+    if ((old && !pair.before) || (next && !pair.after)) return { values: null, truncated: false };
+    const found = firstChanges([pair], limit - values.length, kind.key);
+    values.push(...found.values!);
+    if (found.truncated) return { values, truncated: true };
+  }
+  return { values, truncated: false };
 }

@@ -10,9 +10,9 @@ import type { Ports } from "../dataset/ports.ts";
 import { formatSession, type Problem, type StoredProblem, toProblem } from "../dataset/problem.ts";
 import { assess } from "../health/status/assess.ts";
 import { readState } from "../health/status/state.ts";
-import { readProvenance } from "../partition/inputs.ts";
+import { readProvenance } from "../partition/stored-provenance.ts";
+import { readSummary } from "../partition/summary.ts";
 import { readHeads, readPasts } from "../store/commit.ts";
-import { readDoc } from "../store/doc.ts";
 import type { Entry } from "../store/ports.ts";
 import { spanOf } from "../table/partitioning.ts";
 import { readDecisions } from "./decisions.ts";
@@ -86,9 +86,12 @@ async function momentsOf({ ports, dataset, covers }: Focus, entries: Entry<Revis
   const moments: Moment[] = [];
   for (const entry of entries) {
     const last = moments.at(-1);
-    const same = JSON.stringify(last?.entry.body.ledger) === JSON.stringify(entry.body.ledger);
-    const { parts, versions, loaded } = same ? last! : await readProvenance(ports, dataset, entry);
-    const problems = (await readDoc(ports.store, entry.body.summary)).findings.filter(covers);
+    const { ledger, edit, file } = entry.body;
+    const isSame = ledger
+      ? JSON.stringify(last?.entry.body.ledger) === JSON.stringify(ledger)
+      : !edit && file?.sha256 === last?.entry.body.file?.sha256;
+    const { parts, versions, loaded } = last && isSame ? last : await readProvenance(ports, dataset, entry);
+    const problems = (await readSummary(ports.store, entry)).findings.filter(covers);
     moments.push({ entry, parts, versions: versions.filter(covers), loaded: loaded.filter(covers), problems });
   }
   return moments;

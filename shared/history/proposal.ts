@@ -6,6 +6,7 @@ import { type Place, type Spot, type StoredProblem, spotKey, type Values, valueK
 import { currentParts, forEachSlice, type Provenance, type SliceVersion } from "../dataset/provenance.ts";
 import { type ActiveRules, SLICE_STATUS, type Verdict } from "../dataset/rules.ts";
 import { standingDecisions } from "../partition/decided.ts";
+import { holdsBack } from "../partition/limit.ts";
 import type { Decided } from "./decisions.ts";
 
 /** `keep` is `accept --keep`. */
@@ -93,13 +94,14 @@ export function propose(
     standing.delete(valueKey(version));
     return own;
   };
+  const isHeldBack = problems.some(holdsBack);
   const past = pastOf(question, provenance, earlier);
   forEachSlice(provenance.versions, (from, to) => {
     if (!question.covers(provenance.versions[from]!)) return;
     const versions = provenance.versions.slice(from, to);
     const inLake = versions.find((version) => loaded.has(version));
     const slice = { versions, loaded: inLake, problems: versions.flatMap(take) };
-    if (question.intent === "retract") retract(proposal, slice);
+    if (question.intent === "retract") retract(proposal, slice, isHeldBack);
     else if (question.intent === "keep") silence(proposal, slice.problems, slice.loaded);
     else accept(proposal, slice, past);
   });
@@ -126,8 +128,8 @@ function pastOf(question: Question, provenance: Provenance, earlier: Decided[]):
 }
 
 /** A decision stops only its own name's older versions, so each name's newest needs one. */
-function retract(proposal: Proposal, { versions, loaded, problems }: Case): void {
-  if (!loaded && problems.length === 0) return;
+function retract(proposal: Proposal, { versions, loaded, problems }: Case, isHeldBack: boolean): void {
+  if (!loaded && problems.length === 0 && !isHeldBack) return;
   const newest = versions.filter(({ part }, i) => part.name !== versions[i - 1]?.part.name);
   const others = new Map(newest.map((version) => [version.hash, version]));
   if (loaded) {

@@ -1,10 +1,12 @@
 /** Which values differ between two versions of some rows, for a table of any kind. */
 
 import { formatDay, formatTime } from "../base/day.ts";
+import type { Revision } from "../dataset/logs.ts";
 import type { SliceVersion } from "../dataset/provenance.ts";
+import { fileReader } from "../partition/file.ts";
 import { getIntact } from "../store/doc.ts";
 import { revisionKey } from "../store/keys.ts";
-import type { Store } from "../store/ports.ts";
+import type { Entry, Store } from "../store/ports.ts";
 import type { Field, Frame } from "../table/frame.ts";
 
 export type Value = string | number | null;
@@ -57,9 +59,17 @@ export async function readRevision(
   return bytes && (await import("../table/frame.ts")).readFrame(bytes);
 }
 
-/** The rows of a loaded slice in its partition's file. */
-export function rowsOfSlice(frame: Frame, { start, rows }: SliceVersion): Selection {
-  return { frame, positions: Array.from({ length: rows }, (_, i) => start + i) };
+/** Reads the rows of a revision's loaded slices. They are undefined if its file is missing or damaged. */
+export function sliceReader(
+  store: Store,
+  dataset: string,
+  { name, body }: Entry<Revision>,
+): (version: SliceVersion) => Promise<Selection | undefined> {
+  const read = fileReader(store, dataset, name, body.file!);
+  return async ({ start, rows }) => {
+    const frame = await read(undefined, start, rows);
+    return frame && { frame, positions: Array.from({ length: rows }, (_, i) => i) };
+  };
 }
 
 /** At most `limit` changed values. Rows are matched by the columns of `key`. */
@@ -111,7 +121,8 @@ interface Column {
 function columnsOf(side: Selection | undefined): Map<string, Column> {
   if (!side) return new Map();
   const { fields, texts, numbers } = side.frame;
-  const isText = (type: Field["type"]): boolean => type === "text" || type === "boolean";
+  // An integer is read as text, since a number would round a time in nanoseconds.
+  const isText = (type: Field["type"]): boolean => type === "text" || type === "boolean" || type === "integer";
   return new Map(fields.map(({ name, type }) => [name, { type, values: isText(type) ? texts(name) : numbers(name) }]));
 }
 
@@ -130,7 +141,8 @@ function positionsByKey(side: Selection | undefined, columns: Map<string, Column
 function shown(column: Column | undefined, position: number | undefined): Value {
   if (!column || position === undefined) return null;
   const value = column.values[position]!;
-  if (typeof value === "string") return value || null;
+  if (typeof value === "string")
+    return column.type === "integer" && value && Number.isSafeInteger(Number(value)) ? Number(value) : value || null;
   if (Number.isNaN(value)) return null;
   return column.type === "date" ? formatDay(value) : column.type === "timestamp" ? formatTime(value) : value;
 }

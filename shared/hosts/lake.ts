@@ -24,12 +24,13 @@ export async function openLake(options: LakeOptions = {}): Promise<Lake> {
     async run(datasets, runOptions) {
       const { run } = await import("../run/here.ts");
       const crew = options.worker && (await import("./folder/threads.ts")).threadCrew(options.worker, config, ports);
-      const result = await run(ports, config, datasets, { ...runOptions, workers: crew?.workers }).finally(() =>
-        crew?.close(),
-      );
-      // A window may leave judged rows unwritten, and the next run would have to decode their files again.
-      if (!runOptions?.from && !runOptions?.to && !runOptions?.dryRun) ports.tidy();
-      return result;
+      try {
+        return await run(ports, config, datasets, { ...runOptions, workers: crew?.workers });
+      } finally {
+        await crew?.close();
+        // What cannot be tidied now is left for the next run, and must not hide how this one ended.
+        if (!runOptions?.dryRun) await ports.tidy().catch(() => {});
+      }
     },
     localPaths,
     address,

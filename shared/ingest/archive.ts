@@ -1,7 +1,7 @@
 /** Whether `historial/` and `crudo/` still hold what the manifest names, and putting a delivery back. */
 
 import pMap from "p-map";
-import { sha256 } from "../base/hash.ts";
+import { hashOf, release, sizeOf, startOf } from "../base/content.ts";
 import { overlap, type Span } from "../base/span.ts";
 import type { Dataset } from "../dataset/kind.ts";
 import { type Delivery, deliveryLog, partitionLog } from "../dataset/logs.ts";
@@ -9,14 +9,16 @@ import type { Ports } from "../dataset/ports.ts";
 import { isApi } from "../dataset/settings.ts";
 import type { Fetched } from "../dataset/source.ts";
 import { listHeads, readPasts } from "../store/commit.ts";
-import { getIntact } from "../store/doc.ts";
+import { openIntact } from "../store/doc.ts";
 import { rawKey, revisionKey } from "../store/keys.ts";
 import type { Entry, Store } from "../store/ports.ts";
+import type { Raw } from "../store/raw.ts";
+import { openRaw } from "../store/raw.ts";
 import { spanOf } from "../table/partitioning.ts";
 
 async function lostAmong(store: Store, keys: Iterable<string>): Promise<string[]> {
-  const ifLost = async (key: string): Promise<string[]> => ((await getIntact(store, key)) ? [] : [key]);
-  // Few at once, since whole files are held while they are hashed.
+  const ifLost = async (key: string): Promise<string[]> => ((await openIntact(store, key)) ? [] : [key]);
+
   return (await pMap(new Set(keys), ifLost, { concurrency: 4 })).flat();
 }
 
@@ -29,7 +31,7 @@ export async function lostRevisions(ports: Ports, dataset: string, span: Span, c
   return lostAmong(ports.store, keys);
 }
 
-/** A delivery for each file of `crudo/` that is missing or damaged, among those that `isWanted`. */
+/** The deliveries whose bytes `crudo/` no longer gives, among those that `isWanted`. */
 export async function lostDeliveries(
   ports: Ports,
   dataset: string,
@@ -37,8 +39,12 @@ export async function lostDeliveries(
 ): Promise<Entry<Delivery>[]> {
   const heads = [...(await listHeads(ports, deliveryLog(dataset))).values()];
   const wanted = (await readPasts(ports, deliveryLog(dataset), heads)).flat().filter(isWanted);
-  const byKey = new Map(wanted.flatMap((one) => (one.body.sha256 ? [[rawKey(dataset, one.body.sha256), one]] : [])));
-  return (await lostAmong(ports.store, byKey.keys())).map((key) => byKey.get(key)!);
+  const kept = new Map(
+    wanted.flatMap((one) => (one.body.sha256 ? [[`${one.body.sha256}/${one.body.delta}`, one]] : [])),
+  );
+  const ifLost = async (one: Entry<Delivery>): Promise<Entry<Delivery>[]> =>
+    (await openRaw(ports.store, dataset, one.body as Raw)) ? [] : [one];
+  return (await pMap(kept.values(), ifLost, { concurrency: 4 })).flat();
 }
 
 /** Puts a delivery back in `crudo/` if the inbox or the vendor's bucket still has its bytes, and tells whether it did. */
@@ -51,11 +57,16 @@ export async function restoreDelivery(
   if (isApi(dataset.settings)) return false;
   const source = ports.source(dataset.name, dataset.settings);
   // A vendor that cannot be reached leaves the delivery lost, which the rebuild reports.
-  const after = (version?: string): Promise<Fetched | undefined> => source.next(name, version).catch(() => undefined);
+  const after = (version?: string): Promise<Fetched | undefined> =>
+    source.next(name, version, ports.temporary).catch(() => undefined);
   for (let found = await after(); found; found = found.more ? await after(found.version) : undefined) {
-    if (!found.bytes || sha256(found.bytes) !== body.sha256) continue;
-    await ports.store.put([{ key: rawKey(dataset.name, body.sha256), bytes: found.bytes }]);
-    return true;
+    if (!found.bytes) continue;
+    // A history that has only grown since still starts with the delivery.
+    const bytes = sizeOf(found.bytes) > body.size ? startOf(found.bytes, body.size) : found.bytes;
+    const isIt = (await hashOf(bytes)) === body.sha256;
+    if (isIt) await ports.store.put([{ key: rawKey(dataset.name, body.sha256!), bytes }]);
+    release(found.bytes);
+    if (isIt) return true;
   }
   return false;
 }

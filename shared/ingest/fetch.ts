@@ -1,52 +1,68 @@
+import { createHash } from "node:crypto";
 import pMap from "p-map";
-import { sha256 } from "../base/hash.ts";
+import type { Content } from "../base/content.ts";
+import { bytesOf, chunksOf, hashOf, release, sizeOf } from "../base/content.ts";
+import { LIMITS } from "../base/limits.ts";
+import type { Window } from "../base/span.ts";
 import { type Delivery, deliveryLog, type Settled, settledLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import type { Job } from "../dataset/settings-log.ts";
-import type { Source } from "../dataset/source.ts";
+import type { Fetched, Source } from "../dataset/source.ts";
 import { openJob } from "../kinds/recorded.ts";
+import { readDelivery } from "../partition/replay.ts";
 import { commit, type Head, readEntries, readHeads } from "../store/commit.ts";
 import { READS_IN_FLIGHT } from "../store/doc.ts";
-import { rawKey } from "../store/keys.ts";
 import type { Entry } from "../store/ports.ts";
+import type { Raw } from "../store/raw.ts";
+import { openUnchecked, RawBatch } from "../store/raw.ts";
 import { recordedTooEarly } from "./clock.ts";
+import { deservesAnotherTry, isNowSmallEnough } from "./old-limits.ts";
 
 /** A batch of a dataset's source names: the message of fetch and of validate. */
 export interface NamesJob extends Job {
   names: string[];
+  /** The dates that the run will write. */
+  window?: Window | undefined;
 }
+
+/** Deliveries that were just fetched, by their hash. The next step need not read and check them again. */
+export type InHand = Map<string | null, Content>;
 
 /**
  * Keeps in `crudo/`, and records as a delivery, every version of each name that is later than the last recorded.
  * A name that cannot be read stops no other: its error is thrown once the rest are in.
  */
-export async function fetch(ports: Ports, job: NamesJob): Promise<void> {
+export async function fetch(ports: Ports, job: NamesJob, inHand?: InHand): Promise<void> {
   const opened = await openJob(ports, job);
   const { dataset } = job;
   const source = ports.source(dataset, opened.settings);
   const marks = await readHeads(ports, settledLog(dataset, job.epoch), job.names);
+  const markOf = new Map(marks.map((mark) => [mark?.name, mark?.body]));
   const early = new Map((await recordedTooEarly(ports, opened, source, marks)).map(({ name, seq }) => [name, seq]));
   const failures: unknown[] = [];
+
+  /** The last delivery's bytes, to be judged once more. */
+  function again(entry: Entry<Delivery>): Delivery | undefined {
+    const { appended, ...body } = entry.body;
+    if (entry.seq === early.get(entry.name)) return { ...body, writtenAt: source.writtenAt!(body.version) };
+    return body.sha256 && deservesAnotherTry(entry, markOf.get(entry.name)) ? body : undefined;
+  }
 
   for (let waiting = await worthAsking(ports, job, source, marks); waiting.length > 0; ) {
     const more = new Set<string>();
     await commit(ports, deliveryLog(dataset), waiting, async (heads) => {
-      const raw = new Map<string, Uint8Array>();
+      const batch = new RawBatch(ports.store, dataset);
       const read = async ({ name, entry }: Head<Delivery>): Promise<Delivery | undefined> => {
-        const next = await source.next(name, entry?.body.version).catch((error) => void failures.push(error));
-        if (!next) {
-          const isAgain = entry && entry.seq === early.get(name);
-          return isAgain ? { ...entry.body, writtenAt: source.writtenAt!(entry.body.version) } : undefined;
-        }
+        const after = await lastFetched(ports, entry);
+        const next = await source.next(name, after, ports.temporary).catch((error) => void failures.push(error));
+        if (!next) return entry && again(entry);
         if (next.more) more.add(name);
-        const hash = next.bytes ? sha256(next.bytes) : null;
-        if (hash && hash !== entry?.body.sha256) raw.set(rawKey(dataset, hash), next.bytes!);
-        const cut = entry && next.bytes && (await isCutFrom(ports, dataset, entry, next.bytes));
         // Equal bytes are recorded too: a slow worker that read other bytes in between must find the head moved.
-        return { sha256: hash, size: next.size, version: next.version, ...(cut && { cut }) };
+        return toDelivery(ports, dataset, batch, entry, next);
       };
       const deliveries = await pMap(heads, read, { concurrency: READS_IN_FLIGHT });
-      await ports.store.put([...raw].map(([key, bytes]) => ({ key, bytes })));
+      await batch.put();
+      for (const [sha256, content] of inHand ? await batch.contents() : []) inHand!.set(sha256, content);
       return deliveries;
     });
     waiting = [...more];
@@ -54,19 +70,75 @@ export async function fetch(ports: Ports, job: NamesJob): Promise<void> {
   if (failures.length > 0) throw failures[0];
 }
 
+/** The version to go on from. */
+async function lastFetched(ports: Ports, head: Entry<Delivery> | undefined): Promise<string | undefined> {
+  if (!head || !isNowSmallEnough(head.body)) return head?.body.version;
+  if (head.seq === 1) return undefined;
+  const [before] = await readEntries<Delivery>(ports, head.log, [{ name: head.name, seq: head.seq - 1 }]);
+  return before!.body.version;
+}
+
+async function toDelivery(
+  ports: Ports,
+  dataset: string,
+  batch: RawBatch,
+  head: Entry<Delivery> | undefined,
+  { bytes, size, version }: Fetched,
+): Promise<Delivery> {
+  if (!bytes) return { sha256: null, size, version };
+  const last = head?.body.sha256 ? (head.body as Delivery & Raw) : undefined;
+  const { sha256, isAppended } = await identify(bytes, last);
+  const cut = head && (await isCutFrom(ports, dataset, head, bytes, sha256));
+  const delivery: Delivery & Raw = {
+    sha256,
+    size,
+    version,
+    ...(cut && { cut }),
+    ...(isAppended && { appended: true }),
+  };
+  if (sha256 !== last?.sha256) await batch.add(delivery, bytes, last);
+  else {
+    delivery.delta = last.delta;
+    release(bytes);
+  }
+  return delivery;
+}
+
+/** The hash of some bytes, and whether they start with all those of the `last` delivery. One pass tells both. */
+async function identify(bytes: Content, last: Delivery | undefined): Promise<{ sha256: string; isAppended: boolean }> {
+  if (!last || !(bytes instanceof Uint8Array) || bytes.length <= last.size)
+    return { sha256: await hashOf(bytes), isAppended: false };
+  const hash = createHash("sha256").update(bytes.subarray(0, last.size));
+  const isAppended = hash.copy().digest("hex") === last.sha256;
+  return { sha256: hash.update(bytes.subarray(last.size)).digest("hex"), isAppended };
+}
+
 const LINE_ENDS = [0x0a, 0x0d];
 
 /** A cut within a row's last number leaves a well-formed file. Only the last whole delivery can show the cut. */
-async function isCutFrom(ports: Ports, dataset: string, head: Entry<Delivery>, bytes: Uint8Array): Promise<boolean> {
-  if (bytes.length === 0 || LINE_ENDS.includes(bytes.at(-1)!)) return false;
-  if (head.body.cut && sha256(bytes) === head.body.sha256) return true;
+async function isCutFrom(
+  ports: Ports,
+  dataset: string,
+  head: Entry<Delivery>,
+  bytes: Content,
+  sha256: string,
+): Promise<boolean> {
+  const size = sizeOf(bytes);
+  if (size === 0 || LINE_ENDS.includes((await bytesOf(bytes, size - 1))[0]!)) return false;
+  if (head.body.cut && sha256 === head.body.sha256) return true;
   let before = head.body;
   for (let seq = head.seq - 1; seq > 0 && (before.cut || before.size === 0); seq--)
-    before = (await readEntries(ports, deliveryLog(dataset), [{ name: head.name, seq }]))[0]!.body;
-  if (!before.sha256 || bytes.length >= before.size) return false;
-  const whole = await ports.store.get(rawKey(dataset, before.sha256));
-  if (!whole || Buffer.compare(whole.subarray(0, bytes.length), bytes) !== 0) return false;
-  return !LINE_ENDS.includes(whole[bytes.length]!) && LINE_ENDS.some((end) => whole.includes(end, bytes.length));
+    before = (await readDelivery(ports, dataset, { name: head.name, seq })).body;
+  if (!before.sha256 || size >= before.size) return false;
+  const whole = await openUnchecked(ports.store, dataset, before as Raw);
+  if (!whole) return false;
+  let at = 0;
+  for await (const chunk of chunksOf(bytes)) {
+    if (!(await bytesOf(whole, at, chunk.length)).equals(chunk)) return false;
+    at += chunk.length;
+  }
+  const rest = await bytesOf(whole, size, LIMITS.lineBytes);
+  return !LINE_ENDS.includes(rest[0]!) && LINE_ENDS.some((end) => rest.includes(end));
 }
 
 /** A reply that only waits to be judged, after new settings or a failed step, is not paid for twice. */

@@ -17,6 +17,7 @@ import { listHeads } from "../store/commit.ts";
 import type { Entry } from "../store/ports.ts";
 import { spanOf } from "../table/partitioning.ts";
 import { recordedTooEarly } from "./clock.ts";
+import { deservesAnotherTry } from "./old-limits.ts";
 import { findUnpublished, partitionsOf } from "./publish.ts";
 import { outdatedNames, unexaminedNames } from "./rebase.ts";
 
@@ -25,11 +26,14 @@ export const BATCH_ITEMS = 250;
 const NAMES = { items: BATCH_ITEMS, weight: 32 * 2 ** 20 };
 const PARTITIONS = { items: BATCH_ITEMS, weight: 1_000_000 };
 
+function isPast(marks: Marks): (delivery: Entry<Delivery>) => boolean {
+  return ({ name, seq }) => seq > (marks.get(name)?.body.delivery ?? 0);
+}
+
 /** The last delivery of each name that has one not yet judged. */
-export async function unsettled(ports: Ports, { dataset, epoch }: Job, marks?: Marks): Promise<Entry<Delivery>[]> {
-  const judged = marks ?? (await listHeads(ports, settledLog(dataset, epoch)));
-  const deliveries = [...(await listHeads(ports, deliveryLog(dataset))).values()];
-  return deliveries.filter(({ name, seq }) => seq > (judged.get(name)?.body.delivery ?? 0));
+export async function unsettled(ports: Ports, { dataset, epoch }: Job): Promise<Entry<Delivery>[]> {
+  const marks = await listHeads(ports, settledLog(dataset, epoch));
+  return [...(await listHeads(ports, deliveryLog(dataset))).values()].filter(isPast(marks));
 }
 
 /** Batches of the names that have a version not yet fetched, or a delivery not yet judged. */
@@ -58,10 +62,12 @@ export async function planNames(ports: Ports, job: Job, scope: ListingScope): Pr
   }
 
   const marks = await listHeads(ports, settledLog(job.dataset, job.epoch));
-  const sizes = new Map((await unsettled(ports, job, marks)).map(({ name, body }) => [name, body.size]));
+  const deliveries = [...(await listHeads(ports, deliveryLog(job.dataset))).values()];
+  const sizes = new Map(deliveries.filter(isPast(marks)).map(({ name, body }) => [name, body.size]));
   for (const { name, version, size } of listed) if (version !== marks.get(name)?.body.version) sizes.set(name, size);
 
-  for (const { name, body } of await recordedTooEarly(ports, dataset, source, [...marks.values()]))
+  const retried = deliveries.filter((head) => deservesAnotherTry(head, marks.get(head.name)?.body) && !source.metered);
+  for (const { name, body } of [...retried, ...(await recordedTooEarly(ports, dataset, source, [...marks.values()]))])
     sizes.set(name, body.size);
 
   // Files of one date go together, so that few batches feed each partition.
@@ -73,8 +79,8 @@ export async function planNames(ports: Ports, job: Job, scope: ListingScope): Pr
   return batches(work, limit, ({ size }) => size).map((batch) => batch.map(({ name }) => name));
 }
 
-/** A daily row has a version of its own, which takes more memory than the row. */
-const DAILY_WEIGHT = 4;
+/** Daily rows stay in memory for the whole batch, with those of the neighbouring months. */
+const DAILY_WEIGHT = 3;
 
 /** A partition that is stale, or else whose published file is not its last revision. */
 interface Unwritten {

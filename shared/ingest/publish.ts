@@ -1,10 +1,11 @@
 import pMap from "p-map";
+import type { Content } from "../base/content.ts";
 import { RunError } from "../base/errors.ts";
 import { md5 } from "../base/hash.ts";
 import { type Published, partitionLog, type RevisionFile } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { readHeads } from "../store/commit.ts";
-import { getIntact, READS_IN_FLIGHT } from "../store/doc.ts";
+import { openIntact, READS_IN_FLIGHT } from "../store/doc.ts";
 import { indexKey, indexPrefix, lakeKey, lakePrefix, revisionKey } from "../store/keys.ts";
 import { LostFile } from "../store/local-files.ts";
 import type { Replacement } from "../store/ports.ts";
@@ -14,7 +15,7 @@ export interface Publisher {
   prefix: string;
   key(partition: string): string;
   md5(partition: string, file: RevisionFile): string;
-  bytes(partition: string, file: RevisionFile): Promise<Uint8Array>;
+  bytes(partition: string, file: RevisionFile): Promise<Content>;
 }
 
 export function publishersOf({ store, indexRoot }: Ports, dataset: string): Publisher[] {
@@ -24,9 +25,9 @@ export function publishersOf({ store, indexRoot }: Ports, dataset: string): Publ
     md5: (_, file) => file.md5,
     async bytes(partition, file) {
       const key = revisionKey(dataset, partition, file.sha256);
-      const bytes = await getIntact(store, key);
-      if (!bytes) throw new LostFile(key);
-      return bytes;
+      const content = await openIntact(store, key);
+      if (!content) throw new LostFile(key);
+      return content instanceof Uint8Array ? content : { ...content, md5: file.md5 };
     },
   };
   const link = (partition: string, file: RevisionFile): string =>

@@ -8,24 +8,25 @@ import type { Shift } from "../dataset/provenance.ts";
 import { isApi } from "../dataset/settings.ts";
 import { type Job, jobFor } from "../dataset/settings-log.ts";
 import { openJob, type RecordedDataset } from "../kinds/recorded.ts";
-import { type Move, movesBetween, sessionsToShow } from "../partition/basis/moves.ts";
+import { keepLevels, type Move, movesBetween, sessionsToShow } from "../partition/basis/moves.ts";
 import { type Bases, basesLog, type Outdated, type Rebase, readBases, readRebases } from "../partition/basis/state.ts";
-import { judgeStored } from "../partition/replay.ts";
+import { judgeStored, LostDelivery, readDelivery } from "../partition/replay.ts";
 import { commit, listHeads, readEntries, readPasts } from "../store/commit.ts";
 import { readDoc, readDocs, toDoc } from "../store/doc.ts";
 import type { Entry, StoredObject } from "../store/ports.ts";
 
 /**
- * Runs after write. Looks at deliveries that moved many sessions' prices, and notes which others are left on an old
- * basis. If it returns true, plan again: those are to be fetched again where they can be, and withdrawn if not.
+ * Looks at deliveries that moved many sessions' prices, and notes which others are left on an old
+ * basis. If it returns true, plan again: those are to be fetched again where they can be, and withdrawn  if not.
+ * `beforeWrite` it looks only at the plainest cases, which saves writing every partition twice.
  */
-export async function rebase(ports: Ports, job: Job): Promise<boolean> {
+export async function rebase(ports: Ports, job: Job, { beforeWrite = false } = {}): Promise<boolean> {
   let changed = false;
   await commit(ports, basesLog(job.epoch), [job.dataset], async ([own]) => {
     const head = own?.entry;
     const dataset = await openJob(ports, job);
-    const { suspects, fresh } = await findSuspects(ports, dataset, head);
-    if (!head && suspects.length === 0) return [undefined];
+    const { suspects, fresh } = await findSuspects(ports, dataset, head, beforeWrite);
+    if (beforeWrite ? fresh.length === 0 : !head && suspects.length === 0) return [undefined];
     const marks = await listHeads(ports, settledLog(job.dataset, job.epoch));
     const before = await readRebases(ports, head);
     const evidence = (await examine(ports, dataset, fresh)).filter(isNewTo(before));
@@ -36,13 +37,26 @@ export async function rebase(ports: Ports, job: Job): Promise<boolean> {
     changed = JSON.stringify(after) !== JSON.stringify(before);
     if (!changed && fresh.length === 0) return [undefined];
     const objects: StoredObject[] = [];
-    const keys = suspects.map(({ key }) => key);
+    const kept = head && beforeWrite ? await readDoc(ports.store, head.body.examined) : [];
+    const keys = [...new Set([...kept, ...suspects.map(({ key }) => key)])];
     const version = (head?.body.version ?? 0) + Number(changed);
     const body = { version, rebases: toDoc(after, objects), examined: toDoc(keys, objects) };
     await ports.store.put(objects);
     return [body];
   });
   return changed;
+}
+
+/** Whether a delivery has moved a symbol's past as one, against the delivery before it. */
+export async function restates(ports: Ports, dataset: Dataset, delivery: Entry<Delivery>): Promise<boolean> {
+  if (!dataset.kind.mayRebase || sessionsToShow(dataset.settings) === Infinity) return false;
+  const read = (entry: Entry<Delivery>): Promise<Judged> => judgeStored(ports, dataset, entry, keepLevels(dataset));
+  const before = await read(
+    await readDelivery(ports, dataset.name, { name: delivery.name, seq: delivery.seq - 1 }),
+  ).catch((error) => {
+    if (!(error instanceof LostDelivery)) throw error;
+  });
+  return before !== undefined && movesBetween(dataset, before, await read(delivery)).length > 0;
 }
 
 /** The files whose prices have moved, and that `rebase` has yet to look at. */
@@ -56,16 +70,34 @@ async function findSuspects(
   ports: Ports,
   dataset: RecordedDataset,
   head: Entry<Bases> | undefined,
+  beforeWrite = false,
 ): Promise<{ suspects: Suspect[]; fresh: Suspect[] }> {
   const job = jobFor(dataset);
   const fewest = sessionsToShow(dataset.settings);
   if (!dataset.kind.mayRebase || fewest === Infinity) return { suspects: [], fresh: [] };
-  const shifts = await readShifts(ports, job);
-  const marks = shifts.length > 0 ? await listHeads(ports, settledLog(job.dataset, job.epoch)) : new Map();
-  const found = [...suspectsAmong(shifts, marks, fewest), ...(await unwrittenRestatements(ports, job))];
+  const marks = await listHeads(ports, settledLog(job.dataset, job.epoch));
+  const found = loneRestatements(dataset, marks);
+  if (!beforeWrite)
+    found.push(
+      ...suspectsAmong(await readShifts(ports, job), marks, fewest),
+      ...(await unwrittenRestatements(ports, job)),
+    );
   const suspects = [...new Map(found.map((suspect) => [suspect.key, suspect])).values()];
   const examined = new Set(head && (await readDoc(ports.store, head.body.examined)));
   return { suspects, fresh: suspects.filter(({ key }) => !examined.has(key)) };
+}
+
+/** Deliveries that have restated a history of which no other file can hold a share, so that nothing else need be seen. */
+function loneRestatements({ pattern }: Dataset, marks: Marks): Suspect[] {
+  const restating = [...marks.values()].filter(({ body }) => body.restates);
+  if (restating.length === 0) return [];
+  const symbolOf = (name: string): string | undefined => pattern.match(name)?.symbol;
+  const bySymbol = groupBy(marks.keys(), symbolOf);
+  const isAlone = (name: string): boolean =>
+    marks.size === 1 || (!bySymbol.has(undefined) && bySymbol.get(symbolOf(name))!.length === 1);
+  return restating.flatMap(({ name, body: { delivery: seq } }) =>
+    isAlone(name) ? [suspectOf({ name, seq }, { name, seq: seq - 1 })] : [],
+  );
 }
 
 /** The names that are on an old basis, and should be asked for again. */
@@ -124,10 +156,9 @@ interface Evidence extends Move {
 }
 
 async function examine(ports: Ports, dataset: RecordedDataset, suspects: Suspect[]): Promise<Evidence[]> {
-  const fewest = sessionsToShow(dataset.settings);
   const read = async (wanted: Suspect["now"]): Promise<{ entry: Entry<Delivery>; judged: Judged }> => {
-    const [entry] = await readEntries(ports, deliveryLog(dataset.name), [wanted]);
-    return { entry: entry!, judged: await judgeStored(ports, dataset, entry!) };
+    const entry = await readDelivery(ports, dataset.name, wanted);
+    return { entry, judged: await judgeStored(ports, dataset, entry, keepLevels(dataset)) };
   };
   const evidence: Evidence[] = [];
   for (const suspect of suspects) {
@@ -137,7 +168,7 @@ async function examine(ports: Ports, dataset: RecordedDataset, suspects: Suspect
     while (!before.judged.byPartition && before.entry.seq > 1)
       before = await read({ name: before.entry.name, seq: before.entry.seq - 1 });
     const { name, seq: last } = now.entry;
-    let found = movesBetween(before.judged, now.judged, fewest).map(
+    let found = movesBetween(dataset, before.judged, now.judged).map(
       (move): Evidence => ({ ...move, now: now.entry, before: before.entry, firstSeq: last }),
     );
     evidence.push(...found);
@@ -145,7 +176,7 @@ async function examine(ports: Ports, dataset: RecordedDataset, suspects: Suspect
     for (let seq = last - 1; name === before.entry.name && seq > before.entry.seq && found.length > 0; seq--) {
       const { judged } = await read({ name, seq });
       if (!judged.byPartition) continue;
-      const moved = (from: Judged, to: Judged) => new Set(movesBetween(from, to, fewest).map(({ symbol }) => symbol));
+      const moved = (from: Judged, to: Judged) => new Set(movesBetween(dataset, from, to).map(({ symbol }) => symbol));
       const [already, since] = [moved(before.judged, judged), moved(judged, now.judged)];
       found = found.filter(({ symbol }) => already.has(symbol) && !since.has(symbol));
       for (const one of found) one.firstSeq = seq;

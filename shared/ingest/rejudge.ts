@@ -1,17 +1,19 @@
 /** The first half of a rebuild: every delivery is judged again, once, and the rows that are wanted go to scratch. */
 
 import { remember } from "../base/collections.ts";
-import { RunError } from "../base/errors.ts";
-import type { Dataset } from "../dataset/kind.ts";
+import type { Dataset, Judged } from "../dataset/kind.ts";
+import type { WorkRange } from "../dataset/logs.ts";
 import { type Delivery, deliveryLog, settingsLog, settledLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
+import type { JudgedPart } from "../dataset/provenance.ts";
 import { quarantineDelivery } from "../judge/quarantine.ts";
 import { datasetAt, type RecordedDataset } from "../kinds/recorded.ts";
-import { judgeStored } from "../partition/replay.ts";
-import { Pending, putWork, type Ranges } from "../partition/work.ts";
+import { judgeStored, LostDelivery } from "../partition/replay.ts";
+import { keepOn, Shelf } from "../partition/work.ts";
 import { listHeads, readHistories, readPast } from "../store/commit.ts";
-import { rawKey } from "../store/keys.ts";
-import type { Entry, Store } from "../store/ports.ts";
+import type { Entry, Scratch } from "../store/ports.ts";
+import type { Raw } from "../store/raw.ts";
+import { keyOfRaw, openRaw } from "../store/raw.ts";
 import { lostDeliveries, restoreDelivery } from "./archive.ts";
 import { type Rebuilt, restore } from "./restore.ts";
 
@@ -19,14 +21,14 @@ import { type Rebuilt, restore } from "./restore.ts";
 export type Wanted = Map<number, Map<string, Map<number, string[]>>>;
 
 /** Where each partition's rows lie in scratch. */
-type Spilled = Map<string, Ranges[]>;
+export type Spilled = Map<string, { dataset: RecordedDataset; work: WorkRange }[]>;
 
 export interface Rejudging {
   ports: Ports;
   /** Under its newest settings, which say where the vendor's files are now. */
   current: Dataset;
   wanted: Wanted;
-  scratch: Store;
+  scratch: Scratch;
   report: Rebuilt;
   onProgress(done: number, total: number): void;
 }
@@ -57,7 +59,9 @@ export async function rejudge(job: Rejudging): Promise<Spilled> {
 }
 
 async function mend({ ports, current, report }: Rejudging, delivery: Entry<Delivery>, found: Found): Promise<boolean> {
-  const key = rawKey(current.name, delivery.body.sha256!);
+  const key = keyOfRaw(current.name, delivery.body as Raw);
+  // It may build on one that has been put back since it was found lost.
+  if (await openRaw(ports.store, current.name, delivery.body as Raw)) return true;
   const isBack = await restoreDelivery(ports, current, delivery);
   if (isBack) report.raw++;
   else found.lost.set(key, `a delivery of ${delivery.name} is missing or damaged`);
@@ -69,11 +73,12 @@ async function rejudgeEpoch(job: Rejudging, dataset: RecordedDataset, found: Fou
   const { epoch } = dataset.recorded;
   const wanted = job.wanted.get(epoch) ?? new Map<string, Map<number, string[]>>();
   const marks = await listHeads(ports, settledLog(dataset.name, epoch));
-  const held = new Map<string, Pending>();
+  const held = new Map<string, JudgedPart[]>();
+  const shelf = new Shelf(job.scratch, dataset);
   let rowsHeld = 0;
   async function spill(): Promise<void> {
-    const written = await putWork(job.scratch, dataset, held);
-    for (const [partition, ranges] of written) remember(found.spilled, partition, () => []).push(ranges);
+    for (const [partition, parts] of held)
+      remember(found.spilled, partition, () => []).push({ dataset, work: await shelf.putParts(parts) });
     held.clear();
     rowsHeld = 0;
   }
@@ -87,20 +92,28 @@ async function rejudgeEpoch(job: Rejudging, dataset: RecordedDataset, found: Fou
     for (const [i, delivery] of deliveries!.entries()) {
       const partitions = wanted.get(name)?.get(delivery.seq) ?? [];
       if (partitions.length === 0 && delivery.body.sha256 === deliveries![i - 1]?.body.sha256) continue;
-      const judged = await judgeStored(ports, dataset, delivery).catch(async (error) => {
-        if (!(error instanceof RunError)) throw error;
-        return (await mend(job, delivery, found)) ? judgeStored(ports, dataset, delivery) : undefined;
+      const read = (): Promise<Judged> =>
+        judgeStored(
+          ports,
+          dataset,
+          delivery,
+          keepOn((partition) => (partitions.includes(partition) ? shelf : undefined)),
+        );
+      const judged = await read().catch(async (error) => {
+        if (!(error instanceof LostDelivery)) throw error;
+        return (await mend(job, delivery, found)) ? read() : undefined;
       });
       if (!judged) continue;
       if (judged.steps.rowsIn > 0) found.whole.add(delivery.body.sha256);
-      report.quarantine += await restore(ports.store, quarantineDelivery(dataset, delivery, judged));
+      report.quarantine += await restore(ports.store, await quarantineDelivery(dataset, delivery, judged));
       for (const partition of partitions) {
         const judgedPart = judged.byPartition?.get(partition);
-        if (judgedPart) remember(held, partition, () => new Pending()).add(judgedPart);
+        if (judgedPart) remember(held, partition, () => []).push(judgedPart);
       }
       if (partitions.length > 0) rowsHeld += judged.steps.rowsIn;
       if (rowsHeld >= ROWS_HELD) await spill();
     }
   }
   await spill();
+  await shelf.flush();
 }

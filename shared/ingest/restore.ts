@@ -2,12 +2,13 @@
 
 import { posix } from "node:path";
 import { batches } from "../base/collections.ts";
-import { sha256 } from "../base/hash.ts";
+import type { Content } from "../base/content.ts";
+import { hashOf, release } from "../base/content.ts";
 import type { Progress } from "../base/progress.ts";
 import { ALL_TIME } from "../base/span.ts";
 import type { RevisionFile } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
-import { getIntact } from "../store/doc.ts";
+import { openIntact } from "../store/doc.ts";
 import { lakeKey, quarantinePrefix, revisionKey } from "../store/keys.ts";
 import type { Store, StoredObject } from "../store/ports.ts";
 import { findUnpublished, publish } from "./publish.ts";
@@ -42,8 +43,9 @@ export function emptyReport(): Rebuilt {
 export async function restore(store: Store, objects: StoredObject[]): Promise<number> {
   const lacking: StoredObject[] = [];
   for (const object of objects) {
-    const stored = await store.get(object.key);
-    if (!stored || Buffer.compare(stored, object.bytes) !== 0) lacking.push(object);
+    const stored = await store.open(object.key);
+    if (!stored || (await hashOf(stored)) !== (await hashOf(object.bytes))) lacking.push(object);
+    else release(object.bytes);
   }
   await store.put(lacking);
   return lacking.length;
@@ -54,8 +56,8 @@ const PUBLISHED = { items: 500, weight: 64 * 2 ** 20 };
 
 export async function republish(ports: Ports, dataset: string, report: Rebuilt): Promise<void> {
   const { expected, publishers } = await survey(ports, dataset, ALL_TIME);
-  const getFile = (partition: string, file: RevisionFile): Promise<Uint8Array | undefined> =>
-    getIntact(ports.store, revisionKey(dataset, partition, file.sha256));
+  const getFile = (partition: string, file: RevisionFile): Promise<Content | undefined> =>
+    openIntact(ports.store, revisionKey(dataset, partition, file.sha256));
   const ready = new Set<string>();
   for (const { partition, key, file } of await findUnpublished(ports, dataset, [...expected.keys()])) {
     if (file && !(await getFile(partition, file))) {
@@ -68,8 +70,8 @@ export async function republish(ports: Ports, dataset: string, report: Rebuilt):
   // A folder remembers each file's MD5, so a file that has decayed in place still passes for current.
   for (const [partition, file] of expected) {
     const key = lakeKey(dataset, partition);
-    const shown = ready.has(partition) ? undefined : await ports.store.get(key);
-    const bytes = shown && sha256(shown) !== file.sha256 && (await getFile(partition, file));
+    const shown = ready.has(partition) ? undefined : await ports.store.open(key);
+    const bytes = shown && (await hashOf(shown)) !== file.sha256 && (await getFile(partition, file));
     if (bytes && (await ports.store.replace([{ key, bytes, expect: file.md5 }]))[0]) {
       ready.add(partition);
       report.published++;
@@ -78,9 +80,9 @@ export async function republish(ports: Ports, dataset: string, report: Rebuilt):
   for (const { publisher, shown } of publishers) {
     for (const { key, md5, partition } of shown.filter(({ stray }) => stray)) {
       // A stray may be somebody's only copy of something, so it is kept.
-      const bytes = await ports.store.get(key);
+      const bytes = await ports.store.open(key);
       if (!bytes) continue;
-      const movedTo = `${quarantinePrefix(dataset, key, sha256(bytes))}stray${posix.extname(key).replace(/[^.\w]/g, "")}`;
+      const movedTo = `${quarantinePrefix(dataset, key, await hashOf(bytes))}stray${posix.extname(key).replace(/[^.\w]/g, "")}`;
       await ports.store.put([{ key: movedTo, bytes }]);
       // A run may have published this very file since the survey; publishing looks at the manifest again.
       if (partition !== undefined && key === publisher.key(partition)) ready.add(partition);

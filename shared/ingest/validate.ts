@@ -1,44 +1,57 @@
-import { remember } from "../base/collections.ts";
-import { type Day, NO_DAY } from "../base/day.ts";
-import { asWords, fingerprint, fingerprintText } from "../base/hash.ts";
+import { remember, sum } from "../base/collections.ts";
+import type { Content } from "../base/content.ts";
+import type { Day } from "../base/day.ts";
+import { HELD } from "../base/limits.ts";
+import { overlap, spanOfWindow } from "../base/span.ts";
+import type { Judged } from "../dataset/kind.ts";
+import type { Indexed } from "../dataset/logs.ts";
 import { type Delivery, deliveryLog, indexLog, type Settled, settledLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import type { JudgedPart } from "../dataset/provenance.ts";
 import { isApi } from "../dataset/settings.ts";
+import { judge } from "../judge/judge.ts";
 import { emptyPart, problemsOf } from "../judge/judged.ts";
 import { quarantineDelivery } from "../judge/quarantine.ts";
 import { openJob, type RecordedDataset } from "../kinds/recorded.ts";
 import { keepsLastDays, lastDaysAfter } from "../partition/basis/last-days.ts";
-import { judgeStored } from "../partition/replay.ts";
-import { Pending, putWork } from "../partition/work.ts";
+import { openDelivery } from "../partition/replay.ts";
+import { firstDayOf } from "../partition/summary.ts";
+import { keepOn, Shelf } from "../partition/work.ts";
 import { commit, type Head, readEntries, readHeads } from "../store/commit.ts";
 import { readDoc, toDoc } from "../store/doc.ts";
-import { packFloats, packSteps, unpackFloats, unpackSteps } from "../store/packed.ts";
+import { FORMAT_VERSION } from "../store/format.ts";
 import type { Entry, StoredObject } from "../store/ports.ts";
 import { spanOf } from "../table/partitioning.ts";
-import type { NamesJob } from "./fetch.ts";
-
-/** Judged rows are held in memory up to about this many, then indexed. */
-const ROWS_HELD = 1_000_000;
+import { rowsIn } from "../table/rows.ts";
+import { judgeFromSeam } from "./appended.ts";
+import type { InHand, NamesJob } from "./fetch.ts";
+import { isUnreadByFormat1 } from "./old-limits.ts";
+import type { LastMark, PartHashes } from "./part-hashes.ts";
+import { fingerprintPart, readHashes, storeHashes, withBases } from "./part-hashes.ts";
+import { restates } from "./rebase.ts";
 
 /**
  * Judges every delivery of the names that is past its settled mark, oldest first. Each is indexed under the
  * partitions where it differs from its predecessor, and only then does the mark advance.
  */
-export async function validate(ports: Ports, job: NamesJob): Promise<void> {
+export async function validate(ports: Ports, job: NamesJob, inHand: InHand = new Map()): Promise<void> {
   for (let waiting = job.names; waiting.length > 0; ) {
     const more = new Set<string>();
     await commit(ports, settledLog(job.dataset, job.epoch), waiting, async (marks) => {
       const dataset = await openJob(ports, job);
       const deliveries = await nextDeliveries(ports, job.dataset, marks, more);
-      const nothingHeld = (): Held => ({ ports, dataset, objects: [], pending: new Map(), rows: 0 });
-      let held = nothingHeld();
+      const lasts = await withBases(
+        ports,
+        job,
+        marks.map(({ entry }, i) => deliveries[i] && entry),
+      );
+      let held = nothingHeld(ports, dataset, job, inHand);
       const settled: (Settled | undefined)[] = [];
       for (const [i, delivery] of deliveries.entries()) {
-        settled.push(delivery && (await settle(held, delivery, marks[i]!.entry?.body)));
-        if (held.rows < ROWS_HELD) continue;
+        settled.push(delivery && (await settleDelivery(held, delivery, lasts[i])));
+        if (held.rows < HELD.runRows) continue;
         await index(held);
-        held = nothingHeld();
+        held = nothingHeld(ports, dataset, job, inHand);
       }
       await index(held);
       return settled;
@@ -67,99 +80,120 @@ async function nextDeliveries(
 interface Held {
   ports: Ports;
   dataset: RecordedDataset;
+  inHand: InHand;
   objects: StoredObject[];
   /** By partition. */
-  pending: Map<string, Pending>;
+  pending: Map<string, JudgedPart[]>;
   rows: number;
+  /** For what this run will write, and for what lies outside its window: the first can then be thrown away sooner. */
+  shelves: [Shelf, Shelf];
+  shelfFor(partition: string): Shelf;
 }
 
-async function index({ ports, dataset, objects, pending }: Held): Promise<void> {
-  const ranges = await putWork(ports.store, dataset, pending);
-  const docs = new Map([...pending].map(([partition, { deliveries }]) => [partition, toDoc(deliveries, objects)]));
+function nothingHeld(ports: Ports, dataset: RecordedDataset, { window = {} }: NamesJob, inHand: InHand): Held {
+  const span = spanOfWindow(window);
+  const shelves: Held["shelves"] = [new Shelf(ports, dataset), new Shelf(ports, dataset)];
+  const shelfFor = (partition: string): Shelf => shelves[overlap(spanOf(partition), span) ? 0 : 1];
+  return { ports, dataset, inHand, objects: [], pending: new Map(), rows: 0, shelves, shelfFor };
+}
+
+async function index({ ports, dataset, objects, pending, shelves, shelfFor }: Held): Promise<void> {
+  const added = new Map<string, Indexed>();
+  for (const [partition, parts] of pending) {
+    const deliveries = toDoc(
+      parts.map(({ part }): [string, number] => [part.name, part.seq]),
+      objects,
+    );
+    const totalRows = sum(parts, ({ versions, ranges }) => rowsIn(versions) + rowsIn(ranges));
+    added.set(partition, { deliveries, work: await shelfFor(partition).putParts(parts), totalRows });
+  }
+  for (const shelf of shelves) await shelf.flush();
   await ports.store.put(objects);
-  await commit(ports, indexLog(dataset.name, dataset.recorded.epoch), [...pending.keys()], async (heads) =>
+  await commit(ports, indexLog(dataset.name, dataset.recorded.epoch), [...added.keys()], async (heads) =>
     heads.map(({ name, entry }) => {
-      const totalRows = (entry?.body.totalRows ?? 0) + pending.get(name)!.rows;
-      return { deliveries: docs.get(name)!, ...ranges.get(name)!, totalRows };
+      const own = added.get(name)!;
+      return { ...own, totalRows: (entry?.body.totalRows ?? 0) + own.totalRows };
     }),
   );
 }
 
-async function settle(held: Held, delivery: Entry<Delivery>, last: Settled | undefined): Promise<Settled> {
+async function settleDelivery(held: Held, delivery: Entry<Delivery>, last: LastMark | undefined): Promise<Settled> {
   const { ports, dataset, objects } = held;
   const { sha256, version } = delivery.body;
   const mark = { delivery: delivery.seq, version, sha256 };
+  const before = last?.mark.body;
   // A file that is merely touched holds what it held, but an API answers anew.
-  const isNewlyTimed = last?.early && (delivery.body.writtenAt || isApi(dataset.settings));
-  if (last && sha256 !== null && sha256 === last.sha256 && !isNewlyTimed) return { ...last, ...mark };
+  const isNewlyTimed = before?.early && (delivery.body.writtenAt || isApi(dataset.settings));
+  if (before && sha256 !== null && sha256 === before.sha256 && !isNewlyTimed && !isUnreadByFormat1(before)) {
+    const { parts, partsSince, restates, ...same } = before;
+    return { ...same, ...mark, ...(await storeHashes(ports, last, new Map(), objects)) };
+  }
 
-  const judged = await judgeStored(ports, dataset, delivery);
-  objects.push(...quarantineDelivery(dataset, delivery, judged));
-  held.rows += judged.steps.rowsIn;
+  const { judged, from } = await judgeNew(held, delivery, before);
+  objects.push(...(await quarantineDelivery(dataset, delivery, judged)));
   const rules = new Set(problemsOf(judged).map(({ rule }) => rule));
-  const before = last?.lastDays ? await readDoc(ports.store, last.lastDays) : [];
+  const lastDays = before?.lastDays ? await readDoc(ports.store, before.lastDays) : [];
+  // An unreadable file says nothing of any partition, so the next is compared with the one before it.
+  const hashes = judged.byPartition ? await readHashes(ports, last, from) : new Map();
+  const changes = holdChanges(held, delivery, judged.byPartition ?? new Map(), hashes);
+  const restated = [...changes].filter(([day, hash]) => hash && hashes.get(day)).length;
+  const isSuspect = restated > Math.max(2, hashes.size / 2) && (await restates(ports, dataset, delivery));
   return {
     ...mark,
-    ...(keepsLastDays(dataset.settings) && { lastDays: toDoc(lastDaysAfter(judged, before), objects) }),
-    // An unreadable file says nothing of any partition, so the next is compared with the one before it.
-    parts: judged.byPartition
-      ? await holdChanges(held, delivery, judged.byPartition, last)
-      : (last?.parts ?? { value: { days: [], hashes: "" } }),
+    ...(keepsLastDays(dataset.settings) && { lastDays: toDoc(lastDaysAfter(judged, lastDays), objects) }),
+    ...(await storeHashes(ports, last, changes, objects)),
+    seam: judged.seam,
     findings: toDoc(judged.problems, objects),
     early: rules.has("future-rows") || rules.has("unfinished-session"),
     ...(rules.has("future-rows") && { future: true }),
+    ...(isSuspect && { restates: true }),
+    ...(judged.steps.rowsIn === 0 && { format: FORMAT_VERSION }),
     steps: judged.steps,
   };
 }
 
-/** Holds the parts that differ from the last readable delivery's, and an empty one for each that it lacks. */
-async function holdChanges(
-  { ports, dataset, objects, pending }: Held,
+/** What a delivery holds for the partitions that start on the day `from` or later. Earlier ones are as they were. */
+async function judgeNew(
+  held: Held,
   delivery: Entry<Delivery>,
-  byPartition: Map<string, JudgedPart>,
   last: Settled | undefined,
-): Promise<Settled["parts"]> {
-  const before = new Map<string, number>();
-  if (last) {
-    const packed = await readDoc(ports.store, last.parts);
-    const values = unpackFloats(Float64Array, packed.hashes);
-    for (const [i, day] of unpackSteps(packed.days).entries()) before.set(dataset.partitions.of(day), values[i]!);
-  }
-  const hold = (partition: string, judgedPart: JudgedPart): void =>
-    remember(pending, partition, () => new Pending()).add(judgedPart);
-  const days: Day[] = [];
-  const hashes: number[] = [];
-  for (const [partition, judgedPart] of byPartition) {
-    const hash = fingerprintPart(judgedPart, dataset.kind.everySession);
-    if (hash !== before.get(partition)) hold(partition, judgedPart);
-    days.push(Math.max(spanOf(partition).from, NO_DAY));
-    hashes.push(hash);
-  }
-  for (const partition of before.keys()) {
-    if (!byPartition.has(partition)) hold(partition, { part: emptyPart(delivery), versions: [] });
-  }
-  return toDoc({ days: packSteps(days), hashes: packFloats(Float64Array, hashes) }, objects);
+): Promise<{ judged: Judged; from: Day }> {
+  const { ports, dataset, inHand } = held;
+  const { sha256, appended } = delivery.body;
+  let content = inHand.get(sha256);
+  inHand.delete(sha256);
+  const read = async (): Promise<Content> => {
+    content ??= await openDelivery(ports, dataset.name, delivery);
+    return content;
+  };
+  const keep = keepOn(held.shelfFor);
+  const seam = appended && !last?.early ? last?.seam : undefined;
+  const tail = seam && (await judgeFromSeam(dataset, delivery, await read(), seam, keep));
+  if (tail) return { judged: tail, from: firstDayOf(dataset.partitions.of(seam.day)) };
+  const judged = await judge(dataset, delivery, read, keep);
+  held.rows += judged.steps.rowsIn;
+  return { judged, from: -Infinity };
 }
 
-const symbolHashes = new Map<string, number>();
-const MOST_SYMBOLS_REMEMBERED = 100_000;
-let scratch = new Float64Array(1024);
-
-function fingerprintPart({ part, versions }: JudgedPart, timed: boolean): number {
-  if (symbolHashes.size > MOST_SYMBOLS_REMEMBERED) symbolHashes.clear();
-  const plain = part.findings.length === 0 && Object.keys(part.dropped).length === 0;
-  if (scratch.length < 3 * versions.length + 2) scratch = new Float64Array(6 * versions.length);
-  let length = 0;
-  scratch[length++] = part.read;
-  scratch[length++] = plain ? 0 : fingerprintText(JSON.stringify([part.dropped, part.findings]));
-  let last: string | undefined;
-  for (const { symbol, session, hash } of versions) {
-    if (symbol !== last)
-      scratch[length++] = symbolHashes.get(symbol) ?? remember(symbolHashes, symbol, () => fingerprintText(symbol));
-    scratch[length++] = hash;
-    // The hash of rows that have no time says nothing of their date.
-    if (!timed) scratch[length++] = session;
-    last = symbol;
+/** Holds the parts that differ from the last readable delivery's, and an empty one for each that it lacks. */
+function holdChanges(
+  { dataset, pending }: Held,
+  delivery: Entry<Delivery>,
+  byPartition: Map<string, JudgedPart>,
+  before: PartHashes,
+): PartHashes {
+  const changes: PartHashes = new Map();
+  const hold = (partition: string, day: Day, hash: number, judgedPart: JudgedPart): void => {
+    (pending.get(partition) ?? remember(pending, partition, () => [])).push(judgedPart);
+    changes.set(day, hash);
+  };
+  for (const [partition, judgedPart] of byPartition) {
+    const [day, hash] = [firstDayOf(partition), fingerprintPart(judgedPart, dataset.kind.everySession)];
+    if (hash !== before.get(day)) hold(partition, day, hash, judgedPart);
   }
-  return fingerprint([asWords(scratch)], 0, length);
+  for (const [day, hash] of before) {
+    const partition = dataset.partitions.of(day);
+    if (hash !== 0 && !byPartition.has(partition)) hold(partition, day, 0, emptyPart(delivery));
+  }
+  return changes;
 }

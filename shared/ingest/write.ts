@@ -1,18 +1,19 @@
 import pMap from "p-map";
 import { decisionLog, indexLog, type Revision, revisionLog, settledLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
-import { newestParts, type Provenance } from "../dataset/provenance.ts";
+import { newestParts } from "../dataset/provenance.ts";
 import type { Job } from "../dataset/settings-log.ts";
 import { openJob, type RecordedDataset } from "../kinds/recorded.ts";
-import { flagOutdated } from "../partition/basis/shifts.ts";
 import { outdatedBy, readRebases } from "../partition/basis/state.ts";
 import { readDecisionsInForce } from "../partition/decided.ts";
-import { catchUp, inputsOf, isStale, neighboursOf, readProvenance, readSurroundings } from "../partition/inputs.ts";
+import { catchUp, inputsOf, isStale, neighboursOf, readSurroundings } from "../partition/inputs.ts";
 import { replayer } from "../partition/replay.ts";
 import { revise, type WriteContext } from "../partition/revise.ts";
+import { readCompact } from "../partition/stored-provenance.ts";
 import { readUpstreamRows } from "../partition/upstream.ts";
 import { commit, type Head, readHeads } from "../store/commit.ts";
 import { READS_IN_FLIGHT } from "../store/doc.ts";
+import type { Entry } from "../store/ports.ts";
 
 /** A batch of a dataset's partitions: the message of write and of publish. */
 export interface PartitionsJob extends Job {
@@ -37,47 +38,47 @@ async function reviseStale(
   run: string,
 ): Promise<Map<string, Revision>> {
   const { epoch } = dataset.recorded;
-  const open = async ({ name, entry }: Head<Revision>) => {
-    const provenance = await readProvenance(ports, dataset.name, entry);
-    const ready = !entry || entry.body.settings.epoch === epoch || (await isRejudged(ports, dataset, provenance));
-    return { name, head: entry, provenance, ready };
-  };
-  const own = await pMap(heads, open, { concurrency: READS_IN_FLIGHT });
-  const names = own.map(({ name }) => name);
-
-  const wanted = new Set(names);
-  const nearby = [...new Set(names.flatMap((name) => neighboursOf(dataset, name)))].filter((name) => !wanted.has(name));
-  const nearbyHeads = await readHeads(ports, revisionLog(dataset.name), nearby);
-  const neighbours = nearby.map((name, i) => ({ name, head: nearbyHeads[i] }));
-  const all = [...own, ...neighbours].sort((a, b) => (a.name < b.name ? -1 : 1));
-  const allNames = all.map(({ name }) => name);
+  const ready = await pMap(heads, ({ entry }) => isRejudged(ports, dataset, entry), { concurrency: READS_IN_FLIGHT });
+  const names = heads.map(({ name }) => name);
+  const near = (partitions: string[]): string[] =>
+    [...new Set(partitions.flatMap((name) => neighboursOf(dataset, name)).concat(partitions))].sort();
+  const allNames = near(names);
+  const known = new Map(heads.map(({ name, entry }) => [name, entry]));
+  const nearby = allNames.filter((name) => !known.has(name));
+  for (const [i, head] of (await readHeads(ports, revisionLog(dataset.name), nearby)).entries())
+    known.set(nearby[i]!, head);
   const indexHeads = await readHeads(ports, indexLog(dataset.name, epoch), allNames);
   const index = new Map(allNames.map((name, i) => [name, indexHeads[i]]));
   const decisions = await readHeads(ports, decisionLog(dataset.name), names);
   const surroundings = await readSurroundings(ports, dataset);
 
-  const stale = own.flatMap(({ name: partition, head, provenance: before, ready }, i) => {
+  const stale = heads.flatMap(({ name: partition, entry: head }, i) => {
     const inputs = inputsOf(dataset, partition, index, decisions[i], surroundings);
-    return ready && isStale(epoch, head, inputs) ? [{ partition, head, before, inputs }] : [];
+    return ready[i] && isStale(epoch, head, inputs) ? [{ partition, head, inputs }] : [];
   });
   const revisions = new Map<string, Revision>();
   if (stale.length === 0) return revisions;
 
-  const replay = replayer(ports, dataset, allNames);
-  const provenances = await catchUp(ports, dataset, all, index, replay);
+  const needed = stale.length === names.length ? allNames : near(stale.map(({ partition }) => partition));
+  const replay = replayer(ports, dataset, needed);
   const isOutdated = outdatedBy(await readRebases(ports, surroundings.bases));
-  if (isOutdated)
-    for (const [name, provenance] of provenances) provenances.set(name, flagOutdated(provenance, isOutdated));
+  const caughtUp = await catchUp(
+    ports,
+    dataset,
+    needed.map((name) => ({ name, head: known.get(name) })),
+    index,
+    { replay, isOutdated },
+  );
   const decided = stale.map(({ partition, inputs }) => ({ name: partition, upTo: inputs.decisions }));
   const inForce = await readDecisionsInForce(ports, dataset.name, decided);
   const comparison = await dataset.kind.compare?.(dataset, {
-    provenances,
+    provenances: new Map([...caughtUp].map(([name, { provenance }]) => [name, provenance])),
     near: (partition) => neighboursOf(dataset, partition),
     readInputs: (columns) => readUpstreamRows(ports, surroundings.upstream, names, columns),
   });
   const context: WriteContext = { ports, dataset, run, replay, comparison, objects: [] };
   const reviseOne = async (found: (typeof stale)[number], i: number): Promise<void> => {
-    const draft = { ...found, provenance: provenances.get(found.partition)!, inForce: inForce[i]! };
+    const draft = { ...found, ...caughtUp.get(found.partition)!, inForce: inForce[i]! };
     revisions.set(draft.partition, await revise(context, draft));
   };
   await pMap(stale, reviseOne, { concurrency: ports.toParquet ? 64 : 4 });
@@ -89,8 +90,14 @@ async function reviseStale(
  * Under new settings a partition starts again from nothing, so it must wait until every delivery that it held
  * has been judged again. Ask before reading the index: a name is indexed before it is marked as settled.
  */
-async function isRejudged(ports: Ports, { name, recorded }: RecordedDataset, before: Provenance): Promise<boolean> {
-  const newest = newestParts(before.parts);
+async function isRejudged(
+  ports: Ports,
+  { name, recorded }: RecordedDataset,
+  head: Entry<Revision> | undefined,
+): Promise<boolean> {
+  if (!head || head.body.settings.epoch === recorded.epoch) return true;
+  const [before] = await readCompact(ports, name, [head]);
+  const newest = newestParts(before!.parts);
   const marks = await readHeads(ports, settledLog(name, recorded.epoch), [...newest.keys()]);
   return [...newest.values()].every(({ seq }, i) => (marks[i]?.body.delivery ?? 0) >= seq);
 }

@@ -1,8 +1,7 @@
 /** What kinds build their checks from. A check reads the rows afresh, and trusts no verdict. */
 
 import { count } from "../base/text.ts";
-import type { Check, Failure } from "../dataset/check.ts";
-import type { Frame } from "../table/frame.ts";
+import type { Check, Failure, LakeFile } from "../dataset/check.ts";
 
 export function valuesCheck(look: Pick<Check, "file" | "slice">): Check {
   const fails = (rows: number): string => `${count(rows, "row")} with impossible or missing values`;
@@ -16,10 +15,11 @@ export function duplicatesCheck(look: Pick<Check, "file" | "slice">): Check {
 
 export function everyRow(fault: string, names: string[], holds: (...values: number[]) => boolean): Check {
   return valuesCheck({
-    file({ key, frame }, fail) {
+    file(file, fail) {
+      const { frame } = file;
       const columns = names.map(frame.numbers);
       for (let i = 0; i < frame.rows; i++) {
-        if (!holds(...columns.map((column) => column[i]!))) fail(() => about(key, frame, i, fault));
+        if (!holds(...columns.map((column) => column[i]!))) fail(() => about(file, i, fault));
       }
     },
   });
@@ -27,22 +27,24 @@ export function everyRow(fault: string, names: string[], holds: (...values: numb
 
 /** With no `key`, rows are compared whole. */
 export function distinctRows(key?: string[]): Check {
+  const seen = new Set<string>();
   return duplicatesCheck({
-    file({ key: file, frame }, fail) {
+    file(file, fail) {
+      const { frame, firstRow } = file;
+      if (firstRow === 0) seen.clear();
       const fields = frame.fields.filter(({ name }) => key?.includes(name) ?? true);
       const columns = fields.map(({ name, type }) =>
-        type === "text" || type === "boolean" ? frame.texts(name) : frame.numbers(name),
+        ["text", "boolean", "integer"].includes(type) ? frame.texts(name) : frame.numbers(name),
       );
-      const seen = new Set<string>();
       for (let i = 0; i < frame.rows; i++) {
         const row = JSON.stringify(columns.map((column) => column[i]));
-        if (seen.has(row)) fail(() => about(file, frame, i, "repeats an earlier one"));
+        if (seen.has(row)) fail(() => about(file, i, "repeats an earlier one"));
         seen.add(row);
       }
     },
   });
 }
 
-function about(file: string, frame: Frame, i: number, fault: string): Failure {
-  return { file, symbol: frame.texts("symbol")[i] || undefined, message: `row ${i + 1} ${fault}` };
+function about({ key: file, frame, firstRow }: LakeFile, i: number, fault: string): Failure {
+  return { file, symbol: frame.texts("symbol")[i] || undefined, message: `row ${firstRow + i + 1} ${fault}` };
 }

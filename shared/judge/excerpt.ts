@@ -1,19 +1,20 @@
 import type { Excerpt } from "../dataset/kind.ts";
-import type { Decoded } from "../decode/types.ts";
+import type { Layout } from "../decode/types.ts";
 
-/** Quotes a vendor's file. `rows` are shown, and those among them that are on one of `lines` are at fault. */
-export function excerptOf(decoded: Decoded, rows: number[], lines: number[]): Excerpt | undefined {
-  if (rows.length === 0) return undefined;
-  const { format, headers, delimiter } = decoded.layout;
+/** Quotes a vendor's file. The lines `shown` are listed, and those among `offending` are at fault. */
+export function excerptOf(
+  { format, headers, delimiter }: Layout,
+  shown: number[],
+  offending: number[],
+  textOn: (line: number) => string,
+): Excerpt | undefined {
+  if (shown.length === 0) return undefined;
   return {
     header: format === "csv" ? headers.join(delimiter) : undefined,
-    rows: [...new Set(rows)].map((row) => {
-      const line = decoded.lines[row]!;
-      return { line, text: decoded.rowText(row), offending: lines.includes(line) };
-    }),
+    rows: [...new Set(shown)].map((line) => ({ line, text: textOn(line), offending: offending.includes(line) })),
   };
 }
 
-export function rowsOnLines(decoded: Decoded, lines: number[]): number[] {
-  return lines.map((line) => decoded.lines.indexOf(line)).sort((a, b) => a - b);
+export function ascending(lines: number[]): number[] {
+  return lines.toSorted((a, b) => a - b);
 }

@@ -2,15 +2,18 @@
 
 import { groupBy, remember } from "../base/collections.ts";
 import { type Day, LAST_DAY, NO_DAY } from "../base/day.ts";
-import { asWords, fingerprint, fingerprintText } from "../base/hash.ts";
+import { fingerprintText } from "../base/hash.ts";
 import { byteOrder } from "../base/text.ts";
+import { fingerprintsOf } from "../dataset/fingerprints.ts";
 import type { Arrival, Judged } from "../dataset/kind.ts";
 import type { StoredProblem } from "../dataset/problem.ts";
-import { type JudgedPart, type Part, sliceKey, sliceOrder } from "../dataset/provenance.ts";
+import { type JudgedPart, sliceKey, sliceOrder } from "../dataset/provenance.ts";
 import { SLICE_STATUS, sliceStatusOf, type Verdict } from "../dataset/rules.ts";
 import { type Decoded, FAULT } from "../decode/types.ts";
-import { makeRows } from "../table/rows.ts";
-import { excerptOf, rowsOnLines } from "./excerpt.ts";
+import type { Column } from "../table/rows.ts";
+import { makeRows, NO_INTEGER, textsOf } from "../table/rows.ts";
+import type { ColumnSpec } from "../table/table.ts";
+import { ascending, excerptOf } from "./excerpt.ts";
 import { dropRows, emptyPart, startSteps } from "./judged.ts";
 import { describeFaults, lineOf, linesOf, ruleOfFault } from "./rules.ts";
 import { meaningOf, symbolColumn } from "./symbols.ts";
@@ -58,7 +61,7 @@ export function judgeFacts(
   const byPartition = new Map<string, JudgedPart>();
   const problems: StoredProblem[] = [];
   const refused = new Set<number>();
-  const texts = new Map<Part, Set<string>>();
+
   const steps = startSteps(facts.length);
 
   const placed = facts.flatMap((fact) => {
@@ -78,12 +81,12 @@ export function judgeFacts(
   });
 
   const byCells = (a: Fact, b: Fact): number =>
-    dataset.columns.reduce((order, name) => order || cellOrder(a.cells[name]!, b.cells[name]!), 0);
+    dataset.columns.reduce((order, { name }) => order || cellOrder(a.cells[name]!, b.cells[name]!), 0);
   placed.sort((a, b) => sliceOrder(a, b) || byCells(a, b) || a.row - b.row);
   for (const group of groupBy(placed, sliceKey).values()) {
     const { symbol, session, topic } = group[0]!;
     const partition = dataset.partitions.of(session);
-    const { part, versions } = remember(byPartition, partition, () => ({ part: emptyPart(delivery), versions: [] }));
+    const { part, versions } = remember(byPartition, partition, () => emptyPart(delivery));
     // The same fact stated twice is one fact.
     const distinct = group.filter(
       (fact, i) => i === 0 || fact.verdicts.length > 0 || byCells(group[i - 1]!, fact) !== 0,
@@ -92,31 +95,35 @@ export function judgeFacts(
     part.read += group.length;
     if (rows < group.length) dropRows(steps, "repeated", group.length - rows, part);
 
-    const column = (name: string): Float64Array => Float64Array.from(distinct, ({ cells }) => toNumber(cells[name]!));
-    const values = makeRows(dataset.columns, column);
-    for (const cell of distinct.flatMap(({ cells }) => Object.values(cells))) {
-      if (typeof cell === "string") remember(texts, part, () => new Set()).add(cell);
-    }
+    const values = makeRows(dataset.columns, ({ name, type }) =>
+      columnOf(
+        type,
+        distinct.map(({ cells }) => cells[name]!),
+      ),
+    );
     const onLinesOf = (facts: Fact[]) => (verdict: Verdict) => ({ lines: linesOfFacts(decoded, facts), ...verdict });
     const own = distinct.flatMap((fact) => fact.verdicts.map(onLinesOf([fact])));
     const isBroken = sliceStatusOf(dataset.rules, own) === SLICE_STATUS.broken;
     const verdicts = isBroken ? own : [...own, ...judgeSlice(distinct).map(onLinesOf(distinct))];
-    const hash = fingerprint(Object.values(values).map(asWords), 0, rows);
+    const fingerprints = fingerprintsOf(dataset, values);
+    const [hash, detail] = [fingerprints.hash(0, rows), fingerprints.detail(0, rows)];
     const status = sliceStatusOf(dataset.rules, verdicts);
-    versions.push({ symbol, session, topic, part, hash, rows, status, level: 0, volume: 0, values, start: 0 });
+    versions.push({ symbol, session, topic, part, hash, detail, rows, status, level: 0, volume: 0, values, start: 0 });
     for (const verdict of verdicts) part.findings.push({ session, symbol, file: delivery.name, ...verdict, hash });
     steps[status === SLICE_STATUS.passed ? "loaded" : "quarantined"] += rows;
     if (status !== SLICE_STATUS.passed) for (const { row } of group) refused.add(row);
   }
-  for (const [part, own] of texts) part.texts = [...own];
 
-  const rows = [...refused].sort((a, b) => a - b);
+  const textOn = (line: number): string => decoded.rowText(decoded.lines.indexOf(line));
   return {
     byPartition,
     problems,
     steps,
-    excerpt: ({ lines = [] }) => excerptOf(decoded, rowsOnLines(decoded, lines), lines),
-    refusedRows: () => rows.map((row) => ({ line: decoded.lines[row]!, text: decoded.rowText(row) })),
+    excerpts: async (about) =>
+      about.map(({ lines = [] }) => excerptOf(decoded.layout, ascending(lines), lines, textOn)),
+    async refusedRows(visit) {
+      for (const row of ascending([...refused])) visit(decoded.lines[row]!, decoded.rowText(row));
+    },
   };
 }
 
@@ -128,8 +135,11 @@ function unplaced(file: string, decoded: Decoded, { row, verdicts }: Fact): Stor
   return { session: null, symbol: null, file, ...verdict, lines: linesOf(decoded, [row]), hash };
 }
 
-function toNumber(cell: Cell): number {
-  return typeof cell === "string" ? fingerprintText(cell) : (cell ?? Number.NaN) + 0;
+function columnOf(type: ColumnSpec["type"], cells: Cell[]): Column {
+  if (type === "text") return textsOf(cells as (string | null)[]);
+  if (type === "integer") return BigInt64Array.from(cells, (cell) => (cell === null ? NO_INTEGER : BigInt(cell)));
+  // Adding zero turns -0 into 0, so that equal values have equal bytes.
+  return Float64Array.from(cells as (number | null)[], (cell) => (cell ?? Number.NaN) + 0);
 }
 
 /** Nulls come last. */

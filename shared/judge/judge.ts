@@ -1,10 +1,11 @@
 /** From a delivery's bytes to its slices and their verdicts. A pure function of the bytes, the settings and `knownAt`. */
 
+import type { Content } from "../base/content.ts";
 import { fingerprintText } from "../base/hash.ts";
 import { LIMITS } from "../base/limits.ts";
 import { overlap } from "../base/span.ts";
 import { grouped } from "../base/text.ts";
-import type { Dataset, Judged } from "../dataset/kind.ts";
+import type { Dataset, Judged, Keep } from "../dataset/kind.ts";
 import type { Delivery } from "../dataset/logs.ts";
 import { dayOfPath, type PathFacts } from "../dataset/pattern.ts";
 import type { StoredProblem } from "../dataset/problem.ts";
@@ -26,14 +27,22 @@ export function pathFacts({ pattern, kind, start, end }: Dataset, name: string):
 export async function judge(
   dataset: Dataset,
   delivery: Entry<Delivery>,
-  read: () => Promise<Uint8Array>,
+  read: () => Promise<Content>,
+  keep: Keep,
 ): Promise<Judged> {
   const path = pathFacts(dataset, delivery.name);
   if (!path) return nothing(new Map(), []);
   try {
     if (delivery.body.sha256 === null) {
-      const message = `the file has ${grouped(delivery.body.size)} bytes, and the limit is ${grouped(LIMITS.fileBytes)}`;
-      throw new UnreadableFile("too-large", message, "Split it into smaller files.");
+      const has = `the file has ${grouped(delivery.body.size)} bytes`;
+      if (delivery.body.size <= LIMITS.fileBytes) {
+        throw new UnreadableFile("too-large", `${has}, which an earlier release did not keep`, "Deliver it again.");
+      }
+      throw new UnreadableFile(
+        "too-large",
+        `${has}, and the limit is ${grouped(LIMITS.fileBytes)}`,
+        "Compress it, or split it into smaller files.",
+      );
     }
     if (delivery.body.cut) {
       const message = `the file is the delivery before it, cut off in mid-row after ${grouped(delivery.body.size)} bytes`;
@@ -41,7 +50,7 @@ export async function judge(
     }
     // A file that was written before the close is unfinished, however late it is recorded again.
     const knownAt = Math.min(delivery.knownAt, delivery.body.writtenAt ?? Infinity);
-    return await dataset.kind.read({ dataset, delivery: { ...delivery, knownAt }, bytes: await read(), path });
+    return await dataset.kind.read({ dataset, delivery: { ...delivery, knownAt }, bytes: await read(), path, keep });
   } catch (error) {
     if (error instanceof UnreadableFile) return unreadable(dataset, delivery, path, error);
     throw error;
@@ -58,6 +67,7 @@ function unreadable(dataset: Dataset, delivery: Entry<Delivery>, path: PathFacts
   const hash = fingerprintText(delivery.body.sha256 ?? String(delivery.body.size));
   const problem: StoredProblem = { session, symbol, file: delivery.name, ...verdict, hash };
   if (session === null) return nothing(undefined, [problem]);
-  const part = { ...emptyPart(delivery), findings: [problem] };
-  return nothing(new Map([[dataset.partitions.of(session), { part, versions: [] }]]), []);
+  const judgedPart = emptyPart(delivery);
+  judgedPart.part.findings.push(problem);
+  return nothing(new Map([[dataset.partitions.of(session), judgedPart]]), []);
 }

@@ -1,12 +1,11 @@
 import { type Day, NO_DAY } from "../base/day.ts";
 import type { Arrival, Judged } from "../dataset/kind.ts";
-import type { Delivery, StepLog } from "../dataset/logs.ts";
+import type { StepLog } from "../dataset/logs.ts";
 import type { StoredProblem } from "../dataset/problem.ts";
-import type { Part } from "../dataset/provenance.ts";
-import type { Entry } from "../store/ports.ts";
+import type { JudgedPart, Part } from "../dataset/provenance.ts";
 
-export function emptyPart({ name, seq, body }: Entry<Delivery>): Part {
-  return { name, seq, sha256: body.sha256, read: 0, strays: 0, dropped: {}, findings: [] };
+export function emptyPart({ name, seq }: Pick<Part, "name" | "seq">): JudgedPart {
+  return { part: { name, seq, read: 0, strays: 0, dropped: {}, findings: [] }, versions: [], ranges: [] };
 }
 
 export function startSteps(rowsIn: number): StepLog {
@@ -22,14 +21,14 @@ export function dropRows(steps: StepLog, why: string, rows: number, part?: Part)
 
 /** The judgement of a file that gave no rows. */
 export function nothing(byPartition: Judged["byPartition"], problems: StoredProblem[]): Judged {
-  return { byPartition, problems, steps: startSteps(0), refusedRows: () => [], excerpt: () => undefined };
+  return { byPartition, problems, steps: startSteps(0), refusedRows: async () => {}, excerpts: async () => [] };
 }
 
 /** For `Judged.lastDay`. A date after the delivery, such as an announced ex-date, does not show when a file was made. */
-export function lastDayOf(days: Iterable<number>, { dataset, delivery }: Arrival): Day | undefined {
+export function lastDayOf(days: Int32Array | Float64Array, { dataset, delivery }: Arrival): Day | undefined {
   const today = dataset.calendar.dayAt(delivery.knownAt);
   let last = NO_DAY;
-  for (const day of days) if (day > last && day <= today) last = day;
+  for (let i = 0; i < days.length; i++) if (days[i]! > last && days[i]! <= today) last = days[i]!;
   return last === NO_DAY ? undefined : last;
 }
 

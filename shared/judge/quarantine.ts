@@ -1,24 +1,33 @@
+/** What a person finds in `cuarentena/` for one delivery: `problems.json`, and `rows.csv` if it had rows. */
+
 import { groupBy } from "../base/collections.ts";
 import { formatDay, formatTime } from "../base/day.ts";
 import { sha256 } from "../base/hash.ts";
+import { Spool } from "../base/spool.ts";
 import { csvCell } from "../base/text.ts";
 import type { Dataset, Judged } from "../dataset/kind.ts";
 import type { Delivery } from "../dataset/logs.ts";
 import { type StoredProblem, toProblem, valueKey } from "../dataset/problem.ts";
-import { type SliceVersion, textsOf } from "../dataset/provenance.ts";
+import type { SliceVersion } from "../dataset/provenance.ts";
 import { quarantinePrefix, rawKey } from "../store/keys.ts";
 import type { Entry, StoredObject } from "../store/ports.ts";
-import type { Rows } from "../table/rows.ts";
+import { type Column, NO_INTEGER, type Rows } from "../table/rows.ts";
+import type { ColumnSpec } from "../table/table.ts";
 import { problemsOf } from "./judged.ts";
 
-type Cells = Iterable<(string | number | null)[]>;
+type Cell = string | number | null;
 
-/** What a delivery's own errors put in `cuarentena/`: the refused rows as the vendor wrote them. */
-export function quarantineDelivery(dataset: Dataset, { name, body }: Entry<Delivery>, judged: Judged): StoredObject[] {
+/** For a delivery's own errors. The refused rows are as the vendor wrote them. */
+export async function quarantineDelivery(
+  dataset: Dataset,
+  delivery: Entry<Delivery>,
+  judged: Judged,
+): Promise<StoredObject[]> {
   const errors = problemsOf(judged).filter(({ severity }) => severity === "error");
   if (errors.length === 0) return [];
-  const rows = { header: "line,row", cells: refusedCells(judged) };
-  return quarantine(dataset, { name, sha256: body.sha256 }, errors, rows);
+  return quarantine(dataset, delivery, errors, "line,row", (write) =>
+    judged.refusedRows((line, text) => write([line, text])),
+  );
 }
 
 export function errorsByValue(problems: StoredProblem[]): Map<string, StoredProblem[]> {
@@ -26,66 +35,65 @@ export function errorsByValue(problems: StoredProblem[]): Map<string, StoredProb
   return groupBy(errors, valueKey);
 }
 
-/** What goes to `cuarentena/` for versions of one delivery that were refused for how they compare with others. */
+/** For versions of one delivery that were refused for how they compare with others. `blocks` give their rows. */
 export function quarantineVersions(
   dataset: Dataset,
-  versions: SliceVersion[],
-  errors: Map<string, StoredProblem[]>,
-  values: Rows,
-): StoredObject[] {
-  const problems = versions.flatMap((version) => errors.get(valueKey(version))!);
-  const rows = { header: `symbol,${dataset.columns.join()}`, cells: rowsOf(dataset, versions, values) };
-  return quarantine(dataset, versions[0]!.part, problems, rows);
+  delivery: Entry<Delivery>,
+  problems: StoredProblem[],
+  blocks: AsyncIterable<[SliceVersion[], Rows]>,
+): Promise<StoredObject[]> {
+  const { columns } = dataset;
+  return quarantine(dataset, delivery, problems, `symbol,${columns.map(({ name }) => name).join()}`, async (write) => {
+    for await (const [versions, values] of blocks) {
+      let i = 0;
+      for (const { symbol, rows } of versions) {
+        for (const end = i + rows; i < end; i++)
+          write([symbol, ...columns.map(({ name, type }) => cellOf(type, values[name]!, i))]);
+      }
+    }
+  });
 }
 
-/** What a person finds in `cuarentena/` for one delivery: `problems.json`, and `rows.csv` if it had rows. */
-function quarantine(
+function cellOf(type: ColumnSpec["type"], column: Column, i: number): Cell {
+  if ("codes" in column) return column.values[column.codes[i]!] ?? null;
+  const value = column[i]!;
+  if (typeof value === "bigint") return value === NO_INTEGER ? null : String(value);
+  return Number.isNaN(value)
+    ? null
+    : type === "timestamp"
+      ? formatTime(value)
+      : type === "date"
+        ? formatDay(value)
+        : value;
+}
+
+/** Where a person finds a delivery's bytes. Null if they were too many to keep, or must be put together by `barlake raw`. */
+export function wholeRawKey(dataset: string, { sha256, delta }: Delivery): string | null {
+  return sha256 && !delta ? rawKey(dataset, sha256) : null;
+}
+
+async function quarantine(
   { name: dataset, rules }: Dataset,
-  delivery: { name: string; sha256: string | null },
+  { name: file, body }: Entry<Delivery>,
   problems: StoredProblem[],
-  rows: { header: string; cells: Cells },
-): StoredObject[] {
-  const report = {
-    dataset,
-    file: delivery.name,
-    sha256: delivery.sha256,
-    raw: delivery.sha256 && rawKey(dataset, delivery.sha256),
-    problems: problems.map((problem) => toProblem(rules, problem)),
-  };
+  header: string,
+  listRows: (write: (cells: Cell[]) => void) => Promise<void>,
+): Promise<StoredObject[]> {
+  const shown = problems.map((problem) => toProblem(rules, problem));
+  const report = { dataset, file, sha256: body.sha256, raw: wholeRawKey(dataset, body), problems: shown };
   const json = Buffer.from(`${JSON.stringify(report, null, 2)}\n`);
-  const prefix = quarantinePrefix(dataset, delivery.name, sha256(json));
+  const prefix = quarantinePrefix(dataset, file, sha256(json));
   const objects = [{ key: `${prefix}problems.json`, bytes: json }];
 
-  const chunks: Buffer[] = [];
-  let text = "";
-  for (const row of rows.cells) {
-    text += `${row.map(csvCell).join()}\n`;
-    if (text.length < 1 << 20) continue;
-    chunks.push(Buffer.from(text));
+  const spool = new Spool();
+  let [text, rows] = [`${header}\n`, 0];
+  await listRows((cells) => {
+    rows++;
+    text += `${cells.map(csvCell).join()}\n`;
+    if (text.length < 2 ** 18) return;
+    spool.append(Buffer.from(text));
     text = "";
-  }
-  if (text === "" && chunks.length === 0) return objects;
-  const bytes = Buffer.concat([Buffer.from(`${rows.header}\n`), ...chunks, Buffer.from(text)]);
-  return [...objects, { key: `${prefix}rows.csv`, bytes }];
-}
-
-function* refusedCells(judged: Judged): Cells {
-  for (const { line, text } of judged.refusedRows()) yield [line, text];
-}
-
-function* rowsOf({ table, columns }: Dataset, versions: SliceVersion[], values: Rows): Cells {
-  const texts = textsOf(versions);
-  const show: Record<string, (value: number) => string | undefined> = {
-    timestamp: formatTime,
-    date: formatDay,
-    text: (code) => texts.get(code),
-  };
-  const shows = columns.map((column) => show[table.columns.find(({ name }) => name === column)!.type]);
-  let i = 0;
-  for (const { symbol, rows } of versions) {
-    for (const end = i + rows; i < end; i++) {
-      const cells = columns.map((name) => values[name]![i]!);
-      yield [symbol, ...cells.map((value, column) => (Number.isNaN(value) ? null : (shows[column]?.(value) ?? value)))];
-    }
-  }
+  });
+  spool.append(Buffer.from(text));
+  return rows === 0 ? objects : [...objects, { key: `${prefix}rows.csv`, bytes: spool.finish() }];
 }

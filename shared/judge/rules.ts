@@ -37,20 +37,23 @@ export function ruleOfFault(fault: number): keyof typeof COMMON_RULES {
   return fault === FAULT.cut ? "truncated-file" : fault === FAULT.missing ? "missing-values" : "bad-value";
 }
 
-export function lineOf(decoded: Decoded, row: number): string {
+/** What a message needs to know of some rows of a file. */
+export type Lines = Pick<Decoded, "lines" | "lineUnit" | "describeFault">;
+
+export function lineOf(decoded: Lines, row: number): string {
   return `${decoded.lineUnit} ${decoded.lines[row]}`;
 }
 
-export function describeFaults(decoded: Decoded, rule: string, rows: number[]): string {
-  if (rule === "truncated-file") return `the file is cut off in mid-row, at ${lineOf(decoded, decoded.rows - 1)}`;
+export function describeFaults(decoded: Lines, rule: string, rows: ArrayLike<number>): string {
+  if (rule === "truncated-file") return `the file is cut off in mid-row, at ${lineOf(decoded, rows[0]!)}`;
   const what = `${count(rows.length, "row")} with ${rule === "missing-values" ? "missing" : "unreadable"} values`;
   return `${what}: ${some(rows, (row) => `${lineOf(decoded, row)}: ${decoded.describeFault(row)}`, 2)}`;
 }
 
 /** How many of a problem's lines are kept. */
-const MOST_LINES = 3;
+export const MOST_LINES = 3;
 
 /** For `Verdict.lines`. */
-export function linesOf(decoded: Decoded, rows: number[]): number[] {
+export function linesOf(decoded: Lines, rows: number[]): number[] {
   return rows.slice(0, MOST_LINES).map((row) => decoded.lines[row]!);
 }

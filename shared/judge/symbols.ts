@@ -4,7 +4,9 @@ import type { Span } from "../base/span.ts";
 import type { Dataset } from "../dataset/kind.ts";
 import type { PathFacts } from "../dataset/pattern.ts";
 import type { Listing, Settings } from "../dataset/settings.ts";
-import { type Decoded, type TextColumn, UnreadableFile } from "../decode/types.ts";
+import type { Block } from "../decode/types.ts";
+import { UnreadableFile } from "../decode/types.ts";
+import type { Texts } from "../table/rows.ts";
 
 /** A lake symbol, and the dates on which a vendor's spelling means it. */
 export interface Life extends Span {
@@ -50,7 +52,7 @@ export function mayBeListed(settings: Settings, spelling: string): boolean {
 }
 
 /** The symbol comes from a column, else from the path, else from `symbols` when that lists one. */
-export function symbolColumn({ settings }: Dataset, decoded: Decoded, path: PathFacts): TextColumn {
+export function symbolColumn({ settings }: Dataset, decoded: Block, path: PathFacts): Texts {
   if (decoded.texts.symbol) return decoded.texts.symbol;
   const only = path.symbol ?? (settings.symbols?.length === 1 ? vendorSpelling(settings.symbols[0]!) : undefined);
   if (only !== undefined) return { values: [only], codes: new Int32Array(decoded.rows) };

@@ -49,7 +49,7 @@ export function openDataset(name: string, settings: Settings): Dataset {
     pattern: compilePattern(settings.source.path),
     table,
     partitions: partitioning(table.unit),
-    columns: table.columns.flatMap(({ name }) => (name === "symbol" || name === kind.sessionColumn ? [] : name)),
+    columns: table.columns.filter(({ name }) => name !== "symbol" && name !== kind.sessionColumn),
     inputs: sourcedInputs(settings),
     grace: settings.grace ? parseDuration(settings.grace)! : HOUR,
     start: parseDay(settings.start),

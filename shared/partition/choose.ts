@@ -4,6 +4,7 @@ import { groupBy, sum } from "../base/collections.ts";
 import { byteOrder, count } from "../base/text.ts";
 import type { Compare } from "../dataset/kind.ts";
 import type { StepLog } from "../dataset/logs.ts";
+import { isPlain } from "../dataset/packed-provenance.ts";
 import { type Spot, type StoredProblem, spotKey, valueKey } from "../dataset/problem.ts";
 import { currentParts, forEachSlice, type Part, type Provenance, type SliceVersion } from "../dataset/provenance.ts";
 import { type ActiveRules, SLICE_STATUS, sliceStatusOf, type Verdict } from "../dataset/rules.ts";
@@ -11,6 +12,7 @@ import { dropRows, startSteps } from "../judge/judged.ts";
 import type { DecisionsInForce } from "./decided.ts";
 
 export interface Choice {
+  /** Besides the provenance's ranges. */
   loaded: SliceVersion[];
   /** The problems that stand. */
   problems: StoredProblem[];
@@ -40,6 +42,7 @@ export function choose(
     if (!inForce.on(problem)) choice.problems.push(problem);
   };
   const own = ownProblems(current);
+  steps.loaded = sum(provenance.ranges, ({ rows }) => rows);
 
   forEachSlice(provenance.versions, (from, to) => {
     let winner: SliceVersion | undefined;
@@ -60,7 +63,11 @@ export function choose(
       }
       if (winner) {
         if (isCurrent) dropRows(steps, "greaterName", version.rows);
-        if (isCurrent && version.status === SLICE_STATUS.passed && version.hash !== winner.hash)
+        if (
+          isCurrent &&
+          version.status === SLICE_STATUS.passed &&
+          (version.hash !== winner.hash || version.detail !== winner.detail)
+        )
           report(conflict(winner, version));
         continue;
       }
@@ -118,7 +125,9 @@ export function choose(
 /** The step log before any slice is chosen: the parts' rows, and those of them that gave no slice. */
 function stepsOfParts(parts: Set<Part>): StepLog {
   const steps = startSteps(sum(parts, ({ read }) => read));
-  for (const { strays, dropped } of parts) {
+  for (const part of parts) {
+    if (isPlain(part)) continue;
+    const { strays, dropped } = part;
     steps.quarantined += strays;
     for (const [setting, rows] of Object.entries(dropped)) dropRows(steps, setting, rows);
   }

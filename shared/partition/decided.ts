@@ -10,6 +10,8 @@ export interface DecisionsInForce {
   on(values: Values): SliceDecision["action"] | undefined;
   /** Gaps that were accepted as real. */
   gaps: Values[];
+  /** Those that some decision names. */
+  symbols: Set<string | null>;
 }
 
 /** By `valueKey`, from `decisions` oldest first. A later one overrules, but one to `keep` things undoes nothing. */
@@ -27,6 +29,7 @@ function inForce(decisions: SliceDecision[]): DecisionsInForce {
   return {
     on: (values) => (hashes.size > 0 && hashes.has(values.hash) ? standing.get(valueKey(values))?.action : undefined),
     gaps: [...standing.values()].filter(({ hash }) => hash === null),
+    symbols: new Set(decisions.map(({ symbol }) => symbol)),
   };
 }
 

@@ -1,63 +1,90 @@
-import { md5, sha256 } from "../base/hash.ts";
+/** A revision's Parquet file. Rows carry no load time or delivery: equal values give equal bytes. */
+
+import { type Content, hashOf, sizeOf } from "../base/content.ts";
 import type { Dataset } from "../dataset/kind.ts";
 import type { RevisionFile } from "../dataset/logs.ts";
-import type { Ports } from "../dataset/ports.ts";
-import { type SliceVersion, textsOf } from "../dataset/provenance.ts";
-import { getIntact } from "../store/doc.ts";
+import { type Holding, isRange, lowestBit } from "../dataset/provenance.ts";
+import { openIntact } from "../store/doc.ts";
 import { revisionKey } from "../store/keys.ts";
 import type { Store, StoredObject } from "../store/ports.ts";
-import type { Column, Run } from "../table/arrow-stream.ts";
-import { countOf, makeRows, type Rows } from "../table/rows.ts";
+import type { Frame, ParquetRows } from "../table/frame.ts";
+import type { WriterPorts } from "../table/parquet-writer.ts";
+import { countOf, type Rows, type Texts } from "../table/rows.ts";
+import type { ColumnSpec } from "../table/table.ts";
 
-/** A revision's Parquet file. Rows carry no load time or delivery: equal values give equal bytes. */
-export async function encodeFile(
-  { name: dataset, table, kind }: Dataset,
-  partition: string,
-  versions: SliceVersion[],
-  values: Rows,
-  toParquet: Ports["toParquet"] = async (...args) =>
-    (await import("../table/parquet-writer.ts")).streamToParquet(...args),
-): Promise<{ file: RevisionFile; object: StoredObject }> {
-  const { arrowStream } = await import("../table/arrow-stream.ts");
-  const rows = countOf(values);
-  const columns = table.columns.map(({ name, type }): Column => {
-    if (name === "symbol") return { name, type: "text", runs: symbolRuns(versions) };
-    if (type === "text") return { name, type, runs: textRuns(versions, values[name]!) };
-    return { name, type, values: name === kind.sessionColumn ? sessionsOf(versions, rows) : values[name]! };
-  });
-  const bytes = await toParquet(arrowStream(columns, rows), table.columns);
-  const file = { sha256: sha256(bytes), md5: md5(bytes), bytes: bytes.length, rows };
+export interface Encoded {
+  file: RevisionFile;
+  object: StoredObject;
+}
+
+export async function describeFile(dataset: string, partition: string, bytes: Content, rows: number): Promise<Encoded> {
+  const file = { sha256: await hashOf(bytes), md5: await hashOf(bytes, "md5"), bytes: sizeOf(bytes), rows };
   return { file, object: { key: revisionKey(dataset, partition, file.sha256), bytes } };
 }
 
-function extend(runs: Run[], value: string | null, rows: number): void {
-  const last = runs[runs.length - 1];
-  if (last?.value === value) last.rows += rows;
-  else runs.push({ value, rows });
+/** `blocks` give `rows` rows in all. */
+export async function encodeFile(
+  ports: WriterPorts,
+  { name, table, kind }: Dataset,
+  partition: string,
+  rows: number,
+  blocks: AsyncIterable<[Holding[], Rows]>,
+): Promise<Encoded> {
+  async function* chunks(): AsyncIterable<Rows> {
+    for await (const [holdings, values] of blocks) {
+      const length = countOf(values);
+      const sessions = kind.sessionColumn && { [kind.sessionColumn]: sessionsOf(holdings, length) };
+      yield { ...values, symbol: symbolsOf(holdings, length), ...sessions };
+    }
+  }
+  const { writeParquet } = await import("../table/parquet-writer.ts");
+  return describeFile(name, partition, await writeParquet(ports, table.columns, rows, chunks()), rows);
 }
 
-function symbolRuns(versions: SliceVersion[]): Run[] {
-  const runs: Run[] = [];
-  for (const { symbol, rows } of versions) extend(runs, symbol, rows);
-  return runs;
+function symbolsOf(holdings: Holding[], length: number): Texts {
+  const column: Texts = { values: [], codes: new Int32Array(length) };
+  let row = 0;
+  for (const { symbol, rows } of holdings) {
+    if (row === 0 || symbol !== column.values[column.values.length - 1]) column.values.push(symbol);
+    const code = column.values.length - 1;
+    for (const end = row + rows; row < end; row++) column.codes[row] = code;
+  }
+  return column;
 }
 
-function textRuns(versions: SliceVersion[], fingerprints: Float64Array): Run[] {
-  const texts = textsOf(versions);
-  const runs: Run[] = [];
-  for (const code of fingerprints) extend(runs, texts.get(code) ?? null, 1);
-  return runs;
-}
-
-function sessionsOf(versions: SliceVersion[], length: number): Float64Array {
+function sessionsOf(holdings: Holding[], length: number): Float64Array {
   const days = new Float64Array(length);
   let row = 0;
-  for (const { session, rows } of versions) for (const end = row + rows; row < end; row++) days[row] = session;
+  for (const holding of holdings) {
+    const { session } = holding;
+    if (isRange(holding))
+      for (let mask = holding.days; mask !== 0; mask &= mask - 1) days[row++] = session + lowestBit(mask);
+    else for (const end = row + holding.rows; row < end; row++) days[row] = session;
+  }
   return days;
 }
 
-/** Some columns of a file of `historial/`. Undefined if it is missing or damaged. */
-export async function readRows(store: Store, key: string, columns: string[]): Promise<Rows | undefined> {
-  const bytes = await getIntact(store, key);
-  return bytes && makeRows(columns, (await import("../table/frame.ts")).readNumbers(bytes));
+/** Reads rows of a revision's file. Undefined if that is missing or damaged. */
+export type FileReader = (columns?: ColumnSpec[], start?: number, rows?: number) => Promise<Frame | undefined>;
+
+/** The file is opened, and held against its hash, when it is first read. */
+export function fileReader(
+  store: Store,
+  dataset: string,
+  partition: string,
+  file: Pick<RevisionFile, "sha256" | "rows">,
+): FileReader {
+  let opened: Promise<ParquetRows | undefined> | undefined;
+  return async (columns, start = 0, rows = file.rows) => {
+    const { frameOf, openParquet } = await import("../table/frame.ts");
+    opened ??= openIntact(store, revisionKey(dataset, partition, file.sha256)).then(
+      (content) => content && openParquet(content, file.rows),
+    );
+    const table = await (await opened)?.read(
+      start,
+      rows,
+      columns?.map(({ name }) => name),
+    );
+    return table && frameOf(table);
+  };
 }

@@ -4,19 +4,21 @@ import pMap from "p-map";
 import { sum } from "../base/collections.ts";
 import type { Dataset } from "../dataset/kind.ts";
 import { type Indexed, indexLog, type Revision } from "../dataset/logs.ts";
-import { unpackProvenance } from "../dataset/packed-provenance.ts";
 import type { Ports } from "../dataset/ports.ts";
-import { fold, locate, NO_PROVENANCE, type Provenance } from "../dataset/provenance.ts";
+import type { Provenance } from "../dataset/provenance.ts";
 import { neighbourhood } from "../judge/neighbourhood.ts";
 import type { RecordedDataset } from "../kinds/recorded.ts";
 import { readHistories } from "../store/commit.ts";
 import { READS_IN_FLIGHT, readDoc } from "../store/doc.ts";
-import { revisionKey } from "../store/keys.ts";
 import type { Entry } from "../store/ports.ts";
 import { spanOf, WHOLE } from "../table/partitioning.ts";
+import { flagOutdated } from "./basis/shifts.ts";
+import type { IsOutdated } from "./basis/state.ts";
 import { type Bases, readBases } from "./basis/state.ts";
-import { readRows } from "./file.ts";
+import { combine, settle } from "./fold.ts";
+import { loadRanges } from "./gather.ts";
 import type { Replay } from "./replay.ts";
+import { locateInFile, readCompact } from "./stored-provenance.ts";
 import { listUpstream, type UpstreamHead, upstreamNear } from "./upstream.ts";
 import { getWork } from "./work.ts";
 
@@ -64,46 +66,51 @@ export function isStale(epoch: number, head: Entry<Revision> | undefined, inputs
   return moved || settings.epoch !== epoch;
 }
 
-/** An entry's provenance. Its loaded versions know how to read their rows from the entry's file. */
-export async function readProvenance(
-  ports: Ports,
-  dataset: string,
-  entry: Entry<Revision> | undefined,
-): Promise<Provenance> {
-  if (!entry) return NO_PROVENANCE;
-  const provenance = unpackProvenance(await readDoc(ports.store, entry.body.ledger));
-  const key = entry.body.file && revisionKey(dataset, entry.name, entry.body.file.sha256);
-  if (key) locate(provenance.loaded, (columns) => readRows(ports.store, key, columns));
-  return provenance;
+/** A partition as the write step finds it. */
+export interface Found {
+  name: string;
+  head: Entry<Revision> | undefined;
 }
 
-/** Each partition's last provenance with the deliveries indexed since, up to the heads in `index`. */
+export interface CaughtUp {
+  /** That of its head. It is empty if the head is of other settings, which start from nothing. */
+  before: Provenance;
+  /** With the deliveries indexed since. The rows of its ranges are in memory. */
+  provenance: Provenance;
+}
+
+/** Each partition's provenance up to the heads in `index`, by name. */
 export async function catchUp(
   ports: Ports,
   dataset: RecordedDataset,
-  partitions: { name: string; head: Entry<Revision> | undefined; provenance?: Provenance | undefined }[],
+  partitions: Found[],
   index: Map<string, Entry<Indexed> | undefined>,
-  replay: Replay,
-): Promise<Map<string, Provenance>> {
+  { replay, isOutdated }: { replay: Replay; isOutdated: IsOutdated | undefined },
+): Promise<Map<string, CaughtUp>> {
   const { epoch } = dataset.recorded;
   const heads = partitions.map(({ head }) => (head?.body.settings.epoch === epoch ? head : undefined));
   const ranges = partitions.map(({ name }, i) => {
     return { name, after: heads[i]?.body.inputs.index ?? 0, upTo: (index.get(name)?.seq ?? 0) - 1 };
   });
   const earlier = await readHistories(ports, indexLog(dataset.name, epoch), ranges);
+  const stored = await readCompact(ports, dataset.name, heads);
 
   const addition = async ({ name: partition, body }: Entry<Indexed>): Promise<Provenance> => {
-    const cached = await getWork(ports.store, body);
+    const cached = body.work && (await getWork(ports.store, dataset, body.work));
     if (cached) return cached;
     const deliveries = await readDoc(ports.store, body.deliveries);
-    const again = await Promise.all(deliveries.map(([name, seq]) => replay(partition, name, seq)));
-    return { parts: again.map(({ part }) => part), versions: again.flatMap(({ versions }) => versions), loaded: [] };
+    const again = await Promise.all(deliveries.map(([name, seq]) => replay(partition, { name, seq })));
+    const [versions, ranges] = [again.flatMap((own) => own.versions), again.flatMap((own) => own.ranges)];
+    return { parts: again.map(({ part }) => part), versions, loaded: [], ranges };
   };
-  const one = async ({ name, provenance }: (typeof partitions)[number], i: number): Promise<[string, Provenance]> => {
-    const { after, upTo } = ranges[i]!;
+  const one = async ({ name }: Found, i: number): Promise<[string, CaughtUp]> => {
+    const [{ after, upTo }, before] = [ranges[i]!, stored[i]!];
+    if (heads[i]) locateInFile(ports, dataset, heads[i], before);
     const entries = upTo >= after ? [...earlier[i]!, index.get(name)!] : [];
-    const base = heads[i] ? (provenance ?? (await readProvenance(ports, dataset.name, heads[i]))) : NO_PROVENANCE;
-    return [name, fold(base, await pMap(entries, addition, { concurrency: 4 }))];
+    const combined = combine(before, await pMap(entries, addition, { concurrency: 4 }));
+    if (combined.ranges.length > 0) await loadRanges({ dataset, partition: name, replay }, combined.ranges);
+    const provenance = settle(dataset, combined, isOutdated);
+    return [name, { before, provenance: isOutdated ? flagOutdated(provenance, isOutdated) : provenance }];
   };
   return new Map(await pMap(partitions, one, { concurrency: READS_IN_FLIGHT }));
 }

@@ -1,91 +1,99 @@
-import pMap from "p-map";
+/** Judging deliveries from their bytes in `crudo/`. */
+
 import { remember } from "../base/collections.ts";
-import { formatDay } from "../base/day.ts";
+import type { Content } from "../base/content.ts";
 import { RunError } from "../base/errors.ts";
-import type { Dataset, Judged } from "../dataset/kind.ts";
+import type { Dataset, Judged, Keep } from "../dataset/kind.ts";
 import { type Delivery, deliveryLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
-import type { JudgedPart, Part, SliceVersion, StoredRows } from "../dataset/provenance.ts";
-import { locate, sliceKey } from "../dataset/provenance.ts";
+import { type Holding, isRange, type JudgedPart, locate, type Part } from "../dataset/provenance.ts";
 import { judge } from "../judge/judge.ts";
 import { emptyPart } from "../judge/judged.ts";
 import { readEntries } from "../store/commit.ts";
-import { getIntact } from "../store/doc.ts";
-import { rawKey } from "../store/keys.ts";
 import type { Entry } from "../store/ports.ts";
-import { addStretch, joinStretches, type Rows, type Stretch } from "../table/rows.ts";
+import { keyOfRaw, openRaw, type Raw } from "../store/raw.ts";
+import { joinStretches, type Stretch } from "../table/rows.ts";
+import type { ColumnSpec } from "../table/table.ts";
+import { keepOn, Shelf } from "./work.ts";
 
-/** Judges a recorded delivery from its bytes in `crudo/`. */
-export function judgeStored(ports: Ports, dataset: Dataset, delivery: Entry<Delivery>): Promise<Judged> {
-  return judge(dataset, delivery, async () => {
-    const key = rawKey(dataset.name, delivery.body.sha256!);
-    const bytes = await getIntact(ports.store, key);
-    if (bytes) return bytes;
-    const remedy = "Run barlake rebuild if the vendor's file is still there, or restore it from a backup.";
-    throw new RunError(`${key}, a delivery of ${delivery.name}, is missing or damaged. ${remedy}`);
-  });
+export async function readDelivery(
+  ports: Ports,
+  dataset: string,
+  { name, seq }: Pick<Part, "name" | "seq">,
+): Promise<Entry<Delivery>> {
+  return (await readEntries(ports, deliveryLog(dataset), [{ name, seq }]))[0]!;
 }
 
-/** What a delivery holds for a partition, made again from `crudo/`. */
-export type Replay = (partition: string, name: string, seq: number) => Promise<JudgedPart>;
+/** A delivery is missing from `crudo/`, or damaged. */
+export class LostDelivery extends RunError {}
 
-/** Decodes one file at a time, and each only once, keeping what it holds for `partitions`. */
-export function replayer(ports: Ports, dataset: Dataset, partitions: string[]): Replay {
-  const replayed = new Map<string, Promise<(partition: string) => JudgedPart>>();
-  let last: Promise<unknown> = Promise.resolve();
-  async function replay(name: string, seq: number): Promise<(partition: string) => JudgedPart> {
-    const [delivery] = await readEntries(ports, deliveryLog(dataset.name), [{ name, seq }]);
-    const { byPartition } = await judgeStored(ports, dataset, delivery!);
-    const kept = new Map(partitions.map((partition) => [partition, byPartition?.get(partition)]));
-    // The parts get rows of their own, so that the rest of the file can be freed.
-    for (const judgedPart of kept.values())
-      if (judgedPart) locate(judgedPart.versions, joinStretches(dataset.columns, judgedPart.versions as Stretch[]));
-    return (partition) => kept.get(partition) ?? { part: emptyPart(delivery!), versions: [] };
-  }
-  return async (partition, name, seq) => {
-    const partOf = remember(replayed, `${seq}/${name}`, () => {
-      const queued = last.then(() => replay(name, seq));
-      last = queued.catch(() => undefined);
-      return queued;
-    });
-    return (await partOf)(partition);
+export async function openDelivery(ports: Ports, dataset: string, { name, body }: Entry<Delivery>): Promise<Content> {
+  const content = await openRaw(ports.store, dataset, body as Raw);
+  if (content) return content;
+  const what = `${keyOfRaw(dataset, body as Raw)}, a delivery of ${name}, ${body.delta ? "or a file that it builds on, " : ""}`;
+  const remedy = "Run barlake rebuild if the vendor's file is still there, or restore it from a backup.";
+  throw new LostDelivery(`${what}is missing or damaged. ${remedy}`);
+}
+
+/** Of a large file, the rows are left to `keep`. By default it forgets them. */
+export function judgeStored(
+  ports: Ports,
+  dataset: Dataset,
+  delivery: Entry<Delivery>,
+  keep: Keep = keepOn(() => undefined),
+): Promise<Judged> {
+  return judge(dataset, delivery, () => openDelivery(ports, dataset.name, delivery), keep);
+}
+
+/** Gives some holdings rows of their own, so that the rest of their file can be freed. */
+function copyRows(columns: ColumnSpec[], holdings: Holding[]): void {
+  if (holdings.length > 0) locate(holdings, joinStretches(columns, holdings as Stretch[], { copy: true }));
+}
+
+/** Keeps in memory some columns of the ranges, of one partition or of all, and forgets all other rows. */
+export function keepRanges(columns: ColumnSpec[], wanted?: string): Keep {
+  return async (byPartition) => {
+    for (const [partition, holdings] of byPartition) {
+      const isKept = (holding: Holding): boolean => isRange(holding) && partition === (wanted ?? partition);
+      copyRows(columns, holdings.filter(isKept));
+      locate(
+        holdings.filter((holding) => !isKept(holding)),
+        undefined,
+      );
+    }
   };
 }
 
-/** The rows of `versions`, in their order: from `trabajo/` or the last revision if they are there, else from `crudo/`. */
-export async function gatherRows(
-  { columns }: Dataset,
-  partition: string,
-  versions: SliceVersion[],
-  replay: Replay,
-): Promise<Rows> {
-  const stored = new Map<StoredRows, Rows | undefined>();
-  let last: SliceVersion["values"];
-  for (const { values } of versions) {
-    if (values !== last && typeof values === "function") stored.set(values, undefined);
-    last = values;
-  }
-  await pMap([...stored.keys()], async (read) => stored.set(read, await read(columns)), { concurrency: 8 });
+/** What a delivery holds for a partition, made again. The rows of its ranges are in memory. */
+export type Replay = (partition: string, part: Pick<Part, "name" | "seq">) => Promise<JudgedPart>;
 
-  const replayed = new Map<Part, Map<string, SliceVersion>>();
-  const stretches: Stretch[] = [];
-  for (const version of versions) {
-    const values = typeof version.values === "function" ? stored.get(version.values) : version.values;
-    if (values) {
-      addStretch(stretches, values, version.start, version.rows);
-      continue;
-    }
-    const { part, session, symbol } = version;
-    if (!replayed.has(part)) {
-      const judgedPart = await replay(partition, part.name, part.seq);
-      replayed.set(part, new Map(judgedPart.versions.map((again) => [sliceKey(again), again])));
-    }
-    const again = replayed.get(part)!.get(sliceKey(version));
-    if (again?.hash !== version.hash) {
-      const slice = `${symbol} on ${formatDay(session)}`;
-      throw new RunError(`${part.name} no longer reads as it did for ${slice}. Please report this.`);
-    }
-    addStretch(stretches, again.values as Rows, again.start, again.rows);
+/** Decodes one file at a time, and each only once, keeping what it holds for `partitions`. */
+export function replayer(ports: Ports, dataset: Dataset, partitions: string[]): Replay {
+  const replayed = new Map<string, Promise<Map<string, JudgedPart | undefined>>>();
+  let last: Promise<unknown> = Promise.resolve();
+  async function replay(part: Pick<Part, "name" | "seq">): Promise<Map<string, JudgedPart | undefined>> {
+    const shelf = new Shelf(ports, dataset);
+    let isKept = false;
+    const keep: Keep = async (byPartition) => {
+      isKept = true;
+      for (const [partition, holdings] of byPartition) {
+        if (!partitions.includes(partition)) locate(holdings, undefined);
+        else if (dataset.table.unit === "day") await shelf.putRows(holdings);
+        else copyRows(dataset.columns, holdings);
+      }
+    };
+    const { byPartition } = await judgeStored(ports, dataset, await readDelivery(ports, dataset.name, part), keep);
+    await shelf.flush();
+    const kept = new Map(partitions.map((partition) => [partition, byPartition?.get(partition)]));
+    for (const own of isKept ? [] : kept.values()) if (own) copyRows(dataset.columns, [...own.versions, ...own.ranges]);
+    return kept;
   }
-  return joinStretches(columns, stretches);
+  return async (partition, part) => {
+    const parts = remember(replayed, `${part.seq}/${part.name}`, () => {
+      const queued = last.then(() => replay(part));
+      last = queued.catch(() => undefined);
+      return queued;
+    });
+    return (await parts).get(partition) ?? emptyPart(part);
+  };
 }

@@ -1,26 +1,35 @@
 /** From a partition's provenance to its next entry, and the objects that the entry names. */
 
 import { groupBy } from "../base/collections.ts";
-import { type Day, NO_DAY } from "../base/day.ts";
+import type { Day } from "../base/day.ts";
 import { fingerprintText } from "../base/hash.ts";
 import type { Comparison } from "../dataset/kind.ts";
-import type { Revision, Summary } from "../dataset/logs.ts";
-import { packProvenance, provenanceJson } from "../dataset/packed-provenance.ts";
+import type { Revision, RevisionFile, Summary } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { problemOrder, type StoredProblem, valueKey } from "../dataset/problem.ts";
-import { forEachChange, type Provenance } from "../dataset/provenance.ts";
+import type { Holding, Provenance, SliceRange, SliceVersion } from "../dataset/provenance.ts";
+import { changesBetween, inSliceOrder, slicesByDay } from "../dataset/provenance.ts";
+import type { Verdict } from "../dataset/rules.ts";
 import { errorsByValue, quarantineVersions } from "../judge/quarantine.ts";
 import type { RecordedDataset } from "../kinds/recorded.ts";
-import { readDoc, toDoc } from "../store/doc.ts";
+import { toDoc } from "../store/doc.ts";
 import type { Entry, StoredObject } from "../store/ports.ts";
 import { spanOf } from "../table/partitioning.ts";
+import type { Rows } from "../table/rows.ts";
 import { shiftsIn } from "./basis/shifts.ts";
-import { type Choice, choose } from "./choose.ts";
+import type { Choice } from "./choose.ts";
 import { checkRows, checkSteps } from "./contract.ts";
 import type { DecisionsInForce } from "./decided.ts";
 import { encodeFile } from "./file.ts";
-import { gatherRows, type Replay } from "./replay.ts";
-import { summarisePresence, summariseSessions } from "./summary.ts";
+import type { RowOrigin } from "./gather.ts";
+import { gatherBlocks } from "./gather.ts";
+import type { CaughtUp } from "./inputs.ts";
+import { chooseWithinLimit } from "./limit.ts";
+import { compacted, spellOut } from "./ranges.ts";
+import type { Replay } from "./replay.ts";
+import { readDelivery } from "./replay.ts";
+import { readProvenance, storeProvenance } from "./stored-provenance.ts";
+import { firstDayOf, readSummary, storeSummary, summarisePresence, summariseSessions } from "./summary.ts";
 
 /** What the partitions of one batch share. */
 export interface WriteContext {
@@ -34,45 +43,51 @@ export interface WriteContext {
 }
 
 /** A stale partition, with all that it is to be made from. */
-export interface Draft {
+export interface Draft extends CaughtUp {
   partition: string;
   head: Entry<Revision> | undefined;
-  /** The provenance of `head`. */
-  before: Provenance;
-  provenance: Provenance;
   inputs: Revision["inputs"];
   inForce: DecisionsInForce;
 }
 
 export async function revise(context: WriteContext, draft: Draft): Promise<Revision> {
-  const { partition, head, before, provenance, inputs, inForce } = draft;
+  const { partition, head, inputs, inForce } = draft;
   const { ports, dataset, comparison, objects } = context;
-  const choice = choose(dataset.rules, provenance, inForce, comparison?.slicesOf(partition) ?? (() => []));
+  // Under new settings every slice is held against what the last file has.
+  const isAfresh = head !== undefined && head.body.settings.epoch !== dataset.recorded.epoch;
+  const isInDoubt = (range: SliceRange): boolean =>
+    isAfresh || inForce.symbols.has(range.symbol) || comparison?.doubts?.(range) === true;
+  const candidates = spellOut(dataset, draft.provenance, isInDoubt);
+  const held = await heldBefore(context, draft, candidates.ranges);
+  const choice = chooseWithinLimit(
+    dataset.rules,
+    candidates,
+    inForce,
+    comparison?.slicesOf(partition) ?? (() => []),
+    held.loaded,
+  );
   checkSteps(dataset, partition, choice);
-  const previous = head && (await readDoc(ports.store, head.body.summary));
-  const changed = new Set<Day>();
-  forEachChange(before.loaded, choice.loaded, (old, next) => changed.add((next ?? old)!.session));
+  const provenance = { ...candidates, loaded: choice.loaded };
+  const previous = head && (await readSummary(ports.store, head));
+  const changed = changedSessions(held, provenance);
 
-  let file = head?.body.file ?? null;
-  let ofLoaded = previous?.emptyBars ?? [];
-  if (choice.loaded.length === 0) {
-    file = null;
-    ofLoaded = [];
-  } else if (changed.size > 0 || head?.body.settings.epoch !== dataset.recorded.epoch) {
-    const rows = await gatherRows(dataset, partition, choice.loaded, context.replay);
-    checkRows(dataset, partition, choice, rows);
-    ofLoaded = dataset.kind.judgeLoaded?.(dataset, choice.loaded, rows) ?? [];
-    if (changed.size > 0) {
-      const encoded = await encodeFile(dataset, partition, choice.loaded, rows, ports.toParquet);
-      file = encoded.file;
-      objects.push(encoded.object);
-    }
+  let [file, ofLoaded] = [head?.body.file ?? null, previous?.emptyBars ?? []];
+  if (choice.steps.loaded === 0) [file, ofLoaded] = [null, []];
+  else if (changed.size > 0 || isAfresh) {
+    const made = await makeFile(
+      context,
+      partition,
+      inSliceOrder(choice.loaded, provenance.ranges),
+      choice,
+      changed.size > 0,
+    );
+    [file, ofLoaded] = [made.file ?? file, made.verdicts];
   }
   await quarantineOutliers(context, partition, choice, previous);
 
   // After a change of interval or kind, a partition of the old shape must not speak for the new ones' sessions.
-  const isInUse = dataset.partitions.of(Math.max(spanOf(partition).from, NO_DAY)) === partition;
-  const sessions = isInUse ? summariseSessions(choice, previous, changed, context.run) : [];
+  const isInUse = dataset.partitions.of(firstDayOf(partition)) === partition;
+  const sessions = isInUse ? summariseSessions(provenance, previous, changed, context.run) : [];
   const coverage = sessions.flatMap(({ day, symbols, rows }) => {
     const verdicts = rows === 0 ? [] : [...(comparison?.session?.(day) ?? []), ...ofLoaded];
     return verdicts.map((verdict): StoredProblem => {
@@ -87,27 +102,73 @@ export async function revise(context: WriteContext, draft: Draft): Promise<Revis
     ...(choice.withdrawn.length > 0 && { withdrawn: choice.withdrawn }),
     ...(ofLoaded.length > 0 && { emptyBars: ofLoaded }),
     ...(dataset.kind.everySession &&
-      dataset.settings.symbols && { present: summarisePresence(choice, spanOf(partition).from) }),
+      dataset.settings.symbols && { present: summarisePresence(provenance, spanOf(partition).from) }),
   };
 
   const shifts = dataset.kind.mayRebase ? shiftsIn(provenance) : [];
-  const sameProvenance =
-    head &&
-    provenance === before &&
-    choice.loaded.every((version, i) => version === before.loaded[i]) &&
-    changed.size === 0;
+  const { seq, epoch } = dataset.recorded;
   return {
     file,
     revision: head && head.body.file?.sha256 === file?.sha256 ? head.body.revision : (head?.seq ?? 0) + 1,
-    settings: dataset.recorded,
+    settings: { seq, epoch },
     inputs,
-    ledger: sameProvenance
-      ? head.body.ledger
-      : toDoc(packProvenance({ ...provenance, loaded: choice.loaded }), objects, provenanceJson),
-    summary: toDoc(summary, objects),
+    ...storeProvenance(head, draft.before, compacted(dataset, provenance), objects),
+    ...storeSummary(partition, summary, objects),
     ...(shifts.length > 0 && { shifts: toDoc(shifts, objects) }),
     steps: choice.steps,
   };
+}
+
+/** What the head's file holds, with versions in place of the ranges that are not among those that stay. */
+async function heldBefore(
+  { ports, dataset }: WriteContext,
+  { head, before }: Draft,
+  staying: SliceRange[],
+): Promise<Provenance> {
+  if (!head) return before;
+  if (head.body.settings.epoch !== dataset.recorded.epoch) return readProvenance(ports, dataset.name, head);
+  const stays = new Set(staying);
+  return spellOut(dataset, before, (range) => !stays.has(range));
+}
+
+/** The ranges of `before` are all among those of `after`. */
+function changedSessions(before: Provenance, after: Provenance): Set<Day> {
+  const old = new Set(before.ranges);
+  const changed = new Set(
+    slicesByDay(old.size === 0 ? after.ranges : after.ranges.filter((range) => !old.has(range))).keys(),
+  );
+  for (const change of changesBetween(before.loaded, after.loaded))
+    changed.add((change.after ?? change.before)!.session);
+  return changed;
+}
+
+/** Checks the rows and has the kind judge them as a whole. Only if they are `isNew` do they become a file. */
+async function makeFile(
+  { ports, dataset, replay, objects }: WriteContext,
+  partition: string,
+  holdings: Holding[],
+  choice: Choice,
+  isNew: boolean,
+): Promise<{ file?: RevisionFile; verdicts: Verdict[] }> {
+  const judge = dataset.kind.judgeLoaded?.(dataset);
+  async function* blocks(): AsyncIterable<[Holding[], Rows]> {
+    for await (const block of checkRows(
+      dataset,
+      partition,
+      choice,
+      gatherBlocks({ dataset, partition, replay }, holdings),
+    )) {
+      judge?.see(...block);
+      yield block;
+    }
+  }
+  if (!isNew) {
+    for await (const _ of blocks());
+    return { verdicts: judge?.verdicts() ?? [] };
+  }
+  const { file, object } = await encodeFile(ports, dataset, partition, choice.steps.loaded, blocks());
+  objects.push(object);
+  return { file, verdicts: judge?.verdicts() ?? [] };
 }
 
 /** Validate could not know that these would be refused, so their rows are set aside here. */
@@ -120,8 +181,22 @@ async function quarantineOutliers(
   if (choice.outliers.length === 0) return;
   const [errors, known] = [errorsByValue(choice.problems), errorsByValue(previous?.findings ?? [])];
   const fresh = choice.outliers.filter((version) => errors.has(valueKey(version)) && !known.has(valueKey(version)));
-  for (const versions of groupBy(fresh, (version) => version.part).values()) {
-    const rows = await gatherRows(context.dataset, partition, versions, context.replay);
-    context.objects.push(...quarantineVersions(context.dataset, versions, errors, rows));
+  const { ports, dataset, replay } = context;
+  context.objects.push(...(await quarantineOutliersOf(ports, { dataset, partition, replay }, fresh, errors)));
+}
+
+/** What goes to `cuarentena/` for versions that were refused for how they compare with others. */
+export async function quarantineOutliersOf(
+  ports: Ports,
+  origin: RowOrigin,
+  outliers: SliceVersion[],
+  errors: Map<string, StoredProblem[]>,
+): Promise<StoredObject[]> {
+  const objects: StoredObject[] = [];
+  for (const [part, versions] of groupBy(outliers, (version) => version.part)) {
+    const delivery = await readDelivery(ports, origin.dataset.name, part);
+    const problems = versions.flatMap((version) => errors.get(valueKey(version))!);
+    objects.push(...(await quarantineVersions(origin.dataset, delivery, problems, gatherBlocks(origin, versions))));
   }
+  return objects;
 }

@@ -11,7 +11,8 @@ import { LostFile } from "../store/local-files.ts";
 import type { Entry } from "../store/ports.ts";
 import { spanOf } from "../table/partitioning.ts";
 import type { Rows } from "../table/rows.ts";
-import { readRows } from "./file.ts";
+import type { ColumnSpec } from "../table/table.ts";
+import { fileReader } from "./file.ts";
 
 export interface UpstreamHead {
   dataset: string;
@@ -33,15 +34,14 @@ export async function readUpstreamRows(
   ports: Ports,
   upstream: UpstreamHead[],
   partitions: string[],
-  columns: string[],
+  columns: ColumnSpec[],
 ): Promise<Rows[]> {
   const found: Rows[] = [];
   for (const { dataset, head } of new Set(partitions.flatMap((partition) => upstreamNear(upstream, partition)))) {
     if (!head.body.file) continue;
-    const key = revisionKey(dataset, head.name, head.body.file.sha256);
-    const rows = await readRows(ports.store, key, columns);
-    if (!rows) throw new LostFile(key);
-    found.push(rows);
+    const frame = await fileReader(ports.store, dataset, head.name, head.body.file)(columns);
+    if (!frame) throw new LostFile(revisionKey(dataset, head.name, head.body.file.sha256));
+    found.push(frame.typed(columns));
   }
   return found;
 }

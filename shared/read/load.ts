@@ -1,7 +1,7 @@
 /** A version's rows, as an Arrow table. */
 
-import { readFile } from "node:fs/promises";
 import type { RecordBatch, Table } from "apache-arrow";
+import { fileContent } from "../base/content.ts";
 import type { LakeView } from "../config/resolve.ts";
 import { keysOf } from "../ingest/revisions.ts";
 import { readVersion, type VersionManifest } from "./versions.ts";
@@ -25,8 +25,11 @@ export function pathsOf(lake: LakeView, { dataset, partitions }: VersionManifest
   return lake.localPaths(keysOf(dataset, partitions));
 }
 
-/** One file is held at a time. */
+/** A few row groups are held at a time. */
 export async function* batchesOf(lake: LakeView, manifest: VersionManifest): AsyncIterable<RecordBatch> {
-  const { readArrow } = await import("../table/frame.ts");
-  for (const path of await pathsOf(lake, manifest)) yield* readArrow(await readFile(path)).batches;
+  const { openParquet } = await import("../table/frame.ts");
+  for (const [i, path] of (await pathsOf(lake, manifest)).entries()) {
+    for await (const table of openParquet(fileContent(path), manifest.partitions[i]!.rows).tables())
+      yield* table.batches;
+  }
 }

@@ -3,9 +3,10 @@
 import type { DuckDBConnection, DuckDBResult } from "@duckdb/node-api";
 import { RunError, UsageError } from "../base/errors.ts";
 import { some } from "../base/text.ts";
-import { tablesOf } from "../config/graph.ts";
+import { isSourced, tablesOf } from "../config/graph.ts";
 import { type LakeView, tableName } from "../config/resolve.ts";
 import { keysOf, revisionsOf } from "../ingest/revisions.ts";
+import { kindOf } from "../kinds/kinds.ts";
 import { createView, identifier, openDuckDb } from "../table/duckdb.ts";
 import { readSnapshot } from "./snapshots.ts";
 import { type Value, valueConverter } from "./values.ts";
@@ -77,7 +78,10 @@ async function createViews(
     const revisions = pinned?.[name]?.revisions ?? (await revisionsOf(lake.ports, name, asOf?.getTime()));
     const paths = await lake.localPaths(keysOf(name, revisions));
     const { columns } = tables.get(name)!;
-    await createView(connection, name, paths, columns).catch((error) => Promise.reject(explain(error, names)));
+    // A run that adds a column reaches one partition after another.
+    const settings = lake.config.datasets.get(name);
+    const mixed = settings && isSourced(settings) && kindOf(settings).details !== undefined;
+    await createView(connection, name, paths, columns, mixed).catch((error) => Promise.reject(explain(error, names)));
     if (name.includes("-"))
       await connection.run(`create view ${identifier(tableName(name))} as from ${identifier(name)}`);
   }

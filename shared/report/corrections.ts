@@ -6,14 +6,13 @@ import type { Dataset } from "../dataset/kind.ts";
 import { type Revision, revisionLog } from "../dataset/logs.ts";
 import { spotKey } from "../dataset/problem.ts";
 import { changesBetween, type SliceVersion } from "../dataset/provenance.ts";
-import { changedRows, type RowChange, readRevision, rowsOfSlice } from "../history/values.ts";
+import { changedRows, type RowChange, sliceReader } from "../history/values.ts";
 import { type CauseOf, causeReader, standsOut } from "../partition/basis/history.ts";
 import type { Rebase } from "../partition/basis/state.ts";
-import { readProvenance } from "../partition/inputs.ts";
+import { readProvenance } from "../partition/stored-provenance.ts";
+import { readSummaries } from "../partition/summary.ts";
 import { readEntries, readHistories } from "../store/commit.ts";
-import { readDocs } from "../store/doc.ts";
 import type { Entry } from "../store/ports.ts";
-import type { Frame } from "../table/frame.ts";
 import type { MayRead, Subject } from "./subject.ts";
 
 /** A revision, and the entry before it. */
@@ -86,7 +85,7 @@ async function changesIn(
   causeOf: CauseOf,
 ): Promise<{ corrections: Correction[]; rebases: Set<Rebase> }> {
   const rebases = new Set<Rebase>();
-  const [was, is] = await readDocs(ports.store, [from.body.summary, to.body.summary]);
+  const [was, is] = await readSummaries(ports.store, [from, to]);
   const errors = was!.findings.filter(({ severity }) => severity === "error");
   const refusals = groupBy(errors, spotKey);
   const judged = new Map(was!.sessions.map(({ day, changedBy }) => [day, changedBy]));
@@ -98,7 +97,9 @@ async function changesIn(
   if (!touched && is!.sessions.length > was!.sessions.length) return { corrections: [], rebases };
 
   const [old, next] = [await readProvenance(ports, dataset.name, from), await readProvenance(ports, dataset.name, to)];
-  const changes = changesBetween(old.loaded, next.loaded);
+  const changes = changesBetween(old.loaded, next.loaded, {
+    detail: from.body.settings.epoch === to.body.settings.epoch,
+  });
   const all = changes.flatMap((change, i) => {
     const rebase = causeOf(change);
     if (rebase) rebases.add(rebase);
@@ -124,7 +125,7 @@ const MOST_ROWS_COMPARED = 200_000;
 /** Puts corrections into words. It reads values from `historial/` for as long as `mayRead` allows their files' size. */
 export function describer({ ports, dataset }: Subject, mayRead: MayRead): (correction: Correction) => Promise<string> {
   // The corrections of one revision come one after another, and share its two files.
-  let last: { to: Entry<Revision>; frames: (Frame | undefined)[] } | undefined;
+  let last: { to: Entry<Revision>; readers: ReturnType<typeof sliceReader>[] } | undefined;
   return async ({ before, after, settled, from, to }) => {
     if (!after) return `${count(before!.rows, "row")} taken out`;
     if (!before) return `${count(after.rows, "row")} loaded, after being refused for ${settled.join(", ")}`;
@@ -135,12 +136,11 @@ export function describer({ ports, dataset }: Subject, mayRead: MayRead): (corre
     if (last?.to !== to) {
       const files = [from.body.file!, to.body.file!];
       if (!mayRead(sum(files, ({ bytes }) => bytes))) return leftOut;
-      const frames = await Promise.all(files.map((file) => readRevision(ports.store, dataset.name, to.name, file)));
-      last = { to, frames };
+      last = { to, readers: [from, to].map((entry) => sliceReader(ports.store, dataset.name, entry)) };
     }
-    const [was, is] = last.frames;
-    if (!was || !is) return `${replaced}; the values cannot be shown: historial/ is damaged. Run barlake rebuild.`;
-    const pair = { before: rowsOfSlice(was, before), after: rowsOfSlice(is, after) };
+    const pair = { before: await last.readers[0]!(before), after: await last.readers[1]!(after) };
+    if (!pair.before || !pair.after)
+      return `${replaced}; the values cannot be shown: historial/ is damaged. Run barlake rebuild.`;
     const rows = [...changedRows(pair, dataset.kind.key)];
     return rows.length > 0 ? inWords(dataset, rows.sort(keyOrder)) : replaced;
   };

@@ -9,14 +9,12 @@ import { newestParts, type Part } from "../dataset/provenance.ts";
 import { problemsOf } from "../judge/judged.ts";
 import { datasetAt } from "../kinds/recorded.ts";
 import { judgeStored } from "../partition/replay.ts";
+import { readCompact } from "../partition/stored-provenance.ts";
 import { readEntries } from "../store/commit.ts";
-import { readDoc } from "../store/doc.ts";
 import type { MayRead, Subject } from "./subject.ts";
 
 /** The rows, or why they cannot be shown. */
 export type Evidence = Excerpt | string;
-
-type Show = (problem: StoredProblem) => Evidence | undefined;
 
 /** Decodes each file once, and holds one at a time. Findings that are about no rows get nothing. */
 export async function readEvidence(
@@ -29,20 +27,20 @@ export async function readEvidence(
   for (const cases of groupBy(await traceAll(subject, problems), ({ name, seq }) => `${seq}/${name}`).values()) {
     const [delivery] = await readEntries(ports, deliveryLog(dataset.name), [cases[0]!]);
     if (!delivery?.body.sha256) continue;
-    let show: Show = () => "The rows are left out, to keep the report quick. Refused rows are in cuarentena/.";
+    const own = cases.map(({ problem }) => problem);
+    let shown: (Evidence | undefined)[] = own.map(
+      () => "The rows are left out, to keep the report quick. Refused rows are in cuarentena/.",
+    );
     try {
       if (mayRead(delivery.body.size)) {
         const judgedAs = await datasetAt(ports, dataset.name, cases[0]!.settings);
-        show = excerpts(await judgeStored(ports, judgedAs, delivery));
+        shown = await excerpts(await judgeStored(ports, judgedAs, delivery), own);
       }
     } catch (error) {
       if (!(error instanceof RunError)) throw error;
-      show = () => `The rows cannot be shown: ${error.message}`;
+      shown = own.map(() => `The rows cannot be shown: ${error.message}`);
     }
-    for (const { problem } of cases) {
-      const shown = show(problem);
-      if (shown) evidence.set(problem, shown);
-    }
+    for (const [i, problem] of own.entries()) if (shown[i]) evidence.set(problem, shown[i]);
   }
   return evidence;
 }
@@ -56,7 +54,7 @@ interface Traced {
 }
 
 async function traceAll({ ports, dataset, state }: Subject, problems: StoredProblem[]): Promise<Traced[]> {
-  const heads = new Map(state.partitions.map(({ entry }) => [entry.name, entry.body]));
+  const heads = new Map(state.partitions.map(({ entry }) => [entry.name, entry]));
   const ofFiles = new Set(state.fileProblems);
   const parts = new Map<string, Promise<Map<string, Part>>>();
   const traced: Traced[] = [];
@@ -71,16 +69,17 @@ async function traceAll({ ports, dataset, state }: Subject, problems: StoredProb
     const partition = dataset.partitions.of(session!);
     const head = heads.get(partition);
     if (!head) continue;
-    const read = async (): Promise<Map<string, Part>> => newestParts((await readDoc(ports.store, head.ledger)).parts);
+    const read = async (): Promise<Map<string, Part>> =>
+      newestParts((await readCompact(ports, dataset.name, [head]))[0]!.parts);
     const part = (await remember(parts, partition, read)).get(name);
-    if (part) traced.push({ problem, name, seq: part.seq, settings: head.settings.seq });
+    if (part) traced.push({ problem, name, seq: part.seq, settings: head.body.settings.seq });
   }
   return traced;
 }
 
 /** Not every stored problem has its lines, so they are taken from this reading of the file. */
-function excerpts(judged: Judged): Show {
+function excerpts(judged: Judged, problems: StoredProblem[]): Promise<(Excerpt | undefined)[]> {
   const keyOf = (problem: StoredProblem): string => `${problem.rule}/${problem.message}/${valueKey(problem)}`;
   const found = new Map(problemsOf(judged).map((problem) => [keyOf(problem), problem]));
-  return (problem) => judged.excerpt(found.get(keyOf(problem)) ?? problem);
+  return judged.excerpts(problems.map((problem) => found.get(keyOf(problem)) ?? problem));
 }

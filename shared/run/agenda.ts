@@ -44,6 +44,8 @@ export interface Batch extends Job {
   run: string;
   /** Names of files, or partitions. */
   items: string[];
+  /** Of files: the dates that the run will write. */
+  window?: Window | undefined;
   /** Of a derived dataset: compute, and commit nothing yet. */
   trial?: boolean | undefined;
   /** Of a derived dataset: by partition, a hash of the inputs that it was planned on. */
@@ -57,6 +59,7 @@ export const runStateSchema = z.object({
   level: z.int(),
   /** The datasets that are being gone over again, after a wait or a new basis. Null in the first pass. */
   again: z.array(z.string()).nullable(),
+
   /** How often this pass has found a new basis, and how many waits there have been. */
   rebases: z.int(),
   waits: z.int(),

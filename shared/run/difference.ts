@@ -5,7 +5,7 @@ import { count, some } from "../base/text.ts";
 import { revisionLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { changesBetween } from "../dataset/provenance.ts";
-import { readProvenance } from "../partition/inputs.ts";
+import { readProvenance } from "../partition/stored-provenance.ts";
 import { listHeads } from "../store/commit.ts";
 
 export interface Tally {
@@ -29,7 +29,9 @@ export async function differenceBetween(before: Ports, after: Ports, dataset: st
       await readProvenance(before, dataset, old.get(partition)),
       await readProvenance(after, dataset, entry),
     ];
-    for (const change of changesBetween(was.loaded, is.loaded)) {
+    for (const change of changesBetween(was.loaded, is.loaded, {
+      detail: entry.body.settings.epoch === old.get(partition)?.body.settings.epoch,
+    })) {
       const into = difference[!change.before ? "added" : !change.after ? "removed" : "changed"];
       const { symbol, session, rows } = (change.before ?? change.after)!;
       into.slices++;

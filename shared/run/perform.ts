@@ -1,9 +1,10 @@
 import type { Ports } from "../dataset/ports.ts";
+import type { InHand } from "../ingest/fetch.ts";
 import { fetch } from "../ingest/fetch.ts";
 import { publish } from "../ingest/publish.ts";
 import { validate } from "../ingest/validate.ts";
 import { write } from "../ingest/write.ts";
-import { isRawOrRevision } from "../store/keys.ts";
+import { HISTORY_PREFIX } from "../store/keys.ts";
 import type { Store } from "../store/ports.ts";
 import type { Batch } from "./agenda.ts";
 
@@ -12,7 +13,10 @@ export async function perform(own: Ports, { stage, items, trial, ...job }: Batch
   const ports = { ...own, store: handingOn(own.store) };
   if (stage === "read") {
     // What was fetched is judged even if some name could not be.
-    await fetch(ports, { ...job, names: items }).finally(() => validate(ports, { ...job, names: items }));
+    const inHand: InHand = new Map();
+    await fetch(ports, { ...job, names: items }, inHand).finally(() =>
+      validate(ports, { ...job, names: items }, inHand),
+    );
   } else if (stage === "write") {
     await write(ports, { ...job, partitions: items });
     await publish(ports, { ...job, partitions: items });
@@ -22,19 +26,20 @@ export async function perform(own: Ports, { stage, items, trial, ...job }: Batch
   }
 }
 
-/** What one step puts, the next reads once: it need not come back from the store. */
+/** A small revision that was just put is published at once: it need not come back from the store. */
 function handingOn(store: Store): Store {
   const fresh = new Map<string, Uint8Array>();
   return {
     ...store,
     async put(objects) {
       await store.put(objects);
-      for (const { key, bytes } of objects) if (isRawOrRevision(key)) fresh.set(key, bytes);
+      for (const { key, bytes } of objects)
+        if (key.startsWith(HISTORY_PREFIX) && bytes instanceof Uint8Array) fresh.set(key, bytes);
     },
-    async get(key, range) {
-      const bytes = range ? undefined : fresh.get(key);
+    async open(key) {
+      const bytes = fresh.get(key);
       fresh.delete(key);
-      return bytes ?? store.get(key, range);
+      return bytes ?? store.open(key);
     },
   };
 }

@@ -36,7 +36,7 @@ async function stepOver(
   { state }: Run,
   stage: Batch["stage"],
   tasks: Task[],
-  find: (task: Task) => Promise<Pick<Batch, "items" | "trial" | "reads">[]>,
+  find: (task: Task) => Promise<Pick<Batch, "items" | "window" | "trial" | "reads">[]>,
 ): Promise<Step | undefined> {
   const found: Batch[][] = [];
   for (const task of tasks) {
@@ -57,7 +57,8 @@ function inPass({ again }: RunState, tasks: Task[]): Task[] {
 function read(run: Run): Promise<Step | undefined> {
   const { ports, agenda, state } = run;
   goTo(state, "write");
-  const names = async (task: Task) => asBatches(await planNames(ports, task, await scopeOf(run, task)));
+  const names = async (task: Task) =>
+    (await planNames(ports, task, await scopeOf(run, task))).map((items) => ({ items, window: task.window }));
   return stepOver(run, "read", inPass(state, agenda.loads.flat()), names);
 }
 
@@ -66,7 +67,10 @@ async function write(run: Run): Promise<Step | undefined> {
   const { ports, agenda, state } = run;
   const level = agenda.loads[state.level++];
   if (!level) return void goTo(state, "rebase");
-  const partitions = async (task: Task) => asBatches(await planPartitions(ports, task, spanOfWindow(task.window)));
+  async function partitions(task: Task): Promise<{ items: string[] }[]> {
+    await rebase(ports, task, { beforeWrite: true });
+    return asBatches(await planPartitions(ports, task, spanOfWindow(task.window)));
+  }
   return stepOver(run, "write", inPass(state, level), partitions);
 }
 

@@ -20,7 +20,7 @@ function lazyBucket(config: BucketConfig): Source {
   };
   return {
     list: async (query) => (await open()).list(query),
-    next: async (name, after) => (await open()).next(name, after),
+    next: async (...args) => (await open()).next(...args),
     // A bucket's versions start with their time.
     writtenAt: Number.parseInt,
   };

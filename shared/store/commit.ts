@@ -1,4 +1,4 @@
-import { randomUUID } from "node:crypto";
+import { randomId } from "../base/hash.ts";
 import type { Entry, Storage } from "./ports.ts";
 
 /** The name of a log whose entries have bodies of type `T`. */
@@ -27,7 +27,7 @@ export async function commit<T>(
   for (let waiting = names; waiting.length > 0; ) {
     const heads = await readHeads(storage, log, waiting);
     const bodies = await compute(waiting.map((name, i) => ({ name, entry: heads[i] })));
-    const token = randomUUID();
+    const token = randomId();
     const now = storage.now();
     const entries = waiting.flatMap((name, i): Entry<T>[] => {
       const [head, body] = [heads[i], bodies[i]];

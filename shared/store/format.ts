@@ -3,7 +3,7 @@ import { commit, type Log, readHead } from "./commit.ts";
 import type { Storage } from "./ports.ts";
 
 /** The version of everything a lake stores. */
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 
 /** Its only name is `lake`. */
 export const formatLog: Log<{ version: number }> = "format";
@@ -20,10 +20,14 @@ export async function checkFormat(storage: Storage): Promise<void> {
   refuseNewer((await readHead(storage, formatLog, "lake"))?.body.version);
 }
 
-/** Records the format of a new lake. */
+/**
+ * Comes before any other write. It records the format of a new lake, and migrates one of format 1: from this one entry
+ * on, earlier releases refuse the lake. Nothing stored is changed, since each entry shows by its shape how to read it.
+ */
 export async function stampFormat(storage: Storage): Promise<void> {
   await commit(storage, formatLog, ["lake"], async ([head]) => {
-    refuseNewer(head?.entry?.body.version);
-    return [head?.entry ? undefined : { version: FORMAT_VERSION }];
+    const version = head?.entry?.body.version;
+    refuseNewer(version);
+    return [version === FORMAT_VERSION ? undefined : { version: FORMAT_VERSION }];
   });
 }

@@ -1,12 +1,11 @@
 /** Objects of the store as files on this machine, for DuckDB. Each is checked against the hash in its key first. */
 
-import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import pMap from "p-map";
+import { fileContent, hashOf } from "../base/content.ts";
 import { RunError } from "../base/errors.ts";
-import { moveIntoPlace, stage } from "../base/files.ts";
-import { sha256 } from "../base/hash.ts";
-import { getIntact, READS_IN_FLIGHT } from "./doc.ts";
+import { discard, moveIntoPlace, stage } from "../base/files.ts";
+import { READS_IN_FLIGHT } from "./doc.ts";
 import type { Storage, Store } from "./ports.ts";
 
 /** A file of `historial/` is missing or damaged. */
@@ -29,8 +28,8 @@ function nameOf(key: string): { name: string; hash: string } {
 }
 
 async function isWhole(key: string, path: string): Promise<boolean> {
-  const bytes = await readFile(path).catch(() => undefined);
-  return bytes !== undefined && sha256(bytes) === nameOf(key).hash;
+  const hash = async (): Promise<string> => hashOf(fileContent(path));
+  return (await hash().catch(() => undefined)) === nameOf(key).hash;
 }
 
 /** For a store that is a folder. */
@@ -48,11 +47,14 @@ export function copiedPaths(store: Store, keys: string[], folder: string): Promi
     const { name, hash } = nameOf(key);
     const path = join(folder, hash.slice(0, 2), name);
     if (await isWhole(key, path)) return path;
-    const bytes = await getIntact(store, key);
-    if (!bytes) throw new LostFile(key);
+    const content = await store.open(key);
     // A copy that a crash leaves damaged fails its check, and is made again.
-    const [staged] = await stage(join(folder, "staging"), [bytes], false);
-    moveIntoPlace(staged!, path);
+    const [staged] = content ? await stage(join(folder, "staging"), [content], false) : [];
+    if (!staged || !(await isWhole(key, staged))) {
+      discard(staged ? [staged] : []);
+      throw new LostFile(key);
+    }
+    moveIntoPlace(staged, path);
     return path;
   }
   return pMap(keys, copy, { concurrency: READS_IN_FLIGHT });

@@ -1,4 +1,5 @@
 import { remember } from "../base/collections.ts";
+import { bytesOf, release } from "../base/content.ts";
 import type { Entry, Scratch } from "./ports.ts";
 
 /** A scratch lake in memory, since a Lambda function has no SQLite for one in a folder. */
@@ -24,8 +25,12 @@ export function memoryScratch(): Scratch {
     },
     store: {
       get: async (key, range) => objects.get(key)?.subarray(range?.offset, range && range.offset + range.length),
+      open: async (key) => objects.get(key),
       async put(batch) {
-        for (const { key, bytes } of batch) objects.set(key, bytes);
+        for (const { key, bytes } of batch) {
+          objects.set(key, await bytesOf(bytes));
+          release(bytes);
+        }
       },
       list: refuse,
       md5s: refuse,

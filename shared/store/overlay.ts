@@ -1,4 +1,4 @@
-import { md5 } from "../base/hash.ts";
+import { hashOf } from "../base/content.ts";
 import { byteOrder } from "../base/text.ts";
 import { copiedPaths, localPaths } from "./local-files.ts";
 import type { Manifest, Scratch, Storage, Store } from "./ports.ts";
@@ -28,6 +28,7 @@ export function overlay<T extends Storage>(base: T, scratch: Scratch): T {
   const published = new Map<string, string | undefined>();
   const store: Store = {
     get: (key, range) => (own.has(key) ? scratch : base).store.get(key, range),
+    open: (key) => (own.has(key) ? scratch : base).store.open(key),
     async put(objects) {
       await scratch.store.put(objects);
       for (const { key } of objects) own.add(key);
@@ -37,7 +38,7 @@ export function overlay<T extends Storage>(base: T, scratch: Scratch): T {
       return (await base.store.md5s(keys)).map((hash, i) => (published.has(keys[i]!) ? published.get(keys[i]!) : hash));
     },
     async replace(changes) {
-      for (const { key, bytes } of changes) published.set(key, bytes ? md5(bytes) : undefined);
+      for (const { key, bytes } of changes) published.set(key, bytes ? await hashOf(bytes, "md5") : undefined);
       return changes.map(() => true);
     },
   };
@@ -47,5 +48,5 @@ export function overlay<T extends Storage>(base: T, scratch: Scratch): T {
     const [above, below] = [await copiedPaths(store, made, folder), await localPaths(base, stored, folder)];
     return keys.map((key) => (own.has(key) ? above : below).shift()!);
   }
-  return { ...base, manifest, store, localPaths: paths };
+  return { ...base, manifest, store, localPaths: paths, temporary: scratch.temporary };
 }

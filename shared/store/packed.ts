@@ -1,23 +1,16 @@
 /** Long lists of numbers, small and quick as JSON. Part of the stored format. */
 
 /** 32-bit integers as pairs: the step from the one before, and how many times in a row it is taken. */
-export class Steps {
-  readonly pairs: number[] = [];
-  private last = 0;
-
-  add(value: number): void {
-    const { pairs } = this;
-    const step = value - this.last;
-    this.last = value;
+export function packSteps<T>(items: T[], pick: (item: T) => number): number[] {
+  const pairs: number[] = [];
+  let last = 0;
+  for (const item of items) {
+    const step = pick(item) - last;
+    last += step;
     if (pairs.length > 0 && pairs[pairs.length - 2] === step) pairs[pairs.length - 1]!++;
     else pairs.push(step, 1);
   }
-}
-
-export function packSteps(values: number[]): number[] {
-  const steps = new Steps();
-  for (const value of values) steps.add(value);
-  return steps.pairs;
+  return pairs;
 }
 
 export function unpackSteps(pairs: number[]): Int32Array {
@@ -36,8 +29,10 @@ export function unpackSteps(pairs: number[]): Int32Array {
 type Floats = typeof Float64Array | typeof Float32Array;
 
 /** Little-endian floats in base64. */
-export function packFloats(type: Floats, values: number[]): string {
-  return Buffer.from(new type(values).buffer).toString("base64");
+export function packFloats<T>(type: Floats, items: T[], pick: (item: T) => number): string {
+  const values = new type(items.length);
+  for (let i = 0; i < items.length; i++) values[i] = pick(items[i]!);
+  return Buffer.from(values.buffer).toString("base64");
 }
 
 export function unpackFloats(type: Floats, text: string): Float64Array | Float32Array {

@@ -1,8 +1,12 @@
+import type { Content } from "../base/content.ts";
+
 /** Where a lake is kept, and the clock that dates its entries. */
 export interface Storage {
   manifest: Manifest;
   store: Store;
   now(): number;
+  /** A folder for temporary files, from which the store can take one without copying it. */
+  temporary?: string | undefined;
   /** Checked paths for keys of `historial/`, where the host has a better way than to copy them into `folder`. */
   localPaths?(keys: string[], folder: string): Promise<string[]>;
 }
@@ -34,19 +38,21 @@ export interface Manifest {
 
 export interface StoredObject {
   key: string;
-  bytes: Uint8Array;
+  bytes: Content;
 }
 
 export interface Replacement {
   key: string;
   /** Null removes the object. */
-  bytes: Uint8Array | null;
+  bytes: Content | null;
   /** The MD5 that the object must have now; undefined if it must not exist. */
   expect: string | undefined;
 }
 
 export interface Store {
   get(key: string, range?: { offset: number; length: number }): Promise<Uint8Array | undefined>;
+  /** For an object of any size. */
+  open(key: string): Promise<Content | undefined>;
   /** Writes whole objects whose keys hold their content's hash. Durable on return, except under `trabajo/`. */
   put(objects: StoredObject[]): Promise<void>;
   /** Every object under a prefix that ends in `/`. For `lago/` and `indice/`. */
@@ -58,4 +64,4 @@ export interface Store {
 }
 
 /** An empty lake that is thrown away after use. */
-export type Scratch = Pick<Storage, "manifest" | "store">;
+export type Scratch = Pick<Storage, "manifest" | "store" | "temporary">;

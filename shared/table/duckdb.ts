@@ -67,14 +67,17 @@ export function exactPath(path: string): string {
   return path.replace(/[*?[]/g, "[$&]");
 }
 
-/** A query for the rows of exactly these Parquet files. With none, it has `columns` and no rows. */
-export function selectFiles(paths: string[], columns: ColumnSpec[]): string {
+/**
+ * A query for the rows of exactly these Parquet files. With none, it has `columns` and no rows. If they may be `mixed`,
+ * as while a column is being added, each is opened beforehand to see what it has.
+ */
+export function selectFiles(paths: string[], columns: ColumnSpec[], mixed = false): string {
   if (paths.length === 0) {
     const nulls = columns.map(({ name, type }) => `null::${SQL_TYPES[type]} as ${identifier(name)}`);
     return `select ${nulls.join(", ")} where false`;
   }
   const list = paths.map((path) => literal(exactPath(path))).join(", ");
-  return `select * from read_parquet([${list}], hive_partitioning = false)`;
+  return `select * from read_parquet([${list}], hive_partitioning = false, union_by_name = ${mixed})`;
 }
 
 /** Makes `name` a view of `selectFiles`. */
@@ -83,6 +86,7 @@ export async function createView(
   name: string,
   paths: string[],
   columns: ColumnSpec[],
+  mixed = false,
 ): Promise<void> {
-  await connection.run(`create or replace view ${identifier(name)} as ${selectFiles(paths, columns)}`);
+  await connection.run(`create or replace view ${identifier(name)} as ${selectFiles(paths, columns, mixed)}`);
 }

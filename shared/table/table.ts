@@ -15,3 +15,6 @@ export interface Table {
 export function columnsOf(types: Record<string, ColumnSpec["type"]>): ColumnSpec[] {
   return Object.entries(types).map(([name, type]) => ({ name, type }));
 }
+
+/** The rows of a Parquet row group: few enough that a query for one symbol of a whole market's day skips most of the file. */
+export const ROW_GROUP = 32_768;

@@ -2,14 +2,15 @@
 
 import type { DuckDBConnection, DuckDBDataChunk } from "@duckdb/node-api";
 import duckdb from "@duckdb/node-bindings";
-import type { Column, Run } from "./arrow-stream.ts";
 import { dayNumber, identifier } from "./duckdb.ts";
+import { type Column, makeRows, NO_INTEGER, type Rows, type Texts } from "./rows.ts";
 import type { ColumnSpec } from "./table.ts";
 
-/** Every column but text comes as doubles with NaN for null, which is how `arrowStream` takes it. */
+/** Numbers come as `Rows` holds them, with no separate note of their nulls. */
 function asStored({ name, type }: ColumnSpec): string {
   const column = identifier(name);
   if (type === "text") return column;
+  if (type === "integer") return `coalesce(${column}, (${NO_INTEGER})::bigint)`;
   const number = type === "date" ? dayNumber(column) : type === "timestamp" ? `epoch_ms(${column})` : column;
   return `coalesce(${number}::double, 'nan'::double)`;
 }
@@ -19,24 +20,25 @@ export async function columnReader(
   connection: DuckDBConnection,
   columns: ColumnSpec[],
   source: string,
-): Promise<(rows: number) => Promise<Column[]>> {
+): Promise<(rows: number) => Promise<Rows>> {
   const result = await connection.stream(`select ${columns.map(asStored).join(", ")} from ${source}`);
   let chunk: DuckDBDataChunk | null = null;
   let used = 0;
   return async (rows) => {
-    const into = columns.map(
-      ({ name, type }): Column =>
-        type === "text" ? { name, type, runs: [] } : { name, type, values: new Float64Array(rows) },
-    );
+    const into = makeRows(columns, ({ type }): Column => {
+      if (type === "text") return { values: [], codes: new Int32Array(rows) };
+      return type === "integer" ? new BigInt64Array(rows) : new Float64Array(rows);
+    });
     for (let filled = 0; filled < rows; ) {
       if (!chunk || used === chunk.rowCount) {
         [chunk, used] = [await result.fetchChunk(), 0];
         if (!chunk?.rowCount) throw new Error(`DuckDB stopped after ${filled} of ${rows} rows.`);
       }
       const end = Math.min(chunk.rowCount, used + rows - filled);
-      for (const [index, column] of into.entries()) {
-        if (column.type === "text") appendRuns(chunk, index, used, end, column.runs);
-        else new Uint8Array(column.values.buffer).set(rawBytes(chunk, index, end * 8).subarray(used * 8), filled * 8);
+      for (const [index, { name }] of columns.entries()) {
+        const column = into[name]!;
+        if ("codes" in column) copyTexts(chunk, index, used, end, column, filled);
+        else new Uint8Array(column.buffer).set(rawBytes(chunk, index, end * 8).subarray(used * 8), filled * 8);
       }
       filled += end - used;
       used = end;
@@ -50,7 +52,7 @@ function rawBytes({ chunk }: DuckDBDataChunk, column: number, length: number): U
 }
 
 /** DuckDB keeps each text as 16 bytes that hold it or point to it. A row that repeats those bytes need not be decoded. */
-function appendRuns(chunk: DuckDBDataChunk, column: number, from: number, to: number, runs: Run[]): void {
+function copyTexts(chunk: DuckDBDataChunk, column: number, from: number, to: number, into: Texts, at: number): void {
   const texts = chunk.getColumnVector(column);
   const words = new Int32Array(new Uint8Array(rawBytes(chunk, column, to * 16)).buffer);
   const mask = duckdb.vector_get_validity(duckdb.data_chunk_get_vector(chunk.chunk, column), Math.ceil(to / 64) * 8);
@@ -61,15 +63,10 @@ function appendRuns(chunk: DuckDBDataChunk, column: number, from: number, to: nu
     words[i + 2] === words[i - 2] &&
     words[i + 3] === words[i - 1];
 
-  let last = runs.at(-1);
+  const { values, codes } = into;
   for (let row = from; row < to; row++) {
-    const known = row > from && present(row - 1) && repeats(row * 4);
-    const value = !present(row) ? null : known ? last!.value : (texts.getItem(row) as string);
-    if (last?.value === value) {
-      last.rows++;
-    } else {
-      last = { value, rows: 1 };
-      runs.push(last);
-    }
+    if (present(row) && !(row > from && present(row - 1) && repeats(row * 4)))
+      values.push(texts.getItem(row) as string);
+    codes[at + row - from] = present(row) ? values.length - 1 : -1;
   }
 }

@@ -1,6 +1,7 @@
 /** The ports in memory. What crosses them is copied, as it would be by a disk or a network. */
 
 import { createHash } from "node:crypto";
+import { bytesOf, release } from "../../shared/base/content.ts";
 
 export const md5 = (bytes) => createHash("md5").update(bytes).digest("hex");
 
@@ -31,7 +32,8 @@ export function memoryManifest() {
 export function memoryStore() {
   const objects = new Map();
   const md5Of = (key) => (objects.has(key) ? md5(objects.get(key)) : undefined);
-  const replace = ({ key, bytes, expect }) => {
+  const whole = async (content) => (content && !(content instanceof Uint8Array) ? bytesOf(content) : content);
+  const replace = ({ key, expect }, bytes) => {
     if (md5Of(key) !== expect) return false;
     if (bytes) objects.set(key, new Uint8Array(bytes));
     else objects.delete(key);
@@ -40,15 +42,22 @@ export function memoryStore() {
   return {
     objects,
     get: async (key, range) => objects.get(key)?.slice(range?.offset, range && range.offset + range.length),
+    open: async (key) => objects.get(key)?.slice(),
     async put(batch) {
-      for (const { key, bytes } of batch) objects.set(key, new Uint8Array(bytes));
+      for (const { key, bytes } of batch) {
+        objects.set(key, new Uint8Array(await whole(bytes)));
+        release(bytes);
+      }
     },
     async list(prefix) {
       const keys = [...objects.keys()].filter((key) => key.startsWith(prefix));
       return keys.sort(byteOrder).map((key) => ({ key, md5: md5Of(key) }));
     },
     md5s: async (keys) => keys.map(md5Of),
-    replace: async (changes) => changes.map(replace),
+    async replace(changes) {
+      const contents = await Promise.all(changes.map(({ bytes }) => whole(bytes)));
+      return changes.map((change, i) => replace(change, contents[i]));
+    },
   };
 }
 

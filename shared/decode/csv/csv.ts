@@ -1,8 +1,7 @@
-import { LIMITS } from "../../base/limits.ts";
 import { type Binding, bind, normalize } from "../columns.ts";
-import { quote, tooManyRows } from "../messages.ts";
-import { type Format, readTable } from "../reading.ts";
-import { type Cursor, cursorAt, END, isDigit, requireText, type Table } from "../table.ts";
+import { quote } from "../messages.ts";
+import type { Format } from "../table.ts";
+import { type Cursor, cursorAt, END, isDigit, type Table } from "../table.ts";
 import { type DecodeOptions, FAULT, UnreadableFile } from "../types.ts";
 import { findHeader, looksLikeData } from "./header.ts";
 import { RowSplitter } from "./row.ts";
@@ -11,47 +10,55 @@ const [QUOTE, HASH] = [34, 35];
 
 export const csv: Format = {
   recognises: () => true,
-  read: (file, options, dateFormat) => readTable(new CsvTable(requireText(file), options), options, dateFormat),
+  open: (bytes, stop, options) => new CsvTable(bytes, stop, options),
 };
 
 class CsvTable implements Table {
   readonly format = "csv";
-  readonly bytes: Buffer;
+  bytes: Buffer;
+  stop: number;
+  leansOnFirstRow = false;
   readonly delimiter: string;
   readonly headers: string[];
   readonly binding: Binding;
   readonly start: Cursor;
   private readonly options: DecodeOptions;
-  private readonly splitter: RowSplitter;
+  private splitter: RowSplitter;
   /** The columns up to the last that has a name. */
   private readonly named: number;
   /** The first row, which shows how the vendor ends a line. */
   private sample: string[] | undefined;
+  private firstRowStart: number;
   private keys: string[] | undefined;
 
-  constructor(bytes: Buffer, options: DecodeOptions) {
+  constructor(bytes: Buffer, stop: number, options: DecodeOptions) {
     const { headers, delimiter, binding, start } = findHeader(bytes, options);
     this.bytes = bytes;
+    this.stop = stop;
     this.delimiter = delimiter;
     this.headers = headers;
     this.binding = binding;
     this.start = start;
+    this.firstRowStart = start.position;
     this.options = options;
     this.splitter = new RowSplitter(bytes, delimiter);
     this.named = headers.findLastIndex(Boolean) + 1;
   }
 
+  slide(bytes: Buffer, stop: number): void {
+    this.firstRow();
+    this.firstRowStart = -1;
+    [this.bytes, this.stop, this.splitter] = [bytes, stop, new RowSplitter(bytes, this.delimiter)];
+  }
+
   next(cursor: Cursor, cells: Int32Array, base: number): number {
     const { bytes, splitter } = this;
     const width = this.headers.length;
-    while (cursor.position < bytes.length) {
+    while (cursor.position < this.stop) {
       const plain = splitter.splitPlain(cursor, cells, base, width);
       const count = plain ? width : splitter.split(cursor, cells, base, width);
       const isData = bytes[cursor.rowStart] !== HASH && this.hasFigure(cells, base, Math.min(count, width));
-      if (!isData && this.isFiller(cursor, cells, base, count)) {
-        if (cursor.line > 2 * LIMITS.rows) throw tooManyRows();
-        continue;
-      }
+      if (!isData && this.isFiller(cursor, cells, base, count)) continue;
       if (plain || (count === width && splitter.terminated && splitter.openQuote < 0)) return FAULT.none;
       return this.judgeShape(cursor, cells, base, count);
     }
@@ -137,12 +144,13 @@ class CsvTable implements Table {
       return terminated ? FAULT.ragged : FAULT.cut;
     }
     const sample = this.firstRow();
+    this.leansOnFirstRow ||= count > width || isEmpty(named - 1);
     if (count > width) {
       // Where the last column may be empty, one more empty cell may be a stray separator that shifted the others.
       const trailing = !overflows && (named === width || isEmpty(named));
       return trailing && (count === sample.length || sample[named - 1]) ? FAULT.none : FAULT.ragged;
     }
-    const usuallyFilled = Boolean(sample[named - 1]) || cursor.rowStart === this.start.position;
+    const usuallyFilled = Boolean(sample[named - 1]) || cursor.rowStart === this.firstRowStart;
     return !terminated && !closed && count === named && isEmpty(named - 1) && usuallyFilled ? FAULT.cut : FAULT.none;
   }
 

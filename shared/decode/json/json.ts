@@ -1,8 +1,8 @@
 import { LIMITS } from "../../base/limits.ts";
 import { type Binding, bind, normalize, requireColumns } from "../columns.ts";
 import { emptyFile, quote, RESEND, tooLarge, tooLong, truncated, unreadable } from "../messages.ts";
-import { type Format, readTable } from "../reading.ts";
-import { type Cursor, cursorAt, END, requireText, type Table, withoutBom } from "../table.ts";
+import type { Format } from "../table.ts";
+import { type Cursor, cursorAt, END, type Table } from "../table.ts";
 import { type DecodeOptions, FAULT, UnreadableFile } from "../types.ts";
 import { Dictionary } from "../values/dictionary.ts";
 import { holdsRows, misplacedRows, seekPath } from "./records.ts";
@@ -14,9 +14,40 @@ const [LF, CR] = [10, 13];
 const SAMPLED = 100;
 
 export const json: Format = {
-  recognises: (file) => isJson(withoutBom(file)),
-  read: (file, options, dateFormat) => readTable(new JsonTable(requireText(file), options), options, dateFormat),
+  recognises: isJson,
+  isOnePiece: (head, { records }) => records !== undefined || !isListed(head),
+  open: (bytes, stop, options) => new JsonTable(bytes, stop, options),
 };
+
+/** Whether a file starts with its rows, and not with a document that holds them somewhere. */
+function isListed(head: Buffer): boolean {
+  const scanner = new JsonScanner(head);
+  return scanner.peek() === OPEN_ARRAY || holdsRows(scanner) || hasLines(scanner);
+}
+
+/** Whether the first two lines each open a record, the first not being the start of a list of them. */
+function hasLines(scanner: JsonScanner): boolean {
+  const { bytes } = scanner;
+  const open = scanner.peek();
+  const from = scanner.at;
+  scanner.at++;
+  const inner = scanner.peek();
+  if (open === OPEN_ARRAY && [OPEN_ARRAY, OPEN_OBJECT, CLOSE_ARRAY, -1].includes(inner)) return false;
+  if (open === OPEN_ARRAY) return true;
+  const end = lineEnd(bytes, lineBreakOf(bytes), from);
+  const opensList = /[[:]\s*$|\[\s*\{.*,\s*$/.test(bytes.toString("latin1", Math.max(from, end - 1024), end));
+  scanner.at = end;
+  return end - from <= LIMITS.lineBytes && !opensList && scanner.peek() === OPEN_OBJECT;
+}
+
+function lineBreakOf(bytes: Buffer): number {
+  return bytes.includes(LF) ? LF : CR;
+}
+
+function lineEnd(bytes: Buffer, lineBreak: number, from: number): number {
+  const end = bytes.indexOf(lineBreak, from);
+  return end < 0 ? bytes.length : end;
+}
 
 function isJson(bytes: Buffer): boolean {
   const first = new JsonScanner(bytes).peek();
@@ -34,11 +65,12 @@ interface Key {
 /** A JSON array of records, an object of records keyed by date, or JSON Lines. */
 class JsonTable implements Table {
   format: "json" | "jsonl" = "json";
-  readonly bytes: Buffer;
+  bytes: Buffer;
+  stop: number;
   headers: string[] = [];
   binding: Binding;
   start: Cursor = cursorAt(0, 1);
-  private readonly scanner: JsonScanner;
+  private scanner: JsonScanner;
   private keys: Dictionary<Key>;
   /** Rows are arrays, not objects. */
   private positional = false;
@@ -49,8 +81,9 @@ class JsonTable implements Table {
   private firstPosition = 0;
   private lineBreak: number | undefined;
 
-  constructor(bytes: Buffer, options: DecodeOptions) {
+  constructor(bytes: Buffer, stop: number, options: DecodeOptions) {
     this.bytes = bytes;
+    this.stop = stop;
     this.scanner = new JsonScanner(bytes);
     this.keys = this.dictionary("");
     try {
@@ -60,6 +93,10 @@ class JsonTable implements Table {
     } catch (error) {
       throw this.explain(error);
     }
+  }
+
+  slide(bytes: Buffer, stop: number): void {
+    [this.bytes, this.stop, this.scanner, this.firstPosition] = [bytes, stop, new JsonScanner(bytes), -1];
   }
 
   next(cursor: Cursor, cells: Int32Array, base: number): number {
@@ -85,7 +122,7 @@ class JsonTable implements Table {
 
   private locate(records: string | undefined): void {
     const { scanner } = this;
-    if (records === undefined && this.hasLines()) {
+    if (records === undefined && hasLines(scanner)) {
       this.format = "jsonl";
       return;
     }
@@ -109,21 +146,6 @@ class JsonTable implements Table {
       this.format = "jsonl";
       if (scanner.end > LIMITS.lineBytes || /[\r\n]/.test(scanner.text())) throw this.noRows(records);
     } else throw this.noRows(records);
-  }
-
-  /** Whether the first two lines each open a record, the first not being the start of a list of them. */
-  private hasLines(): boolean {
-    const { scanner, bytes } = this;
-    const open = scanner.peek();
-    const from = scanner.at;
-    scanner.at++;
-    const inner = scanner.peek();
-    if (open === OPEN_ARRAY && [OPEN_ARRAY, OPEN_OBJECT, CLOSE_ARRAY, -1].includes(inner)) return false;
-    if (open === OPEN_ARRAY) return true;
-    const end = this.lineEnd(from);
-    const opensList = /[[:]\s*$|\[\s*\{.*,\s*$/.test(bytes.toString("latin1", Math.max(from, end - 1024), end));
-    scanner.at = end;
-    return end - from <= LIMITS.lineBytes && !opensList && scanner.peek() === OPEN_OBJECT;
   }
 
   private noRows(records?: string): UnreadableFile {
@@ -186,10 +208,13 @@ class JsonTable implements Table {
 
   private nextRecord(cursor: Cursor, cells: Int32Array, base: number): number {
     const { scanner } = this;
+    const isLast = this.stop === this.bytes.length;
+    if (cursor.position >= this.stop && !isLast) return END;
     scanner.at = cursor.position;
     cursor.rowStart = cursor.position;
     if (!scanner.more(this.keyed ? CLOSE_OBJECT : CLOSE_ARRAY, cursor.position === this.firstPosition)) {
       if (this.depth === 0) this.requireEnd();
+      if (!isLast) throw tooLong("what follows the JSON");
       return END;
     }
     if (this.keyed) {
@@ -206,7 +231,7 @@ class JsonTable implements Table {
 
   private nextLine(cursor: Cursor, cells: Int32Array, base: number): number {
     const { scanner, bytes } = this;
-    while (cursor.position < bytes.length) {
+    while (cursor.position < this.stop) {
       const end = this.lineEnd(cursor.position);
       scanner.at = cursor.rowStart = cursor.position;
       scanner.limit = cursor.rowEnd = end;
@@ -227,10 +252,8 @@ class JsonTable implements Table {
   }
 
   private lineEnd(from: number): number {
-    const { bytes } = this;
-    this.lineBreak ??= bytes.includes(LF) ? LF : CR;
-    const end = bytes.indexOf(this.lineBreak, from);
-    return end < 0 ? bytes.length : end;
+    this.lineBreak ??= lineBreakOf(this.bytes);
+    return lineEnd(this.bytes, this.lineBreak, from);
   }
 
   private row(cells: Int32Array, base: number, depth: number): number {
@@ -257,7 +280,7 @@ class JsonTable implements Table {
     scanner.enter(depth);
     for (let first = true; scanner.more(CLOSE_OBJECT, first); first = false) {
       scanner.key();
-      const key = keys.get(scanner.start, scanner.end);
+      const key = keys.get(this.bytes, scanner.start, scanner.end);
       if (scanner.peek() === OPEN_OBJECT && (this.learning || key.children)) {
         key.children ??= this.dictionary(`${key.name}.`);
         fault = this.members(key.children, cells, base, depth + 1) || fault;
@@ -275,7 +298,7 @@ class JsonTable implements Table {
   }
 
   private dictionary(prefix: string): Dictionary<Key> {
-    return new Dictionary(this.bytes, (start, end) => {
+    return new Dictionary((start, end) => {
       const name = prefix + this.scanner.text(start, end);
       return { name, column: this.headers.indexOf(name) };
     });
@@ -293,9 +316,10 @@ class JsonTable implements Table {
   private explain(error: unknown): unknown {
     if (error !== BROKEN) return error;
     const { at } = this.scanner;
+    if (at >= this.bytes.length && this.stop < at) return tooLong("a record");
     if (at >= this.bytes.length) return truncated("the JSON ends before its last bracket closes");
     const near = quote(this.bytes.toString("utf8", at, at + 40));
-    return unreadable(`the JSON is not valid at byte ${at + 1}, before ${near}`);
+    return unreadable(`the JSON is not valid${this.firstPosition < 0 ? "" : ` at byte ${at + 1},`} before ${near}`);
   }
 }
 

@@ -1,7 +1,7 @@
 import { DAY, SECOND } from "../../base/day.ts";
 import { quote } from "../messages.ts";
 import { UnreadableFile } from "../types.ts";
-import { dateStamp, FINE_DIGITS, ORDERS, type Order, parseClock, type Stamp, type Unit } from "./time-text.ts";
+import { dateStamp, FINE_DIGITS, nanosOf, ORDERS, type Order, parseClock, type Stamp, type Unit } from "./time-text.ts";
 
 /** What the `dateFormat` setting fixes. */
 export interface DateFormat {
@@ -45,6 +45,8 @@ async function patternParser(pattern: string): Promise<(text: string) => Stamp |
     .replace(/'[^']*'|Y+|\bDD?\b|(?<=M)DD|DD(?=M)/g, (token) => (token[0] === "'" ? token : token.toLowerCase()));
   const tokens = local.replace(/'[^']*'/g, "");
   const [hasDate, hasTime, hasOffset] = [/y/.test(tokens), /[HhKk]/.test(tokens), /[Xx]$/.test(pattern)];
+  const fineDigits = (/S+/.exec(tokens)?.[0].length ?? 0) - 3;
+  const fine = fineDigits > 0 ? new RegExp(`\\d{3}(\\d{${fineDigits}})(?!\\d)(?!.*\\d{5})`) : undefined;
   // Two-digit years fall within fifty years of this: from 1969 to 2068.
   const reference = Date.UTC(2019, 0, 1);
   const settings = { in: utc };
@@ -71,6 +73,8 @@ async function patternParser(pattern: string): Promise<(text: string) => Stamp |
     const time = hasTime ? wall - day * DAY : Number.NaN;
     // Asked for four digits of a year, the parser also takes two.
     if (wall < Date.UTC(1800, 0, 1)) return undefined;
-    return hasDate ? dateStamp(day, time, offset) : { time, offset, epoch: Number.NaN };
+    // The parser stops at milliseconds.
+    const nanos = fine ? nanosOf(fine.exec(text)?.[1] ?? "") : 0;
+    return hasDate ? dateStamp(day, time, offset, nanos) : { time, offset, epoch: Number.NaN, nanos };
   };
 }

@@ -8,12 +8,12 @@ import { type DecimalSign, decimalScale, parseNumber, type Scale, saysMissing } 
 const [QUOTE, DOLLAR, DOT, ZERO, NINE] = [34, 36, 46, 48, 57];
 
 /** The powers of ten that a double holds exactly. */
-const POWERS = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
+export const POWERS = Float64Array.from({ length: 23 }, (_, power) => Number(`1e${power}`));
 
 export class NumberColumn implements ColumnReader {
   private readonly table: Table;
-  private readonly column: number;
-  private readonly scale: Scale;
+  readonly column: number;
+  readonly scale: Scale;
   private readonly decimal: DecimalSign;
   private readonly votes: DecimalVotes;
 

@@ -10,15 +10,15 @@ const CONTROL = /\p{Cc}/u;
 export class TextColumnReader implements ColumnReader {
   readonly values: string[] = [];
   private readonly table: Table;
-  private readonly column: number;
+  readonly column: number;
   /** A cell's code, or its fault negated. */
-  private readonly cells: Dictionary<number>;
+  readonly cells: Dictionary<number>;
 
   constructor(table: Table, column: number) {
     this.table = table;
     this.column = column;
     const codes = new Map<string, number>();
-    this.cells = new Dictionary(table.bytes, (start, end) => {
+    this.cells = new Dictionary((start, end) => {
       const text = table.text(start, end);
       if (text === "") return -FAULT.missing;
       if (text.includes(NOT_UTF8) || CONTROL.test(text)) return -FAULT.unreadable;
@@ -29,7 +29,7 @@ export class TextColumnReader implements ColumnReader {
   read(batch: CellBatch, out: Float64Array | Int32Array): void {
     const { cells, stride, faults, first } = batch;
     for (let row = first, cell = 2 * this.column; row < first + batch.count; row++, cell += stride) {
-      const code = this.cells.get(cells[cell]!, cells[cell + 1]!);
+      const code = this.cells.get(this.table.bytes, cells[cell]!, cells[cell + 1]!);
       out[row] = code < 0 ? -1 : code;
       if (code < 0) setFault(faults, row, -code);
     }

@@ -17,6 +17,7 @@ export class IsoReader {
   day = 0.5;
   time = 0.5;
   offset = 0.5;
+  nanos = 0;
   private month = -1;
   private monthStart = 0;
   private monthLength = 0;
@@ -32,6 +33,7 @@ export class IsoReader {
     if (date < 1 || date > this.monthLength) return false;
     this.day = this.monthStart + date - 1;
     this.time = this.offset = Number.NaN;
+    this.nanos = 0;
     return end === start + 10 || this.readClock(bytes, start + 10, end);
   }
 
@@ -58,8 +60,11 @@ export class IsoReader {
         while (at < end && isDigit(bytes[at]!)) at++;
         if (at === from || at - from > 9) return false;
         const fine = at - from - 3;
-        time += integer(bytes, from, Math.min(at, from + 3)) * POWERS[Math.max(0, -fine)]!;
-        if (fine > 0) time += fraction(bytes, from + 3, at);
+        time += small(bytes, from, Math.min(at, from + 3)) * POWERS[Math.max(0, -fine)]!;
+        if (fine > 0) {
+          this.nanos = small(bytes, from + 3, at) * POWERS[6 - fine]!;
+          time += fraction(this.nanos);
+        }
       }
     }
     this.time = time;
@@ -74,23 +79,36 @@ export class IsoReader {
   }
 }
 
-/** NaN unless every byte is a digit. */
-function integer(bytes: Buffer, start: number, end: number): number {
+/** Up to nine digits as a number; -1 for anything else. */
+function small(bytes: Buffer, start: number, end: number): number {
   let value = 0;
   for (let at = start; at < end; at++) {
-    if (!isDigit(bytes[at]!)) return Number.NaN;
-    value = value * 10 + (bytes[at]! - ZERO);
+    const digit = bytes[at]! - ZERO;
+    if (digit >>> 0 > 9) return -1;
+    value = (Math.imul(value, 10) + digit) | 0;
   }
   return value;
 }
 
-function fraction(bytes: Buffer, start: number, end: number): number {
-  return Math.min(integer(bytes, start, end) / POWERS[end - start]!, LAST_FRACTION);
+function fraction(nanos: number): number {
+  return Math.min(nanos / 1e6, LAST_FRACTION);
 }
 
-/** An epoch time from 2001 to 2033 with `fine` digits below the millisecond, as `parseDigits` would give it, or NaN. */
-export function readEpoch(bytes: Buffer, start: number, end: number, fine: number): number {
-  if (end - start !== 13 + fine || bytes[start] !== ZERO + 1) return Number.NaN;
-  if (fine <= 0) return integer(bytes, start, end) * POWERS[-fine]!;
-  return integer(bytes, start, start + 13) + fraction(bytes, start + 13, end);
+/** Reads epoch times from 2001 to 2033 from bytes, giving what `parseDigits` would. */
+export class EpochReader {
+  epoch = 0.5;
+  nanos = 0;
+
+  /** False unless the cell is such a time, with `fine` digits below the millisecond. */
+  read(bytes: Buffer, start: number, end: number, fine: number): boolean {
+    if (end - start !== 13 + fine || bytes[start] !== ZERO + 1) return false;
+    const point = Math.min(end, start + 13);
+    const high = small(bytes, start, start + 7);
+    const low = small(bytes, start + 7, point);
+    const rest = small(bytes, point, end);
+    if ((high | low | rest) < 0) return false;
+    this.nanos = fine > 0 ? rest * POWERS[6 - fine]! : 0;
+    this.epoch = high * 1e6 + (fine < 0 ? low * 1000 : low) + fraction(this.nanos);
+    return true;
+  }
 }

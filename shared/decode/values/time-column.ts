@@ -8,7 +8,7 @@ import type { DateFormat } from "./date-format.ts";
 import type { OrderVotes } from "./day-order.ts";
 import { Dictionary } from "./dictionary.ts";
 import { saysMissing } from "./number-text.ts";
-import { IsoReader, readEpoch } from "./time-bytes.ts";
+import { EpochReader, IsoReader } from "./time-bytes.ts";
 import {
   DIGITS_ALONE,
   FINE_DIGITS,
@@ -74,14 +74,24 @@ const MISSING_SETTINGS: [Trouble, FileRule, remedy: string][] = [
 
 const LONGEST = 80;
 
+/** What `readPlain` found. */
+export const PLAIN = { not: 0, iso: 1, epoch: 2 } as const;
+
 export class TimeColumn implements ColumnReader {
   private readonly context: TimeContext;
   private readonly field: Field;
-  private readonly columns: number[];
+  readonly columns: number[];
   private readonly style: TimeStyle;
   private readonly daily: boolean;
   private readonly zone: Zone | undefined;
   private readonly iso = new IsoReader();
+  private readonly epochs = new EpochReader();
+  /** The digits below the millisecond, if the column is taken to hold epoch times. */
+  private readonly fine: number | undefined;
+  /** Of the last time that was read. */
+  private nanos = 0;
+  /** Where the nanoseconds of the block's times go, for a field that wants them. */
+  nanosOut: Int32Array | undefined;
   private readonly cells: Dictionary<Cell>;
   private readonly clocks: Dictionary<Cell>;
   private readonly votes = new Map<Cell["vote"], number>();
@@ -99,37 +109,61 @@ export class TimeColumn implements ColumnReader {
     this.columns = columns;
     this.style = style;
     this.daily = field.type === "date";
+    this.fine = style.unit === "compact" || style.unit === "ms-of-day" ? undefined : FINE_DIGITS[style.unit];
     this.zone = options.timezone === undefined ? undefined : zone(options.timezone);
-    this.cells = new Dictionary(table.bytes, (start, end) => this.parse(table.text(start, end), false));
-    this.clocks = new Dictionary(table.bytes, (start, end) => this.parse(table.text(start, end), true));
+    this.cells = new Dictionary((start, end) => this.parse(table.text(start, end), false));
+    this.clocks = new Dictionary((start, end) => this.parse(table.text(start, end), true));
+  }
+
+  /** Whether a row's time may be in one cell that `readPlain` takes. */
+  get isDirect(): boolean {
+    return this.columns.length === 1 && !this.context.format.parse;
   }
 
   read(batch: CellBatch, out: Float64Array | Int32Array): void {
     const { cells, stride, faults, first } = batch;
-    const { iso, columns, style } = this;
-    const { table, format, options } = this.context;
+    const { columns, isDirect } = this;
+    const { table, options } = this.context;
     if (columns.length === 0) {
       out.fill(options.pathDay!, first, first + batch.count);
       return;
     }
-    const direct = columns.length === 1 && !format.parse;
-    const fine = style.unit === "compact" || style.unit === "ms-of-day" ? undefined : FINE_DIGITS[style.unit];
-    let epochs = 0;
+    let [good, epochs] = [0, 0];
     for (let row = first, base = 0; row < first + batch.count; row++, base += stride) {
-      const start = cells[base + 2 * columns[0]!]!;
-      const end = cells[base + 2 * columns[0]! + 1]!;
-      const epoch = direct && fine !== undefined ? readEpoch(table.bytes, start, end, fine) : Number.NaN;
-      let value: number;
-      if (!Number.isNaN(epoch)) {
-        value = this.fromEpoch(epoch);
-        epochs++;
-      } else if (direct && iso.read(table.bytes, start, end)) value = this.fromParts(iso.day, iso.time, iso.offset);
-      else value = this.readAny(cells, base, faults[row] === FAULT.ragged ? 0 : batch.lines[row]!);
-      out[row] = value;
-      if (Number.isNaN(value)) this.fail(batch, row, base);
-      else this.good++;
+      const cell = base + 2 * columns[0]!;
+      const plain = isDirect
+        ? this.readPlain(table.bytes, cells[cell]!, cells[cell + 1]!, out as Float64Array, row)
+        : PLAIN.not;
+      if (plain === PLAIN.epoch) epochs++;
+      if (plain === PLAIN.not) {
+        out[row] = this.readAny(cells, base, faults[row] === FAULT.ragged ? 0 : batch.lines[row]!);
+        if (this.nanosOut) this.nanosOut[row] = this.nanos;
+      }
+      if (Number.isNaN(out[row])) this.fail(batch, row, base);
+      else good++;
     }
-    if (epochs > 0) this.vote(style.unit, epochs);
+    this.count(good, epochs);
+  }
+
+  /** Reads a cell in one of the usual spellings into `out`, and says which. The caller must `count` it. */
+  readPlain(bytes: Buffer, start: number, end: number, out: Float64Array, row: number): number {
+    const { iso, epochs, fine, nanosOut } = this;
+    if (fine !== undefined && epochs.read(bytes, start, end, fine)) {
+      out[row] = this.daily ? this.dayOfEpoch(epochs.epoch) : epochs.epoch;
+      if (nanosOut) nanosOut[row] = epochs.nanos;
+      return PLAIN.epoch;
+    }
+    if (!iso.read(bytes, start, end)) return PLAIN.not;
+    const { day, time, offset } = iso;
+    out[row] = this.daily ? day : Number.isNaN(offset) ? this.fromParts(day, time, offset) : day * DAY - offset + time;
+    if (nanosOut) nanosOut[row] = iso.nanos;
+    return PLAIN.iso;
+  }
+
+  /** Notes that so many rows had a time, and how many as an epoch. */
+  count(good: number, epochs: number): void {
+    this.good += good;
+    if (epochs > 0) this.vote(this.style.unit, epochs);
   }
 
   describe(cells: Int32Array): string | undefined {
@@ -216,11 +250,11 @@ export class TimeColumn implements ColumnReader {
 
   /** Reads a row in any spelling. Its cells vote unless `line` is 0. */
   private readAny(cells: Int32Array, base: number, line: number): number {
-    const { format, order, orderVotes, options } = this.context;
+    const { table, format, order, orderVotes, options } = this.context;
     const at = base + 2 * this.columns[0]!;
-    const first = this.cells.get(cells[at]!, cells[at + 1]!);
+    const first = this.cells.get(table.bytes, cells[at]!, cells[at + 1]!);
     const next = base + 2 * (this.columns[1] ?? 0);
-    const second = this.columns.length > 1 ? this.clocks.get(cells[next]!, cells[next + 1]!) : undefined;
+    const second = this.columns.length > 1 ? this.clocks.get(table.bytes, cells[next]!, cells[next + 1]!) : undefined;
     if (line > 0 && first.vote) this.vote(first.vote, 1);
     if (line > 0 && second?.vote) this.vote(second.vote, 1);
 
@@ -233,6 +267,7 @@ export class TimeColumn implements ColumnReader {
     else if (date && (this.daily || (date.time === clock?.time && !Number.isNaN(date.offset)))) clock = date;
     if (!date || !clock) return this.none(first.missing || second?.missing ? "missing" : "unreadable");
 
+    this.nanos = clock.nanos ?? 0;
     if (!Number.isNaN(clock.epoch)) return this.fromEpoch(clock.epoch);
     if (!Number.isNaN(date.epoch)) return this.fromParts(this.dayOfEpoch(date.epoch), clock.time, clock.offset);
     if (!date.days) {

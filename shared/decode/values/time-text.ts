@@ -20,12 +20,14 @@ export interface Stamp {
   offset: number;
   /** Milliseconds since 1970. */
   epoch: number;
+  /** The nanoseconds past the whole millisecond, which `time` and `epoch` hold only roughly. */
+  nanos?: number | undefined;
 }
 
 const NONE = Number.NaN;
 
-export function dateStamp(day: Day, time = NONE, offset = NONE): Stamp | undefined {
-  return Number.isNaN(day) ? undefined : { days: [day, day, day], time, offset, epoch: NONE };
+export function dateStamp(day: Day, time = NONE, offset = NONE, nanos = 0): Stamp | undefined {
+  return Number.isNaN(day) ? undefined : { days: [day, day, day], time, offset, epoch: NONE, nanos };
 }
 
 const ZONE = String.raw`(?:\s*(Z|UTC|GMT)?\s*(?:([+-])(\d\d?)(?::?(\d\d))?)?(?:\s*UTC)?(?:\[[\w/+-]+\])?)`;
@@ -49,7 +51,7 @@ export function parseClock(text: string): Stamp | undefined {
   if (Number(minutes) > 59 || Number(seconds) > 59 || offset === undefined) return undefined;
   const whole = hour * HOUR + Number(minutes ?? 0) * MINUTE + Number(seconds) * SECOND;
   const time = whole + Number(fraction.slice(0, 3).padEnd(3, "0")) + submilliseconds(fraction.slice(3));
-  return time > DAY ? undefined : { time, offset, epoch: NONE };
+  return time > DAY ? undefined : { time, offset, epoch: NONE, nanos: nanosOf(fraction.slice(3)) };
 }
 
 function offsetOf([utc, sign, hours, minutes = "0"]: (string | undefined)[]): number | undefined {
@@ -64,6 +66,11 @@ export const LAST_FRACTION: number = 1 - 2 ** -11;
 
 function submilliseconds(digits: string): number {
   return digits === "" ? 0 : Math.min(Number(`0.${digits}`), LAST_FRACTION);
+}
+
+/** `digits` are those below the millisecond. */
+export function nanosOf(digits: string): number {
+  return Number(digits.slice(0, 6).padEnd(6, "0"));
 }
 
 const MONTH_NAMES = [
@@ -94,12 +101,19 @@ export function parseStamp(cell: string): Stamp | undefined {
   const [, a, b, c, rest] = parts as unknown as [string, string, string, string, string | undefined];
   const days = [date(c, a, b), date(c, b, a), date(a, b, c)] as const;
   const valid = days.filter((day) => !Number.isNaN(day));
-  const clock = rest === undefined || ZONE_ALONE.test(rest) ? { time: NONE, offset: NONE } : parseClock(rest);
+  const clock = rest === undefined || ZONE_ALONE.test(rest) ? { time: NONE, offset: NONE, nanos: 0 } : parseClock(rest);
   if (valid.length === 0 || !clock) return undefined;
   // `2025-01-02` and `2 Jan 2025` can be read in only one way, whatever order the rest of the file has.
   const named = !/^\d/.test(a) || (!/^\d/.test(b) && c.length === 4);
-  if (a.length === 4 || named) return dateStamp(valid[0]!, clock.time, clock.offset);
-  return { days, dotted: text[a.length] === ".", time: clock.time, offset: clock.offset, epoch: NONE };
+  if (a.length === 4 || named) return dateStamp(valid[0]!, clock.time, clock.offset, clock.nanos);
+  return {
+    days,
+    dotted: text[a.length] === ".",
+    time: clock.time,
+    offset: clock.offset,
+    epoch: NONE,
+    nanos: clock.nanos,
+  };
 }
 
 const knownZones = new Set<string>();
@@ -157,6 +171,9 @@ export function parseDigits(text: string, unit: Unit): Stamp | undefined {
   const point = 6 + whole.length - FINE_DIGITS[unit];
   const size = Number(digits.slice(0, point)) + submilliseconds(digits.slice(point));
   const negative = text[0] === "-";
-  if (unit === "ms-of-day") return size <= DAY && !negative ? { time: size, offset: NONE, epoch: NONE } : undefined;
-  return size < LAST_EPOCH ? { time: NONE, offset: NONE, epoch: negative ? -size : size } : undefined;
+  const fine = nanosOf(digits.slice(point));
+  const nanos = negative && fine > 0 ? 1e6 - fine : fine;
+  if (unit === "ms-of-day")
+    return size <= DAY && !negative ? { time: size, offset: NONE, epoch: NONE, nanos } : undefined;
+  return size < LAST_EPOCH ? { time: NONE, offset: NONE, epoch: negative ? -size : size, nanos } : undefined;
 }

@@ -1,13 +1,17 @@
 /** Trades to bars, and bars to coarser ones, on the session's grid. Nothing is filled. */
 
+import type { DuckDBConnection } from "@duckdb/node-api";
 import * as z from "zod";
+import { batches } from "../../base/collections.ts";
 import { DAY } from "../../base/day.ts";
 import { parseInterval } from "../../base/interval.ts";
+import { HELD } from "../../base/limits.ts";
 import { buildCalendar } from "../../calendar/calendar.ts";
 import { sessionsWithin } from "../../calendar/grid.ts";
 import type { Shape } from "../../dataset/shape.ts";
 import { datasetName, text } from "../../dataset/values.ts";
 import { BAR_TABLE } from "../../kinds/bars/columns.ts";
+import { literal } from "../../table/duckdb.ts";
 import { columnsOf } from "../../table/table.ts";
 import { type DerivedKind, tablesByName } from "../kind.ts";
 import { type ResampleSettings, resampleQuery } from "./query.ts";
@@ -66,10 +70,32 @@ export const resample: DerivedKind<z.infer<typeof resampleSchema>, ResampleSetti
 
   reads: ({ from }, span) => [{ dataset: from, span }],
 
-  async compute({ settings, partitions, view }) {
+  async compute({ settings, partitions, view, connection }) {
     if (settings.shape.table.unit === "month") return { query: `from ${view(settings.from)}` };
     const calendar = buildCalendar(settings.shape.calendar!);
     const sessions = partitions.flatMap(({ span }) => sessionsWithin(calendar, span));
-    return { query: resampleQuery(settings, view(settings.from), sessions) };
+    const queries = (await symbolGroups(connection, view(settings.from))).map((rows) =>
+      resampleQuery(settings, rows, sessions),
+    );
+    if (queries.length === 1) return { query: queries[0]! };
+    await connection.run(`create temp table "some bars" as ${queries[0]}`);
+    for (const query of queries.slice(1)) await connection.run(`insert into "some bars" ${query}`);
+    return { query: 'from "some bars"' };
   },
 };
+
+/** A sum in order holds all its rows in memory, so a whole market's are taken a few symbols at a time. Gives SQL for each. */
+async function symbolGroups(connection: DuckDBConnection, view: string): Promise<string[]> {
+  const counted = await connection.runAndReadAll(
+    `select symbol, count(*)::double from ${view} group by all order by 1`,
+  );
+  const groups = batches(
+    counted.getRowsJS() as [string, number][],
+    { items: Infinity, weight: 2 * HELD.runRows },
+    ([, rows]) => rows,
+  );
+  if (groups.length <= 1) return [view];
+  return groups.map(
+    (group) => `(from ${view} where symbol between ${literal(group[0]![0])} and ${literal(group.at(-1)![0])})`,
+  );
+}

@@ -4,8 +4,11 @@ import * as z from "zod";
 import { LIMITS } from "../../base/limits.ts";
 import { ALL_TIME } from "../../base/span.ts";
 import { text } from "../../dataset/values.ts";
+import { kindOf } from "../../kinds/kinds.ts";
 import { identifier, literal, SQL_TYPES } from "../../table/duckdb.ts";
+import { NO_INTEGER } from "../../table/rows.ts";
 import type { ColumnSpec, Table } from "../../table/table.ts";
+import type { Input } from "../kind.ts";
 import { BuildStopped, type DerivedKind, type DerivedSettings, tablesByName } from "../kind.ts";
 import { describeQuery, firstLines, parseQuery } from "./inspect.ts";
 
@@ -33,8 +36,13 @@ function stored({ name, type }: ColumnSpec): string {
   const unless = (fault: string, message: string): string =>
     `case when ${fault} then error(${literal(`${name} holds ${message}`)}) else ${value} end`;
   if (type === "date" || type === "timestamp") return unless(`isinf(${column})`, "infinity: use null");
-  const unsafe = `abs(${column}::hugeint) > ${Number.MAX_SAFE_INTEGER}`;
-  return type === "integer" ? unless(unsafe, "an integer of 2^53 or more: cast it to VARCHAR") : value;
+  const unsafe = `abs(${column}::hugeint) >= ${-NO_INTEGER}`;
+  return type === "integer" ? unless(unsafe, "an integer of 2^63 or more: cast it to VARCHAR") : value;
+}
+
+/** Other derived kinds do not see the columns that are only details. */
+function withDetails(input: Input): Input {
+  return "source" in input.settings ? { ...input, table: kindOf(input.settings).table(input.settings) } : input;
 }
 
 export const sql: DerivedKind<z.infer<typeof sqlSchema>, SqlSettings> = {
@@ -44,7 +52,7 @@ export const sql: DerivedKind<z.infer<typeof sqlSchema>, SqlSettings> = {
     const { tables, ordered } = parseQuery(query, refuse);
     const spelt = (table: string): string =>
       resolver.datasets.find((name) => name.toLowerCase() === table.toLowerCase()) ?? table;
-    const inputs = tablesByName(tables.map((table) => resolver.input("query", spelt(table))));
+    const inputs = tablesByName(tables.map((table) => withDetails(resolver.input("query", spelt(table)))));
     const table: Table = { columns: describeQuery(query, inputs, refuse), unit: "all" };
     const order = ordered ? [] : table.columns.map(({ name }) => name);
     return { kind: "sql", shape: { rows: "sql", table }, order, inputs, query };
@@ -60,7 +68,7 @@ export const sql: DerivedKind<z.infer<typeof sqlSchema>, SqlSettings> = {
     try {
       await connection.run(`create temp view "user's query" as\n${settings.query}`);
       // One row too many is enough to refuse it, so a runaway join ends there.
-      const rows = `select ${casts.join(", ")} from "user's query" limit ${LIMITS.rows + 1}`;
+      const rows = `select ${casts.join(", ")} from "user's query" limit ${LIMITS.whole.rows + 1}`;
       await connection.run(`create temp table "user's rows" as ${rows}`);
     } catch (error) {
       const message = firstLines((error as Error).message);

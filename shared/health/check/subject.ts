@@ -14,8 +14,9 @@ import { findUnfinished, type Unfinished } from "../../ingest/find-work.ts";
 import { distinctRows } from "../../judge/checks.ts";
 import { COMMON_RULES } from "../../judge/rules.ts";
 import { openDataset, SOURCED_KINDS } from "../../kinds/kinds.ts";
-import { rawKey } from "../../store/keys.ts";
 import type { Entry } from "../../store/ports.ts";
+import type { Raw } from "../../store/raw.ts";
+import { keyOfRaw } from "../../store/raw.ts";
 import { derivedOutcome } from "../status/derived-outcome.ts";
 import { readState, type State } from "../status/state.ts";
 import { calendarChecks } from "./calendar-checks.ts";
@@ -49,8 +50,13 @@ export async function subjectOf(ports: Ports, named: Named, span: Span, currentO
 }
 
 async function sourcedSubject(ports: Ports, dataset: Dataset, span: Span, currentOnly: boolean): Promise<Subject> {
-  const { name, table, kind } = dataset;
+  const { name, kind } = dataset;
   const state = await readState(ports, name);
+  // Until a run has judged the deliveries again, the files have the columns that the earlier release gave them.
+  const table = kind.table({
+    ...dataset.settings,
+    judgingVersion: (state.recorded ?? dataset).settings.judgingVersion,
+  });
   const unfinished = state.recorded && (await findUnfinished(ports, state.recorded, span));
   // What is written and not published fails `hashes`.
   const behind = unfinished?.step === "publish" ? undefined : unfinished;
@@ -64,7 +70,7 @@ async function sourcedSubject(ports: Ports, dataset: Dataset, span: Span, curren
       const inWindow = (file: Entry): boolean => overlap(dataset.pattern.match(file.name)?.span ?? ALL_TIME, span);
       const deliveries = currentOnly ? [] : await lostDeliveries(ports, name, inWindow);
       const revisions = await lostRevisions(ports, name, span, currentOnly);
-      return [...revisions, ...deliveries.map(({ body }) => rawKey(name, body.sha256!))];
+      return [...revisions, ...deliveries.map(({ body }) => keyOfRaw(name, body as Raw))];
     },
   };
 }

@@ -30,7 +30,8 @@ function schema({ table }: Inspection): Check {
     name: "schema",
     passes: "every file has the table's columns and types",
     fails: (files) => `${count(files, "file")} with other columns or types`,
-    file({ key, frame: { fields } }, fail) {
+    file({ key, frame: { fields }, firstRow }, fail) {
+      if (firstRow > 0) return;
       const names = fields.map(({ name }) => name);
       const faults = [
         ...[...wanted.keys()].filter((name) => !names.includes(name)).map((name) => `lacks ${name}`),
@@ -54,9 +55,9 @@ function utc(): Check {
     name: "utc",
     passes: "every time is in UTC",
     fails: (files) => `${count(files, "file")} with times that are not in UTC`,
-    file({ key, frame }, fail) {
+    file({ key, frame, firstRow }, fail) {
       const odd = frame.fields.find(({ type, zone }) => type === "timestamp" && !UTC.includes(zone ?? ""));
-      if (odd)
+      if (odd && firstRow === 0)
         fail(() => ({ file: key, message: `${odd.name} ${odd.zone ? `is in ${odd.zone}` : "has no time zone"}` }));
     },
   };

@@ -1,6 +1,7 @@
 import type { Day } from "../../base/day.ts";
 import { inSpan } from "../../base/span.ts";
 import type { Dataset } from "../../dataset/kind.ts";
+import { lowestBit } from "../../dataset/provenance.ts";
 import { type Life, lifeOf } from "../../judge/symbols.ts";
 import { spanOf } from "../../table/partitioning.ts";
 import type { State } from "./state.ts";
@@ -55,8 +56,4 @@ export function expectationOf({ kind, settings, partitions }: Dataset, state: St
       .filter(({ symbol, from }) => from === -Infinity && !firsts.has(symbol) && !decided.has(symbol))
       .map(({ symbol }) => symbol),
   };
-}
-
-function lowestBit(mask: number): number {
-  return 31 - Math.clz32(mask & -mask);
 }

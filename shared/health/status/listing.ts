@@ -9,9 +9,10 @@ import { byteOrder } from "../../base/text.ts";
 import type { Marks, Published, Revision, StepLog } from "../../dataset/logs.ts";
 import { deliveryLog, indexLog, partitionLog, settingsLog, settledLog } from "../../dataset/logs.ts";
 import type { Ports } from "../../dataset/ports.ts";
+import type { Part } from "../../dataset/provenance.ts";
 import { newestParts, type Provenance } from "../../dataset/provenance.ts";
 import type { DerivedRevision } from "../../derive/logs.ts";
-import { readProvenance } from "../../partition/inputs.ts";
+import { readCompact } from "../../partition/stored-provenance.ts";
 import { listHeads, readEntries, readHead } from "../../store/commit.ts";
 import { READS_IN_FLIGHT, readDoc } from "../../store/doc.ts";
 import { FORMAT_VERSION } from "../../store/format.ts";
@@ -80,7 +81,7 @@ async function recipeOf(ports: Ports, { body }: Entry<DerivedRevision>): Promise
 }
 
 function hasProvenance(entry: Entry<Published>): entry is Entry<Revision> {
-  return "ledger" in entry.body;
+  return "inputs" in entry.body;
 }
 
 async function originReader(
@@ -97,8 +98,12 @@ async function originReader(
   return async (head) => {
     const { settings, inputs, steps } = head.body;
     const upToDate = settings.epoch === epoch && inputs.index === (index.get(head.name)?.seq ?? 0);
-    const provenance = await readProvenance(ports, dataset, head);
-    return { settings: hashes.get(settings.epoch)!, inputs: inputsOf(provenance, upToDate ? marks : new Map()), steps };
+    const [provenance] = await readCompact(ports, dataset, [head]);
+    return {
+      settings: hashes.get(settings.epoch)!,
+      inputs: await inputsOf(ports, dataset, provenance!, upToDate ? marks : new Map()),
+      steps,
+    };
   };
 }
 
@@ -106,14 +111,23 @@ async function originReader(
  * Each name's newest share of the partition, and older deliveries whose rows are kept. A delivery is not indexed
  * where it repeats its predecessor, so a name's newest share is also that of its newest readable delivery.
  */
-function inputsOf({ parts, loaded }: Provenance, marks: Marks): Input[] {
+async function inputsOf(
+  ports: Ports,
+  dataset: string,
+  { parts, loaded, ranges }: Provenance,
+  marks: Marks,
+): Promise<Input[]> {
   const newest = newestParts(parts);
-  const kept = new Set(loaded.map(({ part }) => part));
-  const inputs = parts.flatMap((part) => {
-    if (newest.get(part.name) !== part) return kept.has(part) ? [{ file: part.name, sha256: part.sha256 }] : [];
-    if (part.read === 0 && part.findings.length === 0) return [];
-    const mark = marks.get(part.name)?.body;
-    return [{ file: part.name, sha256: mark?.steps.rowsIn ? mark.sha256 : part.sha256 }];
-  });
+  const kept = new Set([...loaded, ...ranges].map(({ part }) => part));
+  const [inputs, older]: [Input[], Part[]] = [[], []];
+  for (const part of parts) {
+    const isNewest = newest.get(part.name) === part;
+    if (isNewest ? part.read === 0 && part.findings.length === 0 : !kept.has(part)) continue;
+    const mark = isNewest ? marks.get(part.name)?.body : undefined;
+    if (mark?.steps.rowsIn) inputs.push({ file: part.name, sha256: mark.sha256 });
+    else older.push(part);
+  }
+  for (const entry of await readEntries(ports, deliveryLog(dataset), older))
+    inputs.push({ file: entry!.name, sha256: entry!.body.sha256 });
   return inputs.sort((a, b) => byteOrder(a.file, b.file) || byteOrder(a.sha256 ?? "", b.sha256 ?? ""));
 }

@@ -11,6 +11,7 @@ import { currentDataset, type RecordedDataset } from "../../kinds/recorded.ts";
 import { rebaseProblems } from "../../partition/basis/problems.ts";
 import { readBases, readRebases } from "../../partition/basis/state.ts";
 import { readDecisionsInForce } from "../../partition/decided.ts";
+import { readSummaries } from "../../partition/summary.ts";
 import { listHeads, readHead } from "../../store/commit.ts";
 import { readDocs } from "../../store/doc.ts";
 import type { Entry } from "../../store/ports.ts";
@@ -30,8 +31,8 @@ export async function readState(ports: Ports, dataset: string): Promise<State> {
   const recorded = await currentDataset(ports, dataset);
   if (!recorded) return { recorded, partitions: [], marks: new Map(), fileProblems: [] };
   const entries = [...(await listHeads(ports, revisionLog(dataset))).values()];
-  const summaryDocs = entries.map(({ body }) => body.summary);
-  const partitions = (await readDocs(ports.store, summaryDocs)).map((summary, i) => ({ entry: entries[i]!, summary }));
+
+  const partitions = (await readSummaries(ports.store, entries)).map((summary, i) => ({ entry: entries[i]!, summary }));
   const marks = await listHeads(ports, settledLog(dataset, recorded.recorded.epoch));
   const problemDocs = [...marks.values()].map(({ body }) => body.findings);
   const problems = (await readDocs(ports.store, problemDocs)).flat();

@@ -1,7 +1,12 @@
+import { once } from "node:events";
+import { Readable } from "node:stream";
 import { DeleteObjectCommand, PutObjectCommand, paginateListObjectsV2, type S3Client } from "@aws-sdk/client-s3";
 import pMap from "p-map";
+import pRetry, { AbortError } from "p-retry";
 import { REQUESTS_IN_FLIGHT, statusOf } from "../../base/aws/client.ts";
-import { bareETag, download, isNamed, s3Client } from "../../base/aws/s3.ts";
+import { bareETag, download, isNamed, objectContent, s3Client } from "../../base/aws/s3.ts";
+import { ChangedWhileRead, ownChunksOf, release } from "../../base/content.ts";
+import { HELD } from "../../base/limits.ts";
 import { byteOrder } from "../../base/text.ts";
 import type { Replacement, Store, StoredObject } from "../../store/ports.ts";
 
@@ -10,8 +15,21 @@ const BOUNDED = { concurrency: REQUESTS_IN_FLIGHT };
 /** The store as a bucket. Reading needs `s3:ListBucket` too, without which a missing key reads as forbidden. */
 export function s3Store(Bucket: string, client: S3Client = s3Client()): Store {
   /** In one part and under S3's own key, for only then is the ETag the MD5. */
-  const put = ({ key, bytes }: StoredObject, condition = {}): Promise<unknown> =>
-    client.send(new PutObjectCommand({ Bucket, Key: key, Body: bytes, ServerSideEncryption: "AES256", ...condition }));
+  async function put({ key, bytes }: StoredObject, condition = {}): Promise<void> {
+    const input = { Bucket, Key: key, ServerSideEncryption: "AES256" as const, ...condition };
+    if (bytes instanceof Uint8Array) return void (await client.send(new PutObjectCommand({ ...input, Body: bytes })));
+    const send = (): Promise<unknown> => {
+      const Body = Readable.from(ownChunksOf(bytes), { objectMode: false });
+      // The SDK would wait for the rest of a body that fails.
+      const failed = once(Body, "error").then(([error]) => Promise.reject(new AbortError(error)));
+      const abort = new AbortController();
+      const request = new PutObjectCommand({ ...input, Body, ContentLength: bytes.size });
+      return Promise.race([client.send(request, { abortSignal: abort.signal }), failed]).finally(() => abort.abort());
+    };
+    // The SDK cannot send a stream twice.
+    const shouldRetry = ({ error }: { error: Error }): boolean => (statusOf(error) ?? 500) >= 500;
+    await pRetry(send, { retries: 3, minTimeout: 200, shouldRetry }).finally(() => release(bytes));
+  }
 
   async function list(
     Prefix: string,
@@ -50,7 +68,27 @@ export function s3Store(Bucket: string, client: S3Client = s3Client()): Store {
       // HTTP has no empty range.
       const Range = range && `bytes=${range.offset}-${range.offset + Math.max(range.length, 1) - 1}`;
       try {
-        return (await download(client, { Bucket, Key, Range })).subarray(0, range?.length);
+        return (await download(client, { Bucket, Key, Range })).bytes.subarray(0, range?.length);
+      } catch (error) {
+        if (isNamed(error, "NoSuchKey")) return undefined;
+        if (isNamed(error, "InvalidRange")) return new Uint8Array();
+        throw error;
+      }
+    },
+
+    async open(Key) {
+      try {
+        const { bytes, size, etag } = await download(client, { Bucket, Key, Range: `bytes=0-${HELD.bytes - 1}` });
+        if (size === bytes.length) return bytes;
+        const content = objectContent(client, { Bucket, Key, IfMatch: etag }, size, bytes);
+        const isReplaced = (error: unknown): boolean => statusOf(error) === 412 || isNamed(error, "NoSuchKey");
+        return {
+          size,
+          read: (into: Uint8Array, offset: number) =>
+            content
+              .read(into, offset)
+              .catch((error) => Promise.reject(isReplaced(error) ? new ChangedWhileRead(Key) : error)),
+        };
       } catch (error) {
         if (isNamed(error, "NoSuchKey")) return undefined;
         if (isNamed(error, "InvalidRange")) return new Uint8Array();

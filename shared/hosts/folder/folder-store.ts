@@ -1,5 +1,8 @@
+import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { join } from "node:path";
+import type { Content } from "../../base/content.ts";
+import { fileContent, hashOf, release } from "../../base/content.ts";
 import { RunError } from "../../base/errors.ts";
 import {
   discard,
@@ -12,7 +15,7 @@ import {
   walk,
   writeFailure,
 } from "../../base/files.ts";
-import { md5 } from "../../base/hash.ts";
+import { HELD } from "../../base/limits.ts";
 import { byteOrder } from "../../base/text.ts";
 import { WORK_PREFIX } from "../../store/keys.ts";
 import type { Replacement, Store } from "../../store/ports.ts";
@@ -31,9 +34,23 @@ const RECALL = `
   from published where key in (select value from json_each(?))`;
 const RECORD = "insert or replace into published select value ->> 0, value ->> 1, value ->> 2 from json_each(?)";
 
+/** Where files are put together before they are moved into place. */
+export function stagingOf(root: string): string {
+  return join(root, WORK_PREFIX, ".staging");
+}
+
+/** Up to this size, a file is read at once. A larger one is read into memory that its reader already has. */
+const SMALL = 65_536;
+
+function md5OfFile(path: string, { size }: fs.Stats): string {
+  const hash = createHash("md5");
+  for (let at = 0; at < size; at += HELD.bytes) hash.update(readRange(path, at, Math.min(HELD.bytes, size - at)));
+  return hash.digest("hex");
+}
+
 /** The store as files under `root`. `db` lends its write lock, and remembers the MD5 of published files. */
 export function folderStore(root: string, db: Sqlite, { durable, notes }: StoreOptions): Store {
-  const staging = join(root, WORK_PREFIX, ".staging");
+  const staging = stagingOf(root);
   const pathOf = (key: string): string => {
     if (/(^|[\\/])\.\.([\\/]|$)/.test(key)) throw new Error(`The key ${key} leaves the lake`);
     return `${root}/${key}`;
@@ -47,7 +64,7 @@ export function folderStore(root: string, db: Sqlite, { durable, notes }: StoreO
       const stats = fs.statSync(pathOf(key), { throwIfNoEntry: false });
       if (!stats) return undefined;
       if (known.get(key)?.[1] === stampOf(stats)) return known.get(key)![2];
-      const hash = unlessMissing(() => md5(fs.readFileSync(pathOf(key))));
+      const hash = unlessMissing(() => md5OfFile(pathOf(key), stats));
       if (hash) learnt.push([key, stampOf(stats), hash]);
       return hash;
     });
@@ -66,11 +83,7 @@ export function folderStore(root: string, db: Sqlite, { durable, notes }: StoreO
   }
 
   /** Lends `place` a staged file for each content. If it fails, those that it had not moved are removed. */
-  async function withStaged<T>(
-    contents: Uint8Array[],
-    sync: boolean,
-    place: (files: string[]) => Promise<T>,
-  ): Promise<T> {
+  async function withStaged<T>(contents: Content[], sync: boolean, place: (files: string[]) => Promise<T>): Promise<T> {
     let staged: string[] = [];
     try {
       staged = await stage(staging, contents, sync);
@@ -78,10 +91,12 @@ export function folderStore(root: string, db: Sqlite, { durable, notes }: StoreO
     } catch (error) {
       discard(staged);
       throw writeFailure(root, error);
+    } finally {
+      contents.forEach(release);
     }
   }
 
-  function swap(changes: Replacement[], staged: string[]): boolean[] {
+  function swap(changes: Replacement[], staged: string[], hashes: string[]): boolean[] {
     return db.locked((run) => {
       const current = md5s(changes.map(({ key }) => key));
       const learnt: Known[] = [];
@@ -95,7 +110,7 @@ export function folderStore(root: string, db: Sqlite, { durable, notes }: StoreO
         }
         if (file) {
           moveIntoPlace(file, path);
-          learnt.push([key, stampOf(fs.statSync(path)), md5(bytes)]);
+          learnt.push([key, stampOf(fs.statSync(path)), hashes[next - 1]!]);
         } else {
           fs.rmSync(path, { force: true });
           if (unlessMissing(() => fs.readdirSync(join(path, "..")))?.length === 0) fs.rmdirSync(join(path, ".."));
@@ -110,6 +125,12 @@ export function folderStore(root: string, db: Sqlite, { durable, notes }: StoreO
   return {
     get: async (key, range) =>
       unlessMissing(() => (range ? readRange(pathOf(key), range.offset, range.length) : fs.readFileSync(pathOf(key)))),
+
+    async open(key) {
+      const path = pathOf(key);
+      const stats = unlessMissing(() => fs.statSync(path, { throwIfNoEntry: false }));
+      return stats && (stats.size > SMALL ? fileContent(path, stats) : unlessMissing(() => fs.readFileSync(path)));
+    },
 
     async put(objects) {
       if (objects.length === 0) return;
@@ -134,7 +155,8 @@ export function folderStore(root: string, db: Sqlite, { durable, notes }: StoreO
     // and the next run publishes again.
     async replace(changes) {
       const contents = changes.flatMap(({ bytes }) => (bytes ? [bytes] : []));
-      return withStaged(contents, durable, async (staged) => swap(changes, staged));
+      const hashes = await Promise.all(contents.map((content) => hashOf(content, "md5")));
+      return withStaged(contents, durable, async (staged) => swap(changes, staged, hashes));
     },
   };
 }

@@ -1,20 +1,19 @@
 import fs from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
+import { groupBy } from "../../base/collections.ts";
 import { DAY } from "../../base/day.ts";
 import { RunError } from "../../base/errors.ts";
-import { discard, unlessMissing, walk, writeFailure } from "../../base/files.ts";
+import { discard, isAbandoned, unlessMissing, walk, writeFailure } from "../../base/files.ts";
 import type { Ports } from "../../dataset/ports.ts";
 import { checkFormat } from "../../store/format.ts";
-import { WORK_PREFIX } from "../../store/keys.ts";
-import { folderStore } from "./folder-store.ts";
+import { ROWS_PREFIX, rowsKey, WORK_PREFIX } from "../../store/keys.ts";
+import { folderStore, stagingOf } from "./folder-store.ts";
 import { IN_MEMORY, openSqlite, sqliteManifest } from "./sqlite.ts";
 
 export interface Folder extends Ports {
-  /** The keys that this process put under `trabajo/`. */
-  ownWork: Set<string>;
-  /** Empties `trabajo/` of what this process put there, and of what others left long ago. */
-  tidy(): void;
+  /** Empties `trabajo/` of all that is finished. */
+  tidy(): Promise<void>;
   close(): void;
 }
 
@@ -54,27 +53,38 @@ function isThere(file: string): boolean {
 async function folderAt(root: string, file: string, { source, create }: FolderOptions): Promise<Folder> {
   const db = await openSqlite(root, file);
   const store = folderStore(root, db, { durable: file !== IN_MEMORY, notes: create });
-  const ownWork = new Set<string>();
-  return {
+  const folder: Folder = {
     manifest: sqliteManifest(db),
-    store: {
-      ...store,
-      put(objects) {
-        for (const { key } of objects) if (key.startsWith(WORK_PREFIX)) ownWork.add(key);
-        return store.put(objects);
-      },
-    },
+    store,
     source,
     now: Date.now,
-    ownWork,
-    tidy() {
-      for (const key of walk(root, () => true, WORK_PREFIX)) {
-        const changed = fs.statSync(join(root, key), { throwIfNoEntry: false })?.mtimeMs ?? 0;
-        if (ownWork.has(key) || changed < Date.now() - WORK_EXPIRES) discard([join(root, key)]);
-      }
-    },
+    temporary: create ? stagingOf(root) : undefined,
+    tidy: () => tidy(folder, root),
     close: db.close,
   };
+  return folder;
+}
+
+/** An overlapping run that misses a draft or some rows makes them again. It cannot do that for a file in staging. */
+async function tidy(ports: Ports, root: string): Promise<void> {
+  const keys = walk(root, () => true, WORK_PREFIX);
+  const isExpired = (key: string): boolean =>
+    (fs.statSync(join(root, key), { throwIfNoEntry: false })?.mtimeMs ?? 0) < Date.now() - WORK_EXPIRES;
+  const isStaged = (key: string): boolean => join(root, dirname(key)) === stagingOf(root);
+  const finished = keys.filter(
+    (key) => isExpired(key) || (isStaged(key) ? isAbandoned(key) : !key.startsWith(ROWS_PREFIX)),
+  );
+  const rows = keys.filter((key) => key.startsWith(ROWS_PREFIX));
+  for (const [dataset, own] of groupBy(rows, (key) => basename(dirname(key)))) {
+    const { finishedWork } = await import("../../ingest/needed-work.ts");
+    for (const object of await finishedWork(
+      ports,
+      dataset,
+      own.map((key) => basename(key)),
+    ))
+      finished.push(rowsKey(dataset, object));
+  }
+  discard(finished.map((key) => join(root, key)));
 }
 
 /** Lends `use` an empty lake that will not last: files in a temporary folder, and a manifest in memory. */

@@ -25,7 +25,7 @@ export function parquetThread(script: URL): Required<Pick<Ports, "toParquet">> &
 }
 
 export async function serveParquet(): Promise<void> {
-  const { streamToParquet } = await import("../../table/parquet-writer.ts");
+  const { streamToParquet } = await import("../../table/parquet-wasm.ts");
   parentPort!.on("message", ({ stream, columns }: { stream: Uint8Array; columns: ColumnSpec[] }) => {
     const bytes = streamToParquet(stream, columns);
     parentPort!.postMessage(bytes, [bytes.buffer as ArrayBuffer]);

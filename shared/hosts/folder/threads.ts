@@ -22,7 +22,6 @@ interface Place {
 
 interface Reply {
   failure?: { name: string; message: string };
-  work: string[];
 }
 
 /** Each takes up to about 300 MB. */
@@ -50,9 +49,9 @@ export function threadCrew(
   async function onThread(batch: Batch): Promise<void> {
     const worker = idle.pop() ?? start();
     worker.postMessage(batch);
-    const [{ failure, work }] = (await once(worker, "message")) as [Reply];
+    const [{ failure }] = (await once(worker, "message")) as [Reply];
     idle.push(worker);
-    for (const key of work) folder.ownWork.add(key);
+
     if (failure) throw new (ERRORS.find((type) => new type().name === failure.name) ?? Error)(failure.message);
   }
 
@@ -78,7 +77,6 @@ export async function serve(): Promise<void> {
   const folder = await openFolder(lake, { create: true, source: (dataset) => folderSource(inboxes.get(dataset)!) });
   parentPort!.on("message", async (batch: Batch) => {
     const failure = await perform(folder, batch).catch(({ name, message }: Error) => ({ name, message }));
-    parentPort!.postMessage({ ...(failure && { failure }), work: [...folder.ownWork] } satisfies Reply);
-    folder.ownWork.clear();
+    parentPort!.postMessage({ ...(failure && { failure }) } satisfies Reply);
   });
 }

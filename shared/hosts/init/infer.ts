@@ -57,8 +57,12 @@ export async function infer(paths: string[], answers: Answers, now: number): Pro
   for (const file of files) {
     const name = relative(inbox, file).split(sep).join("/");
     try {
-      if (fs.statSync(file).size > LIMITS.fileBytes) {
-        throw new UnreadableFile("too-large", "the file is past the size limit", "Split it into smaller files.");
+      if (fs.statSync(file).size > LIMITS.whole.bytes) {
+        throw new UnreadableFile(
+          "too-large",
+          "the file is too large to take as a sample",
+          "Give init its first lines, or a smaller file.",
+        );
       }
       samples.push(await readSample(name, fs.readFileSync(file), given, dateIn(name)));
     } catch (error) {

@@ -1,33 +1,68 @@
+import type { Room } from "../../base/room.ts";
 import { FATE, type Placed } from "./place.ts";
 
 export interface Ordered {
   /** The rows that are part of a slice, by symbol, session and time. */
   rows: Uint32Array;
-  /** By row of the file: 1 where it runs against the direction of its symbol's other rows. */
-  disordered: Uint8Array;
+  /** None has moved, and none is left out. */
+  asTheyWere: boolean;
+  /** The rows that run against the direction of their symbol's other rows. */
+  disordered: number[];
+}
+
+/** The rows that are part of a slice, symbol by symbol in the order of `ids`, and how many each symbol has. */
+export function groupBySymbol(
+  { symbol, fate }: Placed,
+  ids: number[],
+  room: Room,
+): { rows: Uint32Array; counts: Uint32Array } {
+  const counts = new Uint32Array(ids.length);
+  for (let row = 0; row < fate.length; row++) if (fate[row]! <= FATE.wrongSession) counts[symbol[row]!]!++;
+  const next = new Uint32Array(ids.length);
+  let total = 0;
+  for (const id of ids) {
+    next[id] = total;
+    total += counts[id]!;
+  }
+  const rows = room.take(Uint32Array, total);
+  for (let row = 0; row < fate.length; row++) if (fate[row]! <= FATE.wrongSession) rows[next[symbol[row]!]!++] = row;
+  return { rows, counts };
 }
 
 /** Oldest first and newest first are both ordinary, with symbols apart or interleaved. */
-export function orderRows(placed: Placed): Ordered {
-  const { symbol, fate } = placed;
-  const starts = new Uint32Array(placed.symbols.length + 1);
-  for (let row = 0; row < fate.length; row++) if (fate[row]! <= FATE.wrongSession) starts[symbol[row]! + 1]!++;
-  for (let rank = 1; rank < starts.length; rank++) starts[rank]! += starts[rank - 1]!;
-  const rows = new Uint32Array(starts.at(-1)!);
-  const next = starts.slice();
-  for (let row = 0; row < fate.length; row++) if (fate[row]! <= FATE.wrongSession) rows[next[symbol[row]!]!++] = row;
-
-  const disordered = new Uint8Array(fate.length);
-  for (let rank = 0; rank < placed.symbols.length; rank++) {
-    orderSymbol(rows.subarray(starts[rank], starts[rank + 1]), placed, disordered);
+export function orderRows(placed: Placed, ids: number[], room: Room): Ordered {
+  const { rows, counts } = groupBySymbol(placed, ids, room);
+  const disordered: number[] = [];
+  let at = 0;
+  for (const id of ids) {
+    if (counts[id]! > 1) orderSymbol(rows.subarray(at, at + counts[id]!), placed, disordered);
+    at += counts[id]!;
   }
-  return { rows, disordered };
+  let asTheyWere = rows.length === placed.rows;
+  for (let i = 0; asTheyWere && i < rows.length; i++) asTheyWere = rows[i] === i;
+  return { rows, asTheyWere, disordered };
 }
 
-function orderSymbol(rows: Uint32Array, { ts, session, fate }: Placed, disordered: Uint8Array): void {
-  let [up, down, level] = [0, 0, 0];
+type Values = Float64Array | Int32Array | Uint8Array;
+
+/** Puts the values of some rows into `into`, in the order of `rows`. */
+export function gather<T extends Values>(source: T, rows: Uint32Array, into: T): T {
+  // A loop that has seen only one type of array is several times as quick.
+  if (source instanceof Float64Array) for (let i = 0; i < rows.length; i++) into[i] = source[rows[i]!]!;
+  else if (source instanceof Int32Array) for (let i = 0; i < rows.length; i++) into[i] = source[rows[i]!]!;
+  else for (let i = 0; i < rows.length; i++) into[i] = source[rows[i]!]!;
+  return into;
+}
+
+function orderSymbol(rows: Uint32Array, placed: Placed, disordered: number[]): void {
+  const { session, fate } = placed;
+  const [{ ts }, nanos] = [placed.numbers, placed.nanos.ts];
+  let up = 0;
+  let down = 0;
+  let level = 0;
   for (let i = 1; i < rows.length; i++) {
-    const step = ts[rows[i]!]! - ts[rows[i - 1]!]!;
+    let step = ts[rows[i]!]! - ts[rows[i - 1]!]!;
+    if (step === 0 && nanos) step = nanos[rows[i]!]! - nanos[rows[i - 1]!]!;
     const days = session[rows[i]!]! - session[rows[i - 1]!]!;
     if (step === 0 && days === 0) level++;
     else if (step > 0 && days >= 0) up++;
@@ -41,18 +76,24 @@ function orderSymbol(rows: Uint32Array, { ts, session, fate }: Placed, disordere
   const timed = rows.filter((row) => fate[row] === FATE.sliced && !Number.isNaN(ts[row]));
   flagDisorder(down > up ? timed.reverse() : timed, ts, disordered);
   const timeOf = (row: number): number => (Number.isNaN(ts[row]) ? Number.MAX_VALUE : ts[row]!);
-  rows.sort((a, b) => session[a]! - session[b]! || timeOf(a) - timeOf(b) || a - b);
+  const nanosOf = (row: number): number => (nanos && !Number.isNaN(ts[row]) ? nanos[row]! : 0);
+  // An array's sort takes one pass over rows that are nearly in order, as a typed array's does not.
+  rows.set(
+    Array.from(rows).sort(
+      (a, b) => session[a]! - session[b]! || timeOf(a) - timeOf(b) || nanosOf(a) - nanosOf(b) || a - b,
+    ),
+  );
 }
 
 /** At each step back, blames the row whose absence would mend it, or both, so that one stray row costs one slice. */
-function flagDisorder(rows: Uint32Array, ts: Float64Array, disordered: Uint8Array): void {
+function flagDisorder(rows: Uint32Array, ts: Float64Array, disordered: number[]): void {
   // Feeds interleave trades within a millisecond. Those are sorted, and are no fault.
   const at = (i: number): number => (i < 0 ? -Infinity : i >= rows.length ? Infinity : Math.floor(ts[rows[i]!]!));
   for (let i = 1; i < rows.length; i++) {
     if (at(i) >= at(i - 1)) continue;
     const firstIsStray = at(i - 2) <= at(i);
     const secondIsStray = at(i - 1) <= at(i + 1);
-    if (firstIsStray || !secondIsStray) disordered[rows[i - 1]!] = 1;
-    if (secondIsStray || !firstIsStray) disordered[rows[i]!] = 1;
+    if (firstIsStray || !secondIsStray) disordered.push(rows[i - 1]!);
+    if (secondIsStray || !firstIsStray) disordered.push(rows[i]!);
   }
 }

@@ -1,10 +1,16 @@
+import { remember } from "../../base/collections.ts";
 import { DAY, type Day, LAST_DAY, NO_DAY } from "../../base/day.ts";
+import { Room } from "../../base/room.ts";
+import type { Span } from "../../base/span.ts";
 import { byteOrder } from "../../base/text.ts";
 import { inRegularHours, sessionOn, withinExtendedHours } from "../../calendar/grid.ts";
 import type { Session } from "../../calendar/types.ts";
 import type { Arrival, Dataset } from "../../dataset/kind.ts";
 import { dayOfPath, type PathFacts } from "../../dataset/pattern.ts";
-import { type Decoded, FAULT, type TextColumn } from "../../decode/types.ts";
+import type { Block } from "../../decode/types.ts";
+import { FAULT } from "../../decode/types.ts";
+import type { Numbers, Texts } from "../../table/rows.ts";
+import type { Life } from "../symbols.ts";
 import { meaningOf, symbolColumn } from "../symbols.ts";
 import type { PriceDataset } from "./settings.ts";
 
@@ -24,16 +30,14 @@ export const FATE = {
   extendedHours: 8,
 } as const;
 
-/** Where each of a file's rows belongs, in the file's order. */
-export interface Placed {
-  /** The lake's symbols, in byte order. */
-  symbols: string[];
-  /** An index into `symbols`, or -1. */
+/** Rows of a file, with where each belongs. Those of one symbol are in the file's order. */
+export interface Placed extends Block {
+  /** The `Placer`'s number for it, or -1. */
   symbol: Int32Array;
   session: Int32Array;
-  /** When the row starts, or NaN. */
-  ts: Float64Array;
   fate: Uint8Array;
+  /** `ts` is when the row starts, or NaN. */
+  numbers: Numbers & { ts: Float64Array };
 }
 
 /** What the column `ts` of a file means. By default it is the time at which a row starts. */
@@ -44,68 +48,130 @@ export interface Stamps {
   startOf?: ((session: Session | undefined, end: number) => number) | undefined;
 }
 
-export function placeRows(arrival: Arrival<PriceDataset>, decoded: Decoded, stamps: Stamps): Placed {
-  const { dataset, path, delivery } = arrival;
-  const { rows } = decoded;
-  const placed: Placed = {
-    symbols: [],
-    symbol: new Int32Array(rows),
-    session: new Int32Array(rows),
-    ts: new Float64Array(rows),
-    fate: new Uint8Array(rows),
-  };
-  if (stamps.dated) placeDates(dataset, decoded.numbers.ts!, placed);
-  else placeTimes(dataset, stamps, decoded.numbers.ts!, placed);
-  placeSessions(dataset, path, dataset.calendar.dayAt(delivery.knownAt), placed);
-  placeSymbols(dataset, symbolColumn(dataset, decoded, path), placed);
-  // A cut is reported even when the row it fell in was not wanted.
-  if (decoded.faults[rows - 1] === FAULT.cut && placed.fate[rows - 1]! >= FATE.start) {
-    placed.fate[rows - 1] = FATE.unplaced;
-    if (dayOfPath(path) === undefined) placed.session[rows - 1] = NO_DAY;
+/** A symbol's number, and the dates on which a vendor's spelling means it. */
+type Choice = Span & { id: number };
+
+/** Places one file's rows, block after block. */
+export class Placer {
+  /** The lake's symbols, numbered as they were met. */
+  readonly symbols: string[] = [];
+  private readonly ids = new Map<string, number>();
+  /** By the code of a spelling. Undefined for one that is no symbol. */
+  private readonly choices: (Choice[] | undefined)[] = [];
+  private sorted: number[] = [];
+  private readonly arrival: Arrival<PriceDataset>;
+  private readonly stamps: Stamps;
+  private readonly room = new Room();
+  /** The session of the last row that had a time. */
+  private day = NO_DAY;
+
+  constructor(arrival: Arrival<PriceDataset>, stamps: Stamps) {
+    this.arrival = arrival;
+    this.stamps = stamps;
   }
-  return placed;
+
+  /** The symbols' numbers, in the byte order of their names. */
+  inOrder(): number[] {
+    const { symbols } = this;
+    if (this.sorted.length < symbols.length)
+      this.sorted = [...symbols.keys()].sort((a, b) => byteOrder(symbols[a]!, symbols[b]!));
+    return this.sorted;
+  }
+
+  /** It takes over the block, and overwrites the last result. */
+  place(block: Block): Placed {
+    const { dataset, path, delivery } = this.arrival;
+    const { rows } = block;
+    const room = this.room.reset();
+    const placed = {
+      ...block,
+      symbol: room.take(Int32Array, rows),
+      session: room.take(Int32Array, rows),
+      fate: room.take(Uint8Array, rows),
+    } as Placed;
+    if (this.stamps.dated) placeDates(dataset, placed);
+    else this.day = placeTimes(dataset, this.stamps, placed, this.day);
+    placeSessions(dataset, path, dataset.calendar.dayAt(delivery.knownAt), placed);
+    this.placeSymbols(symbolColumn(dataset, block, path), placed);
+    // A cut is reported even when the row it fell in was not wanted.
+    if (block.faults[rows - 1] === FAULT.cut && placed.fate[rows - 1]! >= FATE.start) {
+      placed.fate[rows - 1] = FATE.unplaced;
+      if (dayOfPath(path) === undefined) placed.session[rows - 1] = NO_DAY;
+    }
+    return placed;
+  }
+
+  private placeSymbols({ values, codes }: Texts, { symbol, session, fate }: Placed): void {
+    const { choices, ids, symbols } = this;
+    const choose = ({ symbol: name, from, to }: Life): Choice => ({
+      id: remember(ids, name, () => symbols.push(name) - 1),
+      from,
+      to,
+    });
+    for (const spelling of values.slice(choices.length))
+      choices.push(meaningOf(this.arrival.dataset.settings, spelling)?.map(choose));
+    const always = Int32Array.from(choices, (own) =>
+      own?.length === 1 && own[0]!.from === -Infinity && own[0]!.to === Infinity ? own[0]!.id : -1,
+    );
+    for (let row = 0; row < codes.length; row++) {
+      const code = codes[row]!;
+      let id = code < 0 ? -1 : always[code]!;
+      if (id < 0) {
+        const [lives, day] = [choices[code], session[row]!];
+        for (const life of lives ?? []) if (day === NO_DAY || (day >= life.from && day <= life.to)) id = life.id;
+        if (id < 0 && fate[row]! < FATE.start) fate[row] = lives ? FATE.symbols : FATE.unplaced;
+      }
+      symbol[row] = id;
+    }
+  }
 }
 
-function placeDates({ calendar }: Dataset, dates: Float64Array, { session, ts }: Placed): void {
-  for (let row = 0; row < dates.length; row++) {
-    const day = dates[row]!;
+function placeDates({ calendar }: Dataset, { session, numbers: { ts } }: Placed): void {
+  for (let row = 0; row < ts.length; row++) {
+    const day = ts[row]!;
     const readable = Math.abs(day) <= LAST_DAY;
     session[row] = readable ? day : NO_DAY;
-    ts[row] = readable ? (sessionOn(calendar, day)?.open ?? day * DAY) : Number.NaN;
+    ts[row] = readable ? (sessionOn(calendar, day | 0)?.open ?? day * DAY) : Number.NaN;
   }
 }
 
-function placeTimes(dataset: PriceDataset, { startOf }: Stamps, times: Float64Array, placed: Placed): void {
-  const { calendar, settings } = dataset;
+/** `before` is the session of the row before the first. Returns that of the last. */
+function placeTimes({ calendar, settings }: PriceDataset, { startOf }: Stamps, placed: Placed, before: Day): Day {
+  const { ts } = placed.numbers;
   const drop = settings.extendedHours === "drop";
+  const latest = LAST_DAY * DAY;
   let session: Session | undefined;
-  let day = NO_DAY;
-  for (let row = 0; row < times.length; row++) {
-    const time = times[row]!;
-    if (!(Math.abs(time) <= LAST_DAY * DAY)) {
-      // Rows come in order, so the slice of the row before is the one that would be a row short.
-      placed.session[row] = day;
-      placed.ts[row] = Number.NaN;
-      continue;
-    }
+  let [day, open, close] = [before, Number.NaN, Number.NaN];
+  for (let row = 0; row < ts.length; row++) {
+    const time = ts[row]!;
     const within = startOf ? time - 1 : time;
-    if (!session || within < session.open || within >= session.close) {
+    if (!(within >= open && within < close)) {
+      if (!(Math.abs(time) <= latest)) {
+        // Rows come in order, so the slice of the row before is the one that would be a row short.
+        placed.session[row] = day;
+        ts[row] = Number.NaN;
+        continue;
+      }
       const first = day === NO_DAY;
       day = calendar.dayAt(within);
       session = sessionOn(calendar, day);
+      open = session?.open ?? Number.NaN;
+      close = session?.close ?? Number.NaN;
       if (first) placed.session.fill(day, 0, row);
     }
-    const start = startOf ? startOf(session, time) : time;
     placed.session[row] = day;
-    placed.ts[row] = start;
-    if (drop && session && !inRegularHours(session, start) && withinExtendedHours(session, start)) {
+    if (startOf) ts[row] = startOf(session, time);
+    if (drop && session && !inRegularHours(session, ts[row]!) && withinExtendedHours(session, ts[row]!)) {
       placed.fate[row] = FATE.extendedHours;
     }
   }
+  return day;
 }
 
 function placeSessions({ start, end }: Dataset, { span }: PathFacts, today: Day, { session, fate }: Placed): void {
+  const [first, last] = [Math.max(start, span?.from ?? start), Math.min(end, today + 1, span?.to ?? end)];
   for (let row = 0; row < session.length; row++) {
+    if (session[row]! >= first && session[row]! <= last) continue;
     if (span && (session[row]! < span.from || session[row]! > span.to)) {
       if (session[row] !== NO_DAY) fate[row] = span.from === span.to ? FATE.wrongSession : FATE.outsidePath;
       session[row] = span.from === span.to ? span.from : NO_DAY;
@@ -115,23 +181,5 @@ function placeSessions({ start, end }: Dataset, { span }: PathFacts, today: Day,
     else if (day < start) fate[row] = FATE.start;
     else if (day > end) fate[row] = FATE.end;
     else if (day > today + 1) fate[row] = FATE.future;
-  }
-}
-
-function placeSymbols({ settings }: Dataset, { values, codes }: TextColumn, placed: Placed): void {
-  const meanings = values.map((spelling) => meaningOf(settings, spelling));
-  placed.symbols = [...new Set(meanings.flatMap((lives) => lives?.map(({ symbol }) => symbol) ?? []))].sort(byteOrder);
-  const ranks = new Map(placed.symbols.map((symbol, rank) => [symbol, rank]));
-  const choices = meanings.map((lives) =>
-    lives?.map(({ symbol, from, to }) => ({ rank: ranks.get(symbol)!, from, to })),
-  );
-  const { symbol, session, fate } = placed;
-  for (let row = 0; row < codes.length; row++) {
-    const lives = choices[codes[row]!];
-    const day = session[row]!;
-    let rank = -1;
-    if (lives) for (const life of lives) if (day === NO_DAY || (day >= life.from && day <= life.to)) rank = life.rank;
-    symbol[row] = rank;
-    if (rank < 0 && fate[row]! < FATE.start) fate[row] = lives ? FATE.symbols : FATE.unplaced;
   }
 }

@@ -5,8 +5,9 @@ import { count, some } from "../../base/text.ts";
 import { withinExtendedHours } from "../../calendar/grid.ts";
 import type { Session } from "../../calendar/types.ts";
 import { type ActiveRules, type Verdict, verdict } from "../../dataset/rules.ts";
-import type { Decoded } from "../../decode/types.ts";
-import { lineOf, linesOf } from "../rules.ts";
+import type { Block } from "../../decode/types.ts";
+import type { Lines } from "../rules.ts";
+import { lineOf, linesOf, MOST_LINES } from "../rules.ts";
 import type { PriceDataset } from "./settings.ts";
 
 export const FLAG = {
@@ -23,14 +24,16 @@ export const FLAG = {
   own: 1 << 9,
 } as const;
 
-/** A delivery's rows in slice order. */
+/** Rows of a delivery in slice order. */
 export interface SlicedFile<D extends PriceDataset = PriceDataset> {
   dataset: D;
   knownAt: number;
-  decoded: Decoded;
+  decoded: Lines & Pick<Block, "faults">;
+  /** The line in which the file breaks off, if it does. */
+  cutLine: number | undefined;
   /** The file gives dates, and no times. */
   dated: boolean;
-  /** Which row of the file each is. */
+  /** Which row of `decoded` each is. */
   rows: Uint32Array;
   flags: Uint16Array;
   ts: Float64Array;
@@ -143,6 +146,6 @@ export function places(file: SlicedFile, positions: number[]): string {
 }
 
 export function linesAt({ decoded, rows }: SlicedFile, positions: number[]): number[] {
-  const inFile = positions.map((i) => rows[i]!);
+  const inFile = positions.slice(0, MOST_LINES).map((i) => rows[i]!);
   return linesOf(decoded, inFile);
 }

@@ -12,11 +12,10 @@ import { farFrom, timesOf } from "./levels.ts";
 import type { JudgedSlice, RowRule, SlicedFile } from "./row-rules.ts";
 import { FLAG, flagged, linesAt, place, places, rowVerdict } from "./row-rules.ts";
 
-/** How a kind sees the rows of one file. */
+/** How a kind sees some whole slices of a file. */
 export interface RowJudge {
-  /** As the lake stores them, and the texts that those stand for. */
+  /** As the lake stores them. */
   values: Rows;
-  texts?: string[] | undefined;
   /** Each row's last price and its volume, which the rules about levels and neighbours go by. */
   price: Float64Array;
   volume: Float64Array;
@@ -73,10 +72,13 @@ function faultyRows(slice: JudgedSlice, judge: RowJudge, cut: boolean): Verdict[
   const { decoded, dataset } = slice;
   const faulty = flagged(slice, FLAG.fault).map((i) => slice.rows[i]!);
   const byRule = groupBy(faulty, (row) => ruleOfFault(decoded.faults[row]!));
-  if (cut) byRule.set("truncated-file", [decoded.rows - 1]);
-  return [...byRule].flatMap(([rule, rows]) => {
+  if (cut) byRule.set("truncated-file", []);
+  return [...byRule].flatMap(([rule, own]) => {
     const remedy = rule === "missing-values" ? judge.remedyForMissing?.() : undefined;
-    return verdict(dataset.rules, rule, describeFaults(decoded, rule, rows), { remedy, lines: linesOf(decoded, rows) });
+    // The row that was cut may be of another slice, or of none.
+    const [file, rows] =
+      rule === "truncated-file" ? [{ ...decoded, lines: Uint32Array.of(slice.cutLine!) }, [0]] : [decoded, own];
+    return verdict(dataset.rules, rule, describeFaults(file, rule, rows), { remedy, lines: linesOf(file, rows) });
   });
 }
 

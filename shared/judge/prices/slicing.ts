@@ -1,162 +1,264 @@
-/** Slicing for prices through time. Files are large, so rows stay in typed columns throughout. */
+/** Slicing for prices through time. Files are large, so rows stay in typed columns, and are judged a chunk at a time. */
 
-import { remember, sum } from "../../base/collections.ts";
-import { type Day, NO_DAY } from "../../base/day.ts";
-import { asWords, fingerprint } from "../../base/hash.ts";
+import { remember } from "../../base/collections.ts";
+import { fingerprintText } from "../../base/hash.ts";
+import { LIMITS } from "../../base/limits.ts";
+import { Room } from "../../base/room.ts";
+import { grouped } from "../../base/text.ts";
+import { fingerprintsOf } from "../../dataset/fingerprints.ts";
 import type { Arrival, Judged } from "../../dataset/kind.ts";
-import type { StepLog } from "../../dataset/logs.ts";
 import type { StoredProblem } from "../../dataset/problem.ts";
-import type { JudgedPart, Part } from "../../dataset/provenance.ts";
-import { SLICE_STATUS, sliceStatusOf } from "../../dataset/rules.ts";
-import { type Decoded, FAULT } from "../../decode/types.ts";
-import { spanOf } from "../../table/partitioning.ts";
-import { dropRows, emptyPart, lastDayOf, startSteps } from "../judged.ts";
-import { excerptOfSlice } from "./excerpt.ts";
+import type { Holding, SliceRange, SliceVersion } from "../../dataset/provenance.ts";
+import { SLICE_STATUS, sliceStatusOf, verdict } from "../../dataset/rules.ts";
+import { scan } from "../../decode/decode.ts";
+import type { Field, Scanned } from "../../decode/types.ts";
+import type { Texts } from "../../table/rows.ts";
+import { decodeOptions } from "../decode.ts";
+import { problemsOf } from "../judged.ts";
+import { excerptsOf } from "./excerpt.ts";
+import { Intake } from "./intake.ts";
 import { farFrom, smallestFactor } from "./levels.ts";
-import { orderRows } from "./order.ts";
-import { FATE, type Placed, placeRows, type Stamps } from "./place.ts";
+import { gather, orderRows } from "./order.ts";
+import { FATE, type Placed, type Stamps } from "./place.ts";
+import { faultOn, fillFaults } from "./quotes.ts";
 import { FLAG, type SlicedFile } from "./row-rules.ts";
+import type { Oversized } from "./runs.ts";
+import { seamOf } from "./seam.ts";
 import type { PriceDataset } from "./settings.ts";
 import { judgeSlice, type RowJudge } from "./slice-rules.ts";
-import { findStrays } from "./strays.ts";
+import { hashStrays } from "./strays.ts";
 
-const DROPPED_BY = Object.fromEntries(Object.entries(FATE).map(([name, fate]) => [fate, name]));
-
-/** A file's rows in slice order, as a kind is shown them. */
+/** Some whole slices of a file, in order, as a kind is shown them. */
 export interface InOrder<D extends PriceDataset> extends SlicedFile<D> {
-  placed: Placed;
-  /** A decoded column in that order; all NaN if the file has none such. */
+  symbol: Int32Array;
+  session: Int32Array;
+  /** A decoded column; all NaN if the file has none such. */
   numbers(name: string): Float64Array;
+  texts(name: string): Texts | undefined;
+  nanos(name: string): Int32Array;
+  /** For the columns that the kind adds. */
+  room: Room;
 }
 
-export function judgePrices<D extends PriceDataset>(
+/** One file under judgement. */
+interface Judging<D extends PriceDataset> {
+  arrival: Arrival<D>;
+  file: Scanned;
+  intake: Intake;
+  dated: boolean;
+  judgeOf(chunk: InOrder<D>): RowJudge;
+}
+
+export async function judgePrices<D extends PriceDataset>(
   arrival: Arrival<D>,
-  decoded: Decoded,
+  fields: Record<string, Field>,
   stamps: Stamps,
-  judgeOf: (file: InOrder<D>) => RowJudge,
-): Judged {
-  const { dataset, delivery } = arrival;
-  const placed = placeRows(arrival, decoded, stamps);
-  const { rows, flags, numbers } = putInOrder(decoded, placed);
-  const dated = stamps.dated ?? false;
-  const file = { dataset, knownAt: delivery.knownAt, decoded, dated, rows, flags, ts: numbers("ts") };
-  const judge = judgeOf({ ...file, placed, numbers });
-  const { values, texts, price } = judge;
-  const byPartition = new Map<string, JudgedPart>();
-  let recent: { from: Day; to: Day; judgedPart: JudgedPart } | undefined;
-  const partOn = (day: Day): JudgedPart => {
-    if (recent && day >= recent.from && day <= recent.to) return recent.judgedPart;
-    const partition = dataset.partitions.of(day);
-    const judgedPart = remember(byPartition, partition, () => ({
-      part: texts ? { ...emptyPart(delivery), texts } : emptyPart(delivery),
-      versions: [],
-    }));
-    const { from, to } = spanOf(partition);
-    recent = { from, to, judgedPart };
-    return judgedPart;
-  };
-  const refused = new Uint8Array(decoded.rows);
-  const steps = startSteps(decoded.rows);
-  const strayRows = countRows(placed, steps, (day) => partOn(day).part);
-
-  const words = dataset.columns.map((name) => asWords(values[name]!));
-  const mayBeCut = cutSlices(file, placed);
-  const factor = smallestFactor(dataset.rules);
-  for (let from = 0, to = 0; from < rows.length; from = to) {
-    const rank = placed.symbol[rows[from]!]!;
-    const session = placed.session[rows[from]!]!;
-    let volume = 0;
-    for (; to < rows.length && placed.symbol[rows[to]!] === rank && placed.session[rows[to]!] === session; to++) {
-      volume += judge.volume[to]!;
+  judgeOf: Judging<D>["judgeOf"],
+): Promise<Judged> {
+  let intake: Intake | undefined;
+  try {
+    const file = await scan(arrival.bytes, decodeOptions(arrival, fields), () => {
+      intake?.close();
+      intake = new Intake(arrival, stamps);
+      return (block, isLast) => intake!.take(block, isLast);
+    });
+    const judging = { arrival, file, intake: intake!, dated: stamps.dated ?? false, judgeOf };
+    const room = new Room();
+    for (const chunk of intake!.chunks()) {
+      if ("size" in chunk) refuseOversized(judging, chunk);
+      else if (intake!.whole) sliceChunk(judging, putInOrder(judging, chunk, room));
+      else await sliceAndKeep(judging, putInOrder(judging, chunk, room.reset()));
     }
-    const verdicts = judgeSlice(file, judge, session, from, to, mayBeCut(rank, session));
-    const { part, versions } = partOn(session);
-    const symbol = placed.symbols[rank]!;
-    const hash = fingerprint(words, from, to);
-    const status = sliceStatusOf(dataset.rules, verdicts);
-    const level = Math.fround(price[to - 1]!);
-    const length = to - from;
-    volume = Math.fround(volume);
-    versions.push({ symbol, session, topic: 0, part, hash, rows: length, status, level, volume, values, start: from });
-    const opening = Math.fround(price[from]!);
-    if (opening < Infinity && farFrom(opening, level, factor) !== 0) versions[versions.length - 1]!.opening = opening;
-    for (const verdict of verdicts) part.findings.push({ session, symbol, file: delivery.name, ...verdict, hash });
-    if (status === SLICE_STATUS.passed) steps.loaded += length;
-    else for (const row of rows.subarray(from, to)) refused[row] = 1;
+    return await conclude(judging);
+  } finally {
+    intake?.close();
   }
-
-  const problems: StoredProblem[] = [];
-  for (const { problem, rows } of findStrays(delivery.name, decoded, placed, strayRows)) {
-    for (const row of rows) refused[row] = 1;
-    if (problem.session === null || problem.rule === "future-rows") {
-      problems.push(problem);
-      continue;
-    }
-    const { part } = partOn(problem.session);
-    part.findings.push(problem);
-    part.strays += rows.length;
-  }
-
-  let quarantined = 0;
-  for (let row = 0; row < refused.length; row++) quarantined += refused[row]!;
-  return {
-    byPartition,
-    problems,
-    steps: { ...steps, quarantined },
-    lastDay: lastDayOf(placed.session, arrival),
-    excerpt: (problem) => excerptOfSlice(decoded, placed, problem),
-    *refusedRows() {
-      for (let row = 0; row < refused.length; row++) {
-        if (refused[row]) yield { line: decoded.lines[row]!, text: decoded.rowText(row) };
-      }
-    },
-  };
 }
 
-/** Counts each partition's rows straight from the file, so that the step log checks the slicing. Returns the strays. */
-function countRows(placed: Placed, steps: StepLog, partOn: (day: Day) => Part): number[] {
-  const strayRows: number[] = [];
-  for (let from = 0, to = 0; from < placed.fate.length; from = to) {
-    const fate = placed.fate[from]!;
-    const day = placed.session[from]!;
-    while (to < placed.fate.length && placed.fate[to] === fate && placed.session[to] === day) to++;
-    const hasPartition = day !== NO_DAY && fate !== FATE.future && fate !== FATE.start && fate !== FATE.end;
-    const part = hasPartition ? partOn(day) : undefined;
-    if (part) part.read += to - from;
-    if (fate >= FATE.start) dropRows(steps, DROPPED_BY[fate]!, to - from, part);
-    else if (fate > FATE.wrongSession) for (let row = from; row < to; row++) strayRows.push(row);
-  }
-  return strayRows;
-}
-
-function putInOrder(decoded: Decoded, placed: Placed): Pick<InOrder<never>, "rows" | "flags" | "numbers"> {
-  const { rows, disordered } = orderRows(placed);
-  const flags = new Uint16Array(rows.length);
-  let inOrder = rows.length === decoded.rows;
+function putInOrder<D extends PriceDataset>(
+  { arrival, file, intake, dated }: Judging<D>,
+  placed: Placed,
+  room: Room,
+): InOrder<D> {
+  const { rows, asTheyWere, disordered } = orderRows(placed, intake.placer.inOrder(), room);
+  const { lines, faults, fate } = placed;
+  const flags = room.take(Uint16Array, rows.length);
+  const astray = new Uint8Array(disordered.length > 0 ? placed.rows : 0);
+  for (const row of disordered) astray[row] = 1;
   for (let i = 0; i < rows.length; i++) {
     const row = rows[i]!;
-    if (row !== i) inOrder = false;
-    if (decoded.faults[row]) flags[i]! |= FLAG.fault;
-    if (disordered[row]) flags[i]! |= FLAG.disordered;
-    if (placed.fate[row] === FATE.wrongSession) flags[i]! |= FLAG.wrongSession;
+    if (faults[row]) flags[i]! |= FLAG.fault;
+    if (row < astray.length && astray[row]) flags[i]! |= FLAG.disordered;
+    if (fate[row] === FATE.wrongSession) flags[i]! |= FLAG.wrongSession;
   }
+  const integers = (source: Int32Array): Int32Array =>
+    asTheyWere ? source : gather(source, rows, room.take(Int32Array, rows.length));
   const numbers = (name: string): Float64Array => {
-    const source = name === "ts" ? placed.ts : decoded.numbers[name];
-    const column = source && inOrder ? source : new Float64Array(rows.length);
-    if (!source) return column.fill(Number.NaN);
-    // Adding zero turns -0 into 0, so that equal values have equal bytes.
-    for (let i = 0; i < rows.length; i++) column[i] = source[rows[i]!]! + 0;
-    return column;
+    const source = placed.numbers[name];
+    if (!source) return room.take(Float64Array, rows.length).fill(Number.NaN);
+    return asTheyWere ? source : gather(source, rows, room.take(Float64Array, rows.length));
   };
-  return { rows, flags, numbers };
+  return {
+    dataset: arrival.dataset,
+    knownAt: arrival.delivery.knownAt,
+    decoded: { lines, faults, lineUnit: file.lineUnit, describeFault: (row) => faultOn(lines[row]!) },
+    cutLine: intake.cutLine,
+    dated,
+    rows,
+    flags,
+    ts: numbers("ts"),
+    symbol: integers(placed.symbol),
+    session: integers(placed.session),
+    numbers,
+    texts: (name) =>
+      placed.texts[name] && { values: placed.texts[name].values, codes: integers(placed.texts[name].codes) },
+    nanos: (name) => integers(placed.nanos[name]!),
+    room,
+  };
 }
 
-/** Which slices may have lost rows to a cut: the last one, or all of its session if symbols are interleaved. */
-function cutSlices({ decoded, dated }: SlicedFile, placed: Placed): (rank: number, day: Day) => boolean {
-  const { symbol, session, symbols } = placed;
-  const last = decoded.rows - 2;
-  if (dated || last < 0 || decoded.faults[last + 1] !== FAULT.cut) return () => false;
-  const changes = sum(symbol.subarray(1, last + 1).entries(), ([i, rank]) => Number(rank !== symbol[i]));
-  const interleaved = changes >= symbols.length;
-  return (rank, day) => day === session[last] && (interleaved || rank === symbol[last]);
+async function sliceAndKeep<D extends PriceDataset>(judging: Judging<D>, chunk: InOrder<D>): Promise<void> {
+  const { dataset, keep } = judging.arrival;
+  const made = new Map<string, Holding[]>();
+  sliceChunk(judging, chunk, (holding) =>
+    remember(made, dataset.partitions.of(holding.session), () => []).push(holding),
+  );
+  await keep(made);
+}
+
+/** Judges each slice, and adds it to its part: as a version, or to a range if it is one row that no rule speaks of. */
+function sliceChunk<D extends PriceDataset>(
+  judging: Judging<D>,
+  chunk: InOrder<D>,
+  onMade?: (holding: Holding) => void,
+): void {
+  const { arrival, intake, dated } = judging;
+  const { dataset, delivery } = arrival;
+  const { steps, placer } = intake;
+  const judge = judging.judgeOf(chunk);
+  const { values, price, volume: volumes } = judge;
+  const fingerprints = fingerprintsOf(dataset, values);
+  const factor = smallestFactor(dataset.rules);
+  const { symbol: ids, session: sessions } = chunk;
+  const ranges: SliceRange[] = [];
+  let range: SliceRange | undefined;
+  for (let from = 0, to = 0; from < ids.length; from = to) {
+    const id = ids[from]!;
+    const session = sessions[from]!;
+    while (to < ids.length && ids[to] === id && sessions[to] === session) to++;
+    const verdicts = judgeSlice(chunk, judge, session, from, to, !dated && intake.mayBeCut(id, session));
+    const judgedPart = intake.partOn(session);
+    const { part } = judgedPart;
+    const symbol = placer.symbols[id]!;
+    const rows = to - from;
+    if (dated && rows === 1 && verdicts.length === 0) {
+      if (range?.part !== part || ids[from - 1] !== id) {
+        range = {
+          symbol,
+          session,
+          topic: 0,
+          part,
+          hash: Number.NaN,
+          detail: Number.NaN,
+          rows: 0,
+          days: 0,
+          values,
+          start: from,
+        };
+        judgedPart.ranges.push(range);
+        ranges.push(range);
+        onMade?.(range);
+      }
+      range.days |= 1 << (session - range.session);
+      range.rows++;
+      steps.loaded++;
+      continue;
+    }
+    range = undefined;
+    let total = 0;
+    for (let i = from; i < to; i++) total += volumes[i]!;
+    const [hash, detail] = [fingerprints.hash(from, to), fingerprints.detail(from, to)];
+    const [opening, level, volume] = [Math.fround(price[from]!), Math.fround(price[to - 1]!), Math.fround(total)];
+    const status = sliceStatusOf(dataset.rules, verdicts);
+    const version: SliceVersion = {
+      symbol,
+      session,
+      topic: 0,
+      part,
+      hash,
+      detail,
+      rows,
+      status,
+      level,
+      volume,
+      values,
+      start: from,
+    };
+    if (opening < Infinity && farFrom(opening, level, factor) !== 0) version.opening = opening;
+    judgedPart.versions.push(version);
+    onMade?.(version);
+    for (const verdict of verdicts) part.findings.push({ session, symbol, file: delivery.name, ...verdict, hash });
+    intake.note(1 + verdicts.length);
+    steps[status === SLICE_STATUS.passed ? "loaded" : "quarantined"] += rows;
+    if (status !== SLICE_STATUS.passed)
+      for (const row of chunk.rows.subarray(from, to)) intake.refused.add(chunk.decoded.lines[row]!);
+  }
+  for (const own of ranges) {
+    own.hash = fingerprints.hash(own.start, own.start + own.rows);
+    own.detail = fingerprints.detail(own.start, own.start + own.rows);
+  }
+  intake.note(ranges.length);
+}
+
+function refuseOversized(
+  { arrival, intake }: Omit<Judging<PriceDataset>, "judgeOf">,
+  { id, session, size }: Oversized,
+): void {
+  const { dataset, delivery } = arrival;
+  const { part } = intake.partOn(session);
+  const message = `${grouped(size)} rows of one symbol in one session, and the limit is ${grouped(LIMITS.sliceRows)}`;
+  const remedy = "Send a file with fewer, or leave the symbol out with symbols.";
+  const about = {
+    session,
+    symbol: intake.placer.symbols[id]!,
+    file: delivery.name,
+    hash: fingerprintText(delivery.body.sha256!),
+  };
+  for (const own of verdict(dataset.rules, "too-large", message, { remedy })) part.findings.push({ ...about, ...own });
+  part.strays += size;
+  intake.steps.quarantined += size;
+}
+
+async function conclude({ arrival, file, intake, dated }: Omit<Judging<PriceDataset>, "judgeOf">): Promise<Judged> {
+  const { byPartition, steps, whole, refused, lastDay } = intake;
+  const { symbols } = intake.placer;
+  const problems: StoredProblem[] = [];
+  const strays = intake.strays.problems(arrival.delivery.name, file, symbols);
+  for (const { problem, rows } of strays) {
+    steps.quarantined += rows;
+    const part =
+      problem.session === null || problem.rule === "future-rows" ? undefined : intake.partOn(problem.session).part;
+    (part?.findings ?? problems).push(problem);
+    if (part) part.strays += rows;
+  }
+  const places = whole && { lines: whole.lines, symbol: whole.symbol, session: whole.session, symbols };
+  const judged: Judged = {
+    byPartition,
+    problems,
+    steps,
+    lastDay,
+    seam: dated ? seamOf(arrival.dataset, file, intake) : undefined,
+    excerpts: (about) => excerptsOf(file, places, about),
+    refusedRows: (visit) => refused.quote(file, ({ line, text }) => visit(line, text)),
+  };
+  if (steps.quarantined > 0)
+    hashStrays(
+      strays,
+      await fillFaults(
+        file,
+        problemsOf(judged),
+        strays.flatMap(({ lines }) => lines),
+      ),
+    );
+  return judged;
 }

@@ -4,11 +4,12 @@ import { median, remember } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
 import { count, grouped } from "../../base/text.ts";
 import { sessionOn } from "../../calendar/grid.ts";
-import { forEachSlice, type Provenance } from "../../dataset/provenance.ts";
+import { forEachSlice, type Provenance, slicesByDay } from "../../dataset/provenance.ts";
 import { type Verdict, verdict } from "../../dataset/rules.ts";
 import { DAYS_BEFORE } from "../neighbourhood.ts";
-import { bestPassed, FEWEST_NEIGHBOURS } from "./neighbours.ts";
+import { FEWEST_NEIGHBOURS } from "./neighbours.ts";
 import type { PriceDataset } from "./settings.ts";
+import { bestPassed } from "./timelines.ts";
 
 /** Of one session: the slices that were delivered, and those that passed on their own. */
 type Size = Record<"delivered" | "passed", { symbols: number; rows: number }>;
@@ -16,7 +17,13 @@ type Size = Record<"delivered" | "passed", { symbols: number; rows: number }>;
 export function sizesOf(provenances: Provenance[]): Map<Day, Size> {
   const sizes = new Map<Day, Size>();
   const empty = (): Size => ({ delivered: { symbols: 0, rows: 0 }, passed: { symbols: 0, rows: 0 } });
-  for (const { versions } of provenances) {
+  for (const { versions, ranges } of provenances) {
+    for (const [day, slices] of slicesByDay(ranges)) {
+      for (const size of Object.values(remember(sizes, day, empty))) {
+        size.symbols += slices;
+        size.rows += slices;
+      }
+    }
     forEachSlice(versions, (from, to) => {
       const best = bestPassed(versions, from, to);
       const { session, rows } = best ?? versions[from]!;

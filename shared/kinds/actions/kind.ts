@@ -4,6 +4,7 @@ import type { Compare, Neighbours, SourcedKind } from "../../dataset/kind.ts";
 import { currentParts, type SliceVersion, sliceKey } from "../../dataset/provenance.ts";
 import { SLICE_STATUS, verdict } from "../../dataset/rules.ts";
 import { distinctRows, everyRow } from "../../judge/checks.ts";
+import type { Numbers } from "../../table/rows.ts";
 import { columnsOf } from "../../table/table.ts";
 import { ACTION_KEYS, ACTION_RULES, type ActionDataset, TYPES } from "./settings.ts";
 
@@ -28,7 +29,8 @@ export const actions: SourcedKind<ActionDataset> = {
 
   compare: async (dataset, neighbours) => ({ slicesOf: (partition) => conflicts(dataset, neighbours, partition) }),
   checks: () => [distinctRows(), everyRow(NOT_POSITIVE, ["value"], (value) => value > 0)],
-  contract(_dataset, { value }) {
+  contract(_dataset, rows) {
+    const { value } = rows as Numbers;
     const isPositive = (amount: number): boolean => amount > 0 && amount < Infinity;
     return (_, from, to) => (value!.subarray(from, to).every(isPositive) ? undefined : NOT_POSITIVE);
   },

@@ -1,3 +1,4 @@
+import { sizeOf } from "../../base/content.ts";
 import { formatDay } from "../../base/day.ts";
 import { some } from "../../base/text.ts";
 import { sessionOn } from "../../calendar/grid.ts";
@@ -46,7 +47,7 @@ export async function readActions(arrival: Arrival<ActionDataset>): Promise<Judg
 
   const decoded = await decodeArrival(arrival, FIELDS, { columns }).catch((error) => {
     // A company that never split has a list with no rows.
-    if (error instanceof UnreadableFile && error.rule === "empty-file" && arrival.bytes.length > 0) return undefined;
+    if (error instanceof UnreadableFile && error.rule === "empty-file" && sizeOf(arrival.bytes) > 0) return undefined;
     throw error;
   });
   if (!decoded) return nothing(new Map(), []);

@@ -12,6 +12,7 @@ export const bars: SourcedKind<BarDataset> = {
   resolve: resolveBars,
   rules: BAR_RULES,
   table: ({ interval }) => ({ columns: BAR_TABLE, unit: interval === "1d" ? "month" : "day" }),
+  ranged: { level: "close", volume: "volume" },
   key: ["symbol", "ts"],
   rowName: "bar",
   rowsPerSession: (dataset, session) => barCount(session, intervalOf(dataset)),
@@ -25,7 +26,7 @@ export const bars: SourcedKind<BarDataset> = {
     const mustBeConsistent = rules["inconsistent-ohlc"].severity === "error";
     const mustBePositive = rules["non-positive-price"].severity === "error";
     const hasVolume = settings.columns?.volume !== null;
-    return ({ session }, from, to, strict) => {
+    return (session, from, to, strict) => {
       for (let i = from; i < to; i++) {
         if (!Number.isInteger(ts[i]) || (i > from && ts[i]! <= ts[i - 1]!)) return "has times that do not increase";
         if (!Number.isFinite(open[i]! + high[i]! + low[i]! + close[i]!)) return "has a missing or infinite price";

@@ -17,8 +17,8 @@ import { type BarDataset, intervalOf } from "./settings.ts";
 const [REPEATED, INCONSISTENT, SPREAD, OFF_GRID] = [FLAG.own, FLAG.own << 1, FLAG.own << 2, FLAG.own << 3];
 
 export function barJudge(file: InOrder<BarDataset>): RowJudge {
-  const { dataset, decoded, numbers, ts } = file;
-  const bars = makeRows(dataset.columns, (name) => (name === "ts" ? ts : numbers(name))) as Bars;
+  const { dataset, numbers, ts } = file;
+  const bars = makeRows(dataset.columns, ({ name }) => (name === "ts" ? ts : numbers(name))) as Bars;
   const { open, high, low, close, volume } = bars;
   const prices = (i: number): string => `has open ${open[i]}, high ${high[i]}, low ${low[i]}, close ${close[i]}`;
   const common = rowRules("bar", prices, volume);
@@ -54,7 +54,7 @@ export function barJudge(file: InOrder<BarDataset>): RowJudge {
     ],
     lacking: dataset.settings.missingBars === "reject" ? (...found) => missingBars(dataset, ...found) : undefined,
     remedyForMissing() {
-      hasNoVolumes ??= decoded.numbers.volume?.every(Number.isNaN);
+      hasNoVolumes ??= dataset.settings.columns?.volume !== null && volume.every(Number.isNaN);
       const remedy = "The file has no volumes at all: set columns: { volume: null } if it is an index.";
       return hasNoVolumes ? remedy : undefined;
     },

@@ -1,3 +1,4 @@
+import type { Content } from "../../base/content.ts";
 import { UnreadableFile } from "../../decode/types.ts";
 import { unpack } from "../../decode/unpack.ts";
 
@@ -17,8 +18,8 @@ export const SEC_ZONE = "America/New_York";
  * The SEC's companyfacts JSON as JSON Lines with a figure on each, or undefined for any other file.
  * A concept in several units gets a field for each: `Revenues`, in dollars, and `Revenues_EUR`.
  */
-export async function flattenCompanyFacts(bytes: Uint8Array): Promise<Uint8Array | undefined> {
-  const text = await unpack(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
+export async function flattenCompanyFacts(bytes: Content): Promise<Uint8Array | undefined> {
+  const text = await unpack(bytes);
   if (!/^\W*"(cik|entityName)"[^[]*"facts"\s*:\s*\{/.test(text.toString("latin1", 0, 2000))) return undefined;
   try {
     const { facts } = JSON.parse(new TextDecoder().decode(text)) as { facts: Record<string, Record<string, Concept>> };

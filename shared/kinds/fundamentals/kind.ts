@@ -1,5 +1,6 @@
 import type { SourcedKind } from "../../dataset/kind.ts";
 import { distinctRows, everyRow } from "../../judge/checks.ts";
+import type { Numbers } from "../../table/rows.ts";
 import { columnsOf } from "../../table/table.ts";
 import { FIGURE_KEYS, FIGURE_RULES, type FigureDataset } from "./settings.ts";
 
@@ -26,7 +27,8 @@ export const fundamentals: SourcedKind<FigureDataset> = {
     distinctRows(),
     everyRow("lacks a date or its value", ["period_end", "filed_at", "value"], (...all) => all.every(Number.isFinite)),
   ],
-  contract(_dataset, { period_end, filed_at, value }) {
+  contract(_dataset, rows) {
+    const { period_end, filed_at, value } = rows as Numbers;
     return (_, from, to) => {
       for (let i = from; i < to; i++) {
         if (!Number.isFinite(period_end![i]! + filed_at![i]! + value![i]!)) return "has a missing date or value";

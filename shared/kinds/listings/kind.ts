@@ -6,6 +6,7 @@ import type { SourcedKind } from "../../dataset/kind.ts";
 import { text } from "../../dataset/values.ts";
 import { distinctRows, everyRow } from "../../judge/checks.ts";
 import { COMMON_RULES } from "../../judge/rules.ts";
+import type { Numbers } from "../../table/rows.ts";
 import { columnsOf } from "../../table/table.ts";
 
 const INTERVAL = columnsOf({ symbol: "text", valid_from: "date", valid_to: "date" });
@@ -36,7 +37,8 @@ export const universe: SourcedKind = {
   everySession: false,
   read: async (arrival) => (await import("./read.ts")).readListings(arrival),
   checks: () => [distinctRows(), everyRow("has no start, or ends before it", ["valid_from", "valid_to"], isInterval)],
-  contract(_dataset, { valid_from, valid_to }) {
+  contract(_dataset, rows) {
+    const { valid_from, valid_to } = rows as Numbers;
     return (_, from, to) => {
       for (let i = from; i < to; i++) {
         if (!Number.isInteger(valid_from![i]) || valid_to![i]! < valid_from![i]!)

@@ -7,6 +7,7 @@ import { valuesCheck } from "../../judge/checks.ts";
 import { failRows, hoursOf, timeChecks } from "../../judge/prices/checks.ts";
 import { faultOfTimes, PRICE_KIND } from "../../judge/prices/kind.ts";
 import { PRICE_KEYS, PRICE_RULES, type PriceDataset } from "../../judge/prices/settings.ts";
+import { halvesOf, isWithinMillisecond } from "../../table/rows.ts";
 import { columnsOf } from "../../table/table.ts";
 
 export const trades: SourcedKind<PriceDataset> = {
@@ -17,10 +18,14 @@ export const trades: SourcedKind<PriceDataset> = {
     columns: columnsKey({ ts: oneOrMany(text), price: text, size: text, condition: text }),
   }),
   rules: PRICE_RULES,
-  table: ({ columns }) => ({
+  earlierJudgings: ["0.1.0"],
+  details: ["ts_ns"],
+  table: ({ columns, judgingVersion }) => ({
     columns: columnsOf({
       symbol: "text",
       ts: "timestamp",
+      // The first way of judging kept no nanoseconds.
+      ...(judgingVersion && { ts_ns: "integer" }),
       seq: "integer",
       price: "double",
       size: "double",
@@ -36,12 +41,15 @@ export const trades: SourcedKind<PriceDataset> = {
   read: async (arrival) => (await import("./read.ts")).readTrades(arrival),
 
   contract(dataset, rows) {
-    const { ts, seq, price, size } = rows as Record<"ts" | "seq" | "price" | "size", Float64Array>;
+    const { ts, price, size } = rows as Record<"ts" | "price" | "size", Float64Array>;
+    const seq = halvesOf(rows.seq as BigInt64Array);
+    const exact = rows.ts_ns && halvesOf(rows.ts_ns as BigInt64Array);
     const mustBePositive = dataset.rules["non-positive-price"].severity === "error";
-    return ({ session }, from, to, strict) => {
+    return (session, from, to, strict) => {
       for (let i = from; i < to; i++) {
         if (!Number.isInteger(ts[i]) || (i > from && ts[i]! < ts[i - 1]!)) return "has times that go back";
-        if (seq[i] !== i - from) return "is not numbered in order";
+        if (exact && !isWithinMillisecond(exact, i, ts[i]!)) return "has two times for one trade";
+        if (seq[2 * i] !== i - from || seq[2 * i + 1] !== 0) return "is not numbered in order";
         if (!Number.isFinite(price[i]) || !(size[i]! >= 0)) return "has a missing price or size";
         if (strict && mustBePositive && price[i]! <= 0) return "has a price of zero or less";
       }

@@ -1,22 +1,25 @@
 import { remember } from "../../base/collections.ts";
-import { fingerprintText } from "../../base/hash.ts";
 import { inRegularHours } from "../../calendar/grid.ts";
 import type { Arrival, Judged } from "../../dataset/kind.ts";
 import type { Field } from "../../decode/types.ts";
-import { decodeArrival } from "../../judge/decode.ts";
 import { SYMBOL_FIELD, TIME_FIELD } from "../../judge/fields.ts";
 import { apartFrom, smallestFactor } from "../../judge/prices/levels.ts";
 import { FLAG, flagHours, flagPrice, rowRules } from "../../judge/prices/row-rules.ts";
 import type { PriceDataset } from "../../judge/prices/settings.ts";
 import type { RowJudge } from "../../judge/prices/slice-rules.ts";
 import { type InOrder, judgePrices } from "../../judge/prices/slicing.ts";
+import { halvesOf, setNanoseconds } from "../../table/rows.ts";
 
 const made = new Map<number, Record<string, Field>>();
 
 function tradeFields(scale: number): Record<string, Field> {
   return {
     symbol: SYMBOL_FIELD,
-    ts: { ...TIME_FIELD, aliases: ["sip_timestamp", "trade time", ...TIME_FIELD.aliases, "participant_timestamp"] },
+    ts: {
+      ...TIME_FIELD,
+      nanos: true,
+      aliases: ["sip_timestamp", "trade time", ...TIME_FIELD.aliases, "participant_timestamp"],
+    },
     price: { type: "number", aliases: ["price", "precio", "trade price", "last", "último", "p"], scale },
     size: {
       type: "number",
@@ -26,33 +29,24 @@ function tradeFields(scale: number): Record<string, Field> {
   };
 }
 
-export async function readTrades(arrival: Arrival<PriceDataset>): Promise<Judged> {
+export function readTrades(arrival: Arrival<PriceDataset>): Promise<Judged> {
   const scale = arrival.dataset.settings.priceScale;
   const fields = remember(made, scale, () => tradeFields(scale));
-  return judgePrices(arrival, await decodeArrival(arrival, fields), {}, tradeJudge);
+  return judgePrices(arrival, fields, {}, tradeJudge);
 }
 
-function tradeJudge({ dataset, decoded, numbers, rows, placed, flags, ts }: InOrder<PriceDataset>): RowJudge {
-  const [price, size] = [numbers("price"), numbers("size")];
-  // `seq` keeps the order that the finer digits of the times, and then the file, gave.
-  const seq = new Float64Array(rows.length);
-  for (let i = 1; i < rows.length; i++) {
-    const [row, before] = [rows[i]!, rows[i - 1]!];
-    if (placed.symbol[row] === placed.symbol[before] && placed.session[row] === placed.session[before])
-      seq[i] = seq[i - 1]! + 1;
-  }
-  const { condition } = decoded.texts;
-  const codes = condition?.values.map(fingerprintText);
+function tradeJudge(chunk: InOrder<PriceDataset>): RowJudge {
+  const { dataset, numbers, flags, ts, room } = chunk;
+  const [price, size, condition] = [numbers("price"), numbers("size"), chunk.texts("condition")];
+  const [floored, exact, seq] = [
+    room.take(Float64Array, ts.length),
+    room.take(BigInt64Array, ts.length),
+    room.take(BigInt64Array, ts.length),
+  ];
+  fillTimes(chunk, floored, halvesOf(exact), halvesOf(seq));
   const jump = apartFrom(smallestFactor(dataset.rules));
   return {
-    values: {
-      ts: ts.map(Math.floor),
-      seq,
-      price,
-      size,
-      ...(condition && { condition: Float64Array.from(rows, (row) => codes![condition.codes[row]!] ?? Number.NaN) }),
-    },
-    texts: condition?.values,
+    values: { ts: floored, ts_ns: exact, seq, price, size, ...(condition && { condition }) },
     price,
     volume: size,
     priceVerb: "is at",
@@ -69,4 +63,15 @@ function tradeJudge({ dataset, decoded, numbers, rows, placed, flags, ts }: InOr
     },
     rowRules: Object.values(rowRules("trade", (i) => `is at ${price[i]}`, size)),
   };
+}
+
+/** `seq` keeps the order that the times, and then the file, gave. */
+function fillTimes(chunk: InOrder<PriceDataset>, floored: Float64Array, exact: Int32Array, seq: Int32Array): void {
+  const { ts, symbol, session } = chunk;
+  const nanos = chunk.nanos("ts");
+  for (let i = 0; i < ts.length; i++) {
+    floored[i] = Math.floor(ts[i]!);
+    setNanoseconds(exact, i, floored[i]!, nanos[i]!);
+    if (i > 0 && symbol[i] === symbol[i - 1] && session[i] === session[i - 1]) seq[2 * i] = seq[2 * i - 2]! + 1;
+  }
 }

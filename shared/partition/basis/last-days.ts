@@ -25,8 +25,10 @@ export function keepsLastDays(settings: Settings): boolean {
 export function lastDaysAfter({ byPartition, lastDay }: Judged, before: LastDays): LastDays {
   if (!byPartition || lastDay === undefined) return before;
   const days = new Map(before);
-  for (const { versions } of byPartition.values())
+  for (const { versions, ranges } of byPartition.values()) {
     for (const { symbol, status } of versions) if (status === SLICE_STATUS.passed) days.set(symbol, lastDay);
+    for (const { symbol } of ranges) days.set(symbol, lastDay);
+  }
   return inOrder(days);
 }
 

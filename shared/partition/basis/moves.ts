@@ -1,9 +1,12 @@
 import { groupBy, median } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
-import type { Judged } from "../../dataset/kind.ts";
-import type { SliceVersion } from "../../dataset/provenance.ts";
+import type { Dataset, Judged, Keep } from "../../dataset/kind.ts";
+import type { Holding, SliceVersion } from "../../dataset/provenance.ts";
+import { isRange, lowestBit } from "../../dataset/provenance.ts";
 import { SLICE_STATUS } from "../../dataset/rules.ts";
 import type { Settings } from "../../dataset/settings.ts";
+import type { Numbers } from "../../table/rows.ts";
+import { keepRanges } from "../replay.ts";
 import { hasMoved } from "./shifts.ts";
 
 /** How many sessions must move together to show a new basis. Raw prices have none: what moves is a correction. */
@@ -20,12 +23,20 @@ export interface Move {
   ends: boolean;
 }
 
+/** What `movesBetween` needs of a large file's rows. */
+export function keepLevels({ kind, columns }: Dataset): Keep {
+  return keepRanges(columns.filter(({ name }) => name === kind.ranged?.level));
+}
+
 /** The symbols whose past moved as one between two deliveries. */
-export function movesBetween(before: Judged, now: Judged, fewest: number): Move[] {
+export function movesBetween(dataset: Dataset, before: Judged, now: Judged): Move[] {
+  const fewest = sessionsToShow(dataset.settings);
   const earlier = bySymbol(before);
-  return [...bySymbol(now)].flatMap(([symbol, versions]) => {
-    const old = new Map(earlier.get(symbol)?.map((version) => [version.session, version]));
-    const shared = versions.filter(({ session }) => old.has(session)).sort((a, b) => a.session - b.session);
+  return [...bySymbol(now)].flatMap(([symbol, holdings]) => {
+    const old = new Map(levelsOf(dataset, earlier.get(symbol) ?? []).map((own) => [own.session, own]));
+    const shared = levelsOf(dataset, holdings)
+      .filter(({ session }) => old.has(session))
+      .sort((a, b) => a.session - b.session);
     const moved = shared.filter((version) => hasMoved(version, old.get(version.session)!));
     if (moved.length < fewest) return [];
     const changes = moved.map(({ level, session }) => Math.log(level / old.get(session)!.level));
@@ -35,7 +46,7 @@ export function movesBetween(before: Judged, now: Judged, fewest: number): Move[
     );
     // An adjustment reaches back to the first session, though rounding may hide it in prices of a few cents.
     const first = shared.indexOf(moved[0]!);
-    const couldShow = ({ level }: SliceVersion): boolean => level * Math.abs(median(changes.slice(0, fewest))) > 0.01;
+    const couldShow = ({ level }: Level): boolean => level * Math.abs(median(changes.slice(0, fewest))) > 0.01;
     const reachesBack = !shared.slice(0, first).some(couldShow);
     if (together.length < Math.max(fewest, moved.length / 2) || !reachesBack) return [];
     const ratio = Number(Math.exp(median(together)).toPrecision(5));
@@ -44,8 +55,25 @@ export function movesBetween(before: Judged, now: Judged, fewest: number): Move[
   });
 }
 
-function bySymbol({ byPartition }: Judged): Map<string, SliceVersion[]> {
-  const versions = [...(byPartition?.values() ?? [])].flatMap((judgedPart) => judgedPart.versions);
-  const priced = versions.filter(({ status, level }) => status === SLICE_STATUS.passed && level > 0);
-  return groupBy(priced, ({ symbol }) => symbol);
+function bySymbol({ byPartition }: Judged): Map<string, Holding[]> {
+  const holdings = [...(byPartition?.values() ?? [])].flatMap(({ versions, ranges }) => [...versions, ...ranges]);
+  return groupBy(holdings, ({ symbol }) => symbol);
+}
+
+type Level = Pick<SliceVersion, "session" | "level">;
+
+/** Of the slices that passed and have a price. */
+function levelsOf({ kind }: Dataset, holdings: Holding[]): Level[] {
+  const levels: Level[] = [];
+  for (const holding of holdings) {
+    if (!isRange(holding)) {
+      if (holding.status === SLICE_STATUS.passed) levels.push(holding);
+      continue;
+    }
+    const prices = (holding.values as Numbers)[kind.ranged!.level]!;
+    for (let mask = holding.days, row = holding.start; mask !== 0; mask &= mask - 1, row++) {
+      levels.push({ session: holding.session + lowestBit(mask), level: Math.fround(prices[row]!) });
+    }
+  }
+  return levels.filter(({ level }) => level > 0);
 }

@@ -8,7 +8,7 @@ import type { IsOutdated } from "./state.ts";
 /** Vendors that compute in floating point move prices by less than this from one download to the next. */
 const NOISE = 1e-5;
 
-export function hasMoved(now: SliceVersion, before: SliceVersion): boolean {
+export function hasMoved(now: { level: number }, before: { level: number }): boolean {
   return Math.abs(now.level / before.level - 1) > NOISE;
 }
 

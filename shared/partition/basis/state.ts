@@ -5,7 +5,7 @@
 
 import type { Day } from "../../base/day.ts";
 import type { Ports } from "../../dataset/ports.ts";
-import type { SliceVersion } from "../../dataset/provenance.ts";
+import type { Holding } from "../../dataset/provenance.ts";
 import type { Job } from "../../dataset/settings-log.ts";
 import { type Log, readHead } from "../../store/commit.ts";
 import { type Doc, readDoc } from "../../store/doc.ts";
@@ -55,7 +55,7 @@ export async function readRebases(ports: Ports, head: Entry<Bases> | undefined):
 }
 
 /** `isCurrent` says that the version is from its name's newest delivery for the partition. */
-export type IsOutdated = (version: SliceVersion, isCurrent: boolean) => boolean;
+export type IsOutdated = (version: Holding, isCurrent: boolean) => boolean;
 
 export function outdatedBy(rebases: Rebase[]): IsOutdated | undefined {
   if (rebases.length === 0) return undefined;

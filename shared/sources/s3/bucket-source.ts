@@ -1,8 +1,11 @@
 import { ListObjectsV2Command, ListObjectVersionsCommand, type ObjectVersion, type S3Client } from "@aws-sdk/client-s3";
 import { statusOf } from "../../base/aws/client.ts";
-import { bareETag, download, isNamed, s3Client } from "../../base/aws/s3.ts";
+import { bareETag, download, isNamed, objectContent, s3Client } from "../../base/aws/s3.ts";
+import type { Content } from "../../base/content.ts";
+import { chunksOf } from "../../base/content.ts";
 import { RunError } from "../../base/errors.ts";
-import { LIMITS } from "../../base/limits.ts";
+import { HELD, LIMITS } from "../../base/limits.ts";
+import { spooled } from "../../base/spool.ts";
 import { byteOrder } from "../../base/text.ts";
 import type { Listed, Source } from "../../dataset/source.ts";
 import { type Lister, type Page, type PageRequest, scan, type Version } from "./listing.ts";
@@ -84,7 +87,7 @@ function sourceOver(list: Lister, client: S3Client, Bucket: string, root: string
 
     writtenAt: Number.parseInt,
 
-    async next(name, after) {
+    async next(name, after, temporary) {
       for (let tries = 0; tries < TRIES; tries++) {
         const waiting = laterThan(await versionsOf(root + name, after), after);
         const version = waiting.at(-1);
@@ -92,7 +95,11 @@ function sourceOver(list: Lister, client: S3Client, Bucket: string, root: string
         const { key, id, etag, size } = version;
         try {
           const input = { Bucket, Key: key, VersionId: id, IfMatch: `"${etag}"` };
-          const bytes = size > LIMITS.fileBytes ? undefined : await download(client, input);
+          const copy = async (): Promise<Content> =>
+            size <= HELD.bytes
+              ? (await download(client, input)).bytes
+              : spooled(chunksOf(objectContent(client, input, size)), temporary, ["sha256"]);
+          const bytes = size > LIMITS.fileBytes ? undefined : await copy();
           return { version: tagOf(version), size, bytes, more: waiting.length > 1 };
         } catch (error) {
           // Replaced or removed since it was listed.

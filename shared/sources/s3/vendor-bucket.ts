@@ -18,7 +18,7 @@ export async function vendorBucket(config: BucketConfig): Promise<Source> {
   };
   return {
     list: (query) => source.list(query).catch(explain),
-    next: (name, after) => source.next(name, after).catch(explain),
+    next: (...args) => source.next(...args).catch(explain),
   };
 }
 

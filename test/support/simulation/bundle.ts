@@ -9,7 +9,7 @@ const root = resolve(import.meta.dirname, "../../..");
 /** Each takes one safeguard out of the real source. `find` must match in one file of `shared/`, whichever that is. */
 export const MUTANTS = {
   swappedReads: {
-    find: /const\s+token\s*=\s*randomUUID/,
+    find: /const\s+token\s*=\s*randomId/,
     replace: "heads.splice(0, heads.length, ...(await readHeads(storage, log, waiting))); $&",
   },
   noAppendWhenUnchanged: {

@@ -9,9 +9,9 @@ const bars = intraday("AAA", DAY);
 
 const noRules = { file: "shared/dataset/rules.ts", find: /severity\s*!==\s*"error"/, replace: "true" };
 const miscopied = {
-  file: "shared/partition/revise.ts",
-  find: /checkRows\(/,
-  replace: "(rows.volume[3] += 1), $&",
+  file: "shared/partition/gather.ts",
+  find: /addStretch\(stretches/,
+  replace: "values.volume[3] += 1; $&",
 };
 const miscounted = { file: "shared/partition/choose.ts", find: /steps\.loaded\s*\+=/, replace: "$& 1 +" };
 

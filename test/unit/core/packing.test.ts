@@ -1,14 +1,16 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { asWords, canonicalJson, fingerprint } from "../../../shared/base/hash.ts";
+import { canonicalJson, fingerprint } from "../../../shared/base/hash.ts";
 import { byteOrder } from "../../../shared/base/text.ts";
-import { packProvenance, unpackProvenance } from "../../../shared/dataset/packed-provenance.ts";
+import { NO_PROVENANCE, precedence, sliceOrder } from "../../../shared/dataset/provenance.ts";
+import { applyEdit, editBetween } from "../../../shared/dataset/provenance-edit.ts";
 import { packSteps, unpackSteps } from "../../../shared/store/packed.ts";
+import { halvesOf } from "../../../shared/table/rows.ts";
 
 const check = (...args) => fc.assert(fc.property(...args), { seed: 1, numRuns: 300 });
 const hashOf = (...columns) =>
   fingerprint(
-    columns.map((values) => asWords(Float64Array.from(values))),
+    columns.map((values) => halvesOf(Float64Array.from(values))),
     0,
     columns[0].length,
   );
@@ -16,7 +18,7 @@ const numbers = fc.array(fc.double({ noNaN: true }), { minLength: 1 });
 
 test("a fingerprint is a safe integer that depends on its own rows alone", () => {
   check(numbers, numbers, numbers, (before, rows, after) => {
-    const words = asWords(Float64Array.from([...before, ...rows, ...after]));
+    const words = halvesOf(Float64Array.from([...before, ...rows, ...after]));
     expect(fingerprint([words], before.length, before.length + rows.length)).toBe(hashOf(rows));
     expect(Number.isSafeInteger(hashOf(rows))).toBe(true);
   });
@@ -25,8 +27,8 @@ test("a fingerprint is a safe integer that depends on its own rows alone", () =>
 test("any flipped bit, and any swap of two values, changes it", () => {
   check(numbers, fc.nat(), fc.nat(), (rows, i, j) => {
     const flipped = Float64Array.from(rows);
-    asWords(flipped)[i % (2 * rows.length)] ^= 1 << (j % 32);
-    expect(fingerprint([asWords(flipped)], 0, rows.length)).not.toBe(hashOf(rows));
+    halvesOf(flipped)[i % (2 * rows.length)] ^= 1 << (j % 32);
+    expect(fingerprint([halvesOf(flipped)], 0, rows.length)).not.toBe(hashOf(rows));
     const [a, b] = [i % rows.length, j % rows.length];
     if (rows[a] !== rows[b]) expect(hashOf(rows.with(a, rows[b]).with(b, rows[a]))).not.toBe(hashOf(rows));
   });
@@ -43,35 +45,70 @@ test("bars that differ by cents, ticks or a few shares do not collide", () => {
 
 test("whole numbers come back from their steps, and an even run takes one pair", () => {
   check(fc.array(fc.oneof(fc.integer(), fc.nat(2))), (values) => {
-    expect([...unpackSteps(packSteps(values))]).toEqual(values);
+    expect([...unpackSteps(packSteps(values, Number))]).toEqual(values);
   });
-  expect(packSteps([3, 6, 9, 12])).toEqual([3, 4]);
+  expect(packSteps([3, 6, 9, 12], Number)).toEqual([3, 4]);
 });
 
-test("provenance comes back from JSON whole", () => {
-  const parts = ["a", "b", "c"].map((name) => ({
-    name,
-    seq: 1,
-    sha256: null,
-    read: 0,
-    strays: 0,
-    dropped: {},
-    findings: [],
-  }));
-  const claim = fc.record({
-    symbol: fc.oneof(fc.constantFrom("A", "B", "__proto__"), fc.string({ unit: "grapheme" })),
-    session: fc.integer({ min: -30_000, max: 30_000 }),
-    part: fc.constantFrom(...parts),
-    rows: fc.nat(),
-    status: fc.nat(2),
-    hash: fc.maxSafeNat(),
-    level: fc.float(),
-    volume: fc.float(),
+/** Few enough choices that two provenances share much. A version's figures follow from its hash, as real ones do. */
+const provenances = fc
+  .record({
+    seqs: fc.tuple(...["a", "b", "c"].map(() => fc.subarray([1, 2, 3], { minLength: 1 }))),
+    slices: fc.array(
+      fc.tuple(
+        fc.constantFrom("A", "__proto__", "é"),
+        fc.integer({ min: -2, max: 1 }),
+        fc.nat(8),
+        fc.nat(2),
+        fc.boolean(),
+      ),
+      { maxLength: 30 },
+    ),
+  })
+  .map(({ seqs, slices }) => {
+    const parts = seqs.flatMap((own, i) =>
+      own.map((seq) => ({ name: "abc"[i], seq, read: seq, strays: seq % 2, dropped: {}, findings: [] })),
+    );
+    const [versions, ranges, loaded] = [new Map(), new Map(), new Set()];
+    for (const [symbol, day, nth, value, isLoaded] of slices) {
+      const [part, session] = [parts[nth % parts.length], 40 * day];
+      const place = { symbol, session, topic: 0, part, values: undefined, start: 0 };
+      const figures = {
+        hash: 2 ** 52 + value,
+        detail: value % 2,
+        rows: value + 1,
+        status: value,
+        level: value / 4,
+        volume: value,
+      };
+      if (day === 1)
+        ranges.set(symbol, {
+          ...place,
+          hash: Number.NaN,
+          detail: Number.NaN,
+          days: 2 ** 30 + 1 + 2 * (value % 2),
+          rows: 2 + (value % 2),
+        });
+      else versions.set(`${symbol}${day}${part.name}${part.seq}`, { ...place, ...figures });
+      if (isLoaded) loaded.add(versions.get(`${symbol}${day}${part.name}${part.seq}`));
+    }
+    const sorted = [...versions.values()].sort(precedence);
+    return {
+      parts,
+      versions: sorted,
+      loaded: sorted.filter((one) => loaded.has(one)),
+      ranges: [...ranges.values()].sort(sliceOrder),
+    };
   });
-  check(fc.array(fc.tuple(claim, fc.boolean())), (pairs) => {
-    const provenance = { parts, versions: pairs.map(([one]) => ({ ...one })) };
-    provenance.loaded = provenance.versions.filter((_, i) => pairs[i][1]);
-    expect(unpackProvenance(JSON.parse(JSON.stringify(packProvenance(provenance))))).toMatchObject(provenance);
+
+test("a chain of edits, through JSON, gives each provenance back whole", () => {
+  check(fc.array(provenances, { minLength: 1, maxLength: 4 }), (steps) => {
+    let read = NO_PROVENANCE;
+    for (const [i, next] of steps.entries()) {
+      read = applyEdit(read, JSON.parse(JSON.stringify(editBetween(steps[i - 1] ?? NO_PROVENANCE, next).pack())));
+      expect(read).toEqual(next);
+      expect(editBetween(read, next).size).toBe(0);
+    }
   });
 });
 

@@ -8,7 +8,7 @@ import { UnreadableFile } from "../../../shared/decode/types.ts";
 import { noDecimalVotes } from "../../../shared/decode/values/decimal-sign.ts";
 import { Dictionary } from "../../../shared/decode/values/dictionary.ts";
 import { NumberColumn } from "../../../shared/decode/values/number-column.ts";
-import { IsoReader, readEpoch } from "../../../shared/decode/values/time-bytes.ts";
+import { EpochReader, IsoReader } from "../../../shared/decode/values/time-bytes.ts";
 import { FINE_DIGITS, parseDigits, parseStamp } from "../../../shared/decode/values/time-text.ts";
 import { HEADER, NEW_YORK, read, rowsOf } from "./support.ts";
 
@@ -87,16 +87,18 @@ test("the fast time readers agree with the general ones", () => {
   const reader = new IsoReader();
   holdsWhereTaken(fc.stringMatching(iso), (text) => {
     if (!reader.read(Buffer.from(`${text}:00`), 0, text.length)) return false;
-    const { day, time, offset } = reader;
-    expect(parseStamp(text)).toMatchObject({ days: [day, day, day], time, offset: offset + 0 });
+    const { day, time, offset, nanos } = reader;
+    expect(parseStamp(text)).toMatchObject({ days: [day, day, day], time, offset: offset + 0, nanos });
     return true;
   });
   const units = fc.constantFrom("epoch-s", "epoch-ms", "epoch-us", "epoch-ns");
   holdsWhereTaken(fc.tuple(fc.stringMatching(/^[12]\d{18}$/), units), ([digits, unit]) => {
     const text = digits.slice(0, 13 + FINE_DIGITS[unit]);
-    const epoch = readEpoch(Buffer.from(text), 0, text.length, FINE_DIGITS[unit]);
-    if (!Number.isNaN(epoch)) expect(epoch).toBe(parseDigits(text, unit).epoch);
-    return !Number.isNaN(epoch);
+    const own = new EpochReader();
+    if (!own.read(Buffer.from(text), 0, text.length, FINE_DIGITS[unit])) return false;
+    expect(parseDigits(text, unit)).toMatchObject({ epoch: own.epoch, nanos: own.nanos });
+    expect(BigInt(Math.floor(own.epoch)) * 1_000_000n + BigInt(own.nanos)).toBe(BigInt(text.padEnd(19, "0")));
+    return true;
   });
 });
 
@@ -104,8 +106,8 @@ test("a dictionary gives each run of bytes its own value, also past its capacity
   const bytes = Buffer.from(Array.from({ length: 5000 }, (_, index) => `${(index * 7) % 900}`.padEnd(3)).join(""));
   const text = (start, end) => bytes.toString("latin1", start, end);
   for (const capacity of [100, 1000]) {
-    const dictionary = new Dictionary(bytes, text, capacity);
-    for (let at = 0; at < bytes.length; at += 3) expect(dictionary.get(at, at + 3)).toBe(text(at, at + 3));
+    const dictionary = new Dictionary(text, capacity);
+    for (let at = 0; at < bytes.length; at += 3) expect(dictionary.get(bytes, at, at + 3)).toBe(text(at, at + 3));
   }
 });
 

@@ -65,12 +65,14 @@ test("a zip entry cannot expand past the size it declares", async () => {
 });
 
 test.each([
-  ["fileBytes", 10],
+  ["bytes", 10],
   ["rows", 2],
-])("the limit on %s holds", async (limit, value) => {
-  const stated = LIMITS[limit];
-  LIMITS[limit] = value;
-  const error = await refusal(read(`${CSV}${ROW}${ROW}`)).finally(() => Object.assign(LIMITS, { [limit]: stated }));
+])("the limit on the %s of a file that is read in one piece holds", async (limit, value) => {
+  const stated = LIMITS.whole[limit];
+  LIMITS.whole[limit] = value;
+  const error = await refusal(read(`${CSV}${ROW}${ROW}`)).finally(() =>
+    Object.assign(LIMITS.whole, { [limit]: stated }),
+  );
   expect(error.rule).toBe("too-large");
 });
 

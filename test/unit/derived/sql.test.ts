@@ -75,10 +75,10 @@ test.each([
 });
 
 test("a runaway query is stopped at the limit of rows", async () => {
-  const { rows } = LIMITS;
-  LIMITS.rows = 1000;
+  const { rows } = LIMITS.whole;
+  LIMITS.whole.rows = 1000;
   onTestFinished(() => {
-    LIMITS.rows = rows;
+    LIMITS.whole.rows = rows;
   });
   const lake = barsProject({ endless: query("from range(1000000000000)"), full: query("from range(1000)") });
   const { endless, full } = await lake.run({ datasets: ["endless", "full"] });

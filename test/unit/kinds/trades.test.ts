@@ -27,6 +27,7 @@ test("equal times and identical rows are trades, in the file's order", async () 
   expect(rows[3]).toEqual({
     symbol: "AAA",
     ts: "2025-06-16T14:00:01.250Z",
+    ts_ns: 1_750_082_401_250_000_000,
     seq: 3,
     price: 10,
     size: 1,

@@ -1,0 +1,124 @@
+/** Takes in a file of prices block by block: places its rows, counts them, and holds or spills them to be judged. */
+
+import { remember } from "../../base/collections.ts";
+import { type Day, NO_DAY } from "../../base/day.ts";
+import { LIMITS } from "../../base/limits.ts";
+import type { Arrival } from "../../dataset/kind.ts";
+import type { StepLog } from "../../dataset/logs.ts";
+import type { JudgedPart } from "../../dataset/provenance.ts";
+import { tooMany } from "../../decode/messages.ts";
+import { type Block, FAULT } from "../../decode/types.ts";
+import { spanOf } from "../../table/partitioning.ts";
+import { dropRows, emptyPart, lastDayOf, startSteps } from "../judged.ts";
+import { FATE, type Placed, Placer, type Stamps } from "./place.ts";
+import { LineSet } from "./quotes.ts";
+import { type Oversized, Runs } from "./runs.ts";
+import type { PriceDataset } from "./settings.ts";
+import { Strays } from "./strays.ts";
+
+const DROPPED_BY = Object.fromEntries(Object.entries(FATE).map(([name, fate]) => [fate, name]));
+
+export class Intake {
+  readonly placer: Placer;
+  readonly byPartition = new Map<string, JudgedPart>();
+  readonly steps: StepLog = startSteps(0);
+  readonly strays = new Strays();
+  readonly refused = new LineSet();
+  lastDay: Day | undefined;
+  /** All the file's rows, if they fit one block. */
+  whole: Placed | undefined;
+  /** The line in which the file breaks off, if it does. */
+  cutLine: number | undefined;
+  private readonly arrival: Arrival<PriceDataset>;
+  private runs: Runs | undefined;
+  private recent: { from: Day; to: Day; judgedPart: JudgedPart } | undefined;
+  /** The last whole row's symbol and session, and how often the symbol changed on the way. */
+  private last: { id: number; day: Day; changes: number } | undefined;
+  private noted = 0;
+
+  constructor(arrival: Arrival<PriceDataset>, stamps: Stamps) {
+    this.arrival = arrival;
+    this.placer = new Placer(arrival, stamps);
+  }
+
+  take(block: Block, isLast: boolean): void {
+    const placed = this.placer.place(block);
+    const isCut = block.faults[block.rows - 1] === FAULT.cut;
+    if (isCut) this.cutLine = block.lines[block.rows - 1];
+    if (isCut || !isLast) this.follow(placed, isCut ? block.rows - 1 : block.rows);
+    this.count(placed);
+    const day = lastDayOf(placed.session, this.arrival);
+    if (day !== undefined) this.lastDay = Math.max(day, this.lastDay ?? day);
+    if (isLast && !this.runs) this.whole = placed;
+    else {
+      this.runs ??= new Runs();
+      this.runs.add(placed, this.placer.inOrder());
+    }
+  }
+
+  /** The rows, with no slice cut in two, in the order of their symbols. */
+  chunks(): Iterable<Placed | Oversized> {
+    return this.runs?.chunks(this.placer.inOrder()) ?? [this.whole!];
+  }
+
+  close(): void {
+    this.runs?.close();
+  }
+
+  partOn(day: Day): JudgedPart {
+    const { recent } = this;
+    if (recent && day >= recent.from && day <= recent.to) return recent.judgedPart;
+    const partition = this.arrival.dataset.partitions.of(day);
+    const judgedPart =
+      this.byPartition.get(partition) ?? remember(this.byPartition, partition, () => emptyPart(this.arrival.delivery));
+    const { from, to } = spanOf(partition);
+    this.recent = { from, to, judgedPart };
+    return judgedPart;
+  }
+
+  /** Counts slices, ranges or problems against the limit. */
+  note(items: number): void {
+    this.noted += items;
+    if (this.noted + this.strays.size > LIMITS.slices) throw tooMany("slices and problems", LIMITS.slices);
+  }
+
+  /** Whether a slice may have lost rows to a cut: the last one, or all of its session if symbols are interleaved. */
+  mayBeCut(id: number, day: Day): boolean {
+    const { last } = this;
+    if (this.cutLine === undefined || last?.day !== day) return false;
+    return id === last.id || last.changes >= this.placer.symbols.length;
+  }
+
+  private follow({ symbol, session }: Placed, rows: number): void {
+    if (rows === 0) return;
+    let { id, changes } = this.last ?? { id: symbol[0]!, changes: 0 };
+    for (let row = 0; row < rows; row++) {
+      if (symbol[row] !== id) changes++;
+      id = symbol[row]!;
+    }
+    this.last = { id, day: session[rows - 1]!, changes };
+  }
+
+  /** Counts each partition's rows straight from the file, so that the step log checks the slicing. */
+  private count(placed: Placed): void {
+    const { rows, fate: fates, session } = placed;
+    this.steps.rowsIn += rows;
+    for (let from = 0, to = 0; from < rows; from = to) {
+      const fate = fates[from]!;
+      const day = session[from]!;
+      const hasPartition = day !== NO_DAY && fate !== FATE.future && fate !== FATE.start && fate !== FATE.end;
+      const part = hasPartition ? this.partOn(day).part : undefined;
+      const { from: first, to: last } = part ? this.recent! : { from: day, to: day };
+      while (to < rows && fates[to] === fate && session[to]! >= first && session[to]! <= last) to++;
+      if (part) part.read += to - from;
+      if (fate >= FATE.start) dropRows(this.steps, DROPPED_BY[fate]!, to - from, part);
+      else if (fate > FATE.wrongSession) {
+        for (let row = from; row < to; row++) {
+          this.strays.add(placed, row);
+          this.refused.add(placed.lines[row]!);
+        }
+      }
+    }
+    this.note(0);
+  }
+}

@@ -1,0 +1,186 @@
+/** A file with more rows than are held at once. Each block is sorted by symbol and spilled, and read back by symbol. */
+
+import { batches, remember, sum } from "../../base/collections.ts";
+import { asBuffer } from "../../base/content.ts";
+import type { Day } from "../../base/day.ts";
+import { HELD, LIMITS } from "../../base/limits.ts";
+import { type ArrayType, Room } from "../../base/room.ts";
+import type { Span } from "../../base/span.ts";
+import { Spool } from "../../base/spool.ts";
+import { gather, groupBySymbol } from "./order.ts";
+import type { Placed } from "./place.ts";
+
+type Values = Float64Array | Int32Array | Uint8Array;
+
+/** Every column but the symbol, which a run's index gives. The session comes first. */
+function columnsOf({ session, lines, faults, fate, numbers, nanos, texts }: Placed): Values[] {
+  const codes = Object.entries(texts).flatMap(([name, column]) => (name === "symbol" ? [] : [column.codes]));
+  const asSigned = new Int32Array(lines.buffer, lines.byteOffset, lines.length);
+  return [session, asSigned, faults, fate, ...Object.values(numbers), ...Object.values(nanos), ...codes];
+}
+
+function arrayLike<T extends Values>(model: T, rows: number, room: Room): T {
+  return room.take(model.constructor as ArrayType<T>, rows);
+}
+
+/** Rows of zeros, with the columns of `model`. */
+function placedLike(model: Placed, rows: number, room: Room): Placed {
+  const each = <T, U>(columns: Record<string, T>, make: (column: T) => U): Record<string, U> =>
+    Object.fromEntries(Object.entries(columns).map(([name, column]) => [name, make(column)]));
+  const { symbol: _, ...texts } = model.texts;
+  return {
+    rows,
+    lines: room.take(Uint32Array, rows),
+    faults: room.take(Uint8Array, rows),
+    symbol: room.take(Int32Array, rows),
+    session: room.take(Int32Array, rows),
+    fate: room.take(Uint8Array, rows),
+    numbers: each(model.numbers, () => room.take(Float64Array, rows)) as Placed["numbers"],
+    nanos: each(model.nanos, () => room.take(Int32Array, rows)),
+    texts: each(texts, ({ values }) => ({ values, codes: room.take(Int32Array, rows) })),
+  };
+}
+
+/** One block on disk: column after column, each with `rows` values. */
+interface Run {
+  offset: number;
+  rows: number;
+  /** Its symbols in order, and how many rows each has. */
+  ids: Int32Array;
+  counts: Uint32Array;
+  /** How many of its symbols, and of its rows, have been read back. */
+  next: number;
+  row: number;
+}
+
+/** Some rows of a run. */
+interface Piece {
+  run: Run;
+  from: number;
+  rows: number;
+}
+
+/** A slice that is past the limit. */
+export interface Oversized {
+  id: number;
+  session: Day;
+  size: number;
+}
+
+export class Runs {
+  private readonly spool = new Spool();
+  private readonly runs: Run[] = [];
+  private readonly totals: number[] = [];
+  private room = new Room();
+  private model!: Placed;
+
+  /** `ids` are the symbols so far, in order. */
+  add(placed: Placed, ids: number[]): void {
+    const room = this.room.reset();
+    const { rows, counts } = groupBySymbol(placed, ids, room);
+    const present = Int32Array.from(ids.filter((id) => counts[id]! > 0));
+    const own = Uint32Array.from(present, (id) => counts[id]!);
+    this.runs.push({ offset: this.spool.size, rows: rows.length, ids: present, counts: own, next: 0, row: 0 });
+    for (const id of ids) this.totals[id] = (this.totals[id] ?? 0) + counts[id]!;
+    const { buffer } = room.take(Float64Array, rows.length);
+    for (const column of columnsOf(placed)) {
+      const into = new (column.constructor as ArrayType<Values>)(buffer as ArrayBuffer, 0, rows.length);
+      this.spool.append(asBuffer(gather(column, rows, into)));
+    }
+    this.model = placedLike(placed, 0, new Room());
+  }
+
+  /** The rows of a few whole symbols at a time, in the order of `ids`. Each result overwrites the one before. */
+  *chunks(ids: number[]): Iterable<Placed | Oversized> {
+    this.room = new Room();
+    for (let from = 0, to = 0; from < ids.length; from = to) {
+      let rows = this.totals[ids[to++]!]!;
+      while (to < ids.length && rows + this.totals[ids[to]!]! <= HELD.runRows) rows += this.totals[ids[to++]!]!;
+      if (rows > HELD.runRows) yield* this.bySession(ids[from]!);
+      else if (rows > 0) yield this.readSymbols(new Set(ids.slice(from, to)), rows);
+    }
+  }
+
+  close(): void {
+    this.spool.discard();
+  }
+
+  /** Moves each run past its rows of these symbols, and calls `visit` for each symbol's. */
+  private take(wanted: Set<number>, visit?: (id: number, rows: number) => void): Piece[] {
+    return this.runs.flatMap((run) => {
+      const from = run.row;
+      for (; wanted.has(run.ids[run.next]!); run.next++) {
+        visit?.(run.ids[run.next]!, run.counts[run.next]!);
+        run.row += run.counts[run.next]!;
+      }
+      return run.row > from ? [{ run, from, rows: run.row - from }] : [];
+    });
+  }
+
+  /** Reads a piece into the first of the run's columns, or all, from row `at` on. */
+  private read({ run, from, rows }: Piece, columns: Values[], at: number): void {
+    let offset = run.offset;
+    for (const column of columns) {
+      this.spool.read(asBuffer(column.subarray(at, at + rows)), offset + from * column.BYTES_PER_ELEMENT);
+      offset += run.rows * column.BYTES_PER_ELEMENT;
+    }
+  }
+
+  private readSymbols(wanted: Set<number>, total: number): Placed {
+    const chunk = placedLike(this.model, total, this.room.reset());
+    let [filled, at] = [0, 0];
+    const pieces = this.take(wanted, (id, rows) => {
+      chunk.symbol.fill(id, filled, filled + rows);
+      filled += rows;
+    });
+    const columns = columnsOf(chunk);
+    for (const piece of pieces) {
+      this.read(piece, columns, at);
+      at += piece.rows;
+    }
+    return chunk;
+  }
+
+  /** A symbol with too many rows for one chunk is taken a few sessions at a time. */
+  private *bySession(id: number): Iterable<Placed | Oversized> {
+    const spare = new Room();
+    const counts = new Map<Day, { rows: number; pieces: Set<Piece> }>();
+    const pieces = this.take(new Set([id]));
+    for (const piece of pieces) {
+      const sessions = spare.reset().take(Int32Array, piece.rows);
+      this.read(piece, [sessions], 0);
+      for (let from = 0, to = 0; from < sessions.length; from = to) {
+        while (to < sessions.length && sessions[to] === sessions[from]) to++;
+        const own = remember(counts, sessions[from]!, () => ({ rows: 0, pieces: new Set<Piece>() }));
+        own.rows += to - from;
+        own.pieces.add(piece);
+      }
+    }
+    const days = [...counts.keys()].sort((a, b) => a - b);
+    for (const group of batches(days, { items: Infinity, weight: HELD.runRows }, (day) => counts.get(day)!.rows)) {
+      const size = sum(group, (day) => counts.get(day)!.rows);
+      const holding = pieces.filter((piece) => group.some((day) => counts.get(day)!.pieces.has(piece)));
+      if (size > LIMITS.sliceRows) yield { id, session: group[0]!, size };
+      else yield this.readSessions(id, holding, { from: group[0]!, to: group.at(-1)! }, size, spare);
+    }
+  }
+
+  private readSessions(id: number, pieces: Piece[], span: Span, total: number, spare: Room): Placed {
+    const chunk = placedLike(this.model, total, this.room.reset());
+    chunk.symbol.fill(id);
+    const columns = columnsOf(chunk);
+    let at = 0;
+    for (const piece of pieces) {
+      spare.reset();
+      const read = columns.map((column) => arrayLike(column, piece.rows, spare));
+      this.read(piece, read, 0);
+      const [sessions, wanted] = [read[0] as Int32Array, spare.take(Uint32Array, piece.rows)];
+      let rows = 0;
+      for (let i = 0; i < sessions.length; i++)
+        if (sessions[i]! >= span.from && sessions[i]! <= span.to) wanted[rows++] = i;
+      for (const [i, column] of columns.entries()) gather(read[i]!, wanted.subarray(0, rows), column.subarray(at));
+      at += rows;
+    }
+    return chunk;
+  }
+}

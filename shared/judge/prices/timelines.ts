@@ -1,0 +1,113 @@
+/** What the rules that need neighbours see of each symbol's slices, in date order, as typed columns. */
+
+import { remember } from "../../base/collections.ts";
+import type { Day } from "../../base/day.ts";
+import type { Dataset } from "../../dataset/kind.ts";
+import {
+  forEachSlice,
+  type Holding,
+  inSliceOrder,
+  isRange,
+  lowestBit,
+  type Provenance,
+  type SliceVersion,
+} from "../../dataset/provenance.ts";
+import { SLICE_STATUS } from "../../dataset/rules.ts";
+import type { Numbers } from "../../table/rows.ts";
+
+export type Point = Pick<SliceVersion, "session" | "level" | "volume" | "opening">;
+
+/** Of one slice's versions, the one that its neighbours see. */
+export function bestPassed(versions: SliceVersion[], from: number, to: number): SliceVersion | undefined {
+  for (let i = from; i < to; i++)
+    if (versions[i]!.status === SLICE_STATUS.passed && !versions[i]!.outdated) return versions[i];
+  return undefined;
+}
+
+/** Positions `from` to `to` of the columns. */
+export interface Timeline {
+  from: number;
+  to: number;
+}
+
+export class Timelines {
+  readonly session: Int32Array;
+  readonly level: Float32Array;
+  readonly volume: Float32Array;
+  private readonly openings = new Map<number, number>();
+  private readonly bySymbol = new Map<string, Timeline>();
+
+  /** `provenances` are in date order. */
+  constructor({ kind }: Dataset, provenances: Provenance[]) {
+    const seen = provenances.map(({ versions, ranges }) => {
+      const best: SliceVersion[] = [];
+      forEachSlice(versions, (from, to) => {
+        const own = bestPassed(versions, from, to);
+        if (own) best.push(own);
+      });
+      return inSliceOrder(best, ranges);
+    });
+    const lines = seen.map((holdings) => holdings.map((holding) => this.count(holding)));
+    let length = 0;
+    for (const line of this.bySymbol.values()) {
+      line.from = length;
+      length += line.to;
+      line.to = line.from;
+    }
+    [this.session, this.level, this.volume] = [
+      new Int32Array(length),
+      new Float32Array(length),
+      new Float32Array(length),
+    ];
+    for (const [i, holdings] of seen.entries()) {
+      for (let k = 0; k < holdings.length; k++) this.add(lines[i]![k]!, holdings[k]!, kind.ranged);
+    }
+  }
+
+  private count(holding: Holding): Timeline {
+    const line =
+      this.bySymbol.get(holding.symbol) ?? remember(this.bySymbol, holding.symbol, () => ({ from: 0, to: 0 }));
+    line.to += isRange(holding) ? holding.rows : 1;
+    return line;
+  }
+
+  private add(line: Timeline, holding: Holding, ranged: Dataset["kind"]["ranged"]): void {
+    const { session, level, volume } = this;
+    let at = line.to;
+    if (isRange(holding)) {
+      const values = holding.values as Numbers;
+      const levels = values[ranged!.level]!;
+      const volumes = values[ranged!.volume]!;
+      for (let mask = holding.days, row = holding.start; mask !== 0; mask &= mask - 1, row++, at++) {
+        session[at] = holding.session + lowestBit(mask);
+        level[at] = levels[row]!;
+        volume[at] = volumes[row]!;
+      }
+    } else {
+      if (holding.opening !== undefined) this.openings.set(at, holding.opening);
+      session[at] = holding.session;
+      level[at] = holding.level;
+      volume[at++] = holding.volume;
+    }
+    line.to = at;
+  }
+
+  of(symbol: string): Timeline {
+    return this.bySymbol.get(symbol)!;
+  }
+
+  positionOf({ from, to }: Timeline, day: Day): number {
+    let low = from;
+    for (let high = to - 1; low < high; ) {
+      const middle = (low + high) >>> 1;
+      if (this.session[middle]! < day) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+
+  point(at: number): Point {
+    const point = { session: this.session[at]!, level: this.level[at]!, volume: this.volume[at]! };
+    return this.openings.has(at) ? { ...point, opening: this.openings.get(at)! } : point;
+  }
+}

@@ -1,0 +1,86 @@
+/** Adds newly indexed deliveries to a provenance. */
+
+import type { Dataset } from "../dataset/kind.ts";
+import {
+  currentParts,
+  type Holding,
+  inSliceOrder,
+  isRange,
+  lastSession,
+  newestParts,
+  type Part,
+  type Provenance,
+  partOrder,
+  precedence,
+  type SliceVersion,
+  sameSlice,
+  sliceOrder,
+} from "../dataset/provenance.ts";
+import type { IsOutdated } from "./basis/state.ts";
+import { spellOut } from "./ranges.ts";
+
+/** Everything of both, in order. `additions` are in the order of the index, and a delivery that is there twice counts once. */
+export function combine(provenance: Provenance, additions: Provenance[]): Provenance {
+  if (additions.length === 0) return provenance;
+  const newest = newestParts(provenance.parts);
+  const [parts, versions, ranges] = [provenance.parts.slice(), provenance.versions.slice(), provenance.ranges.slice()];
+  for (const addition of additions) {
+    const repeated = new Set<Part>();
+    for (const part of addition.parts) {
+      if (part.seq <= (newest.get(part.name)?.seq ?? 0)) repeated.add(part);
+      else newest.set(part.name, parts[parts.push(part) - 1]!);
+    }
+    const isFresh = ({ part }: Holding): boolean => repeated.size === 0 || !repeated.has(part);
+    for (const version of addition.versions) if (isFresh(version)) versions.push(version);
+    for (const range of addition.ranges) if (isFresh(range)) ranges.push(range);
+  }
+  return {
+    parts: parts.sort(partOrder),
+    versions: versions.sort(precedence),
+    loaded: [],
+    ranges: ranges.sort(sliceOrder),
+  };
+}
+
+/**
+ * Spells out the ranges whose slices may not simply be loaded, and leaves out what later deliveries have repeated.
+ * The rows of the ranges must be in memory.
+ */
+export function settle(dataset: Dataset, provenance: Provenance, isOutdated: IsOutdated | undefined): Provenance {
+  const current = currentParts(provenance.parts);
+  const contested = overlapping(provenance);
+  for (const { findings } of provenance.parts) for (const { symbol } of findings) contested.add(symbol);
+  const spelt = spellOut(dataset, provenance, (range) => {
+    const isReplaced = current.size < provenance.parts.length && !current.has(range.part);
+    return isReplaced || (contested.size > 0 && contested.has(range.symbol)) || isOutdated?.(range, true) === true;
+  });
+
+  const versions: SliceVersion[] = [];
+  for (const version of spelt.versions) if (!isRepeat(version, versions)) versions.push(version);
+  if (current.size === provenance.parts.length) return { ...spelt, versions };
+  const used = new Set(versions.map(({ part }) => part));
+  return { ...spelt, versions, parts: spelt.parts.filter((part) => current.has(part) || used.has(part)) };
+}
+
+/** The symbols that have a range with something else among its days. */
+function overlapping({ versions, ranges }: Provenance): Set<string | null> {
+  const symbols = new Set<string | null>();
+  let [symbol, reached, rangeReached] = ["", -Infinity, -Infinity];
+  for (const holding of ranges.length === 0 ? [] : inSliceOrder(versions, ranges)) {
+    if (holding.symbol !== symbol) [symbol, reached, rangeReached] = [holding.symbol, -Infinity, -Infinity];
+    if (holding.session <= (isRange(holding) ? reached : rangeReached)) symbols.add(symbol);
+    if (isRange(holding)) rangeReached = Math.max(rangeReached, lastSession(holding));
+    reached = Math.max(reached, holding.session, rangeReached);
+  }
+  return symbols;
+}
+
+/** Whether a later delivery of the same name, already in `kept`, gave the same values. */
+function isRepeat(version: SliceVersion, kept: SliceVersion[]): boolean {
+  for (let i = kept.length - 1; i >= 0; i--) {
+    const later = kept[i]!;
+    if (!sameSlice(later, version) || later.part.name !== version.part.name) break;
+    if (later.hash === version.hash && later.detail === version.detail && later.status <= version.status) return true;
+  }
+  return false;
+}
