@@ -2,10 +2,21 @@
 
 import { dirname } from "node:path";
 import { openLake } from "../shared/hosts/lake.ts";
-import { type Bench, type Result, statsUnder, type Target } from "./bench.ts";
+import { type Bench, bytesUnder, type Result, statsUnder, type Target } from "./bench.ts";
 import { barlake, firstLoad, interleave, type Usage, usageTable } from "./measure.ts";
+import { runPeer } from "./peers.ts";
 import { lakesAgree } from "./rows.ts";
-import { deep, history, type Nightly, nightly, scaled, type Workload, wide } from "./workloads.ts";
+import {
+  deep,
+  history,
+  manifestBytes,
+  type Nightly,
+  nightly,
+  rebasing,
+  scaled,
+  type Workload,
+  wide,
+} from "./workloads.ts";
 
 export async function nothingNew(bench: Bench): Promise<Result> {
   const [A, B] = [deep(bench), wide(bench)];
@@ -37,6 +48,7 @@ export async function nextNight(bench: Bench): Promise<Result> {
   firstLoad(bench, C);
   const nights: { night: string; "partitions written": string }[] = [];
   let others = 0;
+  const before = bytesUnder(C.lake);
   const medians = interleave(bench, {
     "next night": () => {
       const night = C.nextNight();
@@ -45,10 +57,43 @@ export async function nextNight(bench: Bench): Promise<Result> {
       nights.push({ night, "partitions written": written.join(" ") });
       return usage;
     },
+    "DuckDB, all again": () => runPeer(bench, C, "DuckDB"),
   });
+  const time = medians["next night"].wall / medians["DuckDB, all again"].wall;
+  const growth = (100 * (bytesUnder(C.lake) - before)) / bench.runs / bytesUnder(C.vendor);
   return {
-    targets: [{ what: "partitions written besides that month", value: others, unit: "", bound: "at most", limit: 0 }],
+    targets: [
+      { what: "time against DuckDB's reload", value: time, unit: "×", bound: "at most", limit: 0.5 },
+      { what: "the lake's growth, against the files' size", value: growth, unit: "%", bound: "under", limit: 3 },
+      { what: "partitions written besides that month", value: others, unit: "", bound: "at most", limit: 0 },
+    ],
     tables: [usageTable(medians), nights],
+    rowsAgree: await lakesAgree({ C }),
+  };
+}
+
+export async function oneRebased(bench: Bench): Promise<Result> {
+  const whole = history(bench);
+  const C = rebasing(whole);
+  firstLoad(bench, C);
+  const growths: number[] = [];
+  const medians = interleave(bench, {
+    "first load": () => firstLoad(bench, whole),
+    "one symbol re-based": () => {
+      const before = manifestBytes(C);
+      C.rebase();
+      const usage = barlake(bench, C, "run");
+      growths.push(100 * (manifestBytes(C) / before - 1));
+      return usage;
+    },
+  });
+  const time = medians["one symbol re-based"].wall / medians["first load"].wall;
+  return {
+    targets: [
+      { what: "time against the first load", value: time, unit: "×", bound: "under", limit: 1 },
+      { what: "the manifest's growth", value: Math.max(...growths), unit: "%", bound: "under", limit: 5 },
+    ],
+    tables: [usageTable(medians)],
     rowsAgree: await lakesAgree({ C }),
   };
 }
@@ -139,4 +184,12 @@ export async function tenfoldRows(bench: Bench): Promise<Result> {
   const symbols = scaled(bench, 800);
   const [small, large] = [wide(bench, symbols, 1), wide(bench, symbols * 10, 1)];
   return (await tenfold(bench, "rows", symbols * 390, small, large)).result;
+}
+
+export async function tenfoldHistories(bench: Bench): Promise<Result> {
+  const symbols = scaled(bench, 800);
+  const [small, large] = [history(bench, symbols, 10), history(bench, symbols * 10, 10)];
+  const { result, memory } = await tenfold(bench, "histories", symbols, small, large);
+  result.targets.push({ what: "peak memory, likewise", value: memory, unit: "×", bound: "at most", limit: 1.3 });
+  return result;
 }

@@ -5,18 +5,31 @@ import { homedir, loadavg } from "node:os";
 import { join, resolve } from "node:path";
 import { Argument, Command, InvalidArgumentError } from "commander";
 import { type Bench, log, openBench, type Result } from "./bench.ts";
-import { nextNight, nothingNew, oneSession, tenfoldFiles, tenfoldRows } from "./growth.ts";
+import {
+  nextNight,
+  nothingNew,
+  oneRebased,
+  oneSession,
+  tenfoldFiles,
+  tenfoldHistories,
+  tenfoldRows,
+} from "./growth.ts";
 import { dailyHistories, fewLargeFiles, manySmallFiles } from "./peers.ts";
 import { profile } from "./profile.ts";
 import { lambdas, oneSymbol, startUp } from "./reading.ts";
 import { describeMachine, isMet, markdown, type Named } from "./report.ts";
 import { researchPanel } from "./research.ts";
+import { dayOfTrades, tradesInLambdas } from "./trades.ts";
 
 const SCENARIOS: Record<string, [title: string, run: (bench: Bench) => Promise<Result>]> = {
   A: ["A: many small files", manySmallFiles],
   B: ["B: five large files", fewLargeFiles],
   C: ["C: daily histories of 20 years", dailyHistories],
   "next-night": ["C, with one more row in each file", nextNight],
+  "re-based": ["C, with one symbol re-based", oneRebased],
+  trades: ["A day of trades in one file", dayOfTrades],
+  "trades-aws": ["That day through the Lambda bundles", tradesInLambdas],
+  histories: ["Ten times the histories", tenfoldHistories],
   "nothing-new": ["A run with nothing new", nothingNew],
   "one-session": ["One new session", oneSession],
   files: ["Ten times the files", tenfoldFiles],

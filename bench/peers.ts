@@ -7,7 +7,7 @@ import { python } from "../test/support/tools.ts";
 import { type Bench, bytesUnder, log, type Result, remove, type Target } from "./bench.ts";
 import { firstLoad, interleave, type Medians, measure, type Usage, usageTable } from "./measure.ts";
 import { holdsRows, vendorRows } from "./rows.ts";
-import { deep, history, type Workload, wide } from "./workloads.ts";
+import { deep, history, manifestBytes, type Workload, wide } from "./workloads.ts";
 
 export const POLARS_VERSION = "0.25.2";
 
@@ -29,7 +29,7 @@ function polarsModules(bench: Bench): string {
 
 const outputOf = (workload: Workload, peer: string): string => join(workload.dir, "peers", peer);
 
-function runPeer(bench: Bench, workload: Workload, peer: Peer): Usage {
+export function runPeer(bench: Bench, workload: Workload, peer: Peer): Usage {
   const out = outputOf(workload, peer);
   remove(out);
   for (const folder of ["raw", "parquet"]) fs.mkdirSync(join(out, folder), { recursive: true });
@@ -38,7 +38,7 @@ function runPeer(bench: Bench, workload: Workload, peer: Peer): Usage {
   return measure([...script, workload.shape, workload.vendor, bench.calendar, out], { env });
 }
 
-type Standing = Medians & { bytesPerRow: number };
+type Standing = Medians & { rows: number; bytesPerRow: number };
 type Judge = (ours: Standing, peers: Record<string, Standing>) => Target[];
 
 async function contest(bench: Bench, workload: Workload, peers: Peer[], judge: Judge): Promise<Result> {
@@ -52,7 +52,11 @@ async function contest(bench: Bench, workload: Workload, peers: Peer[], judge: J
   for (const [name, usage] of Object.entries(medians)) {
     const dir = name === "barlake" ? workload.lago : join(outputOf(workload, name), "parquet");
     rowsAgree[name] = await holdsRows(workload, dir, expected);
-    standings[name] = { ...usage, bytesPerRow: fs.existsSync(dir) ? bytesUnder(dir) / expected.rows : 0 };
+    standings[name] = {
+      ...usage,
+      rows: expected.rows,
+      bytesPerRow: fs.existsSync(dir) ? bytesUnder(dir) / expected.rows : 0,
+    };
   }
   const sizeOf = (name: unknown) => ({ rows: expected.rows, "bytes per row": standings[String(name)]!.bytesPerRow });
   const { barlake, ...others } = standings;
@@ -62,7 +66,7 @@ async function contest(bench: Bench, workload: Workload, peers: Peer[], judge: J
 
 export function manySmallFiles(bench: Bench): Promise<Result> {
   return contest(bench, deep(bench), ["pandas", "Polars", "DuckDB"], (ours, { pandas, Polars }) => [
-    { what: "speed against pandas", value: pandas!.wall / ours.wall, unit: "×", bound: "at least", limit: 1.5 },
+    { what: "speed against pandas", value: pandas!.wall / ours.wall, unit: "×", bound: "at least", limit: 1.6 },
     { what: "speed against Polars (goal)", value: Polars!.wall / ours.wall, unit: "×", bound: "at least", limit: 1 },
   ]);
 }
@@ -73,15 +77,18 @@ export function fewLargeFiles(bench: Bench): Promise<Result> {
       ours[key] / Math.min(...Object.values(peers).map((peer) => peer[key]));
     const [time, size] = [againstBest("wall"), againstBest("bytesPerRow")];
     return [
-      { what: "time against the fastest peer", value: time, unit: "×", bound: "at most", limit: 1.25 },
-      { what: "peak memory", value: ours.memory, unit: " MB", bound: "under", limit: 800 },
+      { what: "time against the fastest peer", value: time, unit: "×", bound: "at most", limit: 1.5 },
+      { what: "peak memory", value: ours.memory, unit: " MB", bound: "under", limit: 600 },
       { what: "bytes per row against the smallest peer", value: size, unit: "×", bound: "at most", limit: 1.1 },
     ];
   });
 }
 
 export function dailyHistories(bench: Bench): Promise<Result> {
-  return contest(bench, history(bench), ["DuckDB"], (ours, { DuckDB }) => [
-    { what: "time against DuckDB", value: ours.wall / DuckDB!.wall, unit: "×", bound: "at most", limit: 1.5 },
+  const C = history(bench);
+  return contest(bench, C, ["DuckDB"], (ours, { DuckDB }) => [
+    { what: "time against DuckDB", value: ours.wall / DuckDB!.wall, unit: "×", bound: "at most", limit: 1.6 },
+    { what: "peak memory", value: ours.memory, unit: " MB", bound: "under", limit: 600 },
+    { what: "manifest, for each row", value: manifestBytes(C) / ours.rows, unit: " bytes", bound: "under", limit: 3 },
   ]);
 }

@@ -12,7 +12,8 @@ export interface Digest {
 async function digest(shape: Shape, from: string, glob: string): Promise<Digest> {
   const time = shape === "history" ? "session::date" : "epoch_ms(ts)";
   const numbers = ["open", "high", "low", "close", "volume"].map((name) => `${name}::double`);
-  const hashOf = (symbol: string): string => `hash(${symbol}::varchar, ${time}, ${numbers})`;
+  const values = shape === "tape" ? "ts_ns, epoch_ms(ts), price, size" : `${time}, ${numbers}`;
+  const hashOf = (symbol: string): string => `hash(${symbol}::varchar, ${values})`;
   const settings = { autoinstall_known_extensions: "false", autoload_known_extensions: "false" };
   const instance = await DuckDBInstance.create(":memory:", settings);
   const db = await instance.connect();
@@ -30,6 +31,11 @@ async function digest(shape: Shape, from: string, glob: string): Promise<Digest>
 }
 
 export function vendorRows({ shape, vendor }: Workload): Promise<Digest> {
+  if (shape === "tape") {
+    const columns = "{symbol: 'text', ts_ns: 'bigint', price: 'double', size: 'double'}";
+    const csv = `read_csv($1, header = true, auto_detect = false, columns = ${columns})`;
+    return digest(shape, `(select *, make_timestamp_ms(ts_ns // 1000000) as ts from ${csv})`, `${vendor}/*.gz`);
+  }
   const keys = { deep: "ts: 'timestamp'", wide: "symbol: 'text', ts: 'timestamp'", history: "session: 'date'" }[shape];
   const columns = `{${keys}, open: 'double', high: 'double', low: 'double', close: 'double', volume: 'bigint'}`;
   const symbol = shape === "history" ? ", parse_filename(filename, true) as symbol" : "";

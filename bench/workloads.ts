@@ -3,11 +3,13 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { join } from "node:path";
+import { pipeline } from "node:stream/promises";
+import { createGzip } from "node:zlib";
 import { stringify } from "yaml";
-import { type Bench, log, remove } from "./bench.ts";
-import { deepFiles, historyFiles, type Session, type VendorFile, wideFiles } from "./generate.ts";
+import { type Bench, bytesUnder, log, remove } from "./bench.ts";
+import { deepFiles, historyFiles, type Session, tradeLines, type VendorFile, wideFiles } from "./generate.ts";
 
-export type Shape = "deep" | "wide" | "history";
+export type Shape = "deep" | "wide" | "history" | "tape";
 
 export interface Workload {
   shape: Shape;
@@ -21,41 +23,56 @@ export interface Workload {
 }
 
 const SHAPES = {
-  deep: { interval: "5m", path: "{symbol}_{session}.csv", files: deepFiles },
-  wide: { interval: "1m", path: "bars_{session}.csv", files: wideFiles },
-  history: { interval: "1d", path: "{symbol}.csv", files: historyFiles },
+  deep: { kind: "bars", interval: "5m", path: "{symbol}_{session}.csv" },
+  wide: { kind: "bars", interval: "1m", path: "bars_{session}.csv" },
+  history: { kind: "bars", interval: "1d", path: "{symbol}.csv" },
+  tape: { kind: "trades", path: "trades_{session}.csv.gz" },
 };
+
+const FILES = { deep: deepFiles, wide: wideFiles, history: historyFiles };
 
 const GENERATOR = fs.readFileSync(join(import.meta.dirname, "generate.ts"));
 
-function workloadAt(dir: string, shape: Shape, sessions: Session[]): Workload {
-  const { interval, path } = SHAPES[shape];
+/** Its settings in barlake.yaml, where it is named after its kind. */
+export function datasetOf({ shape, sessions }: Pick<Workload, "shape" | "sessions">): object {
+  const { path, ...own } = SHAPES[shape];
   const [start, end] = [sessions[0]!.date, sessions.at(-1)!.date];
-  const bars = { kind: "bars", interval, calendar: "XNYS", start, end, source: { type: "files", path } };
+  return { ...own, calendar: "XNYS", start, end, source: { type: "files", path } };
+}
+
+function workloadAt(dir: string, shape: Shape, sessions: Session[]): Workload {
+  const { kind } = SHAPES[shape];
   const [config, vendor, lake] = [join(dir, "barlake.yaml"), join(dir, "vendor"), join(dir, "lake")];
   fs.mkdirSync(vendor, { recursive: true });
-  fs.writeFileSync(config, stringify({ lake: "lake", inbox: "vendor", datasets: { bars } }));
-  return { shape, dir, config, vendor, lake, lago: join(lake, "lago", "bars"), sessions };
+  const datasets = { [kind]: datasetOf({ shape, sessions }) };
+  fs.writeFileSync(config, stringify({ lake: "lake", inbox: "vendor", datasets }));
+  return { shape, dir, config, vendor, lake, lago: join(lake, "lago", kind), sessions };
 }
 
 function deliver({ vendor }: Workload, files: Iterable<VendorFile>): void {
   for (const [name, text] of files) fs.writeFileSync(join(vendor, name), text);
 }
 
-function cached(bench: Bench, shape: Shape, sessions: Session[], symbols: number): Workload {
-  const dir = join(bench.dir, `${shape}-${symbols}x${sessions.length}`);
+/** Unless its files are there, they must be written, and then `done` called. */
+function open(bench: Bench, shape: Shape, sessions: Session[], size: number): { workload: Workload; done?(): void } {
+  const dir = join(bench.dir, `${shape}-${size}x${sessions.length}`);
+  log(`  data: ${dir}`);
   const stamp = join(dir, ".generated");
   const recipe = createHash("sha256").update(GENERATOR).update(JSON.stringify(sessions)).digest("hex");
-  const isCurrent = fs.existsSync(stamp) && fs.readFileSync(stamp, "utf8") === recipe;
-  if (!isCurrent) remove(dir);
-  const workload = workloadAt(dir, shape, sessions);
-  if (!isCurrent) {
-    deliver(workload, SHAPES[shape].files(sessions, symbols));
-    fs.writeFileSync(stamp, recipe);
-  }
-  log(`  data: ${dir}`);
+  if (fs.existsSync(stamp) && fs.readFileSync(stamp, "utf8") === recipe)
+    return { workload: workloadAt(dir, shape, sessions) };
+  remove(dir);
+  return { workload: workloadAt(dir, shape, sessions), done: () => fs.writeFileSync(stamp, recipe) };
+}
+
+function cached(bench: Bench, shape: keyof typeof FILES, sessions: Session[], symbols: number): Workload {
+  const { workload, done } = open(bench, shape, sessions, symbols);
+  if (done) deliver(workload, FILES[shape](sessions, symbols));
+  done?.();
   return workload;
 }
+
+export const manifestBytes = ({ lake }: Workload): number => bytesUnder(join(lake, "manifiesto"));
 
 export const scaled = (bench: Bench, count: number): number => Math.max(1, Math.round(count * bench.scale));
 
@@ -75,9 +92,20 @@ export function wide(bench: Bench, symbols = scaled(bench, 2000), files = 5): Wo
 }
 
 /** Workload C. */
-export function history(bench: Bench): Workload {
-  const sessions = bench.sessions.filter(({ date }) => date >= "2006");
-  return cached(bench, "history", sessions, scaled(bench, 500));
+export function history(bench: Bench, symbols = scaled(bench, 500), years = 20): Workload {
+  const sessions = bench.sessions.filter(({ date }) => date >= String(2026 - years));
+  return cached(bench, "history", sessions, symbols);
+}
+
+/** One session's trades, of 8,000 symbols. */
+export async function tape(bench: Bench): Promise<Workload> {
+  const [session, trades] = [bench.sessions.find(({ date }) => date === "2025-06-16")!, scaled(bench, 1e8)];
+  const { workload, done } = open(bench, "tape", [session], trades);
+  if (!done) return workload;
+  const file = fs.createWriteStream(join(workload.vendor, `trades_${session.date}.csv.gz`));
+  await pipeline(tradeLines(session, scaled(bench, 8000), trades), createGzip({ level: 4 }), file);
+  done();
+  return workload;
 }
 
 export interface Nightly extends Workload {
@@ -105,6 +133,25 @@ export function nightly(whole: Workload, nights: number): Nightly {
       arrived += 1;
       deliver(copy, whole.shape === "history" ? histories() : [files[arrived - 1]!]);
       return whole.sessions[arrived - 1]!.date;
+    },
+  };
+}
+
+/** A copy of workload C. Each call of `rebase` halves another symbol's prices from the start, as a split does. */
+export function rebasing(whole: Workload): Workload & { rebase(): void } {
+  const copy = workloadAt(`${whole.dir}-rebased`, whole.shape, whole.sessions);
+  fs.cpSync(whole.vendor, copy.vendor, { recursive: true });
+  const names = fs.readdirSync(copy.vendor).sort();
+  let turn = 0;
+  return {
+    ...copy,
+    rebase() {
+      const file = join(copy.vendor, names[turn++ % names.length]!);
+      const halved = fs.readFileSync(file, "utf8").replace(/\d+\.\d+/g, (price) => String(Number(price) / 2));
+      fs.writeFileSync(
+        file,
+        halved.replace(/\d+$/gm, (volume) => String(2 * Number(volume))),
+      );
     },
   };
 }

@@ -33,7 +33,7 @@ export function lambdaProcess(folder, variables) {
   let next = 0;
   const self = {
     output: "",
-    /** Gives `{ result }` or `{ error }`, with `cpuSeconds` and `peakMb`. */
+    /** Gives `{ result }` or `{ error }`, with `seconds`, `cpuSeconds` and `peakMb`. */
     invoke(event) {
       child ??= start();
       const id = next++;

@@ -8,13 +8,20 @@ const peakMb = () => Number(/VmHWM:\s*(\d+)/.exec(fs.readFileSync("/proc/self/st
 let spent = 0;
 
 process.on("message", async ({ id, event }) => {
+  const start = performance.now();
   const context = { functionName: process.env.AWS_LAMBDA_FUNCTION_NAME, awsRequestId: String(id) };
   const reply = await handler(event, context).then(
     (result) => ({ result: result ?? null }),
     (error) => ({ error: { errorType: error.name, errorMessage: error.message, trace: error.stack?.split("\n") } }),
   );
   const { user, system } = process.cpuUsage();
-  process.send({ id, ...reply, cpuSeconds: (user + system - spent) / 1e6, peakMb: peakMb() });
+  process.send({
+    id,
+    ...reply,
+    seconds: (performance.now() - start) / 1000,
+    cpuSeconds: (user + system - spent) / 1e6,
+    peakMb: peakMb(),
+  });
   spent = user + system;
 });
 process.on("disconnect", () => process.exit());
