@@ -1,5 +1,8 @@
 #!/usr/bin/env node
+import { tuneCompiler } from "./compiler.ts";
 import { main } from "./program.ts";
+
+tuneCompiler();
 
 // A reader that leaves early, as `head` does, is no fault. Other failures to write are reported by `main`.
 for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});

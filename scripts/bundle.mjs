@@ -3,12 +3,20 @@ import { build } from "esbuild";
 
 export const ROOT = join(import.meta.dirname, "..");
 
-/** Small libraries that nearly every command needs. Bundled, they load in a fraction of the time. */
-const BUNDLED = /^(commander|zod|yaml|p-map|fastest-levenshtein|string-width|date-fns|@date-fns\/[^/]+)(\/|$)/;
+/** Libraries that most commands need. Bundled, they load in a fraction of the time. */
+const BUNDLED =
+  /^(apache-arrow|commander|zod|yaml|p-map|p-retry|fastest-levenshtein|string-width|date-fns|@date-fns\/[^/]+)(\/|$)/;
+
+/** To import CommonJS, Node first scans its source for exports, which takes longer than to run it. */
+const REQUIRED = /^(parquet-wasm\/node|libsql)$/;
 
 const packagesStayOutside = {
   name: "packages stay outside",
   setup(builder) {
+    builder.onResolve({ filter: REQUIRED, namespace: "file" }, ({ path }) => ({ path, namespace: "required" }));
+    builder.onLoad({ filter: /./, namespace: "required" }, ({ path }) => ({
+      contents: `module.exports = require("${path}");`,
+    }));
     builder.onResolve({ filter: /^[^./]/ }, ({ path, kind, importer }) => {
       const inside = kind === "entry-point" || BUNDLED.test(path) || importer.includes("node_modules", ROOT.length);
       return inside ? undefined : { path, external: true };

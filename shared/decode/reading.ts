@@ -52,7 +52,7 @@ export class Reading {
     this.options = options;
     this.format = format;
     this.style = style ?? { decimal: options.decimal ?? ".", order: format.order ?? MDY, times: {} };
-    this.cursor = { ...table.start };
+    this.cursor = cursorAt(table.start.position, table.start.line);
     const { decimal, order, times } = this.style;
     const context = { table, options, format, order, orderVotes: this.orderVotes };
     for (const [name, field] of Object.entries(options.fields)) {

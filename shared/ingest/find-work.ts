@@ -12,7 +12,7 @@ import type { Listed, ListingScope } from "../dataset/source.ts";
 import { pathFacts } from "../judge/judge.ts";
 import { neighbourhood } from "../judge/neighbourhood.ts";
 import { openJob, type RecordedDataset } from "../kinds/recorded.ts";
-import { inputsOf, isStale, readSurroundings } from "../partition/inputs.ts";
+import { inputsOf, isStale, readSurroundings, rowsToWrite } from "../partition/inputs.ts";
 import { listHeads } from "../store/commit.ts";
 import type { Entry } from "../store/ports.ts";
 import { spanOf } from "../table/partitioning.ts";
@@ -79,8 +79,8 @@ export async function planNames(ports: Ports, job: Job, scope: ListingScope): Pr
   return batches(work, limit, ({ size }) => size).map((batch) => batch.map(({ name }) => name));
 }
 
-/** Daily rows stay in memory for the whole batch, with those of the neighbouring months. */
-const DAILY_WEIGHT = 3;
+/** A batch of months reads those around it too, so a longer one reads less twice. */
+const DAILY_WEIGHT = 1 / 3;
 
 /** A partition that is stale, or else whose published file is not its last revision. */
 interface Unwritten {
@@ -111,7 +111,7 @@ async function findUnwritten(ports: Ports, dataset: RecordedDataset, span: Span)
     const inputs = inputsOf(dataset, name, index, decisions.get(name), surroundings);
     const stale = isStale(epoch, revisions.get(name), inputs);
     if (!stale && !unpublished.has(name)) return [];
-    const rows = (head?.file?.rows ?? 0) + inputs.totalRows - (head && !superseded ? head.inputs.totalRows : 0);
+    const rows = rowsToWrite(epoch, head, inputs);
     return [{ name, stale, weight: rows * (dataset.table.unit === "month" ? DAILY_WEIGHT : 1) }];
   });
 }

@@ -1,4 +1,6 @@
 import pMap from "p-map";
+import { batches } from "../base/collections.ts";
+import { HELD } from "../base/limits.ts";
 import { decisionLog, indexLog, type Revision, revisionLog, settledLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { newestParts } from "../dataset/provenance.ts";
@@ -6,9 +8,10 @@ import type { Job } from "../dataset/settings-log.ts";
 import { openJob, type RecordedDataset } from "../kinds/recorded.ts";
 import { outdatedBy, readRebases } from "../partition/basis/state.ts";
 import { readDecisionsInForce } from "../partition/decided.ts";
-import { catchUp, inputsOf, isStale, neighboursOf, readSurroundings } from "../partition/inputs.ts";
+import type { CaughtUp } from "../partition/inputs.ts";
+import { catchUp, inputsOf, isStale, neighboursOf, readSurroundings, rowsToWrite } from "../partition/inputs.ts";
 import { replayer } from "../partition/replay.ts";
-import { revise, type WriteContext } from "../partition/revise.ts";
+import { type Draft, revise, type WriteContext } from "../partition/revise.ts";
 import { readCompact } from "../partition/stored-provenance.ts";
 import { readUpstreamRows } from "../partition/upstream.ts";
 import { commit, type Head, readHeads } from "../store/commit.ts";
@@ -62,27 +65,35 @@ async function reviseStale(
   const needed = stale.length === names.length ? allNames : near(stale.map(({ partition }) => partition));
   const replay = replayer(ports, dataset, needed);
   const isOutdated = outdatedBy(await readRebases(ports, surroundings.bases));
-  const caughtUp = await catchUp(
-    ports,
-    dataset,
-    needed.map((name) => ({ name, head: known.get(name) })),
-    index,
-    { replay, isOutdated },
-  );
   const decided = stale.map(({ partition, inputs }) => ({ name: partition, upTo: inputs.decisions }));
   const inForce = await readDecisionsInForce(ports, dataset.name, decided);
-  const comparison = await dataset.kind.compare?.(dataset, {
-    provenances: new Map([...caughtUp].map(([name, { provenance }]) => [name, provenance])),
-    near: (partition) => neighboursOf(dataset, partition),
-    readInputs: (columns) => readUpstreamRows(ports, surroundings.upstream, names, columns),
-  });
-  const context: WriteContext = { ports, dataset, run, replay, comparison, objects: [] };
-  const reviseOne = async (found: (typeof stale)[number], i: number): Promise<void> => {
-    const draft = { ...found, ...caughtUp.get(found.partition)!, inForce: inForce[i]! };
-    revisions.set(draft.partition, await revise(context, draft));
-  };
-  await pMap(stale, reviseOne, { concurrency: ports.toParquet ? 64 : 4 });
-  await ports.store.put(context.objects);
+  const drafts = stale.map((found, i) => ({ ...found, inForce: inForce[i]! }));
+
+  /** The partitions in reach of the present group, in date order. The next group takes over those that it shares. */
+  let inReach = new Map<string, CaughtUp>();
+  async function prepare(group: typeof drafts): Promise<{ context: WriteContext; ready: Draft[] }> {
+    const own = group.map(({ partition }) => partition);
+    const wanted = group.length === stale.length ? needed : near(own);
+    const lacking = wanted.filter((name) => !inReach.has(name)).map((name) => ({ name, head: known.get(name) }));
+    const more = await catchUp(ports, dataset, lacking, index, { replay, isOutdated });
+    inReach = new Map(wanted.map((name) => [name, inReach.get(name) ?? more.get(name)!]));
+    const comparison = await dataset.kind.compare?.(dataset, {
+      provenances: new Map([...inReach].map(([name, { provenance }]) => [name, provenance])),
+      near: (partition) => neighboursOf(dataset, partition),
+      readInputs: (columns) => readUpstreamRows(ports, surroundings.upstream, own, columns),
+    });
+    const ready = group.map((draft) => ({ ...draft, ...inReach.get(draft.partition)! }));
+    return { context: { ports, dataset, run, replay, comparison, objects: [] }, ready };
+  }
+  async function reviseGroup({ context, ready }: Awaited<ReturnType<typeof prepare>>): Promise<void> {
+    const one = async (draft: Draft): Promise<unknown> => revisions.set(draft.partition, await revise(context, draft));
+    await pMap(ready, one, { concurrency: ports.openEncoder ? 64 : 4 });
+    await ports.store.put(context.objects);
+  }
+  // Rows of a month stay in memory while they are in reach. Those of a day are streamed.
+  const weigh = ({ head, inputs }: (typeof drafts)[number]): number =>
+    dataset.table.unit === "month" ? rowsToWrite(epoch, head?.body, inputs) : 0;
+  await overlapped(batches(drafts, { items: Infinity, weight: 2 * HELD.blockRows }, weigh), prepare, reviseGroup);
   return revisions;
 }
 
@@ -100,4 +111,23 @@ async function isRejudged(
   const newest = newestParts(before!.parts);
   const marks = await readHeads(ports, settledLog(name, recorded.epoch), [...newest.keys()]);
   return [...newest.values()].every(({ seq }, i) => (marks[i]?.body.delivery ?? 0) >= seq);
+}
+
+/** Prepares each item in turn while the one before is being finished, on other threads or by the disk. */
+async function overlapped<T, U>(
+  items: T[],
+  prepare: (item: T) => Promise<U>,
+  finish: (prepared: U) => Promise<void>,
+): Promise<void> {
+  const finishing: Promise<void>[] = [];
+  try {
+    for (const item of items) {
+      finishing.push(finish(await prepare(item)));
+      finishing.at(-1)!.catch(() => {}); // it is thrown in its turn
+      await finishing.at(-2);
+    }
+    await finishing.at(-1);
+  } finally {
+    await Promise.allSettled(finishing);
+  }
 }

@@ -66,6 +66,11 @@ export function isStale(epoch: number, head: Entry<Revision> | undefined, inputs
   return moved || settings.epoch !== epoch;
 }
 
+/** About how many rows a stale partition's next file is made from. */
+export function rowsToWrite(epoch: number, head: Revision | undefined, inputs: Revision["inputs"]): number {
+  return (head?.file?.rows ?? 0) + inputs.totalRows - (head?.settings.epoch === epoch ? head.inputs.totalRows : 0);
+}
+
 /** A partition as the write step finds it. */
 export interface Found {
   name: string;

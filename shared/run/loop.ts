@@ -11,8 +11,8 @@ import { nextStep } from "./planner.ts";
 
 /** The driver for a run in this process: in a folder, for a dry run and after a decision. It holds no policy. */
 
-/** Who does one dataset's batches of one step, and how many at a time. Undefined leaves them to this thread. */
-export type Workers = (batches: Batch[]) => { concurrency: number; perform(batch: Batch): Promise<void> } | undefined;
+/** Starts one dataset's batches of one step, and gives the outcome of each. Undefined leaves them to be done in turn. */
+export type Workers = (batches: Batch[]) => Promise<void>[] | undefined;
 
 export interface LoopOptions {
   workers?: Workers | undefined;
@@ -31,18 +31,18 @@ export async function drive(run: Run, options: LoopOptions = {}): Promise<void> 
 
 async function doBatches({ ports, state }: Run, batches: Batch[], { workers, onProgress }: LoopOptions): Promise<void> {
   const { dataset, stage } = batches[0]!;
-  const worker = workers?.(batches) ?? { concurrency: 1, perform: (batch: Batch) => perform(ports, batch) };
+  const outcomes = workers?.(batches);
   const progress: Progress = {
     dataset: ownerOf(dataset),
     stage: stage === "read" ? "reading files" : "writing partitions",
     done: 0,
     total: sum(batches, ({ items }) => items.length),
   };
-  const one = async (batch: Batch): Promise<void> => {
-    await attempt(state, dataset, () => worker.perform(batch));
+  const one = async (batch: Batch, i: number): Promise<void> => {
+    await attempt(state, dataset, () => outcomes?.[i] ?? perform(ports, batch));
     progress.done += batch.items.length;
     onProgress?.({ ...progress });
   };
   onProgress?.({ ...progress });
-  await pMap(batches, one, { concurrency: worker.concurrency });
+  await pMap(batches, one, { concurrency: outcomes ? Infinity : 1 });
 }

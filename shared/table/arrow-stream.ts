@@ -1,36 +1,16 @@
 /**
- * Typed columns as an Arrow IPC stream, which is how parquet-wasm takes them. apache-arrow encodes only the schema.
- * The rows are written straight into one buffer, because building that library's tables takes longer than decoding a
- * small vendor file, and copies a large one three times.
+ * Typed columns as an Arrow IPC stream, which is how parquet-wasm takes them. The rows are written straight into one
+ * buffer: building apache-arrow's tables takes longer than decoding a small file, and copies a large one three times.
  */
 
-import * as arrow from "apache-arrow";
-import { remember, sum } from "../base/collections.ts";
+import { sum } from "../base/collections.ts";
+import { batchMessage, schemaMessage } from "./arrow-messages.ts";
 import type { Stretch, Texts } from "./rows.ts";
 import { halvesOf, isNullInteger, NO_INTEGER, sliceColumn } from "./rows.ts";
 import type { ColumnSpec } from "./table.ts";
 
-const TYPES: Record<ColumnSpec["type"], arrow.DataType> = {
-  text: new arrow.Utf8(),
-  date: new arrow.DateDay(),
-  timestamp: new arrow.TimestampMillisecond("UTC"),
-  integer: new arrow.Int64(),
-  boolean: new arrow.Bool(),
-  double: new arrow.Float64(),
-};
-
-const schemas = new Map<string, Uint8Array>();
-
-function schemaMessage(columns: ColumnSpec[]): Uint8Array {
-  return remember(schemas, JSON.stringify(columns.map(({ name, type }) => [name, type])), () => {
-    const schema = new arrow.Schema(columns.map(({ name, type }) => new arrow.Field(name, TYPES[type], true)));
-    const stream = Buffer.from(arrow.tableToIPC(new arrow.Table(schema), "stream"));
-    return stream.subarray(0, PREFIX + stream.readInt32LE(4));
-  });
-}
-
-/** Each message starts with four bytes of ones and its length. */
-const PREFIX = 8;
+/** The stream ends with four bytes of ones and four of zeros. */
+const END = 8;
 
 /** One of a column's buffers: its size, and how to fill it where it lies. */
 type ArrowBuffer = [bytes: number, fill: (buffer: ArrayBuffer, at: number) => void];
@@ -58,29 +38,11 @@ export function arrowStream(
 
   const [schema, header] = [schemaMessage(columns), batchMessage(rows, nodes, places, bodyLength)];
   const body = schema.length + header.byteLength;
-  const stream = room(body + bodyLength + PREFIX);
+  const stream = room(body + bodyLength + END);
   stream.set(schema);
-  stream.set(new Uint8Array(header.buffer), schema.length);
+  stream.set(header, schema.length);
   for (const [i, [, fill]] of buffers.entries()) fill(stream.buffer, body + offsets[i]!);
   return stream.fill(0, body + bodyLength).fill(0xff, body + bodyLength, body + bodyLength + 4);
-}
-
-/** The flatbuffer of a Message that holds a RecordBatch (Message.fbs in Arrow's format), as 32-bit words. */
-function batchMessage(rows: number, nodes: number[], buffers: number[], bodyLength: number): Int32Array {
-  const pair = (low: number, high: number): number => low | (high << 16);
-  const longs = (values: number[]): number[] => values.flatMap((value) => [value, Math.floor(value / 2 ** 32)]);
-  const [V5, RECORD_BATCH] = [4, 3];
-  // biome-ignore format: a line for each table
-  const words = [
-    16, // where the Message starts
-    pair(12, 24), pair(4, 6), pair(8, 16), // its vtable: sizes, then where version, type, header and bodyLength lie
-    12, pair(V5, RECORD_BATCH), 32, 0, ...longs([bodyLength]),
-    pair(10, 24), pair(16, 4), 8, 0, // the RecordBatch's vtable: sizes, then length, nodes and buffers
-    16, 24, 28 + 8 * nodes.length, 0, ...longs([rows]),
-    0, nodes.length / 2, ...longs(nodes),
-    0, buffers.length / 2, ...longs(buffers),
-  ];
-  return Int32Array.from([-1, 4 * words.length, ...words]);
 }
 
 interface Encoded {
@@ -164,15 +126,31 @@ function encodeIntegers(pieces: BigInt64Array[], rows: number): Encoded {
   return { nulls, buffers: [valid, data] };
 }
 
-/** Calls `visit` for each run of rows that hold the same value. */
-function forEachRun(pieces: Texts[], visit: (value: string | undefined, rows: number) => void): void {
+/** Rows that hold the same value, of so many bytes. */
+interface TextRun {
+  value: string | undefined;
+  rows: number;
+  bytes: number;
+}
+
+function runsOf(pieces: Texts[]): TextRun[] {
+  const runs: TextRun[] = [];
   for (const { values, codes } of pieces) {
     for (let from = 0, to = 0; from < codes.length; from = to) {
-      const code = codes[from]!;
-      while (to < codes.length && codes[to] === code) to++;
-      visit(code < 0 ? undefined : values[code], to - from);
+      to = endOfRun(codes, from);
+      const value = codes[from]! < 0 ? undefined : values[codes[from]!]!;
+      const bytes = value === undefined ? 0 : NOT_ASCII.test(value) ? Buffer.byteLength(value) : value.length;
+      runs.push({ value, rows: to - from, bytes });
     }
   }
+  return runs;
+}
+
+function endOfRun(codes: Int32Array, from: number): number {
+  const code = codes[from];
+  let to = from + 1;
+  while (to < codes.length && codes[to] === code) to++;
+  return to;
 }
 
 const NOT_ASCII = /[^ -~]/;
@@ -181,36 +159,38 @@ const NOT_ASCII = /[^ -~]/;
 const LONG_RUN = 64;
 
 function encodeTexts(pieces: Texts[], length: number): Encoded {
+  const runs = runsOf(pieces);
   let [size, nulls] = [0, 0];
-  const bytesIn = (value = ""): number => (NOT_ASCII.test(value) ? Buffer.byteLength(value) : value.length);
-  forEachRun(pieces, (value, rows) => {
+  for (const { value, rows, bytes } of runs) {
     if (value === undefined) nulls += rows;
-    size += rows * bytesIn(value);
-  });
-  const fillOffsets = (buffer: ArrayBuffer, at: number): void => {
-    const offsets = new Int32Array(buffer, at, length + 1);
-    let row = 0;
-    offsets[0] = 0;
-    forEachRun(pieces, (value, rows) => {
-      const bytes = bytesIn(value);
-      for (const end = row + rows; row < end; row++) offsets[row + 1] = offsets[row]! + bytes;
-    });
-  };
-  const fillTexts = (buffer: ArrayBuffer, start: number): void => {
-    const data = Buffer.from(buffer, start, size);
-    let at = 0;
-    forEachRun(pieces, (value = "", rows) => {
-      const bytes = bytesIn(value);
-      const end = at + rows * bytes;
-      if (rows >= LONG_RUN || bytes !== value.length) data.fill(value, at, end);
-      else {
-        for (let i = 0; i < bytes; i++) data[at + i] = value.charCodeAt(i);
-        for (let i = at + bytes; i < end; i++) data[i] = data[i - bytes]!;
-      }
-      at = end;
-    });
-  };
+    size += rows * bytes;
+  }
   const codes = pieces.map((piece) => piece.codes);
   const valid = nulls === 0 ? ALL_VALID : bits(codes, length, (piece, i) => piece[i]! >= 0);
-  return { nulls, buffers: [valid, [4 * (length + 1), fillOffsets], [size, fillTexts]] };
+  const offsets: ArrowBuffer = [
+    4 * (length + 1),
+    (buffer, at) => fillOffsets(new Int32Array(buffer, at, length + 1), runs),
+  ];
+  return { nulls, buffers: [valid, offsets, [size, (buffer, at) => fillTexts(Buffer.from(buffer, at, size), runs)]] };
+}
+
+function fillOffsets(offsets: Int32Array, runs: TextRun[]): void {
+  offsets[0] = 0;
+  for (let i = 0, row = 0, offset = 0; i < runs.length; i++) {
+    const { rows, bytes } = runs[i]!;
+    for (const end = row + rows; row < end; offsets[++row] = offset) offset += bytes;
+  }
+}
+
+function fillTexts(data: Buffer, runs: TextRun[]): void {
+  for (let k = 0, at = 0; k < runs.length; k++) {
+    const { value = "", rows, bytes } = runs[k]!;
+    const end = at + rows * bytes;
+    if (rows >= LONG_RUN || bytes !== value.length) data.fill(value, at, end);
+    else {
+      for (let i = 0; i < bytes; i++) data[at + i] = value.charCodeAt(i);
+      for (let i = at + bytes; i < end; i++) data[i] = data[i - bytes]!;
+    }
+    at = end;
+  }
 }

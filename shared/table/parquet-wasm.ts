@@ -21,31 +21,49 @@ function propertiesOf(columns: ColumnSpec[]): parquet.WriterProperties {
   return properties.build();
 }
 
-/** The file of one Arrow stream. */
-export function streamToParquet(stream: Uint8Array, columns: ColumnSpec[]): Uint8Array {
-  return parquet.writeParquet(parquet.Table.fromIPCStream(stream), propertiesOf(columns));
+export interface Encoded {
+  /** The file's next bytes. A file of one row group comes in one piece. */
+  pieces: Uint8Array[];
+  /** The stream that was given, whose memory is free again. */
+  spent: Uint8Array<ArrayBuffer>;
 }
 
-/** The same file, piece by piece, from an Arrow stream for each row group. */
-export async function* groupsToParquet(
-  groups: AsyncIterable<Uint8Array>,
-  columns: ColumnSpec[],
-): AsyncIterable<Uint8Array> {
-  const source = groups[Symbol.asyncIterator]();
-  const failures: unknown[] = [];
-  async function pull(controller: ReadableStreamDefaultController): Promise<void> {
-    // A failure ends the input as if it were whole, so that the writer frees its memory, and is thrown after that.
-    const next = await source.next().catch((error) => void failures.push(error));
-    if (!next || next.done) return controller.close();
-    const table = parquet.Table.fromIPCStream(next.value);
-    controller.enqueue(table.recordBatch(0));
+/** Takes one file's row groups in order, each as an Arrow stream. */
+export type Encoder = (stream: Uint8Array<ArrayBuffer>, isLast: boolean) => Promise<Encoded>;
+
+export function openEncoder(columns: ColumnSpec[]): Encoder {
+  let inParts: Encoder | undefined;
+  let turn: Promise<unknown> = Promise.resolve();
+  return async (stream, isLast) => {
+    if (isLast && !inParts)
+      return {
+        pieces: [parquet.writeParquet(parquet.Table.fromIPCStream(stream), propertiesOf(columns))],
+        spent: stream,
+      };
+    inParts ??= encoderInParts(columns);
+    const encoded = turn.then(() => inParts!(stream, isLast));
+    turn = encoded;
+    return encoded;
+  };
+}
+
+/** Gives the same bytes, and holds one row group. A call must end before the next. */
+function encoderInParts(columns: ColumnSpec[]): Encoder {
+  const batches = new TransformStream<parquet.RecordBatch>();
+  const input = batches.writable.getWriter();
+  const pieces: Uint8Array[] = [];
+  let written: Promise<void> | undefined;
+  async function write(): Promise<void> {
+    for await (const piece of await parquet.transformParquetStream(batches.readable, propertiesOf(columns)))
+      pieces.push(piece);
+  }
+  return async (stream, isLast) => {
+    written ??= write();
+    const table = parquet.Table.fromIPCStream(stream);
+    const batch = table.recordBatch(0);
     table.free();
-  }
-  const batches = new ReadableStream({ pull }, { highWaterMark: 0 });
-  try {
-    yield* await parquet.transformParquetStream(batches, propertiesOf(columns));
-  } catch (error) {
-    failures.push(error);
-  }
-  if (failures.length > 0) throw failures[0];
+    if (batch) await Promise.race([input.write(batch), written]);
+    if (isLast) await Promise.all([input.close(), written]);
+    return { pieces: pieces.splice(0), spent: stream };
+  };
 }

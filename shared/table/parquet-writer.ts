@@ -3,6 +3,7 @@
 import type { Content } from "../base/content.ts";
 import { spooled } from "../base/spool.ts";
 import { arrowStream } from "./arrow-stream.ts";
+import type { Encoded, Encoder } from "./parquet-wasm.ts";
 import { countOf, type Rows, type Stretch } from "./rows.ts";
 import { type ColumnSpec, ROW_GROUP } from "./table.ts";
 
@@ -10,55 +11,76 @@ import { type ColumnSpec, ROW_GROUP } from "./table.ts";
 export interface WriterPorts {
   /** Where a long file is put together. */
   temporary?: string | undefined;
-  /** Turns an Arrow stream into Parquet on another thread. It may take the stream's buffer. */
-  toParquet?(stream: Uint8Array, columns: ColumnSpec[]): Promise<Uint8Array>;
+  /** Encodes a file of so many rows on another thread, if that is worth it. */
+  openEncoder?(columns: ColumnSpec[], rows: number): Encoder | undefined;
 }
 
-/** `chunks` give `rows` rows in all. One row group is held at a time. */
+/** So many row groups may wait for the encoder, so that it need not wait for the next. */
+const AHEAD = 3;
+
+/** `chunks` give `rows` rows in all. Only a few row groups are held at a time. */
 export async function writeParquet(
-  { temporary, toParquet }: WriterPorts,
+  { temporary, openEncoder }: WriterPorts,
   columns: ColumnSpec[],
   rows: number,
   chunks: AsyncIterable<Rows>,
 ): Promise<Content> {
-  if (rows > ROW_GROUP) {
-    const { groupsToParquet } = await import("./parquet-wasm.ts");
-    return spooled(groupsToParquet(rowGroups(columns, chunks), columns), temporary, ["sha256", "md5"]);
+  const elsewhere = openEncoder?.(columns, rows);
+  const encode = elsewhere ?? (await import("./parquet-wasm.ts")).openEncoder(columns);
+  const waiting: Promise<Encoded>[] = [];
+  let isEnded = false;
+  function send(stream: Uint8Array<ArrayBuffer>, isLast: boolean): void {
+    isEnded = isLast;
+    waiting.push(encode(stream, isLast));
+    waiting.at(-1)!.catch(() => {}); // it is thrown in its turn
   }
-  const stretches: Stretch[] = [];
-  for await (const values of chunks) stretches.push({ values, start: 0, rows: countOf(values) });
-  if (toParquet) return toParquet(arrowStream(columns, stretches), columns);
-  const { streamToParquet } = await import("./parquet-wasm.ts");
-  return streamToParquet(arrowStream(columns, stretches, reusing(shared)), columns);
+  async function receive(): Promise<Uint8Array[]> {
+    const { pieces, spent } = await waiting.shift()!;
+    if (spare.length < MOST_SPARE) spare.push(spent.buffer);
+    return pieces;
+  }
+  async function* pieces(): AsyncIterable<Uint8Array> {
+    for await (const [group, isLast] of rowGroups(chunks)) {
+      send(arrowStream(columns, group, room), isLast);
+      while (waiting.length > (isLast || !elsewhere ? 0 : AHEAD)) yield* await receive();
+    }
+  }
+  try {
+    if (rows > ROW_GROUP) return await spooled(pieces(), temporary, ["sha256", "md5"]);
+    const stretches: Stretch[] = [];
+    for await (const values of chunks) stretches.push({ values, start: 0, rows: countOf(values) });
+    send(arrowStream(columns, stretches, room), true);
+    return (await receive())[0]!;
+  } finally {
+    // An encoder frees its memory only at the end of a file.
+    if (!isEnded) send(arrowStream(columns, []), true);
+  }
 }
 
-interface Room {
-  bytes: Uint8Array<ArrayBuffer>;
+/** The buffers of streams that have been encoded. New memory costs more than filling it does. */
+const spare: ArrayBuffer[] = [];
+const MOST_SPARE = 12;
+
+function room(size: number): Uint8Array<ArrayBuffer> {
+  const free = spare.pop();
+  return new Uint8Array(free && free.byteLength >= size ? free : new ArrayBuffer(Math.ceil(1.2 * size)), 0, size);
 }
 
-/** For a stream that is used up at once. */
-const shared: Room = { bytes: new Uint8Array(0) };
-
-function reusing(room: Room): (size: number) => Uint8Array<ArrayBuffer> {
-  return (size) => {
-    if (room.bytes.length < size) room.bytes = new Uint8Array(Math.ceil(1.25 * size));
-    return room.bytes.subarray(0, size);
-  };
-}
-
-/** Pages end where the writer's input does, so it is given whole row groups. Each is good until the next is asked for. */
-async function* rowGroups(columns: ColumnSpec[], chunks: AsyncIterable<Rows>): AsyncIterable<Uint8Array> {
-  const room = reusing({ bytes: new Uint8Array(0) });
+/** Pages end where the encoder's input does, so it is given whole row groups. */
+async function* rowGroups(chunks: AsyncIterable<Rows>): AsyncIterable<[group: Stretch[], isLast: boolean]> {
   const group: Stretch[] = [];
   let held = 0;
   for await (const values of chunks) {
     for (let start = 0, end = countOf(values); start < end; ) {
+      if (held === ROW_GROUP) {
+        yield [group.splice(0), false];
+        held = 0;
+      }
       const rows = Math.min(end - start, ROW_GROUP - held);
       group.push({ values, start, rows });
       start += rows;
-      held = (held + rows) % ROW_GROUP;
-      if (held === 0) yield arrowStream(columns, group.splice(0), room);
+      held += rows;
     }
   }
-  if (held > 0) yield arrowStream(columns, group, room);
+  yield [group, true];
 }

@@ -88,45 +88,49 @@ export function plainReader(
 ): PlainReader | undefined {
   const steps = decimal === table.delimiter ? undefined : plan(table, targets);
   if (!steps) return undefined;
-  const setting = {
-    steps,
-    lines,
-    offsets,
-    votes,
-    delimiter: table.delimiter!.charCodeAt(0),
-    point: decimal.charCodeAt(0),
+  const texts = steps.filter((step) => step.text);
+  const [delimiter, point] = [table.delimiter!.charCodeAt(0), decimal.charCodeAt(0)];
+  const setting: Setting = { steps, texts, lines, offsets, votes, delimiter, point, epochs: 0 };
+  const time = steps.find((step) => step.time)!.time!;
+  return (cursor, first, last) => {
+    // Every cell ends at a line break at the latest, so within whole lines no loop need look for the end of the bytes.
+    const end = table.bytes.lastIndexOf(LF) + 1;
+    setting.epochs = 0;
+    const row = readRows(table.bytes, end, Math.min(table.stop, end), setting, cursor, first, last);
+    time.count(row - first, setting.epochs);
+    return row;
   };
-  return (cursor, first, last) => readRows(table, setting, cursor, first, last);
 }
 
 interface Setting {
   steps: Step[];
+  texts: Step[];
   lines: Uint32Array;
   offsets: Uint32Array;
   votes: SignVotes;
   delimiter: number;
   point: number;
+  /** How many rows had their time as an epoch. */
+  epochs: number;
 }
 
+/** Nothing follows the loop, since code that has not yet run when a long loop is compiled undoes that when it does. */
 function readRows(
-  { bytes, stop: tableStop }: Table,
+  bytes: Buffer,
+  end: number,
+  stop: number,
   setting: Setting,
   cursor: Cursor,
   first: number,
   last: number,
 ): number {
-  const { steps, lines, offsets, votes, delimiter, point } = setting;
+  const { steps, texts, lines, offsets, votes, delimiter, point } = setting;
   const width = steps.length;
-  const texts = steps.filter((step) => step.text);
-  // Every cell ends at a line break at the latest, so within whole lines no loop need look for the end of the bytes.
-  const end = bytes.lastIndexOf(LF) + 1;
-  const stop = Math.min(tableStop, end);
-  let { position, line } = cursor;
-  let [row, sure, unsure, epochs] = [first, 0, 0, 0];
-  rows: for (; row < last && position < stop && bytes[position] !== HASH; row++) {
+  let row = first;
+  rows: for (let position = cursor.position; row < last && position < stop && bytes[position] !== HASH; row++) {
     let at = position;
-    let rowSure = 0;
-    let rowUnsure = 0;
+    let sure = 0;
+    let unsure = 0;
     let spelling: number = PLAIN.not;
     for (let column = 0; column < width; column++) {
       const step = steps[column]!;
@@ -151,8 +155,8 @@ function readRows(
           decimals = at - from;
           if (decimals === 0 || decimals > 9) break rows;
           value = value * POWERS[decimals]! + fraction;
-          if (decimals === 3 && digits <= 3 && bytes[start] !== ZERO) rowUnsure++;
-          else rowSure++;
+          if (decimals === 3 && digits <= 3 && bytes[start] !== ZERO) unsure++;
+          else sure++;
         }
         if (digits === 0 || digits + decimals > 15) break rows;
         // An exact integer over an exact power of ten is rounded once, and so correctly.
@@ -178,7 +182,7 @@ function readRows(
       at++;
     }
     // The first vote of each kind is left to the general reader, which keeps it as an example.
-    if ((rowSure > 0 && votes.sure === 0) || (rowUnsure > 0 && votes.unsure === 0)) break;
+    if ((sure > 0 && votes.sure === 0) || (unsure > 0 && votes.unsure === 0)) break;
     if (at - position > LIMITS.lineBytes) break;
     // Only now is it sure to be a row of data, whose texts may be noted as values.
     for (let i = 0; i < texts.length; i++) {
@@ -187,17 +191,12 @@ function readRows(
       if (code < 0 && (length > 0 || !nullable)) break rows;
       codes[row] = code;
     }
-    sure += rowSure;
-    unsure += rowUnsure;
-    if (spelling === PLAIN.epoch) epochs++;
-    lines[row] = line++;
+    votes.sure += sure;
+    votes.unsure += unsure;
+    if (spelling === PLAIN.epoch) setting.epochs++;
+    lines[row] = cursor.line++;
     offsets[row] = position;
-    position = at;
+    cursor.position = position = at;
   }
-  cursor.position = position;
-  cursor.line = line;
-  votes.sure += sure;
-  votes.unsure += unsure;
-  steps.find((step) => step.time)!.time!.count(row - first, epochs);
   return row;
 }

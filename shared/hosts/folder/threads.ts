@@ -1,35 +1,51 @@
-/** A crew of worker threads, each with its own connection to a lake in a folder. To the manifest they are overlapping runs. */
+/** A run's threads, for a lake in a folder. Each that reads has its own connection: to the manifest they are overlapping runs. */
 
-import { once } from "node:events";
 import { availableParallelism } from "node:os";
 import { parentPort, Worker, workerData } from "node:worker_threads";
+import pMap from "p-map";
 import { ReadOnlyLake, RunError, UsageError } from "../../base/errors.ts";
 import { sourcedIn } from "../../config/graph.ts";
 import type { Config } from "../../config/resolve.ts";
+import type { Ports } from "../../dataset/ports.ts";
 import { Superseded } from "../../dataset/settings-log.ts";
 import { BATCH_ITEMS } from "../../ingest/find-work.ts";
 import type { Batch } from "../../run/agenda.ts";
 import type { Workers } from "../../run/loop.ts";
 import { perform } from "../../run/perform.ts";
 import { folderSource } from "../../sources/folder-source.ts";
+import { ROW_GROUP } from "../../table/table.ts";
 import { type Folder, openFolder } from "./folder.ts";
-import { parquetThread } from "./parquet-thread.ts";
+import { parquetThreads } from "./parquet-threads.ts";
 
-interface Place {
-  lake: string;
-  inboxes: Map<string, string>;
+/** Batches that several threads work through. */
+interface Shift {
+  batches: Batch[];
+  /** In shared memory: which thread has taken each, or 0. So none waits for a busy one to hand out the next. */
+  takers: Int32Array;
+  /** This thread's number, from 1. */
+  taker: number;
+  atOnce: number;
 }
 
-interface Reply {
-  failure?: { name: string; message: string };
-}
+type Done = (batch: number, failure?: unknown) => void;
 
 /** Each takes up to about 300 MB. */
 const MOST_THREADS = 4;
-/** The versions of a daily history are many and short-lived. Given room, they die before they are ever copied. */
-const YOUNG_GENERATION_MB = 48;
+
+const FEW_FILES = 8;
 
 const ERRORS = [Superseded, ReadOnlyLake, UsageError, RunError];
+
+async function work(ports: Ports, { batches, takers, taker, atOnce }: Shift, done: Done): Promise<void> {
+  const one = async (batch: Batch, i: number): Promise<void> => {
+    if (Atomics.compareExchange(takers, i, 0, taker) !== 0) return;
+    await perform(ports, batch).then(
+      () => done(i),
+      (failure) => done(i, failure),
+    );
+  };
+  await pMap(batches, one, { concurrency: atOnce });
+}
 
 /** `script` must call `serve`, or `serveParquet` if it has no `workerData`. No thread starts before there is a task for it. */
 export function threadCrew(
@@ -37,46 +53,66 @@ export function threadCrew(
   { lake, inboxes, datasets }: Config,
   folder: Folder,
 ): { workers: Workers; close(): Promise<void> } {
-  const idle: Worker[] = [];
-  const start = (): Worker =>
-    new Worker(script, {
-      workerData: { lake, inboxes },
-      resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB },
+  const cores = Math.min(availableParallelism(), MOST_THREADS);
+  // With one more than there are cores, five long files on two cores take the time of two and a half.
+  const { openEncoder, close } = parquetThreads(script, Number(process.env.X_P ?? cores + 1));
+  const exits: Promise<unknown>[] = [];
+
+  function startThread(shift: Shift, done: Done): void {
+    const worker = new Worker(script, { workerData: { lake, inboxes, shift } });
+    worker.on("message", ([batch, { name, message } = {}]: [number, Partial<Error>?]) =>
+      done(batch, name && new (ERRORS.find((type) => new type().name === name) ?? Error)(message)),
+    );
+    worker.on("error", (error) => {
+      for (const [batch, taker] of shift.takers.entries()) if (taker === shift.taker) done(batch, error);
     });
-  const writer = parquetThread(script);
-  const size = Math.min(availableParallelism(), MOST_THREADS);
+    exits.push(new Promise((resolve) => worker.on("exit", resolve)));
+  }
 
-  async function onThread(batch: Batch): Promise<void> {
-    const worker = idle.pop() ?? start();
-    worker.postMessage(batch);
-    const [{ failure }] = (await once(worker, "message")) as [Reply];
-    idle.push(worker);
-
-    if (failure) throw new (ERRORS.find((type) => new type().name === failure.name) ?? Error)(failure.message);
+  function share(ports: Ports, batches: Batch[], threads: number, atOnce: number): Promise<void>[] {
+    const settle: ((failure: unknown) => void)[] = [];
+    const outcomes = batches.map(
+      () => new Promise<void>((resolve, reject) => settle.push((failure) => (failure ? reject(failure) : resolve()))),
+    );
+    const done: Done = (batch, failure) => settle[batch]!(failure);
+    const takers = new Int32Array(new SharedArrayBuffer(4 * batches.length));
+    for (let taker = 2; taker <= Math.min(threads, batches.length); taker++)
+      startThread({ batches, takers, taker, atOnce }, done);
+    void work(ports, { batches, takers, taker: 1, atOnce }, done);
+    return outcomes;
   }
 
   return {
     workers(batches) {
-      const isOfFiles = sourcedIn(datasets).get(batches[0]!.dataset)?.source.type === "files";
-      if (size === 1 || batches.length === 1 || !isOfFiles) return undefined;
+      const { stage, dataset } = batches[0]!;
+      if (cores === 1 || stage === "derive") return undefined;
+      if (stage === "write") {
+        // A night's few small files are written before a thread would have started.
+        const isFew = batches.length === 1 && batches[0]!.items.length < FEW_FILES;
+        const worthIt: Ports["openEncoder"] = (columns, rows) =>
+          isFew && rows <= ROW_GROUP ? undefined : openEncoder(columns, rows);
+        // A batch of months holds many rows, and keeps the encoders busy by itself.
+        const atOnce = batches[0]!.items[0]!.startsWith("month=") ? 1 : cores + 1;
+        return share({ ...folder, openEncoder: worthIt }, batches, 1, Number(process.env.X_W ?? atOnce));
+      }
+      if (sourcedIn(datasets).get(dataset)?.source.type !== "files") return undefined;
       // Batches that are cut short hold large files, which repay a thread each. For small ones a thread would spend
-      // more on warming up than it saves, so it only writes their Parquet, while two batches take turns on this one.
+      // more on warming up than it saves, so two take turns on this one while the other waits for the disk.
       const isLarge = batches.slice(0, -1).some(({ items }) => items.length < BATCH_ITEMS);
-      if (isLarge) return { concurrency: size, perform: onThread };
-      return { concurrency: 2, perform: (batch) => perform({ ...folder, toParquet: writer.toParquet }, batch) };
+      if (process.env.X_T) return share(folder, batches, Number(process.env.X_T), Number(process.env.X_A));
+      return isLarge ? share(folder, batches, cores, 1) : share(folder, batches, 1, 2);
     },
-    async close() {
-      await writer.close();
-      await Promise.all(idle.splice(0).map((worker) => worker.terminate()));
-    },
+    // A thread that is stopped in a transaction could keep its lock, so those that read are left to end.
+    close: async () => void (await Promise.all([close(), ...exits])),
   };
 }
 
 export async function serve(): Promise<void> {
-  const { lake, inboxes } = workerData as Place;
+  const { lake, inboxes, shift } = workerData as Pick<Config, "lake" | "inboxes"> & { shift: Shift };
   const folder = await openFolder(lake, { create: true, source: (dataset) => folderSource(inboxes.get(dataset)!) });
-  parentPort!.on("message", async (batch: Batch) => {
-    const failure = await perform(folder, batch).catch(({ name, message }: Error) => ({ name, message }));
-    parentPort!.postMessage({ ...(failure && { failure }) } satisfies Reply);
+  await work(folder, shift, (batch, failure) => {
+    const { name, message } = (failure ?? {}) as Partial<Error>;
+    parentPort!.postMessage([batch, failure ? { name: name ?? "Error", message } : undefined]);
   });
+  folder.close();
 }

@@ -83,8 +83,14 @@ export class Placer {
     const { dataset, path, delivery } = this.arrival;
     const { rows } = block;
     const room = this.room.reset();
+    // Field by field: a spread would give each block a shape of its own, which undoes the loops' compiled code.
     const placed = {
-      ...block,
+      rows,
+      lines: block.lines,
+      faults: block.faults,
+      numbers: block.numbers,
+      texts: block.texts,
+      nanos: block.nanos,
       symbol: room.take(Int32Array, rows),
       session: room.take(Int32Array, rows),
       fate: room.take(Uint8Array, rows),

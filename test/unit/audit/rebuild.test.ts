@@ -103,11 +103,14 @@ test("each delivery is read once, however many partitions and revisions it feeds
   wipe(lake);
   const reads = [];
   await lake.withLake(async ({ ports, config }) => {
-    const get = (key) => {
-      reads.push(key);
-      return ports.store.get(key);
-    };
-    return (await rebuildLake({ config, ports: { ...ports, store: { ...ports.store, get } } }, [], {})).bars;
+    const noted =
+      (read) =>
+      (key, ...rest) => {
+        reads.push(key);
+        return read(key, ...rest);
+      };
+    const store = { ...ports.store, get: noted(ports.store.get), open: noted(ports.store.open) };
+    return (await rebuildLake({ config, ports: { ...ports, store } }, [], {})).bars;
   });
   expect(reads.filter((key) => key.startsWith("crudo/"))).toHaveLength(6);
   expect(contents(lake)).toEqual(before);

@@ -354,10 +354,10 @@ test("a cut within the last number is seen against the delivery before, and a lo
 
 test("a file past the size limit is refused without being read", async () => {
   const lake = lakeOf(intradayDataset({ end: MONDAY }));
-  fs.truncateSync(lake.write(`AAA_${MONDAY}.csv`, ""), 2 ** 30 + 1);
+  fs.truncateSync(lake.write(`AAA_${MONDAY}.csv`, ""), 2 ** 32 + 1);
   const outcome = await lake.load();
   expect(outcome.problems).toMatchObject([
-    { rule: "too-large", session: MONDAY, message: expect.stringContaining("1,073,741,825 bytes") },
+    { rule: "too-large", session: MONDAY, message: expect.stringContaining("4,294,967,297 bytes") },
   ]);
   expect(lake.files("crudo")).toEqual([]);
 });

@@ -65,8 +65,17 @@ test("a query that fails on the data is a problem, keeps the last result, and ho
   expect((await lake.run()).top).toMatchObject({ attention: false, problems: [] });
 });
 
+test("an integer of 64 bits is kept exactly", async () => {
+  const integers = [1n - 2n ** 63n, -(2n ** 53n) - 1n, -(2n ** 31n), 2n ** 32n, 2n ** 53n + 1n, 2n ** 63n - 1n, null];
+  const lake = barsProject({ q: query(`from (values ${integers.map((n) => `(${n})`)}) as t(n)`) });
+  await lake.run({ datasets: ["q"] });
+  const stored = await sql("select n from read_parquet(?)", [`${lake.lake}/lago/q/*/*`]);
+  expect(stored.map(({ n }) => n)).toEqual(integers);
+});
+
 test.each([
-  ["select 9007199254740993 as n", "n holds an integer of 2^53 or more"],
+  ["select 9223372036854775808::ubigint as n", "n holds an integer of 2^63 or more"],
+  ["select (-9223372036854775808)::bigint as n", "n holds an integer of 2^63 or more"],
   ["select 'infinity'::date as d", "d holds infinity"],
 ])("%s is refused, not rounded", async (text, message) => {
   const lake = barsProject({ q: query(text) });

@@ -64,9 +64,9 @@ test("a file of lago/ that decays with its times unchanged fails check, and rebu
   const sound = fs.readFileSync(join(lake.lake, key));
   const { checks, published } = await lake.withLake(async (opened) => {
     // No program can hide a write from the change time, so the store is made to read as a decayed disk would.
-    const { get, replace } = opened.ports.store;
+    const { open, replace } = opened.ports.store;
     let decayed = true;
-    opened.ports.store.get = (own, range) => (own === key && decayed ? Buffer.concat([sound, sound]) : get(own, range));
+    opened.ports.store.open = async (own) => (own === key && decayed ? Buffer.concat([sound, sound]) : open(own));
     opened.ports.store.replace = (changes) => {
       decayed &&= !changes.some((change) => change.key === key && sound.equals(change.bytes));
       return replace(changes);
