@@ -1,5 +1,9 @@
 import type { Room } from "../../base/room.ts";
+import type { Course } from "./course.ts";
 import { FATE, type Placed } from "./place.ts";
+
+/** Whole slices. If they are only some of one symbol's, `course` is that of all. */
+export type Chunk = Placed & { course?: Course | undefined };
 
 export interface Ordered {
   /** The rows that are part of a slice, by symbol, session and time. */
@@ -30,12 +34,12 @@ export function groupBySymbol(
 }
 
 /** Oldest first and newest first are both ordinary, with symbols apart or interleaved. */
-export function orderRows(placed: Placed, ids: number[], room: Room): Ordered {
+export function orderRows(placed: Chunk, ids: number[], room: Room): Ordered {
   const { rows, counts } = groupBySymbol(placed, ids, room);
   const disordered: number[] = [];
   let at = 0;
   for (const id of ids) {
-    if (counts[id]! > 1) orderSymbol(rows.subarray(at, at + counts[id]!), placed, disordered);
+    if (counts[id]! > (placed.course ? 0 : 1)) orderSymbol(rows.subarray(at, at + counts[id]!), placed, disordered);
     at += counts[id]!;
   }
   let asTheyWere = rows.length === placed.rows;
@@ -54,8 +58,8 @@ export function gather<T extends Values>(source: T, rows: Uint32Array, into: T):
   return into;
 }
 
-function orderSymbol(rows: Uint32Array, placed: Placed, disordered: number[]): void {
-  const { session, fate } = placed;
+function orderSymbol(rows: Uint32Array, placed: Chunk, disordered: number[]): void {
+  const { session, fate, course } = placed;
   const [{ ts }, nanos] = [placed.numbers, placed.nanos.ts];
   let up = 0;
   let down = 0;
@@ -68,13 +72,16 @@ function orderSymbol(rows: Uint32Array, placed: Placed, disordered: number[]): v
     else if (step > 0 && days >= 0) up++;
     else if (step < 0 && days <= 0) down++;
   }
-  if (up + level >= rows.length - 1) return;
-  if (down + level === rows.length - 1) {
+  if (course) ({ up, down, level } = course);
+  const steps = course?.steps ?? rows.length - 1;
+  if (up + level >= steps) return;
+  if (down + level === steps) {
     rows.reverse();
     return;
   }
   const timed = rows.filter((row) => fate[row] === FATE.sliced && !Number.isNaN(ts[row]));
-  flagDisorder(down > up ? timed.reverse() : timed, ts, disordered);
+  if (!course) flagDisorder(down > up ? timed.reverse() : timed, ts, disordered);
+  else for (const row of timed) if (course.disordered.has(placed.lines[row]!)) disordered.push(row);
   const timeOf = (row: number): number => (Number.isNaN(ts[row]) ? Number.MAX_VALUE : ts[row]!);
   const nanosOf = (row: number): number => (nanos && !Number.isNaN(ts[row]) ? nanos[row]! : 0);
   // An array's sort takes one pass over rows that are nearly in order, as a typed array's does not.

@@ -18,9 +18,13 @@ export class LineSet {
     this.last = Math.max(this.last, line);
   }
 
+  has(line: number): boolean {
+    return (this.bits[line >> 3]! & (1 << (line & 7))) !== 0;
+  }
+
   /** Visits their rows, in the file's order. */
   async quote(file: Scanned, visit: (quote: Quote) => void): Promise<void> {
-    if (this.last > 0) await file.quote((line) => (this.bits[line >> 3]! & (1 << (line & 7))) !== 0, this.last, visit);
+    if (this.last > 0) await file.quote((line) => this.has(line), this.last, visit);
   }
 }
 

@@ -7,7 +7,8 @@ import { HELD, LIMITS } from "../../base/limits.ts";
 import { type ArrayType, Room } from "../../base/room.ts";
 import type { Span } from "../../base/span.ts";
 import { Spool } from "../../base/spool.ts";
-import { gather, groupBySymbol } from "./order.ts";
+import { courseOf } from "./course.ts";
+import { type Chunk, gather, groupBySymbol } from "./order.ts";
 import type { Placed } from "./place.ts";
 
 type Values = Float64Array | Int32Array | Uint8Array;
@@ -91,7 +92,7 @@ export class Runs {
   }
 
   /** The rows of a few whole symbols at a time, in the order of `ids`. Each result overwrites the one before. */
-  *chunks(ids: number[]): Iterable<Placed | Oversized> {
+  *chunks(ids: number[]): Iterable<Chunk | Oversized> {
     this.room = new Room();
     for (let from = 0, to = 0; from < ids.length; from = to) {
       let rows = this.totals[ids[to++]!]!;
@@ -142,7 +143,7 @@ export class Runs {
   }
 
   /** A symbol with too many rows for one chunk is taken a few sessions at a time. */
-  private *bySession(id: number): Iterable<Placed | Oversized> {
+  private *bySession(id: number): Iterable<Chunk | Oversized> {
     const spare = new Room();
     const counts = new Map<Day, { rows: number; pieces: Set<Piece> }>();
     const pieces = this.take(new Set([id]));
@@ -157,11 +158,20 @@ export class Runs {
       }
     }
     const days = [...counts.keys()].sort((a, b) => a - b);
+    const course = days.length > 1 ? courseOf(() => this.each(pieces, spare)) : undefined;
     for (const group of batches(days, { items: Infinity, weight: HELD.runRows }, (day) => counts.get(day)!.rows)) {
       const size = sum(group, (day) => counts.get(day)!.rows);
       const holding = pieces.filter((piece) => group.some((day) => counts.get(day)!.pieces.has(piece)));
       if (size > LIMITS.sliceRows) yield { id, session: group[0]!, size };
-      else yield this.readSessions(id, holding, { from: group[0]!, to: group.at(-1)! }, size, spare);
+      else yield { ...this.readSessions(id, holding, { from: group[0]!, to: group.at(-1)! }, size, spare), course };
+    }
+  }
+
+  private *each(pieces: Piece[], room: Room): Iterable<Placed> {
+    for (const piece of pieces) {
+      const placed = placedLike(this.model, piece.rows, room.reset());
+      this.read(piece, columnsOf(placed), 0);
+      yield placed;
     }
   }
 
