@@ -4,7 +4,7 @@ import { byteOrder } from "../base/text.ts";
 import { type Delivery, deliveryLog, indexLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { type Problem, type StoredProblem, toProblem } from "../dataset/problem.ts";
-import type { SliceVersion } from "../dataset/provenance.ts";
+import { currentParts, type SliceVersion } from "../dataset/provenance.ts";
 import { wholeRawKey } from "../judge/quarantine.ts";
 import { datasetAt } from "../kinds/recorded.ts";
 import { versionsOfPart } from "../partition/ranges.ts";
@@ -101,18 +101,22 @@ function sharesOf(focus: Focus, moments: Moment[]): Shares {
   const seen = new Set<string>();
   for (const { entry, parts, versions, problems } of moments) {
     const versionsOf = groupBy(versions, ({ part }) => part);
+    const current = currentParts(parts);
     for (const part of parts) {
       const id = `${entry.body.settings.epoch}/${part.seq}/${part.name}`;
       if (seen.has(id)) continue;
       seen.add(id);
       const bySeq = remember(shares, part.name, () => new Map());
-      bySeq.set(part.seq, share(focus, versionsOf.get(part) ?? [], part.findings));
+      const own = share(focus, versionsOf.get(part) ?? [], part.findings);
+      // One that was replaced before it was written may have held rows that the next repeated.
+      if (isEmpty(own) && !current.has(part)) bySeq.delete(part.seq);
+      else bySeq.set(part.seq, own);
     }
     // What the rules that need neighbours said is only in the summaries.
     const judged = new Map(versions.map(({ hash, symbol, part }) => [`${hash}/${symbol}/${part.name}`, part]));
     for (const problem of problems.filter(({ rule }) => rule !== "kept-rows")) {
       const part = judged.get(`${problem.hash}/${problem.symbol}/${problem.file}`);
-      if (part) shares.get(part.name)!.get(part.seq)!.problems.set(problemKey(problem), problem);
+      if (part) shares.get(part.name)!.get(part.seq)?.problems.set(problemKey(problem), problem);
     }
   }
   return shares;
