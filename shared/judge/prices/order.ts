@@ -84,10 +84,12 @@ function orderSymbol(rows: Uint32Array, placed: Chunk, disordered: number[]): vo
   else for (const row of timed) if (course.disordered.has(placed.lines[row]!)) disordered.push(row);
   const timeOf = (row: number): number => (Number.isNaN(ts[row]) ? Number.MAX_VALUE : ts[row]!);
   const nanosOf = (row: number): number => (nanos && !Number.isNaN(ts[row]) ? nanos[row]! : 0);
+  // Trades of one time are read from the end of a file that has the newest first.
+  const direction = nanos && down > up ? -1 : 1;
   // An array's sort takes one pass over rows that are nearly in order, as a typed array's does not.
   rows.set(
     Array.from(rows).sort(
-      (a, b) => session[a]! - session[b]! || timeOf(a) - timeOf(b) || nanosOf(a) - nanosOf(b) || a - b,
+      (a, b) => session[a]! - session[b]! || timeOf(a) - timeOf(b) || nanosOf(a) - nanosOf(b) || direction * (a - b),
     ),
   );
 }
