@@ -2,6 +2,9 @@
 
 import { createHash } from "node:crypto";
 import { describe, expect, test } from "vitest";
+import { bytesOf, sizeOf } from "../../shared/base/content.ts";
+import { HELD } from "../../shared/base/limits.ts";
+import { spooled } from "../../shared/base/spool.ts";
 
 const bytes = (text) => Buffer.from(text);
 const text = (data) => data && Buffer.from(data).toString();
@@ -95,6 +98,16 @@ export function manifestContract(open) {
   });
 }
 
+/** More bytes than are held at once, in no repeating pattern. */
+const large = (seed) =>
+  createHash("shake128", { outputLength: 2 * HELD.bytes + 12_345 })
+    .update(seed)
+    .digest();
+const seekable = (data) => ({
+  size: data.length,
+  read: async (into, at) => void data.copy(into, 0, at, at + into.length),
+});
+
 export function storeContract(open) {
   const key = "lago/d/day=2025-06-16/data.parquet";
   const swap = async (store, from, to) =>
@@ -119,6 +132,63 @@ export function storeContract(open) {
       ]);
       expect(await store.get("crudo/b")).toBeUndefined();
       expect(await store.get("crudo/b", { offset: 0, length: 1 })).toBeUndefined();
+    });
+
+    test("opens objects of any size, and reads any stretch of them", async () => {
+      const store = await open();
+      const data = large("opened");
+      const sizes = [0, 10, 100_000, HELD.bytes, HELD.bytes + 1, data.length];
+      await store.put(sizes.map((size) => ({ key: `crudo/${size}`, bytes: data.subarray(0, size) })));
+      for (const size of sizes) {
+        const [content, own] = [await store.open(`crudo/${size}`), data.subarray(0, size)];
+        expect(sizeOf(content)).toBe(size);
+        for (const [at, length] of [
+          [Math.max(0, size - 3), 3],
+          [5, 70_000],
+          [HELD.bytes - 2, 4],
+          [0, size],
+        ]) {
+          expect(md5(await bytesOf(content, at, length))).toBe(md5(own.subarray(at, at + length)));
+        }
+      }
+      expect(await store.open("crudo/none")).toBeUndefined();
+    });
+
+    test("puts and publishes what is too large to hold: from a reader, a temporary file and itself", async () => {
+      const store = await open();
+      const [first, second] = [large("first"), large("second")];
+      await store.put([
+        { key: "historial/first", bytes: seekable(first) },
+        { key: "historial/second", bytes: await spooled([second.subarray(0, 99), second.subarray(99)], undefined) },
+      ]);
+      let shown: string | undefined;
+      for (const [name, data] of Object.entries({ first, second })) {
+        const change = async (from) => [{ key, bytes: await store.open(`historial/${name}`), expect: from }];
+        expect(await store.replace(await change(md5("other")))).toEqual([false]);
+        expect(await store.replace(await change(shown))).toEqual([true]);
+        shown = md5(data);
+        expect([md5(await store.get(key)), await store.md5s([key])]).toEqual([shown, [shown]]);
+        expect(md5(await store.get(`historial/${name}`))).toBe(shown);
+      }
+    });
+
+    test("stores nothing of a content that fails to be read", async () => {
+      const store = await open();
+      const { size, read } = seekable(large("failing"));
+      const failing = (into, at) =>
+        at + into.length > HELD.bytes ? Promise.reject(new Error("gone")) : read(into, at);
+      await expect(store.put([{ key: "crudo/a", bytes: { size, read: failing } }])).rejects.toThrow("gone");
+      expect(await store.open("crudo/a")).toBeUndefined();
+    });
+
+    test("never mixes an opened object with the one that replaces it", async () => {
+      const store = await open();
+      const [first, second] = [large("first"), large("second")];
+      await store.replace([{ key, bytes: first, expect: undefined }]);
+      const opened = await store.open(key);
+      await store.replace([{ key, bytes: second, expect: md5(first) }]);
+      const found = await bytesOf(opened).then(md5, (error) => error.message);
+      expect(found).toMatch(new RegExp(`${md5(first)}|changed while it was read`));
     });
 
     test("mends a damaged object when it is put again", async () => {

@@ -27,6 +27,7 @@ export function memoryLakeOf(dataset) {
   const config = parseConfig(JSON.stringify({ datasets: { bars: dataset } }), "barlake.yaml");
   return {
     ports,
+    config,
     write: ports.inbox.write,
     load: async (options) => (await run(ports, config, [], options)).datasets.bars,
   };

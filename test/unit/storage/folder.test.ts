@@ -1,9 +1,10 @@
 import fs from "node:fs";
 import { dirname, join } from "node:path";
-import { onTestFinished } from "vitest";
+import { describe, onTestFinished } from "vitest";
 import { openFolder } from "../../../shared/hosts/folder/folder.ts";
 import { folderSource } from "../../../shared/sources/folder-source.ts";
 import { manifestContract, sourceContract, storeContract } from "../../support/contract.ts";
+import { memoryStore } from "../../support/memory.ts";
 import { temporaryFolder } from "../../support/project.ts";
 
 async function open() {
@@ -14,6 +15,7 @@ async function open() {
 
 manifestContract(async () => (await open()).manifest);
 storeContract(async () => (await open()).store);
+describe("in memory", () => storeContract(memoryStore));
 sourceContract(
   () => {
     const root = temporaryFolder();
