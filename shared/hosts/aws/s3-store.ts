@@ -1,16 +1,28 @@
-import { once } from "node:events";
 import { Readable } from "node:stream";
 import { DeleteObjectCommand, PutObjectCommand, paginateListObjectsV2, type S3Client } from "@aws-sdk/client-s3";
 import pMap from "p-map";
 import pRetry, { AbortError } from "p-retry";
 import { REQUESTS_IN_FLIGHT, statusOf } from "../../base/aws/client.ts";
 import { bareETag, download, isNamed, objectContent, s3Client } from "../../base/aws/s3.ts";
-import { ChangedWhileRead, ownChunksOf, release } from "../../base/content.ts";
+import { ChangedWhileRead, ownChunksOf, release, type Seekable } from "../../base/content.ts";
 import { HELD } from "../../base/limits.ts";
 import { byteOrder } from "../../base/text.ts";
 import type { Replacement, Store, StoredObject } from "../../store/ports.ts";
 
 const BOUNDED = { concurrency: REQUESTS_IN_FLIGHT };
+
+/** A stream that stalls if a read fails. The SDK would throw its error where nothing can catch it. */
+function bodyOf(content: Seekable, onFailure: (error: Error) => void): Readable {
+  async function* chunks(): AsyncIterable<Buffer> {
+    try {
+      yield* ownChunksOf(content);
+    } catch (error) {
+      onFailure(error as Error);
+      await new Promise(() => {});
+    }
+  }
+  return Readable.from(chunks(), { objectMode: false });
+}
 
 /** The store as a bucket. Reading needs `s3:ListBucket` too, without which a missing key reads as forbidden. */
 export function s3Store(Bucket: string, client: S3Client = s3Client()): Store {
@@ -19,12 +31,12 @@ export function s3Store(Bucket: string, client: S3Client = s3Client()): Store {
     const input = { Bucket, Key: key, ServerSideEncryption: "AES256" as const, ...condition };
     if (bytes instanceof Uint8Array) return void (await client.send(new PutObjectCommand({ ...input, Body: bytes })));
     const send = (): Promise<unknown> => {
-      const Body = Readable.from(ownChunksOf(bytes), { objectMode: false });
-      // The SDK would wait for the rest of a body that fails.
-      const failed = once(Body, "error").then(([error]) => Promise.reject(new AbortError(error)));
       const abort = new AbortController();
-      const request = new PutObjectCommand({ ...input, Body, ContentLength: bytes.size });
-      return Promise.race([client.send(request, { abortSignal: abort.signal }), failed]).finally(() => abort.abort());
+      return new Promise((resolve, reject) => {
+        const Body = bodyOf(bytes, (error) => reject(new AbortError(error)));
+        const request = new PutObjectCommand({ ...input, Body, ContentLength: bytes.size });
+        client.send(request, { abortSignal: abort.signal }).then(resolve, reject);
+      }).finally(() => abort.abort());
     };
     // The SDK cannot send a stream twice.
     const shouldRetry = ({ error }: { error: Error }): boolean => (statusOf(error) ?? 500) >= 500;
