@@ -1,6 +1,7 @@
 """Runs moto's server with the repairs that barlake's tests need."""
 
 import copy
+import io
 import logging
 import sys
 import threading
@@ -72,9 +73,12 @@ ChangeSet.apply = apply_change_set
 lock, serve = threading.Lock(), DomainDispatcherApplication.__call__
 
 
-def serve_alone(*arguments):
+def serve_alone(application, environ, respond):
+    # A body is taken in first, since its sender may be reading it from another object.
+    length = -1 if environ.get("wsgi.input_terminated") else int(environ.get("CONTENT_LENGTH") or 0)
+    environ["wsgi.input"] = io.BytesIO(environ["wsgi.input"].read(length))
     with lock:
-        return serve(*arguments)
+        return serve(application, environ, respond)
 
 
 DomainDispatcherApplication.__call__ = serve_alone
