@@ -1,9 +1,10 @@
 /** What must hold of a lake's storage. A later clean run mends some faults, so these are checked on the way. */
 
+import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { tableFromIPC } from "apache-arrow";
 import parquet from "parquet-wasm/node";
-import { docKey, rawKey, revisionKey } from "../../../shared/store/keys.ts";
+import { deltasKey, docKey, rawKey, revisionKey } from "../../../shared/store/keys.ts";
 import { md5 } from "../memory.ts";
 
 export class Violation extends Error {
@@ -19,12 +20,29 @@ export function expectSame(invariant, found, expected) {
 
 function keysNamedBy({ log, name, body }) {
   const dataset = log.split("/")[1];
-  const docs = Object.values(body).filter((part) => part?.sha256 && Object.keys(part).length === 1);
+  const docs = Object.values(body).filter((part) => part?.gzip);
   return [
-    ...docs.map(({ sha256 }) => docKey(sha256)),
-    ...(log.startsWith("deliveries/") ? [rawKey(dataset, body.sha256)] : []),
+    ...docs.map(docKey),
     ...(log.startsWith("revisions/") && body.file ? [revisionKey(dataset, name, body.file.sha256)] : []),
   ];
+}
+
+/** A delivery's bytes, put together as the stored format says. What is missing gives none. */
+async function deliveredBytes(store, dataset, { sha256, delta }) {
+  const get = async (key) => Buffer.from((await store.get(key)) ?? []);
+  if (!delta) return get(rawKey(dataset, sha256));
+  const [object, offset, length] = delta;
+  const own = (await get(deltasKey(dataset, object))).subarray(offset, offset + length);
+  if (own.length === 0) return own;
+  let at = own.indexOf("\n") + 1;
+  const { base, pieces } = JSON.parse(own.subarray(0, at));
+  const below = await deliveredBytes(store, dataset, base);
+  const bytesOf = (piece) => {
+    if (Array.isArray(piece)) return below.subarray(piece[0], piece[0] + piece[1]);
+    at += piece;
+    return own.subarray(at - piece, at);
+  };
+  return Buffer.concat(pieces.map(bytesOf));
 }
 
 /** How far each input of a partition had got. Those of a derived one are the revisions that it read. */
@@ -37,6 +55,10 @@ export async function checkEntry({ manifest, store }, entry) {
   const { log, name, seq, body } = entry;
   for (const key of keysNamedBy(entry)) {
     if (!(await store.get(key))) throw new Violation("an entry names only objects that exist", { log, name, key });
+  }
+  if (log.startsWith("deliveries/")) {
+    const bytes = await deliveredBytes(store, log.split("/")[1], body);
+    expectSame("a delivery's bytes can be had", createHash("sha256").update(bytes).digest("hex"), body.sha256);
   }
   if (seq === 1) return;
   const [[before]] = await manifest.history(log, [{ name, after: seq - 2, upTo: seq - 1 }]);

@@ -2,6 +2,7 @@
 
 import { csv, daily, LAYOUT, sessions } from "../bars.ts";
 import { memoryInbox } from "../memory.ts";
+import { PREAMBLE } from "./vendor.ts";
 
 /** Three sessions in each of two partitions. */
 const SESSIONS = sessions("2025-06-26", "2025-07-03");
@@ -25,7 +26,8 @@ function makeInbox(next) {
   const inbox = memoryInbox({ versioned });
   function deliver(file, slices, columns = LAYOUT.daily) {
     file.versions.push(slices);
-    inbox.write(file.name, slices.length === 0 ? "<html>Bad gateway</html>" : csv(slices, columns));
+    const text = (file.symbol === "AAA" ? PREAMBLE : "") + csv(slices, columns);
+    inbox.write(file.name, slices.length === 0 ? "<html>Bad gateway</html>" : text);
   }
   const files = ["AAA", "BBB"].map((symbol) => ({ name: `bars/${symbol}.csv`, symbol, versions: [] }));
   return { inbox, versioned, files, deliver };

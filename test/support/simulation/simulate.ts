@@ -31,7 +31,7 @@ export async function simulate(product, makePorts, scenario, seed) {
     return () => CLOCK + trace.length + skew;
   }
   try {
-    await SCENARIOS[scenario](product, { ports: watched(storage), scheduler, next, trace, clock });
+    await SCENARIOS[scenario](product, { ports: watched(storage, trace), scheduler, next, trace, clock });
     return trace;
   } catch (cause) {
     const message = `SEED=${seed} replays this. ${cause.message}\nAfter:\n${trace.slice(-30).join("\n")}`;
@@ -41,8 +41,19 @@ export async function simulate(product, makePorts, scenario, seed) {
   }
 }
 
+/** The ways of saving room and time that an entry uses, so that a test can tell that its stories meet them. */
+function economiesOf({ body }) {
+  const uses = {
+    "a delta": body.delta,
+    "an appended history": body.appended,
+    "a range": body.edit?.value?.ranges,
+    "an edit of earlier provenance": body.edit && body.since?.length,
+  };
+  return Object.keys(uses).filter((name) => uses[name]);
+}
+
 /** Ports that check every entry as it lands, count writes, and can lose `trabajo/`. */
-function watched({ manifest, store, indexRoot = "s3://simulated/" }) {
+function watched({ manifest, store, indexRoot = "s3://simulated/" }, trace) {
   const work = new Set();
   const ports = {
     indexRoot,
@@ -55,7 +66,10 @@ function watched({ manifest, store, indexRoot = "s3://simulated/" }) {
       async append(entries) {
         ports.writes += entries.filter(({ log }) => log !== "runs").length; // every run notes that it ran
         const accepted = await manifest.append(entries);
-        for (const [i, entry] of entries.entries()) if (accepted[i]) await checkEntry({ manifest, store }, entry);
+        for (const entry of entries.filter((_, i) => accepted[i])) {
+          await checkEntry({ manifest, store }, entry);
+          trace.push(...economiesOf(entry).map((economy) => `${entry.name} has ${economy}`));
+        }
         return accepted;
       },
     },

@@ -11,6 +11,9 @@ const SPIKY = SESSIONS[1];
 
 export const PATHS = ["day/{symbol}_{session}.csv", "flat/{session}.csv", "history/{symbol}.csv", "whole.csv"];
 
+/** A comment above the table makes a file large enough to be kept as a delta. */
+export const PREAMBLE = `# ${"Not for redistribution. ".repeat(700)}\n`;
+
 function chooseFile(next) {
   const [path, symbol, session] = [next.pick(PATHS), next.pick(SYMBOLS), next.pick(SESSIONS)];
   return {
@@ -60,7 +63,8 @@ export function makeVendor(next) {
     file.removed = false;
     const bars = slices.flatMap((slice) => slice.bars);
     const columns = LAYOUT[`${isDaily ? "daily" : "intraday"}${file.symbol ? "" : "Many"}`];
-    inbox.write(file.name, bars.length === 0 && next.chance(0.5) ? "<html>Bad gateway</html>" : csv(bars, columns));
+    const text = (file.session ? "" : PREAMBLE) + csv(bars, columns);
+    inbox.write(file.name, bars.length === 0 && next.chance(0.5) ? "<html>Bad gateway</html>" : text);
   }
 
   let latest = files[0];

@@ -5,6 +5,7 @@ import { temporaryFolder } from "../../support/project.ts";
 import { loadProduct, MUTANTS, seeds, simulate } from "../../support/simulation/simulate.ts";
 
 const FAULTS = [": error", ": lost reply", ": told it"];
+const ECONOMIES = ["has a delta", "get crudo/bars/deltas", "has a range", "has an edit of earlier provenance"];
 
 /** The seeds are only worth something if they tell every kind of story, so each of `events` must be in a trace. */
 const SCENARIOS = {
@@ -12,8 +13,8 @@ const SCENARIOS = {
     inMemory: 70,
     inFolder: 4,
     events: [
-      ...["append .*: crash", "put .*: crash", "replace .*: crash", ...FAULTS],
-      ...["reverts", "removes", "vanishes", "settings become", "replace indice/"],
+      ...["append .*: crash", "put .*: crash", "replace .*: crash", ...FAULTS, ...ECONOMIES],
+      ...["reverts", "removes", "vanishes", "settings become", "replace indice/", "has an appended history"],
     ],
   },
   decisions: {
@@ -21,7 +22,7 @@ const SCENARIOS = {
     inFolder: 1,
     events: [
       ...["on bars: loaded", "on bars: removed", "on bars: restored", "on splits: removed", ": refused"],
-      ...["split of 128", "split of 2", "decision .* (append|put) .*: crash", ...FAULTS],
+      ...["split of 128", "split of 2", "decision .* (append|put) .*: crash", ...FAULTS, ...ECONOMIES],
       ...["append revisions/adjusted.*: crash", "replace lago/adjusted.*: crash"],
     ],
   },
@@ -30,7 +31,13 @@ const SCENARIOS = {
     inFolder: 1,
     events: [
       ...["re-bases .* missing", "re-bases .* broken", "re-bases .* unreadable", "on bars: removed"],
-      ...["append bases/.*: crash", "append revisions/bars: crash", "replace lago/ranges.*: crash", ...FAULTS],
+      ...[
+        "append bases/.*: crash",
+        "append revisions/bars: crash",
+        "replace lago/ranges.*: crash",
+        ...FAULTS,
+        ...ECONOMIES,
+      ],
     ],
   },
 };
