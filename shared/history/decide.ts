@@ -14,7 +14,6 @@ import { readProvenance } from "../partition/stored-provenance.ts";
 import { readSummaries } from "../partition/summary.ts";
 import { commit, listHeads, readHeads } from "../store/commit.ts";
 import { toDoc } from "../store/doc.ts";
-import { stampFormat } from "../store/format.ts";
 import type { Entry, StoredObject } from "../store/ports.ts";
 import { spanOf, WHOLE } from "../table/partitioning.ts";
 import { readDecisions } from "./decisions.ts";
@@ -143,7 +142,6 @@ async function enact({ ports, dataset, request }: Deciding, proposals: Proposals
   const objects: StoredObject[] = [];
   const made = [...proposals].filter(([, { decisions }]) => decisions.length > 0);
   const docs = new Map(made.map(([name, { decisions }]) => [name, toDoc(decisions, objects)]));
-  await stampFormat(ports);
   await ports.store.put(objects);
   // A decision names the values that it is about, so it means the same whatever a rival appended first.
   const entries = await commit(ports, decisionLog(dataset.name), [...docs.keys()], async (heads) =>

@@ -2,6 +2,7 @@ import { loadConfig } from "../config/load.ts";
 import type { LoadedDataset } from "../read/load.ts";
 import { folderSource } from "../sources/folder-source.ts";
 import { openSource } from "../sources/open.ts";
+import { stampOnFirstWrite } from "../store/format.ts";
 import { checkedPaths } from "../store/local-files.ts";
 import { type Folder, openFolder, withScratch } from "./folder/folder.ts";
 import type { Lake, LakeOptions } from "./types.ts";
@@ -14,6 +15,7 @@ export async function openLake(options: LakeOptions = {}): Promise<Lake> {
     source: (dataset, settings) =>
       openSource(ports, dataset, settings, () => folderSource(config.inboxes.get(dataset)!)),
   });
+  stampOnFirstWrite(ports);
   const address = (key: string): string => `${config.lake}/${key}`;
   const localPaths = (keys: string[]): Promise<string[]> => checkedPaths(config.lake, keys);
   ports.localPaths = localPaths;

@@ -11,7 +11,6 @@ import type { Ports } from "../dataset/ports.ts";
 import { keysOf, type Pinned, revisionsOf } from "../ingest/revisions.ts";
 import { commit, type Log, listHeads, readHead } from "../store/commit.ts";
 import { type Doc, putDoc, readDoc } from "../store/doc.ts";
-import { stampFormat } from "../store/format.ts";
 import { snapshotIndexKey } from "../store/keys.ts";
 import type { Entry } from "../store/ports.ts";
 import type { ColumnSpec } from "../table/table.ts";
@@ -39,7 +38,6 @@ export async function takeSnapshot(lake: LakeView, name: string): Promise<Snapsh
     throw new UsageError(`"${name}" cannot name a snapshot. ${rule}.`);
   }
   const { ports } = lake;
-  await stampFormat(ports);
   let taken!: Snapshot & { previous: string | null };
   await commit(ports, nameLog, [name], async ([head]) => {
     const snapshot = await pin(lake);

@@ -8,7 +8,7 @@ import { loadConfig, parseConfig } from "../../config/load.ts";
 import { readGraph } from "../../config/recorded.ts";
 import type { Config } from "../../config/resolve.ts";
 import type { Ports } from "../../dataset/ports.ts";
-import { checkFormat } from "../../store/format.ts";
+import { checkFormat, stampOnFirstWrite } from "../../store/format.ts";
 import { copiedPaths } from "../../store/local-files.ts";
 import type { Scratch } from "../../store/ports.ts";
 import { withScratch } from "../folder/folder.ts";
@@ -45,6 +45,7 @@ export async function readStack(StackName: string): Promise<StackOutputs> {
 /** A stack's ports on a person's machine, which has a disk for scratch and a cache that may be deleted at any time. */
 export function stackPorts(storage: { bucket: string; table: string }): Ports & Pick<Lake, "localPaths"> {
   const ports = awsPorts(storage);
+  stampOnFirstWrite(ports);
   return Object.assign(ports, {
     scratch: <T>(use: (scratch: Scratch) => Promise<T>) => withScratch(ports.source, use),
     localPaths(keys: string[]) {
