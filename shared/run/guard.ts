@@ -1,4 +1,4 @@
-/** New settings that would remove or change loaded rows need a person's confirmation. */
+/** New settings, or a new release, need a person's confirmation to remove or change loaded rows, or undo a retraction. */
 
 import { sum } from "../base/collections.ts";
 import { UsageError } from "../base/errors.ts";
@@ -8,7 +8,7 @@ import { recordSettings, refuseChangeOfSide } from "../config/recorded.ts";
 import { deliveryLog, settingsLog } from "../dataset/logs.ts";
 import { type Ports, withoutVendor, withScratchOf } from "../dataset/ports.ts";
 import type { Settings } from "../dataset/settings.ts";
-import { wouldRejudge } from "../kinds/recorded.ts";
+import { currentDataset, wouldRejudge } from "../kinds/recorded.ts";
 import { listHeads, readHead } from "../store/commit.ts";
 import { lakePrefix } from "../store/keys.ts";
 import { overlay } from "../store/overlay.ts";
@@ -17,8 +17,8 @@ import { type Difference, describeDifference, differenceBetween } from "./differ
 import { throwIfFailed } from "./failures.ts";
 import { drive } from "./loop.ts";
 
-/** How many bytes of deliveries can be judged again in memory, well within the time of one function. */
-const MOST_BYTES_IN_MEMORY = 200 * 2 ** 20;
+/** How many bytes of deliveries can be judged again within the time and the disk of one function. */
+const MOST_BYTES_TRIED = 200 * 2 ** 20;
 
 export interface GuardOptions {
   confirm?: boolean | undefined;
@@ -39,24 +39,54 @@ export async function guardSettings(
   if (!head) return guardOrphans(ports, name);
   if (head.knownAt > (loadedAt ?? Infinity) || !(await wouldRejudge(ports, name, settings))) return;
 
+  const cause = await causeOf(ports, name, settings);
   const refuseDeployed = (harm: string): never => {
-    const advice = "See the difference with barlake run --stack NAME --dry-run, and adopt them with --confirm.";
-    throw new UsageError(`the deployed settings ${harm}. The earlier settings still hold. ${advice}`);
+    const advice = "See the difference with barlake run --stack NAME --dry-run, and go on with --confirm.";
+    throw new UsageError(`${cause.deployed} ${harm}. ${cause.meanwhile}. ${advice}`);
   };
-  if (!ports.scratch && (await bytesDelivered(ports, name)) > MOST_BYTES_IN_MEMORY) {
-    refuseDeployed("are new, and the lake is too large for a function to see what they would change");
+  if (!ports.scratch && (await bytesDelivered(ports, name)) > MOST_BYTES_TRIED) {
+    refuseDeployed("would judge every delivery again, and the lake is too large for a function to see what changes");
   }
   const difference = await differenceUnder(ports, name, settings);
-  if (difference.changed.slices + difference.removed.slices === 0) return;
-  const lines = describeDifference(difference);
-  if (loadedAt !== undefined) refuseDeployed(`would remove or change rows that are loaded (${lines.join("; ")})`);
+  const harms = [
+    ...(difference.changed.slices + difference.removed.slices > 0 ? ["remove or change rows that are loaded"] : []),
+    ...(difference.unretracted ? ["bring back rows that were retracted"] : []),
+  ];
+  if (harms.length === 0) return;
+  const [harm, lines] = [`would ${harms.join(", and ")}`, describeDifference(difference)];
+  if (loadedAt !== undefined) refuseDeployed(`${harm} (${lines.join("; ")})`);
   throw new UsageError(
     [
-      `The new settings of ${name} would remove or change rows that are loaded:`,
+      `${cause.here} ${harm}:`,
       ...lines.map((line) => `  ${line}`),
       "Nothing was changed. If that is what you want, run again with --confirm: the present rows stay readable with query --as-of.",
+      ...(difference.unretracted
+        ? ["A retraction holds only for the values that it named. Retract those rows again afterwards."]
+        : []),
     ].join("\n"),
   );
+}
+
+/** The words for why a dataset is judged again: a person's settings, a new release, or both. */
+async function causeOf(
+  ports: Ports,
+  name: string,
+  settings: Settings,
+): Promise<Record<"here" | "deployed" | "meanwhile", string>> {
+  const { judgingVersion } = (await currentDataset(ports, name))!.settings;
+  const ofSettings = {
+    here: `The new settings of ${name}`,
+    deployed: "the deployed settings",
+    meanwhile: "The earlier settings still hold",
+  };
+  if (judgingVersion === settings.judgingVersion) return ofSettings;
+  const release = `release of barlake judges ${settings.kind} otherwise than the one that loaded ${name}`;
+  if (await wouldRejudge(ports, name, { ...settings, judgingVersion })) {
+    const both = `${release}, and the settings are new too. Together they`;
+    return { ...ofSettings, here: `This ${both}`, deployed: `the deployed ${both}` };
+  }
+  const alone = `${release}. With the same settings, it`;
+  return { here: `This ${alone}`, deployed: `the deployed ${alone}`, meanwhile: "The loaded rows stay as they are" };
 }
 
 async function bytesDelivered(ports: Ports, dataset: string): Promise<number> {
