@@ -1,3 +1,4 @@
+import { Spool } from "../base/spool.ts";
 import { memoryScratch } from "../store/memory.ts";
 import type { Scratch, Storage } from "../store/ports.ts";
 import type { WriterPorts } from "../table/parquet-writer.ts";
@@ -8,7 +9,7 @@ import type { Source } from "./source.ts";
 export interface Ports extends Storage, WriterPorts {
   source(dataset: string, settings: Settings): Source;
 
-  /** Lends `use` a scratch lake on disk. Without it, scratch is kept in memory. */
+  /** Lends `use` a scratch lake on disk. Without it, scratch is kept in memory and in one temporary file. */
   scratch?<T>(use: (scratch: Scratch) => Promise<T>): Promise<T>;
   /** DuckDB's own settings, such as `threads` and `memory_limit`. They change no byte of a result. */
   duckdb?: Record<string, string> | undefined;
@@ -22,5 +23,7 @@ export function withoutVendor(ports: Ports): Ports {
 }
 
 export function withScratchOf<T>(ports: Ports, use: (scratch: Scratch) => Promise<T>): Promise<T> {
-  return ports.scratch ? ports.scratch(use) : use(memoryScratch());
+  if (ports.scratch) return ports.scratch(use);
+  const overflow = new Spool();
+  return use(memoryScratch(overflow)).finally(() => overflow.discard());
 }
