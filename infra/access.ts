@@ -17,19 +17,20 @@ export interface Access {
   sources?: "list" | "read";
 }
 
-const { raw, quarantine, history, lake, index, docs, work, reports } = PREFIX;
+const { raw, quarantine, history, lake, index, docs, work, rows, reports } = PREFIX;
 const outlets = [lake, index];
 
 export const ACCESS = {
   // It reads crudo/ and historial/ to find a new basis, and to see what new settings would change.
   plan: { manifest: "append", get: [docs, work, raw, history], put: [docs, RUNS_PREFIX], sources: "list" },
-  // Fetch reads crudo/ to see whether a shorter resend is the last delivery cut off.
+  // Fetch reads crudo/ to keep a resend as a delta, and to see whether a shorter one is the last delivery cut off.
   fetch: { manifest: "append", get: [docs, raw, RUNS_PREFIX], put: [raw, RUNS_PREFIX], sources: "read" },
   validate: { manifest: "append", get: [docs, raw, RUNS_PREFIX], put: [docs, work, quarantine] },
   write: {
     manifest: "append",
     get: [docs, work, raw, history, ...outlets],
-    put: [docs, history, quarantine, RUNS_PREFIX, ...outlets],
+    // Rows that have expired are made again from crudo/, and wait in trabajo/ once more.
+    put: [docs, rows, history, quarantine, RUNS_PREFIX, ...outlets],
     remove: outlets,
   },
   derive: {

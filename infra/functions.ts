@@ -63,8 +63,8 @@ export function handlerFunction(
     handler: "index.handler",
     memorySize: memory,
     timeout,
-    // DuckDB reads its inputs from /tmp, and spills there.
-    ...(opensDuckDb && { ephemeralStorageSize: Size.gibibytes(10) }),
+    // Large files are copied, sorted and written in /tmp, where DuckDB also reads and spills. The trigger opens none.
+    ...(handler !== "trigger" && { ephemeralStorageSize: Size.gibibytes(10) }),
     role,
     logGroup: log,
     environment: {

@@ -9,6 +9,8 @@ export const PREFIX = {
   /** Large parts of the manifest's entries. */
   docs: "manifiesto/",
   work: "trabajo/",
+  /** Judged rows, which are most of `work`. */
+  rows: "trabajo/.rows/",
   reports: "informes/",
   /** Athena's query results. */
   results: "resultados/",

@@ -28,6 +28,8 @@ export class Storage extends Construct {
       lifecycleRules: [
         { abortIncompleteMultipartUploadAfter: days(7), expiredObjectDeleteMarker: true },
         expiring(PREFIX.work, 7),
+        // No role may delete them. Where two rules fit a key, S3 takes the earlier expiry.
+        expiring(PREFIX.rows, 1),
         expiring(PREFIX.results, 30),
         expiring(PREFIX.reports, 400),
         // Long enough for several weekly sweeps to find a version whose event was lost.

@@ -11,7 +11,7 @@ const BINDING = "node_modules/@duckdb/node-bindings-linux-arm64/duckdb.node";
 test.each([
   [{ kind: "resample", from: "bars", interval: "1d" }, ["derive"]],
   [{ kind: "research", from: "bars", features: { ret_1: { return: 1 } } }, ["derive", "judge"]],
-])("with %j, only %j get DuckDB, a home and room in /tmp", async (derived, wanted) => {
+])("with %j, only %j get DuckDB and a home, and all but the trigger get room in /tmp", async (derived, wanted) => {
   const shop = await workshop();
   onTestFinished(shop.remove);
   const { file } = project({ datasets: { bars: intradayDataset({ prices: "raw" }), derived } });
@@ -22,5 +22,5 @@ test.each([
       .sort();
   expect(having((own) => fs.existsSync(join(codeOf(outdir, own), BINDING)))).toEqual(wanted);
   expect(having(({ Environment }) => Environment.Variables.HOME === "/tmp")).toEqual(wanted);
-  expect(having(({ EphemeralStorage }) => EphemeralStorage?.Size === 10_240)).toEqual(wanted);
+  expect(having(({ EphemeralStorage }) => EphemeralStorage?.Size !== 10_240)).toEqual(["trigger"]);
 });

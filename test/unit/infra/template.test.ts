@@ -121,7 +121,8 @@ test("the data outlives the stack, and no rule expires what cannot be made again
     Rules.filter((rule) => rule[key])
       .map(({ Prefix }) => Prefix)
       .sort();
-  expect(prefixes("ExpirationInDays")).toEqual(["informes/", "resultados/", "trabajo/"]);
+  expect(prefixes("ExpirationInDays")).toEqual(["informes/", "resultados/", "trabajo/", "trabajo/.rows/"]);
+  expect(Rules.find(({ Prefix }) => Prefix === "trabajo/.rows/").ExpirationInDays).toBe(1);
   expect(prefixes("NoncurrentVersionExpiration")).toEqual([
     "entrada/",
     "indice/",
@@ -129,6 +130,7 @@ test("the data outlives the stack, and no rule expires what cannot be made again
     "lago/",
     "resultados/",
     "trabajo/",
+    "trabajo/.rows/",
   ]);
   expect(Rules.filter((rule) => rule.Transitions)).toMatchObject([
     { Prefix: "crudo/", Transitions: [{ StorageClass: "GLACIER_IR" }] },
@@ -152,7 +154,7 @@ describe("permissions", () => {
   };
 
   test("nobody can delete the past, or write where vendors do", () => {
-    for (const key of ["crudo/x", "historial/x", "manifiesto/x", "cuarentena/x", "entrada/x"]) {
+    for (const key of ["crudo/x", "historial/x", "manifiesto/x", "cuarentena/x", "entrada/x", "trabajo/.rows/x"]) {
       expect([...who("s3:DeleteObject", object(key)), ...who("s3:DeleteObjectVersion", object(key))]).toEqual([]);
     }
     for (const action of ["DeleteItem", "UpdateItem", "BatchWriteItem", "DeleteTable"]) {
@@ -164,6 +166,7 @@ describe("permissions", () => {
   test("each part has one writer", () => {
     expect(who("s3:PutObject", object("crudo/x"))).toEqual(["fetch"]);
     expect(who("s3:PutObject", object("historial/x"))).toEqual(["write"]);
+    expect(who("s3:PutObject", object("trabajo/.rows/x"))).toEqual(["validate", "write"]);
     expect(who("s3:DeleteObject", object("lago/x"))).toEqual(["write"]);
     expect(who("s3:PutObject", object("resultados/x"))).toEqual(["reader"]);
     expect(who("dynamodb:PutItem", arnOf("DynamoDB::Table"))).not.toContain("reader");
