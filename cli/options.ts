@@ -20,6 +20,11 @@ const COMMON = {
 /** `--json`, for `command.addOption`. Every command gets `--config` and `--stack` without asking. */
 export const jsonOption: () => Option = COMMON.json;
 
+/** The words that a suggested command needs to reach the same lake. */
+export function lakeArgumentsOf(options: CommonOptions): string[] {
+  return (["config", "stack"] as const).flatMap((key) => (options[key] ? [`--${key}`, options[key]] : []));
+}
+
 /** Adds `--from` and `--to`. */
 export function withWindow(command: Command): Command {
   return command.addOption(COMMON.from()).addOption(COMMON.to());

@@ -4,15 +4,13 @@ import { UsageError } from "../shared/base/errors.ts";
 import { chooseNamed } from "../shared/config/graph.ts";
 import { makeReport } from "../shared/report/report.ts";
 import { withLake } from "./open.ts";
-import type { CommonOptions } from "./options.ts";
+import { type CommonOptions, lakeArgumentsOf } from "./options.ts";
 import { table } from "./table.ts";
 import { needsAttention, print, printJson } from "./terminal.ts";
 import { plain } from "./text.ts";
 
 export async function report(names: string[], options: CommonOptions & { out: string }): Promise<void> {
-  const lakeArguments = (["config", "stack"] as const).flatMap((key) =>
-    options[key] ? [`--${key}`, options[key]] : [],
-  );
+  const lakeArguments = lakeArgumentsOf(options);
   const { html, attention, datasets } = await withLake({ ...options, readOnly: true }, ({ config, ports }) =>
     makeReport(ports, chooseNamed(config.datasets, names), { lakeArguments }),
   );

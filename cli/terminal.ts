@@ -36,7 +36,7 @@ export function needsAttention(needs = true): void {
   terminal().attention ||= needs;
 }
 
-function send(text: string, done?: () => void): void {
+function send(text: string | Uint8Array, done?: () => void): void {
   const own = terminal();
   own.stdout.write(text, (error) => {
     if (error) own.broken ??= error;
@@ -60,7 +60,7 @@ export function inertJson(json: string): string {
 }
 
 /** For long output: waits until the reader has taken the text, and throws once it cannot. */
-export async function write(text: string): Promise<void> {
+export async function write(text: string | Uint8Array): Promise<void> {
   await new Promise<void>((resolve) => send(text, resolve));
   const { broken } = terminal();
   if (broken?.code === "EPIPE") throw new OutputClosed();

@@ -1,7 +1,7 @@
 import { type Day, NO_DAY } from "../../shared/base/day.ts";
 import { UsageError } from "../../shared/base/errors.ts";
 import { readDate } from "../../shared/base/span.ts";
-import { count, some } from "../../shared/base/text.ts";
+import { count, shellWord, some } from "../../shared/base/text.ts";
 import { chooseNamed, isSourced, tableOf } from "../../shared/config/graph.ts";
 import { type DerivedStory, explainWithValues } from "../../shared/history/derived-values.ts";
 import { type DecisionStory, type Explanation, explain } from "../../shared/history/explain.ts";
@@ -11,7 +11,7 @@ import type { Changed } from "../../shared/history/values.ts";
 import { rebaseMessage } from "../../shared/partition/basis/problems.ts";
 import type { Table } from "../../shared/table/table.ts";
 import { withLake } from "../open.ts";
-import type { CommonOptions } from "../options.ts";
+import { type CommonOptions, lakeArgumentsOf } from "../options.ts";
 import { problemLines, section } from "../problems.ts";
 import { table } from "../table.ts";
 import { paint, print, printJson } from "../terminal.ts";
@@ -34,7 +34,13 @@ export async function explainCommand(dataset: string, session: string | undefine
     },
   );
   if (options.json) printJson(explanation);
-  else print("upstream" in explanation ? derivedLines(explanation) : explanationLines(explanation));
+  else print("upstream" in explanation ? derivedLines(explanation, options) : explanationLines(explanation, options));
+}
+
+/** Where a delivery's bytes are or, if it is kept as a delta, the command that gives them. */
+function whereIs(dataset: string, { raw, sha256 }: Pick<DeliveryStory, "raw" | "sha256">, options: Options): string {
+  if (raw || !sha256) return raw ?? "";
+  return ["barlake", "raw", dataset, sha256, ...lakeArgumentsOf(options)].map(shellWord).join(" ");
 }
 
 function readSession(dataset: string, { unit }: Table, session: string | undefined): Day {
@@ -54,16 +60,14 @@ function more(left: number, what: string): string[] {
   return left > 0 ? [`  and ${count(left, `more ${what}`)}: ${NARROW}`] : [];
 }
 
-function explanationLines(explanation: Explanation): string[] {
-  const { symbol, state, rows, problems, deliveries, decisions, revisions, omitted } = explanation;
+function explanationLines(explanation: Explanation, options: Options): string[] {
+  const { dataset, symbol, state, rows, problems, deliveries, decisions, revisions, omitted } = explanation;
+  const delivered = deliveries.flatMap((story) => deliveryLines(story, whereIs(dataset, story, options)));
   const unknown = symbol === null ? "  None has arrived." : "  None holds this symbol. Symbols are case-sensitive.";
   return [
     `${titleOf(explanation)}: ${count(rows, "row")} in the lake${state ? `; the session is ${state}` : ""}`,
     ...section("Problems that stand", [...problemLines(problems), ...more(omitted.problems, "problem")]),
-    ...section(
-      "Deliveries",
-      deliveries.length === 0 ? [unknown] : [...deliveries.flatMap(deliveryLines), ...more(omitted.files, "file")],
-    ),
+    ...section("Deliveries", deliveries.length === 0 ? [unknown] : [...delivered, ...more(omitted.files, "file")]),
     ...section("Decisions", decisions.map(decisionLine)),
     ...section("Revisions", revisions.flatMap(revisionLines)),
   ];
@@ -73,8 +77,8 @@ function indented(lines: string[]): string[] {
   return lines.map((line) => `      ${line}`);
 }
 
-function deliveryLines(story: DeliveryStory): string[] {
-  const { file, seq, knownAt, sha256, raw, rows, symbols, verdict, rowsInLake, problems, repeats } = story;
+function deliveryLines(story: DeliveryStory, raw: string): string[] {
+  const { file, seq, knownAt, sha256, rows, symbols, verdict, rowsInLake, problems, repeats } = story;
   const held =
     verdict === "absent"
       ? "lacks these rows"
@@ -127,7 +131,7 @@ function valueLines({ values, truncated, file }: Changed & { file: string | null
   ]);
 }
 
-function derivedLines(story: DerivedStory): string[] {
+function derivedLines(story: DerivedStory, options: Options): string[] {
   const { kind, symbol, rows, problems, revisions, upstream, omitted } = story;
   const revised = revisions.flatMap((revision, i) => [
     `  ${revision.knownAt}  revision ${i + 1}: ${count(revision.rows, "row")}`,
@@ -135,7 +139,7 @@ function derivedLines(story: DerivedStory): string[] {
   ]);
   const origins = upstream.flatMap(({ dataset, partition, knownAt, readBy, deliveries }) => [
     `  ${knownAt}  ${dataset} ${partition}, read by ${readBy}`,
-    ...indented(deliveries.map(({ file, seq, raw }) => plain(`${file} #${seq}  ${raw ?? ""}`))),
+    ...indented(deliveries.map((own) => plain(`${own.file} #${own.seq}  ${whereIs(dataset, own, options)}`))),
   ]);
   return [
     `${titleOf(story)}: ${count(rows, "row")} in the lake${symbol ? " for all symbols" : ""}, derived by ${kind}`,

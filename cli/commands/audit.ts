@@ -45,6 +45,14 @@ export function register(program: Command): void {
       (await import("../audit/explain.ts")).explainCommand(dataset, session, options),
     );
 
+  program
+    .command("raw")
+    .description("write out a delivery, byte for byte as the vendor sent it")
+    .argument("<dataset>")
+    .argument("<sha256>", "its hash, as explain shows it")
+    .option("--out <file>", "the file to write (default: standard output)")
+    .action(async (dataset, sha256, options) => (await import("../audit/raw.ts")).rawCommand(dataset, sha256, options));
+
   decision(program, "accept", "load refused rows that are right, or mark a gap as real").option(
     "--keep",
     "leave the lake as it is, and only stop the reports",

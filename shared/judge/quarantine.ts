@@ -80,7 +80,8 @@ async function quarantine(
   listRows: (write: (cells: Cell[]) => void) => Promise<void>,
 ): Promise<StoredObject[]> {
   const shown = problems.map((problem) => toProblem(rules, problem));
-  const report = { dataset, file, sha256: body.sha256, raw: wholeRawKey(dataset, body), problems: shown };
+  const command = body.delta && { command: `barlake raw ${dataset} ${body.sha256}` };
+  const report = { dataset, file, sha256: body.sha256, raw: wholeRawKey(dataset, body), ...command, problems: shown };
   const json = Buffer.from(`${JSON.stringify(report, null, 2)}\n`);
   const prefix = quarantinePrefix(dataset, file, sha256(json));
   const objects = [{ key: `${prefix}problems.json`, bytes: json }];
