@@ -20,11 +20,12 @@ export async function rebuildCommand(names: string[], options: CommonOptions): P
 
 function reportLines(
   dataset: string,
-  { revisions, raw, restored, quarantine, published, strays, faults }: Rebuilt,
+  { revisions, verified = 0, raw, restored, quarantine, published, strays, faults }: Rebuilt,
 ): string[] {
+  const ofEarlier = verified > 0 ? `, and ${grouped(verified)} of an earlier release verified` : "";
   const verdict =
     faults.length === 0
-      ? `${count(revisions, "revision")} made again, to the same hashes`
+      ? `${count(revisions - verified, "revision")} made again, to the same hashes${ofEarlier}`
       : paint(
           "red",
           `${count(faults.length, "file")} lost or different, among ${count(revisions, "revision")} and their deliveries`,

@@ -145,6 +145,7 @@ async function remake(ports: Ports, name: string, head: Entry<Revision>, pool: P
     if ("file" in made) release(made.object.bytes);
     const message = await whyUnmade(ports, dataset, key, made);
     if (message) report.faults.push({ key, message });
+    else report.verified = (report.verified ?? 0) + 1;
   }
 }
 

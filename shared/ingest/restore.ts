@@ -19,8 +19,10 @@ export interface RebuildOptions {
 }
 
 export interface Rebuilt {
-  /** How many revisions the manifest names. Each that is not among `faults` was made again, to the same hash. */
+  /** How many revisions the manifest names. Each was made again to the same hash, unless `verified` or among `faults`. */
   revisions: number;
+  /** Those that an earlier release judged otherwise, and whose files have their hash. Absent if there are none. */
+  verified?: number;
   /** Files of `historial/` that were missing or damaged, and are back. */
   restored: number;
   /** The same for `crudo/`, from the vendor's files that still have the same bytes. */

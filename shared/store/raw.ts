@@ -53,7 +53,7 @@ async function openChain(store: Store, dataset: string, raw: Raw): Promise<Chain
 
 /** The bytes as they are stored, which may be damaged. */
 export async function openUnchecked(store: Store, dataset: string, raw: Raw): Promise<Content | undefined> {
-  return (await openChain(store, dataset, raw))?.[0]!.content;
+  return (await openChain(store, dataset, raw))?.[0]?.content;
 }
 
 /** Undefined if the bytes, or some that they are made from, are missing or damaged. */
