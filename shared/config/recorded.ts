@@ -9,7 +9,8 @@ import { DERIVED_SETTINGS } from "../derive/settings.ts";
 import { SOURCED_SETTINGS } from "../kinds/recorded.ts";
 import { inheritBases } from "../partition/basis/inherit.ts";
 import { listHeads, readHead } from "../store/commit.ts";
-import { type AnySettings, type Graph, graphOf, isSourced, type Named } from "./graph.ts";
+import type { Table } from "../table/table.ts";
+import { type AnySettings, type Graph, graphOf, isSourced, type Named, tableOf } from "./graph.ts";
 
 /** Every dataset under the settings of its last run or deployment. */
 export async function readGraph(ports: Ports): Promise<Graph> {
@@ -20,6 +21,12 @@ export async function readGraph(ports: Ports): Promise<Graph> {
     }
   }
   return graphOf(datasets);
+}
+
+/** Until a run has judged a dataset's deliveries again, its files have the columns that an earlier release gave them. */
+export async function storedTableOf(ports: Ports, { name, settings }: Named): Promise<Table> {
+  const last = isSourced(settings) && (await readSettings(ports, SOURCED_SETTINGS, name));
+  return tableOf(last ? { ...settings, judgingVersion: last.settings.judgingVersion } : settings);
 }
 
 /** One name cannot hold both histories: their entries differ. */

@@ -5,7 +5,8 @@ import { formatTime } from "../base/day.ts";
 import { RunError, UsageError } from "../base/errors.ts";
 import { canonicalJson, md5, sha256 } from "../base/hash.ts";
 import { suggest } from "../base/text.ts";
-import { chooseDatasets, tablesOf } from "../config/graph.ts";
+import { chooseDatasets, chooseNamed } from "../config/graph.ts";
+import { storedTableOf } from "../config/recorded.ts";
 import type { LakeView } from "../config/resolve.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { keysOf, type Pinned, revisionsOf } from "../ingest/revisions.ts";
@@ -51,10 +52,12 @@ export async function takeSnapshot(lake: LakeView, name: string): Promise<Snapsh
 
 async function pin(lake: LakeView): Promise<Snapshot> {
   const { ports } = lake;
-  const tables = tablesOf(lake.config.datasets);
   const read = async (): Promise<Datasets> => {
     const datasets: Datasets = {};
-    for (const [name, { columns }] of tables) datasets[name] = { columns, revisions: await revisionsOf(ports, name) };
+    for (const named of chooseNamed(lake.config.datasets)) {
+      const { columns } = await storedTableOf(ports, named);
+      datasets[named.name] = { columns, revisions: await revisionsOf(ports, named.name) };
+    }
     return datasets;
   };
   const datasets = await read();

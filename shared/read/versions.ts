@@ -5,8 +5,10 @@ import { formatTime } from "../base/day.ts";
 import { ReadOnlyLake, UsageError } from "../base/errors.ts";
 import { canonicalJson, sha256 } from "../base/hash.ts";
 import { suggest } from "../base/text.ts";
-import { chooseDatasets, derivedIn, isSourced, tableOf, visibleInputs } from "../config/graph.ts";
+import { chooseDatasets, derivedIn, isSourced, visibleInputs } from "../config/graph.ts";
+import { storedTableOf } from "../config/recorded.ts";
 import type { Config } from "../config/resolve.ts";
+import { revisionLog, settingsLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { findStale } from "../derive/find-work.ts";
 import { derivedKindOf } from "../derive/kinds.ts";
@@ -62,11 +64,19 @@ async function currentContent({ config, ports }: Place, dataset: string): Promis
     return { hash: hashOfPartitions(partitions), inputs, partitions };
   };
   const found = await read();
+  if (await isHalfRejudged(ports, dataset)) return undefined;
   for (const [name, settings] of derivedIn(config.datasets)) {
     if (name !== dataset && settings.owner !== dataset) continue;
     if ((await findStale(ports, await asIfRecorded(ports, name, settings))).stale.length > 0) return undefined;
   }
   return found.partitions.length > 0 && canonicalJson(await read()) === canonicalJson(found) ? found : undefined;
+}
+
+/** Some partitions are of earlier settings or an earlier release, and may have other columns than the rest. */
+async function isHalfRejudged(ports: Ports, dataset: string): Promise<boolean> {
+  const epoch = (await readHead(ports, settingsLog, dataset))?.body.epoch;
+  if (epoch === undefined || epoch === 1) return false;
+  return [...(await listHeads(ports, revisionLog(dataset))).values()].some(({ body }) => body.settings.epoch !== epoch);
 }
 
 async function manifestOf({ config, ports }: Place, dataset: string, content: Content): Promise<VersionManifest> {
@@ -79,7 +89,7 @@ async function manifestOf({ config, ports }: Place, dataset: string, content: Co
     createdAt: formatTime(ports.now()),
     parameters: isSourced(settings) ? null : (derivedKindOf(settings).versionParameters?.(settings) ?? null),
     ...(await originOf(config.file)),
-    columns: tableOf(settings).columns,
+    columns: (await storedTableOf(ports, { name: dataset, settings })).columns,
     inputs,
     partitions,
   };

@@ -3,6 +3,7 @@
 import { ALL_TIME, overlap, type Span } from "../../base/span.ts";
 import { count, some } from "../../base/text.ts";
 import { isSourced, type Named } from "../../config/graph.ts";
+import { storedTableOf } from "../../config/recorded.ts";
 import type { Check } from "../../dataset/check.ts";
 import type { Checked, Dataset } from "../../dataset/kind.ts";
 import type { Ports } from "../../dataset/ports.ts";
@@ -52,11 +53,7 @@ export async function subjectOf(ports: Ports, named: Named, span: Span, currentO
 async function sourcedSubject(ports: Ports, dataset: Dataset, span: Span, currentOnly: boolean): Promise<Subject> {
   const { name, kind } = dataset;
   const state = await readState(ports, name);
-  // Until a run has judged the deliveries again, the files have the columns that the earlier release gave them.
-  const table = kind.table({
-    ...dataset.settings,
-    judgingVersion: (state.recorded ?? dataset).settings.judgingVersion,
-  });
+  const table = await storedTableOf(ports, dataset);
   const unfinished = state.recorded && (await findUnfinished(ports, state.recorded, span));
   // What is written and not published fails `hashes`.
   const behind = unfinished?.step === "publish" ? undefined : unfinished;
