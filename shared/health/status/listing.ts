@@ -15,7 +15,7 @@ import type { DerivedRevision } from "../../derive/logs.ts";
 import { readCompact } from "../../partition/stored-provenance.ts";
 import { listHeads, readEntries, readHead } from "../../store/commit.ts";
 import { READS_IN_FLIGHT, readDoc } from "../../store/doc.ts";
-import { FORMAT_VERSION } from "../../store/format.ts";
+import { FORMAT_VERSION, formatLog } from "../../store/format.ts";
 import { revisionKey } from "../../store/keys.ts";
 import type { Entry } from "../../store/ports.ts";
 
@@ -51,7 +51,8 @@ interface Input {
 export async function listManifest(ports: Ports, names: string[]): Promise<ManifestListing> {
   const datasets: ManifestListing["datasets"] = {};
   for (const name of names) datasets[name] = await listDataset(ports, name);
-  return JSON.parse(canonicalJson({ format: FORMAT_VERSION, datasets }));
+  const format = (await readHead(ports, formatLog, "lake"))?.body.version ?? FORMAT_VERSION;
+  return JSON.parse(canonicalJson({ format, datasets }));
 }
 
 async function listDataset(ports: Ports, dataset: string): Promise<DatasetListing> {
