@@ -23,18 +23,16 @@ const oneEach = (count) => Object.fromEntries(Array.from({ length: count }, (_, 
 function market(limits) {
   shrink({ ...limits, held: { runRows: 64 } });
   const source = { type: "files", path: ["a/{session}.csv", "b/{session}.csv"] };
-  const lake = project({
-    datasets: {
-      ticks: { kind: "trades", calendar: "XNYS", start: MONDAY, end: TUESDAY, source },
-      bars: dailyDataset({ end: TUESDAY }),
-    },
-  });
+  const ticks = { kind: "trades", calendar: "XNYS", start: MONDAY, end: TUESDAY, source };
+  const configOf = (keys) => ({ datasets: { ticks: { ...ticks, ...keys }, bars: dailyDataset({ end: TUESDAY }) } });
+  const lake = project(configOf({}));
   lake.write("A.csv", csv(daily("A", [MONDAY, TUESDAY]), LAYOUT.daily));
   lake.write(`a/${MONDAY}.csv`, fileOf({ A: 10 }, MONDAY));
   const cli = cliOf(lake);
   return {
     ...lake,
     cli,
+    set: (keys) => lake.configure(configOf(keys)),
     send: (folder, content) => lake.write(`${folder}/${TUESDAY}.csv`, content),
     /** The exit status, the problems, and the rows of each of Tuesday's symbols. */
     async load() {
@@ -154,4 +152,10 @@ test("a retraction that leaves too many rows does not silence the refusal", asyn
   await lake.load();
   await lake.cli("retract", "ticks", TUESDAY, "--symbol", "B", "--reason", "too many");
   expect(await lake.load()).toMatchObject({ status: 1, problems: [refusal(expect.stringContaining("300 rows"))] });
+});
+
+test("listing fewer symbols makes room", async () => {
+  const lake = await withLargePartition(true);
+  lake.set({ symbols: { A: {}, B: { from: TUESDAY } } });
+  expect(await lake.load()).toEqual(sound({ A: 100, B: 50 }));
 });
