@@ -87,8 +87,8 @@ function rowsOfBlock({ columns }: Dataset, stored: Uint8Array, rows: number): Ro
     texts.push(column);
     return column;
   });
-  if (texts.length > 0)
-    parseJson<string[][]>(bytes.subarray(at)).forEach((own, i) => Object.assign(texts[i]!, { values: own }));
+  const stated = texts.length > 0 ? parseJson<string[][]>(bytes.subarray(at)) : [];
+  for (const [i, own] of stated.entries()) texts[i]!.values = own;
   return values;
 }
 
