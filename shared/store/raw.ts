@@ -114,7 +114,6 @@ export class RawBatch {
   /**
    * Delta n has as its base the one numbered n without its lowest bit: 7 builds on 6, 6 on 4, and 4 on the whole file.
    * So a thousand nights take at most ten steps to read, and each row is stored about five times.
-   * The delta is made against the bytes that are really stored, so it makes up for any damage in them.
    */
   private async deltaOf(sha256: string, content: Content, last: Raw): Promise<Buffer | undefined> {
     const chain = await openChain(this.store, this.dataset, last);
@@ -123,6 +122,10 @@ export class RawBatch {
     const base = chain.find((link) => link.nth <= (nth & (nth - 1)))!;
     const delta = await diff(base.content, content, Math.min(sizeOf(content) / 4, 4 * HELD.bytes));
     if (!delta) return undefined;
+    // A delta of a damaged base would break when that is restored. One that only copies the base's start would not.
+    const copies = delta.pieces.filter((piece) => Array.isArray(piece));
+    const isStart = copies.length === 1 && copies[0]![0] === 0;
+    if (!isStart && (await hashOf(base.content)) !== base.raw.sha256) return undefined;
     const header: Header = {
       sha256,
       base: { sha256: base.raw.sha256, delta: base.raw.delta },

@@ -140,6 +140,18 @@ test.each([
   expect(await failedChecks(lake)).toEqual(["hashes"]);
 });
 
+test("a history that came while its base was damaged can be read once the base is restored", async () => {
+  const lake = await sendAll(THREE.slice(0, 1));
+  const { objects } = lake.ports.store;
+  const [key] = keysOf(lake);
+  const sound = objects.get(key);
+  objects.set(key, Buffer.concat([sound.subarray(0, 5000), sound.subarray(5100)]));
+  lake.write("A.csv", THREE[1]);
+  await lake.load();
+  objects.set(key, sound);
+  expect(await deliveriesOf(lake)).toEqual(THREE.slice(0, 2));
+});
+
 test("every revision is made again from deltas, and a lost delta from the inbox", async () => {
   const lake = project({ datasets: { bars: DATASET } });
   const cli = cliOf(lake);
