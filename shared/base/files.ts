@@ -52,10 +52,13 @@ export function writeFailure(lake: string, cause: unknown): unknown {
 /** Stands for this machine in the names of temporary files. */
 const HOST = sha256(hostname()).slice(0, 8);
 
+/** Stands for this thread. A process's number may have been another's before. */
+const THREAD = randomUUID();
+let temporaries = 0;
+
 /** A new name in `folder`, which says what process it belongs to. */
 export function temporaryPath(folder: string): string {
-  if (!fs.existsSync(folder)) fs.mkdirSync(folder, { recursive: true });
-  return `${folder}/barlake-${HOST}-${process.pid}-${randomUUID()}`;
+  return `${folder}/barlake-${HOST}-${process.pid}-${THREAD}-${temporaries++}`;
 }
 
 /** Whether a `temporaryPath` was made by a process of this machine that has ended. */
@@ -72,6 +75,7 @@ export function isAbandoned(path: string): boolean {
 export async function stage(folder: string, contents: Content[], durable: boolean): Promise<string[]> {
   const spooled = (content: Content): string | undefined =>
     !(content instanceof Uint8Array) && content.discard && content.path?.startsWith(folder) ? content.path : undefined;
+  fs.mkdirSync(folder, { recursive: true });
   const paths: string[] = [];
   const failures: unknown[] = [];
   const write = async (content: Content, i: number): Promise<void> => {

@@ -51,6 +51,7 @@ export class Spool {
   private write(pieces: Uint8Array[]): void {
     try {
       if (this.fd === undefined) {
+        if (this.folder) fs.mkdirSync(this.folder, { recursive: true });
         const path = temporaryPath(this.folder ?? tmpdir());
         this.fd = fs.openSync(path, "wx+", this.folder ? 0o666 : 0o600);
         open.add(this);

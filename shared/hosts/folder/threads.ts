@@ -86,6 +86,8 @@ export function threadCrew(
     workers(batches) {
       const { stage, dataset } = batches[0]!;
       if (cores === 1 || stage === "derive") return undefined;
+      if (stage === "write" && process.env.X_WT)
+        return share(folder, batches, Number(process.env.X_WT), Number(process.env.X_A ?? 1));
       if (stage === "write") {
         // A night's few small files are written before a thread would have started.
         const isFew = batches.length === 1 && batches[0]!.items.length < FEW_FILES;
