@@ -4,7 +4,7 @@ import { byteOrder } from "../base/text.ts";
 import { type Delivery, deliveryLog, indexLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { type Problem, type StoredProblem, toProblem } from "../dataset/problem.ts";
-import { currentParts, type SliceVersion } from "../dataset/provenance.ts";
+import type { SliceVersion } from "../dataset/provenance.ts";
 import { wholeRawKey } from "../judge/quarantine.ts";
 import { datasetAt } from "../kinds/recorded.ts";
 import { versionsOfPart } from "../partition/ranges.ts";
@@ -40,6 +40,8 @@ export interface DeliveryStory {
 interface Share {
   versions: SliceVersion[];
   problems: Map<string, StoredProblem>;
+  /** It held more versions than these. */
+  isThinned?: boolean;
 }
 
 /** By file, then by `seq`. */
@@ -67,14 +69,12 @@ export async function explainDeliveries(
     const [past] = await readPasts(ports, deliveryLog(focus.dataset), [head!]);
     const known = shares.get(head!.name)!;
     // The provenance keeps one of two equal versions that came between two writes, so the other is judged again.
-    for (const delivery of past!.filter(({ name, seq }) => !known.has(seq) && indexed.has(`${seq}/${name}`))) {
-      const judgedPart = (
-        await judgeStored(ports, dataset, delivery, keepRanges(dataset.columns, entry.name))
-      ).byPartition?.get(entry.name);
-      known.set(
-        delivery.seq,
-        share(focus, judgedPart ? versionsOfPart(dataset, judgedPart) : [], judgedPart?.part.findings ?? []),
-      );
+    const isIncomplete = (seq: number): boolean => !known.has(seq) || known.get(seq)!.isThinned === true;
+    for (const delivery of past!.filter(({ name, seq }) => isIncomplete(seq) && indexed.has(`${seq}/${name}`))) {
+      const judged = await judgeStored(ports, dataset, delivery, keepRanges(dataset.columns, entry.name));
+      const judgedPart = judged.byPartition?.get(entry.name);
+      const problems = [...(known.get(delivery.seq)?.problems.values() ?? judgedPart?.part.findings ?? [])];
+      known.set(delivery.seq, share(focus, judgedPart ? versionsOfPart(dataset, judgedPart) : [], problems));
     }
     const named = dataset.pattern.match(head!.name)?.span;
     const ofOneSession = named !== undefined && named.from === named.to;
@@ -99,24 +99,20 @@ function share({ covers }: Focus, versions: SliceVersion[], problems: StoredProb
 function sharesOf(focus: Focus, moments: Moment[]): Shares {
   const shares: Shares = new Map();
   const seen = new Set<string>();
-  for (const { entry, parts, versions, problems } of moments) {
+  for (const { entry, parts, thinned, versions, problems } of moments) {
     const versionsOf = groupBy(versions, ({ part }) => part);
-    const current = currentParts(parts);
     for (const part of parts) {
       const id = `${entry.body.settings.epoch}/${part.seq}/${part.name}`;
       if (seen.has(id)) continue;
       seen.add(id);
       const bySeq = remember(shares, part.name, () => new Map());
-      const own = share(focus, versionsOf.get(part) ?? [], part.findings);
-      // One that was replaced before it was written may have held rows that the next repeated.
-      if (isEmpty(own) && !current.has(part)) bySeq.delete(part.seq);
-      else bySeq.set(part.seq, own);
+      bySeq.set(part.seq, { ...share(focus, versionsOf.get(part) ?? [], part.findings), isThinned: thinned.has(part) });
     }
     // What the rules that need neighbours said is only in the summaries.
     const judged = new Map(versions.map(({ hash, symbol, part }) => [`${hash}/${symbol}/${part.name}`, part]));
     for (const problem of problems.filter(({ rule }) => rule !== "kept-rows")) {
       const part = judged.get(`${problem.hash}/${problem.symbol}/${problem.file}`);
-      if (part) shares.get(part.name)!.get(part.seq)?.problems.set(problemKey(problem), problem);
+      if (part) shares.get(part.name)!.get(part.seq)!.problems.set(problemKey(problem), problem);
     }
   }
   return shares;

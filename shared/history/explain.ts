@@ -1,6 +1,6 @@
 /** Everything behind one session of a dataset that has a source: deliveries, verdicts, decisions and revisions. */
 
-import { sum } from "../base/collections.ts";
+import { groupBy, sum } from "../base/collections.ts";
 import { type Day, formatTime } from "../base/day.ts";
 import { UsageError } from "../base/errors.ts";
 import { overlap } from "../base/span.ts";
@@ -8,6 +8,7 @@ import type { Decision, Revision, SessionState } from "../dataset/logs.ts";
 import { decisionLog, NO_SESSION, revisionLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { formatSession, type Problem, type StoredProblem, toProblem } from "../dataset/problem.ts";
+import type { Part, SliceVersion } from "../dataset/provenance.ts";
 import { assess } from "../health/status/assess.ts";
 import { readState } from "../health/status/state.ts";
 import { readProvenance } from "../partition/stored-provenance.ts";
@@ -15,6 +16,7 @@ import { readSummary } from "../partition/summary.ts";
 import { readHeads, readPasts } from "../store/commit.ts";
 import type { Entry } from "../store/ports.ts";
 import { spanOf } from "../table/partitioning.ts";
+import { rowsIn } from "../table/rows.ts";
 import { readDecisions } from "./decisions.ts";
 import { type DeliveryStory, explainDeliveries } from "./explain-deliveries.ts";
 import { explainRevisions, type RevisionStory } from "./explain-revisions.ts";
@@ -92,9 +94,17 @@ async function momentsOf({ ports, dataset, covers }: Focus, entries: Entry<Revis
       : !edit && file?.sha256 === last?.entry.body.file?.sha256;
     const { parts, versions, loaded } = last && isSame ? last : await readProvenance(ports, dataset, entry);
     const problems = (await readSummary(ports.store, entry)).findings.filter(covers);
-    moments.push({ entry, parts, versions: versions.filter(covers), loaded: loaded.filter(covers), problems });
+    const thinned = last && isSame ? last.thinned : thinnedAmong(parts, versions);
+    moments.push({ entry, parts, thinned, versions: versions.filter(covers), loaded: loaded.filter(covers), problems });
   }
   return moments;
+}
+
+function thinnedAmong(parts: Part[], versions: SliceVersion[]): Set<Part> {
+  const versionsOf = groupBy(versions, ({ part }) => part);
+  const rowsOf = (part: Part): number =>
+    rowsIn(versionsOf.get(part) ?? []) + part.strays + sum(Object.values(part.dropped), (rows) => rows);
+  return new Set(parts.filter((part) => rowsOf(part) < part.read));
 }
 
 async function explainDecisions({ ports, dataset, covers, limit }: Focus, latest: Moment[]): Promise<DecisionStory[]> {

@@ -29,6 +29,8 @@ export interface Focus {
 export interface Moment {
   entry: Entry<Revision>;
   parts: Part[];
+  /** Those that lack the versions which a later delivery repeated. */
+  thinned: Set<Part>;
   versions: SliceVersion[];
   loaded: SliceVersion[];
   problems: StoredProblem[];

@@ -25,6 +25,13 @@ async function slices(lake, dataset = "ticks") {
 /** AAA is retracted on the second day, BBB accepted on the third, and AAA kept against a broken resend on the last. */
 const LOADED = DAYS.flatMap((day) => [`${day} AAA 100`, `${day} BBB 100`]).toSpliced(2, 1);
 
+/** A `sql` dataset that reads trades is stale until it has been run, and no snapshot is taken while one is. */
+function withoutSql(lake) {
+  const { large, ...datasets } = MARKET.datasets;
+  lake.configure({ datasets });
+  return lake;
+}
+
 const past = ({ old }) => old.answers.filter(({ about }) => about === "past");
 
 test("trades gain their nanoseconds, and decisions on them hold and can be undone", async () => {
@@ -45,7 +52,7 @@ test("trades gain their nanoseconds, and decisions on them hold and can be undon
   ]);
 });
 
-test("new deliveries build on those of format 1, and give the files of a lake loaded afresh", async () => {
+test("new deliveries build on those of format 1", async () => {
   const lake = oldProject("market");
   const eod = { ...MARKET.datasets.eod, end: HISTORY.at(-1) };
   const sent = [];
@@ -92,16 +99,15 @@ test("new deliveries build on those of format 1, and give the files of a lake lo
 });
 
 test.each([
-  ["snapshot", (cli) => cli("snapshot", "third")],
-  ["alias", (cli) => cli("alias", "ticks@first", "trained")],
-  ["retract", (cli) => cli("retract", "eod", "2025-05-01", ...WHY)],
-  ["rebuild", (cli, lake) => (fs.rmSync(join(lake, "lago/eod"), { recursive: true }), cli("rebuild", "eod"))],
-])("%s migrates the lake before it writes", async (_, write) => {
-  const lake = oldProject("market");
-  const { large, ...datasets } = MARKET.datasets;
-  lake.configure({ datasets });
+  ["snapshot", "third"],
+  ["alias", "ticks@first", "trained"],
+  ["retract", "eod", "2025-05-01", ...WHY],
+  ["rebuild", "eod"],
+])("%s migrates the lake before it writes", async (...args) => {
+  const lake = withoutSql(oldProject("market"));
+  if (args[0] === "rebuild") fs.rmSync(join(lake.lake, "lago/eod"), { recursive: true });
   const { length } = lake.entries();
-  await ends(0, write(lake.cli, lake.lake));
+  await ends(0, lake.cli(...args));
   expect(lake.entries()[length]).toMatchObject({ log: "format", body: { version: 2 } });
 });
 
@@ -114,9 +120,7 @@ test("a command that is refused leaves the lake to the earlier release", async (
 });
 
 test("before the first run, a decision, a snapshot and a version of trades keep to the old columns", async () => {
-  const lake = oldProject("market");
-  const { large, ...datasets } = MARKET.datasets;
-  lake.configure({ datasets });
+  const lake = withoutSql(oldProject("market"));
   await ends(0, lake.cli("retract", "ticks", DAYS[0], "--symbol", "BBB", ...WHY));
   expect(await slices(lake)).toEqual(LOADED.toSpliced(1, 1));
   await ends(0, lake.cli("snapshot", "third"));
