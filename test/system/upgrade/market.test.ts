@@ -3,6 +3,8 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { begin } from "../../../shared/run/begin.ts";
+import { drive } from "../../../shared/run/loop.ts";
 import { daily } from "../../support/bars.ts";
 import { finished, startBarlake } from "../../support/cli.ts";
 import { digest } from "./archive.ts";
@@ -219,6 +221,25 @@ test("rows that this release would put in another order, or bring back, wait for
   fs.rmSync(join(lake.lake, file));
   expect((await ends(1, lake.cli("rebuild", "kept", "--json"))).json().datasets.kept.faults).toEqual([
     { key: file, message: expect.stringContaining("barlake 0.1.0") },
+  ]);
+});
+
+test("a deployed release that waits for --confirm says so, and goes on loading trades without ts_ns", async () => {
+  const lake = oldProject("reordered");
+  const night = () =>
+    lake.withLake(async ({ ports, config }) => {
+      const run = await begin(ports, config, { datasets: ["kept"], loadedAt: Date.now() });
+      await drive(run);
+      return run.state.failures.map(({ message }) => message);
+    });
+  const before = lake.hashes("lago");
+  expect(await night()).toEqual([expect.stringContaining("the deployed release of barlake judges trades otherwise")]);
+  expect(lake.hashes("lago")).toEqual(before);
+
+  fs.appendFileSync(join(lake.inbox, "kept.csv"), `CCC,${timeOf(DAYS[0], 9)},50,100,,XNYS\n`);
+  expect(await night()).toHaveLength(1);
+  expect((await lake.rows("kept")).slice(200)).toEqual([
+    { symbol: "CCC", ts: "2025-06-23T13:34:06Z", seq: 0, price: 50, size: 100, session: DAYS[0], condition: null },
   ]);
 });
 
