@@ -115,9 +115,9 @@ test("a file past the size limit is not downloaded", async () => {
   const { store, source, plant, seen } = await faultyPorts();
   await store.put([{ key: "entrada/a.csv", bytes: Buffer.from("A") }]);
   plant("GET", async (forward) => ({
-    body: String((await forward()).body).replace("<Size>1<", `<Size>${2 ** 30 + 1}<`),
+    body: String((await forward()).body).replace("<Size>1<", `<Size>${2 ** 32 + 1}<`),
   }));
   const inbox = source("d", { source: { type: "files" } });
-  expect(await inbox.next("a.csv", undefined)).toMatchObject({ size: 2 ** 30 + 1, bytes: undefined });
+  expect(await inbox.next("a.csv", undefined)).toMatchObject({ size: 2 ** 32 + 1, bytes: undefined });
   expect(seen.map(({ action }) => action)).toEqual(["PUT", "GET"]);
 });
