@@ -49,6 +49,8 @@ export interface SliceVersion extends Delivered {
 export interface SliceRange extends Delivered {
   /** Bit n is set if it holds the day `session + n`. */
   days: number;
+  /** The range of an earlier delivery whose rows it starts with, and has taken the place of. Not stored. */
+  was?: SliceRange;
 }
 
 export type Holding = SliceVersion | SliceRange;

@@ -1,6 +1,10 @@
 /** Adds newly indexed deliveries to a provenance. */
 
+import { remember } from "../base/collections.ts";
+import type { Fingerprints } from "../dataset/fingerprints.ts";
+import { fingerprintsOf } from "../dataset/fingerprints.ts";
 import type { Dataset } from "../dataset/kind.ts";
+import type { SliceRange } from "../dataset/provenance.ts";
 import {
   currentParts,
   type Holding,
@@ -16,6 +20,7 @@ import {
   sameSlice,
   sliceOrder,
 } from "../dataset/provenance.ts";
+import type { Rows } from "../table/rows.ts";
 import type { IsOutdated } from "./basis/state.ts";
 import { spellOut } from "./ranges.ts";
 
@@ -46,20 +51,44 @@ export function combine(provenance: Provenance, additions: Provenance[]): Proven
  * Spells out the ranges whose slices may not simply be loaded, and leaves out what later deliveries have repeated.
  * The rows of the ranges must be in memory.
  */
-export function settle(dataset: Dataset, provenance: Provenance, isOutdated: IsOutdated | undefined): Provenance {
-  const current = currentParts(provenance.parts);
+export function settle(dataset: Dataset, combined: Provenance, isOutdated: IsOutdated | undefined): Provenance {
+  const current = currentParts(combined.parts);
+  const isResent = current.size < combined.parts.length;
+  const provenance = isResent ? { ...combined, ranges: withoutContinued(dataset, combined.ranges) } : combined;
   const contested = overlapping(provenance);
   for (const { findings } of provenance.parts) for (const { symbol } of findings) contested.add(symbol);
   const spelt = spellOut(dataset, provenance, (range) => {
-    const isReplaced = current.size < provenance.parts.length && !current.has(range.part);
+    const isReplaced = isResent && !current.has(range.part);
     return isReplaced || (contested.size > 0 && contested.has(range.symbol)) || isOutdated?.(range, true) === true;
   });
 
   const versions: SliceVersion[] = [];
   for (const version of spelt.versions) if (!isRepeat(version, versions)) versions.push(version);
-  if (current.size === provenance.parts.length) return { ...spelt, versions };
+  if (!isResent) return { ...spelt, versions };
   const used = new Set(versions.map(({ part }) => part));
   return { ...spelt, versions, parts: spelt.parts.filter((part) => current.has(part) || used.has(part)) };
+}
+
+/** Leaves out each range that its name has since repeated and added to. That is every night's case, so none is spelt out. */
+function withoutContinued(dataset: Dataset, ranges: SliceRange[]): SliceRange[] {
+  const known = new Map<Rows, Fingerprints>();
+  const printOf = ({ values, start }: SliceRange, rows: number): string => {
+    const { hash, detail } = remember(known, values as Rows, () => fingerprintsOf(dataset, values as Rows));
+    return `${hash(start, start + rows)}/${detail(start, start + rows)}`;
+  };
+  const continues = (old: SliceRange, next: SliceRange): boolean =>
+    sameSlice(old, next) &&
+    old.part.name === next.part.name &&
+    old.part.seq < next.part.seq &&
+    (next.days & (-1 >>> Math.clz32(old.days))) === old.days &&
+    printOf(old, old.rows) === printOf(next, old.rows);
+  const kept: SliceRange[] = [];
+  for (const range of ranges) {
+    const old = kept.at(-1);
+    if (old && continues(old, range)) kept[kept.length - 1] = { ...range, was: old.was ?? old };
+    else kept.push(range);
+  }
+  return kept;
 }
 
 /** The symbols that have a range with something else among its days. */

@@ -127,16 +127,17 @@ async function heldBefore(
 ): Promise<Provenance> {
   if (!head) return before;
   if (head.body.settings.epoch !== dataset.recorded.epoch) return readProvenance(ports, dataset.name, head);
-  const stays = new Set(staying);
+  const stays = new Set(staying.map((range) => range.was ?? range));
   return spellOut(dataset, before, (range) => !stays.has(range));
 }
 
-/** The ranges of `before` are all among those of `after`. */
+/** Each range of `before` is among those of `after`, or the start of one. */
 function changedSessions(before: Provenance, after: Provenance): Set<Day> {
   const old = new Set(before.ranges);
-  const changed = new Set(
-    slicesByDay(old.size === 0 ? after.ranges : after.ranges.filter((range) => !old.has(range))).keys(),
-  );
+  const added = (range: SliceRange): SliceRange =>
+    range.was && old.has(range.was) ? { ...range, days: range.days & ~range.was.days } : range;
+  const fresh = old.size === 0 ? after.ranges : after.ranges.filter((range) => !old.has(range)).map(added);
+  const changed = new Set(slicesByDay(fresh).keys());
   for (const change of changesBetween(before.loaded, after.loaded))
     changed.add((change.after ?? change.before)!.session);
   return changed;
