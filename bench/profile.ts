@@ -17,12 +17,12 @@ interface Profile {
 
 /** A sample belongs to the innermost frame that one of these matches, by its source and name. */
 const PARTS: [string, RegExp][] = [
-  ["Parquet and zstd, in WebAssembly", /^wasm:|parquet-wasm|table\/(parquet|arrow-stream)/],
+  ["Parquet and zstd, in WebAssembly", /^wasm:|parquet-wasm|table\/(parquet|arrow)/],
   ["decoding", /shared\/decode\//],
   ["slicing and rules", /shared\/(judge|kinds|calendar)\//],
   ["provenance and the output contract", /shared\/(partition|ingest|dataset|health|store)\//],
   ["SHA-256 and MD5", /^node:internal\/crypto/],
-  ["files and syncs", /base\/files|folder\/folder|folder-source|\(idle\)/],
+  ["files and syncs", /base\/(files|spool)|folder\/folder|folder-source|\(idle\)/],
   ["SQLite", /libsql|folder\/sqlite/],
   ["garbage collection", /\(garbage collector\)/],
 ];

@@ -67,8 +67,6 @@ export async function tradesInLambdas(bench: Bench): Promise<Result> {
     AWS_ACCESS_KEY_ID: "test",
     AWS_SECRET_ACCESS_KEY: "test",
     AWS_REGION: "us-east-1",
-    // On disk, moto reads a whole object for each range of it.
-    MOTO_S3_DEFAULT_KEY_BUFFER_SIZE: String(2 ** 32),
   });
   const emulator = await (await import("../test/support/emulator/emulator.ts")).startEmulator();
   try {

@@ -1,3 +1,4 @@
+import { HELD } from "../base/limits.ts";
 import type { Ports } from "../dataset/ports.ts";
 import type { InHand } from "../ingest/fetch.ts";
 import { fetch } from "../ingest/fetch.ts";
@@ -29,12 +30,16 @@ export async function perform(own: Ports, { stage, items, trial, ...job }: Batch
 /** A small revision that was just put is published at once: it need not come back from the store. */
 function handingOn(store: Store): Store {
   const fresh = new Map<string, Uint8Array>();
+  let room = 2 * HELD.bytes;
   return {
     ...store,
     async put(objects) {
       await store.put(objects);
-      for (const { key, bytes } of objects)
-        if (key.startsWith(HISTORY_PREFIX) && bytes instanceof Uint8Array) fresh.set(key, bytes);
+      for (const { key, bytes } of objects) {
+        if (!key.startsWith(HISTORY_PREFIX) || !(bytes instanceof Uint8Array) || bytes.length > room) continue;
+        fresh.set(key, bytes);
+        room -= bytes.length;
+      }
     },
     async open(key) {
       const bytes = fresh.get(key);

@@ -1,6 +1,7 @@
 """Runs moto's server with the repairs that barlake's tests need."""
 
 import copy
+import functools
 import io
 import logging
 import sys
@@ -31,6 +32,7 @@ from moto.cloudformation.models import ChangeSet
 from moto.core.config import default_user_config
 from moto.dynamodb.models.table import Table
 from moto.s3.models import FakeKey
+from moto.s3.responses import S3Response
 from moto.server import DomainDispatcherApplication, main
 from moto.stepfunctions.models import StateMachine
 
@@ -42,6 +44,23 @@ StateMachine.__deepcopy__ = lambda self, memo: copy.copy(self)
 
 # Each listing of versions copies the whole bucket, to read it.
 FakeKey.__deepcopy__ = lambda self, memo: self
+
+# Each request for a range copies the whole object, which is then kept at hand.
+read_value = FakeKey.value.fget
+read_large = functools.lru_cache(maxsize=3)(read_value)
+FakeKey.value = FakeKey.value.getter(lambda key: (read_large if key.size > 2**24 else read_value)(key))
+
+
+def join_chunks(_, body):
+    """The body of a streamed upload. moto's own way takes time that grows with the square of its size."""
+    stream, chunks = io.BytesIO(body or b""), []
+    while size := int(stream.readline().strip() or b"0", 16):
+        chunks.append(stream.read(size))
+        stream.readline()
+    return b"".join(chunks)
+
+
+S3Response._handle_encoded_body = join_chunks
 
 
 def copy_table(table, memo):

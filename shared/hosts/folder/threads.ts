@@ -5,6 +5,7 @@ import { sourcedIn } from "../../config/graph.ts";
 import type { Config } from "../../config/resolve.ts";
 import type { Ports } from "../../dataset/ports.ts";
 import { BATCH_ITEMS } from "../../ingest/find-work.ts";
+import { kindOf } from "../../kinds/kinds.ts";
 import type { Batch } from "../../run/agenda.ts";
 import type { Workers } from "../../run/loop.ts";
 import { ROW_GROUP } from "../../table/table.ts";
@@ -26,25 +27,25 @@ export function threadCrew(script: URL, config: Config, ports: Ports): { workers
   const shareSmall = (batches: Batch[]): Promise<void>[] => threads.share(ports, batches, cores, 2);
 
   /** Most of the time is the encoder's, so this thread does all the rest. */
-  function writeLarge(batches: Batch[]): Promise<void>[] {
+  function writeLarge(batches: Batch[], isDaily: boolean): Promise<void>[] {
     void threads.dismiss();
-    const { items } = batches[0]!;
-    const isFew = batches.length === 1 && items.length < FEW_FILES;
+    const isFew = batches.length === 1 && batches[0]!.items.length < FEW_FILES;
     const openEncoder: Ports["openEncoder"] = (columns, rows) =>
       isFew && rows <= ROW_GROUP ? undefined : encoders.openEncoder(columns, rows);
     // A batch of months holds many rows, and keeps the encoders busy by itself.
-    return threads.share({ ...ports, openEncoder }, batches, 1, items[0]!.startsWith("month=") ? 1 : cores + 1);
+    return threads.share({ ...ports, openEncoder }, batches, 1, isDaily ? 1 : cores + 1);
   }
 
   return {
     workers(batches) {
       const { stage, dataset } = batches[0]!;
-      const isOfFiles = sourcedIn(config.datasets).get(dataset)?.source.type === "files";
-      if (cores === 1 || stage === "derive" || !isOfFiles) return undefined;
+      const settings = sourcedIn(config.datasets).get(dataset);
+      if (cores === 1 || stage === "derive" || settings?.source.type !== "files") return undefined;
+      const isDaily = kindOf(settings).table(settings).unit === "month";
       // Batches are cut short by their weight.
       const areSmall = batches.length > 2 && batches.slice(0, -1).every(({ items }) => items.length === BATCH_ITEMS);
-      if (areSmall && !batches[0]!.items[0]!.startsWith("month=")) return shareSmall(batches);
-      return stage === "write" ? writeLarge(batches) : threads.share(ports, batches, cores, 1);
+      if (areSmall && !isDaily) return shareSmall(batches);
+      return stage === "write" ? writeLarge(batches, isDaily) : threads.share(ports, batches, cores, 1);
     },
     close: async () => void (await Promise.all([threads.dismiss(), encoders.close()])),
   };

@@ -18,8 +18,8 @@ async function loadBothWays(dataset, files) {
   return threaded;
 }
 
-test("more small files than a batch holds load as on one thread", async () => {
-  const dates = weekdays("2024-01-01", "2025-03-31");
+test("more small files than two batches hold load as on one thread", async () => {
+  const dates = weekdays("2023-03-01", "2025-03-31");
   const files = dates.map((date) => [
     `AAA_${date}.csv`,
     `ts,open,high,low,close,volume\n${date}T00:00:00Z,2,3,1,2,9\n`,
@@ -41,4 +41,18 @@ test("large files load as on one thread, and a failure on another is the run's",
   threaded.configure({ datasets: { bars: { ...dataset, priceScale: 2 } } });
   const failed = await spawnBarlake(["run", "--confirm", "--config", threaded.file]);
   expect(failed).toMatchObject({ status: 3, stderr: expect.stringContaining("is missing or damaged") });
+});
+
+test("a partition of several row groups has the same bytes from another thread", async () => {
+  const start = Date.parse("2025-06-16T13:30:00Z");
+  const rows = Array.from(
+    { length: 200_000 },
+    (_, i) => `S${i % 7},${start + 100 * i},${10 + (i % 13) / 100},${1 + (i % 5)}`,
+  );
+  const source = { type: "files", path: "trades_{session}.csv" };
+  const dataset = { kind: "trades", calendar: "XNYS", start: "2025-06-16", end: "2025-06-16", source };
+  const threaded = await loadBothWays(dataset, [
+    ["trades_2025-06-16.csv", `symbol,ts,price,size\n${rows.join("\n")}\n`],
+  ]);
+  expect(threaded.files("lago")).toHaveLength(1);
 });
