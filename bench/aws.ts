@@ -1,5 +1,5 @@
 /**
- * What one night uses on AWS, counted on the emulator: `npx tsx bench/aws.ts [one|wide|histories|day] [SYMBOLS]`.
+ * What one night uses on AWS, counted on the emulator: `npx tsx bench/aws.ts [one|wide|histories] [SYMBOLS]`.
  * A night is the run that the files' arrival starts, and then the scheduled one. Needs `.ci/tools`.
  */
 
@@ -25,8 +25,6 @@ const SHAPES = {
   one: { interval: "5m", path: "{symbol}_{session}.csv", files: deepFiles, start: "2024-07-01", symbols: 1 },
   wide: { ...minutes, start: "2025-05-30", symbols: 2000 },
   histories: { interval: "1d", path: "{symbol}.csv", files: historyFiles, start: "2015-07-01", symbols: 100 },
-  /** Two million rows, with a session before it. */
-  day: { ...minutes, start: "2025-06-27", symbols: 5130 },
 };
 
 /** US East list prices in dollars, for one of each. */
