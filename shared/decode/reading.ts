@@ -9,6 +9,7 @@ import type { ColumnReader } from "./values/column-reader.ts";
 import type { DateFormat } from "./values/date-format.ts";
 import { OrderVotes } from "./values/day-order.ts";
 import { decideSign, noDecimalVotes } from "./values/decimal-sign.ts";
+import { IntegerColumn } from "./values/integer-column.ts";
 import { NumberColumn } from "./values/number-column.ts";
 import type { DecimalSign } from "./values/number-text.ts";
 import { TextColumnReader } from "./values/text-column.ts";
@@ -63,6 +64,7 @@ export class Reading {
       // What a format has typed is spelt in one way, whatever the file's text or the settings say.
       let ofTyped: ColumnReader | undefined;
       if (field.type === "text") reader = new TextColumnReader(table, columns[0]!);
+      else if (field.type === "integer") reader = new IntegerColumn(table, columns[0]!);
       else if (field.type === "number") {
         reader = new NumberColumn(table, columns[0]!, field.scale ?? 1, decimal, this.decimalVotes);
         if (table.tagAt) ofTyped = new NumberColumn(table, columns[0]!, field.scale ?? 1, ".", noDecimalVotes());
@@ -143,7 +145,7 @@ export class Reading {
       const { name, reader, values } = column;
       column.values = into(reader instanceof TextColumnReader ? new Int32Array(size) : new Float64Array(size), values);
       const { nanos, clocks } = this.options.fields[name]!;
-      if (reader instanceof TimeColumn && (nanos || clocks))
+      if (reader instanceof IntegerColumn || (reader instanceof TimeColumn && (nanos || clocks)))
         reader.finerOut = into(new Int32Array(size), reader.finerOut);
     }
     const { decimal } = this.style;
@@ -163,8 +165,8 @@ export class Reading {
       if (reader instanceof TextColumnReader) {
         block.texts[name] = { values: reader.values, codes: values.subarray(0, rows) as Int32Array };
       } else block.numbers[name] = values.subarray(0, rows) as Float64Array;
-      if (reader instanceof TimeColumn && reader.finerOut) {
-        (this.options.fields[name]!.nanos ? block.nanos : block.clocks!)[name] = reader.finerOut.subarray(0, rows);
+      if ((reader instanceof TimeColumn || reader instanceof IntegerColumn) && reader.finerOut) {
+        (this.options.fields[name]!.clocks ? block.clocks! : block.nanos)[name] = reader.finerOut.subarray(0, rows);
       }
     }
     return block;

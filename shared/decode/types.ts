@@ -33,8 +33,9 @@ export interface Field {
   /**
    * `instant`: milliseconds since 1970 in UTC, finer digits kept as a fraction.
    * `date`: days since 1970, of the date as written, whatever time or offset follows.
+   * `integer`: 64 bits, exactly. `numbers` has its high half, or NaN, and `nanos` its low one.
    */
-  type: "instant" | "date" | "number" | "text";
+  type: "instant" | "date" | "number" | "integer" | "text";
   /** Headers that mean this column, best first: the first one that the file has is taken. */
   aliases: readonly string[];
   /** A header that a setting other than `columns` names, and that setting. Other fields may read the same column. */
@@ -81,11 +82,11 @@ export interface Block {
   rows: number;
   /** Each row's line in the file, or its position where there are no lines, from 1. They run on through a zip's members. */
   lines: Uint32Array;
-  /** Fields of type `instant`, `date` and `number` that the file has. */
+  /** Fields of type `instant`, `date`, `number` and `integer` that the file has. */
   numbers: Numbers;
   /** The code of a faulty cell is -1. A value keeps its code through the blocks of a file. */
   texts: Record<string, Texts>;
-  /** For an instant that asks for them: the nanoseconds past its whole millisecond. */
+  /** For an instant that asks for them: the nanoseconds past its whole millisecond. For an integer, its low half. */
   nanos: Record<string, Int32Array>;
   /** For a date that asks for them: its time of day as `unpackClock` reads it, or 0. */
   clocks?: Record<string, Int32Array>;

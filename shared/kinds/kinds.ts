@@ -11,13 +11,25 @@ import { partitioning } from "../table/partitioning.ts";
 import type { Table } from "../table/table.ts";
 import { actions } from "./actions/kind.ts";
 import { bars } from "./bars/kind.ts";
+import { book } from "./book/kind.ts";
 import { fundamentals } from "./fundamentals/kind.ts";
 import { securities, universe } from "./listings/kind.ts";
+import { quotes } from "./quotes/kind.ts";
 import { series } from "./series/kind.ts";
 import { trades } from "./trades/kind.ts";
 
 /** Every kind of dataset that has a source. A new one is a folder beside this file, and a name in this list. */
-export const SOURCED_KINDS: SourcedKind[] = [bars, trades, actions, securities, universe, fundamentals, series];
+export const SOURCED_KINDS: SourcedKind[] = [
+  bars,
+  trades,
+  quotes,
+  book,
+  actions,
+  securities,
+  universe,
+  fundamentals,
+  series,
+];
 
 export function kindOf({ kind }: { kind: string }): SourcedKind {
   return kindNamed(SOURCED_KINDS, kind);

@@ -7,7 +7,7 @@ import { LIMITS } from "../../base/limits.ts";
 import type { Cursor, Table } from "../table.ts";
 import type { ColumnReader } from "../values/column-reader.ts";
 import type { SignVotes } from "../values/decimal-sign.ts";
-import { type NumberColumn, POWERS } from "../values/number-column.ts";
+import { NumberColumn, POWERS } from "../values/number-column.ts";
 import { TextColumnReader } from "../values/text-column.ts";
 import { PLAIN, TimeColumn } from "../values/time-column.ts";
 
@@ -62,7 +62,8 @@ function plan({ format, delimiter, headers }: Table, targets: Target[]): Step[] 
     const numbers = values as Float64Array;
     if (reader instanceof TimeColumn)
       return reader.isDirect && take(reader.columns[0]!, { kind: TIME, numbers, time: reader });
-    const { column, scale } = reader as NumberColumn;
+    if (!(reader instanceof NumberColumn)) return false;
+    const { column, scale } = reader;
     return (
       scale.digits === 1 &&
       scale.exponent <= 0 &&

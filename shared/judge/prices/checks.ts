@@ -1,6 +1,6 @@
 /** The checks of any table of prices through time. */
 
-import { DAY, formatDay, formatTime } from "../../base/day.ts";
+import { DAY, type Day, formatDay, formatTime } from "../../base/day.ts";
 import { inSpan } from "../../base/span.ts";
 import { count, grouped } from "../../base/text.ts";
 import { inRegularHours, sessionOn, withinExtendedHours } from "../../calendar/grid.ts";
@@ -16,6 +16,8 @@ export interface AllowedHours {
   calendar: Calendar;
   /** Where they may lie outside regular hours. */
   outside: "never" | "extended" | "anywhere";
+  /** The session of a time, if not the calendar's. */
+  dayAt?(time: number): Day;
   /** What is wrong with a time within regular hours, if anything. */
   faultWithin?(session: Session, time: number): string | undefined;
 }
@@ -44,13 +46,13 @@ export function failRows(slice: CheckedSlice, fail: Fail, faultOf: (i: number) =
   fail(() => ({ session, symbol, message: `${timeText(rows.ts[first]!)} ${faultOf(first)}${more}` }), faulty);
 }
 
-function insideSession({ calendar, outside, faultWithin }: AllowedHours): Check {
+function insideSession({ calendar, outside, faultWithin, dayAt = calendar.dayAt }: AllowedHours): Check {
   function faultAt(hours: Session | undefined, time: number): string | undefined {
     if (!hours) return `is on a day when ${calendar.name} has no session`;
     if (inRegularHours(hours, time)) return faultWithin?.(hours, time);
     if (outside === "anywhere") return undefined;
     const kept = outside === "extended" && inSpan(time / DAY, DATES) && withinExtendedHours(hours, time);
-    return kept && calendar.dayAt(time) === hours.day ? undefined : "is outside the session";
+    return kept && dayAt(time) === hours.day ? undefined : "is outside the session";
   }
   return {
     name: "inside-session",
@@ -66,8 +68,7 @@ function insideSession({ calendar, outside, faultWithin }: AllowedHours): Check 
     slice(slice, fail) {
       const hours = sessionOn(calendar, slice.session);
       const times = slice.rows.ts.subarray(slice.from, slice.to);
-      const isOutside = (time: number): boolean =>
-        !inRegularHours(hours!, time) && calendar.dayAt(time) === slice.session;
+      const isOutside = (time: number): boolean => !inRegularHours(hours!, time) && dayAt(time) === slice.session;
       const hasStrays =
         hours &&
         outside === "never" &&

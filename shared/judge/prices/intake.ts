@@ -12,7 +12,7 @@ import { type Block, FAULT } from "../../decode/types.ts";
 import { spanOf } from "../../table/partitioning.ts";
 import { dropRows, emptyPart, lastDayOf, startSteps } from "../judged.ts";
 import { Activity } from "./activity.ts";
-import { FATE, type Placed, Placer, type Traits } from "./place.ts";
+import { FATE, type Placed, Placer, type Preparer, type Traits } from "./place.ts";
 import { LineSet } from "./quotes.ts";
 import { type Oversized, Runs } from "./runs.ts";
 import type { PriceDataset } from "./settings.ts";
@@ -22,6 +22,7 @@ const DROPPED_BY = Object.fromEntries(Object.entries(FATE).map(([name, fate]) =>
 
 export class Intake {
   readonly placer: Placer;
+  readonly preparer: Preparer | undefined;
   readonly byPartition = new Map<string, JudgedPart>();
   readonly steps: StepLog = startSteps(0);
   readonly strays = new Strays();
@@ -50,10 +51,13 @@ export class Intake {
     this.arrival = arrival;
     this.traits = traits;
     this.placer = new Placer(arrival, traits);
-    if (!traits.dated && arrival.dataset.settings.extendedHours !== "reject") this.activity = new Activity(arrival);
+    this.preparer = traits.preparer?.();
+    const letsBy = arrival.dataset.settings.extendedHours !== "reject" || traits.anyHour;
+    if (!traits.dated && letsBy) this.activity = new Activity(arrival);
   }
 
-  take(block: Block, isLast: boolean): void {
+  take(read: Block, isLast: boolean): void {
+    const block = this.preparer?.prepare(read) ?? read;
     const placed = this.placer.place(block);
     const isCut = block.faults[block.rows - 1] === FAULT.cut;
     if (isCut) this.cutLine = block.lines[block.rows - 1];
@@ -104,8 +108,9 @@ export class Intake {
 
   private look(placed: Placed): void {
     const { dataset, path } = this.arrival;
-    const { ts, [this.traits.volume]: volume } = placed.numbers;
-    this.activity?.see(placed, this.traits.volume);
+    const { volume: field = "" } = this.traits;
+    const { ts, [field]: volume } = placed.numbers;
+    this.activity?.see(placed, field);
     this.hasVolume ||= volume?.some((amount) => amount !== 0) ?? false;
     if (path.date === undefined || this.traits.dated) this.isOfItsDate = true;
     else {

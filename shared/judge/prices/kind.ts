@@ -22,10 +22,16 @@ export const PRICE_KIND = {
 };
 
 /** For the output contract: what is wrong if a slice's first or last time is not of its session. */
-export function faultOfTimes({ calendar }: Dataset, day: Day, first: number, last: number): string | undefined {
+export function faultOfTimes(
+  { calendar }: Dataset,
+  day: Day,
+  first: number,
+  last: number,
+  dayAt = calendar.dayAt,
+): string | undefined {
   const session = sessionOn(calendar, day);
   if (session && first >= session.open && last < session.close) return undefined;
   const isOn = (time: number): boolean =>
-    session !== undefined && ((time >= session.open && time < session.close) || calendar.dayAt(time) === day);
+    session !== undefined && ((time >= session.open && time < session.close) || dayAt(time) === day);
   return isOn(first) && isOn(last) ? undefined : "has rows that are not of a session on that day";
 }

@@ -1,11 +1,24 @@
 /** Sessions that open the evening before their date. */
 
-import { MINUTE } from "../../base/day.ts";
+import { type Day, MINUTE } from "../../base/day.ts";
 import { zone } from "../../base/zone.ts";
+import { sessionOn } from "../../calendar/grid.ts";
 import type { Calendar, Session } from "../../calendar/types.ts";
 
 export function crossesMidnight({ timezone }: Calendar, { open, day }: Session): boolean {
   return zone(timezone).dayAt(open) < day;
+}
+
+/** Past the longest run of days with no session. */
+const DAYS_AHEAD = 7;
+
+/** The session that orders and quotes of a date are for. On a closed day that is the next, if it opens the evening before. */
+export function dayAhead(calendar: Calendar, day: Day): Day {
+  for (let next = day; next <= day + DAYS_AHEAD; next++) {
+    const session = sessionOn(calendar, next);
+    if (session) return next === day || crossesMidnight(calendar, session) ? next : day;
+  }
+  return day;
 }
 
 /** More than this outside a session is a wrong zone or calendar, and no accident. */

@@ -6,14 +6,15 @@ import { byteOrder } from "../../base/text.ts";
 import { inRegularHours, sessionOn, withinExtendedHours } from "../../calendar/grid.ts";
 import type { Session } from "../../calendar/types.ts";
 import type { Arrival, Dataset } from "../../dataset/kind.ts";
-import { dayOfPath, type PathFacts } from "../../dataset/pattern.ts";
-import type { Block, Layout } from "../../decode/types.ts";
+import { dayOfPath } from "../../dataset/pattern.ts";
+import type { Block, Layout, Scanned } from "../../decode/types.ts";
 import { FAULT } from "../../decode/types.ts";
 import type { Numbers, Texts } from "../../table/rows.ts";
 import type { Life } from "../symbols.ts";
 import { meaningOf, symbolColumn } from "../symbols.ts";
 import { unwantedRows } from "../where.ts";
 import { placeDates } from "./daily.ts";
+import { dayAhead } from "./overnight.ts";
 import type { PriceDataset } from "./settings.ts";
 
 /** What becomes of a row. Up to `wrongSession` it is part of a slice; from `start` on a setting drops it unjudged. */
@@ -49,10 +50,26 @@ export interface Traits {
   dated?: boolean;
   /** `ts` holds the time at which a row ends, and this gives its start. */
   startOf?: ((session: Session | undefined, end: number) => number) | undefined;
-  /** The field that says how much was traded. */
-  volume: string;
+  /** The field that says how much was traded, if one does. */
+  volume?: string;
+  /** Rows of a closed day are of the session that `dayAhead` gives. */
+  hasPreOpen?: boolean;
+  /** Whether `extendedHours: drop` leaves out a row that is outside regular hours. By default, within extended ones. */
+  mayDrop?(block: Block, row: number, session: Session): boolean;
+  /** Most rows are let by at any hour, whatever `extendedHours` says. */
+  anyHour?: boolean;
+  /** Called for each pass over the file. */
+  preparer?(): Preparer;
   /** Throws `UnreadableFile` if the columns that were read may not be the right ones. */
   checkColumns?(layout: Layout, hasVolume: boolean): void;
+}
+
+/** Goes over a file's rows in its order, before they are placed. */
+export interface Preparer {
+  /** It takes over the block, and may add rows. */
+  prepare(block: Block): Block;
+  /** After the last block. Throws `UnreadableFile`. */
+  finish(file: Scanned): void;
 }
 
 /** A symbol's number, and the dates on which a vendor's spelling means it. */
@@ -108,7 +125,9 @@ export class Placer {
     } as Placed;
     if (this.traits.dated) placeDates(dataset, block, placed.session);
     else this.day = placeTimes(dataset, this.traits, placed, this.day);
-    placeSessions(dataset, path, dataset.calendar.dayAt(delivery.knownAt), placed);
+    const ahead = (day: Day): Day => (this.traits.hasPreOpen ? dayAhead(dataset.calendar, day) : day);
+    const span = path.span && dayOfPath(path) === undefined ? { ...path.span, to: ahead(path.span.to) } : path.span;
+    placeSessions(dataset, span, dayOfPath(path), ahead(dataset.calendar.dayAt(delivery.knownAt)), placed);
     this.unwanted?.(block).forEach((isUnwanted, row) => {
       if (isUnwanted) leaveOut(placed, row);
     });
@@ -150,7 +169,8 @@ export class Placer {
 }
 
 /** `before` is the session of the row before the first. Returns that of the last. */
-function placeTimes({ calendar, settings }: PriceDataset, { startOf }: Traits, placed: Placed, before: Day): Day {
+function placeTimes({ calendar, settings }: PriceDataset, traits: Traits, placed: Placed, before: Day): Day {
+  const { startOf, hasPreOpen, mayDrop } = traits;
   const { ts } = placed.numbers;
   const drop = settings.extendedHours === "drop";
   const latest = LAST_DAY * DAY;
@@ -169,21 +189,32 @@ function placeTimes({ calendar, settings }: PriceDataset, { startOf }: Traits, p
       const first = day === NO_DAY;
       day = calendar.dayAt(within);
       session = sessionOn(calendar, day);
+      if (!session && hasPreOpen) {
+        day = dayAhead(calendar, day);
+        session = sessionOn(calendar, day);
+      }
       open = session?.open ?? Number.NaN;
       close = session?.close ?? Number.NaN;
       if (first) placed.session.fill(day, 0, row);
     }
     placed.session[row] = day;
     if (startOf) ts[row] = startOf(session, time);
-    if (drop && session && !inRegularHours(session, ts[row]!) && withinExtendedHours(session, ts[row]!)) {
-      placed.fate[row] = FATE.extendedHours;
+    if (drop && session && !inRegularHours(session, ts[row]!)) {
+      if (mayDrop?.(placed, row, session) ?? withinExtendedHours(session, ts[row]!))
+        placed.fate[row] = FATE.extendedHours;
     }
   }
   return day;
 }
 
-function placeSessions({ start, end }: Dataset, path: PathFacts, today: Day, { session, fate }: Placed): void {
-  const [{ span }, named] = [path, dayOfPath(path)];
+/** `span` has the sessions that the path allows, and `named` is the one that it names. */
+function placeSessions(
+  { start, end }: Dataset,
+  span: Span | undefined,
+  named: Day | undefined,
+  today: Day,
+  { session, fate }: Placed,
+): void {
   const [first, last] = [Math.max(start, span?.from ?? start), Math.min(end, today + 1, span?.to ?? end)];
   for (let row = 0; row < session.length; row++) {
     if (session[row]! >= first && session[row]! <= last) continue;

@@ -20,8 +20,10 @@ export const FLAG = {
   outsideHours: 1 << 6,
   outsideExtended: 1 << 7,
   jump: 1 << 8,
+  /** Of a slice, not of a row: `RowJudge.noted` has something to say. */
+  noted: 1 << 9,
   /** A kind's own flags are this one and its doublings, up to 16 bits. */
-  own: 1 << 9,
+  own: 1 << 10,
 } as const;
 
 /** Rows of a delivery in slice order. */
@@ -76,7 +78,7 @@ export function flagHours({ settings }: PriceDataset, session: Session, time: nu
   return settings.extendedHours === "keep" ? 0 : FLAG.outsideHours;
 }
 
-type CommonRules = Record<Exclude<keyof typeof FLAG, "fault" | "jump" | "own">, RowRule>;
+type CommonRules = Record<Exclude<keyof typeof FLAG, "fault" | "jump" | "noted" | "own">, RowRule>;
 
 /** The rules for the common flags, in a kind's words. `prices` describes row `i`, as in `is at 10`. */
 export function rowRules(rowName: string, prices: (i: number) => string, volume: Float64Array): CommonRules {

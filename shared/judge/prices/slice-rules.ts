@@ -33,6 +33,8 @@ export interface RowJudge {
   rowRules: RowRule[];
   /** The verdict on a slice that is not whole, where that is a fault. */
   lacking?: ((slice: JudgedSlice, session: Session) => Verdict[]) | undefined;
+  /** The verdicts of the kind's own rules about a whole slice. It is asked straight after `flag`, if that found `FLAG.noted`. */
+  noted?(slice: JudgedSlice): Verdict[];
   /** What settles `missing-values` in this file, if not the rule's own remedy. */
   remedyForMissing?(): string | undefined;
 }
@@ -68,6 +70,7 @@ export function judgeSlice(
     ...faults,
     ...judge.rowRules.flatMap((rule) => (broken & rule.flag ? rowVerdict(slice, rule) : [])),
     ...(strays ?? []),
+    ...(any & FLAG.noted ? judge.noted!(slice) : []),
     ...(any & FLAG.jump && !unplaced ? priceSteps(slice, judge) : []),
     ...(lacking && !explained ? lacking(slice, session) : []),
     ...(isEarly ? tooEarly(slice, session) : []),

@@ -73,6 +73,7 @@ export async function judgePrices<D extends PriceDataset>(
       intake = new Intake(arrival, traits);
       return (block, isLast) => intake!.take(block, isLast);
     });
+    intake!.preparer?.finish(file);
     traits.checkColumns?.(file.layout, intake!.hasVolume);
     if (!intake!.isOfItsDate) throw notOfItsDate(arrival);
     const likeness = file.layout.undated && new Likeness();

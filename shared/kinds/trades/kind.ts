@@ -5,9 +5,9 @@ import type { Checked, SourcedKind } from "../../dataset/kind.ts";
 import { oneOrMany, text } from "../../dataset/values.ts";
 import { valuesCheck } from "../../judge/checks.ts";
 import { failRows, hoursOf, timeChecks } from "../../judge/prices/checks.ts";
-import { faultOfTimes, PRICE_KIND } from "../../judge/prices/kind.ts";
+import { PRICE_KIND } from "../../judge/prices/kind.ts";
 import { PRICE_KEYS, PRICE_RULES, type PriceDataset } from "../../judge/prices/settings.ts";
-import { halvesOf, isWithinMillisecond } from "../../table/rows.ts";
+import { tickContract } from "../../judge/ticks/contract.ts";
 import { columnsOf } from "../../table/table.ts";
 
 export const trades: SourcedKind<PriceDataset> = {
@@ -42,20 +42,15 @@ export const trades: SourcedKind<PriceDataset> = {
 
   joiner: async (dataset) => (await import("./read.ts")).tradeJoiner(dataset),
   contract(dataset, rows) {
-    const { ts, price, size } = rows as Record<"ts" | "price" | "size", Float64Array>;
-    const seq = halvesOf(rows.seq as BigInt64Array);
-    const exact = rows.ts_ns && halvesOf(rows.ts_ns as BigInt64Array);
+    const { price, size } = rows as Record<"price" | "size", Float64Array>;
     const mustBePositive = dataset.rules["non-positive-price"].severity === "error";
-    return (session, from, to, strict) => {
+    return tickContract(dataset, rows, dataset.calendar.dayAt, (from, to, strict) => {
       for (let i = from; i < to; i++) {
-        if (!Number.isInteger(ts[i]) || (i > from && ts[i]! < ts[i - 1]!)) return "has times that go back";
-        if (exact && !isWithinMillisecond(exact, i, ts[i]!)) return "has two times for one trade";
-        if (seq[2 * i] !== i - from || seq[2 * i + 1] !== 0) return "is not numbered in order";
         if (!Number.isFinite(price[i]) || !(size[i]! >= 0)) return "has a missing price or size";
         if (strict && mustBePositive && price[i]! <= 0) return "has a price of zero or less";
       }
-      return faultOfTimes(dataset, session, ts[from]!, ts[to - 1]!);
-    };
+      return undefined;
+    });
   },
 
   checks: (checked, now) => [tradeValues(checked), ...timeChecks(hoursOf(checked.dataset), now)],

@@ -5,12 +5,11 @@ import type { Field } from "../../decode/types.ts";
 import { SYMBOL_FIELD, TIME_FIELD } from "../../judge/fields.ts";
 import { priceJoiner } from "../../judge/prices/joiner.ts";
 import { apartFrom, smallestFactor } from "../../judge/prices/levels.ts";
-import type { RowRule } from "../../judge/prices/row-rules.ts";
 import { FLAG, flagHours, flagPrice, rowRules } from "../../judge/prices/row-rules.ts";
 import type { PriceDataset } from "../../judge/prices/settings.ts";
 import type { RowJudge } from "../../judge/prices/slice-rules.ts";
 import { type InOrder, judgePrices } from "../../judge/prices/slicing.ts";
-import { halvesOf, setNanoseconds } from "../../table/rows.ts";
+import { inTwoMembers, repeatFlagger, timesOfTicks } from "../../judge/ticks/rows.ts";
 
 const made = new Map<number, Record<string, Field>>();
 
@@ -42,23 +41,19 @@ export function tradeJoiner(dataset: PriceDataset): Joiner {
 }
 
 function tradeJudge(chunk: InOrder<PriceDataset>): RowJudge {
-  const { dataset, numbers, flags, ts, room } = chunk;
+  const { dataset, numbers, flags, ts } = chunk;
   const [price, size, condition] = [numbers("price"), numbers("size"), chunk.texts("condition")];
-  const [floored, exact, seq] = [
-    room.take(Float64Array, ts.length),
-    room.take(BigInt64Array, ts.length),
-    room.take(BigInt64Array, ts.length),
-  ];
-  fillTimes(chunk, floored, halvesOf(exact), halvesOf(seq));
+  const times = timesOfTicks(chunk);
+  const flagRepeats = repeatFlagger(chunk, times.ts_ns, [price, size]);
   const jump = apartFrom(smallestFactor(dataset.rules));
   return {
-    values: { ts: floored, ts_ns: exact, seq, price, size, ...(condition && { condition }) },
+    values: { ...times, price, size, ...(condition && { condition }) },
     price,
     volume: size,
     priceVerb: "is at",
     flag(session, from, to) {
       let any = 0;
-      if (chunk.decoded.memberOf) flagRepeats(chunk, { exact, price, size }, from, to);
+      flagRepeats?.(from, to);
       for (let i = from; i < to; i++) {
         flags[i]! |= flagPrice(price[i]!, i > from ? price[i - 1]! : Number.NaN, size[i]!, jump);
         const isPlaced = session && !(flags[i]! & FLAG.wrongSession) && !Number.isNaN(ts[i]);
@@ -68,44 +63,6 @@ function tradeJudge(chunk: InOrder<PriceDataset>): RowJudge {
       // Nothing says how many trades a session has.
       return { any, whole: false };
     },
-    rowRules: [...Object.values(rowRules("trade", (i) => `is at ${price[i]}`, size)), IN_TWO_MEMBERS],
+    rowRules: [...Object.values(rowRules("trade", (i) => `is at ${price[i]}`, size)), inTwoMembers("trade")],
   };
-}
-
-/** `seq` keeps the order that the times, and then the file, gave. */
-function fillTimes(chunk: InOrder<PriceDataset>, floored: Float64Array, exact: Int32Array, seq: Int32Array): void {
-  const { ts, symbol, session } = chunk;
-  const nanos = chunk.nanos("ts");
-  for (let i = 0; i < ts.length; i++) {
-    floored[i] = Math.floor(ts[i]!);
-    setNanoseconds(exact, i, floored[i]!, nanos[i]!);
-    if (i > 0 && symbol[i] === symbol[i - 1] && session[i] === session[i - 1]) seq[2 * i] = seq[2 * i - 2]! + 1;
-  }
-}
-
-const IN_TWO_MEMBERS: RowRule = {
-  rule: "interleaved-files",
-  flag: FLAG.own,
-  names: ["trade that another member of the zip has too", "trades that another member of the zip has too"],
-  remedy: () =>
-    "If the members overlap, unpack them into the inbox: files count such trades once. If not, run barlake accept.",
-};
-
-/** A zip's members are read as one file, so a trade that two of them have would load twice. */
-function flagRepeats(
-  { decoded, rows, flags, ts }: InOrder<PriceDataset>,
-  { exact, price, size }: { exact: BigInt64Array; price: Float64Array; size: Float64Array },
-  from: number,
-  to: number,
-): void {
-  const memberAt = (i: number): number => decoded.memberOf!(decoded.lines[rows[i]!]!);
-  for (let start = from, end = from + 1; start < to; start = end++) {
-    while (end < to && ts[end] === ts[start]) end++;
-    if (end - start === 1 || memberAt(start) === memberAt(end - 1)) continue;
-    const holders = new Map<string, number>();
-    for (let i = start; i < end; i++) {
-      const holder = remember(holders, `${exact[i]}/${price[i]}/${size[i]}`, () => memberAt(i));
-      if (holder !== memberAt(i)) flags[i]! |= FLAG.own;
-    }
-  }
 }

@@ -1,0 +1,33 @@
+/** What holds of any stored table of ticks: trades, quotes or a book's events. */
+
+import type { Day } from "../../base/day.ts";
+import type { Calendar } from "../../calendar/types.ts";
+import type { Dataset, SourcedKind } from "../../dataset/kind.ts";
+import { halvesOf, isWithinMillisecond, type Rows } from "../../table/rows.ts";
+import { faultOfTimes } from "../prices/kind.ts";
+import { dayAhead } from "../prices/overnight.ts";
+
+/** The output contract of the times and `seq`. `faultOfValues` is that of the kind's own columns. */
+export function tickContract(
+  dataset: Dataset,
+  rows: Rows,
+  dayAt: (time: number) => Day,
+  faultOfValues: (from: number, to: number, strict: boolean) => string | undefined,
+): ReturnType<SourcedKind["contract"]> {
+  const ts = rows.ts as Float64Array;
+  const seq = halvesOf(rows.seq as BigInt64Array);
+  const exact = rows.ts_ns && halvesOf(rows.ts_ns as BigInt64Array);
+  return (session, from, to, strict) => {
+    for (let i = from; i < to; i++) {
+      if (!Number.isInteger(ts[i]) || (i > from && ts[i]! < ts[i - 1]!)) return "has times that go back";
+      if (exact && !isWithinMillisecond(exact, i, ts[i]!)) return `has two times for one ${dataset.kind.rowName}`;
+      if (seq[2 * i] !== i - from || seq[2 * i + 1] !== 0) return "is not numbered in order";
+    }
+    return faultOfValues(from, to, strict) ?? faultOfTimes(dataset, session, ts[from]!, ts[to - 1]!, dayAt);
+  };
+}
+
+/** Gives the session of a quote or an order by its time. */
+export function withPreOpen(calendar: Calendar): (time: number) => Day {
+  return (time) => dayAhead(calendar, calendar.dayAt(time));
+}

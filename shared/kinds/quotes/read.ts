@@ -1,0 +1,158 @@
+import { remember } from "../../base/collections.ts";
+import { Room } from "../../base/room.ts";
+import { inRegularHours } from "../../calendar/grid.ts";
+import type { Arrival, Joiner, Judged } from "../../dataset/kind.ts";
+import { verdict } from "../../dataset/rules.ts";
+import type { Field } from "../../decode/types.ts";
+import { priceJoiner } from "../../judge/prices/joiner.ts";
+import { apartFrom, smallestFactor } from "../../judge/prices/levels.ts";
+import type { Preparer, Traits } from "../../judge/prices/place.ts";
+import { FLAG, type RowRule, rowRules } from "../../judge/prices/row-rules.ts";
+import type { RowJudge } from "../../judge/prices/slice-rules.ts";
+import { type InOrder, judgePrices } from "../../judge/prices/slicing.ts";
+import { Feed, MARK, withoutFeed } from "../../judge/ticks/feed.ts";
+import { fillPrices, forEachSliceOf, inTwoMembers, repeatFlagger, timesOfTicks } from "../../judge/ticks/rows.ts";
+import { countOf } from "../../table/rows.ts";
+import { quoteFields } from "./fields.ts";
+import { crossedQuotes, isOfExtendedHours, quotedWhileClosed } from "./rules.ts";
+import type { QuoteDataset, Sides } from "./settings.ts";
+import { carryForward, meaningOfEmpty, readSide } from "./sides.ts";
+
+const made = new Map<number, Record<string, Field>>();
+
+export function readQuotes(arrival: Arrival<QuoteDataset>): Promise<Judged> {
+  const { dataset } = arrival;
+  const scale = dataset.settings.priceScale;
+  const fields = remember(made, scale, () => quoteFields(scale));
+  const traits: Traits = {
+    hasPreOpen: true,
+    preparer: () => quotePreparer(dataset),
+    mayDrop: ({ numbers: { ts, bid, ask } }, row, session) =>
+      isOfExtendedHours(session, ts![row]!, bid![row]!, ask![row]!),
+  };
+  return judgePrices(arrival, fields, traits, judgeOfFile);
+}
+
+export function quoteJoiner(dataset: QuoteDataset): Joiner {
+  const joiner = priceJoiner(dataset, (chunk) => quoteJudge(chunk, sidesOf(chunk), new Set()), { hasTies: true });
+  if (dataset.settings.emptySide !== "unchanged") return joiner;
+  return {
+    ...joiner,
+    // A part's first rows lack the side that the part before it left standing.
+    join(pieces, overlapping) {
+      const joined = joiner.join(pieces, overlapping);
+      carryForward(joined.rows as Sides, 0, countOf(joined.rows));
+      return joined;
+    },
+  };
+}
+
+const DOUBTFUL = ["doubtful"];
+
+/** The recording of a feed gets the column `state`, which is null but for the rows that its vendor doubts. */
+function quotePreparer({ settings, rules }: QuoteDataset): Preparer {
+  const [feed, room] = [new Feed(settings, false), new Room()];
+  return {
+    prepare(read) {
+      const { marks, symbols } = feed.mark(read);
+      feed.date(read, marks, symbols);
+      for (const side of ["bid", "ask"] as const) {
+        feed.readPrices(read, read.numbers[side]!);
+        readSide(read, side, rules["non-positive-price"].severity !== "error");
+      }
+      const block = withoutFeed(read);
+      if (!read.numbers.received) return block;
+      const codes = room.reset().take(Int32Array, read.rows);
+      for (let row = 0; row < codes.length; row++) codes[row] = marks[row]! & MARK.doubtful ? 0 : -1;
+      block.texts.state = { values: DOUBTFUL, codes };
+      return block;
+    },
+    finish: (file) => feed.finish(file),
+  };
+}
+
+function sidesOf({ numbers }: InOrder<QuoteDataset>): Sides {
+  return { bid: numbers("bid"), ask: numbers("ask"), bid_size: numbers("bid_size"), ask_size: numbers("ask_size") };
+}
+
+function judgeOfFile(chunk: InOrder<QuoteDataset>): RowJudge {
+  const [sides, state, unclear] = [sidesOf(chunk), chunk.texts("state"), new Set<number>()];
+  // Databento and Tardis write both sides in every row.
+  const stated = chunk.dataset.settings.emptySide ?? (state && "absent");
+  forEachSliceOf(chunk, (from, to) => {
+    const meaning = stated ?? meaningOfEmpty(sides, from, to);
+    if (meaning === "unchanged") carryForward(sides, from, to);
+    else if (meaning === undefined) unclear.add(from);
+  });
+  state?.codes.forEach((code, i) => {
+    if (code >= 0) chunk.flags[i]! |= IN_DOUBT.flag;
+  });
+  return quoteJudge(chunk, sides, unclear);
+}
+
+const IN_DOUBT: RowRule = {
+  rule: "sequence-gap",
+  flag: FLAG.own << 1,
+  names: ["quote that the vendor marks as after lost events", "quotes that the vendor marks as after lost events"],
+};
+
+/** An ask of more than this many times the bid is a placeholder, or its bid is. Their middle says nothing of the price. */
+const WIDE = 2;
+
+/** `unclear` has the first row of each slice whose empty sides could mean two things. */
+function quoteJudge(chunk: InOrder<QuoteDataset>, sides: Sides, unclear: Set<number>): RowJudge {
+  const { dataset, flags, ts, room } = chunk;
+  const { bid, ask, bid_size, ask_size } = sides;
+  const times = timesOfTicks(chunk);
+  const flagRepeats = repeatFlagger(chunk, times.ts_ns, Object.values(sides));
+  const [mid, volume] = [room.take(Float64Array, ts.length), room.take(Float64Array, ts.length).fill(Number.NaN)];
+  const jump = apartFrom(smallestFactor(dataset.rules));
+  const offHours = dataset.settings.extendedHours === "keep" ? 0 : FLAG.outsideHours;
+  const common = rowRules("quote", (i) => `bids ${bid[i]} and asks ${ask[i]}`, volume);
+  const sizes = (_: unknown, i: number): string =>
+    `bids ${bid[i]} for ${bid_size[i]}, and asks ${ask[i]} for ${ask_size[i]}`;
+  return {
+    values: { ...times, ...sides },
+    price: mid,
+    volume,
+    priceVerb: "has its middle at",
+    flag(session, from, to) {
+      let any = unclear.has(from) || (session && ts[from]! < session.open) ? FLAG.noted : 0;
+      flagRepeats?.(from, to);
+      for (let i = from; i < to; i++) mid[i] = ask[i]! <= WIDE * bid[i]! ? (bid[i]! + ask[i]!) / 2 : Number.NaN;
+      fillPrices(mid, from, to);
+      for (let i = from; i < to; i++) {
+        let flag = flags[i]! | flagSide(bid[i]!, bid_size[i]!) | flagSide(ask[i]!, ask_size[i]!);
+        if (i > from && mid[i]! > 0 && (mid[i]! >= mid[i - 1]! * jump || mid[i - 1]! >= mid[i]! * jump))
+          flag |= FLAG.jump;
+        const isPlaced = session && !(flag & FLAG.wrongSession) && !Number.isNaN(ts[i]);
+        if (isPlaced && !inRegularHours(session, ts[i]!))
+          flag |= isOfExtendedHours(session, ts[i]!, bid[i]!, ask[i]!) ? offHours : FLAG.outsideExtended;
+        flags[i] = flag;
+        any |= bid[i]! >= ask[i]! ? flag | FLAG.noted : flag;
+      }
+      return { any, whole: false };
+    },
+    noted: (slice) => [
+      ...quotedWhileClosed(slice),
+      ...crossedQuotes(dataset, sides, slice),
+      ...(unclear.has(slice.from)
+        ? verdict(dataset.rules, "one-sided-quotes", "many rows lack the bid and many the ask, while others have both")
+        : []),
+    ],
+    rowRules: [
+      ...Object.values({
+        ...common,
+        infinite: { ...common.infinite, evidence: sizes },
+        negativeVolume: { ...common.negativeVolume, evidence: sizes },
+      }),
+      inTwoMembers("quote"),
+      IN_DOUBT,
+    ],
+  };
+}
+
+function flagSide(price: number, size: number): number {
+  const infinite = Math.abs(price) === Infinity || size === Infinity ? FLAG.infinite : 0;
+  return infinite | (price <= 0 ? FLAG.nonPositive : 0) | (size < 0 ? FLAG.negativeVolume : 0);
+}
