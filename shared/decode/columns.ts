@@ -42,6 +42,11 @@ export function requireColumns(binding: Binding): Binding {
   return binding;
 }
 
+/** The headers that each field is read from. */
+export function headersOf({ headers, binding }: { headers: string[]; binding: Binding }): Record<string, string[]> {
+  return Object.fromEntries(Object.entries(binding.columns).map(([name, at]) => [name, at.map((i) => headers[i]!)]));
+}
+
 function match(headers: string[], options: DecodeOptions): Binding {
   const keys = headers.map((header) => normalize(header.replace(UNIT, "")));
   const fields = Object.entries(options.fields);

@@ -71,11 +71,13 @@ export interface Open {
   advance(reading: Reading): Promise<boolean>;
 }
 
+/** `useBlocks` is called in place of `use` for a file whose format fills columns itself. */
 export async function withTable<T>(
   file: Input,
   options: DecodeOptions,
   isQuoted: boolean,
   use: (open: Open) => Promise<T>,
+  useBlocks?: (typed: TypedRows) => Promise<T>,
 ): Promise<T> {
   const plain = "chunks" in file || isPacked(await bytesOf(file, 0, HEAD)) ? undefined : file;
   const stream = (most: number = LIMITS.decompressedBytes): Chunks => unpacked(file, most);
@@ -87,6 +89,7 @@ export async function withTable<T>(
     const content = async (): Promise<Content> => (onDisk ??= await spooled(stream(LIMITS.fileBytes), undefined));
     try {
       const typed = await format.open(atHand ? plainly(atHand) : { chunks: stream, content }, options);
+      if (typed.blocks && useBlocks) return await useBlocks(typed);
       const columns = columnsOf(typed, isQuoted);
       return await Window.over(typed.rows(columns), (rows) =>
         use(sliding(new TypedTable(typed, columns, rows.bytes, stopIn(rows, rows.bytes)), rows)),

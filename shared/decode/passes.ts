@@ -4,13 +4,16 @@
  */
 
 import { HELD, LIMITS } from "../base/limits.ts";
+import { headersOf } from "./columns.ts";
 import { emptyFile, NO_ROWS, tooMany } from "./messages.ts";
-import { wholeTable, withTable } from "./open.ts";
+import { type Open, wholeTable, withTable } from "./open.ts";
 import { Reading, type Style } from "./reading.ts";
 import type { Input } from "./stream.ts";
 import { nameOfLine, type Table } from "./table.ts";
+import type { TypedRows } from "./typed/format.ts";
 import type { BlockSink, Decoded, DecodeOptions, Scanned } from "./types.ts";
 import { compileDateFormat, type DateFormat } from "./values/date-format.ts";
+import { MDY } from "./values/time-text.ts";
 
 const [LF, CR] = [10, 13];
 
@@ -79,7 +82,7 @@ export async function scanTable(
   assumed?: Style,
 ): Promise<Pass | Style> {
   const format = await dateFormatOf(options);
-  return withTable(file, options, false, async ({ table, window, advance }) => {
+  const scanRows = async ({ table, window, advance }: Open): Promise<Pass | Style> => {
     const reading = assumed ? new Reading(table, options, format, assumed) : firstReading(table, options, format);
     const take = begin();
     let earlier = 0;
@@ -108,7 +111,22 @@ export async function scanTable(
       seams: isDivisible ? { style: JSON.stringify(style), offsetOf: (row) => bom + reading.offsetOf(row) } : undefined,
       style,
     };
+  };
+  return withTable(file, options, false, scanRows, (typed) => scanBlocks(typed, begin()));
+}
+
+/** Typed values have no style to find. */
+async function scanBlocks(typed: TypedRows, take: BlockSink): Promise<Pass> {
+  let rows = 0;
+  await typed.blocks!((block, isLast) => {
+    rows += block.rows;
+    if (rows === 0) throw emptyFile(NO_ROWS);
+    refuseExcess(rows, block.lines.at(-1)!, block.texts);
+    take(block, isLast);
   });
+  const style: Style = { decimal: ".", order: MDY, times: {} };
+  const layout = { format: typed.format, headers: typed.headers, columns: headersOf(typed), decimal: style.decimal };
+  return { hasBreak: undefined, heldBytes: 0, rows, layout, seams: undefined, style };
 }
 
 export function refuseExcess(rows: number, lines: number, texts: Record<string, { values: string[] }>): void {

@@ -1,5 +1,6 @@
 /** One pass over a table in an assumed style. It fills typed columns, and gathers the evidence for the true style. */
 
+import { headersOf } from "./columns.ts";
 import { type PlainReader, plainReader, type Target } from "./csv/plain.ts";
 import { excerpt } from "./messages.ts";
 import { type Cursor, cursorAt, END, type Table } from "./table.ts";
@@ -192,15 +193,14 @@ export class Reading {
 
   /** After a whole pass in the right style. Throws if that could not be told, or a setting is lacking. */
   finish(): Layout {
-    const { format, headers, binding, delimiter } = this.table;
+    const { format, headers, delimiter } = this.table;
     const doubt = [this.decideOrder(), this.decideSign()].find((decision) => decision instanceof UnreadableFile);
     if (doubt) throw doubt;
     for (const { reader, typed } of this.columns) if (reader instanceof TimeColumn) (typed ?? reader).check();
-    const names = Object.entries(binding.columns).map(([name, at]) => [name, at.map((column) => headers[column]!)]);
     return {
       format,
       headers,
-      columns: Object.fromEntries(names),
+      columns: headersOf(this.table),
       decimal: this.style.decimal,
       ...(delimiter && { delimiter }),
       ...(this.columns.some(({ reader }) => reader instanceof TimeColumn && reader.tookPathDay) && { undated: true }),

@@ -7,6 +7,7 @@ import { boundColumns, type TypedFormat, type TypedRows, type Unpacked } from ".
 import { Ticks } from "../typed/ticks.ts";
 import { RowWriter } from "../typed/writer.ts";
 import type { DecodeOptions } from "../types.ts";
+import { blockReader } from "./blocks.ts";
 import { allowedSchemas, type Choice, chooseSchema } from "./choose.ts";
 import { type Header, readHeader, textAt } from "./header.ts";
 import { mappedAt, recordsOf } from "./records.ts";
@@ -66,7 +67,13 @@ async function open(file: Unpacked, options: DecodeOptions): Promise<TypedRows> 
   const header = await readHeader(reader).finally(() => reader.close());
   const choice = await chooseSchema(file, header, options);
   const { headers, binding } = choice;
-  return { format: "dbn", headers, binding, rows: (columns) => rowsOf(file, header, choice, columns) };
+  return {
+    format: "dbn",
+    headers,
+    binding,
+    rows: (columns) => rowsOf(file, header, choice, columns),
+    blocks: blockReader(file, header, choice, options),
+  };
 }
 
 async function* rowsOf(file: Unpacked, header: Header, { schema, binding }: Choice, columns: number[]): Chunks {

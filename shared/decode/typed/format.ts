@@ -3,7 +3,7 @@
 import type { Content } from "../../base/content.ts";
 import type { Binding } from "../columns.ts";
 import type { Chunks } from "../stream.ts";
-import type { DecodeOptions, Layout } from "../types.ts";
+import type { BlockSink, DecodeOptions, Layout } from "../types.ts";
 
 /** Each has a folder of its own, and a place in the list in open.ts. It loads its libraries only in `open`. */
 export interface TypedFormat {
@@ -27,6 +27,8 @@ export interface TypedRows {
   binding: Binding;
   /** The rows as a `RowWriter` gives them, with a cell for each of these columns. Damage is thrown before the end. */
   rows(columns: number[]): Chunks;
+  /** Where the format can fill the fields' columns itself. The last block may have no rows. Call it once. */
+  blocks?: ((take: BlockSink) => Promise<void>) | undefined;
 }
 
 export function boundColumns(binding: Binding): number[] {

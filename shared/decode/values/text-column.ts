@@ -7,6 +7,16 @@ import { Dictionary } from "./dictionary.ts";
 
 const CONTROL = /\p{Cc}/u;
 
+/** Gives a text its place among `values`, to which it is added if it is new, or its fault negated. */
+export function codeOfText(values: string[]): (text: string) => number {
+  const codes = new Map<string, number>();
+  return (text) => {
+    if (text === "") return -FAULT.missing;
+    if (text.includes(NOT_UTF8) || CONTROL.test(text)) return -FAULT.unreadable;
+    return remember(codes, text, () => values.push(text) - 1);
+  };
+}
+
 export class TextColumnReader implements ColumnReader {
   readonly values: string[] = [];
   private readonly table: Table;
@@ -17,13 +27,8 @@ export class TextColumnReader implements ColumnReader {
   constructor(table: Table, column: number) {
     this.table = table;
     this.column = column;
-    const codes = new Map<string, number>();
-    this.cells = new Dictionary((start, end) => {
-      const text = table.text(start, end);
-      if (text === "") return -FAULT.missing;
-      if (text.includes(NOT_UTF8) || CONTROL.test(text)) return -FAULT.unreadable;
-      return remember(codes, text, () => this.values.push(text) - 1);
-    });
+    const codeOf = codeOfText(this.values);
+    this.cells = new Dictionary((start, end) => codeOf(table.text(start, end)));
   }
 
   read(batch: CellBatch, out: Float64Array | Int32Array): void {
