@@ -12,11 +12,11 @@ function propertiesOf(columns: ColumnSpec[]): parquet.WriterProperties {
     .setStatisticsEnabled(parquet.EnabledStatistics.Chunk)
     .setWriteBatchSize(ROW_GROUP)
     .setMaxRowGroupSize(ROW_GROUP);
-  for (const { name, type } of columns) {
-    if (type === "text") properties = properties.setColumnDictionaryEnabled(name, true);
-    else if (type === "double")
-      properties = properties.setColumnStatisticsEnabled(name, parquet.EnabledStatistics.None);
-    else if (type !== "boolean") properties = properties.setColumnEncoding(name, parquet.Encoding.DELTA_BINARY_PACKED);
+  for (const { name, type, repeats } of columns) {
+    if (type === "text" || repeats) properties = properties.setColumnDictionaryEnabled(name, true);
+    if (type === "double") properties = properties.setColumnStatisticsEnabled(name, parquet.EnabledStatistics.None);
+    else if (type !== "boolean" && type !== "text")
+      properties = properties.setColumnEncoding(name, parquet.Encoding.DELTA_BINARY_PACKED);
   }
   return properties.build();
 }

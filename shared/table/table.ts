@@ -6,6 +6,8 @@ export interface ColumnSpec {
   type: "text" | "date" | "timestamp" | "double" | "integer" | "boolean";
   /** Of text that is held as empty where it is absent, as a slice's symbol is. */
   emptyIsNull?: true;
+  /** Of numbers that take few values, as the sizes of quotes do. A dictionary of those is quicker and smaller. */
+  repeats?: true;
 }
 
 /** A dataset as a reader sees it, whatever its kind. */

@@ -2,7 +2,7 @@
 
 import { asBuffer } from "../../base/content.ts";
 import { quote, truncated, unreadable } from "../messages.ts";
-import { ChunkReader } from "../stream.ts";
+import { ChunkReader, type Chunks } from "../stream.ts";
 import type { Unpacked } from "../typed/format.ts";
 import { damaged, type Header, readHeader, textAt } from "./header.ts";
 import { CONTROL, type Schema, UNREAD_RTYPES } from "./schemas.ts";
@@ -27,7 +27,7 @@ export async function* recordsOf(file: Unpacked, schemas: Schema[]): AsyncIterab
     for (const { rtype, bytes } of schemas) sizes[rtype] = bytes + (header.hasTsOut ? 8 : 0);
     let left: Buffer = Buffer.alloc(0);
     let first = 1;
-    for await (const chunk of reader.rest()) {
+    for await (const chunk of endingRecords(reader.rest(), () => left)) {
       const bytes = left.length === 0 ? asBuffer(chunk) : Buffer.concat([left, chunk]);
       const starts: number[] = [];
       let at = 0;
@@ -44,6 +44,16 @@ export async function* recordsOf(file: Unpacked, schemas: Schema[]): AsyncIterab
     if (left.length > 0) throw truncated(`the DBN file ends within record ${first}`);
   } finally {
     await reader.close();
+  }
+}
+
+/** Parts each chunk where the record ends that was `begun` before it, so that only that one need be copied. */
+async function* endingRecords(chunks: Chunks, begun: () => Buffer): Chunks {
+  for await (const chunk of chunks) {
+    const left = begun();
+    const lacking = left.length === 0 ? 0 : Math.max(4 * left[0]!, SHORTEST) - left.length;
+    if (lacking > 0) yield chunk.subarray(0, lacking);
+    if (lacking < chunk.length) yield chunk.subarray(lacking);
   }
 }
 

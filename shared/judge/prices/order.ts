@@ -15,11 +15,33 @@ export interface Ordered {
 }
 
 /** The rows that are part of a slice, symbol by symbol in the order of `ids`, and how many each symbol has. */
-export function groupBySymbol(
-  { symbol, fate }: Placed,
+function groupBySymbol(placed: Placed, ids: number[], room: Room): { rows: Uint32Array; counts: Uint32Array } {
+  const { symbol, fate } = placed;
+  const { counts, next, total } = countBySymbol(placed, ids);
+  const rows = room.take(Uint32Array, total);
+  for (let row = 0; row < fate.length; row++) if (fate[row]! <= FATE.wrongSession) rows[next[symbol[row]!]!++] = row;
+  return { rows, counts };
+}
+
+/** The same the other way round: where each row goes. Those of no slice all go to the place after the last. */
+export function placesBySymbol(
+  placed: Placed,
   ids: number[],
   room: Room,
-): { rows: Uint32Array; counts: Uint32Array } {
+): { places: Uint32Array; counts: Uint32Array; total: number } {
+  const { symbol, fate } = placed;
+  const { counts, next, total } = countBySymbol(placed, ids);
+  const places = room.take(Uint32Array, fate.length);
+  for (let row = 0; row < fate.length; row++)
+    places[row] = fate[row]! <= FATE.wrongSession ? next[symbol[row]!]!++ : total;
+  return { places, counts, total };
+}
+
+/** `next` is where each symbol's rows start. */
+function countBySymbol(
+  { symbol, fate }: Placed,
+  ids: number[],
+): { counts: Uint32Array; next: Uint32Array; total: number } {
   const counts = new Uint32Array(ids.length);
   for (let row = 0; row < fate.length; row++) if (fate[row]! <= FATE.wrongSession) counts[symbol[row]!]!++;
   const next = new Uint32Array(ids.length);
@@ -28,9 +50,7 @@ export function groupBySymbol(
     next[id] = total;
     total += counts[id]!;
   }
-  const rows = room.take(Uint32Array, total);
-  for (let row = 0; row < fate.length; row++) if (fate[row]! <= FATE.wrongSession) rows[next[symbol[row]!]!++] = row;
-  return { rows, counts };
+  return { counts, next, total };
 }
 
 /** Oldest first and newest first are both ordinary, with symbols apart or interleaved. */
@@ -55,6 +75,14 @@ export function gather<T extends Values>(source: T, rows: Uint32Array, into: T):
   if (source instanceof Float64Array) for (let i = 0; i < rows.length; i++) into[i] = source[rows[i]!]!;
   else if (source instanceof Int32Array) for (let i = 0; i < rows.length; i++) into[i] = source[rows[i]!]!;
   else for (let i = 0; i < rows.length; i++) into[i] = source[rows[i]!]!;
+  return into;
+}
+
+/** Puts each row's value at its place. Where symbols are interleaved, this misses the cache far less than `gather` does. */
+export function scatter<T extends Values>(source: T, places: Uint32Array, into: T): T {
+  if (source instanceof Float64Array) for (let i = 0; i < places.length; i++) into[places[i]!] = source[i]!;
+  else if (source instanceof Int32Array) for (let i = 0; i < places.length; i++) into[places[i]!] = source[i]!;
+  else for (let i = 0; i < places.length; i++) into[places[i]!] = source[i]!;
   return into;
 }
 

@@ -8,7 +8,7 @@ import { type ArrayType, Room } from "../../base/room.ts";
 import type { Span } from "../../base/span.ts";
 import { Spool } from "../../base/spool.ts";
 import { courseOf } from "./course.ts";
-import { type Chunk, gather, groupBySymbol } from "./order.ts";
+import { type Chunk, gather, placesBySymbol, scatter } from "./order.ts";
 import type { Placed } from "./place.ts";
 
 type Values = Float64Array | Int32Array | Uint8Array;
@@ -78,15 +78,15 @@ export class Runs {
   /** `ids` are the symbols so far, in order. */
   add(placed: Placed, ids: number[]): void {
     const room = this.room.reset();
-    const { rows, counts } = groupBySymbol(placed, ids, room);
+    const { places, counts, total } = placesBySymbol(placed, ids, room);
     const present = Int32Array.from(ids.filter((id) => counts[id]! > 0));
     const own = Uint32Array.from(present, (id) => counts[id]!);
-    this.runs.push({ offset: this.spool.size, rows: rows.length, ids: present, counts: own, next: 0, row: 0 });
+    this.runs.push({ offset: this.spool.size, rows: total, ids: present, counts: own, next: 0, row: 0 });
     for (const id of ids) this.totals[id] = (this.totals[id] ?? 0) + counts[id]!;
-    const { buffer } = room.take(Float64Array, rows.length);
+    const { buffer } = room.take(Float64Array, total + 1);
     for (const column of columnsOf(placed)) {
-      const into = new (column.constructor as ArrayType<Values>)(buffer as ArrayBuffer, 0, rows.length);
-      this.spool.append(asBuffer(gather(column, rows, into)));
+      const into = new (column.constructor as ArrayType<Values>)(buffer as ArrayBuffer, 0, total + 1);
+      this.spool.append(asBuffer(scatter(column, places, into).subarray(0, total)));
     }
     this.model = placedLike(placed, 0, new Room());
   }

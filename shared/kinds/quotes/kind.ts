@@ -23,7 +23,7 @@ export const quotes: SourcedKind<QuoteDataset> = {
       bid_size: "double",
       ask_size: "double",
       session: "date",
-    }),
+    }).map((column) => (column.name.endsWith("_size") ? { ...column, repeats: true } : column)),
     unit: "day",
   }),
   key: ["symbol", "ts"],

@@ -1,5 +1,4 @@
 import { remember } from "../../base/collections.ts";
-import { Room } from "../../base/room.ts";
 import { inRegularHours } from "../../calendar/grid.ts";
 import type { Arrival, Joiner, Judged } from "../../dataset/kind.ts";
 import { verdict } from "../../dataset/rules.ts";
@@ -7,10 +6,11 @@ import type { Field } from "../../decode/types.ts";
 import { priceJoiner } from "../../judge/prices/joiner.ts";
 import { apartFrom, smallestFactor } from "../../judge/prices/levels.ts";
 import type { Preparer, Traits } from "../../judge/prices/place.ts";
+import { LineSet } from "../../judge/prices/quotes.ts";
 import { FLAG, type RowRule, rowRules } from "../../judge/prices/row-rules.ts";
 import type { RowJudge } from "../../judge/prices/slice-rules.ts";
 import { type InOrder, judgePrices } from "../../judge/prices/slicing.ts";
-import { Feed, MARK, withoutFeed } from "../../judge/ticks/feed.ts";
+import { Feed, isDatabento, MARK, withoutFeed } from "../../judge/ticks/feed.ts";
 import { fillPrices, forEachSliceOf, inTwoMembers, repeatFlagger, timesOfTicks } from "../../judge/ticks/rows.ts";
 import { countOf } from "../../table/rows.ts";
 import { quoteFields } from "./fields.ts";
@@ -24,13 +24,14 @@ export function readQuotes(arrival: Arrival<QuoteDataset>): Promise<Judged> {
   const { dataset } = arrival;
   const scale = dataset.settings.priceScale;
   const fields = remember(made, scale, () => quoteFields(scale));
+  const recording: Recording = { isFeed: false, doubted: new LineSet() };
   const traits: Traits = {
     hasPreOpen: true,
-    preparer: () => quotePreparer(dataset),
+    preparer: () => quotePreparer(dataset, recording),
     mayDrop: ({ numbers: { ts, bid, ask } }, row, session) =>
       isOfExtendedHours(session, ts![row]!, bid![row]!, ask![row]!),
   };
-  return judgePrices(arrival, fields, traits, judgeOfFile);
+  return judgePrices(arrival, fields, traits, (chunk) => judgeOfFile(chunk, recording));
 }
 
 export function quoteJoiner(dataset: QuoteDataset): Joiner {
@@ -47,25 +48,28 @@ export function quoteJoiner(dataset: QuoteDataset): Joiner {
   };
 }
 
-const DOUBTFUL = ["doubtful"];
+/** What a file's rows said beside their values. */
+interface Recording {
+  /** It is of a live feed, as Databento's and Tardis's are. */
+  isFeed: boolean;
+  /** The lines that its vendor doubts. */
+  doubted: LineSet;
+}
 
-/** The recording of a feed gets the column `state`, which is null but for the rows that its vendor doubts. */
-function quotePreparer({ settings, rules }: QuoteDataset): Preparer {
-  const [feed, room] = [new Feed(settings, false), new Room()];
+function quotePreparer({ settings, rules }: QuoteDataset, recording: Recording): Preparer {
+  const feed = new Feed(settings, false);
   return {
-    prepare(read) {
-      const { marks, symbols } = feed.mark(read);
-      feed.date(read, marks, symbols);
+    prepare(block) {
+      const { marks, symbols } = feed.mark(block);
+      feed.date(block, marks, symbols);
       for (const side of ["bid", "ask"] as const) {
-        feed.readPrices(read, read.numbers[side]!);
-        readSide(read, side, rules["non-positive-price"].severity !== "error");
+        feed.readPrices(block, block.numbers[side]!);
+        readSide(block, side, rules["non-positive-price"].severity !== "error");
       }
-      const block = withoutFeed(read);
-      if (!read.numbers.received) return block;
-      const codes = room.reset().take(Int32Array, read.rows);
-      for (let row = 0; row < codes.length; row++) codes[row] = marks[row]! & MARK.doubtful ? 0 : -1;
-      block.texts.state = { values: DOUBTFUL, codes };
-      return block;
+      recording.isFeed = block.numbers.received !== undefined || isDatabento(block);
+      for (let row = 0; row < marks.length; row++)
+        if (marks[row]! & MARK.doubtful) recording.doubted.add(block.lines[row]!);
+      return withoutFeed(block);
     },
     finish: (file) => feed.finish(file),
   };
@@ -75,18 +79,18 @@ function sidesOf({ numbers }: InOrder<QuoteDataset>): Sides {
   return { bid: numbers("bid"), ask: numbers("ask"), bid_size: numbers("bid_size"), ask_size: numbers("ask_size") };
 }
 
-function judgeOfFile(chunk: InOrder<QuoteDataset>): RowJudge {
-  const [sides, state, unclear] = [sidesOf(chunk), chunk.texts("state"), new Set<number>()];
-  // Databento and Tardis write both sides in every row.
-  const stated = chunk.dataset.settings.emptySide ?? (state && "absent");
+function judgeOfFile(chunk: InOrder<QuoteDataset>, { isFeed, doubted }: Recording): RowJudge {
+  const [sides, unclear] = [sidesOf(chunk), new Set<number>()];
+  // A feed has both sides in every row.
+  const stated = chunk.dataset.settings.emptySide ?? (isFeed ? "absent" : undefined);
   forEachSliceOf(chunk, (from, to) => {
     const meaning = stated ?? meaningOfEmpty(sides, from, to);
     if (meaning === "unchanged") carryForward(sides, from, to);
     else if (meaning === undefined) unclear.add(from);
   });
-  state?.codes.forEach((code, i) => {
-    if (code >= 0) chunk.flags[i]! |= IN_DOUBT.flag;
-  });
+  const { rows, flags, decoded } = chunk;
+  if (doubted.last > 0)
+    for (const [i, row] of rows.entries()) if (doubted.has(decoded.lines[row]!)) flags[i]! |= IN_DOUBT.flag;
   return quoteJudge(chunk, sides, unclear);
 }
 
