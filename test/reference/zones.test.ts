@@ -32,6 +32,34 @@ test("futures show a wrong zone by their daily pause, and the right one raises n
   expect(shiftedOf(await misload("nautilus_1min", { extendedHours: "drop" }))).toEqual([]);
 });
 
+test("a future's Friday, which has no pause to go by, is refused with the rest of its week", async () => {
+  const week = { start: "2024-01-08", end: "2024-01-12", extendedHours: "drop", timezone: "Europe/Helsinki" };
+  const wrong = await folder("markets").misload("nautilus_1min", week);
+  expect(shiftedOf(wrong)).toMatchObject(Array(5).fill({ message: expect.stringContaining("2 hours before") }));
+  expect(wrong.rows).toBe(0);
+});
+
+test.each([
+  ["America/Chicago", "1 hour after"],
+  ["Etc/GMT+4", "1 hour before"],
+  ["UTC", "5 hours before"],
+])("HistData's currencies read in %s show it at the ends of the week", async (timezone, shift) => {
+  const weeks = { start: "2018-01-07", end: "2018-01-19", extendedHours: "drop", timezone };
+  const wrong = await folder("markets").misload("histdata_1min", weeks);
+  expect(new Set(shiftedOf(wrong).map(({ message }) => message))).toEqual(
+    new Set([`the file's trading in this week runs ${shift} the sessions`]),
+  );
+  expect(wrong.rows).toBe(0);
+});
+
+test.each(["histdata_1min", "metatrader_1hour", "databento_1min", "lean_futures_minute", "lean_futures_ticks"])(
+  "%s in its own zone is not shifted",
+  async (snippet) => {
+    const keys = { extendedHours: "drop", ...(snippet === "metatrader_1hour" && { label: "start" }) };
+    expect(shiftedOf(await folder("markets").misload(snippet, keys))).toEqual([]);
+  },
+);
+
 test.each(["08:00", "09:30", "10:30", "12:00", "13:30", "16:00"])(
   "FirstRate's days, each cut in two at %s, load whole",
   async (cut) => {

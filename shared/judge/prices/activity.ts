@@ -3,14 +3,16 @@
 import { median, quantile, remember, sum } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
 import { clock, DAY, HOUR, MINUTE, NO_DAY } from "../../base/day.ts";
-import { inRegularHours, sessionOn } from "../../calendar/grid.ts";
+import { inRegularHours, sessionOn, sessionsWithin } from "../../calendar/grid.ts";
 import type { Session } from "../../calendar/types.ts";
 import type { Arrival } from "../../dataset/kind.ts";
 import type { Verdict } from "../../dataset/rules.ts";
 import { verdict } from "../../dataset/rules.ts";
+import { crossesMidnight } from "./overnight.ts";
 import type { Placed } from "./place.ts";
 import { FATE } from "./place.ts";
 import type { PriceDataset } from "./settings.ts";
+import { mondayOf, WeekEnds } from "./week.ts";
 
 const BIN = 5 * MINUTE;
 const BINS = DAY / BIN;
@@ -37,13 +39,17 @@ interface Profile {
 export class Activity {
   private readonly dataset: PriceDataset;
   private readonly profiles = new Map<Day, Profile | undefined>();
+  private readonly shifts = new Map<Day, number>();
   private readonly verdicts = new Map<Day, Verdict[]>();
+  private readonly weekEnds: WeekEnds | undefined;
   /** The one session that a file of a calendar day is held against, since that has some of two. */
   private readonly only: Day | undefined;
 
   constructor({ dataset, path }: Arrival<PriceDataset>) {
     this.dataset = dataset;
     this.only = path.date;
+    const [first] = sessionsWithin(dataset.calendar, { from: dataset.start, to: dataset.start + 14 });
+    if (first && crossesMidnight(dataset.calendar, first)) this.weekEnds = new WeekEnds(dataset);
   }
 
   see({ session, fate, numbers, rows }: Placed, volumeField: string): void {
@@ -51,6 +57,7 @@ export class Activity {
     let [day, profile]: [Day, Profile | undefined] = [NO_DAY, undefined];
     for (let row = 0; row < rows; row++) {
       if (fate[row] !== FATE.sliced && fate[row] !== FATE.extendedHours) continue;
+      this.weekEnds?.see(ts[row]!, volume !== undefined && volume[row]! > 0);
       if (session[row] !== day) {
         day = session[row]!;
         profile = this.profileOf(this.only ?? day);
@@ -63,18 +70,29 @@ export class Activity {
   }
 
   verdictsOn(day: Day): Verdict[] {
-    const profile = this.profiles.get(this.only ?? day);
-    return remember(this.verdicts, this.only ?? day, () => {
-      const shift = profile && shiftOf(profile);
+    return remember(this.verdicts, day, () => {
+      const own = this.shiftOn(this.only ?? day);
+      const shift = own || this.shiftOfWeek(day);
       if (!shift) return [];
-      const [open, close] = [profile.session.open, profile.session.close].map((time) => clock(time + shift));
       const by = `${Math.abs(shift) / HOUR} ${Math.abs(shift) === HOUR ? "hour" : "hours"} ${shift < 0 ? "before" : "after"}`;
-      return verdict(
-        this.dataset.rules,
-        "shifted-session",
-        `the day's trading runs from ${open} to ${close}, ${by} the session`,
-      );
+      const session = own ? this.profiles.get(this.only ?? day)!.session : undefined;
+      const message = session
+        ? `the day's trading runs from ${clock(session.open + shift)} to ${clock(session.close + shift)}, ${by} the session`
+        : `the file's trading in this week runs ${by} the sessions`;
+      return verdict(this.dataset.rules, "shifted-session", message);
     });
+  }
+
+  private shiftOn(day: Day): number {
+    const profile = this.profiles.get(day);
+    return remember(this.shifts, day, () => (profile && shiftOf(profile)) ?? 0);
+  }
+
+  /** A session next to the weekend has no daily pause on that side, and FX has none at all. */
+  private shiftOfWeek(day: Day): number {
+    if (!this.weekEnds) return 0;
+    const others = [0, 1, 2, 3, 4].map((days) => this.shiftOn(mondayOf(day) + days));
+    return others.find(Boolean) ?? this.weekEnds.shiftOn(day);
   }
 
   private profileOf(day: Day): Profile | undefined {

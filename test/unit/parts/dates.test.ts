@@ -264,6 +264,44 @@ describe("a wrong time zone", () => {
   });
 });
 
+describe("a week of currencies, which has no daily pause,", () => {
+  /** The week opens at 21:00Z on Sunday 8 June, and closes then on Friday. */
+  async function shiftsOf(open, close, volume = 100) {
+    const lines = [];
+    for (let time = Date.parse(open); time < Date.parse(close); time += 300_000) {
+      const isOpen = time >= Date.parse("2025-06-08T21:00Z") && time < Date.parse("2025-06-13T21:00Z");
+      lines.push(`${new Date(time).toISOString()},10,12,9,11,${isOpen ? 100 : volume}\n`);
+    }
+    const span = { start: "2025-06-08", end: "2025-06-13" };
+    const dataset = intradayDataset({
+      calendar: "FX",
+      path: "{symbol}.csv",
+      extendedHours: "drop",
+      ...span,
+      ...RELAXED,
+    });
+    const { problems } = await lakeWith(dataset, { "EUR.csv": HEADER + lines.join("") }).load();
+    const shifted = problems.filter(({ rule, session }) => rule === "shifted-session" && session !== span.start);
+    return shifted.map(({ message }) => /runs (.*) the/.exec(message)[1]);
+  }
+
+  test.each([
+    ["goes on after the close", "2025-06-08T22:00Z", "2025-06-13T22:00Z", "1 hour after"],
+    ["starts and ends an hour early", "2025-06-08T20:00Z", "2025-06-13T20:00Z", "1 hour before"],
+    ["starts three hours early", "2025-06-08T18:00Z", "2025-06-13T21:00Z", "3 hours before"],
+  ])("is refused if it %s", async (_, open, close, shift) => {
+    expect(await shiftsOf(open, close)).toEqual(Array(5).fill(shift));
+  });
+
+  test.each([
+    ["two early hours", "2025-06-08T19:00Z", "2025-06-13T21:00Z"],
+    ["a few late bars", "2025-06-08T21:00Z", "2025-06-13T21:20Z"],
+    ["bars of no volume up to midnight", "2025-06-08T00:00Z", "2025-06-14T00:00Z", 0],
+  ])("is not shifted by %s", async (_, open, close, volume) => {
+    expect(await shiftsOf(open, close, volume)).toEqual([]);
+  });
+});
+
 describe("strays", () => {
   const session = between("ES", "2025-06-17", "2025-06-16T22:00Z", "2025-06-17T21:10Z", { minutes: 1 });
   const load = async (bars) => {
