@@ -96,7 +96,7 @@ export interface Overlap {
   differing: number;
   onlyA: number;
   onlyB: number;
-  /** One ends at the time at which the other starts, and both have the same rows then. */
+  /** One ends at the time at which the other starts, and both have these rows then. */
   twice: number;
   /** The time of the first row that is not the same. */
   at?: number;

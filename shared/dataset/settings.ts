@@ -31,6 +31,8 @@ export interface Settings
   judgingVersion?: number | undefined;
   /** How long a time one row covers, for kinds whose rows have a length. */
   interval?: string | undefined;
+  /** For kinds with several rows at one time: whether a file repeats those of the time at which another ends. */
+  boundary?: "overlap" | "cut" | undefined;
   /** The share of a session's symbols that may be bad or missing. */
   tolerate?: number | undefined;
 }

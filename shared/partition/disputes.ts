@@ -32,7 +32,7 @@ export function disputes(contest: Contest, { groups, over, unlike }: Ranked, ove
     return placed(a, b, [
       ...ofValues(contest, overlap, a, b),
       ...ofRows(contest, overlap, a, b),
-      ...ofBoundary(overlap),
+      ...ofBoundary(contest, overlap),
     ]);
   });
   if (found.some(({ severity }) => severity === "error")) return found;
@@ -84,10 +84,11 @@ function ofRows(contest: Contest, overlap: Overlap, a: Group, b: Group): Verdict
   );
 }
 
-function ofBoundary(overlap: Overlap): Verdict[] {
-  if (overlap.twice === 0) return [];
-  const message = `${both(overlap)} meet at one time, at which each has the same ${count(overlap.twice, "row")}: those of both are loaded`;
+/** Identical trades are common, and so are files that repeat the last time of the one before. */
+function ofBoundary({ dataset }: Contest, overlap: Overlap): Verdict[] {
+  if (overlap.twice === 0 || dataset.settings.boundary === "cut") return [];
+  const message = `${both(overlap)} meet at one time, at which each has the same ${count(overlap.twice, "row")}: they may overlap, or be cut between identical rows`;
   const remedy =
-    "If the files overlap, run barlake accept with --file and either name, and have the vendor cut them between two times.";
-  return [{ rule: "conflicting-files", severity: "warning", message, remedy }];
+    "Set boundary: overlap to count such rows once, or boundary: cut to load both. For this slice alone, barlake accept loads both, and with --file NAME one.";
+  return verdict(dataset.rules, "interleaved-files", message, { remedy });
 }

@@ -173,7 +173,10 @@ function wholeOf(
   // A correction of the last trade is no further trade of that time.
   const overrides = (a: Group, b: Group): boolean => corrects(contest, a, b) || isChosen(contest, a, b);
   const isOverlap = ([a, b]: [Group, Group]): boolean =>
-    doOverlap(a[0]!.name, b[0]!.name) || overrides(a, b) || overrides(b, a);
+    contest.dataset.settings.boundary === "overlap" ||
+    doOverlap(a[0]!.name, b[0]!.name) ||
+    overrides(a, b) ||
+    overrides(b, a);
   const overlapping = !assembler.joiner.hasOneRowATime && pairs.some((pair) => meetOnce(pair) && isOverlap(pair));
   return assemble({ versions: leaders.flatMap((offer) => [offer.version, ...offer.carried]), over, overlapping });
 }

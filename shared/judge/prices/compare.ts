@@ -6,6 +6,7 @@ import type { Comparison, Neighbours, SliceRules } from "../../dataset/kind.ts";
 import type { Texts } from "../../table/rows.ts";
 import { columnsOf } from "../../table/table.ts";
 import { completeness } from "./complete.ts";
+import { lackingParts } from "./lacking-part.ts";
 import { repeatedFiles } from "./likeness.ts";
 import type { Action, ActionsOf } from "./neighbours.ts";
 import { compareWithNeighbours } from "./neighbours.ts";
@@ -36,6 +37,7 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
   ];
   const complete =
     dataset.pattern.byDate && dataset.table.unit === "day" ? completeness(dataset, neighbours) : undefined;
+  const lackingPart = dataset.table.unit === "day" ? lackingParts(dataset, neighbours) : undefined;
   const sliceRules: SliceRules = {
     part: (version, older, loaded) => [
       ...repeated(version.part),
@@ -55,7 +57,8 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
       (range.part.respelt !== undefined && respelt(range).length > 0),
     session(day) {
       const awaited = complete?.session(day) ?? [];
-      return awaited.length > 0 ? awaited : thinSession(dataset, sizes, day);
+      const thin = awaited.length > 0 ? awaited : thinSession(dataset, sizes, day);
+      return thin.length > 0 ? thin : (lackingPart?.(day) ?? []);
     },
   };
 }

@@ -122,11 +122,10 @@ function rowsAt(
     Math.max(a.first, b.first) === Math.min(a.last, b.last) &&
     !(isInstant(a) && isInstant(b)) &&
     (a.last === b.first || b.last === a.first);
-  const isRepeated = (a: Reader, b: Reader): boolean => isInstant(a) && sharedRows(a, b) === sizeAt(a);
   // A file that goes on through this time has all its trades.
   const isSpanned = open.some(({ first, last }) => first < time && time < last);
   const adds = (a: Reader, b: Reader): boolean =>
-    meet(a, b) && !overlapping && !isSpanned && a.piece.name !== b.piece.name && !isRepeated(a, b) && !isRepeated(b, a);
+    meet(a, b) && !overlapping && !isSpanned && a.piece.name !== b.piece.name;
   const isAtEdge = ({ first, last }: Reader): boolean => hasTies && (time === first || time === last);
   const beaten = new Set<Reader>();
   for (const [i, a] of open.entries()) {
@@ -134,7 +133,7 @@ function rowsAt(
       const [same, overlap] = [sharedRows(a, b), overlapOf(a, b)];
       const [ownA, ownB] = [sizeAt(a) - same, sizeAt(b) - same];
       if (adds(a, b)) {
-        if (ownA + ownB === 0) overlap.twice += same;
+        overlap.twice += same;
         continue;
       }
       overlap.same += same;

@@ -20,6 +20,14 @@ export const PRICE_KEYS = {
   actions: oneOrMany(datasetName).optional().describe("Datasets of splits that explain jumps to the price rules."),
 };
 
+/** For kinds that may have several rows at one time. */
+export const TIED_KEYS = {
+  boundary: z
+    .enum(["overlap", "cut"])
+    .optional()
+    .describe("Whether identical rows count once or twice where one file ends at the time at which another starts."),
+};
+
 export interface PriceSettings extends Settings {
   extendedHours: "reject" | "keep" | "drop";
   priceScale: number;

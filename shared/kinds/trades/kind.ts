@@ -6,7 +6,7 @@ import { oneOrMany, text } from "../../dataset/values.ts";
 import { valuesCheck } from "../../judge/checks.ts";
 import { failRows, hoursOf, timeChecks } from "../../judge/prices/checks.ts";
 import { faultOfTimes, PRICE_KIND } from "../../judge/prices/kind.ts";
-import { PRICE_KEYS, PRICE_RULES, type PriceDataset } from "../../judge/prices/settings.ts";
+import { PRICE_KEYS, PRICE_RULES, type PriceDataset, TIED_KEYS } from "../../judge/prices/settings.ts";
 import { halvesOf, isWithinMillisecond } from "../../table/rows.ts";
 import { columnsOf } from "../../table/table.ts";
 
@@ -15,6 +15,7 @@ export const trades: SourcedKind<PriceDataset> = {
   keys: z.strictObject({
     kind: z.literal("trades"),
     ...PRICE_KEYS,
+    ...TIED_KEYS,
     columns: columnsKey({ ts: oneOrMany(text), price: text, size: text, condition: text }),
   }),
   rules: PRICE_RULES,

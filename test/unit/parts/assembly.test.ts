@@ -32,7 +32,6 @@ describe("trades in several files", () => {
       ["15:00 12", "16:00 13"],
       ["14:00 10", "15:00 11", "15:00 12", "16:00 13"],
     ],
-    ["repeat one trade", ["14:00 10", "15:00 11"], ["15:00 11"], ["14:00 10", "15:00 11"]],
     [
       "overlap from the middle of one time",
       ["14:00 9", "14:00 10", "15:00 11"],
@@ -53,14 +52,35 @@ describe("trades in several files", () => {
     }
   });
 
-  test("the same trade on both sides of one shared time counts twice, unless the files overlap elsewhere", async () => {
-    const [am, pm] = [
-      ["14:00 10", "15:00 11"],
-      ["15:00 11", "16:00 12"],
-    ];
-    const cut = trades({ am: tape(...am), pm: tape(...pm) });
-    expect(verdictsOf(await cut.load())).toEqual(["warning conflicting-files"]);
-    expect(await tapeOf(cut)).toEqual([...am, ...pm]);
+  const [am, pm] = [
+    ["14:00 10", "15:00 11"],
+    ["15:00 11", "16:00 12"],
+  ];
+
+  test.each([
+    ["all of that time's", am, pm],
+    ["all that one file has", am, ["15:00 11"]],
+    ["the first of the later file's", am, ["15:00 11", "15:00 13", "16:00 12"]],
+    ["one of each file's two", ["14:00 10", "15:00 9", "15:00 11"], ["15:00 11", "15:00 13", "16:00 12"]],
+  ])("that have the same trade at their boundary, as %s, ask, and boundary answers", async (_, first, second) => {
+    const files = { am: tape(...first), pm: tape(...second) };
+    const unsure = trades(files);
+    expect(verdictsOf(await unsure.load())).toEqual(["error interleaved-files"]);
+    expect(await unsure.loaded()).toEqual([]);
+    await unsure.accept(DAY);
+    expect(await unsure.load()).toMatchObject({ problems: [], attention: false });
+    expect(await tapeOf(unsure)).toEqual([...first, ...second]);
+    for (const [boundary, expected] of [
+      ["cut", [...first, ...second]],
+      ["overlap", [...first, ...second.slice(1)]],
+    ]) {
+      const lake = trades(files, { boundary });
+      expect(await lake.load()).toMatchObject({ problems: [], attention: false });
+      expect((await tapeOf(lake)).toSorted()).toEqual(expected.toSorted());
+    }
+  });
+
+  test("that overlap in another symbol have a trade at their boundary once", async () => {
     const shared = ["14:50 5 BBB", "15:10 6 BBB"];
     const overlapping = trades({ am: tape(...am, ...shared), pm: tape(...pm, ...shared) });
     expect(verdictsOf(await overlapping.load())).toEqual([]);

@@ -21,7 +21,7 @@ function knownBars() {
   ).map((bar) => ({ ...bar, ts: Date.parse(bar.ts) }));
 }
 
-/** Few times, so that many trades share one. Sizes tell them apart, but for twins that no cut separates. */
+/** Few times, so that many trades share one. Sizes tell them apart, but for twins. */
 function knownTrades(next) {
   let size = 0;
   return SYMBOLS.flatMap((symbol) =>
@@ -30,14 +30,17 @@ function knownTrades(next) {
         { length: 1 + next.below(14) },
         () => hoursOf(session).open + next.below(12) * 6_900_000,
       ).sort();
-      return times.map((ts) => ({
-        symbol,
-        ts,
-        price: 100 + next.below(4),
-        size: ++size,
-        session,
-        copies: next.chance(0.15) ? 2 : 1,
-      }));
+      // Two files with nothing of a slice but one twin each are copies, so the first and last time have none.
+      const mayBeTwin = (ts) => ts > times[0] && ts < times.at(-1);
+      return times.flatMap((ts) =>
+        Array(mayBeTwin(ts) && next.chance(0.25) ? 2 : 1).fill({
+          symbol,
+          ts,
+          price: 100 + next.below(4),
+          size: ++size,
+          session,
+        }),
+      );
     }),
   );
 }
@@ -86,8 +89,6 @@ function cut(next, rows, byDate) {
   return { files, path: `${bySymbol ? "{symbol}" : "all"}/${byDate ? "{date}" : "*"}.dat` };
 }
 
-const expanded = (rows) => rows.flatMap((row) => Array(row.copies ?? 1).fill(row));
-
 async function play(seed) {
   const next = random(seed);
   const [isBars, byDate] = [next.chance(0.5), next.chance(0.35)];
@@ -109,7 +110,7 @@ async function play(seed) {
     const cells = (await headRows(lake.ports, "bars")).map((line) => line.split(","));
     if (!isBars) cells.sort((a, b) => a[0].localeCompare(b[0]) || a[6] - b[6] || a[3] - b[3]);
     const rows = cells.map((own) => (isBars ? own : own.toSpliced(2, 2)).join());
-    const wanted = expanded(known).map(lineOf);
+    const wanted = known.map(lineOf);
     return { outcome, rows, wanted: isBars ? wanted.sort() : wanted };
   }
 
@@ -118,7 +119,7 @@ async function play(seed) {
     .sort(([a], [b]) => a - b)
     .map(([, file]) => file);
   for (const [i, [name, rows]] of shuffled.entries()) {
-    const table = expanded(rows).map((row) => [row.symbol, new Date(row.ts), ...values.map((column) => row[column])]);
+    const table = rows.map((row) => [row.symbol, new Date(row.ts), ...values.map((column) => row[column])]);
     lake.write(name, inFormat(next.pick(FORMATS), ["symbol", "ts", ...values], table));
     if (i === shuffled.length - 1 || next.chance(0.6)) continue;
     if (next.chance(0.3))
@@ -159,4 +160,41 @@ test("rows that are cut into files by time, symbol or date, in any format and or
     );
   if (!process.env.SEED)
     expect(results.filter((result) => result === "equal").length).toBeGreaterThan(0.85 * results.length);
+});
+
+test("a busy tape that comes in parts asks if any one of them is lacking", async () => {
+  const days = ["2025-06-09", "2025-06-10", "2025-06-11", "2025-06-12"];
+  for (const seed of seeds(12)) {
+    const next = random(seed);
+    const [bySymbol, names] = [
+      next.chance(0.5),
+      next.pick([
+        ["x", "y"],
+        ["1", "2", "3"],
+        ["early", "mid", "late"],
+      ]),
+    ];
+    const files = days.flatMap((day) => {
+      const { open, close } = hoursOf(day);
+      const rows = Array.from({ length: 600 }, (_, i) => [
+        next.pick(SYMBOLS),
+        open + Math.floor(((close - open) * (i + next())) / 600),
+      ]);
+      const partOf = ([symbol, ts]) =>
+        bySymbol ? SYMBOLS.indexOf(symbol) % names.length : Math.floor((names.length * (ts - open)) / (close - open));
+      return [...groups(rows, partOf)].map(([i, own]) => [
+        `${day}_${names[i]}.csv`,
+        `symbol,ts,price,size\n${own.map((row) => `${row},10,1\n`).join("")}`,
+      ]);
+    });
+    const source = { type: "files", path: "{session}_*.csv" };
+    const lake = memoryLakeOf({ kind: "trades", calendar: "CME_EQUITY", start: days[0], end: days.at(-1), source });
+    const [late] = files.splice(names.length + next.below(files.length - names.length), 1);
+    for (const file of files) lake.write(...file);
+    expect((await lake.load()).problems, `SEED=${seed}`).toMatchObject([
+      { rule: "incomplete-session", severity: "error", session: late[0].slice(0, 10) },
+    ]);
+    lake.write(...late);
+    expect(await lake.load()).toMatchObject({ problems: [], rows: 2400 });
+  }
 });

@@ -69,7 +69,7 @@ describe("a correction of trades", () => {
       [`${DAY}_1.csv`]: tape(...THREE),
       [`${DAY}_2.csv`]: tape("16:00 12", "17:00 13", "18:00 14"),
     });
-    expect(verdictsOf(await lake.load())).toEqual(["warning conflicting-files"]);
+    expect(verdictsOf(await lake.load())).toEqual(["error interleaved-files"]);
     await lake.accept(DAY, { choice: `${DAY}_2.csv` });
     expect(await tapeOf(lake)).toEqual([...THREE, "17:00 13", "18:00 14"]);
   });

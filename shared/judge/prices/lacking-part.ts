@@ -1,0 +1,196 @@
+/**
+ * The rule `incomplete-session` where no `{date}` says which files a session needs. A part is missed by its name, if it
+ * usually comes or another name calls for it, or by the hours that it leaves without a row.
+ */
+
+import { groupBy, median, remember, sum } from "../../base/collections.ts";
+import type { Day } from "../../base/day.ts";
+import { clock, DAY, MINUTE } from "../../base/day.ts";
+import { count } from "../../base/text.ts";
+import { stretchesOf } from "../../calendar/breaks.ts";
+import { sessionOn } from "../../calendar/grid.ts";
+import type { Session, Stretch } from "../../calendar/types.ts";
+import type { Neighbours } from "../../dataset/kind.ts";
+import { isCorrection, mayBeVersion } from "../../dataset/names.ts";
+import { partsBeside, withoutDate } from "../../dataset/part-names.ts";
+import type { SliceVersion } from "../../dataset/provenance.ts";
+import type { Verdict } from "../../dataset/rules.ts";
+import { verdict } from "../../dataset/rules.ts";
+import { DAYS_BEFORE } from "../neighbourhood.ts";
+import { FEWEST_NEIGHBOURS } from "./neighbours.ts";
+import type { PriceDataset } from "./settings.ts";
+
+/** To lack so many rows is no matter of chance. */
+const MANY_ROWS = 50;
+/** Among more files than this, some small one is rightly absent every night. */
+const FEW_FILES = 24;
+const SHORTEST_SILENCE = 5 * MINUTE;
+/** A random wait is this many times its median once in a million. */
+const LONG_WAIT = 20;
+
+/** What one file has of a session. Its times count from the open. */
+interface Share extends Stretch {
+  name: string;
+  rows: number;
+  bySymbol: Map<string, Stretch[]>;
+}
+
+/** All that was delivered for a session, refused or not. */
+interface Tape {
+  session: Session;
+  shares: Share[];
+  /** The names without their dates, those of files with no rows included. */
+  labels: Set<string>;
+  /** By label, the shares of dated files that are no new version of another. */
+  parts: Map<string, Share>;
+  /** The times that each file's rows of a symbol reach over. */
+  bySymbol: Map<string, Stretch[]>;
+  silence: Silence;
+}
+
+/** Hours that no file reaches over. `length` counts the regular ones, and `rows` is what they would hold at the pace of the rest. */
+interface Silence extends Stretch {
+  length: number;
+  rows: number;
+}
+
+export function lackingParts(dataset: PriceDataset, { provenances }: Neighbours): (day: Day) => Verdict[] {
+  const tapes = new Map<Day, Tape | null>();
+  const tapeOn = (day: Day): Tape | null =>
+    remember(tapes, day, () => {
+      const [session, provenance] = [sessionOn(dataset.calendar, day), provenances.get(dataset.partitions.of(day))];
+      const versions = provenance?.versions.filter(({ times }) => times) ?? [];
+      const names = provenance?.parts.map(({ name }) => name) ?? [];
+      return session && versions.length > 0 ? tapeOf(dataset, session, versions, names) : null;
+    });
+  return (day) => {
+    const tape = tapeOn(day);
+    if (!tape) return [];
+    const earlier = Array.from({ length: DAYS_BEFORE }, (_, i) => tapeOn(day - 1 - i) ?? []).flat();
+    const lack = calledFor(tape) ?? usualPart(dataset, tape, earlier) ?? longSilence(dataset, tape, earlier);
+    const remedy = "Ask the vendor for the rest of the session, or run barlake accept if there is no more.";
+    return lack ? verdict(dataset.rules, "incomplete-session", `the session is not complete: ${lack}`, { remedy }) : [];
+  };
+}
+
+function tapeOf({ settings }: PriceDataset, session: Session, versions: SliceVersion[], names: string[]): Tape {
+  const open = session.open - session.day * DAY;
+  const stretchOf = ({ times }: SliceVersion): Stretch => ({ start: times!.first - open, end: times!.last - open });
+  const bySymbol = (own: SliceVersion[]): Map<string, Stretch[]> =>
+    new Map([...groupBy(own, ({ symbol }) => symbol)].map(([symbol, all]) => [symbol, all.map(stretchOf)]));
+  const shares = [...groupBy(versions, ({ part }) => part.name)].map(([name, own]): Share => {
+    const newest = own.reduce((seq, { part }) => Math.max(seq, part.seq), 0);
+    const rows = sum(own, (version) => (version.part.seq === newest ? version.rows : 0));
+    return { name, rows, bySymbol: bySymbol(own), ...hull(own.map(stretchOf)) };
+  });
+  const isPart = ({ name }: Share): boolean =>
+    withoutDate(name) !== name && !mayBeVersion(name) && !isCorrection(settings, name);
+  return {
+    session,
+    shares,
+    labels: new Set(names.map(withoutDate)),
+    parts: new Map(shares.filter(isPart).map((share) => [withoutDate(share.name), share])),
+    bySymbol: bySymbol(versions),
+    silence: silencesIn(session, shares).reduce((a, b) => (b.length > a.length ? b : a)),
+  };
+}
+
+function hull(stretches: Stretch[]): Stretch {
+  return stretches.reduce((a, b) => ({ start: Math.min(a.start, b.start), end: Math.max(a.end, b.end) }));
+}
+
+/** Before the first share, between them and after the last. */
+function silencesIn(session: Session, shares: Share[]): Silence[] {
+  const whole = { start: 0, end: session.close - session.open };
+  const lengthOf = ({ start, end }: Stretch): number =>
+    sum(stretchesOf(session), (own) =>
+      Math.max(0, Math.min(own.end - session.open, end) - Math.max(own.start - session.open, start)),
+    );
+  const gaps: Stretch[] = [];
+  let reached = 0;
+  for (const { start, end } of shares.toSorted((a, b) => a.start - b.start)) {
+    if (start > reached) gaps.push({ start: reached, end: Math.min(start, whole.end) });
+    reached = Math.max(reached, end);
+  }
+  gaps.push({ start: reached, end: whole.end });
+  const pace = sum(shares, ({ rows }) => rows) / Math.max(MINUTE, lengthOf(whole) - sum(gaps, lengthOf));
+  return gaps.map((gap) => ({ ...gap, length: lengthOf(gap), rows: pace * lengthOf(gap) }));
+}
+
+function isTelling({ length, rows }: Silence): boolean {
+  return length >= SHORTEST_SILENCE && rows >= MANY_ROWS;
+}
+
+function during({ open }: Session, { start, end }: Stretch): string {
+  return `from ${clock(open + start)} to ${clock(open + end)}`;
+}
+
+/** A busy `_am` needs its `_pm`, and a `part3` its `part2`, unless other files have the rows of those hours. */
+function calledFor({ session, shares, labels }: Tape): string | undefined {
+  const onlySymbol = ({ bySymbol }: Share): string | undefined =>
+    bySymbol.size === 1 ? [...bySymbol.keys()][0] : undefined;
+  const groups = groupBy(shares, onlySymbol);
+  const mixed = groups.get(undefined) ?? [];
+  for (const [symbol, own] of groups) {
+    // A symbol's own files are held against each other, since another symbol's may trade on, or have the next number.
+    const group = symbol === undefined ? shares : [...own, ...mixed];
+    const beside = partsBeside(group.map(({ name }) => name));
+    let silences: Silence[] | undefined;
+    for (const share of own.filter(({ rows }) => rows >= MANY_ROWS)) {
+      for (const { name, side } of beside(share.name).filter(({ name }) => !labels.has(withoutDate(name)))) {
+        silences ??= silencesIn(session, group);
+        const silence = silences.find(({ start, end }) =>
+          side === "before" ? end === share.start : start === share.end,
+        );
+        if (silence && isTelling(silence))
+          return `${name} has not come, and rows are lacking ${during(session, silence)}`;
+      }
+    }
+  }
+  return undefined;
+}
+
+/** A part that the sessions before had, and whose rows no other file has taken over. */
+function usualPart(dataset: PriceDataset, tape: Tape, earlier: Tape[]): string | undefined {
+  const seen = new Set<string>();
+  for (const { parts, session } of earlier) {
+    for (const [label, share] of parts) {
+      if (tape.labels.has(label) || seen.has(label)) continue;
+      seen.add(label);
+      const times = earlier.filter(({ labels }) => labels.has(label)).length;
+      const isUsual =
+        share.rows >= MANY_ROWS
+          ? 2 * times > earlier.length
+          : times === earlier.length && times >= FEWEST_NEIGHBOURS && tape.labels.size <= FEW_FILES;
+      const isAfterEarlyClose =
+        share.start >= tape.session.close - tape.session.open && share.start < session.close - session.open;
+      if (isUsual && !isAfterEarlyClose && isMissed(dataset, tape, share))
+        return `no file like ${share.name} has come, as one did for ${times} of the ${count(earlier.length, "session")} before`;
+    }
+  }
+  return undefined;
+}
+
+/** A symbol may stop trading, so a file that is named for one is missed only while another has that symbol's rows. */
+function isMissed({ pattern }: PriceDataset, { bySymbol }: Tape, share: Share): boolean {
+  const present = [...share.bySymbol].filter(([symbol]) => bySymbol.has(symbol));
+  const isNamedFor = (symbol: string): boolean =>
+    pattern.match(share.name)?.symbol !== undefined || share.name.toUpperCase().includes(symbol.toUpperCase());
+  if (present.length === 0) return share.bySymbol.size > 1 || ![...share.bySymbol.keys()].some(isNamedFor);
+  return !present.some(([symbol, stretches]) => {
+    const { start, end } = hull(stretches);
+    const middle = (start + end) / 2;
+    return bySymbol.get(symbol)!.some((now) => now.start <= middle && middle <= now.end);
+  });
+}
+
+/** Bars that are lacking have rules of their own. */
+function longSilence({ kind }: PriceDataset, { session, silence }: Tape, earlier: Tape[]): string | undefined {
+  if (kind.rowsPerSession || earlier.length < FEWEST_NEIGHBOURS || !isTelling(silence)) return undefined;
+  // A calendar of whole days may stand in for a market's real hours, of which only the same day of the week tells.
+  const isWholeDay = session.close - session.open >= DAY && session.open % DAY === 0;
+  const alike = isWholeDay ? earlier.filter((own) => (session.day - own.session.day) % 7 === 0) : earlier;
+  if (alike.length === 0 || silence.length <= LONG_WAIT * median(alike.map((own) => own.silence.length)))
+    return undefined;
+  return `no file has a row ${during(session, silence)}, unlike the ${count(alike.length, "session")} before`;
+}

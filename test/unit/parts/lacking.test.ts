@@ -1,0 +1,147 @@
+/** A part that has not come is missed, though no `{date}` says that it should. */
+
+import { describe, expect, test } from "vitest";
+import { lakeWith, tradesDataset } from "./support.ts";
+
+/** New York is open from 13:30Z to 20:00Z on each. */
+const WEEK = ["2025-06-09", "2025-06-10", "2025-06-11", "2025-06-12", "2025-06-13"];
+const FRIDAY = WEEK.at(-1);
+
+/** A trade of each symbol every `minutes`, from one time in UTC up to another. */
+function trading(day, from, to, { minutes = 1, symbols = ["AAA"] } = {}) {
+  const lines = ["symbol,ts,price,size"];
+  for (let time = Date.parse(`${day}T${from}Z`); time < Date.parse(`${day}T${to}Z`); time += minutes * 60_000)
+    for (const symbol of symbols) lines.push(`${symbol},${new Date(time).toISOString()},10,100`);
+  return `${lines.join("\n")}\n`;
+}
+
+/** `parts` gives each name's arguments of `trading`. */
+const filesOf = (days, parts) =>
+  Object.fromEntries(
+    days.flatMap((day) => Object.entries(parts).map(([name, rest]) => [`${day}_${name}.csv`, trading(day, ...rest)])),
+  );
+
+async function lacks(files, keys) {
+  const days = Object.keys(files)
+    .map((name) => name.slice(0, 10))
+    .sort();
+  const { problems, attention } = await lakeWith(
+    tradesDataset({ start: days[0], end: days.at(-1), ...keys }),
+    files,
+  ).load();
+  expect(attention).toBe(problems.some(({ severity }) => severity === "error"));
+  return problems
+    .filter(({ severity }) => severity === "error")
+    .map(({ session, rule, message }) => `${session} ${rule} ${message.replace("the session is not complete: ", "")}`);
+}
+
+const [MORNING, NOON, LATE, ALL_DAY] = [
+  ["13:30", "16:00"],
+  ["16:00", "18:00"],
+  ["18:00", "20:00"],
+  ["13:30", "20:00"],
+];
+const AFTERNOON = ["16:00", "20:00"];
+
+describe("a first session", () => {
+  test.each([
+    [{ am: MORNING }, "pm", "15:59Z to 20:00Z"],
+    [{ PM: AFTERNOON }, "AM", "13:30Z to 16:00Z"],
+    [{ morning: MORNING }, "afternoon", "15:59Z to 20:00Z"],
+    [{ "01": MORNING, "03": LATE }, "02", "15:59Z to 18:00Z"],
+    [{ part2: AFTERNOON }, "part1", "13:30Z to 16:00Z"],
+    [{ "1of3": MORNING, "2of3": NOON }, "3of3", "17:59Z to 20:00Z"],
+    [{ AAA_am: MORNING, BBB_am: [...MORNING, { symbols: ["BBB"] }], AAA_pm: AFTERNOON }, "BBB_pm", "15:59Z to 20:00Z"],
+  ])("in %j lacks %s", async (parts, name, times) => {
+    expect(await lacks(filesOf([FRIDAY], parts))).toEqual([
+      `${FRIDAY} incomplete-session ${FRIDAY}_${name}.csv has not come, and rows are lacking from ${times}`,
+    ]);
+  });
+
+  test.each([
+    ["both halves", { am: MORNING, pm: AFTERNOON }],
+    ["a morning of three trades, which may be all that there were", { am: [...MORNING, { minutes: 50 }] }],
+    ["an afternoon under another name", { am: MORNING, rest: AFTERNOON }],
+    ["an empty hour whose file has come", { 1: MORNING, 2: ["16:00", "16:01"], 3: LATE }],
+    ["numbers that are times of day", { 1330: MORNING, 1600: NOON, 1800: LATE }],
+    ["numbers that are tickers", { 7201: ALL_DAY, 7203: [...AFTERNOON, { symbols: ["BBB"] }] }],
+    ["an extract", { sample: NOON }],
+  ])("is whole with %s", async (_, parts) => {
+    expect(await lacks(filesOf([FRIDAY], parts))).toEqual([]);
+  });
+
+  test("is pending until it is due, whole once the part comes, and can be accepted without it", async () => {
+    const morning = () => lakeWith(tradesDataset({ start: FRIDAY, end: FRIDAY }), filesOf([FRIDAY], { am: MORNING }));
+    const lake = morning();
+    lake.setClock(`${FRIDAY}T20:30Z`);
+    expect(await lake.load()).toMatchObject({ attention: false, pending: 1 });
+    lake.setClock(`${FRIDAY}T23:00Z`);
+    expect(await lake.load()).toMatchObject({ attention: true, unpublished: 1 });
+    lake.write(`${FRIDAY}_pm.csv`, trading(FRIDAY, ...AFTERNOON));
+    expect(await lake.load()).toMatchObject({ attention: false, problems: [], rows: 390 });
+
+    const halted = morning();
+    await halted.load();
+    await halted.accept(FRIDAY);
+    expect(await halted.load()).toMatchObject({ attention: false, problems: [], rows: 150 });
+  });
+});
+
+describe("after other sessions", () => {
+  const week = (usual, last, keys) => lacks({ ...filesOf(WEEK.slice(0, -1), usual), ...filesOf([FRIDAY], last) }, keys);
+  const sparse = (times, symbols) => [...times, { minutes: 50, symbols }];
+
+  test.each([
+    ["a few trades", { x: sparse(MORNING), y: sparse(AFTERNOON) }],
+    ["other symbols", { x: sparse(ALL_DAY, ["AAA", "BBB"]), y: sparse(ALL_DAY, ["YYY", "ZZZ"]) }],
+  ])("a usual part of %s is missed", async (_, usual) => {
+    expect(await week(usual, { x: usual.x })).toEqual([
+      `${FRIDAY} incomplete-session no file like 2025-06-12_y.csv has come, as one did for 4 of the 4 sessions before`,
+    ]);
+  });
+
+  test("a busy part is missed after one session, and again the day after", async () => {
+    const usual = { x: MORNING, y: AFTERNOON };
+    expect(await lacks({ ...filesOf([WEEK[0]], usual), ...filesOf([WEEK[1]], { x: MORNING }) })).toHaveLength(1);
+    const twice = { ...filesOf(WEEK.slice(0, 3), usual), ...filesOf(WEEK.slice(3), { x: MORNING }) };
+    expect(await lacks(twice)).toHaveLength(2);
+  });
+
+  test.each([
+    ["ends", ["13:30", "17:00"], "16:59Z to 20:00Z"],
+    ["starts", ["14:30", "20:00"], "13:30Z to 14:30Z"],
+  ])("one file that %s in the middle of trading is not the whole", async (_, times, silence) => {
+    expect(await week({ all: ALL_DAY }, { all: times })).toEqual([
+      `${FRIDAY} incomplete-session no file has a row from ${silence}, unlike the 4 sessions before`,
+    ]);
+  });
+
+  test.each([
+    ["the parts become one file", { x: MORNING, y: AFTERNOON }, { all: ALL_DAY }],
+    ["fewer numbered parts reach the close", { 1: MORNING, 2: NOON, 3: LATE }, { 1: MORNING, 2: AFTERNOON }],
+    ["no correction comes", { all: ALL_DAY, all_v2: ALL_DAY }, { all: ALL_DAY }],
+    ["a symbol stops trading", { AAA: ALL_DAY, BBB: [...ALL_DAY, { symbols: ["BBB"] }] }, { AAA: ALL_DAY }],
+    [
+      "one symbol is halted",
+      { AAA: ALL_DAY, BBB: [...ALL_DAY, { symbols: ["BBB"] }] },
+      { AAA: ALL_DAY, BBB: [...MORNING, { symbols: ["BBB"] }] },
+    ],
+    ["a quiet symbol's last trade is early", { all: sparse(ALL_DAY) }, { all: sparse(MORNING) }],
+  ])("nothing is missed when %s", async (_, usual, last) => {
+    expect(await week(usual, last)).toEqual([]);
+  });
+
+  test("a half day has no part that starts after its close", async () => {
+    const before = filesOf(["2025-06-30", "2025-07-01", "2025-07-02"], { x: ["13:30", "18:00"], y: LATE });
+    expect(await lacks({ ...before, ...filesOf(["2025-07-03"], { x: ["13:30", "17:00"] }) })).toEqual([]);
+  });
+
+  test("under a calendar of whole days, Friday is held against Fridays", async () => {
+    const whole = ["00:00", "23:59:59", { minutes: 2 }];
+    const days = ["2025-06-02", "2025-06-03", "2025-06-04", "2025-06-05", ...WEEK.slice(0, 3)];
+    const short = filesOf(["2025-06-06", WEEK[3], FRIDAY], { all: ["00:00", "21:00", { minutes: 2 }] });
+    expect(await lacks({ ...filesOf(days, { all: whole }), ...short }, { calendar: "weekdays" })).toEqual([
+      `${WEEK[3]} incomplete-session no file has a row from 20:58Z to 00:00Z, unlike the 1 session before`,
+    ]);
+  });
+});
