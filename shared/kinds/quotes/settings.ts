@@ -3,12 +3,13 @@ import { columnsKey } from "../../dataset/keys.ts";
 import type { Dataset } from "../../dataset/kind.ts";
 import { OR_ACCEPT, type Rules } from "../../dataset/rules.ts";
 import { text } from "../../dataset/values.ts";
-import { PRICE_KEYS, type PriceSettings } from "../../judge/prices/settings.ts";
+import { PRICE_KEYS, type PriceSettings, TIED_KEYS } from "../../judge/prices/settings.ts";
 import { FEED_COLUMNS, FEED_RULES } from "../../judge/ticks/settings.ts";
 
 export const QUOTE_KEYS = z.strictObject({
   kind: z.literal("quotes"),
   ...PRICE_KEYS,
+  ...TIED_KEYS,
   emptySide: z
     .enum(["absent", "unchanged"])
     .optional()
