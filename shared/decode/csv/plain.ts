@@ -7,7 +7,8 @@ import { LIMITS } from "../../base/limits.ts";
 import type { Cursor, Table } from "../table.ts";
 import type { ColumnReader } from "../values/column-reader.ts";
 import type { SignVotes } from "../values/decimal-sign.ts";
-import { NumberColumn, POWERS } from "../values/number-column.ts";
+import { IntegerColumn } from "../values/integer-column.ts";
+import { type NumberColumn, POWERS } from "../values/number-column.ts";
 import { TextColumnReader } from "../values/text-column.ts";
 import { PLAIN, TimeColumn } from "../values/time-column.ts";
 
@@ -20,7 +21,7 @@ export interface Target {
   nullable: boolean;
 }
 
-const [UNREAD, NUMBER, TIME, TEXT] = [0, 1, 2, 3];
+const [UNREAD, NUMBER, TIME, TEXT, INTEGER] = [0, 1, 2, 3, 4];
 
 /** What to do with one of the file's columns. */
 interface Step {
@@ -34,6 +35,9 @@ interface Step {
   /** Of its last cell. A time is most likely as long as the one before. */
   start: number;
   length: number;
+  /** Of a time: how its last cell was spelt, and how many rows had an epoch. */
+  spelling: number;
+  epochs: number;
 }
 
 const [NO_NUMBERS, NO_CODES] = [new Float64Array(0), new Int32Array(0)];
@@ -52,6 +56,8 @@ function plan({ format, delimiter, headers }: Table, targets: Target[]): Step[] 
       nullable: false,
       start: 0,
       length: 0,
+      spelling: PLAIN.not,
+      epochs: 0,
     }),
   );
   const take = (column: number, step: Partial<Step>): boolean =>
@@ -62,8 +68,9 @@ function plan({ format, delimiter, headers }: Table, targets: Target[]): Step[] 
     const numbers = values as Float64Array;
     if (reader instanceof TimeColumn)
       return reader.isDirect && take(reader.columns[0]!, { kind: TIME, numbers, time: reader });
-    if (!(reader instanceof NumberColumn)) return false;
-    const { column, scale } = reader;
+    if (reader instanceof IntegerColumn)
+      return take(reader.column, { kind: INTEGER, numbers, codes: reader.finerOut! });
+    const { column, scale } = reader as NumberColumn;
     return (
       scale.digits === 1 &&
       scale.exponent <= 0 &&
@@ -73,7 +80,7 @@ function plan({ format, delimiter, headers }: Table, targets: Target[]): Step[] 
   });
   const count = (kind: number): number => steps.filter((step) => step.kind === kind).length;
   // A number is what tells a row of data from a note.
-  return fits && count(NUMBER) > 0 && count(TIME) === 1 ? steps : undefined;
+  return fits && count(NUMBER) > 0 && count(TIME) > 0 ? steps : undefined;
 }
 
 /** Reads rows `first` up to at most `last`, moves the cursor past them, and returns the row that it stopped at. */
@@ -89,16 +96,15 @@ export function plainReader(
 ): PlainReader | undefined {
   const steps = decimal === table.delimiter ? undefined : plan(table, targets);
   if (!steps) return undefined;
-  const texts = steps.filter((step) => step.text);
+  const [texts, times] = [steps.filter((step) => step.text), steps.filter((step) => step.time)];
   const [delimiter, point] = [table.delimiter!.charCodeAt(0), decimal.charCodeAt(0)];
-  const setting: Setting = { steps, texts, lines, offsets, votes, delimiter, point, epochs: 0 };
-  const time = steps.find((step) => step.time)!.time!;
+  const setting: Setting = { steps, texts, times, lines, offsets, votes, delimiter, point };
   return (cursor, first, last) => {
     // Every cell ends at a line break at the latest, so within whole lines no loop need look for the end of the bytes.
     const end = table.bytes.lastIndexOf(LF) + 1;
-    setting.epochs = 0;
+    for (const step of times) step.epochs = 0;
     const row = readRows(table.bytes, end, Math.min(table.stop, end), setting, cursor, first, last);
-    time.count(row - first, setting.epochs);
+    for (const { time, epochs } of times) time!.count(row - first, epochs);
     return row;
   };
 }
@@ -106,13 +112,12 @@ export function plainReader(
 interface Setting {
   steps: Step[];
   texts: Step[];
+  times: Step[];
   lines: Uint32Array;
   offsets: Uint32Array;
   votes: SignVotes;
   delimiter: number;
   point: number;
-  /** How many rows had their time as an epoch. */
-  epochs: number;
 }
 
 /** Nothing follows the loop, since code that has not yet run when a long loop is compiled undoes that when it does. */
@@ -125,14 +130,13 @@ function readRows(
   first: number,
   last: number,
 ): number {
-  const { steps, texts, lines, offsets, votes, delimiter, point } = setting;
+  const { steps, texts, times, lines, offsets, votes, delimiter, point } = setting;
   const width = steps.length;
   let row = first;
   rows: for (let position = cursor.position; row < last && position < stop && bytes[position] !== HASH; row++) {
     let at = position;
     let sure = 0;
     let unsure = 0;
-    let spelling: number = PLAIN.not;
     for (let column = 0; column < width; column++) {
       const step = steps[column]!;
       const start = at;
@@ -169,11 +173,17 @@ function readRows(
           for (at = start, byte = bytes[at]!; byte !== delimiter && byte >= SPACE; ) byte = bytes[++at]!;
           step.length = at - start;
         }
-        spelling = step.time!.readPlain(bytes, start, at, step.numbers, row);
-        if (spelling === PLAIN.not || Number.isNaN(step.numbers[row])) {
+        step.spelling = step.time!.readPlain(bytes, start, at, step.numbers, row);
+        if (step.spelling === PLAIN.not || Number.isNaN(step.numbers[row])) {
           step.length = 0;
           break rows;
         }
+      } else if (step.kind === INTEGER) {
+        let value = 0;
+        for (; (byte - ZERO) >>> 0 <= 9; byte = bytes[++at]!) value = value * 10 + (byte - ZERO);
+        if (at === start || at - start > 15) break rows;
+        step.numbers[row] = Math.floor(value / 2 ** 32);
+        step.codes[row] = value;
       } else {
         while (byte !== delimiter && byte >= SPACE && byte !== QUOTE) byte = bytes[++at]!;
         step.start = start;
@@ -194,7 +204,7 @@ function readRows(
     }
     votes.sure += sure;
     votes.unsure += unsure;
-    if (spelling === PLAIN.epoch) setting.epochs++;
+    for (let i = 0; i < times.length; i++) if (times[i]!.spelling === PLAIN.epoch) times[i]!.epochs++;
     lines[row] = cursor.line++;
     offsets[row] = position;
     cursor.position = position = at;

@@ -3,9 +3,24 @@ import type { Every } from "../../kinds/series/periods.ts";
 
 export { EVERY } from "../../kinds/series/periods.ts";
 
-export const KINDS = ["bars", "trades", "actions", "universe", "securities", "fundamentals", "series"] as const;
+export const KINDS = [
+  "bars",
+  "trades",
+  "quotes",
+  "book",
+  "actions",
+  "universe",
+  "securities",
+  "fundamentals",
+  "series",
+] as const;
 
 export type Kind = (typeof KINDS)[number];
+
+/** Those whose rows are events, and have no length. */
+export function isTicks(kind: Kind): boolean {
+  return kind === "trades" || kind === "quotes" || kind === "book";
+}
 
 /** A dataset's settings as `init` builds them up, each with its evidence. */
 export interface Draft {

@@ -4,7 +4,8 @@ import { groupBy } from "../../base/collections.ts";
 import { DAY, HOUR, MINUTE, SECOND } from "../../base/day.ts";
 import { parseInterval } from "../../base/interval.ts";
 import { UnreadableFile } from "../../decode/types.ts";
-import type { Answers } from "./draft.ts";
+import { type Answers, isTicks } from "./draft.ts";
+import { isFeed } from "./feeds.ts";
 import { calendarOfSymbol } from "./markets.ts";
 import { intervalIn, LEAN_CONTRACT, sideIn, withoutDates } from "./names.ts";
 import { symbolsInNames } from "./paths.ts";
@@ -18,7 +19,7 @@ export interface Group {
 }
 
 export function isPrices(sample: Sample): sample is PriceSample {
-  return sample.kind === "bars" || sample.kind === "trades";
+  return sample.kind === "bars" || isTicks(sample.kind);
 }
 
 /** Tables with equal keys are read with the same settings, and do not give one symbol two meanings. */
@@ -30,7 +31,7 @@ export function layoutKey(sample: Sample): string {
   // A contract is named by its month alone, so each root is a dataset.
   const root = LEAN_CONTRACT.test(name) && withoutDates(name.replace(LEAN_CONTRACT, ""));
   const own = isPrices(sample)
-    ? [sample.daily, sample.zoneless, sideIn(name), root]
+    ? [sample.daily, sample.zoneless, sideIn(name), root, isFeed(kind) && [sample.habits.schema, headers.length]]
     : kind === "fundamentals" && headers;
   return JSON.stringify([kind, columns, reading, own]);
 }

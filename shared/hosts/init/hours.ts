@@ -2,6 +2,7 @@
 
 import { MINUTE } from "../../base/day.ts";
 import { count, percent } from "../../base/text.ts";
+import { ALL_DAY } from "../../calendar/exchanges.ts";
 import { sessionOn } from "../../calendar/grid.ts";
 import type { Series } from "./digest.ts";
 import { type Answers, AS_TOLD, type Draft, isAsked, setKey } from "./draft.ts";
@@ -21,6 +22,20 @@ export function inferTradeHours(draft: Draft, { busiest, interval }: Times, how:
   const { slices } = fitHours(firstBars(busiest, ENOUGH_BARS), interval, how);
   if (!slices.some(({ others, strays }) => others > strays)) return;
   setKey(draft, "extendedHours", "keep", 'there are trades outside regular hours; "drop" leaves them out');
+}
+
+/** A venue's own feed has rows before the open and after the close, whether or not these files reach that far. */
+export function inferFeedHours(draft: Draft, { busiest, interval, samples }: Times, how: Fit): void {
+  const { slices } = fitHours(firstBars(busiest, ENOUGH_BARS), interval, how);
+  const isWholeFeed = samples[0]!.habits.vendor === "Databento" && !ALL_DAY.has(how.calendar.name);
+  if (!isWholeFeed && !slices.some(({ others }) => others > 0)) return;
+  const what = samples[0]!.kind === "book" ? "trades" : "quotes";
+  setKey(
+    draft,
+    "extendedHours",
+    "keep",
+    `the feed goes on outside regular hours; "drop" leaves out the ${what} of those`,
+  );
 }
 
 /** Returns the label, or the likelier one. `settled` says why `times` has one. */

@@ -9,6 +9,7 @@ import { type Field, type Layout, UnreadableFile } from "../../decode/types.ts";
 import { barFields } from "../../kinds/bars/fields.ts";
 import { HEADERS } from "../../kinds/series/headers.ts";
 import { type Answers, KINDS, type Kind, type Reading } from "./draft.ts";
+import { schemaOf } from "./feeds.ts";
 import { headOf, type Table } from "./inbox.ts";
 import { type Habits, habitsOf, layoutsOf, unloadedLayout } from "./layouts.ts";
 import { calendarOfFeed } from "./markets.ts";
@@ -32,7 +33,8 @@ function givenReading({ columns, header, records, dateFormat, decimal, delimiter
 
 /** Throws UnreadableFile. */
 export async function identify({ name, address }: Table, content: Content, answers: Answers): Promise<Identity> {
-  const start = (await headOf(content, 10_000)).toString("utf8").trimStart();
+  const head = await headOf(content, 10_000);
+  const start = head.toString("utf8").trimStart();
   if (COMPANY_FACTS.test(start)) {
     return { kind: "fundamentals", reading: {}, habits: { vendor: "SEC" }, headers: [], format: "json" };
   }
@@ -41,11 +43,8 @@ export async function identify({ name, address }: Table, content: Content, answe
   const calendar = calendarOfFeed(start.startsWith("DBN") ? start.slice(8, 24) : name);
   const layouts = [...layoutsOf(address, line)];
   // A header that is given names the columns, and leaves the vendor's other habits as they are.
-  const {
-    kind: _,
-    reading: usual,
-    ...habits
-  } = layouts.find((own) => own.reading.header!.length === given.header?.length) ?? {};
+  const alike = layouts.filter((own) => own.reading.header!.length === given.header?.length);
+  const { kind: _, reading: usual, ...habits } = alike.find(({ kind }) => kind === answers.kind) ?? alike[0] ?? {};
   let refusal: UnreadableFile | undefined;
   const note = (error: unknown): undefined => {
     if (!(error instanceof UnreadableFile)) throw error;
@@ -62,7 +61,7 @@ export async function identify({ name, address }: Table, content: Content, answe
         ...found,
         kind,
         reading,
-        habits: { ...habits, ...habitsOf(found.headers), ...(calendar && { calendar }) },
+        habits: { ...habits, ...habitsOf(found.headers), ...(calendar && { calendar }), schema: schemaOf(name, head) },
       };
     } catch (error) {
       note(error);
@@ -134,6 +133,6 @@ function kindOf(headers: string[], named: string[]): Kind {
 }
 
 function notLoaded(what: string): UnreadableFile {
-  const unless = /quotes|book/.test(what) ? " If its rows are trades, say so with --kind trades." : "";
+  const unless = /^(one side|orders)/.test(what) ? " If its rows are trades, say so with --kind trades." : "";
   return new UnreadableFile("columns", `the file holds ${what}, which barlake does not load`, `Leave it out.${unless}`);
 }

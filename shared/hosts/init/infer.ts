@@ -102,8 +102,10 @@ async function draftDataset({ samples, interval }: Group, survey: Survey): Promi
   const { kind, columns, name } = sample;
   const ofBars = interval && (formatInterval(interval) === "1d" ? "daily" : `bars_${formatInterval(interval)}`);
   const side = isPrices(sample) && sideIn(name);
+  const { schema } = sample.habits;
+  const variety = side || (kind === "quotes" && schema !== "mbp-1" && schema?.replace("-", "_"));
   const draft: Draft = {
-    name: survey.answers.name ?? `${ofBars || kind}${side ? `_${side}` : ""}`,
+    name: survey.answers.name ?? `${ofBars || kind}${variety ? `_${variety}` : ""}`,
     files: new Set(samples.map(({ file }) => file)).size,
     rows: sum(samples, ({ rows }) => rows),
     columns,

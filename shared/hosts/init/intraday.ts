@@ -11,6 +11,7 @@ import type { Grid } from "../../calendar/views.ts";
 import { calendarOf, candidates, describeChoice, POOR_FIT, setCalendar, specOf } from "./calendars.ts";
 import type { Series } from "./digest.ts";
 import { type Answers, AS_TOLD, type Draft, setKey } from "./draft.ts";
+import { isFeed } from "./feeds.ts";
 import type { Label } from "./fit.ts";
 import { type Clockwork, type DateFit, firstBars, fitDates, fitHours, type HoursFit, sessionAt } from "./fit.ts";
 import type { PriceSample } from "./sample.ts";
@@ -61,7 +62,11 @@ export function inferClock(draft: Draft, times: Times, answers: Answers): Fit {
   const header = samples[0]!.columns.ts!.find((name) => /(?<![a-z])(utc|gmt)(?![a-z+-])/i.test(name));
   const timezone = answers.timezone ?? (header && samples[0]!.zoneless ? "UTC" : undefined);
   const fits = rank(times, candidates(answers), timezone);
-  const hinted = fits.find((fit) => fit.calendar.name === hint && isFair(fit));
+  // Quotes and orders go on in a market's pauses, so rows there say nothing against it once their zone is known.
+  const isTrusted = isFeed(samples[0]!.kind) && (timezone !== undefined || !samples[0]!.zoneless);
+  const hinted = fits.find(
+    (fit) => fit.calendar.name === hint && (isTrusted ? fit.dates.uncovered === 0 : isFair(fit)),
+  );
   // Days of the vendor's own clock fit in any zone, so the market's hours are the better witness to that.
   const wanted = fits.find((fit) => fit.calendar.name === hint && fit.hours.strays < POOR_FIT);
   const best = hinted ?? fits.find((fit) => fit.timezone === (wanted ?? fit).timezone)!;

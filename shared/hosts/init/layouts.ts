@@ -13,6 +13,10 @@ export interface Habits {
   /** What its prices are multiplied by, if they are whole numbers. */
   scale?: number;
   calendar?: string;
+  /** A row of quotes leaves out the side that has not changed. */
+  oneSided?: boolean;
+  /** Which of Databento's it is. */
+  schema?: string | undefined;
 }
 
 export interface KnownLayout extends Habits {
@@ -51,9 +55,23 @@ export function* layoutsOf(name: string, line: string): Iterable<KnownLayout> {
   }
   if (/_message_\d/.test(name) && /^\d{1,5}\.\d+,[1-7](,-?\d+){4}$/.test(line)) {
     const header = ["time", "type", "order", "size", "price", "direction"];
-    const reading = { header, dateFormat: "s-of-day", where: { type: ["4", "5"] } };
-    yield { vendor: "LOBSTER", scale: 0.0001, calendar: "XNYS", kind: "trades", reading };
+    const [lobster, reading] = [
+      { vendor: "LOBSTER", scale: 0.0001, calendar: "XNYS" },
+      { header, dateFormat: "s-of-day" },
+    ];
+    yield { ...lobster, kind: "book", reading };
+    yield { ...lobster, kind: "trades", reading: { ...reading, where: { type: ["4", "5"] } } };
   }
+  if (/_quote[._]/i.test(name) && /^\d{1,8}(\.\d+)?((,[\d.]+){2}|(,[\d.]*){4}(,\w*,\w*,[01])?)$/.test(line)) {
+    const cells = line.split(",").length;
+    const sided = ["time", "bid", "bid_size", "ask", "ask_size", "exchange", "condition", "suspicious"];
+    const header = cells === 3 ? ["time", "bid", "ask"] : sided.slice(0, cells);
+    yield { ...lean, oneSided: cells > 3, kind: "quotes", reading: { header, ...MS_OF_DAY } };
+  }
+  if (/^\d{8} \d{9},[\d.]+,[\d.]+,0$/.test(line))
+    yield { vendor: "HistData", kind: "quotes", reading: { header: ["datetime", "bid", "ask", "volume"] } };
+  if (/^[A-Z]{3}\/[A-Z]{3},\d{8} [\d:.]+(,[\d.]+){2}$/.test(line))
+    yield { vendor: "TrueFX", kind: "quotes", reading: { header: ["symbol", "time", "bid", "ask"] } };
   if (/^\d{8},[a-z][a-z\d.]*(,[A-Z]+)?$/.test(line)) {
     const header = ["valid_to", "symbol", "exchange"].slice(0, line.split(",").length);
     yield { vendor: "Lean", kind: "securities", reading: { header } };
@@ -70,10 +88,10 @@ export function* layoutsOf(name: string, line: string): Iterable<KnownLayout> {
 export function unloadedLayout(name: string, line: string): string | undefined {
   const own = name.split("/").slice(-2).join("/");
   if (/open_?interest/i.test(own)) return "open interest";
-  if (/_(message|orderbook)_\d/.test(own)) return "an order book";
-  // HistData's ticks, and Lean's bars of both sides.
-  const isQuote = /^\d{8} (\d{9},[\d.]+,[\d.]+,0|\d\d:\d\d(,[\d.]*){10})$/.test(line);
-  if (isQuote || (/_quote[._]/i.test(own) && line.split(",").length !== 6)) return "quotes";
+  if (/_orderbook_\d/.test(own)) return "states of a book with no times";
+  // Lean's have both sides.
+  const isOfQuotes = /_quote[._]/i.test(own) && line.split(",").length > 8;
+  if (isOfQuotes || /^\d{8} \d\d:\d\d(,[\d.]*){10}$/.test(line)) return "bars of quotes";
   return /^\d{8}(,[\d.]+){2,3}$/.test(line) && /factor/i.test(own) ? "cumulative adjustment factors" : undefined;
 }
 

@@ -1,14 +1,16 @@
-/** The settings of a dataset of bars or trades. */
+/** The settings of a dataset of bars or ticks. */
 
 import { formatDay, MINUTE } from "../../base/day.ts";
 import { UsageError } from "../../base/errors.ts";
 import { grouped } from "../../base/text.ts";
+import { dayAhead } from "../../judge/prices/overnight.ts";
 import { hintOf } from "./calendars.ts";
 import { inferDaily } from "./daily.ts";
-import { type Answers, AS_TOLD, type Draft, setKey, settingOf } from "./draft.ts";
+import { type Answers, AS_TOLD, type Draft, isTicks, setKey, settingOf } from "./draft.ts";
+import { isFeed } from "./feeds.ts";
 import { sessionAt } from "./fit.ts";
 import { formatInterval } from "./groups.ts";
-import { inferBarHours, inferTradeHours } from "./hours.ts";
+import { inferBarHours, inferFeedHours, inferTradeHours } from "./hours.ts";
 import { inferClock, type Times } from "./intraday.ts";
 import { dateIn, withoutDates } from "./names.ts";
 import { askSeries, withoutSpreads } from "./rows.ts";
@@ -46,10 +48,20 @@ export async function draftPrices(
   inferScale(draft, samples, answers);
   if (!answers.where) withoutSpreads(draft, samples);
   if (!answers.where && kind === "bars") await askSeries(draft, samples);
+  if (kind === "quotes") draftQuotes(draft, samples[0]!);
   if (daily && headerAmong(headers, [...SIGNS.split, ...SIGNS.dividend])) {
     draft.notes.push("The files also state splits or dividends, which init --kind actions makes a dataset of.");
   }
   return files;
+}
+
+function draftQuotes(draft: Draft, { habits, headers }: PriceSample): void {
+  if (habits.oneSided)
+    setKey(draft, "emptySide", "unchanged", `${habits.vendor} leaves out the side that has not changed`);
+  if (headerAmong(headers, ["bid_px_01", "bids[1].price", "bid price 2"]))
+    draft.notes.push("The files have several levels of the book, of which the first is loaded.");
+  if (habits.schema?.startsWith("t"))
+    draft.notes.push("The files also have trades, which init --kind trades makes a dataset of.");
 }
 
 function inferIntraday(
@@ -63,7 +75,7 @@ function inferIntraday(
   const header = columns.ts!.find((name) => /^(open.?time|start.?time|window.?start)$/i.test(name));
   const series = (which: "busiest" | "typical"): Times["busiest"] =>
     samples.map((sample, i) => ({ ...sample[which], symbol: sample[which].symbol ?? named[i] }));
-  const known = kind === "trades" ? "start" : (answers.label ?? (habits.starts || header ? "start" : undefined));
+  const known = isTicks(kind) ? "start" : (answers.label ?? (habits.starts || header ? "start" : undefined));
   const times: Times = {
     samples,
     busiest: series("busiest"),
@@ -76,12 +88,16 @@ function inferIntraday(
   const fit = inferClock(draft, times, answers);
   const settled = header ? `the header ${header} says so` : `the layout is ${habits.vendor}'s`;
   if (kind === "trades") inferTradeHours(draft, times, fit);
-  const label = kind === "trades" ? "start" : inferBarHours(draft, times, fit, settled, answers);
+  if (isFeed(kind)) inferFeedHours(draft, times, fit);
+  const label = isTicks(kind) ? "start" : inferBarHours(draft, times, fit, settled, answers);
   const clock = { ...fit, label, interval, cutZone: fit.timezone ?? answers.timezone ?? "UTC" };
   return {
     calendar: fit.calendar,
     clock,
-    sessions: ({ first, last }) => [sessionAt(clock, first), sessionAt(clock, last)],
+    sessions: ({ first, last }) =>
+      [sessionAt(clock, first), sessionAt(clock, last)].map((day) =>
+        isFeed(kind) ? dayAhead(fit.calendar, day) : day,
+      ),
   };
 }
 

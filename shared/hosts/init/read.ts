@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { groupBy, sum } from "../../base/collections.ts";
 import { DAY } from "../../base/day.ts";
 import { UnreadableFile } from "../../decode/types.ts";
-import type { Answers } from "./draft.ts";
+import { type Answers, isTicks } from "./draft.ts";
 import { isPrices, layoutKey, requireBars } from "./groups.ts";
 import { identify } from "./identify.ts";
 import { type Shown, type Table, tablesOf } from "./inbox.ts";
@@ -69,7 +69,7 @@ export async function readFiles(shown: Shown, answers: Answers): Promise<Read> {
 function readSample(table: Table, answers: Answers): Promise<Sample> {
   return table.open(async (content) => {
     const identity = await identify(table, content, answers);
-    if (identity.kind !== "bars" && identity.kind !== "trades") return sampleReference(table, content, identity);
+    if (identity.kind !== "bars" && !isTicks(identity.kind)) return sampleReference(table, content, identity);
     const sample = await samplePrices(table, content, identity, answers);
     if (sample.kind === "bars") requireBars(sample, answers);
     return sample;

@@ -1,4 +1,4 @@
-/** What a table of bars or trades shows of itself, found by trying the real reader on it. */
+/** What a table of prices shows of itself, found by trying the real reader on it. */
 
 import type { Content } from "../../base/content.ts";
 import { DAY, HOUR, MINUTE } from "../../base/day.ts";
@@ -10,7 +10,8 @@ import { TIME_FIELD } from "../../judge/fields.ts";
 import { unwantedRows, whereField } from "../../judge/where.ts";
 import { barFields, TICK_VOLUME } from "../../kinds/bars/fields.ts";
 import { type Digest, digester } from "./digest.ts";
-import type { Answers, Reading } from "./draft.ts";
+import { type Answers, isTicks, type Kind, type Reading } from "./draft.ts";
+import { asTicks, FIELDS_OF, isFeed } from "./feeds.ts";
 import type { Identity } from "./identify.ts";
 import { firstLines, type Table } from "./inbox.ts";
 import { dateIn, intervalIn } from "./names.ts";
@@ -78,6 +79,15 @@ function notTrades(): UnreadableFile {
   return new UnreadableFile("columns", message, remedy);
 }
 
+function withoutTimes(kind: Kind, error: UnreadableFile): UnreadableFile {
+  if (!isFeed(kind)) return kind === "trades" ? notTrades() : error;
+  return new UnreadableFile(
+    "columns",
+    error.message,
+    "Quotes and orders need one. If these are values by date, say so with --kind series.",
+  );
+}
+
 /** Names the headers that the kind would not find by itself. */
 function withColumns({ kind, headers, reading, habits }: Identity): Reading {
   const columns: NonNullable<Reading["columns"]> = {};
@@ -113,7 +123,7 @@ function withVolume(sample: PriceSample): PriceSample {
 async function readAnyMode(own: Table & Identity, content: Content, { interval }: Answers): Promise<PriceSample> {
   const asDaily = (): Promise<PriceSample> => read(own, content, { daily: true, zoneless: false });
   if (own.kind === "bars" && parseInterval(interval ?? "") === DAY) return asDaily();
-  const isTold = own.kind === "trades" || interval !== undefined;
+  const isTold = isTicks(own.kind) || interval !== undefined;
   try {
     const sample = await read(own, content, { daily: false, zoneless: false }).catch((error) =>
       error.rule === "time-zone" ? read(own, content, { daily: false, zoneless: true }) : Promise.reject(error),
@@ -123,7 +133,7 @@ async function readAnyMode(own: Table & Identity, content: Content, { interval }
   } catch (error) {
     // Dates with no time of day are refused as intraday times.
     if (!(error instanceof UnreadableFile) || error.rule !== "columns") throw error;
-    if (isTold) throw own.kind === "trades" && /no time of day/.test(error.message) ? notTrades() : error;
+    if (isTold) throw /no time of day/.test(error.message) ? withoutTimes(own.kind, error) : error;
   }
   return asDaily();
 }
@@ -138,7 +148,10 @@ const TRADE_FIELDS: Record<string, Field> = {
 
 /** `more` are headers to be read as text besides the kind's columns, each under its `whereField`. */
 export function optionsFor(own: Table & Identity, { daily, zoneless }: Mode, more: string[] = []): DecodeOptions {
-  const fields = { ...(own.kind === "trades" ? TRADE_FIELDS : barFields({ daily, priceScale: 1 })) };
+  const { kind } = own;
+  const fields = {
+    ...(isFeed(kind) ? FIELDS_OF[kind] : kind === "trades" ? TRADE_FIELDS : barFields({ daily, priceScale: 1 })),
+  };
   for (const header of [...Object.keys(own.reading.where ?? {}), ...more]) {
     fields[whereField(header)] = { type: "text", aliases: [], nullable: true, named: { header, by: "--where" } };
   }
@@ -146,18 +159,25 @@ export function optionsFor(own: Table & Identity, { daily, zoneless }: Mode, mor
   return { ...own.reading, fields, pathDay: dateIn(own.name), exchangeZone: "UTC", timezone };
 }
 
+/** Databento's columns that say how to read the others. */
+const UNSHOWN = ["rtype", "flags"];
+
 async function read(own: Table & Identity, content: Content, mode: Mode): Promise<PriceSample> {
   const { daily, zoneless } = mode;
   let digest: Digest | undefined;
   const { layout, rows } = await scan(content, optionsFor(own, mode), () => {
     const unwanted = unwantedRows({ where: own.reading.where } as Settings);
-    // Trades show the hours as their bars of five minutes would.
-    const { see, finish } = digester({ daily, bucket: own.kind === "trades" ? 5 * MINUTE : undefined });
-    return (block, isLast) => {
+    // Ticks show the hours as their bars of five minutes would.
+    const { see, finish } = digester({ daily, bucket: isTicks(own.kind) ? 5 * MINUTE : undefined });
+    const prepare = isFeed(own.kind) ? asTicks(own.kind, own.reading) : undefined;
+    return (found, isLast) => {
+      const block = prepare?.(found) ?? found;
       see(block, unwanted?.(block));
       if (isLast) digest = finish();
     };
   });
-  const columns = Object.entries(layout.columns).filter(([column]) => !column.startsWith(whereField("")));
+  const columns = Object.entries(layout.columns).filter(
+    ([column]) => !column.startsWith(whereField("")) && !UNSHOWN.includes(column),
+  );
   return { ...own, ...digest!, daily, zoneless, rows, columns: Object.fromEntries(columns), undated: !!layout.undated };
 }

@@ -5,6 +5,7 @@ import { headerList, SYMBOL_FIELD, TIME_FIELD } from "../../judge/fields.ts";
 import { barFields } from "../../kinds/bars/fields.ts";
 import { HEADERS, mayHoldValues, vintageIn } from "../../kinds/series/headers.ts";
 import type { Kind } from "./draft.ts";
+import { FIELDS_OF } from "./feeds.ts";
 
 const BAR = barFields({ daily: false, priceScale: 1 });
 
@@ -45,12 +46,13 @@ export function headerAmong(headers: string[], aliases: readonly string[]): stri
   return headers[aliases.map((alias) => keys.indexOf(normalize(alias))).find((at) => at >= 0) ?? -1];
 }
 
-/** Tables that have times, prices and sizes, and so would pass for trades. */
+/** Tables of no kind that have times, prices and sizes, and so would pass for trades. */
 const UNLOADED: [what: string, header: RegExp][] = [
   ["definitions of instruments", /^(instrumentclass|minpriceincrement|ticksize)$/],
   ["an exchange's statistics", /^stattype$/],
-  ["an order book", /^(orderid|issnapshot|updatetype|bidpx01|bids0price|bidprice2)$/],
-  ["quotes", /^(best)?(bid|ask)(px00|price|open|close)?$/],
+  ["orders with no action or side", /^(orderid|issnapshot|updatetype)$/],
+  ["bars of quotes", /^(bid|ask)(open|close)$/],
+  ["one side of quotes", /^(best)?(bid|ask)(px00|price)?$/],
 ];
 
 /** `named` are the lake's columns that the user has given headers. Undefined if nothing shows what it holds. */
@@ -60,6 +62,12 @@ export function tellKind(headers: string[], named: string[]): { kind: Kind } | {
     has(column) || headerAmong(headers, TRADE_EXTRAS[column]!) !== undefined;
   if (has("filed_at")) return { kind: "fundamentals" };
   if ((["open", "high", "low"] as const).filter(has).length >= 2) return { kind: "bars" };
+  const hasField = (kind: keyof typeof FIELDS_OF, name: string): boolean =>
+    named.includes(name) || headerAmong(headers, FIELDS_OF[kind][name]!.aliases) !== undefined;
+  if (hasField("quotes", "bid") && hasField("quotes", "ask")) return { kind: "quotes" };
+  const ofBook = (name: string): boolean => hasField("book", name);
+  const isOfLevels = ofBook("snapshot") || headerAmong(headers, ["update_type"]);
+  if (ofBook("side") && (isOfLevels || (ofBook("order_id") && ofBook("action")))) return { kind: "book" };
   const unloaded = UNLOADED.find(([, sign]) => headers.some((header) => sign.test(normalize(header))))?.[0];
   if (unloaded) return { unloaded };
   if (has("numerator") || has("split") || has("dividend")) return { kind: "actions" };

@@ -5,7 +5,7 @@ import { UsageError } from "../../base/errors.ts";
 import { zone } from "../../base/zone.ts";
 import { sessionOn } from "../../calendar/grid.ts";
 import type { Calendar } from "../../calendar/types.ts";
-import { AS_TOLD, type Draft, isAsked, setKey, settingOf } from "./draft.ts";
+import { AS_TOLD, type Draft, isAsked, isTicks, setKey, settingOf } from "./draft.ts";
 import { type Clockwork, instantOf } from "./fit.ts";
 import { dateIn } from "./names.ts";
 import { type Dating, hasPlainDate } from "./paths.ts";
@@ -79,7 +79,7 @@ export function inferSpan(
   const cut = [...new Set([first, last])].filter((day) => !isWhole(day));
   const only = (days: Day[]): string => `the files hold only part of ${days.map(formatDay).join(" and ")}`;
   // Under these settings a part of a session loads, so it is not left out.
-  if (!dating && (samples[0]!.kind === "trades" || settingOf(draft, "missingBars") === "allow")) {
+  if (!dating && (isTicks(samples[0]!.kind) || settingOf(draft, "missingBars") === "allow")) {
     if (cut.length > 0) draft.notes.push(`Some rows are of a session that is not whole: ${only(cut)}.`);
     // An evening that belongs to the next month's first session is no gap in a history.
     if (isHistory && cut.includes(last) && all.length > 3) {

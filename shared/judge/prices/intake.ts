@@ -110,7 +110,8 @@ export class Intake {
     const { dataset, path } = this.arrival;
     const { volume: field = "" } = this.traits;
     const { ts, [field]: volume } = placed.numbers;
-    this.activity?.see(placed, field);
+    // A recorder's clock is in UTC, and its rows in a market's pauses would pass for a wrong zone.
+    if (!this.preparer?.isRecording || dataset.settings.timezone) this.activity?.see(placed, field);
     this.hasVolume ||= volume?.some((amount) => amount !== 0) ?? false;
     if (path.date === undefined || this.traits.dated) this.isOfItsDate = true;
     else {

@@ -68,6 +68,8 @@ export interface Traits {
 export interface Preparer {
   /** It takes over the block, and may add rows. */
   prepare(block: Block): Block;
+  /** The file is the recording of a live feed, as Databento's and Tardis's are. Known from the first block on. */
+  readonly isRecording: boolean;
   /** After the last block. Throws `UnreadableFile`. */
   finish(file: Scanned): void;
 }

@@ -68,6 +68,7 @@ interface Last {
 export class Feed {
   /** How many rows were later than their symbol's row before, and how many earlier. */
   readonly steps = { forwards: 0, backwards: 0 };
+  isRecording = false;
   private readonly settings: PriceSettings;
   private readonly isBook: boolean;
   private readonly unwanted: ReturnType<typeof unwantedRows>;
@@ -89,6 +90,7 @@ export class Feed {
     const room = this.room.reset();
     const marks = room.take(Uint16Array, rows);
     const symbols = texts.symbol?.codes ?? room.take(Int32Array, rows);
+    this.isRecording = numbers.received !== undefined || isDatabento(block);
     if (isDatabento(block)) {
       addMarks(marks, texts.flags, (flags) => flags & (MARK.doubtful | MARK.snapshot | MARK.topOnly));
       addMarks(marks, texts.rtype, marksOfType);

@@ -1,6 +1,6 @@
 /** Goes over a book's file in its order, and adds the rows `clear` and `gap` where the vendor only implies them. */
 
-import { SECOND } from "../../base/day.ts";
+import { DAY, SECOND } from "../../base/day.ts";
 import { type ArrayType, Room } from "../../base/room.ts";
 import { type Block, type Scanned, UnreadableFile } from "../../decode/types.ts";
 import { keptField } from "../../judge/decode.ts";
@@ -28,6 +28,10 @@ export class BookPreparer implements Preparer {
   constructor(settings: BookSettings) {
     this.settings = settings;
     this.feed = new Feed(settings, true);
+  }
+
+  get isRecording(): boolean {
+    return this.feed.isRecording;
   }
 
   prepare(read: Block): Block {
@@ -72,7 +76,13 @@ export class BookPreparer implements Preparer {
       const isLost =
         numbers !== undefined &&
         !Number.isNaN(numbers[row]) &&
-        this.sequence.follows(symbol, numbers[row]!, previous?.[row] ?? Number.NaN, isClear || !Number.isNaN(time));
+        this.sequence.follows(
+          symbol,
+          Math.floor(ts![row]! / DAY),
+          numbers[row]!,
+          previous?.[row] ?? Number.NaN,
+          isClear || !Number.isNaN(time),
+        );
       if (mark & MARK.skipped) {
         // The symbol's next wanted row is told of the loss.
         if (isLost) this.owed.add(symbol);

@@ -14,6 +14,7 @@ import type { RowJudge } from "../../judge/prices/slice-rules.ts";
 import { type InOrder, judgePrices } from "../../judge/prices/slicing.ts";
 import { fillPrices, inTwoMembers, repeatFlagger, timesOfTicks } from "../../judge/ticks/rows.ts";
 import { halvesOf, NO_INTEGER, type Rows } from "../../table/rows.ts";
+import { withWholeSnapshots } from "./cut-snapshot.ts";
 import { ACTION, isTrade } from "./events.ts";
 import { bookFields } from "./fields.ts";
 import { type Misfits, Orders } from "./orders.ts";
@@ -41,7 +42,12 @@ export function readBook(arrival: Arrival<BookDataset>): Promise<Judged> {
 export function bookJoiner(dataset: BookDataset): Joiner {
   const joinerOf = (rows: Rows): Joiner =>
     priceJoiner(dataset, (chunk) => bookJudge(chunk, rows, () => new Orders()), { hasTies: true });
-  return { ...joinerOf({}), judge: (session, rows) => joinerOf(rows).judge(session, rows) };
+  const joiner = joinerOf({});
+  return {
+    ...joiner,
+    join: (pieces, overlapping) => joiner.join(withWholeSnapshots(pieces), overlapping),
+    judge: (session, rows) => joinerOf(rows).judge(session, rows),
+  };
 }
 
 type OrdersOf = (symbol: number, session: Session | undefined) => Orders;

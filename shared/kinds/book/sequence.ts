@@ -1,11 +1,14 @@
 /** Finds where a vendor's numbering of its messages shows that some were lost. */
 
+import type { Day } from "../../base/day.ts";
+
 /** More gaps than this, and in such a share of the steps, show numbers that were never meant to rise by one. */
 const TOO_MANY = { gaps: 3, share: 0.2 };
 
 /** Messages are numbered for each symbol or for the whole file, and the rows show which. Several may share a number. */
 export class Sequence {
   private readonly lasts: number[] = [];
+  private readonly days: Day[] = [];
   private last = Number.NaN;
   /** Above zero where more steps have fitted only the file's numbering than only their symbol's. */
   private votes = 0;
@@ -16,8 +19,11 @@ export class Sequence {
   private gaps = 0;
 
   /** Whether a symbol has lost messages before this one. `previous` is the number that the vendor says came last, or NaN. */
-  follows(symbol: number, number: number, previous: number, startsAfresh: boolean): boolean {
+  follows(symbol: number, day: Day, number: number, previous: number, isSnapshot: boolean): boolean {
     const [own, last] = [this.lasts[symbol] ?? Number.NaN, this.last];
+    // Many feeds count from one again each day.
+    const startsAfresh = isSnapshot || (number < own && day > this.days[symbol]!);
+    this.days[symbol] = day;
     this.lasts[symbol] = this.last = number;
     this.told[symbol] ??= this.fileGaps;
     // Updates overlap the snapshot before them, so only a number beyond the last shows a loss.

@@ -5,18 +5,17 @@ import { verdict } from "../../dataset/rules.ts";
 import type { Field } from "../../decode/types.ts";
 import { priceJoiner } from "../../judge/prices/joiner.ts";
 import { apartFrom, smallestFactor } from "../../judge/prices/levels.ts";
-import type { Preparer, Traits } from "../../judge/prices/place.ts";
-import { LineSet } from "../../judge/prices/quotes.ts";
+import type { Traits } from "../../judge/prices/place.ts";
 import { FLAG, type RowRule, rowRules } from "../../judge/prices/row-rules.ts";
 import type { RowJudge } from "../../judge/prices/slice-rules.ts";
 import { type InOrder, judgePrices } from "../../judge/prices/slicing.ts";
-import { Feed, isDatabento, MARK, withoutFeed } from "../../judge/ticks/feed.ts";
 import { fillPrices, forEachSliceOf, inTwoMembers, repeatFlagger, timesOfTicks } from "../../judge/ticks/rows.ts";
 import { countOf } from "../../table/rows.ts";
 import { quoteFields } from "./fields.ts";
+import { QuotePreparer } from "./prepare.ts";
 import { crossedQuotes, isOfExtendedHours, quotedWhileClosed } from "./rules.ts";
 import type { QuoteDataset, Sides } from "./settings.ts";
-import { carryForward, meaningOfEmpty, readSide } from "./sides.ts";
+import { carryForward, meaningOfEmpty } from "./sides.ts";
 
 const made = new Map<number, Record<string, Field>>();
 
@@ -24,14 +23,17 @@ export function readQuotes(arrival: Arrival<QuoteDataset>): Promise<Judged> {
   const { dataset } = arrival;
   const scale = dataset.settings.priceScale;
   const fields = remember(made, scale, () => quoteFields(scale));
-  const recording: Recording = { isFeed: false, doubted: new LineSet() };
+  let last: QuotePreparer;
   const traits: Traits = {
     hasPreOpen: true,
-    preparer: () => quotePreparer(dataset, recording),
+    preparer() {
+      last = new QuotePreparer(dataset.settings, dataset.rules["non-positive-price"].severity !== "error");
+      return last;
+    },
     mayDrop: ({ numbers: { ts, bid, ask } }, row, session) =>
       isOfExtendedHours(session, ts![row]!, bid![row]!, ask![row]!),
   };
-  return judgePrices(arrival, fields, traits, (chunk) => judgeOfFile(chunk, recording));
+  return judgePrices(arrival, fields, traits, (chunk) => judgeOfFile(chunk, last));
 }
 
 export function quoteJoiner(dataset: QuoteDataset): Joiner {
@@ -48,41 +50,14 @@ export function quoteJoiner(dataset: QuoteDataset): Joiner {
   };
 }
 
-/** What a file's rows said beside their values. */
-interface Recording {
-  /** It is of a live feed, as Databento's and Tardis's are. */
-  isFeed: boolean;
-  /** The lines that its vendor doubts. */
-  doubted: LineSet;
-}
-
-function quotePreparer({ settings, rules }: QuoteDataset, recording: Recording): Preparer {
-  const feed = new Feed(settings, false);
-  return {
-    prepare(block) {
-      const { marks, symbols } = feed.mark(block);
-      feed.date(block, marks, symbols);
-      for (const side of ["bid", "ask"] as const) {
-        feed.readPrices(block, block.numbers[side]!);
-        readSide(block, side, rules["non-positive-price"].severity !== "error");
-      }
-      recording.isFeed = block.numbers.received !== undefined || isDatabento(block);
-      for (let row = 0; row < marks.length; row++)
-        if (marks[row]! & MARK.doubtful) recording.doubted.add(block.lines[row]!);
-      return withoutFeed(block);
-    },
-    finish: (file) => feed.finish(file),
-  };
-}
-
 function sidesOf({ numbers }: InOrder<QuoteDataset>): Sides {
   return { bid: numbers("bid"), ask: numbers("ask"), bid_size: numbers("bid_size"), ask_size: numbers("ask_size") };
 }
 
-function judgeOfFile(chunk: InOrder<QuoteDataset>, { isFeed, doubted }: Recording): RowJudge {
+function judgeOfFile(chunk: InOrder<QuoteDataset>, { isRecording, doubted }: QuotePreparer): RowJudge {
   const [sides, unclear] = [sidesOf(chunk), new Set<number>()];
   // A feed has both sides in every row.
-  const stated = chunk.dataset.settings.emptySide ?? (isFeed ? "absent" : undefined);
+  const stated = chunk.dataset.settings.emptySide ?? (isRecording ? "absent" : undefined);
   forEachSliceOf(chunk, (from, to) => {
     const meaning = stated ?? meaningOfEmpty(sides, from, to);
     if (meaning === "unchanged") carryForward(sides, from, to);

@@ -64,10 +64,9 @@ test.each([
 });
 
 test.each([
-  ["timestamp,bid,ask\n2025-06-16T14:00:00Z,1,2\n", "holds quotes"],
-  ["ts_event,action,price,size,bid_px_00,ask_px_00\n1750082400000,A,1,2,1,2\n", "holds quotes"],
-  ["ts_event,action,side,price,size,order_id\n1750082400000,A,B,1,2,77\n", "holds an order book"],
-  ["symbol,timestamp,is_snapshot,side,price,amount\nX,1750082400000,true,bid,1,2\n", "holds an order book"],
+  ["timestamp,bid_open,bid_close\n2025-06-16T14:00:00Z,1,2\n", "holds bars of quotes"],
+  ["timestamp,price,size,order_id\n1750082400000,1,2,77\n", "holds orders with no action or side"],
+  ["date,bid,ask\n2025-06-16,1,2\n", "no time of day"],
   ["ts_event,raw_symbol,min_price_increment\n1750082400000,ESU5,0.25\n", "holds definitions"],
   ["date,price,volume\n2025-06-16,1,2\n2025-06-17,1,2\n", "no open, high and low"],
   ["date,rate\n2025-06-16,1\n", "--kind"],

@@ -68,11 +68,11 @@ test("symbols that are picked from a folder are each expected only where they ha
   expect(symbolsOf(await load())).toEqual(["0005", "0700"]);
 });
 
-test("a file of quotes that the pattern would fit is kept out of it", async () => {
+test("a file of quote bars that the pattern would fit is kept out of it", async () => {
   const { stdout, load } = await init({
     "ACME.csv": history("ACME"),
-    "BOLT.csv": "time,bid,ask\n2025-06-16T14:00Z,1,2\n",
+    "BOLT.csv": "time,bid_open,bid_close\n2025-06-16T14:00Z,1,2\n",
   });
-  expect(stdout).toContain("BOLT.csv: the file holds quotes");
+  expect(stdout).toContain("BOLT.csv: the file holds bars of quotes");
   expect(symbolsOf(await load())).toEqual(["ACME"]);
 });

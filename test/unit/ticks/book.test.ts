@@ -129,6 +129,19 @@ describe("snapshots", () => {
     expect((await run.cells("ts")).map(([ts]) => ts.toISOString())).toEqual([at(0), at(0), at(60), at(60)]);
   });
 
+  test("one that is cut between two files stays whole, and one that starts again asks", async () => {
+    const part = (...rows) =>
+      csv(
+        "time,is_snapshot,side,price,size",
+        rows.map(([time, price]) => [at(time), time === 0, "bid", price, 1]),
+      );
+    const cut = await book({ "AAA_am.csv": part([0, 10], [0, 9]), "AAA_pm.csv": part([0, 8], [1, 7]) });
+    expect([cut.rules, (await cut.cells("price")).flat()]).toEqual([[], [null, 10, 9, 8, 7]]);
+    expect((await cliOf(cut.lake)("check")).status).toBe(0);
+    const again = await book({ "AAA_am.csv": part([0, 10], [0, 9]), "AAA_pm.csv": part([0, 10], [1, 7]) });
+    expect([again.rules, await again.cells("price")]).toEqual([["error interleaved-files"], []]);
+  });
+
   test("rows keep the file's order within a millisecond", async () => {
     const rows = [
       [`${DAY}T14:00:00.0000009Z`, ADD],
@@ -173,6 +186,16 @@ describe("gaps", () => {
     expect(await gapsIn(["A,1", "B,2", "A,3", "B,4", "B,5", "A,6"])).toEqual([]);
     expect(await gapsIn(["A,1", "B,2", "A,3", "B,5", "A,6"])).toEqual(["A2", "B1"]);
     expect(await gapsIn(["A,1", "B,2", "A,3", "B,4", "A,5"], undefined, { where: { symbol: "A" } })).toEqual([]);
+  });
+
+  test("they may start again on another day", async () => {
+    const rows = [
+      [0, 1],
+      [1, 2],
+      [86_400, 1],
+      [86_401, 2],
+    ].map(([time, number]) => [at(time), number, "bid,10,1"]);
+    expect((await book(csv("time,sequence,side,price,size", rows), { end: "2025-06-17" })).rules).toEqual([]);
   });
 
   test("a message may name the one before it", async () => {
