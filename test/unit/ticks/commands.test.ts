@@ -94,3 +94,16 @@ test("an order id that changes in its last bit makes a revision, and is shown ex
   expect(await (await runOf(lake)).cells("order_id")).toEqual([[null], [BigInt(ID)]]);
   expect((await cliOf(lake)("explain", "ticks", DAY)).stdout).toContain(ID);
 });
+
+test("a history of levels, which has no trade to give it a price, is sent again with one session corrected", async () => {
+  const history = (size) =>
+    csv(
+      "time,side,price,size",
+      [0, 1, 2].map((day) => [at(day * 86_400), "bid", 10, day === 1 ? size : 1]),
+    );
+  const lake = lakeOf("book", { "AAA_1.csv": history(2) }, { end: "2025-06-18" });
+  await runOf(lake);
+  lake.write("AAA_1.csv", history(3));
+  const run = await runOf(lake);
+  expect([run.rules, await run.cells("size"), lake.files("historial").length]).toEqual([[], [[1], [3], [1]], 4]);
+});
