@@ -1,18 +1,23 @@
 /** What the name of a file that holds a part of a session says of the other parts. */
 
-import { groupBy } from "../base/collections.ts";
+import type { Span } from "../base/span.ts";
 import { mayBeVersion } from "./names.ts";
 
 const DATE = /(?<!\d)(?:19|20)\d\d([-_./]?)[01]\d\1[0-3]\d(?!\d)/g;
+const DATE_OR_MONTH = new RegExp(`${DATE.source}|(?<!\\d)(?:19|20)\\d\\d[-_./][01]\\d(?!\\d)`, "g");
 
 /** What the same part is called in every session. */
 export function withoutDate(name: string): string {
   return name.replace(DATE, "{}");
 }
 
+/** A file that should lie just before or after another in time. */
 export interface Sibling {
-  name: string;
+  /** Undefined where the numbers go in steps, as times of day do. */
+  name: string | undefined;
   side: "before" | "after";
+  /** The name on its other side, where it is a single gap in a count from 0 or 1. */
+  beyond?: string | undefined;
 }
 
 const HALVES = [
@@ -22,40 +27,57 @@ const HALVES = [
 const HALF = new RegExp(`(?<![a-z])(${HALVES.flat().join("|")})(?![a-z])`, "gi");
 /** A short number, with the word before it and the total after it, as in `part2of3`. */
 const NUMBER =
-  /(?<word>(?<![a-z])(?:part|pt|chunk|page)[-_.]?)?(?<!\d)(?<own>\d{1,4})(?!\d)(?:[-_.]?of[-_.]?(?<total>\d{1,4}))?/gi;
+  /(?<word>(?<![a-z])(?:part|pt|chunk|page)[-_.]?)?(?<!\d)(?<own>\d{1,5})(?!\d)(?:[-_.]?of[-_.]?(?<total>\d{1,5}))?/gi;
 
-/** For each of some `names` of one session: the neighbours in time that it calls for. */
-export function partsBeside(names: string[]): (name: string) => Sibling[] {
-  const series = groupBy(names.map(withoutDate).flatMap(numbersIn), ({ rest }) => rest);
-  const lowest = new Map(
-    [...series].map(([rest, all]) => [rest, all.reduce((a, { own }) => Math.min(a, own), Infinity)]),
-  );
-  return (name) => {
-    const label = withoutDate(name);
-    const numbered = numbersIn(label).flatMap(({ own, total, isPart, rest, withNumber }): Sibling[] => [
-      ...(own > lowest.get(rest)! || (isPart && own > 1)
-        ? [{ name: withNumber(own - 1), side: "before" as const }]
-        : []),
-      ...(own < total ? [{ name: withNumber(own + 1), side: "after" as const }] : []),
-    ]);
-    const dates = name.match(DATE) ?? [];
-    return [...otherHalves(label), ...numbered].map(({ name: own, side }) => ({
-      name: dates.reduce((text, date) => text.replace("{}", date), own),
-      side,
-    }));
+export interface PartNames {
+  /** The neighbours that a name calls for, and that have not come. A number within its only `symbol` counts no parts. */
+  lacking(name: string, symbol: string | undefined): Sibling[];
+  /** For the last of a numbered series: the name before it, and the one that would follow. */
+  endOf(name: string): { previous: string; next: string } | undefined;
+}
+
+/** `names` are those of all the files that have come. */
+export function partNames(names: Set<string>): PartNames {
+  const series = new Map<string, Span>();
+  for (const { rest, own } of [...names].flatMap(numbersIn)) {
+    const { from, to } = series.get(rest) ?? { from: own, to: own };
+    series.set(rest, { from: Math.min(from, own), to: Math.max(to, own) });
+  }
+  function numbered({ own, total, isPart, rest, withNumber }: Numbered): Sibling[] {
+    const { from, to } = series.get(rest)!;
+    const has = (step: number): boolean => names.has(withNumber(own + step));
+    const sibling = (step: 1 | -1): Sibling[] => {
+      if (has(step)) return [];
+      const isCount = isPart || has(-step) || has(2 * step);
+      const side = step < 0 ? "before" : "after";
+      const beyond = from <= 1 && has(2 * step) ? withNumber(own + 2 * step) : undefined;
+      return [{ name: isCount ? withNumber(own + step) : undefined, side, beyond }];
+    };
+    return [...(own > from || (isPart && own > 1) ? sibling(-1) : []), ...(own < to || own < total ? sibling(1) : [])];
+  }
+  return {
+    lacking(name, symbol) {
+      const counts = numbersIn(name).filter(
+        ({ own: number }) => !symbol?.match(/\d+/g)?.some((own) => Number(own) === number),
+      );
+      return [...otherHalves(name).filter((half) => !names.has(half.name!)), ...counts.flatMap(numbered)];
+    },
+    endOf(name) {
+      const last = numbersIn(name).findLast(
+        ({ own, rest, total }) => own === series.get(rest)!.to && own !== total && own > series.get(rest)!.from,
+      );
+      return last && { previous: last.withNumber(last.own - 1), next: last.withNumber(last.own + 1) };
+    },
   };
 }
 
-function otherHalves(label: string): Sibling[] {
-  return [...label.matchAll(HALF)].map(({ 0: word, index }) => {
+function otherHalves(name: string): Sibling[] {
+  return [...name.matchAll(HALF)].map(({ 0: word, index }) => {
     const [first, second] = HALVES.find((pair) => pair.includes(word.toLowerCase())) as [string, string];
     const isFirst = word.toLowerCase() === first;
     const other = isFirst ? second : first;
     const spelt = word === word.toUpperCase() ? other.toUpperCase() : other;
-    return {
-      name: label.slice(0, index) + spelt + label.slice(index + word.length),
-      side: isFirst ? "after" : "before",
-    };
+    return { name: name.slice(0, index) + spelt + name.slice(index + word.length), side: isFirst ? "after" : "before" };
   });
 }
 
@@ -70,17 +92,18 @@ interface Numbered {
   withNumber(other: number): string;
 }
 
-function numbersIn(label: string): Numbered[] {
-  if (mayBeVersion(label)) return [];
-  return [...label.matchAll(NUMBER)].map(({ groups, index }) => {
-    const { word = "", own = "", total } = groups!;
-    const [head, tail] = [label.slice(0, index + word.length), label.slice(index + word.length + own.length)];
+function numbersIn(name: string): Numbered[] {
+  if (mayBeVersion(name)) return [];
+  const undated = name.replace(DATE_OR_MONTH, (date) => " ".repeat(date.length));
+  return [...undated.matchAll(NUMBER)].map(({ groups, index }) => {
+    const { word = "", own: digits = "", total } = groups!;
+    const [head, tail] = [name.slice(0, index + word.length), name.slice(index + word.length + digits.length)];
     return {
-      own: Number(own),
+      own: Number(digits),
       total: Number(total),
       isPart: word !== "" || total !== undefined,
       rest: `${head}/${tail}`,
-      withNumber: (other) => head + String(other).padStart(own.startsWith("0") ? own.length : 1, "0") + tail,
+      withNumber: (other) => head + String(other).padStart(digits.startsWith("0") ? digits.length : 1, "0") + tail,
     };
   });
 }

@@ -44,7 +44,7 @@ test.each([
   ["Etc/GMT+4", "1 hour before"],
   ["UTC", "5 hours before"],
 ])("HistData's currencies read in %s show it at the ends of the week", async (timezone, shift) => {
-  const weeks = { start: "2018-01-07", end: "2018-01-19", extendedHours: "drop", timezone };
+  const weeks = { timezone };
   const wrong = await folder("markets").misload("histdata_1min", weeks);
   expect(new Set(shiftedOf(wrong).map(({ message }) => message))).toEqual(
     new Set([`the file's trading in this week runs ${shift} the sessions`]),
@@ -57,6 +57,15 @@ test.each(["histdata_1min", "metatrader_1hour", "databento_1min", "lean_futures_
   async (snippet) => {
     const keys = { extendedHours: "drop", ...(snippet === "metatrader_1hour" && { label: "start" }) };
     expect(shiftedOf(await folder("markets").misload(snippet, keys))).toEqual([]);
+  },
+);
+
+test.each([undefined, "keep", "drop"])(
+  "one session of futures shows a wrong zone by the pause before it, under extendedHours: %s",
+  async (extendedHours) => {
+    const friday = { start: "2024-01-12", end: "2024-01-12", timezone: "Asia/Karachi", extendedHours };
+    const wrong = await folder("markets").misload("nautilus_1min", friday);
+    expect([wrong.rows, shiftedOf(wrong)]).toMatchObject([0, [{ message: expect.stringContaining("5 hours before") }]]);
   },
 );
 

@@ -9,10 +9,10 @@ import type { Arrival } from "../../dataset/kind.ts";
 import type { Verdict } from "../../dataset/rules.ts";
 import { verdict } from "../../dataset/rules.ts";
 import { crossesMidnight } from "./overnight.ts";
+import { Pauses } from "./pauses.ts";
 import type { Placed } from "./place.ts";
 import { FATE } from "./place.ts";
 import type { PriceDataset } from "./settings.ts";
-import { mondayOf, WeekEnds } from "./week.ts";
 
 const BIN = 5 * MINUTE;
 const BINS = DAY / BIN;
@@ -39,25 +39,46 @@ interface Profile {
 export class Activity {
   private readonly dataset: PriceDataset;
   private readonly profiles = new Map<Day, Profile | undefined>();
-  private readonly shifts = new Map<Day, number>();
   private readonly verdicts = new Map<Day, Verdict[]>();
-  private readonly weekEnds: WeekEnds | undefined;
+  /** For sessions that cross midnight. */
+  private readonly pauses: Pauses | undefined;
   /** The one session that a file of a calendar day is held against, since that has some of two. */
   private readonly only: Day | undefined;
+  private readonly letsBy: boolean;
 
-  constructor({ dataset, path }: Arrival<PriceDataset>) {
+  /** Unless it `letsBy` the rows outside regular hours, those show a day's wrong zone themselves. */
+  constructor({ dataset, path }: Arrival<PriceDataset>, letsBy: boolean) {
     this.dataset = dataset;
     this.only = path.date;
+    this.letsBy = letsBy;
     const [first] = sessionsWithin(dataset.calendar, { from: dataset.start, to: dataset.start + 14 });
-    if (first && crossesMidnight(dataset.calendar, first)) this.weekEnds = new WeekEnds(dataset);
+    if (first && crossesMidnight(dataset.calendar, first)) this.pauses = new Pauses(dataset);
   }
 
-  see({ session, fate, numbers, rows }: Placed, volumeField: string): void {
-    const [{ ts }, volume] = [numbers, numbers[volumeField]];
+  see(placed: Placed, volumeField: string): void {
+    const volume = placed.numbers[volumeField];
+    this.pauses?.see(placed, volume);
+    if (this.letsBy) this.addToProfiles(placed, volume);
+  }
+
+  verdictsOn(day: Day): Verdict[] {
+    return remember(this.verdicts, day, () => {
+      const profile = this.profiles.get(this.only ?? day);
+      const own = profile && shiftOf(profile);
+      const shift = own || this.pauses?.shiftOn(day);
+      if (!shift) return [];
+      const by = `${Math.abs(shift) / HOUR} ${Math.abs(shift) === HOUR ? "hour" : "hours"} ${shift < 0 ? "before" : "after"}`;
+      const message = own
+        ? `the day's trading runs from ${clock(profile.session.open + shift)} to ${clock(profile.session.close + shift)}, ${by} the session`
+        : `the file's trading in this week runs ${by} the sessions`;
+      return verdict(this.dataset.rules, "shifted-session", message);
+    });
+  }
+
+  private addToProfiles({ session, fate, numbers: { ts }, rows }: Placed, volume: Float64Array | undefined): void {
     let [day, profile]: [Day, Profile | undefined] = [NO_DAY, undefined];
     for (let row = 0; row < rows; row++) {
       if (fate[row] !== FATE.sliced && fate[row] !== FATE.extendedHours) continue;
-      this.weekEnds?.see(ts[row]!, volume !== undefined && volume[row]! > 0);
       if (session[row] !== day) {
         day = session[row]!;
         profile = this.profileOf(this.only ?? day);
@@ -67,32 +88,6 @@ export class Activity {
       profile.rows[bin]!++;
       if (volume && volume[row]! > 0) profile.volumes[bin]! += volume[row]!;
     }
-  }
-
-  verdictsOn(day: Day): Verdict[] {
-    return remember(this.verdicts, day, () => {
-      const own = this.shiftOn(this.only ?? day);
-      const shift = own || this.shiftOfWeek(day);
-      if (!shift) return [];
-      const by = `${Math.abs(shift) / HOUR} ${Math.abs(shift) === HOUR ? "hour" : "hours"} ${shift < 0 ? "before" : "after"}`;
-      const session = own ? this.profiles.get(this.only ?? day)!.session : undefined;
-      const message = session
-        ? `the day's trading runs from ${clock(session.open + shift)} to ${clock(session.close + shift)}, ${by} the session`
-        : `the file's trading in this week runs ${by} the sessions`;
-      return verdict(this.dataset.rules, "shifted-session", message);
-    });
-  }
-
-  private shiftOn(day: Day): number {
-    const profile = this.profiles.get(day);
-    return remember(this.shifts, day, () => (profile && shiftOf(profile)) ?? 0);
-  }
-
-  /** A session next to the weekend has no daily pause on that side, and FX has none at all. */
-  private shiftOfWeek(day: Day): number {
-    if (!this.weekEnds) return 0;
-    const others = [0, 1, 2, 3, 4].map((days) => this.shiftOn(mondayOf(day) + days));
-    return others.find(Boolean) ?? this.weekEnds.shiftOn(day);
   }
 
   private profileOf(day: Day): Profile | undefined {

@@ -32,7 +32,6 @@ export class Intake {
   hasVolume = false;
   /** Some row is of the calendar day that the path names, if it names one. */
   isOfItsDate = false;
-  /** Only where rows outside regular hours are let by, since otherwise they show a wrong zone themselves. */
   readonly activity: Activity | undefined;
   /** All the file's rows, if they fit one block. */
   whole: Placed | undefined;
@@ -50,7 +49,7 @@ export class Intake {
     this.arrival = arrival;
     this.traits = traits;
     this.placer = new Placer(arrival, traits);
-    if (!traits.dated && arrival.dataset.settings.extendedHours !== "reject") this.activity = new Activity(arrival);
+    if (!traits.dated) this.activity = new Activity(arrival, arrival.dataset.settings.extendedHours !== "reject");
   }
 
   take(block: Block, isLast: boolean): void {

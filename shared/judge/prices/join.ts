@@ -3,6 +3,7 @@
 import { remember } from "../../base/collections.ts";
 import { rowPrinter } from "../../dataset/fingerprints.ts";
 import type { Dataset, Joined, Piece } from "../../dataset/kind.ts";
+import { isVersionOf } from "../../dataset/names.ts";
 import type { Overlap } from "../../dataset/provenance.ts";
 import type { Stretch } from "../../table/rows.ts";
 import { addStretch, halvesOf, joinStretches } from "../../table/rows.ts";
@@ -29,7 +30,40 @@ export interface JoinOptions {
   overlapping: boolean;
 }
 
+/** Files that are joined as `Streams` give all their rows, even those of one time that are alike. */
+type Streams = (a: Piece, b: Piece) => boolean;
+
 export function joinByTime(dataset: Dataset, pieces: Piece[], options: JoinOptions): Joined {
+  const matched = join(dataset, pieces, options, () => false);
+  const byName = new Map(pieces.map((piece) => [piece.name, piece]));
+  const apart = matched.overlaps.filter(
+    (overlap) => options.hasTies && areStreams(dataset, overlap, byName.get(overlap.a)!, byName.get(overlap.b)!),
+  );
+  if (apart.length === 0) return matched;
+  const partners = new Map(pieces.map(({ name }) => [name, new Set<string>()]));
+  for (const { a, b } of apart) partners.get(a)!.add(b);
+  const isPartner: Streams = (a, b) => partners.get(a.name)!.has(b.name);
+  const joined = join(dataset, pieces, options, (a, b) => isPartner(a, b) || isPartner(b, a));
+  const unmatched = apart.map(({ same, differing, onlyA, onlyB, ...rest }) => {
+    const met = same + differing;
+    return { ...rest, same: 0, differing: 0, onlyA: onlyA + met, onlyB: onlyB + met };
+  });
+  return { ...joined, overlaps: [...joined.overlaps, ...unmatched] };
+}
+
+/** Two venues have no more than this share of their trades in common, by chance. */
+const BY_CHANCE = 0.2;
+
+/** Whether two files hold different trades of the same hours, as those of two venues do, and are no copies of one tape. */
+function areStreams({ rules }: Dataset, { same, differing, onlyA, onlyB }: Overlap, a: Piece, b: Piece): boolean {
+  const isVersion = a.replaces(b) || isVersionOf(a.name, b.name) || isVersionOf(b.name, a.name);
+  if (a === b || isVersion || same + differing === 0) return false;
+  if (same > BY_CHANCE * (same + differing + Math.min(onlyA, onlyB))) return false;
+  // A correction keeps its trades' times.
+  return onlyA + onlyB >= differing || rules["interleaved-files"]!.severity === "off";
+}
+
+function join(dataset: Dataset, pieces: Piece[], options: JoinOptions, streams: Streams): Joined {
   const origin = (pieces[0]!.rows.ts as Float64Array)[0]!;
   const waiting = pieces.map((piece, rank) => readerOf(dataset, piece, rank, origin)).sort((a, b) => b.first - a.first);
   const [stretches, taken]: [Stretch[], number[]] = [[], pieces.map(() => 0)];
@@ -52,7 +86,7 @@ export function joinByTime(dataset: Dataset, pieces: Piece[], options: JoinOptio
         reader.to++;
     }
     if (open.length === 1) take(open[0]!, open[0]!.at, sizeAt(open[0]!));
-    else for (const [reader, row] of rowsAt(time, open, options, overlapOf)) take(reader, row, 1);
+    else for (const [reader, row] of rowsAt(time, open, options, streams, overlapOf)) take(reader, row, 1);
     for (const reader of open) reader.at = reader.to;
     open = open.filter(({ keys, at }) => at < keys.length);
   }
@@ -113,6 +147,7 @@ function rowsAt(
   time: number,
   open: Reader[],
   { hasTies, overlapping }: JoinOptions,
+  streams: Streams,
   overlapOf: (a: Reader, b: Reader) => Overlap,
 ): [Reader, row: number][] {
   const isInstant = ({ first, last }: Reader): boolean => first === last;
@@ -130,6 +165,7 @@ function rowsAt(
   const beaten = new Set<Reader>();
   for (const [i, a] of open.entries()) {
     for (const b of open.slice(i + 1)) {
+      if (streams(a.piece, b.piece)) continue;
       const [same, overlap] = [sharedRows(a, b), overlapOf(a, b)];
       const [ownA, ownB] = [sizeAt(a) - same, sizeAt(b) - same];
       if (adds(a, b)) {
@@ -157,7 +193,8 @@ function rowsAt(
   const rows: [Reader, number][] = [];
   for (const reader of open.filter((one) => !beaten.has(one)).sort((a, b) => sizeAt(b) - sizeAt(a))) {
     const counts: Counts = new Map();
-    for (const [other, row] of rows) if (!adds(other, reader)) countInto(counts, other, row);
+    for (const [other, row] of rows)
+      if (!adds(other, reader) && !streams(other.piece, reader.piece)) countInto(counts, other, row);
     for (const row of beyond(reader, counts)) rows.push([reader, row]);
   }
   const turn = ({ first, last }: Reader): number => Number(last > time) - Number(first < time);

@@ -12,7 +12,7 @@ import { sessionOn } from "../../calendar/grid.ts";
 import type { Session, Stretch } from "../../calendar/types.ts";
 import type { Neighbours } from "../../dataset/kind.ts";
 import { isCorrection, mayBeVersion } from "../../dataset/names.ts";
-import { partsBeside, withoutDate } from "../../dataset/part-names.ts";
+import { type PartNames, partNames, type Sibling, withoutDate } from "../../dataset/part-names.ts";
 import type { SliceVersion } from "../../dataset/provenance.ts";
 import type { Verdict } from "../../dataset/rules.ts";
 import { verdict } from "../../dataset/rules.ts";
@@ -39,7 +39,9 @@ interface Share extends Stretch {
 interface Tape {
   session: Session;
   shares: Share[];
-  /** The names without their dates, those of files with no rows included. */
+  /** Those of files with no rows included. */
+  names: string[];
+  /** The names without their dates. */
   labels: Set<string>;
   /** By label, the shares of dated files that are no new version of another. */
   parts: Map<string, Share>;
@@ -54,7 +56,7 @@ interface Silence extends Stretch {
   rows: number;
 }
 
-export function lackingParts(dataset: PriceDataset, { provenances }: Neighbours): (day: Day) => Verdict[] {
+export function lackingParts(dataset: PriceDataset, { provenances, near }: Neighbours): (day: Day) => Verdict[] {
   const tapes = new Map<Day, Tape | null>();
   const tapeOn = (day: Day): Tape | null =>
     remember(tapes, day, () => {
@@ -63,12 +65,23 @@ export function lackingParts(dataset: PriceDataset, { provenances }: Neighbours)
       const names = provenance?.parts.map(({ name }) => name) ?? [];
       return session && versions.length > 0 ? tapeOf(dataset, session, versions, names) : null;
     });
+  /** A file with no date may have the next number, and only other sessions' rows. */
+  function namesAround({ session, names }: Tape): PartNames {
+    const isUndated = (name: string): boolean => withoutDate(name) === name;
+    if (!names.some(isUndated)) return partNames(new Set(names));
+    const around = near(dataset.partitions.of(session.day)).flatMap((name) => provenances.get(name)?.parts ?? []);
+    return partNames(new Set(around.map(({ name }) => name)));
+  }
   return (day) => {
     const tape = tapeOn(day);
     if (!tape) return [];
     const earlier = Array.from({ length: DAYS_BEFORE }, (_, i) => tapeOn(day - 1 - i) ?? []).flat();
-    const lack = calledFor(tape) ?? usualPart(dataset, tape, earlier) ?? longSilence(dataset, tape, earlier);
-    const remedy = "Ask the vendor for the rest of the session, or run barlake accept if there is no more.";
+    const lack =
+      calledFor(tape, earlier, namesAround(tape)) ??
+      usualPart(dataset, tape, earlier) ??
+      longSilence(dataset, tape, earlier);
+    const remedy =
+      "Ask the vendor for the rest, or widen path if that is in the inbox. Run barlake accept if there is no more.";
     return lack ? verdict(dataset.rules, "incomplete-session", `the session is not complete: ${lack}`, { remedy }) : [];
   };
 }
@@ -88,6 +101,7 @@ function tapeOf({ settings }: PriceDataset, session: Session, versions: SliceVer
   return {
     session,
     shares,
+    names,
     labels: new Set(names.map(withoutDate)),
     parts: new Map(shares.filter(isPart).map((share) => [withoutDate(share.name), share])),
     bySymbol: bySymbol(versions),
@@ -126,24 +140,33 @@ function during({ open }: Session, { start, end }: Stretch): string {
 }
 
 /** A busy `_am` needs its `_pm`, and a `part3` its `part2`, unless other files have the rows of those hours. */
-function calledFor({ session, shares, labels }: Tape): string | undefined {
-  const onlySymbol = ({ bySymbol }: Share): string | undefined =>
-    bySymbol.size === 1 ? [...bySymbol.keys()][0] : undefined;
-  const groups = groupBy(shares, onlySymbol);
-  const mixed = groups.get(undefined) ?? [];
+function calledFor({ session, shares }: Tape, earlier: Tape[], names: PartNames): string | undefined {
+  const byName = new Map(shares.map((share) => [share.name, share]));
+  const groups = groupBy(shares, ({ bySymbol }) => (bySymbol.size === 1 ? [...bySymbol.keys()][0] : undefined));
+  /** Files that are cut by symbol leave no hour without rows. A number that never comes is no part. */
+  function isSkipped(share: Share, { name, beyond }: Sibling): boolean {
+    const other = byName.get(beyond ?? "");
+    const isHabit = ({ labels }: Tape): boolean => labels.has(withoutDate(beyond!)) && !labels.has(withoutDate(name!));
+    return other !== undefined && other.start < share.end && share.start < other.end && !earlier.some(isHabit);
+  }
+  /** Where files are cut by size, the last is not full. */
+  function afterFull({ name, rows }: Share): Sibling[] {
+    const end = names.endOf(name);
+    return end && byName.get(end.previous)?.rows === rows ? [{ name: end.next, side: "after" }] : [];
+  }
   for (const [symbol, own] of groups) {
-    // A symbol's own files are held against each other, since another symbol's may trade on, or have the next number.
-    const group = symbol === undefined ? shares : [...own, ...mixed];
-    const beside = partsBeside(group.map(({ name }) => name));
+    // One symbol's files are held against each other, since another's may trade on.
+    const group = symbol === undefined ? shares : [...own, ...(groups.get(undefined) ?? [])];
     let silences: Silence[] | undefined;
     for (const share of own.filter(({ rows }) => rows >= MANY_ROWS)) {
-      for (const { name, side } of beside(share.name).filter(({ name }) => !labels.has(withoutDate(name)))) {
+      for (const sibling of [...names.lacking(share.name, symbol), ...afterFull(share)]) {
+        const lack = `${sibling.name ?? `the file ${sibling.side} ${share.name}`} has not come`;
+        if (isSkipped(share, sibling)) return lack;
         silences ??= silencesIn(session, group);
         const silence = silences.find(({ start, end }) =>
-          side === "before" ? end === share.start : start === share.end,
+          sibling.side === "before" ? end === share.start : start === share.end,
         );
-        if (silence && isTelling(silence))
-          return `${name} has not come, and rows are lacking ${during(session, silence)}`;
+        if (silence && isTelling(silence)) return `${lack}, and rows are lacking ${during(session, silence)}`;
       }
     }
   }

@@ -99,6 +99,23 @@ describe("trades in several files", () => {
     expect(await tapeOf(lake)).toEqual(expected);
   });
 
+  test.each([
+    ["1", "2"],
+    ["NYSE", "ARCA"],
+  ])("of two venues, %s and %s, all load once they may, though some share a time or are alike", async (a, b) => {
+    const minutes = (hour, price) => [1, 2, 3, 4, 5, 6].map((minute) => `${hour}:0${minute} ${price}`);
+    const own = ["14:00 10", ...minutes(14, 10), "15:00 11", "16:00 12", ...minutes(17, 10), "19:00 10"];
+    const other = ["14:00 20", "15:00 21", ...minutes(15, 20), "16:00 12", ...minutes(18, 20), "19:30 20"];
+    const files = { [a]: tape(...own), [b]: tape(...other) };
+    const asked = trades(files);
+    expect(verdictsOf(await asked.load())).toEqual(["error interleaved-files"]);
+    await asked.accept(DAY);
+    for (const lake of [asked, trades(files, { rules: { "interleaved-files": "off" } })]) {
+      expect(await lake.load()).toMatchObject({ problems: [], attention: false });
+      expect((await tapeOf(lake)).toSorted()).toEqual([...own, ...other].toSorted());
+    }
+  });
+
   test("do not load while one part is refused, and keep the rows that were loaded when one breaks", async () => {
     const lake = trades({ am: tape("14:00 10"), pm: tape("18:00 -1") });
     expect(verdictsOf(await lake.load())).toEqual(["error non-positive-price"]);

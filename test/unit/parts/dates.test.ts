@@ -264,6 +264,15 @@ describe("a wrong time zone", () => {
   });
 });
 
+test("futures that trade through their pause, and stop four hours after the close, are shifted", async () => {
+  const late = between("ES", "2025-06-17", "2025-06-17T04:00Z", "2025-06-18T01:00Z");
+  const keys = { calendar: "CME_EQUITY", path: "{symbol}.csv", start: "2025-06-17", end: "2025-06-17" };
+  const lake = lakeWith(intradayDataset({ ...keys, extendedHours: "keep", ...RELAXED }), { "ES.csv": csv(late) });
+  expect((await lake.load()).problems).toMatchObject([
+    { rule: "shifted-session", message: expect.stringContaining("4 hours after") },
+  ]);
+});
+
 describe("a week of currencies, which has no daily pause,", () => {
   /** The week opens at 21:00Z on Sunday 8 June, and closes then on Friday. */
   async function shiftsOf(open, close, volume = 100) {

@@ -59,12 +59,41 @@ describe("a first session", () => {
   });
 
   test.each([
+    [
+      "a time of day",
+      { 1330: MORNING, 1800: LATE },
+      `the file before ${FRIDAY}_1800.csv has not come, and rows are lacking from 15:59Z to 18:00Z`,
+    ],
+    [
+      "the end of files of one size",
+      { 1: ["13:30", "15:30"], 2: ["15:30", "17:30"] },
+      `${FRIDAY}_3.csv has not come, and rows are lacking from 17:29Z to 20:00Z`,
+    ],
+    ["some symbols", { 1: ALL_DAY, 3: [...ALL_DAY, { symbols: ["ZZZ"] }] }, `${FRIDAY}_2.csv has not come`],
+  ])("lacks the part of %s", async (_, parts, message) => {
+    expect(await lacks(filesOf([FRIDAY], parts))).toEqual([`${FRIDAY} incomplete-session ${message}`]);
+  });
+
+  test("lacks a file with no date, which had the end of one session and the start of the next", async () => {
+    const lake = lakeWith(tradesDataset({ path: "*.csv", start: WEEK[0], end: WEEK[1] }), {
+      "007.csv": trading(WEEK[0], ...MORNING),
+      "009.csv": trading(WEEK[1], ...AFTERNOON),
+    });
+    expect((await lake.load()).problems).toMatchObject(
+      Array(2).fill({ rule: "incomplete-session", message: expect.stringContaining("008.csv has not come") }),
+    );
+  });
+
+  test.each([
     ["both halves", { am: MORNING, pm: AFTERNOON }],
     ["a morning of three trades, which may be all that there were", { am: [...MORNING, { minutes: 50 }] }],
     ["an afternoon under another name", { am: MORNING, rest: AFTERNOON }],
     ["an empty hour whose file has come", { 1: MORNING, 2: ["16:00", "16:01"], 3: LATE }],
     ["numbers that are times of day", { 1330: MORNING, 1600: NOON, 1800: LATE }],
-    ["numbers that are tickers", { 7201: ALL_DAY, 7203: [...AFTERNOON, { symbols: ["BBB"] }] }],
+    [
+      "numbers that are tickers",
+      { 7201: [...ALL_DAY, { symbols: ["7201.T"] }], 7203: [...AFTERNOON, { symbols: ["7203.T"] }] },
+    ],
     ["an extract", { sample: NOON }],
   ])("is whole with %s", async (_, parts) => {
     expect(await lacks(filesOf([FRIDAY], parts))).toEqual([]);
@@ -129,6 +158,10 @@ describe("after other sessions", () => {
     ["a quiet symbol's last trade is early", { all: sparse(ALL_DAY) }, { all: sparse(MORNING) }],
   ])("nothing is missed when %s", async (_, usual, last) => {
     expect(await week(usual, last)).toEqual([]);
+  });
+
+  test("a number that never comes is asked about once", async () => {
+    expect(await lacks(filesOf(WEEK, { 1: ALL_DAY, 3: [...ALL_DAY, { symbols: ["ZZZ"] }] }))).toHaveLength(1);
   });
 
   test("a half day has no part that starts after its close", async () => {
