@@ -63,16 +63,19 @@ export class Activity {
 
   verdictsOn(day: Day): Verdict[] {
     return remember(this.verdicts, day, () => {
-      const profile = this.profiles.get(this.only ?? day);
-      const own = profile && shiftOf(profile);
-      const shift = own || this.pauses?.shiftOn(day);
-      if (!shift) return [];
-      const by = `${Math.abs(shift) / HOUR} ${Math.abs(shift) === HOUR ? "hour" : "hours"} ${shift < 0 ? "before" : "after"}`;
-      const message = own
-        ? `the day's trading runs from ${clock(profile.session.open + shift)} to ${clock(profile.session.close + shift)}, ${by} the session`
-        : `the file's trading in this week runs ${by} the sessions`;
-      return verdict(this.dataset.rules, "shifted-session", message);
+      const message = this.faultOn(day);
+      return message ? verdict(this.dataset.rules, "shifted-session", message) : [];
     });
+  }
+
+  private faultOn(day: Day): string | undefined {
+    const ofWeek = this.pauses?.shiftOn(day);
+    if (ofWeek) return `the file's trading in this week runs ${inHours(ofWeek)} the sessions`;
+    const profile = this.profiles.get(this.only ?? day);
+    const shift = profile && shiftOf(profile);
+    if (!shift) return undefined;
+    const [open, close] = [profile.session.open, profile.session.close].map((time) => clock(time + shift));
+    return `the day's trading runs from ${open} to ${close}, ${inHours(shift)} the session`;
   }
 
   private addToProfiles({ session, fate, numbers: { ts }, rows }: Placed, volume: Float64Array | undefined): void {
@@ -97,6 +100,10 @@ export class Activity {
       return { session, volumes: new Float64Array(BINS), rows: new Float64Array(BINS) };
     });
   }
+}
+
+function inHours(shift: number): string {
+  return `${Math.abs(shift) / HOUR} ${Math.abs(shift) === HOUR ? "hour" : "hours"} ${shift < 0 ? "before" : "after"}`;
 }
 
 /** By how much the session would have to move to hold the trading, if that is plain. */
