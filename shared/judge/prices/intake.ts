@@ -33,7 +33,6 @@ export class Intake {
   hasVolume = false;
   /** Some row is of the calendar day that the path names, if it names one. */
   isOfItsDate = false;
-  /** Only where rows outside regular hours are let by, since otherwise they show a wrong zone themselves. */
   readonly activity: Activity | undefined;
   /** All the file's rows, if they fit one block. */
   whole: Placed | undefined;
@@ -52,8 +51,8 @@ export class Intake {
     this.traits = traits;
     this.placer = new Placer(arrival, traits);
     this.preparer = traits.preparer?.();
-    const letsBy = arrival.dataset.settings.extendedHours !== "reject" || traits.anyHour;
-    if (!traits.dated && letsBy) this.activity = new Activity(arrival);
+    const letsBy = arrival.dataset.settings.extendedHours !== "reject" || traits.anyHour === true;
+    if (!traits.dated) this.activity = new Activity(arrival, letsBy);
   }
 
   take(read: Block, isLast: boolean): void {
