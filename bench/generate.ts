@@ -19,7 +19,7 @@ interface Stock {
   volume(): number;
 }
 
-function seededDice(seed: number): Dice {
+export function seededDice(seed: number): Dice {
   let state = seed;
   return (most) => {
     state = (state * 48_271) % 2_147_483_647; // Park and Miller's generator

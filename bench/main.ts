@@ -16,6 +16,7 @@ import {
 } from "./growth.ts";
 import { dailyHistories, fewLargeFiles, manySmallFiles } from "./peers.ts";
 import { profile } from "./profile.ts";
+import { dayOfQuotes } from "./quotes.ts";
 import { lambdas, oneSymbol, startUp } from "./reading.ts";
 import { describeMachine, isMet, markdown, type Named } from "./report.ts";
 import { researchPanel } from "./research.ts";
@@ -29,6 +30,7 @@ const SCENARIOS: Record<string, [title: string, run: (bench: Bench) => Promise<R
   "re-based": ["C, with one symbol re-based", oneRebased],
   trades: ["A day of trades in one file", dayOfTrades],
   "trades-aws": ["That day through the Lambda bundles", tradesInLambdas],
+  quotes: ["A day of quotes in one DBN file", dayOfQuotes],
   histories: ["Ten times the histories", tenfoldHistories],
   "nothing-new": ["A run with nothing new", nothingNew],
   "one-session": ["One new session", oneSession],

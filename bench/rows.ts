@@ -9,10 +9,16 @@ export interface Digest {
   hash: string;
 }
 
+/** The columns of a file of ticks after its symbol and time. */
+const TICKS: Partial<Record<Shape, string[]>> = {
+  tape: ["price", "size"],
+  quotes: ["bid", "ask", "bid_size", "ask_size"],
+};
+
 async function digest(shape: Shape, from: string, glob: string): Promise<Digest> {
   const time = shape === "history" ? "session::date" : "epoch_ms(ts)";
   const numbers = ["open", "high", "low", "close", "volume"].map((name) => `${name}::double`);
-  const values = shape === "tape" ? "ts_ns, epoch_ms(ts), price, size" : `${time}, ${numbers}`;
+  const values = TICKS[shape] ? `ts_ns, epoch_ms(ts), ${TICKS[shape]}` : `${time}, ${numbers}`;
   const hashOf = (symbol: string): string => `hash(${symbol}::varchar, ${values})`;
   const settings = { autoinstall_known_extensions: "false", autoload_known_extensions: "false" };
   const instance = await DuckDBInstance.create(":memory:", settings);
@@ -31,10 +37,10 @@ async function digest(shape: Shape, from: string, glob: string): Promise<Digest>
 }
 
 export function vendorRows({ shape, vendor }: Workload): Promise<Digest> {
-  if (shape === "tape") {
-    const columns = "{symbol: 'text', ts_ns: 'bigint', price: 'double', size: 'double'}";
+  if (TICKS[shape]) {
+    const columns = `{symbol: 'text', ts_ns: 'bigint', ${TICKS[shape].map((name) => `${name}: 'double'`)}}`;
     const csv = `read_csv($1, header = true, auto_detect = false, columns = ${columns})`;
-    return digest(shape, `(select *, make_timestamp_ms(ts_ns // 1000000) as ts from ${csv})`, `${vendor}/*.gz`);
+    return digest(shape, `(select *, make_timestamp_ms(ts_ns // 1000000) as ts from ${csv})`, `${vendor}/*.csv*`);
   }
   const keys = { deep: "ts: 'timestamp'", wide: "symbol: 'text', ts: 'timestamp'", history: "session: 'date'" }[shape];
   const columns = `{${keys}, open: 'double', high: 'double', low: 'double', close: 'double', volume: 'bigint'}`;

@@ -9,7 +9,7 @@ import { stringify } from "yaml";
 import { type Bench, bytesUnder, log, remove } from "./bench.ts";
 import { deepFiles, historyFiles, type Session, tradeLines, type VendorFile, wideFiles } from "./generate.ts";
 
-export type Shape = "deep" | "wide" | "history" | "tape";
+export type Shape = "deep" | "wide" | "history" | "tape" | "quotes";
 
 export interface Workload {
   shape: Shape;
@@ -27,6 +27,7 @@ const SHAPES = {
   wide: { kind: "bars", interval: "1m", path: "bars_{session}.csv" },
   history: { kind: "bars", interval: "1d", path: "{symbol}.csv" },
   tape: { kind: "trades", path: "trades_{session}.csv.gz" },
+  quotes: { kind: "quotes", path: "{session}.dbn" },
 };
 
 const FILES = { deep: deepFiles, wide: wideFiles, history: historyFiles };
@@ -40,7 +41,7 @@ export function datasetOf({ shape, sessions }: Pick<Workload, "shape" | "session
   return { ...own, calendar: "XNYS", start, end, source: { type: "files", path } };
 }
 
-function workloadAt(dir: string, shape: Shape, sessions: Session[]): Workload {
+export function workloadAt(dir: string, shape: Shape, sessions: Session[]): Workload {
   const { kind } = SHAPES[shape];
   const [config, vendor, lake] = [join(dir, "barlake.yaml"), join(dir, "vendor"), join(dir, "lake")];
   fs.mkdirSync(vendor, { recursive: true });

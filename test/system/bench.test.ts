@@ -31,6 +31,7 @@ test("every scenario gives all its figures, and every contestant the vendor's ro
     ["re-based", 2, { C: true }],
     ["trades", 6, { barlake: true, DuckDB: true }],
     ["trades-aws", 2, { barlake: true }],
+    ["quotes", 3, { barlake: true, DuckDB: true }],
     ["histories", 2, { small: true, large: true }],
     ["nothing-new", 2, { A: true, B: true }],
     ["one-session", 1, { small: true, large: true }],

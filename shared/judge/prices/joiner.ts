@@ -17,7 +17,15 @@ import type { InOrder } from "./slicing.ts";
 import { summarise } from "./summary.ts";
 
 /** The rules that can find something in joined rows that they did not find in the parts. */
-const OF_JOINED_ROWS = ["missing-bars", "price-spike", "price-jump", "outside-session"];
+const OF_JOINED_ROWS = [
+  "missing-bars",
+  "price-spike",
+  "price-jump",
+  "outside-session",
+  "crossed-quotes",
+  "unknown-order",
+  "earlier-orders",
+];
 
 export function priceJoiner<D extends PriceDataset>(
   dataset: D,

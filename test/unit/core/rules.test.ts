@@ -375,7 +375,16 @@ test("every rule has a case here, and a row in the docs with its default severit
   ];
   // These are tested in test/unit/kinds/actions.test.ts and test/unit/adjusted/types.test.ts.
   const ofActions = ["missing-action", "foreign-currency", "split-like-jump"];
-  expect([...Object.keys(CASES), ...ofActions, ...ofDataset, ...ofHistories, ...ofReleases].sort()).toEqual(
+  // These are tested in test/unit/ticks/.
+  const ofFeeds = [
+    "crossed-quotes",
+    "mostly-crossed",
+    "one-sided-quotes",
+    "sequence-gap",
+    "unknown-order",
+    "earlier-orders",
+  ];
+  expect([...Object.keys(CASES), ...ofFeeds, ...ofActions, ...ofDataset, ...ofHistories, ...ofReleases].sort()).toEqual(
     Object.keys(RULES).sort(),
   );
   const docs = fs.readFileSync(new URL("../../../docs/reference/rules.md", import.meta.url), "utf8");
