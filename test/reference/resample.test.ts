@@ -1,13 +1,15 @@
 import fs from "node:fs";
+import { parse } from "csv-parse/sync";
 import { expect, test } from "vitest";
 import { project } from "../support/project.ts";
 import { reference } from "../support/reference.ts";
+import { datasetOf } from "./support.ts";
 
 const MINUTE = 60_000;
 const MIDNIGHT = Date.parse("2013-10-07T00:00:00-04:00");
 
-function numbersIn(kind) {
-  const text = fs.readFileSync(reference("vendors/lean", kind, "ibm/20131007_trade.csv"), "utf8");
+function numbersIn(kind, folder = "vendors", symbol = "ibm") {
+  const text = fs.readFileSync(reference(folder, "lean", kind, symbol, "20131007_trade.csv"), "utf8");
   return text
     .trim()
     .split("\n")
@@ -15,18 +17,7 @@ function numbersIn(kind) {
 }
 
 test("IBM's ticks give the minute bars of a plain loop, with Lean's own volume in 449 of 453", async () => {
-  const ticks = {
-    kind: "trades",
-    calendar: "XNYS",
-    start: "2013-10-07",
-    end: "2013-10-07",
-    source: { type: "files", path: `${reference("vendors/lean/tick")}/{symbol}/{session}_trade.csv` },
-    header: ["ts", "price", "size", "exchange", "condition", "suspicious"],
-    dateFormat: "ms-of-day",
-    timezone: "America/New_York",
-    priceScale: 0.0001,
-    extendedHours: "keep",
-  };
+  const ticks = leanTicks("vendors");
   const minutes = { kind: "resample", from: "ticks", interval: "1m", hours: "extended" };
   const lake = project({ datasets: { ticks, minutes, regular: { ...minutes, hours: "regular" } } });
   await lake.run();
@@ -54,4 +45,66 @@ test("IBM's ticks give the minute bars of a plain loop, with Lean's own volume i
   expect([...made.keys()]).toEqual(leans.map(([start]) => start));
   expect([made.size, leans.filter((bar) => made.get(bar[0]).volume === bar[5]).length]).toEqual([453, 449]);
   expect(await lake.rows("regular")).toHaveLength(390);
+});
+
+/** Lean's trades of 2013-10-07, whose conditions are bits in hexadecimal. */
+function leanTicks(folder) {
+  return {
+    kind: "trades",
+    calendar: "XNYS",
+    start: "2013-10-07",
+    end: "2013-10-07",
+    source: { type: "files", path: `${reference(folder, "lean/tick")}/{symbol}/{session}_trade.csv` },
+    header: ["ts", "price", "size", "exchange", "condition", "suspicious"],
+    columns: { condition: "condition" },
+    dateFormat: "ms-of-day",
+    timezone: "America/New_York",
+    priceScale: 0.0001,
+    extendedHours: "keep",
+  };
+}
+
+test.each([
+  ["vendors", "ibm", 182.01, 151_665],
+  ["more-vendors", "aig", 48.73, 253_146],
+])("%s: the auction of %s, printed after the close, gives Lean's last minute", async (folder, symbol, close, size) => {
+  const plain = { kind: "resample", from: "ticks", interval: "1m" };
+  const lake = project({ datasets: { ticks: leanTicks(folder), plain, official: { ...plain, closeAuction: ["80"] } } });
+  expect((await lake.run()).official.problems).toEqual([]);
+  const [before, after] = [await lake.rows("plain"), await lake.rows("official")];
+  const leans = numbersIn("minute", folder, symbol).find(([start]) => start === 959 * MINUTE);
+  expect(after.slice(0, -1)).toEqual(before.slice(0, -1));
+  expect(after.at(-1)).toMatchObject({ close, volume: before.at(-1).volume + size });
+  expect([after.at(-1).close, after.at(-1).volume]).toEqual([leans[4] / 10_000, leans[5]]);
+});
+
+test("FirstRate's bar at 16:00 holds the auction's volume, and its open is near the official close", async () => {
+  const minutes = datasetOf("firstrate_1min", { path: "firstrate/{symbol}_1min_*.csv", symbols: ["MSFT"] });
+  const plain = { kind: "resample", from: "minutes", interval: "1d" };
+  const datasets = { minutes, plain, official: { ...plain, closeAuction: true } };
+  const lake = project({ inbox: reference("vendors"), datasets });
+  await lake.run();
+  const stooq = parse(fs.readFileSync(reference("vendors/stooq/msft_us_d.csv")), { columns: true });
+  const against = async (name) =>
+    (await lake.rows(name)).flatMap(({ session, close, volume }) =>
+      stooq.filter(({ Date }) => Date === session).map((day) => [Math.abs(close / day.Close - 1), volume / day.Volume]),
+    );
+  const [before, after] = [await against("plain"), await against("official")];
+  // On 2026-01-28 that bar closes 4.5% under the official close, after Microsoft's results.
+  expect(after).toHaveLength(10);
+  expect(Math.max(...after.map(([off]) => off))).toBeLessThan(0.001);
+  expect(after.every(([, share], i) => share > before[i][1] && share < 1)).toBe(true);
+});
+
+test("Databento's trades of ES give its four bars", async () => {
+  const day = { start: "2024-07-02", end: "2024-07-02" };
+  const ticks = datasetOf("databento_trades", day);
+  const theirs = datasetOf("databento_1min", { path: "databento/es-2024-07/*ohlcv-1m*", where: undefined, ...day });
+  const ours = { kind: "resample", from: "ticks", interval: "1m" };
+  const lake = project({ inbox: reference("markets"), datasets: { ticks, theirs, ours } });
+  await lake.run();
+  const made = (await lake.rows("ours")).map(({ vwap, trade_count, ...bar }) => bar);
+  expect(made.map(({ volume }) => volume)).toEqual([18, 23, 175, 37]);
+  const isMade = ({ symbol, ts }) => symbol === "ESU4" && ts >= made[0].ts && ts <= made[3].ts;
+  expect((await lake.rows("theirs")).filter(isMade)).toEqual(made);
 });

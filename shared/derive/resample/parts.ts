@@ -17,6 +17,10 @@ export interface Part {
   till: number;
   session: Day;
   anchor: number;
+  /** Whether it is within regular hours. */
+  regular: boolean;
+  /** Whether it ends at the close of `session`. */
+  closes: boolean;
 }
 
 /** The first date whose rows the bars of `span` are made from. */
@@ -31,8 +35,9 @@ export function sessionsMade({ shape }: ResampleSettings, spans: Span[]): Sessio
   return spans.flatMap((span) => sessionsWithin(calendar, span));
 }
 
+/** Every time of the input's sessions is in one part, whether or not its hours are wanted. */
 export function partsOf(settings: ResampleSettings, sessions: Session[]): Part[] {
-  const { shape, hours, inputClock } = settings;
+  const { shape, inputClock } = settings;
   const daily = parseInterval(shape.interval!) === DAY;
   const input = keptCalendar({ ...withoutView(shape.calendar!), ...(inputClock && { clock: inputClock }) });
   return sessions.flatMap((made) => {
@@ -41,10 +46,15 @@ export function partsOf(settings: ResampleSettings, sessions: Session[]): Part[]
       const edges = [-Number.MAX_SAFE_INTEGER, ...edgesOf(given), Number.MAX_SAFE_INTEGER];
       // The count of bars starts afresh at each edge, so that no bar straddles one. Hours before the open count back.
       const anchorOf = (i: number): number => (daily || made.byClock ? made.open : edges[Math.max(i, 1)]!);
-      return edges
-        .slice(1)
-        .map((till, i) => ({ day: given.day, since: edges[i]!, till, session: made.day, anchor: anchorOf(i) }))
-        .filter((_, i) => hours === "extended" || i % 2 === 1);
+      return edges.slice(1).map((till, i) => ({
+        day: given.day,
+        since: edges[i]!,
+        till,
+        session: made.day,
+        anchor: anchorOf(i),
+        regular: i % 2 === 1,
+        closes: given.day === made.day && till === given.close,
+      }));
     });
   });
 }

@@ -9,7 +9,7 @@ import { endOfBars, sessionsWithin } from "../../calendar/grid.ts";
 import { withoutView } from "../../calendar/views.ts";
 import type { Input, Resolver } from "../kind.ts";
 import { firstRead, sessionsMade } from "./parts.ts";
-import type { ResampleSettings } from "./settings.ts";
+import { inputHas, type ResampleSettings } from "./settings.ts";
 
 function lifeOf({ start, end }: Input): Span {
   return { from: parseDay(start!), to: end ? parseDay(end) : Infinity };
@@ -68,9 +68,53 @@ export function checkFirstBar(settings: ResampleSettings, input: Input, { compla
 
 export function checkKeptNames({ shape }: ResampleSettings, input: Input, { complain }: Resolver): void {
   const names = shape.table.columns.map(({ name }) => name.toLowerCase());
-  for (const { name, from } of shape.kept ?? []) {
+  for (const { name, from } of input.kept ?? []) {
     if (names.indexOf(name.toLowerCase()) === names.lastIndexOf(name.toLowerCase())) continue;
     const remedy = `Give it another name there: keep: { NAME: { from: ${JSON.stringify(from)} } }`;
     complain("from", `names ${input.name}, which keeps a column ${name}, and bars have one of that name. ${remedy}`);
   }
+}
+
+export function checkConditions(settings: ResampleSettings, input: Input, { complain }: Resolver): void {
+  const { excludeConditions, volumeOnly = [], closeAuction } = settings;
+  const auction = Array.isArray(closeAuction) ? closeAuction : [];
+  const listed = new Map<string, string>();
+  for (const [key, codes] of Object.entries({ excludeConditions, volumeOnly, closeAuction: auction })) {
+    if (codes.length === 0) continue;
+    if (input.rows !== "trades") {
+      const remedy = key === "closeAuction" && input.rows === "bars" ? "Write closeAuction: true." : "Remove it.";
+      complain(key, `needs a condition column, and ${input.name} has none. Only trades have one. ${remedy}`);
+    } else if (!inputHas(settings, "condition")) {
+      const remedy = "Name its column under columns.condition there.";
+      complain(key, `needs a condition column, and ${input.name} has none. ${remedy}`);
+    }
+    for (const code of codes) {
+      if (listed.has(code)) complain(key, `has ${code}, and so has ${listed.get(code)}. List it once.`);
+      listed.set(code, key);
+    }
+  }
+}
+
+export function checkAuction({ closeAuction, hours }: ResampleSettings, input: Input, resolver: Resolver): void {
+  if (!closeAuction) return;
+  const complain = (message: string): void => resolver.complain("closeAuction", message);
+  const dropper = droppingOutside(input, resolver);
+  if (closeAuction === true && input.rows !== "bars") {
+    const remedy = input.rows === "trades" ? 'List the auction\'s condition codes, such as ["6"].' : "Remove it.";
+    complain(`can be true only from bars, and ${input.name} holds ${input.rows}. ${remedy}`);
+  } else if (closeAuction === true && hours === "extended") {
+    complain("cannot be true with hours: extended, which keeps the bar at the close whole. Remove one of them.");
+  } else if (dropper) {
+    const remedy = "source" in dropper.settings ? "extendedHours: keep" : "hours: extended";
+    complain(`needs the rows after the close, which ${dropper.name} leaves out. Set ${remedy} there.`);
+  }
+}
+
+/** The dataset, at or above `input`, that leaves out the rows outside regular hours. */
+function droppingOutside(input: Input, resolver: Resolver): Input | undefined {
+  const { settings } = input;
+  if ("source" in settings) return "extendedHours" in settings && settings.extendedHours === "drop" ? input : undefined;
+  if ("hours" in settings && settings.hours === "regular") return input;
+  const named = Object.keys(settings.inputs).filter((name) => resolver.datasets.includes(name));
+  return named.map((name) => droppingOutside(resolver.input("from", name), resolver)).find(Boolean);
 }

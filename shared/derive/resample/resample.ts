@@ -1,4 +1,4 @@
-/** Trades to bars, and bars to coarser ones, on the session's grid. Nothing is filled. */
+/** Trades or quotes to bars, and bars to coarser ones, on the session's grid. Nothing is filled. */
 
 import type { DuckDBConnection } from "@duckdb/node-api";
 import * as z from "zod";
@@ -12,44 +12,63 @@ import { keptColumns } from "../../dataset/kept.ts";
 import type { Shape } from "../../dataset/shape.ts";
 import { datasetName, text } from "../../dataset/values.ts";
 import { BAR_TABLE } from "../../kinds/bars/columns.ts";
-import { dayNumber, literal } from "../../table/duckdb.ts";
+import { dayNumber, literal, selectFiles } from "../../table/duckdb.ts";
 import { columnsOf } from "../../table/table.ts";
 import { type DerivedKind, tablesByName } from "../kind.ts";
 import { firstRead, partsOf, sessionsMade } from "./parts.ts";
 import { resampleQuery } from "./query.ts";
-import { checkFirstBar, checkKeptNames, checkWholeBars } from "./refusals.ts";
+import { quoteBarsQuery, SIDE_PRICES } from "./quotes.ts";
+import { checkAuction, checkConditions, checkFirstBar, checkKeptNames, checkWholeBars } from "./refusals.ts";
 import type { ResampleSettings } from "./settings.ts";
+import { reviewTape, type TapeNote, tapeNotes } from "./tape.ts";
+
+const codes = z.array(text);
 
 const resampleSchema = z.strictObject({
   kind: z.literal("resample"),
-  from: datasetName.describe("A dataset of trades, or of finer bars."),
+  from: datasetName.describe("A dataset of trades, of quotes, or of finer bars."),
   interval: z
     .string({ error: "must be Ns, Nm, Nh or 1d, such as 5m" })
     .refine((value) => parseInterval(value) !== undefined, "must be Ns, Nm or Nh of under a day, or 1d"),
   hours: z.enum(["regular", "extended"]).default("regular").describe("Whether rows outside regular hours count."),
-  excludeConditions: z
-    .array(text)
+  excludeConditions: codes.optional().describe("Leaves out the trades that carry one of these condition codes."),
+  volumeOnly: codes
     .optional()
-    .describe("Leaves out the trades that carry one of these condition codes."),
+    .describe("The condition codes of trades that add their size to a bar, and set no price."),
+  closeAuction: z
+    .union([codes, z.boolean()], { error: 'must be a list of condition codes such as ["6"], or true from bars' })
+    .optional()
+    .describe(
+      "Makes the closing auction the close: its condition codes, or true for the bar that starts at the close.",
+    ),
+  quoteOpen: z
+    .enum(["standing", "first"])
+    .optional()
+    .describe("From quotes: a bar opens with the quote that stands when it starts (the default), or with its first."),
 });
 
 const FROM_TRADES = columnsOf({ vwap: "double", trade_count: "integer" });
 
+/** Undefined for none. */
+function sortedCodes(given: string[] | undefined): string[] | undefined {
+  return given?.length ? [...new Set(given)].sort() : undefined;
+}
+
 export const resample: DerivedKind<z.infer<typeof resampleSchema>, ResampleSettings> = {
   keys: resampleSchema,
-  resolve({ from, interval, hours, excludeConditions = [] }, resolver) {
+  resolve({ from, interval, hours, excludeConditions, volumeOnly, closeAuction, quoteOpen }, resolver) {
     const { input, helper, complain } = resolver;
-    const source = input("from", from, ["trades", "bars"]);
+    const source = input("from", from, ["trades", "quotes", "bars"]);
     const { name, settings, ...shape } = source;
-    const has = (column: string): boolean =>
-      shape.table.columns.some((own) => own.name === column) && !shape.kept?.some((own) => own.name === column);
-    const length = parseInterval(interval)!;
-    if (excludeConditions.length > 0 && !has("condition")) {
-      const remedy =
-        shape.rows === "trades" ? "Name its column under columns.condition there." : "Only trades have one.";
-      complain("excludeConditions", `needs a condition column, and ${name} has none. ${remedy}`);
+    const isCount = (column: { name: string }): boolean => column.name === "trade_count";
+    const counted = shape.rows === "trades" || (shape.table.columns.some(isCount) && !shape.kept?.some(isCount));
+    const ofQuotes = shape.rows === "quotes";
+    if (quoteOpen && !ofQuotes) complain("quoteOpen", `is for quotes, and ${name} holds ${shape.rows}. Remove it.`);
+    if (ofQuotes) {
+      shape.kept = [...SIDE_PRICES, ...(shape.kept ?? [])];
+      shape.prices ??= "raw";
     }
-    const counted = shape.rows === "trades" || has("trade_count");
+    const length = parseInterval(interval)!;
     const columns = [...BAR_TABLE, ...(counted ? FROM_TRADES : []), ...keptColumns(shape.kept)];
     const inputClock = shape.calendar!.clock;
     const calendar = viewFor(shape.calendar!, length, inputClock ? "clock" : "open");
@@ -60,10 +79,15 @@ export const resample: DerivedKind<z.infer<typeof resampleSchema>, ResampleSetti
       inputs: tablesByName([source]),
       from,
       hours,
-      excludeConditions: [...new Set(excludeConditions)].sort(),
+      excludeConditions: sortedCodes(excludeConditions) ?? [],
+      volumeOnly: sortedCodes(volumeOnly),
+      closeAuction: typeof closeAuction === "object" ? sortedCodes(closeAuction) : closeAuction || undefined,
+      quoteOpen: ofQuotes ? (quoteOpen ?? "standing") : undefined,
       inputClock,
     };
     if (shape.rows === "bars") checkWholeBars(bySession, source, resolver);
+    checkConditions(bySession, source, resolver);
+    checkAuction(bySession, source, resolver);
     checkFirstBar(bySession, source, resolver);
     checkKeptNames(bySession, source, resolver);
     if (length !== DAY) return bySession;
@@ -85,15 +109,21 @@ export const resample: DerivedKind<z.infer<typeof resampleSchema>, ResampleSetti
       partitions.map(({ span }) => span),
     );
     const parts = partsOf(settings, await withOwnRows(connection, view(settings.from), sessions));
-    const queries = (await symbolGroups(connection, view(settings.from))).map((rows) =>
-      resampleQuery(settings, rows, parts),
-    );
-    if (queries.length === 1) return { query: queries[0]! };
-    await connection.run(`create temp table "some bars" as ${queries[0]}`);
-    for (const query of queries.slice(1)) await connection.run(`insert into "some bars" ${query}`);
-    return { query: 'from "some bars"' };
+    if (parts.length === 0) return { query: selectFiles([], settings.shape.table.columns) };
+    const queryOf = settings.quoteOpen ? quoteBarsQuery : resampleQuery;
+    const queries = (await symbolGroups(connection, view(settings.from))).map((rows) => queryOf(settings, rows, parts));
+    const ofTape = settings.volumeOnly || settings.closeAuction;
+    if (queries.length === 1 && !ofTape) return { query: queries[0]! };
+    await connection.run(`create temp table ${BARS} as ${queries[0]}`);
+    for (const query of queries.slice(1)) await connection.run(`insert into ${BARS} ${query}`);
+    if (!ofTape) return { query: `from ${BARS}` };
+    return { query: `from ${BARS} where close is not null`, notes: await tapeNotes(connection, BARS) };
   },
+
+  review: (settings, notes) => reviewTape(settings, notes as TapeNote[]),
 };
+
+const BARS = '"some bars"';
 
 /** A holiday's rows wait for their trade date's: alone they would pass for that day's whole bar. */
 async function withOwnRows(connection: DuckDBConnection, view: string, sessions: Session[]): Promise<Session[]> {

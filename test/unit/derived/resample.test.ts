@@ -176,6 +176,141 @@ test("a trade is left out if any of its codes is excluded", async () => {
   expect(await lake.rows("daily")).toMatchObject([{ volume: 1 + 8 + 32, trade_count: 3 }]);
 });
 
+const CODED = { columns: { condition: "condition" } };
+const CONVENTIONS = { volumeOnly: ["I"], closeAuction: ["6"] };
+const newYork = (clock) => Date.parse(`${HALF_DAY}T${clock}-04:00`);
+const prints = (rows) =>
+  tape(rows.map(([clock, price, size, condition = ""]) => ({ time: newYork(clock), price, size, condition })));
+const values = (rows) => rows.map(({ ts, open, high, low, close, volume }) => [ts, open, high, low, close, volume]);
+const bar = (clock, ...rest) => [iso(newYork(clock)), ...rest];
+
+test("the auction is the close, and an odd lot gives its volume and no price", async () => {
+  const lake = tradesProject(
+    {
+      daily: resampled("ticks", "1d", CONVENTIONS),
+      minutes: resampled("ticks", "1m", CONVENTIONS),
+      extended: resampled("ticks", "1m", { ...CONVENTIONS, hours: "extended" }),
+      whole: resampled("ticks", "1d", { ...CONVENTIONS, hours: "extended" }),
+    },
+    CODED,
+  );
+  lake.write(
+    `NOVA_${HALF_DAY}.csv`,
+    prints([
+      ["09:30:00", 19, 1, "I"],
+      ["09:30:01", 20, 100],
+      ["09:30:02", 21.5, 2, "@ I"],
+      ["09:30:03", 20.1, 200, "IX"],
+      ["09:30:04", 19.5, 4, "F,I"],
+      ["12:59:59", 20.05, 400],
+      ["13:00:00.200", 22, 800, "T"],
+      ["13:00:00.400", 19.9, 50_000, "@ 6"],
+      ["13:01:10", 19.95, 8, "6 I"],
+    ]),
+  );
+  expect((await lake.run()).daily.problems).toEqual([]);
+  const [first, last] = [bar("09:30", 20, 20.1, 20, 20.1, 307), bar("12:59", 20.05, 20.05, 19.9, 19.9, 50_408)];
+  expect(values(await lake.rows("daily"))).toEqual([bar("09:30", 20, 20.1, 19.9, 19.9, 50_715)]);
+  expect(values(await lake.rows("minutes"))).toEqual([first, last]);
+  expect(values(await lake.rows("extended"))).toEqual([first, last, bar("13:00", 22, 22, 22, 22, 800)]);
+  expect(values(await lake.rows("whole"))).toEqual([bar("09:30", 20, 22, 19.9, 19.9, 51_515)]);
+  expect((await lake.rows("minutes"))[0]).toMatchObject({
+    trade_count: 5,
+    vwap: expect.closeTo((19 + 2000 + 43 + 4020 + 78) / 307, 10),
+  });
+});
+
+test("an auction before a break closes its own bar, and not the day", async () => {
+  const breaks = [{ start: "11:00", end: "12:00" }];
+  const calendars = { XNYS: { open: { [HALF_DAY]: { open: "09:30", close: "13:00", breaks } } } };
+  const derived = { hourly: resampled("ticks", "1h", CONVENTIONS), daily: resampled("ticks", "1d", CONVENTIONS) };
+  const lake = tradesProject(derived, CODED, { calendars });
+  lake.write(
+    `NOVA_${HALF_DAY}.csv`,
+    prints([
+      ["09:00:00", 9, 1, "6"],
+      ["09:40:00", 10, 2],
+      ["11:00:00", 11, 400, "6"],
+      ["12:30:00", 10.5, 8],
+    ]),
+  );
+  await lake.run();
+  expect(values(await lake.rows("hourly"))).toEqual([
+    bar("09:30", 10, 10, 10, 10, 2),
+    bar("10:30", 11, 11, 11, 11, 400),
+    bar("12:00", 10.5, 10.5, 10.5, 10.5, 8),
+  ]);
+  expect(values(await lake.rows("daily"))).toEqual([bar("09:30", 10, 11, 10, 10.5, 410)]);
+});
+
+test("a minute of odd lots alone has no bar, and a code that marks no auction is reported", async () => {
+  const derived = { minutes: resampled("ticks", "1m", CONVENTIONS), daily: resampled("ticks", "1d", CONVENTIONS) };
+  const lake = tradesProject(derived, CODED);
+  lake.write(
+    `NOVA_${HALF_DAY}.csv`,
+    prints([
+      ["09:30:00", 20, 150],
+      ["09:31:00", 21, 50, "I"],
+    ]),
+  );
+  const { minutes, daily } = await lake.run();
+  expect(values(await lake.rows("minutes"))).toEqual([bar("09:30", 20, 20, 20, 20, 150)]);
+  expect(values(await lake.rows("daily"))).toEqual([bar("09:30", 20, 20, 20, 20, 200)]);
+  expect(daily.problems).toMatchObject([{ rule: "no-auction", severity: "warning" }]);
+  expect(minutes.problems).toMatchObject([
+    { rule: "no-auction" },
+    { rule: "unpriced-volume", message: expect.stringMatching(/1 interval .* 25% of the volume/) },
+  ]);
+});
+
+test("the bar that starts at the close gives its open and its volume, and none of its later prices", async () => {
+  const bars = intradayDataset({
+    start: HALF_DAY,
+    end: HALF_DAY,
+    extendedHours: "keep",
+    missingBars: "allow",
+    label: "start",
+  });
+  const auction = { closeAuction: true };
+  const derived = { hourly: resampled("bars", "1h", auction), daily: resampled("bars", "1d", auction) };
+  const lake = project({ datasets: { bars, ...derived } });
+  const given = [
+    bar("09:30", 20, 20.2, 19.9, 20, 1),
+    bar("12:55", 20, 20.1, 20, 20.1, 2),
+    bar("13:00", 20.3, 20.5, 18, 18.5, 4),
+    bar("13:05", 18.5, 18.5, 18, 18, 8),
+  ];
+  lake.write(`NOVA_${HALF_DAY}.csv`, `ts,open,high,low,close,volume\n${given.join("\n")}\n`);
+  await lake.run();
+  expect(values(await lake.rows("hourly"))).toEqual([given[0], bar("12:30", 20, 20.3, 20, 20.3, 6)]);
+  expect(values(await lake.rows("daily"))).toEqual([bar("09:30", 20, 20.3, 19.9, 20.3, 7)]);
+});
+
+test.each([
+  ["ticks", { volumeOnly: ["I"] }, {}, "Name its column under columns.condition"],
+  ["ticks", { closeAuction: true }, CODED, "List the auction's condition codes"],
+  ["ticks", { closeAuction: "6" }, CODED, "closeAuction"],
+  ["ticks", { closeAuction: ["6"] }, { ...CODED, extendedHours: "drop" }, "Set extendedHours: keep there"],
+  ["ticks", { volumeOnly: ["I"], excludeConditions: ["I"] }, CODED, "has I, and so has excludeConditions"],
+  ["ticks", { quoteOpen: "first" }, {}, "is for quotes"],
+  ["minutes", { closeAuction: ["6"] }, CODED, "Write closeAuction: true"],
+  ["minutes", { closeAuction: true }, CODED, "which minutes leaves out. Set hours: extended there"],
+  ["minutes", { closeAuction: true, hours: "extended" }, CODED, "cannot be true with hours: extended"],
+])("from %s, %o is refused", (from, keys, ofTrades, message) => {
+  const lake = tradesProject({ minutes: resampled("ticks", "1m"), daily: resampled(from, "1d", keys) }, ofTrades);
+  expect(() => loadConfig(lake.file)).toThrow(message);
+});
+
+test("keys that ask for nothing leave the settings, and so the partitions, as they are", async () => {
+  const hashed = (keys) => {
+    const lake = tradesProject({ minutes: resampled("ticks", "1m", keys) }, CODED);
+    return JSON.parse(JSON.stringify(loadConfig(lake.file).datasets.get("minutes")));
+  };
+  expect(hashed({ volumeOnly: [], closeAuction: false })).toEqual(hashed({}));
+  expect(Object.keys(hashed({})).sort().join()).toBe("excludeConditions,from,hours,inputs,kind,order,shape");
+  expect(hashed({ closeAuction: [6] }).closeAuction).toEqual(["6"]);
+});
+
 test("bars made from trades keep vwap and trade_count when they are made coarser", async () => {
   const { open } = hoursOf(HALF_DAY);
   const lake = tradesProject({ minute: resampled("ticks", "1m"), daily: resampled("minute", "1d") });
