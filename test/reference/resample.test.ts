@@ -1,5 +1,6 @@
 import fs from "node:fs";
 import { parse } from "csv-parse/sync";
+import { strFromU8, unzipSync } from "fflate";
 import { expect, test } from "vitest";
 import { project } from "../support/project.ts";
 import { reference } from "../support/reference.ts";
@@ -87,7 +88,7 @@ test("FirstRate's bar at 16:00 holds the auction's volume, and its open is near 
   const stooq = parse(fs.readFileSync(reference("vendors/stooq/msft_us_d.csv")), { columns: true });
   const against = async (name) =>
     (await lake.rows(name)).flatMap(({ session, close, volume }) =>
-      stooq.filter(({ Date }) => Date === session).map((day) => [Math.abs(close / day.Close - 1), volume / day.Volume]),
+      stooq.filter((day) => day.Date === session).map((day) => [Math.abs(close / day.Close - 1), volume / day.Volume]),
     );
   const [before, after] = [await against("plain"), await against("official")];
   // On 2026-01-28 that bar closes 4.5% under the official close, after Microsoft's results.
@@ -107,4 +108,74 @@ test("Databento's trades of ES give its four bars", async () => {
   expect(made.map(({ volume }) => volume)).toEqual([18, 23, 175, 37]);
   const isMade = ({ symbol, ts }) => symbol === "ESU4" && ts >= made[0].ts && ts <= made[3].ts;
   expect((await lake.rows("theirs")).filter(isMade)).toEqual(made);
+});
+
+/** Lean's quote bars by their start: the four prices of the bid, and then those of the ask. */
+function leansQuoteBars(folder, dates, offset, scale = 1) {
+  return dates.flatMap((date) => {
+    const [member] = Object.values(unzipSync(fs.readFileSync(reference("markets/lean", folder, `${date}_quote.zip`))));
+    const midnight = Date.parse(`${date.replace(/(\d{4})(\d\d)/, "$1-$2-")}T00:00:00${offset}`);
+    return parse(strFromU8(member)).map(([start, ...cells]) => [
+      midnight + Number(start),
+      [0, 1, 2, 3, 5, 6, 7, 8].map((i) => (cells[i] === "" ? null : cells[i] / scale)).join(),
+    ]);
+  });
+}
+
+/** How many of Lean's bars a dataset has, with all eight prices. */
+async function agreeing(lake, dataset, leans) {
+  const sides = ["bid", "ask"].flatMap((side) => ["open", "high", "low", "close"].map((name) => `${side}_${name}`));
+  const ours = new Map(
+    (await lake.rows(dataset)).map((row) => [Date.parse(row.ts), sides.map((name) => row[name]).join()]),
+  );
+  return `${leans.filter(([start, prices]) => ours.get(start) === prices).length} of ${leans.length}`;
+}
+
+function leanQuotes(folder, keys) {
+  const source = { type: "files", path: `lean/${folder}/tick/{symbol}/{date}_quote.zip` };
+  return { kind: "quotes", source, dateFormat: "ms-of-day", extendedHours: "keep", ...keys };
+}
+
+test("Lean's ticks of EURUSD give all its 3,276 quote bars, which open with their first quote", async () => {
+  const fx = {
+    calendar: "FX",
+    header: ["ts", "bid", "ask"],
+    end: "2014-05-06",
+    rules: { "incomplete-session": "off" },
+  };
+  const minutes = (from) => ({ kind: "resample", from, interval: "1m", hours: "extended", quoteOpen: "first" });
+  const datasets = {
+    oanda: leanQuotes("forex/oanda", { ...fx, start: "2014-05-02", timezone: "UTC" }),
+    fxcm: leanQuotes("forex/fxcm", { ...fx, start: "2014-05-05", end: "2014-05-05", timezone: "Etc/GMT+5" }),
+    oanda_minutes: minutes("oanda"),
+    fxcm_minutes: minutes("fxcm"),
+  };
+  const lake = project({ inbox: reference("markets"), datasets });
+  await lake.run();
+  const oanda = leansQuoteBars("forex/oanda/minute/eurusd", ["20140502", "20140504", "20140505"], "Z");
+  const fxcm = leansQuoteBars("forex/fxcm/minute/eurusd", ["20140504"], "-05:00");
+  expect([await agreeing(lake, "oanda_minutes", oanda), await agreeing(lake, "fxcm_minutes", fxcm)]).toEqual([
+    "2729 of 2729",
+    "547 of 547",
+  ]);
+});
+
+test("IBM's quotes give Lean's bars, which open with the quote that stands", async () => {
+  const quotes = leanQuotes("equity/usa", {
+    calendar: "XNYS",
+    start: "2013-10-07",
+    end: "2013-10-07",
+    header: ["ts", "bid", "bid_size", "ask", "ask_size", "venue", "condition", "suspicious"],
+    timezone: "America/New_York",
+    priceScale: 0.0001,
+  });
+  const minutes = { kind: "resample", from: "quotes", interval: "1m", hours: "extended" };
+  const datasets = { quotes, minutes, seconds: { ...minutes, interval: "1s" } };
+  const lake = project({ inbox: reference("markets"), datasets });
+  await lake.run();
+  const leans = (unit) => leansQuoteBars(`equity/usa/${unit}/ibm`, ["20131007"], "-04:00", 10_000);
+  expect([await agreeing(lake, "minutes", leans("minute")), await agreeing(lake, "seconds", leans("second"))]).toEqual([
+    "553 of 554",
+    "11672 of 11676",
+  ]);
 });

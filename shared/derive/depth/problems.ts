@@ -1,0 +1,73 @@
+/** What a run says of the times that have no levels. */
+
+import { groupBy, sum } from "../../base/collections.ts";
+import { type Day, formatDay, formatTime } from "../../base/day.ts";
+import { count, grouped, some } from "../../base/text.ts";
+import type { DerivedProblem } from "../kind.ts";
+import type { Feed } from "./grid.ts";
+import type { Cause, Outage } from "./replay.ts";
+import type { DepthSettings } from "./settings.ts";
+
+/** How the replay of one symbol's session went. */
+export interface Replayed {
+  symbol: string;
+  times: number;
+  outages: Outage[];
+  assumed: number;
+}
+
+/** Beyond this, the symbols of one session and rule share a problem. */
+const MOST_NAMED = 20;
+
+const CAUSES: Record<Cause, (at: number) => string> = {
+  gap: (at) => `the feed lost events before ${formatTime(at)}`,
+  "unknown-order": (at) =>
+    `an event at ${formatTime(at)} is for an order that is not in the book, or for more than it has`,
+  "repeated-order": (at) => `an order that is in the book is added again at ${formatTime(at)}`,
+  "no-snapshot": (at) =>
+    `the events start with no snapshot, and that of ${formatTime(at)} changes a book that was there before them`,
+  "missing-session": (at) => `the events since the last snapshot lack all or the end of ${formatDay(at)}`,
+};
+
+const WITH_SNAPSHOT = "Get the events from a snapshot on, or raise lookback if that is in an earlier session.";
+
+export function problemsOf(settings: DepthSettings, day: Day, replays: Replayed[]): DerivedProblem[] {
+  // With no book at all, the fault is more likely in the set-up than in the feed.
+  const isBlank = replays.every(({ times, outages }) => times === sum(outages, (outage) => outage.times));
+  const problems = replays.flatMap(({ symbol, times, outages, assumed }): DerivedProblem[] => {
+    const about = { session: day, symbol, severity: "warning" } as const;
+    const found = [...groupBy(outages, ({ cause }) => cause === "no-snapshot")].map(
+      ([unfounded, own]): DerivedProblem => {
+        const { cause, at, first, last } = own[0]!;
+        const lost = `no levels at ${grouped(sum(own, (outage) => outage.times))} of ${count(times, "time")}`;
+        const more = own.length > 1 ? `, and ${count(own.length - 1, "more break")}` : "";
+        const message = `${lost}: ${CAUSES[cause](at)} (${formatTime(first)} to ${formatTime(last)})${more}`;
+        if (!unfounded)
+          return {
+            ...about,
+            rule: "broken-book",
+            message,
+            remedy: `Ask the vendor for the whole of the events in ${settings.from}.`,
+          };
+        const remedy = `${WITH_SNAPSHOT} For the levels of just the orders that the file shows, set withoutSnapshot: partial.`;
+        return { ...about, severity: isBlank ? "error" : "warning", rule: "no-snapshot", message, remedy };
+      },
+    );
+    if (assumed === 0 || settings.withoutSnapshot) return found;
+    const message =
+      "the events start with no snapshot, and all fit a book that was empty before them, so it is taken to have been";
+    const remedy = `If the feed does start empty, set withoutSnapshot: empty. If not: ${WITH_SNAPSHOT}`;
+    return [...found, { ...about, rule: "assumed-empty", message, remedy }];
+  });
+  return [...groupBy(problems, ({ rule }) => rule).values()].flatMap((own) => {
+    if (own.length <= MOST_NAMED) return own;
+    const symbols = `${count(own.length, "symbol")} (${some(own, ({ symbol }) => symbol!)})`;
+    return [{ ...own[0]!, symbol: null, message: `${symbols}. The first: ${own[0]!.message}` }];
+  });
+}
+
+export function stoppedFeed({ from }: DepthSettings, day: Day, { events, last }: Feed): DerivedProblem {
+  const message = `the ${count(events, "event")} of ${from} end at ${formatTime(last)}, well before the close, and there are no levels after that`;
+  const remedy = "Get the rest of the session's events, unless trading did end then.";
+  return { session: day, symbol: null, rule: "stopped-feed", severity: "warning", message, remedy };
+}

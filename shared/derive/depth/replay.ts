@@ -1,0 +1,144 @@
+/** Replays one symbol's events, and shows its book at each time of the grid at which it can be trusted. */
+
+import type { Day } from "../../base/day.ts";
+import { ACTION } from "../../kinds/book/events.ts";
+import { Book } from "./book.ts";
+import type { Events } from "./events.ts";
+import type { DepthSettings } from "./settings.ts";
+
+/** Why a book has no levels. */
+export type Cause = "gap" | "unknown-order" | "repeated-order" | "no-snapshot" | "missing-session";
+
+/** The times of the grid from `first` to `last`, which have no levels. */
+export interface Outage {
+  cause: Cause;
+  /** The time of the event that showed it, or with `missing-session` that session. */
+  at: number | Day;
+  first: number;
+  last: number;
+  times: number;
+}
+
+export interface ReplayOptions {
+  grid: Float64Array;
+  /** The time of the slice's first event. Nothing is shown before it, since the feed may not have been running. */
+  since: number;
+  hole: Day | undefined;
+  withoutSnapshot: DepthSettings["withoutSnapshot"];
+  show(time: number, book: Book): void;
+}
+
+export class Replay {
+  readonly outages: Outage[] = [];
+  /** What was shown before this time has since proved wrong. */
+  voidBefore = 0;
+  /** How many times were shown of a book that is only taken to have started empty. */
+  assumed = 0;
+
+  private readonly options: ReplayOptions;
+  private readonly start: number;
+  /** The place in the grid of the next time to show. */
+  private next: number;
+  private book = new Book();
+  /** What the book rests on: nothing, a snapshot of an earlier session, or one of its own. */
+  private basis: "none" | "earlier" | "own";
+  private outage: Outage | undefined;
+
+  constructor(options: ReplayOptions) {
+    this.options = options;
+    this.start = placeOf(options.grid, options.since);
+    this.next = this.start;
+    this.basis = options.withoutSnapshot === "empty" ? "own" : "none";
+    if (options.hole !== undefined) this.stop("missing-session", options.hole);
+  }
+
+  /** How many times of the grid the slice covers. */
+  get times(): number {
+    return this.options.grid.length - this.start;
+  }
+
+  /** `isOwn` is false for the events of earlier sessions. */
+  play({ time, action, side, price, size, ids }: Events, start: number, end: number, isOwn: boolean): void {
+    let due = this.options.grid[this.next] ?? Infinity;
+    for (let i = start; i < end; i++) {
+      // A time is shown only once a later event has come, so the events of one instant are applied together.
+      if (time[i]! > due && isOwn) due = this.showBefore(time[i]!);
+      const code = action[i];
+      if (code === ACTION.clear) this.clear(isOwn);
+      else if (this.outage) continue;
+      else if (code === ACTION.add) {
+        if (!this.book.add(ids[2 * i]!, ids[2 * i + 1]!, side[i]!, price[i]!, size[i]!))
+          this.doubt("repeated-order", time[i]!);
+      } else if (code === ACTION.cancel || code === ACTION.execute) {
+        if (!this.book.cancel(ids[2 * i]!, ids[2 * i + 1]!, size[i]!)) this.doubt("unknown-order", time[i]!);
+      } else if (code === ACTION.modify) {
+        if (!this.book.modify(ids[2 * i]!, ids[2 * i + 1]!, side[i]!, price[i]!, size[i]!))
+          this.doubt("unknown-order", time[i]!);
+      } else if (code === ACTION.set) {
+        // Updates of levels never show what they leave out, so only a snapshot can vouch for them.
+        if (this.basis === "none") this.doubt("no-snapshot", time[i]!);
+        this.book.set(side[i]!, price[i]!, size[i]!);
+      } else if (code === ACTION.gap) this.stop("gap", time[i]!);
+    }
+  }
+
+  finish(): void {
+    this.showBefore(Infinity);
+  }
+
+  /** Gives the next time that is due. */
+  private showBefore(time: number): number {
+    const { grid, show } = this.options;
+    const from = this.next;
+    while (this.next < grid.length && grid[this.next]! < time) this.next++;
+    if (this.outage) this.withhold(this.outage, from);
+    else {
+      for (let at = from; at < this.next; at++) show(grid[at]!, this.book);
+      if (this.basis === "none") this.assumed += this.next - from;
+    }
+    return grid[this.next] ?? Infinity;
+  }
+
+  /** Adds the times from the place `from` up to the next. */
+  private withhold(outage: Outage, from: number): void {
+    if (from === this.next) return;
+    if (outage.times === 0) {
+      outage.first = this.options.grid[from]!;
+      this.outages.push(outage);
+    }
+    outage.last = this.options.grid[this.next - 1]!;
+    outage.times += this.next - from;
+  }
+
+  private clear(isOwn: boolean): void {
+    this.book = new Book();
+    this.basis = isOwn ? "own" : "earlier";
+    this.outage = undefined;
+  }
+
+  private stop(cause: Cause, at: number): Outage {
+    this.outage = { cause, at, first: 0, last: 0, times: 0 };
+    return this.outage;
+  }
+
+  /** An event does not fit the book. Without a snapshot in this session, the book may have been wrong from the start. */
+  private doubt(cause: Cause, time: number): void {
+    if (this.basis === "none" && this.options.withoutSnapshot === "partial") return;
+    const outage = this.stop(this.basis === "none" && cause === "unknown-order" ? "no-snapshot" : cause, time);
+    if (this.basis === "own") return;
+    this.withhold(outage, this.start);
+    this.voidBefore = time;
+    this.assumed = 0;
+  }
+}
+
+/** The place of the first time that is not earlier. */
+function placeOf(grid: Float64Array, time: number): number {
+  let [low, high] = [0, grid.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (grid[middle]! < time) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}

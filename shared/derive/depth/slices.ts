@@ -1,0 +1,87 @@
+/** What the input holds of each symbol in each session, and from where each book must be replayed. */
+
+import type { DuckDBConnection } from "@duckdb/node-api";
+import { remember } from "../../base/collections.ts";
+import type { Day } from "../../base/day.ts";
+import { keptCalendar } from "../../calendar/calendar.ts";
+import type { Session } from "../../calendar/types.ts";
+import { dateLiteral } from "../../table/duckdb.ts";
+import { EVENT_TIME, type Run } from "./events.ts";
+import { type Feed, stopsEarly } from "./grid.ts";
+import type { DepthSettings } from "./settings.ts";
+
+export interface BookSlice extends Feed {
+  symbol: string;
+  /** The `seq` of its first and its last snapshot, if it has any. */
+  firstClear: number | null;
+  lastClear: number | null;
+}
+
+export interface SessionEvents {
+  feed: Feed;
+  /** In the order of the files. */
+  slices: Map<string, BookSlice>;
+}
+
+/** Undefined for a session with no events. Each is read once, and only if it is asked for. */
+export type EventsOn = (day: Day) => Promise<SessionEvents | undefined>;
+
+export function sessionReader(connection: DuckDBConnection, view: string): EventsOn {
+  const known = new Map<Day, ReturnType<EventsOn>>();
+  return (day) => remember(known, day, () => readSession(connection, view, day));
+}
+
+async function readSession(connection: DuckDBConnection, view: string, day: Day): ReturnType<EventsOn> {
+  const found = await connection.runAndReadAll(`
+    select symbol, count(*)::double as events, min(${EVENT_TIME})::double as first, max(${EVENT_TIME})::double as last,
+      (min(seq) filter (action = 'clear'))::double as "firstClear",
+      (max(seq) filter (action = 'clear'))::double as "lastClear"
+    from ${view} where session = ${dateLiteral(day)} group by symbol order by symbol`);
+  const slices = found.getRowObjectsJS() as unknown as BookSlice[];
+  if (slices.length === 0) return undefined;
+  const feed = { events: 0, first: Infinity, last: -Infinity };
+  for (const { events, first, last } of slices) {
+    feed.events += events;
+    feed.first = Math.min(feed.first, first);
+    feed.last = Math.max(feed.last, last);
+  }
+  return { feed, slices: new Map(slices.map((slice) => [slice.symbol, slice])) };
+}
+
+/** The sessions in which the snapshot for `day` may lie, the latest first. */
+export function sessionsBefore({ shape, lookback }: DepthSettings, day: Day): Session[] {
+  const calendar = keptCalendar(shape.calendar!);
+  const sessions: Session[] = [];
+  for (let at = Math.min(day - 1, calendar.last); sessions.length < lookback && at >= calendar.first; at--) {
+    const session = calendar.session(at);
+    if (session) sessions.push(session);
+  }
+  return sessions;
+}
+
+/** How a slice's book comes to be. */
+export interface Origin {
+  /** The events to replay, in order. The last run is the slice itself. */
+  runs: Run[];
+  /** Where there is a snapshot, but not all events since: the session that lacks them. */
+  hole?: Day;
+}
+
+/** A session that does not open with a snapshot goes on from the last one, as CME's does from that of midnight UTC. */
+export async function originOf(slice: BookSlice, on: Day, earlier: Session[], eventsOn: EventsOn): Promise<Origin> {
+  const { symbol } = slice;
+  const own = { symbol, day: on, from: 0, to: slice.events };
+  if (slice.firstClear === 0) return { runs: [own] };
+  const runs = [own];
+  let hole: Day | undefined;
+  for (const session of earlier) {
+    const { day } = session;
+    const held = await eventsOn(day);
+    const before = held?.slices.get(symbol);
+    if (!before || stopsEarly(held!.feed, session)) hole ??= day;
+    if (!before) continue;
+    runs.unshift({ symbol, day, from: before.lastClear ?? 0, to: before.events });
+    if (before.lastClear !== null) return hole === undefined ? { runs } : { runs: [own], hole };
+  }
+  return { runs: [own] };
+}
