@@ -10,9 +10,9 @@ import { columnsOf } from "../../table/table.ts";
 import { selectRows } from "../actions/table.ts";
 import { BuildStopped, type Computation, type Computed, type DerivedProblem } from "../kind.ts";
 import { type Run, readEvents } from "./events.ts";
-import { gridOf, stopsEarly } from "./grid.ts";
+import { gridOf, whileRunning } from "./grid.ts";
 import { LEVELS, Levels } from "./levels.ts";
-import { problemsOf, type Replayed, stoppedFeed } from "./problems.ts";
+import { problemsOf, type Replayed } from "./problems.ts";
 import { Replay } from "./replay.ts";
 import type { DepthSettings } from "./settings.ts";
 import { type BookSlice, type EventsOn, originOf, sessionReader, sessionsBefore } from "./slices.ts";
@@ -34,10 +34,9 @@ export async function buildDepth(batch: Computation<DepthSettings>): Promise<Com
   try {
     for (const { span } of partitions) {
       const session = sessionOn(keptCalendar(settings.shape.calendar!), span.from);
-      const feed = (await eventsOn(span.from))?.feed;
-      if (!session || !feed) continue;
-      problems.push(...problemsOf(settings, session.day, await replaySession(work, session)));
-      if (stopsEarly(feed, session)) problems.push(stoppedFeed(settings, session.day, feed));
+      const events = await eventsOn(span.from);
+      if (session && events)
+        problems.push(...problemsOf(settings, session, events, await replaySession(work, session)));
     }
   } finally {
     work.levels.close();
@@ -70,7 +69,7 @@ async function replaySession(work: Work, session: Session): Promise<Replayed[]> 
   for await (const { run, events, start, end } of readEvents(connection, view(settings.from), runs)) {
     const { slice, hole, symbol } = run;
     replay ??= new Replay({
-      grid,
+      grid: whileRunning(grid, slice, session),
       since: slice.first,
       hole,
       withoutSnapshot: settings.withoutSnapshot,

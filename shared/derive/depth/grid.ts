@@ -5,7 +5,7 @@ import { edgesOf } from "../../calendar/breaks.ts";
 import type { Session } from "../../calendar/types.ts";
 import type { DepthSettings } from "./settings.ts";
 
-/** The events of all symbols in one session. Times are milliseconds, rounded up. */
+/** The events of one session, for one symbol or for all. Times are milliseconds, rounded up. */
 export interface Feed {
   events: number;
   first: number;
@@ -31,5 +31,21 @@ export function gridOf({ step, hours }: DepthSettings, session: Session, feed: F
   if (extended) count(session.open - Math.floor((session.open - feed.first) / step) * step, session.open);
   for (let i = 0; i < edges.length - 1; i += extended ? 1 : 2) count(edges[i]!, edges[i + 1]!);
   if (extended) count(session.close, feed.last + 1);
-  return Float64Array.from(stopsEarly(feed, session) ? times.filter((time) => time <= feed.last) : times);
+  return whileRunning(Float64Array.from(times), feed, session);
+}
+
+/** The grid without the times after a feed has stopped, at which its book would stand frozen. */
+export function whileRunning(grid: Float64Array, feed: Feed, session: Session): Float64Array {
+  return stopsEarly(feed, session) ? grid.subarray(0, placeOf(grid, feed.last + 1)) : grid;
+}
+
+/** The place of the first time that is not earlier. */
+export function placeOf(grid: Float64Array, time: number): number {
+  let [low, high] = [0, grid.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (grid[middle]! < time) low = middle + 1;
+    else high = middle;
+  }
+  return low;
 }

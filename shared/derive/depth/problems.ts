@@ -1,12 +1,14 @@
 /** What a run says of the times that have no levels. */
 
 import { groupBy, sum } from "../../base/collections.ts";
-import { type Day, formatDay, formatTime } from "../../base/day.ts";
+import { formatDay, formatTime } from "../../base/day.ts";
 import { count, grouped, some } from "../../base/text.ts";
+import type { Session } from "../../calendar/types.ts";
 import type { DerivedProblem } from "../kind.ts";
-import type { Feed } from "./grid.ts";
+import { stopsEarly } from "./grid.ts";
 import type { Cause, Outage } from "./replay.ts";
 import type { DepthSettings } from "./settings.ts";
+import type { SessionEvents } from "./slices.ts";
 
 /** How the replay of one symbol's session went. */
 export interface Replayed {
@@ -31,7 +33,13 @@ const CAUSES: Record<Cause, (at: number) => string> = {
 
 const WITH_SNAPSHOT = "Get the events from a snapshot on, or raise lookback if that is in an earlier session.";
 
-export function problemsOf(settings: DepthSettings, day: Day, replays: Replayed[]): DerivedProblem[] {
+export function problemsOf(
+  settings: DepthSettings,
+  session: Session,
+  events: SessionEvents,
+  replays: Replayed[],
+): DerivedProblem[] {
+  const { day } = session;
   // With no book at all, the fault is more likely in the set-up than in the feed.
   const isBlank = replays.every(({ times, outages }) => times === sum(outages, (outage) => outage.times));
   const problems = replays.flatMap(({ symbol, times, outages, assumed }): DerivedProblem[] => {
@@ -59,15 +67,24 @@ export function problemsOf(settings: DepthSettings, day: Day, replays: Replayed[
     const remedy = `If the feed does start empty, set withoutSnapshot: empty. If not: ${WITH_SNAPSHOT}`;
     return [...found, { ...about, rule: "assumed-empty", message, remedy }];
   });
-  return [...groupBy(problems, ({ rule }) => rule).values()].flatMap((own) => {
+  const all = [...problems, ...stoppedFeeds(settings, session, events)];
+  return [...groupBy(all, ({ rule }) => rule).values()].flatMap((own) => {
     if (own.length <= MOST_NAMED) return own;
     const symbols = `${count(own.length, "symbol")} (${some(own, ({ symbol }) => symbol!)})`;
     return [{ ...own[0]!, symbol: null, message: `${symbols}. The first: ${own[0]!.message}` }];
   });
 }
 
-export function stoppedFeed({ from }: DepthSettings, day: Day, { events, last }: Feed): DerivedProblem {
-  const message = `the ${count(events, "event")} of ${from} end at ${formatTime(last)}, well before the close, and there are no levels after that`;
-  const remedy = "Get the rest of the session's events, unless trading did end then.";
-  return { session: day, symbol: null, rule: "stopped-feed", severity: "warning", message, remedy };
+function stoppedFeeds({ from }: DepthSettings, session: Session, { feed, slices }: SessionEvents): DerivedProblem[] {
+  const stopped = stopsEarly(feed, session)
+    ? [{ ...feed, symbol: null }]
+    : [...slices.values()].filter((slice) => stopsEarly(slice, session));
+  return stopped.map(({ symbol, events, last }) => ({
+    session: session.day,
+    symbol,
+    rule: "stopped-feed",
+    severity: "warning",
+    message: `${count(events, "event")} in ${from} end at ${formatTime(last)}, well before the close, and there are no levels after that`,
+    remedy: "Get the rest of the session's events, unless trading did end then.",
+  }));
 }

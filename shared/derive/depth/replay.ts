@@ -4,6 +4,7 @@ import type { Day } from "../../base/day.ts";
 import { ACTION } from "../../kinds/book/events.ts";
 import { Book } from "./book.ts";
 import type { Events } from "./events.ts";
+import { placeOf } from "./grid.ts";
 import type { DepthSettings } from "./settings.ts";
 
 /** Why a book has no levels. */
@@ -130,15 +131,4 @@ export class Replay {
     this.voidBefore = time;
     this.assumed = 0;
   }
-}
-
-/** The place of the first time that is not earlier. */
-function placeOf(grid: Float64Array, time: number): number {
-  let [low, high] = [0, grid.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (grid[middle]! < time) low = middle + 1;
-    else high = middle;
-  }
-  return low;
 }

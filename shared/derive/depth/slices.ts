@@ -78,7 +78,7 @@ export async function originOf(slice: BookSlice, on: Day, earlier: Session[], ev
     const { day } = session;
     const held = await eventsOn(day);
     const before = held?.slices.get(symbol);
-    if (!before || stopsEarly(held!.feed, session)) hole ??= day;
+    if (!before || stopsEarly(held!.feed, session) || stopsEarly(before, session)) hole ??= day;
     if (!before) continue;
     runs.unshift({ symbol, day, from: before.lastClear ?? 0, to: before.events });
     if (before.lastClear !== null) return hole === undefined ? { runs } : { runs: [own], hole };

@@ -301,6 +301,15 @@ test("a busy feed that stops leaves no frozen book, in its session or the next",
   expect([await lake.tops(0), await lake.tops(1)]).toEqual([["10:30 10×601 -"], []]);
 });
 
+test("one busy symbol's events may stop while another's go on", async () => {
+  const lake = bookProject({ withoutSnapshot: "empty" });
+  const add = (symbol, time, id) => [symbol, iso(time), "add", "bid", 10, 1, id];
+  const busy = Array.from({ length: 1200 }, (_, i) => add("BUSY", at("10:20:00") + i * 1000, i + 1));
+  lake.writeRows(0, [...busy, add("SLOW", at("15:00:00"), 1)]);
+  expect((await lake.run()).depth.problems).toMatchObject([{ rule: "stopped-feed", symbol: "BUSY" }]);
+  expect(await lake.tops()).toEqual(["10:30 10×601 -", "15:30 10×1 -"]);
+});
+
 test("extended hours count back from the open and on from the close, as far as the events go", async () => {
   const lake = bookProject({ interval: "3h", hours: "extended" });
   lake.deliver(0, "05:00:00 clear", "05:00:00 add bid 10 5 1", "19:00:00 add bid 10 1 2");
