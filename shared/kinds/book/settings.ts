@@ -3,7 +3,7 @@ import { columnsKey } from "../../dataset/keys.ts";
 import type { Dataset } from "../../dataset/kind.ts";
 import type { Rules } from "../../dataset/rules.ts";
 import { text } from "../../dataset/values.ts";
-import { PRICE_KEYS, type PriceSettings } from "../../judge/prices/settings.ts";
+import { PRICE_KEYS, type PriceSettings, TIED_KEYS } from "../../judge/prices/settings.ts";
 import { FEED_COLUMNS, FEED_RULES } from "../../judge/ticks/settings.ts";
 import { ACTIONS, type Action, SIDES } from "./events.ts";
 
@@ -12,6 +12,7 @@ const optional = text.nullable();
 export const BOOK_KEYS = z.strictObject({
   kind: z.literal("book"),
   ...PRICE_KEYS,
+  ...TIED_KEYS,
   words: z
     .strictObject({
       action: z.record(text, z.enum([...ACTIONS, "delete"])).optional(),
