@@ -5,6 +5,7 @@ import { homedir, loadavg } from "node:os";
 import { join, resolve } from "node:path";
 import { Argument, Command, InvalidArgumentError } from "commander";
 import { type Bench, log, openBench, type Result } from "./bench.ts";
+import { depthOfBook } from "./depth.ts";
 import {
   nextNight,
   nothingNew,
@@ -31,6 +32,7 @@ const SCENARIOS: Record<string, [title: string, run: (bench: Bench) => Promise<R
   trades: ["A day of trades in one file", dayOfTrades],
   "trades-aws": ["That day through the Lambda bundles", tradesInLambdas],
   quotes: ["A day of quotes in one DBN file", dayOfQuotes],
+  depth: ["Ten levels from a day of order events", depthOfBook],
   histories: ["Ten times the histories", tenfoldHistories],
   "nothing-new": ["A run with nothing new", nothingNew],
   "one-session": ["One new session", oneSession],

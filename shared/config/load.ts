@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { type Document, isMap, isNode, isPair, isScalar, LineCounter, parseDocument, visit } from "yaml";
+import { type Document, isMap, isNode, isPair, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import { UsageError } from "../base/errors.ts";
 import { unlessMissing } from "../base/files.ts";
 import { type ConfigIssue, explainIssues } from "./issues.ts";
@@ -48,13 +48,14 @@ export function parseConfig(text: string, file: string): Config {
   return issues.length > 0 ? fail(issues) : config;
 }
 
-const TEXT_KEYS = new Set(["symbols", "header", "columns", "excludeConditions", "fields"]);
+const TEXT_KEYS = new Set(["symbols", "header", "columns", "excludeConditions", "volumeOnly", "fields"]);
 
 /** YAML would make the ticker 0700 the number 700, and TRUE a boolean. */
 function keepAsWritten(document: Document): void {
   visit(document, {
     Scalar(_, node, path) {
-      const isText = path.some((step) => isPair(step) && isScalar(step.key) && TEXT_KEYS.has(String(step.key.value)));
+      const keys = path.flatMap((step) => (isPair(step) && isScalar(step.key) ? [String(step.key.value)] : []));
+      const isText = keys.some((key) => TEXT_KEYS.has(key)) || (keys.at(-1) === "closeAuction" && isSeq(path.at(-1)));
       if (isText && node.source && (typeof node.value === "number" || typeof node.value === "boolean")) {
         node.value = node.source;
       }

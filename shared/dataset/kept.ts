@@ -13,6 +13,8 @@ export interface Kept {
   /** The vendor's header. */
   from: string;
   type: (typeof TYPES)[number];
+  /** Of a price that barlake made, such as `bid_high`: which value a coarser bar takes, if not the last. */
+  takes?: "first" | "max" | "min";
 }
 
 const MOST_KEPT = 100;

@@ -43,6 +43,8 @@ export async function columnReader(
       filled += end - used;
       used = end;
     }
+    // Reading ahead finds the end of the result, which frees the connection after the last row.
+    if (used === chunk?.rowCount) [chunk, used] = [await result.fetchChunk(), 0];
     return into;
   };
 }

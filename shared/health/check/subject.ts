@@ -33,16 +33,14 @@ export async function subjectOf(ports: Ports, named: Named, span: Span, currentO
   for (const source of await sourcesOf(ports, derived))
     sources.push(checkedAs(source, await readState(ports, source.name)));
   const ofRows = SOURCED_KINDS.flatMap((kind) => kind.checksOfDerived?.(shape, sources, ports.now()) ?? []);
+  const ofKind = [...(derivedKindOf(settings).checks?.(ports, name, settings, span) ?? []), ...ofRows];
+  const needsDistinct = order.length > 0 && !ofKind.some((check) => check.name === "duplicates");
   return {
     name,
     table: shape.table,
     kept: shape.kept,
     // Gaps are left to the datasets that have a source, so that each is reported once.
-    checks: [
-      builtFromInputs(ports, derived, span),
-      ...(derivedKindOf(settings).checks?.(ports, name, settings, span) ?? []),
-      ...(ofRows.length === 0 && order.length > 0 ? [distinctRows(order)] : ofRows),
-    ],
+    checks: [builtFromInputs(ports, derived, span), ...ofKind, ...(needsDistinct ? [distinctRows(order)] : [])],
     async lost() {
       const lost: string[] = [];
       for (const own of [derived, ...(await helpersOf(ports, derived))])

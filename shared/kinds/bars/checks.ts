@@ -50,7 +50,7 @@ function enforcedIn({ dataset: { settings, rules } }: Checked<BarDataset>): Term
     whole: settings.missingBars === "reject" && refuses("missing-bars"),
     consistent: refuses("inconsistent-ohlc"),
     positive: refuses("non-positive-price"),
-    volume: settings.columns?.volume !== null,
+    volume: settings.kind !== "quotes" && settings.columns?.volume !== null,
   };
 }
 

@@ -27,7 +27,10 @@ test.each([
   ],
   [{ a: resampled("a", "1h") }, "makes a cycle: a reads a."],
   [{ a: resampled("b", "1h"), b: query("from c"), c: query("from a") }, "makes a cycle: a reads b reads c reads a."],
-  [{ a: resampled("splits", "1h") }, "names splits, which is of kind actions. Name a dataset of trades or bars."],
+  [
+    { a: resampled("splits", "1h") },
+    "names splits, which is of kind actions. Name a dataset of trades or quotes or bars.",
+  ],
   [{ a: resampled("eod", "1d") }, "whose bars are daily already"],
   [{ a: resampled("bars", "7m") }, "cannot be made from the 5m bars of bars"],
   [{ a: resampled("bars", "1h", { excludeConditions: ["I"] }) }, "needs a condition column, and bars has none"],
