@@ -94,9 +94,16 @@ function commonEnds(names: string[]): { head: string; tail: string } {
   return { head: lists[0]!.slice(0, head).join(""), tail: lists[0]!.slice(lists[0]!.length - tail).join("") };
 }
 
+/** One path for names that have their tokens and folders in the same order, with `*` wherever they differ between those. */
 function mergeNames(names: string[]): string[] {
-  if (names.length === 1) return names;
-  const { head, tail } = commonEnds(names);
-  const plain = names.every((name) => !/[/{}]/.test(name.slice(head.length, name.length - tail.length)));
-  return plain ? [`${head}*${tail}`.replace(/\*+/g, "*")] : names;
+  const split = names.map((name) => name.split(/(\{\w+\}|\/)/));
+  const frameOf = (pieces: string[]): string => pieces.filter((_, at) => at % 2).join();
+  if (split.some((pieces) => frameOf(pieces) !== frameOf(split[0]!))) return names;
+  const merged = split[0]!.map((_, at) => {
+    const own = [...new Set(split.map((pieces) => pieces[at]!))];
+    if (own.length === 1) return own[0]!;
+    const { head, tail } = own.includes("") ? { head: "", tail: "" } : commonEnds(own);
+    return `${head}*${tail}`;
+  });
+  return [merged.join("").replace(/\*+/g, "*")];
 }

@@ -76,3 +76,13 @@ test("a file of quote bars that the pattern would fit is kept out of it", async 
   expect(stdout).toContain("BOLT.csv: the file holds bars of quotes");
   expect(symbolsOf(await load())).toEqual(["ACME"]);
 });
+
+test("names that differ on both sides of their date give a path that takes a later symbol's files", async () => {
+  const trade = (symbol, half) =>
+    `symbol,ts,price,size\n${symbol},${DATES[0]}T${half === "am" ? 14 : 18}:00:00Z,10,5\n`;
+  const filesOf = (symbol) => ["am", "pm"].map((half) => [`${symbol}_${DATES[0]}_${half}.csv`, trade(symbol, half)]);
+  const files = Object.fromEntries(["AAA", "BBB"].flatMap(filesOf));
+  const { own, load } = await init(files, ["--calendar", "XNYS"]);
+  for (const file of filesOf("CCC")) own.write(...file);
+  expect(symbolsOf(await load())).toEqual(["AAA", "BBB", "CCC"]);
+});
