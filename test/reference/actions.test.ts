@@ -18,26 +18,41 @@ function worstError(rows, bars) {
   return Math.max(...rows.map(({ close }, i) => Math.abs(close / scale / bars[i].adjusted - 1)));
 }
 
-const WARNINGS = {
-  // Alpha Vantage has five dividends of Visa, which pays quarterly, in 2012.
-  "ex-close": ["2012-08-23 V repeated-action"],
-  // Two falls of a third, which is just what 3-for-2 looks like.
-  "previous-close": ["2008-09-12 AIG jump-without-split", "2008-09-24 AIG jump-without-split"],
-};
-
 test.each(Object.entries(realHistories()))("%s gives every vendor's adjusted closes", async (dividends, histories) => {
   const adj = { kind: "adjusted", from: "bars", actions: "acts", dividends };
   const bars = barsDataset("bars.csv", { actions: "acts" });
   const lake = project({ datasets: { bars, acts: actionsDataset("actions.csv"), adj } });
-  lake.write("bars.csv", barsCsv(histories));
-  lake.write("actions.csv", actionsCsv(histories));
-  const { problems } = (await lake.run()).adj;
-  expect(problems.filter(({ severity }) => severity === "error")).toEqual([]);
-  expect(told({ problems })).toEqual(WARNINGS[dividends]);
+  const { V, ...others } = histories;
+  lake.write("bars.csv", barsCsv(others));
+  lake.write("actions.csv", actionsCsv(others));
+  expect(told((await lake.run()).adj)).toEqual([]);
   const rows = groupBy(await lake.rows("adj"), ({ symbol }) => symbol);
   // Alpha Vantage gives four decimals of prices down to 0.8.
-  for (const [symbol, own] of Object.entries(histories))
+  for (const [symbol, own] of Object.entries(others))
     expect(worstError(rows.get(symbol), own.bars), symbol).toBeLessThan(3e-4);
+});
+
+test("Visa's fifth dividend of 2012 is applied only where Alpha Vantage's own adjusted close comes with it", async () => {
+  const { V } = realHistories()["ex-close"];
+  const path = "daily_adjusted_{symbol}.csv";
+  const adjusted = (actions) => ({ kind: "adjusted", from: "bars", actions, dividends: "ex-close" });
+  const lake = project({
+    datasets: {
+      bars: barsDataset(path, { start: "2008-03-19", end: "2020-09-01", actions: "acts" }),
+      acts: actionsDataset(path),
+      list: actionsDataset("list.csv"),
+      adj: adjusted("acts"),
+      listed: adjusted("list"),
+    },
+  });
+  lake.write("daily_adjusted_V.csv", fs.readFileSync(reference("more-vendors/alphavantage/daily_adjusted_V.csv")));
+  lake.write("list.csv", actionsCsv({ V }));
+  const { acts, adj, listed } = await lake.run();
+  const repeat = { session: "2012-08-23", rule: "repeated-action" };
+  expect(acts.problems).toEqual([]);
+  expect(adj).toMatchObject({ attention: false, problems: [{ ...repeat, severity: "warning" }] });
+  expect(listed.problems).toMatchObject([{ ...repeat, severity: "error" }]);
+  expect(worstError(await lake.rows("adj"), V.bars)).toBeLessThan(1e-5);
 });
 
 test("Lean's map files carry one factor through UW, WMI and WM, and leave the earlier WM alone", async () => {

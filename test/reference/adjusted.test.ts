@@ -87,11 +87,11 @@ test("with the splits withheld, the warnings are AAPL's four and MSFT's one", as
   expect(told).toEqual(splits.map((split) => `${split} jump-without-split`));
 });
 
-test("of all the crashes in Stooq's decades of four stocks, one passes for a split", async () => {
+test("of all the crashes in Stooq's decades of four stocks, none passes for a split", async () => {
   const source = { type: "files", path: "stooq/{symbol}_us_d.csv" };
   const bars = { kind: "bars", interval: "1d", calendar: "XNYS", start: "1990-01-02", prices: "adjusted", source };
   const { rows, told } = await adjust({ ...bars, rename: { upperCase: true } }, { fmp: actions("fmp/splits_*.json") });
   expect(rows.length).toBeGreaterThan(30_000);
-  // A fall of 32% on under twice the day before's turnover, which is just what 3-for-2 looks like.
-  expect(told).toEqual(["2002-07-31 NVDA jump-without-split"]);
+  // NVDA closed a third down on 2002-07-31, as after 3-for-2, but had opened only 27% down.
+  expect(told).toEqual([]);
 });

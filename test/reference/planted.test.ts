@@ -124,11 +124,16 @@ function expectInPage(rows) {
 }
 
 const span = { start: START, end: END };
+const NO_PRICE_RULES = { "price-spike": "off", "price-jump": "off", "low-volume": "off" };
 
 test("faults of actions against the prices", async () => {
   const copies = plant({
     "a dividend again on the next session": again(1),
     "a dividend again a week later": again(5),
+    "the same, two weeks later": again(10),
+    "the same, a month later": again(21),
+    "the same, two months later": again(42),
+    "a dividend 100 times too small": inPlace(({ value }) => ({ value: value / 100 })),
     "a dividend 100 times too large": inPlace(({ value }) => ({ value: 100 * value })),
     "a dividend 10 times too large": inPlace(({ value }) => ({ value: 10 * value })),
     "a dividend of 5% that was never paid": unpaid(0.05),
@@ -150,14 +155,25 @@ test("faults of actions against the prices", async () => {
     "21 sessions without a bar (a warning)": silences,
   });
   const adj = { kind: "adjusted", from: "bars", actions: "acts" };
-  const bars = barsDataset("bars.csv", {
-    ...span,
-    rules: { "price-spike": "off", "price-jump": "off", "low-volume": "off" },
-  });
+  const bars = barsDataset("bars.csv", { ...span, rules: NO_PRICE_RULES });
   const lake = project({ datasets: { bars, acts: actionsDataset("actions.csv"), adj } });
   lake.write("bars.csv", barsCsv(copies));
   lake.write("actions.csv", actionsCsv(copies));
   expectInPage(shares(copies, (await lake.run()).adj, /-action$|^split-without|above-price|silence/));
+}, 120_000);
+
+test("splits that no action states", async () => {
+  const unstated = (ratio) => (real) => ({ ...split(ratio, [0, 1])(real), actions: real.actions });
+  const copies = plant({
+    "a 3-for-2 split that no action states (a warning)": unstated(1.5),
+    "the same, 2-for-1": unstated(2),
+  });
+  const adj = { kind: "adjusted", from: "bars", actions: "acts" };
+  const bars = barsDataset("bars.csv", { ...span, rules: NO_PRICE_RULES });
+  const lake = project({ datasets: { bars, acts: actionsDataset("actions.csv"), adj } });
+  lake.write("bars.csv", barsCsv(copies));
+  lake.write("actions.csv", actionsCsv(copies));
+  expectInPage(shares(copies, (await lake.run()).adj, /jump-without-split/));
 }, 120_000);
 
 test("faults of bars", async () => {

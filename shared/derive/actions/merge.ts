@@ -2,9 +2,13 @@
 
 import type { Day } from "../../base/day.ts";
 import { dateLiteral, dayNumber, literal } from "../../table/duckdb.ts";
+import { columnsOf } from "../../table/table.ts";
 import type { Computation, DerivedProblem, Input, Resolver } from "../kind.ts";
 import { appliedThrough, type Basis, basisOf, isUndated, needsAdjustedAsOf } from "./basis.ts";
+import type { SourceRemark } from "./history.ts";
+import { typeOf } from "./remarks.ts";
 import { withIds } from "./securities.ts";
+import { selectRows } from "./table.ts";
 
 /** The datasets under the key `actions`: `inputs` for `tablesByName`, and `bases` to keep for `mergeActions`. */
 export interface Actions {
@@ -23,8 +27,10 @@ export function resolveActions(names: string | string[] | undefined, resolver: R
  */
 export const MERGED = '"merged actions"';
 
-/** A table like `MERGED` with no `value`: what that lacks, since the sources disagree or their basis is unknown. */
+/** A table like `MERGED` with no `value`: what that lacks, since the sources disagree, doubt it or have no known basis. */
 export const DISPUTED = '"disputed actions"';
+
+const DOUBTED = columnsOf({ source: "text", symbol: "text", ex_date: "date", type: "text" });
 
 /** One value that two sources give under dates this near is not two actions. */
 const NEAR_DAYS = 5;
@@ -32,25 +38,38 @@ const NEAR_DAYS = 5;
 /** Two split ratios this close, as a share of either, are the same: vendors write a third as 0.333. */
 export const SPLIT_ROUNDING = 0.002;
 
+const DECIMALS = [2, 3, 4, 5];
+
 /**
  * SQL for how far a vendor may have rounded a dividend: half a unit of its last decimal, so 0.005 for 0.24 and 0.0005
  * for 0.245, and a little more for single-precision floats.
  */
 const CASH_ROUNDING = `value * 1e-6 + case
-  ${[2, 3, 4, 5].map((digits) => `when abs(value - round(value, ${digits})) < 1e-9 then 0.5e-${digits}`).join(" ")}
+  ${DECIMALS.map((digits) => `when abs(value - round(value, ${digits})) < 1e-9 then 0.5e-${digits}`).join(" ")}
   else 0.5e-6 end`;
+
+/** `CASH_ROUNDING` of one value. */
+export function cashRounding(value: number): number {
+  const digits = DECIMALS.find((digits) => Math.abs(value - Number(value.toFixed(digits))) < 1e-9) ?? 6;
+  return value * 1e-6 + 0.5 * 10 ** -digits;
+}
 
 /**
  * Makes the temporary tables `MERGED` and `DISPUTED` from the actions up to `today`, and returns what it left out.
  * The views must hold all dates, since a split changes the meaning of every adjusted dividend before it.
+ * What a source's `remarks` hold in doubt counts as not stated by it, and is disputed unless another states it.
  * With `splitsAlone`, nothing is said of the other types.
  */
 export async function mergeActions(
   { connection, view, lastDays }: Pick<Computation<unknown>, "connection" | "view" | "lastDays">,
   sources: Basis[],
+  remarks: SourceRemark[],
   today: Day,
   { master, splitsAlone }: { master?: string | undefined; splitsAlone?: boolean | undefined } = {},
 ): Promise<DerivedProblem[]> {
+  const inDoubt = remarks.filter(({ doubt, session }) => doubt && session <= today);
+  const cells = inDoubt.map((remark) => [remark.source, remark.symbol, remark.session, typeOf(remark)]);
+  const doubted = await selectRows(connection, DOUBTED, cells, "doubted actions");
   const stated = sources.map(
     (source, rank) => `
       select ${rank} as rank, ${literal(source.dataset)} as source, symbol, ex_date, type, value,
@@ -61,7 +80,8 @@ export async function mergeActions(
   const once = `
     select * exclude (value),
       if(type = 'split', product(value order by value), sum(value order by value)) as value
-    from (${stated.join(" union all ") || NO_ACTIONS}) group by rank, source, symbol, ex_date, type, through, undated`;
+    from (${stated.join(" union all ") || NO_ACTIONS}) anti join (${doubted}) using (source, symbol, ex_date, type)
+    group by rank, source, symbol, ex_date, type, through, undated`;
   await connection.run(`
     create temp table "stated actions" as ${withIds(master, once)};
 
@@ -83,8 +103,8 @@ export async function mergeActions(
     create temp table ${DISPUTED} as
     select * exclude (value, conflict) from "judged actions" where conflict is not null
     union all by name
-    select id, ex_date, type, ${STATED_AS} from "paid dividends" anti join "judged actions" using (id, ex_date, type)
-    group by all`);
+    select id, ex_date, type, ${STATED_AS} from (from "paid dividends" union all by name (${withIds(master, doubted)}))
+    anti join "judged actions" using (id, ex_date, type) group by all`);
 
   const conflicts = await connection.runAndReadAll(`
     select symbol, ${dayNumber("ex_date")}, type, conflict

@@ -7,10 +7,11 @@ export async function selectRows(
   connection: DuckDBConnection,
   columns: ColumnSpec[],
   rows: (string | number | null)[][],
+  table = "computed rows",
 ): Promise<string> {
   const typed = columns.map(({ name, type }) => `${identifier(name)} ${type === "text" ? "text" : "double"}`);
-  await connection.run(`create table "computed rows" (${typed.join(", ")})`);
-  const appender = await connection.createAppender("computed rows");
+  await connection.run(`create table ${identifier(table)} (${typed.join(", ")})`);
+  const appender = await connection.createAppender(table);
   for (const row of rows) {
     for (const cell of row) {
       if (typeof cell === "string") appender.appendVarchar(cell);
@@ -23,5 +24,5 @@ export async function selectRows(
   const shown = columns.map(({ name, type }) =>
     type === "date" ? `date '1970-01-01' + ${identifier(name)}::integer as ${identifier(name)}` : identifier(name),
   );
-  return `select ${shown.join(", ")} from "computed rows"`;
+  return `select ${shown.join(", ")} from ${identifier(table)}`;
 }

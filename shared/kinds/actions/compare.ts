@@ -7,6 +7,8 @@ import { newestParts, type SliceVersion } from "../../dataset/provenance.ts";
 import { SLICE_STATUS, type Verdict, verdict } from "../../dataset/rules.ts";
 import { repeatsWithin } from "./cadence.ts";
 import { currencyAt, judgeCurrency } from "./currency.ts";
+import { laterLists } from "./lists.ts";
+import { remarkOn } from "./remarks.ts";
 import { type ActionDataset, TOPICS } from "./settings.ts";
 
 export function compareActions(
@@ -17,6 +19,8 @@ export function compareActions(
   const newest = newestParts(provenances.get(partition)!.parts);
   const around = near(partition).flatMap((name) => provenances.get(name)?.versions ?? []);
   const bySymbol = groupBy(around, ({ symbol }) => symbol);
+
+  const laterListOf = laterLists(around);
 
   /** What became of an action that no file's newest delivery has. Undefined if one has it. */
   function fateOf(version: SliceVersion): { hasRolledOff: boolean; twin: SliceVersion | undefined } | undefined {
@@ -30,10 +34,13 @@ export function compareActions(
     };
   }
 
-  /** The action stays in the lake while it asks, as a slice does whose rest has yet to come. */
+  /** The row stays in the lake while it asks, as a slice does whose rest has yet to come. Nothing applies it. */
   function missing(version: SliceVersion): Verdict[] {
     const { hasRolledOff, twin } = fateOf(version) ?? { hasRolledOff: true };
     const type = TOPICS[version.topic];
+    const later = laterListOf(version);
+    if (later)
+      return verdict(dataset.rules, "missing-action", `${later} repeats the actions around this ${type}, and lacks it`);
     if (!hasRolledOff && !twin)
       return verdict(dataset.rules, "missing-action", `its file has been sent again without this ${type}`);
     // A file that rolls on may hold the next payment as well as this one under a new date.
@@ -57,7 +64,18 @@ export function compareActions(
     return judgeCurrency(dataset, currencyAt(level), currencies);
   }
 
-  return { awaited: missing, whole: (version) => [...redated(version), ...changedCurrency(version)] };
+  /** No gap in a calendar would show that a refused action has rolled off, and was never loaded. */
+  function outlasts(version: SliceVersion): boolean {
+    const { hasRolledOff, twin } = fateOf(version) ?? {};
+    return hasRolledOff === true && !twin;
+  }
+
+  return {
+    awaited: missing,
+    whole: (version) => [...redated(version), ...changedCurrency(version)],
+    outlasts,
+    remark: (outcome) => remarkOn(dataset, outcome),
+  };
 }
 
 /** The equal action that a later delivery of its file has on a date so near that the two may be one. */

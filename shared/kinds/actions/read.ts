@@ -4,7 +4,7 @@ import { type Day, formatDay, LAST_DAY } from "../../base/day.ts";
 import { some } from "../../base/text.ts";
 import { sessionOn } from "../../calendar/grid.ts";
 import type { Arrival, Judged } from "../../dataset/kind.ts";
-import { sliceKey } from "../../dataset/provenance.ts";
+import { type SliceVersion, sliceKey } from "../../dataset/provenance.ts";
 import { type Verdict, verdict } from "../../dataset/rules.ts";
 import { type Decoded, type DecodeOptions, FAULT, type Field, UnreadableFile } from "../../decode/types.ts";
 import { decodeArrival } from "../../judge/decode.ts";
@@ -14,7 +14,9 @@ import { lastDayOf, nothing } from "../../judge/judged.ts";
 import { lineOf } from "../../judge/rules.ts";
 import type { Slice } from "../../table/rows.ts";
 import { currencyOf, judgeCurrency, levelOf } from "./currency.ts";
+import { VOUCHED } from "./remarks.ts";
 import { type ActionDataset, isPossible, TOPICS, type ActionType as Type } from "./settings.ts";
+import { vouchedRows } from "./vouched.ts";
 import { directed, readRatio, typeOf } from "./words.ts";
 
 /** An action as a row states it. Its type is undefined if that is not known. */
@@ -88,7 +90,10 @@ export async function readActions(arrival: Arrival<ActionDataset>): Promise<Judg
     }
   }
 
-  const judged = judgeWithCurrencies(arrival, decoded, facts);
+  const vouched = await vouchedRows(decoded, facts, (more) =>
+    decodeArrival(arrival, { ...FIELDS, ...more }, { columns }),
+  );
+  const judged = judgeSlices(arrival, decoded, facts, vouched);
   // A price file reaches beyond its first and last action.
   const days = decoded.numbers.ex_date!;
   return { ...judged, sessions: spanOf(days), lastDay: lastDayOf(days, arrival) };
@@ -115,11 +120,11 @@ function readRatios(decoded: Decoded, written: Decoded, constant: Type | undefin
   }
 }
 
-function judgeWithCurrencies(arrival: Arrival<ActionDataset>, decoded: Decoded, facts: Fact[]): Judged {
+function judgeSlices(arrival: Arrival<ActionDataset>, decoded: Decoded, facts: Fact[], vouched: Set<number>): Judged {
   const { dataset } = arrival;
   const paidIn = ({ row, cells }: Fact): string | undefined =>
     cells.type === "split" ? undefined : currencyOf(textAt(decoded, "currency", row));
-  const slices = new Map<string, string | undefined>();
+  const slices = new Map<string, Pick<SliceVersion, "level" | "volume">>();
   const bySymbol = new Map<string, Set<string>>();
   const judge = (): Judged =>
     judgeFacts(arrival, decoded, facts, (slice) => {
@@ -129,7 +134,8 @@ function judgeWithCurrencies(arrival: Arrival<ActionDataset>, decoded: Decoded, 
         remember(bySymbol, first!.symbol, () => new Set()),
       ];
       for (const currency of currencies) seen.add(currency);
-      slices.set(sliceKey(first!), currencies[0]);
+      const isVouched = first!.cells.type === "dividend" && vouched.has(first!.row);
+      slices.set(sliceKey(first!), { level: levelOf(currencies[0]), volume: isVouched ? VOUCHED : 0 });
       return [
         ...judgeExDate(dataset, decoded, slice),
         ...currencies.flatMap((own) => judgeCurrency(dataset, own, seen)),
@@ -139,7 +145,7 @@ function judgeWithCurrencies(arrival: Arrival<ActionDataset>, decoded: Decoded, 
   const first = judge();
   const judged = [...bySymbol.values()].some(({ size }) => size > 1) ? judge() : first;
   for (const { versions } of judged.byPartition!.values())
-    for (const version of versions) version.level = levelOf(slices.get(sliceKey(version)));
+    for (const version of versions) Object.assign(version, slices.get(sliceKey(version)));
   return judged;
 }
 

@@ -39,7 +39,8 @@ export const ACTION_RULES = {
   "missing-action": {
     severity: "error",
     adjustable: {},
-    remedy: "It stays in the lake. Run barlake retract if it did not happen on that day, or barlake accept if it did.",
+    remedy:
+      "It stays in the lake, and is not applied. Run barlake retract if it did not happen on that day, or barlake accept if it did.",
   },
   "foreign-currency": {
     severity: "error",

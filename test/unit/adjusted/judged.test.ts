@@ -108,11 +108,98 @@ test("equal dividends at a symbol's usual cadence are no repeat, and one out of 
   expect(told((await lake.run()).adj)).toEqual(repeats);
 });
 
-test("a small dividend that comes again over a week later is applied, with a warning", async () => {
-  const lines = ["A", "B"].flatMap((symbol, i) => [1, 6 + i].map((day) => `${symbol} ${DAYS[day]} dividend 0.2`));
-  const lake = adjustedProject({ A: Array(8).fill(100), B: Array(8).fill(100) }, lines);
-  expect(told((await lake.run()).adj)).toEqual(["error repeated-action A", "warning repeated-action B"]);
-  expect([(await lake.column("A"))[0], (await lake.column("B"))[0]]).toEqual([0.998, 0.996004]);
+const YEAR = sessions("2025-01-02", "2025-11-14");
+
+/** Closes of 100, and for each symbol its dividends by session. */
+function payers(dividends, closes = {}) {
+  const lines = Object.entries(dividends).flatMap(([symbol, own]) =>
+    Object.entries(own).map(([i, cash]) => `${symbol} ${YEAR[i]} dividend ${cash}`),
+  );
+  const lake = adjustedProject({}, lines, { bars: { start: YEAR[0], end: YEAR.at(-1) } });
+  lake.setClock("2025-12-01T12:00:00Z");
+  for (const symbol of Object.keys(dividends))
+    lake.write(`bars/${symbol}.csv`, csv(barsOf(symbol, YEAR.map(closes[symbol] ?? (() => 100)), YEAR), LAYOUT.daily));
+  return lake;
+}
+
+const found = ({ problems }) => problems.map(({ symbol, session, rule }) => [symbol, YEAR.indexOf(session), rule]);
+
+test("a repeat asks however small it is, up to weeks later, and rounded or amended", async () => {
+  const regular = { 10: 0.205, 73: 0.205, 136: 0.205, 199: 0.205 };
+  const extra = {
+    AMENDED: { 75: 0.22 },
+    DAYS: { 79: 0.205 },
+    ROUNDED: { 85: 0.21 },
+    WEEKS: { 99: 0.205 },
+    MONTHS: { 115: 0.205, 136: 0.3 },
+    EARLY: { 126: 0.205 },
+    SPECIAL: { 75: 0.5 },
+    YEAR_END: { 85: 0.22 },
+  };
+  const all = Object.fromEntries(Object.entries(extra).map(([name, own]) => [name, { ...regular, ...own }]));
+  const lake = payers({ ...all, BROUGHT_FORWARD: { 1: 0.2, 64: 0.2, 90: 0.2, 190: 0.2 } });
+  expect(found((await lake.run()).adj)).toEqual([
+    ["AMENDED", 75, "repeated-action"],
+    ["DAYS", 79, "repeated-action"],
+    ["ROUNDED", 85, "repeated-action"],
+    ["WEEKS", 99, "repeated-action"],
+    ["MONTHS", 115, "repeated-action"],
+    ["EARLY", 126, "repeated-action"],
+  ]);
+  expect((await lake.column("WEEKS"))[0]).toBeCloseTo(0.99795 ** 4, 11);
+});
+
+test("a regular dividend whose decimal point has moved asks, and a lasting change or a special does not", async () => {
+  const quarterly = (...cash) => Object.fromEntries(cash.map((own, i) => [10 + 63 * i, own]));
+  const dividends = {
+    TENFOLD: quarterly(0.1, 1, 0.11, 0.11),
+    POUNDS: quarterly(0.5, 0.5, 0.005, 0.5),
+    NEWEST: quarterly(0.1, 0.1, 0.1, 1),
+    RAISED: quarterly(0.1, 0.1, 1, 1),
+    CUT: quarterly(1, 1, 1, 0.1),
+    SPECIAL: { ...quarterly(0.1, 0.1, 0.1), 80: 1 },
+    SHOWN: quarterly(0.15, 1.5, 0.15),
+  };
+  const lake = payers(dividends, { SHOWN: (_, i) => (i < 73 ? 100 : 98.5) });
+  expect(found((await lake.run()).adj)).toEqual([
+    ["TENFOLD", 73, "unexplained-action"],
+    ["POUNDS", 136, "unexplained-action"],
+    ["NEWEST", 199, "unexplained-action"],
+  ]);
+  await cliOf(lake)("accept", "acts", YEAR[199], "--symbol", "NEWEST", "--reason", "Raised");
+  expect((await lake.column("NEWEST"))[198]).toBe(0.99);
+});
+
+test.each([
+  ["applies both", 0.2, 7, [1, 7], "warning"],
+  ["applies one", 0.2, 7, [1], "error"],
+  ["applies both within a week", 0.2, 6, [1, 6], "error"],
+  ["applies two large ones", 0.5, 7, [1, 7], "error"],
+])("a repeat in a price file whose adjusted close %s", async (_, cash, again, applied, severity) => {
+  const lake = adjustedProject({ A: Array(8).fill(100) }, []);
+  const rows = DAYS.slice(0, 8).map((day, i) => {
+    const adjusted = 100 * (1 - cash / 100) ** applied.filter((at) => at > i).length;
+    return `A,${day},100,${adjusted.toFixed(4)},${i === 1 || i === again ? cash : 0}\n`;
+  });
+  lake.write("actions.csv", `Symbol,Date,Close,Adj Close,Dividends\n${rows.reverse().join("")}`);
+  expect(told((await lake.run()).adj)).toEqual([`${severity} repeated-action A`]);
+  expect((await lake.column("A"))[0]).toBeCloseTo((1 - cash / 100) ** (severity === "error" ? 1 : 2), 11);
+});
+
+test("a fall of a third is taken for a split only if the open may have shown it", async () => {
+  const lake = adjustedProject({}, []);
+  for (const [symbol, open, close] of [
+    ["CRASH", 85, 60],
+    ["GAP", 61, 60],
+    ["HALF", 85, 45],
+    ["STALE", 90, 60],
+  ]) {
+    const [first, second] = barsOf(symbol, [90, close]);
+    lake.write(`bars/${symbol}.csv`, csv([first, { ...second, open, high: 90 }], LAYOUT.daily));
+  }
+  expect(told((await lake.run()).adj)).toEqual(
+    ["GAP", "HALF", "STALE"].map((own) => `warning jump-without-split ${own}`),
+  );
 });
 
 test("a dividend of 10 or 100 times the last must show in the prices", async () => {

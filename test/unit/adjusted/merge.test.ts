@@ -14,7 +14,7 @@ async function merge(...sources) {
       await connection.run(`insert into s${i} values ('A', ?, ?, ?)`, row.split(" "));
     bases.push({ dataset: `s${i}`, prices: "raw", asOf: "symbol", ...source.find((item) => item.prices) });
   }
-  const found = await mergeActions({ connection, view: (name) => name }, bases, parseDay("2025-12-01"));
+  const found = await mergeActions({ connection, view: (name) => name }, bases, [], parseDay("2025-12-01"));
   const rows = await connection.runAndReadAll(`select concat_ws(' ', ex_date, type, value) from ${MERGED} order by 1`);
   return { actions: rows.getRowsJS().flat(), found };
 }

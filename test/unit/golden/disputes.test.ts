@@ -26,12 +26,16 @@ test("a tie that the symbol's last close speaks against asks, over the turn of a
 test.each([
   ["the trusted vendor is the nearer", [100, 100], [100, 500]],
   ["the two are near", [100, 110], [100, 100]],
+  ["there is no last close, and the two are not far apart", [120, 100], [100, 100]],
   ["both have moved", [100, 50], [100, 62]],
 ])("trust settles a tie where %s", async (_, a, b) => {
   const { closes, outcome } = await goldenOf(a, b);
   expect([outcome.problems, await closes()]).toEqual([[], a]);
 });
 
-test("it asks too where only the rival had the last close", async () => {
-  expect(told((await goldenOf([null, 500], [100, 100])).outcome)).toEqual(["error disputed-close A"]);
+test.each([
+  ["only the rival had the last close", [null, 500]],
+  ["there is no last close", [500, 100]],
+])("it asks too where %s", async (_, a) => {
+  expect(told((await goldenOf(a, [100, 100])).outcome)).toEqual(["error disputed-close A"]);
 });

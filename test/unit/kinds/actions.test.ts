@@ -113,7 +113,7 @@ test.each([
   ["or by a week", "dividend", ["01-02 1", "03-28"], ["01-02 1", "04-04"], ["01-02", "04-04"]],
   ["a repeat that the vendor takes out goes", "dividend", ["03-03", "03-04"], ["03-03"], ["03-03"]],
   ["a split that is put off stands once", "split", ["03-03"], ["03-24"], ["03-24"]],
-  ["a dividend that gives way to one much later stays", "dividend", ["03-03"], ["03-24"], ["03-03", "03-24"]],
+  ["a dividend that gives way to one much later stays", "dividend", ["03-03"], ["03-31"], ["03-03", "03-31"]],
   [
     "a daily dividend that rolls off stays",
     "dividend",
