@@ -186,6 +186,17 @@ test.each([
   expect((await lake.column("A"))[0]).toBeCloseTo((1 - cash / 100) ** (severity === "error" ? 1 : 2), 11);
 });
 
+test("an adjusted close does not vouch for a repeat that another source lacks", async () => {
+  const keys = { actions: ["acts", "other"], others: { other: actionsDataset("other.csv") } };
+  const lake = adjustedProject({ A: Array(8).fill(100) }, [], keys);
+  const rows = [`${DAYS[0]},100,99.6004,0`, `${DAYS[1]},100,99.8,0.2`, `${DAYS[7]},100,100,0.2`];
+  lake.write("actions.csv", `Symbol,Date,Close,Adj Close,Dividends\n${rows.map((row) => `A,${row}\n`).join("")}`);
+  lake.write("other.csv", actionsCsv([]));
+  expect(told((await lake.run()).adj)).toEqual(["warning repeated-action A"]);
+  lake.write("other.csv", actionsCsv([`A ${DAYS[1]} dividend 0.2`]));
+  expect(told((await lake.run()).adj)).toEqual(["error repeated-action A"]);
+});
+
 test("a fall of a third is taken for a split only if the open may have shown it", async () => {
   const lake = adjustedProject({}, []);
   for (const [symbol, open, close] of [
