@@ -181,6 +181,20 @@ export interface SliceRules {
   awaited?(whole: SliceVersion): Verdict[];
   /** On a whole slice that passed on its own. */
   whole?(whole: SliceVersion): Verdict[];
+  /** Whether the errors of a refused version still stand, now that its file no longer has it. */
+  outlasts?(version: SliceVersion): boolean;
+  /** Plain JSON for the partition's summary: what derived datasets must know of a slice beyond its rows. */
+  remark?(outcome: SliceOutcome): object | undefined;
+}
+
+export interface SliceOutcome {
+  slice: Slice;
+  winner: SliceVersion | undefined;
+  /** A person had the winner loaded. */
+  isAccepted: boolean;
+  /** The errors that stand, and those that `accept --keep` has silenced. */
+  open: StoredProblem[];
+  kept: StoredProblem[];
 }
 
 export interface Comparison {

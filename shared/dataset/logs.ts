@@ -189,6 +189,8 @@ export interface Summary {
   overruled?: Spot[];
   excused?: Spot[];
   withdrawn?: Spot[];
+  /** What `SliceRules.remark` gave. */
+  remarks?: object[];
   /** What the kind's `judgeLoaded` said of the file, so that the file need not be read again. */
   emptyBars?: Verdict[];
   /** Only where symbols are listed: those with rows. Bit n of a mask is the partition's day n. */

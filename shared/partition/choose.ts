@@ -36,6 +36,7 @@ export interface Choice {
   excused: Spot[];
   /** Empty, because it exists only on a basis that the vendor has left. */
   withdrawn: Spot[];
+  remarks: object[];
   steps: StepLog;
 }
 
@@ -65,6 +66,7 @@ function chooseFromKnown({ provenance, loadedBefore, ...grounds }: Grounds): Cho
     overruled: [],
     excused: [],
     withdrawn: [],
+    remarks: [],
     steps,
   };
   const findings = findingsIn([...newest.values()]);
@@ -126,7 +128,9 @@ function record(choice: Choice, bench: Bench, settlement: Settlement): void {
   const { contest, winner, problems, assembled } = settlement;
   const { versions, refused } = contest;
   const { session, symbol } = versions[0]!;
+  const errors: StoredProblem[] = [];
   const report = (problem: StoredProblem): void => {
+    if (problem.severity === "error") errors.push(problem);
     if (!inForce.on(problem)) choice.problems.push(problem);
   };
   const givers = winner ? (winner.assembly?.versions ?? [winner]) : [];
@@ -138,6 +142,10 @@ function record(choice: Choice, bench: Bench, settlement: Settlement): void {
     const [rows, verdicts] = [taken.get(version) ?? 0, refused.get(version)];
     if (!isCurrent(contest, version)) {
       choice.steps.rowsIn += rows;
+      if (verdicts && !winner && bench.rules.outlasts?.(version)) {
+        const own = version.part.findings.filter((problem) => valueKey(problem) === valueKey(version));
+        for (const problem of [...own, ...verdicts.map((verdict) => about(version, verdict))]) report(problem);
+      }
       continue;
     }
     const isMended =
@@ -152,6 +160,15 @@ function record(choice: Choice, bench: Bench, settlement: Settlement): void {
     for (const problem of bench.findingsOf(version)) report(problem);
     for (const verdict of verdicts) report(about(version, verdict));
   }
+
+  const remark = bench.rules.remark?.({
+    slice: versions[0]!,
+    winner,
+    isAccepted: winner !== undefined && inForce.on(winner) === "load",
+    open: errors.filter((error) => !inForce.on(error)),
+    kept: errors.filter((error) => inForce.on(error) === "keep"),
+  });
+  if (remark) choice.remarks.push(remark);
 
   if (winner) {
     choice.loaded.push(winner);

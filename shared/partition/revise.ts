@@ -108,6 +108,7 @@ export async function revise(context: WriteContext, draft: Draft): Promise<Revis
     ...(choice.overruled.length > 0 && { overruled: choice.overruled }),
     ...(choice.excused.length > 0 && { excused: choice.excused }),
     ...(choice.withdrawn.length > 0 && { withdrawn: choice.withdrawn }),
+    ...(choice.remarks.length > 0 && { remarks: choice.remarks }),
     ...(ofLoaded.length > 0 && { emptyBars: ofLoaded }),
     ...(dataset.kind.everySession &&
       dataset.settings.symbols && { present: summarisePresence(provenance, spanOf(partition).from) }),
