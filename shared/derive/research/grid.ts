@@ -8,6 +8,7 @@ import { dueAt } from "../../calendar/due.ts";
 import { barCount, barEnd, barStarts, endOfBars, sessionsWithin } from "../../calendar/grid.ts";
 import type { Calendar, Session } from "../../calendar/types.ts";
 import { dateLiteral } from "../../table/duckdb.ts";
+import { LONGEST_PAUSE } from "../actions/history.ts";
 import { EVERYTHING, type Hops, type ResearchSettings, type Timing } from "./settings.ts";
 
 /** One bar's place on the grid. */
@@ -126,13 +127,10 @@ function lastExit({ timing, labels }: ResearchSettings, day: Day): Day {
 export function frameOf(settings: ResearchSettings, span: Span): Span {
   const { timing, back, ahead, labels } = settings;
   const exit = lastExit(settings, span.to);
-  return {
-    from: hop(timing, span.from, -1, back),
-    to: Math.max(
-      hop(timing, span.to, 1, ahead),
-      labels.length > 0 ? walk(timing, exit, 1, ending(timing), "sessions") : exit,
-    ),
-  };
+  // The helper of exits knows of no shorter halt in daily bars.
+  const paused = timing.interval === DAY ? exit + LONGEST_PAUSE : exit;
+  const settled = labels.length > 0 ? Math.max(paused, walk(timing, exit, 1, ending(timing), "sessions")) : exit;
+  return { from: hop(timing, span.from, -1, back), to: Math.max(hop(timing, span.to, 1, ahead), settled) };
 }
 
 /** The first time, from `time` on, at which a row becomes available. */

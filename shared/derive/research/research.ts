@@ -40,7 +40,7 @@ export const research: DerivedKind<ResearchConfig, ResearchSettings> = {
   batchPartitions: ({ listings, shape }) => (listings ? (shape.table.unit === "day" ? 10 : 60) : undefined),
 
   reads(settings, span) {
-    const { timing, bars, listings, actions, splits, past, presence, shape } = settings;
+    const { timing, bars, listings, actions, splits, past, presence, exits, shape } = settings;
     const life = lifeOf(timing);
     if (span.to < life.from || span.from > life.to) return [];
     const frame = frameOf(settings, within(span, life));
@@ -60,6 +60,7 @@ export const research: DerivedKind<ResearchConfig, ResearchSettings> = {
       { dataset: bars, span: presence ? { from: frame.from, to } : seen },
       ...(presence ? [{ dataset: presence, span: { from: seen.from, to: frame.from } }] : []),
       { dataset: actions, span: frame },
+      ...(exits ? [{ dataset: exits, span: frame }] : []),
       ...joins,
       ...(listings ? [{ dataset: listings, span: hull([frame, ...quoted]) }] : []),
       ...(splits ? [{ dataset: splits, span: ALL_TIME }] : []),

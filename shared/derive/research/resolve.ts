@@ -19,6 +19,7 @@ import { expectExpressions } from "./features/expression.ts";
 import type { Resolved } from "./features/resolve.ts";
 import { gather, resolveFeature } from "./features/resolve.ts";
 import { termsFor, widest } from "./features/terms.ts";
+import { exitsHelper } from "./helpers/exits.ts";
 import { actionsHelper, listingsHelper, presenceHelper } from "./helpers/helpers.ts";
 import { timingOf } from "./leaks/audit.ts";
 import { pastHelper } from "./past/past.ts";
@@ -87,9 +88,11 @@ export function resolveResearch(config: ResearchConfig, resolver: Resolver): Res
       ? undefined
       : remember(pasts, source.name, () => pastHelper(resolver, source, horizon));
   const { joins, inputs } = gathered.joins.finish(pastOf, terms);
+  const splits = hasActions && basis.prices === "split-adjusted" ? factors("raw") : undefined;
   const helpers = {
     listings: master || universe ? listingsHelper(context, attributes, gathered.joins.byTicker) : undefined,
-    splits: hasActions && basis.prices === "split-adjusted" ? factors("raw") : undefined,
+    splits,
+    exits: labels.length > 0 ? exitsHelper(context, splits, basis.prices === "adjusted") : undefined,
     past: pastOf(bars),
     presence: timing.interval === DAY && published.length >= WIDE ? presenceHelper(context) : undefined,
   };

@@ -124,6 +124,7 @@ export interface ResearchSettings extends DerivedSettings {
   listings?: string | undefined;
   splits?: string | undefined;
   past?: string | undefined;
+  exits?: string | undefined;
   /** Of a wide daily panel: the helper that says which bars there are. */
   presence?: string;
   /** Set only for `run --sample`, and never recorded: how many symbols to build. */

@@ -64,22 +64,89 @@ describe("a label that runs into a delisting", () => {
     expect(column(await lake.build(), "DEAD", "fwd")[0]).toBeCloseTo(-0.96, 12);
   });
 
-  test("is not taken from a short halt, nor across a long silence", async () => {
-    const halted = closing("HALT", Array(20).fill(20)).filter((_, i) => i !== 6);
+  test("is not taken across a long silence", async () => {
     const reused = [...closing("X", [10, 10, 9]), ...closing("X", Array(15).fill(80), 45)];
     const features = {
       ret: { return: 46 },
       before: { sql: "last_value(close ignore nulls) over (w rows between 50 preceding and 1 preceding)" },
     };
     const lake = market({
-      bars: [...closing("LIVE", Array(60).fill(50)), ...halted, ...reused],
-      universe: ["LIVE", "HALT", "X"].map((symbol) => `${symbol},2020-01-01,`),
+      bars: [...closing("LIVE", Array(60).fill(50)), ...reused],
+      universe: ["LIVE", "X"].map((symbol) => `${symbol},2020-01-01,`),
       panel: { features, labels: { ...FIVE.labels, far: { horizon: 48 } } },
     });
     const rows = await lake.build();
-    expect(column(rows, "HALT", "fwd").slice(0, 2)).toEqual([null, 0]);
     expect(of(rows, "X")[0].far).toBeCloseTo(-0.1, 12);
     expect(of(rows, "X").slice(45, 47)).toMatchObject([{ before: null }, { before: 80, ret: null }]);
+  });
+});
+
+describe("a label whose exit falls in a halt", () => {
+  const LIVE = closing("LIVE", Array(60).fill(50));
+  const halted = (resumes, symbol = "H", price = 14) => [
+    ...closing("H", [20, 20, 20, 20]),
+    ...closing(symbol, Array(60 - resumes).fill(price), resumes),
+  ];
+  const exits = (rows, id, name = "fwd") =>
+    of(rows, id)
+      .slice(0, 4)
+      .map((row) => [row[name], Date.parse(row[`${name}_end`])]);
+  const opens = (i) => Date.parse(SLOTS[i].ts);
+  const TWO = { labels: { fwd: { horizon: 2 } } };
+  // The first row exits before the halt, and the last cannot enter.
+  const expected = (resumes, loss = -0.3) => [
+    [0, opens(3)],
+    [expect.closeTo(loss, 12), opens(resumes)],
+    [expect.closeTo(loss, 12), opens(resumes)],
+    [null, opens(6)],
+  ];
+
+  test.each([5, 6, 14, 16, 17, 18, 23])("exits at the first open after it, in session %i", async (resumes) => {
+    expect(exits(await market({ bars: [...LIVE, ...halted(resumes)], panel: TWO }).build(), "H")).toEqual(
+      expected(resumes),
+    );
+  });
+
+  test.each([
+    [8, "raw"],
+    [55, "raw"],
+    [55, "split-adjusted"],
+  ])("follows a split, a dividend and a new ticker to session %i of %s bars", async (resumes, prices) => {
+    const bars = halted(resumes, "NEW", 9).map((bar) =>
+      prices !== "raw" && bar.symbol === "H" ? scaled(bar, 1 / 2) : bar,
+    );
+    const rows = await market({
+      bars: [...LIVE, ...bars],
+      keys: { prices },
+      securities: ["1,LIVE,2020-01-01,", `2,H,2020-01-01,${SLOTS[6].session}`, `2,NEW,${SLOTS[7].session},`],
+      actions: [`H,${SLOTS[5].session},split,2`, `H,${SLOTS[6].session},dividend,0.5`],
+      panel: TWO,
+    }).build();
+    expect(exits(rows, "2")).toEqual(expected(resumes, 18 / 20 / (1 - 0.5 / 10) - 1));
+  });
+
+  test("takes the place of the last close once trading resumes, months later", async () => {
+    const securities = ["1,LIVE,2020-01-01,", "2,H,2020-01-01,"];
+    const lake = market({ bars: [...LIVE, ...halted(60)], securities, panel: TWO });
+    expect(of(await lake.build(), "2")[1].fwd).toBe(0);
+    lake.setBars([...LIVE, ...halted(55)]);
+    expect(exits(await lake.build(), "2")).toEqual(expected(55));
+  });
+
+  test("prolongs the labels that are measured against it, so that no fold trains on its outcome", async () => {
+    const labels = { fwd: { horizon: 2 }, over: { horizon: 2, excess: true } };
+    const rows = await market({ bars: [...LIVE, ...halted(9)], panel: { labels } }).build();
+    expect(exits(rows, "LIVE")[1]).toEqual([0, opens(4)]);
+    expect(exits(rows, "LIVE", "over").slice(0, 2)).toEqual([
+      [0, opens(3)],
+      [expect.closeTo(0.15, 12), opens(9)],
+    ]);
+  });
+
+  test("is null if the bar at its exit was refused", async () => {
+    const lake = market({ bars: [...LIVE, ...closing("H", Array(60).fill(20).with(4, 2000))], panel: TWO });
+    await lake.run();
+    expect(of(await lake.rows("panel"), "H")[1].fwd).toBe(null);
   });
 });
 

@@ -1,15 +1,17 @@
 /** Labels, which always go by the latest bars. */
 import type { Day } from "../../../base/day.ts";
+import { DAY } from "../../../base/day.ts";
 import type { Span } from "../../../base/span.ts";
 import { inSpan, overlap } from "../../../base/span.ts";
 import { revisionLog } from "../../../dataset/logs.ts";
 import type { Ports } from "../../../dataset/ports.ts";
 import { listHeads } from "../../../store/commit.ts";
 import { readDocs } from "../../../store/doc.ts";
-import { dateLiteral, identifier, literal } from "../../../table/duckdb.ts";
+import { dateLiteral, dayNumber, identifier, literal } from "../../../table/duckdb.ts";
 import { spanOf } from "../../../table/partitioning.ts";
+import { LONGEST_PAUSE } from "../../actions/history.ts";
 import { gain, memberMean, memberRank } from "../features/built-in.ts";
-import { between, ending, frameOf, lifeOf, within } from "../grid.ts";
+import { between, ending, frameOf, lifeOf, sessionsOf, stepsOf, within } from "../grid.ts";
 import { hull } from "../helpers/helper.ts";
 import type { ResearchSettings } from "../settings.ts";
 import { barsWithin } from "./frame.ts";
@@ -58,16 +60,18 @@ export async function createHeld({ connection }: Site, held: Held[]): Promise<vo
 
 /**
  * Makes `_labels` from `_rows`. For label N it has `_label_N`, the time `_end_N`, whether the market has got that far as
- * `_closed_N`, and as `_plain_N` the return between two opens that both exist.
+ * `_closed_N`, and as `_plain_N` the return between two opens that are both in the frame.
  */
-export async function createLabels({ connection, settings }: Site, bounds: FrameBounds): Promise<void> {
+export async function createLabels(site: Site, bounds: FrameBounds): Promise<void> {
+  const { connection, settings } = site;
   const { labels } = settings;
+  await createLateExits(site);
   await connection.run(`
     create or replace table _traded as
-    select security_id, symbol, _step, _day, open * _price_factor as _open, close * _price_factor as _close
+    select security_id, symbol, session, _step, _day, open * _price_factor as _open, close * _price_factor as _close
     from _rows join (select session, _day from _days) using (session) where session >= ${dateLiteral(bounds.kept.from)} and close is not null;
     create or replace table _priced as ${withLifts(settings, bounds, "_traded", "security_id")};
-    create or replace table _ends as ${endsQuery(settings)};
+    create or replace table _gaps as ${gapsQuery(settings)};
     create or replace table _exits as
     select g._step, g.ts, d._day, session in (select distinct session from ${barsWithin(settings, bounds)}) as traded
     from _grid g join _days d using (session)`);
@@ -75,47 +79,93 @@ export async function createLabels({ connection, settings }: Site, bounds: Frame
   let rows = `select security_id, in_universe, _step, _step + _entry as _enters from _rows join _grid using (_step, session) where ${between(bounds.kept)}`;
   rows = `select r.*, n._open, n._lift from (${rows}) r left join _priced n on n.security_id = r.security_id and n._step = r._enters`;
   for (const [i, { horizon }] of labels.entries()) {
-    const plain = gain("r._open", "x._open", "r._lift", "x._lift");
-    const hasEnded = `e._step >= r._enters and e._day < g._day and (g.traded or e.delisted) and (e.resumes is null or e.resumes > g._step or e.silenced)`;
+    const until = (price: string, lift: string): string => gain("r._open", price, "r._lift", lift);
+    const inGap = "x._step is null and e._step >= r._enters and g._step < coalesce(e.resumes, g._step + 1)";
+    // A refused bar may be the one to exit at.
+    const reopens = `${inGap} and e.is_pause and coalesce(e.last_held < g._day, true)`;
+    const isPaid = `${inGap} and not e.is_pause and (g.traded or e.delisted) and (e._day < g._day or e.paid_at is not null)`;
+    // What follows a silence may be another company.
+    const isSilenced = "e._step >= r._enters and e.silenced and e.resumes <= g._step and (g.traded or e.delisted)";
+    const paid = `${isPaid} or ${isSilenced}`;
+    const plain = `if(${reopens}, ${until("e.next_open", "e.next_lift")}, ${until("x._open", "x._lift")})`;
     rows = `
-      select r.*, g.ts as _end_${i}, coalesce(g.traded, false) as _closed_${i}, ${plain} as _plain_${i},
-        coalesce(${plain}, if(${hasEnded}, ${gain("r._open", "e.payoff", "r._lift", "e._lift")}, null)) as _raw_${i}
+      select r.*, coalesce(g.traded, false) as _closed_${i}, ${plain} as _plain_${i},
+        coalesce(_plain_${i}, if(${paid}, ${until("e.payoff", "e._lift")}, null)) as _raw_${i},
+        case when ${reopens} then e.next_ts when ${paid} then greatest(g.ts, e.paid_at) else g.ts end as _exit_${i}
       from (${rows}) r
       left join _exits g on g._step = r._enters + ${horizon}
       left join _priced x on x.security_id = r.security_id and x._step = r._enters + ${horizon}
-      asof left join _ends e on e.security_id = r.security_id and r._enters + ${horizon} > e._step`;
+      asof left join (from _gaps where not is_pause) ended on ended.security_id = r.security_id and r._enters + ${horizon} > ended._step
+      asof left join _gaps own on own.security_id = r.security_id and r._enters + ${horizon} > own._step
+      left join _gaps e on e.security_id = r.security_id
+        and e._step = if(ended.silenced and ended._step >= r._enters, ended._step, own._step)`;
   }
   const peers = "partition by _step";
   const values = labels.map(({ excess, rank }, i) => {
-    const raw = `_raw_${i}`;
-    return `${rank ? memberRank(raw, peers) : excess ? `${raw} - ${memberMean(raw, peers)}` : raw} as _label_${i}`;
+    const [raw, exit] = [`_raw_${i}`, `_exit_${i}`];
+    if (!rank && !excess) return `${raw} as _label_${i}, ${exit} as _end_${i}`;
+    // Such a label is not known until every member's is.
+    const last = `max(if(in_universe and ${raw} is not null, ${exit}, null)) over (${peers})`;
+    return `${rank ? memberRank(raw, peers) : `${raw} - ${memberMean(raw, peers)}`} as _label_${i}, greatest(${exit}, ${last}) as _end_${i}`;
   });
   await connection.run(`create or replace table _labels as select *, ${values.join(", ")} from (${rows})`);
+}
+
+/**
+ * Makes `_late`: the helper of exits.ts, with the time `paid_at`, which may lie far beyond the grid. The helper does not
+ * say when within a session an intraday bar came, so that is the session's last step.
+ */
+async function createLateExits({ connection, settings }: Site): Promise<void> {
+  const { timing, exits } = settings;
+  const found = await connection.runAndReadAll(`select distinct ${dayNumber("paid_on")} from ${identifier(exits!)}`);
+  const times = ((found.getColumnsJS()[0] ?? []) as Day[]).flatMap((day) => {
+    const [session] = sessionsOf(timing, { from: day, to: day + 14 });
+    return session ? [`(${dateLiteral(day)}, ${stepsOf(timing, session).at(-1)!.start})`] : [];
+  });
+  await connection.run(`
+    create or replace table _late as
+    select e.*, make_timestamp_ms(time::bigint)::timestamptz as paid_at from ${identifier(exits!)} e
+    left join (values ${[...times, "(null::date, 0)"].join(", ")}) times(paid_on, time) using (paid_on)`);
 }
 
 /** A delisting may be dated so many sessions before the last bar, which is then off the exchange. */
 const EARLY = 3;
 
-/** Each bar after which a security has none for a while, and what a share came to: null while that is in doubt. */
-function endsQuery({ timing, actions }: ResearchSettings): string {
+/**
+ * Each bar after which a security lacks one. After a pause the next bar is near enough to be in every frame. After any
+ * other gap, `payoff` is what a share came to: null while that is in doubt.
+ */
+function gapsQuery({ timing, actions }: ResearchSettings): string {
   const sessions = ending(timing);
   const dated = (table: string): string =>
     `(select a.*, d._day, d._step from ${table} a asof join _days d on a.session <= d.session)`;
-  const action = (type: string): string =>
-    dated(`(from ${identifier(actions)} where type = '${type}' and session >= (select min(session) from _days))`);
+  const ofType = (table: string, type: string): string =>
+    dated(`(from ${table} where type = '${type}' and session >= (select min(session) from _days))`);
+  const isBrief = `next_day - e._day <= ${sessions}`;
+  const isNear = timing.interval === DAY ? `next_session - e.session <= ${LONGEST_PAUSE}` : "false";
+  const held = `from ${dated("_held")} h where h.symbol = e.symbol and h._day > e._day`;
   return `
-    with ends as (
-      select *, lead(_step) over own as resumes from _priced
-      window own as (partition by security_id order by _step)
-      qualify coalesce(lead(_day) over own - _day > ${sessions}, true)
+    with gaps as (
+      select *, lead(_step) over own as resumes, lead(_day) over own as next_day, lead(session) over own as next_session,
+        lead(_open) over own as next_open, lead(_lift) over own as next_lift
+      from _priced window own as (partition by security_id order by _step)
+      qualify resumes is distinct from _step + 1
     )
-    select e.security_id, e._step, e._day, e._lift, e.resumes, d._day is not null as delisted,
-      exists (from ${action("silence")} s where s.security_id = e.security_id and s._step > e._step and s._step <= e.resumes) as silenced,
+    select e.security_id, e._step, e._day, e._lift, e.resumes, e.next_open, e.next_lift, n.ts as next_ts,
+      d._day is not null as delisted,
+      coalesce(${isBrief} or (${isNear} and not delisted), false) as is_pause,
+      (select max(h._day) ${held} and h._day < e.next_day) as last_held,
+      exists (from ${ofType(identifier(actions), "silence")} s where s.security_id = e.security_id and s._step > e._step and s._step <= e.resumes) as silenced,
+      if(delisted, d.paid_at, r.paid_at) as paid_at,
       case
-        when d._day is not null then d.value
-        when not exists (from ${dated("_held")} h where h.symbol = e.symbol and h._day - e._day between 1 and ${sessions}) then e._close
+        when delisted then d.value
+        when exists (${held} and h._day - e._day <= ${sessions}) then null
+        when r.type is not null then r.value
+        else e._close
       end as payoff
-    from ends e
-    left join ${action("delisting")} d on d.security_id = e.security_id and d._day - e._day between ${-EARLY} and 0
+    from gaps e
+    left join _grid n on n._step = e.resumes
+    left join ${ofType("_late", "delisting")} d on d.security_id = e.security_id and d._day - e._day between ${-EARLY} and 0
+    left join _late r on r.type = 'halt' and r.security_id = e.security_id and r.session = e.session
     qualify row_number() over (partition by e.security_id, e._step order by d.session desc) = 1`;
 }

@@ -17,7 +17,7 @@ import { knownAt, localDate } from "./times.ts";
 
 type Definition = Omit<HelperSettings, "kind" | "shape" | "order" | "inputs" | "whole"> & {
   columns: ColumnSpec[];
-  whole: (Input | undefined)[];
+  whole: (Pick<Input, "name" | "table"> | undefined)[];
   /** Inputs that it does not read whole. */
   others?: Input[];
 };
@@ -123,14 +123,13 @@ function membersOf({ resolver }: Context, { name, table }: Input): string {
   );
 }
 
-/** A delisting stands at its last bar, since holders may be paid months later. */
+/** The judged actions, but for delistings: see exits.ts. */
 export function actionsHelper(context: Context): Input {
   return addMonthly(context, "actions", {
     columns: columnsOf({ session: "date", security_id: "text", type: "text", value: "double" }),
     whole: [context.judged],
     ...aroundBars(context, 0),
-    query: `select coalesce(last_bar, ex_date) as session, security_id, type, if(last_bar is null, value, proceeds) as value
- from ${identifier(context.judged.name)}`,
+    query: `select ex_date as session, security_id, type, value from ${identifier(context.judged.name)} where type <> 'delisting'`,
   });
 }
 
