@@ -163,6 +163,8 @@ export interface Builder<S extends DerivedSettings = DerivedSettings> {
   batchRows?(settings: S): number;
   /** How many partitions a batch may have, where they can hold many more rows than they read. */
   batchPartitions?(settings: S): number | undefined;
+  /** Its files hold the times of loads, and so differ between lakes of the same data. */
+  holdsLoadTimes?: boolean;
   /** For queries whose result would depend on the number of threads. */
   oneThread?: boolean;
   /**

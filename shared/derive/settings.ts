@@ -7,6 +7,7 @@ import type { RecordedDataset } from "../kinds/recorded.ts";
 import { currentDataset } from "../kinds/recorded.ts";
 import type { Storage } from "../store/ports.ts";
 import type { DerivedSettings } from "./kind.ts";
+import { builderOf } from "./kinds.ts";
 import { derivedSettingsLog } from "./logs.ts";
 
 export const DERIVED_SETTINGS: SettingsLog<DerivedSettings> = { log: derivedSettingsLog };
@@ -50,7 +51,8 @@ export async function sourcesOf(storage: Storage, { settings }: DerivedDataset):
   return sources;
 }
 
-/** A panel's helper whose files hold the times of loads, and so differ between lakes of the same data. */
-export function isPastHelper(dataset: string): boolean {
-  return dataset.includes(".past-");
+/** Those of some datasets whose files hold the times of loads, and so differ between lakes of the same data. */
+export async function holdingLoadTimes(storage: Storage, names: Iterable<string>): Promise<Set<string>> {
+  const found = await Promise.all([...new Set(names)].map((name) => currentDerived(storage, name)));
+  return new Set(found.flatMap((own) => (own && builderOf(own.settings).holdsLoadTimes ? own.name : [])));
 }

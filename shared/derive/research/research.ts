@@ -14,7 +14,10 @@ import { figures } from "./helpers/figures.ts";
 import { hull, researchHelper } from "./helpers/helper.ts";
 import { shuffledLabels } from "./leaks/check.ts";
 import { daysRemembered } from "./past/known.ts";
+import { nights } from "./past/nights.ts";
 import { past } from "./past/past.ts";
+import { replay } from "./past/replay.ts";
+import { DAYS_WITNESSED } from "./past/witnesses.ts";
 import { resolveResearch } from "./resolve.ts";
 import { type ResearchConfig, researchSchema } from "./schema.ts";
 import type { ResearchSettings } from "./settings.ts";
@@ -27,7 +30,7 @@ const MOST_CELLS = 50_000_000;
 export const research: DerivedKind<ResearchConfig, ResearchSettings> = {
   keys: researchSchema,
   resolve: resolveResearch,
-  helpers: { "research-helper": researchHelper, past, figures },
+  helpers: { "research-helper": researchHelper, past, nights, replay, figures },
   earlierMethods: ["0.1.0"],
   versionParameters: ({ parameters }) => parameters,
   sampled: (settings) => ({ ...settings, sample: SAMPLED_SYMBOLS }),
@@ -62,6 +65,10 @@ export const research: DerivedKind<ResearchConfig, ResearchSettings> = {
       { dataset: actions, span: frame },
       ...(exits ? [{ dataset: exits, span: frame }] : []),
       ...joins,
+      ...settings.witnesses.map(({ dataset, type }) => ({
+        dataset,
+        span: { from: type === "replay" ? frame.from : span.from - DAYS_WITNESSED, to: span.to },
+      })),
       ...(listings ? [{ dataset: listings, span: hull([frame, ...quoted]) }] : []),
       ...(splits ? [{ dataset: splits, span: ALL_TIME }] : []),
       ...(past

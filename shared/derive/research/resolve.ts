@@ -1,6 +1,6 @@
 /** Turns a panel's keys of barlake.yaml into its settings and its helpers. */
 
-import { remember, sum } from "../../base/collections.ts";
+import { sum } from "../../base/collections.ts";
 import { DAY, HOUR } from "../../base/day.ts";
 import { parseDuration } from "../../base/interval.ts";
 import type { ColumnSpec } from "../../table/table.ts";
@@ -20,9 +20,9 @@ import type { Resolved } from "./features/resolve.ts";
 import { gather, resolveFeature } from "./features/resolve.ts";
 import { termsFor, widest } from "./features/terms.ts";
 import { exitsHelper } from "./helpers/exits.ts";
-import { actionsHelper, listingsHelper, presenceHelper } from "./helpers/helpers.ts";
-import { timingOf } from "./leaks/audit.ts";
-import { pastHelper } from "./past/past.ts";
+import { actionsHelper, listingsHelper, membersTaken, presenceHelper } from "./helpers/helpers.ts";
+import { timingOf } from "./leaves.ts";
+import { Knowledge } from "./past/knowledge.ts";
 import type { ResearchConfig } from "./schema.ts";
 import type { Hops, Label, ResearchSettings, Timing } from "./settings.ts";
 import { EVERYTHING } from "./settings.ts";
@@ -81,22 +81,25 @@ export function resolveResearch(config: ResearchConfig, resolver: Resolver): Res
   };
   const [back, ahead] = [reach("back", [1]), reach("ahead", [])];
 
-  const pasts = new Map<string, Input>();
-  const horizon = daysSpanned(timing, back) + gathered.joins.longest;
-  const pastOf = (source: Input): Input | undefined =>
-    config.knowledge === "latest" || source.rows === "sql"
-      ? undefined
-      : remember(pasts, source.name, () => pastHelper(resolver, source, horizon));
-  const { joins, inputs } = gathered.joins.finish(pastOf, terms);
+  const knowledge = new Knowledge(context, daysSpanned(timing, back) + gathered.joins.longest);
+  const { joins, inputs } = gathered.joins.finish(knowledge, terms);
+  const recallsMembers = terms.recalls || terms.recalled.has("in_universe");
+  const members =
+    universe?.rows === "sql"
+      ? knowledge.replayOf("universe", universe, membersTaken(context, universe), recallsMembers)
+      : undefined;
   const splits = hasActions && basis.prices === "split-adjusted" ? factors("raw") : undefined;
   const helpers = {
-    listings: master || universe ? listingsHelper(context, attributes, gathered.joins.byTicker) : undefined,
+    listings: master || universe ? listingsHelper(context, attributes, gathered.joins.byTicker, members) : undefined,
+    members: recallsMembers ? members : undefined,
     splits,
     exits: labels.length > 0 ? exitsHelper(context, splits, basis.prices === "adjusted") : undefined,
-    past: pastOf(bars),
+    past: knowledge.pastOf(bars),
     presence: timing.interval === DAY && published.length >= WIDE ? presenceHelper(context) : undefined,
   };
   const monthly = actionsHelper(context);
+  const witnesses = [...knowledge.witnesses.values()];
+  inputs.push(...witnesses.map(({ input }) => input));
   return {
     kind: "research",
     shape: {
@@ -122,6 +125,8 @@ export function resolveResearch(config: ResearchConfig, resolver: Resolver): Res
     ahead,
     rescales: terms.rescales,
     recalls: terms.recalls,
+    revisits: knowledge.revisits,
+    witnesses: witnesses.map(({ input, type }) => ({ dataset: input.name, type })),
     adjusted: basis.prices === "adjusted",
     master: master !== undefined,
     universe: universe !== undefined,

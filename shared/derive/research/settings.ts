@@ -63,6 +63,8 @@ export type Join = { alias: string; dataset: string; tolerance: number; scale?: 
       isFragile?: true | undefined;
       /** The helper that knows what the dataset held before. */
       past?: string | undefined;
+      /** Of a sql dataset: the helper that knows what it gave on some nights. */
+      replay?: string | undefined;
     }
   | {
       /** A helper of figures.ts. */
@@ -91,6 +93,15 @@ export interface Label {
   rank?: boolean | undefined;
 }
 
+/**
+ * A dataset that shows for which nights an input cannot be had: the past of derived bars, which says when they were
+ * `built`; a `replay`; or a `panel` that a sql dataset reads, of which what is read may be `revised` on every night.
+ */
+export interface Witness {
+  dataset: string;
+  type: "built" | "replay" | "panel" | "revised";
+}
+
 export interface ResearchSettings extends DerivedSettings {
   kind: "research";
   /** As in barlake.yaml, for a version's manifest. */
@@ -113,6 +124,9 @@ export interface ResearchSettings extends DerivedSettings {
   rescales: boolean;
   /** Some window reads what was taken across securities at earlier rows. */
   recalls: boolean;
+  /** Some window reads earlier rows' values of a dataset that vendors correct, so a night must see backfills as it knew them. */
+  revisits: boolean;
+  witnesses: Witness[];
   /** The vendor has applied splits and dividends, so returns need none. */
   adjusted: boolean;
   master: boolean;
@@ -125,6 +139,8 @@ export interface ResearchSettings extends DerivedSettings {
   splits?: string | undefined;
   past?: string | undefined;
   exits?: string | undefined;
+  /** The replay of a universe, where windows read who was a member before. */
+  members?: string | undefined;
   /** Of a wide daily panel: the helper that says which bars there are. */
   presence?: string;
   /** Set only for `run --sample`, and never recorded: how many symbols to build. */

@@ -1,5 +1,6 @@
 /** A user's own SELECT over other datasets, kept as one partition. */
 
+import type { DuckDBConnection } from "@duckdb/node-api";
 import * as z from "zod";
 import { LIMITS } from "../../base/limits.ts";
 import { ALL_TIME } from "../../base/span.ts";
@@ -40,8 +41,19 @@ function stored({ name, type }: ColumnSpec): string {
   return type === "integer" ? unless(unsafe, "an integer of 2^63 or more: cast it to VARCHAR") : value;
 }
 
+/** Gives SQL for a user's rows in their stored types. It holds until the next call. */
+export async function prepareQuery(
+  connection: DuckDBConnection,
+  { query, shape }: Pick<SqlSettings, "query" | "shape">,
+): Promise<string> {
+  const casts = shape.table.columns.map((column) => `${stored(column)} as ${identifier(column.name)}`);
+  await connection.run(`create or replace temp view "user's query" as\n${query}`);
+  // One row too many is enough to refuse it, so a runaway join ends there.
+  return `select ${casts.join(", ")} from "user's query" limit ${LIMITS.whole.rows + 1}`;
+}
+
 /** Other derived kinds do not see the `details` of a kind. */
-function withDetails(input: Input): Input {
+export function withDetails(input: Input): Input {
   return "source" in input.settings ? { ...input, table: sourcedTable(input.settings) } : input;
 }
 
@@ -64,12 +76,8 @@ export const sql: DerivedKind<z.infer<typeof sqlSchema>, SqlSettings> = {
   oneThread: true,
 
   async compute({ settings, connection }) {
-    const casts = settings.shape.table.columns.map((column) => `${stored(column)} as ${identifier(column.name)}`);
     try {
-      await connection.run(`create temp view "user's query" as\n${settings.query}`);
-      // One row too many is enough to refuse it, so a runaway join ends there.
-      const rows = `select ${casts.join(", ")} from "user's query" limit ${LIMITS.whole.rows + 1}`;
-      await connection.run(`create temp table "user's rows" as ${rows}`);
+      await connection.run(`create temp table "user's rows" as ${await prepareQuery(connection, settings)}`);
     } catch (error) {
       const message = firstLines((error as Error).message);
       if (PASSING.test(message)) throw error;

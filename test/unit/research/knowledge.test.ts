@@ -39,27 +39,62 @@ const OWN = {
   other: { asof: "bars", column: "close", symbol: "A", lag: "1h", tolerance: "9d" },
 };
 
+/** Each turns on a cent of some close, or on a figure, so that any correction shows. */
+const QUERIES = {
+  cents: "select symbol, session, ts, round(100 * close)::bigint as cents from bars",
+  signal: `select symbol, ts + interval 6 hours + interval 30 minutes as closed,
+    sum(cents) over (partition by symbol order by ts rows 3 preceding) as total from cents`,
+  doubled: "select symbol, period_end, filed_at, field, period, 2 * value as value from fundamentals",
+  chosen: `select symbol, closed::date as session from signal
+    qualify rank() over (partition by closed order by total % 7, symbol) <= 2`,
+};
+const sqlDatasets = (suffix = "") =>
+  Object.fromEntries(
+    Object.entries(QUERIES).map(([name, query]) => [
+      name + suffix,
+      { kind: "sql", query: query.replace(/from (cents|signal)\b/, `$&${suffix}`) },
+    ]),
+  );
+
+/** A row's window holds another dataset's values as each earlier night had them, which a new lake cannot know. */
+const RECALLED = { past_eps: { sql: "lag(eps, 3) over w" } };
+const ofTonight = (rows) => features(rows).map(({ past_eps, past_total, past_place, ...rest }) => rest);
+
+const throughSql = (suffix = "") => ({
+  fundamentals: `doubled${suffix}`,
+  universe: `chosen${suffix}`,
+  features: {
+    ret: OWN.ret,
+    eps: OWN.eps,
+    total: { asof: `signal${suffix}`, column: "total", time: "closed", tolerance: "9d" },
+    place: { rank: "total" },
+    ...RECALLED,
+    past_total: { sql: "lag(total, 2) over w" },
+    past_place: { sql: "lag(place) over w" },
+  },
+});
+
 test.each([
-  ["raw", OWN, "bars"],
+  ["raw", { features: { ...OWN, ...RECALLED, past_total: { sql: "lag(other, 2) over w" } } }],
   [
     "split-adjusted",
-    { ...OWN, other: OWN.level, beta: { beta: 4, to: "A" }, moved: { sql: "place - lag(place) over w" } },
-    "bars",
+    { features: { ...OWN, other: OWN.level, beta: { beta: 4, to: "A" }, moved: { sql: "place - lag(place) over w" } } },
   ],
-  ["raw", { ret: OWN.ret, eps: OWN.eps }, "gold"],
+  ["raw", { from: "gold", features: { ret: OWN.ret, eps: OWN.eps } }],
+  ["raw", throughSql()],
 ])(
   "each night of %s bars keeps what a new lake would make of that night's files (%#)",
   { timeout: 300_000 },
-  async (prices, wanted, from) => {
+  async (prices, wanted) => {
     const next = random(`nights/${prices}`);
     const SPLIT = 14;
     let bars = [...walk("A", SLOTS), ...split(walk("B", SLOTS), DAYS[SPLIT], 2), ...walk("C", SLOTS)];
     let fundamentals = ["A,2024-12-31,2025-02-03,eps,1,FY", "B,2024-12-31,2025-02-03,eps,2,FY"];
-    const panel = { from, features: wanted, labels: { fwd: { horizon: 1 } } };
+    const panel = { ...wanted, labels: { fwd: { horizon: 1 } } };
     const options = {
       actions: [`B,${DAYS[SPLIT]},split,2`, `C,${DAYS[13]},dividend,0.5`],
       keys: { prices },
-      others: { gold: { kind: "golden", from: ["bars"] } },
+      others: { gold: { kind: "golden", from: ["bars"] }, ...(wanted.universe && sqlDatasets()) },
       panel,
     };
     const lake = nightly(bars, { ...options, fundamentals });
@@ -80,19 +115,24 @@ test.each([
       published.push(...tonight(await lake.night(i, delivered)));
       if (![13, 15, 17].includes(i)) continue;
       const fresh = nightly(delivered, { ...options, fundamentals, panel: { ...panel, knowledge: "latest" } });
-      expect(features(tonight(published))).toEqual(features(tonight(await fresh.night(i))));
+      expect(ofTonight(tonight(published))).toEqual(ofTonight(tonight(await fresh.night(i))));
     }
 
     const order = (a, b) => a.session.localeCompare(b.session) || a.symbol.localeCompare(b.symbol);
     const rows = (await lake.rows("panel")).sort(order);
     expect(features(rows.filter((row) => row.known_then))).toEqual(features(published));
+    lake.setClock(nightOf(18) + 40 * 86_400_000);
     lake.setPanel({ ...panel, knowledge: "latest" });
     const latest = (await lake.build()).sort(order);
     expect(rows.map(({ fwd }) => fwd)).toEqual(latest.map(({ fwd }) => fwd));
     expect(features(rows.slice(0, 3 * FIRST_NIGHT))).toEqual(features(latest.slice(0, 3 * FIRST_NIGHT)));
     expect(features(latest.slice(3 * FIRST_NIGHT))).not.toEqual(features(published));
+    for (const name of wanted.universe ? ["in_universe", "eps", "total"] : [])
+      expect(latest.map((row) => row[name])).not.toEqual(rows.map((row) => row[name]));
 
-    lake.setPanel(panel);
+    // The sql datasets are built for the first time, long after the nights.
+    if (wanted.universe) Object.assign(options.others, sqlDatasets("2"));
+    lake.setPanel({ ...panel, ...(wanted.universe && throughSql("2")) });
     expect((await lake.build()).sort(order)).toEqual(rows);
     expect((await lake.withLake((opened) => rebuildLake(opened, [], {}))).panel.faults).toEqual([]);
   },
@@ -148,6 +188,74 @@ test("a wide panel has a narrow one's rows, and a correction before its windows 
   const { panel, narrow } = await lake.run({ dryRun: true });
   expect(panel.rebuild.partitions).toEqual(["month=2025-03", "month=2025-04"]);
   expect(narrow.rebuild.partitions).toContain("month=2025-05");
+});
+
+describe("a sql dataset", () => {
+  const flat = SLOTS.map((slot) => ({ symbol: "A", ...slot, open: 100, high: 100, low: 100, close: 100, volume: 1e4 }));
+  const signal = (value, from = "bars") => ({
+    kind: "sql",
+    query: `select symbol, session::timestamptz + interval 22 hours as closed, ${value} as x from ${from}`,
+  });
+  const panel = { features: { x: { asof: "signal", column: "x", time: "closed", tolerance: "3d" } } };
+
+  /** Loads a close of 101, corrects it to 90 two nights on, and only then adds `others` and a panel that reads them. */
+  async function afterNights(others, before = {}) {
+    const lake = nightly(flat, { others: before, panel: {} });
+    for (const i of [13, 14, 15]) await lake.night(i, corrected(flat, "A", 13, i < 15 ? 101 : 90));
+    lake.setClock(nightOf(16) - 6 * 3_600_000);
+    lake.add = async (more, keys = panel) => {
+      Object.assign(before, more);
+      lake.setPanel(keys);
+      return (await lake.build()).slice(13).map(({ x, known_then }) => [x, known_then]);
+    };
+    return [await lake.add(others), lake];
+  }
+  const ALL = "sum(close) over (order by session rows 2 preceding)";
+
+  test("runs today's query on each night's bars, across the turn of a month", async () => {
+    const [rows, lake] = await afterNights({ signal: signal(ALL) });
+    expect(rows).toEqual([301, 301, 290].map((x) => [x, true]));
+    expect(await lake.add({ signal: signal(`-${ALL}`) })).toEqual([-301, -301, -290].map((x) => [x, true]));
+  });
+
+  test("does not claim a night on whose bars it fails", async () => {
+    const [rows] = await afterNights({ signal: signal(`if(close = 101, error('odd'), ${ALL})`) });
+    expect(rows).toEqual([false, false, true].map((isKnown) => [290, isKnown]));
+  });
+
+  test("does not claim the nights before derived bars were built, and nor does a join of those", async () => {
+    const [rows, lake] = await afterNights({ gold: { kind: "golden", from: ["bars"] }, signal: signal(ALL, "gold") });
+    expect(rows).toEqual(Array(3).fill([290, false]));
+    const joined = await lake.add({}, { features: { x: { asof: "gold", column: "close", tolerance: "3d" } } });
+    expect(joined).toEqual([90, 100, 100].map((x) => [x, false]));
+  });
+
+  test("has another panel's features as they were known, and does not claim its labels", async () => {
+    const first = {
+      kind: "research",
+      from: "bars",
+      features: { total: { sql: ALL } },
+      labels: { fwd: { horizon: 1 } },
+    };
+    const [rows, lake] = await afterNights({ first, signal: signal("total", "first") });
+    expect(rows).toEqual([301, 301, 290].map((x) => [x, true]));
+    const outcome = signal("lag(fwd, 3) over (order by session)", "first");
+    expect(await lake.add({ signal: outcome })).toEqual(Array(3).fill([0, false]));
+  });
+
+  test("keeps a night from a corrected value of a series", async () => {
+    const macro = { kind: "series", source: { type: "files", path: "macro.csv" } };
+    const signal = { kind: "sql", query: "select available_at as closed, value * 2 as x from macro" };
+    const lake = nightly(flat, { others: { macro, signal }, panel });
+    for (const [i, value] of [
+      [10, 5],
+      [11, 6],
+    ]) {
+      lake.write("macro.csv", `period,available_at,field,value\n2025-04-01,${DAYS[10]}T12:30Z,CPI,${value}\n`);
+      await lake.night(i);
+    }
+    expect((await lake.rows("panel")).slice(10).map(({ x }) => x)).toEqual([10, 12]);
+  });
 });
 
 describe("what applies to all rows", () => {

@@ -13,7 +13,8 @@ import { PASSING, queryFailed } from "../../sql/sql.ts";
 import { marketsOf } from "../coverage.ts";
 import { between, frameOf, hop, lifeOf, seenSince, sessionsOf, stepsOf, within } from "../grid.ts";
 import { truncationTest } from "../leaks/truncation.ts";
-import { createNights, readNights } from "../past/known.ts";
+import { createNights, readNights, withBackfills } from "../past/known.ts";
+import { createDoubted } from "../past/witnesses.ts";
 import type { ResearchSettings } from "../settings.ts";
 import { createRows } from "./frame.ts";
 import { refuseBrokenWindows } from "./joins.ts";
@@ -37,9 +38,11 @@ export async function buildBatch(batch: Computation<ResearchSettings>): Promise<
     `select distinct ${dayNumber("session")} from ${identifier(settings.bars)} order by 1`,
   );
   const days = (traded.getColumnsJS()[0] ?? []) as Day[];
-  const nights = settings.past ? await readNights(connection, settings.timing, settings.past) : [];
+  const onTime = settings.past ? await readNights(connection, settings.timing, settings.past) : [];
+  const nights = settings.revisits ? withBackfills(settings.timing, onTime) : onTime;
   const site = { connection, settings: withFeatures(settings, settings.features), nights };
   await createNights(connection, nights);
+  await createDoubted(connection, settings.witnesses);
   await createHeld(
     site,
     partitions.flatMap(({ facts }) => (facts ?? []) as Held[]),
@@ -114,7 +117,10 @@ async function build(site: Site, table: string, span: Span, lastTraded: Day): Pr
   const stepsADay = steps.length / (grid.to - grid.from + 1);
   const cells = sum(views, ({ days }) => days.to - days.from + 1) * stepsADay * (terms.length + 20);
   const sessions = sessionsOf(timing, span);
-  if (cells > MOST_CELLS && sessions.length > 1 && views.some(({ cutoff }) => cutoff !== undefined)) {
+  const hasEras = views.some(
+    ({ cutoff, isNight }) => cutoff !== undefined || (settings.revisits && isNight !== views[0]!.isNight),
+  );
+  if (cells > MOST_CELLS && sessions.length > 1 && hasEras) {
     const half = sessions.length >> 1;
     return [
       { from: span.from, to: sessions[half - 1]!.day },

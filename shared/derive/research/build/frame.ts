@@ -57,7 +57,7 @@ export async function createFrame(
   bounds: FrameBounds,
   views: Stretch[],
 ): Promise<void> {
-  const { splits, kept, timing } = settings;
+  const { splits, kept, timing, revisits, members } = settings;
   const looksBack = views.some(({ cutoff }) => cutoff !== undefined);
   const traded = (name: string): string => {
     const scale = scaleOf(kept, name);
@@ -77,6 +77,14 @@ export async function createFrame(
     left join (select distinct symbol, session, ts from _versions) c on ${sameBar("c")}
     left join _versions o on ${sameBar("o")} and o._since <= v.cutoff and v.cutoff < o._until
     ${splits ? `asof left join ${identifier(splits)} s on s.symbol = r.symbol and date '1970-01-01' + v.native_from < s.ex_date` : ""}`;
+  const replayed = members && identifier(members);
+  const membersThen = `
+    left join ${replayed} backfill on backfill.mark = 'backfill' and backfill.day = r.session
+    left join ${replayed} member on member.mark is null and member.day = r.session and member.symbol = r.symbol`;
+  const isMember = members
+    ? "if(v.is_night and backfill.day is not null, member.day is not null, r.in_universe)"
+    : "r.in_universe";
+  const asThen = settings.joins.length > 0 ? `${revisits ? "v.is_night" : "g._then"} as _as_then,` : "";
   const day = dayNumber("r.session");
   const values = valuesOf(settings).map(
     (name) => `${inViewShares(traded(name), scaleOf(kept, name), "v.shares")} as ${identifier(name)}`,
@@ -84,11 +92,11 @@ export async function createFrame(
   await connection.run(`
     create or replace table _viewed as
     select v.series as _series, v.world as _world, v.shares as _shares, ${day} between v.native_from and v.native_to as _native,
-      ${day} between v.shown_from and v.shown_to as _shown, r.security_id, r.symbol, r.in_universe, g.*,
+      ${day} between v.shown_from and v.shown_to as _shown, r.security_id, r.symbol, ${isMember} as in_universe, g.*, ${asThen}
       ${traded("close")} as _close, ${traded("close")} * ${traded("volume")} as _dollars, ${values.join(", ")}
     from _rows r join _views v on v.security_id = r.security_id and ${day} between v.first and v.last
     join _grid g on g._step = r._step
-    ${looksBack ? earlier : ""}`);
+    ${looksBack ? earlier : ""} ${members ? membersThen : ""}`);
   const needsLifts = settings.terms.some(({ uses }) => uses.includes("_lift"));
   const rows = needsLifts ? withLifts(settings, bounds, "_viewed", "_series") : "from _viewed";
   await connection.run(`create or replace view _frame as ${withJoins(settings, bounds, rows)}`);

@@ -39,7 +39,7 @@ function withFigure(rows: string, join: Join & { type: "figures" }, { last }: Fr
   const feature = literal(join.alias.slice(ALIAS.length));
   const source = `(from ${identifier(join.dataset)} where feature = ${feature} and known <= ${last.available})`;
   const latest = (name: string, id: string): string =>
-    `asof left join ${source} ${name} on ${name}.security_id = ${id} and ${name}.known_then = f._then and epoch_ms(f.ts_available)::double >= ${name}.known`;
+    `asof left join ${source} ${name} on ${name}.security_id = ${id} and ${name}.known_then = f._as_then and epoch_ms(f.ts_available)::double >= ${name}.known`;
   const of = (column: string): string =>
     join.shared ? `if(own.known is null, common.${column}, own.${column})` : `own.${column}`;
   const [age, unit] =
@@ -58,11 +58,13 @@ function withLatest(
   join: Join & { type: "rows" },
   bounds: FrameBounds,
 ): string {
-  const same = [join.match === "own" && "j.security_id = f.security_id", join.past && "j.known_then = f._then"].filter(
-    Boolean,
-  );
+  const { match, past, replay } = join;
+  const eras = `
+    left join (from ${identifier(replay ?? "")} where mark in ('night', 'backfill')) era on era.day = f.session`;
+  const era = past ? "f._as_then::integer" : replay && `coalesce(if(f._as_then, ${dayNumber("era.session")}, null), 0)`;
+  const same = [match === "own" && "j.security_id = f.security_id", era && `j.era = ${era}`].filter(Boolean);
   return `
-    select f.*, ${fresh(join, "j.value", "epoch_ms(f.ts_available) - j.known", SECOND)} from (${rows}) f
+    select f.*, ${fresh(join, "j.value", "epoch_ms(f.ts_available) - j.known", SECOND)} from (${rows}) f ${replay ? eras : ""}
     asof left join (from (${joinedRows(settings, join, bounds)}) where known <= ${bounds.last.available}) j
     on ${[...same, "epoch_ms(f.ts_available) >= j.reaches"].join(" and ")}`;
 }
@@ -79,9 +81,12 @@ export function isDaily({ known }: Join & { type: "rows" }): boolean {
   return typeof known === "object" && known.interval === DAY;
 }
 
-/** `security_id`, `known`, `value`, and when that `reaches` the panel, with one row for each security and such time. */
+/**
+ * `security_id`, `known`, `value`, and when that `reaches` the panel, with one row for each security and such time. `era`
+ * is 0 for the latest values, and else 1 for those of all nights, or the day that names an era of a replay.
+ */
 function joinedRows(settings: ResearchSettings, join: Join & { type: "rows" }, { span }: FrameBounds): string {
-  const { dataset, column, known, match, lag, past } = join;
+  const { dataset, column, known, match, lag, past, replay } = join;
   const reach = joinReach(settings, join, span);
   let due = "";
   let time = known === "known" ? "known" : "epoch_ms(ts)";
@@ -101,15 +106,20 @@ function joinedRows(settings: ResearchSettings, join: Join & { type: "rows" }, {
       from ${source} ${due}
       where ${between(reach)} and ${identifier(column)} is not null ${typeof match === "object" ? `and symbol = ${literal(match.symbol)}` : ""}
     ) r ${byMaster ? holders(settings) : ""}`;
-  const latest = `
-    select security_id, false as known_then, known + ${lag} as reaches, known, arg_max(value, row(place, symbol)) as value
-    from (${from(identifier(dataset))}) group by all`;
+  const standing = (source: string, era: string): string => `
+    select security_id, era, known + ${lag} as reaches, known, arg_max(value, row(place, symbol)) as value
+    from (${from(source, `, ${era} as era`)}) group by all`;
+  const latest = standing(identifier(dataset), "0");
+  if (replay) {
+    const rows = `(select session as night, day as session, symbol, known, value from ${identifier(replay)} where mark is null)`;
+    return `${latest} union all ${standing(rows, dayNumber("night"))}`;
+  }
   if (!past) return latest;
 
   // On a night, a version counts from when the lake had it, and only if no newer row stands by then.
   const versions = priceVersions(dataset, past, isDaily(join), ROW_KEYS[known === "ts" ? "trades" : "bars"]!, reach);
   return `${latest} union all
-    select security_id, true, reaches, best.known, best.value from (
+    select security_id, 1, reaches, best.known, best.value from (
       select security_id, greatest(known + ${lag}, n.begins) as reaches, max({known: known, place: place, symbol: symbol, since: _since, value: value}) as best
       from (${from(`(from (${versions}) where exists (from _nights))`, ", _since")}) asof join _nights n on _since <= n.cutoff
       group by all

@@ -10,17 +10,11 @@ import type { Span } from "../../../base/span.ts";
 import { inSpan } from "../../../base/span.ts";
 import { dayNumber, identifier } from "../../../table/duckdb.ts";
 import { between, hop, sessionsOf, within } from "../grid.ts";
+import type { Change } from "../past/eras.ts";
+import { erasOf } from "../past/eras.ts";
 import { priceVersions } from "../past/known.ts";
 import { FOREVER, ROW_KEYS } from "../past/past.ts";
 import type { FrameBounds, Site } from "./site.ts";
-
-/** A run of sessions that know the same of some bars: what the lake held at `cutoff`, or with none what it holds now. */
-interface Era extends Span {
-  cutoff: number | undefined;
-}
-
-/** A bar of `day` changed at `time`, which is after the first night that saw it. */
-type Change = { day: Day; time: number };
 
 /** With no ratio, nothing is computed across it. */
 type Split = { day: Day; ratio: number | null };
@@ -37,12 +31,14 @@ export interface Stretch {
   native: Span;
   shown: Span;
   cutoff: number | undefined;
+  /** Its published rows are nights. It is told only where the panel `revisits`. */
+  isNight: boolean;
 }
 
 /** Needs `_rows` and `_versions`. */
 export async function planViews(site: Site, bounds: FrameBounds): Promise<Stretch[]> {
   const { connection, settings, nights } = site;
-  const { timing, back, ahead, rescales, recalls, actions } = settings;
+  const { timing, back, ahead, rescales, recalls, revisits, actions } = settings;
   const { span, kept } = bounds;
   const read = async <T>(query: string): Promise<(T & { id: string })[]> =>
     (await connection.runAndReadAll(query)).getRowObjectsJS() as unknown as (T & { id: string })[];
@@ -65,13 +61,13 @@ export async function planViews(site: Site, bounds: FrameBounds): Promise<Stretc
       span,
     );
   const distinct = [...new Map(changes.map((own) => [`${own.day}/${own.time}`, own])).values()];
-  const shared = erasOf(recalls ? distinct : [], days, cutoffs);
+  const shared = erasOf(recalls ? distinct : [], days, cutoffs, revisits);
 
   const stretches: Stretch[] = [];
   let series = 0;
   for (const { id } of await read("select distinct security_id as id from _rows order by 1")) {
     const own = splitsOf.get(id) ?? [];
-    const eras = !recalls && changesOf.has(id) ? erasOf(changesOf.get(id)!, days, cutoffs) : shared;
+    const eras = !recalls && changesOf.has(id) ? erasOf(changesOf.get(id)!, days, cutoffs, revisits) : shared;
     for (const [i, era] of eras.entries()) {
       for (const native of cutAt(recalls ? widen(era) : era, own)) {
         const view = {
@@ -81,6 +77,7 @@ export async function planViews(site: Site, bounds: FrameBounds): Promise<Stretc
           native,
           shown: within(native, era),
           cutoff: era.cutoff,
+          isNight: cutoffs.has(era.to),
         };
         const breaks = own.filter(({ ratio }) => ratio === null).map(({ day }) => day);
         const from = breaks.findLast((day) => day <= native.from) ?? -Infinity;
@@ -102,25 +99,13 @@ function cutAt(span: Span, splits: Split[]): Span[] {
   return starts.map((from, i) => ({ from, to: (starts[i + 1] ?? span.to + 1) - 1 }));
 }
 
-function erasOf(changes: Change[], days: Day[], cutoffs: Map<Day, number>): Era[] {
-  const eras: (Era & { seen: number })[] = [];
-  for (const day of days) {
-    const cutoff = cutoffs.get(day) ?? Infinity;
-    const isBehind = changes.some((own) => own.day <= day && own.time > cutoff);
-    const seen = isBehind ? changes.filter(({ time }) => time <= cutoff).length : -1;
-    const from = eras.at(-1)?.seen === seen ? eras.pop()!.from : day;
-    eras.push({ from, to: day, cutoff: isBehind ? cutoff : undefined, seen });
-  }
-  return eras;
-}
-
 export async function createViews({ connection }: Site, stretches: Stretch[]): Promise<void> {
   await connection.run(`
     create or replace table _views (
       security_id text, series bigint, world integer, first integer, last integer, native_from integer, native_to integer,
-      shown_from integer, shown_to integer, shares double, cutoff double)`);
+      shown_from integer, shown_to integer, shares double, cutoff double, is_night boolean)`);
   const appender = await connection.createAppender("_views");
-  for (const { id, series, world, days, native, shown, shares, cutoff } of stretches) {
+  for (const { id, series, world, days, native, shown, shares, cutoff, isNight } of stretches) {
     appender.appendVarchar(id);
     appender.appendBigInt(BigInt(series));
     for (const value of [world, ...[days, native, shown].flatMap(({ from, to }) => [from, to])])
@@ -128,6 +113,7 @@ export async function createViews({ connection }: Site, stretches: Stretch[]): P
     appender.appendDouble(shares);
     if (cutoff === undefined) appender.appendNull();
     else appender.appendDouble(cutoff);
+    appender.appendBoolean(isNight);
     appender.endRow();
   }
   appender.closeSync();

@@ -11,7 +11,9 @@ import { daysOf } from "../grid.ts";
 import { figuresHelper } from "../helpers/figures.ts";
 import { excerptHelper } from "../helpers/helpers.ts";
 import type { WantedFigure } from "../helpers/stream.ts";
-import { timingOf } from "../leaks/audit.ts";
+import { timingOf } from "../leaves.ts";
+import type { Knowledge } from "../past/knowledge.ts";
+import type { Taken } from "../past/replay.ts";
 import type { FeatureConfig } from "../schema.ts";
 import type { Join, Match, Scale } from "../settings.ts";
 import { ALIAS } from "../settings.ts";
@@ -28,7 +30,11 @@ interface Joined {
 
 export class Joins {
   private readonly context: Context;
-  private readonly ofRows: { join: Join & { type: "rows" }; source: Input }[] = [];
+  private readonly ofRows: {
+    join: Join & { type: "rows" };
+    source: Input;
+    query?: { dataset: Input; taken: Taken };
+  }[] = [];
   /** By the name of their dataset. */
   private readonly ofFigures = new Map<string, { source: Input; wanted: WantedFigure[] }>();
 
@@ -70,14 +76,13 @@ export class Joins {
     const joined = { type: scale ? "double" : column.type, scale } as const;
     if (source.rows === "sql") {
       const time = columnAt(source, keys, "time", refuse, ["timestamp", "date"]).name;
-      const helper = excerptHelper(this.context, source, {
-        feature: name,
-        column,
-        time,
-        lag,
-        days: daysOf(tolerance + lag),
+      const excerpt = { feature: name, column, time, lag, days: daysOf(tolerance + lag) };
+      const { helper, taken } = excerptHelper(this.context, source, excerpt);
+      this.ofRows.push({
+        join: { ...join, dataset: helper.name, column: "value", known: "known" },
+        source: helper,
+        query: { dataset: source, taken },
       });
-      this.ofRows.push({ join: { ...join, dataset: helper.name, column: "value", known: "known" }, source: helper });
       return joined;
     }
     if (barsBasis(source, `features.${name}.asof`, resolver).prices !== "raw") {
@@ -122,18 +127,23 @@ export class Joins {
     );
   }
 
-  /** Adds the helpers. `pastOf` gives that of a dataset's earlier values, if the panel goes by them. */
-  finish(pastOf: (source: Input) => Input | undefined, { recalled }: Terms): { joins: Join[]; inputs: Input[] } {
+  /** Adds the helpers. */
+  finish(knowledge: Knowledge, { recalled }: Terms): { joins: Join[]; inputs: Input[] } {
     const joins: Join[] = [];
     const inputs: Input[] = [];
-    for (const { join, source } of this.ofRows) {
-      const past = join.known === "known" ? undefined : pastOf(source);
-      const isFragile = join.isFragile && recalled.has(join.alias);
-      joins.push({ ...join, past: past?.name, isFragile: isFragile || undefined });
+    const isRecalled = (alias: string): boolean => recalled.has(alias) || recalled.has(`${alias}_age`);
+    for (const { join, source, query } of this.ofRows) {
+      const { alias } = join;
+      const past = query ? undefined : knowledge.pastOf(source, isRecalled(alias));
+      const replay =
+        query && knowledge.replayOf(`asof-${alias.slice(ALIAS.length)}`, query.dataset, query.taken, isRecalled(alias));
+      const isFragile = join.isFragile && recalled.has(alias);
+      joins.push({ ...join, past: past?.name, replay: replay?.name, isFragile: isFragile || undefined });
       inputs.push(source, ...(past ? [past] : []));
     }
     for (const { source, wanted } of this.ofFigures.values()) {
-      const helper = figuresHelper(this.context, source, wanted, pastOf);
+      const revisits = wanted.some(({ name }) => isRecalled(ALIAS + name));
+      const helper = figuresHelper(this.context, source, wanted, knowledge, revisits);
       const isSeries = source.rows === "series";
       for (const { name, tolerance, unit } of wanted) {
         const kind = { type: "figures", shared: isSeries, age: isSeries ? "seconds" : "days" } as const;

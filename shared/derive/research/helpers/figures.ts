@@ -6,7 +6,6 @@ import type { Day } from "../../../base/day.ts";
 import { ALL_TIME } from "../../../base/span.ts";
 import { some } from "../../../base/text.ts";
 import type { Severity } from "../../../dataset/rules.ts";
-import type { Settings } from "../../../dataset/settings.ts";
 import { dayNumber, identifier, literal } from "../../../table/duckdb.ts";
 import { columnsOf } from "../../../table/table.ts";
 import type { Builder, DerivedProblem, DerivedSettings, Input } from "../../kind.ts";
@@ -16,14 +15,24 @@ import type { Context } from "../context.ts";
 import { daysOf } from "../grid.ts";
 import type { Audit } from "../leaks/audit.ts";
 import { auditsOf, passAudits } from "../leaks/audit.ts";
+import type { Knowledge } from "../past/knowledge.ts";
 import type { Night } from "../past/known.ts";
-import { beginningOf, isLongAfter, ONE_RUN, readNights, withTimes } from "../past/known.ts";
+import {
+  backfilledSymbols,
+  beginningOf,
+  createNights,
+  figureVersions,
+  ONE_RUN,
+  readNights,
+  withBackfills,
+} from "../past/known.ts";
 import { FOREVER, ROW_KEYS } from "../past/past.ts";
+import { figuresTaken, replayedVersions } from "../past/replayed-figures.ts";
 import type { Timing } from "../settings.ts";
 import { addMonthly, aroundBars } from "./helpers.ts";
 import type { Break, Figure, WantedFigure } from "./stream.ts";
 import { standings } from "./stream.ts";
-import { knownAt, localDate } from "./times.ts";
+import { knownAt, localDate, monthOf } from "./times.ts";
 import { QUARTERS } from "./ttm.ts";
 
 export interface FiguresSettings extends DerivedSettings {
@@ -36,6 +45,8 @@ export interface FiguresSettings extends DerivedSettings {
   /** The helpers of actions, and of when the bars were loaded. */
   judged: string;
   loads?: string | undefined;
+  /** A window reads earlier values of some of them. */
+  revisits: boolean;
   audits: Audit[];
 }
 
@@ -59,22 +70,23 @@ export function figuresHelper(
   context: Context,
   source: Input,
   wanted: WantedFigure[],
-  pastOf: (source: Input) => Input | undefined,
+  knowledge: Knowledge,
+  revisits: boolean,
 ): Input {
   const { resolver, timing, master, judged, bars } = context;
   const isSeries = source.rows === "series";
   const time = isSeries ? "available_at" : "filed_at";
   const known = knownAt(timing, source, time);
-  const past = pastOf(source);
-  const loads = pastOf(bars);
-  const table = identifier(source.name);
-  const versions = past
-    ? withTimes(
-        `select *, date_trunc('month', ${localDate(zoneOf(source) ?? timing.calendar.timezone, known)})::date as session from ${table}`,
-        past.name,
-        ROW_KEYS[source.rows]!,
-      )
-    : `select *, 0 as _since, ${FOREVER} as _until, true as _first from ${table}`;
+  const loads = knowledge.pastOf(bars);
+  const isSql = source.rows === "sql";
+  const past = isSql
+    ? knowledge.replayOf("fundamentals", source, figuresTaken(source, wanted, known), revisits)
+    : knowledge.pastOf(source, revisits);
+  const versions = !past
+    ? `select *, 0 as _since, ${FOREVER} as _until, true as _first from ${identifier(source.name)}`
+    : isSql
+      ? replayedVersions(source, past, known)
+      : figureVersions(source.name, past.name, ROW_KEYS[source.rows]!, monthOf(timing, source, time));
   const period = !isSeries && source.table.columns.some(({ name }) => name === "period") ? "period" : "null::varchar";
   const rowsOf = ({ field, symbol, period: chosen, ttm }: WantedFigure): string => {
     const rank = `coalesce(list_position(${PREFERRED}, ${period}), 9)`;
@@ -108,6 +120,7 @@ export function figuresHelper(
     master: master?.name,
     judged: judged.name,
     loads: loads?.name,
+    revisits,
     audits: audits.map(({ audit }) => audit),
   });
   const days = daysOf(Math.max(...wanted.map(({ tolerance }) => tolerance)));
@@ -119,11 +132,6 @@ export function figuresHelper(
   });
 }
 
-/** The zone of the dates by which a dataset of figures is cut into months. */
-function zoneOf({ settings, calendar }: Input): string | undefined {
-  return (settings as Settings).timezone ?? calendar?.timezone;
-}
-
 export const figures: Builder<FiguresSettings> = {
   reads: ({ inputs }) => Object.keys(inputs).map((dataset) => ({ dataset, span: ALL_TIME })),
   // An audit runs a user's query again, and must add its floats in the same order as the sql dataset did.
@@ -132,7 +140,9 @@ export const figures: Builder<FiguresSettings> = {
   async compute({ settings, connection }) {
     const { timing, loads } = settings;
     await passAudits(connection, settings.audits);
-    const nights = loads ? await readNights(connection, timing, loads) : [];
+    const onTime = loads ? await readNights(connection, timing, loads) : [];
+    const nights = settings.revisits ? withBackfills(timing, onTime) : onTime;
+    await createNights(connection, nights);
     const breaks = await readBreaks(connection, settings);
     await connection.run(`
       create table _standings (feature text, security_id text, known_then boolean, known double, filed double, filed_on double, value double)`);
@@ -230,9 +240,7 @@ async function appendStandings(
 ): Promise<void> {
   // What came with the first figures of its field, or is the first of a symbol whose bars were a backfill, counts as always
   // known. A length of period is in use until one that is preferred comes.
-  const backfilled = loads
-    ? `symbol in (select symbol from ${identifier(loads)} where _first and ${isLongAfter("_since", "session")})`
-    : "false";
+  const backfilled = loads ? `symbol in (${backfilledSymbols(loads)})` : "false";
   const found = await connection.runAndReadAll(`
     select security_id, ${dayNumber("period_end")} as "end", period, filed, ${dayNumber("session")} as "filedOn", value,
       least(_until, min(_since) over (order by _rank range between unbounded preceding and 1 preceding))::double as until,

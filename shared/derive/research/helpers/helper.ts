@@ -13,7 +13,7 @@ export interface HelperSettings extends DerivedSettings {
   /** The inputs that `query` reads, each in full. Its other inputs only decide which months it has. */
   whole: string[];
   /** An input of which `query` reads only the months that are being built. */
-  byMonth?: string;
+  byMonth?: string | undefined;
   /** The helper has a partition for each month from the first date of `datasets` to the last, widened by `margin` days. */
   over: { datasets: string[]; margin: number };
 

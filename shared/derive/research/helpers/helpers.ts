@@ -3,6 +3,7 @@
  * the other months' bytes, and with them the panel's past, alone.
  */
 
+import { DAY } from "../../../base/day.ts";
 import { identifier, literal } from "../../../table/duckdb.ts";
 import { type ColumnSpec, columnsOf, type Table } from "../../../table/table.ts";
 import type { DerivedSettings } from "../../kind.ts";
@@ -10,6 +11,8 @@ import { type Input, tablesByName } from "../../kind.ts";
 import type { Context } from "../context.ts";
 import { between, lifeOf } from "../grid.ts";
 import { auditsOf } from "../leaks/audit.ts";
+import type { Taken } from "../past/replay.ts";
+import { ERA } from "../past/replay.ts";
 import type { ResearchSettings } from "../settings.ts";
 import type { HelperSettings } from "./helper.ts";
 import { MONTHS } from "./helper.ts";
@@ -55,9 +58,14 @@ export function aroundBars({ bars }: Context, days: number): Pick<Definition, "o
 
 /**
  * The master's intervals, and with no `security_id` the universe's, cut at the ends of each month. `joined` are the other
- * datasets whose tickers are looked up.
+ * datasets whose tickers are looked up. The nights that a universe's `replay` stands for have its members.
  */
-export function listingsHelper(context: Context, attributes: ResearchSettings["attributes"], joined: Input[]): Input {
+export function listingsHelper(
+  context: Context,
+  attributes: ResearchSettings["attributes"],
+  joined: Input[],
+  replay: Input | undefined,
+): Input {
   const { master, universe, bars } = context;
   const inputs = { master, universe };
   const kept = attributes.map(({ alias, column, of }) => ({
@@ -74,21 +82,48 @@ export function listingsHelper(context: Context, attributes: ResearchSettings["a
   ];
   const audits = members ? auditsOf(context, universe, { feature: "universe", key: "universe", members }) : [];
   const others = [bars, ...(master ? joined : [])];
+  const latest = `
+    select distinct * replace (greatest(valid_from, session) as valid_from, least(valid_to, last) as valid_to)
+    from (${intervals.filter(Boolean).join(" union all ")})
+    join ${MONTHS} on valid_from <= last and coalesce(valid_to, last) >= session`;
   return addMonthly(context, "listings", {
     columns: [
       ...columnsOf({ session: "date", security_id: "text", symbol: "text", valid_from: "date", valid_to: "date" }),
       ...kept,
     ],
     whole: [master, universe, ...audits.flatMap(({ inputs }) => inputs)],
-    others,
+    others: [...others, ...(replay ? [replay] : [])],
+    byMonth: replay?.name,
     over: { datasets: others.map(({ name }) => name), margin: 0 },
     audits: audits.map(({ audit }) => audit),
     errors: master && members && renamedMembers(context, identifier(master.name), members),
-    query: `
-      select distinct * replace (greatest(valid_from, session) as valid_from, least(valid_to, last) as valid_to)
-      from (${intervals.filter(Boolean).join(" union all ")})
-      join ${MONTHS} on valid_from <= last and coalesce(valid_to, last) >= session`,
+    query: replay ? withMembersThen(latest, identifier(replay.name)) : latest,
   });
+}
+
+/** In a month with nights that were replayed, the universe's intervals become single days. */
+function withMembersThen(listings: string, replay: string): string {
+  const isTouched = "security_id is null and session in (select date_trunc('month', day)::date from nights)";
+  return `
+    with latest as (${listings}), nights as (select day from ${replay} where mark = 'night'),
+    days as (
+      select symbol, unnest(generate_series(valid_from, valid_to, interval 1 day))::date as day from latest where ${isTouched}
+    )
+    from latest where not (${isTouched})
+    union all by name select distinct date_trunc('month', day)::date as session, symbol, day as valid_from, day as valid_to from (
+      from days anti join nights using (day)
+      union all select symbol, day from ${replay} semi join nights using (day) where mark is null
+    )`;
+}
+
+/** What the replay of a universe keeps: its members on each day. */
+export function membersTaken(context: Context, universe: Input): Taken {
+  return {
+    columns: columnsOf({ symbol: "text" }),
+    query: `
+      select distinct e.day, m.symbol from (${membersOf(context, universe)}) m
+      join (select day from ${ERA}) e on e.day between m.valid_from and coalesce(m.valid_to, 'infinity')`,
+  };
 }
 
 /** A query for the members that a universe goes on listing under a ticker that they have given up, and not under the new. */
@@ -147,8 +182,12 @@ export function presenceHelper(context: Context): Input {
   });
 }
 
-/** One column of a sql dataset, for an as-of join. */
-export function excerptHelper(context: Context, source: Input, { feature, column, time, lag, days }: Excerpt): Input {
+/** One column of a sql dataset, for an as-of join, and what its replay keeps: the values that stand during an era. */
+export function excerptHelper(
+  context: Context,
+  source: Input,
+  { feature, column, time, lag, days }: Excerpt,
+): { helper: Input; taken: Taken } {
   const { columns } = source.table;
   const known = knownAt(context.timing, source, time);
   const keys = columns.some(({ name }) => name === "symbol") ? ["symbol"] : [];
@@ -176,15 +215,22 @@ export function excerptHelper(context: Context, source: Input, { feature, column
         ${literal(column.name)}, make_timestamp_ms(min(known))::varchar, ${literal(feature)}),
       'In its query, keep one row for each symbol and time, give them a date column period, or order the one to take last.'
     from (select known from (${rows}) group by symbol, known, period having count(distinct value) > 1) having count(*) > 0`;
-  return addMonthly(context, `asof-${feature}`, {
-    columns: columnsOf({ session: "date", symbol: "text", known: "integer", value: column.type }),
+  const own = columnsOf({ symbol: "text", known: "integer", value: column.type });
+  const query = `
+    select ${localDate(context.timing.calendar.timezone, "known")} as session, symbol, known, arg_max(value, row(period, place)) as value
+    from (from (${rows}) ${period ? "qualify period = max(period) over (partition by symbol order by known)" : ""})
+    group by all`;
+  const helper = addMonthly(context, `asof-${feature}`, {
+    columns: [...columnsOf({ session: "date" }), ...own],
     whole: [source, ...audits.flatMap(({ inputs }) => inputs)],
     ...aroundBars(context, days),
     audits: audits.map(({ audit }) => audit),
     errors: isOrdered ? undefined : untold,
-    query: `
-      select ${localDate(context.timing.calendar.timezone, "known")} as session, symbol, known, arg_max(value, row(period, place)) as value
-      from (from (${rows}) ${period ? "qualify period = max(period) over (partition by symbol order by known)" : ""})
-      group by all`,
+    query,
   });
+  const standing = `
+    select session as day, symbol, known, value from (${query}), (select distinct begins, ends from ${ERA})
+    where known between begins - ${days * DAY} and ends
+    qualify coalesce(lead(known) over (partition by symbol order by known) + ${lag} > begins, true)`;
+  return { helper, taken: { columns: own, query: standing } };
 }

@@ -6,25 +6,15 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
 import type { Day } from "../../../base/day.ts";
 import { DAY, formatTime } from "../../../base/day.ts";
-import { parseInterval } from "../../../base/interval.ts";
 import { dateLiteral, identifier } from "../../../table/duckdb.ts";
 import type { DerivedProblem, Input, Resolver } from "../../kind.ts";
 import { BuildStopped } from "../../kind.ts";
-import type { SqlSettings } from "../../sql/sql.ts";
 import { calendarOf, lastAvailable, lifeOf, nextAvailable, sessionsOf, stepsOf } from "../grid.ts";
+import type { Leaf, Query } from "../leaves.ts";
+import { knownBy, leafOf, madeFrom, mayRead, whole } from "../leaves.ts";
 import { beginningOf } from "../past/known.ts";
-import type { ResearchSettings, Timing } from "../settings.ts";
+import type { Timing } from "../settings.ts";
 import { looksAhead, spread } from "./cuts.ts";
-
-/** A dataset that a query starts from. */
-interface Leaf {
-  name: string;
-  rows: string;
-  /** Of bars. */
-  timing?: Timing | undefined;
-  /** Of a panel. */
-  labels?: string[] | undefined;
-}
 
 /** The rows of a sql dataset that a feature takes. */
 export interface FeatureRows {
@@ -49,14 +39,7 @@ export interface Audit {
   claim: Claim;
   numeric: boolean;
   leaves: Leaf[];
-  /** In the order to run them. */
-  queries: { name: string; query: string }[];
-}
-
-/** When the rows of a dataset of bars are known. */
-export function timingOf({ calendar, start, end, interval, due, settings }: Input): Timing {
-  const extended = "hours" in settings && settings.hours === "extended";
-  return { calendar: calendar!, start: start!, end, interval: parseInterval(interval!)!, extended, due, latency: 0 };
+  queries: Query[];
 }
 
 /** The audit of a feature's source, and every dataset that it reads. There is none unless the source is a sql dataset. */
@@ -69,23 +52,9 @@ export function auditsOf(
   const numeric = source.table.columns.some(
     ({ name, type }) => "value" in claim && name === claim.value && type === "double",
   );
-  const audit: Audit = { dataset: source.name, timing, claim, numeric, leaves: [], queries: [] };
-  const seen = new Map<string, Input>();
-  function follow(input: Input): void {
-    const { name, rows, settings } = input;
-    if (seen.has(name)) return;
-    seen.set(name, input);
-    if (rows === "sql") {
-      const { inputs, query } = settings as SqlSettings;
-      for (const above of Object.keys(inputs)) follow(resolver.input(claim.key, above));
-      audit.queries.push({ name, query });
-    } else {
-      const labels = rows === "research" ? (settings as ResearchSettings).labels.map(({ name }) => name) : undefined;
-      audit.leaves.push({ name, rows, labels, timing: rows === "bars" ? timingOf(input) : undefined });
-    }
-  }
-  follow(source);
-  const shown = [...seen.values()].find((input) => showsLaterActions(input, audit));
+  const { starts, queries } = madeFrom(resolver, claim.key, source);
+  const audit: Audit = { dataset: source.name, timing, claim, numeric, leaves: starts.map(leafOf), queries };
+  const shown = starts.find((input) => showsLaterActions(input, audit));
   if (shown) {
     const why = `which is made from ${shown.name}, whose adjusted prices show later actions`;
     resolver.refuse(
@@ -93,43 +62,14 @@ export function auditsOf(
       `reads ${source.name}, ${why}. Make it from raw prices, or from the returns of a panel.`,
     );
   }
-  return [{ audit, inputs: [...seen.values()] }];
+  return [{ audit, inputs: [source, ...starts] }];
 }
 
 /** A query that takes only symbols and dates from a vendor's adjusted bars learns nothing of their actions. */
 function showsLaterActions({ rows, prices, settings, table }: Input, { queries }: Audit): boolean {
   if (!["bars", "trades"].includes(rows) || prices === undefined || prices === "raw") return false;
   const values = table.columns.filter(({ type }) => type === "double").map(({ name }) => name);
-  const named = new RegExp(`\\b(${[...values, "columns"].join("|")})\\b|(select|,|\\.)\\s*\\*|(^|\\()\\s*from\\b`, "i");
-  return settings.kind === "adjusted" || queries.some(({ query }) => named.test(query));
-}
-
-const whole = (name: string): string => `memory.main.${identifier(name)}`;
-
-/** A query for a dataset as it stood at `time`. */
-function knownBy({ name, rows, timing, labels = [] }: Leaf, time: number, today: string): string {
-  const where = (condition: string, replaced: string[] = []): string =>
-    `select * ${replaced.length > 0 ? `replace (${replaced.join(", ")})` : ""} from ${whole(name)} where ${condition}`;
-  if (timing) {
-    const day = Math.floor(time / DAY);
-    const recent = sessionsOf(timing, { from: day - (lastAvailable(timing, day) - day) - 30, to: day + 1 });
-    if (timing.interval === DAY) {
-      const last = recent.findLast((session) => stepsOf(timing, session)[0]!.available <= time);
-      return where(`session <= ${dateLiteral(last?.day ?? day - 30)}`);
-    }
-    // The last bar of a session may be short.
-    const close = recent.findLast((session) => session.close <= time)?.close ?? 0;
-    return where(`epoch_ms(ts) <= ${Math.max(time - timing.interval, close - 1)}`);
-  }
-  if (rows === "trades") return where(`epoch_ms(ts) <= ${time}`);
-  if (rows === "fundamentals") return where(`epoch_ms(filed_at) <= ${time}`);
-  if (rows === "series") return where(`epoch_ms(available_at) <= ${time}`);
-  if (rows === "actions") return where(`ex_date <= ${today}`);
-  if (rows !== "research")
-    return where(`valid_from <= ${today}`, [`if(valid_to < ${today}, valid_to, null) as valid_to`]);
-  const closed = (label: string): string =>
-    `if(epoch_ms(${identifier(`${label}_end`)}) <= ${time}, ${identifier(label)}, null) as ${identifier(label)}`;
-  return where(`epoch_ms(ts_available) <= ${time}`, labels.map(closed));
+  return settings.kind === "adjusted" || mayRead(queries, values);
 }
 
 const CUTS = 6;

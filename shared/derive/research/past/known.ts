@@ -18,7 +18,7 @@ export interface Night {
   day: Day;
   /** Its rows go by what the lake held at this time. */
   cutoff: number;
-  /** The first moment after the last row of the session before became available. */
+  /** From when rows go by it: just after the last row of the session before became available. */
   begins: number;
 }
 
@@ -38,6 +38,14 @@ export async function readNights(connection: DuckDBConnection, timing: Timing, p
     if (!next || loaded >= due) return [];
     return [{ day, cutoff: Math.min(due, Math.max(loaded + ONE_RUN, next.open)), begins: beginningOf(timing, day) }];
   });
+}
+
+/** The same, but that each night takes in the backfills before it: its windows must see those as it knew them. */
+export function withBackfills(timing: Timing, nights: Night[]): Night[] {
+  return nights.map((night, i) => ({
+    ...night,
+    begins: i > 0 ? beginningOf(timing, nights[i - 1]!.day + 1) : -FOREVER,
+  }));
 }
 
 /** Makes `_nights`, in which cutoffs never fall. */
@@ -87,4 +95,14 @@ export function priceVersions(dataset: string, past: string, daily: boolean, key
     select * exclude (_earliest, _start)
       replace (if(_first and _since <= _earliest + ${ONE_RUN} and ${isLongAfter("_since", "_start")}, 0, _since) as _since)
     from versions join arrivals using (symbol, session) where ${between(span)}`;
+}
+
+/** SQL for every version of the rows of a dataset of figures. `month` is SQL for the first day of a row's partition. */
+export function figureVersions(dataset: string, past: string, key: string[], month: string): string {
+  return withTimes(`select *, ${month} as session from ${identifier(dataset)}`, past, key);
+}
+
+/** SQL for the symbols whose bars were added with their history. `loads` is the past of the bars. */
+export function backfilledSymbols(loads: string, condition = "true"): string {
+  return `select symbol from ${identifier(loads)} where _first and ${isLongAfter("_since", "session")} and ${condition}`;
 }

@@ -40,12 +40,18 @@ export const ROW_KEYS: Record<string, string[]> = {
 
 const TIMES = columnsOf({ _since: "double", _until: "double", _first: "boolean" });
 
+/** Undefined for rows that apply to all nights as they are now, such as actions. Ticks of any kind are known as trades are. */
+export function keyOf({ rows, table }: Input): string[] | undefined {
+  const isOfTicks = ROW_KEYS.trades!.every((key) => table.columns.some(({ name }) => name === key));
+  return ROW_KEYS[rows] ?? (isOfTicks && rows !== "research" ? ROW_KEYS.trades : undefined);
+}
+
 /** `horizon` holds for prices. A figure is carried for long, so all its versions are kept. */
-export function pastHelper({ helper }: Resolver, source: Input, horizon: number): Input {
+export function pastHelper({ helper }: Resolver, suffix: string, source: Input, horizon: number): Input {
   const { columns, unit } = source.table;
   const isDated = columns.some(({ name }) => name === "session");
-  const key = ROW_KEYS[source.rows]!;
-  return helper<PastSettings>(`past-${source.name}`, {
+  const key = keyOf(source)!;
+  return helper<PastSettings>(suffix, {
     kind: "past",
     shape: {
       rows: "past",
@@ -63,6 +69,7 @@ type Step = Earlier & { knownAt: number; cause: Cause };
 
 export const past: Builder<PastSettings> = {
   reads: ({ from }, span) => [{ dataset: from, span }],
+  holdsLoadTimes: true,
 
   async earlier(ports, { horizon }, reads) {
     const stepsOf = async ([dataset, partition, revision]: Read): Promise<Step[]> => {
