@@ -116,21 +116,23 @@ export function lastAvailable(timing: Timing, day: Day): Day {
   return Math.max(day, calendarOf(timing).dayAt(late ?? end + timing.latency));
 }
 
-/** The last session that a label of a row up to `day` may exit in. */
-function lastExit({ timing, labels }: ResearchSettings, day: Day): Day {
+/** The last session that bears on the labels of the rows up to `day`. */
+function lastForLabels({ timing, labels }: ResearchSettings, day: Day): Day {
   if (labels.length === 0) return day;
   const horizon = Math.max(...labels.map((label) => label.horizon));
-  return hop(timing, lastAvailable(timing, day), 1, [horizon + 2]);
+  const beforeExit = hop(timing, lastAvailable(timing, day), 1, [horizon]);
+  const ended = walk(timing, hop(timing, lastAvailable(timing, day), 1, [horizon + 2]), 1, ending(timing), "sessions");
+  // In daily bars, the helper of halts.ts knows of no shorter halt.
+  return timing.interval === DAY ? Math.max(ended, beforeExit + LONGEST_PAUSE) : ended;
 }
 
 /** The sessions whose rows those of `span` are computed from. An end is infinite where a window has no bound. */
 export function frameOf(settings: ResearchSettings, span: Span): Span {
-  const { timing, back, ahead, labels } = settings;
-  const exit = lastExit(settings, span.to);
-  // The helper of exits knows of no shorter halt in daily bars.
-  const paused = timing.interval === DAY ? exit + LONGEST_PAUSE : exit;
-  const settled = labels.length > 0 ? Math.max(paused, walk(timing, exit, 1, ending(timing), "sessions")) : exit;
-  return { from: hop(timing, span.from, -1, back), to: Math.max(hop(timing, span.to, 1, ahead), settled) };
+  const { timing, back, ahead } = settings;
+  return {
+    from: hop(timing, span.from, -1, back),
+    to: Math.max(hop(timing, span.to, 1, ahead), lastForLabels(settings, span.to)),
+  };
 }
 
 /** The first time, from `time` on, at which a row becomes available. */
@@ -148,7 +150,7 @@ export function between({ from, to }: Span, column = "session"): string {
   return `${column} between ${dateLiteral(from)} and ${dateLiteral(to)}`;
 }
 
-/** For how many sessions a security must have no bar for its last price to be where a label exits. */
+/** For how many sessions a security must have no bar for that to be more than a pause. */
 export function ending({ interval }: Timing): number {
   return interval === DAY ? 10 : 2;
 }

@@ -43,7 +43,7 @@ export const research: DerivedKind<ResearchConfig, ResearchSettings> = {
   batchPartitions: ({ listings, shape }) => (listings ? (shape.table.unit === "day" ? 10 : 60) : undefined),
 
   reads(settings, span) {
-    const { timing, bars, listings, actions, splits, past, presence, exits, shape } = settings;
+    const { timing, bars, listings, actions, splits, past, presence, shape } = settings;
     const life = lifeOf(timing);
     if (span.to < life.from || span.from > life.to) return [];
     const frame = frameOf(settings, within(span, life));
@@ -59,11 +59,11 @@ export const research: DerivedKind<ResearchConfig, ResearchSettings> = {
     });
     const byTicker = settings.joins.filter((join) => join.type === "rows" && join.match === "own");
     const quoted = byTicker.map((join) => joinReach(settings, join, frame));
+    const rescaled = byTicker.flatMap((join, i) => (join.scale ? [quoted[i]!] : []));
     return [
       { dataset: bars, span: presence ? { from: frame.from, to } : seen },
       ...(presence ? [{ dataset: presence, span: { from: seen.from, to: frame.from } }] : []),
-      { dataset: actions, span: frame },
-      ...(exits ? [{ dataset: exits, span: frame }] : []),
+      { dataset: actions, span: hull([frame, ...rescaled]) },
       ...joins,
       ...settings.witnesses.map(({ dataset, type }) => ({
         dataset,

@@ -19,7 +19,7 @@ import { expectExpressions } from "./features/expression.ts";
 import type { Resolved } from "./features/resolve.ts";
 import { gather, resolveFeature } from "./features/resolve.ts";
 import { termsFor, widest } from "./features/terms.ts";
-import { exitsHelper } from "./helpers/exits.ts";
+import { haltsHelper } from "./helpers/halts.ts";
 import { actionsHelper, listingsHelper, membersTaken, presenceHelper } from "./helpers/helpers.ts";
 import { timingOf } from "./leaves.ts";
 import { Knowledge } from "./past/knowledge.ts";
@@ -93,11 +93,11 @@ export function resolveResearch(config: ResearchConfig, resolver: Resolver): Res
     listings: master || universe ? listingsHelper(context, attributes, gathered.joins.byTicker, members) : undefined,
     members: recallsMembers ? members : undefined,
     splits,
-    exits: labels.length > 0 ? exitsHelper(context, splits, basis.prices === "adjusted") : undefined,
     past: knowledge.pastOf(bars),
     presence: timing.interval === DAY && published.length >= WIDE ? presenceHelper(context) : undefined,
   };
-  const monthly = actionsHelper(context);
+  const halts = labels.length > 0 ? haltsHelper(context, splits, basis.prices === "adjusted") : undefined;
+  const monthly = actionsHelper(context, halts);
   const witnesses = [...knowledge.witnesses.values()];
   inputs.push(...witnesses.map(({ input }) => input));
   return {

@@ -34,7 +34,10 @@ const feature = z.strictObject({
   fundamental: text.optional().describe("A field of the fundamentals: its latest value known at the time."),
   period: z.enum(PERIODS).optional().describe("With fundamental: the length of period. Default: year, if it has one."),
   ttm: z.boolean().optional().describe("With fundamental: the sum over the latest twelve months."),
-  unit: z.enum(["per-share", "shares"]).optional().describe("With fundamental: makes it follow later splits."),
+  unit: z
+    .enum(["per-share", "shares"])
+    .optional()
+    .describe("With fundamental, or asof of a sql dataset: makes it follow later splits."),
   asof: datasetName.optional().describe("A dataset of bars, trades, series or sql: its latest row known at the time."),
   field: text.optional().describe("With asof of a series: the field to take, if it has several."),
   column: text.optional().describe("With asof: the column to take."),

@@ -138,7 +138,6 @@ export interface ResearchSettings extends DerivedSettings {
   listings?: string | undefined;
   splits?: string | undefined;
   past?: string | undefined;
-  exits?: string | undefined;
   /** The replay of a universe, where windows read who was a member before. */
   members?: string | undefined;
   /** Of a wide daily panel: the helper that says which bars there are. */

@@ -2,7 +2,7 @@
 
 import { describe, expect, test } from "vitest";
 import { loadConfig } from "../../../shared/config/load.ts";
-import { dailySlots, expectColumn, market, of, scaled, split, walk } from "./market.ts";
+import { dailySlots, expectColumn, intradaySlots, market, of, scaled, split, walk } from "./market.ts";
 
 const SLOTS = dailySlots("2025-05-01", "2025-07-31");
 const closing = (symbol, closes, from = 0) =>
@@ -143,6 +143,28 @@ describe("a label whose exit falls in a halt", () => {
     ]);
   });
 
+  test("of intraday bars exits at the next bar, or at the last close once the market has gone on", async () => {
+    const slots = intradaySlots("2025-05-05", "2025-05-12", 30);
+    const at = (symbol, prices) =>
+      prices.flatMap((close, i) => (close ? { ...closing(symbol, [close])[0], ...slots[i] } : []));
+    const later = Array(slots.length - 65).fill(17);
+    const bars = [
+      ...at("LIVE", Array(slots.length).fill(50)),
+      ...at("SOON", [20, 20, 20, 0, 0, 0, ...Array(slots.length - 6).fill(19)]),
+      ...at("LATE", [20, 20, 20, ...Array(62).fill(0), ...later]),
+      ...at("NEVER", [20, 20, 20, 18]),
+    ];
+    const keys = { interval: "30m", rules: { "missing-bars": "off" } };
+    const rows = await market({ bars, keys, panel: TWO }).build();
+    expect(["SOON", "LATE", "NEVER"].map((id) => exits(rows, id)[0])).toEqual(
+      [
+        [-0.05, 6],
+        [-0.15, 77],
+        [-0.1, 4],
+      ].map(([loss, step]) => [expect.closeTo(loss, 12), Date.parse(slots[step].ts)]),
+    );
+  });
+
   test("is null if the bar at its exit was refused", async () => {
     const lake = market({ bars: [...LIVE, ...closing("H", Array(60).fill(20).with(4, 2000))], panel: TWO });
     await lake.run();
@@ -276,6 +298,39 @@ describe("a split", () => {
     expectColumn(await lake.build(), "move", (i) => smooth[i].close / smooth[i - 1]?.close);
     lake.setPanel({ features: { _x: { asof: "bars", column: "close", symbol: "A", tolerance: "5d" }, move } });
     expect(await told(lake)).toEqual(["error window-across-split"]);
+  });
+
+  test("puts a price or volume from before it into the shares of the row that takes it", async () => {
+    const earlier = (column) => ({ asof: "bars", column, lag: "1h", tolerance: "9d" });
+    const features = { last: earlier("close"), size: earlier("volume"), older: { sql: "lag(last) over w" } };
+    const rows = await market({ bars: traded, actions, panel: { features } }).build();
+    const shares = (i) => (SLOTS[i].session < "2025-06-09" ? 1 : 4);
+    expectColumn(rows, "last", (i) => smooth[i - 1]?.close / shares(i));
+    expectColumn(rows, "size", (i) => smooth[i - 1]?.volume * shares(i));
+    expectColumn(rows, "older", (i) => smooth[i - 2]?.close / shares(i));
+  });
+
+  test("asks for the unit of a price that sql gives under another name, but not of a ratio", async () => {
+    const query = `select symbol, ts + interval 7 hours as closed, (high + low) / 2 as mid, volume + 0 as lots, high / low as wide from bars`;
+    const windowed = (column, unit) => ({
+      features: {
+        _x: { asof: "own", column, unit, time: "closed", tolerance: "5d" },
+        move: { sql: "_x / lag(_x) over w" },
+      },
+    });
+    const lake = market({ bars: traded, actions, others: { own: { kind: "sql", query } }, panel: windowed("wide") });
+    await lake.build();
+    for (const [column, unit, value] of [
+      ["mid", "per-share", (bar) => bar?.high + bar?.low],
+      ["lots", "shares", (bar) => bar?.volume],
+    ]) {
+      lake.setPanel(windowed(column));
+      expect((await lake.run()).panel.problems).toMatchObject([
+        { rule: "window-across-split", remedy: expect.stringContaining(`unit: ${unit}`) },
+      ]);
+      lake.setPanel(windowed(column, unit));
+      expectColumn(await lake.build(), "move", (i) => value(smooth[i]) / value(smooth[i - 1]));
+    }
   });
 
   test("under a ticker without its exchange's suffix asks", async () => {

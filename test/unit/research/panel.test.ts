@@ -29,7 +29,8 @@ function expectBasics(rows, series, entry = 1, lastPrice = undefined) {
   expectColumn(rows, "ret_1", ret);
   expectColumn(rows, "ret_5", (i) => ret(i, 5));
   expectColumn(rows, "vol", (i) => deviation(last(20, i, ret)));
-  expectColumn(rows, "fwd", (i) => (series[i + entry + 5]?.open ?? lastPrice) / series[i + entry]?.open - 1);
+  const exit = (i) => series.slice(i).find(Boolean)?.open ?? lastPrice;
+  expectColumn(rows, "fwd", (i) => exit(i + entry + 5) / series[i + entry]?.open - 1);
 }
 
 describe("a daily panel", () => {

@@ -9,7 +9,7 @@ import { BuildStopped } from "../../kind.ts";
 import { between, daysOf, lastAvailable, sessionsOf, stepsOf } from "../grid.ts";
 import { priceVersions } from "../past/known.ts";
 import { ROW_KEYS } from "../past/past.ts";
-import type { Join, ResearchSettings } from "../settings.ts";
+import type { Join, ResearchSettings, Scale } from "../settings.ts";
 import { ALIAS } from "../settings.ts";
 import { holders } from "./roster.ts";
 import type { FrameBounds, Site } from "./site.ts";
@@ -63,10 +63,19 @@ function withLatest(
     left join (from ${identifier(replay ?? "")} where mark in ('night', 'backfill')) era on era.day = f.session`;
   const era = past ? "f._as_then::integer" : replay && `coalesce(if(f._as_then, ${dayNumber("era.session")}, null), 0)`;
   const same = [match === "own" && "j.security_id = f.security_id", era && `j.era = ${era}`].filter(Boolean);
+  const value = join.scale ? inRowShares(settings, join.scale) : "j.value";
   return `
-    select f.*, ${fresh(join, "j.value", "epoch_ms(f.ts_available) - j.known", SECOND)} from (${rows}) f ${replay ? eras : ""}
+    select f.*, ${fresh(join, value, "epoch_ms(f.ts_available) - j.known", SECOND)} from (${rows}) f ${replay ? eras : ""}
     asof left join (from (${joinedRows(settings, join, bounds)}) where known <= ${bounds.last.available}) j
     on ${[...same, "epoch_ms(f.ts_available) >= j.reaches"].join(" and ")}`;
+}
+
+/** SQL for `j.value`, which is as it traded in `j.session`, in the shares of the row `f`. A silence has no ratio. */
+function inRowShares({ actions }: ResearchSettings, scale: Scale): string {
+  const shares = `(
+    select coalesce(product(coalesce(s.value, 'nan') order by s.session), 1) from ${identifier(actions)} s
+    where s.type in ('split', 'silence') and s.security_id = f.security_id and s.session > j.session and s.session <= f.session)`;
+  return `nullif(${inViewShares("j.value", scale, shares)}, 'nan')`;
 }
 
 /** The days of the joined dataset that the rows of `span` read. */
@@ -82,7 +91,7 @@ export function isDaily({ known }: Join & { type: "rows" }): boolean {
 }
 
 /**
- * `security_id`, `known`, `value`, and when that `reaches` the panel, with one row for each security and such time. `era`
+ * `security_id`, `known`, `session`, `value`, and when that `reaches` the panel, with one row for each security and such time. `era`
  * is 0 for the latest values, and else 1 for those of all nights, or the day that names an era of a replay.
  */
 function joinedRows(settings: ResearchSettings, join: Join & { type: "rows" }, { span }: FrameBounds): string {
@@ -107,7 +116,7 @@ function joinedRows(settings: ResearchSettings, join: Join & { type: "rows" }, {
       where ${between(reach)} and ${identifier(column)} is not null ${typeof match === "object" ? `and symbol = ${literal(match.symbol)}` : ""}
     ) r ${byMaster ? holders(settings) : ""}`;
   const standing = (source: string, era: string): string => `
-    select security_id, era, known + ${lag} as reaches, known, arg_max(value, row(place, symbol)) as value
+    select security_id, era, known + ${lag} as reaches, known, max(session) as session, arg_max(value, row(place, symbol)) as value
     from (${from(source, `, ${era} as era`)}) group by all`;
   const latest = standing(identifier(dataset), "0");
   if (replay) {
@@ -119,9 +128,9 @@ function joinedRows(settings: ResearchSettings, join: Join & { type: "rows" }, {
   // On a night, a version counts from when the lake had it, and only if no newer row stands by then.
   const versions = priceVersions(dataset, past, isDaily(join), ROW_KEYS[known === "ts" ? "trades" : "bars"]!, reach);
   return `${latest} union all
-    select security_id, 1, reaches, best.known, best.value from (
-      select security_id, greatest(known + ${lag}, n.begins) as reaches, max({known: known, place: place, symbol: symbol, since: _since, value: value}) as best
-      from (${from(`(from (${versions}) where exists (from _nights))`, ", _since")}) asof join _nights n on _since <= n.cutoff
+    select security_id, 1, reaches, best.known, best.session, best.value from (
+      select security_id, greatest(known + ${lag}, n.begins) as reaches, max({known: known, place: place, symbol: symbol, since: _since, session: r.session, value: value}) as best
+      from (${from(`(from (${versions}) where exists (from _nights))`, ", _since")}) r asof join _nights n on _since <= n.cutoff
       group by all
     ) qualify best = max(best) over (partition by security_id order by reaches)`;
 }

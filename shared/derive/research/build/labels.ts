@@ -73,32 +73,27 @@ export async function createLabels(site: Site, bounds: FrameBounds): Promise<voi
     create or replace table _priced as ${withLifts(settings, bounds, "_traded", "security_id")};
     create or replace table _gaps as ${gapsQuery(settings)};
     create or replace table _exits as
-    select g._step, g.ts, d._day, session in (select distinct session from ${barsWithin(settings, bounds)}) as traded
-    from _grid g join _days d using (session)`);
+    with days as (select session, _day, session in (select distinct session from ${barsWithin(settings, bounds)}) as traded from _days)
+    select g._step, g.ts, d._day, traded, goes_on from _grid g
+    join (select *, lead(traded, 1, false) over (order by session) as goes_on from days) d using (session)`);
 
   let rows = `select security_id, in_universe, _step, _step + _entry as _enters from _rows join _grid using (_step, session) where ${between(bounds.kept)}`;
   rows = `select r.*, n._open, n._lift from (${rows}) r left join _priced n on n.security_id = r.security_id and n._step = r._enters`;
   for (const [i, { horizon }] of labels.entries()) {
-    const until = (price: string, lift: string): string => gain("r._open", price, "r._lift", lift);
-    const inGap = "x._step is null and e._step >= r._enters and g._step < coalesce(e.resumes, g._step + 1)";
-    // A refused bar may be the one to exit at.
-    const reopens = `${inGap} and e.is_pause and coalesce(e.last_held < g._day, true)`;
-    const isPaid = `${inGap} and not e.is_pause and (g.traded or e.delisted) and (e._day < g._day or e.paid_at is not null)`;
-    // What follows a silence may be another company.
-    const isSilenced = "e._step >= r._enters and e.silenced and e.resumes <= g._step and (g.traded or e.delisted)";
-    const paid = `${isPaid} or ${isSilenced}`;
-    const plain = `if(${reopens}, ${until("e.next_open", "e.next_lift")}, ${until("x._open", "x._lift")})`;
     rows = `
-      select r.*, coalesce(g.traded, false) as _closed_${i}, ${plain} as _plain_${i},
-        coalesce(_plain_${i}, if(${paid}, ${until("e.payoff", "e._lift")}, null)) as _raw_${i},
-        case when ${reopens} then e.next_ts when ${paid} then greatest(g.ts, e.paid_at) else g.ts end as _exit_${i}
+      select r.*, g.ts as _planned_${i}, coalesce(g.traded, false) as _closed_${i}, x._step is null as _lacks_${i},
+        ${gain("r._open", "x._open", "r._lift", "x._lift")} as _direct_${i}
       from (${rows}) r
       left join _exits g on g._step = r._enters + ${horizon}
-      left join _priced x on x.security_id = r.security_id and x._step = r._enters + ${horizon}
-      asof left join (from _gaps where not is_pause) ended on ended.security_id = r.security_id and r._enters + ${horizon} > ended._step
-      asof left join _gaps own on own.security_id = r.security_id and r._enters + ${horizon} > own._step
-      left join _gaps e on e.security_id = r.security_id
-        and e._step = if(ended.silenced and ended._step >= r._enters, ended._step, own._step)`;
+      left join _priced x on x.security_id = r.security_id and x._step = r._enters + ${horizon}`;
+  }
+  await connection.run(`create or replace table _entered as ${rows}`);
+  rows = "from _entered";
+  for (const [i, { horizon }] of labels.entries()) {
+    rows = `
+      select r.*, coalesce(_direct_${i}, o.reopened) as _plain_${i}, coalesce(_plain_${i}, o.paid) as _raw_${i},
+        coalesce(o.exits, _planned_${i}) as _exit_${i}
+      from (${rows}) r left join (${otherExits(i, horizon)}) o on o.security_id = r.security_id and o._step = r._step`;
   }
   const peers = "partition by _step";
   const values = labels.map(({ excess, rank }, i) => {
@@ -111,20 +106,42 @@ export async function createLabels(site: Site, bounds: FrameBounds): Promise<voi
   await connection.run(`create or replace table _labels as select *, ${values.join(", ")} from (${rows})`);
 }
 
+/** SQL for the few rows whose label `i` has no bar to exit at: its return at the next open or else at a payoff, and when. */
+function otherExits(i: number, horizon: number): string {
+  const until = (price: string, lift: string): string => gain("r._open", price, "r._lift", lift);
+  // A refused bar may be the one to exit at.
+  const reopens = `_lacks_${i} and e.is_pause and coalesce(e.last_held < g._day, true)`;
+  // The session of the last bar may yet be incomplete, until the market has gone on.
+  const isOver = "e._day < g._day or g.goes_on or e.paid_at is not null";
+  const isPaid = `(_lacks_${i} or e.silenced) and not e.is_pause and (g.traded or e.delisted) and (${isOver})`;
+  // What follows a silence may be another company, so the first one on the way ends the label.
+  return `
+    select r.security_id, r._step, if(${reopens}, ${until("e.next_open", "e.next_lift")}, null) as reopened,
+      if(${isPaid}, ${until("e.payoff", "e._lift")}, null) as paid,
+      case when ${reopens} then e.next_ts when ${isPaid} then greatest(g.ts, e.paid_at) end as exits
+    from (from _entered where _direct_${i} is null and _open is not null) r
+    join _exits g on g._step = r._enters + ${horizon}
+    asof join _gaps own on own.security_id = r.security_id and g._step > own._step
+    asof left join (from _gaps where silenced) s on s.security_id = r.security_id and r._enters <= s._step
+    join _gaps e on e.security_id = r.security_id and e._step = least(own._step, s._step)
+    where own._step >= r._enters`;
+}
+
 /**
- * Makes `_late`: the helper of exits.ts, with the time `paid_at`, which may lie far beyond the grid. The helper does not
+ * Makes `_late`: the halts and delistings, with the time `paid_at`, which may lie far beyond the grid. The helper does not
  * say when within a session an intraday bar came, so that is the session's last step.
  */
 async function createLateExits({ connection, settings }: Site): Promise<void> {
-  const { timing, exits } = settings;
-  const found = await connection.runAndReadAll(`select distinct ${dayNumber("paid_on")} from ${identifier(exits!)}`);
+  const { timing, actions } = settings;
+  const late = `(from ${identifier(actions)} where paid_on is not null)`;
+  const found = await connection.runAndReadAll(`select distinct ${dayNumber("paid_on")} from ${late}`);
   const times = ((found.getColumnsJS()[0] ?? []) as Day[]).flatMap((day) => {
     const [session] = sessionsOf(timing, { from: day, to: day + 14 });
     return session ? [`(${dateLiteral(day)}, ${stepsOf(timing, session).at(-1)!.start})`] : [];
   });
   await connection.run(`
     create or replace table _late as
-    select e.*, make_timestamp_ms(time::bigint)::timestamptz as paid_at from ${identifier(exits!)} e
+    select e.*, make_timestamp_ms(time::bigint)::timestamptz as paid_at from ${late} e
     left join (values ${[...times, "(null::date, 0)"].join(", ")}) times(paid_on, time) using (paid_on)`);
 }
 

@@ -25,9 +25,10 @@ export function withLifts(
   rows: string,
   key: string,
 ): string {
+  const types = adjusted ? "type = 'silence'" : "paid_on is null";
   return `
     with dated as (
-      select a.*, d._step from (from ${identifier(actions)} where ${between(span)} ${adjusted ? "and type = 'silence'" : ""}) a
+      select a.*, d._step from (from ${identifier(actions)} where ${between(span)} and ${types}) a
       asof join _days d on a.session <= d.session where d._step <= ${last.index}
     ),
     priced as (select ${key} as own, security_id, _step, _close from ${rows} semi join dated using (security_id) where _close is not null),

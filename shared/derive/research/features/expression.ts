@@ -1,5 +1,6 @@
 /** A user's SQL feature: checked, and taken apart into a term for each of its windows. */
 
+import { remember } from "../../../base/collections.ts";
 import { suggest } from "../../../base/text.ts";
 import { identifier, SQL_TYPES } from "../../../table/duckdb.ts";
 import type { ColumnSpec } from "../../../table/table.ts";
@@ -153,7 +154,18 @@ function typeOf(sql: string, terms: Term[], columns: ColumnSpec[], refuse: Refus
     (inner, term) => `select *, ${term.sql} as ${term.name} from (${inner})`,
     `select ${nulls.join(", ")}`,
   );
-  return describeQuery(`select symbol, ${sql} as feature from (${rows})`, {}, refuse)[1]!.type;
+  const query = `select symbol, ${sql} as feature from (${rows})`;
+  return remember(types, shapeOf(query, terms), () => describeQuery(query, {}, refuse)[1]!.type);
+}
+
+const types = new Map<string, ColumnSpec["type"]>();
+
+/** A panel often has one expression over many lengths of window. Those bind alike, and asking DuckDB takes time. */
+function shapeOf(query: string, terms: Term[]): string {
+  const places = new Map(terms.map(({ name }, i) => [name, `_t#${i}`]));
+  return query
+    .replace(/\b_t\d+\b/g, (name) => places.get(name) ?? name)
+    .replace(/\b\d{1,6}(?=(, 0\))? PRECEDING)/g, "#");
 }
 
 function fail(message: string): never {

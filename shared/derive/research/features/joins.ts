@@ -9,11 +9,11 @@ import type { Context } from "../context.ts";
 import { barsBasis, scaleOf } from "../context.ts";
 import { daysOf } from "../grid.ts";
 import { figuresHelper } from "../helpers/figures.ts";
+import type { Excerpt } from "../helpers/helpers.ts";
 import { excerptHelper } from "../helpers/helpers.ts";
 import type { WantedFigure } from "../helpers/stream.ts";
 import { timingOf } from "../leaves.ts";
 import type { Knowledge } from "../past/knowledge.ts";
-import type { Taken } from "../past/replay.ts";
 import type { FeatureConfig } from "../schema.ts";
 import type { Join, Match, Scale } from "../settings.ts";
 import { ALIAS } from "../settings.ts";
@@ -30,11 +30,8 @@ interface Joined {
 
 export class Joins {
   private readonly context: Context;
-  private readonly ofRows: {
-    join: Join & { type: "rows" };
-    source: Input;
-    query?: { dataset: Input; taken: Taken };
-  }[] = [];
+  /** With an `excerpt`, the source is a sql dataset, and `finish` puts its helper in its place. */
+  private readonly ofRows: { join: Join & { type: "rows" }; source: Input; excerpt?: Excerpt }[] = [];
   /** By the name of their dataset. */
   private readonly ofFigures = new Map<string, { source: Input; wanted: WantedFigure[] }>();
 
@@ -46,6 +43,8 @@ export class Joins {
     const { resolver } = this.context;
     const refuse = (key: string, message: string): never => resolver.refuse(`features.${name}.${key}`, message);
     const lag = parseDuration(keys.lag ?? "0ms")!;
+    if (keys.unit && !this.context.hasActions)
+      refuse("unit", "needs the splits. Name a dataset of them under the panel's actions.");
     if (keys.fundamental !== undefined) return this.addFundamental(name, keys, lag, refuse);
     const source = resolver.input(`features.${name}.asof`, keys.asof!, ["bars", "trades", "series", "sql"]);
     const isSeries = source.rows === "series";
@@ -58,6 +57,8 @@ export class Joins {
     if (keys.symbol && !hasSymbol) refuse("symbol", `needs a column symbol in ${source.name}. Remove it.`);
     if (keys.time && source.rows !== "sql")
       refuse("time", `is for sql datasets: when the rows of ${source.name} are known is fixed. Remove it.`);
+    if (keys.unit && source.rows !== "sql")
+      refuse("unit", `is for fundamentals and sql datasets, and ${source.name} is neither. Remove it.`);
     if (!column) {
       if (keys.column !== undefined && keys.column !== "value")
         refuse("column", `is not for a series. Write field: ${keys.column}`);
@@ -66,23 +67,20 @@ export class Joins {
     }
 
     const match: Match = keys.symbol ? { symbol: keys.symbol } : hasSymbol ? "own" : "any";
-    // Of a sql dataset only the column's name, and what it is made from, say that it holds prices.
+    // Of a sql dataset only a `unit`, or else the column's name and what it is made from, say that it holds prices.
     const isOfPrices = resolver.sources(source.name).some(({ rows }) => rows === "bars" || rows === "trades");
-    const level =
-      isOfPrices && ["double", "integer"].includes(column.type) ? scaleOf(source.kept, column.name) : undefined;
+    const isNumber = ["double", "integer"].includes(column.type);
+    if (keys.unit && (!isNumber || match === "any")) refuse("unit", "is for a number of a security. Remove it.");
+    const level = scaleOfUnit(keys.unit) ?? (isOfPrices && isNumber ? scaleOf(source.kept, column.name) : undefined);
     const scale = match === "own" ? level : undefined;
     const isFragile = (level && typeof match === "object") || undefined;
     const join = { type: "rows", alias: ALIAS + name, match, lag, tolerance, scale, isFragile } as const;
     const joined = { type: scale ? "double" : column.type, scale } as const;
     if (source.rows === "sql") {
       const time = columnAt(source, keys, "time", refuse, ["timestamp", "date"]).name;
-      const excerpt = { feature: name, column, time, lag, days: daysOf(tolerance + lag) };
-      const { helper, taken } = excerptHelper(this.context, source, excerpt);
-      this.ofRows.push({
-        join: { ...join, dataset: helper.name, column: "value", known: "known" },
-        source: helper,
-        query: { dataset: source, taken },
-      });
+      const mayBeLevel = isOfPrices && isNumber && !level && match === "own" && this.context.hasActions;
+      const excerpt = { feature: name, column, time, lag, days: daysOf(tolerance + lag), mayBeLevel };
+      this.ofRows.push({ join: { ...join, dataset: source.name, column: "value", known: "known" }, source, excerpt });
       return joined;
     }
     if (barsBasis(source, `features.${name}.asof`, resolver).prices !== "raw") {
@@ -103,8 +101,6 @@ export class Joins {
     const { fundamental: field, period, ttm, unit } = keys;
     if (ttm && period && period !== "quarter")
       refuse("period", "can only be quarter with ttm, for a file that does not say how long its periods are.");
-    if (unit && !this.context.hasActions)
-      refuse("unit", "needs the splits. Name a dataset of them under the panel's actions.");
     const tolerance = parseDuration(keys.tolerance ?? FUNDAMENTAL_TOLERANCE)!;
     this.want(filingsOf(this.context, name), { name, field, period, ttm, unit, lag, tolerance });
     return { type: "double", scale: scaleOfUnit(unit) };
@@ -132,14 +128,22 @@ export class Joins {
     const joins: Join[] = [];
     const inputs: Input[] = [];
     const isRecalled = (alias: string): boolean => recalled.has(alias) || recalled.has(`${alias}_age`);
-    for (const { join, source, query } of this.ofRows) {
-      const { alias } = join;
-      const past = query ? undefined : knowledge.pastOf(source, isRecalled(alias));
-      const replay =
-        query && knowledge.replayOf(`asof-${alias.slice(ALIAS.length)}`, query.dataset, query.taken, isRecalled(alias));
-      const isFragile = join.isFragile && recalled.has(alias);
-      joins.push({ ...join, past: past?.name, replay: replay?.name, isFragile: isFragile || undefined });
-      inputs.push(source, ...(past ? [past] : []));
+    for (const own of this.ofRows) {
+      const { join, source, excerpt } = own;
+      const revisits = isRecalled(join.alias);
+      const isFragile = (join.isFragile && recalled.has(join.alias)) || undefined;
+      if (excerpt) {
+        const mayBeLevel = excerpt.mayBeLevel && recalled.has(join.alias);
+        const { helper, taken } = excerptHelper(this.context, source, { ...excerpt, mayBeLevel });
+        const replay = knowledge.replayOf(`asof-${excerpt.feature}`, source, taken, revisits);
+        joins.push({ ...join, dataset: helper.name, replay: replay?.name, isFragile });
+        inputs.push(helper);
+        own.source = helper;
+      } else {
+        const past = knowledge.pastOf(source, revisits);
+        joins.push({ ...join, past: past?.name, isFragile });
+        inputs.push(source, ...(past ? [past] : []));
+      }
     }
     for (const { source, wanted } of this.ofFigures.values()) {
       const revisits = wanted.some(({ name }) => isRecalled(ALIAS + name));

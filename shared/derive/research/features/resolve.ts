@@ -27,7 +27,7 @@ const FORMULAS = {
   sql: ["minObservations"],
   attribute: [],
   fundamental: ["period", "ttm", "unit", "lag", "tolerance"],
-  asof: ["column", "field", "time", "symbol", "lag", "tolerance"],
+  asof: ["column", "field", "time", "symbol", "unit", "lag", "tolerance"],
 };
 
 /** What the features of one panel add up to, so far. */

@@ -80,11 +80,18 @@ export function templateOver(window: Window, sql: string, values: Record<string,
 
 let statement: ReturnType<typeof syntaxOf>;
 
+/** By tree. Features share many windows, and asking DuckDB takes time. */
+const written = new Map<string, string>();
+
 export function toSql(nodes: Syntax[]): string[] {
   statement ??= syntaxOf("select null");
-  const calls = nodes.map((node) => {
+  const trees = nodes.map((node) => {
     statement.statements[0].node.select_list = [{ ...node, alias: "" }];
-    return `json_deserialize_sql(${literal(JSON.stringify(statement))})`;
+    return JSON.stringify(statement);
   });
-  return rowsOf(`select ${calls.join(", ")}`)[0]!.map((sql) => sql.replace(/^SELECT /, ""));
+  const unwritten = trees.filter((tree) => !written.has(tree));
+  const calls = unwritten.map((tree) => `json_deserialize_sql(${literal(tree)})`);
+  const [answers] = calls.length > 0 ? rowsOf(`select ${calls.join(", ")}`) : [];
+  for (const [i, tree] of unwritten.entries()) written.set(tree, answers![i]!.replace(/^SELECT /, ""));
+  return trees.map((tree) => written.get(tree)!);
 }

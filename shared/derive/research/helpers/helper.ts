@@ -5,6 +5,8 @@ import { dateLiteral } from "../../../table/duckdb.ts";
 import type { Builder, DerivedProblem, DerivedSettings } from "../../kind.ts";
 import type { Audit } from "../leaks/audit.ts";
 import { passAudits } from "../leaks/audit.ts";
+import type { UnitTest } from "../leaks/units.ts";
+import { passUnitTest } from "../leaks/units.ts";
 
 export interface HelperSettings extends DerivedSettings {
   kind: "research-helper";
@@ -14,10 +16,12 @@ export interface HelperSettings extends DerivedSettings {
   whole: string[];
   /** An input of which `query` reads only the months that are being built. */
   byMonth?: string | undefined;
-  /** The helper has a partition for each month from the first date of `datasets` to the last, widened by `margin` days. */
-  over: { datasets: string[]; margin: number };
+  /** A monthly helper has a partition for each month from the first date of `datasets` to the last, widened by `margin` days. */
+  over?: { datasets: string[]; margin: number };
 
   audits?: Audit[];
+  /** For the first of `audits`. */
+  unitTest?: UnitTest | undefined;
   /** A query for the `rule`, `message` and `remedy` of errors. */
   errors?: string | undefined;
 }
@@ -36,9 +40,9 @@ export const researchHelper: Builder<HelperSettings> = {
     ...(byMonth ? [{ dataset: byMonth, span }] : []),
   ],
 
-  covers({ over }, held) {
-    const { from, to } = hull(over.datasets.flatMap(held));
-    return from <= to ? [{ from: from - over.margin, to: to + over.margin }] : [];
+  covers({ over: { datasets, margin } = { datasets: [], margin: 0 } }, held) {
+    const { from, to } = hull(datasets.flatMap(held));
+    return from <= to ? [{ from: from - margin, to: to + margin }] : [];
   },
 
   earlierMethods: ["0.1.0"],
@@ -49,9 +53,14 @@ export const researchHelper: Builder<HelperSettings> = {
   async compute(computation) {
     const { settings, connection, partitions } = computation;
 
-    const months = partitions.map(({ span }) => `(${dateLiteral(span.from)}, ${dateLiteral(span.to)})`);
-    await connection.run(`create temp table ${MONTHS} as from (values ${months.join(", ")}) as months(session, last)`);
+    if (settings.over) {
+      const months = partitions.map(({ span }) => `(${dateLiteral(span.from)}, ${dateLiteral(span.to)})`);
+      await connection.run(
+        `create temp table ${MONTHS} as from (values ${months.join(", ")}) as months(session, last)`,
+      );
+    }
     await passAudits(connection, settings.audits ?? []);
+    if (settings.unitTest) await passUnitTest(connection, settings.audits![0]!, settings.unitTest);
     const errors = settings.errors ? (await connection.runAndReadAll(settings.errors)).getRowsJS() : [];
     const problems = (errors as [string, string, string][]).map(
       ([rule, message, remedy]): DerivedProblem => ({

@@ -11,6 +11,7 @@ import { type Input, tablesByName } from "../../kind.ts";
 import type { Context } from "../context.ts";
 import { between, lifeOf } from "../grid.ts";
 import { auditsOf } from "../leaks/audit.ts";
+import { unitTestOf } from "../leaks/units.ts";
 import type { Taken } from "../past/replay.ts";
 import { ERA } from "../past/replay.ts";
 import type { ResearchSettings } from "../settings.ts";
@@ -20,7 +21,7 @@ import { knownAt, localDate } from "./times.ts";
 
 type Definition = Omit<HelperSettings, "kind" | "shape" | "order" | "inputs" | "whole"> & {
   columns: ColumnSpec[];
-  whole: (Pick<Input, "name" | "table"> | undefined)[];
+  whole: (Input | undefined)[];
   /** Inputs that it does not read whole. */
   others?: Input[];
 };
@@ -49,6 +50,8 @@ export interface Excerpt {
   lag: number;
   /** How many days a value may be carried. */
   days: number;
+  /** It has no unit, and may yet be a price or a number of shares that a window reads. */
+  mayBeLevel?: boolean | undefined;
 }
 
 /** The panel's months, and `days` more on each side. */
@@ -158,13 +161,17 @@ function membersOf({ resolver }: Context, { name, table }: Input): string {
   );
 }
 
-/** The judged actions, but for delistings: see exits.ts. */
-export function actionsHelper(context: Context): Input {
+/** A delisting or one of `halts` stands at its last bar, since holders may be `paid_on` a day months later. */
+export function actionsHelper(context: Context, halts: Input | undefined): Input {
   return addMonthly(context, "actions", {
-    columns: columnsOf({ session: "date", security_id: "text", type: "text", value: "double" }),
-    whole: [context.judged],
+    columns: columnsOf({ session: "date", security_id: "text", type: "text", value: "double", paid_on: "date" }),
+    whole: [context.judged, halts],
     ...aroundBars(context, 0),
-    query: `select ex_date as session, security_id, type, value from ${identifier(context.judged.name)} where type <> 'delisting'`,
+    query: `
+      select coalesce(last_bar, ex_date) as session, security_id, type, if(last_bar is null, value, proceeds) as value,
+        if(type = 'delisting', ex_date, null) as paid_on
+      from ${identifier(context.judged.name)}
+      ${halts ? `union all by name select *, 'halt' as type from ${identifier(halts.name)}` : ""}`,
   });
 }
 
@@ -186,7 +193,7 @@ export function presenceHelper(context: Context): Input {
 export function excerptHelper(
   context: Context,
   source: Input,
-  { feature, column, time, lag, days }: Excerpt,
+  { feature, column, time, lag, days, mayBeLevel }: Excerpt,
 ): { helper: Input; taken: Taken } {
   const { columns } = source.table;
   const known = knownAt(context.timing, source, time);
@@ -222,7 +229,13 @@ export function excerptHelper(
     group by all`;
   const helper = addMonthly(context, `asof-${feature}`, {
     columns: [...columnsOf({ session: "date" }), ...own],
-    whole: [source, ...audits.flatMap(({ inputs }) => inputs)],
+    whole: [source, ...audits.flatMap(({ inputs }) => inputs), mayBeLevel ? context.judged : undefined],
+    unitTest: mayBeLevel
+      ? unitTestOf(
+          audits[0]!.inputs.filter(({ rows }) => rows !== "sql"),
+          context.judged,
+        )
+      : undefined,
     ...aroundBars(context, days),
     audits: audits.map(({ audit }) => audit),
     errors: isOrdered ? undefined : untold,

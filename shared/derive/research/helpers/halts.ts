@@ -1,4 +1,4 @@
-/** The helper that says what a share came to after its bars stopped, however long after: a build reads only weeks ahead. */
+/** The helper that says what a share came to after a long halt, however long: a build reads only weeks ahead. */
 
 import { DAY } from "../../../base/day.ts";
 import { identifier } from "../../../table/duckdb.ts";
@@ -6,15 +6,17 @@ import { columnsOf } from "../../../table/table.ts";
 import { LONGEST_PAUSE } from "../../actions/history.ts";
 import type { JudgedSettings } from "../../actions/judging.ts";
 import type { Input } from "../../kind.ts";
+import { tablesByName } from "../../kind.ts";
 import type { Context } from "../context.ts";
 import { ending } from "../grid.ts";
-import { addMonthly, aroundBars } from "./helpers.ts";
+import type { HelperSettings } from "./helper.ts";
 
 /**
- * A row of the type `delisting` or `halt` stands at the last bar before it. Its `value` is for one share as it then traded,
- * and null if an action on the way is in doubt. `splits` undoes a vendor's adjustment, and `adjusted` prices need no action.
+ * A halt's `session` is that of the last bar before it, and `paid_on` that of the first after. Its `value` is that open, for one
+ * share as it traded before, and null if an action on the way is in doubt. `splits` undoes a vendor's adjustment, and
+ * `adjusted` prices need no action.
  */
-export function exitsHelper(context: Context, splits: Input | undefined, adjusted: boolean): Input {
+export function haltsHelper(context: Context, splits: Input | undefined, adjusted: boolean): Input {
   const { judged, master, timing } = context;
   const { marks, inputs } = judged.settings as JudgedSettings;
   const actions = identifier(judged.name);
@@ -26,10 +28,17 @@ export function exitsHelper(context: Context, splits: Input | undefined, adjuste
     ${master ? `join ${identifier(master.name)} m on m.symbol = k.symbol and k.session between m.valid_from and coalesce(m.valid_to, 'infinity')` : ""}
     ${splits ? `asof left join ${identifier(splits.name)} s on s.symbol = k.symbol and k.session < s.ex_date` : ""}`;
   const during = "a.security_id = h.security_id and a.ex_date > h.session and a.ex_date <= h.paid_on";
-  return addMonthly(context, "exits", {
-    columns: columnsOf({ session: "date", security_id: "text", type: "text", paid_on: "date", value: "double" }),
-    whole: [judged, { name: marks, table: inputs[marks]! }, master, splits],
-    ...aroundBars(context, 0),
+  const columns = columnsOf({ session: "date", security_id: "text", paid_on: "date", value: "double" });
+  const read = {
+    ...tablesByName([judged, master, splits].filter((input) => input !== undefined)),
+    [marks]: inputs[marks]!,
+  };
+  return context.resolver.helper<HelperSettings>("halts", {
+    kind: "research-helper",
+    shape: { rows: "research-helper", table: { columns, unit: "all" } },
+    order: columns.map(({ name }) => name),
+    inputs: read,
+    whole: Object.keys(read),
     // As in lifts.ts, cash is reinvested at the previous close, less itself.
     query: `
       with steps as (
@@ -52,10 +61,7 @@ export function exitsHelper(context: Context, splits: Input | undefined, adjuste
         ) as lift
         from passed group by all
       )
-      select session, security_id, 'halt' as type, paid_on, nullif(open * coalesce(lift, 1), 'nan') as value
-      from halts left join lifts using (security_id, session)
-      union all
-      select coalesce(last_bar, ex_date), security_id, type, ex_date, if(last_bar is null, value, proceeds)
-      from ${actions} where type = 'delisting'`,
+      select session, security_id, paid_on, nullif(open * coalesce(lift, 1), 'nan') as value
+      from halts left join lifts using (security_id, session)`,
   });
 }
