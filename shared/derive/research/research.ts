@@ -59,11 +59,10 @@ export const research: DerivedKind<ResearchConfig, ResearchSettings> = {
     });
     const byTicker = settings.joins.filter((join) => join.type === "rows" && join.match === "own");
     const quoted = byTicker.map((join) => joinReach(settings, join, frame));
-    const rescaled = byTicker.flatMap((join, i) => (join.scale ? [quoted[i]!] : []));
     return [
       { dataset: bars, span: presence ? { from: frame.from, to } : seen },
       ...(presence ? [{ dataset: presence, span: { from: seen.from, to: frame.from } }] : []),
-      { dataset: actions, span: hull([frame, ...rescaled]) },
+      { dataset: actions, span: hull([frame, ...quoted]) },
       ...joins,
       ...settings.witnesses.map(({ dataset, type }) => ({
         dataset,

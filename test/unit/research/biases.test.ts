@@ -338,6 +338,16 @@ describe("a split", () => {
     expect(await told(market({ bars, actions, panel: {} }))).toContain("error misspelt-action");
   });
 
+  test("may not be foreseen by a query, though that shows on one day alone", async () => {
+    const query = `select symbol, ts + interval 7 hours as closed,
+      exists (from actions where ex_date - session between 1 and 3) as soon from bars`;
+    const features = { soon: { asof: "news", column: "soon", time: "closed", tolerance: "5d" } };
+    const others = { news: { kind: "sql", query } };
+    expect(await told(market({ bars: traded, actions, others, panel: { features } }))).toEqual(["error look-ahead"]);
+    others.news.query = query.replace("ex_date - session", "session - ex_date");
+    expect(await told(market({ bars: traded, actions, others, panel: { features } }))).toEqual([]);
+  });
+
   test("may not reach a feature through adjusted prices", async () => {
     const others = {
       adj: { kind: "adjusted", from: "bars", actions: "actions" },
@@ -364,6 +374,13 @@ describe("an as-of join", () => {
       securities: ["1,A,2020-01-01,"],
     }).build();
     expect(column(rows, "1", "x")).toEqual(Array(10).fill(7));
+  });
+
+  test("hands nothing across a silence to what may be another company", async () => {
+    const rows = await ofSql(`select 'A' as symbol, date '2025-04-30' as "at", 7 as x`, {
+      bars: [...closing("LIVE", Array(40).fill(50)), ...closing("A", [10, 10]), ...closing("A", [70, 70], 38)],
+    }).build();
+    expect([of(rows, "A")[1].x, of(rows, "A").at(-2).x]).toEqual([7, null]);
   });
 
   test("takes the newest period of those that share a time, or asks", async () => {

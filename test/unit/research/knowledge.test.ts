@@ -6,7 +6,7 @@ import { parseDay } from "../../../shared/base/day.ts";
 import { rebuildLake } from "../../../shared/history/rebuild.ts";
 import { decide } from "../../../shared/run/decide.ts";
 import { random } from "../../support/bars.ts";
-import { dailySlots, market, of, scaled, split, walk } from "./market.ts";
+import { dailySlots, intradaySlots, market, of, scaled, split, walk } from "./market.ts";
 
 const SLOTS = dailySlots("2025-05-12", "2025-06-10");
 const DAYS = SLOTS.map(({ session }) => session);
@@ -241,6 +241,31 @@ describe("a sql dataset", () => {
     expect(rows).toEqual([301, 301, 290].map((x) => [x, true]));
     const outcome = signal("lag(fwd, 3) over (order by session)", "first");
     expect(await lake.add({ signal: outcome })).toEqual(Array(3).fill([0, false]));
+  });
+
+  test("keeps the nights of intraday bars, with a master and a universe of intervals", {
+    timeout: 120_000,
+  }, async () => {
+    const slots = intradaySlots(DAYS[11], DAYS[15], 130);
+    let bars = ["A", "B"].flatMap((symbol) => walk(symbol, slots));
+    const signal = `select symbol, ts + interval 130 minutes as closed,
+      sum(volume) over (partition by symbol order by ts rows 5 preceding) as x from bars`;
+    const even = `select symbol, session + 1 as valid_from, session + 3 as valid_to from bars
+      group by symbol, session having sum(volume) % 2 = 0`;
+    const lake = nightly(bars, {
+      keys: { interval: "130m" },
+      securities: ["1,A,2020-01-01,", "2,B,2020-01-01,"],
+      others: { signal: { kind: "sql", query: signal }, even: { kind: "sql", query: even } },
+      panel: { universe: "even", features: { ...panel.features, past: { sql: "lag(x, 4) over w" } } },
+    });
+    const published = [];
+    for (const i of [13, 14, 15]) {
+      bars = bars.map((bar) => (bar.session === DAYS[i - 1] ? { ...bar, volume: bar.volume + 1 } : bar));
+      published.push(...(await lake.night(i, bars)).filter(({ session }) => session === DAYS[i]));
+    }
+    expect(published).toHaveLength(18);
+    const inOrder = (rows) => rows.sort((a, b) => (a.ts_event + a.symbol).localeCompare(b.ts_event + b.symbol));
+    expect(inOrder((await lake.rows("panel")).filter((row) => row.known_then))).toEqual(inOrder(published));
   });
 
   test("keeps a night from a corrected value of a series", async () => {

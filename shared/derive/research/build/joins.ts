@@ -63,18 +63,18 @@ function withLatest(
     left join (from ${identifier(replay ?? "")} where mark in ('night', 'backfill')) era on era.day = f.session`;
   const era = past ? "f._as_then::integer" : replay && `coalesce(if(f._as_then, ${dayNumber("era.session")}, null), 0)`;
   const same = [match === "own" && "j.security_id = f.security_id", era && `j.era = ${era}`].filter(Boolean);
-  const value = join.scale ? inRowShares(settings, join.scale) : "j.value";
+  const value = match === "own" ? ownValue(settings, join.scale) : "j.value";
   return `
     select f.*, ${fresh(join, value, "epoch_ms(f.ts_available) - j.known", SECOND)} from (${rows}) f ${replay ? eras : ""}
     asof left join (from (${joinedRows(settings, join, bounds)}) where known <= ${bounds.last.available}) j
     on ${[...same, "epoch_ms(f.ts_available) >= j.reaches"].join(" and ")}`;
 }
 
-/** SQL for `j.value`, which is as it traded in `j.session`, in the shares of the row `f`. A silence has no ratio. */
-function inRowShares({ actions }: ResearchSettings, scale: Scale): string {
-  const shares = `(
-    select coalesce(product(coalesce(s.value, 'nan') order by s.session), 1) from ${identifier(actions)} s
-    where s.type in ('split', 'silence') and s.security_id = f.security_id and s.session > j.session and s.session <= f.session)`;
+/** SQL for `j.value`, which is of `j.session`, in the shares of the row `f`. Nothing reaches across a silence. */
+function ownValue({ actions, master }: ResearchSettings, scale: Scale): string {
+  const since = `from ${identifier(actions)} s where s.security_id = f.security_id and s.session > j.session and s.session <= f.session`;
+  if (!scale) return master ? "j.value" : `if(exists (${since} and s.type = 'silence'), null, j.value)`;
+  const shares = `(select coalesce(product(coalesce(s.value, 'nan') order by s.session), 1) ${since} and s.type in ('split', 'silence'))`;
   return `nullif(${inViewShares("j.value", scale, shares)}, 'nan')`;
 }
 

@@ -6,10 +6,10 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
 import type { Day } from "../../../base/day.ts";
 import { DAY, formatTime } from "../../../base/day.ts";
-import { dateLiteral, identifier } from "../../../table/duckdb.ts";
+import { dateLiteral, identifier, literal } from "../../../table/duckdb.ts";
 import type { DerivedProblem, Input, Resolver } from "../../kind.ts";
 import { BuildStopped } from "../../kind.ts";
-import { calendarOf, lastAvailable, lifeOf, nextAvailable, sessionsOf, stepsOf } from "../grid.ts";
+import { calendarOf, lastAvailable, lifeOf, nextAvailable, sessionsOf, stepsOf, within } from "../grid.ts";
 import type { Leaf, Query } from "../leaves.ts";
 import { knownBy, leafOf, madeFrom, mayRead, whole } from "../leaves.ts";
 import { beginningOf } from "../past/known.ts";
@@ -79,7 +79,7 @@ export async function passAudits(connection: DuckDBConnection, audits: Audit[]):
   const leaks: DerivedProblem[] = [];
   for (const audit of audits) {
     const { dataset, claim } = audit;
-    for (const cut of new Set(await cutsOf(connection, audit))) {
+    for (const cut of new Set([...(await cutsOf(connection, audit)), ...(await cutsBeforeEvents(connection, audit))])) {
       if (await holdsAt(connection, audit, cut)) continue;
       const evidence = `rows that ${dataset} gives as known by ${formatTime(cut)} change when its inputs after that time are removed`;
       const remedy =
@@ -106,6 +106,38 @@ async function cutsOf(connection: DuckDBConnection, { dataset, timing, claim }: 
   const found = (stamps.getColumnsJS()[0] ?? []) as number[];
   if (!("members" in claim)) return spread(found, CUTS).flatMap((time) => nextAvailable(timing, time) ?? []);
   return spread(found, 2 * CUTS).flatMap((time) => nextAvailable(timing, beginningOf(timing, time / DAY)) ?? []);
+}
+
+/** For each type of action, and each other dataset of reference data. */
+const CUTS_BEFORE_EVENTS = 2;
+
+/** SQL for the `kind` and the first moment of what happens in a leaf only now and then. */
+function eventsOf({ name, rows, time }: Leaf, { calendar }: Timing): string[] {
+  const start = (date: string): string => `epoch_ms(timezone(${literal(calendar.timezone)}, (${date})::timestamp))`;
+  const of = (kind: string, moment: string): string =>
+    `select ${literal(name)} || '/' || ${kind} as kind, ${moment} as time from ${whole(name)}`;
+  if (rows === "actions") return [of("type", start("ex_date"))];
+  if (rows === "fundamentals" || rows === "series") return [of("''", `epoch_ms(${time})`)];
+  return time ? [] : [of("'from'", start("valid_from")), of("'to'", start("valid_to + 1"))];
+}
+
+/** A query that foresees a rare event, such as a split, shows it only on the last rows before one. */
+async function cutsBeforeEvents(connection: DuckDBConnection, { timing, leaves }: Audit): Promise<number[]> {
+  const events = leaves.flatMap((leaf) => eventsOf(leaf, timing));
+  if (events.length === 0) return [];
+  const life = lifeOf(timing);
+  const found = await connection.runAndReadAll(`
+    select list(distinct time::double order by time::double) from (${events.join(" union all ")})
+    where time > ${(life.from + 1) * DAY} and time < ${(life.to + 1) * DAY} group by kind order by kind`);
+  return ((found.getColumnsJS()[0] ?? []) as number[][]).flatMap((times) =>
+    spread(times, CUTS_BEFORE_EVENTS).flatMap((time) => {
+      const day = Math.floor(time / DAY);
+      const steps = sessionsOf(timing, within({ from: day - 14, to: day + 1 }, life)).flatMap((session) =>
+        stepsOf(timing, session),
+      );
+      return steps.findLast(({ available }) => available < time)?.available ?? [];
+    }),
+  );
 }
 
 async function holdsAt(connection: DuckDBConnection, audit: Audit, cut: number): Promise<boolean> {
