@@ -7,6 +7,7 @@ import { expect, test } from "vitest";
 import { csv, daily, LAYOUT, sessions } from "../support/bars.ts";
 import { barlake } from "../support/cli.ts";
 import { codeBlocks } from "../support/docs.ts";
+import { polars } from "../support/polars.ts";
 import { dailyDataset, project, sql, temporaryFolder } from "../support/project.ts";
 import { python } from "../support/tools.ts";
 
@@ -34,7 +35,6 @@ async function corrected() {
   return dir;
 }
 
-/** Not Polars's, which conda-forge does not have for every machine. */
 const SHOWN = codeBlocks("read/querying.md", "python").filter((code) => !code.includes("import polars"));
 
 function pandas(cwd, code, result) {
@@ -78,6 +78,25 @@ test("pandas reads each row once, filters and joins on session, and reads a snap
     first: "2025-06-16T13:30:00+00:00",
     corrected: [1, 0, 0],
     closes: [18, BARS],
+  });
+});
+
+test("Polars reads each row once, filters on session, and reads typed results", async () => {
+  const types = (frame) => `["ts", "session", "close"].map((name) => ${frame}.schema[name].variant)`;
+  const found = polars(
+    "read/querying.md",
+    await corrected(),
+    `{ rows: [bars.collectSync(), half_day, closes, then].map((frame) => frame.height),
+      corrected: [bars.collectSync(), then].map((frame) => frame.filter(pl.col("volume").eq(7)).height),
+      counted: closes.getColumn("bars").sum(), first: half_day.getColumn("ts").cast(pl.Float64).min(),
+      types: [${["half_day", "closes", "then"].map(types)}] }`,
+  );
+  expect(found).toEqual({
+    rows: [BARS, 42, 18, BARS],
+    corrected: [1, 0],
+    counted: BARS,
+    first: Date.parse("2025-07-03T13:30:00Z"),
+    types: Array(3).fill(["Datetime", "Date", "Float64"]),
   });
 });
 

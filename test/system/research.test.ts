@@ -6,6 +6,7 @@ import { DuckDBInstance } from "@duckdb/node-api";
 import { expect, it } from "vitest";
 import { ROOT, spawnBarlake } from "../support/cli.ts";
 import { codeBlocks } from "../support/docs.ts";
+import { polars } from "../support/polars.ts";
 import { temporaryFolder } from "../support/project.ts";
 import { python } from "../support/tools.ts";
 
@@ -36,6 +37,9 @@ it("the research example goes from trades to a panel that other programs read", 
   const [pandas] = codeBlocks("read/training.md", "python");
   const others = "print(len(panel), len(pd.read_feather('panel.arrow')), len(pd.read_csv('panel.csv')))";
   expect(execFileSync(python(), ["-c", `${pandas}\n${others}`], { cwd, encoding: "utf8" })).toBe("1464 1464 1464\n");
+  const shape =
+    '[panel.height, panel.getColumn("security_id").nUnique(), pl.readIPC(fs.readFileSync("panel.arrow")).height]';
+  expect(polars("read/training.md", cwd, shape)).toEqual([1464, 12, 1464]);
 
   const [line] = codeBlocks("read/training.md", "sql");
   const duckdb = await DuckDBInstance.create(":memory:", {

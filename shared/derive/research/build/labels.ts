@@ -103,7 +103,9 @@ export async function createLabels(site: Site, bounds: FrameBounds): Promise<voi
     const last = `max(if(in_universe and ${raw} is not null, ${exit}, null)) over (${peers})`;
     return `${rank ? memberRank(raw, peers) : `${raw} - ${memberMean(raw, peers)}`} as _label_${i}, greatest(${exit}, ${last}) as _end_${i}`;
   });
-  await connection.run(`create or replace table _labels as select *, ${values.join(", ")} from (${rows})`);
+  // Windows are not left to the statement that joins them, which may add in the slow way of stages.ts.
+  const kind = labels.some(({ excess, rank }) => excess || rank) ? "table" : "view";
+  await connection.run(`create or replace ${kind} _labels as select *, ${values.join(", ")} from (${rows})`);
 }
 
 /** SQL for the few rows whose label `i` has no bar to exit at: its return at the next open or else at a payoff, and when. */
@@ -163,10 +165,10 @@ function gapsQuery({ timing, actions }: ResearchSettings): string {
   const held = `from ${dated("_held")} h where h.symbol = e.symbol and h._day > e._day`;
   return `
     with gaps as (
-      select *, lead(_step) over own as resumes, lead(_day) over own as next_day, lead(session) over own as next_session,
-        lead(_open) over own as next_open, lead(_lift) over own as next_lift
-      from _priced window own as (partition by security_id order by _step)
-      qualify resumes is distinct from _step + 1
+      select e.*, n._day as next_day, n.session as next_session, n._open as next_open, n._lift as next_lift from (
+        select *, lead(_step) over (partition by security_id order by _step) as resumes from _priced
+        qualify resumes is distinct from _step + 1
+      ) e left join _priced n on n.security_id = e.security_id and n._step = e.resumes
     )
     select e.security_id, e._step, e._day, e._lift, e.resumes, e.next_open, e.next_lift, n.ts as next_ts,
       d._day is not null as delisted,
