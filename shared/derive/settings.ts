@@ -51,8 +51,9 @@ export async function sourcesOf(storage: Storage, { settings }: DerivedDataset):
   return sources;
 }
 
-/** Those of some datasets whose files hold the times of loads, and so differ between lakes of the same data. */
-export async function holdingLoadTimes(storage: Storage, names: Iterable<string>): Promise<Set<string>> {
-  const found = await Promise.all([...new Set(names)].map((name) => currentDerived(storage, name)));
-  return new Set(found.flatMap((own) => (own && builderOf(own.settings).holdsLoadTimes ? own.name : [])));
+/** A dataset's helpers whose files hold the times of loads, and so differ between lakes of the same data. */
+export async function holdingLoadTimes(ports: Ports, dataset: string): Promise<Set<string>> {
+  const derived = await currentDerived(ports, dataset);
+  const helpers = derived ? await helpersOf(ports, derived) : [];
+  return new Set(helpers.filter(({ settings }) => builderOf(settings).holdsLoadTimes).map(({ name }) => name));
 }
