@@ -66,7 +66,7 @@ const throughSql = (suffix = "") => ({
   features: {
     ret: OWN.ret,
     eps: OWN.eps,
-    total: { asof: `signal${suffix}`, column: "total", time: "closed", tolerance: "9d" },
+    total: { asof: `signal${suffix}`, column: "total", unit: "per-share", time: "closed", tolerance: "9d" },
     place: { rank: "total" },
     ...RECALLED,
     past_total: { sql: "lag(total, 2) over w" },
