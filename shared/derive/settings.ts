@@ -7,6 +7,7 @@ import type { RecordedDataset } from "../kinds/recorded.ts";
 import { currentDataset } from "../kinds/recorded.ts";
 import type { Storage } from "../store/ports.ts";
 import type { DerivedSettings } from "./kind.ts";
+import { builderOf } from "./kinds.ts";
 import { derivedSettingsLog } from "./logs.ts";
 
 export const DERIVED_SETTINGS: SettingsLog<DerivedSettings> = { log: derivedSettingsLog };
@@ -50,7 +51,9 @@ export async function sourcesOf(storage: Storage, { settings }: DerivedDataset):
   return sources;
 }
 
-/** A panel's helper whose files hold the times of loads, and so differ between lakes of the same data. */
-export function isPastHelper(dataset: string): boolean {
-  return dataset.includes(".past-");
+/** A dataset's helpers whose files hold the times of loads, and so differ between lakes of the same data. */
+export async function holdingLoadTimes(ports: Ports, dataset: string): Promise<Set<string>> {
+  const derived = await currentDerived(ports, dataset);
+  const helpers = derived ? await helpersOf(ports, derived) : [];
+  return new Set(helpers.filter(({ settings }) => builderOf(settings).holdsLoadTimes).map(({ name }) => name));
 }
