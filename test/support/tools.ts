@@ -23,6 +23,9 @@ export const python = () => join(environment("python"), "bin", "python");
 /** The program and first arguments that run cfn-lint. Add `-t FILE`. */
 export const cfnLint = () => [join(environment("cfn-lint"), "bin", "python"), join(import.meta.dirname, "cfn_lint.py")];
 
+/** The folder of modules that holds Polars for Node. */
+export const polarsModules = () => join(environment("polars"), "node_modules");
+
 /** The folder that holds Trino's `lib/` and `plugin/`. */
 export const trinoHome = () => join(environment("trino"), "opt", "trino-server");
 

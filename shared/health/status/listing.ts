@@ -12,7 +12,7 @@ import type { Ports } from "../../dataset/ports.ts";
 import type { Ingredient, Part } from "../../dataset/provenance.ts";
 import { ingredientsOf, newestParts, type Provenance, sliceKey } from "../../dataset/provenance.ts";
 import type { DerivedRevision } from "../../derive/logs.ts";
-import { isPastHelper } from "../../derive/settings.ts";
+import { holdingLoadTimes } from "../../derive/settings.ts";
 import { readCompact } from "../../partition/stored-provenance.ts";
 import { listHeads, readEntries, readHead } from "../../store/commit.ts";
 import { READS_IN_FLIGHT, readDoc } from "../../store/doc.ts";
@@ -61,9 +61,12 @@ async function listDataset(ports: Ports, dataset: string): Promise<DatasetListin
   const deliveries = [...(await listHeads(ports, deliveryLog(dataset))).values()];
   const heads = [...(await listHeads(ports, partitionLog(dataset))).values()];
   const originOf = await originReader(ports, dataset, heads.filter(hasProvenance));
+  const timed = await holdingLoadTimes(ports, dataset);
   const one = async (head: Entry<Published>): Promise<[string, PartitionListing][]> => {
     const { file } = head.body;
-    const made = hasProvenance(head) ? await originOf(head) : await recipeOf(ports, head as Entry<DerivedRevision>);
+    const made = hasProvenance(head)
+      ? await originOf(head)
+      : await recipeOf(ports, head as Entry<DerivedRevision>, timed);
     // A partition that deliveries have left is as one that never was.
     if (!file && (made.inputs.length === 0 || !made.steps)) return [];
     const key = file && revisionKey(dataset, head.name, file.sha256);
@@ -76,9 +79,9 @@ async function listDataset(ports: Ports, dataset: string): Promise<DatasetListin
   };
 }
 
-async function recipeOf(ports: Ports, { body }: Entry<DerivedRevision>): Promise<Origin> {
+async function recipeOf(ports: Ports, { body }: Entry<DerivedRevision>, timed: Set<string>): Promise<Origin> {
   const inputs = (await readDoc(ports.store, body.reads)).flatMap(([dataset, partition, , sha256]) =>
-    sha256 === null || isPastHelper(dataset) ? [] : [{ file: revisionKey(dataset, partition, sha256), sha256 }],
+    sha256 === null || timed.has(dataset) ? [] : [{ file: revisionKey(dataset, partition, sha256), sha256 }],
   );
   return { settings: body.settings.sha256, inputs };
 }
