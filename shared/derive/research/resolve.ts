@@ -42,7 +42,7 @@ export function resolveResearch(config: ResearchConfig, resolver: Resolver): Res
   const universe = config.universe === undefined ? undefined : input("universe", config.universe, ["universe", "sql"]);
   if (config.fundamentals !== undefined) input("fundamentals", config.fundamentals, ["fundamentals", "sql"]);
   const vendors = resolver.sources(bars.name).filter(({ rows }) => rows === "bars" || rows === "trades");
-  const actions = actionNames.length > 0 ? resolveActions(actionNames, resolver) : actionsNamedBy(vendors, resolver);
+  const actions = withThoseOfBars(resolveActions(actionNames, resolver), vendors, resolver);
   const hasActions = actions.inputs.length > 0;
 
   // Dollar volume is the same before and after adjusting for a split.
@@ -153,9 +153,9 @@ function unadjusted(
   return { bars: input("from", from), actionNames: [...own, ...actions], securities: config.securities ?? securities };
 }
 
-/** One that does not state its `prices` is taken to have those of the bars that name it. */
-function actionsNamedBy(vendors: Input[], resolver: Resolver): Actions {
-  const inputs = new Map<string, Input>();
+/** Adds the actions that the bars name. One that does not state its `prices` is taken to have those of the bars. */
+function withThoseOfBars(own: Actions, vendors: Input[], resolver: Resolver): Actions {
+  const inputs = new Map(own.inputs.map((input) => [input.name, input]));
   for (const { settings, prices = "raw", adjustedAsOf } of vendors) {
     for (const name of (settings as { actions?: string[] }).actions ?? []) {
       const input = resolver.input("actions", name, ["actions"]);

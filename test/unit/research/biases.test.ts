@@ -234,6 +234,14 @@ describe("a split", () => {
     expect(await told(market({ bars: traded, panel }))).toEqual(["warning jump-without-split"]);
   });
 
+  test("that the bars name is crossed although the panel names other actions", async () => {
+    const payments = { kind: "actions", prices: "raw", source: { type: "files", path: "payments.csv" } };
+    const panel = { features: { ret: { return: 1 } }, actions: "payments" };
+    const lake = market({ bars: traded, actions, keys: { actions: "actions" }, others: { payments }, panel });
+    lake.write("payments.csv", "symbol,ex_date,type,value\nOTHER,2025-06-02,dividend,1\n");
+    expectColumn(await lake.build(), "ret", (i) => smooth[i].close / smooth[i - 1]?.close - 1);
+  });
+
   test.each([
     ["raw", traded],
     ["split-adjusted", smooth.map((bar) => scaled(bar, 1 / 4))],
