@@ -163,6 +163,24 @@ test("a night does not see a company's late first figure, a late listing, or ano
   expect((await lake.run()).panel.problems).toMatchObject([{ rule: "other-period" }]);
 });
 
+test("a night does not see the bars that later fill a gap of months", async () => {
+  const slots = dailySlots("2025-01-02", "2025-04-30");
+  const bars = ["A", "E"].flatMap((symbol) => walk(symbol, slots));
+  const lake = market({ bars, keys: { end: undefined }, panel: { features: { level: { sql: "close" } } } });
+  const night = async (day, isSent) => {
+    lake.setClock(Date.parse(`${day}T23:30:00Z`));
+    lake.setBars(bars.filter((bar) => bar.session <= day && isSent(bar)));
+    await lake.run();
+  };
+  await night("2025-04-16", ({ symbol, session }) => symbol === "A" || session < "2025-01-20");
+  await night("2025-04-17", () => true);
+  const levelOn = async (day) =>
+    of(await lake.rows("panel"), "E").find(({ session }) => session === day)?.level ?? null;
+  const closeOn = (day) => bars.find(({ symbol, session }) => symbol === "E" && session === day).close;
+  expect(await levelOn("2025-04-16")).toBeNull();
+  for (const day of ["2025-04-15", "2025-04-17"]) expect(await levelOn(day)).toBe(closeOn(day));
+});
+
 test("a wide panel has a narrow one's rows, and a correction before its windows begin builds no month again", async () => {
   const slots = dailySlots("2025-03-03", "2025-06-10");
   const [ended, silent] = [

@@ -22,11 +22,10 @@ import {
   beginningOf,
   createNights,
   figureVersions,
-  ONE_RUN,
   readNights,
   withBackfills,
 } from "../past/known.ts";
-import { FOREVER, ROW_KEYS } from "../past/past.ts";
+import { FOREVER, ONE_RUN, ROW_KEYS } from "../past/past.ts";
 import { figuresTaken, replayedVersions } from "../past/replayed-figures.ts";
 import type { Timing } from "../settings.ts";
 import { addMonthly, aroundBars } from "./helpers.ts";

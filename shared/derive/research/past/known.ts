@@ -2,16 +2,13 @@
 
 import type { DuckDBConnection } from "@duckdb/node-api";
 import type { Day } from "../../../base/day.ts";
-import { DAY, HOUR } from "../../../base/day.ts";
+import { DAY } from "../../../base/day.ts";
 import type { Span } from "../../../base/span.ts";
 import { dueAt } from "../../../calendar/due.ts";
 import { dateLiteral, dayNumber, identifier } from "../../../table/duckdb.ts";
 import { between, calendarOf, sessionsOf, stepsOf } from "../grid.ts";
 import type { Timing } from "../settings.ts";
-import { FOREVER } from "./past.ts";
-
-/** What one run loads may be committed this far apart. */
-export const ONE_RUN = HOUR;
+import { FOREVER, LONG_AFTER, ONE_RUN } from "./past.ts";
 
 /** A session that was loaded before the next one was due. */
 export interface Night {
@@ -74,7 +71,7 @@ export function daysRemembered(daily: boolean): number {
 
 /** SQL for whether rows came so long after their date that they were no late delivery of a night. */
 export function isLongAfter(time: string, date: string): string {
-  return `${time} > epoch_ms(${date} + 5)`;
+  return `${time} > epoch_ms(${date} + ${LONG_AFTER})`;
 }
 
 /**

@@ -1,13 +1,15 @@
 /**
  * A helper that holds when each session of a dataset was first loaded, and every version of the rows that a vendor has
  * since changed, added or withdrawn. A version stood from `_since` until `_until`, and `_first` says that none came
- * before it. A row with no `_first` is a mark: it gives only the `_since` of all other rows of its `session`.
+ * before it, nor an earlier price of its symbol. A row with no `_first` is a mark: it gives only the `_since` of all other rows of its `session`.
  */
 
 import pMap from "p-map";
 import { groupBy } from "../../../base/collections.ts";
 import type { Day } from "../../../base/day.ts";
-import { DAY } from "../../../base/day.ts";
+import { DAY, HOUR } from "../../../base/day.ts";
+import type { Ports } from "../../../dataset/ports.ts";
+import { revisionsOf } from "../../../ingest/revisions.ts";
 import { READS_IN_FLIGHT } from "../../../store/doc.ts";
 import { dateLiteral, identifier, literal, SQL_TYPES, selectFiles } from "../../../table/duckdb.ts";
 import { spanOf } from "../../../table/partitioning.ts";
@@ -29,6 +31,15 @@ export interface PastSettings extends DerivedSettings {
 
 /** The `_until` of a version that still stands. */
 export const FOREVER = 1e18;
+
+/** What one run loads may be committed this far apart. */
+export const ONE_RUN = HOUR;
+
+/** Rows that come more days than this after their date are no late delivery of a night. */
+export const LONG_AFTER = 5;
+
+/** In its first partition and so many before this one, the lake is asked whether it had a symbol whose rows come late. */
+const LOOKS_BACK = [1, 2, 3, 5, 8, 13];
 
 /** By the kind of rows. */
 export const ROW_KEYS: Record<string, string[]> = {
@@ -67,12 +78,16 @@ export function pastHelper({ helper }: Resolver, suffix: string, source: Input, 
 
 type Step = Earlier & { knownAt: number; cause: Cause };
 
+/** A revision of an earlier partition, which shows symbols that the lake had before rows were added to `precedes`. */
+type Precedent = Earlier & { precedes: string };
+
 export const past: Builder<PastSettings> = {
   reads: ({ from }, span) => [{ dataset: from, span }],
   holdsLoadTimes: true,
 
-  async earlier(ports, { horizon }, reads) {
-    const stepsOf = async ([dataset, partition, revision]: Read): Promise<Step[]> => {
+  async earlier(ports, settings, reads) {
+    const { horizon } = settings;
+    const stepsOf = async ([dataset, partition, revision]: Read): Promise<(Step | Precedent)[]> => {
       const entries = await entriesOf(ports, dataset, partition, 0, revision);
       const revisions = entries.filter(({ seq, body }) => body.revision === seq && (body.file || seq > 1));
       const last = (spanOf(partition).to + horizon) * DAY;
@@ -86,7 +101,14 @@ export const past: Builder<PastSettings> = {
           steps.pop();
         steps.push({ dataset, partition, sha256: entry.body.file?.sha256 ?? null, knownAt: entry.knownAt, cause });
       }
-      return steps;
+      const grown = revisions.find(
+        ({ knownAt, body }, i) =>
+          i > 0 &&
+          knownAt > (spanOf(partition).from + LONG_AFTER) * DAY &&
+          (body.file?.rows ?? 0) > (revisions[i - 1]!.body.file?.rows ?? 0),
+      );
+      const isAsked = grown && steps.length > 1 && isOfPrices(settings);
+      return [...steps, ...(isAsked ? await precedents(ports, dataset, partition, grown.knownAt - ONE_RUN) : [])];
     };
     return (await pMap(reads, stepsOf, { concurrency: READS_IN_FLIGHT })).flat();
   },
@@ -96,8 +118,14 @@ export const past: Builder<PastSettings> = {
       create table _all as ${selectFiles([], settings.shape.table.columns)};
       create table _versions as from _all;
       create table _marks (session date, loaded double)`);
-    for (const [partition, steps] of groupBy(earlier as (Step & { rows: string })[], (step) => step.partition)) {
+    const all = earlier as ((Step | Precedent) & { rows: string })[];
+    const revisions = all.filter((own) => "cause" in own);
+    for (const [partition, steps] of groupBy(revisions, (step) => step.partition)) {
       const rowsOf = (rows: string): string => withColumns(settings, rows, spanOf(partition).from);
+      const shown = all.flatMap((own) => ("precedes" in own && own.precedes === partition ? [own.rows] : []));
+      await connection.run(`
+        create or replace table _had (symbol text);
+        ${shown.map((rows) => `insert into _had select distinct symbol from (${rows});`).join(" ")}`);
       for (const [i, step] of steps.entries()) {
         const before = steps[i - 1]?.rows ?? selectFiles([], settings.inputs[settings.from]!.columns);
         const changes =
@@ -113,6 +141,17 @@ export const past: Builder<PastSettings> = {
     return { query: "from _all" };
   },
 };
+
+function isOfPrices({ inputs, from }: PastSettings): boolean {
+  return inputs[from]!.columns.some(({ name }) => name === "session");
+}
+
+async function precedents(ports: Ports, dataset: string, precedes: string, asOf: number): Promise<Precedent[]> {
+  const before = (await revisionsOf(ports, dataset, asOf)).filter(({ partition }) => partition < precedes);
+  return before
+    .filter((_, i) => i === 0 || LOOKS_BACK.includes(before.length - i))
+    .map(({ partition, sha256 }) => ({ dataset, partition, sha256, precedes }));
+}
 
 function isVendors({ vendor, settings, decided }: Cause): boolean {
   return vendor && !settings && decided.length === 0;
@@ -159,6 +198,10 @@ function changesQuery(settings: PastSettings, before: string, now: string, { kno
     update _versions v set ${scaled.join(", ")} from _scaled c join _gone g on ${same("c", "g")} where ${same("v", "c")};
     delete from _gone g where ${keyIn("_scaled", "g")};
     delete from _came c where ${keyIn("_scaled", "c")};`;
+  // Rows that fill a gap in a symbol's prices are late, however long the gap. Those of a new symbol may be its history.
+  const goesOn = isOfPrices(settings)
+    ? `c.symbol in (from _had) or exists (from (${before}) b where b.symbol = c.symbol and b.session < c.session)`
+    : "false";
   return `
     create or replace table _gone as ${changed(before, now)};
     create or replace table _came as ${changed(now, before)};
@@ -169,6 +212,6 @@ function changesQuery(settings: PastSettings, before: string, now: string, { kno
     from _gone g join _marks m using (session) where not _ours and not ${keyIn("_versions", "g")};
     update _versions v set _until = ${knownAt} where _until = ${FOREVER} and ${keyIn("_gone", "v")};
     insert into _versions by name
-    select c.* exclude (_ours), if(_ours, 0, ${knownAt}) as _since, ${FOREVER} as _until, not ${keyIn("_versions", "c")} as _first
+    select c.* exclude (_ours), if(_ours, 0, ${knownAt}) as _since, ${FOREVER} as _until, not (${keyIn("_versions", "c")} or ${goesOn}) as _first
     from _came c where if(_ours, not ${keyIn("_gone", "c")}, session in (select session from _marks));`;
 }

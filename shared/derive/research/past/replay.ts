@@ -23,8 +23,8 @@ import { knownBy } from "../leaves.ts";
 import type { Timing } from "../settings.ts";
 import type { Change, Era } from "./eras.ts";
 import { erasOf } from "./eras.ts";
-import { backfilledSymbols, beginningOf, figureVersions, ONE_RUN, priceVersions } from "./known.ts";
-import { FOREVER } from "./past.ts";
+import { backfilledSymbols, beginningOf, figureVersions, priceVersions } from "./known.ts";
+import { FOREVER, ONE_RUN } from "./past.ts";
 
 /** What a panel takes from a sql dataset. Its queries read the dataset by its name. */
 export interface Taken {
