@@ -1,12 +1,12 @@
 /** One symbol's order book, and what each event does to it. */
 
+import { RestingOrders } from "../../kinds/book/resting.ts";
 import { Ladder, less } from "./ladder.ts";
-import { Orders } from "./orders.ts";
 
 export class Book {
   readonly bids = new Ladder(1);
   readonly asks = new Ladder(-1);
-  private readonly orders = new Orders();
+  private readonly orders = new RestingOrders();
 
   /** False if the order was resting already. Like all below, it then leaves the book as near to right as it can. */
   add(low: number, high: number, side: number, price: number, size: number): boolean {

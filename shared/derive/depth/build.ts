@@ -11,6 +11,7 @@ import { selectRows } from "../actions/table.ts";
 import { BuildStopped, type Computation, type Computed, type DerivedProblem } from "../kind.ts";
 import { type Run, readEvents } from "./events.ts";
 import { gridOf, whileRunning } from "./grid.ts";
+import { silencesOn } from "./incomplete.ts";
 import { LEVELS, Levels } from "./levels.ts";
 import { problemsOf, type Replayed } from "./problems.ts";
 import { Replay } from "./replay.ts";
@@ -32,11 +33,13 @@ export async function buildDepth(batch: Computation<DepthSettings>): Promise<Com
   const work: Work = { ...batch, eventsOn, levels: await Levels.open(connection), slices: [] };
   const problems: DerivedProblem[] = [];
   try {
-    for (const { span } of partitions) {
+    for (const { span, facts } of partitions) {
       const session = sessionOn(keptCalendar(settings.shape.calendar!), span.from);
       const events = await eventsOn(span.from);
       if (session && events)
-        problems.push(...problemsOf(settings, session, events, await replaySession(work, session)));
+        problems.push(
+          ...problemsOf(settings, session, events, await replaySession(work, session, (facts ?? []) as Day[])),
+        );
     }
   } finally {
     work.levels.close();
@@ -50,16 +53,20 @@ export async function buildDepth(batch: Computation<DepthSettings>): Promise<Com
 }
 
 /** One symbol's book is held at a time. */
-async function replaySession(work: Work, session: Session): Promise<Replayed[]> {
+async function replaySession(work: Work, session: Session, incomplete: Day[]): Promise<Replayed[]> {
   const { settings, connection, view, eventsOn, levels, slices } = work;
   const { day } = session;
   const own = (await eventsOn(day))!;
   const grid = gridOf(settings, session, own.feed);
   const earlier = sessionsBefore(settings, day);
-  const runs: (Run & { slice: BookSlice; hole: Day | undefined })[] = [];
+  const silent = new Map<Day, number[]>();
+  for (const one of [session, ...earlier].filter((one) => incomplete.includes(one.day)))
+    silent.set(one.day, await silencesOn(connection, view(settings.from), one));
+  const runs: (Run & { slice: BookSlice; hole: Day | undefined; silences: number[] })[] = [];
   for (const slice of own.slices.values()) {
     const origin = await originOf(slice, day, earlier, eventsOn);
-    runs.push(...origin.runs.map((run) => ({ ...run, slice, hole: origin.hole })));
+    const silences = origin.runs.flatMap((run) => silent.get(run.day) ?? []);
+    runs.push(...origin.runs.map((run) => ({ ...run, slice, hole: origin.hole, silences })));
   }
 
   const replayed: Replayed[] = [];
@@ -67,11 +74,12 @@ async function replaySession(work: Work, session: Session): Promise<Replayed[]> 
   let replay: Replay | undefined;
   let played = 0;
   for await (const { run, events, start, end } of readEvents(connection, view(settings.from), runs)) {
-    const { slice, hole, symbol } = run;
+    const { slice, hole, silences, symbol } = run;
     replay ??= new Replay({
       grid: whileRunning(grid, slice, session),
       since: slice.first,
       hole,
+      silences,
       withoutSnapshot: settings.withoutSnapshot,
       show(time, book) {
         rows += levels.write(slices.length, time, book, settings.levels);

@@ -8,6 +8,7 @@ import { datasetName } from "../../dataset/values.ts";
 import { columnsOf } from "../../table/table.ts";
 import { type DerivedKind, tablesByName } from "../kind.ts";
 import { depthChecks } from "./checks.ts";
+import { incompleteSessions } from "./incomplete.ts";
 import type { DepthSettings } from "./settings.ts";
 import { sessionsBefore } from "./slices.ts";
 
@@ -64,6 +65,8 @@ export const depth: DerivedKind<z.infer<typeof depthSchema>, DepthSettings> = {
   reads: (settings, { from, to }) => [
     { dataset: settings.from, span: { from: sessionsBefore(settings, from).at(-1)?.day ?? from, to } },
   ],
+
+  consult: incompleteSessions,
 
   // A quiet book gives far more rows than it reads.
   batchPartitions: ({ step, levels }) => Math.min(20, Math.ceil(LIMITS.whole.rows / 10 / ((levels * DAY) / step))),

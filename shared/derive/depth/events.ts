@@ -30,6 +30,9 @@ export interface Events {
   size: Float64Array;
   /** Two halves for each event. */
   ids: Int32Array;
+  message: Float64Array;
+  previous: Float64Array;
+  unfinished: Float64Array;
 }
 
 const COLUMNS = columnsOf({
@@ -39,6 +42,9 @@ const COLUMNS = columnsOf({
   price: "double",
   size: "double",
   order_id: "integer",
+  message: "double",
+  previous: "double",
+  unfinished: "double",
 });
 
 /** Rows `start` up to `end` of `events` are some of `run`. */
@@ -91,7 +97,8 @@ function selectRuns(view: string, runs: Run[]): string {
   const [from, to] = [Math.min(...runs.map((run) => run.from)), Math.max(...runs.map((run) => run.to))];
   return `(
     select _run, seq, ${EVENT_TIME} as time, case action ${actions.join(" ")} end as action,
-      case side when 'bid' then 1 when 'ask' then -1 else 0 end as side, price, size, order_id
+      case side when 'bid' then 1 when 'ask' then -1 else 0 end as side, price, size, order_id,
+      message, previous, unfinished
     from ${view} join (values ${wanted.join(", ")}) as runs(_run, symbol, _from, _to) using (symbol)
     where session = ${dateLiteral(runs[0]!.day)} and seq >= _from and seq < _to and seq >= ${from} and seq < ${to}
       and symbol between ${literal(runs[0]!.symbol)} and ${literal(runs.at(-1)!.symbol)}

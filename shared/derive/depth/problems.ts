@@ -29,6 +29,8 @@ const CAUSES: Record<Cause, (at: number) => string> = {
   "no-snapshot": (at) =>
     `the events start with no snapshot, and that of ${formatTime(at)} changes a book that was there before them`,
   "missing-session": (at) => `the events since the last snapshot lack all or the end of ${formatDay(at)}`,
+  "missing-part": (at) => `a part of the events has not come, and there are none for a while after ${formatTime(at)}`,
+  unfinished: (at) => `the event that starts at ${formatTime(at)} is left unfinished`,
 };
 
 const WITH_SNAPSHOT = "Get the events from a snapshot on, or raise lookback if that is in an earlier session.";

@@ -2,18 +2,21 @@
 
 import type { Day } from "../../base/day.ts";
 import { ACTION } from "../../kinds/book/events.ts";
+import { Chain } from "../../kinds/book/links.ts";
+import { LONGEST_PAUSE } from "../../kinds/book/snapshots.ts";
 import { Book } from "./book.ts";
 import type { Events } from "./events.ts";
 import { placeOf } from "./grid.ts";
 import type { DepthSettings } from "./settings.ts";
 
 /** Why a book has no levels. */
-export type Cause = "gap" | "unknown-order" | "repeated-order" | "no-snapshot" | "missing-session";
+export type Cause =
+  "gap" | "unknown-order" | "repeated-order" | "no-snapshot" | "missing-session" | "missing-part" | "unfinished";
 
 /** The times of the grid from `first` to `last`, which have no levels. */
 export interface Outage {
   cause: Cause;
-  /** The time of the event that showed it, or with `missing-session` that session. */
+  /** The time of the event that showed it. With `missing-session` that session, and with `missing-part` when that starts. */
   at: number | Day;
   first: number;
   last: number;
@@ -25,9 +28,14 @@ export interface ReplayOptions {
   /** The time of the slice's first event. Nothing is shown before it, since the feed may not have been running. */
   since: number;
   hole: Day | undefined;
+  /** In order, the times after which a part of the feed has not come. */
+  silences: number[];
   withoutSnapshot: DepthSettings["withoutSnapshot"];
   show(time: number, book: Book): void;
 }
+
+/** Rows `start` up to `end` of a page. */
+type Stretch = [events: Events, start: number, end: number, isOwn: boolean];
 
 export class Replay {
   readonly outages: Outage[] = [];
@@ -44,6 +52,13 @@ export class Replay {
   /** What the book rests on: nothing, a snapshot of an earlier session, or one of its own. */
   private basis: "none" | "earlier" | "own";
   private outage: Outage | undefined;
+  private readonly chain = new Chain();
+  /** The place of the next of `silences`. */
+  private silence = 0;
+  /** The rows of an event or snapshot that earlier pages left unfinished. */
+  private pending: Stretch[] = [];
+  /** The time of the last row that was applied. */
+  private reached = -Infinity;
 
   constructor(options: ReplayOptions) {
     this.options = options;
@@ -59,11 +74,65 @@ export class Replay {
   }
 
   /** `isOwn` is false for the events of earlier sessions. */
-  play({ time, action, side, price, size, ids }: Events, start: number, end: number, isOwn: boolean): void {
-    let due = this.options.grid[this.next] ?? Infinity;
+  play(events: Events, start: number, end: number, isOwn: boolean): void {
+    const { time, action, message, previous, unfinished } = events;
+    const { grid, silences } = this.options;
+    let from = start;
     for (let i = start; i < end; i++) {
+      for (; this.silence < silences.length && time[i]! > silences[this.silence]!; from = i) this.fallSilent();
+      if (this.chain.breaks(time[i]!, action[i]!, message[i]!, previous[i]!) || action[i] === ACTION.gap) {
+        // What was lost may have come at any time since the last event.
+        this.lose("gap", time[i]!, this.reached);
+        from = i;
+      }
+      // The book stays as it was until the last row of an event or a snapshot.
+      if (unfinished[i]) continue;
       // A time is shown only once a later event has come, so the events of one instant are applied together.
-      if (time[i]! > due && isOwn) due = this.showBefore(time[i]!);
+      if (isOwn && this.next < grid.length && time[i]! > grid[this.next]!)
+        this.showUpTo(time[i]!, this.pendingSince() ?? time[from]!);
+      if (this.pending.length > 0) for (const stretch of this.pending.splice(0)) this.apply(...stretch);
+      this.apply(events, from, i + 1, isOwn);
+      this.reached = time[i]!;
+      from = i + 1;
+    }
+    if (from < end) this.pending.push([events, from, end, isOwn]);
+  }
+
+  finish(): void {
+    while (this.silence < this.options.silences.length) this.fallSilent();
+    const since = this.pendingSince();
+    if (since !== undefined) this.lose("unfinished", since, since - 1);
+    this.showBefore(Infinity);
+  }
+
+  private pendingSince(): number | undefined {
+    const [events, start] = this.pending[0] ?? [];
+    return events?.time[start!];
+  }
+
+  /** Shows the times before the end of an event. If that has been open for long, the book from before it is too old. */
+  private showUpTo(end: number, start: number): void {
+    this.showBefore(Math.min(end, start + LONGEST_PAUSE));
+    const { outage } = this;
+    if (!outage) this.stop("unfinished", start);
+    this.showBefore(end);
+    this.outage = outage;
+  }
+
+  private fallSilent(): void {
+    const time = this.options.silences[this.silence++]!;
+    this.lose("missing-part", time, time);
+  }
+
+  /** The book is known up to `until`, and no further. */
+  private lose(cause: Cause, at: number, until: number): void {
+    this.showBefore(until + 1);
+    this.pending = [];
+    if (!this.outage) this.stop(cause, at);
+  }
+
+  private apply({ time, action, side, price, size, ids }: Events, start: number, end: number, isOwn: boolean): void {
+    for (let i = start; i < end; i++) {
       const code = action[i];
       if (code === ACTION.clear) this.clear(isOwn);
       else if (this.outage) continue;
@@ -79,25 +148,19 @@ export class Replay {
         // Updates of levels never show what they leave out, so only a snapshot can vouch for them.
         if (this.basis === "none") this.doubt("no-snapshot", time[i]!);
         this.book.set(side[i]!, price[i]!, size[i]!);
-      } else if (code === ACTION.gap) this.stop("gap", time[i]!);
+      }
     }
   }
 
-  finish(): void {
-    this.showBefore(Infinity);
-  }
-
-  /** Gives the next time that is due. */
-  private showBefore(time: number): number {
+  private showBefore(time: number): void {
     const { grid, show } = this.options;
     const from = this.next;
     while (this.next < grid.length && grid[this.next]! < time) this.next++;
     if (this.outage) this.withhold(this.outage, from);
     else {
       for (let at = from; at < this.next; at++) show(grid[at]!, this.book);
-      if (this.basis === "none") this.assumed += this.next - from;
+      if (this.basis === "none" && this.reached > -Infinity) this.assumed += this.next - from;
     }
-    return grid[this.next] ?? Infinity;
   }
 
   /** Adds the times from the place `from` up to the next. */

@@ -26,6 +26,10 @@ interface Reader {
 export interface JoinOptions {
   /** Several rows may have one time, as trades do. */
   hasTies: boolean;
+  /** Each row changes what the next one means, as a book's events do. None may then be doubled, or leave its file's order. */
+  isOrdered?: boolean;
+  /** The columns, besides `seq`, in which two files may differ about one row. */
+  ignored?: string[];
   /** See `Assembly`. */
   overlapping: boolean;
 }
@@ -37,7 +41,10 @@ export function joinByTime(dataset: Dataset, pieces: Piece[], options: JoinOptio
   const matched = join(dataset, pieces, options, () => false);
   const byName = new Map(pieces.map((piece) => [piece.name, piece]));
   const apart = matched.overlaps.filter(
-    (overlap) => options.hasTies && areStreams(dataset, overlap, byName.get(overlap.a)!, byName.get(overlap.b)!),
+    (overlap) =>
+      options.hasTies &&
+      !(options.isOrdered && overlap.same > 0) &&
+      areStreams(dataset, overlap, byName.get(overlap.a)!, byName.get(overlap.b)!),
   );
   if (apart.length === 0) return matched;
   const partners = new Map(pieces.map(({ name }) => [name, new Set<string>()]));
@@ -65,7 +72,9 @@ function areStreams({ rules }: Dataset, { same, differing, onlyA, onlyB }: Overl
 
 function join(dataset: Dataset, pieces: Piece[], options: JoinOptions, streams: Streams): Joined {
   const origin = (pieces[0]!.rows.ts as Float64Array)[0]!;
-  const waiting = pieces.map((piece, rank) => readerOf(dataset, piece, rank, origin)).sort((a, b) => b.first - a.first);
+  const waiting = pieces
+    .map((piece, rank) => readerOf(dataset, options, piece, rank, origin))
+    .sort((a, b) => b.first - a.first);
   const [stretches, taken]: [Stretch[], number[]] = [[], pieces.map(() => 0)];
   const overlaps = new Map<number, Overlap>();
   const take = ({ piece, rank }: Reader, start: number, rows: number): void => {
@@ -98,7 +107,7 @@ function join(dataset: Dataset, pieces: Piece[], options: JoinOptions, streams: 
   return { rows, taken, overlaps: [...overlaps.values()] };
 }
 
-function readerOf(dataset: Dataset, piece: Piece, rank: number, origin: number): Reader {
+function readerOf(dataset: Dataset, { ignored = [] }: JoinOptions, piece: Piece, rank: number, origin: number): Reader {
   const { ts, ts_ns } = piece.rows as { ts: Float64Array; ts_ns?: BigInt64Array };
   let keys = ts;
   if (ts_ns) {
@@ -108,7 +117,7 @@ function readerOf(dataset: Dataset, piece: Piece, rank: number, origin: number):
   }
   let printer: Reader["print"] | undefined;
   const print = (row: number): number => {
-    printer ??= rowPrinter(dataset, piece.rows, ["seq"]);
+    printer ??= rowPrinter(dataset, piece.rows, ["seq", ...ignored]);
     return printer(row);
   };
   return { rank, piece, keys, first: keys[0]!, last: keys.at(-1)!, at: 0, to: 0, print };
@@ -146,7 +155,7 @@ function sharedRows(a: Reader, b: Reader): number {
 function rowsAt(
   time: number,
   open: Reader[],
-  { hasTies, overlapping }: JoinOptions,
+  { hasTies, isOrdered, overlapping }: JoinOptions,
   streams: Streams,
   overlapOf: (a: Reader, b: Reader) => Overlap,
 ): [Reader, row: number][] {
@@ -174,7 +183,8 @@ function rowsAt(
       }
       overlap.same += same;
       // A file that starts among the trades of one time has not withdrawn those before it.
-      const isCutHere = isAtEdge(a) && ownA === 0 && a.piece.name === b.piece.name;
+      const goesOn = isOrdered && meet(a, b) && !isInstant(a);
+      const isCutHere = isAtEdge(a) && (ownA === 0 || goesOn) && a.piece.name === b.piece.name;
       if (a.piece.replaces(b.piece) && !isCutHere) beaten.add(b);
       if (meet(a, b) && (same > 0 || !(isInstant(a) || isInstant(b)))) continue;
       const isUntold = hasTies && !overlapping && isInstant(a) && isInstant(b);
@@ -191,12 +201,36 @@ function rowsAt(
   }
   // The piece with the most rows goes first, since its order of them is the vendor's.
   const rows: [Reader, number][] = [];
-  for (const reader of open.filter((one) => !beaten.has(one)).sort((a, b) => sizeAt(b) - sizeAt(a))) {
+  const bySize = (a: Reader, b: Reader): number => sizeAt(b) - sizeAt(a) || (isOrdered ? a.first - b.first : 0);
+  const givers = open.filter((one) => !beaten.has(one));
+  for (const reader of givers.toSorted(bySize)) {
     const counts: Counts = new Map();
     for (const [other, row] of rows)
       if (!adds(other, reader) && !streams(other.piece, reader.piece)) countInto(counts, other, row);
     for (const row of beyond(reader, counts)) rows.push([reader, row]);
   }
   const turn = ({ first, last }: Reader): number => Number(last > time) - Number(first < time);
-  return rows.sort(([a], [b]) => turn(a) - turn(b) || b.rank - a.rank);
+  rows.sort(([a], [b]) => turn(a) - turn(b) || b.rank - a.rank);
+  const rivals = isOrdered ? givers.filter((reader) => sizeAt(reader) > 0) : [];
+  if (rivals.length < 2 || keepsOrder(rows, rivals)) return rows;
+  // No one order of these rows fits each file, so they conflict. The best file's stand if that is settled.
+  const [best, ...others] = rivals as [Reader, ...Reader[]];
+  for (const other of others) {
+    const overlap = overlapOf(best, other);
+    overlap.differing++;
+    overlap.onlyB++;
+    overlap.at ??= (best.piece.rows.ts as Float64Array)[best.at]!;
+  }
+  return rowsOf(best);
+}
+
+function rowsOf(reader: Reader): [Reader, row: number][] {
+  return Array.from({ length: sizeAt(reader) }, (_, i) => [reader, reader.at + i]);
+}
+
+/** Whether each reader's rows at the present time stand among `rows` as they do in its file, with none between them. */
+function keepsOrder(rows: [Reader, row: number][], readers: Reader[]): boolean {
+  const spell = (own: typeof rows): string => `,${own.map(([reader, row]) => reader.print(row)).join()},`;
+  const whole = spell(rows);
+  return readers.every((reader) => whole.includes(spell(rowsOf(reader))));
 }

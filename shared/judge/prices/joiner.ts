@@ -25,16 +25,17 @@ const OF_JOINED_ROWS = [
   "crossed-quotes",
   "unknown-order",
   "earlier-orders",
+  "sequence-gap",
 ];
 
 export function priceJoiner<D extends PriceDataset>(
   dataset: D,
   judgeOf: (chunk: InOrder<D>) => RowJudge,
-  { hasTies }: Pick<JoinOptions, "hasTies">,
+  options: Omit<JoinOptions, "overlapping">,
 ): Joiner {
   return {
-    hasOneRowATime: !hasTies,
-    join: (pieces, overlapping) => joinByTime(dataset, pieces, { hasTies, overlapping }),
+    hasOneRowATime: !options.hasTies,
+    join: (pieces, overlapping) => joinByTime(dataset, pieces, { ...options, overlapping }),
     judge(session, rows) {
       const chunk = asChunk(dataset, rows);
       const judge = judgeOf(chunk);

@@ -25,12 +25,14 @@ export const FEED_FIELDS: Record<string, Field> = {
   flags: note("flags"),
 };
 
-/** What is known of a row. Those up to `topOnly` are Databento's flags. */
+/** What is known of a row. Those up to `last` are Databento's flags. */
 export const MARK = {
   /** The vendor knows that it has lost events. */
   doubtful: 4,
   snapshot: 32,
   topOnly: 64,
+  /** It ends an event of its symbol. */
+  last: 128,
   /** A record of `mbo`, or of another of Databento's schemas. */
   order: 1 << 8,
   noOrder: 1 << 9,
@@ -92,7 +94,7 @@ export class Feed {
     const symbols = texts.symbol?.codes ?? room.take(Int32Array, rows);
     this.isRecording = numbers.received !== undefined || isDatabento(block);
     if (isDatabento(block)) {
-      addMarks(marks, texts.flags, (flags) => flags & (MARK.doubtful | MARK.snapshot | MARK.topOnly));
+      addMarks(marks, texts.flags, (flags) => flags & (MARK.doubtful | MARK.snapshot | MARK.topOnly | MARK.last));
       addMarks(marks, texts.rtype, marksOfType);
     }
     const [unwanted, { ts, received }] = [this.unwanted?.(block), numbers];

@@ -3,6 +3,9 @@
 export const ACTIONS = ["add", "cancel", "execute", "modify", "set", "clear", "gap", "trade", "fill", "none"] as const;
 export const SIDES = ["bid", "ask"] as const;
 
+/** The columns that `links.ts` makes. They depend on where a file was cut. */
+export const LINKS = ["message", "previous", "unfinished"];
+
 export type Action = (typeof ACTIONS)[number];
 
 /** Each action's place in `ACTIONS`. */
@@ -23,6 +26,11 @@ const REQUIRED: Partial<Record<Action, number>> = {
 
 /** By an action's code, the values that its row must have. */
 export const NEEDS: Uint8Array = Uint8Array.from(ACTIONS, (action) => REQUIRED[action] ?? 0);
+
+/** These change no book, so `extendedHours: drop` may leave them out. */
+export function mayBeDropped(action: number): boolean {
+  return action === ACTION.trade || action === ACTION.fill;
+}
 
 export function isTrade(action: number): boolean {
   return action === ACTION.trade || action === ACTION.fill || action === ACTION.execute;

@@ -6,7 +6,7 @@ import { PRICE_KIND } from "../../judge/prices/kind.ts";
 import { tickContract, withPreOpen } from "../../judge/ticks/contract.ts";
 import { NO_INTEGER, textsOf } from "../../table/rows.ts";
 import { columnsOf } from "../../table/table.ts";
-import { NEEDS } from "./events.ts";
+import { LINKS, NEEDS } from "./events.ts";
 import { BOOK_KEYS, BOOK_RULES, type BookDataset } from "./settings.ts";
 import { type Events, eventsOf, valuesHeld } from "./stored.ts";
 
@@ -15,7 +15,7 @@ export const book: SourcedKind<BookDataset> = {
   keys: BOOK_KEYS,
   rules: BOOK_RULES,
   // Details are hashed by all their 64 bits.
-  details: ["ts_ns", "order_id"],
+  details: ["ts_ns", "order_id", ...LINKS],
   table: () => ({
     columns: columnsOf({
       symbol: "text",
@@ -28,6 +28,9 @@ export const book: SourcedKind<BookDataset> = {
       size: "double",
       order_id: "integer",
       session: "date",
+      message: "double",
+      previous: "double",
+      unfinished: "boolean",
     }),
     unit: "day",
   }),

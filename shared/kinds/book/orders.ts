@@ -1,7 +1,9 @@
 /** Follows a symbol's resting orders, to find the events that do not fit them. */
 
-import { halvesOf } from "../../table/rows.ts";
+import { halvesOf, type Rows } from "../../table/rows.ts";
 import { ACTION } from "./events.ts";
+import { Chain } from "./links.ts";
+import { RestingOrders } from "./resting.ts";
 import type { Events } from "./stored.ts";
 
 /** So many rows, and the first few of them. */
@@ -20,18 +22,17 @@ export interface Misfits {
 }
 
 const SHOWN = 3;
-/** A Map holds little more. No real book comes near it. */
-const MOST_ORDERS = 10_000_000;
 /** Sizes with decimals do not subtract exactly. */
 const SLACK = 1e-9;
 
 export class Orders {
-  private readonly sizes = new Map<number | bigint, number>();
+  private resting = new RestingOrders();
+  private readonly chain = new Chain();
   private state: "unseen" | "known" | "broken" = "unseen";
 
   /** Goes on with one slice. */
-  replay({ action, size, order }: Events, from: number, to: number): Misfits {
-    const { sizes } = this;
+  replay({ action, size, order }: Events, links: Rows, from: number, to: number): Misfits {
+    const { ts, message, previous } = links as Record<"ts" | "message" | "previous", Float64Array>;
     const halves = halvesOf(order);
     const some = (): Some => ({ rows: 0, first: [] });
     const found: Misfits = { unknown: some(), why: "", earlier: some(), gaps: some() };
@@ -44,29 +45,33 @@ export class Orders {
     };
     for (let i = from; i < to; i++) {
       const own = action[i]!;
-      if (own === ACTION.clear || own === ACTION.gap) {
-        sizes.clear();
-        this.state = own === ACTION.clear ? "known" : "broken";
-        if (own === ACTION.gap) note(found.gaps, i);
+      const isLost =
+        (this.chain.breaks(ts[i]!, own, message[i]!, previous[i]!) && own !== ACTION.clear) || own === ACTION.gap;
+      if (own === ACTION.clear || isLost) {
+        this.resting = new RestingOrders();
+        this.state = isLost ? "broken" : "known";
+        if (isLost) note(found.gaps, i);
         else found.earlier = some();
       }
       if (own > ACTION.modify || this.state === "broken") continue;
-      const high = halves[2 * i + 1]!;
-      const id = Math.abs(high) < 2 ** 20 ? high * 2 ** 32 + (halves[2 * i]! >>> 0) : order[i]!;
-      const resting = sizes.get(id);
+      const { resting } = this;
+      const slot = resting.find(halves[2 * i]!, halves[2 * i + 1]!);
       if (own === ACTION.add) {
-        if (resting !== undefined) misfit(i, "adds $, which is in the book already");
-      } else if (resting === undefined) {
+        if (slot >= 0) misfit(i, "adds $, which is in the book already");
+      } else if (slot < 0) {
         if (this.state === "known") misfit(i, "is for $, which is not in the book");
         else note(found.earlier, i);
       }
       if (own === ACTION.add || own === ACTION.modify) {
-        if (sizes.set(id, size[i]!).size > MOST_ORDERS) this.state = "broken";
-      } else if (resting !== undefined) {
-        const left = resting - size[i]!;
-        if (left < -SLACK * resting) misfit(i, `takes ${size[i]} off $, which has ${resting}`);
-        if (left > SLACK * resting) sizes.set(id, left);
-        else sizes.delete(id);
+        // Only sizes are followed here, so any side and price will do.
+        if (slot < 0) resting.add(halves[2 * i]!, halves[2 * i + 1]!, 1, 0, size[i]!);
+        else resting.sizes[slot] = size[i]!;
+      } else if (slot >= 0) {
+        const had = resting.sizes[slot]!;
+        const left = had - size[i]!;
+        if (left < -SLACK * had) misfit(i, `takes ${size[i]} off $, which has ${had}`);
+        if (left > SLACK * had) resting.sizes[slot] = left;
+        else resting.remove(slot);
       }
     }
     return found;

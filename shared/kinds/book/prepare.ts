@@ -8,8 +8,10 @@ import { gather } from "../../judge/prices/order.ts";
 import type { Preparer } from "../../judge/prices/place.ts";
 import { Feed, isDatabento, MARK, withoutFeed } from "../../judge/ticks/feed.ts";
 import { ACTION } from "./events.ts";
+import { Links } from "./links.ts";
 import { Sequence } from "./sequence.ts";
 import type { BookSettings } from "./settings.ts";
+import { Snapshots } from "./snapshots.ts";
 import { translate } from "./translate.ts";
 
 /** A row to add, before the one that implies it. */
@@ -20,8 +22,9 @@ export class BookPreparer implements Preparer {
   private readonly feed: Feed;
   private readonly room = new Room();
   private readonly sequence = new Sequence();
-  /** By symbol: the time of its last row if that was of a snapshot, and whether the vendor doubted that row. */
-  private readonly snapshots: number[] = [];
+  readonly links = new Links(this.sequence);
+  private readonly snapshots = new Snapshots();
+  /** By symbol: whether the vendor doubted its last row. */
   private readonly doubted: boolean[] = [];
   private readonly owed = new Set<number>();
 
@@ -40,8 +43,13 @@ export class BookPreparer implements Preparer {
     feed.readPrices(read, read.numbers.price!);
     translate(read, marks, settings, feed, this.room.reset());
     feed.date(read, marks, symbols);
-    const implied = this.impliedIn(read, marks, symbols);
+    // Databento's numbers are those of a whole channel. It flags the gaps itself.
+    const message = isDatabento(read) ? undefined : read.numbers.sequence;
+    const previous = message && this.room.take(Float64Array, read.rows).fill(Number.NaN);
+    const implied = this.impliedIn(read, marks, symbols, previous);
+    this.links.stage(read, marks, isDatabento(read) && read.texts.flags !== undefined, this.room);
     const block = withoutFeed(read, "snapshot", "sequence", "previous");
+    if (message) Object.assign(block.numbers, { message, previous });
     return implied.length === 0 ? block : this.withRows(block, implied);
   }
 
@@ -60,39 +68,41 @@ export class BookPreparer implements Preparer {
     );
   }
 
-  private impliedIn(block: Block, marks: Uint16Array, symbols: Int32Array): Implied[] {
+  /** Fills `links` with each row's stored `previous`, if the file is numbered. */
+  private impliedIn(block: Block, marks: Uint16Array, symbols: Int32Array, links: Float64Array | undefined): Implied[] {
     const { snapshots, doubted } = this;
-    const { ts, received, sequence, previous } = block.numbers;
-    const action = block.texts.action!.codes;
-    // Databento's numbers are those of a whole channel. It flags the gaps itself.
-    const numbers = isDatabento(block) ? undefined : sequence;
-    const longest = isDatabento(block) ? SECOND : 0;
+    const { ts, received, sequence, previous, price } = block.numbers;
+    const [action, side] = [block.texts.action!.codes, block.texts.side!.codes];
+    const slack = isDatabento(block) ? SECOND : 0;
     const implied: Implied[] = [];
     for (let row = 0; row < block.rows; row++) {
       const [mark, symbol] = [marks[row]!, symbols[row]!];
-      const isClear = action[row] === ACTION.clear;
-      const time = mark & MARK.snapshot ? received?.[row] || ts![row]! : Number.NaN;
-      const starts = !isClear && !Number.isNaN(time) && !(time - snapshots[symbol]! <= longest);
+      const [isClear, isSnapshot] = [action[row] === ACTION.clear, (mark & MARK.snapshot) !== 0];
+      const isNumbered = links !== undefined && !Number.isNaN(sequence![row]);
       const isLost =
-        numbers !== undefined &&
-        !Number.isNaN(numbers[row]) &&
+        isNumbered &&
         this.sequence.follows(
           symbol,
           Math.floor(ts![row]! / DAY),
-          numbers[row]!,
+          sequence![row]!,
           previous?.[row] ?? Number.NaN,
-          isClear || !Number.isNaN(time),
+          isClear || isSnapshot,
         );
       if (mark & MARK.skipped) {
         // The symbol's next wanted row is told of the loss.
         if (isLost) this.owed.add(symbol);
         continue;
       }
+      if (isNumbered) links[row] = this.links.previousOf(symbol, block.lines[row]!, action[row]!, sequence![row]!);
+      const time = received?.[row] || ts![row]!;
+      let starts = false;
+      if (isClear) snapshots.begin(symbol, time);
+      else if (!isSnapshot) snapshots.end(symbol);
+      else starts = snapshots.starts(symbol, time, side[row]!, price![row]!, action[row] === ACTION.add, slack);
       const isDoubted = (mark & MARK.doubtful) !== 0 && !isClear;
       const isOwed = this.owed.size > 0 && this.owed.delete(symbol) && !isClear && !starts;
       if (starts) implied.push([row, ACTION.clear]);
       if (isLost || isOwed || (isDoubted && (starts || !doubted[symbol]))) implied.push([row, ACTION.gap]);
-      snapshots[symbol] = time;
       doubted[symbol] = isDoubted;
     }
     return implied;

@@ -15,7 +15,7 @@ import { type InOrder, judgePrices } from "../../judge/prices/slicing.ts";
 import { fillPrices, inTwoMembers, repeatFlagger, timesOfTicks } from "../../judge/ticks/rows.ts";
 import { halvesOf, NO_INTEGER, type Rows } from "../../table/rows.ts";
 import { withWholeSnapshots } from "./cut-snapshot.ts";
-import { ACTION, isTrade } from "./events.ts";
+import { ACTION, isTrade, LINKS, mayBeDropped } from "./events.ts";
 import { bookFields } from "./fields.ts";
 import { type Misfits, Orders } from "./orders.ts";
 import { BookPreparer } from "./prepare.ts";
@@ -27,21 +27,31 @@ const made = new Map<number, Record<string, Field>>();
 export function readBook(arrival: Arrival<BookDataset>): Promise<Judged> {
   const { settings } = arrival.dataset;
   const fields = remember(made, settings.priceScale, () => bookFields(settings.priceScale));
+  let preparer: BookPreparer;
   const traits: Traits = {
     hasPreOpen: true,
-    preparer: () => new BookPreparer(settings),
+    preparer: () => {
+      preparer = new BookPreparer(settings);
+      return preparer;
+    },
     anyHour: true,
     mayDrop: ({ texts, numbers }, row, session) =>
-      (texts.action!.codes[row] === ACTION.trade || texts.action!.codes[row] === ACTION.fill) &&
-      withinExtendedHours(session, numbers.ts![row]!),
+      mayBeDropped(texts.action!.codes[row]!) && withinExtendedHours(session, numbers.ts![row]!),
   };
   const ordersOf = follower(arrival.dataset);
-  return judgePrices(arrival, fields, traits, (chunk) => bookJudge(chunk, valuesOf(chunk), ordersOf));
+  return judgePrices(arrival, fields, traits, (chunk) => {
+    const none = noNumbers(chunk);
+    return bookJudge(chunk, { ...valuesOf(chunk), ...preparer.links.resolve(chunk, none) }, none, ordersOf);
+  });
 }
 
 export function bookJoiner(dataset: BookDataset): Joiner {
   const joinerOf = (rows: Rows): Joiner =>
-    priceJoiner(dataset, (chunk) => bookJudge(chunk, rows, () => new Orders()), { hasTies: true });
+    priceJoiner(dataset, (chunk) => bookJudge(chunk, rows, noNumbers(chunk), () => new Orders()), {
+      hasTies: true,
+      isOrdered: true,
+      ignored: LINKS,
+    });
   const joiner = joinerOf({});
   return {
     ...joiner,
@@ -65,6 +75,11 @@ function follower({ calendar }: BookDataset): OrdersOf {
     last = { symbol, session, orders: goesOn ? last!.orders : new Orders() };
     return last.orders;
   };
+}
+
+/** One such array serves for every empty column, since a session may have many millions of events. */
+function noNumbers({ room, ts }: InOrder<BookDataset>): Float64Array {
+  return room.take(Float64Array, ts.length).fill(Number.NaN);
 }
 
 function valuesOf({ numbers, texts, nanos, room, ts }: InOrder<BookDataset>): Rows {
@@ -94,13 +109,13 @@ const WHILE_CLOSED: RowRule = {
 };
 
 /** Orders rest at any price and at any hour, so only trades say where the price and the session are. */
-function bookJudge(chunk: InOrder<BookDataset>, values: Rows, ordersOf: OrdersOf): RowJudge {
+function bookJudge(chunk: InOrder<BookDataset>, values: Rows, volume: Float64Array, ordersOf: OrdersOf): RowJudge {
   const { dataset, flags, ts, room, symbol } = chunk;
   const events = eventsOf(values);
   const { action, price, size } = events;
   const times = timesOfTicks(chunk);
   const flagRepeats = repeatFlagger(chunk, times.ts_ns, Object.values(events));
-  const [traded, volume] = [room.take(Float64Array, ts.length), room.take(Float64Array, ts.length).fill(Number.NaN)];
+  const traded = room.take(Float64Array, ts.length);
   const common = rowRules("event", (i) => `is at ${price[i]}`, size);
   const { outsideHours, outsideExtended } = rowRules("trade", String, size);
   let misfits: Misfits;
@@ -124,7 +139,7 @@ function bookJudge(chunk: InOrder<BookDataset>, values: Rows, ordersOf: OrdersOf
         any |= flags[i]!;
       }
       fillPrices(traded, from, to);
-      misfits = ordersOf(symbol[from]!, session).replay(events, from, to);
+      misfits = ordersOf(symbol[from]!, session).replay(events, { ...values, ts }, from, to);
       // A row that cannot be read explains the events that miss it.
       const isNoted = misfits.gaps.rows + misfits.unknown.rows + misfits.earlier.rows > 0 && !(any & FLAG.fault);
       return { any: isNoted ? any | FLAG.noted : any, whole: false };

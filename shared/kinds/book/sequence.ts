@@ -17,12 +17,17 @@ export class Sequence {
   private readonly told: number[] = [];
   private steps = 0;
   private gaps = 0;
+  /** The number before the file's first, and before each symbol's. Negative where the vendor says that there is none. */
+  private opening: number | undefined;
+  private readonly openings: number[] = [];
 
   /** Whether a symbol has lost messages before this one. `previous` is the number that the vendor says came last, or NaN. */
   follows(symbol: number, day: Day, number: number, previous: number, isSnapshot: boolean): boolean {
     const [own, last] = [this.lasts[symbol] ?? Number.NaN, this.last];
     // Many feeds count from one again each day.
     const startsAfresh = isSnapshot || (number < own && day > this.days[symbol]!);
+    this.opening ??= number - 1;
+    this.openings[symbol] ??= Number.isNaN(previous) ? number - 1 : previous;
     this.days[symbol] = day;
     this.lasts[symbol] = this.last = number;
     this.told[symbol] ??= this.fileGaps;
@@ -37,6 +42,17 @@ export class Sequence {
     const isTold = this.told[symbol] === this.fileGaps;
     this.told[symbol] = this.fileGaps;
     return isGap || (!isTold && !startsAfresh);
+  }
+
+  /** Once the file is read: the number up to which another file must have the symbol's messages, or NaN. */
+  before(symbol: number): number {
+    const number = this.votes > 0 ? this.opening! : this.openings[symbol]!;
+    return number < 0 ? Number.NaN : number;
+  }
+
+  /** Once the file is read: the number up to which it has the symbol's messages. */
+  through(symbol: number): number {
+    return this.votes > 0 && this.told[symbol] === this.fileGaps ? this.last : this.lasts[symbol]!;
   }
 
   get isCounter(): boolean {

@@ -39,6 +39,11 @@ export interface BookSettings extends PriceSettings {
 
 export const BOOK_RULES = {
   ...FEED_RULES,
+  "interleaved-files": {
+    ...FEED_RULES["interleaved-files"],
+    remedy:
+      "Give each venue's book a dataset of its own. If the files are of one book, as snapshots and updates are, set rules: { interleaved-files: off }. To load only one, run barlake accept --file NAME.",
+  },
   "unknown-order": {
     severity: "warning",
     adjustable: {},

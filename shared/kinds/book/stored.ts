@@ -13,6 +13,7 @@ export interface Events {
 export function eventsOf(rows: Rows): Events {
   const recoded = ({ values, codes }: Texts, known: readonly string[]): Int32Array => {
     const places = values.map((value) => known.indexOf(value as Action));
+    if (places.every((place, code) => place === code)) return codes;
     return codes.map((code) => (code < 0 ? -1 : places[code]!));
   };
   return {

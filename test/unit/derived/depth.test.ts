@@ -137,9 +137,15 @@ describe("against a naive book", () => {
             const minute = 60_000_000_000n;
             const later =
               (time / minute + BigInt(Math.floor(next() * 7))) * minute + BigInt(Math.floor(next() * 3) - 1);
+            const before = time;
             if (later > time) time = later;
-            showBefore(time);
             const roll = i + day === 0 ? 0 : next();
+            // What a gap lost may have come at any time after the event before it.
+            if (roll >= 0.02 && roll < 0.03) {
+              if (i > 0) showBefore(((before + 999_999n) / 1_000_000n) * 1_000_000n + 1n);
+              isBroken = true;
+            }
+            showBefore(time);
             if (roll < 0.03) {
               [orders, isBroken] = [roll < 0.02 ? new Map() : orders, roll >= 0.02];
               files[day].push([symbol, time, isBroken ? "gap" : "clear", "", "", "", ""]);
@@ -196,7 +202,7 @@ test.each([
   ["add bid 10 5 1", "added again"],
 ])("after %s there are no levels until the next snapshot", async (event, cause) => {
   const lake = bookProject();
-  const start = ["09:00:00 clear", "09:00:00 add bid 10 5 1"];
+  const start = ["09:00:00 clear", "09:00:00 add bid 10 5 1", "10:45:00 trade bid 10 1"];
   lake.deliver(0, ...start, `11:00:00 ${event}`, "12:00:00 add bid 9 1 2", "14:00:00 clear", "14:00:00 add ask 11 2 3");
   const { depth } = await lake.run();
   expect(await lake.tops()).toEqual([

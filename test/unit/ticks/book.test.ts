@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { cliOf } from "../../support/cli.ts";
 import { TINY, under } from "../../support/limits.ts";
-import { at, CME, csv, DAY, FEED, fed, load } from "./support.ts";
+import { at, CME, csv, DAY, FEED, fed, load, runOf } from "./support.ts";
 
 const COLUMNS = "action,side,price,size,order_id";
 const book = (files, keys = {}) => load("book", files, keys);
@@ -305,4 +305,48 @@ test("a file that is read in many blocks gives the same rows and problems", asyn
   // Ten snapshots of three symbols, and four flagged rows.
   expect(whole.rows.length).toBe(900 + 30 + 4);
   expect(await under(TINY, outcome)).toEqual(whole);
+});
+
+describe("files that overlap", () => {
+  /** Each row is `second:size`, of one level. */
+  const levels = (rows) =>
+    csv(
+      "time,side,price,size",
+      rows.split(" ").map((row) => [at(Number(row.split(":")[0])), "bid,10", row.split(":")[1]]),
+    );
+  const joined = async (first, second, keys = {}) => {
+    const run = await book({ "AAA_x.csv": levels(first), "AAA_y.csv": levels(second) }, keys);
+    return [run.rules.some((rule) => rule.startsWith("error")), (await run.cells("size")).join("")];
+  };
+  const [OVERLAP, OFF] = [{ boundary: "overlap" }, { rules: { "interleaved-files": "off" } }];
+
+  test.each([
+    ["0:1 1:2 1:3", "1:4 2:5", {}, "12345"],
+    ["0:1 1:2 1:3", "1:3 1:4 2:5", OVERLAP, "12345"],
+    ["0:1 1:2 1:3 1:2", "1:3 1:2 1:3 1:4 2:5", OVERLAP, "1232345"],
+    ["0:1 1:2 1:3 2:4", "1:3 2:4 2:5 3:6", {}, "123456"],
+  ])("%s and %s are spliced", async (first, second, keys, sizes) => {
+    expect(await joined(first, second, keys)).toEqual([false, sizes]);
+  });
+
+  test.each([
+    ["0:1 1:2 1:3", "1:3 1:4 2:5", {}],
+    ["0:1 1:5 1:7 1:8", "1:6 1:5 2:9", OVERLAP],
+    ["0:1 1:2 1:3 2:4", "0:1 1:3 1:2 2:4 3:5", {}],
+    ["0:1 1:2 1:3 2:4", "0:1 1:3 1:2 2:4 3:5", OFF],
+    ["0:1 2:2 4:3", "1:4 3:5 5:6", {}],
+  ])("%s and %s ask, under %j", async (first, second, keys) => {
+    expect(await joined(first, second, keys)).toEqual([true, ""]);
+  });
+
+  test("an event that both have is never doubled, however few they share", async () => {
+    const [first, second] = ["0:1 2:1 4:1 6:1 7:9 8:1 10:1 12:1", "1:2 3:2 5:2 7:9 9:2 11:2 13:2"];
+    expect(await joined(first, second, OFF)).toEqual([false, "12121219121212"]);
+  });
+
+  test("a file that rolls on, and now starts among the events of one time, keeps those before", async () => {
+    const { lake } = await book(levels("0:1 1:2 1:3"));
+    lake.write("AAA_1.csv", levels("1:4 2:5"));
+    expect((await (await runOf(lake)).cells("size")).join("")).toBe("12345");
+  });
 });

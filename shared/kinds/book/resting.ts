@@ -1,7 +1,7 @@
 /** The orders that rest in a book, by their 64-bit ids. A Map would need a BigInt for every event, which is several times slower. */
 
 /** A table with open addressing. A slot is valid until the next `add` or `remove`. */
-export class Orders {
+export class RestingOrders {
   /** By slot: 1 for a bid, -1 for an ask, and 0 where the slot is free. */
   sides = new Int8Array(16);
   prices = new Float64Array(16);

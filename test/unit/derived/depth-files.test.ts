@@ -1,0 +1,185 @@
+/** Books that come in several files, and events that take several rows. */
+
+import { describe, expect, test } from "vitest";
+import { cliOf } from "../../support/cli.ts";
+import { shrink } from "../../support/limits.ts";
+import { project } from "../../support/project.ts";
+import { at, csv, DAY, FEED, fed } from "../ticks/support.ts";
+
+function lakeOf(files, keys = {}, depth = {}) {
+  const source = { type: "files", path: "*.csv" };
+  const book = { kind: "book", calendar: "XNYS", start: DAY, end: DAY, source, ...keys };
+  const lake = project({ datasets: { book, depth: { kind: "depth", from: "book", interval: "1h", ...depth } } });
+  lake.setClock("2025-07-01");
+  /** Gives the rules that stand, and each time's levels as `hour:bid×size…`, with hours counted from the first open. */
+  async function deliver(more) {
+    for (const [name, content] of Object.entries(more)) lake.write(`${name}.csv`, content);
+    const outcome = await lake.run();
+    const shown = new Map();
+    for (const { symbol, ts, bid, bid_size } of await lake.rows("depth")) {
+      const key = `${symbol}${(Date.parse(ts) - Date.parse(at(0))) / 3_600_000}`;
+      shown.set(key, [...(shown.get(key) ?? []), `${bid}×${bid_size}`]);
+    }
+    return {
+      rules: [...new Set([...outcome.book.problems, ...outcome.depth.problems].map(({ rule }) => rule))],
+      levels: [...shown].map(([key, levels]) => `${key}:${levels}`).join(" "),
+    };
+  }
+  return { lake, deliver, first: deliver(files) };
+}
+
+const outcomeOf = (files, keys = {}) => lakeOf(files, keys).first;
+const HOUR = 3600;
+/** Each row is `hours number action size symbol`, of the bid at 10. */
+const numbered = (...rows) =>
+  csv(
+    "time,symbol,sequence,action,side,price,size",
+    rows.map((row) => {
+      const [hours, number, action, size, symbol = "A"] = row.split(" ");
+      return [at(hours * HOUR), symbol, number, action, "bid", 10, size];
+    }),
+  );
+const sizes = (symbol, ...own) => own.flatMap((size, hour) => (size ? [`${symbol}${hour}:10×${size}`] : [])).join(" ");
+
+describe("a loss between two files", () => {
+  const FILES = {
+    x: numbered("0 1 snapshot 1", "1 2 set 2"),
+    y: numbered("1.5 3 set 3", "2.5 4 set 4"),
+    z: numbered("3.5 5 set 5", "5 6 snapshot 6"),
+  };
+
+  test.each(["xz", "zx"])("breaks the book from the last event before it, until it is mended: %s", async (order) => {
+    const { lake, first, deliver } = lakeOf({ [order[0]]: FILES[order[0]] });
+    await first;
+    expect(await deliver({ [order[1]]: FILES[order[1]] })).toEqual({
+      rules: ["sequence-gap", "broken-book"],
+      levels: sizes("A", 1, 2, 0, 0, 0, 6, 6),
+    });
+    expect(await deliver({ y: FILES.y })).toEqual({ rules: [], levels: sizes("A", 1, 2, 3, 4, 5, 6, 6) });
+    expect((await cliOf(lake)("check")).status).toBe(0);
+  });
+
+  test("leaves no frozen book before a file that starts with a snapshot", async () => {
+    expect(await outcomeOf({ x: FILES.x, z: numbered("5 6 snapshot 6") })).toEqual({
+      rules: ["broken-book"],
+      levels: sizes("A", 1, 2, 0, 0, 0, 6, 6),
+    });
+  });
+
+  test.each([
+    [100, [], sizes("A", 1, 2, 2, 2, 2, 2, 2)],
+    [90, [], sizes("A", 1, 2, 2, 2, 2, 2, 2)],
+    [105, ["sequence-gap", "broken-book"], sizes("A", 1)],
+  ])("shows where Binance's first update follows message %i, and its snapshot is of 100", async (pu, rules, levels) => {
+    const file = (row) => csv("timestamp,last_update_id,update_type,qty,pu,symbol,side,price", [[...row, "A,b,10"]]);
+    const files = { snap: file([at(0), 100, "snap", 1, -1]), update: file([at(60), 110, "set", 2, pu]) };
+    expect(await outcomeOf(files)).toEqual({ rules, levels });
+  });
+
+  test("is any symbol's where the file's messages are numbered", async () => {
+    const x = numbered("0 1 snapshot 1 A", "0 2 snapshot 1 B", "1 3 set 2 A", "1 4 set 2 B");
+    const y = (from) => numbered(`2 ${from} set 3 B`, `2 ${from + 1} set 3 A`, `3 ${from + 2} set 4 B`);
+    expect((await outcomeOf({ x, y: y(5) })).rules).toEqual([]);
+    expect((await outcomeOf({ x, y: y(6) })).levels).toBe(`${sizes("A", 1, 2)} ${sizes("B", 1, 2)}`);
+  });
+
+  test("is not made by rows that a setting drops, or by files that overlap", async () => {
+    const x = numbered("-2 1 snapshot 1", "-1.9 2 trade 1", "-1.8 3 set 2", "-1.7 4 trade 1");
+    const y = numbered("-1 5 trade 1", "1 6 set 3", "2 7 set 4", "3 8 set 5");
+    const z = numbered("2 7 set 4", "3 8 set 5", "4 9 set 6");
+    expect(await outcomeOf({ x, y, z }, { extendedHours: "drop" })).toEqual({
+      rules: [],
+      levels: sizes("A", 2, 3, 4, 5, 6, 6, 6),
+    });
+  });
+
+  test.each([
+    [3, 14],
+    [1, 14],
+    [4, 7],
+  ])("shows when a session goes on from message 2 of the one before with %i", async (number, times) => {
+    const { levels, rules } = await outcomeOf({ x: FILES.x, y: numbered(`24 ${number} set 3`) }, { end: "2025-06-17" });
+    expect([levels.split(" ").length, rules]).toEqual([times, times === 14 ? [] : ["broken-book"]]);
+  });
+
+  test("shows when numbers start again, and not from the first", async () => {
+    const files = { x: numbered("0 70 snapshot 1"), y: numbered("24 9 set 3") };
+    expect((await outcomeOf(files, { end: "2025-06-17" })).rules).toEqual(["broken-book"]);
+  });
+});
+
+test("no book is carried over a part that has not come, in its session or the next", async () => {
+  /** A row each minute, whose size counts the hours. */
+  const part = (from, to) =>
+    csv(
+      "time,symbol,action,side,price,size",
+      Array.from({ length: 60 * (to - from) }, (_, i) => 60 * from + i).map((minute) => [
+        at(60 * minute),
+        `A,${minute === 0 ? "snapshot" : "set"},bid,10`,
+        1 + Math.floor(minute / 60),
+      ]),
+    );
+  const files = { "2025-06-16_01": part(0, 2), "2025-06-16_03": part(4, 6.5), "2025-06-17": part(24, 30.5) };
+  const { first, deliver } = lakeOf(files, { end: "2025-06-17" });
+  expect(await first).toEqual({ rules: ["incomplete-session", "broken-book"], levels: sizes("A", 1, 2) });
+  const { rules, levels } = await deliver({ "2025-06-16_02": part(2, 4) });
+  expect([rules, levels.split(" ").length]).toEqual([[], 14]);
+});
+
+describe("half of something is never shown", () => {
+  const flagged = (...rows) =>
+    csv(
+      "time,symbol,is_snapshot,side,price,size",
+      rows.map(([time, isSnapshot, price]) => [at(time), "A", isSnapshot, "bid", price, 1]),
+    );
+  const OLD = [
+    [0, true, 5],
+    [9, false, 4],
+  ];
+  const NEW = [10, 9, 8].map((price, i) => [HOUR - 1 + i, true, price]);
+  const start = ({ levels }) => levels.split(" ").slice(0, 3).join(" ");
+
+  test.each([
+    ["one file", { x: flagged(...OLD, ...NEW) }],
+    ["two", { x: flagged(...OLD, ...NEW.slice(0, 2)), y: flagged(NEW[2], [3 * HOUR, false, 7]) }],
+  ])("a snapshot whose rows have different times, in %s", async (_, files) => {
+    expect(start(await outcomeOf(files))).toBe("A0:5×1 A1:5×1,4×1 A2:10×1,9×1,8×1");
+  });
+
+  test("but a list of prices that starts again is another snapshot", async () => {
+    const files = { x: flagged(...OLD, ...NEW.slice(0, 2), [HOUR + 1, true, 9.5]) };
+    expect(start(await outcomeOf(files))).toBe("A0:5×1 A1:10×1,9×1 A2:9.5×1");
+  });
+
+  const mbo = (...rows) =>
+    csv(
+      `${FEED},symbol,action,side,price,size,order_id`,
+      rows.map(([time, flags, row]) => [...fed(160, at(time), { flags }), "A", row]),
+    );
+  const OPENING = [
+    [0, 0, "R,N,,0,0"],
+    [0, 128, "A,B,10.5,1,1"],
+  ];
+  const moved = (from, to) => [
+    [from, 0, "C,B,10.5,1,1"],
+    [to, 128, "A,B,11.5,1,2"],
+  ];
+
+  test.each([2, 2 ** 20])("an event that Databento has not ended, with %i rows held", async (runRows) => {
+    shrink({ held: { runRows } });
+    const outcome = await outcomeOf({ x: mbo(...OPENING, ...moved(HOUR - 1, HOUR + 1)) });
+    expect([outcome.rules, start(outcome)]).toEqual([[], "A0:10.5×1 A1:10.5×1 A2:11.5×1"]);
+  });
+
+  test("nor the book from before an event that stays open", async () => {
+    const late = await outcomeOf({ x: mbo(...OPENING, ...moved(60, HOUR + 1)) });
+    expect([late.rules, start(late)]).toEqual([["broken-book"], "A0:10.5×1 A2:11.5×1 A3:11.5×1"]);
+    const never = await outcomeOf({ x: mbo(...OPENING, moved(60, 0)[0]) });
+    expect(never).toEqual({ rules: ["broken-book"], levels: "A0:10.5×1" });
+  });
+
+  test("a file that never flags an event's end has none unfinished", async () => {
+    const rows = [...OPENING, ...moved(60, 61)].map(([time, , row]) => [time, 0, row]);
+    expect(start(await outcomeOf({ x: mbo(...rows) }))).toBe("A0:10.5×1 A1:11.5×1 A2:11.5×1");
+  });
+});
