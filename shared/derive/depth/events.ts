@@ -18,6 +18,8 @@ export interface Run {
   day: Day;
   from: number;
   to: number;
+  /** Some of them have a `message`. */
+  isNumbered: boolean;
 }
 
 export interface Events {
@@ -30,8 +32,9 @@ export interface Events {
   size: Float64Array;
   /** Two halves for each event. */
   ids: Int32Array;
-  message: Float64Array;
-  previous: Float64Array;
+  /** Only read if some run has them. */
+  message?: Float64Array;
+  previous?: Float64Array;
   unfinished: Float64Array;
 }
 
@@ -42,10 +45,9 @@ const COLUMNS = columnsOf({
   price: "double",
   size: "double",
   order_id: "integer",
-  message: "double",
-  previous: "double",
   unfinished: "double",
 });
+const NUMBERED = [...COLUMNS, ...columnsOf({ message: "double", previous: "double" })];
 
 /** Rows `start` up to `end` of `events` are some of `run`. */
 export interface Piece<R> {
@@ -73,7 +75,8 @@ export async function* readEvents<R extends Run>(
     // Runs of different sessions lie in different files, so each session's are read apart, in the file's order.
     const pieces = new Map<Run, Piece<R>>();
     for (const own of groupBy(page, ({ day }) => day).values()) {
-      const rows = await (await columnReader(connection, COLUMNS, selectRuns(view, own)))(sum(own, lengthOf));
+      const columns = own.some(({ isNumbered }) => isNumbered) ? NUMBERED : COLUMNS;
+      const rows = await (await columnReader(connection, columns, selectRuns(view, own)))(sum(own, lengthOf));
       const events = { ...rows, ids: halvesOf(rows.order_id as BigInt64Array) } as unknown as Events;
       let start = 0;
       for (const part of own) {

@@ -80,7 +80,8 @@ export class Replay {
     let from = start;
     for (let i = start; i < end; i++) {
       for (; this.silence < silences.length && time[i]! > silences[this.silence]!; from = i) this.fallSilent();
-      if (this.chain.breaks(time[i]!, action[i]!, message[i]!, previous[i]!) || action[i] === ACTION.gap) {
+      const isLost = this.chain.breaks(time[i]!, action[i]!, message?.[i] ?? Number.NaN, previous?.[i] ?? Number.NaN);
+      if (isLost || action[i] === ACTION.gap) {
         // What was lost may have come at any time since the last event.
         this.lose("gap", time[i]!, this.reached);
         from = i;

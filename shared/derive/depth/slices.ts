@@ -15,6 +15,7 @@ export interface BookSlice extends Feed {
   /** The `seq` of its first and its last snapshot, if it has any. */
   firstClear: number | null;
   lastClear: number | null;
+  isNumbered: boolean;
 }
 
 export interface SessionEvents {
@@ -35,7 +36,7 @@ async function readSession(connection: DuckDBConnection, view: string, day: Day)
   const found = await connection.runAndReadAll(`
     select symbol, count(*)::double as events, min(${EVENT_TIME})::double as first, max(${EVENT_TIME})::double as last,
       (min(seq) filter (action = 'clear'))::double as "firstClear",
-      (max(seq) filter (action = 'clear'))::double as "lastClear"
+      (max(seq) filter (action = 'clear'))::double as "lastClear", count(message) > 0 as "isNumbered"
     from ${view} where session = ${dateLiteral(day)} group by symbol order by symbol`);
   const slices = found.getRowObjectsJS() as unknown as BookSlice[];
   if (slices.length === 0) return undefined;
@@ -70,7 +71,7 @@ export interface Origin {
 /** A session that does not open with a snapshot goes on from the last one, as CME's does from that of midnight UTC. */
 export async function originOf(slice: BookSlice, on: Day, earlier: Session[], eventsOn: EventsOn): Promise<Origin> {
   const { symbol } = slice;
-  const own = { symbol, day: on, from: 0, to: slice.events };
+  const own = { symbol, day: on, from: 0, to: slice.events, isNumbered: slice.isNumbered };
   if (slice.firstClear === 0) return { runs: [own] };
   const runs = [own];
   let hole: Day | undefined;
@@ -80,7 +81,7 @@ export async function originOf(slice: BookSlice, on: Day, earlier: Session[], ev
     const before = held?.slices.get(symbol);
     if (!before || stopsEarly(held!.feed, session) || stopsEarly(before, session)) hole ??= day;
     if (!before) continue;
-    runs.unshift({ symbol, day, from: before.lastClear ?? 0, to: before.events });
+    runs.unshift({ symbol, day, from: before.lastClear ?? 0, to: before.events, isNumbered: before.isNumbered });
     if (before.lastClear !== null) return hole === undefined ? { runs } : { runs: [own], hole };
   }
   return { runs: [own] };

@@ -63,7 +63,9 @@ export class Links {
     forEachSliceOf(chunk, (from, to) => {
       for (let i = from; i < to; i++) {
         const isLed = i + 1 < to && stage[i + 1] === STAGE.snapshot && action[i + 1] !== ACTION.clear;
-        if (isLed || (this.marksEnds && stage[i] === STAGE.notLast)) unfinished[i] = 1;
+        // Databento's first row of a day is a `clear` with no flag, and an hour may pass before the next.
+        const isOpen = this.marksEnds && stage[i] === STAGE.notLast && action[i] !== ACTION.clear;
+        if (isLed || isOpen) unfinished[i] = 1;
       }
     });
     if (this.lastLines.length === 0) return { message: none, previous: none, unfinished };

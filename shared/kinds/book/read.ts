@@ -13,7 +13,7 @@ import { FLAG, flagHours, flagPrice, linesAt, place, rowRules } from "../../judg
 import type { RowJudge } from "../../judge/prices/slice-rules.ts";
 import { type InOrder, judgePrices } from "../../judge/prices/slicing.ts";
 import { fillPrices, inTwoMembers, repeatFlagger, timesOfTicks } from "../../judge/ticks/rows.ts";
-import { halvesOf, NO_INTEGER, type Rows } from "../../table/rows.ts";
+import { countOf, halvesOf, NO_INTEGER, type Rows } from "../../table/rows.ts";
 import { withWholeSnapshots } from "./cut-snapshot.ts";
 import { ACTION, isTrade, LINKS, mayBeDropped } from "./events.ts";
 import { bookFields } from "./fields.ts";
@@ -45,17 +45,26 @@ export function readBook(arrival: Arrival<BookDataset>): Promise<Judged> {
   });
 }
 
+const JOINING = { hasTies: true, isOrdered: true, ignored: LINKS };
+
 export function bookJoiner(dataset: BookDataset): Joiner {
-  const joinerOf = (rows: Rows): Joiner =>
-    priceJoiner(dataset, (chunk) => bookJudge(chunk, rows, noNumbers(chunk), () => new Orders()), {
-      hasTies: true,
-      isOrdered: true,
-      ignored: LINKS,
-    });
-  const joiner = joinerOf({});
+  const joinerOf = (rows: Rows, columns = dataset.columns): Joiner =>
+    priceJoiner(
+      { ...dataset, columns },
+      (chunk) => bookJudge(chunk, rows, noNumbers(chunk), () => new Orders()),
+      JOINING,
+    );
   return {
-    ...joiner,
-    join: (pieces, overlapping) => joiner.join(withWholeSnapshots(pieces), overlapping),
+    ...joinerOf({}),
+    join(pieces, overlapping) {
+      // Most books have no numbers, and their two empty columns need not be copied.
+      const isNumbered = pieces.some(({ rows }) => !(rows.message as Float64Array).every(Number.isNaN));
+      const columns = dataset.columns.filter(({ name }) => isNumbered || (name !== "message" && name !== "previous"));
+      const joined = joinerOf({}, columns).join(withWholeSnapshots(pieces), overlapping);
+      if (isNumbered) return joined;
+      const none = new Float64Array(countOf(joined.rows)).fill(Number.NaN);
+      return { ...joined, rows: { ...joined.rows, message: none, previous: none } };
+    },
     judge: (session, rows) => joinerOf(rows).judge(session, rows),
   };
 }
@@ -113,7 +122,8 @@ function bookJudge(chunk: InOrder<BookDataset>, values: Rows, volume: Float64Arr
   const { dataset, flags, ts, room, symbol } = chunk;
   const events = eventsOf(values);
   const { action, price, size } = events;
-  const times = timesOfTicks(chunk);
+  // Joined rows have their times already.
+  const times = values.ts_ns ? { ts_ns: values.ts_ns as BigInt64Array } : timesOfTicks(chunk);
   const flagRepeats = repeatFlagger(chunk, times.ts_ns, Object.values(events));
   const traded = room.take(Float64Array, ts.length);
   const common = rowRules("event", (i) => `is at ${price[i]}`, size);

@@ -178,6 +178,11 @@ describe("half of something is never shown", () => {
     expect(never).toEqual({ rules: ["broken-book"], levels: "A0:10.5×1" });
   });
 
+  test("a reset with no flag is whole", async () => {
+    const outcome = await outcomeOf({ x: mbo([0, 8, "R,N,,0,0"], [2 * HOUR, 128, "A,B,10.5,1,1"]) });
+    expect([outcome.rules, start(outcome)]).toEqual([[], "A2:10.5×1 A3:10.5×1 A4:10.5×1"]);
+  });
+
   test("a file that never flags an event's end has none unfinished", async () => {
     const rows = [...OPENING, ...moved(60, 61)].map(([time, , row]) => [time, 0, row]);
     expect(start(await outcomeOf({ x: mbo(...rows) }))).toBe("A0:10.5×1 A1:11.5×1 A2:11.5×1");
