@@ -2,7 +2,7 @@
 
 import { describe, expect, test } from "vitest";
 import { loadConfig } from "../../../shared/config/load.ts";
-import { dailySlots, expectColumn, market, of, scaled, split, walk } from "./market.ts";
+import { dailySlots, expectColumn, intradaySlots, market, of, scaled, split, walk } from "./market.ts";
 
 const SLOTS = dailySlots("2025-05-01", "2025-07-31");
 const closing = (symbol, closes, from = 0) =>
@@ -64,22 +64,111 @@ describe("a label that runs into a delisting", () => {
     expect(column(await lake.build(), "DEAD", "fwd")[0]).toBeCloseTo(-0.96, 12);
   });
 
-  test("is not taken from a short halt, nor across a long silence", async () => {
-    const halted = closing("HALT", Array(20).fill(20)).filter((_, i) => i !== 6);
+  test("is not taken across a long silence", async () => {
     const reused = [...closing("X", [10, 10, 9]), ...closing("X", Array(15).fill(80), 45)];
     const features = {
       ret: { return: 46 },
       before: { sql: "last_value(close ignore nulls) over (w rows between 50 preceding and 1 preceding)" },
     };
     const lake = market({
-      bars: [...closing("LIVE", Array(60).fill(50)), ...halted, ...reused],
-      universe: ["LIVE", "HALT", "X"].map((symbol) => `${symbol},2020-01-01,`),
+      bars: [...closing("LIVE", Array(60).fill(50)), ...reused],
+      universe: ["LIVE", "X"].map((symbol) => `${symbol},2020-01-01,`),
       panel: { features, labels: { ...FIVE.labels, far: { horizon: 48 } } },
     });
     const rows = await lake.build();
-    expect(column(rows, "HALT", "fwd").slice(0, 2)).toEqual([null, 0]);
     expect(of(rows, "X")[0].far).toBeCloseTo(-0.1, 12);
     expect(of(rows, "X").slice(45, 47)).toMatchObject([{ before: null }, { before: 80, ret: null }]);
+  });
+});
+
+describe("a label whose exit falls in a halt", () => {
+  const LIVE = closing("LIVE", Array(60).fill(50));
+  const halted = (resumes, symbol = "H", price = 14) => [
+    ...closing("H", [20, 20, 20, 20]),
+    ...closing(symbol, Array(60 - resumes).fill(price), resumes),
+  ];
+  const exits = (rows, id, name = "fwd") =>
+    of(rows, id)
+      .slice(0, 4)
+      .map((row) => [row[name], Date.parse(row[`${name}_end`])]);
+  const opens = (i) => Date.parse(SLOTS[i].ts);
+  const TWO = { labels: { fwd: { horizon: 2 } } };
+  // The first row exits before the halt, and the last cannot enter.
+  const expected = (resumes, loss = -0.3) => [
+    [0, opens(3)],
+    [expect.closeTo(loss, 12), opens(resumes)],
+    [expect.closeTo(loss, 12), opens(resumes)],
+    [null, opens(6)],
+  ];
+
+  test.each([5, 6, 14, 16, 17, 18, 23])("exits at the first open after it, in session %i", async (resumes) => {
+    expect(exits(await market({ bars: [...LIVE, ...halted(resumes)], panel: TWO }).build(), "H")).toEqual(
+      expected(resumes),
+    );
+  });
+
+  test.each([
+    [8, "raw"],
+    [55, "raw"],
+    [55, "split-adjusted"],
+  ])("follows a split, a dividend and a new ticker to session %i of %s bars", async (resumes, prices) => {
+    const bars = halted(resumes, "NEW", 9).map((bar) =>
+      prices !== "raw" && bar.symbol === "H" ? scaled(bar, 1 / 2) : bar,
+    );
+    const rows = await market({
+      bars: [...LIVE, ...bars],
+      keys: { prices },
+      securities: ["1,LIVE,2020-01-01,", `2,H,2020-01-01,${SLOTS[6].session}`, `2,NEW,${SLOTS[7].session},`],
+      actions: [`H,${SLOTS[5].session},split,2`, `H,${SLOTS[6].session},dividend,0.5`],
+      panel: TWO,
+    }).build();
+    expect(exits(rows, "2")).toEqual(expected(resumes, 18 / 20 / (1 - 0.5 / 10) - 1));
+  });
+
+  test("takes the place of the last close once trading resumes, months later", async () => {
+    const securities = ["1,LIVE,2020-01-01,", "2,H,2020-01-01,"];
+    const lake = market({ bars: [...LIVE, ...halted(60)], securities, panel: TWO });
+    expect(of(await lake.build(), "2")[1].fwd).toBe(0);
+    lake.setBars([...LIVE, ...halted(55)]);
+    expect(exits(await lake.build(), "2")).toEqual(expected(55));
+  });
+
+  test("prolongs the labels that are measured against it, so that no fold trains on its outcome", async () => {
+    const labels = { fwd: { horizon: 2 }, over: { horizon: 2, excess: true } };
+    const rows = await market({ bars: [...LIVE, ...halted(9)], panel: { labels } }).build();
+    expect(exits(rows, "LIVE")[1]).toEqual([0, opens(4)]);
+    expect(exits(rows, "LIVE", "over").slice(0, 2)).toEqual([
+      [0, opens(3)],
+      [expect.closeTo(0.15, 12), opens(9)],
+    ]);
+  });
+
+  test("of intraday bars exits at the next bar, or at the last close once the market has gone on", async () => {
+    const slots = intradaySlots("2025-05-05", "2025-05-12", 30);
+    const at = (symbol, prices) =>
+      prices.flatMap((close, i) => (close ? { ...closing(symbol, [close])[0], ...slots[i] } : []));
+    const later = Array(slots.length - 65).fill(17);
+    const bars = [
+      ...at("LIVE", Array(slots.length).fill(50)),
+      ...at("SOON", [20, 20, 20, 0, 0, 0, ...Array(slots.length - 6).fill(19)]),
+      ...at("LATE", [20, 20, 20, ...Array(62).fill(0), ...later]),
+      ...at("NEVER", [20, 20, 20, 18]),
+    ];
+    const keys = { interval: "30m", rules: { "missing-bars": "off" } };
+    const rows = await market({ bars, keys, panel: TWO }).build();
+    expect(["SOON", "LATE", "NEVER"].map((id) => exits(rows, id)[0])).toEqual(
+      [
+        [-0.05, 6],
+        [-0.15, 77],
+        [-0.1, 4],
+      ].map(([loss, step]) => [expect.closeTo(loss, 12), Date.parse(slots[step].ts)]),
+    );
+  });
+
+  test("is null if the bar at its exit was refused", async () => {
+    const lake = market({ bars: [...LIVE, ...closing("H", Array(60).fill(20).with(4, 2000))], panel: TWO });
+    await lake.run();
+    expect(of(await lake.rows("panel"), "H")[1].fwd).toBe(null);
   });
 });
 
@@ -143,6 +232,14 @@ describe("a split", () => {
     const rows = await market({ bars: traded, actions, keys: { actions: "actions" }, panel }).build();
     expectColumn(rows, "ret", (i) => smooth[i].close / smooth[i - 1]?.close - 1);
     expect(await told(market({ bars: traded, panel }))).toEqual(["warning jump-without-split"]);
+  });
+
+  test("that the bars name is crossed although the panel names other actions", async () => {
+    const payments = { kind: "actions", prices: "raw", source: { type: "files", path: "payments.csv" } };
+    const panel = { features: { ret: { return: 1 } }, actions: "payments" };
+    const lake = market({ bars: traded, actions, keys: { actions: "actions" }, others: { payments }, panel });
+    lake.write("payments.csv", "symbol,ex_date,type,value\nOTHER,2025-06-02,dividend,1\n");
+    expectColumn(await lake.build(), "ret", (i) => smooth[i].close / smooth[i - 1]?.close - 1);
   });
 
   test.each([
@@ -211,9 +308,52 @@ describe("a split", () => {
     expect(await told(lake)).toEqual(["error window-across-split"]);
   });
 
+  test("puts a price or volume from before it into the shares of the row that takes it", async () => {
+    const earlier = (column) => ({ asof: "bars", column, lag: "1h", tolerance: "9d" });
+    const features = { last: earlier("close"), size: earlier("volume"), older: { sql: "lag(last) over w" } };
+    const rows = await market({ bars: traded, actions, panel: { features } }).build();
+    const shares = (i) => (SLOTS[i].session < "2025-06-09" ? 1 : 4);
+    expectColumn(rows, "last", (i) => smooth[i - 1]?.close / shares(i));
+    expectColumn(rows, "size", (i) => smooth[i - 1]?.volume * shares(i));
+    expectColumn(rows, "older", (i) => smooth[i - 2]?.close / shares(i));
+  });
+
+  test("asks for the unit of a price that sql gives under another name, but not of a ratio", async () => {
+    const query = `select symbol, ts + interval 7 hours as closed, (high + low) / 2 as mid, volume + 0 as lots, high / low as wide from bars`;
+    const windowed = (column, unit) => ({
+      features: {
+        _x: { asof: "own", column, unit, time: "closed", tolerance: "5d" },
+        move: { sql: "_x / lag(_x) over w" },
+      },
+    });
+    const lake = market({ bars: traded, actions, others: { own: { kind: "sql", query } }, panel: windowed("wide") });
+    await lake.build();
+    for (const [column, unit, value] of [
+      ["mid", "per-share", (bar) => bar?.high + bar?.low],
+      ["lots", "shares", (bar) => bar?.volume],
+    ]) {
+      lake.setPanel(windowed(column));
+      expect((await lake.run()).panel.problems).toMatchObject([
+        { rule: "window-across-split", remedy: expect.stringContaining(`unit: ${unit}`) },
+      ]);
+      lake.setPanel(windowed(column, unit));
+      expectColumn(await lake.build(), "move", (i) => value(smooth[i]) / value(smooth[i - 1]));
+    }
+  });
+
   test("under a ticker without its exchange's suffix asks", async () => {
     const bars = traded.map((bar) => ({ ...bar, symbol: "A.L" }));
     expect(await told(market({ bars, actions, panel: {} }))).toContain("error misspelt-action");
+  });
+
+  test("may not be foreseen by a query, though that shows on one day alone", async () => {
+    const query = `select symbol, ts + interval 7 hours as closed,
+      exists (from actions where ex_date - session between 1 and 3) as soon from bars`;
+    const features = { soon: { asof: "news", column: "soon", time: "closed", tolerance: "5d" } };
+    const others = { news: { kind: "sql", query } };
+    expect(await told(market({ bars: traded, actions, others, panel: { features } }))).toEqual(["error look-ahead"]);
+    others.news.query = query.replace("ex_date - session", "session - ex_date");
+    expect(await told(market({ bars: traded, actions, others, panel: { features } }))).toEqual([]);
   });
 
   test("may not reach a feature through adjusted prices", async () => {
@@ -242,6 +382,13 @@ describe("an as-of join", () => {
       securities: ["1,A,2020-01-01,"],
     }).build();
     expect(column(rows, "1", "x")).toEqual(Array(10).fill(7));
+  });
+
+  test("hands nothing across a silence to what may be another company", async () => {
+    const rows = await ofSql(`select 'A' as symbol, date '2025-04-30' as "at", 7 as x`, {
+      bars: [...closing("LIVE", Array(40).fill(50)), ...closing("A", [10, 10]), ...closing("A", [70, 70], 38)],
+    }).build();
+    expect([of(rows, "A")[1].x, of(rows, "A").at(-2).x]).toEqual([7, null]);
   });
 
   test("takes the newest period of those that share a time, or asks", async () => {

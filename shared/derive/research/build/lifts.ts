@@ -25,7 +25,7 @@ export function withLifts(
   rows: string,
   key: string,
 ): string {
-  const types = adjusted ? "type = 'silence'" : "type <> 'delisting'";
+  const types = adjusted ? "type = 'silence'" : "paid_on is null";
   return `
     with dated as (
       select a.*, d._step from (from ${identifier(actions)} where ${between(span)} and ${types}) a
