@@ -214,3 +214,41 @@ test("Trino reads every kind through Glue's tables and through the histories tha
   expect(await closeOf(`for timestamp as of timestamp '${before}'`)).toEqual([{ close: 10 }]);
   expect(stack.denied()).toEqual([]);
 }, 300_000);
+
+test("Trino reads quotes, a book and its depth", async () => {
+  vi.stubEnv("XDG_CACHE_HOME", temporaryFolder());
+  const day = SESSIONS[0];
+  const ticks = (kind) => ({
+    kind,
+    calendar: "XNYS",
+    start: day,
+    end: day,
+    source: { type: "files", path: `${kind}.csv` },
+  });
+  const datasets = {
+    quotes: ticks("quotes"),
+    book: ticks("book"),
+    depth: { kind: "depth", from: "book", interval: "4h" },
+  };
+  const stack = await emulator.deploy(project({ datasets }).file);
+  const [time, id] = [`${day}T13:30:00.000000001Z`, "9007199254740993"];
+  await stack.put("quotes.csv", `symbol,ts,bid,ask,bid_size,ask_size\nAAA,${time},10,10.5,3,4\n`);
+  const header = "symbol,ts,sequence,action,side,price,size,order_id";
+  await stack.put("book.csv", `${header}\nAAA,${time},7,snapshot,bid,10,3,${id}\n`);
+  expect(await stack.execute({ to: day })).toMatchObject({ status: "SUCCEEDED" });
+  await createTables(trino, stack);
+
+  const ask = (columns, table, order) =>
+    trino.sql(`select ${columns} from ${table} where session = date '${day}' order by ${order}`);
+  const ns = `${Date.parse(time)}000001`;
+  expect(await ask("symbol, cast(ts_ns as varchar) as ns, bid, ask, bid_size, ask_size", "quotes", "seq")).toEqual([
+    { symbol: "AAA", ns, bid: 10, ask: 10.5, bid_size: 3, ask_size: 4 },
+  ]);
+  expect(await ask("action, side, size, cast(order_id as varchar) as id, message, unfinished", "book", "seq")).toEqual([
+    { action: "clear", side: null, size: null, id: null, message: 7, unfinished: true },
+    { action: "add", side: "bid", size: 3, id, message: 7, unfinished: false },
+  ]);
+  expect(await ask("to_unixtime(ts) as seconds, level, bid, bid_size, ask", "depth", "ts")).toEqual([
+    { seconds: Date.parse(`${day}T17:30:00Z`) / 1000, level: 1, bid: 10, bid_size: 3, ask: null },
+  ]);
+});
