@@ -18,6 +18,8 @@ export interface Run {
   day: Day;
   from: number;
   to: number;
+  /** Some of them have a `message`. */
+  isNumbered: boolean;
 }
 
 export interface Events {
@@ -30,6 +32,10 @@ export interface Events {
   size: Float64Array;
   /** Two halves for each event. */
   ids: Int32Array;
+  /** Only read if some run has them. */
+  message?: Float64Array;
+  previous?: Float64Array;
+  unfinished: Float64Array;
 }
 
 const COLUMNS = columnsOf({
@@ -39,7 +45,9 @@ const COLUMNS = columnsOf({
   price: "double",
   size: "double",
   order_id: "integer",
+  unfinished: "double",
 });
+const NUMBERED = [...COLUMNS, ...columnsOf({ message: "double", previous: "double" })];
 
 /** Rows `start` up to `end` of `events` are some of `run`. */
 export interface Piece<R> {
@@ -67,7 +75,8 @@ export async function* readEvents<R extends Run>(
     // Runs of different sessions lie in different files, so each session's are read apart, in the file's order.
     const pieces = new Map<Run, Piece<R>>();
     for (const own of groupBy(page, ({ day }) => day).values()) {
-      const rows = await (await columnReader(connection, COLUMNS, selectRuns(view, own)))(sum(own, lengthOf));
+      const columns = own.some(({ isNumbered }) => isNumbered) ? NUMBERED : COLUMNS;
+      const rows = await (await columnReader(connection, columns, selectRuns(view, own)))(sum(own, lengthOf));
       const events = { ...rows, ids: halvesOf(rows.order_id as BigInt64Array) } as unknown as Events;
       let start = 0;
       for (const part of own) {
@@ -91,7 +100,8 @@ function selectRuns(view: string, runs: Run[]): string {
   const [from, to] = [Math.min(...runs.map((run) => run.from)), Math.max(...runs.map((run) => run.to))];
   return `(
     select _run, seq, ${EVENT_TIME} as time, case action ${actions.join(" ")} end as action,
-      case side when 'bid' then 1 when 'ask' then -1 else 0 end as side, price, size, order_id
+      case side when 'bid' then 1 when 'ask' then -1 else 0 end as side, price, size, order_id,
+      message, previous, unfinished
     from ${view} join (values ${wanted.join(", ")}) as runs(_run, symbol, _from, _to) using (symbol)
     where session = ${dateLiteral(runs[0]!.day)} and seq >= _from and seq < _to and seq >= ${from} and seq < ${to}
       and symbol between ${literal(runs[0]!.symbol)} and ${literal(runs.at(-1)!.symbol)}

@@ -13,9 +13,9 @@ import { FLAG, flagHours, flagPrice, linesAt, place, rowRules } from "../../judg
 import type { RowJudge } from "../../judge/prices/slice-rules.ts";
 import { type InOrder, judgePrices } from "../../judge/prices/slicing.ts";
 import { fillPrices, inTwoMembers, repeatFlagger, timesOfTicks } from "../../judge/ticks/rows.ts";
-import { halvesOf, NO_INTEGER, type Rows } from "../../table/rows.ts";
+import { countOf, halvesOf, NO_INTEGER, type Rows } from "../../table/rows.ts";
 import { withWholeSnapshots } from "./cut-snapshot.ts";
-import { ACTION, isTrade } from "./events.ts";
+import { ACTION, isTrade, LINKS, mayBeDropped } from "./events.ts";
 import { bookFields } from "./fields.ts";
 import { type Misfits, Orders } from "./orders.ts";
 import { BookPreparer } from "./prepare.ts";
@@ -27,25 +27,44 @@ const made = new Map<number, Record<string, Field>>();
 export function readBook(arrival: Arrival<BookDataset>): Promise<Judged> {
   const { settings } = arrival.dataset;
   const fields = remember(made, settings.priceScale, () => bookFields(settings.priceScale));
+  let preparer: BookPreparer;
   const traits: Traits = {
     hasPreOpen: true,
-    preparer: () => new BookPreparer(settings),
+    preparer: () => {
+      preparer = new BookPreparer(settings);
+      return preparer;
+    },
     anyHour: true,
     mayDrop: ({ texts, numbers }, row, session) =>
-      (texts.action!.codes[row] === ACTION.trade || texts.action!.codes[row] === ACTION.fill) &&
-      withinExtendedHours(session, numbers.ts![row]!),
+      mayBeDropped(texts.action!.codes[row]!) && withinExtendedHours(session, numbers.ts![row]!),
   };
   const ordersOf = follower(arrival.dataset);
-  return judgePrices(arrival, fields, traits, (chunk) => bookJudge(chunk, valuesOf(chunk), ordersOf));
+  return judgePrices(arrival, fields, traits, (chunk) => {
+    const none = noNumbers(chunk);
+    return bookJudge(chunk, { ...valuesOf(chunk), ...preparer.links.resolve(chunk, none) }, none, ordersOf);
+  });
 }
 
+const JOINING = { hasTies: true, isOrdered: true, ignored: LINKS };
+
 export function bookJoiner(dataset: BookDataset): Joiner {
-  const joinerOf = (rows: Rows): Joiner =>
-    priceJoiner(dataset, (chunk) => bookJudge(chunk, rows, () => new Orders()), { hasTies: true });
-  const joiner = joinerOf({});
+  const joinerOf = (rows: Rows, columns = dataset.columns): Joiner =>
+    priceJoiner(
+      { ...dataset, columns },
+      (chunk) => bookJudge(chunk, rows, noNumbers(chunk), () => new Orders()),
+      JOINING,
+    );
   return {
-    ...joiner,
-    join: (pieces, overlapping) => joiner.join(withWholeSnapshots(pieces), overlapping),
+    ...joinerOf({}),
+    join(pieces, overlapping) {
+      // Most books have no numbers, and their two empty columns need not be copied.
+      const isNumbered = pieces.some(({ rows }) => !(rows.message as Float64Array).every(Number.isNaN));
+      const columns = dataset.columns.filter(({ name }) => isNumbered || (name !== "message" && name !== "previous"));
+      const joined = joinerOf({}, columns).join(withWholeSnapshots(pieces), overlapping);
+      if (isNumbered) return joined;
+      const none = new Float64Array(countOf(joined.rows)).fill(Number.NaN);
+      return { ...joined, rows: { ...joined.rows, message: none, previous: none } };
+    },
     judge: (session, rows) => joinerOf(rows).judge(session, rows),
   };
 }
@@ -65,6 +84,11 @@ function follower({ calendar }: BookDataset): OrdersOf {
     last = { symbol, session, orders: goesOn ? last!.orders : new Orders() };
     return last.orders;
   };
+}
+
+/** One such array serves for every empty column, since a session may have many millions of events. */
+function noNumbers({ room, ts }: InOrder<BookDataset>): Float64Array {
+  return room.take(Float64Array, ts.length).fill(Number.NaN);
 }
 
 function valuesOf({ numbers, texts, nanos, room, ts }: InOrder<BookDataset>): Rows {
@@ -94,13 +118,14 @@ const WHILE_CLOSED: RowRule = {
 };
 
 /** Orders rest at any price and at any hour, so only trades say where the price and the session are. */
-function bookJudge(chunk: InOrder<BookDataset>, values: Rows, ordersOf: OrdersOf): RowJudge {
+function bookJudge(chunk: InOrder<BookDataset>, values: Rows, volume: Float64Array, ordersOf: OrdersOf): RowJudge {
   const { dataset, flags, ts, room, symbol } = chunk;
   const events = eventsOf(values);
   const { action, price, size } = events;
-  const times = timesOfTicks(chunk);
+  // Joined rows have their times already.
+  const times = values.ts_ns ? { ts_ns: values.ts_ns as BigInt64Array } : timesOfTicks(chunk);
   const flagRepeats = repeatFlagger(chunk, times.ts_ns, Object.values(events));
-  const [traded, volume] = [room.take(Float64Array, ts.length), room.take(Float64Array, ts.length).fill(Number.NaN)];
+  const traded = room.take(Float64Array, ts.length);
   const common = rowRules("event", (i) => `is at ${price[i]}`, size);
   const { outsideHours, outsideExtended } = rowRules("trade", String, size);
   let misfits: Misfits;
@@ -124,7 +149,7 @@ function bookJudge(chunk: InOrder<BookDataset>, values: Rows, ordersOf: OrdersOf
         any |= flags[i]!;
       }
       fillPrices(traded, from, to);
-      misfits = ordersOf(symbol[from]!, session).replay(events, from, to);
+      misfits = ordersOf(symbol[from]!, session).replay(events, { ...values, ts }, from, to);
       // A row that cannot be read explains the events that miss it.
       const isNoted = misfits.gaps.rows + misfits.unknown.rows + misfits.earlier.rows > 0 && !(any & FLAG.fault);
       return { any: isNoted ? any | FLAG.noted : any, whole: false };
