@@ -22,7 +22,16 @@ export const SOURCED_KEYS = {
   end: date.optional().describe("The last session that should exist."),
   source: sourceSchema,
   symbols: symbols.optional(),
-  rename: z.strictObject({ stripSuffix: text.optional(), upperCase: z.boolean().optional() }).optional(),
+  rename: z
+    .strictObject({
+      stripSuffix: text.optional(),
+      upperCase: z.boolean().optional(),
+      map: z
+        .record(text, text)
+        .optional()
+        .describe("From the vendor's spelling of a symbol to the lake's. Other symbols are left alone."),
+    })
+    .optional(),
   header: z.array(z.string()).min(1).optional().describe("The column names of a file that has none."),
   where: z
     .record(text, oneOrMany(z.union([z.string(), z.number(), z.boolean()])))

@@ -39,9 +39,19 @@ export function livesOf({ symbols, rename }: Settings, spelling: string): Life[]
   let symbol = rename?.upperCase ? spelling.toUpperCase() : spelling;
   const suffix = rename?.upperCase ? rename.stripSuffix?.toUpperCase() : rename?.stripSuffix;
   if (suffix && symbol.endsWith(suffix) && symbol !== suffix) symbol = symbol.slice(0, -suffix.length);
-  if (!symbols) return [lifeOf({ symbol })];
+  const mapped = mappedSpelling(rename, spelling) ?? mappedSpelling(rename, symbol);
+  if (!symbols) return [lifeOf({ symbol: mapped ?? symbol })];
   const listed = remember(listingsByVendor, symbols, () => groupBy(symbols, vendorSpelling));
-  return (listed.get(spelling) ?? listed.get(symbol) ?? []).map(lifeOf);
+  const lives = (listed.get(mapped ?? spelling) ?? listed.get(spelling) ?? listed.get(symbol) ?? []).map(lifeOf);
+  // A list may name the symbol by either spelling.
+  return mapped && listed.has(mapped)
+    ? lives
+    : lives.map((life) => ({ ...life, symbol: mappedSpelling(rename, life.symbol) ?? life.symbol }));
+}
+
+/** What `rename.map` makes of a spelling, if it names it. */
+export function mappedSpelling(rename: Settings["rename"], spelling: string): string | undefined {
+  return rename?.map && Object.hasOwn(rename.map, spelling) ? rename.map[spelling] : undefined;
 }
 
 /**

@@ -22,7 +22,7 @@ export function resolveActions(names: string | string[] | undefined, resolver: R
 }
 
 /**
- * A table of `id, symbol, held, ex_date, type, value, sources`, where `id` and `held` are those of `withIds` and
+ * A table of `id, symbol, held, ended, ex_date, type, value, sources`, where `id`, `held` and `ended` are those of `withIds` and
  * `sources` lists datasets. A dividend on the day of a split is for each new share.
  */
 export const MERGED = '"merged actions"';
@@ -103,7 +103,7 @@ export async function mergeActions(
     create temp table ${DISPUTED} as
     select * exclude (value, conflict) from "judged actions" where conflict is not null
     union all by name
-    select id, ex_date, type, ${STATED_AS} from (from "paid dividends" union all by name (${withIds(master, doubted)}))
+    select id, ex_date, type, ${STATED_AS} from (from "paid dividends" union all by name (${withIds(master, doubted, `select symbol, ex_date, type from "stated actions"`)}))
     anti join "judged actions" using (id, ex_date, type) group by all`);
 
   const conflicts = await connection.runAndReadAll(`
@@ -122,7 +122,8 @@ export async function mergeActions(
 
 /** An action that is stated under a company's old ticker and its new one is known by the one that it then held. */
 const STATED_AS = `
-  first(symbol order by held desc, symbol) as symbol, bool_or(held) as held, list_sort(list(distinct source)) as sources`;
+  first(symbol order by held desc, symbol) as symbol, bool_or(held) as held, max(ended) as ended,
+  list_sort(list(distinct source)) as sources`;
 
 const NO_ACTIONS = `
   select 0 as rank, '' as source, '' as symbol, null::date as ex_date, '' as type, 0::double as value,

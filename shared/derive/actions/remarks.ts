@@ -66,3 +66,11 @@ export function doubtCurrency(court: Court, action: Stated): void {
     hint: `Set currency on ${source} to that of the prices.`,
   });
 }
+
+/** Asks about an action that each of its sources has left out of a later list. */
+export function doubtDropped(court: Court, action: Stated): void {
+  const dropped = action.remarks.filter(({ lackedBy }) => lackedBy);
+  if (dropped.length < action.sources.length || !isTrusted(action)) return;
+  const evidence = `is missing from ${dropped[0]!.lackedBy}, a later list that repeats the actions around it`;
+  raise(court, { action, rule: "missing-action", evidence });
+}

@@ -6,16 +6,25 @@ import { withOwners } from "../owners.ts";
 /** Before a ticker, the id of what traded under it while the master gave it to no security. */
 export const UNLISTED = "unlisted:";
 
-/** A delisting may be dated this many days after the listing's end, as when the holders are paid later. */
-const PAID_WITHIN = 92;
-
-/** Adds `id` and `held` to rows with `symbol`, `ex_date` and `type`. With no master the id is the symbol. */
-export function withIds(master: string | undefined, actions: string): string {
-  if (!master) return `select *, symbol as id, true as held from (${actions})`;
-  // A delisting is about the listing that it ends, though by its date the ticker may be free, or another's.
+/**
+ * Adds `id`, `held` and `ended` to rows with `symbol`, `ex_date` and `type`. With no master the id is the symbol.
+ * A delisting is about the ticker's last listing, however long ago that `ended`, and so is whatever comes between the
+ * two. `all` is SQL for the rows among which delistings are sought.
+ */
+export function withIds(master: string | undefined, actions: string, all = actions): string {
+  if (!master) return `select *, symbol as id, true as held, null::date as ended from (${actions})`;
+  const withLast = (rows: string): string => `
+    select a.*, m.security_id as holder, m.valid_to
+    from (${rows}) a asof left join ${identifier(master)} m on m.symbol = a.symbol and a.ex_date > m.valid_from`;
   const dated = `
-    select a.*, if(a.type = 'delisting' and a.ex_date - m.valid_to between 1 and ${PAID_WITHIN}, m.valid_to, a.ex_date) as session
-    from (${actions}) a asof left join ${identifier(master)} m on m.symbol = a.symbol and a.ex_date > m.valid_from`;
+    select a.* exclude (holder, valid_to),
+      if(a.ex_date > valid_to and (a.type = 'delisting' or a.ex_date <= paid_on and a.ex_date > last_listed), valid_to, null) as ended,
+      coalesce(ended, a.ex_date) as session
+    from (${withLast(actions)}) a
+    left join (select holder, max(ex_date) as paid_on from (${withLast(all)}) where type = 'delisting' group by all) using (holder)
+    left join (
+      select security_id as holder, max(coalesce(valid_to, 'infinity'::date)) as last_listed from ${identifier(master)} group by all
+    ) using (holder)`;
   return `
     select * exclude (session, security_id), coalesce(security_id, ${literal(UNLISTED)} || symbol) as id
     from (${withOwners(master, dated)})`;

@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { parse } from "yaml";
 import { csv, LAYOUT, sessions } from "../../support/bars.ts";
 import { cliOf } from "../../support/cli.ts";
 import { actionsCsv, actionsDataset, adjustedProject, barsOf, DAYS, judgedRows, told } from "./support.ts";
@@ -251,12 +252,29 @@ test("another spelling of a loaded symbol asks, unless the action is there alrea
   expect((await judgedRows(lake)).filter((row) => row.endsWith("null"))).toEqual([]);
 });
 
-test("the remedy for a spelling works", async () => {
-  const acts = { symbols: { "BRK-B": "BRK.B" } };
-  const lake = adjustedProject({ "BRK-B": [100, 99] }, [`BRK.B ${DAYS[1]} dividend 1`], { acts });
-  expect((await lake.run()).adj.problems).toEqual([]);
-  expect(await lake.column("BRK-B")).toEqual([0.99, 1]);
+test.each([
+  ["BRK-B", "BRK.B"],
+  ["BRK.B", "BRK-B"],
+  ["BRK.B", "BRK-B.N"],
+  ["VOD", "VOD.L"],
+])("bars of %s ask about %s, though no action is of a loaded symbol", async (loaded, stated) => {
+  const lake = adjustedProject({ [loaded]: [100, 99] }, [`${stated} ${DAYS[1]} dividend 1`]);
+  expect(told((await lake.run()).adj)).toEqual([`error misspelt-action ${stated}`]);
 });
+
+test.each([{}, { symbols: ["BRK.B", "BRK-B", "KO"] }, { symbols: ["BRK.B", "KO"] }])(
+  "the remedy for a spelling, as printed, respells one symbol and drops no other, with %j",
+  async (keys) => {
+    const closes = { "BRK-B": [100, 99, 99], KO: [50, 49, 49] };
+    const lines = [`BRK.B ${DAYS[1]} dividend 1`, `KO ${DAYS[1]} dividend 1`, "BRK-B 2025-01-02 dividend 2"];
+    const [{ remedy }] = (await adjustedProject(closes, lines, { acts: keys }).run()).adj.problems;
+    const printed = parse(/as with (.*) on acts\./.exec(remedy)[1]);
+    const lake = adjustedProject(closes, lines, { acts: { ...keys, ...printed } });
+    const { acts, adj } = await lake.run();
+    expect([acts.problems, adj.problems]).toEqual([[], []]);
+    expect([(await lake.column("BRK-B"))[0], (await lake.column("KO"))[0]]).toEqual([0.99, 0.98]);
+  },
+);
 
 test.each(["acts", "adj"])("accept %s applies an action everywhere, while its value stays", async (dataset) => {
   const others = { second: { kind: "adjusted", from: "bars", actions: "acts" } };
