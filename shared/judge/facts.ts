@@ -18,7 +18,7 @@ import { keptField } from "./decode.ts";
 import { ascending, excerptOf, lineIn } from "./excerpt.ts";
 import { dropRows, emptyPart, startSteps } from "./judged.ts";
 import { describeFaults, lineOf, linesOf, ruleOfFault } from "./rules.ts";
-import { livesOf, meaningOf, mergedSpellings, symbolColumn } from "./symbols.ts";
+import { livesOf, mappedSpelling, meaningOf, mergedSpellings, symbolColumn } from "./symbols.ts";
 import { unwantedRows } from "./where.ts";
 
 export type Cell = number | string | null;
@@ -91,6 +91,8 @@ export function judgeFacts(
   const meanings = spellings.map((spelling) =>
     symbols && spelling === "" ? livesOf(dataset.settings, spelling) : meaningOf(dataset.settings, spelling),
   );
+  // Two spellings that a person has mapped to one are not merged by mistake.
+  const mapped = spellings.map((spelling) => mappedSpelling(dataset.settings.rename, spelling) ?? spelling);
   const byPartition = new Map<string, JudgedPart>();
   const problems: StoredProblem[] = [];
   const refused = new Set<number>();
@@ -118,7 +120,7 @@ export function judgeFacts(
     const setting =
       day !== NO_DAY && day < dataset.start ? "start" : day > dataset.end ? "end" : life ? undefined : "symbols";
     if (setting) dropRows(steps, setting, 1);
-    else remember(spellingsOf, life!.symbol, () => new Set()).add(spellings[codes[row]!]!);
+    else remember(spellingsOf, life!.symbol, () => new Set()).add(mapped[codes[row]!]!);
     return setting ? [] : [{ ...fact, symbol: life!.symbol, session: day, rows: 1 }];
   });
 
