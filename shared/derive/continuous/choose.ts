@@ -1,0 +1,117 @@
+/** Which contract of one root is held in each session. */
+
+import type { Day } from "../../base/day.ts";
+import type { DerivedProblem } from "../kind.ts";
+import { formatMonth, type Month } from "./names.ts";
+import * as problem from "./problems.ts";
+
+/** One contract in one session. */
+export interface Traded {
+  day: Day;
+  contract: string;
+  month: Month | null;
+  activity: number | null;
+  close: number;
+}
+
+/** The sessions in which one contract is held, from its first bar on. */
+export interface Leg {
+  contract: string;
+  month: Month;
+  first: Day;
+  /** Null while it is held, so that a night with no roll changes nothing. */
+  last: Day | null;
+  /** The old contract and this one, in the session before the roll. */
+  eve?: [Traded, Traded] | undefined;
+}
+
+export interface Rule {
+  /** The measure of `activity`, if rolls follow it. */
+  by: string | undefined;
+  /** The earliest contract to hold on a date, or -Infinity. */
+  scheduled(day: Day): Month;
+}
+
+/** The busiest contract of a session, and of equals the nearest. */
+function leaderOf(session: Traded[]): Month {
+  return session.reduce((best, own) => ((own.activity ?? 0) > (best.activity ?? 0) ? own : best)).month!;
+}
+
+function faultOfNames(root: string, session: Traded[]): DerivedProblem | undefined {
+  for (const [i, { day, contract, month }] of session.entries()) {
+    if (month === null) return problem.unknownContract(root, day, contract);
+    const before = session[i - 1];
+    if (before?.month === month) return problem.ambiguousContract(root, day, [before.contract, contract]);
+  }
+  return undefined;
+}
+
+/** An earlier contract that is the busiest for so many sessions in a row shows that a roll was set off by a blip. */
+const LASTING = 5;
+
+/** Warns of the legs that were rolled to before their time. One that was scheduled is as someone asked. */
+function earlyRolls(root: string, sessions: Traded[][], legs: Leg[], { scheduled }: Rule): DerivedProblem[] {
+  return legs.flatMap(({ contract, month, first, last }) => {
+    if (scheduled(first) === month) return [];
+    const after = sessions.filter(([own]) => own!.day >= first && own!.day <= (last ?? Infinity));
+    let run = 0;
+    for (const session of after) {
+      run = leaderOf(session) < month ? run + 1 : 0;
+      if (run === LASTING) return [problem.earlyRoll(root, first, contract, LASTING)];
+    }
+    return [];
+  });
+}
+
+/**
+ * `sessions` are in date order, and each has its contracts in the order of their months. The choice for a session sees
+ * only those before it, but for the first, which has none. An error ends the legs.
+ */
+export function choose(root: string, sessions: Traded[][], rule: Rule): { legs: Leg[]; problems: DerivedProblem[] } {
+  const legs: Leg[] = [];
+  const problems: DerivedProblem[] = [];
+  const endBefore = (day: Day): void => {
+    const leg = legs.at(-1);
+    if (leg) leg.last ??= day - 1;
+  };
+  const fail = (day: Day, error: DerivedProblem): ReturnType<typeof choose> => {
+    endBefore(day);
+    return { legs, problems: [...problems, error] };
+  };
+  const nameOf = (month: Month): string =>
+    sessions.flat().find((own) => own.month === month)?.contract ?? `the contract of ${formatMonth(month)}`;
+
+  let held = -Infinity;
+  let eve: Leg["eve"];
+  let absent: Day[] = [];
+  for (const [i, session] of sessions.entries()) {
+    const { day } = session[0]!;
+    const misnamed = faultOfNames(root, session);
+    if (misnamed) return fail(day, misnamed);
+
+    const before = sessions[i - 1];
+    const old = before?.find(({ month }) => month === held);
+    // A contract that lacks its bar has not been overtaken, and a roll cannot be taken back.
+    const isCompared = rule.by && (!before || (old && old.activity !== null));
+    const wanted = Math.max(held, rule.scheduled(day), isCompared ? leaderOf(before ?? session) : -Infinity);
+    if (wanted === -Infinity) return fail(day, problem.unscheduled(root, day));
+    if (before && wanted > held) {
+      const next = before.find(({ month }) => month === wanted);
+      if (!old || !next) return fail(day, problem.unpricedRoll(root, day, before[0]!.day, nameOf(old ? wanted : held)));
+      endBefore(day);
+      eve = [old, next];
+    }
+    held = wanted;
+
+    const own = session.find(({ month }) => month === held);
+    if (!own) {
+      absent.push(day);
+      continue;
+    }
+    if (absent.length > 0) problems.push(problem.missingBars(root, absent, own.contract));
+    absent = [];
+    if (legs.at(-1)?.month !== held) legs.push({ contract: own.contract, month: held, first: day, last: null, eve });
+  }
+  if (absent.length > 0) problems.push(problem.neverRolled(root, absent[0]!, nameOf(held)));
+  return { legs, problems: [...problems, ...earlyRolls(root, sessions, legs, rule)] };
+}

@@ -1,0 +1,38 @@
+/** One series of bars for each root of futures, from those of its single contracts. */
+
+import { ALL_TIME } from "../../base/span.ts";
+import { identifier } from "../../table/duckdb.ts";
+import type { DerivedKind } from "../kind.ts";
+import { scaleOf } from "../research/context.ts";
+import { held } from "./held.ts";
+import { readStarts, rollTable, type Start } from "./report.ts";
+import { resolveContinuous } from "./resolve.ts";
+import { rolls } from "./rolls.ts";
+import { type ContinuousConfig, continuousSchema } from "./schema.ts";
+import { contractSessions } from "./sessions.ts";
+import type { ContinuousSettings } from "./settings.ts";
+
+export const continuous: DerivedKind<ContinuousConfig, ContinuousSettings> = {
+  keys: continuousSchema,
+  resolve: resolveContinuous,
+  helpers: { "contract-sessions": contractSessions, rolls, "held-contracts": held },
+
+  reads: ({ held, rolls }, span) => [
+    { dataset: held, span },
+    { dataset: rolls, span: ALL_TIME },
+  ],
+
+  async compute(computation) {
+    const { settings, view } = computation;
+    const prices = settings.shape.table.columns
+      .filter(({ name }) => scaleOf(settings.shape.kept, name) === "price")
+      .map(({ name }) => identifier(name))
+      .map((name) => `b.${name} ${settings.adjust === "ratio" ? "*" : "+"} r.adjustment as ${name}`);
+    const query = `
+      select b.* replace (${prices.join(", ")}), r.adjustment
+      from ${view(settings.held)} b asof join ${view(settings.rolls)} r on r.root = b.symbol and b.session >= r.first`;
+    return { query, notes: await readStarts(computation) };
+  },
+
+  report: (_, notes) => rollTable(notes as Start[][]),
+};

@@ -1,0 +1,96 @@
+/** A helper with a row for each contract and session. Rolls are decided from it, and not from the whole history of bars. */
+
+import { some } from "../../base/text.ts";
+import { identifier } from "../../table/duckdb.ts";
+import { partitioning } from "../../table/partitioning.ts";
+import { columnsOf } from "../../table/table.ts";
+import { type Builder, type DerivedSettings, type Input, tablesByName } from "../kind.ts";
+import { contractBars, isContractOf } from "./contracts.ts";
+import { noContracts } from "./problems.ts";
+import type { Patterns } from "./settings.ts";
+
+export interface SessionsSettings extends DerivedSettings {
+  kind: "contract-sessions";
+  from: string;
+  contracts: Patterns;
+  /** The column of open interest, if that stands in for volume. */
+  interest?: string | undefined;
+}
+
+/**
+ * `activity` is the session's volume or last open interest. Where two contracts' last bars are of different times, the
+ * earlier contract has one more row, with the `later` one's month and both closes of the last bar that they share.
+ */
+const COLUMNS = columnsOf({
+  root: "text",
+  session: "date",
+  contract: "text",
+  contract_month: "double",
+  activity: "double",
+  close: "double",
+  later: "double",
+  later_close: "double",
+});
+
+interface Note {
+  roots: string[];
+  /** A few of the input's symbols. */
+  symbols: string[];
+}
+
+export function contractSessionsOf(bars: Input, contracts: Patterns, interest: string | undefined): SessionsSettings {
+  return {
+    kind: "contract-sessions",
+    shape: { rows: "contract-sessions", table: { columns: COLUMNS, unit: bars.table.unit } },
+    order: ["root", "session", "contract", "later", "later_close"],
+    inputs: tablesByName([bars]),
+    from: bars.name,
+    contracts,
+    interest,
+  };
+}
+
+export const contractSessions: Builder<SessionsSettings> = {
+  reads: ({ from }, span) => [{ dataset: from, span }],
+  isMadeFrom: isContractOf,
+
+  async compute(computation) {
+    const { from, interest } = computation.settings;
+    const [value, activity] = interest
+      ? [identifier(interest), "arg_max(value, ts)"]
+      : ["volume", "sum(value order by ts)"];
+    await computation.connection.run(`
+      create temp table _bars as
+      select _root as root, session, symbol as contract, _month as contract_month, ts, close, ${value} as value,
+        max(ts) over (partition by session, symbol) as last
+      from (${await contractBars(computation)})`);
+    const query = `
+      select root, session, contract, contract_month, ${activity} as activity, arg_max(close, ts) as close from _bars group by all
+      union all by name
+      select root, session, a.contract, a.contract_month, arg_max(a.close, ts) as close,
+        b.contract_month as later, arg_max(b.close, ts) as later_close
+      from _bars a join _bars b using (root, session, ts)
+      where a.contract_month < b.contract_month and a.last <> b.last
+      group by root, session, a.contract, a.contract_month, b.contract, b.contract_month`;
+
+    const { unit } = computation.settings.shape.table;
+    const first = `date_trunc('${unit}', session)::date - date '1970-01-01'`;
+    const seen = await computation.connection.runAndReadAll(`
+      select day::integer, coalesce(roots, []), symbols
+      from (select day, min(symbol, 3) as symbols from (select distinct ${first} as day, symbol from ${computation.view(from)}) group by 1)
+      left join (select ${first} as day, list(distinct root order by root) as roots from _bars group by 1) using (day)`);
+    const notes = (seen.getRowsJS() as [number, string[], string[]][]).map(([day, roots, symbols]) => [
+      partitioning(unit).of(day),
+      { roots, symbols } satisfies Note,
+    ]);
+    return { query, notes: Object.fromEntries(notes) };
+  },
+
+  review(settings, all) {
+    const notes = all as Note[];
+    const found = new Set(notes.flatMap(({ roots }) => roots));
+    return Object.keys(settings.contracts)
+      .filter((root) => !found.has(root))
+      .map((root) => noContracts(root, settings, some(notes.at(-1)!.symbols)));
+  },
+};
