@@ -3,11 +3,13 @@
 import { median, quantile, remember, sum } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
 import { clock, DAY, HOUR, MINUTE, NO_DAY } from "../../base/day.ts";
-import { inRegularHours, sessionOn } from "../../calendar/grid.ts";
+import { inRegularHours, sessionOn, sessionsWithin } from "../../calendar/grid.ts";
 import type { Session } from "../../calendar/types.ts";
 import type { Arrival } from "../../dataset/kind.ts";
 import type { Verdict } from "../../dataset/rules.ts";
 import { verdict } from "../../dataset/rules.ts";
+import { crossesMidnight } from "./overnight.ts";
+import { Pauses } from "./pauses.ts";
 import type { Placed } from "./place.ts";
 import { FATE } from "./place.ts";
 import type { PriceDataset } from "./settings.ts";
@@ -38,16 +40,45 @@ export class Activity {
   private readonly dataset: PriceDataset;
   private readonly profiles = new Map<Day, Profile | undefined>();
   private readonly verdicts = new Map<Day, Verdict[]>();
+  /** For sessions that cross midnight. */
+  private readonly pauses: Pauses | undefined;
   /** The one session that a file of a calendar day is held against, since that has some of two. */
   private readonly only: Day | undefined;
+  private readonly letsBy: boolean;
 
-  constructor({ dataset, path }: Arrival<PriceDataset>) {
+  /** Unless it `letsBy` the rows outside regular hours, those show a day's wrong zone themselves. */
+  constructor({ dataset, path }: Arrival<PriceDataset>, letsBy: boolean) {
     this.dataset = dataset;
     this.only = path.date;
+    this.letsBy = letsBy;
+    const [first] = sessionsWithin(dataset.calendar, { from: dataset.start, to: dataset.start + 14 });
+    if (first && crossesMidnight(dataset.calendar, first)) this.pauses = new Pauses(dataset);
   }
 
-  see({ session, fate, numbers, rows }: Placed, volumeField: string): void {
-    const [{ ts }, volume] = [numbers, numbers[volumeField]];
+  see(placed: Placed, volumeField: string): void {
+    const volume = placed.numbers[volumeField];
+    this.pauses?.see(placed, volume);
+    if (this.letsBy) this.addToProfiles(placed, volume);
+  }
+
+  verdictsOn(day: Day): Verdict[] {
+    return remember(this.verdicts, day, () => {
+      const message = this.faultOn(day);
+      return message ? verdict(this.dataset.rules, "shifted-session", message) : [];
+    });
+  }
+
+  private faultOn(day: Day): string | undefined {
+    const ofWeek = this.pauses?.shiftOn(day);
+    if (ofWeek) return `the file's trading in this week runs ${inHours(ofWeek)} the sessions`;
+    const profile = this.profiles.get(this.only ?? day);
+    const shift = profile && shiftOf(profile);
+    if (!shift) return undefined;
+    const [open, close] = [profile.session.open, profile.session.close].map((time) => clock(time + shift));
+    return `the day's trading runs from ${open} to ${close}, ${inHours(shift)} the session`;
+  }
+
+  private addToProfiles({ session, fate, numbers: { ts }, rows }: Placed, volume: Float64Array | undefined): void {
     let [day, profile]: [Day, Profile | undefined] = [NO_DAY, undefined];
     for (let row = 0; row < rows; row++) {
       if (fate[row] !== FATE.sliced && fate[row] !== FATE.extendedHours) continue;
@@ -62,21 +93,6 @@ export class Activity {
     }
   }
 
-  verdictsOn(day: Day): Verdict[] {
-    const profile = this.profiles.get(this.only ?? day);
-    return remember(this.verdicts, this.only ?? day, () => {
-      const shift = profile && shiftOf(profile);
-      if (!shift) return [];
-      const [open, close] = [profile.session.open, profile.session.close].map((time) => clock(time + shift));
-      const by = `${Math.abs(shift) / HOUR} ${Math.abs(shift) === HOUR ? "hour" : "hours"} ${shift < 0 ? "before" : "after"}`;
-      return verdict(
-        this.dataset.rules,
-        "shifted-session",
-        `the day's trading runs from ${open} to ${close}, ${by} the session`,
-      );
-    });
-  }
-
   private profileOf(day: Day): Profile | undefined {
     return remember(this.profiles, day, () => {
       const session = sessionOn(this.dataset.calendar, day);
@@ -84,6 +100,10 @@ export class Activity {
       return { session, volumes: new Float64Array(BINS), rows: new Float64Array(BINS) };
     });
   }
+}
+
+function inHours(shift: number): string {
+  return `${Math.abs(shift) / HOUR} ${Math.abs(shift) === HOUR ? "hour" : "hours"} ${shift < 0 ? "before" : "after"}`;
 }
 
 /** By how much the session would have to move to hold the trading, if that is plain. */

@@ -32,7 +32,6 @@ describe("trades in several files", () => {
       ["15:00 12", "16:00 13"],
       ["14:00 10", "15:00 11", "15:00 12", "16:00 13"],
     ],
-    ["repeat one trade", ["14:00 10", "15:00 11"], ["15:00 11"], ["14:00 10", "15:00 11"]],
     [
       "overlap from the middle of one time",
       ["14:00 9", "14:00 10", "15:00 11"],
@@ -53,14 +52,35 @@ describe("trades in several files", () => {
     }
   });
 
-  test("the same trade on both sides of one shared time counts twice, unless the files overlap elsewhere", async () => {
-    const [am, pm] = [
-      ["14:00 10", "15:00 11"],
-      ["15:00 11", "16:00 12"],
-    ];
-    const cut = trades({ am: tape(...am), pm: tape(...pm) });
-    expect(verdictsOf(await cut.load())).toEqual(["warning conflicting-files"]);
-    expect(await tapeOf(cut)).toEqual([...am, ...pm]);
+  const [am, pm] = [
+    ["14:00 10", "15:00 11"],
+    ["15:00 11", "16:00 12"],
+  ];
+
+  test.each([
+    ["all of that time's", am, pm],
+    ["all that one file has", am, ["15:00 11"]],
+    ["the first of the later file's", am, ["15:00 11", "15:00 13", "16:00 12"]],
+    ["one of each file's two", ["14:00 10", "15:00 9", "15:00 11"], ["15:00 11", "15:00 13", "16:00 12"]],
+  ])("that have the same trade at their boundary, as %s, ask, and boundary answers", async (_, first, second) => {
+    const files = { am: tape(...first), pm: tape(...second) };
+    const unsure = trades(files);
+    expect(verdictsOf(await unsure.load())).toEqual(["error interleaved-files"]);
+    expect(await unsure.loaded()).toEqual([]);
+    await unsure.accept(DAY);
+    expect(await unsure.load()).toMatchObject({ problems: [], attention: false });
+    expect(await tapeOf(unsure)).toEqual([...first, ...second]);
+    for (const [boundary, expected] of [
+      ["cut", [...first, ...second]],
+      ["overlap", [...first, ...second.slice(1)]],
+    ]) {
+      const lake = trades(files, { boundary });
+      expect(await lake.load()).toMatchObject({ problems: [], attention: false });
+      expect((await tapeOf(lake)).toSorted()).toEqual(expected.toSorted());
+    }
+  });
+
+  test("that overlap in another symbol have a trade at their boundary once", async () => {
     const shared = ["14:50 5 BBB", "15:10 6 BBB"];
     const overlapping = trades({ am: tape(...am, ...shared), pm: tape(...pm, ...shared) });
     expect(verdictsOf(await overlapping.load())).toEqual([]);
@@ -77,6 +97,23 @@ describe("trades in several files", () => {
     await lake.accept(DAY, { choice });
     expect(await lake.load()).toMatchObject({ problems: [], attention: false });
     expect(await tapeOf(lake)).toEqual(expected);
+  });
+
+  test.each([
+    ["1", "2"],
+    ["NYSE", "ARCA"],
+  ])("of two venues, %s and %s, all load once they may, though some share a time or are alike", async (a, b) => {
+    const minutes = (hour, price) => [1, 2, 3, 4, 5, 6].map((minute) => `${hour}:0${minute} ${price}`);
+    const own = ["14:00 10", ...minutes(14, 10), "15:00 11", "16:00 12", ...minutes(17, 10), "19:00 10"];
+    const other = ["14:00 20", "15:00 21", ...minutes(15, 20), "16:00 12", ...minutes(18, 20), "19:30 20"];
+    const files = { [a]: tape(...own), [b]: tape(...other) };
+    const asked = trades(files);
+    expect(verdictsOf(await asked.load())).toEqual(["error interleaved-files"]);
+    await asked.accept(DAY);
+    for (const lake of [asked, trades(files, { rules: { "interleaved-files": "off" } })]) {
+      expect(await lake.load()).toMatchObject({ problems: [], attention: false });
+      expect((await tapeOf(lake)).toSorted()).toEqual([...own, ...other].toSorted());
+    }
   });
 
   test("do not load while one part is refused, and keep the rows that were loaded when one breaks", async () => {

@@ -1,0 +1,137 @@
+import { remember } from "../../base/collections.ts";
+import { inRegularHours } from "../../calendar/grid.ts";
+import type { Arrival, Joiner, Judged } from "../../dataset/kind.ts";
+import { verdict } from "../../dataset/rules.ts";
+import type { Field } from "../../decode/types.ts";
+import { priceJoiner } from "../../judge/prices/joiner.ts";
+import { apartFrom, smallestFactor } from "../../judge/prices/levels.ts";
+import type { Traits } from "../../judge/prices/place.ts";
+import { FLAG, type RowRule, rowRules } from "../../judge/prices/row-rules.ts";
+import type { RowJudge } from "../../judge/prices/slice-rules.ts";
+import { type InOrder, judgePrices } from "../../judge/prices/slicing.ts";
+import { fillPrices, forEachSliceOf, inTwoMembers, repeatFlagger, timesOfTicks } from "../../judge/ticks/rows.ts";
+import { countOf } from "../../table/rows.ts";
+import { quoteFields } from "./fields.ts";
+import { QuotePreparer } from "./prepare.ts";
+import { crossedQuotes, isOfExtendedHours, quotedWhileClosed } from "./rules.ts";
+import type { QuoteDataset, Sides } from "./settings.ts";
+import { carryForward, meaningOfEmpty } from "./sides.ts";
+
+const made = new Map<number, Record<string, Field>>();
+
+export function readQuotes(arrival: Arrival<QuoteDataset>): Promise<Judged> {
+  const { dataset } = arrival;
+  const scale = dataset.settings.priceScale;
+  const fields = remember(made, scale, () => quoteFields(scale));
+  let last: QuotePreparer;
+  const traits: Traits = {
+    hasPreOpen: true,
+    preparer() {
+      last = new QuotePreparer(dataset.settings, dataset.rules["non-positive-price"].severity !== "error");
+      return last;
+    },
+    mayDrop: ({ numbers: { ts, bid, ask } }, row, session) =>
+      isOfExtendedHours(session, ts![row]!, bid![row]!, ask![row]!),
+  };
+  return judgePrices(arrival, fields, traits, (chunk) => judgeOfFile(chunk, last));
+}
+
+export function quoteJoiner(dataset: QuoteDataset): Joiner {
+  const joiner = priceJoiner(dataset, (chunk) => quoteJudge(chunk, sidesOf(chunk), new Set()), { hasTies: true });
+  if (dataset.settings.emptySide !== "unchanged") return joiner;
+  return {
+    ...joiner,
+    // A part's first rows lack the side that the part before it left standing.
+    join(pieces, overlapping) {
+      const joined = joiner.join(pieces, overlapping);
+      carryForward(joined.rows as Sides, 0, countOf(joined.rows));
+      return joined;
+    },
+  };
+}
+
+function sidesOf({ numbers }: InOrder<QuoteDataset>): Sides {
+  return { bid: numbers("bid"), ask: numbers("ask"), bid_size: numbers("bid_size"), ask_size: numbers("ask_size") };
+}
+
+function judgeOfFile(chunk: InOrder<QuoteDataset>, { isRecording, doubted }: QuotePreparer): RowJudge {
+  const [sides, unclear] = [sidesOf(chunk), new Set<number>()];
+  // A feed has both sides in every row.
+  const stated = chunk.dataset.settings.emptySide ?? (isRecording ? "absent" : undefined);
+  forEachSliceOf(chunk, (from, to) => {
+    const meaning = stated ?? meaningOfEmpty(sides, from, to);
+    if (meaning === "unchanged") carryForward(sides, from, to);
+    else if (meaning === undefined) unclear.add(from);
+  });
+  const { rows, flags, decoded } = chunk;
+  if (doubted.last > 0)
+    for (const [i, row] of rows.entries()) if (doubted.has(decoded.lines[row]!)) flags[i]! |= IN_DOUBT.flag;
+  return quoteJudge(chunk, sides, unclear);
+}
+
+const IN_DOUBT: RowRule = {
+  rule: "sequence-gap",
+  flag: FLAG.own << 1,
+  names: ["quote that the vendor marks as after lost events", "quotes that the vendor marks as after lost events"],
+};
+
+/** An ask of more than this many times the bid is a placeholder, or its bid is. Their middle says nothing of the price. */
+const WIDE = 2;
+
+/** `unclear` has the first row of each slice whose empty sides could mean two things. */
+function quoteJudge(chunk: InOrder<QuoteDataset>, sides: Sides, unclear: Set<number>): RowJudge {
+  const { dataset, flags, ts, room } = chunk;
+  const { bid, ask, bid_size, ask_size } = sides;
+  const times = timesOfTicks(chunk);
+  const flagRepeats = repeatFlagger(chunk, times.ts_ns, Object.values(sides));
+  const [mid, volume] = [room.take(Float64Array, ts.length), room.take(Float64Array, ts.length).fill(Number.NaN)];
+  const jump = apartFrom(smallestFactor(dataset.rules));
+  const offHours = dataset.settings.extendedHours === "keep" ? 0 : FLAG.outsideHours;
+  const common = rowRules("quote", (i) => `bids ${bid[i]} and asks ${ask[i]}`, volume);
+  const sizes = (_: unknown, i: number): string =>
+    `bids ${bid[i]} for ${bid_size[i]}, and asks ${ask[i]} for ${ask_size[i]}`;
+  return {
+    values: { ...times, ...sides },
+    price: mid,
+    volume,
+    priceVerb: "has its middle at",
+    flag(session, from, to) {
+      let any = unclear.has(from) || (session && ts[from]! < session.open) ? FLAG.noted : 0;
+      flagRepeats?.(from, to);
+      for (let i = from; i < to; i++) mid[i] = ask[i]! <= WIDE * bid[i]! ? (bid[i]! + ask[i]!) / 2 : Number.NaN;
+      fillPrices(mid, from, to);
+      for (let i = from; i < to; i++) {
+        let flag = flags[i]! | flagSide(bid[i]!, bid_size[i]!) | flagSide(ask[i]!, ask_size[i]!);
+        if (i > from && mid[i]! > 0 && (mid[i]! >= mid[i - 1]! * jump || mid[i - 1]! >= mid[i]! * jump))
+          flag |= FLAG.jump;
+        const isPlaced = session && !(flag & FLAG.wrongSession) && !Number.isNaN(ts[i]);
+        if (isPlaced && !inRegularHours(session, ts[i]!))
+          flag |= isOfExtendedHours(session, ts[i]!, bid[i]!, ask[i]!) ? offHours : FLAG.outsideExtended;
+        flags[i] = flag;
+        any |= bid[i]! >= ask[i]! ? flag | FLAG.noted : flag;
+      }
+      return { any, whole: false };
+    },
+    noted: (slice) => [
+      ...quotedWhileClosed(slice),
+      ...crossedQuotes(dataset, sides, slice),
+      ...(unclear.has(slice.from)
+        ? verdict(dataset.rules, "one-sided-quotes", "many rows lack the bid and many the ask, while others have both")
+        : []),
+    ],
+    rowRules: [
+      ...Object.values({
+        ...common,
+        infinite: { ...common.infinite, evidence: sizes },
+        negativeVolume: { ...common.negativeVolume, evidence: sizes },
+      }),
+      inTwoMembers("quote"),
+      IN_DOUBT,
+    ],
+  };
+}
+
+function flagSide(price: number, size: number): number {
+  const infinite = Math.abs(price) === Infinity || size === Infinity ? FLAG.infinite : 0;
+  return infinite | (price <= 0 ? FLAG.nonPositive : 0) | (size < 0 ? FLAG.negativeVolume : 0);
+}
