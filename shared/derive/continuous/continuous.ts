@@ -1,9 +1,9 @@
 /** One series of bars for each root of futures, from those of its single contracts. */
 
 import { ALL_TIME } from "../../base/span.ts";
+import type { Kept } from "../../dataset/kept.ts";
 import { identifier } from "../../table/duckdb.ts";
 import type { DerivedKind } from "../kind.ts";
-import { scaleOf } from "../research/context.ts";
 import { held } from "./held.ts";
 import { readStarts, rollTable, type Start } from "./report.ts";
 import { resolveContinuous } from "./resolve.ts";
@@ -11,6 +11,11 @@ import { rolls } from "./rolls.ts";
 import { type ContinuousConfig, continuousSchema } from "./schema.ts";
 import { contractSessions } from "./sessions.ts";
 import type { ContinuousSettings } from "./settings.ts";
+
+function isPrice(column: string, kept: Kept[]): boolean {
+  const own = kept.find(({ name }) => name === column);
+  return own ? own.type === "price" : ["open", "high", "low", "close", "vwap"].includes(column);
+}
 
 export const continuous: DerivedKind<ContinuousConfig, ContinuousSettings> = {
   keys: continuousSchema,
@@ -24,8 +29,9 @@ export const continuous: DerivedKind<ContinuousConfig, ContinuousSettings> = {
 
   async compute(computation) {
     const { settings, view } = computation;
-    const prices = settings.shape.table.columns
-      .filter(({ name }) => scaleOf(settings.shape.kept, name) === "price")
+    const { table, kept = [] } = settings.shape;
+    const prices = table.columns
+      .filter(({ name }) => isPrice(name, kept))
       .map(({ name }) => identifier(name))
       .map((name) => `b.${name} ${settings.adjust === "ratio" ? "*" : "+"} r.adjustment as ${name}`);
     const query = `

@@ -6,8 +6,8 @@ import { dayNumber } from "../../table/duckdb.ts";
 import { columnsOf } from "../../table/table.ts";
 import { selectRows } from "../actions/table.ts";
 import type { Computation } from "../kind.ts";
+import type { Patterns } from "./names.ts";
 import { monthOfContract, rootsOf } from "./names.ts";
-import type { Patterns } from "./settings.ts";
 
 const COLUMNS = columnsOf({ _symbol: "text", _first: "date", _root: "text", _month: "double" });
 

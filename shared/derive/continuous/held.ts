@@ -7,15 +7,14 @@ import { ALL_TIME } from "../../base/span.ts";
 import { columnsOf } from "../../table/table.ts";
 import { type Builder, type DerivedSettings, type Input, tablesByName } from "../kind.ts";
 import { contractBars, isContractOf } from "./contracts.ts";
-import type { Patterns } from "./settings.ts";
+import type { Patterns } from "./names.ts";
+import type { ContinuousSettings } from "./settings.ts";
 
 export interface HeldSettings extends DerivedSettings {
   kind: "held-contracts";
   from: string;
   contracts: Patterns;
   rolls: string;
-  /** As in `ContinuousSettings`. */
-  hours?: string | undefined;
 }
 
 /**
@@ -36,8 +35,13 @@ export function heldOf({ name, settings, ...shape }: Input, rolls: Input, contra
     from: name,
     contracts,
     rolls: rolls.name,
-    hours: (settings as { hours?: string }).hours,
   };
+}
+
+/** The helper of a series, as an input of another dataset. */
+export function heldInput(series: ContinuousSettings): Input {
+  const { rolled, rolling, ...shape } = series.shape;
+  return { ...shape, prices: "raw", table: series.inputs[series.held]!, name: series.held, settings: series };
 }
 
 export const held: Builder<HeldSettings> = {
@@ -53,7 +57,7 @@ export const held: Builder<HeldSettings> = {
         case when b.session = r.first and r.old_close is not null
           then if(least(r.old_close, r.new_close) > 0, r.old_close / r.new_close, 0) end as ${ROLL}
       from (${await contractBars(computation)}) b
-      join ${computation.view(computation.settings.rolls)} r on r.root = b._root and r.contract_month = b._month
-      where b.session between r.first and coalesce(r.last, b.session)`,
+      asof join ${computation.view(computation.settings.rolls)} r on r.root = b._root and b.session >= r.first
+      where r.contract_month = b._month and b.session <= coalesce(r.last, b.session)`,
   }),
 };

@@ -2,7 +2,9 @@
 
 import { type Day, formatDay } from "../../base/day.ts";
 import { fitsWildcards } from "../../base/text.ts";
-import type { Patterns } from "./settings.ts";
+
+/** By root, the patterns of its contracts' symbols. */
+export type Patterns = Record<string, string[]>;
 
 /** Counts months from January of the year 0. Contracts are told apart and ordered by it. */
 export type Month = number;
@@ -22,12 +24,18 @@ const FORMS = [
 /** An exchange's name may follow, as in 6EH4.XCME. */
 const ENDINGS = FORMS.map((form) => new RegExp(`${form}(?:[. ][A-Z]+)?$`, "i"));
 
-/** A month that something else follows, as in NQH4-NQM4, CL:BF F5-G5-H5 and the option ESH4 C5000; or a strategy's type. */
-const LEGS = [...FORMS.map((form) => new RegExp(`${form}[-+/:_ ].*\\d`, "i")), /^\w+:[A-Z][A-Z0-9V]:? /];
+const STRATEGIES = [
+  // Two months of one form, as in NQH4-NQM4. In CH10_202403 only the second is one.
+  ...FORMS.map((form) => form.replaceAll(/\?<\w+>/g, "?:")).map((leg) => new RegExp(`${leg}[-+/:_ ].*${leg}`, "i")),
+  // The exchange's own type of strategy, as in SR3:AB 01Y H5.
+  /^\w+:[A-Z][A-Z0-9]:? /,
+  // An option, as in ESH4 C5000.
+  /\d [CP]\d/,
+];
 
 /** Whether a symbol is of a spread or another strategy, and so of no single contract. */
 export function isSpread(symbol: string): boolean {
-  return LEGS.some((legs) => legs.test(symbol));
+  return STRATEGIES.some((strategy) => strategy.test(symbol));
 }
 
 export function monthOfDay(day: Day): Month {

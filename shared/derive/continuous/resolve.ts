@@ -6,12 +6,13 @@ import { columnsOf } from "../../table/table.ts";
 import { keeperOf, refuseClash } from "../kept.ts";
 import { type Input, type Resolver, tablesByName } from "../kind.ts";
 import { CONTRACT, heldOf } from "./held.ts";
+import type { Patterns } from "./names.ts";
 import { monthOfContract, NAMES_READ, rootsOf } from "./names.ts";
 import { rollsOf } from "./rolls.ts";
 import { faultOfSchedule } from "./schedule.ts";
 import type { ContinuousConfig, RollConfig } from "./schema.ts";
 import { contractSessionsOf } from "./sessions.ts";
-import type { ContinuousSettings, Entry, Patterns, Roll } from "./settings.ts";
+import type { ContinuousSettings, Entry, Roll } from "./settings.ts";
 
 const ADDED = [...CONTRACT, ...columnsOf({ adjustment: "double" })];
 
@@ -48,7 +49,7 @@ export function resolveContinuous(config: ContinuousConfig, resolver: Resolver):
     rolls: rolls.name,
     held: held.name,
     adjust,
-    hours: own.hours,
+    hours: (given.settings as { hours?: string }).hours,
   };
 }
 

@@ -13,10 +13,11 @@ import type { Builder, Computation, DerivedProblem, DerivedSettings, Input } fro
 import { tablesByName } from "../kind.ts";
 import { choose, type Leg, type Traded } from "./choose.ts";
 import { isContractOf } from "./contracts.ts";
+import type { Patterns } from "./names.ts";
 import { monthOfContract } from "./names.ts";
 import { badSchedule, noRatio, nothingToRollBy } from "./problems.ts";
 import { faultOfSchedule, scheduledOn } from "./schedule.ts";
-import type { ContinuousSettings, Entry, Patterns, Roll } from "./settings.ts";
+import type { ContinuousSettings, Entry, Roll } from "./settings.ts";
 
 export interface RollsSettings extends DerivedSettings {
   kind: "rolls";
@@ -38,6 +39,11 @@ const COLUMNS = columnsOf({
   new_close: "double",
   adjustment: "double",
 });
+
+/** Whether a dataset is this helper. Though it has no dates, vendors' corrections change it. */
+export function isRollsHelper(dataset: string): boolean {
+  return dataset.endsWith(".rolls");
+}
 
 export function rollsOf(
   inputs: [sessions: Input, ...listed: Input[]],

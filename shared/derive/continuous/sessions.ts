@@ -6,8 +6,8 @@ import { partitioning } from "../../table/partitioning.ts";
 import { columnsOf } from "../../table/table.ts";
 import { type Builder, type DerivedSettings, type Input, tablesByName } from "../kind.ts";
 import { contractBars, isContractOf } from "./contracts.ts";
+import type { Patterns } from "./names.ts";
 import { noContracts } from "./problems.ts";
-import type { Patterns } from "./settings.ts";
 
 export interface SessionsSettings extends DerivedSettings {
   kind: "contract-sessions";
@@ -56,20 +56,24 @@ export const contractSessions: Builder<SessionsSettings> = {
 
   async compute(computation) {
     const { from, interest } = computation.settings;
+    // Decimals add up the same in any order.
     const [value, activity] = interest
       ? [identifier(interest), "arg_max(value, ts)"]
-      : ["volume", "sum(value order by ts)"];
+      : ["volume", "sum(try_cast(value as decimal(38, 12)))"];
     await computation.connection.run(`
       create temp table _bars as
       select _root as root, session, symbol as contract, _month as contract_month, ts, close, ${value} as value,
         max(ts) over (partition by session, symbol) as last
       from (${await contractBars(computation)})`);
     const query = `
+      with uneven as (
+        from _bars semi join (select root, session from _bars group by all having min(last) < max(last)) using (root, session)
+      )
       select root, session, contract, contract_month, ${activity} as activity, arg_max(close, ts) as close from _bars group by all
       union all by name
       select root, session, a.contract, a.contract_month, arg_max(a.close, ts) as close,
         b.contract_month as later, arg_max(b.close, ts) as later_close
-      from _bars a join _bars b using (root, session, ts)
+      from uneven a join uneven b using (root, session, ts)
       where a.contract_month < b.contract_month and a.last <> b.last
       group by root, session, a.contract, a.contract_month, b.contract, b.contract_month`;
 

@@ -3,9 +3,6 @@ import type { Shape } from "../../dataset/shape.ts";
 import type { DerivedSettings } from "../kind.ts";
 import type { Month } from "./names.ts";
 
-/** By root, the patterns of its contracts' symbols. */
-export type Patterns = Record<string, string[]>;
-
 /** From `day` on, no contract before that of `month` is held. */
 export type Entry = [day: Day, month: Month];
 

@@ -19,6 +19,7 @@ test.each([
   ["201312", "2013-10-07", "2013-12"],
   ["AUD_20180300", "2017-06-30", "2018-03"],
   ["CRUDE_W_20181200", "2017-06-30", "2018-12"],
+  ["CH10_20240300", "2024-01-02", "2024-03"],
   ["ES_20240315", "2024-01-02", "2024-03"],
 ])("%s on %s is the single contract of %s", (symbol, date, month) => {
   expect([formatMonth(monthOfContract(symbol, parseDay(date))), isSpread(symbol)]).toEqual([month, false]);
