@@ -141,3 +141,21 @@ test("Lean's daily ES rolls after 2013-12-13, when its volume moved, to a contra
   expect(problems).toMatchObject([{ rule: "held-without-bars", session: "2013-12-15" }]);
   expect(startsOf(rows)).toEqual(["2013-10-06 201312", "2013-12-16 201403"]);
 });
+
+test("a panel of gold and silver has each day's return of the contract held, as the vendor's file gives it", async () => {
+  const panel = { kind: "research", from: "series", features: { held: { sql: "contract" }, ret: { return: 1 } } };
+  const contracts = { GC: "GC??", SI: "SI??" };
+  const { lake } = await seriesOf(datasetOf("databento_daily"), { contracts }, { panel });
+  expect((await lake.run()).panel.problems).toEqual([]);
+  const [found] = await sql(
+    `with vendor as (select symbol, left(ts_event, 10)::date as day, close::double as close from read_csv(?, all_varchar = true))
+     select count(ret)::int as returns, count(now.close / was.close)::int as theirs, max(abs(now.close / was.close - 1 - ret)) as error
+     from read_parquet(?) left join vendor now on now.symbol = held and now.day = session
+     left join vendor was on was.symbol = held and was.day = session - 1`,
+    [
+      reference("markets/databento/csv/glbx-mdp3-20201018-20251017.ohlcv-1d.csv.zst"),
+      `${lake.lake}/lago/panel/*/*.parquet`,
+    ],
+  );
+  expect([found.returns, found.returns > 2500, found.error < 1e-14]).toEqual([found.theirs, true, true]);
+});

@@ -18,6 +18,8 @@ export interface Context {
   /** The helper that holds the actions as they were judged, and whether any dataset gives some. */
   judged: Input;
   hasActions: boolean;
+  /** As in `ResearchSettings`. */
+  rolled: true | undefined;
 }
 
 /** How a split touches a column of bars or trades. */
@@ -31,11 +33,15 @@ export function scaleOf(kept: Kept[] | undefined, name: string): Scale {
   return type === "price" || type === "volume" ? type : undefined;
 }
 
-/** Trades are as they traded, unless they say otherwise. */
+export function isOfPrices({ rows }: Input): boolean {
+  return ["bars", "trades", "quotes"].includes(rows);
+}
+
+/** Trades and quotes are as they traded, unless they say otherwise. */
 export function barsBasis(bars: Input, key: string, resolver: Resolver): Basis {
   const isCount = ({ name }: { name: string }): boolean => name === "trade_count";
   // A vendor's own count of trades says nothing of its prices.
-  const ofTrades = bars.rows === "trades" || (bars.table.columns.some(isCount) && !bars.kept?.some(isCount));
+  const ofTrades = bars.rows !== "bars" || (bars.table.columns.some(isCount) && !bars.kept?.some(isCount));
   return basisOf({ ...bars, prices: bars.prices ?? (ofTrades ? "raw" : undefined) }, key, resolver);
 }
 

@@ -9,6 +9,7 @@ import { barCount, barEnd, barStarts, endOfBars, sessionsWithin } from "../../ca
 import type { Calendar, Session } from "../../calendar/types.ts";
 import { dateLiteral } from "../../table/duckdb.ts";
 import { LONGEST_PAUSE } from "../actions/history.ts";
+import { sharedHours } from "./hours.ts";
 import { EVERYTHING, type Hops, type ResearchSettings, type Timing } from "./settings.ts";
 
 /** One bar's place on the grid. */
@@ -19,8 +20,8 @@ export interface Step {
   available: number;
 }
 
-export function calendarOf({ calendar }: Pick<Timing, "calendar">): Calendar {
-  return keptCalendar(calendar);
+export function calendarOf(timing: Timing): Calendar {
+  return timing.alsoOpen ? sharedHours(timing) : keptCalendar(timing.calendar);
 }
 
 /** The dates that a panel may have rows for. */

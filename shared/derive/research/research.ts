@@ -5,13 +5,15 @@ import { ALL_TIME } from "../../base/span.ts";
 import { selectFiles } from "../../table/duckdb.ts";
 import type { DerivedKind, Reach } from "../kind.ts";
 import { buildBatch } from "./build/build.ts";
-import { isDaily, joinReach } from "./build/joins.ts";
+import { isByTicker, isDaily, joinReach } from "./build/joins.ts";
 import { readHeld } from "./build/labels.ts";
+import { featuredDays, quoteReach } from "./build/quotes.ts";
 import type { Note } from "./coverage.ts";
 import { missingLabels, readCoverage, reviewCoverage } from "./coverage.ts";
 import { frameOf, lifeOf, seenSince, sessionsOf, within } from "./grid.ts";
 import { figures } from "./helpers/figures.ts";
 import { hull, researchHelper } from "./helpers/helper.ts";
+import { calendarRunOut } from "./hours.ts";
 import { shuffledLabels } from "./leaks/check.ts";
 import { daysRemembered } from "./past/known.ts";
 import { nights } from "./past/nights.ts";
@@ -52,12 +54,15 @@ export const research: DerivedKind<ResearchConfig, ResearchSettings> = {
     const remembered = past ? frame.from - daysRemembered(timing.interval === DAY) : Infinity;
     const seen = { from: Math.min(seenSince(timing, frame.from), remembered), to };
     const joins = settings.joins.flatMap((join): Reach[] => {
-      const reach = joinReach(settings, join, frame);
+      const reach =
+        join.type === "quotes"
+          ? quoteReach(join, featuredDays(settings, frame, span))
+          : joinReach(settings, join, frame);
       if (join.type === "figures" || !join.past) return [{ dataset: join.dataset, span: reach }];
-      const remembered = { from: reach.from - daysRemembered(isDaily(join)), to: reach.to };
+      const remembered = { from: reach.from - daysRemembered(join.type === "rows" && isDaily(join)), to: reach.to };
       return [join.dataset, join.past].map((dataset) => ({ dataset, span: remembered }));
     });
-    const byTicker = settings.joins.filter((join) => join.type === "rows" && join.match === "own");
+    const byTicker = settings.joins.filter(isByTicker);
     const quoted = byTicker.map((join) => joinReach(settings, join, frame));
     return [
       { dataset: bars, span: presence ? { from: frame.from, to } : seen },
@@ -85,7 +90,8 @@ export const research: DerivedKind<ResearchConfig, ResearchSettings> = {
   async compute(batch) {
     const rows = await buildBatch(batch);
     if (!rows) return { query: selectFiles([], batch.settings.shape.table.columns) };
-    return { query: rows, isMade: true, notes: await readCoverage(batch, rows) };
+    const problems = batch.partitions.flatMap(({ span }) => calendarRunOut(batch.settings.timing, span));
+    return { query: rows, isMade: true, problems, notes: await readCoverage(batch, rows) };
   },
 
   review: (settings, notes) => reviewCoverage(settings, notes as Note[]),

@@ -14,13 +14,15 @@ import { refuseClash } from "../kept.ts";
 import type { Input, Resolver } from "../kind.ts";
 import { tablesByName } from "../kind.ts";
 import type { Context } from "./context.ts";
-import { barsBasis, KEYS } from "./context.ts";
+import { barsBasis, isOfPrices, KEYS } from "./context.ts";
 import { expectExpressions } from "./features/expression.ts";
 import type { Resolved } from "./features/resolve.ts";
 import { gather, resolveFeature } from "./features/resolve.ts";
 import { termsFor, widest } from "./features/terms.ts";
+import { heldBars } from "./futures.ts";
 import { haltsHelper } from "./helpers/halts.ts";
 import { actionsHelper, listingsHelper, membersTaken, presenceHelper } from "./helpers/helpers.ts";
+import { withCalendars } from "./hours.ts";
 import { timingOf } from "./leaves.ts";
 import { Knowledge } from "./past/knowledge.ts";
 import type { ResearchConfig } from "./schema.ts";
@@ -34,15 +36,17 @@ const KNOWN_THEN: ColumnSpec = { name: "known_then", type: "boolean" };
 
 export function resolveResearch(config: ResearchConfig, resolver: Resolver): ResearchSettings {
   const { input, refuse } = resolver;
-  const { bars, actionNames, securities } = unadjusted(config, resolver);
+  const { bars: named, actionNames, securities } = unadjusted(config, resolver);
+  const bars = heldBars(named, actionNames, resolver) ?? named;
+  const rolled = bars !== named || undefined;
   refuseClash(bars, KEYS, "from", resolver);
   const basis = barsBasis(bars, "from", resolver);
   const timing = resolveTiming(config, bars, resolver);
   const master = securities === undefined ? undefined : input("securities", securities, ["securities"]);
   const universe = config.universe === undefined ? undefined : input("universe", config.universe, ["universe", "sql"]);
   if (config.fundamentals !== undefined) input("fundamentals", config.fundamentals, ["fundamentals", "sql"]);
-  const vendors = resolver.sources(bars.name).filter(({ rows }) => rows === "bars" || rows === "trades");
-  const actions = withThoseOfBars(resolveActions(actionNames, resolver), vendors, resolver);
+  const vendors = resolver.sources(bars.name).filter(isOfPrices);
+  const actions = withThoseOfBars(resolveActions(actionNames, resolver), rolled ? [] : vendors, resolver);
   const hasActions = actions.inputs.length > 0;
 
   // Dollar volume is the same before and after adjusting for a split.
@@ -60,8 +64,10 @@ export function resolveResearch(config: ResearchConfig, resolver: Resolver): Res
 
   const { judged, factors } = resolveAdjustment(resolver, "", { input: bars, basis }, actions, master, {
     listedAlone: true,
+    // No jump of a future is a split.
+    errorsAlone: rolled,
   });
-  const context: Context = { resolver, config, bars, timing, master, universe, judged, hasActions };
+  const context: Context = { resolver, config, bars, timing, master, universe, judged, hasActions, rolled };
   const gathered = gather(context);
   const { terms, resolved, attributes } = gathered;
   const labels = Object.entries(config.labels).map(([name, keys]) => ({ name, ...keys }));
@@ -111,7 +117,13 @@ export function resolveResearch(config: ResearchConfig, resolver: Resolver): Res
       due: bars.due,
     },
     order: ["security_id", "ts_event"],
-    inputs: tablesByName([bars, monthly, ...Object.values(helpers).filter((one) => one !== undefined), ...inputs]),
+    inputs: tablesByName([
+      bars,
+      named,
+      monthly,
+      ...Object.values(helpers).filter((one) => one !== undefined),
+      ...inputs,
+    ]),
     parameters: { ...config, securities },
     bars: bars.name,
     kept: bars.kept,
@@ -128,6 +140,7 @@ export function resolveResearch(config: ResearchConfig, resolver: Resolver): Res
     revisits: knowledge.revisits,
     witnesses: witnesses.map(({ input, type }) => ({ dataset: input.name, type })),
     adjusted: basis.prices === "adjusted",
+    rolled,
     master: master !== undefined,
     universe: universe !== undefined,
     vendors: vendors.map(({ name }) => name),
@@ -168,7 +181,8 @@ function withThoseOfBars(own: Actions, vendors: Input[], resolver: Resolver): Ac
   };
 }
 
-function resolveTiming({ hours, latency }: ResearchConfig, bars: Input, { refuse }: Resolver): Timing {
+function resolveTiming({ hours, latency, calendars }: ResearchConfig, bars: Input, resolver: Resolver): Timing {
+  const { refuse } = resolver;
   const own = timingOf(bars);
   const daily = own.interval === DAY;
   const { name, schedule } = own.calendar;
@@ -179,7 +193,8 @@ function resolveTiming({ hours, latency }: ResearchConfig, bars: Input, { refuse
   if (extended && !(schedule.kind === "rules" && schedule.extended)) {
     refuse(daily ? "from" : "hours", `takes in extended hours, and calendar ${name} has none. Keep to regular hours.`);
   }
-  return { ...own, extended, latency: parseDuration(latency)! };
+  const timing = { ...own, extended, latency: parseDuration(latency)! };
+  return calendars ? withCalendars(timing, [calendars].flat(), resolver) : timing;
 }
 
 function panelColumns(resolved: Resolved[], labels: Label[], unit: string, resolver: Resolver): ColumnSpec[] {

@@ -6,6 +6,10 @@ import { PERIODS } from "../../kinds/fundamentals/settings.ts";
 const DURATION = "must be a length of time such as 500ms, 90m or 120d";
 const duration = z.string({ error: DURATION }).refine((value) => parseDuration(value) !== undefined, DURATION);
 
+const limits = z
+  .record(text, duration)
+  .refine((own) => own.default !== undefined, "needs a default for the other symbols, as in { default: 5m, ES: 10s }");
+
 const bars = (least: number): z.ZodInt => z.int().min(least).max(100_000);
 
 const columnName = z
@@ -38,13 +42,18 @@ const feature = z.strictObject({
     .enum(["per-share", "shares"])
     .optional()
     .describe("With fundamental, or asof of a sql dataset: makes it follow later splits."),
-  asof: datasetName.optional().describe("A dataset of bars, trades, series or sql: its latest row known at the time."),
+  asof: datasetName
+    .optional()
+    .describe("A dataset of bars, trades, quotes, series or sql: its latest row known at the time."),
   field: text.optional().describe("With asof of a series: the field to take, if it has several."),
-  column: text.optional().describe("With asof: the column to take."),
+  column: text.optional().describe("With asof: the column to take. Quotes also have spread, mid and imbalance."),
   time: text.optional().describe("With asof of a sql dataset: the column that says when a row became known."),
   symbol: text.optional().describe("With asof: give every security this one symbol's value."),
   lag: duration.optional().describe("With fundamental or asof: how long a value takes to reach you."),
-  tolerance: duration.optional().describe("With fundamental or asof: the age past which a value is null."),
+  tolerance: z
+    .union([duration, limits])
+    .optional()
+    .describe("With fundamental or asof: the age past which a value is null, or that of each symbol and a default."),
 });
 
 const label = z.strictObject({
@@ -63,6 +72,7 @@ export const researchSchema = z.strictObject({
     .describe("The actions that returns and labels cross. Default: those that the bars name."),
   fundamentals: datasetName.optional().describe("What `fundamental` features read."),
   hours: z.enum(["regular", "extended"]).default("regular").describe("Which intraday bars the grid has."),
+  calendars: oneOrMany(text).optional().describe("Keeps the grid to the hours in which these calendars are open too."),
   latency: duration.default("0ms").describe("How long after a bar's end it can be acted on."),
   knowledge: z
     .enum(["then", "latest"])

@@ -13,6 +13,8 @@ export interface Timing {
   extended: boolean;
   due?: string | undefined;
   latency: number;
+  /** The grid keeps to the hours in which these are open too. */
+  alsoOpen?: CalendarSpec[] | undefined;
 }
 
 /**
@@ -49,23 +51,43 @@ export type Match = "own" | "any" | { symbol: string };
 /** The column of a factor of splits that brings a value into other shares, if they touch it. */
 export type Scale = "price" | "volume" | undefined;
 
+/** What the joins of bars, trades and quotes share. */
+interface OfPrices {
+  match: Match;
+  /** A root of futures takes the rows of the contract that it holds. */
+  byContract?: true | undefined;
+  lag: number;
+  /** It is a price or volume of the symbol in `match`, and a window reads it, which a split of that symbol would break. */
+  isFragile?: true | undefined;
+  /** The helper that knows what the dataset held before. */
+  past?: string | undefined;
+}
+
 /** A column of the frame that holds the latest value of another dataset. It comes with `ALIAS_age`. */
-export type Join = { alias: string; dataset: string; tolerance: number; scale?: Scale } & (
-  | {
+export type Join = {
+  alias: string;
+  dataset: string;
+  /** The longest, where `limits` gives one for each symbol and a `default`. */
+  tolerance: number;
+  limits?: Record<string, string> | undefined;
+  scale?: Scale;
+} & (
+  | ({
       /** Bars or trades, or the helper that holds the rows of a sql dataset. */
       type: "rows";
       column: string;
       /** When a row is known: at the end of its bar, or at the time in one of its columns. */
       known: Timing | "ts" | "known";
-      match: Match;
-      lag: number;
-      /** It is a price or volume of the symbol in `match`, and a window reads it, which a split of that symbol would break. */
-      isFragile?: true | undefined;
-      /** The helper that knows what the dataset held before. */
-      past?: string | undefined;
       /** Of a sql dataset: the helper that knows what it gave on some nights. */
       replay?: string | undefined;
-    }
+    } & OfPrices)
+  | ({
+      type: "quotes";
+      /** Its value, from the columns of a quote. */
+      sql: string;
+      /** That of the quotes, if it is not the panel's. */
+      calendar?: CalendarSpec | undefined;
+    } & OfPrices)
   | {
       /** A helper of figures.ts. */
       type: "figures";
@@ -129,6 +151,8 @@ export interface ResearchSettings extends DerivedSettings {
   witnesses: Witness[];
   /** The vendor has applied splits and dividends, so returns need none. */
   adjusted: boolean;
+  /** The bars are those of the contracts that a continuous series holds. */
+  rolled?: true | undefined;
   master: boolean;
   universe: boolean;
   /** The datasets with a source that the bars are made from. */

@@ -21,6 +21,8 @@ import { refuseBrokenWindows } from "./joins.ts";
 import type { Held } from "./labels.ts";
 import { createHeld } from "./labels.ts";
 import { createPanel, withFeatures } from "./panel.ts";
+import { createQuotes } from "./quotes.ts";
+import { createContracts } from "./rolls.ts";
 import type { FrameBounds, Site } from "./site.ts";
 import { createGrid } from "./site.ts";
 import { createVersions, planViews } from "./views.ts";
@@ -113,6 +115,7 @@ async function build(site: Site, table: string, span: Span, lastTraded: Day): Pr
   await createRows(site, bounds);
   await refuseBrokenWindows(site, bounds);
   await createVersions(site, bounds);
+  if (settings.rolled) await createContracts(site);
   const views = await planViews(site, bounds);
   const stepsADay = steps.length / (grid.to - grid.from + 1);
   const cells = sum(views, ({ days }) => days.to - days.from + 1) * stepsADay * (terms.length + 20);
@@ -129,6 +132,7 @@ async function build(site: Site, table: string, span: Span, lastTraded: Day): Pr
   }
   const found = await connection.runAndReadAll("select distinct _step from _rows where close is not null order by 1");
   const traded = (found.getColumnsJS()[0] ?? []) as number[];
+  await createQuotes(site, bounds);
   await createPanel(site, bounds, views, table);
   const leaks = await truncationTest({ ...site, table, steps, traded, bounds });
   if (leaks.length > 0) throw new BuildStopped(leaks);

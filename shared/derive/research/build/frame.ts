@@ -10,7 +10,7 @@ import { withJoins } from "./joins.ts";
 import { withLifts } from "./lifts.ts";
 import { roster } from "./roster.ts";
 import type { FrameBounds, Site } from "./site.ts";
-import { inViewShares } from "./site.ts";
+import { inViewShares, scaleInViews } from "./site.ts";
 import type { Stretch } from "./views.ts";
 
 /** The columns of the bars that a build needs. */
@@ -87,7 +87,8 @@ export async function createFrame(
   const asThen = settings.joins.length > 0 ? `${revisits ? "v.is_night" : "g._then"} as _as_then,` : "";
   const day = dayNumber("r.session");
   const values = valuesOf(settings).map(
-    (name) => `${inViewShares(traded(name), scaleOf(kept, name), "v.shares")} as ${identifier(name)}`,
+    (name) =>
+      `${inViewShares(traded(name), scaleInViews(settings.rolled, scaleOf(kept, name)), "v.shares")} as ${identifier(name)}`,
   );
   await connection.run(`
     create or replace table _viewed as

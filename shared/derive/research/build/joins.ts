@@ -6,32 +6,45 @@ import type { Span } from "../../../base/span.ts";
 import { dateLiteral, dayNumber, identifier, literal } from "../../../table/duckdb.ts";
 import { UNLISTED } from "../../actions/securities.ts";
 import { BuildStopped } from "../../kind.ts";
+import { limitOf } from "../features/tolerance.ts";
 import { between, daysOf, lastAvailable, sessionsOf, stepsOf } from "../grid.ts";
 import { priceVersions } from "../past/known.ts";
 import { ROW_KEYS } from "../past/past.ts";
 import type { Join, ResearchSettings, Scale } from "../settings.ts";
 import { ALIAS } from "../settings.ts";
+import { quoteJoin } from "./quotes.ts";
+import { withContracts } from "./rolls.ts";
 import { holders } from "./roster.ts";
 import type { FrameBounds, Site } from "./site.ts";
 import { inViewShares } from "./site.ts";
 
 export function withJoins(settings: ResearchSettings, bounds: FrameBounds, frame: string): string {
   const { joins, attributes, listings } = settings;
-  let rows = frame;
+  let rows = joins.some((join) => join.type !== "figures" && join.byContract) ? withContracts(frame) : frame;
   for (const { alias, of } of attributes) {
     const whose = of === "master" ? "l.security_id = f.security_id" : "l.security_id is null";
     rows = `
       select f.*, l.${alias} from (${rows}) f left join ${identifier(listings!)} l on ${whose} and l.symbol = f.symbol
         and l.session = date_trunc('month', f.session)::date and f.session between l.valid_from and l.valid_to`;
   }
-  for (const join of joins)
-    rows = join.type === "figures" ? withFigure(rows, join, bounds) : withLatest(rows, settings, join, bounds);
+  for (const join of joins) {
+    if (join.type === "figures") rows = withFigure(rows, join, bounds);
+    else if (join.type === "rows") rows = withLatest(rows, settings, join, bounds);
+    else rows = `select f.*, ${fresh(join, "j.value", AGE, SECOND)} from (${rows}) f ${quoteJoin(join, bounds)}`;
+  }
   return rows;
 }
 
+const AGE = "epoch_ms(f.ts_available) - j.known";
+
+/** Whether a join looks up whose each row's ticker was. A quote is of the row's own day, and so of its ticker. */
+export function isByTicker(join: Join): boolean {
+  return join.type === "rows" && join.match === "own" && !join.byContract;
+}
+
 /** The value and its age, unless that is past `tolerance`. */
-function fresh({ alias, scale, tolerance }: Join, value: string, age: string, unit: number): string {
-  const isFresh = `${value} is not null and ${age} <= ${tolerance}`;
+function fresh({ alias, scale, tolerance, limits }: Join, value: string, age: string, unit: number): string {
+  const isFresh = `${value} is not null and ${age} <= ${limits ? limitOf(limits) : tolerance}`;
   return `if(${isFresh}, ${inViewShares(value, scale)}, null) as ${alias}, if(${isFresh}, (${age}) / ${unit}, null) as ${alias}_age`;
 }
 
@@ -62,10 +75,11 @@ function withLatest(
   const eras = `
     left join (from ${identifier(replay ?? "")} where mark in ('night', 'backfill')) era on era.day = f.session`;
   const era = past ? "f._as_then::integer" : replay && `coalesce(if(f._as_then, ${dayNumber("era.session")}, null), 0)`;
-  const same = [match === "own" && "j.security_id = f.security_id", era && `j.era = ${era}`].filter(Boolean);
-  const value = match === "own" ? ownValue(settings, join.scale) : "j.value";
+  const own = `j.security_id = ${join.byContract ? "f._contract" : "f.security_id"}`;
+  const same = [match === "own" && own, era && `j.era = ${era}`].filter(Boolean);
+  const value = isByTicker(join) ? ownValue(settings, join.scale) : "j.value";
   return `
-    select f.*, ${fresh(join, value, "epoch_ms(f.ts_available) - j.known", SECOND)} from (${rows}) f ${replay ? eras : ""}
+    select f.*, ${fresh(join, value, AGE, SECOND)} from (${rows}) f ${replay ? eras : ""}
     asof left join (from (${joinedRows(settings, join, bounds)}) where known <= ${bounds.last.available}) j
     on ${[...same, "epoch_ms(f.ts_available) >= j.reaches"].join(" and ")}`;
 }
@@ -108,7 +122,7 @@ function joinedRows(settings: ResearchSettings, join: Join & { type: "rows" }, {
   } else if (typeof known === "object") {
     time += ` + ${known.interval}`;
   }
-  const byMaster = match === "own" && settings.master;
+  const byMaster = isByTicker(join) && settings.master;
   const from = (source: string, more = ""): string => `
     select ${byMaster ? "m.security_id" : match === "own" ? "r.symbol" : "''"} as security_id, r.* from (
       select symbol, session, ${time} as known, ${identifier(column)} as value, ${known === "ts" ? "seq" : "session"} as place ${more}
@@ -138,7 +152,7 @@ function joinedRows(settings: ResearchSettings, join: Join & { type: "rows" }, {
 /** Stops the build if a window would read another symbol's prices across a split of that symbol. Needs `_rows`. */
 export async function refuseBrokenWindows({ connection, settings }: Site, { span }: FrameBounds): Promise<void> {
   for (const join of settings.joins) {
-    if (join.type !== "rows" || !join.isFragile || typeof join.match !== "object") continue;
+    if (join.type === "figures" || !join.isFragile || typeof join.match !== "object") continue;
     const { symbol } = join.match;
     const found = await connection.runAndReadAll(`
       select ${dayNumber("min(session)")} from ${identifier(settings.actions)} where type = 'split' and ${between(span)} and security_id in (

@@ -152,9 +152,9 @@ const EARLY = 3;
 
 /**
  * Each bar after which a security lacks one. After a pause the next bar is near enough to be in every frame. After any
- * other gap, `payoff` is what a share came to: null while that is in doubt.
+ * other gap, `payoff` is what a share came to: null while that is in doubt, and for futures, which may have rolled since.
  */
-function gapsQuery({ timing, actions }: ResearchSettings): string {
+function gapsQuery({ timing, actions, rolled }: ResearchSettings): string {
   const sessions = ending(timing);
   const dated = (table: string): string =>
     `(select a.*, d._day, d._step from ${table} a asof join _days d on a.session <= d.session)`;
@@ -177,6 +177,7 @@ function gapsQuery({ timing, actions }: ResearchSettings): string {
       exists (from ${ofType(identifier(actions), "silence")} s where s.security_id = e.security_id and s._step > e._step and s._step <= e.resumes) as silenced,
       if(delisted, d.paid_at, r.paid_at) as paid_at,
       case
+        when ${rolled ?? false} then null
         when delisted then d.value
         when exists (${held} and h._day - e._day <= ${sessions}) then null
         when r.type is not null then r.value

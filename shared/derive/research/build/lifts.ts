@@ -3,6 +3,7 @@
 import { identifier } from "../../../table/duckdb.ts";
 import { between } from "../grid.ts";
 import type { ResearchSettings } from "../settings.ts";
+import { rollsAsSplits } from "./rolls.ts";
 import type { FrameBounds } from "./site.ts";
 
 /**
@@ -20,11 +21,12 @@ const UNTRUSTED = 10_000;
  * Cash is reinvested at the previous close, less itself.
  */
 export function withLifts(
-  { actions, adjusted }: ResearchSettings,
-  { span, last }: FrameBounds,
+  { actions, adjusted, rolled }: ResearchSettings,
+  bounds: FrameBounds,
   rows: string,
   key: string,
 ): string {
+  const { span, last } = bounds;
   const types = adjusted ? "type = 'silence'" : "paid_on is null";
   return `
     with dated as (
@@ -51,7 +53,7 @@ export function withLifts(
           when value < price then -ln(1 - value / price)
           else ${UNTRUSTED}
         end * ${LIFT_UNIT})::hugeint) over (partition by own order by _step) as _lift
-      from rebased
+      from ${rolled ? `(from rebased union all by name ${rollsAsSplits(bounds, key)})` : "rebased"}
     )
     select r.*, coalesce(l._lift, 0) as _lift from ${rows} r asof left join lifts l on l.own = r.${key} and r._step >= l._step`;
 }

@@ -50,6 +50,11 @@ export async function createGrid({ connection, settings }: Site, steps: Step[]):
     select session, min(_step) as _step, row_number() over (order by session)::integer as _day from _grid group by session`);
 }
 
+/** A roll changes what a price is of, and leaves a lot as it was. */
+export function scaleInViews(rolled: true | undefined, scale: Scale): Scale {
+  return rolled && scale === "volume" ? undefined : scale;
+}
+
 /** SQL for a value as it traded on a row, in the shares of that row's view. */
 export function inViewShares(value: string, scale: Scale, shares = "_shares"): string {
   return scale ? `${value} ${scale === "price" ? "/" : "*"} ${shares}` : value;

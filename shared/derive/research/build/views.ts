@@ -14,6 +14,7 @@ import type { Change } from "../past/eras.ts";
 import { erasOf } from "../past/eras.ts";
 import { priceVersions } from "../past/known.ts";
 import { FOREVER, ROW_KEYS } from "../past/past.ts";
+import { readRolls } from "./rolls.ts";
 import type { FrameBounds, Site } from "./site.ts";
 
 /** With no ratio, nothing is computed across it. */
@@ -49,6 +50,7 @@ export async function planViews(site: Site, bounds: FrameBounds): Promise<Stretc
     select security_id as id, ${dayNumber("session")} as day, value as ratio from ${identifier(actions)}
     where ${between({ from: span.from + 1, to: span.to })} and (type = 'silence' or (type = 'split' and ${rescales})) order by all`);
   const [changesOf, splitsOf] = [groupBy(changes, ({ id }) => id), groupBy(splits, ({ id }) => id)];
+  const rollsOf = settings.rolled && rescales ? await readRolls(site, bounds) : undefined;
   const days = sessionsOf(timing, kept).map(({ day }) => day);
   const cutoffs = new Map(nights.map(({ day, cutoff }) => [day, cutoff]));
   const [starts, ends] = [new Map<Day, Day>(), new Map<Day, Day>()];
@@ -66,9 +68,10 @@ export async function planViews(site: Site, bounds: FrameBounds): Promise<Stretc
   const stretches: Stretch[] = [];
   let series = 0;
   for (const { id } of await read("select distinct security_id as id from _rows order by 1")) {
-    const own = splitsOf.get(id) ?? [];
+    const stated = splitsOf.get(id) ?? [];
     const eras = !recalls && changesOf.has(id) ? erasOf(changesOf.get(id)!, days, cutoffs, revisits) : shared;
     for (const [i, era] of eras.entries()) {
+      const own: Split[] = rollsOf ? [...stated, ...rollsOf(id, era.cutoff)].sort((a, b) => a.day - b.day) : stated;
       for (const native of cutAt(recalls ? widen(era) : era, own)) {
         const view = {
           series: series++,

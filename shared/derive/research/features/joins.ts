@@ -5,8 +5,12 @@ import { parseDuration } from "../../../base/interval.ts";
 import { suggest } from "../../../base/text.ts";
 import type { ColumnSpec } from "../../../table/table.ts";
 import type { Input } from "../../kind.ts";
+import { withDetails } from "../../sql/sql.ts";
+import { isByTicker } from "../build/joins.ts";
+import { scaleInViews } from "../build/site.ts";
 import type { Context } from "../context.ts";
-import { barsBasis, scaleOf } from "../context.ts";
+import { barsBasis, isOfPrices, scaleOf } from "../context.ts";
+import { isRolled, refuseWindowOverRolls } from "../futures.ts";
 import { daysOf } from "../grid.ts";
 import { figuresHelper } from "../helpers/figures.ts";
 import type { Excerpt } from "../helpers/helpers.ts";
@@ -17,7 +21,9 @@ import type { Knowledge } from "../past/knowledge.ts";
 import type { FeatureConfig } from "../schema.ts";
 import type { Join, Match, Scale } from "../settings.ts";
 import { ALIAS } from "../settings.ts";
+import { quoteValues } from "./quotes.ts";
 import type { Terms } from "./terms.ts";
+import { longestOf, withLimits } from "./tolerance.ts";
 
 /** A year between filings, and some slack. */
 const FUNDAMENTAL_TOLERANCE = "400d";
@@ -31,7 +37,7 @@ interface Joined {
 export class Joins {
   private readonly context: Context;
   /** With an `excerpt`, the source is a sql dataset, and `finish` puts its helper in its place. */
-  private readonly ofRows: { join: Join & { type: "rows" }; source: Input; excerpt?: Excerpt }[] = [];
+  private readonly ofRows: { join: Join & { type: "rows" | "quotes" }; source: Input; excerpt?: Excerpt }[] = [];
   /** By the name of their dataset. */
   private readonly ofFigures = new Map<string, { source: Input; wanted: WantedFigure[] }>();
 
@@ -46,13 +52,14 @@ export class Joins {
     if (keys.unit && !this.context.hasActions)
       refuse("unit", "needs the splits. Name a dataset of them under the panel's actions.");
     if (keys.fundamental !== undefined) return this.addFundamental(name, keys, lag, refuse);
-    const source = resolver.input(`features.${name}.asof`, keys.asof!, ["bars", "trades", "series", "sql"]);
+    const source = resolver.input(`features.${name}.asof`, keys.asof!, ["bars", "trades", "quotes", "series", "sql"]);
     const isSeries = source.rows === "series";
     if (keys.field !== undefined && !isSeries)
       refuse("field", `is for a series. Name a column of ${source.name} under column.`);
-    const column = isSeries ? undefined : columnAt(source, keys, "column", refuse);
+    const ofQuotes = source.rows === "quotes" ? quoteValues(source) : undefined;
+    const column = isSeries ? undefined : columnAt(source, keys, "column", refuse, ofQuotes);
     if (!keys.tolerance) refuse("tolerance", "is missing: say how old a value may be, such as 5m or 4d.");
-    const tolerance = parseDuration(keys.tolerance!)!;
+    const tolerance = longestOf(keys.tolerance!);
     const hasSymbol = source.table.columns.some((own) => own.name === "symbol" && own.type === "text");
     if (keys.symbol && !hasSymbol) refuse("symbol", `needs a column symbol in ${source.name}. Remove it.`);
     if (keys.time && source.rows !== "sql")
@@ -68,27 +75,44 @@ export class Joins {
 
     const match: Match = keys.symbol ? { symbol: keys.symbol } : hasSymbol ? "own" : "any";
     // Of a sql dataset only a `unit`, or else the column's name and what it is made from, say that it holds prices.
-    const isOfPrices = resolver.sources(source.name).some(({ rows }) => rows === "bars" || rows === "trades");
+    const fromPrices = resolver.sources(source.name).some(isOfPrices);
     const isNumber = ["double", "integer"].includes(column.type);
     if (keys.unit && (!isNumber || match === "any")) refuse("unit", "is for a number of a security. Remove it.");
-    const level = scaleOfUnit(keys.unit) ?? (isOfPrices && isNumber ? scaleOf(source.kept, column.name) : undefined);
-    const scale = match === "own" ? level : undefined;
+    const quote = ofQuotes?.find((own) => own.name === column.name);
+    const level =
+      quote?.scale ??
+      scaleOfUnit(keys.unit) ??
+      (fromPrices && isNumber ? scaleOf(source.kept, column.name) : undefined);
+    const { rolled, timing } = this.context;
+    const scale = match === "own" ? scaleInViews(rolled, level) : undefined;
     const isFragile = (level && typeof match === "object") || undefined;
-    const join = { type: "rows", alias: ALIAS + name, match, lag, tolerance, scale, isFragile } as const;
+    const join = { alias: ALIAS + name, dataset: source.name, match, lag, tolerance, scale, isFragile };
     const joined = { type: scale ? "double" : column.type, scale } as const;
     if (source.rows === "sql") {
-      const time = columnAt(source, keys, "time", refuse, ["timestamp", "date"]).name;
-      const mayBeLevel = isOfPrices && isNumber && !level && match === "own" && this.context.hasActions;
+      const times = source.table.columns.filter(({ type }) => type === "timestamp" || type === "date");
+      const time = columnAt(source, keys, "time", refuse, times).name;
+      const mayBeLevel = fromPrices && isNumber && !level && match === "own" && this.context.hasActions;
       const excerpt = { feature: name, column, time, lag, days: daysOf(tolerance + lag), mayBeLevel };
-      this.ofRows.push({ join: { ...join, dataset: source.name, column: "value", known: "known" }, source, excerpt });
+      this.ofRows.push({ join: { ...join, type: "rows", column: "value", known: "known" }, source, excerpt });
       return joined;
     }
     if (barsBasis(source, `features.${name}.asof`, resolver).prices !== "raw") {
-      refuse("asof", `names ${source.name}, whose adjusted prices show later actions. Name a dataset of raw prices.`);
+      const [shown, remedy] = source.rolled
+        ? ["rolls", "Name a series with adjust: none, or take returns from a panel on this one."]
+        : ["actions", "Name a dataset of raw prices."];
+      refuse("asof", `names ${source.name}, whose adjusted prices show later ${shown}. ${remedy}`);
     }
-    const known = source.rows === "bars" ? timingOf(source) : "ts";
-
-    this.ofRows.push({ join: { ...join, dataset: source.name, column: column.name, known }, source });
+    const byContract = (rolled && match === "own" && !isRolled(source, resolver)) || undefined;
+    if (quote) {
+      const calendar = source.calendar!.name === timing.calendar.name ? undefined : source.calendar;
+      this.ofRows.push({
+        join: { ...join, type: "quotes", byContract, sql: quote.sql, calendar },
+        source: withDetails(source),
+      });
+    } else {
+      const known = source.rows === "bars" ? timingOf(source) : "ts";
+      this.ofRows.push({ join: { ...join, type: "rows", byContract, column: column.name, known }, source });
+    }
     return joined;
   }
 
@@ -101,7 +125,7 @@ export class Joins {
     const { fundamental: field, period, ttm, unit } = keys;
     if (ttm && period && period !== "quarter")
       refuse("period", "can only be quarter with ttm, for a file that does not say how long its periods are.");
-    const tolerance = parseDuration(keys.tolerance ?? FUNDAMENTAL_TOLERANCE)!;
+    const tolerance = longestOf(keys.tolerance ?? FUNDAMENTAL_TOLERANCE);
     this.want(filingsOf(this.context, name), { name, field, period, ttm, unit, lag, tolerance });
     return { type: "double", scale: scaleOfUnit(unit) };
   }
@@ -112,15 +136,12 @@ export class Joins {
 
   /** The datasets of prices that are joined by ticker, whose months the listings must have. */
   get byTicker(): Input[] {
-    return this.ofRows.filter(({ join }) => join.match === "own").map(({ source }) => source);
+    return this.ofRows.filter(({ join }) => isByTicker(join)).map(({ source }) => source);
   }
 
   /** In days. */
   get longest(): number {
-    return Math.max(
-      0,
-      ...this.ofRows.filter(({ join }) => join.known !== "known").map(({ join }) => daysOf(join.tolerance)),
-    );
+    return Math.max(0, ...this.ofRows.filter(({ excerpt }) => !excerpt).map(({ join }) => daysOf(join.tolerance)));
   }
 
   /** Adds the helpers. */
@@ -132,7 +153,9 @@ export class Joins {
       const { join, source, excerpt } = own;
       const revisits = isRecalled(join.alias);
       const isFragile = (join.isFragile && recalled.has(join.alias)) || undefined;
-      if (excerpt) {
+      if (recalled.has(join.alias) && (join.scale || isFragile))
+        refuseWindowOverRolls(source, join.alias, this.context.resolver);
+      if (excerpt && join.type === "rows") {
         const mayBeLevel = excerpt.mayBeLevel && recalled.has(join.alias);
         const { helper, taken } = excerptHelper(this.context, source, { ...excerpt, mayBeLevel });
         const replay = knowledge.replayOf(`asof-${excerpt.feature}`, source, taken, revisits);
@@ -155,7 +178,7 @@ export class Joins {
       }
       inputs.push(helper);
     }
-    return { joins, inputs };
+    return { joins: joins.map((join) => withLimits(join, this.context.config)), inputs };
   }
 }
 
@@ -168,10 +191,9 @@ function columnAt(
   keys: FeatureConfig,
   key: "column" | "time",
   refuse: (key: string, message: string) => never,
-  types?: string[],
+  fitting: ColumnSpec[] = source.table.columns,
 ): ColumnSpec {
-  const fitting = source.table.columns.filter(({ type }) => types?.includes(type) ?? true);
-  const what = types ? "the column that says when a row became known" : "a column";
+  const what = key === "time" ? "the column that says when a row became known" : "a column";
   const names = fitting.map(({ name }) => name);
   return (
     fitting.find((own) => own.name === keys[key]) ??

@@ -3,6 +3,7 @@
 import { suggest } from "../../../base/text.ts";
 import { keptColumns } from "../../../dataset/kept.ts";
 import type { ColumnSpec } from "../../../table/table.ts";
+import { ROLL } from "../../continuous/held.ts";
 import { refuseClash } from "../../kept.ts";
 import type { Input } from "../../kind.ts";
 import type { Refuse } from "../../sql/inspect.ts";
@@ -118,7 +119,7 @@ function visibleTo({ bars }: Context, resolved: Resolved[]): Visible[] {
   const all = [
     { name: "bar_index", type: "integer", alias: "_index" } as const,
     ...resolved.flatMap(({ columns }) => columns),
-    ...own(bars.table.columns),
+    ...own(bars.table.columns.filter(({ name }) => name !== ROLL)),
     ...own(KEYS),
   ];
   return [...new Map(all.map((column) => [column.name.toLowerCase(), column])).values()];

@@ -9,6 +9,7 @@ import { DAY, formatTime } from "../../../base/day.ts";
 import { dateLiteral, identifier, literal } from "../../../table/duckdb.ts";
 import type { DerivedProblem, Input, Resolver } from "../../kind.ts";
 import { BuildStopped } from "../../kind.ts";
+import { isOfPrices } from "../context.ts";
 import { calendarOf, lastAvailable, lifeOf, nextAvailable, sessionsOf, stepsOf, within } from "../grid.ts";
 import type { Leaf, Query } from "../leaves.ts";
 import { knownBy, leafOf, madeFrom, mayRead, whole } from "../leaves.ts";
@@ -56,7 +57,7 @@ export function auditsOf(
   const audit: Audit = { dataset: source.name, timing, claim, numeric, leaves: starts.map(leafOf), queries };
   const shown = starts.find((input) => showsLaterActions(input, audit));
   if (shown) {
-    const why = `which is made from ${shown.name}, whose adjusted prices show later actions`;
+    const why = `which is made from ${shown.name}, whose adjusted prices show later ${shown.rolled ? "rolls" : "actions"}`;
     resolver.refuse(
       claim.key,
       `reads ${source.name}, ${why}. Make it from raw prices, or from the returns of a panel.`,
@@ -66,10 +67,11 @@ export function auditsOf(
 }
 
 /** A query that takes only symbols and dates from a vendor's adjusted bars learns nothing of their actions. */
-function showsLaterActions({ rows, prices, settings, table }: Input, { queries }: Audit): boolean {
-  if (!["bars", "trades"].includes(rows) || prices === undefined || prices === "raw") return false;
+function showsLaterActions(input: Input, { queries }: Audit): boolean {
+  const { prices, settings, table, rolled } = input;
+  if (!isOfPrices(input) || prices === undefined || prices === "raw") return false;
   const values = table.columns.filter(({ type }) => type === "double").map(({ name }) => name);
-  return settings.kind === "adjusted" || mayRead(queries, values);
+  return settings.kind === "adjusted" || rolled !== undefined || mayRead(queries, values);
 }
 
 const CUTS = 6;

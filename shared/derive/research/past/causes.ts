@@ -14,6 +14,7 @@ import { listHeads, readHistories, readPasts } from "../../../store/commit.ts";
 import { readDocs } from "../../../store/doc.ts";
 import type { Entry } from "../../../store/ports.ts";
 import { spanOf, WHOLE } from "../../../table/partitioning.ts";
+import { isRollsHelper } from "../../continuous/rolls.ts";
 import type { DerivedRevision } from "../../logs.ts";
 
 export interface Cause {
@@ -93,7 +94,8 @@ async function ofDerived(ports: Ports, before: DerivedRevision, now: DerivedRevi
   const [was, is] = await readDocs(ports.store, [before.reads, now.reads]);
   const revisions = new Map(was!.map(([dataset, name, revision]) => [`${dataset}/${name}`, revision]));
   // An input with no dates holds factors or listings, which apply to all rows.
-  for (const [dataset, name, upTo] of cause.settings ? [] : is!.filter(([, name]) => name !== WHOLE)) {
+  const dated = is!.filter(([dataset, name]) => name !== WHOLE || isRollsHelper(dataset));
+  for (const [dataset, name, upTo] of cause.settings ? [] : dated) {
     const last = revisions.get(`${dataset}/${name}`) ?? 0;
     if (last >= upTo) continue;
     const entries = await entriesOf(ports, dataset, name, Math.max(0, last - 1), upTo);

@@ -1,0 +1,36 @@
+/** What a panel may take from a continuous series of futures, whose adjusted levels show later rolls. */
+
+import { heldInput } from "../continuous/held.ts";
+import type { ContinuousSettings } from "../continuous/settings.ts";
+import type { Input, Resolver } from "../kind.ts";
+import { ALIAS } from "./settings.ts";
+
+/** Whether a dataset is a continuous series, or holds bars or a query's rows that are made from one. */
+export function isRolled(input: Input, resolver: Resolver): boolean {
+  const { rolled, rows, settings } = input;
+  if (rolled || !["bars", "sql"].includes(rows) || "source" in settings) return rolled !== undefined;
+  const named = Object.keys(settings.inputs).filter((name) => resolver.datasets.includes(name));
+  return named.some((name) => isRolled(resolver.input("from", name), resolver));
+}
+
+/** The bars of the contracts held, if `from` names a continuous series. `actions` are those that the panel names. */
+export function heldBars(from: Input, actions: string[], resolver: Resolver): Input | undefined {
+  if (!isRolled(from, resolver)) return undefined;
+  if (from.settings.kind !== "continuous") {
+    const remedy = "Do that to the single contracts, make the continuous series from those, and name it here.";
+    resolver.refuse(
+      "from",
+      `names ${from.name}, which is made from a continuous series and hides its rolls. ${remedy}`,
+    );
+  }
+  if (actions.length > 0) resolver.refuse("actions", `is for stocks, and ${from.name} holds futures. Remove it.`);
+  return heldInput(from.settings as ContinuousSettings);
+}
+
+/** For a join of prices that a window reads. Only the panel's own bars say where their rolls are. */
+export function refuseWindowOverRolls(source: Input, alias: string, resolver: Resolver): void {
+  if (!isRolled(source, resolver)) return;
+  const remedy = `Use a return or the bar's own prices, in a panel on the continuous series.`;
+  const message = `takes prices of a continuous series from ${source.name}, and a window would see its rolls. ${remedy}`;
+  resolver.refuse(`features.${alias.slice(ALIAS.length)}`, message);
+}
