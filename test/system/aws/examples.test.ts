@@ -17,6 +17,7 @@ afterAll(() => emulator?.stop());
 
 /** The night on which each runs. Later files are left out, because moto is slow. */
 const NIGHTS = {
+  futures: "2025-03-19T23:45:00Z",
   "multi-vendor": "2025-07-01T12:00:00Z",
   nova: LAST_NIGHT,
   research: "2025-02-07T23:30:00Z",
@@ -56,6 +57,7 @@ test("no example is left out", () => {
 
 /** Of each example: a file to send again, and a session to retract, in the dataset that it feeds. */
 const CASES = [
+  ["futures", "panel", "2025-03-19", { dataset: "ticks", file: /^trades.2025-03-18/, session: "2025-03-14" }],
   ["multi-vendor", "adjusted", "2025-06-30", { dataset: "alpha", file: /^alpha\//, session: "2025-06-10" }],
   ["research", "panel", "2025-02-07", { dataset: "ticks", file: /2025-02-06/, session: "2025-02-04" }],
   ["nova", "nova_5min", "2025-07-11", { dataset: "nova_5min", file: /2025-07-10/, session: "2025-07-09" }],
