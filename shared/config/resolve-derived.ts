@@ -17,6 +17,7 @@ class Unresolved extends Error {}
 export function resolveDerived(
   configs: Map<string, { kind: string }>,
   sourced: Map<string, Settings>,
+  calendar: Resolver["calendar"],
   issues: ConfigIssue[],
 ): Map<string, DerivedSettings> {
   const graph = new Map<string, DerivedSettings>();
@@ -59,6 +60,7 @@ export function resolveDerived(
       name,
       datasets,
       sources,
+      calendar,
       complain,
       refuse,
       helper: (suffix, settings) => add(`${name}.${suffix}`, { ...settings, owner: name }),

@@ -66,7 +66,7 @@ export function resolveConfig(input: ConfigFile, file: string, folder: string, i
         message: `names ${wrong}, which is not a dataset of kind ${kind}`,
       });
   }
-  const all: Graph = new Map<string, AnySettings>([...sourced, ...resolveDerived(derived, sourced, issues)]);
+  const all: Graph = new Map<string, AnySettings>([...sourced, ...resolveDerived(derived, sourced, calendar, issues)]);
   // A mistake may have made a cycle.
   const datasets = issues.length > 0 ? all : graphOf(all);
   return { file, lake: resolve(folder, input.lake), aws: input.aws, datasets, inboxes, calendar };

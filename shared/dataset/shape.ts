@@ -18,4 +18,6 @@ export interface Shape {
   adjustedAsOf?: string | undefined;
   /** Its history is restated as actions come, as an API's is, so it was adjusted when its rows last changed. */
   rolling?: true | undefined;
+  /** Its rows are of a continuous series of futures, which was adjusted for its rolls in this way. */
+  rolled?: "difference" | "ratio" | "none" | undefined;
 }

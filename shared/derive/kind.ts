@@ -4,6 +4,7 @@ import type { DuckDBConnection } from "@duckdb/node-api";
 import type * as z from "zod";
 import type { Day } from "../base/day.ts";
 import type { Span } from "../base/span.ts";
+import type { CalendarSpec } from "../calendar/spec.ts";
 import type { Check } from "../dataset/check.ts";
 import type { LastDays } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
@@ -44,6 +45,8 @@ export interface Resolver {
   helper<S extends DerivedSettings>(suffix: string, settings: S): Input;
   /** The datasets with a source that one is made from, at any distance, or is. It must have been resolved. */
   sources(name: string): Input[];
+  /** A built-in calendar or one of the file's own. Throws if there is none of that name. */
+  calendar(name: string): CalendarSpec;
   /** The names of all datasets in the file. */
   datasets: string[];
   complain: Complain;
@@ -148,6 +151,8 @@ export interface Builder<S extends DerivedSettings = DerivedSettings> {
   consult?(ports: Ports, settings: S, spans: Span[]): Promise<unknown[]>;
   /** The earlier revisions of its inputs that a batch needs. They must follow from `reads` alone. */
   earlier?(ports: Ports, settings: S, reads: Read[]): Promise<Earlier[]>;
+  /** Where it gives rows other symbols: whether its rows of `symbol` may be made from an input's rows of `other`. */
+  isMadeFrom?(settings: S, symbol: string, other: string): boolean;
   /** The input for which `compute` needs `Computation.revisedAt`. */
   timed?(settings: S): string | undefined;
   /** The datasets with a source, at any distance above, for which `compute` needs `Computation.lastDays`. */

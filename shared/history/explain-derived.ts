@@ -8,6 +8,7 @@ import { deliveryLog, partitionLog, type Revision } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import type { Place, Problem } from "../dataset/problem.ts";
 import type { Read } from "../derive/kind.ts";
+import { builderOf } from "../derive/kinds.ts";
 import { type DerivedRevision, derivedLog } from "../derive/logs.ts";
 import { currentDerived } from "../derive/settings.ts";
 import { derivedOutcome } from "../health/status/derived-outcome.ts";
@@ -122,7 +123,11 @@ async function followDown(
     return Math.max(0, from - day, day - to);
   };
 
-  async function follow(readBy: string, { reads }: DerivedRevision): Promise<void> {
+  type Wanted = (other: string) => boolean;
+  async function follow(readBy: string, { reads }: DerivedRevision, below: Wanted): Promise<void> {
+    const { settings } = (await currentDerived(ports, readBy))!;
+    const { isMadeFrom } = builderOf(settings);
+    const isWanted: Wanted = symbol && isMadeFrom ? (other) => isMadeFrom(settings, symbol, other) : below;
     const withRows = (await readDoc(ports.store, reads)).filter(([, , , hash]) => hash !== null);
     for (const read of withRows.sort((a, b) => distance(a) - distance(b))) {
       const [input, name, seq] = read;
@@ -137,7 +142,7 @@ async function followDown(
       const step: UpstreamRevision = { dataset: input, ...stored(input, entry, options), readBy, deliveries: [] };
       upstream.push(step);
       if ("reads" in entry.body) {
-        await follow(input, entry.body);
+        await follow(input, entry.body, isWanted);
         continue;
       }
       // Where the partition is the session's own, the files of its other sessions are beside the point.
@@ -145,9 +150,7 @@ async function followDown(
       const everySession = (await currentDataset(ports, input))?.kind.everySession;
       const anySession = !everySession || name === WHOLE || day === NO_DAY || distance(read) > 0;
       const { loaded } = await readProvenance(ports, input, entry as Entry<Revision>);
-      const versions = loaded.filter(
-        (version) => (!symbol || version.symbol === symbol) && (anySession || version.session === day),
-      );
+      const versions = loaded.filter((version) => isWanted(version.symbol) && (anySession || version.session === day));
       const parts = [...new Set(versions.map(({ part }) => part))];
       omitted += Math.max(0, parts.length - limit);
       step.deliveries = (await readEntries(ports, deliveryLog(input), parts.slice(0, limit))).map((delivery) => {
@@ -157,6 +160,6 @@ async function followDown(
       });
     }
   }
-  for (const { body } of heads) await follow(dataset, body);
+  for (const { body } of heads) await follow(dataset, body, (other) => !symbol || other === symbol);
   return { upstream, omitted };
 }

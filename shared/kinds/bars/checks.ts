@@ -35,9 +35,16 @@ export function checkDerivedBars(shape: Shape, all: Checked[], now: number): Che
   // A coarse bar can start before the extended hours that its rows are from.
   const outside = sources.some(({ dataset }) => hoursOf(dataset).outside !== "never") ? "anywhere" : "never";
   const calendar = shape.calendar && shape.interval ? buildCalendar(shape.calendar) : undefined;
+  // A continuous series may be adjusted to below zero, and its symbols are not those that people decided about.
+  const ofPrices = (rule: "consistent" | "positive"): boolean => !shape.rolled && inAll(rule);
   const terms: Terms = {
     grid: calendar && { calendar, interval: parseInterval(shape.interval!)!, outside },
-    enforced: { whole: false, consistent: inAll("consistent"), positive: inAll("positive"), volume: inAll("volume") },
+    enforced: {
+      whole: false,
+      consistent: ofPrices("consistent"),
+      positive: ofPrices("positive"),
+      volume: inAll("volume"),
+    },
     overruled: (session, symbol) => sources.some(({ overruled }) => overruled(session, symbol)),
   };
   return checksUnder(terms, now);
