@@ -13,6 +13,7 @@ import type { AdjustedSettings } from "../adjusted/adjusted.ts";
 import { refuseClash } from "../kept.ts";
 import type { Input, Resolver } from "../kind.ts";
 import { tablesByName } from "../kind.ts";
+import { refuseEarlyAuctions } from "./auctions.ts";
 import type { Context } from "./context.ts";
 import { barsBasis, isOfPrices, KEYS } from "./context.ts";
 import { expectExpressions } from "./features/expression.ts";
@@ -42,6 +43,11 @@ export function resolveResearch(config: ResearchConfig, resolver: Resolver): Res
   refuseClash(bars, KEYS, "from", resolver);
   const basis = barsBasis(bars, "from", resolver);
   const timing = resolveTiming(config, bars, resolver);
+  refuseEarlyAuctions(
+    timing,
+    [named.name, ...Object.values(config.features).flatMap(({ asof }) => asof ?? [])],
+    resolver,
+  );
   const master = securities === undefined ? undefined : input("securities", securities, ["securities"]);
   const universe = config.universe === undefined ? undefined : input("universe", config.universe, ["universe", "sql"]);
   if (config.fundamentals !== undefined) input("fundamentals", config.fundamentals, ["fundamentals", "sql"]);

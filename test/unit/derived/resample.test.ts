@@ -301,6 +301,17 @@ test.each([
   expect(() => loadConfig(lake.file)).toThrow(message);
 });
 
+test("a panel cannot trade after the close on an auction that is yet to be printed", () => {
+  const load = (keys) => () => {
+    const minutes = resampled("ticks", "1m", { closeAuction: ["6"], hours: "extended" });
+    const panel = { kind: "research", from: "fives", features: { ret: { return: 1 } }, ...keys };
+    const fives = resampled("minutes", "5m", { hours: "extended" });
+    return loadConfig(tradesProject({ minutes, fives, panel }, CODED).file);
+  };
+  expect(load({ hours: "extended" })).toThrow("the last regular bar of minutes has an auction");
+  for (const keys of [{}, { hours: "extended", latency: "15m" }]) expect(load(keys)).not.toThrow();
+});
+
 test("keys that ask for nothing leave the settings, and so the partitions, as they are", async () => {
   const hashed = (keys) => {
     const lake = tradesProject({ minutes: resampled("ticks", "1m", keys) }, CODED);
