@@ -21,49 +21,7 @@ function propertiesOf(columns: ColumnSpec[]): parquet.WriterProperties {
   return properties.build();
 }
 
-export interface Encoded {
-  /** The file's next bytes. A file of one row group comes in one piece. */
-  pieces: Uint8Array[];
-  /** The stream that was given, whose memory is free again. */
-  spent: Uint8Array<ArrayBuffer>;
-}
-
-/** Takes one file's row groups in order, each as an Arrow stream. */
-export type Encoder = (stream: Uint8Array<ArrayBuffer>, isLast: boolean) => Promise<Encoded>;
-
-export function openEncoder(columns: ColumnSpec[]): Encoder {
-  let inParts: Encoder | undefined;
-  let turn: Promise<unknown> = Promise.resolve();
-  return async (stream, isLast) => {
-    if (isLast && !inParts)
-      return {
-        pieces: [parquet.writeParquet(parquet.Table.fromIPCStream(stream), propertiesOf(columns))],
-        spent: stream,
-      };
-    inParts ??= encoderInParts(columns);
-    const encoded = turn.then(() => inParts!(stream, isLast));
-    turn = encoded;
-    return encoded;
-  };
-}
-
-/** Gives the same bytes, and holds one row group. A call must end before the next. */
-function encoderInParts(columns: ColumnSpec[]): Encoder {
-  const batches = new TransformStream<parquet.RecordBatch>();
-  const input = batches.writable.getWriter();
-  const pieces: Uint8Array[] = [];
-  let written: Promise<void> | undefined;
-  async function write(): Promise<void> {
-    for await (const piece of await parquet.transformParquetStream(batches.readable, propertiesOf(columns)))
-      pieces.push(piece);
-  }
-  return async (stream, isLast) => {
-    written ??= write();
-    const table = parquet.Table.fromIPCStream(stream);
-    const batch = table.recordBatch(0);
-    table.free();
-    if (batch) await Promise.race([input.write(batch), written]);
-    if (isLast) await Promise.all([input.close(), written]);
-    return { pieces: pieces.splice(0), spent: stream };
-  };
+/** A whole file of the rows of an Arrow stream. They are held in memory, so the writer gives it one row group. */
+export function encodeGroup(columns: ColumnSpec[], stream: Uint8Array): Uint8Array {
+  return parquet.writeParquet(parquet.Table.fromIPCStream(stream), propertiesOf(columns));
 }

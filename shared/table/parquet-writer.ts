@@ -3,20 +3,29 @@
 import type { Content } from "../base/content.ts";
 import { spooled } from "../base/spool.ts";
 import { arrowStream } from "./arrow-stream.ts";
-import type { Encoded, Encoder } from "./parquet-wasm.ts";
+import { joinGroups } from "./parquet-join.ts";
 import { type Column, countOf, makeRows, type Rows, type Stretch, type Texts } from "./rows.ts";
 import { type ColumnSpec, ROW_GROUP } from "./table.ts";
+
+export interface Encoded {
+  file: Uint8Array;
+  /** The stream that was given, whose memory is free again. */
+  spent: Uint8Array<ArrayBuffer>;
+}
+
+/** Does what `encodeGroup` does. It may be given the next row group before it has ended. */
+export type Encoder = (stream: Uint8Array<ArrayBuffer>) => Promise<Encoded>;
 
 /** What a host may offer the writer. */
 export interface WriterPorts {
   /** Where a long file is put together. */
   temporary?: string | undefined;
-  /** Encodes a file of so many rows on another thread, if that is worth it. */
+  /** Encodes a file of so many rows on other threads, if that is worth it. */
   openEncoder?(columns: ColumnSpec[], rows: number): Encoder | undefined;
 }
 
-/** So many row groups may wait for the encoder, so that it need not wait for the next. */
-const AHEAD = 3;
+/** So many row groups may wait for the encoders, so that none need wait for the next. */
+const AHEAD = 5;
 
 /** `chunks` give `rows` rows in all. Only a few row groups are held at a time. */
 export async function writeParquet(
@@ -27,35 +36,30 @@ export async function writeParquet(
 ): Promise<Content> {
   const chunks = columns.some(({ emptyIsNull }) => emptyIsNull) ? withNulls(columns, given) : given;
   const elsewhere = openEncoder?.(columns, rows);
-  const encode = elsewhere ?? (await import("./parquet-wasm.ts")).openEncoder(columns);
-  const waiting: Promise<Encoded>[] = [];
-  let isEnded = false;
-  function send(stream: Uint8Array<ArrayBuffer>, isLast: boolean): void {
-    isEnded = isLast;
-    waiting.push(encode(stream, isLast));
-    waiting.at(-1)!.catch(() => {}); // it is thrown in its turn
-  }
-  async function receive(): Promise<Uint8Array[]> {
-    const { pieces, spent } = await waiting.shift()!;
+  const encoder = elsewhere ?? (await encoderHere(columns));
+  async function encode(group: Stretch[]): Promise<Uint8Array> {
+    const { file, spent } = await encoder(arrowStream(columns, group, room));
     if (spare.length < MOST_SPARE) spare.push(spent.buffer);
-    return pieces;
+    return file;
   }
-  async function* pieces(): AsyncIterable<Uint8Array> {
-    for await (const [group, isLast] of rowGroups(chunks)) {
-      send(arrowStream(columns, group, room), isLast);
-      while (waiting.length > (isLast || !elsewhere ? 0 : AHEAD)) yield* await receive();
+  async function* files(): AsyncIterable<Uint8Array> {
+    const waiting: Promise<Uint8Array>[] = [];
+    for await (const group of rowGroups(chunks)) {
+      waiting.push(encode(group));
+      waiting.at(-1)!.catch(() => {}); // it is thrown in its turn
+      if (waiting.length > (elsewhere ? AHEAD : 0)) yield await waiting.shift()!;
     }
+    for (const file of waiting) yield await file;
   }
-  try {
-    if (rows > ROW_GROUP) return await spooled(pieces(), temporary, ["sha256", "md5"]);
-    const stretches: Stretch[] = [];
-    for await (const values of chunks) stretches.push({ values, start: 0, rows: countOf(values) });
-    send(arrowStream(columns, stretches, room), true);
-    return (await receive())[0]!;
-  } finally {
-    // An encoder frees its memory only at the end of a file.
-    if (!isEnded) send(arrowStream(columns, []), true);
-  }
+  if (rows > ROW_GROUP) return spooled(joinGroups(files()), temporary, ["sha256", "md5"]);
+  const stretches: Stretch[] = [];
+  for await (const values of chunks) stretches.push({ values, start: 0, rows: countOf(values) });
+  return encode(stretches);
+}
+
+async function encoderHere(columns: ColumnSpec[]): Promise<Encoder> {
+  const { encodeGroup } = await import("./parquet-wasm.ts");
+  return async (stream) => ({ file: encodeGroup(columns, stream), spent: stream });
 }
 
 async function* withNulls(columns: ColumnSpec[], chunks: AsyncIterable<Rows>): AsyncIterable<Rows> {
@@ -77,14 +81,13 @@ function room(size: number): Uint8Array<ArrayBuffer> {
   return new Uint8Array(free && free.byteLength >= size ? free : new ArrayBuffer(Math.ceil(1.2 * size)), 0, size);
 }
 
-/** Pages end where the encoder's input does, so it is given whole row groups. */
-async function* rowGroups(chunks: AsyncIterable<Rows>): AsyncIterable<[group: Stretch[], isLast: boolean]> {
+async function* rowGroups(chunks: AsyncIterable<Rows>): AsyncIterable<Stretch[]> {
   const group: Stretch[] = [];
   let held = 0;
   for await (const values of chunks) {
     for (let start = 0, end = countOf(values); start < end; ) {
       if (held === ROW_GROUP) {
-        yield [group.splice(0), false];
+        yield group.splice(0);
         held = 0;
       }
       const rows = Math.min(end - start, ROW_GROUP - held);
@@ -93,5 +96,5 @@ async function* rowGroups(chunks: AsyncIterable<Rows>): AsyncIterable<[group: St
       held += rows;
     }
   }
-  yield [group, true];
+  yield group;
 }

@@ -3,9 +3,9 @@
 import { sum } from "../../base/collections.ts";
 import { bytesOf, type Content, sizeOf } from "../../base/content.ts";
 import { LIMITS } from "../../base/limits.ts";
+import { BadThrift, readStruct, type Struct, write } from "../../table/thrift.ts";
 import { mebibytes, tooLarge, tooMany, truncated, unreadable } from "../messages.ts";
 import type { UnreadableFile } from "../types.ts";
-import { BadThrift, readStruct, type Struct, write } from "./thrift.ts";
 
 const MAGIC = Buffer.from("PAR1");
 
@@ -107,9 +107,9 @@ function chunkOf(chunk: Struct | undefined, rows: number, pagesEnd: number): Chu
 export function fileOfPages({ element }: Column, { codec }: Chunk, pages: Buffer[], rows: number): Buffer {
   const { i32, i64, binary, copy, list, struct } = write;
   const [start, size, count] = [i64(MAGIC.length), i64(sum(pages, (page) => page.length)), i64(rows)];
-  const [type, path] = [i32(element.count(1)), list(binary(element.bytes(4)))];
-  const meta = struct({ 1: type, 2: list(i32(0)), 3: path, 4: i32(codec), 5: count, 6: size, 7: size, 9: start });
-  const group = struct({ 1: list(struct({ 2: start, 3: meta })), 2: size, 3: count });
-  const schema = list(struct({ 4: binary(Buffer.from("schema")), 5: i32(1) }), copy(element));
-  return fileOf(pages, Uint8Array.from(struct({ 1: i32(1), 2: schema, 3: count, 4: list(group) }).bytes));
+  const [type, path] = [i32(element.count(1)), list([binary(element.bytes(4))])];
+  const meta = struct({ 1: type, 2: list([i32(0)]), 3: path, 4: i32(codec), 5: count, 6: size, 7: size, 9: start });
+  const group = struct({ 1: list([struct({ 2: start, 3: meta })]), 2: size, 3: count });
+  const schema = list([struct({ 4: binary(Buffer.from("schema")), 5: i32(1) }), copy(element)]);
+  return fileOf(pages, struct({ 1: i32(1), 2: schema, 3: count, 4: list([group]) }).bytes);
 }

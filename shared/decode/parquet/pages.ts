@@ -4,11 +4,11 @@ import { crc32 } from "node:zlib";
 import { bytesOf, type Content } from "../../base/content.ts";
 import { HELD, LIMITS } from "../../base/limits.ts";
 import { grouped } from "../../base/text.ts";
+import { BadThrift, readStruct } from "../../table/thrift.ts";
 import { mebibytes, quote } from "../messages.ts";
 import { readingAhead } from "../stream.ts";
 import { UnreadableFile } from "../types.ts";
 import { type Chunk, type Column, damaged } from "./footer.ts";
-import { BadThrift, readStruct } from "./thrift.ts";
 
 const [DATA, DICTIONARY, DATA_V2] = [0, 2, 3];
 /** The encodings PLAIN_DICTIONARY and RLE_DICTIONARY. */

@@ -1,41 +1,37 @@
 /** Threads that only encode Parquet. They run next to no JavaScript, so one costs little to start. */
 
 import { parentPort, Worker } from "node:worker_threads";
-import { remember } from "../../base/collections.ts";
-import type { Encoded, Encoder } from "../../table/parquet-wasm.ts";
+import type { Encoded, Encoder } from "../../table/parquet-writer.ts";
 import type { ColumnSpec } from "../../table/table.ts";
 
 interface Request {
   id: number;
-  file: number;
   columns: ColumnSpec[];
   stream: Uint8Array<ArrayBuffer>;
-  isLast: boolean;
 }
 
 type Reply = { id: number } & ({ encoded: Encoded } | { failure: unknown });
 
 interface Thread {
   worker: Worker;
-  /** The values of the files that it has in hand. */
-  values: number;
+  /** Of the row groups that it has in hand. */
+  bytes: number;
   waiting: Map<number, { resolve(encoded: Encoded): void; reject(error: unknown): void }>;
-  failure?: unknown;
 }
 
-/** Another thread is started only once each has this many values to do. */
-const BUSY_VALUES = 240_000;
+/** Another thread is started only once each has this many bytes to do. */
+const BUSY_BYTES = 1_900_000;
 
 /** `script` must call `serveParquet` if it has no `workerData`. */
 export function parquetThreads(
   script: URL,
   most: number,
-): { openEncoder(columns: ColumnSpec[], rows: number): Encoder; close(): Promise<void> } {
+): { openEncoder(columns: ColumnSpec[]): Encoder; close(): Promise<void> } {
   const threads = new Set<Thread>();
   let ids = 0;
 
   function start(): Thread {
-    const thread: Thread = { worker: new Worker(script), values: 0, waiting: new Map() };
+    const thread: Thread = { worker: new Worker(script), bytes: 0, waiting: new Map() };
     thread.worker.on("message", (reply: Reply) => {
       const { resolve, reject } = thread.waiting.get(reply.id)!;
       thread.waiting.delete(reply.id);
@@ -43,7 +39,6 @@ export function parquetThreads(
       else reject(reply.failure);
     });
     thread.worker.on("error", (error) => {
-      thread.failure = error;
       threads.delete(thread);
       for (const { reject } of thread.waiting.values()) reject(error);
     });
@@ -52,39 +47,31 @@ export function parquetThreads(
   }
 
   return {
-    openEncoder(columns, rows) {
-      const [idlest] = [...threads].sort((a, b) => a.values - b.values);
-      const thread = idlest && (idlest.values < BUSY_VALUES || threads.size === most) ? idlest : start();
-      const [file, values] = [ids++, rows * columns.length];
-      thread.values += values;
-      return (stream, isLast) =>
-        new Promise<Encoded>((resolve, reject) => {
-          if (thread.failure) return reject(thread.failure);
-          const id = ids++;
-          thread.waiting.set(id, { resolve, reject });
-          thread.worker.postMessage({ id, file, columns, stream, isLast } satisfies Request, [stream.buffer]);
-        }).finally(() => {
-          if (isLast) thread.values -= values;
-        });
+    openEncoder: (columns) => (stream) => {
+      const [idlest] = [...threads].sort((a, b) => a.bytes - b.bytes);
+      const thread = idlest && (idlest.bytes < BUSY_BYTES || threads.size === most) ? idlest : start();
+      const [id, bytes] = [ids++, stream.length];
+      thread.bytes += bytes;
+      return new Promise<Encoded>((resolve, reject) => {
+        thread.waiting.set(id, { resolve, reject });
+        thread.worker.postMessage({ id, columns, stream } satisfies Request, [stream.buffer]);
+      }).finally(() => {
+        thread.bytes -= bytes;
+      });
     },
     close: async () => void (await Promise.all([...threads].map(({ worker }) => worker.terminate()))),
   };
 }
 
 export async function serveParquet(): Promise<void> {
-  const { openEncoder } = await import("../../table/parquet-wasm.ts");
-  const open = new Map<number, Encoder>();
-  const reply = (message: Reply, moved: Uint8Array[] = []): void =>
-    parentPort!.postMessage(
-      message,
-      moved.map(({ buffer }) => buffer as ArrayBuffer),
-    );
-  parentPort!.on("message", ({ id, file, columns, stream, isLast }: Request) => {
-    const encode = remember(open, file, () => openEncoder(columns));
-    if (isLast) open.delete(file);
-    encode(stream, isLast).then(
-      (encoded) => reply({ id, encoded }, [encoded.spent, ...encoded.pieces]),
-      (failure) => reply({ id, failure }),
-    );
+  const { encodeGroup } = await import("../../table/parquet-wasm.ts");
+  parentPort!.on("message", ({ id, columns, stream }: Request) => {
+    try {
+      const file = encodeGroup(columns, stream);
+      const reply: Reply = { id, encoded: { file, spent: stream } };
+      parentPort!.postMessage(reply, [stream.buffer, file.buffer as ArrayBuffer]);
+    } catch (failure) {
+      parentPort!.postMessage({ id, failure } satisfies Reply);
+    }
   });
 }

@@ -32,7 +32,7 @@ export function threadCrew(script: URL, config: Config, ports: Ports): { workers
     void threads.dismiss();
     const isFew = batches.length === 1 && batches[0]!.items.length < FEW_FILES;
     const openEncoder: Ports["openEncoder"] = (columns, rows) =>
-      isFew && rows <= ROW_GROUP ? undefined : encoders.openEncoder(columns, rows);
+      isFew && rows <= ROW_GROUP ? undefined : encoders.openEncoder(columns);
     // A batch of months holds many rows, and keeps the encoders busy by itself.
     return threads.share({ ...ports, openEncoder }, batches, 1, isDaily ? 1 : cores + 1);
   }
@@ -40,7 +40,7 @@ export function threadCrew(script: URL, config: Config, ports: Ports): { workers
   /** DuckDB has threads of its own, so only the encoding of many values is handed out. */
   function deriveHere(batches: Batch[]): Promise<void>[] {
     const openEncoder: Ports["openEncoder"] = (columns, rows) =>
-      rows * columns.length < FEW_VALUES ? undefined : encoders.openEncoder(columns, rows);
+      rows * columns.length < FEW_VALUES ? undefined : encoders.openEncoder(columns);
     return threads.share({ ...ports, openEncoder }, batches, 1, 1);
   }
 

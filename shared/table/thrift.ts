@@ -6,6 +6,7 @@ const [TRUE, FALSE, BYTE, I16, I32, I64, DOUBLE, BINARY, LIST, SET, MAP, STRUCT]
 const DEEPEST = 32;
 
 type Value = number | Buffer | Struct | Value[];
+type Place = [id: number, from: number, to: number];
 
 /** The bytes are not what they should be. If `isShort`, more of them might be. */
 export class BadThrift extends Error {
@@ -22,10 +23,13 @@ export class Struct {
   /** As it was written. */
   readonly raw: Buffer;
   private readonly fields: Record<number, Value>;
+  /** Where in `raw` each field's value starts and ends, in their order. */
+  private readonly places: Place[];
 
-  constructor(raw: Buffer, fields: Record<number, Value>) {
+  constructor(raw: Buffer, fields: Record<number, Value>, places: Place[]) {
     this.raw = raw;
     this.fields = fields;
+    this.places = places;
   }
 
   has(id: number): boolean {
@@ -51,6 +55,18 @@ export class Struct {
 
   structs(id: number): Struct[] {
     return typed(this.fields[id], Array.isArray).map((item) => typed(item, (value) => value instanceof Struct));
+  }
+
+  /** It with other values for some of the fields that it has. Each keeps its type. */
+  with(values: Record<number, Written>): Written {
+    const pieces: Uint8Array[] = [];
+    let at = 0;
+    for (const [id, from, to] of this.places) {
+      if (!values[id]) continue;
+      pieces.push(this.raw.subarray(at, from), values[id].bytes);
+      at = to;
+    }
+    return written(STRUCT, [...pieces, this.raw.subarray(at)]);
   }
 }
 
@@ -102,12 +118,15 @@ export function readStruct(bytes: Buffer): Struct {
   function struct(depth: number): Struct {
     const start = at;
     const fields: Record<number, Value> = {};
+    const places: Place[] = [];
     for (let id = 0, head = bytes[skip(1)]!; head !== 0; head = bytes[skip(1)]!) {
       const type = head & 15;
       id = head >> 4 === 0 ? signed() : id + (head >> 4);
+      const from = at - start;
       fields[id] = type === TRUE || type === FALSE ? Number(type === TRUE) : value(type, depth + 1);
+      places.push([id, from, at - start]);
     }
-    return new Struct(bytes.subarray(start, at), fields);
+    return new Struct(bytes.subarray(start, at), fields, places);
   }
   return struct(0);
 }
@@ -115,26 +134,31 @@ export function readStruct(bytes: Buffer): Struct {
 /** A value as it is written, with its type. */
 export interface Written {
   type: number;
-  bytes: number[];
+  bytes: Uint8Array;
+}
+
+function written(type: number, pieces: (Uint8Array | number[])[]): Written {
+  return { type, bytes: Buffer.concat(pieces.map((piece) => (Array.isArray(piece) ? Buffer.from(piece) : piece))) };
 }
 
 function varint(value: number): number[] {
   return value < 128 ? [value] : [128 + (value % 128), ...varint(Math.floor(value / 128))];
 }
 
-/** For numbers that are not negative, short lists, and fields that are numbered from 1 in small steps. */
+/** For numbers that are not negative, lists that are not empty, and fields that are numbered from 1 in small steps. */
 export const write = {
-  i32: (value: number): Written => ({ type: I32, bytes: varint(2 * value) }),
-  i64: (value: number): Written => ({ type: I64, bytes: varint(2 * value) }),
-  binary: (bytes: Buffer): Written => ({ type: BINARY, bytes: [...varint(bytes.length), ...bytes] }),
-  copy: ({ raw }: Struct): Written => ({ type: STRUCT, bytes: [...raw] }),
-  list: (...items: Written[]): Written => ({
-    type: LIST,
-    bytes: [(items.length << 4) | items[0]!.type, ...items.flatMap(({ bytes }) => bytes)],
-  }),
+  i32: (value: number): Written => written(I32, [varint(2 * value)]),
+  i64: (value: number): Written => written(I64, [varint(2 * value)]),
+  binary: (bytes: Buffer): Written => written(BINARY, [varint(bytes.length), bytes]),
+  copy: ({ raw }: Struct): Written => ({ type: STRUCT, bytes: raw }),
+  list(items: Written[]): Written {
+    const [count, { type }] = [items.length, items[0]!];
+    const head = count < 15 ? [(count << 4) | type] : [(15 << 4) | type, ...varint(count)];
+    return written(LIST, [head, ...items.map(({ bytes }) => bytes)]);
+  },
   struct(fields: Record<number, Written>): Written {
     const ids = Object.keys(fields).map(Number);
-    const each = ids.flatMap((id, i) => [((id - (ids[i - 1] ?? 0)) << 4) | fields[id]!.type, ...fields[id]!.bytes]);
-    return { type: STRUCT, bytes: [...each, 0] };
+    const each = ids.flatMap((id, i) => [[((id - (ids[i - 1] ?? 0)) << 4) | fields[id]!.type], fields[id]!.bytes]);
+    return written(STRUCT, [...each, [0]]);
   },
 };
