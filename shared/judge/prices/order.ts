@@ -25,7 +25,7 @@ function groupBySymbol(placed: Placed, ids: number[], room: Room): { rows: Uint3
 
 /** The same the other way round: where each row goes. Those of no slice all go to the place after the last. */
 export function placesBySymbol(
-  placed: Placed,
+  placed: Pick<Placed, "symbol" | "fate">,
   ids: number[],
   room: Room,
 ): { places: Uint32Array; counts: Uint32Array; total: number } {
@@ -39,7 +39,7 @@ export function placesBySymbol(
 
 /** `next` is where each symbol's rows start. */
 function countBySymbol(
-  { symbol, fate }: Placed,
+  { symbol, fate }: Pick<Placed, "symbol" | "fate">,
   ids: number[],
 ): { counts: Uint32Array; next: Uint32Array; total: number } {
   const counts = new Uint32Array(ids.length);

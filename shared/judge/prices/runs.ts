@@ -42,7 +42,10 @@ function placedLike(model: Placed, rows: number, room: Room): Placed {
   };
 }
 
-/** One block on disk: column after column, each with `rows` values. */
+/** A block is sorted in so many runs. A shorter run stays in the processor's cache, which is several times as quick. */
+const RUNS_OF_BLOCK = 4;
+
+/** Some of a block on disk: column after column, each with `rows` values. */
 interface Run {
   offset: number;
   rows: number;
@@ -77,8 +80,15 @@ export class Runs {
 
   /** `ids` are the symbols so far, in order. */
   add(placed: Placed, ids: number[]): void {
+    const length = Math.ceil(HELD.runRows / RUNS_OF_BLOCK);
+    for (let from = 0; from < placed.rows; from += length) this.addRun(placed, from, from + length, ids);
+    this.model = placedLike(placed, 0, new Room());
+  }
+
+  private addRun(placed: Placed, from: number, to: number, ids: number[]): void {
     const room = this.room.reset();
-    const { places, counts, total } = placesBySymbol(placed, ids, room);
+    const [symbol, fate] = [placed.symbol.subarray(from, to), placed.fate.subarray(from, to)];
+    const { places, counts, total } = placesBySymbol({ symbol, fate }, ids, room);
     const present = Int32Array.from(ids.filter((id) => counts[id]! > 0));
     const own = Uint32Array.from(present, (id) => counts[id]!);
     this.runs.push({ offset: this.spool.size, rows: total, ids: present, counts: own, next: 0, row: 0 });
@@ -86,9 +96,8 @@ export class Runs {
     const { buffer } = room.take(Float64Array, total + 1);
     for (const column of columnsOf(placed)) {
       const into = new (column.constructor as ArrayType<Values>)(buffer as ArrayBuffer, 0, total + 1);
-      this.spool.append(asBuffer(scatter(column, places, into).subarray(0, total)));
+      this.spool.append(asBuffer(scatter(column.subarray(from, to), places, into).subarray(0, total)));
     }
-    this.model = placedLike(placed, 0, new Room());
   }
 
   /** The rows of a few whole symbols at a time, in the order of `ids`. Each result overwrites the one before. */
