@@ -138,8 +138,11 @@ class Namer {
   private readonly symbols: Symbols;
   private readonly schema: Schema;
   private readonly ticks = new Ticks();
-  /** For each such column: by instrument, its code on the day of the last record, or its fault negated. */
-  private readonly known: Map<number, number>[] = [];
+  /**
+   * For each such column: by instrument, its code on the day of the last record, or its fault negated.
+   * A market's ids are mostly close together, and an array with holes is then several times as quick as a map.
+   */
+  private readonly known: number[][] = [];
 
   constructor(symbols: Symbols, schema: Schema) {
     this.symbols = symbols;
@@ -147,17 +150,17 @@ class Namer {
   }
 
   forget(): void {
-    for (const known of this.known) known.clear();
+    for (const known of this.known) known.length = 0;
   }
 
   filler({ nullable }: Field, texts: string[]): Fill {
-    const [known, codeOf, { indexTime }] = [new Map<number, number>(), codeOfText(texts), this.schema];
+    const [known, codeOf, { indexTime }] = [[] as number[], codeOfText(texts), this.schema];
     this.known.push(known);
     let day: Day = Number.NaN;
     const lookUp = (id: number): number => {
       const names = this.symbols.of(id, day);
       const code = names.length === 1 ? codeOf(names[0]!.trim()) : -FAULT.ragged;
-      if (names.length > 0) known.set(id, code);
+      if (names.length > 0) known[id] = code;
       return code;
     };
     return ({ view, starts, first, faults }: Batch, _, codes) => {
@@ -167,11 +170,11 @@ class Namer {
         const since = high * 2 ** 32 + low - day * NANOS_A_DAY;
         if (!(since > ROUNDING && since < NANOS_A_DAY - ROUNDING)) {
           const own = Math.floor((this.ticks.split(high, low, 1e9).seconds * SECOND) / DAY);
-          if (own !== day) known.clear();
+          if (own !== day) known.length = 0;
           day = own;
         }
         const id = view.getUint32(starts[i]! + 4, true);
-        const code = known.get(id) ?? lookUp(id);
+        const code = known[id] ?? lookUp(id);
         codes[row] = code < 0 ? -1 : code;
         if (code === -FAULT.ragged) faults[row] = FAULT.ragged;
         else if (code < 0 && !(nullable && code === -FAULT.missing)) setFault(faults, row, -code);

@@ -1,7 +1,6 @@
 /** Fills a field's column from one cell of DBN's records, with the values that its text would be read as. */
 
 import { remember } from "../../base/collections.ts";
-import { Ticks } from "../typed/ticks.ts";
 import { FAULT, type Field } from "../types.ts";
 import { setFault } from "../values/column-reader.ts";
 import { codeOfText } from "../values/text-column.ts";
@@ -22,8 +21,6 @@ export type Fill = (batch: Batch, numbers: Float64Array, finer: Int32Array) => v
 /** Databento's "undefined" is the largest value of a type. These are its halves. */
 const [ONES, LARGEST] = [2 ** 32 - 1, 2 ** 31 - 1];
 const HALF = 2 ** 32;
-
-const ticks = new Ticks();
 
 /** Undefined where only the reader of text can tell. `texts` gathers the values of a field of text. */
 export function fillerOf(field: Field, [, type, offset]: Cell, texts: string[]): Fill | undefined {
@@ -47,10 +44,12 @@ function times(offset: number, none: number): Fill {
         if (none) setFault(faults, row, none);
         continue;
       }
-      // In these ticks a millisecond stands for the second.
-      ticks.split(high, low, 1e6);
-      const nanos = ticks.nanos / 1000;
-      numbers[row] = ticks.seconds + Math.min(nanos / 1e6, LAST_FRACTION);
+      // What `Ticks` does, without its divisions: the estimate is off by one at most, and the low halves give the rest.
+      const near = Math.floor((high * HALF + low) * 1e-6);
+      const left = (low - Math.imul(near, 1e6)) | 0;
+      const carry = left < 0 ? -1 : left >= 1e6 ? 1 : 0;
+      const nanos = left - carry * 1e6;
+      numbers[row] = near + carry + Math.min(nanos / 1e6, LAST_FRACTION);
       finer[row] = nanos;
     }
   };

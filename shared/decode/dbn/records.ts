@@ -13,7 +13,7 @@ const SHORTEST = 16;
 export interface Records {
   bytes: Buffer;
   /** Where each starts. */
-  starts: number[];
+  starts: Int32Array;
   /** The first one's number in the file, from 1. */
   first: number;
 }
@@ -29,16 +29,16 @@ export async function* recordsOf(file: Unpacked, schemas: Schema[]): AsyncIterab
     let first = 1;
     for await (const chunk of endingRecords(reader.rest(), () => left)) {
       const bytes = left.length === 0 ? asBuffer(chunk) : Buffer.concat([left, chunk]);
-      const starts: number[] = [];
-      let at = 0;
+      const starts = new Int32Array(Math.floor(bytes.length / SHORTEST));
+      let [at, count] = [0, 0];
       for (let size = 4 * bytes[0]!; at + Math.max(size, SHORTEST) <= bytes.length; size = 4 * bytes[at]!) {
         if (size === 0 || size !== sizes[bytes[at + 1]!])
-          requireOther(bytes.subarray(at), first + starts.length, header, sizes);
-        starts.push(at);
+          requireOther(bytes.subarray(at), first + count, header, sizes);
+        starts[count++] = at;
         at += size;
       }
-      yield { bytes, starts, first };
-      first += starts.length;
+      yield { bytes, starts: starts.subarray(0, count), first };
+      first += count;
       left = bytes.subarray(at);
     }
     if (left.length > 0) throw truncated(`the DBN file ends within record ${first}`);
