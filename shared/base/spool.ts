@@ -1,9 +1,12 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { tmpdir } from "node:os";
+import { promisify } from "node:util";
 import { type Content, readFully, type Seekable } from "./content.ts";
 import { discard, temporaryPath, writeFailure } from "./files.ts";
 import { HELD } from "./limits.ts";
+
+const writeFile = promisify(fs.writeFile);
 
 const open = new Set<Spool>();
 
@@ -29,6 +32,13 @@ export class Spool {
     this.size += bytes.length;
     if (this.fd === undefined && this.size <= HELD.bytes) this.held.push(Buffer.from(bytes));
     else this.write([...this.held.splice(0), bytes]);
+  }
+
+  /** Writes on another thread, where it can. Nothing else may be done with the spool or the bytes until it has ended. */
+  async appendAside(bytes: Uint8Array): Promise<void> {
+    if (this.fd === undefined) return this.append(bytes);
+    this.size += bytes.length;
+    await writeFile(this.fd, bytes).catch((error) => this.fail(error));
   }
 
   read(into: Uint8Array, offset: number): void {
@@ -60,9 +70,13 @@ export class Spool {
       }
       for (const piece of pieces) fs.writeFileSync(this.fd, piece);
     } catch (error) {
-      this.discard();
-      throw writeFailure(this.folder ?? tmpdir(), error);
+      this.fail(error);
     }
+  }
+
+  private fail(error: unknown): never {
+    this.discard();
+    throw writeFailure(this.folder ?? tmpdir(), error);
   }
 }
 
@@ -76,8 +90,9 @@ export async function spooled(
   const running = hashes.map((name) => [name, createHash(name)] as const);
   try {
     for await (const chunk of chunks) {
-      spool.append(chunk);
+      const written = spool.appendAside(chunk);
       for (const [, hash] of running) hash.update(chunk);
+      await written;
     }
   } catch (error) {
     spool.discard();
