@@ -95,6 +95,10 @@ export function inferSpan(
     if (cut.includes(first)) start = { day: all[1]!, why: `${only([first])}, which is left out` };
     if (cut.includes(last)) end = { day: all.at(-2)!, why: `${only([last])}, which is left out` };
   }
+  // A day's file may begin with the evening, after a session that did not trade.
+  const firstFile = dating === "date" ? samples.filter(({ name }) => dateIn(name) === first) : [];
+  if (start.day === first && cut.includes(first) && firstFile.length > 0)
+    start.day = Math.min(...firstFile.flatMap(sessions), last);
   if (first < calendar.first) {
     const why = `where the calendar begins; rows from ${formatDay(first)} until then are left out`;
     start = { day: calendar.first, why };

@@ -25,6 +25,8 @@ const STEP = (30 * MINUTE) / BIN;
 const LEAP = 2.5;
 /** The same for the close of a moved session. */
 const FALL = 3;
+/** Fewer could fall at any hours by chance. */
+const FEWEST_TICKS = 20;
 /** A session this long has quiet nights within it, so only its daily pause shows where it lies. */
 const ROUND_THE_CLOCK = 20 * HOUR;
 
@@ -72,7 +74,8 @@ export class Activity {
     const ofWeek = this.pauses?.shiftOn(day);
     if (ofWeek) return `the file's trading in this week runs ${inHours(ofWeek)} the sessions`;
     const profile = this.profiles.get(this.only ?? day);
-    const shift = profile && shiftOf(profile);
+    const isTooFew = profile && !this.dataset.settings.interval && sum(profile.rows, Number) < FEWEST_TICKS;
+    const shift = profile && !isTooFew && shiftOf(profile);
     if (!shift) return undefined;
     const [open, close] = [profile.session.open, profile.session.close].map((time) => clock(time + shift));
     return `the day's trading runs from ${open} to ${close}, ${inHours(shift)} the session`;

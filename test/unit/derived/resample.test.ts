@@ -312,6 +312,25 @@ test("a panel cannot trade after the close on an auction that is yet to be print
   for (const keys of [{}, { hours: "extended", latency: "15m" }]) expect(load(keys)).not.toThrow();
 });
 
+test("nor can a panel of a market that is still open", () => {
+  const load = (calendar) => () => {
+    const minutes = resampled("ticks", "1m", { closeAuction: ["6"] });
+    const other = intradayDataset({
+      calendar,
+      start: HALF_DAY,
+      end: HALF_DAY,
+      prices: "raw",
+      path: "other/{symbol}.csv",
+    });
+    const features = { nova: { asof: "minutes", symbol: "NOVA", column: "close", tolerance: "5m" } };
+    return loadConfig(
+      tradesProject({ minutes, other, panel: { kind: "research", from: "other", features } }, CODED).file,
+    );
+  };
+  expect(load("CME_EQUITY")).toThrow("the last regular bar of minutes has an auction");
+  expect(load("XNAS")).not.toThrow();
+});
+
 test("keys that ask for nothing leave the settings, and so the partitions, as they are", async () => {
   const hashed = (keys) => {
     const lake = tradesProject({ minutes: resampled("ticks", "1m", keys) }, CODED);

@@ -204,3 +204,11 @@ test("daily bars of futures by UTC day have Sundays, and expect no Saturday", as
   expect(config.calendars).toEqual({ "24/7": { closedOn: ["saturday"] } });
   expect(await load()).toHaveLength(days.length);
 });
+
+test("a day's file that begins with the evening starts at the session of its rows", async () => {
+  const ticks = [22, 23].map((hour) => `2025-01-01T${hour}:30:00Z,1.03,1.031\n`).join("");
+  const files = { "EURUSD_2025-01-01.csv": `time,bid,ask\n${ticks}` };
+  const { settings, load } = await init(files, ["--calendar", "FX", "--parts"]);
+  expect(settings.start).toBe("2025-01-02");
+  expect(await load()).toHaveLength(2);
+});

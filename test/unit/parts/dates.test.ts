@@ -257,6 +257,13 @@ describe("a wrong time zone", () => {
       ({ rule }) => rule,
     );
 
+  test("is not read into a few trades", async () => {
+    const hours = ["12:40", "13:10", "14:10", "15:10", "16:10", "17:10", "18:10"];
+    const lines = hours.map((time) => `AAA,${DAY}T${time}Z,10,100\n`);
+    const files = { [`${DAY}_a.csv`]: `symbol,ts,price,size\n${lines.join("")}` };
+    expect((await lakeWith(tradesDataset({ extendedHours: "keep" }), files).load()).problems).toEqual([]);
+  });
+
   test.each(["keep", "drop"])("is asked about under extendedHours: %s, and a busy pre-market is not", async (hours) => {
     for (const zone of ["America/Chicago", "UTC"])
       expect(await rulesUnder(zone, 0.3, hours)).toContain("shifted-session");
