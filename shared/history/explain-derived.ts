@@ -3,15 +3,18 @@
 import { sum } from "../base/collections.ts";
 import { type Day, formatDay, formatTime, NO_DAY } from "../base/day.ts";
 import { UsageError } from "../base/errors.ts";
-import { overlap } from "../base/span.ts";
+import { inSpan, overlap } from "../base/span.ts";
 import { deliveryLog, partitionLog, type Revision } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import type { Place, Problem } from "../dataset/problem.ts";
+import { type Start, startsBearingOn } from "../derive/continuous/report.ts";
+import { isRollsHelper } from "../derive/continuous/rolls.ts";
+import type { ContinuousSettings } from "../derive/continuous/settings.ts";
 import type { Read } from "../derive/kind.ts";
 import { builderOf } from "../derive/kinds.ts";
 import { type DerivedRevision, derivedLog } from "../derive/logs.ts";
-import { currentDerived } from "../derive/settings.ts";
-import { derivedOutcome } from "../health/status/derived-outcome.ts";
+import { currentDerived, type DerivedDataset } from "../derive/settings.ts";
+import { derivedOutcome, notesIn, readDerivedState } from "../health/status/derived-outcome.ts";
 import { wholeRawKey } from "../judge/quarantine.ts";
 import { currentDataset } from "../kinds/recorded.ts";
 import { readProvenance } from "../partition/stored-provenance.ts";
@@ -36,6 +39,8 @@ export interface DerivedExplanation {
   decisions: DecisionStory[];
   /** Those in which the session's rows changed, oldest first. */
   revisions: (Stored & { rows: number; settings: string })[];
+  /** Of a continuous series: each root's contract in the session, and the later ones whose rolls adjust its prices. */
+  contracts?: { root: string; contract: string; from: string; gap: number | null; pricedOn: string | null }[];
   /** What the present rows were made from, each after one that read it. */
   upstream: UpstreamRevision[];
   /** How many upstream revisions and vendor files `limit` left out. Those nearest to the session are kept. */
@@ -87,6 +92,11 @@ export async function explainDerived(
     }
   }
   const { rows, problems } = await derivedOutcome(ports, derived, { span });
+  const starts = await startsOf(ports, derived, day, symbol);
+  const contracts = starts?.map(([root, from, contract, gap, eve]) => {
+    return { root, contract, from: formatDay(from), gap, pricedOn: typeof eve === "number" ? formatDay(eve) : null };
+  });
+  const eves = starts?.flatMap(([, , , , eve]) => eve ?? []);
   return {
     dataset,
     kind: derived.settings.kind,
@@ -96,8 +106,15 @@ export async function explainDerived(
     problems: problems.filter((problem) => !symbol || !problem.symbol || problem.symbol === symbol),
     decisions: await explainDecisions({ ports, dataset, covers, limit }, []),
     revisions: revisions.sort((a, b) => Date.parse(a.knownAt) - Date.parse(b.knownAt)),
-    ...(await followDown(ports, dataset, heads, day, options)),
+    ...(contracts && { contracts }),
+    ...(await followDown(ports, dataset, heads, { day, eves }, options)),
   };
+}
+
+async function startsOf(ports: Ports, derived: DerivedDataset, day: Day, root?: string): Promise<Start[] | undefined> {
+  if (derived.settings.kind !== "continuous") return undefined;
+  const notes = notesIn(derived, await readDerivedState(ports, derived.name)) as Start[][];
+  return startsBearingOn(derived.settings as ContinuousSettings, notes, day).filter(([own]) => own === (root ?? own));
 }
 
 function stored(dataset: string, entry: Entry<Revision | DerivedRevision>, { address }: ExplainOptions): Stored {
@@ -107,11 +124,12 @@ function stored(dataset: string, entry: Entry<Revision | DerivedRevision>, { add
   return { partition, revision: body.revision, knownAt: formatTime(entry.knownAt), file, sha256 };
 }
 
+/** `eves` are the sessions that price the rolls of a continuous series, where one is explained. */
 async function followDown(
   ports: Ports,
   dataset: string,
   heads: Entry<DerivedRevision>[],
-  day: Day,
+  { day, eves }: { day: Day; eves: Day[] | undefined },
   options: ExplainOptions,
 ): Promise<Pick<DerivedExplanation, "upstream" | "omitted">> {
   const { symbol, limit = LIMIT, address } = options;
@@ -123,12 +141,16 @@ async function followDown(
     return Math.max(0, from - day, day - to);
   };
 
+  // Rolls are chosen from the whole history, of which few sessions bear on this one.
+  const bears = (readBy: string, [, name]: Read): boolean =>
+    !eves || !isRollsHelper(readBy) || name === WHOLE || eves.some((eve) => inSpan(eve, spanOf(name)));
+
   type Wanted = (other: string) => boolean;
   async function follow(readBy: string, { reads }: DerivedRevision, below: Wanted): Promise<void> {
     const { settings } = (await currentDerived(ports, readBy))!;
     const { isMadeFrom } = builderOf(settings);
     const isWanted: Wanted = symbol && isMadeFrom ? (other) => isMadeFrom(settings, symbol, other) : below;
-    const withRows = (await readDoc(ports.store, reads)).filter(([, , , hash]) => hash !== null);
+    const withRows = (await readDoc(ports.store, reads)).filter((read) => read[3] !== null && bears(readBy, read));
     for (const read of withRows.sort((a, b) => distance(a) - distance(b))) {
       const [input, name, seq] = read;
       if (seen.has(read.join())) continue;
@@ -150,8 +172,10 @@ async function followDown(
       const everySession = (await currentDataset(ports, input))?.kind.everySession;
       const anySession = !everySession || name === WHOLE || day === NO_DAY || distance(read) > 0;
       const { loaded } = await readProvenance(ports, input, entry as Entry<Revision>);
-      const versions = loaded.filter((version) => isWanted(version.symbol) && (anySession || version.session === day));
-      const parts = [...new Set(versions.map(({ part }) => part))];
+      const isRead = (session: Day): boolean =>
+        eves && everySession ? session === day || eves.includes(session) : anySession || session === day;
+      const versions = loaded.filter((version) => isWanted(version.symbol) && isRead(version.session));
+      const parts = [...new Map(versions.map(({ part }) => [`${part.seq} ${part.name}`, part])).values()];
       omitted += Math.max(0, parts.length - limit);
       step.deliveries = (await readEntries(ports, deliveryLog(input), parts.slice(0, limit))).map((delivery) => {
         const { name: file, seq, body } = delivery!;

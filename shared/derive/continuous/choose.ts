@@ -12,6 +12,8 @@ export interface Traded {
   month: Month | null;
   activity: number | null;
   close: number;
+  /** The time of its last bar. */
+  at: number;
 }
 
 /** The sessions in which one contract is held, from its first bar on. */
@@ -32,9 +34,35 @@ export interface Rule {
   scheduled(day: Day): Month;
 }
 
+/** Where a series stops for want of a price. `wanted` is the contract that it was to roll to, if any. */
+export interface Unpriced {
+  day: Day;
+  held: Month;
+  wanted?: Month;
+  cause: string;
+}
+
+export interface Chosen {
+  legs: Leg[];
+  problems: DerivedProblem[];
+  unpriced?: Unpriced | undefined;
+}
+
 /** The busiest contract of a session, and of equals the nearest. */
-function leaderOf(session: Traded[]): Month {
+export function leaderOf(session: Traded[]): Month {
   return session.reduce((best, own) => ((own.activity ?? 0) > (best.activity ?? 0) ? own : best)).month!;
+}
+
+/** In days. A session from before a longer gap in the bars says nothing of where the trade is now. */
+const RECENT = 14;
+
+/** The contract to begin a series with, or -Infinity. `before` is the input's last session before `session`. */
+export function firstChoice(session: Traded[], before: Traded[] | undefined, { by, scheduled }: Rule): Month {
+  const { day } = session[0]!;
+  const known = (before ?? []).filter(
+    (own) => day - own.day <= RECENT && own.activity !== null && session.some(({ month }) => month === own.month),
+  );
+  return Math.max(scheduled(day), by ? leaderOf(known.length > 0 ? known : session) : -Infinity);
 }
 
 function faultOfNames(root: string, session: Traded[]): DerivedProblem | undefined {
@@ -65,16 +93,16 @@ function earlyRolls(root: string, sessions: Traded[][], legs: Leg[], { scheduled
 
 /**
  * `sessions` are in date order, and each has its contracts in the order of their months. The choice for a session sees
- * only those before it, but for the first, which has none. An error ends the legs.
+ * only those before it. `lead` is the one before the first, or empty. An error ends the legs.
  */
-export function choose(root: string, sessions: Traded[][], rule: Rule): { legs: Leg[]; problems: DerivedProblem[] } {
+export function choose(root: string, sessions: Traded[][], lead: Traded[], rule: Rule): Chosen {
   const legs: Leg[] = [];
   const problems: DerivedProblem[] = [];
   const endBefore = (day: Day): void => {
     const leg = legs.at(-1);
     if (leg) leg.last ??= day - 1;
   };
-  const fail = (day: Day, error: DerivedProblem): ReturnType<typeof choose> => {
+  const fail = (day: Day, error: DerivedProblem): Chosen => {
     endBefore(day);
     return { legs, problems: [...problems, error] };
   };
@@ -92,13 +120,18 @@ export function choose(root: string, sessions: Traded[][], rule: Rule): { legs: 
     const before = sessions[i - 1];
     const old = before?.find(({ month }) => month === held);
     // A contract that lacks its bar has not been overtaken, and a roll cannot be taken back.
-    const isCompared = rule.by && (!before || (old && old.activity !== null));
-    const wanted = Math.max(held, rule.scheduled(day), isCompared ? leaderOf(before ?? session) : -Infinity);
+    const isCompared = rule.by && old && old.activity !== null;
+    const wanted = before
+      ? Math.max(held, rule.scheduled(day), isCompared ? leaderOf(before) : -Infinity)
+      : firstChoice(session, lead, rule);
     if (wanted === -Infinity) return fail(day, problem.unscheduled(root, day));
     if (before && wanted > held) {
       const next = before.find(({ month }) => month === wanted);
-      if (!old || !next) return fail(day, problem.unpricedRoll(root, day, before[0]!.day, nameOf(old ? wanted : held)));
       endBefore(day);
+      if (!old || !next) {
+        const cause = problem.noBar(day, before[0]!.day, nameOf(old ? wanted : held));
+        return { legs, problems, unpriced: { day, held, wanted, cause } };
+      }
       eve = [old, next];
     }
     held = wanted;
@@ -112,6 +145,6 @@ export function choose(root: string, sessions: Traded[][], rule: Rule): { legs: 
     absent = [];
     if (legs.at(-1)?.month !== held) legs.push({ contract: own.contract, month: held, first: day, last: null, eve });
   }
-  if (absent.length > 0) problems.push(problem.neverRolled(root, absent[0]!, nameOf(held)));
-  return { legs, problems: [...problems, ...earlyRolls(root, sessions, legs, rule)] };
+  const unpriced = absent.length > 0 ? { day: absent[0]!, held, cause: problem.neverRolled(nameOf(held)) } : undefined;
+  return { legs, problems: [...problems, ...earlyRolls(root, sessions, legs, rule)], unpriced };
 }

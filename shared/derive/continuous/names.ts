@@ -62,6 +62,17 @@ export function monthOfContract(symbol: string, day: Day): Month | undefined {
   return written + Math.ceil((earliest - written) / period) * period;
 }
 
+/** What comes before the month in a single contract's symbol: NQ of NQH4 and of NQ-2024H. */
+export function productOf(symbol: string): string | undefined {
+  const found = isSpread(symbol) ? undefined : ENDINGS.map((ending) => ending.exec(symbol)).find(Boolean);
+  return found
+    ? symbol
+        .slice(0, found.index)
+        .replace(/[-_ ]$/, "")
+        .toUpperCase()
+    : undefined;
+}
+
 /** The roots of which a symbol is a single contract, by their patterns. */
 export function rootsOf(patterns: Patterns, symbol: string): string[] {
   const roots = Object.keys(patterns).filter((root) => patterns[root]!.some((own) => fitsWildcards(own, symbol)));

@@ -1,8 +1,9 @@
 /** The words of a continuous series' problems. */
 
-import { type Day, formatDay } from "../../base/day.ts";
+import { type Day, formatDay, formatTime } from "../../base/day.ts";
 import { count, some } from "../../base/text.ts";
 import type { DerivedProblem } from "../kind.ts";
+import type { Traded } from "./choose.ts";
 import type { Patterns } from "./names.ts";
 import { NAMES_READ } from "./names.ts";
 
@@ -38,7 +39,8 @@ export function badSchedule(root: string, dataset: string, fault: string): Deriv
 
 export function unscheduled(root: string, day: Day): DerivedProblem {
   const message = `the schedule names no contract for ${formatDay(day)}, when the bars begin, so ${root} has none`;
-  return stop("bad-schedule", root, message, "Add the contract to hold from that date, or set a later start.");
+  const remedy = "Add the contract to hold from that date. Or, to roll by volume too, add by: volume beside schedule.";
+  return stop("bad-schedule", root, message, remedy);
 }
 
 export function nothingToRollBy(root: string, measure: string): DerivedProblem {
@@ -46,24 +48,50 @@ export function nothingToRollBy(root: string, measure: string): DerivedProblem {
   return stop("nothing-to-roll-by", root, message, "Load that column, or roll by months or by a schedule.");
 }
 
-function rollEarlier(root: string): string {
-  return `Load the missing bars, or roll on a session after one on which both traded, under roll: { schedule: { ${root}: { DATE: CONTRACT } } }, beside any by or months. If there is none, set start after the gap.`;
+/** `cause` is one of the four below. */
+export function unpricedRoll(root: string, day: Day, cause: string, remedy: string): DerivedProblem {
+  return stop("unpriced-roll", root, `${cause}: ${endsBefore(root, day)}`, remedy);
 }
 
 /** `lacking` has no bar on `eve`, the session before the roll's `day`. */
-export function unpricedRoll(root: string, day: Day, eve: Day, lacking: string): DerivedProblem {
-  const message = `the roll of ${formatDay(day)} has no price for ${lacking} on ${formatDay(eve)}: ${endsBefore(root, day)}`;
-  return stop("unpriced-roll", root, message, rollEarlier(root));
+export function noBar(day: Day, eve: Day, lacking: string): string {
+  return `the roll of ${formatDay(day)} has no price for ${lacking} on ${formatDay(eve)}`;
 }
 
-export function neverRolled(root: string, day: Day, held: string): DerivedProblem {
-  const message = `${held} is held and has no more bars, while other contracts go on. No roll has a price for both: ${endsBefore(root, day)}`;
-  return stop("unpriced-roll", root, message, rollEarlier(root));
+export function farApart(day: Day, [old, next]: [Traded, Traded]): string {
+  return `the roll of ${formatDay(day)} has no price for both contracts at one time. ${old.contract} and ${next.contract} share no bar on ${formatDay(old.day)}, and their last are at ${formatTime(old.at)} and ${formatTime(next.at)}`;
 }
 
-export function noRatio(root: string, day: Day, closes: number[]): DerivedProblem {
-  const message = `the roll of ${formatDay(day)} is from ${closes.join(" to ")}, which have no ratio: ${endsBefore(root, day)}`;
-  return stop("unpriced-roll", root, message, "Set adjust: difference, or roll on another session.");
+export function neverRolled(held: string): string {
+  return `${held} is held and has no more bars, while other contracts go on. No roll has a price for both`;
+}
+
+export function noRatio(day: Day, closes: number[]): string {
+  return `the roll of ${formatDay(day)} is from ${closes.join(" to ")}, which have no ratio`;
+}
+
+/** `later` are the input's sessions after `last`, and `unfit` is a symbol in them that looks like one of the root's. */
+export function rootEnded(root: string, patterns: string[], last: Day, later: Day[], unfit?: string): DerivedProblem {
+  const lookalike = unfit ? `, though there are bars of ${unfit}` : "";
+  const message = `no contract fits ${patterns.join(" or ")} in the ${count(later.length, "session")} up to ${formatDay(later.at(-1)!)}${lookalike}: ${endsBefore(root, later[0]!)}`;
+  const remedy = `If its symbols have changed, list a pattern for the new ones too under contracts. Otherwise load its bars or, if it has really ended, write \`end: { ${yamlText(root)}: ${formatDay(last)} }\``;
+  return stop("root-without-bars", root, message, remedy);
+}
+
+export function rootPaused(root: string, patterns: string[], days: Day[]): DerivedProblem {
+  return {
+    session: days[0]!,
+    symbol: root,
+    rule: "root-without-bars",
+    severity: "warning",
+    message: `no contract fits ${patterns.join(" or ")} in the ${count(days.length, "session")} from ${formatDay(days[0]!)} to ${formatDay(days.at(-1)!)}`,
+    remedy: "Load its bars, if there are any, or list a pattern for the symbols that it had then.",
+  };
+}
+
+/** A name as it must be written between braces in barlake.yaml. */
+export function yamlText(name: string): string {
+  return /^[A-Z][\w.]*$/i.test(name) && !/^(null|true|false)$/i.test(name) ? name : JSON.stringify(name);
 }
 
 export function missingBars(root: string, days: Day[], held: string): DerivedProblem {

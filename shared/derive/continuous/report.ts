@@ -1,4 +1,4 @@
-/** The rolls of a continuous series, for the report. Each partition notes its own. */
+/** The rolls of a continuous series, for the report and for `explain`. Each partition notes its own. */
 
 import { groupBy } from "../../base/collections.ts";
 import { type Day, formatDay } from "../../base/day.ts";
@@ -8,8 +8,8 @@ import { partitioning } from "../../table/partitioning.ts";
 import type { Computation, ReportTable } from "../kind.ts";
 import type { ContinuousSettings } from "./settings.ts";
 
-/** A contract's first session. The first contract has no `gap`. */
-export type Start = [root: string, day: Day, contract: string, gap: number | null];
+/** A contract's first session. The first contract has no `gap`, and no `eve` on which that was taken. */
+export type Start = [root: string, day: Day, contract: string, gap: number | null, eve: Day | null];
 
 export async function readStarts({
   settings,
@@ -17,10 +17,19 @@ export async function readStarts({
   view,
 }: Computation<ContinuousSettings>): Promise<Record<string, Start[]>> {
   const read = await connection.runAndReadAll(
-    `select root, ${dayNumber("first")}, contract, new_close - old_close from ${view(settings.rolls)} order by all`,
+    `select root, ${dayNumber("first")}, contract, new_close - old_close, ${dayNumber("eve")}
+     from ${view(settings.rolls)} order by all`,
   );
   const { of } = partitioning(settings.shape.table.unit);
   return Object.fromEntries(groupBy(read.getRowsJS() as Start[], ([, day]) => of(day)));
+}
+
+/** For each root, the start of the contract that it holds on `day`, and the later ones, which adjust that day's prices. */
+export function startsBearingOn({ adjust }: ContinuousSettings, notes: Start[][], day: Day): Start[] {
+  return [...groupBy(notes.flat(), ([root]) => root).values()].flatMap((starts) => {
+    const held = starts.findLastIndex(([, first]) => first <= day);
+    return held < 0 ? [] : starts.slice(held, adjust === "none" ? held + 1 : undefined);
+  });
 }
 
 export function rollTable(notes: Start[][]): ReportTable | undefined {

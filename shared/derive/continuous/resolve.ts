@@ -12,7 +12,7 @@ import { rollsOf } from "./rolls.ts";
 import { faultOfSchedule } from "./schedule.ts";
 import type { ContinuousConfig, RollConfig } from "./schema.ts";
 import { contractSessionsOf } from "./sessions.ts";
-import type { ContinuousSettings, Entry, Roll } from "./settings.ts";
+import type { ContinuousSettings, Entry, Life, Roll } from "./settings.ts";
 
 const ADDED = [...CONTRACT, ...columnsOf({ adjustment: "double" })];
 
@@ -24,15 +24,17 @@ export function resolveContinuous(config: ContinuousConfig, resolver: Resolver):
     refuse("from", `names ${from}, which does not hold single contracts as they traded. Name the bars that do.`);
   refuseClash(given, ADDED, "from", resolver);
   if (config.start && given.end && config.start > given.end) refuse("start", `is after the end of ${from}.`);
-  const bars = { ...given, start: [given.start!, config.start ?? ""].sort()[1]! };
+  const end = typeof config.end === "string" ? [config.end, given.end ?? config.end].sort()[0] : given.end;
+  const bars = { ...given, start: [given.start!, config.start ?? ""].sort()[1]!, ...(end && { end }) };
   const contracts = Object.fromEntries(Object.entries(config.contracts).map(([root, own]) => [root, [own].flat()]));
   if (Object.keys(contracts).length === 0) refuse("contracts", 'is empty. Name a root, as in { NQ: "NQ??" }.');
 
+  const life = { start: bars.start, ends: endsOf(config, bars.start, resolver) };
   const roll = resolveRoll(typeof config.roll === "string" ? { by: config.roll } : config.roll, contracts, resolver);
   const listed = roll.listed ? [input("roll.schedule", roll.listed, ["universe"])] : [];
   const interest = roll.by === "open-interest" ? interestIn(bars, resolver) : undefined;
-  const sessions = helper("sessions", contractSessionsOf(bars, contracts, interest));
-  const rolls = helper("rolls", rollsOf([sessions, ...listed], { contracts, roll, adjust, start: bars.start }));
+  const sessions = helper("sessions", contractSessionsOf(bars, { contracts, interest, ...life }));
+  const rolls = helper("rolls", rollsOf([sessions, ...listed], { contracts, roll, adjust, ...life }));
   const own = heldOf(bars, rolls, contracts);
   const held = helper("held", own);
   return {
@@ -51,6 +53,16 @@ export function resolveContinuous(config: ContinuousConfig, resolver: Resolver):
     adjust,
     hours: (given.settings as { hours?: string }).hours,
   };
+}
+
+function endsOf({ contracts, end = {} }: ContinuousConfig, start: string, { refuse }: Resolver): Life["ends"] {
+  const roots = Object.keys(contracts);
+  const ends = typeof end === "string" ? Object.fromEntries(roots.map((root) => [root, end])) : end;
+  for (const [root, date] of Object.entries(ends)) {
+    if (!roots.includes(root)) refuse("end", `has ${root}, which is no root under contracts. ${suggest(root, roots)}`);
+    if (date < start) refuse("end", `of ${root} is before the start, ${start}. Correct it, or remove the root.`);
+  }
+  return ends;
 }
 
 function resolveRoll(config: RollConfig, contracts: Patterns, resolver: Resolver): Roll {

@@ -6,39 +6,43 @@
 import { groupBy } from "../../base/collections.ts";
 import { type Day, parseDay } from "../../base/day.ts";
 import { ALL_TIME } from "../../base/span.ts";
-import { dateLiteral, dayNumber, literal } from "../../table/duckdb.ts";
+import { dayNumber, literal } from "../../table/duckdb.ts";
 import { columnsOf } from "../../table/table.ts";
 import { selectRows } from "../actions/table.ts";
 import type { Builder, Computation, DerivedProblem, DerivedSettings, Input } from "../kind.ts";
 import { tablesByName } from "../kind.ts";
-import { choose, type Leg, type Traded } from "./choose.ts";
+import { choose, type Leg, type Rule, type Traded } from "./choose.ts";
 import { isContractOf } from "./contracts.ts";
 import type { Patterns } from "./names.ts";
 import { monthOfContract } from "./names.ts";
-import { badSchedule, noRatio, nothingToRollBy } from "./problems.ts";
+import { type Closes, closesOf, type Eve } from "./prices.ts";
+import { badSchedule, farApart, noRatio, nothingToRollBy, unpricedRoll } from "./problems.ts";
+import { remedyOf } from "./remedy.ts";
 import { faultOfSchedule, scheduledOn } from "./schedule.ts";
-import type { ContinuousSettings, Entry, Roll } from "./settings.ts";
+import type { ContinuousSettings, Entry, Life, Roll } from "./settings.ts";
 
-export interface RollsSettings extends DerivedSettings {
+export interface RollsSettings extends DerivedSettings, Life {
   kind: "rolls";
   sessions: string;
   contracts: Patterns;
   roll: Roll;
   adjust: ContinuousSettings["adjust"];
-  start: string;
 }
 
-/** `old_close` and `new_close` price the roll into the contract. `adjustment` brings its bars to the last contract's level. */
+/** `old_close` and `new_close` price the roll into the contract, on `eve`. `adjustment` brings its bars to the last contract's level. */
 const COLUMNS = columnsOf({
   root: "text",
   contract: "text",
   contract_month: "double",
   first: "date",
   last: "date",
+  eve: "date",
   old_close: "double",
   new_close: "double",
   adjustment: "double",
 });
+
+const SESSIONS = "_sessions";
 
 /** Whether a dataset is this helper. Though it has no dates, vendors' corrections change it. */
 export function isRollsHelper(dataset: string): boolean {
@@ -47,7 +51,7 @@ export function isRollsHelper(dataset: string): boolean {
 
 export function rollsOf(
   inputs: [sessions: Input, ...listed: Input[]],
-  keys: Pick<RollsSettings, "contracts" | "roll" | "adjust" | "start">,
+  keys: Pick<RollsSettings, "contracts" | "roll" | "adjust" | keyof Life>,
 ): RollsSettings {
   return {
     kind: "rolls",
@@ -64,33 +68,48 @@ export const rolls: Builder<RollsSettings> = {
 
   async compute(computation) {
     const { settings, connection, view } = computation;
-    await connection.run(`
-      create temp table _sessions as from ${view(settings.sessions)} where session >= ${dateLiteral(parseDay(settings.start))}`);
+    await connection.run(`create temp table ${SESSIONS} as from ${view(settings.sessions)}`);
     const rows: (string | number | null)[][] = [];
     const problems: DerivedProblem[] = [];
     for (const root of Object.keys(settings.contracts).sort()) {
-      const chosen = await legsOf(computation, root);
-      const legs = await withCloses(computation, root, chosen.legs);
-      const unpriced = legs.findIndex(({ closes }) => settings.adjust === "ratio" && closes?.some((own) => own <= 0));
-      if (unpriced >= 0) {
-        const [{ first, closes }] = legs.splice(unpriced) as [Priced];
-        problems.push(noRatio(root, first, closes!));
-      }
-      problems.push(...chosen.problems);
+      const { legs, problems: own } = await legsOf(computation, root);
+      problems.push(...own);
       const adjustments = adjustmentsOf(legs, settings.adjust);
-      for (const [i, { contract, month, first, last, closes = [null, null] }] of legs.entries())
-        rows.push([root, contract, month, first, last, ...closes, adjustments[i]!]);
+      for (const [i, { contract, month, first, last, eve, closes = [null, null] }] of legs.entries())
+        rows.push([
+          root,
+          contract,
+          month,
+          first,
+          last ?? endOf(settings, root),
+          eve?.[0].day ?? null,
+          ...closes,
+          adjustments[i]!,
+        ]);
     }
     return { query: await selectRows(connection, COLUMNS, rows), problems };
   },
 };
 
-async function legsOf(computation: Computation<RollsSettings>, root: string): Promise<ReturnType<typeof choose>> {
-  const { by, cycle, entries: stated, listed } = computation.settings.roll;
-  const read = await computation.connection.runAndReadAll(`
-    select ${dayNumber("session")} as day, contract, contract_month as month, activity, close
-    from _sessions where root = ${literal(root)} and later is null order by day, month, contract`);
-  const traded = read.getRowObjectsJS() as unknown as Traded[];
+function endOf({ ends }: Life, root: string): Day | null {
+  return Object.hasOwn(ends, root) ? parseDay(ends[root]!) : null;
+}
+
+type Priced = Leg & { closes: Closes | undefined };
+
+async function legsOf(
+  computation: Computation<RollsSettings>,
+  root: string,
+): Promise<{ legs: Priced[]; problems: DerivedProblem[] }> {
+  const { settings, connection } = computation;
+  const { roll, adjust } = settings;
+  const { by, cycle, entries: stated, listed } = roll;
+  const read = await connection.runAndReadAll(`
+    select ${dayNumber("session")} as day, contract, contract_month as month, activity, close, epoch_ms(last_bar)::double as "at"
+    from ${SESSIONS} where root = ${literal(root)} and later is null order by day, month, contract`);
+  const all = read.getRowObjectsJS() as unknown as Traded[];
+  const [start, end] = [parseDay(settings.start), endOf(settings, root) ?? Infinity];
+  const traded = all.filter(({ day }) => day >= start && day <= end);
   if (by && traded.length > 0 && traded.every(({ activity }) => activity === null))
     return { legs: [], problems: [nothingToRollBy(root, by.replace("-", " "))] };
 
@@ -98,7 +117,31 @@ async function legsOf(computation: Computation<RollsSettings>, root: string): Pr
   const fault = typeof entries === "string" ? entries : faultOfSchedule(entries);
   if (typeof entries === "string" || fault) return { legs: [], problems: [badSchedule(root, listed!, fault!)] };
   const sessions = [...groupBy(traded, ({ day }) => day).values()];
-  return choose(root, sessions, { by, scheduled: (day) => scheduledOn(day, entries, cycle) });
+  const dayBefore = all.findLast(({ day }) => day < start)?.day;
+  const lead = all.filter(({ day }) => day === dayBefore);
+  const rule: Rule = { by, scheduled: (day) => scheduledOn(day, entries, cycle) };
+  let { legs: chosen, problems, unpriced } = choose(root, sessions, lead, rule);
+
+  const price = (eves: Eve[]): Promise<(Closes | undefined)[]> => closesOf(connection, SESSIONS, root, eves);
+  const isSound = (closes: Closes | undefined): boolean => !!closes && (adjust !== "ratio" || Math.min(...closes) > 0);
+  const rolled = chosen.filter(({ eve }) => eve);
+  const prices = await price(rolled.map(({ eve }) => eve!));
+  const legs = chosen.map((leg) => ({ ...leg, closes: prices[rolled.indexOf(leg)] }));
+  const failed = legs.findIndex(({ eve, closes }) => eve && !isSound(closes));
+  const [leg] = failed < 0 ? [] : legs.splice(failed);
+  if (leg) {
+    const eve = leg.eve!;
+    const { day } = sessions.find(([own]) => own!.day > eve[0].day)![0]!;
+    const cause = leg.closes ? noRatio(day, leg.closes) : farApart(day, eve);
+    unpriced = { day, held: eve[0].month!, wanted: leg.month, cause };
+    problems = problems.filter(({ session }) => session === null || session < day);
+  }
+  if (!unpriced) return { legs, problems };
+
+  const arePriced = async (eves: Eve[]): Promise<boolean[]> => (await price(eves)).map(isSound);
+  const ways = await remedyOf({ root, roll, rule, entries, sessions, legs, unpriced, arePriced });
+  const remedy = leg?.closes ? `Set adjust: difference. ${ways}` : ways;
+  return { legs, problems: [...problems, unpricedRoll(root, unpriced.day, unpriced.cause, remedy)] };
 }
 
 /** A root's entries in the universe that stands for a schedule, or what is wrong with one. */
@@ -117,23 +160,6 @@ async function readListed(
     entries.push([day, month]);
   }
   return entries;
-}
-
-type Priced = Leg & { closes: [old: number, next: number] | undefined };
-
-/** Closes of different times would put the market's move between them into the gap, so a shared bar's are preferred. */
-async function withCloses({ connection }: Computation<RollsSettings>, root: string, legs: Leg[]): Promise<Priced[]> {
-  const eves = legs.flatMap(({ eve }) => (eve ? [`(${eve[0].day}, ${eve[0].month}, ${eve[1].month})`] : []));
-  const read = await connection.runAndReadAll(`
-    select later, close, later_close from _sessions
-    semi join (values ${[...eves, "(null, null, null)"].join(", ")}) as eves(day, held, wanted)
-      on day = ${dayNumber("session")} and held = contract_month and wanted = later
-    where root = ${literal(root)}`);
-  const shared = new Map((read.getRowsJS() as [number, number, number][]).map(([month, ...closes]) => [month, closes]));
-  return legs.map((leg) => ({
-    ...leg,
-    closes: leg.eve && (shared.get(leg.month) ?? [leg.eve[0].close, leg.eve[1].close]),
-  }));
 }
 
 /** From the newest roll back, one at a time, so that no digit depends on threads. */

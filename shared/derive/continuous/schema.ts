@@ -36,6 +36,10 @@ export const continuousSchema = z.strictObject({
     .default("difference")
     .describe("How the bars before a roll are brought to the level of the new contract."),
   start: date.optional().describe("The first session, if it is later than that of the bars."),
+  end: z
+    .union([date, z.record(text, date)])
+    .optional()
+    .describe("The last session, if the bars go on after it: one date, or a date for each root that has ended."),
 });
 
 export type ContinuousConfig = z.infer<typeof continuousSchema>;

@@ -1,15 +1,14 @@
 /** A helper with a row for each contract and session. Rolls are decided from it, and not from the whole history of bars. */
 
-import { some } from "../../base/text.ts";
 import { identifier } from "../../table/duckdb.ts";
-import { partitioning } from "../../table/partitioning.ts";
 import { columnsOf } from "../../table/table.ts";
 import { type Builder, type DerivedSettings, type Input, tablesByName } from "../kind.ts";
 import { contractBars, isContractOf } from "./contracts.ts";
 import type { Patterns } from "./names.ts";
-import { noContracts } from "./problems.ts";
+import { notePresence, type Presence, reviewPresence } from "./presence.ts";
+import type { Life } from "./settings.ts";
 
-export interface SessionsSettings extends DerivedSettings {
+export interface SessionsSettings extends DerivedSettings, Life {
   kind: "contract-sessions";
   from: string;
   contracts: Patterns;
@@ -19,7 +18,7 @@ export interface SessionsSettings extends DerivedSettings {
 
 /**
  * `activity` is the session's volume or last open interest. Where two contracts' last bars are of different times, the
- * earlier contract has one more row, with the `later` one's month and both closes of the last bar that they share.
+ * earlier contract has one more row, with the `later` one's month and both closes of the last bar that they share, if any.
  */
 const COLUMNS = columnsOf({
   root: "text",
@@ -28,25 +27,22 @@ const COLUMNS = columnsOf({
   contract_month: "double",
   activity: "double",
   close: "double",
+  last_bar: "timestamp",
   later: "double",
   later_close: "double",
 });
 
-interface Note {
-  roots: string[];
-  /** A few of the input's symbols. */
-  symbols: string[];
-}
-
-export function contractSessionsOf(bars: Input, contracts: Patterns, interest: string | undefined): SessionsSettings {
+export function contractSessionsOf(
+  bars: Input,
+  keys: Pick<SessionsSettings, "contracts" | "interest" | keyof Life>,
+): SessionsSettings {
   return {
     kind: "contract-sessions",
     shape: { rows: "contract-sessions", table: { columns: COLUMNS, unit: bars.table.unit } },
     order: ["root", "session", "contract", "later", "later_close"],
     inputs: tablesByName([bars]),
     from: bars.name,
-    contracts,
-    interest,
+    ...keys,
   };
 }
 
@@ -55,7 +51,7 @@ export const contractSessions: Builder<SessionsSettings> = {
   isMadeFrom: isContractOf,
 
   async compute(computation) {
-    const { from, interest } = computation.settings;
+    const { interest } = computation.settings;
     // Decimals add up the same in any order.
     const [value, activity] = interest
       ? [identifier(interest), "arg_max(value, ts)"]
@@ -69,7 +65,9 @@ export const contractSessions: Builder<SessionsSettings> = {
       with uneven as (
         from _bars semi join (select root, session from _bars group by all having min(last) < max(last)) using (root, session)
       )
-      select root, session, contract, contract_month, ${activity} as activity, arg_max(close, ts) as close from _bars group by all
+      select root, session, contract, contract_month, ${activity} as activity, arg_max(close, ts) as close,
+        max(ts) as last_bar
+      from _bars group by all
       union all by name
       select root, session, a.contract, a.contract_month, arg_max(a.close, ts) as close,
         b.contract_month as later, arg_max(b.close, ts) as later_close
@@ -77,24 +75,8 @@ export const contractSessions: Builder<SessionsSettings> = {
       where a.contract_month < b.contract_month and a.last <> b.last
       group by root, session, a.contract, a.contract_month, b.contract, b.contract_month`;
 
-    const { unit } = computation.settings.shape.table;
-    const first = `date_trunc('${unit}', session)::date - date '1970-01-01'`;
-    const seen = await computation.connection.runAndReadAll(`
-      select day::integer, coalesce(roots, []), symbols
-      from (select day, min(symbol, 3) as symbols from (select distinct ${first} as day, symbol from ${computation.view(from)}) group by 1)
-      left join (select ${first} as day, list(distinct root order by root) as roots from _bars group by 1) using (day)`);
-    const notes = (seen.getRowsJS() as [number, string[], string[]][]).map(([day, roots, symbols]) => [
-      partitioning(unit).of(day),
-      { roots, symbols } satisfies Note,
-    ]);
-    return { query, notes: Object.fromEntries(notes) };
+    return { query, notes: await notePresence(computation) };
   },
 
-  review(settings, all) {
-    const notes = all as Note[];
-    const found = new Set(notes.flatMap(({ roots }) => roots));
-    return Object.keys(settings.contracts)
-      .filter((root) => !found.has(root))
-      .map((root) => noContracts(root, settings, some(notes.at(-1)!.symbols)));
-  },
+  review: (settings, notes) => reviewPresence(settings, notes as Presence[]),
 };

@@ -23,6 +23,12 @@ export interface Roll {
   listed?: string | undefined;
 }
 
+/** The dates of a series: its first session, and by root the last, where one is stated. */
+export interface Life {
+  start: string;
+  ends: Record<string, string>;
+}
+
 export interface ContinuousSettings extends DerivedSettings {
   kind: "continuous";
   from: string;

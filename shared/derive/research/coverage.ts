@@ -9,7 +9,7 @@ import type { Computation, DerivedProblem } from "../kind.ts";
 import { holders } from "./build/roster.ts";
 import { between, hop, lifeOf } from "./grid.ts";
 import { hull } from "./helpers/helper.ts";
-import type { ResearchSettings } from "./settings.ts";
+import { ALIAS, type ResearchSettings } from "./settings.ts";
 
 /** A member's sessions in one partition before its first bar there, those in which nobody held its ticker, and the last. */
 type Absence = [symbol: string, sessions: number, unheld: number, last: Day];
@@ -21,6 +21,9 @@ export interface Note {
   unlisted?: string[];
   /** The markets of `beta` features that have rows. */
   markets?: string[];
+  /** Where a `tolerance` differs by symbol: the symbols that one names and that have rows, and the first few of all. */
+  limited?: string[];
+  symbols?: string[];
   /** Only with a universe: the members' sessions, and the last session. */
   sessions?: number;
   last?: Day;
@@ -32,6 +35,18 @@ export interface Note {
 export function marketsOf({ parameters }: ResearchSettings): string[] {
   return [...new Set(Object.values(parameters.features).flatMap(({ to }) => to ?? []))];
 }
+
+/** Each symbol that a `tolerance` names, with its feature. */
+function limitedOf({ joins }: ResearchSettings): { feature: string; symbol: string }[] {
+  return joins.flatMap(({ alias, limits = {} }) =>
+    Object.keys(limits).flatMap((symbol) =>
+      symbol === "default" ? [] : { feature: alias.slice(ALIAS.length), symbol },
+    ),
+  );
+}
+
+/** As many as a message lists. */
+const SYMBOLS_NOTED = 30;
 
 /** By partition. `panel` is SQL for what `buildBatch` made. */
 export async function readCoverage(
@@ -56,6 +71,13 @@ export async function readCoverage(
     await note(`
       select ${part} as part, list(distinct id order by id) as markets
       from (select session, unnest([symbol, security_id]) as id from (${panel})) where id in (${markets.join(", ")}) group by 1`);
+  }
+  const limited = limitedOf(settings).map(({ symbol }) => literal(symbol));
+  if (limited.length > 0 && !settings.sample) {
+    await note(`
+      select part, min(symbol, ${SYMBOLS_NOTED}) as symbols,
+        coalesce(list(symbol order by symbol) filter (symbol in (${limited.join(", ")})), []) as limited
+      from (select distinct ${part} as part, symbol from (${panel}) where symbol is not null) group by 1`);
   }
   if (!listings) return notes;
 
@@ -121,7 +143,19 @@ export function reviewCoverage(settings: ResearchSettings, notes: Note[]): Deriv
       ),
     );
   }
-  return problems;
+  return [...problems, ...reviewLimits(settings, notes)];
+}
+
+function reviewLimits(settings: ResearchSettings, notes: Note[]): DerivedProblem[] {
+  const symbols = [...new Set(notes.flatMap((note) => note.symbols ?? []))].sort();
+  const found = new Set(notes.flatMap(({ limited = [] }) => limited));
+  const unknown = symbols.length > 0 ? limitedOf(settings).filter(({ symbol }) => !found.has(symbol)) : [];
+  const known = `${symbols.slice(0, SYMBOLS_NOTED).join(", ")}${symbols.length < SYMBOLS_NOTED ? "" : " and so on"}`;
+  return unknown.map(({ feature, symbol }) => {
+    const message = `the tolerance of ${feature} names ${symbol}, and the panel has no rows of it. Its symbols are ${known}`;
+    const remedy = "Name one of the panel's symbols, or remove the key. A continuous series has its roots as symbols.";
+    return ofPanel("unknown-tolerance", "error", message, remedy);
+  });
 }
 
 function ofPanel(rule: string, severity: Severity, message: string, remedy: string): DerivedProblem {

@@ -1,5 +1,6 @@
 /** Gathers the checks of one dataset from its kind. */
 
+import { parseDay } from "../../base/day.ts";
 import { ALL_TIME, overlap, type Span } from "../../base/span.ts";
 import { count, some } from "../../base/text.ts";
 import { isSourced, type Named } from "../../config/graph.ts";
@@ -9,7 +10,7 @@ import type { Checked, Dataset } from "../../dataset/kind.ts";
 import type { Ports } from "../../dataset/ports.ts";
 import { spotKey } from "../../dataset/problem.ts";
 import { derivedKindOf } from "../../derive/kinds.ts";
-import { asIfRecorded, type DerivedDataset, helpersOf, sourcesOf } from "../../derive/settings.ts";
+import { asIfRecorded, helpersOf, sourcesOf } from "../../derive/settings.ts";
 import { lostDeliveries, lostRevisions } from "../../ingest/archive.ts";
 import { findUnfinished, type Unfinished } from "../../ingest/find-work.ts";
 import { distinctRows } from "../../judge/checks.ts";
@@ -18,7 +19,7 @@ import { openDataset, SOURCED_KINDS } from "../../kinds/kinds.ts";
 import type { Entry } from "../../store/ports.ts";
 import type { Raw } from "../../store/raw.ts";
 import { keyOfRaw } from "../../store/raw.ts";
-import { derivedOutcome } from "../status/derived-outcome.ts";
+import { type DerivedOutcome, derivedOutcome } from "../status/derived-outcome.ts";
 import { isOverdue, isOverdueAfter } from "../status/overdue.ts";
 import { readState, type State } from "../status/state.ts";
 import { calendarChecks } from "./calendar-checks.ts";
@@ -34,13 +35,19 @@ export async function subjectOf(ports: Ports, named: Named, span: Span, currentO
     sources.push(checkedAs(source, await readState(ports, source.name)));
   const ofRows = SOURCED_KINDS.flatMap((kind) => kind.checksOfDerived?.(shape, sources, ports.now()) ?? []);
   const ofKind = [...(derivedKindOf(settings).checks?.(ports, name, settings, span) ?? []), ...ofRows];
+  const outcome = await derivedOutcome(ports, derived, { span });
   const needsDistinct = order.length > 0 && !ofKind.some((check) => check.name === "duplicates");
   return {
     name,
     table: shape.table,
     kept: shape.kept,
     // Gaps are left to the datasets that have a source, so that each is reported once.
-    checks: [builtFromInputs(ports, derived, span), ...ofKind, ...(needsDistinct ? [distinctRows(order)] : [])],
+    checks: [
+      builtFromInputs(name, outcome),
+      ...standingErrors(outcome),
+      ...ofKind,
+      ...(needsDistinct ? [distinctRows(order)] : []),
+    ],
     async lost() {
       const lost: string[] = [];
       for (const own of [derived, ...(await helpersOf(ports, derived))])
@@ -107,14 +114,34 @@ function finished(dataset: string, { reason, names }: Unfinished): Check {
   };
 }
 
-function builtFromInputs(ports: Ports, derived: DerivedDataset, span: Span): Check {
+/** An error of a derived dataset means rows that are lacking or in doubt, which its files cannot show. Listed only when it fails. */
+function standingErrors({ problems, vetoed }: DerivedOutcome): Check[] {
+  const errors = problems.filter(({ severity }) => severity === "error");
+  if (vetoed || errors.length === 0) return [];
+  const check: Check = {
+    name: "errors",
+    passes: "",
+    fails: (failures) => count(failures, "error stands", "errors stand"),
+    remedy: "barlake status says what each needs.",
+    finish(fail) {
+      for (const { session, symbol, rule, message } of errors)
+        fail(() => ({
+          ...(session !== null && { session: parseDay(session) }),
+          ...(symbol !== null && { symbol }),
+          message: `${rule}: ${message}`,
+        }));
+    },
+  };
+  return [check];
+}
+
+function builtFromInputs(dataset: string, { stale, vetoed, waiting }: DerivedOutcome): Check {
   return {
     name: "freshness",
     passes: "it is built from its inputs as they are now",
     fails: () => "the data is stale",
-    remedy: `Run barlake run ${derived.name}.`,
-    async finish(fail) {
-      const { stale, vetoed, waiting } = await derivedOutcome(ports, derived, { span });
+    remedy: `Run barlake run ${dataset}.`,
+    finish(fail) {
       if (vetoed) fail(() => ({ message: "its last build was stopped: barlake status says why" }));
       else if (stale > 0) fail(() => ({ message: `${count(stale, "partition")} behind its inputs or settings` }));
       else

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { parse } from "yaml";
 import { partitionLog } from "../../../shared/dataset/logs.ts";
 import { listHeads } from "../../../shared/store/commit.ts";
 import { hoursOf, iso, sessions } from "../../support/bars.ts";
@@ -10,6 +11,9 @@ import { contract, DAYS, ENERGY, flat, futures, JUNE, MARCH, randomCurve } from 
 const BOTH = [...MARCH, ...JUNE];
 const heldFor = (march, june) => [...Array(march).fill("NQH5"), ...Array(june).fill("NQM5")];
 const without = (bars, symbol, i) => bars.filter((bar) => bar.symbol !== symbol || bar.session !== DAYS[i]);
+
+/** The lines of YAML that a remedy gives. */
+const advised = ({ remedy }) => parse(/`(.*)`/.exec(remedy)[1]);
 
 describe("a roll by volume", () => {
   test.each([
@@ -24,6 +28,11 @@ describe("a roll by volume", () => {
     for (const price of ["open", "high", "low", "close"])
       expect(column(price).slice(0, 4)).toEqual(closes.map((close) => expect.closeTo(close, 10)));
     expect(column("adjustment").slice(0, 4)).toEqual(adjustments);
+  });
+
+  test.each([2, 3])("holds from a start on session %i what it would hold with none", async (i) => {
+    const { problems, column } = await futures(BOTH, { start: DAYS[i] }).build();
+    expect([problems, column("contract")]).toEqual([[], heldFor(3, 4).slice(i)]);
   });
 
   test("never goes back, and a tie is no roll", async () => {
@@ -146,15 +155,53 @@ describe("a roll with no price for both contracts", () => {
     expect(stopped.column("close")).toEqual([100, 101, 102]);
     expect((await cliOf(lake)("run", "--from", DAYS[6])).status).toBe(1);
 
-    lake.setSeries({ roll: { by: "volume", schedule: { NQ: { "2025-02-28": "NQM5" } } } });
+    const checked = await cliOf(lake)("check", "series");
+    expect([checked.status, checked.stdout]).toEqual([1, expect.stringMatching(/FAIL +errors.*unpriced-roll/s)]);
+
+    lake.setSeries(advised(stopped.problems[0]));
     const settled = await lake.build();
     expect([settled.problems, settled.column("close")]).toEqual([[], [110, 111, 112, 115, 114, 116, 117]]);
+    expect((await cliOf(lake)("check", "series")).status).toBe(0);
+  });
+
+  test("by a cycle of months is settled by the line that it gives", async () => {
+    const lake = futures(without(BOTH, "NQM5", 3), { roll: { months: "HM" } });
+    lake.setSeries(advised((await lake.build()).problems[0]));
+    const { rules, column } = await lake.build();
+    expect([rules, column("close")]).toEqual([["held-without-bars"], [110, 111, 112, 114, 116, 117]]);
+  });
+
+  test.each([
+    ["an earlier", without(BOTH, "NQH5", 2), DAYS[2], 9],
+    ["a later", [...MARCH, ...JUNE.slice(3)], DAYS[4], 12],
+  ])("by a schedule is settled by %s date in place of its own", async (_, bars, date, gap) => {
+    const scheduled = (more) => ({ roll: { schedule: { NQ: { [DAYS[0]]: "NQH5", ...more } } } });
+    const lake = futures(bars, scheduled({ [DAYS[3]]: "NQM5" }));
+    const [problem] = (await lake.build()).problems;
+    expect(problem.remedy).toContain(`under roll.schedule.NQ, write \`${date}: NQM5\`, in place of ${DAYS[3]}`);
+    lake.setSeries(scheduled(advised(problem)));
+    const { problems, column } = await lake.build();
+    expect([problems, column("adjustment")[0]]).toEqual([[], gap]);
+  });
+
+  test.each([
+    [5, [], [110, 111]],
+    [6, ["unpriced-roll"], [100]],
+  ])("of intraday bars that share none, and end %i minutes apart, gives %j", async (minutes, rules, closes) => {
+    const bar = (symbol, day, minute, close, volume) =>
+      flat(symbol, DAYS[day], close, volume, { ts: iso(hoursOf(DAYS[day]).open + minute * 6e4) });
+    const bars = [bar("NQH5", 0, minutes, 100, 9), bar("NQM5", 0, 0, 110, 1), bar("NQM5", 1, 0, 111, 9)];
+    const roll = { schedule: { NQ: { [DAYS[0]]: "NQH5", [DAYS[1]]: "NQM5" } } };
+    const keys = { interval: "1m", missingBars: "allow", label: "start" };
+    const built = await futures(bars, { roll }, { keys }).build();
+    expect([built.rules, built.column("close")]).toEqual([rules, closes]);
   });
 
   test("is settled by start where the contracts never traded together", async () => {
     const lake = futures([...ending, ...JUNE.slice(3)], { adjust: "none" });
-    expect((await lake.build()).rules).toEqual(["unpriced-roll"]);
-    lake.setSeries({ start: DAYS[3] });
+    const stopped = await lake.build();
+    expect(stopped.rules).toEqual(["unpriced-roll"]);
+    lake.setSeries(advised(stopped.problems[0]));
     const { problems, column } = await lake.build();
     expect([problems, column("close")]).toEqual([[], [115, 114, 116, 117]]);
   });
@@ -185,6 +232,60 @@ test.each([
   expect(rows).toHaveLength(length);
 });
 
+describe("a root with no contract while the bars go on", () => {
+  const days = sessions("2025-02-18", "2025-03-05");
+  const barsOf = (symbol, own) => own.map((day) => flat(symbol, day, 100, 50));
+  const contracts = { NQ: "NQ??", ES: "ES??" };
+  const beside = (own) => futures([...barsOf("ESH5", days), ...barsOf("NQH5", own)], { contracts });
+
+  test("is an error at once if its symbols have changed, which a second pattern settles", async () => {
+    const lake = futures([...barsOf("NQH5", days.slice(0, -1)), ...barsOf("NQH25", days.slice(-1))]);
+    const message = expect.stringContaining("bars of NQH25: NQ has no bars from 2025-03-05 on");
+    expect((await lake.build()).problems).toMatchObject([{ rule: "root-without-bars", severity: "error", message }]);
+    lake.setSeries({ contracts: { NQ: ["NQ??", "NQ???"] } });
+    const { problems, rows } = await lake.build();
+    expect([problems, rows.length]).toEqual([[], days.length]);
+  });
+
+  test("is no problem for six sessions, and after seven an error that its end settles", async () => {
+    expect((await beside(days.slice(0, -6)).build()).problems).toEqual([]);
+    const lake = beside(days.slice(0, -7));
+    const { problems } = await lake.build();
+    expect(problems).toMatchObject([{ rule: "root-without-bars", severity: "error", symbol: "NQ" }]);
+    lake.setSeries({ contracts, ...advised(problems[0]) });
+    const settled = await lake.build();
+    expect([settled.problems, settled.rows.length]).toEqual([[], 2 * days.length - 7]);
+  });
+
+  test("is a warning once it has bars again", async () => {
+    const { problems } = await beside(days.toSpliced(2, 7)).build();
+    expect(problems).toMatchObject([{ rule: "root-without-bars", severity: "warning", session: days[2] }]);
+  });
+});
+
+test("a series has no bar and no roll after its end", async () => {
+  const { problems, column } = await futures(BOTH, { end: DAYS[2] }).build();
+  expect([problems, column("close")]).toEqual([[], [100, 101, 102]]);
+});
+
+test("explain names the contract and the gap, and only the files that bear on the session", async () => {
+  const lake = futures(BOTH);
+  lake.setBars([]);
+  for (const day of DAYS)
+    lake.setBars(
+      BOTH.filter(({ session }) => session === day),
+      `${day}.csv`,
+    );
+  await lake.run();
+  const { contracts, upstream } = (await cliOf(lake)("explain", "series", DAYS[0], "--json")).json();
+  expect(contracts).toEqual([
+    { root: "NQ", contract: "NQH5", from: DAYS[0], gap: null, pricedOn: null },
+    { root: "NQ", contract: "NQM5", from: DAYS[3], gap: 10, pricedOn: DAYS[2] },
+  ]);
+  const files = upstream.flatMap(({ deliveries }) => deliveries.map(({ file }) => file));
+  expect(files.sort()).toEqual([`${DAYS[0]}.csv`, `${DAYS[2]}.csv`]);
+});
+
 test("bars with no volume cannot be rolled by it", async () => {
   const lake = futures(BOTH, {}, { keys: { columns: { volume: null } } });
   expect(await lake.build()).toMatchObject({ rules: ["nothing-to-roll-by"], rows: [] });
@@ -202,6 +303,8 @@ test.each([
   [{ roll: { schedule: { NQ: { "2025-02-03": "NQH5", "2025-01-02": "NQM5" } } } }, "goes back on 2025-02-03"],
   [{ roll: { schedule: "bars" } }, "Name a dataset of universe"],
   [{ start: "2026-01-05" }, "is after the end of bars"],
+  [{ end: { NO: "2025-03-03" } }, "has NO, which is no root"],
+  [{ end: "2025-01-02" }, "is before the start"],
   [{ from: "twice" }, "does not hold single contracts as they traded"],
 ])("%j is refused", async (keys, message) => {
   const others = { twice: { kind: "continuous", from: "bars", contracts: { NQ: "NQ??" }, adjust: "none" } };

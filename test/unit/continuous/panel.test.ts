@@ -204,3 +204,14 @@ test.each([
   };
   await expect(futures(BOTH, {}, { keys: { prices: "raw" }, others }).run()).rejects.toThrow(message);
 });
+
+test("a tolerance by contract is an error that names the roots", async () => {
+  const taking = (key) => ({
+    panel: panelOf({ old: { asof: "bars", column: "close", tolerance: { default: "4d", [key]: "1d" } } }),
+  });
+  const lake = futures(BOTH, {}, { keys: { prices: "raw" }, others: taking("NQH5") });
+  const message = expect.stringMatching(/tolerance of old names NQH5.*Its symbols are NQ$/);
+  expect((await lake.run()).panel.problems).toMatchObject([{ rule: "unknown-tolerance", severity: "error", message }]);
+  lake.setSeries({}, taking("NQ"));
+  await rowsOf(lake);
+});
