@@ -7,6 +7,7 @@ import { inSpan, overlap } from "../base/span.ts";
 import { deliveryLog, partitionLog, type Revision } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import type { Place, Problem } from "../dataset/problem.ts";
+import { ingredientsOf } from "../dataset/provenance.ts";
 import { type Start, startsBearingOn } from "../derive/continuous/report.ts";
 import { isRollsHelper } from "../derive/continuous/rolls.ts";
 import type { ContinuousSettings } from "../derive/continuous/settings.ts";
@@ -175,7 +176,9 @@ async function followDown(
       const isRead = (session: Day): boolean =>
         eves && everySession ? session === day || eves.includes(session) : anySession || session === day;
       const versions = loaded.filter((version) => isWanted(version.symbol) && isRead(version.session));
-      const parts = [...new Map(versions.map(({ part }) => [`${part.seq} ${part.name}`, part])).values()];
+      const parts = [
+        ...new Map(versions.flatMap(ingredientsOf).map(({ name, seq }) => [`${seq} ${name}`, { name, seq }])).values(),
+      ];
       omitted += Math.max(0, parts.length - limit);
       step.deliveries = (await readEntries(ports, deliveryLog(input), parts.slice(0, limit))).map((delivery) => {
         const { name: file, seq, body } = delivery!;
