@@ -137,6 +137,10 @@ function derivedLines(story: DerivedStory, options: Options): string[] {
     `  ${revision.knownAt}  revision ${i + 1}: ${count(revision.rows, "row")}`,
     ...valueLines(revision),
   ]);
+  const held = (story.contracts ?? []).map(({ root, contract, from, gap, pricedOn }) => {
+    const roll = gap === null ? "" : `, at a gap of ${Number(gap.toPrecision(8))} on ${pricedOn}`;
+    return plain(`  ${root}: ${contract} from ${from}${roll}`);
+  });
   const origins = upstream.flatMap(({ dataset, partition, knownAt, readBy, deliveries }) => [
     `  ${knownAt}  ${dataset} ${partition}, read by ${readBy}`,
     ...indented(deliveries.map((own) => plain(`${own.file} #${own.seq}  ${whereIs(dataset, own, options)}`))),
@@ -145,6 +149,7 @@ function derivedLines(story: DerivedStory, options: Options): string[] {
     `${titleOf(story)}: ${count(rows, "row")} in the lake${symbol ? " for all symbols" : ""}, derived by ${kind}`,
     ...section("Problems that stand", problemLines(problems)),
     ...section("Decisions", decisions.map(decisionLine)),
+    ...section("Contracts, from the one held on", held),
     ...section("Revisions", revised),
     ...section("Made from", [...origins, ...more(omitted, "file")]),
   ];

@@ -33,8 +33,8 @@ export async function review(run: Run, lake: string, among: number): Promise<Rev
   return { ...rest, name, update, card: isWanted ? await attempt(state, "the report", draw) : undefined };
 }
 
-/** The run reports gaps by itself, and unfinished work may be another run's. Where a file is lost, `hashes` fails too. */
-const LEFT_OUT = ["calendar", "coverage", "freshness", "unfinished-work"];
+/** The run reports gaps and errors by itself, and unfinished work may be another run's. Where a file is lost, `hashes` fails too. */
+const LEFT_OUT = ["calendar", "coverage", "freshness", "errors", "unfinished-work"];
 
 /** A line for each failure of the checks within a window. */
 export async function inspect(ports: Ports, dataset: Named, window: Window): Promise<string[]> {

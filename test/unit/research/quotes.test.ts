@@ -158,7 +158,7 @@ test("a limit by symbol holds for other datasets too", async () => {
     earlier: { asof: "bars", column: "close", lag: "1h", tolerance: { default: "2h", "B'": "1s", B: "1d" } },
   };
   const rows = await market({
-    bars: [...walk("A", SLOTS), ...walk("B", SLOTS)],
+    bars: [...walk("A", SLOTS), ...walk("B", SLOTS), ...walk("B'", SLOTS)],
     keys: { interval: "1h" },
     panel: { features },
   }).build();
