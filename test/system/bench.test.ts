@@ -32,6 +32,7 @@ test("every scenario gives all its figures, and every contestant the vendor's ro
     ["trades", 6, { barlake: true, DuckDB: true }],
     ["trades-aws", 2, { barlake: true }],
     ["quotes", 3, { barlake: true, DuckDB: true }],
+    ["depth", 3, { barlake: true }],
     ["histories", 2, { small: true, large: true }],
     ["nothing-new", 2, { A: true, B: true }],
     ["one-session", 1, { small: true, large: true }],
