@@ -194,7 +194,17 @@ export interface DerivedKind<C = unknown, S extends DerivedSettings = DerivedSet
   checks?(ports: Ports, name: string, settings: S, span: Span): Check[];
   /** Its own part of the report, from the notes of all its partitions. */
   report?(settings: S, notes: unknown[]): ReportTable | undefined;
+  /** For `explain`, where rows come from one contract after another. */
+  contracts?: {
+    /** Those that bear on a day, from the same notes. */
+    on(settings: S, notes: unknown[], day: Day): Start[];
+    /** Whether a dataset is the helper that chooses them. */
+    areChosenIn(dataset: string): boolean;
+  };
 }
+
+/** A contract's first session. The first contract has no `gap`, and no `eve` on which that was taken. */
+export type Start = [root: string, day: Day, contract: string, gap: number | null, eve: Day | null];
 
 /** All of it is plain text. */
 export interface ReportTable {

@@ -8,11 +8,8 @@ import { deliveryLog, partitionLog, type Revision } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import type { Place, Problem } from "../dataset/problem.ts";
 import { ingredientsOf } from "../dataset/provenance.ts";
-import { type Start, startsBearingOn } from "../derive/continuous/report.ts";
-import { isRollsHelper } from "../derive/continuous/rolls.ts";
-import type { ContinuousSettings } from "../derive/continuous/settings.ts";
-import type { Read } from "../derive/kind.ts";
-import { builderOf } from "../derive/kinds.ts";
+import type { DerivedKind, Read, Start } from "../derive/kind.ts";
+import { builderOf, derivedKindOf } from "../derive/kinds.ts";
 import { type DerivedRevision, derivedLog } from "../derive/logs.ts";
 import { currentDerived, type DerivedDataset } from "../derive/settings.ts";
 import { derivedOutcome, notesIn, readDerivedState } from "../health/status/derived-outcome.ts";
@@ -108,14 +105,26 @@ export async function explainDerived(
     decisions: await explainDecisions({ ports, dataset, covers, limit }, []),
     revisions: revisions.sort((a, b) => Date.parse(a.knownAt) - Date.parse(b.knownAt)),
     ...(contracts && { contracts }),
-    ...(await followDown(ports, dataset, heads, { day, eves }, options)),
+    ...(await followDown(
+      ports,
+      dataset,
+      heads,
+      { day, eves, chooses: kindOf(derived).contracts?.areChosenIn },
+      options,
+    )),
   };
 }
 
+/** A helper is of no kind. */
+function kindOf({ settings }: DerivedDataset): Pick<DerivedKind, "contracts"> {
+  return settings.owner ? {} : derivedKindOf(settings);
+}
+
 async function startsOf(ports: Ports, derived: DerivedDataset, day: Day, root?: string): Promise<Start[] | undefined> {
-  if (derived.settings.kind !== "continuous") return undefined;
-  const notes = notesIn(derived, await readDerivedState(ports, derived.name)) as Start[][];
-  return startsBearingOn(derived.settings as ContinuousSettings, notes, day).filter(([own]) => own === (root ?? own));
+  const { contracts } = kindOf(derived);
+  if (!contracts) return undefined;
+  const notes = notesIn(derived, await readDerivedState(ports, derived.name));
+  return contracts.on(derived.settings, notes, day).filter(([own]) => own === (root ?? own));
 }
 
 function stored(dataset: string, entry: Entry<Revision | DerivedRevision>, { address }: ExplainOptions): Stored {
@@ -130,7 +139,7 @@ async function followDown(
   ports: Ports,
   dataset: string,
   heads: Entry<DerivedRevision>[],
-  { day, eves }: { day: Day; eves: Day[] | undefined },
+  { day, eves, chooses }: { day: Day; eves: Day[] | undefined; chooses: ((dataset: string) => boolean) | undefined },
   options: ExplainOptions,
 ): Promise<Pick<DerivedExplanation, "upstream" | "omitted">> {
   const { symbol, limit = LIMIT, address } = options;
@@ -144,7 +153,7 @@ async function followDown(
 
   // Rolls are chosen from the whole history, of which few sessions bear on this one.
   const bears = (readBy: string, [, name]: Read): boolean =>
-    !eves || !isRollsHelper(readBy) || name === WHOLE || eves.some((eve) => inSpan(eve, spanOf(name)));
+    !eves || !chooses?.(readBy) || name === WHOLE || eves.some((eve) => inSpan(eve, spanOf(name)));
 
   type Wanted = (other: string) => boolean;
   async function follow(readBy: string, { reads }: DerivedRevision, below: Wanted): Promise<void> {

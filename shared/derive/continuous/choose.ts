@@ -4,17 +4,7 @@ import type { Day } from "../../base/day.ts";
 import type { DerivedProblem } from "../kind.ts";
 import { formatMonth, type Month } from "./names.ts";
 import * as problem from "./problems.ts";
-
-/** One contract in one session. */
-export interface Traded {
-  day: Day;
-  contract: string;
-  month: Month | null;
-  activity: number | null;
-  close: number;
-  /** The time of its last bar. */
-  at: number;
-}
+import type { Traded } from "./traded.ts";
 
 /** The sessions in which one contract is held, from its first bar on. */
 export interface Leg {

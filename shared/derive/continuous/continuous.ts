@@ -3,11 +3,11 @@
 import { ALL_TIME } from "../../base/span.ts";
 import type { Kept } from "../../dataset/kept.ts";
 import { identifier } from "../../table/duckdb.ts";
-import type { DerivedKind } from "../kind.ts";
+import type { DerivedKind, Start } from "../kind.ts";
 import { held } from "./held.ts";
-import { readStarts, rollTable, type Start } from "./report.ts";
+import { readStarts, rollTable, startsBearingOn } from "./report.ts";
 import { resolveContinuous } from "./resolve.ts";
-import { rolls } from "./rolls.ts";
+import { isRollsHelper, rolls } from "./rolls.ts";
 import { type ContinuousConfig, continuousSchema } from "./schema.ts";
 import { contractSessions } from "./sessions.ts";
 import type { ContinuousSettings } from "./settings.ts";
@@ -41,4 +41,8 @@ export const continuous: DerivedKind<ContinuousConfig, ContinuousSettings> = {
   },
 
   report: (_, notes) => rollTable(notes as Start[][]),
+  contracts: {
+    on: (settings, notes, day) => startsBearingOn(settings, notes as Start[][], day),
+    areChosenIn: isRollsHelper,
+  },
 };

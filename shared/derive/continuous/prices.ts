@@ -2,7 +2,7 @@
 
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { dayNumber, literal } from "../../table/duckdb.ts";
-import type { Traded } from "./choose.ts";
+import type { Traded } from "./traded.ts";
 
 /** The old contract and the new one, in the session before a roll. */
 export type Eve = [old: Traded, next: Traded];

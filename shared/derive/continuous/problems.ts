@@ -3,9 +3,9 @@
 import { type Day, formatDay, formatTime } from "../../base/day.ts";
 import { count, some } from "../../base/text.ts";
 import type { DerivedProblem } from "../kind.ts";
-import type { Traded } from "./choose.ts";
 import type { Patterns } from "./names.ts";
 import { NAMES_READ } from "./names.ts";
+import type { Traded } from "./traded.ts";
 
 /** It has no session, since it holds of all that follow: a run of one night must see it too. */
 function stop(rule: string, root: string, message: string, remedy: string): DerivedProblem {

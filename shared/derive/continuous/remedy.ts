@@ -1,10 +1,11 @@
 /** What to write in barlake.yaml to get past a roll that has no price, under the settings that it has. */
 
 import { type Day, formatDay } from "../../base/day.ts";
-import { firstChoice, type Leg, leaderOf, type Rule, type Traded, type Unpriced } from "./choose.ts";
+import { firstChoice, type Leg, leaderOf, type Rule, type Unpriced } from "./choose.ts";
 import type { Eve } from "./prices.ts";
 import { yamlText } from "./problems.ts";
 import type { Entry, Roll } from "./settings.ts";
+import type { Traded } from "./traded.ts";
 
 export interface Stopped {
   root: string;

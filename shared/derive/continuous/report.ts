@@ -5,11 +5,8 @@ import { type Day, formatDay } from "../../base/day.ts";
 import { count } from "../../base/text.ts";
 import { dayNumber } from "../../table/duckdb.ts";
 import { partitioning } from "../../table/partitioning.ts";
-import type { Computation, ReportTable } from "../kind.ts";
+import type { Computation, ReportTable, Start } from "../kind.ts";
 import type { ContinuousSettings } from "./settings.ts";
-
-/** A contract's first session. The first contract has no `gap`, and no `eve` on which that was taken. */
-export type Start = [root: string, day: Day, contract: string, gap: number | null, eve: Day | null];
 
 export async function readStarts({
   settings,

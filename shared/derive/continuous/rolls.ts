@@ -11,7 +11,7 @@ import { columnsOf } from "../../table/table.ts";
 import { selectRows } from "../actions/table.ts";
 import type { Builder, Computation, DerivedProblem, DerivedSettings, Input } from "../kind.ts";
 import { tablesByName } from "../kind.ts";
-import { choose, type Leg, type Rule, type Traded } from "./choose.ts";
+import { choose, type Leg, type Rule } from "./choose.ts";
 import { isContractOf } from "./contracts.ts";
 import type { Patterns } from "./names.ts";
 import { monthOfContract } from "./names.ts";
@@ -20,6 +20,7 @@ import { badSchedule, farApart, noRatio, nothingToRollBy, unpricedRoll } from ".
 import { remedyOf } from "./remedy.ts";
 import { faultOfSchedule, scheduledOn } from "./schedule.ts";
 import type { ContinuousSettings, Entry, Life, Roll } from "./settings.ts";
+import type { Traded } from "./traded.ts";
 
 export interface RollsSettings extends DerivedSettings, Life {
   kind: "rolls";
