@@ -17,8 +17,11 @@ function environment(name) {
   return join(root, name);
 }
 
-/** A Python with moto, pandas and pyarrow. */
+/** A Python with moto, pandas, pyarrow, scipy and scikit-learn. */
 export const python = () => join(environment("python"), "bin", "python");
+
+/** For that Python's `PYTHONPATH`. */
+export const xgboostPath = () => environment("xgboost");
 
 /** The program and first arguments that run cfn-lint. Add `-t FILE`. */
 export const cfnLint = () => [join(environment("cfn-lint"), "bin", "python"), join(import.meta.dirname, "cfn_lint.py")];
