@@ -1,4 +1,4 @@
-/** What people have decided about the problems of judged actions. */
+/** What people have decided about the problems of judged actions, and about drift. */
 
 import type { Day } from "../base/day.ts";
 import { fingerprintText } from "../base/hash.ts";
@@ -12,7 +12,7 @@ import { WHOLE } from "../table/partitioning.ts";
 
 /**
  * It has the one name `WHOLE`. A decision on an action is kept under each dataset that states it, so that it holds
- * wherever the action is used. One on bars, such as a silence, is kept under the derived dataset that reported it.
+ * wherever the action is used. One on bars, such as a silence, or on drift is kept under the derived dataset that reported it.
  */
 export function judgedLog(dataset: string): Log<Decision> {
   return decisionLog(`${dataset}.judged`);

@@ -1,4 +1,4 @@
-/** `accept` on what a derived dataset found when it held actions against prices. */
+/** `accept` on what a derived dataset found when it held actions against prices, and on a monitor's drift. */
 
 import { groupBy } from "../base/collections.ts";
 import { formatTime } from "../base/day.ts";
@@ -10,6 +10,8 @@ import type { Ports } from "../dataset/ports.ts";
 import { formatSession } from "../dataset/problem.ts";
 import { judgedLog } from "../derive/decisions.ts";
 import type { DerivedProblem } from "../derive/kind.ts";
+import { DRIFT } from "../derive/monitor/settings.ts";
+import { VERDICT } from "../derive/monitor/verdict.ts";
 import { currentDerived, helpersOf } from "../derive/settings.ts";
 import { readDerivedState } from "../health/status/derived-outcome.ts";
 import { commit } from "../store/commit.ts";
@@ -21,7 +23,8 @@ import type { DecisionRequest } from "./request.ts";
 /** The helpers in use that judge the actions of `dataset`, or that judge for it. */
 export async function judgesOf(ports: Ports, configured: Graph, dataset: string): Promise<string[]> {
   const isJudge = ([name, settings]: [string, { kind: string; inputs?: object }]): boolean =>
-    settings.kind === "judged-actions" && (ownerOf(name) === dataset || isActions(dataset, settings.inputs));
+    ["judged-actions", VERDICT].includes(settings.kind) &&
+    (ownerOf(name) === dataset || isActions(dataset, settings.inputs));
   const isActions = (name: string, inputs = {}): boolean => name in inputs && configured.get(name)?.kind === "actions";
   const names = [...(await readGraph(ports))].filter(isJudge).map(([name]) => name);
   const inUse: string[] = [];
@@ -49,7 +52,9 @@ export async function judgedProblems(
   }
   // To accept a day's actions must not join two companies in passing.
   const errors = [...found.values()].filter(({ severity }) => severity === "error");
-  return errors.length > 0 ? errors : [...found.values()];
+  return [...found.values()].filter(
+    (problem) => errors.length === 0 || errors.includes(problem) || problem.rule === DRIFT,
+  );
 }
 
 /** Records the decision on `problems`, which the next build of their judges then follows. */
@@ -70,7 +75,7 @@ export async function recordJudged(
     at = (await commit(ports, judgedLog(home), [WHOLE], async () => [body]))[0]!.knownAt;
   }
   const effects = problems.map(({ session, symbol, rule, severity }): Receipt["effects"][0] => {
-    const effect = keep || severity === "warning" ? "silenced" : "applied";
+    const effect = keep || severity === "warning" || rule === DRIFT ? "silenced" : "applied";
     return { effect, session: formatSession(session), symbol, rows: effect === "applied" ? 1 : 0, rules: [rule] };
   });
   return { dataset, command, reason, by, at: formatTime(at), effects };

@@ -22,6 +22,15 @@ export function notOfDerived(dataset: string, sources: string[], judges: boolean
   return new UsageError(`${dataset} is derived, and ${why}. Decide on what it reads: ${sources.join(", ")}.`);
 }
 
+/** `sessions` are those on which drift stands. */
+export function noDriftThere(monitor: string, sessions: Day[]): UsageError {
+  const where =
+    sessions.length > 0
+      ? `It stands on ${some(sessions.toReversed(), formatDay, SHOWN)}: name the session, with no --symbol or --file.`
+      : "None stands.";
+  return new UsageError(`${monitor} is a monitor, and only takes accept, for drift. ${where}`);
+}
+
 export function cannotLoad({ name: dataset, rules }: Dataset, obstacles: StoredProblem[]): UsageError {
   const lines = obstacles.slice(0, SHOWN).map((problem) => {
     const { session, symbol, file, rule, message, remedy } = toProblem(rules, problem);

@@ -1,6 +1,7 @@
 /** After a person's decision, the planner brings it into effect under the settings of the last run. */
 
 import { RunError, UsageError } from "../base/errors.ts";
+import { ALL_TIME } from "../base/span.ts";
 import {
   chooseDatasets,
   type Graph,
@@ -16,7 +17,7 @@ import type { Config } from "../config/resolve.ts";
 import { type Ports, withoutVendor } from "../dataset/ports.ts";
 import { type Receipt, recordDecision } from "../history/decide.ts";
 import { judgedProblems, judgesOf, recordJudged } from "../history/decide-judged.ts";
-import { NothingToDecide, notOfDerived } from "../history/refusals.ts";
+import { NothingToDecide, noDriftThere, notOfDerived } from "../history/refusals.ts";
 import type { DecisionRequest } from "../history/request.ts";
 import { currentDataset } from "../kinds/recorded.ts";
 import type { Run } from "./agenda.ts";
@@ -41,6 +42,19 @@ export async function decideIn(
   const hasSource = isSourced(graph.get(dataset)!);
   if (doubts.length === 0) {
     if (hasSource) return { receipt: await decide(ports, dataset, request), moved: [dataset] };
+    if (graph.get(dataset)!.kind === "monitor") {
+      const anywhere = {
+        ...request,
+        command: "accept",
+        about: { span: ALL_TIME },
+        symbol: undefined,
+        choice: undefined,
+      } as const;
+      throw noDriftThere(
+        dataset,
+        (await judgedProblems(ports, judges, dataset, anywhere)).map(({ session }) => session!),
+      );
+    }
     const sources = [...withUpstream(graph, [dataset])].filter((name) => sourcedIn(graph).has(name));
     throw notOfDerived(dataset, sources, judges.length > 0);
   }

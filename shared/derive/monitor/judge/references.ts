@@ -1,0 +1,34 @@
+/** Chooses the sessions from which each feature's bins are frozen. */
+
+import type { Reference, Watch } from "../settings.ts";
+import type { Episode } from "./episodes.ts";
+import type { History, Sight } from "./history.ts";
+
+/** A reference starts with at least this share of the most values that any of its sessions has. */
+const WARM = 0.8;
+
+/** A feature's first is after its warm-up. Only an accepted change of unit, or the end of one, gives it another. */
+export function chooseReferences(
+  { watched, reference }: Watch,
+  { days, features }: History,
+  episodes: Episode[],
+): Reference[] {
+  const accepted = episodes.flatMap(({ isAccepted, breaks }) => (isAccepted ? breaks : []));
+  return watched.flatMap(({ isOpaque }, feature) => {
+    if (isOpaque) return [];
+    const renewals = accepted.flatMap(({ feature: own, settled, back = Infinity }) =>
+      own === feature && settled !== undefined && back >= settled + reference ? [settled, back] : [],
+    );
+    const starts = new Set([0, ...renewals].flatMap((from) => firstWarm(features[feature]!.sights, from, reference)));
+    return [...starts].map((from): Reference => [feature, days[from]!, days[from + reference - 1]!]);
+  });
+}
+
+/** None until all of its sessions have passed. */
+function firstWarm(sights: Sight[], earliest: number, length: number): number[] {
+  for (let from = earliest; from + length <= sights.length; from++) {
+    const { valued } = sights[from]!;
+    if (valued > 0 && sights.slice(from, from + length).every((later) => valued >= WARM * later.valued)) return [from];
+  }
+  return [];
+}

@@ -1,0 +1,72 @@
+/** A feature that loses its values, or whose values become all one, as when a vendor fills its gaps with zeros. */
+
+import { median, quantile } from "../../../base/collections.ts";
+import { percent } from "../../../base/text.ts";
+import { type Break, MEMORY, type Sight } from "./history.ts";
+
+/** For how many sessions a share must be lost, or regained. */
+const LASTING = 3;
+
+/** How many sessions it must have been there before. */
+const LEAST_PAST = 5;
+
+/** The latest sessions are no part of its past, or a slow loss would lower the bar as it went. */
+const SLOW = 30;
+
+interface Rule {
+  type: Break["type"];
+  /** NaN where the session says nothing. */
+  share(sight: Sight): number;
+  /** Whether a share is lost, where it has seldom been under `low`. */
+  isLost(share: number, low: number, sight: Sight): boolean;
+  evidence(before: number, now: number): string;
+}
+
+export const COVERAGE: Rule = {
+  type: "coverage",
+  share: ({ valued, members }) => valued / members,
+  isLost: (share, low, { members }) => low > 0 && (share === 0 || share <= low - Math.max(low / 4, 3 / members)),
+  evidence: (before, now) => `lost its values (coverage ${percent(before)} -> ${percent(now)})`,
+};
+
+export const CONSTANT: Rule = {
+  type: "constant",
+  share: ({ valued, varied }) => (valued >= 10 ? varied : Number.NaN),
+  isLost: (share, low) => low >= 0.75 && share <= 0.1,
+  evidence: (_, now) => `became constant (${percent(1 - now)} of its values are equal)`,
+};
+
+export function shareBreaks(sights: Sight[], rule: Rule): Break[] {
+  const breaks: Break[] = [];
+  let past: number[] = [];
+  let open: { found: Break; low: number; past: number[] } | undefined;
+  let [lost, regained, highest] = [0, 0, 0];
+  for (const [at, sight] of sights.entries()) {
+    const share = rule.share(sight);
+    // Warm-up is no part of a feature's past.
+    if (Number.isNaN(share) || (share === 0 && highest === 0)) continue;
+    highest = Math.max(highest, share);
+    regained = open && share >= 0.9 * open.low ? regained + 1 : 0;
+    if (open && regained === LASTING) {
+      open.found.back = at;
+      [past, open] = [open.past, undefined];
+    }
+    const isInDoubt = past.length >= LEAST_PAST && rule.isLost(share, Math.max(highest, 0.75), sight);
+    const low = isInDoubt ? lowOf(past.slice(-MEMORY, Math.max(LEAST_PAST, past.length - SLOW))) : 0;
+    lost = rule.isLost(share, low, sight) ? lost + 1 : 0;
+    past.push(share);
+    if (lost < LASTING) continue;
+    const before = past.slice(-MEMORY, -LASTING);
+    const evidence = rule.evidence(median(before), share);
+    breaks.push({ type: rule.type, at, onset: at - LASTING + 1, evidence });
+    open = { found: breaks.at(-1)!, low, past: before };
+    [past, lost] = [[], 0];
+  }
+  return breaks;
+}
+
+/** What the share has seldom been under, since it first came near its usual level. */
+function lowOf(past: number[]): number {
+  const usual = median(past);
+  return quantile(past.slice(past.findIndex((share) => share >= usual)), 0.1);
+}

@@ -1,0 +1,112 @@
+/** The helper that sums up each session of each feature in a few numbers, so that judging needs no panel. */
+
+import type { Span } from "../../base/span.ts";
+import { dateLiteral } from "../../table/duckdb.ts";
+import { type ColumnSpec, columnsOf } from "../../table/table.ts";
+import type { Builder, Computation } from "../kind.ts";
+import { between, lifeOf, sessionsOf, stepsOf, within } from "../research/grid.ts";
+import { hull } from "../research/helpers/helper.ts";
+import { rankIcSql } from "../skill/ic.ts";
+import { JUMPS } from "./judge/history.ts";
+import type { ProfileSettings, Watch } from "./settings.ts";
+import { batchRows, eachValue, memberRows, readsOfValues, sessionsBack } from "./values.ts";
+
+/**
+ * A row with no `matured` has the fields of a `Sight`. Any other has the sum of the ICs at those `times` of its session
+ * whose labels ended in the session `matured`.
+ */
+export const PROFILE_COLUMNS: ColumnSpec[] = columnsOf({
+  session: "date",
+  feature: "integer",
+  members: "integer",
+  valued: "integer",
+  size: "double",
+  varied: "double",
+  moved: "integer",
+  rose: "integer",
+  fell: "integer",
+  soared: "integer",
+  sank: "integer",
+  matured: "date",
+  ic: "double",
+  times: "integer",
+});
+
+/** Labels that end more than so many days after their session are given up. */
+export function daysToMature({ label }: Watch): number {
+  return 30 + 2 * (label?.sessions ?? 0);
+}
+
+const withEve = (watch: Watch, { from, to }: Span): Span => ({ from: sessionsBack(watch, from, 1), to });
+
+export const profile: Builder<ProfileSettings> = {
+  reads: (settings, span) => readsOfValues(settings, withEve(settings, span)),
+  covers: ({ panel }, held) => held(panel),
+  batchRows,
+
+  async compute(batch) {
+    const { settings, connection, partitions } = batch;
+    const span = hull(partitions.map((partition) => partition.span));
+    await createDays(batch, { from: withEve(settings, span).from, to: span.to + daysToMature(settings) });
+    await connection.run(`create temp table _members as ${memberRows(settings, withEve(settings, span))}`);
+    const sizes = settings.watched.map(({ base }, i) => (base ? `pow(${base}::double, xs[${i + 1}])` : `xs[${i + 1}]`));
+    await connection.run(`create temp view _sizes as select * replace ([${sizes.join(", ")}] as xs) from _members`);
+    const sights = `from (${levels(settings, span)}) left join (${moves(settings)}) using (session, feature)`;
+    const skill = settings.label
+      ? ics(settings, span)
+      : "select null::date as matured, 0 as ic, 0 as times where false";
+    return { query: `(${sights}) union all by name (${skill})` };
+  },
+};
+
+/** Makes `_days`: each session, its number, and when its last bar ends. */
+async function createDays(
+  { connection, settings: { timing } }: Computation<ProfileSettings>,
+  span: Span,
+): Promise<void> {
+  const days = sessionsOf(timing, within(span, lifeOf(timing))).map(
+    (session, i) => `(${dateLiteral(session.day)}, ${i}, ${stepsOf(timing, session).at(-1)!.end})`,
+  );
+  await connection.run(`
+    create temp table _days (session date, number integer, ends bigint);
+    ${days.length > 0 ? `insert into _days values ${days.join(", ")}` : ""}`);
+}
+
+function levels(watch: Watch, span: Span): string {
+  return `
+    select session, feature, members, valued, size, 1 - len(list_filter(own, lambda x: x = middle)) / nullif(valued, 0) as varied
+    from (
+      select session, feature, count(*) as members, count(x) as valued, list(x) as own,
+        quantile_disc(nullif(abs(x), 0), 0.5) as size, quantile_disc(x, 0.5) as middle
+      from (select session, ${eachValue(watch)} from _sizes where ${between(span)}) group by all
+    )`;
+}
+
+/** Each member's last value of a session against that of the session before. */
+function moves(watch: Watch): string {
+  return `
+    with closing as (
+      from _sizes join _days using (session)
+      semi join (select max(ts_event) as ts_event from _members group by session) using (ts_event)
+    ), pairs as (
+      select n.session, ${eachValue(watch)}, unnest(earlier) as was
+      from closing n join (select security_id, number + 1 as number, xs as earlier from closing) using (security_id, number)
+    )
+    select session, feature, count(*) as moved, count_if(ratio >= ${JUMPS.small}) as rose, count_if(ratio <= 1 / ${JUMPS.small}) as fell,
+      count_if(ratio >= ${JUMPS.large}) as soared, count_if(ratio <= 1 / ${JUMPS.large}) as sank
+    from (select *, abs(x / was) as ratio from pairs where x <> was and x <> 0 and was <> 0) group by all`;
+}
+
+/** A time's IC is settled when its first labels end. To add a halted member's later would rewrite it. */
+function ics(watch: Watch, span: Span): string {
+  const values = `select ts_event, label, ${eachValue(watch)} from ended join times using (ts_event, matured)`;
+  return `
+    with ended as (
+      select m.*, d.session as matured from (from _members where label is not null and ${between(span)}) m
+      asof join _days d on epoch_ms(m.label_end) < d.ends
+    ), times as (select ts_event, session, min(matured) as matured from ended group by all)
+    select session, i.time.feature, matured, sum(ic order by ts_event) as ic, count(*) as times
+    from (${rankIcSql(`select {feature: feature, ts: ts_event} as time, x as score, label from (${values})`)}) i
+    join times on ts_event = i.time.ts
+    where matured - session <= ${daysToMature(watch)} group by all`;
+}

@@ -1,0 +1,124 @@
+/** Turns a monitor's keys of barlake.yaml into its settings and its helpers. */
+
+import * as z from "zod";
+import { suggest } from "../../base/text.ts";
+import { datasetName, text } from "../../dataset/values.ts";
+import type { Unit } from "../../table/partitioning.ts";
+import { type ColumnSpec, columnsOf } from "../../table/table.ts";
+import { type Input, type Resolver, tablesByName } from "../kind.ts";
+import type { PredictionsSettings } from "../predictions/settings.ts";
+import { lifeOf, sessionsOf, stepsOf } from "../research/grid.ts";
+import type { ResearchSettings, Timing } from "../research/settings.ts";
+import { BIN_COLUMNS } from "./bins.ts";
+import { PROFILE_COLUMNS } from "./profile.ts";
+import { type MonitorSettings, SCORE, type Watch, type Watched } from "./settings.ts";
+import { traitsOf } from "./traits.ts";
+
+export const monitorSchema = z.strictObject({
+  kind: z.literal("monitor"),
+  from: datasetName.describe("A panel, or predictions."),
+  features: z
+    .array(text)
+    .min(1)
+    .optional()
+    .describe("The features to watch. Default: all of the panel's, or the model's."),
+  label: text.optional().describe("The label of the IC. Default: the model's, or the panel's shortest."),
+  window: z.int().min(1).max(1000).default(60).describe("The sessions over which the IC is averaged."),
+});
+
+export type MonitorConfig = z.infer<typeof monitorSchema>;
+
+const COLUMNS = columnsOf({ session: "date", feature: "text", metric: "text", value: "double" });
+
+/** In sessions. Every night reads so many of an intraday panel's files, which are large. */
+const REFERENCE = { daily: 20, intraday: 5 };
+
+export function resolveMonitor(config: MonitorConfig, resolver: Resolver): MonitorSettings {
+  const from = resolver.input("from", config.from, ["research", "predictions"]);
+  const model = from.rows === "predictions" ? (from.settings as PredictionsSettings) : undefined;
+  const panel = model ? resolver.input("from", model.panel) : from;
+  const { timing } = panel.settings as ResearchSettings;
+  const steps = stepsPerSession(timing);
+  const label = chooseLabel(panel, config.label ?? model?.label, resolver);
+  const watch: Watch = {
+    monitor: resolver.name,
+    panel: panel.name,
+    predictions: model && from.name,
+    timing,
+    watched: chooseWatched(panel, config.features ?? model?.features, model !== undefined, steps, resolver),
+    label: label && { name: label.name, sessions: Math.ceil(label.horizon / steps) },
+    reference: steps === 1 ? REFERENCE.daily : REFERENCE.intraday,
+  };
+
+  const { unit } = panel.table;
+  const helper = (name: string, columns: ColumnSpec[], own: Unit, inputs: Input[], order: string[], more = {}): Input =>
+    resolver.helper(name, {
+      ...watch,
+      ...more,
+      kind: `monitor-${name}`,
+      shape: { rows: `monitor-${name}`, table: { columns, unit: own } },
+      order,
+      inputs: tablesByName(inputs),
+    });
+  const profile = helper("profile", PROFILE_COLUMNS, unit, [panel, from], ["session", "feature", "matured"]);
+  const verdict = helper("verdict", columnsOf({ feature: "integer" }), "all", [profile], [], { profile: profile.name });
+  const bins = helper("bins", BIN_COLUMNS, unit, [panel, from, verdict], ["session", "feature", "bin"], {
+    verdict: verdict.name,
+  });
+  const { calendar, start, end, due } = panel;
+  return {
+    ...watch,
+    kind: "monitor",
+    shape: { rows: "monitor", table: { columns: COLUMNS, unit }, calendar, start, end, due },
+    order: ["session", "feature", "metric"],
+    inputs: tablesByName([panel, from, profile, bins]),
+    profile: profile.name,
+    bins: bins.name,
+    window: config.window,
+  };
+}
+
+/** Of a full session. */
+function stepsPerSession(timing: Timing): number {
+  const { from } = lifeOf(timing);
+  return Math.max(1, ...sessionsOf(timing, { from, to: from + 14 }).map((session) => stepsOf(timing, session).length));
+}
+
+function chooseLabel(
+  panel: Input,
+  name: string | undefined,
+  { refuse }: Resolver,
+): ResearchSettings["labels"][0] | undefined {
+  const { labels } = panel.settings as ResearchSettings;
+  if (name === undefined) return labels.toSorted((a, b) => a.horizon - b.horizon)[0];
+  const known = labels.map((label) => label.name);
+  return (
+    labels[known.indexOf(name)] ??
+    refuse("label", `names "${name}", which is no label of ${panel.name}. ${suggest(name, known)}`)
+  );
+}
+
+function chooseWatched(
+  panel: Input,
+  names: string[] | undefined,
+  hasScore: boolean,
+  steps: number,
+  { refuse }: Resolver,
+): Watched[] {
+  const { features, parameters } = panel.settings as ResearchSettings;
+  const known = features.map(({ name }) => name);
+  const watched = [...new Set(names ?? known)].map((name): Watched => {
+    if (!known.includes(name))
+      refuse("features", `names "${name}", which is no feature of ${panel.name}. ${suggest(name, known)}`);
+    if (hasScore && name === SCORE)
+      refuse(
+        "features",
+        `would show the feature ${SCORE} and the scores under one name. Rename it, or list the others.`,
+      );
+    const { type } = panel.table.columns.find((column) => column.name === name)!;
+    if (!["double", "integer", "boolean"].includes(type)) return { name, isOpaque: true };
+    return { name, isSignal: !hasScore || undefined, ...traitsOf(parameters.features, name, steps) };
+  });
+  if (hasScore) return [{ name: SCORE, isScore: true, isSignal: true }, ...watched];
+  return watched.length > 0 ? watched : refuse("from", `names ${panel.name}, which has no features to watch. Add one.`);
+}

@@ -1,0 +1,67 @@
+import type { Day } from "../../base/day.ts";
+import type { DerivedSettings } from "../kind.ts";
+import type { Timing } from "../research/settings.ts";
+
+export const DRIFT = "drift";
+
+/** The `feature` under which a monitor of predictions shows their scores. */
+export const SCORE = "score";
+
+/** A column that is watched, and what its definition says of how it behaves. Lengths are in sessions. */
+export interface Watched {
+  name: string;
+  /** It is the score, and so a column of the predictions. */
+  isScore?: true | undefined;
+  /** Text or a time, of which only the coverage is taken. */
+  isOpaque?: true | undefined;
+  /** A loss of its IC is drift. */
+  isSignal?: true | undefined;
+  /** A return, a volatility or a beta, which a wild market moves further than it does other features. */
+  isOfReturns?: true | undefined;
+  /** It is made from fundamentals. */
+  isFiled?: true | undefined;
+  /** It is made from another dataset than the bars. */
+  isJoined?: true | undefined;
+  /** It is a logarithm to this base, so its size is that of what it is taken of. */
+  base?: number | undefined;
+  /** It is a mean of so many sessions, so a change of unit takes as long to fill it. */
+  mean?: number | undefined;
+  /** A fault of its inputs may first show so much later. */
+  delays?: number[] | undefined;
+  /** Such a fault may leave its windows again after so long. */
+  windows?: number[] | undefined;
+}
+
+/** What a monitor and its helpers all know. */
+export interface Watch {
+  monitor: string;
+  panel: string;
+  predictions?: string | undefined;
+  timing: Timing;
+  watched: Watched[];
+  /** `sessions` is its horizon, rounded up. */
+  label?: { name: string; sessions: number } | undefined;
+  /** How many sessions a reference has. */
+  reference: number;
+}
+
+export interface ProfileSettings extends DerivedSettings, Watch {}
+
+export interface VerdictSettings extends DerivedSettings, Watch {
+  profile: string;
+}
+
+export interface BinsSettings extends DerivedSettings, Watch {
+  verdict: string;
+}
+
+export interface MonitorSettings extends DerivedSettings, Watch {
+  kind: "monitor";
+  profile: string;
+  bins: string;
+  /** The sessions of the rolling IC. */
+  window: number;
+}
+
+/** The sessions whose values of a feature, by its place in `watched`, are a reference from then on. */
+export type Reference = [feature: number, from: Day, to: Day];

@@ -1,0 +1,52 @@
+/** The members' values that a monitor and its helpers read. */
+
+import type { Day } from "../../base/day.ts";
+import type { Span } from "../../base/span.ts";
+import { identifier } from "../../table/duckdb.ts";
+import type { Reach } from "../kind.ts";
+import { between, calendarOf } from "../research/grid.ts";
+import type { Watch } from "./settings.ts";
+
+/** The values that one batch may hold, with a row for each. */
+const MOST_VALUES = 4_000_000;
+
+export function batchRows({ watched }: Watch): number {
+  return Math.ceil(MOST_VALUES / watched.length);
+}
+
+export function readsOfValues({ panel, predictions }: Watch, span: Span): Reach[] {
+  return [panel, ...(predictions ? [predictions] : [])].map((dataset) => ({ dataset, span }));
+}
+
+/** The session that lies `count` before `day`, or the calendar's first. */
+export function sessionsBack({ timing }: Watch, day: Day, count: number): Day {
+  const calendar = calendarOf(timing);
+  let at = Math.min(day, calendar.last + 1);
+  for (let left = count; left > 0 && at > calendar.first; ) if (calendar.session(--at)) left--;
+  return at;
+}
+
+/**
+ * SQL for `security_id, session, ts_event, xs` and any `label, label_end`. `xs` lists a number for each watched column,
+ * which is null where it has no finite value.
+ */
+export function memberRows({ panel, predictions, watched, label }: Watch, span: Span): string {
+  const values = watched.map(({ name, isScore, isOpaque }) => {
+    const column = `${isScore ? "s" : "p"}.${identifier(name)}`;
+    return isOpaque ? `if(${column} is null, null, 0)` : `if(isfinite(${column}::double), ${column}::double, null)`;
+  });
+  const labels = label
+    ? `, p.${identifier(label.name)} as label, p.${identifier(`${label.name}_end`)} as label_end`
+    : "";
+  const scores = predictions
+    ? `left join ${identifier(predictions)} s on s.security_id = p.security_id and s.ts_event = p.ts_event`
+    : "";
+  return `
+    select p.security_id, p.session, p.ts_event, [${values.join(", ")}]::double[] as xs ${labels}
+    from (from ${identifier(panel)} where in_universe and ${between(span)}) p ${scores}`;
+}
+
+/** Columns that give each of `xs` a row: its place in `watched` as `feature`, and the value as `x`. */
+export function eachValue({ watched }: Watch): string {
+  return `unnest(range(${watched.length})) as feature, unnest(xs) as x`;
+}
