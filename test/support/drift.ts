@@ -121,13 +121,14 @@ export function simulate(seed, { sessions, symbols = 40, horizon = 5, unit = () 
       stock.sales = stock.revenue * unit("filings", at);
       stock.eps = (stock.profit + 0.4 * normal()) * unit("filings", at);
     }
+    const inflow = sightOf(stocks.map(({ traded }) => last(traded))).size;
     const labels = ranks(stocks.map(({ real }) => last(real) / last(real, horizon)));
     for (const [i, own] of features.entries()) {
-      const [definition, valueOf] = FEATURES[watched[i].name];
-      const raw = stocks.map((stock) => valueOf(stock, world));
+      const [definition, read] = FEATURES[watched[i].name];
+      const raw = stocks.map((stock) => read(stock, world));
       own.ranks.push(ranks(raw));
       const values = definition.rank ? own.ranks.at(-1) : raw;
-      own.sights.push(sightOf(values, own.values));
+      own.sights.push({ ...sightOf(values, own.values), inflow });
       own.values = values;
       const scored = own.ranks.length > horizon && own.ranks.shift();
       own.ics.push(scored && own.sights.at(-1).varied > 0 ? correlation(scored, labels) : Number.NaN);

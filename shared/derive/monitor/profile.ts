@@ -1,7 +1,7 @@
 /** The helper that sums up each session of each feature in a few numbers, so that judging needs no panel. */
 
 import type { Span } from "../../base/span.ts";
-import { dateLiteral } from "../../table/duckdb.ts";
+import { dateLiteral, identifier } from "../../table/duckdb.ts";
 import { type ColumnSpec, columnsOf } from "../../table/table.ts";
 import type { Builder, Computation } from "../kind.ts";
 import { between, lifeOf, sessionsOf, stepsOf, within } from "../research/grid.ts";
@@ -21,6 +21,7 @@ export const PROFILE_COLUMNS: ColumnSpec[] = columnsOf({
   members: "integer",
   valued: "integer",
   size: "double",
+  inflow: "double",
   varied: "double",
   moved: "integer",
   rose: "integer",
@@ -40,7 +41,10 @@ export function daysToMature({ label }: Watch): number {
 const withEve = (watch: Watch, { from, to }: Span): Span => ({ from: sessionsBack(watch, from, 1), to });
 
 export const profile: Builder<ProfileSettings> = {
-  reads: (settings, span) => readsOfValues(settings, withEve(settings, span)),
+  reads: (settings, span) => [
+    ...readsOfValues(settings, withEve(settings, span)),
+    ...(settings.bars ? [{ dataset: settings.bars, span }] : []),
+  ],
   covers: ({ panel }, held) => held(panel),
   batchRows,
 
@@ -51,7 +55,8 @@ export const profile: Builder<ProfileSettings> = {
     await connection.run(`create temp table _members as ${memberRows(settings, withEve(settings, span))}`);
     const sizes = settings.watched.map(({ base }, i) => (base ? `pow(${base}::double, xs[${i + 1}])` : `xs[${i + 1}]`));
     await connection.run(`create temp view _sizes as select * replace ([${sizes.join(", ")}] as xs) from _members`);
-    const sights = `from (${levels(settings, span)}) left join (${moves(settings)}) using (session, feature)`;
+    const sights = `from (${levels(settings, span)}) left join (${moves(settings)}) using (session, feature)
+      left join (${inflows(settings)}) using (session)`;
     const skill = settings.label
       ? ics(settings, span)
       : "select null::date as matured, 0 as ic, 0 as times where false";
@@ -80,6 +85,12 @@ function levels(watch: Watch, span: Span): string {
         quantile_disc(nullif(abs(x), 0), 0.5) as size, quantile_disc(x, 0.5) as middle
       from (select session, ${eachValue(watch)} from _sizes where ${between(span)}) group by all
     )`;
+}
+
+function inflows({ bars }: ProfileSettings): string {
+  return bars
+    ? `select session, quantile_disc(nullif(abs(close * volume), 0), 0.5) as inflow from ${identifier(bars)} group by all`
+    : "select null::date as session, 0 as inflow";
 }
 
 /** Each member's last value of a session against that of the session before. */

@@ -37,7 +37,7 @@ export function resolveMonitor(config: MonitorConfig, resolver: Resolver): Monit
   const from = resolver.input("from", config.from, ["research", "predictions"]);
   const model = from.rows === "predictions" ? (from.settings as PredictionsSettings) : undefined;
   const panel = model ? resolver.input("from", model.panel) : from;
-  const { timing } = panel.settings as ResearchSettings;
+  const { timing, bars, rolled } = panel.settings as ResearchSettings;
   const steps = stepsPerSession(timing);
   const label = chooseLabel(panel, config.label ?? model?.label, resolver);
   const watch: Watch = {
@@ -60,7 +60,16 @@ export function resolveMonitor(config: MonitorConfig, resolver: Resolver): Monit
       order,
       inputs: tablesByName(inputs),
     });
-  const profile = helper("profile", PROFILE_COLUMNS, unit, [panel, from], ["session", "feature", "matured"]);
+  // The bars under a continuous series are of every contract, held or not.
+  const traded = watch.watched.some(({ mean }) => mean) && !rolled ? [resolver.input("from", bars)] : [];
+  const profile = helper(
+    "profile",
+    PROFILE_COLUMNS,
+    unit,
+    [panel, from, ...traded],
+    ["session", "feature", "matured"],
+    { bars: traded[0]?.name },
+  );
   const verdict = helper("verdict", columnsOf({ feature: "integer" }), "all", [profile], [], { profile: profile.name });
   const bins = helper("bins", BIN_COLUMNS, unit, [panel, from, verdict], ["session", "feature", "bin"], {
     verdict: verdict.name,

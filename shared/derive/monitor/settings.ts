@@ -45,7 +45,10 @@ export interface Watch {
   reference: number;
 }
 
-export interface ProfileSettings extends DerivedSettings, Watch {}
+export interface ProfileSettings extends DerivedSettings, Watch {
+  /** The panel's, if a mean of their volume is watched. */
+  bars?: string | undefined;
+}
 
 export interface VerdictSettings extends DerivedSettings, Watch {
   profile: string;

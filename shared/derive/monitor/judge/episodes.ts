@@ -5,7 +5,7 @@ import type { Watch, Watched } from "../settings.ts";
 import { type Break, type History, MEMORY } from "./history.ts";
 import { jumpBreaks, QUARTER } from "./jumps.ts";
 import { CONSTANT, COVERAGE, shareBreaks } from "./shares.ts";
-import { sizeBreaks } from "./size.ts";
+import { inflowBreaks, sizeBreaks } from "./size.ts";
 import { skillBreaks } from "./skill.ts";
 
 /** `feature` is a place in `watched`. */
@@ -54,9 +54,10 @@ function breaksOf({ watched, label }: Judged, { features }: History, feature: nu
   const breaks = [
     ...shareBreaks(sights, COVERAGE),
     ...(own.isOpaque ? [] : shareBreaks(sights, CONSTANT)),
+    ...(own.mean ? inflowBreaks(sights, own) : []),
     ...sizes,
     ...jumps.filter(({ at }) => !sizes.some((size) => size.at === at)),
-    ...(own.isSignal && label ? skillBreaks(ics, label.sessions) : []),
+    ...(own.isSignal && label ? skillBreaks(ics, label.sessions, own.isScore) : []),
   ];
   return breaks.map((found) => Object.assign(found, { feature }));
 }
@@ -79,9 +80,10 @@ function isEcho(watched: Watched[], other: Found, found: Found, later: number): 
   const [source, isOwn] = [watched[other.feature]!, other.feature === found.feature];
   const isAt = (length: number): boolean => Math.abs(later - length) <= 3;
   if (isOfUnit(other) !== isOfUnit(found) || source.isFiled || source.isJoined) return false;
-  if (!isOwn && (delays.some(isAt) || (mean && found.isFall && other.isFall && later <= mean + TOGETHER))) return true;
+  if (!isOwn && delays.some(isAt)) return true;
+  if (mean && found.isFall && other.isFall && later <= mean + TOGETHER) return true;
   if (!isOfUnit(found) || !source.windows?.length) return false;
-  return isOfReturns ? later <= Math.max(...windows) + TOGETHER : windows.some(isAt);
+  return isOfReturns || (isOwn && found.undoes) ? later <= Math.max(...windows) + TOGETHER : windows.some(isAt);
 }
 
 /** Filings carry a fault to one member after another, and to each feature in its own time. */

@@ -12,6 +12,8 @@ export interface Sight {
   valued: number;
   /** The median size of the values that are not zero, or 0 without any. */
   size: number;
+  /** Of a mean of volume: the median dollar volume of the session's bars. */
+  inflow: number;
   /** The share of the values that differ from their median. */
   varied: number;
   /** Members whose value is not that of the session before. */
@@ -27,6 +29,7 @@ export const NO_SIGHT: Sight = {
   members: 0,
   valued: 0,
   size: 0,
+  inflow: 0,
   varied: 0,
   moved: 0,
   rose: 0,

@@ -19,7 +19,9 @@ export function chooseReferences(
     const renewals = accepted.flatMap(({ feature: own, settled, back = Infinity }) =>
       own === feature && settled !== undefined && back >= settled + reference ? [settled, back] : [],
     );
-    const starts = new Set([0, ...renewals].flatMap((from) => firstWarm(features[feature]!.sights, from, reference)));
+    // Several rules may find one change.
+    const last = renewals.filter((from) => !renewals.some((other) => other > from && other < from + reference));
+    const starts = new Set([0, ...last].flatMap((from) => firstWarm(features[feature]!.sights, from, reference)));
     return [...starts].map((from): Reference => [feature, days[from]!, days[from + reference - 1]!]);
   });
 }

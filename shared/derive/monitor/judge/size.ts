@@ -8,7 +8,7 @@ import { type Break, LEAST_PAST, MEMORY, rounded, type Sight } from "./history.t
 const [RECENT, BEFORE] = [5, 20];
 
 /** The least factors that are a change. A feature's own noise adds to them. */
-const LEAST = { lasting: 4.5, ofReturns: 6, sudden: 30, beyondPast: 2 };
+const LEAST = { lasting: 4.5, ofReturns: 6, entering: 7, sudden: 30, beyondPast: 2 };
 
 /** A mean is judged by what must have entered it in so many sessions. */
 const RAMP = 9;
@@ -72,6 +72,14 @@ export function sizeBreaks(sights: Sight[], watched: Watched): Break[] {
   return breaks;
 }
 
+/** Of a mean of volume, which a smaller unit takes most of its sessions to empty. */
+export function inflowBreaks(sights: Sight[], { name, mean = 0 }: Watched): Break[] {
+  const inflows = sights.map((sight) => ({ ...sight, size: sight.inflow }));
+  return sizeBreaks(inflows, { name }).map((found) =>
+    Object.assign(found, { settled: found.onset + mean, evidence: `takes in a dollar volume that ${found.evidence}` }),
+  );
+}
+
 function evidenceOf({ before, now }: Shift, { mean = 0 }: Watched): string {
   const factor = rounded(Math.exp(Math.abs(now - before)), 2);
   const sizes = `median ${rounded(Math.exp(before))} -> ${rounded(Math.exp(now))}`;
@@ -112,12 +120,12 @@ function lasting({ levels, steps, strides, isCommon }: Seen, { isOfReturns }: Wa
   return !isCommon || isAbrupt || distance >= Math.log(LEAST.sudden) ? { before, now, length } : undefined;
 }
 
+/** A mean rises by less than what has entered it. A fall shows too slowly, and is left to the sight's `inflow`. */
 function ramp({ levels, steps }: Seen, { mean = 0 }: Watched): Shift | undefined {
   if (mean <= RECENT || levels.length <= RAMP + RECENT) return undefined;
   const [before, now] = [levels.at(-RAMP - 1)!, levels.at(-1)!];
-  const entered = 1 + Math.expm1(now - before) * Math.max(1, mean / RAMP);
-  if (entered > 1 / 5 && entered < 7) return undefined;
-  // A mean also falls as a busy spell leaves it, but only to where it was before.
-  const isNew = beyond(now, levels.slice(-4 * mean - RAMP, -RAMP)) >= Math.abs(now - before) / 2;
-  return isNew && Math.abs(now - before) >= 12 * typical(steps) ? { before, now, length: RAMP } : undefined;
+  const rise = now - before;
+  if (1 + Math.expm1(rise) * Math.max(1, mean / RAMP) < LEAST.entering || rise < 12 * typical(steps)) return undefined;
+  if (beyond(now, levels.slice(-MEMORY, -RAMP)) < rise / 2) return undefined;
+  return { before, now, length: levels.slice(-RAMP).filter((own) => own > before + rise / 5).length };
 }

@@ -8,8 +8,8 @@ const STRETCHES = [5, 7, 10, 15, 20, 30, 45, 60, 90, 120, 180, 250];
 /** How many earlier sessions a stretch is held against. */
 const PAST = { least: 25, most: 750 };
 
-/** In standard errors: how clear the skill must have been, and how clear its loss. */
-const ERRORS = { skill: 4, loss: 3.6 };
+/** In standard errors: how clear the skill must have been, and how clear its loss. Of many features, one may be lucky. */
+const ERRORS = { score: 4, feature: 5.5, loss: 3.6 };
 
 /** The share of its IC under which a signal is dead. */
 const LEFT = 1 / 3;
@@ -21,7 +21,7 @@ interface Stretch {
 }
 
 /** `overlap` is the number of sessions that a label spans. */
-export function skillBreaks(ics: number[], overlap: number): Break[] {
+export function skillBreaks(ics: number[], overlap: number, isScore = false): Break[] {
   const breaks: Break[] = [];
   const places = ics.flatMap((ic, at) => (Number.isNaN(ic) ? [] : at));
   const stretch = stretchesOf(
@@ -41,7 +41,7 @@ export function skillBreaks(ics: number[], overlap: number): Break[] {
       if (cut - from < Math.max(PAST.least, 8 * overlap)) break;
       if (length < 2 * overlap) continue;
       const [before, now] = [stretch(from, cut), stretch(cut, end)];
-      if (!isDead(before, cut - from, now, length, overlap)) continue;
+      if (!isDead(before, cut - from, now, length, overlap, ERRORS[isScore ? "score" : "feature"])) continue;
       const evidence = `lost its skill (IC ${rounded(before.mean, 2)} -> ${rounded(now.mean, 2)} over ${length} sessions)`;
       breaks.push({ type: "skill", at, onset: places[cut]!, evidence });
       open = { found: breaks.at(-1)!, mean: before.mean, length: Math.max(60, length) };
@@ -51,10 +51,17 @@ export function skillBreaks(ics: number[], overlap: number): Break[] {
   return breaks;
 }
 
-function isDead(before: Stretch, earlier: number, now: Stretch, later: number, overlap: number): boolean {
+function isDead(
+  before: Stretch,
+  earlier: number,
+  now: Stretch,
+  later: number,
+  overlap: number,
+  clear: number,
+): boolean {
   // A variance from few independent labels may be too small by chance.
-  const variance = before.variance * (1 + (6 * overlap) / earlier);
-  if (now.mean / before.mean > LEFT || before.mean ** 2 <= (ERRORS.skill ** 2 * variance) / earlier) return false;
+  const variance = before.variance * (1 + (8 * overlap) / earlier);
+  if (now.mean / before.mean > LEFT || before.mean ** 2 <= (clear ** 2 * variance) / earlier) return false;
   const error = Math.sqrt(variance / earlier + Math.max(variance, now.variance) / later);
   return Math.abs(before.mean - now.mean) >= ERRORS.loss * error;
 }
