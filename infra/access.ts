@@ -19,7 +19,7 @@ export interface Access {
   sources?: "list" | "read";
 }
 
-const { raw, quarantine, history, lake, index, docs, work, rows, reports } = PREFIX;
+const { raw, quarantine, history, models, lake, index, docs, work, rows, reports } = PREFIX;
 const outlets = [lake, index];
 
 export const ACCESS = {
@@ -43,8 +43,8 @@ export const ACCESS = {
   },
   derive: {
     manifest: "append",
-    get: [docs, work, history, ...outlets],
-    put: [docs, work, history, ...outlets],
+    get: [docs, work, history, models, ...outlets],
+    put: [docs, work, history, models, ...outlets],
     remove: outlets,
   },
   check: {

@@ -4,6 +4,7 @@ export const PREFIX = {
   raw: "crudo/",
   quarantine: "cuarentena/",
   history: "historial/",
+  models: "modelos/",
   lake: "lago/",
   index: "indice/",
   iceberg: "iceberg/",

@@ -16,6 +16,8 @@ export const LIMITS = {
   texts: 1_000_000,
   /** What is read in one piece: a file of reference data, a JSON document around its rows, a derived partition. */
   whole: { bytes: 1024 * MIB, rows: 20_000_000 },
+  /** What a trainer writes. A function holds one model in memory while it scores. */
+  modelBytes: 128 * MIB,
   zipEntries: 100_000,
   /** How far back a zstd frame may refer. fzstd decodes no further. */
   zstdWindowBytes: 32 * MIB,

@@ -4,8 +4,9 @@ import { UsageError } from "../base/errors.ts";
 import { settingsLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { appendSettings, type Job, jobFor, readSettings, type SettingsLog } from "../dataset/settings-log.ts";
+import { builderOf } from "../derive/kinds.ts";
 import { derivedSettingsLog } from "../derive/logs.ts";
-import { DERIVED_SETTINGS } from "../derive/settings.ts";
+import { currentDerived, DERIVED_SETTINGS } from "../derive/settings.ts";
 import { SOURCED_SETTINGS } from "../kinds/recorded.ts";
 import { inheritBases } from "../partition/basis/inherit.ts";
 import { listHeads, readHead } from "../store/commit.ts";
@@ -31,12 +32,22 @@ export async function storedTableOf(ports: Ports, { name, settings }: Named): Pr
   );
 }
 
-/** One name cannot hold both histories: their entries differ. */
-export async function refuseChangeOfSide(ports: Ports, { name, settings }: Named): Promise<void> {
-  const other: string = isSourced(settings) ? derivedSettingsLog : settingsLog;
-  if (!(await readHead(ports, other, name))) return;
-  const [was, is] = isSourced(settings) ? ["is derived", "has a source"] : ["has a source", "is derived"];
-  throw new UsageError(`In this lake ${name} ${was}, and in barlake.yaml it ${is}. Give the new dataset another name.`);
+/** One name cannot hold both histories: their entries differ. Nor can rows be carried into another kind of table. */
+export async function refuseReusedName(ports: Ports, { name, settings }: Named): Promise<void> {
+  const refuse = (was: string, is: string): never => {
+    throw new UsageError(
+      `In this lake ${name} ${was}, and in barlake.yaml it ${is}. Give the new dataset another name.`,
+    );
+  };
+  if (isSourced(settings)) {
+    if (await readHead(ports, derivedSettingsLog, name)) refuse("is derived", "has a source");
+    return;
+  }
+  if (await readHead(ports, settingsLog, name)) refuse("has a source", "is derived");
+  const last = (await currentDerived(ports, name))?.settings;
+  if (!last || ![last, settings].some((own) => builderOf(own).carries)) return;
+  const [was, is] = [last, settings].map(({ kind, shape }) => `is of kind ${kind}, partitioned by ${shape.table.unit}`);
+  if (was !== is) refuse(was!, is!);
 }
 
 /** Records a dataset's settings, unless others were recorded after `loadedAt`, and gives a job under those in force. */
@@ -46,7 +57,7 @@ export async function recordSettings(
   settings: AnySettings,
   loadedAt?: number,
 ): Promise<Job> {
-  await refuseChangeOfSide(ports, { name, settings });
+  await refuseReusedName(ports, { name, settings });
   if (!isSourced(settings)) return jobFor(await appendSettings(ports, DERIVED_SETTINGS, name, settings, loadedAt));
   const inForce = await appendSettings(ports, SOURCED_SETTINGS, name, settings, loadedAt);
   await inheritBases(ports, jobFor(inForce), inForce.settings);

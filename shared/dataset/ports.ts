@@ -13,13 +13,16 @@ export interface Ports extends Storage, WriterPorts {
   scratch?<T>(use: (scratch: Scratch) => Promise<T>): Promise<T>;
   /** DuckDB's own settings, such as `threads` and `memory_limit`. They change no byte of a result. */
   duckdb?: Record<string, string> | undefined;
+  /** The folder in which a dataset's command is to run, if it may run here. Only a person's machine has this. */
+  commandFolder?: ((dataset: string, command: string[]) => string | undefined) | undefined;
   /** Where the store's keys live, as `s3://bucket/`. When set, `indice/` is published beside `lago/`. */
   indexRoot?: string;
 }
 
-/** The same lake, with nothing new at the vendor. */
+/** The same lake, with nothing new at the vendor and no trainer. */
 export function withoutVendor(ports: Ports): Ports {
-  return { ...ports, source: () => ({ list: async () => [], next: async () => undefined }) };
+  const source = (): Source => ({ list: async () => [], next: async () => undefined });
+  return { ...ports, source, commandFolder: undefined };
 }
 
 export function withScratchOf<T>(ports: Ports, use: (scratch: Scratch) => Promise<T>): Promise<T> {

@@ -2,6 +2,7 @@
 
 import * as z from "zod";
 import { parseDay } from "../base/day.ts";
+import { parseDuration } from "../base/interval.ts";
 import { isZone, splitShift } from "../base/zone.ts";
 
 export const date = z
@@ -16,6 +17,9 @@ export const timezone = z.string().refine(isZone, "must be an IANA time zone suc
 export const vendorZone = z
   .string()
   .refine((name) => isZone(splitShift(name)[0]), "must be an IANA time zone such as America/New_York or UTC");
+
+const DURATION = "must be a length of time such as 500ms, 90m or 120d";
+export const duration = z.string({ error: DURATION }).refine((value) => parseDuration(value) !== undefined, DURATION);
 
 export const text = z.string().min(1, "must not be empty");
 

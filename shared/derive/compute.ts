@@ -49,9 +49,9 @@ export async function compute(
     );
   const { unit } = settings.shape.table;
   const empty: Product = { file: null, sessions: [], findings: [] };
-  // A dated partition whose inputs are gone is empty, whatever its kind.
-  const live = recipes.filter(({ partition, reads }) =>
-    partition === WHOLE ? unit === "all" : reads.some(([, , , hash]) => hash !== null),
+  // A dated partition whose inputs are gone is empty, unless it carries rows.
+  const live = recipes.filter(({ partition, reads, carried }) =>
+    partition === WHOLE ? unit === "all" : carried || reads.some(([, , , hash]) => hash !== null),
   );
   if (live.length === 0) return { products: recipes.map(() => empty), objects: [] };
 
@@ -65,7 +65,10 @@ export async function compute(
       settings,
       live.flatMap(({ reads }) => reads),
     );
-    const earlier = await openInputs(ports, database, derived, live, wanted ?? []);
+    const own = live.flatMap(({ partition, carried }) =>
+      carried ? { dataset: name, partition, sha256: carried } : [],
+    );
+    const earlier = await openInputs(ports, database, derived, live, [...(wanted ?? []), ...own]);
     const partitions = live.map(({ partition, clock, facts }) => ({
       name: partition,
       span: spanOf(partition),
@@ -78,6 +81,7 @@ export async function compute(
       partitions,
       connection,
       view: identifier,
+      store: ports.store,
       revisedAt,
       earlier,
       lastDays: live[0]!.lastDays,
@@ -127,7 +131,7 @@ async function openInputs(
     ...own,
     rows: selectFiles(
       keyOf(own).map((key) => pathOf.get(key)!),
-      derived.settings.inputs[own.dataset]!.columns,
+      (derived.settings.inputs[own.dataset] ?? derived.settings.shape.table).columns,
     ),
   }));
 }

@@ -41,8 +41,12 @@ export async function derive(ports: Ports, job: DeriveJob): Promise<void> {
     const derived = await openDerived(ports, job);
     hidden = derived.settings.owner !== undefined;
     const names = heads.map(({ name }) => name);
-    const recipes = await readRecipes(ports, derived, names);
     const entries = heads.map(({ entry }) => entry);
+    const { carries } = builderOf(derived.settings);
+    const recipes = (await readRecipes(ports, derived, names)).map((recipe, i) => ({
+      ...recipe,
+      carried: carries ? entries[i]?.body.file?.sha256 : undefined,
+    }));
     const stale = toBuild(job, recipes, entries);
     const products = await produce({ ports, derived, run: job.run }, stale);
     if (!products) return [];
@@ -65,6 +69,7 @@ export async function derive(ports: Ports, job: DeriveJob): Promise<void> {
         clock: recipe.clock,
         facts: recipe.facts === undefined ? undefined : toDoc(recipe.facts, objects),
         lastDays: recipe.lastDays && toDoc(recipe.lastDays, objects),
+        carried: recipe.carried,
         until,
         summary: toDoc({ ...summary, sessions: same ? before : markChanges(before, product, job.run) }, objects),
         run: job.run,

@@ -12,6 +12,8 @@ import type { Severity } from "../dataset/rules.ts";
 import type { Settings } from "../dataset/settings.ts";
 import type { Shape } from "../dataset/shape.ts";
 import type { Complain } from "../dataset/values.ts";
+import type { Pinned } from "../ingest/revisions.ts";
+import type { Store } from "../store/ports.ts";
 import type { Table } from "../table/table.ts";
 
 /** One derived dataset's settings, whole and as plain JSON. Any change to them builds it again. */
@@ -110,7 +112,9 @@ export interface Computation<S> {
   view(dataset: string): string;
   /** By partition of the input that `Builder.timed` names: when the revision that is read was made. */
   revisedAt: Map<string, number>;
-  /** What `Builder.earlier` gave, each with SQL for its rows. */
+  /** For objects that `facts` name by their hash. */
+  store: Store;
+  /** What `Builder.earlier` gave and what `Builder.carries`, each with SQL for its rows. */
   earlier: (Earlier & { rows: string })[];
   /** By dataset that `Builder.undated` names. */
   lastDays?: Record<string, LastDays> | undefined;
@@ -162,6 +166,9 @@ export interface Builder<S extends DerivedSettings = DerivedSettings> {
   review?(settings: S, notes: unknown[]): DerivedProblem[];
   /** By label, the share of the members' rows that lack it, from the notes of all its partitions. */
   missingLabels?(settings: S, notes: unknown[]): Record<string, number> | undefined;
+  /** A partition may keep rows of its own last revision, even once its inputs are gone. */
+  carries?: boolean;
+  training?: Training<S>;
   /** Every batch is computed before any is committed, so that a `BuildStopped` in one stops them all. */
   gated?: boolean;
   /** How many input rows a batch may read, where the engine's own limit would not fit a worker. */
@@ -177,6 +184,25 @@ export interface Builder<S extends DerivedSettings = DerivedSettings> {
    * rows, or recorded settings would no longer be understood: every partition is then built again.
    */
   earlierMethods?: string[];
+}
+
+/** A version of a dataset. */
+export interface TrainingSet {
+  hash: string;
+  partitions: Pinned[];
+}
+
+/** Fits are made in a step before the partitions. They are kept like deliveries, and no rebuild makes them again. */
+export interface Training<S> {
+  /** The dataset that they learn from. */
+  from(settings: S): string;
+  /** The user's program that makes them, if there is one. */
+  command(settings: S): string[] | undefined;
+  /** The names of those that are still to be made. */
+  due(ports: Ports, settings: S): Promise<string[]>;
+  train(ports: Ports, settings: S, names: string[], from: TrainingSet): Promise<void>;
+  /** The keys of all that were ever made. */
+  artifacts(ports: Ports, settings: S): Promise<string[]>;
 }
 
 /** A kind that barlake.yaml can name. */

@@ -4,12 +4,24 @@ import { continuous } from "./continuous/continuous.ts";
 import { depth } from "./depth/depth.ts";
 import { golden } from "./golden/golden.ts";
 import type { Builder, DerivedKind, DerivedSettings } from "./kind.ts";
+import { model } from "./model/model.ts";
+import { predictions } from "./predictions/predictions.ts";
 import { resample } from "./resample/resample.ts";
 import { research } from "./research/research.ts";
 import { sql } from "./sql/sql.ts";
 
 /** Every kind of derived dataset. A new one is a folder beside this file, and a name in this list. */
-export const DERIVED_KINDS: DerivedKind[] = [adjusted, continuous, depth, golden, resample, research, sql];
+export const DERIVED_KINDS: DerivedKind[] = [
+  adjusted,
+  continuous,
+  depth,
+  golden,
+  model,
+  predictions,
+  resample,
+  research,
+  sql,
+];
 
 export function derivedKindOf({ kind }: { kind: string }): DerivedKind {
   return kindNamed(DERIVED_KINDS, kind);

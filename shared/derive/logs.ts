@@ -40,6 +40,8 @@ export interface DerivedRevision extends Published {
   clock?: unknown;
   facts?: Doc<unknown> | undefined;
   lastDays?: Doc<Record<string, LastDays>> | undefined;
+  /** The hash of the file before, where its kind `carries` rows. It is no part of the recipe. */
+  carried?: string | undefined;
   /** The clock may move up to here, this excluded, and leave the partition as it is. */
   until?: number | undefined;
   summary: Doc<DerivedSummary>;

@@ -1,6 +1,7 @@
 import { groupBy } from "../base/collections.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { readSettingsAt } from "../dataset/settings-log.ts";
+import { lostAmong } from "../ingest/archive.ts";
 import { type RebuildOptions, type Rebuilt, restore } from "../ingest/restore.ts";
 import { listHeads, readPasts } from "../store/commit.ts";
 import { openIntact, readDoc } from "../store/doc.ts";
@@ -8,8 +9,8 @@ import { revisionKey } from "../store/keys.ts";
 import { LostFile } from "../store/local-files.ts";
 import type { Entry } from "../store/ports.ts";
 import { compute } from "./compute.ts";
-import { BuildStopped } from "./kind.ts";
-import { makerOf } from "./kinds.ts";
+import { BuildStopped, type DerivedSettings } from "./kind.ts";
+import { builderOf, makerOf } from "./kinds.ts";
 import { type DerivedRevision, derivedLog } from "./logs.ts";
 import { currentDerived, DERIVED_SETTINGS, helpersOf } from "./settings.ts";
 
@@ -26,6 +27,8 @@ export async function remakeDerived(
   options: RebuildOptions,
 ): Promise<void> {
   const derived = await currentDerived(ports, dataset);
+  for (const key of derived ? await lostArtifacts(ports, derived.settings) : [])
+    report.faults.push({ key, message: "is missing or damaged. A fit is never made again: restore it from a backup" });
   for (const { name } of derived ? [...(await helpersOf(ports, derived)), derived] : []) {
     const heads = [...(await listHeads(ports, derivedLog(name))).values()];
     const pasts = (await readPasts(ports, derivedLog(name), heads)).flat().filter(({ body }) => body.file);
@@ -39,7 +42,9 @@ export async function remakeDerived(
     let done = 0;
     async function make(entries: Made[]): Promise<void> {
       // Entries of one commit were computed together from one view of the inputs, so they make a batch again.
-      for (const batch of groupBy(entries, ({ token }) => token).values()) {
+      // One that carries rows comes after the revision that it has them from.
+      const inTurn = entries.toSorted((a, b) => (a.body.carried ? a.seq : 0) - (b.body.carried ? b.seq : 0));
+      for (const batch of groupBy(inTurn, ({ token, seq, body }) => `${token}/${body.carried && seq}`).values()) {
         options.onProgress?.({
           dataset,
           stage: "writing partitions",
@@ -68,6 +73,11 @@ export async function remakeDerived(
   }
 }
 
+/** The keys of a model's fits that are missing or damaged. */
+export async function lostArtifacts(ports: Ports, settings: DerivedSettings): Promise<string[]> {
+  return lostAmong(ports.store, (await builderOf(settings).training?.artifacts(ports, settings)) ?? []);
+}
+
 function keyOf(dataset: string, { name, body }: Made): string {
   return revisionKey(dataset, name, body.file!.sha256);
 }
@@ -80,6 +90,7 @@ async function remake(ports: Ports, name: string, entries: Made[], report: Rebui
       partition,
       reads: await readDoc(ports.store, body.reads),
       clock: body.clock,
+      carried: body.carried,
       facts: body.facts && (await readDoc(ports.store, body.facts)),
       lastDays: body.lastDays && (await readDoc(ports.store, body.lastDays)),
     })),

@@ -27,6 +27,8 @@ export interface Ingredients {
   clock: unknown;
   facts?: unknown;
   lastDays?: Record<string, LastDays> | undefined;
+  /** As in `DerivedRevision`. */
+  carried?: string | undefined;
 }
 
 export type Recipe = Ingredients & { hash: string };

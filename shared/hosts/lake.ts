@@ -5,6 +5,7 @@ import { folderSource } from "../sources/folder-source.ts";
 import { openSource } from "../sources/open.ts";
 import { stampOnFirstWrite } from "../store/format.ts";
 import { checkedPaths } from "../store/local-files.ts";
+import { commandsOf } from "./commands.ts";
 import { type Folder, openFolder, withScratch } from "./folder/folder.ts";
 import type { Lake, LakeOptions } from "./types.ts";
 
@@ -20,6 +21,7 @@ export async function openLake(options: LakeOptions = {}): Promise<Lake> {
   const address = (key: string): string => `${config.lake}/${key}`;
   const localPaths = (keys: string[]): Promise<string[]> => checkedPaths(config.lake, keys);
   ports.localPaths = localPaths;
+  ports.commandFolder = commandsOf(config);
   ports.scratch = (use) => withScratch(ports.source, use);
   return {
     config,

@@ -16,7 +16,7 @@ import type { Raw } from "../store/raw.ts";
 import { openRaw } from "../store/raw.ts";
 import { spanOf } from "../table/partitioning.ts";
 
-async function lostAmong(store: Store, keys: Iterable<string>): Promise<string[]> {
+export async function lostAmong(store: Store, keys: Iterable<string>): Promise<string[]> {
   const ifLost = async (key: string): Promise<string[]> => ((await openIntact(store, key)) ? [] : [key]);
 
   return (await pMap(new Set(keys), ifLost, { concurrency: 4 })).flat();

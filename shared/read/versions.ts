@@ -123,6 +123,15 @@ export async function recordVersion(place: Place, dataset: string): Promise<Vers
   return manifest;
 }
 
+export async function recordedVersion(
+  ports: Ports,
+  dataset: string,
+  hash: string,
+): Promise<VersionManifest | undefined> {
+  const known = await readHead(ports, versionLog(dataset), hash);
+  return known && readDoc(ports.store, known.body.manifest);
+}
+
 /** The manifest of the version that has these partitions. If none was recorded, one is made that tells what can still be told. */
 export async function versionOfPast(
   place: Place,
@@ -132,8 +141,8 @@ export async function versionOfPast(
   columns: () => Promise<ColumnSpec[]>,
 ): Promise<VersionManifest> {
   const hash = hashOfPartitions(partitions);
-  const known = await readHead(place.ports, versionLog(dataset), hash);
-  if (known) return readDoc(place.ports.store, known.body.manifest);
+  const known = await recordedVersion(place.ports, dataset, hash);
+  if (known) return known;
   const content = { hash, partitions, inputs: await inputHashes(place, dataset, asOf) };
   return { ...(await manifestOf(place, dataset, content)), parameters: null, columns: await columns() };
 }
@@ -153,7 +162,7 @@ export async function readVersion(place: Place, address: string): Promise<Versio
   const isStartOf = (hash: string): boolean => HASH_LIKE.test(label) && hash.startsWith(label);
   const fitting = named ? [named] : [...hashes.keys()].filter(isStartOf);
   if (fitting.length > 1) throw new UsageError(`Several versions of ${dataset} start with ${label}. Give more of it.`);
-  if (fitting[0]) return readDoc(ports.store, (await readHead(ports, versionLog(dataset), fitting[0]))!.body.manifest);
+  if (fitting[0]) return (await recordedVersion(ports, dataset, fitting[0]))!;
   if (label === LATEST)
     throw new UsageError(`${dataset} has no rows, or is not up to date. Run: barlake run ${dataset}`);
   const hint = HASH_LIKE.test(label) ? `See: barlake versions ${dataset}` : suggest(label, [...aliases.keys()]);

@@ -45,12 +45,14 @@ export const STAGES = ["read", "write", "derive"] as const;
 export interface Batch extends Job {
   stage: (typeof STAGES)[number];
   run: string;
-  /** Names of files, or partitions. */
+  /** Names of files, partitions or fits. */
   items: string[];
   /** Of files: the dates that the run will write. */
   window?: Window | undefined;
   /** Of a derived dataset: compute, and commit nothing yet. */
   trial?: boolean | undefined;
+  /** Of fits: the version of the panel that they are made from. */
+  trainOn?: string | undefined;
   /** Of a derived dataset: by partition, a hash of the inputs that it was planned on. */
   reads?: DerivedPlan["reads"] | undefined;
 }

@@ -4,7 +4,7 @@ import { sum } from "../base/collections.ts";
 import { UsageError } from "../base/errors.ts";
 import { count } from "../base/text.ts";
 import { isSourced, type Named } from "../config/graph.ts";
-import { recordSettings, refuseChangeOfSide } from "../config/recorded.ts";
+import { recordSettings, refuseReusedName } from "../config/recorded.ts";
 import { deliveryLog, settingsLog } from "../dataset/logs.ts";
 import { type Ports, withoutVendor, withScratchOf } from "../dataset/ports.ts";
 import type { Settings } from "../dataset/settings.ts";
@@ -32,7 +32,7 @@ export async function guardSettings(
   { name, settings }: Named,
   { confirm, loadedAt }: GuardOptions,
 ): Promise<void> {
-  await refuseChangeOfSide(ports, { name, settings });
+  await refuseReusedName(ports, { name, settings });
   // A derived dataset is only ever made again from its inputs.
   if (confirm || !isSourced(settings)) return;
   const head = await readHead(ports, settingsLog, name);

@@ -10,7 +10,7 @@ import type { Store } from "../store/ports.ts";
 import type { Batch } from "./agenda.ts";
 
 /** Does one batch. On AWS each of these steps is a function of its own, with its own role. */
-export async function perform(own: Ports, { stage, items, trial, ...job }: Batch): Promise<void> {
+export async function perform(own: Ports, { stage, items, trial, trainOn, ...job }: Batch): Promise<void> {
   const ports = { ...own, store: handingOn(own.store) };
   if (stage === "read") {
     // What was fetched is judged even if some name could not be.
@@ -21,6 +21,8 @@ export async function perform(own: Ports, { stage, items, trial, ...job }: Batch
   } else if (stage === "write") {
     await write(ports, { ...job, partitions: items });
     await publish(ports, { ...job, partitions: items });
+  } else if (trainOn) {
+    await (await import("./train.ts")).makeFits(ports, job, { items, trainOn });
   } else {
     const { derive, tryDerived } = await import("../derive/derive.ts");
     await (trial ? tryDerived : derive)(ports, { ...job, partitions: items });

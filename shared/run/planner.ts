@@ -14,6 +14,7 @@ import { openJob } from "../kinds/recorded.ts";
 import { type Batch, blockers, type Run, type RunState, type Task } from "./agenda.ts";
 import { attempt } from "./failures.ts";
 import { isVendorLate, scopeOf } from "./scope.ts";
+import { planFits } from "./train.ts";
 
 interface Work {
   stage: Batch["stage"];
@@ -43,7 +44,7 @@ async function stepOver(
   { state }: Run,
   stage: Batch["stage"],
   tasks: Task[],
-  find: (task: Task) => Promise<Pick<Batch, "items" | "window" | "trial" | "reads">[]>,
+  find: (task: Task) => Promise<Pick<Batch, "items" | "window" | "trial" | "trainOn" | "reads">[]>,
 ): Promise<Work | undefined> {
   const found: Batch[][] = [];
   for (const task of tasks) {
@@ -118,7 +119,10 @@ async function waitForVendors({ ports, agenda, state }: Run): Promise<Step | und
   return { stage: "wait", seconds: seconds! };
 }
 
-/** Each level takes two steps. A gated kind is first tried on every batch, so that one that is stopped stops them all. */
+/**
+ * Each level takes two steps. In the first a model's fits are made, and a gated kind is tried on every batch, so that
+ * one that is stopped stops them all.
+ */
 async function build(run: Run): Promise<Step | undefined> {
   const { ports, agenda, state } = run;
   const trial = state.level % 2 === 0;
@@ -126,7 +130,8 @@ async function build(run: Run): Promise<Step | undefined> {
   if (!level) return { stage: "judge" };
   const free = level.filter((task) => blockers(run, task).length === 0);
   return stepOver(run, "derive", free, async (task) => {
-    if (trial && !builderOf((await openDerived(ports, task)).settings).gated) return [];
+    if (trial && !builderOf((await openDerived(ports, task)).settings).gated)
+      return planFits(ports, task, agenda.configFile);
     const { batches, reads } = await planDerived(ports, task, spanOfWindow(task.window));
     const readsOf = (items: string[]): Batch["reads"] => Object.fromEntries(items.map((item) => [item, reads[item]]));
     return batches.map((items) => ({ items, trial, reads: readsOf(items) }));

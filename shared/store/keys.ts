@@ -24,6 +24,11 @@ export function revisionKey(dataset: string, partition: string, sha256: string):
   return `${HISTORY_PREFIX}${dataset}/${date.slice(0, 4)}/${date}-${sha256}.parquet`;
 }
 
+/** One fit of a model. */
+export function artifactKey(dataset: string, sha256: string): string {
+  return `modelos/${dataset}/${sha256}.json`;
+}
+
 export function lakePrefix(dataset: string): string {
   return `lago/${dataset}/`;
 }

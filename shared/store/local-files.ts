@@ -8,12 +8,12 @@ import { discard, moveIntoPlace, stage } from "../base/files.ts";
 import { READS_IN_FLIGHT } from "./doc.ts";
 import type { Storage, Store } from "./ports.ts";
 
-/** A file of `historial/` is missing or damaged. */
+/** A file of `historial/` or `modelos/` is missing or damaged. */
 export class LostFile extends RunError {
   readonly key: string;
 
-  constructor(key: string, reader?: string) {
-    super(`${reader ? `${reader} reads ${key}, which` : key} is missing or damaged. Run barlake rebuild.`);
+  constructor(key: string, reader?: string, remedy = "Run barlake rebuild.") {
+    super(`${reader ? `${reader} reads ${key}, which` : key} is missing or damaged. ${remedy}`);
     this.key = key;
   }
 }

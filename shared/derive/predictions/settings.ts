@@ -7,7 +7,6 @@ export interface PredictionsSettings extends DerivedSettings {
   model: string;
   /** The model's own. */
   panel: string;
-  bars: string;
   timing: Timing;
   features: string[];
   label: string;

@@ -1,10 +1,6 @@
 import * as z from "zod";
-import { parseDuration } from "../../base/interval.ts";
-import { datasetName, oneOrMany, text } from "../../dataset/values.ts";
+import { datasetName, duration, oneOrMany, text } from "../../dataset/values.ts";
 import { PERIODS } from "../../kinds/fundamentals/settings.ts";
-
-const DURATION = "must be a length of time such as 500ms, 90m or 120d";
-const duration = z.string({ error: DURATION }).refine((value) => parseDuration(value) !== undefined, DURATION);
 
 const limits = z
   .record(text, duration)

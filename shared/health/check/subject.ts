@@ -10,6 +10,7 @@ import type { Checked, Dataset } from "../../dataset/kind.ts";
 import type { Ports } from "../../dataset/ports.ts";
 import { spotKey } from "../../dataset/problem.ts";
 import { derivedKindOf } from "../../derive/kinds.ts";
+import { lostArtifacts } from "../../derive/rebuild.ts";
 import { asIfRecorded, helpersOf, sourcesOf } from "../../derive/settings.ts";
 import { lostDeliveries, lostRevisions } from "../../ingest/archive.ts";
 import { findUnfinished, type Unfinished } from "../../ingest/find-work.ts";
@@ -49,7 +50,7 @@ export async function subjectOf(ports: Ports, named: Named, span: Span, currentO
       ...(needsDistinct ? [distinctRows(order)] : []),
     ],
     async lost() {
-      const lost: string[] = [];
+      const lost = currentOnly ? [] : await lostArtifacts(ports, settings);
       for (const own of [derived, ...(await helpersOf(ports, derived))])
         lost.push(...(await lostRevisions(ports, own.name, span, currentOnly)));
       return lost;

@@ -15,11 +15,15 @@ import { RunError, UsageError } from "../../base/errors.ts";
 import type { Progress } from "../../base/progress.ts";
 import { spanOfWindow } from "../../base/span.ts";
 import { some } from "../../base/text.ts";
-import { chooseDatasets } from "../../config/graph.ts";
+import { chooseDatasets, withDownstream } from "../../config/graph.ts";
 import type { Config } from "../../config/resolve.ts";
 import type { Ports } from "../../dataset/ports.ts";
+import { jobFor } from "../../dataset/settings-log.ts";
+import { builderOf } from "../../derive/kinds.ts";
+import { currentDerived } from "../../derive/settings.ts";
 import type { RunResult } from "../../run/conclude.ts";
 import { type RunOptions, run } from "../../run/here.ts";
+import { makeFits, planFits } from "../../run/train.ts";
 import { hashesOf } from "./deployment.ts";
 import { type ExecutionInput, type ExecutionOutput, type MachineState, STAGE_NAMES } from "./messages.ts";
 import { readNote, resultNote } from "./notes.ts";
@@ -27,12 +31,42 @@ import { readNote, resultNote } from "./notes.ts";
 const FIRST_PAUSE = 250;
 const LONGEST_PAUSE = 2000;
 
+interface Stack {
+  stateMachineArn: string;
+  ports: Ports;
+  config: Config;
+}
+
+/** No function runs a user's command. Its fits are made here, once the panel is built, and a second execution scores. */
 export async function runOnStack(
-  { stateMachineArn, ports, config }: { stateMachineArn: string; ports: Ports; config: Config },
+  stack: Stack,
   datasets: string[] | undefined,
   options: RunOptions | undefined = {},
 ): Promise<RunResult> {
+  const { ports, config } = stack;
   if (options.dryRun) return run(ports, config, datasets, options);
+  const first = await execute(stack, datasets, options);
+  const trained: string[] = [];
+  for (const name of Object.keys(first.datasets)) {
+    const derived = await currentDerived(ports, name);
+    if (!derived || !builderOf(derived.settings).training?.command(derived.settings)) continue;
+    for (const fits of await planFits(ports, { ...jobFor(derived), window: options }, config.file)) {
+      await makeFits(ports, jobFor(derived), fits);
+      trained.push(name);
+    }
+  }
+  if (trained.length === 0) return first;
+  const moved = withDownstream(config.datasets, trained);
+  const second = Object.entries((await execute(stack, trained, options)).datasets);
+  const later = second.filter(([name, { loaded, attention }]) => moved.has(name) || loaded > 0 || attention);
+  return { datasets: { ...first.datasets, ...Object.fromEntries(later) } };
+}
+
+async function execute(
+  { stateMachineArn, ports, config }: Stack,
+  datasets: string[] | undefined,
+  options: RunOptions,
+): Promise<RunResult> {
   const client = awsClient(SFNClient);
   const input = JSON.stringify(requestOf(config, datasets, options));
   const start = new StartExecutionCommand({ stateMachineArn, name: `manual-${randomUUID()}`, input });

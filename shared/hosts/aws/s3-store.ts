@@ -18,7 +18,7 @@ import type { Replacement, Store, StoredObject } from "../../store/ports.ts";
 const BOUNDED = { concurrency: REQUESTS_IN_FLIGHT };
 
 const COMPARED = /^(lago|indice|iceberg)\//;
-const KEPT_FOR_EVER = /^(crudo|historial|manifiesto)\//;
+const KEPT_FOR_EVER = /^(crudo|historial|manifiesto|modelos)\//;
 
 /** A stream that stalls if a read fails. The SDK would throw its error where nothing can catch it. */
 function bodyOf(content: Seekable, onFailure: (error: Error) => void): Readable {

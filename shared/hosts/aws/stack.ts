@@ -11,6 +11,7 @@ import type { Ports } from "../../dataset/ports.ts";
 import { checkFormat, stampOnFirstWrite } from "../../store/format.ts";
 import { copiedPaths } from "../../store/local-files.ts";
 import type { Scratch } from "../../store/ports.ts";
+import { commandsOf } from "../commands.ts";
 import { withScratch } from "../folder/folder.ts";
 import type { Lake, LakeOptions } from "../types.ts";
 import type { AwsStorage } from "./ports.ts";
@@ -83,6 +84,7 @@ export async function openStack(name: string, given: LakeOptions["config"]): Pro
   const { stateMachineArn, ...storage } = await readStack(name);
   const ports = stackPorts(storage);
   await checkFormat(ports);
+  ports.commandFolder = own && commandsOf(own);
   const config = own ?? { ...parseConfig("datasets: {}", DEFAULT_CONFIG), datasets: await readGraph(ports) };
 
   return {

@@ -1,0 +1,50 @@
+/** A panel's members as a model sees them: numbers or nulls, one time after another. */
+
+import type { DuckDBConnection } from "@duckdb/node-api";
+import { identifier } from "../../table/duckdb.ts";
+import type { Numbers } from "../../table/rows.ts";
+
+/** SQL for a column as a double. An infinity or a NaN is missing, as a null is. */
+export function finite(column: string): string {
+  return `if(isfinite(${identifier(column)}::double), ${identifier(column)}::double, null)`;
+}
+
+/** SQL for whether a row has any of the features. One that has none is neither trained on nor scored. */
+export function hasAny(features: string[]): string {
+  return `coalesce(${features.map(finite).join(", ")}) is not null`;
+}
+
+/** Gives the rows of `source` for each `ts_event` in turn, by security. `columns` has SQL by name, and a null is NaN. */
+export async function* crossSections(
+  connection: DuckDBConnection,
+  source: string,
+  columns: Record<string, string>,
+): AsyncIterable<Numbers> {
+  const { columnReader } = await import("../../table/vectors.ts");
+  const counted = await connection.runAndReadAll(
+    `select count(*)::integer from ${source} group by ts_event order by ts_event`,
+  );
+  const sizes = (counted.getColumnsJS()[0] ?? []) as number[];
+  if (sizes.length === 0) return;
+  // By place, since SQL does not tell names apart by their case.
+  const names = Object.keys(columns);
+  const select = names.map((name, i) => `${columns[name]} as _${i}`).join(", ");
+  const take = await columnReader(
+    connection,
+    names.map((_, i) => ({ name: `_${i}`, type: "double" })),
+    `(select ${select}, ts_event, security_id from ${source}) order by ts_event, security_id`,
+  );
+  for (const size of sizes) {
+    const rows = (await take(size)) as Numbers;
+    yield Object.fromEntries(names.map((name, i) => [name, rows[`_${i}`]!]));
+  }
+}
+
+/** For `crossSections`. No feature's name starts with `_`, so other columns should. */
+export function featureColumns(features: string[]): Record<string, string> {
+  return Object.fromEntries(features.map((name) => [name, finite(name)]));
+}
+
+export function isBlank(features: Float64Array[], row: number): boolean {
+  return features.every((values) => Number.isNaN(values[row]));
+}
