@@ -142,3 +142,12 @@ export function simulate(seed, { sessions, symbols = 40, horizon = 5, unit = () 
 export function judged({ watch, history }, accepted = []) {
   return findEpisodes(watch, history, (hash) => accepted.includes(hash));
 }
+
+/** The panel as it was after so many sessions. */
+export function until({ watch, history }, sessions) {
+  const features = history.features.map(({ sights, ics }) => ({
+    sights: sights.slice(0, sessions),
+    ics: ics.slice(0, sessions),
+  }));
+  return { watch, history: { days: history.days.slice(0, sessions), features } };
+}

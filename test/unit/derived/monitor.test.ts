@@ -1,8 +1,164 @@
-import { it } from "vitest";
+import { describe, expect, it } from "vitest";
+import { partitionLog } from "../../../shared/dataset/logs.ts";
+import { traitsOf } from "../../../shared/derive/monitor/traits.ts";
+import { alertOf } from "../../../shared/run/alert.ts";
+import { listHeads } from "../../../shared/store/commit.ts";
+import { barlake } from "../../support/cli.ts";
 import { monitored } from "./monitored.ts";
 
-it("x", async () => {
-  const lake = monitored({ to: "2025-06-28" });
-  const o = await lake.night(100, (bar, at) => (at >= 80 ? { ...bar, volume: bar.volume * 100 } : bar));
-  console.log(JSON.stringify(o), (await lake.rows("watch")).slice(-24).map(JSON.stringify).join("\n"));
-}, 100000);
+const SLOW = 240_000;
+
+const scaled = (factors) => (bar, at) => {
+  const factor = Object.entries(factors).findLast(([from]) => at >= Number(from))?.[1] ?? 1;
+  return { ...bar, volume: bar.volume * factor };
+};
+const series = (rows, feature, metric) => rows.filter((row) => row.feature === feature && row.metric === metric);
+const alert = (watch) => alertOf({ lake: "lake", datasets: { watch }, faults: {}, failures: [], failed: 0 });
+
+it(
+  "tells of a change of unit once, takes an accepted level as the reference, and catches the next change",
+  async () => {
+    const lake = monitored({ to: "2025-06-30" });
+    const { days } = lake;
+    const change = scaled({ 50: 100, 95: 1 });
+    const firstMonth = () =>
+      lake.withLake(async ({ ports }) => {
+        const logs = ["watch", "watch.profile", "watch.bins"].map((name) => listHeads(ports, partitionLog(name)));
+        return (await Promise.all(logs)).map((heads) => heads.get("month=2025-01").seq);
+      });
+
+    expect(await lake.night(49)).toMatchObject({ problems: [], attention: false });
+    const quiet = await lake.rows("watch");
+    expect(series(quiet, "slow", "nulls").map(({ value }) => value)).toEqual(
+      days.slice(0, 50).map((_, at) => (at < 30 ? 12 : 0)),
+    );
+    // A reference is of the 20 sessions after warm-up, and a label of 3 bars is entered at the next open.
+    expect(series(quiet, "ret", "psi")[0].session).toBe(days[21]);
+    expect(series(quiet, "slow", "psi")).toEqual([]);
+    expect(series(quiet, "shares", "ic")[0].session).toBe(days[4]);
+
+    const first = await lake.night(50, change);
+    expect(first.problems).toMatchObject([{ rule: "drift", severity: "error", session: days[50] }]);
+    expect(first.problems[0].message).toMatch(
+      /shares changed in size \(median \d{4,5} -> \d{6,7}, about (9\d|1[01]0) times\)/,
+    );
+    expect(alert(first).message).toContain(`barlake accept watch ${days[50]} --reason`);
+    for (const night of [56]) {
+      const later = await lake.night(night, change);
+      expect([later.attention, later.problems.length, alert(later)]).toEqual([true, 1, undefined]);
+    }
+
+    const accept = (day) => barlake(["accept", "watch", day, "--reason", "Lots became shares", "--config", lake.file]);
+    expect(await accept(days[51])).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining(`stands on ${days[50]}`),
+    });
+    expect(await accept(days[50])).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining("no longer reports drift"),
+    });
+    expect(await lake.night(94, change)).toMatchObject({ problems: [], attention: false });
+    const rows = await lake.rows("watch");
+    expect(rows.slice(0, quiet.length)).toEqual(quiet);
+    expect(await firstMonth()).toEqual([1, 1, 1]);
+    // All values lie in one bin of ten: 0.9 ln 10 + 9 × 0.0999 ln 1000.
+    const psi = series(rows, "shares", "psi");
+    expect(psi.find(({ session }) => session === days[69]).value).toBeCloseTo(8.28, 1);
+    expect(Math.max(...psi.filter(({ session }) => session > days[72]).map(({ value }) => value))).toBeLessThan(6);
+
+    const second = await lake.night(120, change);
+    expect(second.problems).toMatchObject([{ rule: "drift", session: days[95] }]);
+    expect(alert(second).subject).toBe("lake: 1 new problem in watch");
+  },
+  SLOW,
+);
+
+it(
+  "gives an intraday panel the same rows night by night as at once, and finds a feature gone null",
+  async () => {
+    const features = { ret: { return: 1 }, shares: { sql: "nullif(volume, 7777)" } };
+    const lost = (bar, at) => (at >= 12 ? { ...bar, volume: 7777 } : bar);
+    const [nightly, whole] = [0, 1].map(() => monitored({ to: "2025-01-31", symbols: 4, minutes: 130, features }));
+    await nightly.night(7, lost);
+    const early = await nightly.rows("watch");
+    await nightly.night(8, lost);
+    const { problems } = await nightly.night(15, lost);
+    expect(problems).toMatchObject([
+      { session: nightly.days[14], message: expect.stringContaining("coverage 100% -> 0%") },
+    ]);
+    await whole.night(15, lost);
+    expect(nightly.bytes("lago/watch")).toEqual(whole.bytes("lago/watch"));
+    expect((await whole.rows("watch")).slice(0, early.length)).toEqual(early);
+    expect(new Set(early.map(({ metric }) => metric))).toEqual(new Set(["coverage", "ic", "nulls", "psi"]));
+  },
+  SLOW,
+);
+
+it(
+  "watches the scores of predictions, and the model's features before they are ranked",
+  async () => {
+    const others = {
+      ranker: { kind: "model", from: "panel", features: ["ret", "size"], label: "fwd", minSessions: 15 },
+      scores: { kind: "predictions", from: "ranker" },
+      watch: { kind: "monitor", from: "scores" },
+    };
+    const features = { ret: { return: 1 }, size: { sql: "ln(volume)" }, unused: { return: 2 } };
+    const lake = monitored({ to: "2025-04-30", features, others });
+    const { problems } = await lake.night(70, scaled({ 60: 1000 }));
+    expect(problems).toMatchObject([
+      { session: lake.days[60], message: expect.stringMatching(/size changed in size/) },
+    ]);
+    const rows = await lake.rows("watch");
+    expect(new Set(rows.map(({ feature }) => feature))).toEqual(new Set(["ret", "score", "size"]));
+    const scored = new Set((await lake.rows("scores")).map(({ session }) => session));
+    expect(series(rows, "score", "coverage").map(({ value }) => value)).toEqual(
+      lake.days.slice(0, 71).map((day) => Number(scored.has(day))),
+    );
+    expect(series(rows, "score", "ic").length).toBeGreaterThan(30);
+  },
+  SLOW,
+);
+
+it(
+  "only warns of an episode that was long over when it was first built, and never of one that it lived through",
+  async () => {
+    const features = { shares: { sql: "nullif(volume, 7777)" } };
+    const days = Array.from({ length: 430 }, (_, i) => new Date(Date.UTC(2023, 0, 1 + i)).toISOString().slice(0, 10));
+    const severities = [];
+    for (const nights of [[429], [20, 429]]) {
+      const lake = monitored({ days, symbols: 3, features });
+      let outcome;
+      for (const night of nights)
+        outcome = await lake.night(night, (bar, at) => (at >= 40 && at < 50 ? { ...bar, volume: 7777 } : bar));
+      expect(outcome.problems).toMatchObject([
+        { session: days[42], message: expect.stringContaining(`over by ${days[52]}`) },
+      ]);
+      severities.push(outcome.problems[0].severity);
+    }
+    expect(severities).toEqual(["warning", "error"]);
+  },
+  SLOW,
+);
+
+describe("its keys", () => {
+  it.each([
+    [{ from: "bars" }, /Name a dataset of research or predictions/],
+    [{ label: "fwd_5" }, /no label of panel. Did you mean "fwd"/],
+    [{ features: ["rte"] }, /no feature of panel. Did you mean "ret"/],
+  ])("refuse %j", async (monitor, message) => {
+    await expect(monitored({ to: "2025-01-06", symbols: 1, monitor }).run()).rejects.toThrow(message);
+  });
+
+  it("need not say what a feature's definition does", () => {
+    const definitions = {
+      mom: { return: 252, skip: 21 },
+      ranked: { rank: "mom" },
+      busy: { sql: "avg(volume) over (w rows 19 preceding)" },
+      size: { sql: "ln(close * (volume + 1))" },
+      mixed: { sql: "ln(close) - ln(open)" },
+    };
+    expect(traitsOf(definitions, "ranked", 1)).toMatchObject({ delays: [21], windows: [231, 252] });
+    expect([1, 4].map((steps) => traitsOf(definitions, "busy", steps).mean)).toEqual([20, 5]);
+    expect(["size", "mixed"].map((name) => traitsOf(definitions, name, 1).base)).toEqual([Math.E, undefined]);
+  });
+});

@@ -11,12 +11,23 @@ export const FEATURES = {
   up: { sql: "(close > open)::double" },
 };
 
-export function monitored({ from = "2025-01-02", to, symbols = 12, minutes, features = FEATURES, monitor, ...rest }) {
-  const slots = minutes ? intradaySlots(from, to, minutes) : dailySlots(from, to);
+export function monitored({
+  from = "2025-01-02",
+  to,
+  days: everyDay,
+  symbols = 12,
+  minutes,
+  features = FEATURES,
+  monitor,
+  ...rest
+}) {
+  const slots =
+    everyDay?.map((session) => ({ session, ts: `${session}T00:00:00Z` })) ??
+    (minutes ? intradaySlots(from, to, minutes) : dailySlots(from, to));
   const bars = Array.from({ length: symbols }, (_, i) => walk(`S${i}`, slots)).flat();
   const lake = market({
     bars,
-    keys: { ...(minutes && { interval: `${minutes}m` }), end: undefined },
+    keys: { ...(minutes && { interval: `${minutes}m` }), ...(everyDay && { calendar: "24/7" }), end: undefined },
     panel: { features, labels: { fwd: { horizon: 3 } } },
     others: { watch: { kind: "monitor", from: "panel", ...monitor } },
     ...rest,

@@ -56,7 +56,7 @@ function breaksOf({ watched, label }: Judged, { features }: History, feature: nu
     ...(own.isOpaque ? [] : shareBreaks(sights, CONSTANT)),
     ...(own.mean ? inflowBreaks(sights, own) : []),
     ...sizes,
-    ...jumps.filter(({ at }) => !sizes.some((size) => size.at === at)),
+    ...jumps,
     ...(own.isSignal && label ? skillBreaks(ics, label.sessions, own.isScore) : []),
   ];
   return breaks.map((found) => Object.assign(found, { feature }));

@@ -9,7 +9,7 @@ const STRETCHES = [5, 7, 10, 15, 20, 30, 45, 60, 90, 120, 180, 250];
 const PAST = { least: 25, most: 750 };
 
 /** In standard errors: how clear the skill must have been, and how clear its loss. Of many features, one may be lucky. */
-const ERRORS = { score: 4, feature: 5.5, loss: 3.6 };
+const ERRORS = { score: 4, feature: 5.5, loss: 4 };
 
 /** The share of its IC under which a signal is dead. */
 const LEFT = 1 / 3;
