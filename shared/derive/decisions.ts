@@ -10,6 +10,9 @@ import { type Log, readPast } from "../store/commit.ts";
 import { readDocs } from "../store/doc.ts";
 import { WHOLE } from "../table/partitioning.ts";
 
+/** The rule of a monitor's problems. One is an episode, which is known by its session alone. */
+export const DRIFT = "drift";
+
 /**
  * It has the one name `WHOLE`. A decision on an action is kept under each dataset that states it, so that it holds
  * wherever the action is used. One on bars, such as a silence, or on drift is kept under the derived dataset that reported it.

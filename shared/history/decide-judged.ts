@@ -8,10 +8,8 @@ import { readGraph } from "../config/recorded.ts";
 import type { SliceDecision } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { formatSession } from "../dataset/problem.ts";
-import { judgedLog } from "../derive/decisions.ts";
+import { DRIFT, judgedLog } from "../derive/decisions.ts";
 import type { DerivedProblem } from "../derive/kind.ts";
-import { DRIFT } from "../derive/monitor/settings.ts";
-import { VERDICT } from "../derive/monitor/verdict.ts";
 import { currentDerived, helpersOf } from "../derive/settings.ts";
 import { readDerivedState } from "../health/status/derived-outcome.ts";
 import { commit } from "../store/commit.ts";
@@ -23,7 +21,7 @@ import type { DecisionRequest } from "./request.ts";
 /** The helpers in use that judge the actions of `dataset`, or that judge for it. */
 export async function judgesOf(ports: Ports, configured: Graph, dataset: string): Promise<string[]> {
   const isJudge = ([name, settings]: [string, { kind: string; inputs?: object }]): boolean =>
-    ["judged-actions", VERDICT].includes(settings.kind) &&
+    ["judged-actions", "monitor-verdict"].includes(settings.kind) &&
     (ownerOf(name) === dataset || isActions(dataset, settings.inputs));
   const isActions = (name: string, inputs = {}): boolean => name in inputs && configured.get(name)?.kind === "actions";
   const names = [...(await readGraph(ports))].filter(isJudge).map(([name]) => name);

@@ -2,8 +2,6 @@ import type { Day } from "../../base/day.ts";
 import type { DerivedSettings } from "../kind.ts";
 import type { Timing } from "../research/settings.ts";
 
-export const DRIFT = "drift";
-
 /** The `feature` under which a monitor of predictions shows their scores. */
 export const SCORE = "score";
 

@@ -11,16 +11,14 @@ import { listBodies, readHead } from "../../store/commit.ts";
 import { readDoc } from "../../store/doc.ts";
 import { dayNumber, identifier } from "../../table/duckdb.ts";
 import { WHOLE } from "../../table/partitioning.ts";
-import { readRulings } from "../decisions.ts";
+import { DRIFT, readRulings } from "../decisions.ts";
 import type { Builder, DerivedProblem } from "../kind.ts";
 import { derivedLog } from "../logs.ts";
 import { sessionsOf } from "../research/grid.ts";
 import { type Episode, findEpisodes } from "./judge/episodes.ts";
 import { type History, NO_SIGHT, type Sight } from "./judge/history.ts";
 import { chooseReferences } from "./judge/references.ts";
-import { DRIFT, type VerdictSettings } from "./settings.ts";
-
-export const VERDICT = "monitor-verdict";
+import type { VerdictSettings } from "./settings.ts";
 
 interface Facts {
   /** The last session that there was when the monitor was first built. */
@@ -109,8 +107,7 @@ function problemOf(
   const ended = days[Math.max(...faults.map(({ back, undoes }) => back ?? undoes?.back ?? Infinity))];
   const evidence = some(faults, (own) => `${watched[own.feature]!.name} ${own.evidence}`, FEATURES_SHOWN);
   const over = ended === undefined ? "" : `. It was over by ${formatDay(ended)}`;
-  const cause =
-    faults[0]!.type === "skill" ? "the signal, and train or replace it" : "the vendor's files, and load a correction";
+  const cause = faults[0]!.type === "skill" ? "the signal, and train or replace it" : "the vendor's files";
   const accept = `barlake accept ${shellWord(monitor)} ${formatDay(session)} --reason "..."`;
   return {
     session,
@@ -118,7 +115,7 @@ function problemOf(
     rule: DRIFT,
     severity: ended !== undefined && ended < since - LONG_AGO ? "warning" : "error",
     message: `from about ${formatDay(days[breaks[0]!.onset]!)}, ${evidence}${over}`,
-    remedy: `Look into ${cause}. If the change is real, or is to stay: ${accept}`,
+    remedy: `Look into ${cause}. If the change is real, or its sessions are to stay as they are: ${accept}`,
     about: { hash, datasets: [monitor] },
   };
 }

@@ -7,7 +7,7 @@ import type { Dataset } from "../../dataset/kind.ts";
 import type { RunEntry } from "../../dataset/logs.ts";
 import { type Reported, runLog } from "../../dataset/logs.ts";
 import type { Ports } from "../../dataset/ports.ts";
-import { DRIFT } from "../../derive/monitor/settings.ts";
+import { DRIFT } from "../../derive/decisions.ts";
 import type { DerivedDataset } from "../../derive/settings.ts";
 import type { RecordedDataset } from "../../kinds/recorded.ts";
 import { commit, readHead } from "../../store/commit.ts";
@@ -56,7 +56,7 @@ async function judgeDerived(ports: Ports, derived: DerivedDataset, view: RunView
   const outcome = await derivedOutcome(ports, derived, view);
   // A problem of the whole dataset holds figures that move every night, and is no news for that.
   const problems = outcome.problems.map(({ session, symbol, rule, message }): Identified => {
-    // An episode of drift is known by its session: its message grows as more features show it.
+    // The message of drift grows as more features show it.
     const words = rule === DRIFT ? "" : message.replace(/[\d.,]+/g, "");
     const key = fingerprintText(JSON.stringify([session, symbol, rule, words]));
     return { reported: [session === null ? null : parseDay(session), key], isGap: false };

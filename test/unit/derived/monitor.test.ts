@@ -127,7 +127,7 @@ it(
     const severities = [];
     for (const nights of [[429], [20, 429]]) {
       const lake = monitored({ days, symbols: 3, features });
-      let outcome;
+      let outcome = null;
       for (const night of nights)
         outcome = await lake.night(night, (bar, at) => (at >= 40 && at < 50 ? { ...bar, volume: 7777 } : bar));
       expect(outcome.problems).toMatchObject([
