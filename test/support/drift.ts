@@ -61,7 +61,7 @@ function correlation(xs, ys) {
 }
 
 function sightOf(values, before = []) {
-  const own = Float64Array.from(values.filter(Number.isFinite)).sort();
+  const own = new Float64Array(values.filter(Number.isFinite)).sort();
   const middle = (sorted) => sorted[Math.ceil(sorted.length / 2) - 1] ?? 0;
   const sight = { ...NO_SIGHT, members: values.length, valued: own.length };
   sight.size = middle(own.filter(Boolean).map(Math.abs).sort());

@@ -3,6 +3,7 @@ import { partitionLog } from "../../../shared/dataset/logs.ts";
 import { traitsOf } from "../../../shared/derive/monitor/traits.ts";
 import { alertOf } from "../../../shared/run/alert.ts";
 import { listHeads } from "../../../shared/store/commit.ts";
+import { sessions } from "../../support/bars.ts";
 import { barlake } from "../../support/cli.ts";
 import { monitored } from "./monitored.ts";
 
@@ -136,6 +137,33 @@ it(
       severities.push(outcome.problems[0].severity);
     }
     expect(severities).toEqual(["warning", "error"]);
+  },
+  SLOW,
+);
+
+it(
+  "finds a signal that dies, and a unit that changes one filing at a time",
+  async () => {
+    const days = sessions("2025-01-02", "2025-07-31");
+    // Each symbol files on the first day, and then every 40 sessions on a day of its own.
+    const fundamentals = Array.from({ length: 20 }, (_, i) =>
+      [0, 2 + 2 * i, 42 + 2 * i, 82 + 2 * i].map((at, n) => {
+        const end = ["2024-03-31", "2024-06-30", "2024-09-30", "2024-12-31"][n];
+        return `S${i},${end},${days[at]}T12:00:00Z,sales,${(100 + i + n) * (at >= 100 ? 1000 : 1)},quarter`;
+      }),
+    ).flat();
+    const features = { shares: { sql: "volume" }, sales: { fundamental: "sales" }, ticker: { sql: "symbol" } };
+    const lake = monitored({ to: days.at(-1), symbols: 20, features, fundamentals });
+    const opens = new Map(lake.bars.map(({ symbol, session, open }) => [`${symbol} ${session}`, open]));
+    const { problems } = await lake.night(135, (bar, at) => {
+      const [entry, exit] = [1, 4].map((later) => opens.get(`${bar.symbol} ${days[at + later]}`));
+      return at < 50 ? { ...bar, volume: bar.volume + Math.round(40_000 * (exit / entry - 1)) } : bar;
+    });
+    expect(problems).toMatchObject([
+      { message: expect.stringMatching(/shares lost its skill \(IC 0\.[678]/) },
+      { session: days[104], message: expect.stringContaining("sales changed in size") },
+    ]);
+    expect(days.slice(54, 64)).toContain(problems[0].session);
   },
   SLOW,
 );

@@ -19,11 +19,11 @@ export interface Episode {
   isAccepted: boolean;
 }
 
-/** Breaks that began within so many sessions of each other are taken to have one cause. */
+/** Breaks that began, or were found, within so many sessions of each other are taken to have one cause. */
 const TOGETHER = 5;
 
-/** A problem that stands takes in whatever else is found within so many sessions. */
-const SOON = 10;
+/** A signal whose decline began within so many sessions of a fault that stands has died of it. */
+const FATAL = 60;
 
 type Judged = Pick<Watch, "watched" | "label">;
 
@@ -67,8 +67,10 @@ const isOfUnit = ({ type }: Break): boolean => type === "size" || type === "jump
 function hasOneCause(watched: Watched[], { breaks }: Episode, found: Found): boolean {
   const first = breaks[0]!;
   const later = found.onset - first.onset;
-  if (found.type === "skill" || first.type === "skill") return found.type === first.type && Math.abs(later) <= TOGETHER;
-  if (Math.abs(later) <= TOGETHER) return true;
+  if (found.at === first.at) return true;
+  const isTogether = Math.min(Math.abs(later), found.at - first.at) <= TOGETHER;
+  if (found.type === "skill" || first.type === "skill") return found.type === first.type && isTogether;
+  if (isTogether) return true;
   return breaks.some(
     (other) => other.type !== "skill" && (isEcho(watched, other, found, later) || isSpreading(watched, other, found)),
   );
@@ -100,6 +102,6 @@ function isSpreading(watched: Watched[], other: Found, found: Found): boolean {
 function takesIn({ breaks, isAccepted }: Episode, found: Found): boolean {
   if (isAccepted) return false;
   const stands = breaks.some(({ back = Infinity, type, undoes }) => !undoes && type !== "skill" && back >= found.onset);
-  const diesOfIt = found.type === "skill" && stands && found.onset - breaks[0]!.at <= 6 * SOON;
-  return diesOfIt || found.at - breaks[0]!.at <= SOON || breaks.some((other) => other === found.undoes);
+  const diesOfIt = found.type === "skill" && stands && found.onset - breaks[0]!.at <= FATAL;
+  return diesOfIt || breaks.some((other) => other === found.undoes);
 }
