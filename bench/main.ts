@@ -15,6 +15,7 @@ import {
   tenfoldHistories,
   tenfoldRows,
 } from "./growth.ts";
+import { walkForwardFits } from "./model.ts";
 import { dailyHistories, fewLargeFiles, manySmallFiles } from "./peers.ts";
 import { profile } from "./profile.ts";
 import { dayOfQuotes } from "./quotes.ts";
@@ -41,6 +42,7 @@ const SCENARIOS: Record<string, [title: string, run: (bench: Bench) => Promise<R
   "start-up": ["Start-up", startUp],
   query: ["A query for one symbol", oneSymbol],
   research: ["158 features of 10 years of workload C", researchPanel],
+  model: ["40 ridge fits on 20 features of 10 years of workload C", walkForwardFits],
   profile: ["Where a first load's time goes", profile],
   lambdas: ["Lambda bundles", lambdas],
 };

@@ -16,6 +16,7 @@ import { problemLines, section } from "../problems.ts";
 import { table } from "../table.ts";
 import { paint, print, printJson } from "../terminal.ts";
 import { plain } from "../text.ts";
+import { fitLines, scoreLines } from "./scores.ts";
 
 interface Options extends CommonOptions {
   symbol?: string;
@@ -150,6 +151,8 @@ function derivedLines(story: DerivedStory, options: Options): string[] {
     ...section("Problems that stand", problemLines(problems)),
     ...section("Decisions", decisions.map(decisionLine)),
     ...section("Contracts, from the one held on", held),
+    ...section("Scores", (story.scores ?? []).flatMap(scoreLines)),
+    ...section("Fits", (story.fits ?? []).flatMap(fitLines)),
     ...section("Revisions", revised),
     ...section("Made from", [...origins, ...more(omitted, "file")]),
   ];

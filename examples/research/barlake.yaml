@@ -46,3 +46,14 @@ datasets:
       busy: { sql: "trade_count / avg(trade_count) over (w rows 9 preceding)" }
     labels:
       fwd_2: { horizon: 2 }
+
+  ranker:
+    kind: model
+    from: panel
+    features: [ret_1, momentum, vol_20, busy]
+    minSessions: 15
+    retrain: 21
+    embargo: 1d
+  scores:
+    kind: predictions
+    from: ranker

@@ -22,6 +22,7 @@ import { revisionKey } from "../store/keys.ts";
 import type { Entry } from "../store/ports.ts";
 import { spanOf, WHOLE } from "../table/partitioning.ts";
 import { type DecisionStory, explainDecisions } from "./explain.ts";
+import { explainFits, explainScores, type Scoring } from "./explain-scores.ts";
 import { type ExplainOptions, LIMIT } from "./focus.ts";
 
 export interface DerivedExplanation {
@@ -39,6 +40,9 @@ export interface DerivedExplanation {
   revisions: (Stored & { rows: number; settings: string })[];
   /** Of a continuous series: each root's contract in the session, and the later ones whose rolls adjust its prices. */
   contracts?: { root: string; contract: string; from: string; gap: number | null; pricedOn: string | null }[];
+  /** Of a model, or of predictions: the fits, and the session's first scores. */
+  fits?: Scoring["fits"];
+  scores?: Scoring["scores"];
   /** What the present rows were made from, each after one that read it. */
   upstream: UpstreamRevision[];
   /** How many upstream revisions and vendor files `limit` left out. Those nearest to the session are kept. */
@@ -77,7 +81,8 @@ export async function explainDerived(
   const heads = all.filter(({ name }) => !span || overlap(spanOf(name), span));
 
   const revisions: DerivedExplanation["revisions"] = [];
-  for (const entries of await readPasts(ports, derivedLog(dataset), heads)) {
+  const pasts = await readPasts(ports, derivedLog(dataset), heads);
+  for (const entries of pasts) {
     let last = "";
     for (const entry of entries.filter(({ seq, body }) => seq === body.revision)) {
       const { sessions } = await readDoc(ports.store, entry.body.summary);
@@ -95,9 +100,16 @@ export async function explainDerived(
     return { root, contract, from: formatDay(from), gap, pricedOn: typeof eve === "number" ? formatDay(eve) : null };
   });
   const eves = starts?.flatMap(([, , , , eve]) => eve ?? []);
+  const { kind } = derived.settings;
+  const { reads, ...scoring } =
+    kind === "model"
+      ? await explainFits(ports, dataset, options)
+      : kind === "predictions"
+        ? await explainScores(ports, dataset, day, pasts.flat(), options)
+        : { reads: (await Promise.all(heads.map(({ body }) => readDoc(ports.store, body.reads)))).flat() };
   return {
     dataset,
-    kind: derived.settings.kind,
+    kind,
     session: span ? formatDay(day) : null,
     symbol: symbol ?? null,
     rows,
@@ -105,10 +117,11 @@ export async function explainDerived(
     decisions: await explainDecisions({ ports, dataset, covers, limit }, []),
     revisions: revisions.sort((a, b) => Date.parse(a.knownAt) - Date.parse(b.knownAt)),
     ...(contracts && { contracts }),
+    ...scoring,
     ...(await followDown(
       ports,
       dataset,
-      heads,
+      reads,
       { day, eves, chooses: kindOf(derived).contracts?.areChosenIn },
       options,
     )),
@@ -138,7 +151,7 @@ function stored(dataset: string, entry: Entry<Revision | DerivedRevision>, { add
 async function followDown(
   ports: Ports,
   dataset: string,
-  heads: Entry<DerivedRevision>[],
+  first: Read[],
   { day, eves, chooses }: { day: Day; eves: Day[] | undefined; chooses: ((dataset: string) => boolean) | undefined },
   options: ExplainOptions,
 ): Promise<Pick<DerivedExplanation, "upstream" | "omitted">> {
@@ -156,11 +169,11 @@ async function followDown(
     !eves || !chooses?.(readBy) || name === WHOLE || eves.some((eve) => inSpan(eve, spanOf(name)));
 
   type Wanted = (other: string) => boolean;
-  async function follow(readBy: string, { reads }: DerivedRevision, below: Wanted): Promise<void> {
+  async function follow(readBy: string, reads: Read[], below: Wanted): Promise<void> {
     const { settings } = (await currentDerived(ports, readBy))!;
     const { isMadeFrom } = builderOf(settings);
     const isWanted: Wanted = symbol && isMadeFrom ? (other) => isMadeFrom(settings, symbol, other) : below;
-    const withRows = (await readDoc(ports.store, reads)).filter((read) => read[3] !== null && bears(readBy, read));
+    const withRows = reads.filter((read) => read[3] !== null && bears(readBy, read));
     for (const read of withRows.sort((a, b) => distance(a) - distance(b))) {
       const [input, name, seq] = read;
       if (seen.has(read.join())) continue;
@@ -174,7 +187,7 @@ async function followDown(
       const step: UpstreamRevision = { dataset: input, ...stored(input, entry, options), readBy, deliveries: [] };
       upstream.push(step);
       if ("reads" in entry.body) {
-        await follow(input, entry.body, isWanted);
+        await follow(input, await readDoc(ports.store, entry.body.reads), isWanted);
         continue;
       }
       // Where the partition is the session's own, the files of its other sessions are beside the point.
@@ -196,6 +209,6 @@ async function followDown(
       });
     }
   }
-  for (const { body } of heads) await follow(dataset, body, (other) => !symbol || other === symbol);
+  await follow(dataset, first, (other) => !symbol || other === symbol);
   return { upstream, omitted };
 }

@@ -26,7 +26,7 @@ export interface Field {
 export interface Frame {
   rows: number;
   fields: Field[];
-  /** Times in milliseconds and dates in days. A null is NaN, as is every value of a column that is absent or is text. */
+  /** Times in milliseconds and dates in days, and true is 1. A null is NaN, as is every value of a column that is absent or is text. */
   numbers(name: string): Float64Array;
   /** A null is the empty text. */
   texts(name: string): string[];
@@ -147,6 +147,8 @@ function unitsOf(type: arrow.DataType): number | undefined {
 }
 
 function toNumbers(vector: arrow.Vector | null, rows: number): Float64Array {
+  if (vector && arrow.DataType.isBool(vector.type))
+    return Float64Array.from(vector, (own) => Number(own ?? Number.NaN));
   const units = vector && unitsOf(vector.type);
   if (!units) return new Float64Array(rows).fill(Number.NaN);
   const [first, second] = vector.data;

@@ -41,6 +41,7 @@ test("every scenario gives all its figures, and every contestant the vendor's ro
     ["start-up", 2, { A: true }],
     ["query", 1, { B: true }],
     ["research", 4, { barlake: true }],
+    ["model", 2, { barlake: true }],
     ["profile", 0, { A: true, B: true, C: true }],
     ["lambdas", 0, {}],
   ]);

@@ -8,10 +8,13 @@ import type { Store } from "../../store/ports.ts";
 import { type Ridge, ridgeScores } from "./ridge.ts";
 import { readTrees, treeScores } from "./trees.ts";
 
-/** What a trainer gives. Ridge sees each feature's rank at its time, and trees see the values. */
+/**
+ * What a trainer gives. Ridge sees each feature's rank at its time, and trees see the values. XGBoost's JSON is kept as
+ * text, since XGBoost cannot read it once `1E0` is written as `1`.
+ */
 export type Learnt =
   | { scaling: "rank"; ridge: Ridge }
-  | { scaling: "none"; command: string[]; files: Record<string, string>; xgboost: unknown };
+  | { scaling: "none"; command: string[]; files: Record<string, string>; xgboost: string };
 
 /** Part of the stored format. It holds no time of its making, so equal lakes make equal artifacts. */
 export type Artifact = {
@@ -47,6 +50,6 @@ export type Scorer = (features: Float64Array[]) => Float64Array;
 
 export function scorerOf(artifact: Artifact): Scorer {
   if ("ridge" in artifact) return (features) => ridgeScores(artifact.ridge, features);
-  const trees = readTrees(artifact.xgboost, artifact.features);
+  const trees = readTrees(JSON.parse(artifact.xgboost), artifact.features);
   return (features) => treeScores(trees, features);
 }

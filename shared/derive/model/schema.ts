@@ -22,7 +22,7 @@ export const modelSchema = z.strictObject({
   retrain: sessions.default(63).describe("The sessions between fits."),
   window: sessions.optional().describe("How many of the latest sessions to train on. Default: all."),
   embargo: duration.default("0d").describe("How long after its last label's end a fit begins to score."),
-  trainer: z.union([z.literal("ridge"), command], { error: TRAINER }).default("ridge"),
+  trainer: z.union([z.literal("ridge", TRAINER), command]).default("ridge"),
   alpha: z.number().positive().optional().describe("With ridge: the penalty on the squared weights. Default: 1."),
   edition: z.int().min(1).default(1).describe("Raise it to make every fit again, as after a change to your trainer."),
 });

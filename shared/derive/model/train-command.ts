@@ -55,12 +55,12 @@ export async function trainByCommand(
     const files = await filesNamed(command, cwd);
     await runProgram([...command, folder], cwd, timeout);
 
-    const xgboost = readReply(folder, "model.json");
+    const { text: xgboost, value: model } = readReply(folder, "model.json");
     const sample = await connection.runAndReadAll(`${sampled} order by ts_event, security_id`);
     const columns = sample
       .getColumnsJS()
       .map((column) => Float64Array.from(column, (own) => Number(own ?? Number.NaN)));
-    holdAgainst(treeScores(readTrees(xgboost, features), columns), readReply(folder, "scores.json"));
+    holdAgainst(treeScores(readTrees(model, features), columns), readReply(folder, "scores.json").value);
     return { learnt: { scaling: "none", command, files, xgboost }, rows, trainedThrough };
   } finally {
     fs.rmSync(folder, { recursive: true, force: true });
@@ -77,14 +77,15 @@ async function filesNamed(command: string[], cwd: string): Promise<Record<string
   return Object.fromEntries(files);
 }
 
-function readReply(folder: string, file: string): unknown {
+function readReply(folder: string, file: string): { text: string; value: unknown } {
   const path = join(folder, file);
   const found = fs.statSync(path, { throwIfNoEntry: false });
   if (!found?.isFile()) throw new BadTrainer(`wrote no ${file} into the folder that is its last argument`);
   if (found.size > LIMITS.modelBytes)
     throw new BadTrainer(`wrote a ${file} of over ${grouped(LIMITS.modelBytes)} bytes`);
+  const text = fs.readFileSync(path, "utf8");
   try {
-    return JSON.parse(fs.readFileSync(path, "utf8"));
+    return { text, value: JSON.parse(text) };
   } catch {
     throw new BadTrainer(`wrote a ${file} that is not JSON, or that holds a NaN`);
   }

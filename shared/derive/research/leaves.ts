@@ -44,7 +44,13 @@ export function madeFrom(resolver: Resolver, key: string, source: Input): { star
   return { starts, queries };
 }
 
-const TIMES: Record<string, string> = { fundamentals: "filed_at", series: "available_at", research: "ts_available" };
+const TIMES: Record<string, string> = {
+  fundamentals: "filed_at",
+  series: "available_at",
+  research: "ts_available",
+  predictions: "ts_available",
+  model: "trained_through",
+};
 
 export function leafOf(input: Input): Leaf {
   const { name, rows, settings, table } = input;
