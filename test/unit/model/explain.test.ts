@@ -28,7 +28,7 @@ test("a live score leads to its fit, to the panel's row and to the file as they 
   expect((await cli("explain", "scores", DAYS[29])).stdout).toMatch(/backfilled, scored at .*\n {4}from mom /);
 
   const fits = (await cli("explain", "ranker", "--json")).json();
-  expect(fits.fits.map(({ features }) => features)).toEqual([["mom"], ["mom"]]);
+  expect(fits.fits.map(({ features }) => features)).toEqual([["mom"]]);
   expect(fits.upstream.flatMap((step) => step.deliveries)).toContainEqual(
     expect.objectContaining({ file: "bars.csv" }),
   );
