@@ -16,8 +16,8 @@ beforeAll(async () => {
 afterAll(() => Promise.all([trino?.stop(), emulator?.stop()]));
 
 // The functions have the real clock, so a live score takes a session of yesterday.
-const DAYS = Array.from({ length: 29 }, (_, i) =>
-  new Date(Date.now() - (29 - i) * 86_400_000).toISOString().slice(0, 10),
+const DAYS = Array.from({ length: 30 }, (_, i) =>
+  new Date(Date.now() - (30 - i) * 86_400_000).toISOString().slice(0, 10),
 );
 const BARS = SYMBOLS.flatMap((symbol) =>
   walk(
@@ -51,25 +51,26 @@ test("the nightly run fits ridge and scores, and a command is trained only by ru
       ),
     );
 
-  await deliver(27);
-  const first = (await cli("run", "--json", "--to", DAYS[27])).json().datasets;
+  // A day is due after the next has opened, so the label of the fifteenth exits on day 19. The second fit is of day 29.
+  await deliver(28);
+  const first = (await cli("run", "--json", "--to", DAYS[28])).json().datasets;
   expect(first).toMatchObject({
-    bars: { loaded: 28 },
+    bars: { loaded: 29 },
     trees: { rows: 1, problems: [] },
-    by_trees: { watermark: DAYS[27] },
+    by_trees: { watermark: DAYS[28] },
   });
   const [updates, alerts] = [stack.updates().length, stack.alerts().length];
 
-  await deliver(28);
+  await deliver(29);
   const { status, output } = await stack.night(new Date().toISOString());
   expect([status, output.datasets.scores.watermark, output.datasets.by_trees.watermark]).toEqual([
     "SUCCEEDED",
-    DAYS[28],
-    DAYS[28],
+    DAYS[29],
+    DAYS[29],
   ]);
   expect(stack.updates().slice(updates)).toContainEqual(expect.objectContaining({ dataset: "scores" }));
   expect(stack.alerts().slice(alerts)).toMatchObject([
-    { Message: expect.stringContaining(`the fit of ${DAYS[28]} is overdue`) },
+    { Message: expect.stringContaining(`the fit of ${DAYS[29]} is overdue`) },
   ]);
   expect(trainerRuns(folder)).toBe(1);
 
@@ -79,10 +80,10 @@ test("the nightly run fits ridge and scores, and a command is trained only by ru
   const lastNight = (scores, model) =>
     trino.sql(`
       select count(*) as members, cast(m.session as varchar) as fit from ${scores} s join ${model} m on m.model = s.model
-      where s.live and s.session = date '${DAYS[28]}' group by m.session`);
-  expect(await lastNight("scores", "ranker")).toEqual([{ members: 6, fit: DAYS[28] }]);
+      where s.live and s.session = date '${DAYS[29]}' group by m.session`);
+  expect(await lastNight("scores", "ranker")).toEqual([{ members: 6, fit: DAYS[29] }]);
   expect(await lastNight("by_trees", "trees"), "the late fit rewrites no live row").toEqual([
-    { members: 6, fit: DAYS[18] },
+    { members: 6, fit: DAYS[19] },
   ]);
   expect(stack.denied()).toEqual([]);
 });
