@@ -1,7 +1,7 @@
 /** What `explain` prints of a model's fits and scores. */
 
 import { count, shellWord } from "../../shared/base/text.ts";
-import type { FitStory, ScoreStory } from "../../shared/history/explain-scores.ts";
+import type { FitStory, ScoreStory } from "../../shared/derive/scoring.ts";
 import { plain } from "../text.ts";
 
 const short = (value: number | null): string => (value === null ? "null" : String(Number(value.toPrecision(6))));

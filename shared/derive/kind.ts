@@ -15,6 +15,7 @@ import type { Complain } from "../dataset/values.ts";
 import type { Pinned } from "../ingest/revisions.ts";
 import type { Store } from "../store/ports.ts";
 import type { Table } from "../table/table.ts";
+import type { Scoring, ScoringQuestion } from "./scoring.ts";
 
 /** One derived dataset's settings, whole and as plain JSON. Any change to them builds it again. */
 export interface DerivedSettings {
@@ -220,6 +221,8 @@ export interface DerivedKind<C = unknown, S extends DerivedSettings = DerivedSet
   checks?(ports: Ports, name: string, settings: S, span: Span): Check[];
   /** Its own part of the report, from the notes of all its partitions. */
   report?(settings: S, notes: unknown[]): ReportTable | undefined;
+  /** For `explain`, where rows were not made from what the partition last read. It gives the `reads` to follow. */
+  explain?(ports: Ports, question: ScoringQuestion): Promise<Scoring & { reads: Read[] }>;
   /** For `explain`, where rows come from one contract after another. */
   contracts?: {
     /** Those that bear on a day, from the same notes. */

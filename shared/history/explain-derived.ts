@@ -11,19 +11,22 @@ import { ingredientsOf } from "../dataset/provenance.ts";
 import type { DerivedKind, Read, Start } from "../derive/kind.ts";
 import { builderOf, derivedKindOf } from "../derive/kinds.ts";
 import { type DerivedRevision, derivedLog } from "../derive/logs.ts";
+import type { Scoring, ScoringQuestion } from "../derive/scoring.ts";
 import { currentDerived, type DerivedDataset } from "../derive/settings.ts";
 import { derivedOutcome, notesIn, readDerivedState } from "../health/status/derived-outcome.ts";
 import { wholeRawKey } from "../judge/quarantine.ts";
 import { currentDataset } from "../kinds/recorded.ts";
 import { readProvenance } from "../partition/stored-provenance.ts";
+import { recordedVersion } from "../read/versions.ts";
 import { listHeads, readEntries, readPasts } from "../store/commit.ts";
-import { readDoc } from "../store/doc.ts";
+import { readDoc, readDocs } from "../store/doc.ts";
 import { revisionKey } from "../store/keys.ts";
+import { LostFile } from "../store/local-files.ts";
 import type { Entry } from "../store/ports.ts";
 import { spanOf, WHOLE } from "../table/partitioning.ts";
 import { type DecisionStory, explainDecisions } from "./explain.ts";
-import { explainFits, explainScores, type Scoring } from "./explain-scores.ts";
 import { type ExplainOptions, LIMIT } from "./focus.ts";
+import { readRevision } from "./values.ts";
 
 export interface DerivedExplanation {
   dataset: string;
@@ -81,8 +84,7 @@ export async function explainDerived(
   const heads = all.filter(({ name }) => !span || overlap(spanOf(name), span));
 
   const revisions: DerivedExplanation["revisions"] = [];
-  const pasts = await readPasts(ports, derivedLog(dataset), heads);
-  for (const entries of pasts) {
+  for (const entries of await readPasts(ports, derivedLog(dataset), heads)) {
     let last = "";
     for (const entry of entries.filter(({ seq, body }) => seq === body.revision)) {
       const { sessions } = await readDoc(ports.store, entry.body.summary);
@@ -100,16 +102,25 @@ export async function explainDerived(
     return { root, contract, from: formatDay(from), gap, pricedOn: typeof eve === "number" ? formatDay(eve) : null };
   });
   const eves = starts?.flatMap(([, , , , eve]) => eve ?? []);
-  const { kind } = derived.settings;
-  const { reads, ...scoring } =
-    kind === "model"
-      ? await explainFits(ports, dataset, options)
-      : kind === "predictions"
-        ? await explainScores(ports, dataset, day, pasts.flat(), options)
-        : { reads: (await Promise.all(heads.map(({ body }) => readDoc(ports.store, body.reads)))).flat() };
+  const scored = await kindOf(derived).explain?.(ports, {
+    ...options,
+    ...readersOf(ports),
+    dataset,
+    day,
+    symbol,
+    limit,
+  });
+  const { reads, ...scoring } = scored ?? {
+    reads: (
+      await readDocs(
+        ports.store,
+        heads.map(({ body }) => body.reads),
+      )
+    ).flat(),
+  };
   return {
     dataset,
-    kind,
+    kind: derived.settings.kind,
     session: span ? formatDay(day) : null,
     symbol: symbol ?? null,
     rows,
@@ -128,8 +139,19 @@ export async function explainDerived(
   };
 }
 
+function readersOf(ports: Ports): Pick<ScoringQuestion, "partitionsOf" | "frameOf"> {
+  return {
+    partitionsOf: async (dataset, version) => (await recordedVersion(ports, dataset, version))!.partitions,
+    async frameOf(dataset, partition, sha256) {
+      const frame = await readRevision(ports.store, dataset, partition, { sha256 });
+      if (!frame) throw new LostFile(revisionKey(dataset, partition, sha256));
+      return frame;
+    },
+  };
+}
+
 /** A helper is of no kind. */
-function kindOf({ settings }: DerivedDataset): Pick<DerivedKind, "contracts"> {
+function kindOf({ settings }: DerivedDataset): Pick<DerivedKind, "contracts" | "explain"> {
   return settings.owner ? {} : derivedKindOf(settings);
 }
 

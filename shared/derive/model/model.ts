@@ -1,28 +1,20 @@
 /** Walk-forward fits on a panel. They are made by `train`, and the dataset lists those in service. */
 
-import { type Day, formatDay } from "../../base/day.ts";
+import { formatDay } from "../../base/day.ts";
 import { count, shellWord } from "../../base/text.ts";
-import type { Ports } from "../../dataset/ports.ts";
 import type { Severity } from "../../dataset/rules.ts";
-import { listHeads, readHead, readPasts } from "../../store/commit.ts";
-import { readDoc } from "../../store/doc.ts";
+import { listHeads, readPasts } from "../../store/commit.ts";
 import { artifactKey } from "../../store/keys.ts";
 import { dateLiteral, literal, selectFiles } from "../../table/duckdb.ts";
 import { WHOLE } from "../../table/partitioning.ts";
 import type { DerivedKind, DerivedProblem } from "../kind.ts";
-import { derivedLog } from "../logs.ts";
 import { counts } from "./counts.ts";
+import { explainFits } from "./explain.ts";
 import { dueFolds, type Fit, fitLog, fitsInService, readStanding, type Standing } from "./fits.ts";
+import type { ModelNote } from "./note.ts";
 import { resolveModel } from "./resolve.ts";
 import { type ModelConfig, modelSchema } from "./schema.ts";
 import type { ModelSettings } from "./settings.ts";
-
-/** What predictions go by. */
-export interface ModelNote {
-  fits: Fit[];
-  /** The panel's last session, if it has fewer values than the one before: some of its files may be on their way. */
-  short?: Day | undefined;
-}
 
 type Facts = ModelNote & { problems: DerivedProblem[] };
 
@@ -32,6 +24,7 @@ export const model: DerivedKind<ModelConfig, ModelSettings> = {
   helpers: { "model-counts": counts },
 
   reads: () => [],
+  explain: explainFits,
 
   async consult(ports, settings): Promise<Facts[]> {
     const standing = await readStanding(ports, settings);
@@ -63,11 +56,6 @@ export const model: DerivedKind<ModelConfig, ModelSettings> = {
     },
   },
 };
-
-export async function readModelNote(ports: Ports, name: string): Promise<ModelNote> {
-  const head = await readHead(ports, derivedLog(name), WHOLE);
-  return ((head && (await readDoc(ports.store, head.body.summary)).note) ?? { fits: [] }) as ModelNote;
-}
 
 function problemsOf(settings: ModelSettings, standing: Standing, fits: Fit[]): DerivedProblem[] {
   const { name, panel, minSessions, trainer } = settings;

@@ -7,13 +7,14 @@ import { dueAt } from "../../calendar/due.ts";
 import { datasetName } from "../../dataset/values.ts";
 import { dateLiteral, selectFiles } from "../../table/duckdb.ts";
 import { type Computation, type DerivedKind, type DerivedProblem, tablesByName } from "../kind.ts";
-import { type ModelNote, readModelNote } from "../model/model.ts";
+import { type ModelNote, readModelNote } from "../model/note.ts";
 import type { ModelSettings } from "../model/settings.ts";
 import { calendarOf, sessionsOf } from "../research/grid.ts";
 import { hull } from "../research/helpers/helper.ts";
 import type { Timing } from "../research/settings.ts";
+import { explainScores } from "./explain.ts";
 import { fitsFor, scoreRows } from "./scores.ts";
-import { PREDICTION_COLUMNS, type PredictionsSettings } from "./settings.ts";
+import { PREDICTION_COLUMNS, type PredictionFacts, type PredictionsSettings } from "./settings.ts";
 
 const predictionsSchema = z.strictObject({
   kind: z.literal("predictions"),
@@ -47,10 +48,12 @@ export const predictions: DerivedKind<z.infer<typeof predictionsSchema>, Predict
   reads: ({ panel }, span) => [{ dataset: panel, span }],
   clock: (_settings, _span, now) => now,
   carries: true,
+  explain: explainScores,
 
-  async consult(ports, { model, embargo }, spans): Promise<ModelNote[]> {
+  async consult(ports, { model, embargo }, spans): Promise<PredictionFacts[]> {
     const { fits, short = -Infinity } = await readModelNote(ports, model);
     return spans.map((span) => ({
+      model,
       fits: fitsFor(fits, embargo, span),
       short: span.from <= short && short <= span.to ? short : undefined,
     }));

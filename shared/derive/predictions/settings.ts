@@ -1,5 +1,6 @@
 import { columnsOf } from "../../table/table.ts";
 import type { DerivedSettings } from "../kind.ts";
+import type { ModelNote } from "../model/note.ts";
 import type { Timing } from "../research/settings.ts";
 
 export interface PredictionsSettings extends DerivedSettings {
@@ -13,6 +14,9 @@ export interface PredictionsSettings extends DerivedSettings {
   horizon: number;
   embargo: number;
 }
+
+/** What a partition takes from its `model`. */
+export type PredictionFacts = ModelNote & { model: string };
 
 /** A row is of the panel's row with its `security_id` and `ts_event`. */
 export const PREDICTION_COLUMNS = columnsOf({
