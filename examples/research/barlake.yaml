@@ -1,4 +1,4 @@
-# From trades to a panel. Run `node generate.mjs` first, to make the files in vendor/.
+# From trades to a monitored prediction. Run `node generate.mjs` first, to make the files in vendor/.
 lake: ./lake
 inbox: ./vendor
 datasets:
@@ -57,3 +57,6 @@ datasets:
   scores:
     kind: predictions
     from: ranker
+  watch:
+    kind: monitor
+    from: scores

@@ -10,7 +10,7 @@ import { polars } from "../support/polars.ts";
 import { temporaryFolder } from "../support/project.ts";
 import { python } from "../support/tools.ts";
 
-it("the research example goes from trades to a panel that other programs read", async () => {
+it("the research example goes from trades to a monitored prediction, and other programs read its panel", async () => {
   const cwd = temporaryFolder();
   const example = (name) => fs.readFileSync(join(ROOT, "examples/research", name), "utf8");
   for (const name of ["barlake.yaml", "generate.mjs"]) fs.writeFileSync(join(cwd, name), example(name));
@@ -26,6 +26,9 @@ it("the research example goes from trades to a panel that other programs read", 
   expect(rows).toBe(12 * 122);
   const check = await barlake("check", "panel");
   expect([check.status, check.stdout]).toEqual([0, expect.stringMatching(/fwd_2: shuffled, it gives no sign/)]);
+  const { ic } = (await barlake("evaluate", "scores", "--json")).json();
+  expect(Math.abs(ic.mean)).toBeLessThan(2 * ic.stderr);
+  expect(run.json().datasets.watch).toMatchObject({ watermark: "2025-06-30", problems: [] });
   const largest = await barlake("query", "select max(abs(ret_1)) as move from panel", "--json");
   expect(largest.json()[0].move).toBeLessThan(0.1);
   const loader = pathToFileURL(join(ROOT, "node_modules/tsx/dist/loader.mjs")).href;

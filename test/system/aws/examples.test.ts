@@ -59,7 +59,7 @@ test("no example is left out", () => {
 const CASES = [
   ["futures", "panel", "2025-03-19", { dataset: "ticks", file: /^trades.2025-03-18/, session: "2025-03-14" }],
   ["multi-vendor", "adjusted", "2025-06-30", { dataset: "alpha", file: /^alpha\//, session: "2025-06-10" }],
-  ["research", "panel", "2025-02-07", { dataset: "ticks", file: /2025-02-06/, session: "2025-02-04" }],
+  ["research", "watch", "2025-02-07", { dataset: "ticks", file: /2025-02-06/, session: "2025-02-04" }],
   ["nova", "nova_5min", "2025-07-11", { dataset: "nova_5min", file: /2025-07-10/, session: "2025-07-09" }],
 ];
 
