@@ -91,7 +91,7 @@ export async function scanTable(
       refuseExcess(earlier + reading.rows, reading.cursor.line, reading.block().texts);
       if (reading.atStop && !(await advance(reading))) break;
       if (reading.rows < HELD.runRows) continue;
-      take(reading.block(), false);
+      await take(reading.block(), false);
       earlier += reading.rows;
       reading.nextBlock();
     }
@@ -99,7 +99,7 @@ export async function scanTable(
     const better = assumed ? undefined : reading.betterStyle();
     if (better) return better;
     const layout = reading.finish();
-    take(reading.block(), true);
+    await take(reading.block(), true);
 
     const { style } = reading;
     const bom = window.bytes.length - table.bytes.length;
@@ -122,7 +122,7 @@ async function scanBlocks(typed: TypedRows, take: BlockSink): Promise<Pass> {
     rows += block.rows;
     if (rows === 0) throw emptyFile(NO_ROWS);
     refuseExcess(rows, block.lines.at(-1)!, block.texts);
-    take(block, isLast);
+    return take(block, isLast);
   });
   const style: Style = { decimal: ".", order: MDY, times: {} };
   const layout = { format: typed.format, headers: typed.headers, columns: headersOf(typed), decimal: style.decimal };

@@ -95,7 +95,7 @@ export interface Block {
 }
 
 /** Takes a file's rows in its order. A block is overwritten by the next, so only one that `isLast` may be kept. */
-export type BlockSink = (block: Block, isLast: boolean) => void;
+export type BlockSink = (block: Block, isLast: boolean) => void | Promise<void>;
 
 /** A file that was read in one piece. */
 export interface Decoded extends Block, Pick<Scanned, "placeOf" | "memberOf" | "layout"> {

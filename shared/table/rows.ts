@@ -46,6 +46,8 @@ export function halvesOf(column: Float64Array | BigInt64Array): Int32Array {
 }
 
 const HALF = 2 ** 32;
+/** To multiply by it is exact, and quicker than to divide. */
+const PER_HALF = 2 ** -32;
 const NULL_HALF = -(2 ** 31);
 
 export function isNullInteger(halves: Int32Array, row: number): boolean {
@@ -63,15 +65,15 @@ export function integersAsDoubles(integers: BigInt64Array, doubles = new Float64
 
 /** Sets a row to the nanoseconds of a whole number of milliseconds and `nanos` more, without rounding. */
 export function setNanoseconds(halves: Int32Array, row: number, milliseconds: number, nanos: number): void {
-  const high = Math.floor(milliseconds / HALF);
+  const high = Math.floor(milliseconds * PER_HALF);
   const low = (milliseconds - high * HALF) * 1e6 + nanos;
   halves[2 * row] = low;
-  halves[2 * row + 1] = Number.isNaN(low) ? NULL_HALF : high * 1e6 + Math.floor(low / HALF);
+  halves[2 * row + 1] = Number.isNaN(low) ? NULL_HALF : high * 1e6 + Math.floor(low * PER_HALF);
 }
 
 /** Whether a row's nanoseconds are those of a whole number of milliseconds, and less than one more. */
 export function isWithinMillisecond(halves: Int32Array, row: number, milliseconds: number): boolean {
-  const high = Math.floor(milliseconds / HALF);
+  const high = Math.floor(milliseconds * PER_HALF);
   const nanos =
     (halves[2 * row + 1]! - high * 1e6) * HALF + (halves[2 * row]! >>> 0) - (milliseconds - high * HALF) * 1e6;
   return nanos >= 0 && nanos < 1e6;

@@ -1,5 +1,6 @@
 /** DBN's records straight into columns. It gives what spelling them out and reading that would, several times as fast. */
 
+import { asBuffer } from "../../base/content.ts";
 import { DAY, type Day, SECOND } from "../../base/day.ts";
 import { HELD } from "../../base/limits.ts";
 import type { Unpacked } from "../typed/format.ts";
@@ -10,7 +11,7 @@ import { codeOfText } from "../values/text-column.ts";
 import { allowedSchemas, type Choice } from "./choose.ts";
 import { type Batch, type Fill, fillerOf } from "./fillers.ts";
 import { type Header, textAt } from "./header.ts";
-import { mappedAt, recordsOf } from "./records.ts";
+import { mappedAt, type Records, recordsOf } from "./records.ts";
 import { CONTROL, type Schema } from "./schemas.ts";
 import { Symbols } from "./symbols.ts";
 
@@ -46,65 +47,84 @@ export function blockReader(
   }
 
   return async (take) => {
-    const block = new Filling(columns, take);
-    const [starts, lines] = [new Int32Array(BATCH), new Uint32Array(BATCH)];
-    for await (const { bytes, starts: all, first } of recordsOf(file, allowedSchemas(header))) {
+    const block = new Filling(columns);
+    const picked = { starts: new Int32Array(BATCH), lines: new Uint32Array(BATCH), count: 0 };
+    for await (const records of recordsOf(file, allowedSchemas(header))) {
+      const { bytes, starts } = records;
       const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-      for (let i = 0; i < all.length; ) {
-        let count = 0;
-        for (; i < all.length && count < BATCH && bytes[all[i]! + 1] !== CONTROL.mapping; i++) {
-          starts[count] = all[i]!;
-          lines[count] = first + i;
-          if (bytes[all[i]! + 1] === schema.rtype) count++;
+      for (let i = 0; i < starts.length; ) {
+        i = pick(records, i, schema.rtype, picked);
+        for (let added = 0; added < picked.count; ) {
+          if (block.isFull) await take(block.handOver(), false);
+          added += block.add(view, picked.starts.subarray(added, picked.count), picked.lines.subarray(added));
         }
-        block.add(view, starts.subarray(0, count), lines);
-        if (i === all.length || bytes[all[i]! + 1] !== CONTROL.mapping) continue;
-        const at = all[i++]!;
+        if (i === starts.length || bytes[starts[i]! + 1] !== CONTROL.mapping) continue;
+        const at = starts[i++]!;
         symbols.name(bytes.readUInt32LE(at + 4), textAt(bytes, at + mappedAt(header), header.symbolWidth));
         namer.forget();
       }
     }
-    take(block.rowsSoFar(), true);
+    await take(block.handOver(), true);
   };
+}
+
+/** The records that become the next rows. */
+interface Picked {
+  starts: Int32Array;
+  lines: Uint32Array;
+  count: number;
+}
+
+/** Picks a batch of records of one type, from the `from`th on and up to the next mapping. Returns where it stopped. */
+function pick({ bytes, starts: all, first }: Records, from: number, rtype: number, picked: Picked): number {
+  const [{ starts, lines }, { mapping }] = [picked, CONTROL];
+  let [i, count] = [from, 0];
+  for (const end = Math.min(all.length, from + BATCH); i < end; i++) {
+    const type = bytes[all[i]! + 1];
+    if (type === mapping) break;
+    starts[count] = all[i]!;
+    lines[count] = first + i;
+    if (type === rtype) count++;
+  }
+  picked.count = count;
+  return i;
 }
 
 /** The block that is being filled. One that is full is given out when the next row comes. */
 class Filling {
   private readonly columns: Column[];
-  private readonly take: BlockSink;
   private rows = 0;
   private lines = new Uint32Array(0);
   private faults = new Uint8Array(0);
 
-  constructor(columns: Column[], take: BlockSink) {
+  constructor(columns: Column[]) {
     this.columns = columns;
-    this.take = take;
   }
 
-  add(view: DataView, starts: Int32Array, lines: Uint32Array): void {
-    for (let from = 0, to = 0; from < starts.length; from = to) {
-      if (this.rows === HELD.runRows) {
-        this.take(this.rowsSoFar(), false);
-        this.faults.fill(FAULT.none);
-        this.rows = 0;
-      }
-      to = Math.min(starts.length, from + HELD.runRows - this.rows);
-      const [first, end] = [this.rows, this.rows + to - from];
-      if (end > this.lines.length) this.grow(Math.min(HELD.runRows, 8 * end));
-      const { faults, columns } = this;
-      const batch = { view, starts: starts.subarray(from, to), first, faults };
-      this.lines.set(lines.subarray(from, to), first);
-      for (const { fill, numbers, finer } of columns) fill(batch, numbers, finer);
-      for (let row = first; row < end; row++) {
-        if (faults[row] !== FAULT.ragged) continue;
-        for (const { field, numbers } of columns) if (field.type === "number") numbers[row] = Number.NaN;
-      }
-      this.rows = end;
-    }
+  get isFull(): boolean {
+    return this.rows === HELD.runRows;
   }
 
-  rowsSoFar(): Block {
+  /** Returns how many of the records had room. */
+  add(view: DataView, starts: Int32Array, lines: Uint32Array): number {
+    const [first, end] = [this.rows, Math.min(this.rows + starts.length, HELD.runRows)];
+    if (end > this.lines.length) this.grow(Math.min(HELD.runRows, 8 * end));
+    const { columns } = this;
+    const faults = this.faults.fill(FAULT.none, first, end);
+    const batch = { view, starts: starts.subarray(0, end - first), first, faults };
+    this.lines.set(lines.subarray(0, end - first), first);
+    for (const { fill, numbers, finer } of columns) fill(batch, numbers, finer);
+    const own = asBuffer(faults.subarray(0, end));
+    for (let row = own.indexOf(FAULT.ragged, first); row >= 0; row = own.indexOf(FAULT.ragged, row + 1))
+      for (const { field, numbers } of columns) if (field.type === "number") numbers[row] = Number.NaN;
+    this.rows = end;
+    return end - first;
+  }
+
+  /** The rows so far, which the next ones overwrite. */
+  handOver(): Block {
     const { rows } = this;
+    this.rows = 0;
     const [lines, faults] = [this.lines.subarray(0, rows), this.faults.subarray(0, rows)];
     const block: Block = { rows, lines, faults, numbers: {}, texts: {}, nanos: {}, clocks: {} };
     for (const { name, field, texts, numbers, finer } of this.columns) {
@@ -129,9 +149,8 @@ class Filling {
   }
 }
 
-const NANOS_A_DAY = DAY * 1e6;
-/** A time as a double is off by less than this many nanoseconds. */
-const ROUNDING = 4096;
+/** How far the high half of a time goes in a day. */
+const HIGHS_A_DAY = (DAY * 1e6) / 2 ** 32;
 
 /** Fills the columns that read the symbol, which records do not hold. */
 class Namer {
@@ -164,20 +183,24 @@ class Namer {
       return code;
     };
     return ({ view, starts, first, faults }: Batch, _, codes) => {
+      // A time whose high half lies between these is of that day, whatever its low half is.
+      let [after, before] = [0, 0];
       for (let i = 0, row = first; i < starts.length; i++, row++) {
-        const low = view.getUint32(starts[i]! + indexTime, true);
-        const high = view.getUint32(starts[i]! + indexTime + 4, true);
-        const since = high * 2 ** 32 + low - day * NANOS_A_DAY;
-        if (!(since > ROUNDING && since < NANOS_A_DAY - ROUNDING)) {
-          const own = Math.floor((this.ticks.split(high, low, 1e9).seconds * SECOND) / DAY);
+        const at = starts[i]!;
+        const high = view.getUint32(at + indexTime + 4, true);
+        if (high <= after || high >= before) {
+          const { seconds } = this.ticks.split(high, view.getUint32(at + indexTime, true), 1e9);
+          const own = Math.floor((seconds * SECOND) / DAY);
           if (own !== day) known.length = 0;
           day = own;
+          [after, before] = [Math.ceil(day * HIGHS_A_DAY), Math.floor((day + 1) * HIGHS_A_DAY) - 1];
         }
-        const id = view.getUint32(starts[i]! + 4, true);
+        const id = view.getUint32(at + 4, true);
         const code = known[id] ?? lookUp(id);
         codes[row] = code < 0 ? -1 : code;
+        if (code >= 0) continue;
         if (code === -FAULT.ragged) faults[row] = FAULT.ragged;
-        else if (code < 0 && !(nullable && code === -FAULT.missing)) setFault(faults, row, -code);
+        else if (!(nullable && code === -FAULT.missing)) setFault(faults, row, -code);
       }
     };
   }

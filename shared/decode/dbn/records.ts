@@ -9,7 +9,7 @@ import { CONTROL, type Schema, UNREAD_RTYPES } from "./schemas.ts";
 
 const SHORTEST = 16;
 
-/** Some whole records. */
+/** Some whole records. They are good until the next are asked for. */
 export interface Records {
   bytes: Buffer;
   /** Where each starts. */
@@ -26,16 +26,17 @@ export async function* recordsOf(file: Unpacked, schemas: Schema[]): AsyncIterab
     const sizes = new Uint16Array(256);
     for (const { rtype, bytes } of schemas) sizes[rtype] = bytes + (header.hasTsOut ? 8 : 0);
     let left: Buffer = Buffer.alloc(0);
-    let first = 1;
+    let [first, starts] = [1, new Int32Array(0)];
     for await (const chunk of endingRecords(reader.rest(), () => left)) {
       const bytes = left.length === 0 ? asBuffer(chunk) : Buffer.concat([left, chunk]);
-      const starts = new Int32Array(Math.floor(bytes.length / SHORTEST));
+      if (starts.length * SHORTEST < bytes.length) starts = new Int32Array(Math.ceil(bytes.length / SHORTEST));
       let [at, count] = [0, 0];
       for (let size = 4 * bytes[0]!; at + Math.max(size, SHORTEST) <= bytes.length; size = 4 * bytes[at]!) {
-        if (size === 0 || size !== sizes[bytes[at + 1]!])
-          requireOther(bytes.subarray(at), first + count, header, sizes);
+        const isRow = size > 0 && size === sizes[bytes[at + 1]!];
+        if (!isRow) requireOther(bytes.subarray(at), first + count, header, sizes);
         starts[count++] = at;
-        at += size;
+        if (isRow) count = addAlike(bytes, starts, count);
+        at = starts[count - 1]! + size;
       }
       yield { bytes, starts: starts.subarray(0, count), first };
       first += count;
@@ -45,6 +46,17 @@ export async function* recordsOf(file: Unpacked, schemas: Schema[]): AsyncIterab
   } finally {
     await reader.close();
   }
+}
+
+/** Adds the whole records that follow the last of `starts` and have its size and type. Returns the new count. */
+function addAlike(bytes: Buffer, starts: Int32Array, known: number): number {
+  const first = starts[known - 1]!;
+  const [length, rtype] = [bytes[first]!, bytes[first + 1]!];
+  const [size, last] = [4 * length, bytes.length - 4 * length];
+  let count = known;
+  for (let at = first + size; at <= last && bytes[at] === length && bytes[at + 1] === rtype; at += size)
+    starts[count++] = at;
+  return count;
 }
 
 /** Parts each chunk where the record ends that was `begun` before it, so that only that one need be copied. */

@@ -208,10 +208,10 @@ async function pass(
   const joining = new Joining();
   // Each block that is not the last is sorted and spilled, so small members share one.
   let [waiting, waitingRows]: [Block[], number] = [[], 0];
-  const sinkOf = (member: Member) => (): BlockSink => (own) => {
+  const sinkOf = (member: Member) => (): BlockSink => async (own) => {
     if (own.rows === 0) return;
     if (waitingRows + own.rows > HELD.runRows) {
-      take(joinBlocks(waiting), false);
+      await take(joinBlocks(waiting), false);
       [waiting, waitingRows] = [[], 0];
     }
     waiting.push(joining.adopt(member, own));
@@ -232,6 +232,6 @@ async function pass(
     joining.endMember(index, member, result as Pass);
   }
   const whole = joining.finish();
-  take(joinBlocks(waiting), true);
+  await take(joinBlocks(waiting), true);
   return { ...whole, rows: joining.rows, read: joining.read };
 }

@@ -1,6 +1,7 @@
 /** Which threads do a step's batches, for a lake in a folder. */
 
 import { availableParallelism } from "node:os";
+import { setFlagsFromString } from "node:v8";
 import { sourcedIn } from "../../config/graph.ts";
 import type { Config } from "../../config/resolve.ts";
 import type { Ports } from "../../dataset/ports.ts";
@@ -19,6 +20,16 @@ const MOST_THREADS = 4;
 const FEW_FILES = 8;
 const FEW_VALUES = 200_000;
 
+/**
+ * V8 gives a small heap little room to grow, and counts columns against that room, so it would collect the whole heap
+ * for every few blocks of rows. Until the work has ended, the heap may grow by as much as V8 ever chooses by itself.
+ */
+function withRoomyHeap(work: Promise<void>[]): Promise<void>[] {
+  setFlagsFromString("--heap-growing-percent=300");
+  void Promise.allSettled(work).then(() => setFlagsFromString("--heap-growing-percent=0"));
+  return work;
+}
+
 /** `script` must call `serve`, or `serveParquet` if it has no `workerData`. */
 export function threadCrew(script: URL, config: Config, ports: Ports): { workers: Workers; close(): Promise<void> } {
   const cores = Math.min(availableParallelism(), MOST_THREADS);
@@ -34,7 +45,8 @@ export function threadCrew(script: URL, config: Config, ports: Ports): { workers
     const openEncoder: Ports["openEncoder"] = (columns, rows) =>
       isFew && rows <= ROW_GROUP ? undefined : encoders.openEncoder(columns);
     // A batch of months holds many rows, and keeps the encoders busy by itself.
-    return threads.share({ ...ports, openEncoder }, batches, 1, isDaily ? 1 : cores + 1);
+    if (isDaily) return threads.share({ ...ports, openEncoder }, batches, 1, 1);
+    return withRoomyHeap(threads.share({ ...ports, openEncoder }, batches, 1, cores + 1));
   }
 
   /** DuckDB has threads of its own, so only the encoding of many values is handed out. */

@@ -55,7 +55,7 @@ export class Intake {
     if (!traits.dated) this.activity = new Activity(arrival, letsBy);
   }
 
-  take(read: Block, isLast: boolean): void {
+  async take(read: Block, isLast: boolean): Promise<void> {
     const block = this.preparer?.prepare(read) ?? read;
     const placed = this.placer.place(block);
     const isCut = block.faults[block.rows - 1] === FAULT.cut;
@@ -68,7 +68,7 @@ export class Intake {
     if (isLast && !this.runs) this.whole = placed;
     else {
       this.runs ??= new Runs();
-      this.runs.add(placed, this.placer.inOrder());
+      await this.runs.add(placed, this.placer.inOrder(), isLast);
     }
   }
 

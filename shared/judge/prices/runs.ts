@@ -77,42 +77,74 @@ export class Runs {
   private readonly totals: number[] = [];
   private room = new Room();
   private model!: Placed;
+  /** The last block's runs, which go to disk while the next block is decoded. */
+  private sorted = new Uint8Array(0);
+  private writing: Promise<void> | undefined;
 
   /** `ids` are the symbols so far, in order. */
-  add(placed: Placed, ids: number[]): void {
+  async add(placed: Placed, ids: number[], isLast: boolean): Promise<void> {
+    await this.writing;
+    const most = sum(columnsOf(placed), (column) => column.byteLength);
+    if (this.sorted.length < most) this.sorted = new Uint8Array(most);
     const length = Math.ceil(HELD.runRows / RUNS_OF_BLOCK);
-    for (let from = 0; from < placed.rows; from += length) this.addRun(placed, from, from + length, ids);
+    let size = 0;
+    for (let from = 0; from < placed.rows; from += length) size = this.addRun(placed, from, from + length, ids, size);
     this.model = placedLike(placed, 0, new Room());
+    this.writing = this.spool.appendAside(this.sorted.subarray(0, size));
+    this.writing.catch(() => {}); // it is thrown at the next block
+    if (!isLast) return;
+    await this.writing;
+    [this.sorted, this.writing] = [new Uint8Array(0), undefined];
   }
 
-  private addRun(placed: Placed, from: number, to: number, ids: number[]): void {
+  /** Puts a run into `sorted` at `start`, and returns where it ends. */
+  private addRun(placed: Placed, from: number, to: number, ids: number[], start: number): number {
     const room = this.room.reset();
     const [symbol, fate] = [placed.symbol.subarray(from, to), placed.fate.subarray(from, to)];
     const { places, counts, total } = placesBySymbol({ symbol, fate }, ids, room);
     const present = Int32Array.from(ids.filter((id) => counts[id]! > 0));
     const own = Uint32Array.from(present, (id) => counts[id]!);
-    this.runs.push({ offset: this.spool.size, rows: total, ids: present, counts: own, next: 0, row: 0 });
+    this.runs.push({ offset: this.spool.size + start, rows: total, ids: present, counts: own, next: 0, row: 0 });
     for (const id of ids) this.totals[id] = (this.totals[id] ?? 0) + counts[id]!;
     const { buffer } = room.take(Float64Array, total + 1);
+    let end = start;
     for (const column of columnsOf(placed)) {
       const into = new (column.constructor as ArrayType<Values>)(buffer as ArrayBuffer, 0, total + 1);
-      this.spool.append(asBuffer(scatter(column.subarray(from, to), places, into).subarray(0, total)));
+      this.sorted.set(asBuffer(scatter(column.subarray(from, to), places, into).subarray(0, total)), end);
+      end += total * column.BYTES_PER_ELEMENT;
     }
+    return end;
   }
 
   /** The rows of a few whole symbols at a time, in the order of `ids`. Each result overwrites the one before. */
   *chunks(ids: number[]): Iterable<Chunk | Oversized> {
     this.room = new Room();
     for (let from = 0, to = 0; from < ids.length; from = to) {
-      let rows = this.totals[ids[to++]!]!;
-      while (to < ids.length && rows + this.totals[ids[to]!]! <= HELD.runRows) rows += this.totals[ids[to++]!]!;
+      to = this.endOfChunk(ids, from);
+      const rows = sum(ids.slice(from, to), (id) => this.totals[id]!);
       if (rows > HELD.runRows) yield* this.bySession(ids[from]!);
       else if (rows > 0) yield this.readSymbols(new Set(ids.slice(from, to)), rows);
     }
   }
 
   close(): void {
-    this.spool.discard();
+    const discard = (): void => this.spool.discard();
+    // A write that is under way must not reach another file that has been given this one's descriptor.
+    if (this.writing) this.writing.then(discard, discard);
+    else discard();
+  }
+
+  /** A chunk ends with a full block where it can. The write step then takes each block as it is stored, with no copy. */
+  private endOfChunk(ids: number[], from: number): number {
+    let [to, rows, inBlock, lastFull] = [from, 0, 0, 0];
+    for (; to < ids.length; to++) {
+      const own = this.totals[ids[to]!]!;
+      if (to > from && rows + own > HELD.runRows) return lastFull || to;
+      rows += own;
+      inBlock += own;
+      if (inBlock >= HELD.blockRows) [inBlock, lastFull] = [0, to + 1];
+    }
+    return to;
   }
 
   /** Moves each run past its rows of these symbols, and calls `visit` for each symbol's. */

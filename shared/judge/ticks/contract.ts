@@ -18,13 +18,29 @@ export function tickContract(
   const seq = halvesOf(rows.seq as BigInt64Array);
   const exact = rows.ts_ns && halvesOf(rows.ts_ns as BigInt64Array);
   return (session, from, to, strict) => {
-    for (let i = from; i < to; i++) {
-      if (!Number.isInteger(ts[i]) || (i > from && ts[i]! < ts[i - 1]!)) return "has times that go back";
-      if (exact && !isWithinMillisecond(exact, i, ts[i]!)) return `has two times for one ${dataset.kind.rowName}`;
-      if (seq[2 * i] !== i - from || seq[2 * i + 1] !== 0) return "is not numbered in order";
-    }
+    if (!goForwards(ts, from, to)) return "has times that go back";
+    if (exact && !agree(ts, exact, from, to)) return `has two times for one ${dataset.kind.rowName}`;
+    if (!countUp(seq, from, to)) return "is not numbered in order";
     return faultOfValues(from, to, strict) ?? faultOfTimes(dataset, session, ts[from]!, ts[to - 1]!, dayAt);
   };
+}
+
+/** In whole milliseconds. */
+function goForwards(ts: Float64Array, from: number, to: number): boolean {
+  for (let i = from, last = -Infinity; i < to; last = ts[i++]!) {
+    if (!(ts[i]! >= last && ts[i]! - Math.floor(ts[i]!) === 0)) return false;
+  }
+  return true;
+}
+
+function agree(ts: Float64Array, exact: Int32Array, from: number, to: number): boolean {
+  for (let i = from; i < to; i++) if (!isWithinMillisecond(exact, i, ts[i]!)) return false;
+  return true;
+}
+
+function countUp(seq: Int32Array, from: number, to: number): boolean {
+  for (let i = from; i < to; i++) if (seq[2 * i] !== i - from || seq[2 * i + 1] !== 0) return false;
+  return true;
 }
 
 /** Gives the session of a quote or an order by its time. */

@@ -58,24 +58,23 @@ const UNSCALED = 1e7;
 /** An exchange's times go back by less than this among rows that came in order. */
 const MOST_LATE = MINUTE;
 
-/** The last row of a symbol. */
-interface Last {
-  time: number;
-  nanos: number;
-  received: number;
-  venue: number;
-}
+/** What is noted of a symbol's last row: `LAST` numbers side by side, since a market's rows jump from symbol to symbol. */
+const LAST = 4;
+const TIME = 0;
+const NANOS = 1;
+const RECEIVED = 2;
+const VENUE = 3;
 
 /** One pass over a file. */
 export class Feed {
   /** How many rows were later than their symbol's row before, and how many earlier. */
-  readonly steps = { forwards: 0, backwards: 0 };
+  steps = { forwards: 0, backwards: 0 };
   isRecording = false;
   private readonly settings: PriceSettings;
   private readonly isBook: boolean;
   private readonly unwanted: ReturnType<typeof unwantedRows>;
   private readonly room = new Room();
-  private readonly lasts: Last[] = [];
+  private lasts = new Float64Array(0);
   /** The UTC midnight before the file's first row was received. */
   private start = Number.NaN;
   private refusal: ((file: Scanned) => UnreadableFile) | undefined;
@@ -111,60 +110,65 @@ export class Feed {
   date(block: Block, marks: Uint16Array, symbols: Int32Array): void {
     const [ts, nanos] = [block.numbers.ts!, block.nanos.ts!];
     const [received, receivedNanos] = [block.numbers.received, block.nanos.received];
-    const { lasts, isBook, steps } = this;
+    const { isBook } = this;
     const venues = block.texts.venue?.codes;
     const hasOldSnapshots = isDatabento(block);
     if (!received && !venues && !isBook) return;
-    for (let row = 0; row < block.rows; row++) {
+    const lasts = this.lastsFor(block.texts.symbol?.values.length ?? 1);
+    const { skipped, consolidated, snapshot, sampled } = MARK;
+    let [{ start }, { forwards, backwards }] = [this, this.steps];
+    for (let row = 0; row < marks.length; row++) {
       const mark = marks[row]!;
-      if (mark & MARK.skipped) continue;
-      lasts[symbols[row]!] ??= { time: Number.NaN, nanos: 0, received: Number.NaN, venue: -1 };
-      const last = lasts[symbols[row]!]!;
-      if (venues && venues[row] !== last.venue && venues[row]! >= 0 && !(mark & MARK.consolidated)) {
-        if (last.venue >= 0) this.refuseVenues(block, row, last.venue);
-        last.venue = venues[row]!;
+      if (mark & skipped) continue;
+      const last = LAST * symbols[row]!;
+      const lastTime = lasts[last + TIME]!;
+      if (venues && venues[row] !== lasts[last + VENUE] && venues[row]! >= 0 && !(mark & consolidated)) {
+        if (lasts[last + VENUE]! >= 0) this.refuseVenues(block, row, lasts[last + VENUE]!);
+        lasts[last + VENUE] = venues[row]!;
       }
       const came = received ? received[row]! : Number.NaN;
-      const isSnapshot = (mark & MARK.snapshot) !== 0;
+      const isSnapshot = (mark & snapshot) !== 0;
       if (!Number.isNaN(came)) {
-        if (Number.isNaN(this.start)) this.start = Math.floor(came / DAY) * DAY;
+        if (Number.isNaN(start)) start = Math.floor(came / DAY) * DAY;
         // A quote's snapshot that only repeats what the file has told keeps the time of that.
-        if (mark & MARK.sampled || (isSnapshot && hasOldSnapshots && (isBook || !(ts[row]! >= last.time)))) {
+        if (mark & sampled || (isSnapshot && hasOldSnapshots && (isBook || !(ts[row]! >= lastTime)))) {
           ts[row] = came;
           nanos[row] = receivedNanos![row]!;
-        } else if (ts[row]! < this.start && came >= this.start && (isSnapshot || this.start - ts[row]! < MOST_LATE)) {
-          ts[row] = this.start;
+        } else if (ts[row]! < start && came >= start && (isSnapshot || start - ts[row]! < MOST_LATE)) {
+          ts[row] = start;
           nanos[row] = 0;
         }
       }
-      const step = ts[row] === last.time ? (nanos[row]! - last.nanos) / 1e6 : ts[row]! - last.time;
-      if (step > 0) steps.forwards++;
+      const step = ts[row] === lastTime ? (nanos[row]! - lasts[last + NANOS]!) / 1e6 : ts[row]! - lastTime;
+      if (step > 0) forwards++;
       else if (step < 0) {
-        const cameLater = came >= last.received && last.time < came + SECOND && (isSnapshot || -step < MOST_LATE);
-        if (!cameLater) steps.backwards++;
-        if (cameLater || (isBook && Math.floor(ts[row]!) === Math.floor(last.time))) {
-          ts[row] = last.time;
-          nanos[row] = last.nanos;
+        const cameLater =
+          came >= lasts[last + RECEIVED]! && lastTime < came + SECOND && (isSnapshot || -step < MOST_LATE);
+        if (!cameLater) backwards++;
+        if (cameLater || (isBook && Math.floor(ts[row]!) === Math.floor(lastTime))) {
+          ts[row] = lastTime;
+          nanos[row] = lasts[last + NANOS]!;
         }
       }
-      last.time = ts[row]!;
-      last.nanos = nanos[row]!;
-      last.received = came;
+      lasts[last + TIME] = ts[row]!;
+      lasts[last + NANOS] = nanos[row]!;
+      lasts[last + RECEIVED] = came;
     }
+    [this.start, this.steps] = [start, { forwards, backwards }];
   }
 
   /** Turns Databento's price for none into NaN, and notices prices that are still in its billionths. */
   readPrices(block: Block, price: Float64Array): void {
     if (!isDatabento(block)) return;
     const none = UNDEFINED_PRICE * this.settings.priceScale;
-    let [large, small] = [-1, false];
+    let large = -1;
     for (let row = 0; row < price.length; row++) {
       const size = Math.abs(price[row]!);
-      if (size < UNSCALED) small ||= !Number.isInteger(size);
-      else if (size >= none && size < Infinity) price[row] = Number.NaN;
+      if (size < UNSCALED) continue;
+      if (size >= none && size < Infinity) price[row] = Number.NaN;
       else if (size < none) large = row;
     }
-    if (large < 0 || small) return;
+    if (large < 0 || price.some((own) => Math.abs(own) < UNSCALED && !Number.isInteger(own))) return;
     const [line, value] = [block.lines[large]!, price[large]];
     this.refuse(
       ({ placeOf }) => `${placeOf(line)} has the price ${value}, which looks like Databento's billionths`,
@@ -179,6 +183,15 @@ export class Feed {
 
   finish(file: Scanned): void {
     if (this.refusal) throw this.refusal(file);
+  }
+
+  /** Those of a symbol that has had no row are NaN. */
+  private lastsFor(symbols: number): Float64Array {
+    const old = this.lasts;
+    if (old.length >= LAST * symbols) return old;
+    this.lasts = new Float64Array(LAST * symbols).fill(Number.NaN);
+    this.lasts.set(old);
+    return this.lasts;
   }
 
   private refuseVenues({ texts, lines }: Block, row: number, before: number): void {
@@ -201,7 +214,10 @@ function addMarks(marks: Uint16Array, column: Texts | undefined, marksOf: (value
   if (!column) return;
   const { codes } = column;
   const byCode = Uint16Array.from(column.values, (value) => marksOf(Number(value)));
-  for (let row = 0; row < codes.length; row++) if (codes[row]! >= 0) marks[row]! |= byCode[codes[row]!]!;
+  for (let row = 0; row < codes.length; row++) {
+    const code = codes[row]!;
+    if (code >= 0) marks[row]! |= byCode[code]!;
+  }
 }
 
 /** The block without the columns that only a `Feed` reads, and without those `also` named. */

@@ -21,12 +21,13 @@ export function timesOfTicks(chunk: Chunk): { ts: Float64Array; ts_ns: BigInt64A
 }
 
 function fillTimes(chunk: Chunk, floored: Float64Array, exact: Int32Array, seq: Int32Array): void {
-  const { ts, symbol, session } = chunk;
-  const nanos = chunk.nanos("ts");
-  for (let i = 0; i < ts.length; i++) {
-    floored[i] = Math.floor(ts[i]!);
-    setNanoseconds(exact, i, floored[i]!, nanos[i]!);
-    if (i > 0 && symbol[i] === symbol[i - 1] && session[i] === session[i - 1]) seq[2 * i] = seq[2 * i - 2]! + 1;
+  const [{ ts, symbol, session }, nanos] = [chunk, chunk.nanos("ts")];
+  for (let i = 0, from = 0; i < ts.length; i++) {
+    const time = Math.floor(ts[i]!);
+    floored[i] = time;
+    setNanoseconds(exact, i, time, nanos[i]!);
+    if (symbol[i] !== symbol[from] || session[i] !== session[from]) from = i;
+    seq[2 * i] = i - from;
   }
 }
 

@@ -33,10 +33,9 @@ export const quotes: SourcedKind<QuoteDataset> = {
   joiner: async (dataset) => (await import("./read.ts")).quoteJoiner(dataset),
   contract: (dataset, rows) =>
     tickContract(dataset, rows, withPreOpen(dataset.calendar), (from, to, strict) => {
-      const least = leastPrice(dataset, strict);
-      for (let i = from; i < to; i++)
-        if (!isPossible(rows as Sides, i, least)) return "has an impossible price or size";
-      return undefined;
+      const [{ bid, ask, bid_size, ask_size }, least] = [rows as Sides, leastPrice(dataset, strict)];
+      const isSound = areSides(bid, bid_size, from, to, least) && areSides(ask, ask_size, from, to, least);
+      return isSound ? undefined : "has an impossible price or size";
     }),
 
   checks(checked, now) {
@@ -52,6 +51,11 @@ function leastPrice({ rules }: QuoteDataset, strict: boolean): number {
 
 function isSide(price: number, size: number, least: number): boolean {
   return Number.isNaN(price) ? Number.isNaN(size) : price > least && price < Infinity && !(size < 0);
+}
+
+function areSides(price: Float64Array, size: Float64Array, from: number, to: number, least: number): boolean {
+  for (let i = from; i < to; i++) if (!isSide(price[i]!, size[i]!, least)) return false;
+  return true;
 }
 
 function isPossible({ bid, ask, bid_size, ask_size }: Sides, i: number, least: number): boolean {

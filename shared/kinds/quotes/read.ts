@@ -1,5 +1,6 @@
 import { remember } from "../../base/collections.ts";
 import { inRegularHours } from "../../calendar/grid.ts";
+import type { Session } from "../../calendar/types.ts";
 import type { Arrival, Joiner, Judged } from "../../dataset/kind.ts";
 import { verdict } from "../../dataset/rules.ts";
 import type { Field } from "../../decode/types.ts";
@@ -86,7 +87,6 @@ function quoteJudge(chunk: InOrder<QuoteDataset>, sides: Sides, unclear: Set<num
   const flagRepeats = repeatFlagger(chunk, times.ts_ns, Object.values(sides));
   const [mid, volume] = [room.take(Float64Array, ts.length), room.take(Float64Array, ts.length).fill(Number.NaN)];
   const jump = apartFrom(smallestFactor(dataset.rules));
-  const offHours = dataset.settings.extendedHours === "keep" ? 0 : FLAG.outsideHours;
   const common = rowRules("quote", (i) => `bids ${bid[i]} and asks ${ask[i]}`, volume);
   const sizes = (_: unknown, i: number): string =>
     `bids ${bid[i]} for ${bid_size[i]}, and asks ${ask[i]} for ${ask_size[i]}`;
@@ -96,21 +96,13 @@ function quoteJudge(chunk: InOrder<QuoteDataset>, sides: Sides, unclear: Set<num
     volume,
     priceVerb: "has its middle at",
     flag(session, from, to) {
-      let any = unclear.has(from) || (session && ts[from]! < session.open) ? FLAG.noted : 0;
       flagRepeats?.(from, to);
-      for (let i = from; i < to; i++) mid[i] = ask[i]! <= WIDE * bid[i]! ? (bid[i]! + ask[i]!) / 2 : Number.NaN;
-      fillPrices(mid, from, to);
-      for (let i = from; i < to; i++) {
-        let flag = flags[i]! | flagSide(bid[i]!, bid_size[i]!) | flagSide(ask[i]!, ask_size[i]!);
-        if (i > from && mid[i]! > 0 && (mid[i]! >= mid[i - 1]! * jump || mid[i - 1]! >= mid[i]! * jump))
-          flag |= FLAG.jump;
-        const isPlaced = session && !(flag & FLAG.wrongSession) && !Number.isNaN(ts[i]);
-        if (isPlaced && !inRegularHours(session, ts[i]!))
-          flag |= isOfExtendedHours(session, ts[i]!, bid[i]!, ask[i]!) ? offHours : FLAG.outsideExtended;
-        flags[i] = flag;
-        any |= bid[i]! >= ask[i]! ? flag | FLAG.noted : flag;
-      }
-      return { any, whole: false };
+      const isCrossed = fillMiddles(sides, mid, from, to);
+      flagSides(flags, bid, bid_size, from, to);
+      flagSides(flags, ask, ask_size, from, to);
+      if (session) flagHours(chunk, sides, session, from, to);
+      const isNoted = isCrossed || unclear.has(from) || (session && ts[from]! < session.open);
+      return { any: flagJumps(flags, mid, jump, from, to) | (isNoted ? FLAG.noted : 0), whole: false };
     },
     noted: (slice) => [
       ...quotedWhileClosed(slice),
@@ -131,7 +123,47 @@ function quoteJudge(chunk: InOrder<QuoteDataset>, sides: Sides, unclear: Set<num
   };
 }
 
-function flagSide(price: number, size: number): number {
-  const infinite = Math.abs(price) === Infinity || size === Infinity ? FLAG.infinite : 0;
-  return infinite | (price <= 0 ? FLAG.nonPositive : 0) | (size < 0 ? FLAG.negativeVolume : 0);
+/** Returns whether some quote is crossed or locked. */
+function fillMiddles({ bid, ask }: Sides, mid: Float64Array, from: number, to: number): boolean {
+  let [isCrossed, isLacking] = [false, false];
+  for (let i = from; i < to; i++) {
+    const middle = ask[i]! <= WIDE * bid[i]! ? (bid[i]! + ask[i]!) / 2 : Number.NaN;
+    mid[i] = middle;
+    if (bid[i]! >= ask[i]!) isCrossed = true;
+    if (Number.isNaN(middle)) isLacking = true;
+  }
+  if (isLacking) fillPrices(mid, from, to);
+  return isCrossed;
+}
+
+function flagSides(flags: Uint16Array, price: Float64Array, size: Float64Array, from: number, to: number): void {
+  for (let i = from; i < to; i++) {
+    if (Math.abs(price[i]!) === Infinity || size[i] === Infinity) flags[i]! |= FLAG.infinite;
+    if (price[i]! <= 0) flags[i]! |= FLAG.nonPositive;
+    if (size[i]! < 0) flags[i]! |= FLAG.negativeVolume;
+  }
+}
+
+function flagHours(
+  { dataset, flags, ts }: InOrder<QuoteDataset>,
+  { bid, ask }: Sides,
+  session: Session,
+  from: number,
+  to: number,
+): void {
+  const offHours = dataset.settings.extendedHours === "keep" ? 0 : FLAG.outsideHours;
+  for (let i = from; i < to; i++) {
+    if (inRegularHours(session, ts[i]!) || flags[i]! & FLAG.wrongSession || Number.isNaN(ts[i])) continue;
+    flags[i]! |= isOfExtendedHours(session, ts[i]!, bid[i]!, ask[i]!) ? offHours : FLAG.outsideExtended;
+  }
+}
+
+/** Returns every flag that any of the rows then has. */
+function flagJumps(flags: Uint16Array, mid: Float64Array, jump: number, from: number, to: number): number {
+  let any = 0;
+  for (let i = from, before = Number.NaN; i < to; before = mid[i++]!) {
+    if (mid[i]! > 0 && (mid[i]! >= before * jump || before >= mid[i]! * jump)) flags[i]! |= FLAG.jump;
+    any |= flags[i]!;
+  }
+  return any;
 }
