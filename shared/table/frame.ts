@@ -26,7 +26,7 @@ export interface Field {
 export interface Frame {
   rows: number;
   fields: Field[];
-  /** Times in milliseconds and dates in days. A null is NaN, as is every value of a column that is absent or is text. */
+  /** Times in milliseconds, dates in days, true as 1. A null is NaN, as is every value of a column that is absent or is text. */
   numbers(name: string): Float64Array;
   /** A null is the empty text. */
   texts(name: string): string[];
@@ -147,6 +147,7 @@ function unitsOf(type: arrow.DataType): number | undefined {
 }
 
 function toNumbers(vector: arrow.Vector | null, rows: number): Float64Array {
+  if (vector && DataType.isBool(vector.type)) return toFlags(vector);
   const units = vector && unitsOf(vector.type);
   if (!units) return new Float64Array(rows).fill(Number.NaN);
   const [first, second] = vector.data;
@@ -162,6 +163,17 @@ function toNumbers(vector: arrow.Vector | null, rows: number): Float64Array {
     if (units !== 1) for (let i = 0; i < length; i++) own[i]! /= units;
     if (nullCount > 0) for (let i = 0; i < length; i++) if (!chunk.getValid(i)) own[i] = Number.NaN;
     at += length;
+  }
+  return column;
+}
+
+function toFlags(vector: arrow.Vector): Float64Array {
+  const column = new Float64Array(vector.length);
+  let row = 0;
+  for (const chunk of vector.data) {
+    const { values, offset, length } = chunk;
+    for (let i = 0, bit = offset; i < length; i++, bit++)
+      column[row++] = chunk.getValid(i) ? (values[bit >> 3] >> (bit & 7)) & 1 : Number.NaN;
   }
   return column;
 }
