@@ -6,9 +6,12 @@ import { grouped } from "../../base/text.ts";
 import { keptCalendar } from "../../calendar/calendar.ts";
 import { sessionOn } from "../../calendar/grid.ts";
 import type { Session } from "../../calendar/types.ts";
+import type { Bridge } from "../../kinds/book/links.ts";
+import { dateLiteral } from "../../table/duckdb.ts";
 import { columnsOf } from "../../table/table.ts";
 import { selectRows } from "../actions/table.ts";
 import { BuildStopped, type Computation, type Computed, type DerivedProblem } from "../kind.ts";
+import { bridgeOver, type CoverageOn, coverageReader } from "./bridge.ts";
 import { type Run, readEvents } from "./events.ts";
 import { gridOf, whileRunning } from "./grid.ts";
 import { silencesOn } from "./incomplete.ts";
@@ -22,6 +25,7 @@ const SLICES = columnsOf({ slice: "double", symbol: "text", session: "date", voi
 
 interface Work extends Computation<DepthSettings> {
   eventsOn: EventsOn;
+  coverageOn: CoverageOn;
   levels: Levels;
   /** The rows of `SLICES` so far. */
   slices: [slice: number, symbol: string, session: Day, voidBefore: number][];
@@ -30,7 +34,8 @@ interface Work extends Computation<DepthSettings> {
 export async function buildDepth(batch: Computation<DepthSettings>): Promise<Computed> {
   const { settings, partitions, connection, view } = batch;
   const eventsOn = sessionReader(connection, view(settings.from));
-  const work: Work = { ...batch, eventsOn, levels: await Levels.open(connection), slices: [] };
+  const coverageOn = coverageReader(connection, view(settings.from), eventsOn);
+  const work: Work = { ...batch, eventsOn, coverageOn, levels: await Levels.open(connection), slices: [] };
   const problems: DerivedProblem[] = [];
   try {
     for (const { span, facts } of partitions) {
@@ -68,6 +73,8 @@ async function replaySession(work: Work, session: Session, incomplete: Day[]): P
     const silences = origin.runs.flatMap((run) => silent.get(run.day) ?? []);
     runs.push(...origin.runs.map((run) => ({ ...run, slice, hole: origin.hole, silences })));
   }
+  const bridge = await bridgeFor(work, runs);
+  const losses = await lossesAfter(work, day);
 
   const replayed: Replayed[] = [];
   let rows = 0;
@@ -80,6 +87,8 @@ async function replaySession(work: Work, session: Session, incomplete: Day[]): P
       since: slice.first,
       hole,
       silences,
+      bridge,
+      lostBefore: losses.get(symbol),
       withoutSnapshot: settings.withoutSnapshot,
       show(time, book) {
         rows += levels.write(slices.length, time, book, settings.levels);
@@ -96,6 +105,19 @@ async function replaySession(work: Work, session: Session, incomplete: Day[]): P
     [replay, played] = [undefined, 0];
   }
   return replayed;
+}
+
+async function bridgeFor({ eventsOn, coverageOn }: Work, runs: Run[]): Promise<Bridge> {
+  const days = [...new Set(runs.map(({ day }) => day))].sort((a, b) => a - b);
+  for (const { day, symbol } of runs)
+    if ((await eventsOn(day))!.slices.get(symbol)!.isShared) return bridgeOver(days, coverageOn);
+  return () => false;
+}
+
+/** By symbol, when a later session shows that events were lost after its last of `day`. */
+async function lossesAfter({ settings, connection, view }: Work, day: Day): Promise<Map<string, number>> {
+  const query = `select symbol, time from ${view(settings.losses)} where earlier = ${dateLiteral(day)}`;
+  return new Map((await connection.runAndReadAll(query)).getRowsJS() as [string, number][]);
 }
 
 function tooManyLevels(day: Day): BuildStopped {

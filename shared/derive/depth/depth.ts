@@ -9,8 +9,9 @@ import { columnsOf } from "../../table/table.ts";
 import { type DerivedKind, tablesByName } from "../kind.ts";
 import { depthChecks } from "./checks.ts";
 import { incompleteSessions } from "./incomplete.ts";
+import { laterLosses, losses, lossesOf } from "./losses.ts";
 import type { DepthSettings } from "./settings.ts";
-import { sessionsBefore } from "./slices.ts";
+import { eventsReached } from "./slices.ts";
 
 const LEAST_STEP = 10;
 const INTERVAL = `must be Nms, Ns, Nm or Nh, from ${LEAST_STEP}ms to under a day, such as 1s`;
@@ -48,12 +49,14 @@ export const depth: DerivedKind<z.infer<typeof depthSchema>, DepthSettings> = {
   resolve({ from, interval, levels, hours, lookback, withoutSnapshot }, resolver) {
     const source = resolver.input("from", from, ["book"]);
     const { calendar, start, end, due, prices } = source;
+    const lost = resolver.helper("losses", lossesOf(source, lookback));
     return {
       kind: "depth",
       shape: { rows: "depth", table: { columns: COLUMNS, unit: "day" }, calendar, interval, start, end, due, prices },
       order: ["symbol", "ts", "level"],
-      inputs: tablesByName([source]),
+      inputs: tablesByName([source, lost]),
       from,
+      losses: lost.name,
       step: parseDuration(interval)!,
       levels,
       hours,
@@ -62,9 +65,9 @@ export const depth: DerivedKind<z.infer<typeof depthSchema>, DepthSettings> = {
     };
   },
 
-  reads: (settings, { from, to }) => [
-    { dataset: settings.from, span: { from: sessionsBefore(settings, from).at(-1)?.day ?? from, to } },
-  ],
+  helpers: { "book-losses": losses },
+
+  reads: (settings, span) => [...eventsReached(settings, span), ...laterLosses(settings, span)],
 
   consult: incompleteSessions,
 

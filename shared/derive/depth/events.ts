@@ -35,6 +35,7 @@ export interface Events {
   /** Only read if some run has them. */
   message?: Float64Array;
   previous?: Float64Array;
+  shared?: Float64Array;
   unfinished: Float64Array;
 }
 
@@ -47,7 +48,7 @@ const COLUMNS = columnsOf({
   order_id: "integer",
   unfinished: "double",
 });
-const NUMBERED = [...COLUMNS, ...columnsOf({ message: "double", previous: "double" })];
+const NUMBERED = [...COLUMNS, ...columnsOf({ message: "double", previous: "double", shared: "double" })];
 
 /** Rows `start` up to `end` of `events` are some of `run`. */
 export interface Piece<R> {
@@ -101,7 +102,7 @@ function selectRuns(view: string, runs: Run[]): string {
   return `(
     select _run, seq, ${EVENT_TIME} as time, case action ${actions.join(" ")} end as action,
       case side when 'bid' then 1 when 'ask' then -1 else 0 end as side, price, size, order_id,
-      message, previous, unfinished
+      message, previous, shared, unfinished
     from ${view} join (values ${wanted.join(", ")}) as runs(_run, symbol, _from, _to) using (symbol)
     where session = ${dateLiteral(runs[0]!.day)} and seq >= _from and seq < _to and seq >= ${from} and seq < ${to}
       and symbol between ${literal(runs[0]!.symbol)} and ${literal(runs.at(-1)!.symbol)}

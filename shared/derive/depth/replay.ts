@@ -2,7 +2,7 @@
 
 import type { Day } from "../../base/day.ts";
 import { ACTION } from "../../kinds/book/events.ts";
-import { Chain } from "../../kinds/book/links.ts";
+import { type Bridge, Chain } from "../../kinds/book/links.ts";
 import { LONGEST_PAUSE } from "../../kinds/book/snapshots.ts";
 import { Book } from "./book.ts";
 import type { Events } from "./events.ts";
@@ -30,6 +30,9 @@ export interface ReplayOptions {
   hole: Day | undefined;
   /** In order, the times after which a part of the feed has not come. */
   silences: number[];
+  bridge: Bridge;
+  /** The time of a later session's row that shows a loss after this one's last event. */
+  lostBefore: number | undefined;
   withoutSnapshot: DepthSettings["withoutSnapshot"];
   show(time: number, book: Book): void;
 }
@@ -52,7 +55,7 @@ export class Replay {
   /** What the book rests on: nothing, a snapshot of an earlier session, or one of its own. */
   private basis: "none" | "earlier" | "own";
   private outage: Outage | undefined;
-  private readonly chain = new Chain();
+  private readonly chain: Chain;
   /** The place of the next of `silences`. */
   private silence = 0;
   /** The rows of an event or snapshot that earlier pages left unfinished. */
@@ -62,6 +65,7 @@ export class Replay {
 
   constructor(options: ReplayOptions) {
     this.options = options;
+    this.chain = new Chain(options.bridge);
     this.start = placeOf(options.grid, options.since);
     this.next = this.start;
     this.basis = options.withoutSnapshot === "empty" ? "own" : "none";
@@ -75,13 +79,12 @@ export class Replay {
 
   /** `isOwn` is false for the events of earlier sessions. */
   play(events: Events, start: number, end: number, isOwn: boolean): void {
-    const { time, action, message, previous, unfinished } = events;
+    const { time, action, unfinished } = events;
     const { grid, silences } = this.options;
     let from = start;
     for (let i = start; i < end; i++) {
       for (; this.silence < silences.length && time[i]! > silences[this.silence]!; from = i) this.fallSilent();
-      const isLost = this.chain.breaks(time[i]!, action[i]!, message?.[i] ?? Number.NaN, previous?.[i] ?? Number.NaN);
-      if (isLost || action[i] === ACTION.gap) {
+      if (this.chain.breaks(events, i) || action[i] === ACTION.gap) {
         // What was lost may have come at any time since the last event.
         this.lose("gap", time[i]!, this.reached);
         from = i;
@@ -103,6 +106,8 @@ export class Replay {
     while (this.silence < this.options.silences.length) this.fallSilent();
     const since = this.pendingSince();
     if (since !== undefined) this.lose("unfinished", since, since - 1);
+    const { lostBefore } = this.options;
+    if (lostBefore !== undefined) this.lose("gap", lostBefore, this.reached);
     this.showBefore(Infinity);
   }
 

@@ -3,9 +3,11 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { remember } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
+import type { Span } from "../../base/span.ts";
 import { keptCalendar } from "../../calendar/calendar.ts";
 import type { Session } from "../../calendar/types.ts";
 import { dateLiteral } from "../../table/duckdb.ts";
+import type { Reach } from "../kind.ts";
 import { EVENT_TIME, type Run } from "./events.ts";
 import { type Feed, stopsEarly } from "./grid.ts";
 import type { DepthSettings } from "./settings.ts";
@@ -16,6 +18,8 @@ export interface BookSlice extends Feed {
   firstClear: number | null;
   lastClear: number | null;
   isNumbered: boolean;
+  /** Some of its numbers count the messages of a whole file. */
+  isShared: boolean;
 }
 
 export interface SessionEvents {
@@ -36,7 +40,8 @@ async function readSession(connection: DuckDBConnection, view: string, day: Day)
   const found = await connection.runAndReadAll(`
     select symbol, count(*)::double as events, min(${EVENT_TIME})::double as first, max(${EVENT_TIME})::double as last,
       (min(seq) filter (action = 'clear'))::double as "firstClear",
-      (max(seq) filter (action = 'clear'))::double as "lastClear", count(message) > 0 as "isNumbered"
+      (max(seq) filter (action = 'clear'))::double as "lastClear", count(message) > 0 as "isNumbered",
+      (count(*) filter (shared)) > 0 as "isShared"
     from ${view} where session = ${dateLiteral(day)} group by symbol order by symbol`);
   const slices = found.getRowObjectsJS() as unknown as BookSlice[];
   if (slices.length === 0) return undefined;
@@ -49,11 +54,29 @@ async function readSession(connection: DuckDBConnection, view: string, day: Day)
   return { feed, slices: new Map(slices.map((slice) => [slice.symbol, slice])) };
 }
 
+type Reaching = Pick<DepthSettings, "shape" | "lookback">;
+
 /** The sessions in which the snapshot for `day` may lie, the latest first. */
-export function sessionsBefore({ shape, lookback }: DepthSettings, day: Day): Session[] {
+export function sessionsBefore(settings: Reaching, day: Day): Session[] {
+  return sessionsFrom(settings, day, -1);
+}
+
+/** The events that some sessions' books may rest on. */
+export function eventsReached(settings: Reaching & { from: string }, { from, to }: Span): Reach[] {
+  return [{ dataset: settings.from, span: { from: sessionsBefore(settings, from).at(-1)?.day ?? from, to } }];
+}
+
+/** Those that may rest on a snapshot of `day`, the earliest first. */
+export function sessionsAfter(settings: Reaching, day: Day): Session[] {
+  return sessionsFrom(settings, day, 1);
+}
+
+function sessionsFrom({ shape, lookback }: Reaching, day: Day, step: 1 | -1): Session[] {
   const calendar = keptCalendar(shape.calendar!);
+  const { first, last } = calendar;
   const sessions: Session[] = [];
-  for (let at = Math.min(day - 1, calendar.last); sessions.length < lookback && at >= calendar.first; at--) {
+  const start = step < 0 ? Math.min(day - 1, last) : Math.max(day + 1, first);
+  for (let at = start; sessions.length < lookback && at >= first && at <= last; at += step) {
     const session = calendar.session(at);
     if (session) sessions.push(session);
   }

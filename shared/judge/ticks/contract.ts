@@ -7,6 +7,9 @@ import { halvesOf, isWithinMillisecond, type Rows } from "../../table/rows.ts";
 import { faultOfTimes } from "../prices/kind.ts";
 import { dayAhead } from "../prices/overnight.ts";
 
+/** The columns that every such table starts with. */
+export const TICK_COLUMNS = { symbol: "text", ts: "timestamp", ts_ns: "integer", seq: "integer" } as const;
+
 /** The output contract of the times and `seq`. `faultOfValues` is that of the kind's own columns. */
 export function tickContract(
   dataset: Dataset,

@@ -3,8 +3,11 @@
 export const ACTIONS = ["add", "cancel", "execute", "modify", "set", "clear", "gap", "trade", "fill", "none"] as const;
 export const SIDES = ["bid", "ask"] as const;
 
+/** The columns that are null unless the vendor numbers its messages. */
+export const NUMBERING = ["message", "previous", "shared"];
+
 /** The columns that `links.ts` makes. They depend on where a file was cut. */
-export const LINKS = ["message", "previous", "unfinished"];
+export const LINKS = [...NUMBERING, "unfinished"];
 
 export type Action = (typeof ACTIONS)[number];
 

@@ -3,9 +3,10 @@ import type { Checked, SourcedKind } from "../../dataset/kind.ts";
 import { about, valuesCheck } from "../../judge/checks.ts";
 import { timeChecks } from "../../judge/prices/checks.ts";
 import { PRICE_KIND } from "../../judge/prices/kind.ts";
-import { tickContract, withPreOpen } from "../../judge/ticks/contract.ts";
+import { TICK_COLUMNS, tickContract, withPreOpen } from "../../judge/ticks/contract.ts";
 import { NO_INTEGER, textsOf } from "../../table/rows.ts";
 import { columnsOf } from "../../table/table.ts";
+import { lostFiles } from "./coverage.ts";
 import { LINKS, NEEDS } from "./events.ts";
 import { BOOK_KEYS, BOOK_RULES, type BookDataset } from "./settings.ts";
 import { type Events, eventsOf, valuesHeld } from "./stored.ts";
@@ -18,10 +19,7 @@ export const book: SourcedKind<BookDataset> = {
   details: ["ts_ns", "order_id", ...LINKS],
   table: () => ({
     columns: columnsOf({
-      symbol: "text",
-      ts: "timestamp",
-      ts_ns: "integer",
-      seq: "integer",
+      ...TICK_COLUMNS,
       action: "text",
       side: "text",
       price: "double",
@@ -30,6 +28,7 @@ export const book: SourcedKind<BookDataset> = {
       session: "date",
       message: "double",
       previous: "double",
+      shared: "boolean",
       unfinished: "boolean",
     }),
     unit: "day",
@@ -39,6 +38,7 @@ export const book: SourcedKind<BookDataset> = {
 
   read: async (arrival) => (await import("./read.ts")).readBook(arrival),
   joiner: async (dataset) => (await import("./read.ts")).bookJoiner(dataset),
+  judgeLoaded: lostFiles,
   contract(dataset, rows) {
     const faultAt = faultFinder(dataset, eventsOf(rows));
     return tickContract(dataset, rows, withPreOpen(dataset.calendar), (from, to, strict) => {

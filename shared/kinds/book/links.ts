@@ -1,6 +1,6 @@
 /**
- * The columns that tie a book's rows to each other: `message`, `previous` and `unfinished`. They are stored because a loss
- * or an event may lie across two files or sessions. Some of their values are known only once the whole file has been read.
+ * The columns that tie a book's rows to each other: `message`, `previous`, `shared` and `unfinished`. They are stored
+ * because a loss or an event may lie across two files or sessions. Some values are known only once the whole file is read.
  */
 
 import { MINUTE } from "../../base/day.ts";
@@ -55,7 +55,7 @@ export class Links {
     return previous;
   }
 
-  /** The three columns of some whole slices. `none` is all NaN. */
+  /** The four columns of some whole slices. `none` is all NaN. */
   resolve(chunk: InOrder<BookDataset>, none: Float64Array): Rows {
     const { codes: action } = chunk.texts("action") as Texts;
     const { codes: stage } = chunk.texts("stage") as Texts;
@@ -68,7 +68,7 @@ export class Links {
         if (isLed || isOpen) unfinished[i] = 1;
       }
     });
-    if (this.lastLines.length === 0) return { message: none, previous: none, unfinished };
+    if (this.lastLines.length === 0) return { message: none, previous: none, shared: none, unfinished };
 
     const [message, previous] = [chunk.numbers("message"), chunk.numbers("previous")];
     for (let i = 0; i < previous.length; i++) if (previous[i]! < 0) previous[i] = this.sequence.before(~previous[i]!);
@@ -82,27 +82,61 @@ export class Links {
         if (symbol !== undefined || !mayBeDropped(action[i]!)) break;
       }
     });
-    return { message, previous, unfinished };
+    const shared = chunk.room.take(Float64Array, action.length).fill(Number(this.sequence.isShared));
+    return { message, previous, shared, unfinished };
   }
 }
 
+/** The columns that a `Chain` reads, with actions as their places in `ACTIONS`. Those of numbers may be left out. */
+export interface Linked {
+  time: Float64Array;
+  action: Float64Array | Int32Array;
+  message?: Float64Array | undefined;
+  previous?: Float64Array | undefined;
+  shared?: Float64Array | undefined;
+}
+
+/** The messages that lie between two rows of a symbol, and the times of those rows. */
+export interface Skip {
+  after: number;
+  through: number;
+  since: number;
+  until: number;
+}
+
+/** Whether the files that hold a skip's messages have all come. It is asked only where numbers count whole files. */
+export type Bridge = (skip: Skip) => boolean;
+
 /** Follows one symbol's stored rows, whichever files they came from. */
 export class Chain {
+  private readonly bridge: Bridge;
   private last = Number.NaN;
+  private since = Number.NaN;
+  private wasShared = false;
   /** Updates may overlap the snapshot before them, so until this time their numbers may be less than its. */
   private overlapUntil = -Infinity;
 
-  /** Whether messages were lost before this row. */
-  breaks(time: number, action: number, message: number, previous: number): boolean {
-    const { last } = this;
+  constructor(bridge: Bridge) {
+    this.bridge = bridge;
+  }
+
+  /** Whether messages were lost before row `i`. */
+  breaks(rows: Linked, i: number): boolean {
+    const { last, since, wasShared } = this;
+    const message = rows.message?.[i] ?? Number.NaN;
+    const isClear = rows.action[i] === ACTION.clear;
     if (Number.isNaN(message)) {
-      if (action === ACTION.clear) this.last = Number.NaN;
+      if (isClear) this.last = Number.NaN;
       return false;
     }
+    const [time, previous] = [rows.time[i]!, rows.previous![i]!];
     this.last = message;
-    if (action === ACTION.clear) this.overlapUntil = time + MINUTE;
-    if (message > last) return previous > last;
+    this.since = time;
+    this.wasShared = rows.shared![i] === 1;
+    if (isClear) this.overlapUntil = time + MINUTE;
     // Numbers that start again must do so from the first.
-    return message < last && time > this.overlapUntil && previous > 0 && previous < message;
+    if (!(message > last)) return message < last && time > this.overlapUntil && previous > 0 && previous < message;
+    if (!(previous > last)) return false;
+    return !((wasShared || this.wasShared) && this.bridge({ after: last, through: previous, since, until: time }));
   }
 }

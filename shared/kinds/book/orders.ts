@@ -2,7 +2,7 @@
 
 import { halvesOf, type Rows } from "../../table/rows.ts";
 import { ACTION } from "./events.ts";
-import { Chain } from "./links.ts";
+import { Chain, type Linked } from "./links.ts";
 import { RestingOrders } from "./resting.ts";
 import type { Events } from "./stored.ts";
 
@@ -27,12 +27,16 @@ const SLACK = 1e-9;
 
 export class Orders {
   private resting = new RestingOrders();
-  private readonly chain = new Chain();
+  /** Only the whole session shows whether a file that the symbol skips has come, so `lostFiles` reports that. */
+  private readonly chain = new Chain(() => {
+    this.state = "broken";
+    return true;
+  });
   private state: "unseen" | "known" | "broken" = "unseen";
 
   /** Goes on with one slice. */
   replay({ action, size, order }: Events, links: Rows, from: number, to: number): Misfits {
-    const { ts, message, previous } = links as Record<"ts" | "message" | "previous", Float64Array>;
+    const linked = { ...links, time: links.ts, action } as Linked;
     const halves = halvesOf(order);
     const some = (): Some => ({ rows: 0, first: [] });
     const found: Misfits = { unknown: some(), why: "", earlier: some(), gaps: some() };
@@ -45,8 +49,7 @@ export class Orders {
     };
     for (let i = from; i < to; i++) {
       const own = action[i]!;
-      const isLost =
-        (this.chain.breaks(ts[i]!, own, message[i]!, previous[i]!) && own !== ACTION.clear) || own === ACTION.gap;
+      const isLost = (this.chain.breaks(linked, i) && own !== ACTION.clear) || own === ACTION.gap;
       if (own === ACTION.clear || isLost) {
         this.resting = new RestingOrders();
         this.state = isLost ? "broken" : "known";

@@ -15,7 +15,7 @@ import { type InOrder, judgePrices } from "../../judge/prices/slicing.ts";
 import { fillPrices, inTwoMembers, repeatFlagger, timesOfTicks } from "../../judge/ticks/rows.ts";
 import { countOf, halvesOf, NO_INTEGER, type Rows } from "../../table/rows.ts";
 import { withWholeSnapshots } from "./cut-snapshot.ts";
-import { ACTION, isTrade, LINKS, mayBeDropped } from "./events.ts";
+import { ACTION, isTrade, LINKS, mayBeDropped, NUMBERING } from "./events.ts";
 import { bookFields } from "./fields.ts";
 import { type Misfits, Orders } from "./orders.ts";
 import { BookPreparer } from "./prepare.ts";
@@ -57,13 +57,13 @@ export function bookJoiner(dataset: BookDataset): Joiner {
   return {
     ...joinerOf({}),
     join(pieces, overlapping) {
-      // Most books have no numbers, and their two empty columns need not be copied.
+      // Most books have no numbers, and their empty columns need not be copied.
       const isNumbered = pieces.some(({ rows }) => !(rows.message as Float64Array).every(Number.isNaN));
-      const columns = dataset.columns.filter(({ name }) => isNumbered || (name !== "message" && name !== "previous"));
+      const columns = dataset.columns.filter(({ name }) => isNumbered || !NUMBERING.includes(name));
       const joined = joinerOf({}, columns).join(withWholeSnapshots(pieces), overlapping);
       if (isNumbered) return joined;
       const none = new Float64Array(countOf(joined.rows)).fill(Number.NaN);
-      return { ...joined, rows: { ...joined.rows, message: none, previous: none } };
+      return { ...joined, rows: { ...joined.rows, message: none, previous: none, shared: none } };
     },
     judge: (session, rows) => joinerOf(rows).judge(session, rows),
   };

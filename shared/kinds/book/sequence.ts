@@ -30,7 +30,8 @@ export class Sequence {
     this.openings[symbol] ??= Number.isNaN(previous) ? number - 1 : previous;
     this.days[symbol] = day;
     this.lasts[symbol] = this.last = number;
-    this.told[symbol] ??= this.fileGaps;
+    // What the file lost before a symbol's first row may have been that symbol's.
+    this.told[symbol] ??= 0;
     // Updates overlap the snapshot before them, so only a number beyond the last shows a loss.
     if (!Number.isNaN(previous)) return number !== own && previous > own && !startsAfresh;
     const [fitsOwn, fitsFile] = [number === own || number === own + 1, number === last || number === last + 1];
@@ -46,13 +47,18 @@ export class Sequence {
 
   /** Once the file is read: the number up to which another file must have the symbol's messages, or NaN. */
   before(symbol: number): number {
-    const number = this.votes > 0 ? this.opening! : this.openings[symbol]!;
+    const number = this.isShared ? this.opening! : this.openings[symbol]!;
     return number < 0 ? Number.NaN : number;
   }
 
   /** Once the file is read: the number up to which it has the symbol's messages. */
   through(symbol: number): number {
-    return this.votes > 0 && this.told[symbol] === this.fileGaps ? this.last : this.lasts[symbol]!;
+    return this.isShared && this.told[symbol] === this.fileGaps ? this.last : this.lasts[symbol]!;
+  }
+
+  /** Once the file is read: whether its numbers count the messages of all its symbols together. */
+  get isShared(): boolean {
+    return this.votes > 0;
   }
 
   get isCounter(): boolean {

@@ -1,6 +1,8 @@
 /** Books that come in several files, and events that take several rows. */
 
 import { describe, expect, test } from "vitest";
+import { partitionLog } from "../../../shared/dataset/logs.ts";
+import { listHeads } from "../../../shared/store/commit.ts";
 import { cliOf } from "../../support/cli.ts";
 import { shrink } from "../../support/limits.ts";
 import { project } from "../../support/project.ts";
@@ -96,7 +98,7 @@ describe("a loss between two files", () => {
   test.each([
     [3, 14],
     [1, 14],
-    [4, 7],
+    [4, 2],
   ])("shows when a session goes on from message 2 of the one before with %i", async (number, times) => {
     const { levels, rules } = await outcomeOf({ x: FILES.x, y: numbered(`24 ${number} set 3`) }, { end: "2025-06-17" });
     expect([levels.split(" ").length, rules]).toEqual([times, times === 14 ? [] : ["broken-book"]]);
@@ -104,7 +106,99 @@ describe("a loss between two files", () => {
 
   test("shows when numbers start again, and not from the first", async () => {
     const files = { x: numbered("0 70 snapshot 1"), y: numbered("24 9 set 3") };
-    expect((await outcomeOf(files, { end: "2025-06-17" })).rules).toEqual(["broken-book"]);
+    expect(await outcomeOf(files, { end: "2025-06-17" })).toEqual({
+      rules: ["broken-book"],
+      levels: sizes("A", 1, 1, 1, 1, 1, 1, 1),
+    });
+  });
+});
+
+describe("a loss at the end of a session", () => {
+  const X = ["0 1 snapshot 1", "1 2 set 2"];
+  const firstDay = ({ rules, levels }) => [
+    rules,
+    levels
+      .split(" ")
+      .filter((time) => /^A\d:/.test(time))
+      .join(" "),
+  ];
+
+  test.each([
+    ["the next session", "24 4 snapshot 4", "2025-06-17"],
+    ["the one after", "48 4 snapshot 4", "2025-06-18"],
+  ])("ends its levels at its last event once %s shows it, until it is mended", async (_, row, end) => {
+    const { lake, first, deliver } = lakeOf({ x: numbered(...X) }, { end });
+    expect(firstDay(await first)[1]).toBe(sizes("A", 1, 2, 2, 2, 2, 2, 2));
+    expect(firstDay(await deliver({ z: numbered(row) }))).toEqual([["broken-book"], sizes("A", 1, 2)]);
+    expect(firstDay(await deliver({ y: numbered("3 3 set 3") }))).toEqual([[], sizes("A", 1, 2, 2, 3, 3, 3, 3)]);
+    expect((await cliOf(lake)("rebuild", "depth")).status).toBe(0);
+  });
+
+  test("does so within one file too", async () => {
+    const outcome = await outcomeOf({ x: numbered(...X, "24 4 set 4") }, { end: "2025-06-17" });
+    expect(outcome).toEqual({ rules: ["sequence-gap", "broken-book"], levels: sizes("A", 1, 2) });
+  });
+
+  test("costs a sound night nothing: the session before is not built again", async () => {
+    const { lake, first, deliver } = lakeOf({ x: numbered(...X) }, { end: "2025-06-17" });
+    await first;
+    await deliver({ y: numbered("24 3 set 3") });
+    const heads = await lake.withLake(({ ports }) => listHeads(ports, partitionLog("depth")));
+    expect([...heads.values()].map(({ seq }) => seq)).toEqual([1, 1]);
+  });
+});
+
+describe("a symbol with no row in a file, where numbers count whole files", () => {
+  const x = numbered("0 1 snapshot 1 A", "0 2 snapshot 1 B", "1 3 set 2 A", "1 4 set 2 B");
+  const z = (hour) => numbered(`${hour} 8 set 4 B`, `${hour} 9 set 4 A`);
+  const ofA = ({ rules, levels }) => [
+    rules,
+    levels
+      .split(" ")
+      .filter((time) => /^A\d:/.test(time))
+      .join(" "),
+  ];
+  const BROKEN = [["sequence-gap", "broken-book"], sizes("A", 1, 2)];
+
+  test.each([
+    ["one file", { y: numbered("2 5 set 3 B", "2 6 snapshot 3 C", "2.5 7 set 3 B") }],
+    ["two of one symbol each", { y: numbered("2 5 set 3 B"), yy: numbered("2 6 snapshot 3 C", "2.5 7 set 3 C") }],
+  ])("has lost nothing once the others' rows have come, in %s", async (_, middle) => {
+    const { first, deliver } = lakeOf({ x, z: z(3) });
+    expect(ofA(await first)).toEqual(BROKEN);
+    expect(ofA(await deliver(middle))).toEqual([[], sizes("A", 1, 2, 2, 4, 4, 4, 4)]);
+  });
+
+  test.each([
+    ["ends short", numbered("2 5 set 3 B", "2.5 6 set 3 B")],
+    ["has a gap", numbered("2 5 set 3 B", "2.5 7 set 3 B")],
+  ])("is broken if that file %s", async (_, y) => {
+    expect(ofA(await outcomeOf({ x, y, z: z(3) }))).toEqual(BROKEN);
+  });
+
+  test("has lost nothing where that file ends the session", async () => {
+    const y = numbered("2 5 set 3 B", "2 6 set 3 B", "2.5 7 set 3 B");
+    const outcome = await outcomeOf({ x, y, z: z(24) }, { end: "2025-06-17" });
+    expect(ofA(outcome)).toEqual([[], sizes("A", 1, 2, 2, 2, 2, 2, 2)]);
+    expect(outcome.levels).toContain("A24:10×4");
+  });
+
+  test("is not mended by another day's messages of the same numbers", async () => {
+    const y = numbered(...[5, 6, 7, 8, 9, 10].map((number) => `2 ${number} set 3 B`));
+    const { levels } = await outcomeOf({ x, y, z: z(24) }, { end: "2025-06-17" });
+    expect(levels).not.toContain("A24:");
+  });
+
+  test("nor by another symbol's own numbers", async () => {
+    const b = numbered("0 1 snapshot 1 B", "1 2 set 2 B", "2 3 set 2 B", "3 4 set 2 B");
+    expect(ofA(await outcomeOf({ a: numbered("0 1 snapshot 1", "1 2 set 2"), b, c: numbered("3 4 set 4") }))).toEqual(
+      BROKEN,
+    );
+  });
+
+  test("and is told of a gap before its first row of one", async () => {
+    const y = numbered("2 5 set 3 B", "2 6 snapshot 3 C", "2.5 8 set 3 B", "3 9 set 4 A");
+    expect(ofA(await outcomeOf({ x, y }))).toEqual(BROKEN);
   });
 });
 
