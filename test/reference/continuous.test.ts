@@ -99,7 +99,7 @@ test("NQ's files of March 2024 and January 2025 cannot be joined", async () => {
   expect([problems.map(({ rule }) => rule), rows.at(-1).session]).toEqual([["unpriced-roll"], "2024-03-12"]);
 });
 
-test("five years of gold and silver roll 25 times each, with no problem and no session left out", async () => {
+test("five years of gold and silver roll 25 times each from their busiest contract on, with no problem and no session left out", async () => {
   const { problems, rows } = await seriesOf(datasetOf("databento_daily"), { contracts: { GC: "GC??", SI: "SI??" } });
   expect(problems).toEqual([]);
   const busiest = await sql(
@@ -109,12 +109,14 @@ test("five years of gold and silver roll 25 times each, with no problem and no s
   );
   for (const root of ["GC", "SI"]) {
     const [ours, days] = [rows.filter(({ symbol }) => symbol === root), busiest.filter((day) => day.root === root)];
-    expect([ours.map(({ session }) => session), startsOf(ours).length - 1]).toEqual([
+    // Nothing is known before the first session, so it holds the nearest contract in the file.
+    expect(ours[0].contract).toBe({ GC: "GCX0", SI: "SIZ0" }[root]);
+    expect([ours.map(({ session }) => session), startsOf(ours.slice(1)).length - 1]).toEqual([
       days.map(({ session }) => session),
       25,
     ]);
     // Silver's September contract led on a Sunday, and July's once more on the Monday.
-    const others = ours.filter(({ contract }, i) => contract !== days[Math.max(0, i - 1)].contract);
+    const others = ours.filter(({ contract }, i) => i > 0 && contract !== days[i - 1].contract);
     expect(startsOf(others)).toEqual(root === "SI" ? ["2021-06-29 SIU1"] : []);
   }
 });

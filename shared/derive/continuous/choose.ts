@@ -46,13 +46,18 @@ export function leaderOf(session: Traded[]): Month {
 /** In days. A session from before a longer gap in the bars says nothing of where the trade is now. */
 const RECENT = 14;
 
-/** The contract to begin a series with, or -Infinity. `before` is the input's last session before `session`. */
-export function firstChoice(session: Traded[], before: Traded[] | undefined, { by, scheduled }: Rule): Month {
+/** What `before`, the input's last session before `session`, tells of that one's contracts. */
+export function knownOf(session: Traded[], before: Traded[] | undefined): Traded[] {
   const { day } = session[0]!;
-  const known = (before ?? []).filter(
+  return (before ?? []).filter(
     (own) => day - own.day <= RECENT && own.activity !== null && session.some(({ month }) => month === own.month),
   );
-  return Math.max(scheduled(day), by ? leaderOf(known.length > 0 ? known : session) : -Infinity);
+}
+
+/** The contract to begin a series with, or -Infinity. With nothing known it is the nearest: the session's volume is yet to come. */
+export function firstChoice(session: Traded[], before: Traded[] | undefined, { by, scheduled }: Rule): Month {
+  const [{ day, month }, known] = [session[0]!, knownOf(session, before)];
+  return Math.max(scheduled(day), !by ? -Infinity : known.length > 0 ? leaderOf(known) : month!);
 }
 
 function faultOfNames(root: string, session: Traded[]): DerivedProblem | undefined {

@@ -53,6 +53,18 @@ export function unpricedRoll(root: string, day: Day, cause: string, remedy: stri
   return stop("unpriced-roll", root, `${cause}: ${endsBefore(root, day)}`, remedy);
 }
 
+/** `nearest` is the first contract in the first session, and the series begins on `day`. */
+export function lateStart(root: string, nearest: Traded, day: Day, cause: string): DerivedProblem {
+  return {
+    session: nearest.day,
+    symbol: root,
+    rule: "unpriced-roll",
+    severity: "warning",
+    message: `${root} begins a session late. No earlier volume is known, so it would begin with ${nearest.contract}, but ${cause}`,
+    remedy: `Load the bars of the session before. Or, to do without that session, write \`start: ${formatDay(day)}\``,
+  };
+}
+
 /** `lacking` has no bar on `eve`, the session before the roll's `day`. */
 export function noBar(day: Day, eve: Day, lacking: string): string {
   return `the roll of ${formatDay(day)} has no price for ${lacking} on ${formatDay(eve)}`;

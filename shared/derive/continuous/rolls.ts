@@ -11,12 +11,12 @@ import { columnsOf } from "../../table/table.ts";
 import { selectRows } from "../actions/table.ts";
 import type { Builder, Computation, DerivedProblem, DerivedSettings, Input } from "../kind.ts";
 import { tablesByName } from "../kind.ts";
-import { choose, type Leg, type Rule } from "./choose.ts";
+import { choose, knownOf, type Leg, type Rule } from "./choose.ts";
 import { isContractOf } from "./contracts.ts";
 import type { Patterns } from "./names.ts";
 import { monthOfContract } from "./names.ts";
 import { type Closes, closesOf, type Eve } from "./prices.ts";
-import { badSchedule, farApart, noRatio, nothingToRollBy, unpricedRoll } from "./problems.ts";
+import { badSchedule, farApart, lateStart, noRatio, nothingToRollBy, unpricedRoll } from "./problems.ts";
 import { remedyOf } from "./remedy.ts";
 import { faultOfSchedule, scheduledOn } from "./schedule.ts";
 import type { ContinuousSettings, Entry, Life, Roll } from "./settings.ts";
@@ -101,6 +101,7 @@ type Priced = Leg & { closes: Closes | undefined };
 async function legsOf(
   computation: Computation<RollsSettings>,
   root: string,
+  start: Day = parseDay(computation.settings.start),
 ): Promise<{ legs: Priced[]; problems: DerivedProblem[] }> {
   const { settings, connection } = computation;
   const { roll, adjust } = settings;
@@ -109,7 +110,7 @@ async function legsOf(
     select ${dayNumber("session")} as day, contract, contract_month as month, activity, close, epoch_ms(last_bar)::double as "at"
     from ${SESSIONS} where root = ${literal(root)} and later is null order by day, month, contract`);
   const all = read.getRowObjectsJS() as unknown as Traded[];
-  const [start, end] = [parseDay(settings.start), endOf(settings, root) ?? Infinity];
+  const end = endOf(settings, root) ?? Infinity;
   const traded = all.filter(({ day }) => day >= start && day <= end);
   if (by && traded.length > 0 && traded.every(({ activity }) => activity === null))
     return { legs: [], problems: [nothingToRollBy(root, by.replace("-", " "))] };
@@ -134,6 +135,12 @@ async function legsOf(
     const eve = leg.eve!;
     const { day } = sessions.find(([own]) => own!.day > eve[0].day)![0]!;
     const cause = leg.closes ? noRatio(day, leg.closes) : farApart(day, eve);
+    // The nearest contract was held for want of anything known, and may be one that hardly trades.
+    const isBlind = failed === 1 && day === sessions[1]![0]!.day && knownOf(sessions[0]!, lead).length === 0;
+    if (isBlind && rule.scheduled(day) === -Infinity) {
+      const later = await legsOf(computation, root, day);
+      return { ...later, problems: [lateStart(root, eve[0], day, cause), ...later.problems] };
+    }
     unpriced = { day, held: eve[0].month!, wanted: leg.month, cause };
     problems = problems.filter(({ session }) => session === null || session < day);
   }

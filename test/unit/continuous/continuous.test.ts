@@ -35,6 +35,24 @@ describe("a roll by volume", () => {
     expect([problems, column("contract")]).toEqual([[], heldFor(3, 4).slice(i)]);
   });
 
+  test.each([5, 500])("begins with the nearest contract, whatever the first session's volume: %i", async (volume) => {
+    const bars = [...contract("NQH5", [100, 101, 102], 50), ...contract("NQM5", [110, 111, 112], [volume, 500, 500])];
+    const { problems, column } = await futures(bars).build();
+    expect([problems, column("contract")]).toEqual([[], volume < 50 ? heldFor(2, 1) : heldFor(1, 2)]);
+  });
+
+  test("begins a session later if that contract hardly trades, so that no roll from it has a price", async () => {
+    const bar = (symbol, i, time, volume) => flat(symbol, DAYS[i], 100, volume, { ts: `${DAYS[i]}T${time}:00Z` });
+    const bars = [bar("NQH5", 0, "15:00", 1), ...[0, 1, 2].map((i) => bar("NQM5", i, "20:00", 500))];
+    const keys = { interval: "1m", missingBars: "allow", label: "start" };
+    const lake = futures(bars, {}, { keys });
+    const { problems, column } = await lake.build();
+    expect(problems).toMatchObject([{ rule: "unpriced-roll", severity: "warning", session: DAYS[0] }]);
+    expect([column("session"), column("contract")]).toEqual([DAYS.slice(1, 3), heldFor(0, 2)]);
+    lake.setSeries(advised(problems[0]));
+    expect((await lake.build()).problems).toEqual([]);
+  });
+
   test("never goes back, and a tie is no roll", async () => {
     const bars = [
       ...contract("NQH5", [100, 100, 100, 100, 100], [50, 50, 10, 90, 90]),
