@@ -3,10 +3,11 @@
 import fs from "node:fs";
 import { join } from "node:path";
 import { dbn } from "../test/support/formats.ts";
-import { type Bench, log, type Result, remove } from "./bench.ts";
+import { type Bench, log, type Result } from "./bench.ts";
 import { type Session, seededDice } from "./generate.ts";
-import { firstLoad, interleave, measure, usageTable } from "./measure.ts";
+import { firstLoad, interleave, usageTable } from "./measure.ts";
 import { holdsRows, vendorRows } from "./rows.ts";
+import { ticksInDuckDb } from "./ticks.ts";
 import { scaled, type Workload, workloadAt } from "./workloads.ts";
 
 const MEGABYTES = 1500;
@@ -65,18 +66,13 @@ function dayOf(bench: Bench, quotes: number): Workload {
 export async function dayOfQuotes(bench: Bench): Promise<Result> {
   const [day, tenth] = [dayOf(bench, scaled(bench, 5e7)), dayOf(bench, scaled(bench, 5e6))];
   const out = join(day.dir, "peer");
-  const script = join(import.meta.dirname, "peers", "quotes-with-duckdb.mjs");
   // A round takes minutes.
   const loads = interleave(
     { ...bench, runs: Math.ceil(bench.runs / 2) },
     {
       barlake: () => firstLoad(bench, day),
       "barlake, a tenth of the rows": () => firstLoad(bench, tenth),
-      DuckDB() {
-        remove(out);
-        fs.mkdirSync(out);
-        return measure([process.execPath, script, join(day.vendor, "quotes.csv"), out, String(MEGABYTES)]);
-      },
+      DuckDB: () => ticksInDuckDb(day, join(day.vendor, "quotes.csv"), out, MEGABYTES),
     },
   );
   const { barlake: ours, "barlake, a tenth of the rows": fewer, DuckDB } = loads;

@@ -10,7 +10,7 @@ export interface Digest {
 }
 
 /** The columns of a file of ticks after its symbol and time. */
-const TICKS: Partial<Record<Shape, string[]>> = {
+export const TICKS: Partial<Record<Shape, string[]>> = {
   tape: ["price", "size"],
   quotes: ["bid", "ask", "bid_size", "ask_size"],
 };

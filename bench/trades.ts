@@ -6,8 +6,9 @@ import { stringify } from "yaml";
 import { groupBy } from "../shared/base/collections.ts";
 import { parseConfig } from "../shared/config/load.ts";
 import { type Bench, type Result, remove, type Target } from "./bench.ts";
-import { barlake, firstLoad, interleave, measure, usageTable } from "./measure.ts";
+import { barlake, firstLoad, interleave, usageTable } from "./measure.ts";
 import { holdsRows, vendorRows } from "./rows.ts";
+import { ticksInDuckDb } from "./ticks.ts";
 import { datasetOf, tape, type Workload } from "./workloads.ts";
 
 const FOLDER_MB = 1500;
@@ -27,17 +28,12 @@ export async function dayOfTrades(bench: Bench): Promise<Result> {
   const day = await tape(bench);
   const expected = await vendorRows(day);
   const out = join(day.dir, "peer");
-  const script = join(import.meta.dirname, "peers", "trades-with-duckdb.mjs");
   // A round takes minutes.
   const loads = interleave(
     { ...bench, runs: Math.ceil(bench.runs / 2) },
     {
       barlake: () => firstLoad(bench, day),
-      DuckDB() {
-        remove(out);
-        fs.mkdirSync(out);
-        return measure([process.execPath, script, fileOf(day), out, String(FOLDER_MB)]);
-      },
+      DuckDB: () => ticksInDuckDb(day, fileOf(day), out, FOLDER_MB),
     },
   );
   const resampled = { ...day, config: join(day.dir, "resampled.yaml") };

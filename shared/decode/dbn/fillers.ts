@@ -49,8 +49,7 @@ function times(offset: number, none: number): Fill {
       const left = (low - Math.imul(near, 1e6)) | 0;
       const carry = left < 0 ? -1 : left >= 1e6 ? 1 : 0;
       const nanos = left - carry * 1e6;
-      const fraction = nanos / 1e6;
-      numbers[row] = near + carry + (fraction < LAST_FRACTION ? fraction : LAST_FRACTION);
+      numbers[row] = near + carry + Math.min(nanos / 1e6, LAST_FRACTION);
       finer[row] = nanos;
     }
   };

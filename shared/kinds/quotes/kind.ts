@@ -3,7 +3,7 @@ import type { Checked, SourcedKind } from "../../dataset/kind.ts";
 import { valuesCheck } from "../../judge/checks.ts";
 import { failRows, timeChecks } from "../../judge/prices/checks.ts";
 import { PRICE_KIND } from "../../judge/prices/kind.ts";
-import { tickContract, withPreOpen } from "../../judge/ticks/contract.ts";
+import { TICK_COLUMNS, tickContract, withPreOpen } from "../../judge/ticks/contract.ts";
 import { columnsOf } from "../../table/table.ts";
 import { QUOTE_KEYS, QUOTE_RULES, type QuoteDataset, type Sides } from "./settings.ts";
 
@@ -14,10 +14,7 @@ export const quotes: SourcedKind<QuoteDataset> = {
   details: ["ts_ns"],
   table: () => ({
     columns: columnsOf({
-      symbol: "text",
-      ts: "timestamp",
-      ts_ns: "integer",
-      seq: "integer",
+      ...TICK_COLUMNS,
       bid: "double",
       ask: "double",
       bid_size: "double",

@@ -7,7 +7,7 @@ import { valuesCheck } from "../../judge/checks.ts";
 import { failRows, hoursOf, timeChecks } from "../../judge/prices/checks.ts";
 import { PRICE_KIND } from "../../judge/prices/kind.ts";
 import { PRICE_KEYS, PRICE_RULES, type PriceDataset, TIED_KEYS } from "../../judge/prices/settings.ts";
-import { tickContract } from "../../judge/ticks/contract.ts";
+import { TICK_COLUMNS, tickContract } from "../../judge/ticks/contract.ts";
 import { columnsOf } from "../../table/table.ts";
 
 export const trades: SourcedKind<PriceDataset> = {
@@ -23,16 +23,13 @@ export const trades: SourcedKind<PriceDataset> = {
   details: ["ts_ns"],
   table: ({ columns, judgingVersion }) => ({
     columns: columnsOf({
-      symbol: "text",
-      ts: "timestamp",
-      // The first way of judging kept no nanoseconds.
-      ...(judgingVersion && { ts_ns: "integer" }),
-      seq: "integer",
+      ...TICK_COLUMNS,
       price: "double",
       size: "double",
       session: "date",
       ...(columns?.condition && { condition: "text" }),
-    }),
+      // The first way of judging kept no nanoseconds.
+    }).filter(({ name }) => judgingVersion || name !== "ts_ns"),
     unit: "day",
   }),
   // Not `seq`, which one inserted trade moves for all that follow. Trades of one time are matched in their order.

@@ -28,7 +28,8 @@ function recordsOf(schema) {
   };
   return Array.from({ length: 700 }, (_, i) => {
     if (i % 150 === 149) return dbnMapping(3, `LIVE${i}`);
-    const received = MIDNIGHT + BigInt(i - 350) * 999_999n - BigInt(roll(2));
+    // From half a day before midnight to half a day after, and ever closer together towards it.
+    const received = MIDNIGHT + BigInt(i - 350) ** 3n * 999_999n - BigInt(roll(2));
     const bytes = dbnRecord(schema, { id: 1 + roll(3), ts: roll(20) ? received : null, received });
     for (const offset of schema === "mbo" ? [16, 24] : [48, 56, 64])
       bytes.writeBigInt64LE(EDGES[roll(EDGES.length)], offset);
