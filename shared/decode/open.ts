@@ -1,6 +1,6 @@
 /** Tells a file's format from its content, and opens it as a table. */
 
-import { bytesOf, type Content, ownChunksOf, release } from "../base/content.ts";
+import { bytesOf, type Content, release } from "../base/content.ts";
 import { LIMITS } from "../base/limits.ts";
 import { spooled } from "../base/spool.ts";
 import { csv } from "./csv/csv.ts";
@@ -10,7 +10,7 @@ import { json } from "./json/json.ts";
 import { mebibytes, tooLarge } from "./messages.ts";
 import { parquet } from "./parquet/parquet.ts";
 import type { Reading } from "./reading.ts";
-import { type Chunks, counted, type Input, joined } from "./stream.ts";
+import { type Chunks, chunksAhead, counted, type Input, joined } from "./stream.ts";
 import { type Format, requireText, type Table } from "./table.ts";
 import { boundColumns, type TypedFormat, type TypedRows, type Unpacked } from "./typed/format.ts";
 import { TypedTable } from "./typed/table.ts";
@@ -43,7 +43,7 @@ function columnsOf({ headers, binding }: TypedRows, isQuoted: boolean): number[]
 }
 
 function plainly(content: Content): Unpacked {
-  return { chunks: () => ownChunksOf(content), content: async () => content };
+  return { chunks: () => chunksAhead(content), content: async () => content };
 }
 
 /** The file in one piece. */

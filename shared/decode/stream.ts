@@ -78,6 +78,17 @@ export async function joined(chunks: Chunks): Promise<Buffer> {
 
 const AHEAD = 2 ** 20;
 
+/** Each chunk is being read while the one before it is used. */
+export async function* chunksAhead(content: Content): Chunks {
+  let next: Promise<Buffer> | undefined;
+  for (let at = 0; at < sizeOf(content); at += 2 * AHEAD) {
+    const chunk = await (next ?? bytesOf(content, at, 2 * AHEAD));
+    next = at + chunk.length < sizeOf(content) ? bytesOf(content, at + chunk.length, 2 * AHEAD) : undefined;
+    next?.catch(() => {}); // it is thrown in its turn
+    yield chunk;
+  }
+}
+
 /** For many small reads that move forwards, as far as `end`. From a bucket, each would otherwise be a request. */
 export function readingAhead(content: Content, end: number = sizeOf(content)): Content {
   if (content instanceof Uint8Array) return content;

@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { join } from "node:path";
-import type { Content } from "../../base/content.ts";
-import { fileContent, hashOf, release } from "../../base/content.ts";
+import { promisify } from "node:util";
+import type { Content, Seekable } from "../../base/content.ts";
+import { ChangedWhileRead, fileContent, hashOf, release } from "../../base/content.ts";
 import { RunError } from "../../base/errors.ts";
 import {
   discard,
@@ -41,6 +42,28 @@ export function stagingOf(root: string): string {
 
 /** Up to this size, a file is read at once. A larger one is read into memory that its reader already has. */
 const SMALL = 65_536;
+
+/** From this size on, a read is worth handing to another thread. */
+const LARGE_READ = 2 ** 21;
+
+const readAt = promisify(fs.read);
+
+/** A file whose large reads leave this thread free to decode what it has. */
+function readAside(path: string, stats: fs.Stats): Seekable {
+  const content = fileContent(path, stats);
+  async function read(into: Uint8Array, offset: number): Promise<void> {
+    if (into.length < LARGE_READ) return content.read(into, offset);
+    const fd = fs.openSync(path, "r");
+    try {
+      if (fs.fstatSync(fd).ino !== stats.ino) throw new ChangedWhileRead(path);
+      const { bytesRead } = await readAt(fd, into, 0, Math.min(into.length, 2 ** 30), offset);
+      if (bytesRead < into.length) await content.read(into.subarray(bytesRead), offset + bytesRead);
+    } finally {
+      fs.closeSync(fd);
+    }
+  }
+  return { ...content, read };
+}
 
 function md5OfFile(path: string, { size }: fs.Stats): string {
   const hash = createHash("md5");
@@ -129,7 +152,7 @@ export function folderStore(root: string, db: Sqlite, { durable, notes }: StoreO
     async open(key) {
       const path = pathOf(key);
       const stats = unlessMissing(() => fs.statSync(path, { throwIfNoEntry: false }));
-      return stats && (stats.size > SMALL ? fileContent(path, stats) : unlessMissing(() => fs.readFileSync(path)));
+      return stats && (stats.size > SMALL ? readAside(path, stats) : unlessMissing(() => fs.readFileSync(path)));
     },
 
     async put(objects) {

@@ -118,14 +118,6 @@ export class Intake {
       // A bar that is stamped with the day's first instant as its end has started before it.
       this.isOfItsDate ||= ts.some((time) => !(time < start - (this.traits.startOf ? HOUR : 0) || time >= end));
     }
-    const { session, fate } = placed;
-    let [first, last] = this.sessions ?? [Infinity, -Infinity];
-    for (let row = 0; row < session.length; row++) {
-      if (fate[row] !== FATE.sliced) continue;
-      if (session[row]! < first) first = session[row]!;
-      if (session[row]! > last) last = session[row]!;
-    }
-    if (first <= last) this.sessions = [first, last];
   }
 
   private follow({ symbol, session }: Placed, rows: number): void {
@@ -148,7 +140,18 @@ export class Intake {
       const hasPartition = day !== NO_DAY && fate !== FATE.future && fate !== FATE.start && fate !== FATE.end;
       const part = hasPartition ? this.partOn(day).part : undefined;
       const { from: first, to: last } = part ? this.recent! : { from: day, to: day };
-      while (to < rows && fates[to] === fate && session[to]! >= first && session[to]! <= last) to++;
+      let [earliest, latest] = [day, day];
+      for (; to < rows && fates[to] === fate; to++) {
+        const own = session[to]!;
+        if (own === day) continue;
+        if (own < first || own > last) break;
+        earliest = Math.min(earliest, own);
+        latest = Math.max(latest, own);
+      }
+      if (fate === FATE.sliced) {
+        const [since, until] = this.sessions ?? [day, day];
+        this.sessions = [Math.min(since, earliest), Math.max(until, latest)];
+      }
       if (part) part.read += to - from;
       if (fate >= FATE.start) dropRows(this.steps, DROPPED_BY[fate]!, to - from, part);
       else if (fate > FATE.wrongSession) {

@@ -20,6 +20,11 @@ function columnsOf({ session, lines, faults, fate, numbers, nanos, texts }: Plac
   return [session, asSigned, faults, fate, ...Object.values(numbers), ...Object.values(nanos), ...codes];
 }
 
+/** NaN is left out, since it has many spellings and fingerprints go by the bits. */
+function isConstant(column: Values): boolean {
+  return !Number.isNaN(column[0]) && asBuffer(column.subarray(1)).equals(asBuffer(column.subarray(0, -1)));
+}
+
 function arrayLike<T extends Values>(model: T, rows: number, room: Room): T {
   return room.take(model.constructor as ArrayType<T>, rows);
 }
@@ -45,10 +50,10 @@ function placedLike(model: Placed, rows: number, room: Room): Placed {
 /** A block is sorted in so many runs. A shorter run stays in the processor's cache, which is several times as quick. */
 const RUNS_OF_BLOCK = 4;
 
-/** Some of a block on disk: column after column, each with `rows` values. */
+/** Some of a block on disk, column after column. */
 interface Run {
-  offset: number;
-  rows: number;
+  /** For each column: where it starts, or the one value of all its rows, as a session's mostly is. */
+  columns: ({ offset: number } | { value: number })[];
   /** Its symbols in order, and how many rows each has. */
   ids: Int32Array;
   counts: Uint32Array;
@@ -104,15 +109,19 @@ export class Runs {
     const { places, counts, total } = placesBySymbol({ symbol, fate }, ids, room);
     const present = Int32Array.from(ids.filter((id) => counts[id]! > 0));
     const own = Uint32Array.from(present, (id) => counts[id]!);
-    this.runs.push({ offset: this.spool.size + start, rows: total, ids: present, counts: own, next: 0, row: 0 });
     for (const id of ids) this.totals[id] = (this.totals[id] ?? 0) + counts[id]!;
     const { buffer } = room.take(Float64Array, total + 1);
     let end = start;
-    for (const column of columnsOf(placed)) {
+    const columns = columnsOf(placed).map((whole) => {
+      const column = whole.subarray(from, to);
+      if (isConstant(column)) return { value: column[0]! };
+      const offset = this.spool.size + end;
       const into = new (column.constructor as ArrayType<Values>)(buffer as ArrayBuffer, 0, total + 1);
-      this.sorted.set(asBuffer(scatter(column.subarray(from, to), places, into).subarray(0, total)), end);
+      this.sorted.set(asBuffer(scatter(column, places, into).subarray(0, total)), end);
       end += total * column.BYTES_PER_ELEMENT;
-    }
+      return { offset };
+    });
+    this.runs.push({ columns, ids: present, counts: own, next: 0, row: 0 });
     return end;
   }
 
@@ -161,10 +170,10 @@ export class Runs {
 
   /** Reads a piece into the first of the run's columns, or all, from row `at` on. */
   private read({ run, from, rows }: Piece, columns: Values[], at: number): void {
-    let offset = run.offset;
-    for (const column of columns) {
-      this.spool.read(asBuffer(column.subarray(at, at + rows)), offset + from * column.BYTES_PER_ELEMENT);
-      offset += run.rows * column.BYTES_PER_ELEMENT;
+    for (const [i, column] of columns.entries()) {
+      const [stored, into] = [run.columns[i]!, column.subarray(at, at + rows)];
+      if ("value" in stored) into.fill(stored.value);
+      else this.spool.read(asBuffer(into), stored.offset + from * column.BYTES_PER_ELEMENT);
     }
   }
 

@@ -98,6 +98,7 @@ export class Feed {
     }
     const [unwanted, { ts, received }] = [this.unwanted?.(block), numbers];
     for (let row = 0; row < rows; row++) {
+      if (faults[row] === 0 && symbols[row]! >= 0 && !unwanted) continue;
       if (faults[row] === FAULT.missing && marks[row]! & MARK.sampled && symbols[row]! >= 0) {
         if (Number.isNaN(ts![row]) && received && !Number.isNaN(received[row])) faults[row] = FAULT.none;
       }
@@ -208,6 +209,11 @@ export class Feed {
 
 export function isDatabento({ texts, numbers }: Block): boolean {
   return texts.rtype !== undefined || (texts.flags !== undefined && numbers.received !== undefined);
+}
+
+/** False if no row of the file so far has had one of Databento's flags. */
+export function mayHaveFlag({ texts }: Block, flag: number): boolean {
+  return texts.flags?.values.some((flags) => Number(flags) & flag) ?? false;
 }
 
 function addMarks(marks: Uint16Array, column: Texts | undefined, marksOf: (value: number) => number): void {

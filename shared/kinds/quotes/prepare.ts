@@ -4,7 +4,7 @@ import type { Block, Scanned } from "../../decode/types.ts";
 import type { Preparer } from "../../judge/prices/place.ts";
 import { LineSet } from "../../judge/prices/quotes.ts";
 import type { PriceSettings } from "../../judge/prices/settings.ts";
-import { Feed, MARK, withoutFeed } from "../../judge/ticks/feed.ts";
+import { Feed, MARK, mayHaveFlag, withoutFeed } from "../../judge/ticks/feed.ts";
 import { readSide } from "./sides.ts";
 
 export class QuotePreparer implements Preparer {
@@ -31,7 +31,8 @@ export class QuotePreparer implements Preparer {
       feed.readPrices(block, block.numbers[side]!);
       readSide(block, side, this.mayBeZero);
     }
-    for (let row = 0; row < marks.length; row++) if (marks[row]! & MARK.doubtful) this.doubted.add(block.lines[row]!);
+    if (mayHaveFlag(block, MARK.doubtful))
+      for (let row = 0; row < marks.length; row++) if (marks[row]! & MARK.doubtful) this.doubted.add(block.lines[row]!);
     return withoutFeed(block);
   }
 
