@@ -3,7 +3,7 @@ import type { Checked, SourcedKind } from "../../dataset/kind.ts";
 import { valuesCheck } from "../../judge/checks.ts";
 import { failRows, timeChecks } from "../../judge/prices/checks.ts";
 import { PRICE_KIND } from "../../judge/prices/kind.ts";
-import { tickContract, withPreOpen } from "../../judge/ticks/contract.ts";
+import { TICK_COLUMNS, tickContract, withPreOpen } from "../../judge/ticks/contract.ts";
 import { columnsOf } from "../../table/table.ts";
 import { QUOTE_KEYS, QUOTE_RULES, type QuoteDataset, type Sides } from "./settings.ts";
 
@@ -14,10 +14,7 @@ export const quotes: SourcedKind<QuoteDataset> = {
   details: ["ts_ns"],
   table: () => ({
     columns: columnsOf({
-      symbol: "text",
-      ts: "timestamp",
-      ts_ns: "integer",
-      seq: "integer",
+      ...TICK_COLUMNS,
       bid: "double",
       ask: "double",
       bid_size: "double",
@@ -33,10 +30,9 @@ export const quotes: SourcedKind<QuoteDataset> = {
   joiner: async (dataset) => (await import("./read.ts")).quoteJoiner(dataset),
   contract: (dataset, rows) =>
     tickContract(dataset, rows, withPreOpen(dataset.calendar), (from, to, strict) => {
-      const least = leastPrice(dataset, strict);
-      for (let i = from; i < to; i++)
-        if (!isPossible(rows as Sides, i, least)) return "has an impossible price or size";
-      return undefined;
+      const [{ bid, ask, bid_size, ask_size }, least] = [rows as Sides, leastPrice(dataset, strict)];
+      const isSound = areSides(bid, bid_size, from, to, least) && areSides(ask, ask_size, from, to, least);
+      return isSound ? undefined : "has an impossible price or size";
     }),
 
   checks(checked, now) {
@@ -52,6 +48,11 @@ function leastPrice({ rules }: QuoteDataset, strict: boolean): number {
 
 function isSide(price: number, size: number, least: number): boolean {
   return Number.isNaN(price) ? Number.isNaN(size) : price > least && price < Infinity && !(size < 0);
+}
+
+function areSides(price: Float64Array, size: Float64Array, from: number, to: number, least: number): boolean {
+  for (let i = from; i < to; i++) if (!isSide(price[i]!, size[i]!, least)) return false;
+  return true;
 }
 
 function isPossible({ bid, ask, bid_size, ask_size }: Sides, i: number, least: number): boolean {
