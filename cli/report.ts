@@ -1,7 +1,7 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { UsageError } from "../shared/base/errors.ts";
-import { chooseNamed } from "../shared/config/graph.ts";
+import { chooseDatasets, chooseNamed } from "../shared/config/graph.ts";
 import { makeReport } from "../shared/report/report.ts";
 import { withLake } from "./open.ts";
 import { type CommonOptions, lakeArgumentsOf } from "./options.ts";
@@ -12,7 +12,7 @@ import { plain } from "./text.ts";
 export async function report(names: string[], options: CommonOptions & { out: string }): Promise<void> {
   const lakeArguments = lakeArgumentsOf(options);
   const { html, attention, datasets } = await withLake({ ...options, readOnly: true }, ({ config, ports }) =>
-    makeReport(ports, chooseNamed(config.datasets, names), { lakeArguments }),
+    makeReport(ports, chooseNamed(config.datasets, names), { lakeArguments, names: chooseDatasets(config.datasets) }),
   );
   const file = resolve(options.out);
   try {

@@ -8,6 +8,7 @@ export type { Gap, Outcome } from "./health/status/outcome.ts";
 export { type DatasetStatus, status } from "./health/status/status.ts";
 export { loadDataset, openLake } from "./hosts/lake.ts";
 export type { Lake, LakeOptions } from "./hosts/types.ts";
+export { type EvaluateOptions, type Evaluation, evaluate } from "./read/evaluate.ts";
 export { type ExportOptions, exportDataset } from "./read/export.ts";
 export type { LoadedDataset } from "./read/load.ts";
 export { type Answer, type QueryOptions, query, streamQuery } from "./read/query.ts";

@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import { jsonOption } from "../options.ts";
+import { jsonOption, withWindow } from "../options.ts";
 
 const ADDRESS = "DATASET for its latest version, DATASET@ALIAS or DATASET@HASH";
 
@@ -44,4 +44,15 @@ export function register(program: Command): void {
     .option("--label <name>", "needed where there are several")
     .addOption(jsonOption())
     .action(async (address, options) => (await import("../research/splits.ts")).splitsCommand(address, options));
+
+  withWindow(program.command("evaluate"))
+    .description("how well a score or a feature predicts a label")
+    .argument("<dataset>", "predictions, a panel, or a series of outside scores; DATASET@VERSION too")
+    .option("--column <name>", "a panel's feature or a series' field; needed where there are several")
+    .option("--label <name>", "default: the model's, or the panel's only one")
+    .option("--by <feature>", "a text feature of the panel to group by; default: sector")
+    .option("--panel <version>", "for a series: the panel with the labels; needed where there are several")
+    .option("--tolerance <time>", "for a series: how old a score may be, such as 10d; default: by its key every")
+    .addOption(jsonOption())
+    .action(async (address, options) => (await import("../research/evaluate.ts")).evaluateCommand(address, options));
 }

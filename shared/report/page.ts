@@ -15,15 +15,27 @@ export interface Card {
   /** Stands in for the usual figures of sessions and gaps. */
   facts?: Content;
   sections: Content;
+  page?: ModelPage | undefined;
+}
+
+/** It comes with the card of the model and with those of its predictions, since a report may have either alone. */
+export interface ModelPage {
+  model: string;
+  markup: string;
+}
+
+/** No dataset's name holds a colon. */
+export function pageId(model: string): string {
+  return `model:${model}`;
 }
 
 /** A card as plain JSON, so that it can be made elsewhere than its page. */
-export interface DrawnCard extends Pick<Card, "name" | "verdict"> {
+export interface DrawnCard extends Pick<Card, "name" | "verdict" | "page"> {
   markup: string;
 }
 
 export function drawn(own: Card): DrawnCard {
-  return { name: own.name, verdict: own.verdict, markup: card(own).markup };
+  return { name: own.name, verdict: own.verdict, page: own.page, markup: card(own).markup };
 }
 
 /** Nothing may be fetched, run or sent. The one style sheet is in the page. */
@@ -33,6 +45,7 @@ const POLICY = "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; 
 export function page(all: DrawnCard[], now: number): string {
   const cards = all.toSorted((a, b) => Number(b.verdict.attention) - Number(a.verdict.attention));
   const { tone, headline, advice } = overall(cards);
+  const pages = new Map(all.flatMap(({ page }) => (page ? [[page.model, page] as const] : [])));
   const line = ({ name, verdict }: DrawnCard): Html =>
     html`<li>${mark(verdict)}<a href="#${name}">${name}</a><span>${capitalised(verdict.summary)}</span></li>`;
   return html`<!doctype html>
@@ -42,7 +55,7 @@ export function page(all: DrawnCard[], now: number): string {
     <title>barlake: ${headline}</title><style>${new Html(STYLE)}</style></head>
     <body><header><b>barlake</b> <span>data quality report</span> <time>${moment(now)}</time></header>
     <main><section class="verdict ${tone}"><h1>${headline}</h1><p>${advice}</p><ul>${cards.map(line)}</ul></section>
-    ${cards.map(({ markup }) => new Html(markup))}</main>
+    ${[...cards, ...pages.values()].map(({ markup }) => new Html(markup))}</main>
     <footer>Made from the manifest. <code>barlake check</code> tests the lake's files themselves.</footer>
     </body></html>\n`.markup;
 }
@@ -89,7 +102,7 @@ function loaded({ rows, expectedRows }: Standing, rowsAre = "Rows"): Html {
   return fact(label, share(rows, expectedRows), `${percent(rows, expectedRows)} of those expected`);
 }
 
-function card({ name, about, verdict, rowsAre, facts, sections }: Card): Html {
+function card({ name, about, verdict, rowsAre, facts, sections, page }: Card): Html {
   const { sessions, errors, warnings, watermark, freshness } = verdict;
   const gaps = sessions.due - sessions.complete;
   const age = freshness.stale
@@ -99,7 +112,8 @@ function card({ name, about, verdict, rowsAre, facts, sections }: Card): Html {
     fact("Newest session", watermark ?? "none", age, freshness.stale),
     fact("Complete sessions", share(sessions.complete, sessions.due), gaps > 0 ? count(gaps, "gap") : "no gaps"),
   ];
-  return html`<section class="card" id="${name}"><div class="head"><h2>${name}</h2>${mark(verdict)}<span class="note">${about}</span></div>
+  const link = page && html`<a href="#${pageId(page.model)}">Performance of ${page.model}</a>`;
+  return html`<section class="card" id="${name}"><div class="head"><h2>${name}</h2>${mark(verdict)}<span class="note">${about}</span>${link}</div>
     <dl class="facts">${facts ?? bySession}${loaded(verdict, rowsAre)}${fact("Errors", grouped(errors), count(warnings, "warning"))}</dl>
     <div class="sections">${sections}</div></section>`;
 }

@@ -7,6 +7,7 @@ import { openDataset } from "../kinds/kinds.ts";
 import { command } from "./commands.ts";
 import { derivedCard } from "./derived.ts";
 import { type Content, html } from "./html.ts";
+import { modelPages, type PageOf } from "./model/model.ts";
 import type { DrawnCard } from "./page.ts";
 import { type Card, drawn, page } from "./page.ts";
 import { calendar } from "./sections/calendar.ts";
@@ -29,6 +30,8 @@ const ROOMY_DATASETS = 4;
 export interface ReportOptions {
   /** Added to every command on the page to point it at this lake, such as `["--stack", "prod"]`. */
   lakeArguments?: string[] | undefined;
+  /** All datasets of the lake, among which a model's predictions and monitors are found. By default, those reported. */
+  names?: string[] | undefined;
   /** Detail is cut until the page is smaller than this. */
   mostBytes?: number | undefined;
 }
@@ -41,13 +44,15 @@ export interface Report {
 
 /** The page, and its verdict as data. */
 export async function makeReport(ports: Ports, datasets: Named[], options: ReportOptions = {}): Promise<Report> {
-  const { lakeArguments = [], mostBytes = MOST_BYTES } = options;
+  const { lakeArguments = [], mostBytes = MOST_BYTES, names = datasets.map(({ name }) => name) } = options;
+  const lake = { ports, lakeArguments };
+  const pageOf = modelPages(lake, names);
   const now = ports.now();
   const sourced = datasets.filter(({ settings }) => isSourced(settings)).length;
   let report: Report | undefined;
   for (const room of roomsFor(datasets.length, sourced)) {
     const cards: DrawnCard[] = [];
-    for (const dataset of datasets) cards.push(await draw({ ports, lakeArguments }, dataset, room, now));
+    for (const dataset of datasets) cards.push(await draw(lake, dataset, room, now, pageOf));
     report = {
       html: page(cards, now),
       attention: cards.some(({ verdict }) => verdict.attention),
@@ -58,11 +63,12 @@ export async function makeReport(ports: Ports, datasets: Named[], options: Repor
   return report!;
 }
 
-/** One card of a page that will have `among`, within its share of the page's size. */
-export async function drawCard(lake: Reported, dataset: Named, among: number): Promise<DrawnCard> {
+/** One card of a page that will have those of `names`, within its share of the page's size. */
+export async function drawCard(lake: Reported, dataset: Named, names: string[]): Promise<DrawnCard> {
+  const [among, pageOf] = [names.length, modelPages(lake, names)];
   let card: DrawnCard | undefined;
   for (const room of roomsFor(among, among)) {
-    card = await draw(lake, dataset, room, lake.ports.now());
+    card = await draw(lake, dataset, room, lake.ports.now(), pageOf);
     if (Buffer.byteLength(card.markup) < MOST_BYTES / among) break;
   }
   return card!;
@@ -74,9 +80,17 @@ function roomsFor(datasets: number, sourced: number): Room[] {
   return [usual, usual / 3, usual / 10, 0].map((detail) => ({ detail, rawBytes: RAW_BYTES / sourced }));
 }
 
-async function draw(lake: Reported, { name, settings }: Named, room: Room, now: number): Promise<DrawnCard> {
+async function draw(
+  lake: Reported,
+  { name, settings }: Named,
+  room: Room,
+  now: number,
+  pageOf: PageOf,
+): Promise<DrawnCard> {
   if (isSourced(settings)) return drawn(await cardOf(await readSubject(lake, openDataset(name, settings), now), room));
-  return drawn(await derivedCard(lake, await asIfRecorded(lake.ports, name, settings), room));
+  const derived = await asIfRecorded(lake.ports, name, settings);
+  const page = room.detail > 0 ? await pageOf(derived) : undefined;
+  return drawn({ ...(await derivedCard(lake, derived, room)), page });
 }
 
 async function cardOf(subject: Subject, room: Room): Promise<Card> {

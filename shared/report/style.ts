@@ -92,6 +92,14 @@ th, td { text-align: left; vertical-align: baseline; }
 .list th, .list td { padding: 6px 16px 6px 0; border-bottom: 1px solid var(--line); }
 .corrections td:first-child { width: 24%; }
 .corrections td:last-child { width: 1%; padding-right: 0; white-space: nowrap; }
+.head a { margin-left: auto; }
+.model { break-before: page; }
+.model > p, .model > section { margin-top: 14px; }
+.model .sections { grid-template-columns: repeat(2, minmax(0, 1fr)); margin-bottom: 24px; }
+.model .sections > figure { display: flex; flex-direction: column; grid-column: auto; }
+.model .plot { max-width: none; }
+.empty { display: grid; flex: 1; place-items: center; padding: 20px; border-radius: 6px; background: var(--well); text-align: center; }
+.fits tr > :nth-child(3) { padding-right: 48px; text-align: right; }
 @media (max-width: 760px) {
   body { padding: 0 10px; }
   header span, .list tr:has(th) { display: none; }
@@ -101,15 +109,20 @@ th, td { text-align: left; vertical-align: baseline; }
   .verdict li > :last-child { grid-column: 2; margin-bottom: 6px; }
   .facts { grid-template-columns: 1fr 1fr; gap: 12px; }
   .facts b { font-size: 17px; }
-  .sections, .offers { grid-template-columns: minmax(0, 1fr); }
+  .sections, .model .sections, .offers { grid-template-columns: minmax(0, 1fr); }
   figure > .plot { max-width: 440px; }
   .rows th, .rows td + td { white-space: pre-wrap; word-break: break-all; }
   .rows tr > :first-child { white-space: nowrap; }
   summary .note { display: block; }
   .list tr { display: block; padding: 6px 0; border-bottom: 1px solid var(--line); }
   .list tr > td:nth-child(n) { display: block; width: auto; padding: 0; border: 0; }
+  .head a { width: 100%; margin-left: 0; }
+  .model .legend:empty { display: none; }
+  .fits tr > td:nth-child(n) { text-align: left; }
+  .fits td::before { content: attr(data-name); display: inline-block; width: 96px; color: var(--muted); font-size: 12px; }
 }
 @media (max-width: 480px) {
   .years .plot { font-size: 12px; }
+  .model .plot { font-size: 16px; }
 }
 `;

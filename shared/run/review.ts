@@ -21,7 +21,7 @@ export interface Review extends Omit<Concluded, "dataset"> {
 }
 
 /** Of the one visible dataset that is left in `run`, which had `among`. Undefined if there is nothing to say of it. */
-export async function review(run: Run, lake: string, among: number): Promise<Review | undefined> {
+export async function review(run: Run, lake: string, among: string[]): Promise<Review | undefined> {
   const { ports, agenda, state } = run;
   const [concluded] = await concludeRun(run);
   if (!concluded) return undefined;

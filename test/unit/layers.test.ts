@@ -69,9 +69,10 @@ test("an import of each form is caught", () => {
 });
 
 test("only the two lists of kinds reach into a kind's folder", () => {
-  const ofKind = /^shared\/(kinds|derive)\/\w+\//;
-  // `init` drafts a dataset of bars, and so reads files as that kind does.
-  const allowed = /^shared\/(kinds\/kinds\.ts|derive\/kinds\.ts|hosts\/init\/)/;
+  // `skill` is no kind, but what several share.
+  const ofKind = /^shared\/(kinds|derive)\/(?!skill\/)\w+\//;
+  // `init` drafts a dataset of bars, and so reads files as that kind does. `skill` reads panels and predictions.
+  const allowed = /^shared\/(kinds\/kinds\.ts|derive\/kinds\.ts|derive\/skill\/|hosts\/init\/)/;
   const generic = [...IMPORTS].filter(
     ([file]) => file !== "shared/index.ts" && !ofKind.test(file) && !allowed.test(file),
   );

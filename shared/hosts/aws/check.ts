@@ -37,7 +37,8 @@ async function find(
   const before = state.failed;
   state.failures = [];
   await requireAllDone(ports, agenda, state);
-  const own = await review({ ports, agenda, state }, lake, visibleTasks(whole).length);
+  const among = visibleTasks(whole).map((task) => task.dataset);
+  const own = await review({ ports, agenda, state }, lake, among);
   // Of a failed dataset too: what it did write can be read.
   await publishHistory?.(dataset).catch((error) => {
     const failure = failureOf(error);
