@@ -7,12 +7,15 @@ import fc from "fast-check";
 import { chromium as playwright } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { shellWord } from "../../shared/base/text.ts";
+import { chooseNamed } from "../../shared/config/graph.ts";
 import { openDataset } from "../../shared/kinds/kinds.ts";
 import { html } from "../../shared/report/html.ts";
+import { makeReport } from "../../shared/report/report.ts";
 import { csv, daily, edited, LAYOUT, sessions } from "../support/bars.ts";
 import { cliOf, ROOT } from "../support/cli.ts";
 import { dailyDataset, project, temporaryFolder } from "../support/project.ts";
 import { chromium } from "../support/tools.ts";
+import { modelled, WATCH } from "../unit/report/modelled.ts";
 import { nova, reportOf } from "../unit/report/support.ts";
 
 const SYMBOLS = [
@@ -110,6 +113,41 @@ describe("in Chromium", () => {
     }
   });
 
+  it("a model's page is linked from two cards, and its charts are legible wide and narrow", async () => {
+    const own = await modelled({ nights: 3, others: { watch: WATCH } });
+    const { html } = await own.withLake(({ ports, config }) => makeReport(ports, chooseNamed(config.datasets)));
+    for (const width of [320, 800, 1400]) {
+      const { page, requests, complaints } = await open(html, { viewport: { width, height: 700 } });
+      expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
+      for (const card of ["ranker", "scores"]) {
+        await page.locator(`#${card} .head a`).click();
+        expect(await page.locator(":target h2").innerText()).toBe("Model ranker");
+      }
+      const charts = await page.locator(".model svg").evaluateAll((all) =>
+        all.map((svg) => {
+          const frame = svg.closest("figure").getBoundingClientRect();
+          const labels = [...svg.querySelectorAll("text")].map((text) => text.getBoundingClientRect());
+          return {
+            name: svg.getAttribute("aria-label"),
+            marks: svg.querySelectorAll('[aria-label="line"] path, [aria-label="bar"] rect').length,
+            isLegible: labels.every(
+              ({ left, right, height }) => left >= frame.left && right <= frame.right && height >= 9,
+            ),
+          };
+        }),
+      );
+      expect(charts).toEqual([
+        { name: "Cumulative IC, backfilled", marks: 1, isLegible: true },
+        { name: "Cumulative IC, live", marks: 1, isLegible: true },
+        { name: "Returns by quantile of the score", marks: 5, isLegible: true },
+        // The score and two features.
+        { name: "Drift", marks: 3, isLegible: true },
+      ]);
+      expect(await page.locator(".fits tr:has(td)").count()).toBe((await own.rows("ranker")).length);
+      expect({ requests, complaints }).toEqual({ requests: [], complaints: [] });
+    }
+  });
+
   it("charts are drawn with scripts off, in other colours by light and by dark", async () => {
     const { html } = await reportOf(await nova());
     const fills = [];
@@ -167,10 +205,10 @@ it("bundles, and draws with neither DuckDB nor any file beside it", async () => 
     external: ["@duckdb/*"],
   });
 
-  const { makeReport } = await import(pathToFileURL(outfile).href);
+  const bundle = await import(pathToFileURL(outfile).href);
   const own = await nova();
   const bundled = await own.withLake(({ ports, config }) =>
-    makeReport(ports, [openDataset("nova_5min", config.datasets.get("nova_5min"))]),
+    bundle.makeReport(ports, [openDataset("nova_5min", config.datasets.get("nova_5min"))]),
   );
   expect(bundled.html).toBe((await reportOf(own)).html);
 });
