@@ -5,6 +5,7 @@ import { depth } from "./depth/depth.ts";
 import { golden } from "./golden/golden.ts";
 import type { Builder, DerivedKind, DerivedSettings } from "./kind.ts";
 import { model } from "./model/model.ts";
+import { monitor } from "./monitor/monitor.ts";
 import { predictions } from "./predictions/predictions.ts";
 import { resample } from "./resample/resample.ts";
 import { research } from "./research/research.ts";
@@ -17,6 +18,7 @@ export const DERIVED_KINDS: DerivedKind[] = [
   depth,
   golden,
   model,
+  monitor,
   predictions,
   resample,
   research,
