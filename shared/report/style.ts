@@ -97,9 +97,15 @@ th, td { text-align: left; vertical-align: baseline; }
 .model > p, .model > section { margin-top: 14px; }
 .model .sections { grid-template-columns: repeat(2, minmax(0, 1fr)); margin-bottom: 24px; }
 .model .sections > figure { display: flex; flex-direction: column; grid-column: auto; }
-.model .plot { max-width: none; }
 .empty { display: grid; flex: 1; place-items: center; padding: 20px; border-radius: 6px; background: var(--well); text-align: center; }
-.fits tr > :nth-child(3) { padding-right: 48px; text-align: right; }
+.model .legend i { border-radius: 2px; }
+.fits { margin-bottom: 8px; overflow-x: auto; white-space: nowrap; }
+.fits th, .fits td { padding: 6px 12px 6px 0; border-bottom: 1px solid var(--line); }
+.fits code, .model time { white-space: nowrap; }
+.fits tr > :nth-child(3) { padding-right: min(4vw, 48px); text-align: right; }
+@media (max-width: 1000px) {
+  .model .plot { font-size: 14px; }
+}
 @media (max-width: 760px) {
   body { padding: 0 10px; }
   header span, .list tr:has(th) { display: none; }
@@ -117,9 +123,9 @@ th, td { text-align: left; vertical-align: baseline; }
   .list tr { display: block; padding: 6px 0; border-bottom: 1px solid var(--line); }
   .list tr > td:nth-child(n) { display: block; width: auto; padding: 0; border: 0; }
   .head a { width: 100%; margin-left: 0; }
+  .model .plot { max-width: 440px; }
   .model .legend:empty { display: none; }
-  .fits tr > td:nth-child(n) { text-align: left; }
-  .fits td::before { content: attr(data-name); display: inline-block; width: 96px; color: var(--muted); font-size: 12px; }
+  .fits { font-size: 12px; }
 }
 @media (max-width: 480px) {
   .years .plot { font-size: 12px; }

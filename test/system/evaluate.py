@@ -18,7 +18,7 @@ def estimate(rows, target=label):
         if len(own) >= 3 and own[column].nunique() > 1:
             ics.append(stats.spearmanr(own[column], own[target]).statistic)
     n = len(ics)
-    waves = int(min(0.4 * n ** (2 / 3), n / (2 * horizon), 60))
+    waves = int(min(max(6, 0.4 * n ** (2 / 3)), n / (2 * horizon), 60))
     cosines = np.sqrt(2 / n) * np.cos(np.pi * np.outer(np.arange(1, waves + 1), np.arange(n) + 0.5) / n)
     error = np.sqrt(np.mean((cosines @ ics) ** 2) / n) * stats.t.ppf(0.975, waves) / 2 if waves else None
     return {"mean": np.mean(ics), "stderr": error, "dates": n}

@@ -8,8 +8,8 @@ export interface Estimate {
   dates: number;
 }
 
-/** More would hardly narrow the error. */
-const MOST_WAVES = 60;
+/** Fewer would widen the error of a short series for nothing, and more would hardly narrow it. */
+const WAVES = { least: 6, most: 60 };
 
 /** The 97.5th percentile of Student's t. The series (Abramowitz and Stegun 26.7.5) is too coarse below 5 degrees. */
 function studentBound(degrees: number): number {
@@ -28,7 +28,8 @@ export function meanWithError(values: readonly number[], horizon: number): Estim
   const dates = values.length;
   if (dates === 0) return { mean: null, stderr: null, dates };
   const mean = values.reduce((sum, value) => sum + value, 0) / dates;
-  const waves = Math.floor(Math.min(0.4 * dates ** (2 / 3), dates / (2 * horizon), MOST_WAVES));
+  const wanted = Math.max(WAVES.least, 0.4 * dates ** (2 / 3));
+  const waves = Math.floor(Math.min(wanted, dates / (2 * horizon), WAVES.most));
   if (waves < 1) return { mean, stderr: null, dates };
   let power = 0;
   for (let wave = 1; wave <= waves; wave++) {

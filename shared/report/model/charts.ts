@@ -82,8 +82,8 @@ export function quantileReturns(title: string, quantiles: Quantile[], note: Cont
   return figure(title, [], chart, note);
 }
 
-/** For the features that have drifted most. */
-const LEADING: Tone[] = ["quarantined", "unpublished", "loaded"];
+/** For the features that have drifted most, in the order of a legend. */
+const LEADING: Tone[] = ["loaded", "quarantined", "unpublished"];
 
 const MOST_LINES = 20;
 

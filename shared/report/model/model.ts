@@ -62,13 +62,16 @@ async function performance(lake: Reported, name: string, monitor: DerivedDataset
   const found = await readTrackRecord(lake.ports, name);
   if (!found) return html`<p class="note">${name} has no scores yet.</p>`;
   const { label, skill, isCut } = found;
-  const ic = (title: string, own: Estimate): Html => fact(title, withError(own), `over ${count(own.dates, "date")}`);
+  const ic = (title: string, own: Estimate): Html => {
+    const [mean, ...error] = withError(own).split(" ");
+    return fact(title, html`${mean} <small>${error.join(" ")}</small>`, `over ${count(own.dates, "date")}`);
+  };
   const quantiles = "Returns by quantile of the score";
   return html`<dl class="facts">${ic("Rank IC, backfilled", skill.backfilled!)}${ic("Rank IC, live", skill.live!)}
     ${fact("Turnover", share(skill.turnover), "of the top quantile, each bar")}
     ${fact("Labels missing", share(skill.missingLabels), "of those whose window has closed")}</dl>
-    <p class="note">${count(skill.rows, "score")} of <b>${name}</b> against ${label}, ${skill.from} to ${skill.to}${isCut && "; earlier ones are left out"}.
-    An IC within twice its error of zero may be chance. For decay, years and sectors:
+    <p class="note"><b>${name}</b>: ${count(skill.rows, "row")} against ${label}, <time>${skill.from}</time> to <time>${skill.to}</time>${isCut && "; earlier ones are left out"}.
+    An IC within twice its error of zero may be chance. For decay, years and sectors:<br>
     <code>${command({ ...lake, dataset: { name } }, "evaluate")}</code></p>
     <div class="sections">${icChart(found, false)}${icChart(found, true)}
     ${
@@ -83,7 +86,7 @@ function icChart({ record }: TrackRecord, isLive: boolean): Html {
   const title = `Cumulative IC, ${isLive ? "live" : "backfilled"}`;
   const what = isLive
     ? "Scored before the next session was due, and never rewritten."
-    : "Scored after the event, on the data as it is now.";
+    : "Scored after the event, by the fit that would have served then.";
   const points = record.filter(({ key }) => key === isLive);
   if (points.length > 0) return cumulativeIc(title, points, isLive ? "unpublished" : "loaded", what);
   return noChart(
@@ -107,7 +110,7 @@ async function driftChart(lake: Reported, predictions: string, monitor: DerivedD
   const verdict =
     standing.length > 0
       ? html`<span class="tag bad">drift</span> ${clipped(standing.at(-1)!.message, 200)}`
-      : "No drift stands.";
+      : "No drift stands: a high PSI alone raises none.";
   return drift(
     title,
     rows,
@@ -121,9 +124,9 @@ function fitsTable(lake: Reported, model: string, fits: FitRow[]): Html {
   const rows = fits.slice(0, MOST_FITS).map((fit) => {
     const hashes = [fit.model, fit.panelVersion].map((hash) => html`<code>${hash.slice(0, 12)}</code>`);
     const cells = [html`<b>${formatDay(fit.session)}</b>`, moment(fit.trainedThrough), grouped(fit.rows), ...hashes];
-    return html`<tr>${cells.map((cell, i) => html`<td data-name="${header[i]}">${cell}</td>`)}</tr>`;
+    return html`<tr>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>`;
   });
   const query = command({ ...lake, dataset: { name: `from "${model}"` } }, "query");
-  return html`<section><h3>Fits</h3><table class="list fits"><tr>${header.map((cell) => html`<th>${cell}</th>`)}</tr>${rows}</table>
+  return html`<section><h3>Fits</h3><div class="fits"><table><tr>${header.map((cell) => html`<th>${cell}</th>`)}</tr>${rows}</table></div>
     ${fits.length > MOST_FITS && html`<p class="note">Left out: ${count(fits.length - MOST_FITS, "earlier fit")}. <code>${query}</code> lists all.</p>`}</section>`;
 }

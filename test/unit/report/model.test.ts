@@ -44,7 +44,7 @@ it("live scores stand apart from backfilled ones, in evaluate and on the model's
     const figures = [...page.querySelectorAll(".facts b")].map((node) => node.textContent.split(" ")[0]);
     expect(figures.slice(0, 2)).toEqual([backfilled.mean.toFixed(3), live.mean.toFixed(3)]);
     expect(page.textContent).toContain("watch: { kind: monitor, from: scores }");
-    const hashes = [...page.querySelectorAll('[data-name="Model"]')].map((node) => node.textContent);
+    const hashes = [...page.querySelectorAll(".fits td:nth-child(4)")].map((node) => node.textContent);
     expect(hashes).toEqual((await own.rows("ranker")).map(({ model }) => model.slice(0, 12)).reverse());
   }
 

@@ -19,6 +19,7 @@ it("ties share a rank, and a time with few members or one value has no IC", asyn
 
 describe("the error of a mean", () => {
   it.each([
+    [1, 12],
     [1, 100],
     [5, 250],
     [21, 100],
