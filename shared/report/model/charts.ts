@@ -60,6 +60,8 @@ export function quantileReturns(title: string, quantiles: Quantile[], note: Cont
   const ends: Record<number, string> = { 1: "1 lowest", [quantiles.length]: `${quantiles.length} highest` };
   const chart = draw(title, {
     ...FRAME,
+    // Room for the -0.005% of an intraday label.
+    marginLeft: 84,
     x: {
       type: "band",
       domain: quantiles.map(({ quantile }) => quantile),

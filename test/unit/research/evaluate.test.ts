@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { rankIcSql } from "../../../shared/derive/skill/ic.ts";
 import { meanWithError } from "../../../shared/derive/skill/mean.ts";
+import { PREDICTED_SCORES } from "../../../shared/derive/skill/scores.ts";
 import { evaluate } from "../../../shared/index.ts";
 import { random } from "../../support/bars.ts";
 import { cliOf } from "../../support/cli.ts";
@@ -15,6 +16,15 @@ it("ties share a rank, and a time with few members or one value has no IC", asyn
   expect(await sql(rankIcSql(rows))).toEqual([
     { time: 1, ic: expect.closeTo(4.5 / Math.sqrt(4.5 * 5), 14), members: 4 },
   ]);
+});
+
+it("a live score counts when its row has another id, or has left the panel", async () => {
+  const tables = `
+    _panel(security_id, symbol, ts_event) as (values ('a', 'A', 1), ('new', 'B', 1)),
+    _scores(security_id, symbol, ts_event, session, score, live) as (
+      values ('a', 'A', 1, 1, 1, true), ('old', 'B', 1, 1, 2, true), ('gone', 'C', 1, 1, 3, true))`;
+  const rows = await sql(`with ${tables} from (${PREDICTED_SCORES}) order by score`);
+  expect(rows.map(({ security_id }) => security_id)).toEqual(["a", "new", "gone"]);
 });
 
 describe("the error of a mean", () => {
@@ -121,16 +131,15 @@ describe("outside scores", () => {
   });
 
   it("a planted signal is found, and is gone once its labels no longer overlap", async () => {
-    const own = sectored({ panel: { labels: { fwd: { horizon: 1 } } } });
+    const own = sectored({ panel: { labels: { fwd: { horizon: 1 } } }, others: { outside: SERIES } });
     const rows = (await own.build()).filter(({ fwd }) => fwd !== null);
     const normal = normalOf(random("planted"));
-    const again = sectored({ panel: { labels: { fwd: { horizon: 1 } } }, others: { outside: SERIES } });
     sendScores(
-      again,
+      own,
       rows.map((row) => `${row.symbol},${row.session},${row.ts_available},alpha,${row.fwd + 0.03 * normal()}`),
     );
-    await again.build();
-    const { ic, decay } = (await cliOf(again)("evaluate", "outside", "--json")).json();
+    await own.build();
+    const { ic, decay } = (await cliOf(own)("evaluate", "outside", "--json")).json();
     expect(ic.mean).toBeGreaterThan(4 * ic.stderr);
     expect(Math.abs(decay[2].mean)).toBeLessThan(2 * decay[2].stderr);
   });
