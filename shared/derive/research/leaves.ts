@@ -49,7 +49,6 @@ const TIMES: Record<string, string> = {
   series: "available_at",
   research: "ts_available",
   predictions: "ts_available",
-  model: "trained_through",
 };
 
 export function leafOf(input: Input): Leaf {

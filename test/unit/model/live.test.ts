@@ -97,3 +97,21 @@ test("the name of predictions cannot pass to a dataset that would lose the live 
   );
   expect(await cliOf(lake)("run")).toMatchObject({ status: 2, stderr: expect.stringContaining("another name") });
 });
+
+test("scores feed another panel through a query that is tested for leaks, and fits do not", async () => {
+  const stacked = (query) => {
+    const score = { asof: "signal", column: "score", time: "ts_available", tolerance: "1d" };
+    const second = { kind: "research", from: "bars", features: { score } };
+    return modelled({ more: { signal: { kind: "sql", query }, second } });
+  };
+  const lake = stacked("select symbol, ts_available, score from scores");
+  await lake.night(25);
+  const expected = (await lake.rows("scores")).map(({ symbol, session, score }) => ({ symbol, session, score }));
+  expect((await lake.rows("second")).filter(({ score }) => score !== null)).toMatchObject(expected);
+
+  const ahead =
+    "select symbol, ts_available, lead(score) over (partition by symbol order by session) as score from scores";
+  expect(rulesOf((await stacked(ahead).night(25)).second)).toContain("look-ahead");
+  const ofFits = stacked("select trained_through as ts_available, rows::double as score from ranker");
+  await expect(ofFits.night(25)).rejects.toThrow("do not say when they were known");
+});

@@ -17,8 +17,8 @@ export const nightOf = (i) => Date.parse(`${DAYS[i]}T23:45:00Z`);
 export const upTo = (bars, i) => bars.filter(({ session }) => session <= DAYS[i]);
 
 /** The datasets `bars`, `panel`, `ranker` and `scores`. `night(i)` delivers the bars up to that session, and runs. */
-export function modelled({ bars = BARS, panel = PANEL, model = {}, keys = {}, ...reference } = {}) {
-  const others = { ranker: { ...MODEL, ...model }, scores: { kind: "predictions", from: "ranker" } };
+export function modelled({ bars = BARS, panel = PANEL, model = {}, more = {}, keys = {}, ...reference } = {}) {
+  const others = { ranker: { ...MODEL, ...model }, scores: { kind: "predictions", from: "ranker" }, ...more };
   const lake = market({ bars, panel, others, keys: { end: undefined, ...keys }, ...reference });
   return Object.assign(lake, {
     setModel(next, nextPanel = panel) {

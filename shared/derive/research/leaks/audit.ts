@@ -54,6 +54,11 @@ export function auditsOf(
     ({ name, type }) => "value" in claim && name === claim.value && type === "double",
   );
   const { starts, queries } = madeFrom(resolver, claim.key, source);
+  const timeless = starts.find(({ rows }) => rows === "model" || rows === "monitor");
+  if (timeless) {
+    const why = `which is made from ${timeless.name}, whose rows do not say when they were known`;
+    resolver.refuse(claim.key, `reads ${source.name}, ${why}. Make it from a panel or from predictions.`);
+  }
   const audit: Audit = { dataset: source.name, timing, claim, numeric, leaves: starts.map(leafOf), queries };
   const shown = starts.find((input) => showsLaterActions(input, audit));
   if (shown) {
