@@ -14,7 +14,16 @@ import type { SourcedConfig } from "./keys.ts";
 import type { Delivery, Newest, Seam, StepLog } from "./logs.ts";
 import type { PathFacts, Pattern } from "./pattern.ts";
 import type { StoredProblem } from "./problem.ts";
-import type { Holding, JudgedPart, Overlap, Part, Provenance, SliceRange, SliceVersion } from "./provenance.ts";
+import type {
+  Holding,
+  JudgedPart,
+  Overlap,
+  Overlapping,
+  Part,
+  Provenance,
+  SliceRange,
+  SliceVersion,
+} from "./provenance.ts";
 import type { ActiveRules, Rules, Verdict } from "./rules.ts";
 import type { Settings } from "./settings.ts";
 import type { Shape } from "./shape.ts";
@@ -203,6 +212,8 @@ export interface Comparison {
   doubts?(range: SliceRange): boolean;
   /** The verdicts on a session that has rows. */
   session?(day: Day): Verdict[];
+  /** The hours that a session's rows cover, if they are only a part of it and too few sessions came before to tell why. */
+  extract?(day: Day): string | undefined;
 }
 
 /** What one or more deliveries of one name hold of a slice. */
@@ -221,8 +232,8 @@ export interface Joined {
 }
 
 export interface Joiner {
-  /** The best piece comes first. For `overlapping`, see `Assembly`. */
-  join(pieces: Piece[], overlapping: boolean): Joined;
+  /** The best piece comes first. */
+  join(pieces: Piece[], overlapping: Overlapping): Joined;
   /** What the rules about a whole slice say of joined rows, and what those that need neighbours see of them. */
   judge(
     session: Day,

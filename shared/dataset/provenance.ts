@@ -102,13 +102,18 @@ export interface Overlap {
   at?: number;
 }
 
+/**
+ * What becomes of identical rows at the time at which one file ends and another starts. If true they are matched, if
+ * false they are added up, and otherwise the setting `boundary` has to show how many are repeated.
+ */
+export type Overlapping = boolean | "overlap" | "last-row" | "last-time";
+
 export interface Assembly {
   /** A fingerprint of what was asked for, by which it is known again. */
   key: number;
   /** The best first, and each name's newest first. */
   ingredients: Ingredient[];
-  /** The files are known to overlap, so rows at one shared time are matched and not added up. */
-  overlapping: boolean;
+  overlapping: Overlapping;
   overlaps: Overlap[];
   /** Of the rules about a whole slice. */
   verdicts: Verdict[];

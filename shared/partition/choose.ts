@@ -16,7 +16,7 @@ import { dropRows, startSteps } from "../judge/judged.ts";
 import type { Slice } from "../table/rows.ts";
 import { rowsIn } from "../table/rows.ts";
 import { hasRolledOff, isCurrent } from "./offers.ts";
-import { overlapsIn } from "./rivals.ts";
+import { meetingsIn } from "./rivals.ts";
 import { settleSlice } from "./settle-slice.ts";
 import type { Bench, Settlement } from "./settlement.ts";
 import { about } from "./settlement.ts";
@@ -80,7 +80,7 @@ function chooseFromKnown({ provenance, loadedBefore, ...grounds }: Grounds): Cho
     newest,
     before,
     findingsOf: findings.of,
-    doOverlap: overlapsIn(provenance.versions),
+    meetingOf: meetingsIn(provenance.versions),
   };
   steps.loaded = rowsIn(provenance.ranges);
   forEachSlice(provenance.versions, (from, to) => {

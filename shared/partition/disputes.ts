@@ -84,11 +84,23 @@ function ofRows(contest: Contest, overlap: Overlap, a: Group, b: Group): Verdict
   );
 }
 
+const TRIM = "Take the repeated rows out of the later file, and set boundary: cut.";
+
+const BOUNDARY_REMEDIES = {
+  unset: "Set boundary: overlap if the vendor's files repeat rows of the one before, or boundary: cut if they do not.",
+  overlap: "Set boundary: last-row if a file repeats one row of the one before, or last-time if all of that time.",
+  "last-row": TRIM,
+  "last-time": TRIM,
+};
+
 /** Identical trades are common, and so are files that repeat the last time of the one before. */
 function ofBoundary({ dataset }: Contest, overlap: Overlap): Verdict[] {
-  if (overlap.twice === 0 || dataset.settings.boundary === "cut") return [];
-  const message = `${both(overlap)} meet at one time, at which each has the same ${count(overlap.twice, "row")}: they may overlap, or be cut between identical rows`;
-  const remedy =
-    "Set boundary: overlap to count such rows once, or boundary: cut to load both. For this slice alone, barlake accept loads both, and with --file NAME one.";
+  const { boundary } = dataset.settings;
+  if (overlap.twice === 0 || boundary === "cut") return [];
+  const doubt = boundary
+    ? `boundary: ${boundary} does not tell how many are repeated`
+    : "they may overlap, or be cut between identical rows";
+  const message = `${both(overlap)} meet at one time, at which each has the same ${count(overlap.twice, "row")}: ${doubt}`;
+  const remedy = `${BOUNDARY_REMEDIES[boundary ?? "unset"]} For this slice alone, barlake accept loads all the rows of both.`;
   return verdict(dataset.rules, "interleaved-files", message, { remedy });
 }

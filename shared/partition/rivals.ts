@@ -125,23 +125,41 @@ function replaces(contest: Contest, a: Group, b: Group): boolean {
   return yields(b) && !yields(a);
 }
 
-/** Whether two files share more than one instant of some slice, which shows that their vendor lets files overlap. */
-export function overlapsIn(versions: SliceVersion[]): (a: string, b: string) => boolean {
+/** The one time that two versions both cover, if there is just one. */
+export function sharedInstant({ times: a }: SliceVersion, { times: b }: SliceVersion): number | undefined {
+  return a && b && Math.max(a.first, b.first) === Math.min(a.last, b.last) ? Math.min(a.last, b.last) : undefined;
+}
+
+/**
+ * What their other symbols show of two files that meet at one time. They `overlap` if they share more than an instant of
+ * some slice, and that time is `crowded` if another symbol's rows meet then too.
+ */
+export type Meeting = "overlap" | "crowded" | "alone";
+
+export function meetingsIn(versions: SliceVersion[]): (a: SliceVersion, b: SliceVersion) => Meeting {
   let byName: Map<string, Map<string, SliceVersion>> | undefined;
-  const known = new Map<string, boolean>();
-  return (a, b) =>
-    remember(known, JSON.stringify([a, b]), () => {
+  const known = new Map<string, { overlap: boolean; byInstant: Map<number | undefined, unknown[]> }>();
+  return (a, b) => {
+    const { overlap, byInstant } = remember(known, JSON.stringify([a.part.name, b.part.name]), () => {
       byName ??= new Map(
         [...groupBy(versions, ({ part }) => part.name)].map(([name, own]) => [
           name,
           new Map(own.toReversed().map((version) => [version.symbol, version])),
         ]),
       );
-      return [...byName.get(a)!.values()].some(({ symbol, times }) => {
-        const other = byName!.get(b)!.get(symbol)?.times;
-        return times && other && Math.max(times.first, other.first) < Math.min(times.last, other.last);
+      const pairs = [...byName.get(a.part.name)!.values()].flatMap((own) => {
+        const other = byName!.get(b.part.name)!.get(own.symbol);
+        return own.times && other?.times ? [[own, other] as const] : [];
       });
+      return {
+        overlap: pairs.some(
+          ([{ times: x }, { times: y }]) => Math.max(x!.first, y!.first) < Math.min(x!.last, y!.last),
+        ),
+        byInstant: groupBy(pairs, (pair) => sharedInstant(...pair)),
+      };
     });
+    return overlap ? "overlap" : (byInstant.get(sharedInstant(a, b))?.length ?? 0) > 1 ? "crowded" : "alone";
+  };
 }
 
 /** The kind's `conflictRule`, unless the settings have relaxed it. */

@@ -3,7 +3,7 @@
 import { LIMITS } from "../base/limits.ts";
 import { count, grouped } from "../base/text.ts";
 import type { StoredProblem } from "../dataset/problem.ts";
-import type { Overlap, SliceVersion } from "../dataset/provenance.ts";
+import type { Overlap, Overlapping, SliceVersion } from "../dataset/provenance.ts";
 import { covers, ingredientsOf } from "../dataset/provenance.ts";
 import type { Verdict } from "../dataset/rules.ts";
 import { SLICE_STATUS, sliceStatusOf } from "../dataset/rules.ts";
@@ -14,7 +14,7 @@ import { disputes, overlapsOfValues } from "./disputes.ts";
 import type { Contest, Offer } from "./offers.ts";
 import { isCurrent, isUsable, offersIn } from "./offers.ts";
 import type { Group, Ranked } from "./rivals.ts";
-import { corrects, isChosen, rank } from "./rivals.ts";
+import { corrects, isChosen, rank, sharedInstant } from "./rivals.ts";
 import type { Bench, Settlement } from "./settlement.ts";
 import { about } from "./settlement.ts";
 
@@ -155,30 +155,26 @@ function tooLarge({ groups }: Ranked): StoredProblem | undefined {
   return about(versions[0]!, { rule: "too-large", severity: "error", message, remedy });
 }
 
-function wholeOf(
-  { assembler, doOverlap }: Bench,
-  contest: Contest,
-  { groups, over, pairs }: Ranked,
-  assemble: Assembler["get"],
-): SliceVersion | undefined {
-  const leaders = groups.map((group) => group[0]!);
+function wholeOf(bench: Bench, contest: Contest, ranked: Ranked, assemble: Assembler["get"]): SliceVersion | undefined {
+  const { joiner } = bench.assembler;
+  const leaders = ranked.groups.map((group) => group[0]!);
   const { version, carried } = leaders[0]!;
-  if (!assembler.joiner || (leaders.length === 1 && carried.length === 0 && !version.part.isShare)) return version;
-  const meetOnce = ([a, b]: [Group, Group]): boolean => {
-    const [own, other] = [a[0]!.version.times, b[0]!.version.times];
-    return (
-      own !== undefined && other !== undefined && Math.max(own.first, other.first) === Math.min(own.last, other.last)
-    );
-  };
+  if (!joiner || (leaders.length === 1 && carried.length === 0 && !version.part.isShare)) return version;
+  const overlapping = !joiner.hasOneRowATime && overlappingOf(bench, contest, ranked);
+  const versions = leaders.flatMap((offer) => [offer.version, ...offer.carried]);
+  return assemble({ versions, over: ranked.over, overlapping });
+}
+
+function overlappingOf({ meetingOf }: Bench, contest: Contest, { pairs }: Ranked): Overlapping {
+  const meeting = pairs.filter(([a, b]) => sharedInstant(a[0]!.version, b[0]!.version) !== undefined);
   // A correction of the last trade is no further trade of that time.
   const overrides = (a: Group, b: Group): boolean => corrects(contest, a, b) || isChosen(contest, a, b);
-  const isOverlap = ([a, b]: [Group, Group]): boolean =>
-    contest.dataset.settings.boundary === "overlap" ||
-    doOverlap(a[0]!.name, b[0]!.name) ||
-    overrides(a, b) ||
-    overrides(b, a);
-  const overlapping = !assembler.joiner.hasOneRowATime && pairs.some((pair) => meetOnce(pair) && isOverlap(pair));
-  return assemble({ versions: leaders.flatMap((offer) => [offer.version, ...offer.carried]), over, overlapping });
+  if (meeting.some(([a, b]) => overrides(a, b) || overrides(b, a))) return true;
+  const found = meeting.map(([a, b]) => meetingOf(a[0]!.version, b[0]!.version));
+  if (found.length > 0 && found.every((own) => own === "overlap")) return true;
+  const { boundary = "cut" } = contest.dataset.settings;
+  // The row that is repeated may be another symbol's.
+  return boundary === "cut" || (boundary !== "last-time" && found.includes("crowded")) ? false : boundary;
 }
 
 /** The verdicts on a slice beyond those that its files got alone. */

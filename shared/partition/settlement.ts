@@ -6,6 +6,7 @@ import type { Verdict } from "../dataset/rules.ts";
 import type { Slice } from "../table/rows.ts";
 import type { Assembler } from "./assemble.ts";
 import type { Contest } from "./offers.ts";
+import type { Meeting } from "./rivals.ts";
 
 /** What the slices of one partition share. */
 export interface Bench extends Pick<Contest, "dataset" | "inForce" | "rules" | "newest"> {
@@ -14,7 +15,7 @@ export interface Bench extends Pick<Contest, "dataset" | "inForce" | "rules" | "
   before(slice: Slice): SliceVersion | undefined;
   /** What the rules said of a version when its file was read. */
   findingsOf(version: SliceVersion): StoredProblem[];
-  doOverlap(a: string, b: string): boolean;
+  meetingOf(a: SliceVersion, b: SliceVersion): Meeting;
 }
 
 export interface Settlement {

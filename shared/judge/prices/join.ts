@@ -4,10 +4,11 @@ import { remember } from "../../base/collections.ts";
 import { rowPrinter } from "../../dataset/fingerprints.ts";
 import type { Dataset, Joined, Piece } from "../../dataset/kind.ts";
 import { isVersionOf } from "../../dataset/names.ts";
-import type { Overlap } from "../../dataset/provenance.ts";
+import type { Overlap, Overlapping } from "../../dataset/provenance.ts";
 import type { Stretch } from "../../table/rows.ts";
 import { addStretch, halvesOf, joinStretches } from "../../table/rows.ts";
 import { emptyOverlap } from "../judged.ts";
+import { repeatedRows } from "./repeats.ts";
 
 /** A piece that is being read. */
 interface Reader {
@@ -30,8 +31,7 @@ export interface JoinOptions {
   isOrdered?: boolean;
   /** The columns, besides `seq`, in which two files may differ about one row. */
   ignored?: string[];
-  /** See `Assembly`. */
-  overlapping: boolean;
+  overlapping: Overlapping;
 }
 
 /** Files that are joined as `Streams` give all their rows, even those of one time that are alike. */
@@ -169,7 +169,20 @@ function rowsAt(
   // A file that goes on through this time has all its trades.
   const isSpanned = open.some(({ first, last }) => first < time && time < last);
   const adds = (a: Reader, b: Reader): boolean =>
-    meet(a, b) && !overlapping && !isSpanned && a.piece.name !== b.piece.name;
+    meet(a, b) && overlapping !== true && !isSpanned && a.piece.name !== b.piece.name;
+  const turn = ({ first, last }: Reader): number => Number(last > time) - Number(first < time);
+  const [earlier, later, third] = open.toSorted((a, b) => turn(a) - turn(b)) as [Reader, Reader, Reader?];
+  // A file that rolls on under one name overlaps itself, whatever the setting.
+  const boundary =
+    earlier.piece.name === later.piece.name && typeof overlapping === "boolean" ? "overlap" : overlapping;
+  if (typeof boundary === "string" && !third && meet(earlier, later) && !streams(earlier.piece, later.piece)) {
+    const prints = (reader: Reader): number[] => rowsOf(reader).map(([, row]) => reader.print(row));
+    const repeated = repeatedRows(boundary, prints(earlier), prints(later));
+    if (repeated !== undefined) {
+      overlapOf(open[0]!, open[1]!).same += repeated;
+      return [...rowsOf(earlier).slice(0, -repeated), ...rowsOf(later)];
+    }
+  }
   const isAtEdge = ({ first, last }: Reader): boolean => hasTies && (time === first || time === last);
   const beaten = new Set<Reader>();
   for (const [i, a] of open.entries()) {
@@ -209,7 +222,6 @@ function rowsAt(
       if (!adds(other, reader) && !streams(other.piece, reader.piece)) countInto(counts, other, row);
     for (const row of beyond(reader, counts)) rows.push([reader, row]);
   }
-  const turn = ({ first, last }: Reader): number => Number(last > time) - Number(first < time);
   rows.sort(([a], [b]) => turn(a) - turn(b) || b.rank - a.rank);
   const rivals = isOrdered ? givers.filter((reader) => sizeAt(reader) > 0) : [];
   if (rivals.length < 2 || keepsOrder(rows, rivals)) return rows;

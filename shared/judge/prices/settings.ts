@@ -23,9 +23,9 @@ export const PRICE_KEYS = {
 /** For kinds that may have several rows at one time. */
 export const TIED_KEYS = {
   boundary: z
-    .enum(["overlap", "cut"])
+    .enum(["cut", "overlap", "last-row", "last-time"])
     .optional()
-    .describe("Whether identical rows count once or twice where one file ends at the time at which another starts."),
+    .describe("What a file repeats of the one before, where that ends at the time at which it starts."),
 };
 
 export interface PriceSettings extends Settings {

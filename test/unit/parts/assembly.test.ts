@@ -80,6 +80,47 @@ describe("trades in several files", () => {
     }
   });
 
+  /** Each digit is the price of a trade at 15:00. */
+  const atThree = (prices) => [...prices].map((price) => `15:00 1${price}`);
+  const meeting = (first, second) => ({
+    am: tape("14:00 10", ...atThree(first)),
+    pm: tape(...atThree(second), "16:00 10"),
+  });
+
+  test.each([
+    ["11", "11", "overlap", undefined],
+    ["11", "11", "last-row", "111"],
+    ["11", "11", "last-time", "11"],
+    ["12", "21", "overlap", undefined],
+    ["12", "231", "overlap", "1231"],
+    ["121", "1345", "overlap", "121345"],
+    ["11", "1", "overlap", "11"],
+    ["12", "13", "overlap", undefined],
+    ["12", "12", "last-row", undefined],
+    ["12", "23", "last-time", undefined],
+  ])("that end with %s and start with %s, under boundary: %s, give %s", async (first, second, boundary, expected) => {
+    const lake = trades(meeting(first, second), { boundary });
+    expect(verdictsOf(await lake.load())).toEqual(expected ? [] : ["error interleaved-files"]);
+    expect(await tapeOf(lake)).toEqual(expected ? ["14:00 10", ...atThree(expected), "16:00 10"] : []);
+  });
+
+  test("that repeat one row ask if it could be of either of two symbols", async () => {
+    const both = ["15:00 5 BBB", "15:00 11"];
+    const files = { am: tape("14:00 10", ...both), pm: tape(...both.toReversed(), "16:00 12", "16:00 6 BBB") };
+    expect(verdictsOf(await trades(files, { boundary: "last-row" }).load())).toEqual(
+      Array(2).fill("error interleaved-files"),
+    );
+  });
+
+  test("under one name keep the trades of that time which the later does not repeat", async () => {
+    const { am, pm } = meeting("12", "23");
+    const lake = trades({ all: am });
+    await lake.load();
+    lake.write(`${DAY}_all.csv`, pm);
+    expect(verdictsOf(await lake.load())).toEqual([]);
+    expect(await tapeOf(lake)).toEqual(["14:00 10", ...atThree("123"), "16:00 10"]);
+  });
+
   test("that overlap in another symbol have a trade at their boundary once", async () => {
     const shared = ["14:50 5 BBB", "15:10 6 BBB"];
     const overlapping = trades({ am: tape(...am, ...shared), pm: tape(...pm, ...shared) });

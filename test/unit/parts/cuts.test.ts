@@ -162,6 +162,51 @@ test("rows that are cut into files by time, symbol or date, in any format and or
     expect(results.filter((result) => result === "equal").length).toBeGreaterThan(0.85 * results.length);
 });
 
+test("files that are cut among identical trades, and repeat a row or a time, give the tape or ask", async () => {
+  const [session, equal] = [SESSIONS[0], { overlap: 0, "last-row": 0, "last-time": 0 }];
+  for (const seed of seeds(40)) {
+    const next = random(seed);
+    const symbols = SYMBOLS.slice(0, next.pick([1, 1, 2]));
+    const rows = Array.from({ length: 48 }, (_, i) => ({
+      symbol: next.pick(symbols),
+      ts: hoursOf(session).open + 1000 * (i >> 2),
+      size: 1 + next.below(2),
+    }));
+    const habit = next.pick(["last-row", "last-time"]);
+    const cuts = [12, 32].map((at) => at + (habit === "last-row" ? next.below(4) : 0));
+    const [starts, ends] = [
+      [0, ...cuts.map((at) => at - (habit === "last-row" ? 1 : 4))],
+      [...cuts, rows.length],
+    ];
+    for (const boundary of ["overlap", habit]) {
+      const source = { type: "files", path: "*.csv" };
+      const lake = memoryLakeOf({
+        kind: "trades",
+        calendar: "CME_EQUITY",
+        start: session,
+        end: session,
+        source,
+        boundary,
+      });
+      for (const [i, start] of starts.entries()) {
+        const lines = rows.slice(start, ends[i]).map(({ symbol, ts, size }) => `${symbol},${ts},10,${size}\n`);
+        lake.write(`${"xyz"[i]}.csv`, `symbol,ts,price,size\n${lines.join("")}`);
+      }
+      const { problems } = await lake.load();
+      const cells = (await headRows(lake.ports, "bars")).map((line) => line.split(",")).sort((a, b) => a[3] - b[3]);
+      for (const symbol of symbols) {
+        const isAsked = problems.some((problem) => problem.symbol === symbol && problem.rule === "interleaved-files");
+        const known = rows.filter((row) => row.symbol === symbol).map(({ ts, size }) => `${ts} ${size}`);
+        const found = cells.filter(([own]) => own === symbol).map((own) => `${own[1]} ${own[5]}`);
+        expect(found, `SEED=${seed}, ${boundary}`).toEqual(isAsked ? [] : known);
+        if (boundary === "last-time" || (boundary === "last-row" && symbols.length === 1)) expect(isAsked).toBe(false);
+        if (!isAsked) equal[boundary]++;
+      }
+    }
+  }
+  if (!process.env.SEED) expect(Math.min(...Object.values(equal))).toBeGreaterThan(5);
+});
+
 test("a busy tape that comes in parts asks if any one of them is lacking", async () => {
   const days = ["2025-06-09", "2025-06-10", "2025-06-11", "2025-06-12"];
   for (const seed of seeds(12)) {
