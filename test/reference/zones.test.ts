@@ -80,3 +80,15 @@ test.each(["08:00", "09:30", "10:30", "12:00", "13:30", "16:00"])(
     expect((await runOf(lake)).found).toEqual(only({ AAPL: 8899 }));
   },
 );
+
+test.each(["12:30", "13:30", "14:00"])("the pre-market of a half day, up to %sZ, is no session", async (cut) => {
+  const day = { start: "2020-11-27", end: "2020-11-27", extendedHours: "keep", missingBars: "allow" };
+  const text = fs.readFileSync(reference("vendors/alphavantage/MSFT_1min_2020-11-23_2020-12-18.csv"), "utf8");
+  const [header, ...lines] = text.trim().split(/\r?\n/);
+  const end = Date.parse(`${day.start}T${cut}Z`);
+  const early = lines.filter((line) => line.startsWith(day.start) && Date.parse(`${line.slice(0, 19)}-05:00`) <= end);
+  const lake = lakeOf(datasetOf("alphavantage_1min", { ...day, path: "{symbol}.csv" }));
+  lake.write("MSFT.csv", `${[header, ...early].join("\n")}\n`);
+  const run = await runOf(lake);
+  expect([shiftedOf(run), run.rows]).toEqual([[], early.length]);
+});

@@ -73,12 +73,22 @@ export class Activity {
   private faultOn(day: Day): string | undefined {
     const ofWeek = this.pauses?.shiftOn(day);
     if (ofWeek) return `the file's trading in this week runs ${inHours(ofWeek)} the sessions`;
+    const lull = this.pauses?.lullOn(day);
+    if (lull) {
+      const { open } = sessionOn(this.dataset.calendar, day)!;
+      return `the file's trading is busy at the rollover, ${clock(open)}, and quietest around ${clock(open + lull)}`;
+    }
     const profile = this.profiles.get(this.only ?? day);
-    const isTooFew = profile && !this.dataset.settings.interval && sum(profile.rows, Number) < FEWEST_TICKS;
-    const shift = profile && !isTooFew && shiftOf(profile);
+    const shift = profile && !this.isTooFew(profile) && shiftOf(profile);
     if (!shift) return undefined;
     const [open, close] = [profile.session.open, profile.session.close].map((time) => clock(time + shift));
     return `the day's trading runs from ${open} to ${close}, ${inHours(shift)} the session`;
+  }
+
+  /** A few long bars may be a whole day. */
+  private isTooFew({ session, rows }: Profile): boolean {
+    const bars = this.dataset.kind.rowsPerSession?.(this.dataset, session) ?? Infinity;
+    return sum(rows, Number) < Math.min(FEWEST_TICKS, bars / 2);
   }
 
   private addToProfiles({ session, fate, numbers: { ts }, rows }: Placed, volume: Float64Array | undefined): void {
@@ -123,7 +133,10 @@ function shiftOf({ session, volumes, rows }: Profile): number | undefined {
     (bins) => Math.abs(bins) > STEP,
   );
   const isWholeDay = (bins: number): boolean =>
-    spansSession(rows, bins, length) && endsBusy(amounts, bins, length) && !showsRealEdge(amounts, bins, length);
+    spansSession(rows, bins, length) &&
+    (held > 0 || startsBusy(amounts, bins, length)) &&
+    endsBusy(amounts, bins, length) &&
+    !showsRealEdge(amounts, bins, length);
   const fitting = shifts.filter(
     (bins) =>
       heldUnder(bins) > Math.max(0.7 * total, held) && (isLong || isWholeDay(bins)) && fits(amounts, isOpen, bins),
@@ -159,12 +172,24 @@ function showsRealEdge(amounts: Float64Array, bins: number, length: number): boo
   return peak(amounts, length + 1 - hour) > LEAP * after;
 }
 
+/** The busier halves of the moved session's hours. */
+function peaksOf(amounts: Float64Array, bins: number, length: number): number[] {
+  return Array.from({ length: Math.floor(length / (2 * STEP)) }, (_, i) => peak(amounts, bins + 2 * STEP * i));
+}
+
+/** The moved session starts as a real one does. A pre-market, which is as long as a half day, builds up instead. */
+function startsBusy(amounts: Float64Array, bins: number, length: number): boolean {
+  return (
+    peak(amounts, bins) >= median(peaksOf(amounts, bins, length)) / 2 &&
+    peak(amounts, bins) > LEAP * peak(amounts, bins - 2 * STEP)
+  );
+}
+
 /** The moved session ends as a real one does. An evening of news, in a file of the afternoon alone, fades instead. */
 function endsBusy(amounts: Float64Array, bins: number, length: number): boolean {
-  const hours = Array.from({ length: Math.floor(length / (2 * STEP)) }, (_, i) => peak(amounts, bins + 2 * STEP * i));
   // With the closing auction.
   const last = peak(amounts, bins + length + 1 - 2 * STEP);
-  return last >= median(hours) / 2 && last > FALL * peak(amounts, bins + length + 1);
+  return last >= median(peaksOf(amounts, bins, length)) / 2 && last > FALL * peak(amounts, bins + length + 1);
 }
 
 /** The rows reach both ends of the moved session, as those of a pre-market alone do not. */

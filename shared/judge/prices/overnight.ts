@@ -1,12 +1,18 @@
 /** Sessions that open the evening before their date. */
 
-import { type Day, MINUTE } from "../../base/day.ts";
+import { DAY, type Day, MINUTE } from "../../base/day.ts";
 import { zone } from "../../base/zone.ts";
 import { sessionOn } from "../../calendar/grid.ts";
 import type { Calendar, Session } from "../../calendar/types.ts";
 
 export function crossesMidnight({ timezone }: Calendar, { open, day }: Session): boolean {
   return zone(timezone).dayAt(open) < day;
+}
+
+/** Whether a session lasts from one evening to the next, as those of spot currencies do. */
+export function hasNoPause(calendar: Calendar, day: Day): boolean {
+  const session = sessionOn(calendar, day);
+  return session !== undefined && session.close - session.open === DAY && crossesMidnight(calendar, session);
 }
 
 /** Past the longest run of days with no session. */

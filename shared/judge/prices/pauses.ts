@@ -1,6 +1,6 @@
 /** Where trading pauses, each day and for the weekend. In a market that trades round the clock, that shows a wrong time zone. */
 
-import { remember } from "../../base/collections.ts";
+import { median, remember, sum } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
 import { DAY, HOUR, MINUTE, weekday } from "../../base/day.ts";
 import { parseInterval } from "../../base/interval.ts";
@@ -8,6 +8,7 @@ import { zone } from "../../base/zone.ts";
 import { sessionOn } from "../../calendar/grid.ts";
 import type { Session } from "../../calendar/types.ts";
 import { cutZone } from "../../dataset/cut-days.ts";
+import { hasNoPause } from "./overnight.ts";
 import { FATE, type Placed } from "./place.ts";
 import type { PriceDataset } from "./settings.ts";
 
@@ -19,6 +20,10 @@ const EARLY_HOURS = 2;
 /** No two zones' clocks are further apart, so longer trading is the weekend's own. */
 const MOST_HOURS = 20;
 const PAUSE = { least: 30 * MINUTE, most: 3 * HOUR };
+/** A lull is in the wrong place if it is so many hours from the rollover, and the rollover is so many times as busy. */
+const LULL = { hours: 3, times: 2 };
+/** The rows or volume that the median hour must have, for a quiet one to be no matter of chance. */
+const BUSY_HOUR = 50;
 /** The nearest first. */
 const SHIFTS = Array.from({ length: 24 }, (_, i) => (i % 2 === 0 ? 1 : -1) * (1 + Math.floor(i / 2)) * HOUR);
 
@@ -28,16 +33,16 @@ const SEEN = Object.values(FATE).map((fate) =>
 );
 
 /** A Sunday is of the week that opens on its evening. */
-function mondayOf(day: Day): Day {
+export function mondayOf(day: Day): Day {
   return day - weekday(day) + 1;
 }
 
-/** Is shown a file's rows, and notes in which five minutes it has any. */
+/** Is shown a file's rows, and notes how many each five minutes have. */
 export class Pauses {
   private readonly dataset: PriceDataset;
-  private readonly withRows = new Set<number>();
+  private readonly rows = new Map<number, number>();
   /** A vendor may pad a pause with bars of no volume. */
-  private readonly withVolume = new Set<number>();
+  private readonly volumes = new Map<number, number>();
   private readonly shifts = new Map<Day, number>();
 
   constructor(dataset: PriceDataset) {
@@ -46,16 +51,57 @@ export class Pauses {
 
   /** Rows before `start` and after `end` count too, since one session may have no pause to show. */
   see({ fate, symbol, numbers: { ts }, rows }: Placed, volume: Float64Array | undefined): void {
-    let [last, lastTraded] = [Number.NaN, Number.NaN];
+    let [last, count, traded] = [Number.NaN, 0, 0];
     for (let row = 0; row < rows; row++) {
       if (!SEEN[fate[row]!] || symbol[row]! < 0) continue;
       const bin = Math.floor(ts[row]! / BIN);
-      if (bin !== last) this.withRows.add(bin);
-      last = bin;
-      if (bin === lastTraded || !(volume && volume[row]! > 0)) continue;
-      this.withVolume.add(bin);
-      lastTraded = bin;
+      if (bin !== last) {
+        this.add(last, count, traded);
+        last = bin;
+        count = traded = 0;
+      }
+      count++;
+      if (volume && volume[row]! > 0) traded += volume[row]!;
     }
+    this.add(last, count, traded);
+  }
+
+  private add(bin: number, rows: number, volume: number): void {
+    if (Number.isNaN(bin)) return;
+    this.rows.set(bin, (this.rows.get(bin) ?? 0) + rows);
+    if (volume > 0) this.volumes.set(bin, (this.volumes.get(bin) ?? 0) + volume);
+  }
+
+  private get amounts(): Map<number, number> {
+    return this.volumes.size > 0 ? this.volumes : this.rows;
+  }
+
+  /**
+   * Currencies are quietest around their rollover. If it is busy in a week that the file does not show to start or end
+   * on time, this is how many milliseconds later the lull is, going round the clock. Otherwise it is 0.
+   */
+  lullOn(day: Day): number {
+    const { calendar, settings } = this.dataset;
+    const monday = mondayOf(day);
+    if (!settings.timezone || !hasNoPause(calendar, day) || this.fits(monday)) return 0;
+    // The week's first hour has the weekend's news.
+    const opens = [1, 2, 3, 4].flatMap((days) => this.session(monday + days)?.open ?? []);
+    const hours = Array.from({ length: DAY / HOUR }, (_, hour) => {
+      const amounts = opens.map((open) => this.amountIn(open + hour * HOUR)).filter(Boolean);
+      return amounts.length > 0 ? median(amounts) : 0;
+    });
+    if (hours.filter((amount) => amount === 0).length > 1 || median(hours) < BUSY_HOUR) return 0;
+    const around = hours.map((amount, hour) => hours.at(hour - 1)! + amount + hours[(hour + 1) % hours.length]!);
+    const least = Math.min(...around);
+    const quietest = around.indexOf(least);
+    const isElsewhere = quietest >= LULL.hours && quietest <= hours.length - LULL.hours;
+    // News may make one or two hours at the rollover busy, but hardly all three.
+    const atRollover = 3 * Math.min(hours.at(-1)!, hours[0]!, hours[1]!);
+    return isElsewhere && atRollover > LULL.times * least ? quietest * HOUR : 0;
+  }
+
+  private amountIn(hour: number): number {
+    return sum(Array(HOUR / BIN).keys(), (i) => this.amounts.get(Math.floor(hour / BIN) + i) ?? 0);
   }
 
   /** By how many milliseconds the trading of this day's week is plainly off, or 0. */
@@ -121,7 +167,7 @@ export class Pauses {
   }
 
   private filled(from: number, length: number): number {
-    const bins = this.withVolume.size > 0 ? this.withVolume : this.withRows;
+    const bins = this.amounts;
     let filled = 0;
     for (let time = from; time < from + length; time += BIN) filled += Number(bins.has(Math.floor(time / BIN)));
     return filled;

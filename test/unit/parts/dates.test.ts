@@ -423,3 +423,40 @@ describe("a market's nightly files", () => {
     expect(problems).toMatchObject([{ rule: "merged-symbols", session: DATES[1], symbol: "BCPC" }]);
   });
 });
+
+describe("currencies in a file for each day", () => {
+  /** Hourly bars in UTC with no zone written. Two hours on each side of 21:00 are quiet. */
+  function files(from, to, quiet = 100) {
+    const found = {};
+    for (let time = Date.parse(from); time < Date.parse(to); time += 3_600_000) {
+      const stamp = new Date(time).toISOString().slice(0, 16);
+      const name = `EUR_${stamp.slice(0, 10)}.csv`;
+      found[name] = `${found[name] ?? HEADER}${stamp},10,12,9,11,${Number(stamp.slice(11, 13)) >= 19 ? quiet : 1000}\n`;
+    }
+    return found;
+  }
+  const keys = { calendar: "FX", interval: "1h", path: "{symbol}_*.csv", start: "2025-06-10", ...RELAXED };
+  const load = (timezone, own, end) => lakeWith(intradayDataset({ ...keys, timezone, end }), own).load();
+  const shiftedIn = ({ problems }) => [
+    ...new Set(problems.filter(({ rule }) => rule === "shifted-session").map(({ session }) => session)),
+  ];
+  const MIDWEEK = ["2025-06-10T00:00Z", "2025-06-12T00:00Z"];
+
+  test("show a wrong zone by their lull, with no weekend, and ask for the zone if none is set", async () => {
+    const midweek = files(...MIDWEEK);
+    expect((await load("UTC", midweek, "2025-06-11")).problems).toEqual([]);
+    expect(shiftedIn(await load("America/Chicago", midweek, "2025-06-11"))).toEqual(["2025-06-10", "2025-06-11"]);
+    expect((await load(undefined, midweek, "2025-06-11")).problems).toMatchObject(Array(2).fill({ rule: "time-zone" }));
+  });
+
+  test("are all in doubt once Friday's runs past the close, unless the week began on time", async () => {
+    const late = "Etc/GMT+2";
+    expect(shiftedIn(await load(late, files(...MIDWEEK, 1000), "2025-06-11"))).toEqual([]);
+    const week = await load(late, files(MIDWEEK[0], "2025-06-13T21:00Z", 1000), "2025-06-13");
+    expect([week.rows, shiftedIn(week)]).toEqual([0, ["2025-06-10", "2025-06-11", "2025-06-12", "2025-06-13"]]);
+
+    const dataset = intradayDataset({ ...keys, timezone: "UTC", start: "2025-06-09", end: "2025-06-13" });
+    const alone = await lakeWith(dataset, files("2025-06-08T21:00Z", "2025-06-13T23:00Z", 1000)).load();
+    expect(shiftedIn(alone)).toEqual(["2025-06-13"]);
+  });
+});
