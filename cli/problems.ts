@@ -3,7 +3,7 @@
 import { groupBy } from "../shared/base/collections.ts";
 import { count, grouped, some } from "../shared/base/text.ts";
 import type { Problem } from "../shared/dataset/problem.ts";
-import type { Gap } from "../shared/health/status/outcome.ts";
+import type { Gap, Outcome } from "../shared/health/status/outcome.ts";
 import { paint } from "./terminal.ts";
 import { plain } from "./text.ts";
 
@@ -60,6 +60,11 @@ export function gapLines(gaps: Gap[]): string[] {
     const last = inState.at(-1)!;
     return [line(inState, `for ${grouped(reasons.length)} reasons, on ${last.session} ${last.reason}`)];
   });
+}
+
+export function extractLines(name: string, { extracts = [] }: Pick<Outcome, "extracts">): string[] {
+  const lines = extracts.map(({ session, hours }) => `  ${session}: ${hours}`);
+  return section(`Only part of a session in ${name}`, lines);
 }
 
 function sessionsOf(gaps: Gap[]): string {

@@ -10,7 +10,7 @@ import { listHeads } from "../shared/store/commit.ts";
 import { withLake } from "./open.ts";
 import type { CommonOptions } from "./options.ts";
 import { OUTCOME_HEADER, outcomeCells } from "./outcomes.ts";
-import { gapLines, problemLines, section } from "./problems.ts";
+import { extractLines, gapLines, problemLines, section } from "./problems.ts";
 import { withProgress } from "./progress.ts";
 import { table } from "./table.ts";
 import { needsAttention, note, print, printJson } from "./terminal.ts";
@@ -51,6 +51,7 @@ function runLines(result: RunResult, dryRun = false): string[] {
     ...table(["dataset", "loaded", "unchanged", ...OUTCOME_HEADER], rows),
     ...datasets.flatMap(([name, outcome]) => section(`New in ${name}`, troubleLines(outcome, true))),
     ...datasets.flatMap(([name, outcome]) => section(`Already known in ${name}`, troubleLines(outcome, false))),
+    ...datasets.flatMap(([name, outcome]) => extractLines(name, outcome)),
     ...datasets.flatMap(([name, { missingLabels }]) => (missingLabels ? ["", missingLine(name, missingLabels)] : [])),
     ...datasets.flatMap(([name, { version }]) => (version ? ["", `Version: ${name}@${version}`] : [])),
     ...(dryRun

@@ -3,7 +3,7 @@ import { type DatasetStatus, status } from "../shared/health/status/status.ts";
 import { withLake } from "./open.ts";
 import type { CommonOptions } from "./options.ts";
 import { OUTCOME_HEADER, outcomeCells } from "./outcomes.ts";
-import { gapLines, problemLines, section } from "./problems.ts";
+import { extractLines, gapLines, problemLines, section } from "./problems.ts";
 import { type Cell, table } from "./table.ts";
 import { needsAttention, paint, print, printJson } from "./terminal.ts";
 
@@ -14,13 +14,14 @@ export async function statusCommand(names: string[], options: CommonOptions): Pr
   if (options.json) return printJson(result);
 
   print(table(["dataset", "sessions", ...OUTCOME_HEADER, "freshness"], datasets.map(row)));
-  for (const [name, { gaps, problems, freshness }] of datasets) {
+  for (const [name, { gaps, problems, freshness, extracts = [] }] of datasets) {
     // A stale series is among the problems, with a remedy of its own.
     const isTold = problems.some(({ message }) => message === freshness.message);
     const stale =
       freshness.stale && !isTold ? [`  ${paint("red", "stale")}  ${freshness.message}. Run barlake run.`] : [];
     print(section(`${name}: gaps`, [...stale, ...gapLines(gaps)]));
     print(section(`${name}: problems`, problemLines(problems)));
+    print(extractLines(name, { extracts }));
   }
 }
 

@@ -189,6 +189,8 @@ export interface Summary {
   overruled?: Spot[];
   excused?: Spot[];
   withdrawn?: Spot[];
+  /** What `Comparison.extract` gave. */
+  extracts?: { session: Day; hours: string }[];
   /** What `SliceRules.remark` gave. */
   remarks?: object[];
   /** What the kind's `judgeLoaded` said of the file, so that the file need not be read again. */

@@ -102,12 +102,17 @@ export async function revise(context: WriteContext, draft: Draft): Promise<Revis
       return { session: day, symbol: null, file: null, ...verdict, hash: fingerprintText(`${symbols}/${rows}`) };
     });
   });
+  const extracts = sessions.flatMap(({ day, rows }) => {
+    const hours = rows > 0 && coverage.length === 0 && comparison?.extract?.(day);
+    return hours ? [{ session: day, hours }] : [];
+  });
   const summary: Summary = {
     sessions,
     findings: [...choice.problems, ...coverage.filter((problem) => !inForce.on(problem))].sort(problemOrder),
     ...(choice.overruled.length > 0 && { overruled: choice.overruled }),
     ...(choice.excused.length > 0 && { excused: choice.excused }),
     ...(choice.withdrawn.length > 0 && { withdrawn: choice.withdrawn }),
+    ...(extracts.length > 0 && { extracts }),
     ...(choice.remarks.length > 0 && { remarks: choice.remarks }),
     ...(ofLoaded.length > 0 && { emptyBars: ofLoaded }),
     ...(dataset.kind.everySession &&

@@ -7,7 +7,7 @@ import { sessionOn } from "../../calendar/grid.ts";
 import type { Session } from "../../calendar/types.ts";
 import { dueOf } from "../../dataset/cut-days.ts";
 import type { Dataset } from "../../dataset/kind.ts";
-import type { SessionState, SessionSummary } from "../../dataset/logs.ts";
+import type { SessionState, SessionSummary, Summary } from "../../dataset/logs.ts";
 import { type Place, problemOrder, type Spot, type StoredProblem } from "../../dataset/problem.ts";
 import { verdict } from "../../dataset/rules.ts";
 import { daysOfCalendarLeft, sessionsIn } from "../../dataset/sessions.ts";
@@ -39,6 +39,7 @@ export interface Assessment {
   dates: SessionState[];
   /** The problems that stand within the span, or belong to no session. */
   problems: StoredProblem[];
+  extracts: NonNullable<Summary["extracts"]>;
   /** The latest session with rows, whatever the span. */
   watermark: Day | undefined;
   /** Those loaded within the span. */
@@ -99,6 +100,7 @@ export function assess(dataset: Dataset, state: State, span: Span, now: number, 
       errors.has(day) ? "quarantined" : wasChanged(held.get(day!), run) ? "loaded" : "unchanged",
     ),
     problems,
+    extracts: summaries.flatMap(({ extracts = [] }) => extracts).filter(({ session }) => within(session)),
     watermark: [...held.values()].findLast(({ day, rows }) => rows > 0 && day !== NO_DAY)?.day,
     rows: sum(held.values(), ({ day, rows }) => (within(day) ? rows : 0)),
     // What is left in `errors` is on a closed day, in the future or of no session.

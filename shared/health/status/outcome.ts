@@ -22,6 +22,8 @@ export interface Outcome extends Record<SessionState, number> {
   watermark: string | null;
   problems: Problem[];
   gaps: Gap[];
+  /** Sessions of ticks that cover only some hours, where no other session shows that to be a fault. Left out if none do. */
+  extracts?: { session: string; hours: string }[];
   rows: number;
   expectedRows: number;
   /** Whether the data needs a person: exit status 1. */
@@ -29,7 +31,7 @@ export interface Outcome extends Record<SessionState, number> {
 }
 
 export function toOutcome({ rules }: Dataset, assessment: Assessment): Outcome {
-  const { sessions, dates, rows, problems, watermark, attention } = assessment;
+  const { sessions, dates, rows, problems, extracts, watermark, attention } = assessment;
   const counts = { loaded: 0, unchanged: 0, quarantined: 0, unpublished: 0, pending: 0 };
   for (const { state } of sessions) counts[state]++;
   for (const state of dates) counts[state]++;
@@ -38,6 +40,7 @@ export function toOutcome({ rules }: Dataset, assessment: Assessment): Outcome {
     watermark: watermark === undefined ? null : formatDay(watermark),
     problems: problems.map((problem) => toProblem(rules, problem)),
     gaps: sessions.flatMap(toGap),
+    ...(extracts.length > 0 && { extracts: extracts.map((own) => ({ ...own, session: formatDay(own.session) })) }),
     rows,
     expectedRows: sum(sessions, ({ state, expectedRows, rows }) => (state === "pending" ? rows : expectedRows)),
     attention,

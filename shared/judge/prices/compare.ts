@@ -7,6 +7,7 @@ import type { Texts } from "../../table/rows.ts";
 import { columnsOf } from "../../table/table.ts";
 import { completeness } from "./complete.ts";
 import { lackingParts } from "./lacking-part.ts";
+import { lackingSymbols } from "./lacking-symbol.ts";
 import { repeatedFiles } from "./likeness.ts";
 import type { Action, ActionsOf } from "./neighbours.ts";
 import { compareWithNeighbours } from "./neighbours.ts";
@@ -14,6 +15,7 @@ import { changedUnits, shrunkSlice } from "./resent.ts";
 import { respeltSymbols } from "./respelt.ts";
 import { seenIn } from "./seen.ts";
 import type { PriceDataset } from "./settings.ts";
+import { shiftedWeeks } from "./shifted-week.ts";
 import { sizesOf, thinSession } from "./thin-session.ts";
 import { Timelines } from "./timelines.ts";
 
@@ -24,12 +26,8 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
   const timelines = new Timelines(dataset, seen);
   const sizes = sizesOf(seen);
   const symbolsOn = (day: Day): number => sizes.get(day)?.delivered.symbols ?? 0;
-  const { verdictsOn, doubts } = compareWithNeighbours(
-    dataset,
-    timelines,
-    await readActions(neighbours.readInputs),
-    symbolsOn,
-  );
+  const actionsOf = await readActions(neighbours.readInputs);
+  const { verdictsOn, doubts } = compareWithNeighbours(dataset, timelines, actionsOf, symbolsOn);
   const [repeated, respelt, changedUnit] = [
     repeatedFiles(dataset, all),
     respeltSymbols(dataset, all),
@@ -37,11 +35,15 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
   ];
   const complete =
     dataset.pattern.byDate && dataset.table.unit === "day" ? completeness(dataset, neighbours) : undefined;
-  const lackingPart = dataset.table.unit === "day" ? lackingParts(dataset, neighbours) : undefined;
+  const parts = dataset.table.unit === "day" ? lackingParts(dataset, neighbours) : undefined;
+  const days = [...sizes.keys()].sort((a, b) => a - b);
+  const lackingSymbol = lackingSymbols(dataset, neighbours, { timelines, days, actionsOf });
+  const shiftedWeek = shiftedWeeks(dataset, all);
   const sliceRules: SliceRules = {
     part: (version, older, loaded) => [
       ...repeated(version.part),
       ...respelt(version),
+      ...shiftedWeek(version),
       ...shrunkSlice(rules, version, older),
       ...changedUnit(version, older, loaded),
     ],
@@ -58,8 +60,10 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
     session(day) {
       const awaited = complete?.session(day) ?? [];
       const thin = awaited.length > 0 ? awaited : thinSession(dataset, sizes, day);
-      return thin.length > 0 ? thin : (lackingPart?.(day) ?? []);
+      const lacking = thin.length > 0 ? thin : (parts?.lacking(day) ?? []);
+      return lacking.length > 0 ? lacking : lackingSymbol(day);
     },
+    extract: (day) => parts?.extract(day),
   };
 }
 

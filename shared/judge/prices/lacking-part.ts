@@ -5,7 +5,7 @@
 
 import { groupBy, median, remember, sum } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
-import { clock, DAY, MINUTE } from "../../base/day.ts";
+import { clock, DAY, MINUTE, weekday } from "../../base/day.ts";
 import { count } from "../../base/text.ts";
 import { stretchesOf } from "../../calendar/breaks.ts";
 import { sessionOn } from "../../calendar/grid.ts";
@@ -16,12 +16,12 @@ import { type PartNames, partNames, type Sibling, withoutDate } from "../../data
 import type { SliceVersion } from "../../dataset/provenance.ts";
 import type { Verdict } from "../../dataset/rules.ts";
 import { verdict } from "../../dataset/rules.ts";
-import { DAYS_BEFORE } from "../neighbourhood.ts";
+import { DAYS_AFTER, DAYS_BEFORE } from "../neighbourhood.ts";
 import { FEWEST_NEIGHBOURS } from "./neighbours.ts";
 import type { PriceDataset } from "./settings.ts";
 
 /** To lack so many rows is no matter of chance. */
-const MANY_ROWS = 50;
+export const MANY_ROWS = 50;
 /** Among more files than this, some small one is rightly absent every night. */
 const FEW_FILES = 24;
 const SHORTEST_SILENCE = 5 * MINUTE;
@@ -56,7 +56,13 @@ interface Silence extends Stretch {
   rows: number;
 }
 
-export function lackingParts(dataset: PriceDataset, { provenances, near }: Neighbours): (day: Day) => Verdict[] {
+export interface Parts {
+  lacking(day: Day): Verdict[];
+  /** See `Comparison`. */
+  extract(day: Day): string | undefined;
+}
+
+export function lackingParts(dataset: PriceDataset, { provenances, near }: Neighbours): Parts {
   const tapes = new Map<Day, Tape | null>();
   const tapeOn = (day: Day): Tape | null =>
     remember(tapes, day, () => {
@@ -72,18 +78,30 @@ export function lackingParts(dataset: PriceDataset, { provenances, near }: Neigh
     const around = near(dataset.partitions.of(session.day)).flatMap((name) => provenances.get(name)?.parts ?? []);
     return partNames(new Set(around.map(({ name }) => name)));
   }
-  return (day) => {
+  const tapesFrom = (day: Day, step: 1 | -1, length: number): Tape[] =>
+    Array.from({ length }, (_, i) => tapeOn(day + step * (i + 1)) ?? []).flat();
+  function lacking(day: Day): Verdict[] {
     const tape = tapeOn(day);
     if (!tape) return [];
-    const earlier = Array.from({ length: DAYS_BEFORE }, (_, i) => tapeOn(day - 1 - i) ?? []).flat();
+    const earlier = tapesFrom(day, -1, DAYS_BEFORE);
     const lack =
       calledFor(tape, earlier, namesAround(tape)) ??
       usualPart(dataset, tape, earlier) ??
-      longSilence(dataset, tape, earlier);
+      longSilence(dataset, tape, earlier, () => tapesFrom(day, 1, DAYS_AFTER));
     const remedy =
       "Ask the vendor for the rest, or widen path if that is in the inbox. Run barlake accept if there is no more.";
     return lack ? verdict(dataset.rules, "incomplete-session", `the session is not complete: ${lack}`, { remedy }) : [];
-  };
+  }
+  function extract(day: Day): string | undefined {
+    const tape = tapeOn(day);
+    if (!tape || !mayLackHours(dataset, tape) || tapesFrom(day, -1, DAYS_BEFORE).length >= FEWEST_NEIGHBOURS)
+      return undefined;
+    const { session, shares, silence } = tape;
+    const rows = hull(shares);
+    const gap = silence.start > rows.start && silence.end < rows.end ? ` with none ${during(session, silence)},` : "";
+    return `rows ${during(session, rows)},${gap} of a session ${during(session, { start: 0, end: session.close - session.open })}`;
+  }
+  return { lacking, extract };
 }
 
 function tapeOf({ settings }: PriceDataset, session: Session, versions: SliceVersion[], names: string[]): Tape {
@@ -194,7 +212,7 @@ function usualPart(dataset: PriceDataset, tape: Tape, earlier: Tape[]): string |
   return undefined;
 }
 
-/** A symbol may stop trading, so a file that is named for one is missed only while another has that symbol's rows. */
+/** A symbol may stop trading, so one that has no rows at all is left to `lackingSymbols` if its file is named for it. */
 function isMissed({ pattern }: PriceDataset, { bySymbol }: Tape, share: Share): boolean {
   const present = [...share.bySymbol].filter(([symbol]) => bySymbol.has(symbol));
   const isNamedFor = (symbol: string): boolean =>
@@ -208,12 +226,29 @@ function isMissed({ pattern }: PriceDataset, { bySymbol }: Tape, share: Share): 
 }
 
 /** Bars that are lacking have rules of their own. */
-function longSilence({ kind }: PriceDataset, { session, silence }: Tape, earlier: Tape[]): string | undefined {
-  if (kind.rowsPerSession || earlier.length < FEWEST_NEIGHBOURS || !isTelling(silence)) return undefined;
-  // A calendar of whole days may stand in for a market's real hours, of which only the same day of the week tells.
-  const isWholeDay = session.close - session.open >= DAY && session.open % DAY === 0;
-  const alike = isWholeDay ? earlier.filter((own) => (session.day - own.session.day) % 7 === 0) : earlier;
-  if (alike.length === 0 || silence.length <= LONG_WAIT * median(alike.map((own) => own.silence.length)))
-    return undefined;
-  return `no file has a row ${during(session, silence)}, unlike the ${count(alike.length, "session")} before`;
+function mayLackHours({ kind }: PriceDataset, { silence }: Tape): boolean {
+  return !kind.rowsPerSession && isTelling(silence);
+}
+
+/** The first sessions have few before them, and are judged again as later ones come. */
+function longSilence(dataset: PriceDataset, tape: Tape, earlier: Tape[], later: () => Tape[]): string | undefined {
+  if (!mayLackHours(dataset, tape)) return undefined;
+  const { session, silence } = tape;
+  const unlike = (others: Tape[], side: string): string | undefined => {
+    const alike = alikeAmong(others, session);
+    if (alike.length === 0 || silence.length <= LONG_WAIT * median(alike.map((own) => own.silence.length)))
+      return undefined;
+    return `no file has a row ${during(session, silence)}, unlike the ${count(alike.length, "session")} ${side}`;
+  };
+  const after = later();
+  const isEnough = earlier.length < FEWEST_NEIGHBOURS || after.length >= FEWEST_NEIGHBOURS;
+  return unlike(earlier, "before") ?? (isEnough ? unlike(after, "after") : undefined);
+}
+
+/** A calendar of whole days may stand in for a market's real hours, which differ from Friday to Sunday. */
+function alikeAmong(others: Tape[], { open, close, day }: Session): Tape[] {
+  if (close - open < DAY || open % DAY !== 0) return others;
+  const isMidweek = (own: Day): boolean => weekday(own) >= 1 && weekday(own) <= 4;
+  const same = others.filter(({ session }) => (day - session.day) % 7 === 0);
+  return same.length > 0 || !isMidweek(day) ? same : others.filter(({ session }) => isMidweek(session.day));
 }

@@ -71,6 +71,16 @@ export class Timelines {
     line.to = at;
   }
 
+  symbols(): Iterable<string> {
+    return this.bySymbol.keys();
+  }
+
+  volumesByDay(): Map<Day, number> {
+    const totals = new Map<Day, number>();
+    for (const [at, day] of this.session.entries()) totals.set(day, (totals.get(day) ?? 0) + (this.volume[at] || 0));
+    return totals;
+  }
+
   of(symbol: string): Timeline {
     return this.bySymbol.get(symbol) ?? { from: 0, to: 0 };
   }

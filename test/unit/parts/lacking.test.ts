@@ -1,6 +1,8 @@
 /** A part that has not come is missed, though no `{date}` says that it should. */
 
 import { describe, expect, test } from "vitest";
+import { cliOf } from "../../support/cli.ts";
+import { dailyDataset } from "../../support/project.ts";
 import { lakeWith, tradesDataset } from "./support.ts";
 
 /** New York is open from 13:30Z to 20:00Z on each. */
@@ -116,6 +118,106 @@ describe("a first session", () => {
   });
 });
 
+describe("a first session that is cut short", () => {
+  const short = filesOf([WEEK[0]], { all: NOON });
+
+  test("is said to be a part, and asks once a later session shows more", async () => {
+    const lake = lakeWith(tradesDataset({ start: WEEK[0], end: WEEK[1] }), short);
+    lake.setClock(`${WEEK[0]}T23:00Z`);
+    const { status, stdout } = await cliOf(lake)("run", "--to", WEEK[0]);
+    expect([status, stdout]).toEqual([
+      0,
+      expect.stringContaining("2025-06-09: rows from 16:00Z to 17:59Z, of a session from 13:30Z to 20:00Z"),
+    ]);
+    lake.setClock(Date.now());
+    lake.write(`${WEEK[1]}_all.csv`, trading(WEEK[1], ...ALL_DAY));
+    const outcome = await lake.load();
+    expect(outcome.extracts).toBeUndefined();
+    expect(outcome.problems).toMatchObject([
+      { session: WEEK[0], message: expect.stringContaining("from 13:30Z to 16:00Z, unlike the 1 session after") },
+    ]);
+  });
+
+  test("asks for each of several, and not while all are alike", async () => {
+    const extracts = filesOf(WEEK, { all: NOON });
+    expect(await lacks(extracts)).toEqual([]);
+    const whole = filesOf(["2025-06-16", "2025-06-17", "2025-06-18", "2025-06-20"], { all: ALL_DAY });
+    expect(await lacks({ ...extracts, ...whole })).toContainEqual(expect.stringContaining(FRIDAY));
+  });
+
+  test("asks as the second session too, and under a calendar of whole days", async () => {
+    expect(await lacks({ ...filesOf([WEEK[0]], { all: ALL_DAY }), ...filesOf([WEEK[1]], { all: NOON }) })).toHaveLength(
+      1,
+    );
+    const whole = filesOf([WEEK[1]], { all: ["00:00", "23:59:59", { minutes: 2 }] });
+    expect(await lacks({ ...short, ...whole }, { calendar: "24/7" })).toEqual([expect.stringContaining(WEEK[0])]);
+  });
+});
+
+describe("a busy symbol's own file", () => {
+  const DAYS = [...WEEK, "2025-06-16", "2025-06-17"];
+  /** AAA trades every minute. So does BBB on a day marked `x`; on `.` it trades every 7 minutes, and on `-` has no file. */
+  const filesFor = (marks) =>
+    Object.assign(
+      filesOf(DAYS.slice(0, marks.length), { AAA: ALL_DAY }),
+      ...[...marks].map((mark, i) =>
+        mark === "-"
+          ? {}
+          : filesOf([DAYS[i]], { BBB: [...ALL_DAY, { symbols: ["BBB"], minutes: mark === "x" ? 1 : 7 }] }),
+      ),
+    );
+
+  test.each([
+    ["does not come", "xxxx-", [4]],
+    ["never comes again", "xxxx---", [4]],
+    ["is back after two sessions", "xxxx--x", [4, 5]],
+    ["stops after its trading has faded", "xxx.--", []],
+    ["is of a symbol that was often absent", "x--xx-", [1, 2]],
+    ["is of a new listing", "--xxx", []],
+  ])("that %s, as in %s, asks on the days %j", async (_, marks, days) => {
+    expect((await lacks(filesFor(marks))).map((line) => line.slice(0, 10))).toEqual(days.map((i) => DAYS[i]));
+  });
+
+  test("costs one question when the symbol is delisted, and none if an action or tolerate says so", async () => {
+    const [dataset, files] = [tradesDataset({ start: DAYS[0], end: DAYS.at(-1) }), filesFor("xxxx---")];
+    const lake = lakeWith(dataset, files);
+    expect((await lake.load()).problems).toMatchObject([
+      { message: expect.stringContaining("BBB (last on 2025-06-12)") },
+    ]);
+    await lake.accept(FRIDAY);
+    expect(await lake.load()).toMatchObject({ attention: false, problems: [] });
+    expect(await lacks(files, { tolerate: 0.5 })).toEqual([]);
+
+    const told = lakeWith(dataset, { ...files, "ends.csv": `symbol,ex_date,type,value\nBBB,${FRIDAY},delisting,10\n` });
+    const ends = { kind: "actions", source: { type: "files", path: "ends.csv" } };
+    told.configure({ datasets: { ends, bars: { ...dataset, actions: "ends" } } });
+    expect(await told.load()).toMatchObject({ attention: false, problems: [] });
+  });
+
+  const history = (days) =>
+    `date,open,high,low,close,volume\n${days.map((day) => `${day},10,11,9,10,90000\n`).join("")}`;
+  const daily = (path, files) => lakeWith(dailyDataset({ path, start: WEEK[0], end: FRIDAY }), files);
+  const ASKED = [{ session: FRIDAY, rule: "incomplete-session" }];
+
+  test("of a daily bar is missed too", async () => {
+    const own = (symbol, days) => days.map((day) => [`${symbol}_${day}.csv`, history([day])]);
+    const files = Object.fromEntries([...own("AAA", WEEK), ...own("BBB", WEEK.slice(0, 4))]);
+    expect((await daily("{symbol}_{session}.csv", files).load()).problems).toMatchObject(ASKED);
+  });
+
+  test("of a history is missed once that stops growing, and not if it had ended when it came", async () => {
+    const lake = daily("{symbol}.csv", { "OLD.csv": history(WEEK.slice(0, 3)) });
+    for (const days of [3, 4]) {
+      for (const symbol of ["AAA", "BBB"]) lake.write(`${symbol}.csv`, history(WEEK.slice(0, days)));
+      expect((await lake.load()).problems).toEqual([]);
+    }
+    lake.write("AAA.csv", history(WEEK));
+    expect((await lake.load()).problems).toMatchObject(ASKED);
+    lake.write("BBB.csv", history(WEEK));
+    expect(await lake.load()).toMatchObject({ attention: false, problems: [] });
+  });
+});
+
 describe("after other sessions", () => {
   const week = (usual, last, keys) => lacks({ ...filesOf(WEEK.slice(0, -1), usual), ...filesOf([FRIDAY], last) }, keys);
   const sparse = (times, symbols) => [...times, { minutes: 50, symbols }];
@@ -149,7 +251,7 @@ describe("after other sessions", () => {
     ["the parts become one file", { x: MORNING, y: AFTERNOON }, { all: ALL_DAY }],
     ["fewer numbered parts reach the close", { 1: MORNING, 2: NOON, 3: LATE }, { 1: MORNING, 2: AFTERNOON }],
     ["no correction comes", { all: ALL_DAY, all_v2: ALL_DAY }, { all: ALL_DAY }],
-    ["a symbol stops trading", { AAA: ALL_DAY, BBB: [...ALL_DAY, { symbols: ["BBB"] }] }, { AAA: ALL_DAY }],
+    ["a quiet symbol has no file", { AAA: ALL_DAY, BBB: sparse(ALL_DAY, ["BBB"]) }, { AAA: ALL_DAY }],
     [
       "one symbol is halted",
       { AAA: ALL_DAY, BBB: [...ALL_DAY, { symbols: ["BBB"] }] },
