@@ -84,7 +84,7 @@ function ofRows(contest: Contest, overlap: Overlap, a: Group, b: Group): Verdict
   );
 }
 
-const TRIM = "Take the repeated rows out of the later file, and set boundary: cut.";
+const TRIM = "Correct boundary, or take the repeated rows out of the later file, and set boundary: cut.";
 
 const BOUNDARY_REMEDIES = {
   unset: "Set boundary: overlap if the vendor's files repeat rows of the one before, or boundary: cut if they do not.",

@@ -216,7 +216,9 @@ describe("currencies", () => {
 
   test("read as starts, 22 of those bars are outside their sessions", async () => {
     const { found } = await misload("nautilus_1min", { label: "start" });
-    expect(found.errors.map((line) => line.split(" ")[2])).toEqual(Array(22).fill("outside-session"));
+    // The file ends two hours into its last session.
+    const rules = [...Array(22).fill("outside-session"), "incomplete-session"];
+    expect(found.errors.map((line) => line.split(" ")[2])).toEqual(rules);
   });
 
   test("HistData's minutes lie within the week", async () => {

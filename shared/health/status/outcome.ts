@@ -22,7 +22,7 @@ export interface Outcome extends Record<SessionState, number> {
   watermark: string | null;
   problems: Problem[];
   gaps: Gap[];
-  /** Sessions of ticks that cover only some hours, where no other session shows that to be a fault. Left out if none do. */
+  /** First sessions that cover only some hours, where no other session shows that to be a fault. Left out if none do. */
   extracts?: { session: string; hours: string }[];
   rows: number;
   expectedRows: number;

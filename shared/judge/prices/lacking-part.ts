@@ -225,9 +225,10 @@ function isMissed({ pattern }: PriceDataset, { bySymbol }: Tape, share: Share): 
   });
 }
 
-/** Bars that are lacking have rules of their own. */
-function mayLackHours({ kind }: PriceDataset, { silence }: Tape): boolean {
-  return !kind.rowsPerSession && isTelling(silence);
+/** Unless they are allowed, bars that are lacking have a rule of their own. */
+function mayLackHours({ kind, settings }: PriceDataset, { silence }: Tape): boolean {
+  const isUncounted = !kind.rowsPerSession || (settings as { missingBars?: string }).missingBars === "allow";
+  return isUncounted && isTelling(silence);
 }
 
 /** The first sessions have few before them, and are judged again as later ones come. */

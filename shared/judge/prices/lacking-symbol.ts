@@ -104,14 +104,15 @@ export function lackingSymbols(
     const missed = (absences.get(day) ?? []).filter((symbol) => isMissed(symbol, day));
     if (missed.length === 0) return [];
     const come = [...deliveredFor(day).bySymbol.keys()].filter((symbol) => holdingsOn(day, symbol).length > 0);
-    if (missed.length <= (settings.tolerate ?? 0) * (come.length + missed.length)) return [];
+    const isTolerated = missed.length <= (settings.tolerate ?? 0) * (come.length + missed.length);
     const named = some(missed, (symbol) => {
       return `${symbol} (last on ${formatDay(timelines.around(symbol, day).earlier.at(-1)!.session)})`;
     });
     const message = `the session is not complete: other symbols' files have come, but no rows of ${named}`;
     const remedy =
       "Ask the vendor for that file. If the symbol has stopped trading, run barlake accept: later sessions will not ask.";
-    return verdict(rules, "incomplete-session", message, { remedy });
+    const verdicts = verdict(rules, "incomplete-session", message, { remedy });
+    return isTolerated ? verdicts.map((own) => ({ ...own, severity: "warning" })) : verdicts;
   };
 }
 

@@ -138,6 +138,16 @@ describe("a first session that is cut short", () => {
     ]);
   });
 
+  test("asks for bars too, where some may be missing", async () => {
+    const barsOf = (text) =>
+      text.replace("price,size", "open,high,low,close,volume").replaceAll(",10,", ",10,10,10,10,");
+    const files = Object.entries({ ...short, ...filesOf([WEEK[1]], { all: ALL_DAY }) });
+    const keys = { kind: "bars", interval: "1m", label: "start", missingBars: "allow" };
+    expect(await lacks(Object.fromEntries(files.map(([name, text]) => [name, barsOf(text)])), keys)).toEqual([
+      expect.stringContaining(`${WEEK[0]} incomplete-session`),
+    ]);
+  });
+
   test("asks for each of several, and not while all are alike", async () => {
     const extracts = filesOf(WEEK, { all: NOON });
     expect(await lacks(extracts)).toEqual([]);
