@@ -7,6 +7,7 @@ import { keptCalendar } from "../../calendar/calendar.ts";
 import { inRegularHours, sessionOn, sessionsWithin } from "../../calendar/grid.ts";
 import type { Input, Resolver } from "../kind.ts";
 import type { ResampleSettings } from "../resample/settings.ts";
+import { findAbove } from "./context.ts";
 import { calendarOf } from "./grid.ts";
 import type { Timing } from "./settings.ts";
 
@@ -39,9 +40,10 @@ function isOpenAtClose(timing: Timing, bars: Input): boolean {
 /** The intraday bars with `closeAuction` that a dataset is, or is made from. */
 function withAuction(name: string, resolver: Resolver): Input[] {
   if (!resolver.datasets.includes(name)) return [];
-  const input = resolver.input("from", name);
-  const { settings, interval } = input;
-  if ("source" in settings || (interval && parseInterval(interval) === DAY)) return [];
-  if (settings.kind === "resample" && (settings as ResampleSettings).closeAuction) return [input];
-  return Object.keys(settings.inputs).flatMap((above) => withAuction(above, resolver));
+  return findAbove(
+    resolver.input("from", name),
+    resolver,
+    ({ settings }) => settings.kind === "resample" && Boolean((settings as ResampleSettings).closeAuction),
+    ({ interval }) => !interval || parseInterval(interval) !== DAY,
+  );
 }

@@ -37,6 +37,19 @@ export function isOfPrices({ rows }: Input): boolean {
   return ["bars", "trades", "quotes"].includes(rows);
 }
 
+/** Of a derived dataset and those that it is made from, the nearest that `picks` holds for. It ends where `passes` fails. */
+export function findAbove(
+  input: Input,
+  resolver: Resolver,
+  picks: (input: Input) => boolean,
+  passes: (input: Input) => boolean,
+): Input[] {
+  if (!passes(input) || "source" in input.settings) return [];
+  if (picks(input)) return [input];
+  const named = Object.keys(input.settings.inputs).filter((name) => resolver.datasets.includes(name));
+  return named.flatMap((name) => findAbove(resolver.input("from", name), resolver, picks, passes));
+}
+
 /** Trades and quotes are as they traded, unless they say otherwise. */
 export function barsBasis(bars: Input, key: string, resolver: Resolver): Basis {
   const isCount = ({ name }: { name: string }): boolean => name === "trade_count";

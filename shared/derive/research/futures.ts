@@ -3,14 +3,13 @@
 import { heldInput } from "../continuous/held.ts";
 import type { ContinuousSettings } from "../continuous/settings.ts";
 import type { Input, Resolver } from "../kind.ts";
+import { findAbove } from "./context.ts";
 import { ALIAS } from "./settings.ts";
 
 /** Whether a dataset is a continuous series, or holds bars or a query's rows that are made from one. */
 export function isRolled(input: Input, resolver: Resolver): boolean {
-  const { rolled, rows, settings } = input;
-  if (rolled || !["bars", "sql"].includes(rows) || "source" in settings) return rolled !== undefined;
-  const named = Object.keys(settings.inputs).filter((name) => resolver.datasets.includes(name));
-  return named.some((name) => isRolled(resolver.input("from", name), resolver));
+  const isSeries = ({ rolled }: Input): boolean => rolled !== undefined;
+  return findAbove(input, resolver, isSeries, (own) => isSeries(own) || ["bars", "sql"].includes(own.rows)).length > 0;
 }
 
 /** The bars of the contracts held, if `from` names a continuous series. `actions` are those that the panel names. */

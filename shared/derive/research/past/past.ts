@@ -13,7 +13,7 @@ import { revisionsOf } from "../../../ingest/revisions.ts";
 import { READS_IN_FLIGHT } from "../../../store/doc.ts";
 import { dateLiteral, identifier, literal, SQL_TYPES, selectFiles } from "../../../table/duckdb.ts";
 import { spanOf } from "../../../table/partitioning.ts";
-import { columnsOf } from "../../../table/table.ts";
+import { type ColumnSpec, columnsOf } from "../../../table/table.ts";
 import type { Builder, DerivedSettings, Earlier, Input, Read, Resolver } from "../../kind.ts";
 import { tablesByName } from "../../kind.ts";
 import { EVERYTHING } from "../settings.ts";
@@ -60,7 +60,7 @@ export function keyOf({ rows, table }: Input): string[] | undefined {
 /** `horizon` holds for prices. A figure is carried for long, so all its versions are kept. */
 export function pastHelper({ helper }: Resolver, suffix: string, source: Input, horizon: number): Input {
   const { columns, unit } = source.table;
-  const isDated = columns.some(({ name }) => name === "session");
+  const isDated = hasSessions(columns);
   const key = keyOf(source)!;
   return helper<PastSettings>(suffix, {
     kind: "past",
@@ -107,7 +107,7 @@ export const past: Builder<PastSettings> = {
           knownAt > (spanOf(partition).from + LONG_AFTER) * DAY &&
           (body.file?.rows ?? 0) > (revisions[i - 1]!.body.file?.rows ?? 0),
       );
-      const isAsked = grown && steps.length > 1 && isOfPrices(settings);
+      const isAsked = grown && steps.length > 1 && hasSessions(settings.inputs[settings.from]!.columns);
       return [...steps, ...(isAsked ? await precedents(ports, dataset, partition, grown.knownAt - ONE_RUN) : [])];
     };
     return (await pMap(reads, stepsOf, { concurrency: READS_IN_FLIGHT })).flat();
@@ -142,8 +142,9 @@ export const past: Builder<PastSettings> = {
   },
 };
 
-function isOfPrices({ inputs, from }: PastSettings): boolean {
-  return inputs[from]!.columns.some(({ name }) => name === "session");
+/** Prices have, and reference data has not. */
+function hasSessions(columns: ColumnSpec[]): boolean {
+  return columns.some(({ name }) => name === "session");
 }
 
 async function precedents(ports: Ports, dataset: string, precedes: string, asOf: number): Promise<Precedent[]> {
@@ -163,19 +164,18 @@ function withColumns({ inputs, from }: PastSettings, rows: string, first: Day): 
   const own = columns.map(
     ({ name, type }) => `try_cast(${identifier(name)} as ${SQL_TYPES[type]}) as ${identifier(name)}`,
   );
-  const session = columns.some(({ name }) => name === "session") ? [] : [`${dateLiteral(first)} as session`];
+  const session = hasSessions(columns) ? [] : [`${dateLiteral(first)} as session`];
   return `select ${[...own, ...session].join(", ")} from (${rows} union all by name ${selectFiles([], columns)})`;
 }
 
 /** Statements that take `_versions` from one revision to the next. */
 function changesQuery(settings: PastSettings, before: string, now: string, { knownAt, cause }: Step): string {
   const { columns } = settings.inputs[settings.from]!;
-  const has = (wanted: string): boolean => columns.some(({ name }) => name === wanted);
   const same = (a: string, b: string): string =>
     settings.key.map((key) => `${a}.${key} is not distinct from ${b}.${key}`).join(" and ");
   const keyIn = (table: string, row: string): string => `exists (from ${table} k where ${same("k", row)})`;
   const places = cause.decided.map(({ symbol, session }) => {
-    const day = has("session") && session !== null ? dateLiteral(session) : "null::date";
+    const day = hasSessions(columns) && session !== null ? dateLiteral(session) : "null::date";
     return `(${symbol === null ? "null::varchar" : literal(symbol)}, ${day})`;
   });
   const isDecided =
@@ -199,13 +199,13 @@ function changesQuery(settings: PastSettings, before: string, now: string, { kno
     delete from _gone g where ${keyIn("_scaled", "g")};
     delete from _came c where ${keyIn("_scaled", "c")};`;
   // Rows that fill a gap in a symbol's prices are late, however long the gap. Those of a new symbol may be its history.
-  const goesOn = isOfPrices(settings)
+  const goesOn = hasSessions(columns)
     ? `c.symbol in (from _had) or exists (from (${before}) b where b.symbol = c.symbol and b.session < c.session)`
     : "false";
   return `
     create or replace table _gone as ${changed(before, now)};
     create or replace table _came as ${changed(now, before)};
-    ${cause.settings && has("close") ? rescale : ""}
+    ${cause.settings && columns.some(({ name }) => name === "close") ? rescale : ""}
     delete from _versions v where ${keyIn("(from _gone where _ours union all from _came where _ours)", "v")};
     insert into _versions by name
     select g.* exclude (_ours), m.loaded as _since, ${FOREVER} as _until, true as _first
