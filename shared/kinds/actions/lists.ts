@@ -1,6 +1,7 @@
 /** Tells that a vendor has sent its list of actions again under a later name, and left one out. */
 
 import { groupBy, remember } from "../../base/collections.ts";
+import type { Day } from "../../base/day.ts";
 import { inSpan, type Span } from "../../base/span.ts";
 import { isLaterName } from "../../dataset/names.ts";
 import { type SliceVersion, sliceKey, sliceOrder } from "../../dataset/provenance.ts";
@@ -49,8 +50,8 @@ export function laterLists(versions: SliceVersion[]): (version: SliceVersion) =>
 const FEWEST_REPEATS = 3;
 
 /**
- * As `laterLists`, for a whole history: by `sliceKey`, the later file that lacks each action. Over years one symbol's may
- * roll off while another's stay, so that file must have an earlier action of the symbol, and for a dividend a dividend.
+ * As `laterLists`, for a whole history: by `sliceKey`, the later file that lacks each action. That file must have an earlier
+ * action, and for a dividend a dividend. One of another symbol will do, unless it is a file of each symbol's last few.
  */
 export function droppedFromLists(versions: SliceVersion[]): Map<string, string> {
   const dropped = new Map<string, string>();
@@ -70,10 +71,20 @@ export function droppedFromLists(versions: SliceVersion[]): Map<string, string> 
     return 2 * repeats > since.filter(({ session }) => session <= days.at(-1)!).length ? days.at(-1)! : -Infinity;
   }
 
+  const lists = new Map([...byName].map(([name, own]) => [name, listOf(own)]));
+  const successors = new Map<string, string[]>();
+
+  /** The later files that repeat some of a file's actions. */
+  const successorsOf = (name: string): string[] =>
+    remember(successors, name, () => {
+      const sharing = byName.get(name)!.flatMap((own) => bySlice.get(sliceKey(own))!.map(({ part }) => part.name));
+      return [...new Set(sharing)].filter((other) => isLaterName(other, name)).sort();
+    });
+
   for (const slices of groupBy([...bySlice.values()], ([own]) => own!.symbol).values()) {
     const [withAny, withDividend] = [new Set<string>(), new Set<string>()];
     for (const slice of slices) {
-      const { session, topic } = slice[0]!;
+      const { symbol, session, topic } = slice[0]!;
       const isDividend = TOPICS[topic] === "dividend";
       const names = new Set(slice.map(({ part }) => part.name));
       const last = [...names].reduce((latest, name) => (isLaterName(name, latest) ? name : latest));
@@ -81,7 +92,16 @@ export function droppedFromLists(versions: SliceVersion[]): Map<string, string> 
         !names.has(name) &&
         isLaterName(name, last) &&
         session < remember(reaches, `${name}\n${last}`, () => reachOf(name, last));
-      const later = [...(isDividend ? withDividend : withAny)].find(lacks);
+      const reachesBack = (name: string): boolean => {
+        const [list, old] = [lists.get(name)!, lists.get(last)!];
+        const isCapped = (scope: Scope): boolean =>
+          (list[scope].counts.get(symbol) ?? 0) >= Math.max(list[scope].most, old[scope].counts.get(symbol)!);
+        const own = isDividend ? "dividends" : "others";
+        return list[isDividend ? own : "all"].from < session && !isCapped("all") && !isCapped(own);
+      };
+      const later =
+        [...(isDividend ? withDividend : withAny)].find(lacks) ??
+        successorsOf(last).find((name) => reachesBack(name) && lacks(name));
       if (later) dropped.set(sliceKey(slice[0]!), later);
       for (const name of names) {
         withAny.add(name);
@@ -90,4 +110,30 @@ export function droppedFromLists(versions: SliceVersion[]): Map<string, string> 
     }
   }
   return dropped;
+}
+
+type Scope = "all" | "dividends" | "others";
+
+/** Of some actions of a file: their first day, how many each symbol has, and the most that one has. */
+interface Extent {
+  from: Day;
+  counts: Map<string, number>;
+  most: number;
+}
+
+function listOf(versions: SliceVersion[]): Record<Scope, Extent> {
+  const all = [...new Map(versions.map((own) => [sliceKey(own), own])).values()];
+  const extentOf = (some: SliceVersion[]): Extent => {
+    const extent: Extent = { from: Infinity, counts: new Map(), most: 0 };
+    for (const { symbol, session } of some) {
+      const count = (extent.counts.get(symbol) ?? 0) + 1;
+      extent.counts.set(symbol, count);
+      extent.from = Math.min(extent.from, session);
+      extent.most = Math.max(extent.most, count);
+    }
+    return extent;
+  };
+  const ofType = (isDividend: boolean): Extent =>
+    extentOf(all.filter(({ topic }) => (TOPICS[topic] === "dividend") === isDividend));
+  return { all: extentOf(all), dividends: ofType(true), others: ofType(false) };
 }

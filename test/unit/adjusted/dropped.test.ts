@@ -40,7 +40,27 @@ test("a later list that drops the newest asks", async () => {
 
 const RARE = ["B 2023-03-01 dividend 1", "B 2024-03-01 dividend 1"];
 
+const OTHER = ["01-06", "03-06", "06-06", "08-06", "10-06"].map((day) => `B 2025-${day} dividend 1`);
+
 test.each([
+  ["first dividend", [...RARE, JAN, APR, JUL, OCT], [...RARE, APR, JUL, OCT]],
+  ["first dividend as it gains one", [...OTHER, JAN, APR, JUL], [...OTHER, APR, JUL, OCT]],
+  ["only split", [...OTHER, "A 2025-01-15 split 1.03"], OTHER],
+])("a later list that reaches further back, and drops a symbol's %s, asks", async (_, ...lists) => {
+  const { problems } = (await sent(...lists).run()).adj;
+  expect(problems.map(({ session, symbol, severity }) => [session, symbol, severity])).toEqual([
+    ["2025-01-15", "A", "error"],
+  ]);
+});
+
+test.each([
+  [
+    "files of the last months' dividends and all splits",
+    [
+      ["B 2020-01-06 split 2", JAN, APR, JUL, OCT],
+      ["B 2020-01-06 split 2", APR, JUL, OCT],
+    ],
+  ],
   ["files of news", [[JAN], [APR], [JUL], [OCT]]],
   [
     "rolling files",
