@@ -28,6 +28,7 @@ function grid({ bars, actions }) {
 }
 
 const scaled = (bar, by) => ({ ...bar, open: bar.open * by, close: bar.close * by });
+const inShares = (bar, ratio) => ({ ...scaled(bar, 1 / ratio), volume: bar.volume * ratio });
 const dividendsOf = ({ actions }) => actions.filter(({ type }) => type === "dividend").slice(1, -1);
 
 // A fault is a function of a history. It gives what it changes of that, and for each planting the days that may be blamed.
@@ -69,9 +70,7 @@ function unpaid(share) {
 function split(ratio, ...state) {
   return (real) => {
     const places = grid(real);
-    const bars = real.bars.map((bar, i) =>
-      scaled(bar, places.findLastIndex((at) => at <= i) % 2 === 0 ? 1 / ratio : 1),
-    );
+    const bars = real.bars.map((bar, i) => inShares(bar, places.findLastIndex((at) => at <= i) % 2 === 0 ? ratio : 1));
     const stated = places.map((at, n) =>
       state.map(([late, by]) => ({ day: bars[at + late].day, type: "split", value: (ratio * by) ** (n % 2 ? -1 : 1) })),
     );
@@ -162,6 +161,8 @@ test("faults of actions against the prices", async () => {
   expectInPage(shares(copies, (await lake.run()).adj, /-action$|^split-without|above-price|silence/));
 }, 120_000);
 
+const WITHHELD = ["a 3-for-2 split that no action states, withheld from a panel", "the same, 2-for-1, withheld"];
+
 test("splits that no action states", async () => {
   const unstated = (ratio) => (real) => ({ ...split(ratio, [0, 1])(real), actions: real.actions });
   const copies = plant({
@@ -173,7 +174,53 @@ test("splits that no action states", async () => {
   const lake = project({ datasets: { bars, acts: actionsDataset("actions.csv"), adj } });
   lake.write("bars.csv", barsCsv(copies));
   lake.write("actions.csv", actionsCsv(copies));
-  expectInPage(shares(copies, (await lake.run()).adj, /jump-without-split/));
+  const { problems } = (await lake.run()).adj;
+  const plain = { problems: problems.filter(({ message }) => message.includes("computes nothing across")) };
+  const withheld = shares(copies, plain, /jump/).map((row, i) => row.replace(/[^|]+/, ` ${WITHHELD[i]} `));
+  expectInPage([...shares(copies, { problems }, /jump-without-split/), ...withheld]);
+  // No real crash is among them.
+  expect(plain.problems.filter(({ symbol, session }) => !copies[symbol].planted.flat().includes(session))).toEqual([]);
+}, 120_000);
+
+/** Short histories, each of a real dividend with two on one side of it, and the bars from three months before them. */
+function ends(side, times) {
+  return REAL.flatMap(({ symbol, bars, actions }) => {
+    const dividends = actions.filter(({ type }) => type === "dividend");
+    return dividends.slice(2).flatMap((last, i) => {
+      const [first, chosen] = [dividends[i], side === "first" ? dividends[i] : last];
+      const [from, to] = [first, last].map(({ day }) => bars.findIndex((bar) => bar.day === day));
+      const own = actions.filter(({ day }) => day >= first.day && day <= last.day);
+      const history = {
+        bars: bars.slice(Math.max(0, from - 63), to + 1),
+        actions: own.map((action) => (action === chosen ? { ...action, value: times * action.value } : action)),
+        planted: [[chosen.day]],
+      };
+      return times === 1 || i % 2 === 0 ? [[`${symbol}_${i}_${side}_${times}`.toUpperCase(), history]] : [];
+    });
+  });
+}
+
+test("a moved decimal point in a symbol's first or newest dividend", async () => {
+  const faults = {
+    "the newest dividend 10 times too large": ["newest", 10],
+    "the same, 10 times too small": ["newest", 0.1],
+    "the same, 100 times too small": ["newest", 0.01],
+    "the first dividend 10 times too large": ["first", 10],
+    "the first, 10 times too small": ["first", 0.1],
+    "the first, 100 times too small": ["first", 0.01],
+    "three real dividends in a row (a false alarm)": ["newest", 1],
+  };
+  const copies = Object.fromEntries(
+    Object.entries(faults).flatMap(([name, fault]) =>
+      ends(...fault).map(([symbol, own]) => [symbol, { ...own, name }]),
+    ),
+  );
+  const adj = { kind: "adjusted", from: "bars", actions: "acts" };
+  const bars = barsDataset("bars.csv", { ...span, rules: NO_PRICE_RULES });
+  const lake = project({ datasets: { bars, acts: actionsDataset("actions.csv"), adj } });
+  lake.write("bars.csv", barsCsv(copies));
+  lake.write("actions.csv", actionsCsv(copies));
+  expectInPage(shares(copies, (await lake.run()).adj, /unexplained|above-price/));
 }, 120_000);
 
 test("faults of bars", async () => {

@@ -32,10 +32,12 @@ async function build(others, keys, jumps = []) {
 test("GOOG and GOOGL are the right two series across 2014-04-03", async () => {
   const bars = lean(["GOOG", "GOOGL", "GOOCV"], "2014-03-03", "2014-04-30");
   const features = { close: { sql: "close" }, before: { sql: "lag(close) over w" }, ret: { return: 1 } };
+  // Holders got a share of the new class, and no action says so.
   const row = await build({ bars, master: MASTER }, { securities: "master", features }, ["2014-04-03"]);
   expect(row("GOOGL", "2014-04-03")).toMatchObject({
     security_id: row("GOOG", "2014-04-02").security_id,
-    before: expect.closeTo(1135.1, 6),
+    before: null,
+    ret: null,
   });
   expect(row("GOOG", "2014-04-03")).toMatchObject({
     security_id: row("GOOCV", "2014-04-02").security_id,

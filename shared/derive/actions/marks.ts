@@ -1,7 +1,8 @@
 /**
  * A helper that keeps the key sessions, the few on which actions are judged and factors depend: a symbol's first and
- * last, and those on either side of an action, a jump or a silence, with how much the price moved in between. A night
- * then reads these, and not the whole history of prices. Its kind is stored as "marks".
+ * last, and those on either side of an action, a jump, a silence or a run of bars with no volume, with how much the
+ * price moved in between. A night then reads these, and not the whole history of prices.
+ * Its kind is stored as "marks".
  */
 
 import { buildCalendar } from "../../calendar/calendar.ts";
@@ -80,7 +81,7 @@ export const marks: Builder<MarksSettings> = {
       ? `select symbol, session as ex_date from ${view(settings.days)}`
       : exDatesIn(settings.actions.map(view));
     const along = "over (partition by symbol, part order by session)";
-    const steps = withSteps(sessions, asSpeltIn(view(settings.from), stated), "symbol, part");
+    const steps = withSteps(sessions, asSpeltIn(view(settings.from), stated), "symbol, part", true);
     const totals = `select * replace (sum(moves) ${along} as moves, sum(moved) ${along} as moved) from (${steps})`;
     const since = (total: string): string => `${total} - lag(${total}, 1, 0) ${along} as ${total}`;
     const key = onlyKeySessions(totals, "symbol, part");
@@ -108,9 +109,11 @@ function sessionsOf({ settings, partitions, view }: Computation<MarksSettings>):
 /**
  * Adds to `sessions` whether the step to each `crosses` an ex-date, a jump or what may be a silence, and counts the
  * other steps in `moves` and `moved`. A close that stays as it was may be stale, so it says nothing of how far one moves.
+ * With `byVolume`, a step also crosses something if trading stops or resumes.
  */
-export function withSteps(sessions: string, exDates: string, series: string): string {
+export function withSteps(sessions: string, exDates: string, series: string, byVolume = false): string {
   const along = `over (partition by ${series} order by session)`;
+  const turns = byVolume ? `coalesce((volume = 0) <> (lag(volume) ${along} = 0), false)` : "false";
   const isOrdinary = "follows and not crosses and close <> was and close > 0 and was > 0";
   return `
     select * replace (
@@ -120,8 +123,8 @@ export function withSteps(sessions: string, exDates: string, series: string): st
       select s.*, coalesce(a.ex_date > before, false) or coalesce(
         follows and (session - before > ${LONGEST_PAUSE} or greatest(close / was, was / close, open / was, was / open) >= ${JUMP}),
         false
-      ) as crosses
-      from (select *, lag(session) ${along} as before, lag(close) ${along} as was from (${sessions})) s
+      ) or turns as crosses
+      from (select *, lag(session) ${along} as before, lag(close) ${along} as was, ${turns} as turns from (${sessions})) s
       asof left join (${exDates}) a on s.symbol = a.symbol and s.session >= a.ex_date
     )`;
 }

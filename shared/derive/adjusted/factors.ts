@@ -119,6 +119,6 @@ async function readJudged({
   const read = await connection.runAndReadAll(`
     select security_id as id, ${dayNumber("ex_date")} as day, type,
       if(count(value) = count(*), min(value), 'nan'::double) as value
-    from (from ${view(settings.judged)} ${doubted.join(" ")}) group by all order by day, type`);
+    from (from ${view(settings.judged)} ${doubted.join(" ")}) where type <> 'jump' group by all order by day, type`);
   return groupBy(read.getRowObjectsJS() as unknown as JudgedRow[], ({ id }) => id);
 }

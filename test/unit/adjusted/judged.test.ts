@@ -55,6 +55,29 @@ test("an action is held to the symbol's own moves before it, and a crash is not 
   expect(told((await lake.run()).adj)).toEqual(refused);
 });
 
+test("an action in a symbol's first weeks is held to its later moves, once there are enough", async () => {
+  const symbols = { CALM: [0.005, 60], WILD: [0.04, 60], YOUNG: [0.005, 15] };
+  const lake = adjustedProject(
+    {},
+    Object.keys(symbols).map((symbol) => `${symbol} ${MONTHS[3]} dividend 10`),
+    long,
+  );
+  for (const [symbol, [swing, length]] of Object.entries(symbols)) {
+    const closes = Array.from({ length }, (_, i) => 100 * (1 + (i % 2) * swing));
+    lake.write(`bars/${symbol}.csv`, csv(barsOf(symbol, closes, MONTHS), LAYOUT.daily));
+  }
+  expect(told((await lake.run()).adj)).toEqual(["error unexplained-action CALM"]);
+});
+
+test("equal small splits under a quarter apart are a repeat, unless that is the symbol's habit", async () => {
+  const days = { TWICE: [10, 45], QUARTERLY: [10, 73], MONTHLY: [10, 31, 52, 73] };
+  const lines = Object.entries(days).flatMap(([symbol, own]) => own.map((i) => `${symbol} ${MONTHS[i]} split 1.03`));
+  const lake = adjustedProject({}, lines, long);
+  for (const symbol of Object.keys(days)) wavering(lake, symbol, 0);
+  expect(told((await lake.run()).adj)).toEqual(["error repeated-action TWICE"]);
+  expect((await lake.column("TWICE"))[0]).toBeCloseTo(1 / 1.03, 11);
+});
+
 test("a bad open accuses nothing, and of a split and a dividend the wrong one is blamed", async () => {
   const both = (symbol, ratio, cash) => [
     `${symbol} ${DAYS[1]} split ${ratio}`,
@@ -160,11 +183,26 @@ test("a regular dividend whose decimal point has moved asks, and a lasting chang
     CUT: quarterly(1, 1, 1, 0.1),
     SPECIAL: { ...quarterly(0.1, 0.1, 0.1), 80: 1 },
     SHOWN: quarterly(0.15, 1.5, 0.15),
+    SHOWN_CUT: quarterly(1.5, 1.5, 0.15),
+    FIRST: quarterly(1, 0.1, 0.1),
+    FIRST_SMALL: quarterly(0.005, 0.55, 0.55),
+    SECOND: quarterly(0.5, 0.05),
+    WITH_RAISE: quarterly(0.4, 0.4, 0.0044),
+    BEFORE_RAISE: quarterly(0.2, 0.02, 0.5, 0.5),
+    DEEP_CUT: quarterly(0.5, 0.5, 0.1),
+    VARIABLE: quarterly(0.125, 0.75, 0.9, 0.1),
   };
-  const lake = payers(dividends, { SHOWN: (_, i) => (i < 73 ? 100 : 98.5) });
+  const falls = (_, i) => (i < 73 ? 100 : 98.5);
+  const lake = payers(dividends, { SHOWN: falls, SHOWN_CUT: falls });
   expect(found((await lake.run()).adj)).toEqual([
+    ["FIRST", 10, "unexplained-action"],
+    ["FIRST_SMALL", 10, "unexplained-action"],
+    ["BEFORE_RAISE", 73, "unexplained-action"],
+    ["SECOND", 73, "unexplained-action"],
     ["TENFOLD", 73, "unexplained-action"],
     ["POUNDS", 136, "unexplained-action"],
+    ["WITH_RAISE", 136, "unexplained-action"],
+    ["CUT", 199, "unexplained-action"],
     ["NEWEST", 199, "unexplained-action"],
   ]);
   await cliOf(lake)("accept", "acts", YEAR[199], "--symbol", "NEWEST", "--reason", "Raised");

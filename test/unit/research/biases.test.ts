@@ -2,6 +2,7 @@
 
 import { describe, expect, test } from "vitest";
 import { loadConfig } from "../../../shared/config/load.ts";
+import { cliOf } from "../../support/cli.ts";
 import { dailySlots, expectColumn, intradaySlots, market, of, scaled, split, walk } from "./market.ts";
 
 const SLOTS = dailySlots("2025-05-01", "2025-07-31");
@@ -165,6 +166,45 @@ describe("a label whose exit falls in a halt", () => {
     );
   });
 
+  const filler = (from, to) => closing("H", Array(to - from).fill(20), from).map((bar) => ({ ...bar, volume: 0 }));
+
+  test.each([5, 14, 23, 55])("passes over flat bars with no volume, up to session %i", async (resumes) => {
+    const rows = await market({
+      bars: [...LIVE, ...halted(resumes).toSpliced(4, 0, ...filler(4, resumes))],
+      panel: TWO,
+    }).build();
+    expect(exits(rows, "H")).toEqual(expected(resumes));
+    expect(column(rows, "H", "fwd").slice(3, resumes)).toEqual([...Array(resumes - 4).fill(null), 0]);
+  });
+
+  test("exits at the delisting that ends such bars", async () => {
+    const actions = [`H,${SLOTS[30].session},delisting,5`];
+    const rows = await market({ bars: [...LIVE, ...halted(60), ...filler(4, 30)], actions, panel: TWO }).build();
+    expect(exits(rows, "H")).toEqual(expected(30, -0.75));
+  });
+
+  test("is not made of an index's bars, nor of those that move with no volume", async () => {
+    const closes = [20, 20, 20, 20, 21, 22, 23];
+    const bars = [
+      ...closing("INDEX", closes).map((bar) => ({ ...bar, volume: 0 })),
+      ...closing("MOVES", closes).map((bar, i) => ({ ...bar, volume: i < 4 ? 100 : 0 })),
+    ];
+    const rows = await market({ bars, panel: TWO }).build();
+    for (const id of ["INDEX", "MOVES"]) expectColumn(of(rows, id), "fwd", (i) => closes[i + 3] / closes[i + 1] - 1);
+  });
+
+  test("passes over intraday bars with no volume", async () => {
+    const slots = intradaySlots("2025-05-05", "2025-05-06", 30);
+    const bars = slots.map((slot, i) => ({
+      ...closing("H", [i < 15 ? 20 : 19])[0],
+      ...slot,
+      volume: i > 2 && i < 15 ? 0 : 100,
+    }));
+    const rows = await market({ bars, keys: { interval: "30m" }, panel: TWO }).build();
+    expect(exits(rows, "H")[0]).toEqual([expect.closeTo(-0.05, 12), Date.parse(slots[15].ts)]);
+    expect(column(rows, "H", "fwd").slice(1, 14)).toEqual([...Array(12).fill(null), 0]);
+  });
+
   test("is null if the bar at its exit was refused", async () => {
     const lake = market({ bars: [...LIVE, ...closing("H", Array(60).fill(20).with(4, 2000))], panel: TWO });
     await lake.run();
@@ -232,6 +272,52 @@ describe("a split", () => {
     const rows = await market({ bars: traded, actions, keys: { actions: "actions" }, panel }).build();
     expectColumn(rows, "ret", (i) => smooth[i].close / smooth[i - 1]?.close - 1);
     expect(await told(market({ bars: traded, panel }))).toEqual(["warning jump-without-split"]);
+  });
+
+  test("that nothing names is crossed by no return, window, figure or label, until a person accepts the jump", async () => {
+    const features = {
+      ret: { return: 1 },
+      before: { sql: "lag(close) over w" },
+      eps: { fundamental: "eps", unit: "per-share" },
+    };
+    const fundamentals = ["A,2025-03-31,2025-04-30,eps,8,Q1"];
+    const lake = market({
+      bars: traded,
+      fundamentals,
+      actions: ["B,2025-06-09,split,4"],
+      panel: { features, labels: { fwd: { horizon: 2 } } },
+    });
+    const at = SLOTS.findIndex(({ session }) => session === "2025-06-09");
+    const rows = await lake.build();
+    expectColumn(rows, "ret", (i) => (i === at ? null : smooth[i].close / smooth[i - 1]?.close - 1));
+    expectColumn(rows, "before", (i) => (i === at ? null : traded[i - 1]?.close));
+    expectColumn(rows, "eps", (i) => (i < at ? 8 : null));
+    expectColumn(rows, "fwd", (i) =>
+      i + 1 < at && at <= i + 3 ? null : smooth[i + 3]?.open / smooth[i + 1]?.open - 1,
+    );
+    await cliOf(lake)("accept", "panel", "2025-06-09", "--symbol", "A", "--reason", "It fell");
+    expectColumn(await lake.build(), "ret", (i) => traded[i].close / traded[i - 1]?.close - 1);
+  });
+
+  test.each(["raw", "adjusted"])("is told from a crash of %s prices by its ratio and its volume", async (prices) => {
+    // Closes, and the last bar's volume as a multiple of those before.
+    const splits = { TWO: [[100, 100, 50], 2], REVERSE: [[1, 1, 9], 0.15] };
+    const crashes = {
+      QUIET: [[100, 100, 50], 1],
+      PANIC: [[100, 100, 50], 8],
+      ODD: [[100, 100, 44], 2.3],
+      GOES_ON: [[100, 60, 30], 2],
+      COLLAPSE: [[100, 100, 4], 25],
+      WILD: [[120, 100, 50], 2],
+    };
+    const bars = Object.entries({ ...splits, ...crashes }).flatMap(([symbol, [closes, busier]]) =>
+      closing(symbol, closes).map((bar, i) => ({ ...bar, volume: i === 2 ? 1e4 * busier : 1e4 })),
+    );
+    const keys = { prices, rules: { "price-spike": "off" } };
+    const rows = await market({ bars, keys, panel: { features: { ret: { return: 1 } } } }).build();
+    for (const id of Object.keys(splits)) expect(of(rows, id)[2].ret, id).toBe(null);
+    for (const [id, [closes]] of Object.entries(crashes))
+      expect(of(rows, id)[2].ret, id).toBeCloseTo(closes[2] / closes[1] - 1, 12);
   });
 
   test("that the bars name is crossed although the panel names other actions", async () => {

@@ -88,7 +88,7 @@ function withLatest(
 function ownValue({ actions, master }: ResearchSettings, scale: Scale): string {
   const since = `from ${identifier(actions)} s where s.security_id = f.security_id and s.session > j.session and s.session <= f.session`;
   if (!scale) return master ? "j.value" : `if(exists (${since} and s.type = 'silence'), null, j.value)`;
-  const shares = `(select coalesce(product(coalesce(s.value, 'nan') order by s.session), 1) ${since} and s.type in ('split', 'silence'))`;
+  const shares = `(select coalesce(product(coalesce(s.value, 'nan') order by s.session), 1) ${since} and s.type in ('split', 'jump', 'silence'))`;
   return `nullif(${inViewShares("j.value", scale, shares)}, 'nan')`;
 }
 

@@ -69,7 +69,8 @@ export async function createLabels(site: Site, bounds: FrameBounds): Promise<voi
   await connection.run(`
     create or replace table _traded as
     select security_id, symbol, session, _step, _day, open * _price_factor as _open, close * _price_factor as _close
-    from _rows join (select session, _day from _days) using (session) where session >= ${dateLiteral(bounds.kept.from)} and close is not null;
+    from (${tradedRows(settings, bounds)}) join (select session, _day from _days) using (session)
+    where session >= ${dateLiteral(bounds.kept.from)} and close is not null;
     create or replace table _priced as ${withLifts(settings, bounds, "_traded", "security_id")};
     create or replace table _gaps as ${gapsQuery(settings)};
     create or replace table _exits as
@@ -108,6 +109,20 @@ export async function createLabels(site: Site, bounds: FrameBounds): Promise<voi
   await connection.run(`create or replace ${kind} _labels as select *, ${values.join(", ")} from (${rows})`);
 }
 
+/** SQL for `_rows` without the bars with which a vendor fills a halt, since nobody could trade at those. */
+function tradedRows({ actions, bars, timing }: ResearchSettings, { span }: FrameBounds): string {
+  const sessions = `
+    select security_id, unnest(generate_series(session, paid_on, interval 1 day))::date as session
+    from ${identifier(actions)} where type = 'filled'`;
+  const rows = `from _rows anti join (${sessions}) using (security_id, session)`;
+  if (timing.interval === DAY) return rows;
+  // A session with no volume at all may be of an index.
+  return `
+    select r.* from (${rows}) r
+    left join (select distinct symbol, session from ${identifier(bars)} where ${between(span)} and volume > 0) t using (symbol, session)
+    where t.symbol is null or (r.volume = 0 and r.open = r.close) is not true`;
+}
+
 /** SQL for the few rows whose label `i` has no bar to exit at: its return at the next open or else at a payoff, and when. */
 function otherExits(i: number, horizon: number): string {
   const until = (price: string, lift: string): string => gain("r._open", price, "r._lift", lift);
@@ -135,7 +150,7 @@ function otherExits(i: number, horizon: number): string {
  */
 async function createLateExits({ connection, settings }: Site): Promise<void> {
   const { timing, actions } = settings;
-  const late = `(from ${identifier(actions)} where paid_on is not null)`;
+  const late = `(from ${identifier(actions)} where type in ('halt', 'delisting'))`;
   const found = await connection.runAndReadAll(`select distinct ${dayNumber("paid_on")} from ${late}`);
   const times = ((found.getColumnsJS()[0] ?? []) as Day[]).flatMap((day) => {
     const [session] = sessionsOf(timing, { from: day, to: day + 14 });

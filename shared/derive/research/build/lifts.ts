@@ -27,7 +27,7 @@ export function withLifts(
   key: string,
 ): string {
   const { span, last } = bounds;
-  const types = adjusted ? "type = 'silence'" : "paid_on is null";
+  const types = adjusted ? "type in ('silence', 'jump')" : "paid_on is null";
   return `
     with dated as (
       select a.*, d._step from (from ${identifier(actions)} where ${between(span)} and ${types}) a

@@ -48,7 +48,7 @@ export async function planViews(site: Site, bounds: FrameBounds): Promise<Stretc
     from _changes join (select distinct symbol, session, security_id from _rows) using (symbol, session)`);
   const splits = await read<Split>(`
     select security_id as id, ${dayNumber("session")} as day, value as ratio from ${identifier(actions)}
-    where ${between({ from: span.from + 1, to: span.to })} and (type = 'silence' or (type = 'split' and ${rescales})) order by all`);
+    where ${between({ from: span.from + 1, to: span.to })} and (type = 'silence' or (type in ('split', 'jump') and ${rescales})) order by all`);
   const [changesOf, splitsOf] = [groupBy(changes, ({ id }) => id), groupBy(splits, ({ id }) => id)];
   const rollsOf = settings.rolled && rescales ? await readRolls(site, bounds) : undefined;
   const days = sessionsOf(timing, kept).map(({ day }) => day);

@@ -166,7 +166,7 @@ async function readBreaks(
 ): Promise<Map<string, Break[]>> {
   const found = await connection.runAndReadAll(`
     select security_id, ${dayNumber("ex_date")}, value, type = 'silence' from ${identifier(judged)}
-    where type in ('split', 'silence') order by all`);
+    where type in ('split', 'jump', 'silence') order by all`);
   const breaks = new Map<string, Break[]>();
   for (const [id, day, ratio, isSilence] of found.getRowsJS() as [string, Day, number | null, boolean][])
     remember(breaks, id, () => []).push({ day, time: beginningOf(timing, day), ratio, isSilence });

@@ -171,7 +171,7 @@ export function actionsHelper(context: Context, halts: Input | undefined): Input
       select coalesce(last_bar, ex_date) as session, security_id, type, if(last_bar is null, value, proceeds) as value,
         if(type = 'delisting', ex_date, null) as paid_on
       from ${identifier(context.judged.name)}
-      ${halts ? `union all by name select *, 'halt' as type from ${identifier(halts.name)}` : ""}`,
+      ${halts ? `union all by name from ${identifier(halts.name)}` : ""}`,
   });
 }
 
