@@ -50,7 +50,8 @@ test("asof takes a kept number or text once its bar is due", async () => {
   const earlier = { asof: "bars", lag: "1h", tolerance: "5d" };
   const features = { held: { ...earlier, column: "OI" }, board: { ...earlier, column: "series" } };
   const rows = await keeping({ features }).build();
-  expectColumn(rows, "held", (i) => TRADED[i - 1]?.OI);
+  // Open interest is a number of shares, and no action states the split.
+  expectColumn(rows, "held", (i) => (SLOTS[i].session === SPLIT ? null : TRADED[i - 1]?.OI));
   expect(rows.slice(0, 3).map(({ board }) => board)).toEqual([null, "00", "01"]);
 });
 
