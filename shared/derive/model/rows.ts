@@ -46,13 +46,18 @@ export async function openMembers(
     ? `left join (select security_id, max(coalesce(valid_to, date '9999-01-01')) + 2 as gone from _master group by 1) g
         on g.security_id = r.security_id`
     : `left join (select session, lead(session, ${SILENCE + 1}) over (order by session) as gone from (select distinct session from _panel)) g
-        on g.session = before.session`;
+        on g.session = greatest(filled.session, before.session)`;
   // A label in excess of the others', or ranked among them, is settled when all of theirs are.
   const key = label.excess || label.rank ? "ts_event" : "ts_event, security_id";
   await connection.run(`
-    create table _traded as
-    select security_id, session, ts from (select distinct security_id, symbol, session from _panel)
-    join (select symbol, session, ts from _bars where close is not null) using (symbol, session);
+    create table _held as
+    select security_id, session, ts, volume > 0 as has_volume, volume = 0 and open = close as is_flat
+    from (select distinct security_id, symbol, session from _panel) join _bars using (symbol, session) where close is not null;
+    -- A vendor may fill a halt with flat bars. Those of an index, which never had volume, are real.
+    create table _filled as
+    select security_id, session, ts from _held
+    join (select security_id, min(ts) as since from _held where has_volume group by 1) using (security_id) where is_flat and ts > since;
+    create view _traded as from _held anti join _filled using (security_id, ts);
     create table _unsettled as
     select ${key}, max(_late) as _late from (
       select r.ts_event, r.security_id, coalesce(least(epoch_ms(after.ts), epoch_ms(gone)), 'infinity'::double) as _late
@@ -63,10 +68,11 @@ export async function openMembers(
       ) r
       asof join _traded before on before.security_id = r.security_id and before.ts < r.exits
       asof left join _traded after on after.security_id = r.security_id and after.ts >= r.exits
+      asof left join _filled filled on filled.security_id = r.security_id and filled.ts < coalesce(after.ts, 'infinity')
       ${gone}
       where before.ts > r.ts_available
     ) group by all;
-    drop table _traded;
+    drop table _held;
     create view ${MEMBERS} as
     select p.*, greatest(epoch_ms(${end})::double, _late) as _settled
     from _panel p left join _unsettled using (${key}) where in_universe and ${between(span)}`);

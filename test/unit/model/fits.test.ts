@@ -117,31 +117,36 @@ describe("removing every input after a time changes no score before it", () => {
     (await lake.rows("scores")).filter(({ session }) => session <= DAYS[i]).map(({ model, live, ...rest }) => rest);
 
   test.each([
-    [1, {}, false],
-    [2, { excess: true }, false],
-    [3, { rank: true }, true],
-    [4, {}, true],
-  ])("seed %i, with halts and delistings", async (seed, label, withMaster) => {
+    [1, {}, "plain"],
+    [2, { excess: true }, "plain"],
+    [3, { rank: true }, "master"],
+    [4, {}, "master"],
+    [5, {}, "filled"],
+  ])("seed %i, with halts and delistings: %j, %s", async (seed, label, form) => {
     const next = random(`truncation/${seed}`);
     const [halted, dead] = [23 + next.below(4), 30 + next.below(8)];
-    const lasts = withMaster ? 25 : 6;
+    const lasts = form === "plain" ? 6 : 28;
     const trades = ({ symbol, session }) =>
       !(symbol === "A" && session >= DAYS[halted] && session < DAYS[halted + lasts]) &&
       !(symbol === "B" && session > DAYS[dead]);
     const bars = SYMBOLS.flatMap((symbol) => walk(symbol, SLOTS, seed)).filter(trades);
+    const { close } = bars[halted - 1];
+    const filler = { symbol: "A", open: close, high: close, low: close, close, volume: 0 };
+    if (form === "filled")
+      bars.splice(halted, 0, ...SLOTS.slice(halted, halted + lasts).map((slot) => ({ ...slot, ...filler })));
     const lakeAt = async (i) => {
       const securities = SYMBOLS.map((own) => `${own},${own},2020-01-01,${own === "B" && i > dead ? DAYS[dead] : ""}`);
       const lake = modelled({
         bars,
         panel: { ...PANEL, labels: { fwd: { horizon: 3, ...label } } },
         model: { retrain: 3, embargo: seed % 2 ? "0d" : "3d" },
-        ...(withMaster && { securities }),
+        ...(form === "master" && { securities }),
       });
       await lake.night(i);
       return lake;
     };
     const whole = await lakeAt(LAST);
-    for (const i of [halted + 4, dead + 5, halted + 23]) {
+    for (const i of [halted + 4, dead + 5, halted + 26]) {
       const cut = await scoresOf(await lakeAt(i), i);
       expect(cut.length).toBeGreaterThan(20);
       expect(cut).toEqual(await scoresOf(whole, i));
