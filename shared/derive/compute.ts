@@ -25,7 +25,14 @@ import { partitioning, spanOf, WHOLE } from "../table/partitioning.ts";
 import type { Rows } from "../table/rows.ts";
 import { ROW_GROUP } from "../table/table.ts";
 import type { Earlier } from "./kind.ts";
-import { BuildStopped, type Computation, type Computed, type DerivedProblem, type DerivedSettings } from "./kind.ts";
+import {
+  BuildStopped,
+  type Computation,
+  type Computed,
+  type DerivedProblem,
+  type DerivedSettings,
+  NEVER,
+} from "./kind.ts";
 import { builderOf, makerOf } from "./kinds.ts";
 import type { Product, SessionCount } from "./logs.ts";
 import { type Ingredients, revisionTimes } from "./recipe.ts";
@@ -48,14 +55,14 @@ export async function compute(
       `The recorded settings of ${name} are an earlier release's. Run barlake run, or on AWS barlake deploy.`,
     );
   const { unit } = settings.shape.table;
-  const empty: Product = { file: null, sessions: [], findings: [] };
+  const kind = builderOf(settings);
+  const empty: Product = { file: null, sessions: [], findings: [], until: kind.clock && NEVER };
   // A dated partition whose inputs are gone is empty, unless it carries rows.
   const live = recipes.filter(({ partition, reads, carried }) =>
     partition === WHOLE ? unit === "all" : carried || reads.some(([, , , hash]) => hash !== null),
   );
   if (live.length === 0) return { products: recipes.map(() => empty), objects: [] };
 
-  const kind = builderOf(settings);
   const revisedAt = await revisionTimes(ports, derived, live);
   const database = await openDuckDb({ ...ports.duckdb, ...(kind.oneThread && { threads: "1" }) });
   const { connection, close } = database;

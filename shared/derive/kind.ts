@@ -121,6 +121,9 @@ export interface Computation<S> {
   lastDays?: Record<string, LastDays> | undefined;
 }
 
+/** For `Computed.until`. JSON has no infinity. */
+export const NEVER: number = Number.MAX_SAFE_INTEGER;
+
 export interface Computed {
   /**
    * A SELECT that gives the table's columns by name. A row's partition follows from its `session`, and rows of

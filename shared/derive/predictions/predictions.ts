@@ -6,7 +6,7 @@ import type { Span } from "../../base/span.ts";
 import { dueAt } from "../../calendar/due.ts";
 import { datasetName } from "../../dataset/values.ts";
 import { dateLiteral, selectFiles } from "../../table/duckdb.ts";
-import { type Computation, type DerivedKind, type DerivedProblem, tablesByName } from "../kind.ts";
+import { type Computation, type DerivedKind, type DerivedProblem, NEVER, tablesByName } from "../kind.ts";
 import { type ModelNote, readModelNote } from "../model/note.ts";
 import type { ModelSettings } from "../model/settings.ts";
 import { calendarOf, sessionsOf } from "../research/grid.ts";
@@ -79,7 +79,7 @@ export const predictions: DerivedKind<z.infer<typeof predictionsSchema>, Predict
     const query = `
       from _live union all by name
       from (${scored}) s anti join _live using (security_id, ts_event) anti join _live l on l.symbol = s.symbol and l.ts_event = s.ts_event`;
-    return { query, problems: held ? [held.problem] : [], until: held?.due ?? Number.MAX_SAFE_INTEGER };
+    return { query, problems: held ? [held.problem] : [], until: held?.due ?? NEVER };
   },
 };
 

@@ -70,7 +70,8 @@ function hashes({ ports, name, lost, expected, readings }: Inspection): Check {
     name: "hashes",
     passes: "every file is the one that the manifest names",
     fails: (files) => `${count(files, "file")} missing or changed`,
-    remedy: "Run barlake run to put back a file of lago/, or barlake rebuild for one of historial/ or crudo/.",
+    remedy:
+      "Run barlake run to put back a file of lago/, or barlake rebuild for one of historial/ or crudo/. Restore one of modelos/ from a backup.",
     async finish(fail) {
       const heads = new Map([...expected].map(([partition, file]) => [partition, { file }]));
       const unpublished = await findUnpublished(ports, name, [...heads.keys()], heads);

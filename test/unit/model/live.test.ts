@@ -115,3 +115,13 @@ test("scores feed another panel through a query that is tested for leaks, and fi
   const ofFits = stacked("select trained_through as ts_available, rows::double as score from ranker");
   await expect(ofFits.night(25)).rejects.toThrow("do not say when they were known");
 });
+
+test("a month that loses its bars is emptied once, and keeps its live rows", async () => {
+  const lake = modelled();
+  for (const i of [30, 60]) await lake.night(i);
+  fs.writeFileSync(lake.file, fs.readFileSync(lake.file, "utf8").replace(`start: ${DAYS[0]}`, "start: 2025-05-01"));
+  await lake.run({ confirm: true });
+  lake.setClock(nightOf(60) + 60_000);
+  expect((await cliOf(lake)("status", "scores", "--json")).json().datasets.scores).toMatchObject({ stale: 0 });
+  expect(sessionsOf(await lake.rows("scores")).filter((session) => session < "2025-05")).toEqual([DAYS[30]]);
+});
