@@ -2,14 +2,15 @@
 
 import { groupBy } from "../../base/collections.ts";
 import { monthOfContract, productOf } from "../../derive/continuous/names.ts";
-import type { Draft, Kind } from "./draft.ts";
+import { type Draft, settingOf } from "./draft.ts";
 import { inline } from "./yaml.ts";
 
 const MOST_ROOTS = 3;
 
 /** A product must have contracts of two months of the year, which tickers such as USIM3 and USIM5 do not. */
-export function suggestContinuous(draft: Draft, kind: Kind, symbols: string[]): void {
-  const roots = [...groupBy([...new Set(symbols)].sort(), productOf)].flatMap(([product, own]) => {
+export function suggestContinuous(draft: Draft): void {
+  const [kind, symbols] = [settingOf(draft, "kind"), draft.symbols ?? []];
+  const roots = [...groupBy(symbols.toSorted(), productOf)].flatMap(([product, own]) => {
     if (product === undefined || new Set(own.map((symbol) => monthOfContract(symbol, 0)! % 12)).size < 2) return [];
     const patterns = [...new Set(own.map((symbol) => symbol.slice(0, product.length).padEnd(symbol.length, "?")))];
     return [[product || draft.name, patterns.length === 1 ? patterns[0] : patterns] as const];

@@ -34,6 +34,8 @@ export interface Draft {
   questions: Question[];
   /** What a person should know, and need not answer. */
   notes: string[];
+  /** Of prices: those in the files. */
+  symbols?: string[];
   /** Its calendar is of whole days, which are to be those of the vendor's clock. */
   calendarZone?: { calendar: string; timezone: string };
   /** It is on `24/7`, and has no row of a Saturday. */

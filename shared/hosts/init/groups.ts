@@ -7,7 +7,7 @@ import { UnreadableFile } from "../../decode/types.ts";
 import { type Answers, isTicks } from "./draft.ts";
 import { isFeed } from "./feeds.ts";
 import { calendarOfSymbol } from "./markets.ts";
-import { intervalIn, LEAN_CONTRACT, sideIn, withoutDates } from "./names.ts";
+import { intervalIn, LEAN_CONTRACT, sideIn, spreadIn, withoutDates } from "./names.ts";
 import { symbolsInNames } from "./paths.ts";
 import type { PriceSample, ReferenceSample, Sample } from "./sample.ts";
 import { everyOf } from "./series.ts";
@@ -67,7 +67,7 @@ function byInterval(bars: PriceSample[], answers: Answers): Group[] {
 function byMarket(samples: Sample[], { calendar }: Answers): Sample[][] {
   if (calendar || !isPrices(samples[0]!) || samples.some(({ symbols = [] }) => symbols.length > 1)) return [samples];
   const markets = groupBy(samples, (sample) =>
-    calendarOfSymbol(sample.symbols?.[0] ?? symbolsInNames([sample])[0] ?? ""),
+    calendarOfSymbol(sample.symbols?.[0] ?? spreadIn(sample.name) ?? symbolsInNames([sample])[0] ?? ""),
   );
   return (markets.get(undefined)?.length ?? 0) > 0.75 * samples.length ? [samples] : [...markets.values()];
 }

@@ -4,6 +4,7 @@ import { groupBy, sum } from "../../base/collections.ts";
 import { UsageError } from "../../base/errors.ts";
 import { byteOrder } from "../../base/text.ts";
 import { UnreadableFile } from "../../decode/types.ts";
+import { suggestContinuous } from "./contracts.ts";
 import { type Answers, AS_TOLD, type Draft, type Reading, setKey } from "./draft.ts";
 import { formatInterval, type Group, groupsOf, isPrices, layoutKey } from "./groups.ts";
 import { findFiles } from "./inbox.ts";
@@ -79,6 +80,8 @@ export async function infer(paths: string[], answers: Answers, file: string, now
   for (const [, twins] of groupBy(datasets, ({ name }) => name.toLowerCase())) {
     if (twins.length > 1) for (const [i, draft] of twins.entries()) draft.name += `_${i + 1}`;
   }
+  // The suggestion names its dataset, so it waits for the numbers.
+  for (const draft of datasets) suggestContinuous(draft);
   return { inbox, datasets, skipped };
 }
 

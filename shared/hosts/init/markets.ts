@@ -39,7 +39,14 @@ function calendarOfMarket(symbol: string): string | undefined {
 
 export function calendarOfSymbol(symbol: string): string | undefined {
   if (ELSEWHERE.test(symbol)) return "weekdays";
+  if (isSpread(symbol)) return calendarOfRoot(rootOf(symbol) ?? "");
   return calendarOfMarket(symbol) ?? SUFFIXES[/[-.]([A-Z]{1,2})$/.exec(symbol)?.[1] ?? ""];
+}
+
+/** The product of a contract, or of a spread's first leg. */
+export function rootOf(symbol: string): string | undefined {
+  const leg = isSpread(symbol) ? symbol.split("-")[0]! : symbol;
+  return (/^(\w+):\w+[ :]/.exec(leg) ?? CONTRACT.exec(leg))?.[1];
 }
 
 /** `text` is a file's name, or the start of a DBN file. */

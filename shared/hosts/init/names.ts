@@ -32,6 +32,13 @@ export function intervalIn(name: string): number | undefined {
   return undefined;
 }
 
+/** Two contracts with a hyphen between them, as in NQH4-NQM4. */
+export function spreadIn(name: string): string | undefined {
+  return /(?<![A-Za-z\d])[A-Z\d]{1,3}[FGHJKMNQUVXZ]\d{1,2}-[A-Z\d]{1,3}[FGHJKMNQUVXZ]\d{1,2}(?![A-Za-z\d])/.exec(
+    name,
+  )?.[0];
+}
+
 /** Files of the two sides of a market hold the same symbols and times. */
 export function sideIn(name: string): string | undefined {
   return /(?<=[^a-z\d/]|\w\/)(bid|ask|mid)(?![a-z\d])|^(bid|ask|mid)(?=\/)/i.exec(name)?.[0].toLowerCase();

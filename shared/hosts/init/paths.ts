@@ -2,6 +2,7 @@
 
 import { DAY, type Day, dayOf, formatDay } from "../../base/day.ts";
 import { compilePattern } from "../../dataset/pattern.ts";
+import { rootOf } from "./markets.ts";
 import { DATE, dateIn, LEAN_CONTRACT, mayBeSymbol, symbolIn } from "./names.ts";
 import type { Sample } from "./sample.ts";
 
@@ -40,31 +41,61 @@ export function symbolsInNames(samples: Sample[]): (string | undefined)[] {
 }
 
 /** The `path`s that would do, the most general first. Each finds the same symbols in the names. */
-export function pathsFor(samples: Sample[], symbols: (string | undefined)[], dating: Dating): string[][] {
+export interface Choices {
+  /** With a wildcard for any symbol that a column gives. */
+  wide: string[][];
+  /** For these symbols and their products' other contracts. The last is for just these. */
+  own: string[][];
+}
+
+export function pathsFor(samples: Sample[], symbols: (string | undefined)[], dating: Dating): Choices {
   const each = samples.map((sample, i) => {
     const name = withSymbolToken(sample.name.replace(/[{}*]+/g, "*"), symbols[i]);
     return dating ? withDateTokens(name, dateIn(sample.name)!, dating) : name;
   });
-  const loose = each.map((name, i) => {
+  const withoutOwnPeriods = (name: string, i: number): string => {
     const pieces = name.split(/(\{\w+\})/);
     const own = pieces.map((piece, at) => (at % 2 ? piece : withoutPeriods({ ...samples[i]!, name: piece })));
     return own.join("").replace(/\*(([-_ ]|to)*\*)+/g, "*");
-  });
+  };
+  const loose = each.map(withoutOwnPeriods);
+  // A column gives these symbols, and the files of others will be named alike.
+  const open = (wildcard: (symbol: string) => string): string[] =>
+    each.map((name, i) => withoutOwnPeriods(withoutColumnSymbol(name, samples[i]!, wildcard), i));
+  const anySymbol = open(() => "*");
+  const anyContract = open((symbol) => (rootOf(symbol) ? `${rootOf(symbol)}*` : symbol));
   // The first path that matches a name gives its symbol.
   const listed = (names: string[]): string[] => [...new Set(names)].sort((a, b) => b.length - a.length);
   const fits = (paths: string[]): boolean => {
     const { match } = compilePattern(paths);
     return samples.every(({ name }, i) => match(name) !== undefined && match(name)!.symbol === symbols[i]);
   };
-  return [...[mergeNames(listed(loose)), listed(loose)].filter(fits), listed(each)];
+  const general = (names: string[]): string[][] => [mergeNames(listed(names)), listed(names)].filter(fits);
+  return { wide: general(anySymbol), own: [...general(anyContract), ...general(loose), listed(each)] };
+}
+
+/** If a table's column holds one symbol and its name has that too, the name with a wildcard for it. */
+function withoutColumnSymbol(name: string, { symbols = [] }: Sample, wildcard: (symbol: string) => string): string {
+  if (symbols.length !== 1 || name.includes("{symbol}")) return name;
+  const [symbol] = symbols as [string];
+  const pieces = name.split(/(\{\w+\})/);
+  const opened = (piece: string): string =>
+    piece
+      .replace(wordOf(symbol), () => wildcard(symbol))
+      .replace(wordOf(symbol.toLowerCase()), () => wildcard(symbol).toLowerCase());
+  return pieces.map((piece, at) => (at % 2 ? piece : opened(piece))).join("");
+}
+
+/** A whole word wherever it stands, but not the extension, as in csv.csv. */
+function wordOf(symbol: string): RegExp {
+  const escaped = symbol.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
+  return new RegExp(`(?<![\\p{L}\\d.])${escaped}(?![\\p{L}\\d])|(?<=\\.)${escaped}(?=[-_.])`, "gu");
 }
 
 function withSymbolToken(name: string, symbol: string | undefined): string {
   if (symbol === undefined) return name;
   if (LEAN_CONTRACT.exec(name)?.[0] === symbol) return name.replace(LEAN_CONTRACT, "{symbol}");
-  const escaped = symbol.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
-  // A whole word wherever it stands, but not the extension, as in csv.csv.
-  const word = new RegExp(`(?<![\\p{L}\\d.])${escaped}(?![\\p{L}\\d])|(?<=\\.)${escaped}(?=[-_.])`, "gu");
+  const word = wordOf(symbol);
   return name.replace(name.search(word) < 0 ? symbol : word, "{symbol}");
 }
 

@@ -5,7 +5,6 @@ import { UsageError } from "../../base/errors.ts";
 import { grouped } from "../../base/text.ts";
 import { dayAhead } from "../../judge/prices/overnight.ts";
 import { hintOf } from "./calendars.ts";
-import { suggestContinuous } from "./contracts.ts";
 import { inferDaily } from "./daily.ts";
 import { type Answers, AS_TOLD, type Draft, isTicks, setKey, settingOf } from "./draft.ts";
 import { isFeed } from "./feeds.ts";
@@ -49,11 +48,7 @@ export async function draftPrices(
   inferScale(draft, samples, answers);
   if (!answers.where) withoutSpreads(draft, samples);
   if (!answers.where && kind === "bars") await askSeries(draft, samples);
-  suggestContinuous(
-    draft,
-    kind,
-    samples.flatMap((sample, i) => sample.symbols ?? spelt[i] ?? []),
-  );
+  draft.symbols = [...new Set(samples.flatMap((sample, i) => sample.symbols ?? spelt[i] ?? []))];
   if (kind === "quotes") draftQuotes(draft, samples[0]!);
   if (daily && headerAmong(headers, [...SIGNS.split, ...SIGNS.dividend])) {
     draft.notes.push("The files also state splits or dividends, which init --kind actions makes a dataset of.");

@@ -3,7 +3,7 @@
 import { dirname } from "node:path/posix";
 import { count, some } from "../../base/text.ts";
 import { compilePattern } from "../../dataset/pattern.ts";
-import { type Answers, AS_TOLD, type Draft, setKey } from "./draft.ts";
+import { type Answers, AS_TOLD, type Draft, setKey, settingOf } from "./draft.ts";
 import { matching } from "./inbox.ts";
 import { type Dating, pathsFor, symbolsInNames } from "./paths.ts";
 import type { Sample } from "./sample.ts";
@@ -44,7 +44,7 @@ export function inferSource(
   const own = new Set(samples.map(({ file }) => file));
   // A history's neighbours in a folder of downloads may be anything, so they are not taken in unasked.
   // Nor is another symbol's folder.
-  const choices = pathsFor(samples, named, dating);
+  const { wide, own: choices } = pathsFor(samples, named, dating);
   const { match: exact } = compilePattern(choices.at(-1)!);
   const isElsewhere = (file: string): boolean => {
     const symbol = exact(file)?.symbol;
@@ -59,7 +59,10 @@ export function inferSource(
       survey.members.some((name) => !names.has(name) && match(name)) || matching(survey.inbox, paths).some(isStranger)
     );
   };
-  const paths = choices.find((choice) => !takesOthers(choice)) ?? choices.at(-1)!;
+  const { match: isAkin } = compilePattern(choices[0]!);
+  const isAsked = (paths: string[]): boolean =>
+    matching(survey.inbox, paths).every((file) => survey.shown.has(file) || isAkin(file));
+  const paths = [...wide.filter(isAsked), ...choices].find((choice) => !takesOthers(choice)) ?? choices.at(-1)!;
   const matched = matching(survey.inbox, paths);
   const why = dating ? `${ABOUT[dating]}; ${count(matched.length, "file")} there now` : "";
   setKey(draft, "source", { type: "files", path: paths.length === 1 ? paths[0] : paths }, why);
@@ -67,6 +70,15 @@ export function inferSource(
   const { match } = compilePattern(paths);
   const others = matched.filter((file) => isStranger(file) && !named.includes(match(file)?.symbol ?? file));
   inferSymbols(draft, samples, named, others, survey.answers);
+  const rivals = wide[0]
+    ? matching(survey.inbox, wide[0]).filter((file) => !own.has(file) && survey.sound.has(file))
+    : [];
+  const isListed = settingOf(draft, "symbols") && !survey.answers.symbol;
+  if (rivals.length > 0 && (isListed || !paths.some((path) => /\*|\{symbol\}/.test(path)))) {
+    draft.notes.push(
+      `No wildcard tells these files from ${some(rivals)}, so a later symbol loads only once you add it. To avoid that, give each dataset a folder and run init again.`,
+    );
+  }
   return matched.filter((file) => !isStranger(file));
 }
 

@@ -16,3 +16,10 @@ test("but not on tickers that only end as contracts do", async () => {
   const { status, stdout } = await init(filesOf("USIM3", "USIM5", "CMIG4"), ["--calendar", "XNYS"]);
   expect([status, stdout.includes("continuous")]).toEqual([0, false]);
 });
+
+test("the line names its dataset as that is numbered", async () => {
+  const { own, config, stdout, load } = await init(filesOf("NQU5", "NQZ5", "PLV5"), ["--name", "bars"]);
+  const added = parse(/add under datasets (.*)/.exec(stdout)[1]);
+  own.configure({ ...config, datasets: { ...config.datasets, ...added } });
+  expect((await load("bars_1_series"))[0]).toMatchObject({ symbol: "NQ", contract: "NQU5" });
+});

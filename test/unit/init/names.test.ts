@@ -86,3 +86,42 @@ test("names that differ on both sides of their date give a path that takes a lat
   for (const file of filesOf("CCC")) own.write(...file);
   expect(symbolsOf(await load())).toEqual(["AAA", "BBB", "CCC"]);
 });
+
+/** A file for each symbol, which a column gives too. */
+const bySymbol = (symbols, low = 1, nameOf = (symbol) => `glbx.${symbol}.csv`) =>
+  Object.fromEntries(
+    symbols.map((symbol) => [
+      nameOf(symbol),
+      `date,symbol,open,high,low,close,volume\n${DATES[0]},${symbol},2,3,${symbol.includes("-") ? low : 1},2,9\n`,
+    ]),
+  );
+
+test.each([
+  [["NQU5"], 1, ["NQU5"]],
+  [["NQU5", "NQZ5", "NQU5-NQZ5"], 1, ["NQU5", "NQU5-NQZ5", "NQZ5"]],
+  [["NQU5", "NQZ5", "NQU5-NQZ5"], -1, ["NQU5", "NQZ5"]],
+  [["NQU5", "NQZ5", "PLV5", "PLV5-PLF6"], 1, ["NQU5", "NQZ5"]],
+])("after the files of %j, with a spread's low at %i, a later contract's loads", async (symbols, low, loaded) => {
+  const { own, load } = await init(bySymbol(symbols, low));
+  for (const file of Object.entries(bySymbol(["NQH6"]))) own.write(...file);
+  expect(symbolsOf(await load())).toEqual(["NQH6", ...loaded]);
+});
+
+test("a later contract loads beside a spread where only the names give the symbols", async () => {
+  const { own, load } = await init(
+    Object.fromEntries(["NQU5", "NQZ5", "NQU5-NQZ5"].map((s) => [`${s}.csv`, history(s)])),
+  );
+  own.write("NQH6.csv", history("NQH6"));
+  expect(symbolsOf(await load())).toEqual(["NQH6", "NQU5", "NQU5-NQZ5", "NQZ5"]);
+});
+
+test("a contract's file stands for its product's, and not for another's that was not shown", async () => {
+  const files = bySymbol(["NQU5", "NQZ5", "PLV5"], 1, (symbol) => `${DATES[0]}.${symbol}.csv`);
+  const { load } = await init(files, [], [`${DATES[0]}.NQU5.csv`]);
+  expect(symbolsOf(await load())).toEqual(["NQU5", "NQZ5"]);
+});
+
+test("where no wildcard parts two datasets, it says that later symbols must be added", async () => {
+  const { stdout } = await init(bySymbol(["AAPL", "BP.L"]));
+  expect(stdout.match(/No wildcard tells these files from glbx.BP.L.csv/g)).toHaveLength(1);
+});
