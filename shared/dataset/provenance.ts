@@ -98,6 +98,8 @@ export interface Overlap {
   onlyB: number;
   /** One ends at the time at which the other starts, and both have these rows then. */
   twice: number;
+  /** With `twice`: the values of `boundary` that the rows allow here, and wherever else the slice's files share rows. */
+  fitting?: Repeats[];
   /** The time of the first row that is not the same. */
   at?: number;
 }
@@ -106,7 +108,10 @@ export interface Overlap {
  * What becomes of identical rows at the time at which one file ends and another starts. If true they are matched, if
  * false they are added up, and otherwise the setting `boundary` has to show how many are repeated.
  */
-export type Overlapping = boolean | "overlap" | "last-row" | "last-time";
+export type Overlapping = boolean | Repeats;
+
+/** What a file repeats of the one before: as many rows as fit, those of its last time, or this many. */
+export type Repeats = "overlap" | "last-time" | number;
 
 export interface Assembly {
   /** A fingerprint of what was asked for, by which it is known again. */

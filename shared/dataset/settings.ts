@@ -32,7 +32,7 @@ export interface Settings
   /** How long a time one row covers, for kinds whose rows have a length. */
   interval?: string | undefined;
   /** For kinds with several rows at one time: whether a file repeats those of the time at which another ends. */
-  boundary?: "cut" | "overlap" | "last-row" | "last-time" | undefined;
+  boundary?: "cut" | "overlap" | "last-time" | number | undefined;
   /** The share of a session's symbols that may be bad or missing. */
   tolerate?: number | undefined;
 }

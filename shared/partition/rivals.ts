@@ -132,15 +132,19 @@ export function sharedInstant({ times: a }: SliceVersion, { times: b }: SliceVer
 
 /**
  * What their other symbols show of two files that meet at one time. They `overlap` if they share more than an instant of
- * some slice, and that time is `crowded` if another symbol's rows meet then too.
+ * some slice, and that time is `crowded` if another symbol's rows meet then too. Otherwise they are `mixed` if both
+ * hold another symbol.
  */
-export type Meeting = "overlap" | "crowded" | "alone";
+export type Meeting = "overlap" | "crowded" | "mixed" | "alone";
 
 export function meetingsIn(versions: SliceVersion[]): (a: SliceVersion, b: SliceVersion) => Meeting {
   let byName: Map<string, Map<string, SliceVersion>> | undefined;
-  const known = new Map<string, { overlap: boolean; byInstant: Map<number | undefined, unknown[]> }>();
+  const known = new Map<
+    string,
+    { overlap: boolean; isMixed: boolean; byInstant: Map<number | undefined, unknown[]> }
+  >();
   return (a, b) => {
-    const { overlap, byInstant } = remember(known, JSON.stringify([a.part.name, b.part.name]), () => {
+    const { overlap, isMixed, byInstant } = remember(known, JSON.stringify([a.part.name, b.part.name]), () => {
       byName ??= new Map(
         [...groupBy(versions, ({ part }) => part.name)].map(([name, own]) => [
           name,
@@ -155,10 +159,13 @@ export function meetingsIn(versions: SliceVersion[]): (a: SliceVersion, b: Slice
         overlap: pairs.some(
           ([{ times: x }, { times: y }]) => Math.max(x!.first, y!.first) < Math.min(x!.last, y!.last),
         ),
+        isMixed: pairs.length > 1,
         byInstant: groupBy(pairs, (pair) => sharedInstant(...pair)),
       };
     });
-    return overlap ? "overlap" : (byInstant.get(sharedInstant(a, b))?.length ?? 0) > 1 ? "crowded" : "alone";
+    if (overlap) return "overlap";
+    if ((byInstant.get(sharedInstant(a, b))?.length ?? 0) > 1) return "crowded";
+    return isMixed ? "mixed" : "alone";
   };
 }
 

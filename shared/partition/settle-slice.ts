@@ -13,7 +13,7 @@ import type { Assembler, Recipe } from "./assemble.ts";
 import { disputes, overlapsOfValues } from "./disputes.ts";
 import type { Contest, Offer } from "./offers.ts";
 import { isCurrent, isUsable, offersIn } from "./offers.ts";
-import type { Group, Ranked } from "./rivals.ts";
+import type { Group, Meeting, Ranked } from "./rivals.ts";
 import { corrects, isChosen, rank, sharedInstant } from "./rivals.ts";
 import type { Bench, Settlement } from "./settlement.ts";
 import { about } from "./settlement.ts";
@@ -77,8 +77,11 @@ function tryOffers(
     contest.uncarried.add(misfit.version);
     return AGAIN;
   }
+  const meetings = (): Meeting[] => meetingPairs(ranked).map(([a, b]) => bench.meetingOf(a[0]!.version, b[0]!.version));
   const disputed =
-    offers.length === 1 ? [] : disputes(contest, ranked, whole.assembly?.overlaps ?? overlapsOfValues(ranked));
+    offers.length === 1
+      ? []
+      : disputes(contest, ranked, whole.assembly?.overlaps ?? overlapsOfValues(ranked), meetings);
   const isOpen = (problem: StoredProblem): boolean =>
     problem.severity === "error" && !(problem.rule === "interleaved-files" && inForce.on(problem) === "load");
   if (disputed.some(isOpen)) return { heldBy: "problem", problems: disputed.filter(isOpen) };
@@ -165,8 +168,12 @@ function wholeOf(bench: Bench, contest: Contest, ranked: Ranked, assemble: Assem
   return assemble({ versions, over: ranked.over, overlapping });
 }
 
-function overlappingOf({ meetingOf }: Bench, contest: Contest, { pairs }: Ranked): Overlapping {
-  const meeting = pairs.filter(([a, b]) => sharedInstant(a[0]!.version, b[0]!.version) !== undefined);
+function meetingPairs({ pairs }: Ranked): Ranked["pairs"] {
+  return pairs.filter(([a, b]) => sharedInstant(a[0]!.version, b[0]!.version) !== undefined);
+}
+
+function overlappingOf({ meetingOf }: Bench, contest: Contest, ranked: Ranked): Overlapping {
+  const meeting = meetingPairs(ranked);
   // A correction of the last trade is no further trade of that time.
   const overrides = (a: Group, b: Group): boolean => corrects(contest, a, b) || isChosen(contest, a, b);
   if (meeting.some(([a, b]) => overrides(a, b) || overrides(b, a))) return true;

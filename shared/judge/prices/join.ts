@@ -4,11 +4,11 @@ import { remember } from "../../base/collections.ts";
 import { rowPrinter } from "../../dataset/fingerprints.ts";
 import type { Dataset, Joined, Piece } from "../../dataset/kind.ts";
 import { isVersionOf } from "../../dataset/names.ts";
-import type { Overlap, Overlapping } from "../../dataset/provenance.ts";
+import type { Overlap, Overlapping, Repeats } from "../../dataset/provenance.ts";
 import type { Stretch } from "../../table/rows.ts";
 import { addStretch, halvesOf, joinStretches } from "../../table/rows.ts";
 import { emptyOverlap } from "../judged.ts";
-import { repeatedRows } from "./repeats.ts";
+import { fittingRepeats, repeatedRows } from "./repeats.ts";
 
 /** A piece that is being read. */
 interface Reader {
@@ -104,7 +104,22 @@ function join(dataset: Dataset, pieces: Piece[], options: JoinOptions, streams: 
     const halves = halvesOf(rows.seq as BigInt64Array);
     for (let i = 0; 2 * i < halves.length; i++) halves[2 * i] = i;
   }
-  return { rows, taken, overlaps: [...overlaps.values()] };
+  return { rows, taken, overlaps: withFitting([...overlaps.values()], pieces) };
+}
+
+/** A vendor cuts all its files alike, so a join that is in doubt keeps only the values that the others allow too. */
+function withFitting(overlaps: Overlap[], pieces: Piece[]): Overlap[] {
+  const times = new Map(pieces.map(({ name, rows }) => [name, rows.ts as Float64Array]));
+  const allowedBy = ({ a, b, same, twice, fitting }: Overlap): Repeats[][] => {
+    if (same + twice === 0) return [];
+    if (fitting || twice > 0) return [fitting ?? []];
+    // Files that share several times show their count, unless one lies within the other.
+    const [x, y] = [times.get(a)!, times.get(b)!];
+    return (x[0]! - y[0]!) * (x.at(-1)! - y.at(-1)!) > 0 ? [[same, "overlap"]] : [];
+  };
+  const [first = [], ...others] = overlaps.flatMap(allowedBy);
+  const agreed = first.filter((value) => others.every((own) => own.includes(value)));
+  return overlaps.map(({ fitting, ...overlap }) => (overlap.twice > 0 ? { ...overlap, fitting: agreed } : overlap));
 }
 
 function readerOf(dataset: Dataset, { ignored = [] }: JoinOptions, piece: Piece, rank: number, origin: number): Reader {
@@ -175,11 +190,13 @@ function rowsAt(
   // A file that rolls on under one name overlaps itself, whatever the setting.
   const boundary =
     earlier.piece.name === later.piece.name && typeof overlapping === "boolean" ? "overlap" : overlapping;
-  if (typeof boundary === "string" && !third && meet(earlier, later) && !streams(earlier.piece, later.piece)) {
+  if (boundary !== true && !third && meet(earlier, later) && !streams(earlier.piece, later.piece)) {
     const prints = (reader: Reader): number[] => rowsOf(reader).map(([, row]) => reader.print(row));
-    const repeated = repeatedRows(boundary, prints(earlier), prints(later));
+    const [ending, starting, overlap] = [prints(earlier), prints(later), overlapOf(open[0]!, open[1]!)];
+    overlap.fitting = fittingRepeats(ending, starting);
+    const repeated = boundary === false ? undefined : repeatedRows(boundary, ending, starting);
     if (repeated !== undefined) {
-      overlapOf(open[0]!, open[1]!).same += repeated;
+      overlap.same += repeated;
       return [...rowsOf(earlier).slice(0, -repeated), ...rowsOf(later)];
     }
   }

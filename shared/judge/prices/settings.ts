@@ -23,9 +23,13 @@ export const PRICE_KEYS = {
 /** For kinds that may have several rows at one time. */
 export const TIED_KEYS = {
   boundary: z
-    .enum(["cut", "overlap", "last-row", "last-time"])
+    .union([z.enum(["cut", "overlap", "last-time"]), z.int().min(1)], {
+      error: "must be cut, overlap, last-time, or the number of rows that each file repeats",
+    })
     .optional()
-    .describe("What a file repeats of the one before, where that ends at the time at which it starts."),
+    .describe(
+      "What a file repeats of the one before, or how many rows, where that ends at the time at which it starts.",
+    ),
 };
 
 export interface PriceSettings extends Settings {

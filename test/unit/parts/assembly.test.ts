@@ -89,27 +89,50 @@ describe("trades in several files", () => {
 
   test.each([
     ["11", "11", "overlap", undefined],
-    ["11", "11", "last-row", "111"],
+    ["11", "11", 1, "111"],
     ["11", "11", "last-time", "11"],
     ["12", "21", "overlap", undefined],
     ["12", "231", "overlap", "1231"],
     ["121", "1345", "overlap", "121345"],
     ["11", "1", "overlap", "11"],
     ["12", "13", "overlap", undefined],
-    ["12", "12", "last-row", undefined],
+    ["12", "12", 1, undefined],
     ["12", "23", "last-time", undefined],
+    ["111", "111", 2, "1111"],
+    ["312", "124", 2, "3124"],
+    ["12", "23", 2, undefined],
+    ["1", "11", 2, undefined],
   ])("that end with %s and start with %s, under boundary: %s, give %s", async (first, second, boundary, expected) => {
     const lake = trades(meeting(first, second), { boundary });
     expect(verdictsOf(await lake.load())).toEqual(expected ? [] : ["error interleaved-files"]);
     expect(await tapeOf(lake)).toEqual(expected ? ["14:00 10", ...atThree(expected), "16:00 10"] : []);
   });
 
+  /** Pages that each repeat two rows. The first join spans two times, and the second is among identical trades. */
+  const ROWS = ["14:00 10", "14:10 11", "14:20 12", ...atThree("33333"), "16:00 14"];
+  const PAGES = { x: tape(...ROWS.slice(0, 3)), y: tape(...ROWS.slice(1, 6)), z: tape(...ROWS.slice(4)) };
+  const offered = async (files, boundary) =>
+    (await trades(files, { boundary }).load()).problems[0].remedy.match(/(?<=boundary: )[\w-]+/g);
+
+  test("that repeat two rows are told the count that the other joins show, and load by it", async () => {
+    expect(await offered(PAGES, undefined)).toEqual(["2", "cut"]);
+    for (const wrong of ["overlap", "last-time", 4]) expect(await offered(PAGES, wrong)).toEqual(["2"]);
+    const lake = trades(PAGES, { boundary: 2 });
+    expect(verdictsOf(await lake.load())).toEqual([]);
+    expect(await tapeOf(lake)).toEqual(ROWS);
+  });
+
+  test("are told no count that their joins contradict, or that only one of their symbols shows", async () => {
+    expect(await offered({ ...PAGES, w: tape("13:50 9", "14:00 10") }, "overlap")).toEqual(["cut"]);
+    const other = { y: tape(...ROWS.slice(1, 6), "14:30 5 BBB"), z: tape(...ROWS.slice(4), "16:00 5 BBB") };
+    expect(await offered({ ...PAGES, ...other }, "overlap")).toEqual(["cut"]);
+    expect(await offered(meeting("11", "11"), "overlap")).toEqual(["1", "2", "last-time"]);
+  });
+
   test("that repeat one row ask if it could be of either of two symbols", async () => {
     const both = ["15:00 5 BBB", "15:00 11"];
     const files = { am: tape("14:00 10", ...both), pm: tape(...both.toReversed(), "16:00 12", "16:00 6 BBB") };
-    expect(verdictsOf(await trades(files, { boundary: "last-row" }).load())).toEqual(
-      Array(2).fill("error interleaved-files"),
-    );
+    expect(verdictsOf(await trades(files, { boundary: 1 }).load())).toEqual(Array(2).fill("error interleaved-files"));
   });
 
   test("under one name keep the trades of that time which the later does not repeat", async () => {

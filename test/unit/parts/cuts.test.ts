@@ -163,7 +163,7 @@ test("rows that are cut into files by time, symbol or date, in any format and or
 });
 
 test("files that are cut among identical trades, and repeat a row or a time, give the tape or ask", async () => {
-  const [session, equal] = [SESSIONS[0], { overlap: 0, "last-row": 0, "last-time": 0 }];
+  const [session, equal] = [SESSIONS[0], { overlap: 0, 1: 0, "last-time": 0 }];
   for (const seed of seeds(40)) {
     const next = random(seed);
     const symbols = SYMBOLS.slice(0, next.pick([1, 1, 2]));
@@ -172,10 +172,10 @@ test("files that are cut among identical trades, and repeat a row or a time, giv
       ts: hoursOf(session).open + 1000 * (i >> 2),
       size: 1 + next.below(2),
     }));
-    const habit = next.pick(["last-row", "last-time"]);
-    const cuts = [12, 32].map((at) => at + (habit === "last-row" ? next.below(4) : 0));
+    const habit = next.pick([1, "last-time"]);
+    const cuts = [12, 32].map((at) => at + (habit === 1 ? next.below(4) : 0));
     const [starts, ends] = [
-      [0, ...cuts.map((at) => at - (habit === "last-row" ? 1 : 4))],
+      [0, ...cuts.map((at) => at - (habit === 1 ? 1 : 4))],
       [...cuts, rows.length],
     ];
     for (const boundary of ["overlap", habit]) {
@@ -199,7 +199,7 @@ test("files that are cut among identical trades, and repeat a row or a time, giv
         const known = rows.filter((row) => row.symbol === symbol).map(({ ts, size }) => `${ts} ${size}`);
         const found = cells.filter(([own]) => own === symbol).map((own) => `${own[1]} ${own[5]}`);
         expect(found, `SEED=${seed}, ${boundary}`).toEqual(isAsked ? [] : known);
-        if (boundary === "last-time" || (boundary === "last-row" && symbols.length === 1)) expect(isAsked).toBe(false);
+        if (boundary === "last-time" || (boundary === 1 && symbols.length === 1)) expect(isAsked).toBe(false);
         if (!isAsked) equal[boundary]++;
       }
     }
