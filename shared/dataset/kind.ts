@@ -180,6 +180,8 @@ export interface Neighbours {
   near(partition: string): string[];
   /** The nearby partitions of `Dataset.inputs`. */
   readInputs(columns: ColumnSpec[]): Promise<Rows[]>;
+  /** What the deliveries of `other`'s name, up to that one, held for some partitions at about the time when `own` came. */
+  sentAround(own: Part, other: Part, partitions: string[]): Promise<Holding[][]>;
 }
 
 /** The rules that see more than one version of one slice. */

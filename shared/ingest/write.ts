@@ -13,6 +13,7 @@ import type { CaughtUp } from "../partition/inputs.ts";
 import { catchUp, inputsOf, isStale, neighboursOf, readSurroundings, rowsToWrite } from "../partition/inputs.ts";
 import { replayer } from "../partition/replay.ts";
 import { type Draft, revise, type WriteContext } from "../partition/revise.ts";
+import { sentAround } from "../partition/sent-around.ts";
 import { readCompact } from "../partition/stored-provenance.ts";
 import { readUpstreamRows } from "../partition/upstream.ts";
 import { commit, type Head, readHeads } from "../store/commit.ts";
@@ -83,6 +84,7 @@ async function reviseStale(
       provenances: new Map([...inReach].map(([name, { provenance }]) => [name, provenance])),
       near: (partition) => neighboursOf(dataset, partition),
       readInputs: (columns) => readUpstreamRows(ports, surroundings.upstream, own, columns),
+      sentAround: sentAround(ports, dataset.name, replay),
     });
     const ready = group.map((draft) => ({ ...draft, ...inReach.get(draft.partition)! }));
     return { context: { ports, dataset, run, replay, comparison, objects: [] }, ready };

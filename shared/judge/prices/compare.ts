@@ -6,6 +6,8 @@ import type { Comparison, Neighbours, SliceRules } from "../../dataset/kind.ts";
 import type { Texts } from "../../table/rows.ts";
 import { columnsOf } from "../../table/table.ts";
 import { completeness } from "./complete.ts";
+import { cutSymbols } from "./cut-symbol.ts";
+import { endingsIn } from "./endings.ts";
 import { lackingParts } from "./lacking-part.ts";
 import { lackingSymbols } from "./lacking-symbol.ts";
 import { repeatedFiles } from "./likeness.ts";
@@ -16,6 +18,7 @@ import { respeltSymbols } from "./respelt.ts";
 import { seenIn } from "./seen.ts";
 import type { PriceDataset } from "./settings.ts";
 import { shiftedWeeks } from "./shifted-week.ts";
+import { tapesIn } from "./tapes.ts";
 import { sizesOf, thinSession } from "./thin-session.ts";
 import { Timelines } from "./timelines.ts";
 
@@ -35,9 +38,12 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
   ];
   const complete =
     dataset.pattern.byDate && dataset.table.unit === "day" ? completeness(dataset, neighbours) : undefined;
-  const parts = dataset.table.unit === "day" ? lackingParts(dataset, neighbours) : undefined;
+  const tapes = dataset.table.unit === "day" ? tapesIn(dataset, neighbours) : undefined;
+  const parts = tapes && lackingParts(dataset, neighbours, tapes);
+  const endings = endingsIn(timelines, actionsOf);
+  const cutSymbol = tapes && cutSymbols(dataset, tapes, { timelines, endings });
   const days = [...sizes.keys()].sort((a, b) => a - b);
-  const lackingSymbol = lackingSymbols(dataset, neighbours, { timelines, days, actionsOf });
+  const lackingSymbol = await lackingSymbols(dataset, neighbours, { timelines, days, endings });
   const shiftedWeek = shiftedWeeks(dataset, all);
   const sliceRules: SliceRules = {
     part: (version, older, loaded) => [
@@ -61,7 +67,7 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
       const awaited = complete?.session(day) ?? [];
       const thin = awaited.length > 0 ? awaited : thinSession(dataset, sizes, day);
       const lacking = thin.length > 0 ? thin : (parts?.lacking(day) ?? []);
-      return lacking.length > 0 ? lacking : lackingSymbol(day);
+      return lacking.length > 0 ? lacking : [...lackingSymbol(day), ...(cutSymbol?.(day) ?? [])];
     },
     extract: (day) => parts?.extract(day),
   };

@@ -1,25 +1,26 @@
 /** The rule `incomplete-session` for a busy symbol whose own file has not come, where no list of `symbols` expects it. */
 
-import { groupBy, median, remember, sum } from "../../base/collections.ts";
-import { type Day, formatDay } from "../../base/day.ts";
+import { groupBy, remember, sum } from "../../base/collections.ts";
+import { type Day, formatDay, NO_DAY } from "../../base/day.ts";
 import { some } from "../../base/text.ts";
 import { sessionOn } from "../../calendar/grid.ts";
 import type { Neighbours } from "../../dataset/kind.ts";
 import { withoutDate } from "../../dataset/part-names.ts";
-import { type Holding, isRange, type Part } from "../../dataset/provenance.ts";
+import { type Holding, isRange, lastSession, type Part } from "../../dataset/provenance.ts";
 import { type Verdict, verdict } from "../../dataset/rules.ts";
 import { DAYS_AFTER, DAYS_BEFORE } from "../neighbourhood.ts";
-import { MANY_ROWS } from "./lacking-part.ts";
-import { type ActionsOf, FEWEST_NEIGHBOURS } from "./neighbours.ts";
+import type { Endings } from "./endings.ts";
+import { FEWEST_NEIGHBOURS } from "./neighbours.ts";
 import type { PriceDataset } from "./settings.ts";
+import { MANY_ROWS } from "./tapes.ts";
 import type { Point, Timelines } from "./timelines.ts";
 
 /** A symbol is busy if it was so in its last sessions, up to this many. */
 const RECENT = 5;
 /** One that lacks more of its sessions than this comes and goes. */
 const SELDOM = 0.25;
-/** Trading falls under this share of its usual level before a contract expires. */
-const FADED = 0.25;
+/** The earlier deliveries of so many other histories are read, of those that were sent most often. */
+const WITNESSES = 3;
 
 /** What one partition was delivered, refused or not. */
 interface Delivered {
@@ -29,11 +30,11 @@ interface Delivered {
 }
 
 /** `days` are the sessions with any rows, in order. */
-export function lackingSymbols(
+export async function lackingSymbols(
   dataset: PriceDataset,
-  { provenances }: Neighbours,
-  { timelines, days, actionsOf }: { timelines: Timelines; days: Day[]; actionsOf: ActionsOf },
-): (day: Day) => Verdict[] {
+  { provenances, sentAround }: Neighbours,
+  { timelines, days, endings }: { timelines: Timelines; days: Day[]; endings: Endings },
+): Promise<(day: Day) => Verdict[]> {
   const { partitions, calendar, kind, rules, settings } = dataset;
   const known = new Map<string, Delivered>();
   const deliveredFor = (day: Day): Delivered =>
@@ -51,16 +52,30 @@ export function lackingSymbols(
     sum(holdingsOn(day, symbol), (own) => (isRange(own) ? 1 : own.rows));
 
   /** The vendor has delivered since `last`. In one download of many histories, those that end early have ended. */
-  function isPassedOver(symbol: string, last: Day, day: Day): boolean {
+  async function isPassedOver(symbol: string, last: Day, day: Day): Promise<boolean> {
     const own = holdingsOn(last, symbol).map(({ part }) => part);
-    if (own.some((part) => deliveredFor(last).shared.has(part)) || hasEmptyFile(own, day)) return false;
+    if (own.length === 0 || hasEmptyFile(own, day)) return false;
     const grows = own.some(({ seq }) => seq > 1);
-    return [...deliveredFor(day).bySymbol.keys()].some((other) => {
-      const [before, now] = [holdingsOn(last, other), holdingsOn(day, other)];
-      const isNew = ({ part: { name, seq } }: Holding): boolean =>
-        !before.some(({ part }) => part.name === name && part.seq === seq);
-      return before.length > 0 && now.length > 0 && (grows || now.some(isNew));
-    });
+    const histories: Part[] = [];
+    for (const other of deliveredFor(day).bySymbol.keys()) {
+      const before = holdingsOn(last, other);
+      for (const { part } of before.length > 0 ? holdingsOn(day, other) : []) {
+        const same = before.filter((holding) => holding.part.name === part.name);
+        if (grows || same.length === 0) return true;
+        // A month's rows pass to the delivery that repeats them, so only a day's show which one brought them.
+        if (dataset.table.unit === "day" && same.every((holding) => holding.part.seq !== part.seq)) return true;
+        if (dataset.table.unit !== "day" && part.seq > 1) histories.push(part);
+      }
+    }
+    for (const history of histories.sort((a, b) => b.seq - a.seq).slice(0, WITNESSES))
+      if (await endedThen(own[0]!, history, last, day)) return true;
+    return false;
+  }
+
+  /** Whether another history also went no further than `last` when `own` came, which was therefore up to date. */
+  async function endedThen(own: Part, history: Part, last: Day, day: Day): Promise<boolean> {
+    const sent = await sentAround(own, history, [...new Set([partitions.of(last), partitions.of(day)])]);
+    return sent.some((holdings) => holdings.reduce((end, next) => Math.max(end, lastSession(next)), NO_DAY) === last);
   }
 
   function hasEmptyFile(own: Part[], day: Day): boolean {
@@ -78,33 +93,25 @@ export function lackingSymbols(
     });
   }
 
-  let totals: Map<Day, number> | undefined;
-  /** On a holiday's short session all symbols are quiet, so the others' fall is allowed for. */
-  function hasFaded(earlier: Point[]): boolean {
-    totals ??= timelines.volumesByDay();
-    const fall = (volumes: number[]): number => volumes.at(-1)! / median(volumes);
-    const ofOthers = fall(earlier.map(({ session, volume }) => totals!.get(session)! - volume));
-    return fall(earlier.map(({ volume }) => volume)) < FADED * Math.min(1, ofOthers || 1);
-  }
-
-  function isMissed(symbol: string, day: Day): boolean {
+  async function isMissed(symbol: string, day: Day): Promise<boolean> {
     const { earlier, next } = timelines.around(symbol, day);
     const last = earlier.at(-1)?.session;
-    if (last === undefined || !isPassedOver(symbol, last, day) || rowsOn(day, symbol) > 0) return false;
+    if (last === undefined || holdingsOn(last, symbol).some(({ part }) => deliveredFor(last).shared.has(part)))
+      return false;
+    if (rowsOn(day, symbol) > 0) return false;
     const since = days.filter((own) => own >= earlier[0]!.session && own <= last).length;
     if (earlier.length < (1 - SELDOM) * since || !wasBusy(symbol, earlier.slice(-RECENT))) return false;
-    const isDelisted = actionsOf(symbol, "delisting").some((end) => Math.abs(end.day - last) <= DAYS_AFTER);
-    return next !== undefined || !(isDelisted || hasFaded(earlier));
+    return (next !== undefined || !endings.hasEnded(symbol, last, earlier)) && isPassedOver(symbol, last, day);
   }
 
-  let absences: Map<Day, string[]> | undefined;
+  const missedOn = new Map<Day, string[]>();
+  for (const [day, symbols] of settings.symbols ? [] : absencesIn(timelines, days))
+    for (const symbol of symbols) if (await isMissed(symbol, day)) remember(missedOn, day, () => []).push(symbol);
+
   return (day) => {
-    if (settings.symbols) return [];
-    absences ??= absencesIn(timelines, days);
-    const missed = (absences.get(day) ?? []).filter((symbol) => isMissed(symbol, day));
+    const missed = missedOn.get(day) ?? [];
     if (missed.length === 0) return [];
     const come = [...deliveredFor(day).bySymbol.keys()].filter((symbol) => holdingsOn(day, symbol).length > 0);
-    const isTolerated = missed.length <= (settings.tolerate ?? 0) * (come.length + missed.length);
     const named = some(missed, (symbol) => {
       return `${symbol} (last on ${formatDay(timelines.around(symbol, day).earlier.at(-1)!.session)})`;
     });
@@ -112,8 +119,13 @@ export function lackingSymbols(
     const remedy =
       "Ask the vendor for that file. If the symbol has stopped trading, run barlake accept: later sessions will not ask.";
     const verdicts = verdict(rules, "incomplete-session", message, { remedy });
-    return isTolerated ? verdicts.map((own) => ({ ...own, severity: "warning" })) : verdicts;
+    return tolerated(dataset, verdicts, missed.length / (come.length + missed.length));
   };
+}
+
+/** Verdicts about a share of a session's symbols are warnings if it is within `tolerate`. */
+export function tolerated({ settings }: PriceDataset, verdicts: Verdict[], share: number): Verdict[] {
+  return share <= (settings.tolerate ?? 0) ? verdicts.map((own) => ({ ...own, severity: "warning" })) : verdicts;
 }
 
 /** The first session that a symbol lacks after one that it has, and those soon before it is back. */

@@ -138,6 +138,11 @@ describe("a first session that is cut short", () => {
     ]);
   });
 
+  test("asks though the session after the whole one has only begun", async () => {
+    const later = { ...filesOf([WEEK[1]], { all: ALL_DAY }), ...filesOf([WEEK[2]], { all: ["13:30", "14:00"] }) };
+    expect(await lacks({ ...short, ...later }, { end: WEEK[2] })).toContainEqual(expect.stringContaining(WEEK[0]));
+  });
+
   test("asks for bars too, where some may be missing", async () => {
     const barsOf = (text) =>
       text.replace("price,size", "open,high,low,close,volume").replaceAll(",10,", ",10,10,10,10,");
@@ -215,16 +220,81 @@ describe("a busy symbol's own file", () => {
     expect((await daily("{symbol}_{session}.csv", files).load()).problems).toMatchObject(ASKED);
   });
 
-  test("of a history is missed once that stops growing, and not if it had ended when it came", async () => {
-    const lake = daily("{symbol}.csv", { "OLD.csv": history(WEEK.slice(0, 3)) });
-    for (const days of [3, 4]) {
-      for (const symbol of ["AAA", "BBB"]) lake.write(`${symbol}.csv`, history(WEEK.slice(0, days)));
-      expect((await lake.load()).problems).toEqual([]);
+  /** Each run gives the symbols whose histories come, with their numbers of sessions. Returns what the last run asks. */
+  async function afterRuns(days, runs) {
+    const lake = lakeWith(dailyDataset({ path: "{symbol}.csv", start: days[0], end: days.at(-1) }), {});
+    let problems = [];
+    for (const [i, run] of runs.entries()) {
+      lake.setClock(`2026-01-05T1${i}:00Z`);
+      for (const [symbol, length] of Object.entries(run)) lake.write(`${symbol}.csv`, history(days.slice(0, length)));
+      ({ problems } = await lake.load());
     }
-    lake.write("AAA.csv", history(WEEK));
-    expect((await lake.load()).problems).toMatchObject(ASKED);
-    lake.write("BBB.csv", history(WEEK));
-    expect(await lake.load()).toMatchObject({ attention: false, problems: [] });
+    return problems.map(
+      ({ session, message }) => `${days.indexOf(session) + 1} ${message.match(/no rows of (\w+)/)[1]}`,
+    );
+  }
+
+  describe.each([
+    ["within a month", [...WEEK, "2025-06-16"]],
+    ["at a month's end", ["2025-05-27", "2025-05-28", "2025-05-29", "2025-05-30", "2025-06-02", "2025-06-03"]],
+  ])("of a history, %s,", (_, days) => {
+    test.each([
+      ["stops growing", [{ A: 3, B: 3 }, { A: 4, B: 4 }, { A: 5 }], ["5 B"]],
+      ["never grows", [{ A: 4, B: 4 }, { A: 5 }], ["5 B"]],
+      ["is still stale a night later", [{ A: 4, B: 4 }, { A: 5 }, { A: 6 }], ["5 B"]],
+      ["is added later, and never grows", [{ A: 3 }, { A: 4, B: 4 }, { A: 5 }], ["5 B"]],
+      ["came in a run of its own, and never grows", [{ A: 4 }, { B: 4 }, { A: 5 }], ["5 B"]],
+      ["catches up", [{ A: 4, B: 4 }, { A: 5 }, { B: 5 }], []],
+      ["had ended when it came", [{ A: 5, B: 4 }, { A: 6 }], []],
+      ["had ended, and came first in a backfill", [{ B: 4 }, { A: 5 }, { A: 6 }], []],
+      ["had ended, and is added later", [{ A: 4 }, { A: 5 }, { A: 6, B: 4 }], []],
+    ])("that %s", async (_, runs, asked) => {
+      expect(await afterRuns(days, runs)).toEqual(asked);
+    });
+  });
+});
+
+describe("a busy symbol's own file that is cut short", () => {
+  /** AAA and `other` trade all week, and so does `symbol`, but for the sessions in `odd`, by their place in the week. */
+  function week(odd, { symbol = "BBB", minutes = 1, other = "CCC", keys } = {}) {
+    const own = WEEK.flatMap((day, i) => {
+      const [from, to, pace = minutes] = odd[i] ?? ALL_DAY;
+      return from ? [[`${day}_${symbol}.csv`, trading(day, from, to, { symbols: [symbol], minutes: pace })]] : [];
+    });
+    const rest = filesOf(WEEK, { AAA: ALL_DAY, [other]: [...ALL_DAY, { symbols: [other] }] });
+    return lacks({ ...rest, ...Object.fromEntries(own) }, keys);
+  }
+
+  test.each([
+    [4, MORNING, "15:59Z to 20:00Z"],
+    [0, MORNING, "15:59Z to 20:00Z"],
+    [2, AFTERNOON, "13:30Z to 16:00Z"],
+  ])("asks on day %i with rows in %j", async (i, times, silence) => {
+    expect(await week({ [i]: times })).toEqual([
+      `${WEEK[i]} incomplete-session there is no row of BBB (${WEEK[i]}_BBB.csv) from ${silence}, unlike in other sessions`,
+    ]);
+  });
+
+  test.each([
+    ["a contract of a later month", { 4: MORNING }, { symbol: "NQU5", other: "NQM5" }],
+    ["a contract that is still the most traded", { 4: MORNING }, { symbol: "NQM5", other: "NQU5", minutes: 0.5 }],
+    ["a lone contract before its third week", { 4: MORNING }, { symbol: "NQM5" }],
+    ["a contract that trades again", { 3: MORNING }, { symbol: "NQM5", other: "NQU5", minutes: 2 }],
+  ])("asks for %s", async (_, odd, options) => {
+    expect(await week(odd, options)).toEqual([expect.stringContaining(`no row of ${options.symbol}`)]);
+  });
+
+  test.each([
+    ["a thin symbol", { 4: MORNING }, { minutes: 7 }],
+    ["a symbol that always stops early", WEEK.map(() => MORNING), {}],
+    ["a new listing", { 0: [], 1: AFTERNOON }, {}],
+    ["a late opening", { 4: ["13:45", "20:00"] }, { minutes: 0.25 }],
+    ["a last day after trading has faded", { 3: [...ALL_DAY, 7], 4: MORNING }, {}],
+    ["a contract's last day", { 4: MORNING }, { symbol: "NQM5", other: "NQU5", minutes: 2 }],
+    ["the date in a symbol's name", { 4: MORNING }, { symbol: "BTC250613" }],
+    ["what is tolerated", { 4: MORNING }, { keys: { tolerate: 0.4 } }],
+  ])("is not taken for %s", async (_, odd, options) => {
+    expect(await week(odd, options)).toEqual([]);
   });
 });
 
@@ -262,11 +332,6 @@ describe("after other sessions", () => {
     ["fewer numbered parts reach the close", { 1: MORNING, 2: NOON, 3: LATE }, { 1: MORNING, 2: AFTERNOON }],
     ["no correction comes", { all: ALL_DAY, all_v2: ALL_DAY }, { all: ALL_DAY }],
     ["a quiet symbol has no file", { AAA: ALL_DAY, BBB: sparse(ALL_DAY, ["BBB"]) }, { AAA: ALL_DAY }],
-    [
-      "one symbol is halted",
-      { AAA: ALL_DAY, BBB: [...ALL_DAY, { symbols: ["BBB"] }] },
-      { AAA: ALL_DAY, BBB: [...MORNING, { symbols: ["BBB"] }] },
-    ],
     ["a quiet symbol's last trade is early", { all: sparse(ALL_DAY) }, { all: sparse(MORNING) }],
   ])("nothing is missed when %s", async (_, usual, last) => {
     expect(await week(usual, last)).toEqual([]);
