@@ -62,9 +62,11 @@ function correlation(xs, ys) {
 
 function sightOf(values, before = []) {
   const own = new Float64Array(values.filter(Number.isFinite)).sort();
-  const middle = (sorted) => sorted[Math.ceil(sorted.length / 2) - 1] ?? 0;
+  const middle = (sorted, share = 0.5) => sorted[Math.ceil(sorted.length * share) - 1] ?? 0;
   const sight = { ...NO_SIGHT, members: values.length, valued: own.length };
-  sight.size = middle(own.filter(Boolean).map(Math.abs).sort());
+  const sizes = own.filter(Boolean).map(Math.abs).sort();
+  sight.size = middle(sizes);
+  sight.spread = middle(sizes, 0.8) / middle(sizes, 0.2) || 0;
   sight.varied = own.filter((value) => value !== middle(own)).length / Math.max(1, own.length);
   for (const [i, value] of values.entries()) {
     const ratio = Math.abs(value / before[i]);
@@ -136,6 +138,21 @@ export function simulate(seed, { sessions, symbols = 40, horizon = 5, unit = () 
   }
   const history = { days: Array.from({ length: sessions }, (_, at) => at), features };
   return { watch: { watched, label: { name: "fwd", sessions: horizon } }, history };
+}
+
+/** A panel of 40 members. A feature is its definition, and its value from the session, the member and a normal draw. */
+export function drawn(seed, sessions, definitions) {
+  const next = random(`drawn/${seed}`);
+  const normal = () => Math.sqrt(-2 * Math.log(1 - next())) * Math.cos(2 * Math.PI * next());
+  const days = Array.from({ length: sessions }, (_, at) => at);
+  const draws = days.map(() => Array.from({ length: 40 }, normal));
+  const configs = Object.fromEntries(Object.entries(definitions).map(([name, [config]]) => [name, config]));
+  const watched = Object.keys(configs).map((name) => ({ name, ...traitsOf(configs, name, 1, ["a", "b"]) }));
+  const features = Object.values(definitions).map(([, read]) => {
+    const values = days.map((at) => draws[at].map((_, i) => read(at, i, (when = at, who = i) => draws[when][who])));
+    return { sights: values.map((own, at) => sightOf(own, values[at - 1])), ics: [] };
+  });
+  return { watch: { watched }, history: { days, features } };
 }
 
 /** The episodes of a simulated panel. */

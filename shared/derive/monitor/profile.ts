@@ -21,6 +21,7 @@ export const PROFILE_COLUMNS: ColumnSpec[] = columnsOf({
   members: "integer",
   valued: "integer",
   size: "double",
+  spread: "double",
   inflow: "double",
   varied: "double",
   moved: "integer",
@@ -79,10 +80,11 @@ async function createDays(
 
 function levels(watch: Watch, span: Span): string {
   return `
-    select session, feature, members, valued, size, 1 - len(list_filter(own, lambda x: x = middle)) / nullif(valued, 0) as varied
+    select session, feature, members, valued, sizes[2] as size, sizes[3] / sizes[1] as spread,
+      1 - len(list_filter(own, lambda x: x = middle)) / nullif(valued, 0) as varied
     from (
       select session, feature, count(*) as members, count(x) as valued, list(x) as own,
-        quantile_disc(nullif(abs(x), 0), 0.5) as size, quantile_disc(x, 0.5) as middle
+        quantile_disc(nullif(abs(x), 0), [0.2, 0.5, 0.8]) as sizes, quantile_disc(x, 0.5) as middle
       from (select session, ${eachValue(watch)} from _sizes where ${between(span)}) group by all
     )`;
 }

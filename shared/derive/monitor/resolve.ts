@@ -30,6 +30,9 @@ export type MonitorConfig = z.infer<typeof monitorSchema>;
 
 const COLUMNS = columnsOf({ session: "date", feature: "text", metric: "text", value: "double" });
 
+/** Columns of the bars that a window names without taking their values. */
+const KEYS = ["symbol", "session", "ts_event"];
+
 /** In sessions. Every night reads so many of an intraday panel's files, which are large. */
 const REFERENCE = { daily: 20, intraday: 5 };
 
@@ -112,9 +115,12 @@ function chooseWatched(
   names: string[] | undefined,
   hasScore: boolean,
   steps: number,
-  { refuse }: Resolver,
+  resolver: Resolver,
 ): Watched[] {
-  const { features, parameters } = panel.settings as ResearchSettings;
+  const { refuse } = resolver;
+  const { features, parameters, bars } = panel.settings as ResearchSettings;
+  const { columns } = resolver.input("from", bars).table;
+  const kept = columns.flatMap(({ name }) => (KEYS.includes(name) ? [] : name));
   const known = features.map(({ name }) => name);
   const watched = [...new Set(names ?? known)].map((name): Watched => {
     if (!known.includes(name))
@@ -126,7 +132,7 @@ function chooseWatched(
       );
     const { type } = panel.table.columns.find((column) => column.name === name)!;
     if (!["double", "integer", "boolean"].includes(type)) return { name, isOpaque: true };
-    return { name, isSignal: !hasScore || undefined, ...traitsOf(parameters.features, name, steps) };
+    return { name, isSignal: !hasScore || undefined, ...traitsOf(parameters.features, name, steps, kept) };
   });
   if (hasScore) return [{ name: SCORE, isScore: true, isSignal: true }, ...watched];
   return watched.length > 0 ? watched : refuse("from", `names ${panel.name}, which has no features to watch. Add one.`);

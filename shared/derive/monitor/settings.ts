@@ -18,8 +18,8 @@ export interface Watched {
   isOfReturns?: true | undefined;
   /** It is made from fundamentals. */
   isFiled?: true | undefined;
-  /** It is made from another dataset than the bars. */
-  isJoined?: true | undefined;
+  /** What it is made from. A fault spreads only among features that share one. */
+  inputs?: string[] | undefined;
   /** It is a logarithm to this base, so its size is that of what it is taken of. */
   base?: number | undefined;
   /** It is a mean of so many sessions, so a change of unit takes as long to fill it. */

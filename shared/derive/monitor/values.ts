@@ -5,6 +5,7 @@ import type { Span } from "../../base/span.ts";
 import { identifier } from "../../table/duckdb.ts";
 import type { Reach } from "../kind.ts";
 import { between, calendarOf } from "../research/grid.ts";
+import { PREDICTED_SCORES } from "../skill/scores.ts";
 import type { Watch } from "./settings.ts";
 
 /** The values that one batch may hold, with a row for each. */
@@ -39,7 +40,11 @@ export function memberRows({ panel, predictions, watched, label }: Watch, span: 
     ? `, p.${identifier(label.name)} as label, p.${identifier(`${label.name}_end`)} as label_end`
     : "";
   const scores = predictions
-    ? `left join ${identifier(predictions)} s on s.security_id = p.security_id and s.ts_event = p.ts_event`
+    ? `left join (
+        with _panel as (select security_id, symbol, ts_event from ${identifier(panel)} where ${between(span)}),
+          _scores as (from ${identifier(predictions)} where ${between(span)})
+        from (${PREDICTED_SCORES})
+      ) s on s.security_id = p.security_id and s.ts_event = p.ts_event`
     : "";
   return `
     select p.security_id, p.session, p.ts_event, [${values.join(", ")}]::double[] as xs ${labels}

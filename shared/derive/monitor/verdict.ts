@@ -15,7 +15,7 @@ import { DRIFT, readRulings } from "../decisions.ts";
 import type { Builder, DerivedProblem } from "../kind.ts";
 import { derivedLog } from "../logs.ts";
 import { sessionsOf } from "../research/grid.ts";
-import { type Episode, findEpisodes } from "./judge/episodes.ts";
+import { type Episode, findEpisodes, isOfUnit } from "./judge/episodes.ts";
 import { type History, NO_SIGHT, type Sight } from "./judge/history.ts";
 import { chooseReferences } from "./judge/references.ts";
 import type { VerdictSettings } from "./settings.ts";
@@ -102,7 +102,7 @@ function problemOf(
   const { breaks, hash } = episode;
   const session = days[breaks[0]!.at]!;
   // A feature's change of unit is told once, by its median where that shows it.
-  const alike = groupBy(breaks, ({ feature, type }) => `${feature} ${type === "jumps" ? "size" : type}`);
+  const alike = groupBy(breaks, ({ feature, type }) => `${feature} ${isOfUnit({ type }) ? "size" : type}`);
   const faults = [...alike.values()].map((own) => own.find(({ type }) => type === "size") ?? own[0]!);
   const ended = days[Math.max(...faults.map(({ back, undoes }) => back ?? undoes?.back ?? Infinity))];
   const evidence = some(faults, (own) => `${watched[own.feature]!.name} ${own.evidence}`, FEATURES_SHOWN);

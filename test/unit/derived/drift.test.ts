@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { sum } from "../../../shared/base/collections.ts";
 import { NO_SIGHT } from "../../../shared/derive/monitor/judge/history.ts";
 import { chooseReferences } from "../../../shared/derive/monitor/judge/references.ts";
-import { judged, simulate, until } from "../../support/drift.ts";
+import { drawn, judged, simulate, until } from "../../support/drift.ts";
 
 const SLOW = 120_000;
 const CHANGE = 70;
@@ -53,6 +53,83 @@ it("takes a return to the old unit as the end of a change, unless the change was
 it("tells of another feature's later fault apart", () => {
   const unit = (input, at) => (input === "signal" && at >= 90 ? Number.NaN : changed("volume", 100)(input, at));
   expect(found(judged(simulate(7, { sessions: 100, unit })))).toEqual([CHANGE, 92]);
+});
+
+const A = { sql: "a" };
+const seeds = (count) => Array.from({ length: count }, (_, seed) => seed);
+const from = (start, before, after) => (at, i, draw) => (at < start ? before : after)(at, i, draw);
+const noise = (_at, _i, draw) => draw();
+const none = () => Number.NaN;
+const release = (period) => (at, _, draw) => draw(at - (at % period), 0);
+const times = (factor, read) => (at, i, draw) => factor * read(at, i, draw);
+
+describe("after a problem is accepted", () => {
+  const level = (_, i, draw) => (i + 1) * (1 + draw() / 10);
+  it.each([
+    ["another input goes null", { sql: "b" }, none, 3],
+    ["another input goes null", { sql: "b" }, none, 5],
+    ["another input changes its unit", { sql: "b" }, times(100, level), 1],
+    ["another input changes its unit at its own lag", { sql: "lag(b, 12) over w" }, times(100, level), 12],
+    ["the same input goes null", A, none, 3],
+  ])("it is a new one if %s", (_, definition, after, later) => {
+    const panel = drawn(1, 100, {
+      fa: [A, from(CHANGE, level, times(100, level))],
+      fb: [definition, from(CHANGE + later, level, after)],
+    });
+    const [{ hash }] = judged(until(panel, CHANGE + 1));
+    expect(judged(panel, [hash]).map(({ isAccepted }) => isAccepted)).toEqual([true, false]);
+  });
+
+  it("it is the same one when the nulls reach a mean and a lag of the input", () => {
+    const panel = drawn(1, 100, {
+      own: [A, from(CHANGE, noise, none)],
+      mean: [{ sql: "avg(a) over (w rows 9 preceding)" }, from(CHANGE + 9, noise, none)],
+      lagged: [{ sql: "lag(a, 16) over w" }, from(CHANGE + 16, noise, none)],
+    });
+    expect(judged(panel, [judged(until(panel, CHANGE + 3))[0].hash])).toMatchObject([{ breaks: { length: 3 } }]);
+  });
+});
+
+it("tells once of a volume of zero, and of the mean that it empties", () => {
+  const panel = simulate(7, { sessions: 110, unit: changed("volume", 0) });
+  expect(found(judged(panel))).toEqual([CHANGE + 2]);
+  expect(judged(panel, [judged(until(panel, CHANGE + 3))[0].hash])).toHaveLength(1);
+  const alone = simulate(7, { sessions: 110, only: "traded", unit: changed("volume", 0) });
+  expect(found(judged(alone))).toEqual([CHANGE + 7]);
+});
+
+const weekly = (at, _, draw) => (at % 5 === 4 ? draw() : Number.NaN);
+const rate = (period) => (at) => 4 + 0.2 * Math.sin(Math.floor(at / period) / 9);
+const flag = (_at, _i, draw) => Number(draw() > 0.52);
+const partly = (factor) => (_, i, draw) => draw() * (i < 16 ? factor : 1);
+
+it.each([
+  ["weekly values that stop", weekly, none, 10],
+  ["values in one session of three", noise, (at, _, draw) => (at % 3 ? Number.NaN : draw()), 10],
+  ["values that come and go at random", noise, (at, _, draw) => (draw(at, 0) > -0.4 ? Number.NaN : draw()), 20],
+  ["a daily rate of zero", rate(1), () => 0, 10],
+  ["a monthly rate of zero", rate(21), () => 0, 10],
+  ["a fixed rate of zero", () => 4, () => 0, 10],
+  ["a flag that is never set", flag, () => 0, 10],
+  ["a monthly rate in another unit", rate(21), times(0.01, rate(21)), 1],
+  ["a daily series about zero, 100 times smaller", release(1), times(0.01, release(1)), 10],
+  ["a daily series about zero, 100 times larger", release(1), times(100, release(1)), 10],
+  ["noise that is 100 times larger for 16 of 40", noise, partly(100), 10],
+  ["noise that is 100 times smaller for 16 of 40", noise, partly(0.01), 10],
+])("tells once and soon of %s", (_, before, after, sessions) => {
+  for (const seed of seeds(6)) {
+    const alerts = found(judged(drawn(seed, 160, { own: [A, from(105, before, after)] })));
+    expect(alerts.map((at) => at >= 105 && at < 105 + sessions)).toEqual([true]);
+  }
+});
+
+it.each([
+  ["monthly releases about zero", release(21)],
+  ["monthly releases that may round to zero", (at, i, draw) => Math.round(2 + 2 * release(21)(at, i, draw)) / 10],
+  ["values on random days", (at, _, draw) => (draw(at, 0) > 0.8 ? draw() : Number.NaN)],
+  ["a rare flag", (_at, _i, draw) => Number(draw() > 2.6)],
+])("raises under one false alarm in ten years on %s", (_, read) => {
+  expect(sum(seeds(20), (seed) => judged(drawn(seed, 252, { own: [A, read] })).length)).toBeLessThan(2);
 });
 
 describe("a signal", () => {

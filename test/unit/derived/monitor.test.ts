@@ -121,6 +121,30 @@ it(
 );
 
 it(
+  "still finds live scores after a new master has given their rows other ids",
+  async () => {
+    const others = {
+      ranker: { kind: "model", from: "panel", label: "fwd", minSessions: 15 },
+      scores: { kind: "predictions", from: "ranker" },
+      watch: { kind: "monitor", from: "scores" },
+    };
+    const features = { ret: { return: 1 } };
+    const securities = Array.from({ length: 12 }, (_, i) => `ID${i},S${i},2020-01-01,`);
+    const lake = monitored({ to: "2025-03-31", features, others, securities });
+    const panel = { features, labels: { fwd: { horizon: 3 } } };
+    lake.setPanel({ ...panel, securities: undefined });
+    for (const night of [35, 36, 37]) await lake.night(night);
+    lake.setPanel(panel);
+    expect((await lake.night(38)).problems).toEqual([]);
+    const kept = (await lake.rows("scores")).filter(({ security_id }) => security_id === "S0");
+    expect(kept.map(({ session }) => session)).toEqual(lake.days.slice(35, 38));
+    const coverage = series(await lake.rows("watch"), "score", "coverage");
+    expect(coverage.slice(35).map(({ value }) => value)).toEqual([1, 1, 1, 1]);
+  },
+  SLOW,
+);
+
+it(
   "only warns of an episode that was long over when it was first built, and never of one that it lived through",
   async () => {
     const features = { shares: { sql: "nullif(volume, 7777)" } };

@@ -2,10 +2,11 @@
 
 import { fingerprintText } from "../../../base/hash.ts";
 import type { Watch, Watched } from "../settings.ts";
-import { type Break, type History, MEMORY } from "./history.ts";
-import { jumpBreaks, QUARTER } from "./jumps.ts";
+import { type Break, type History, MEMORY, QUARTER } from "./history.ts";
+import { jumpBreaks } from "./jumps.ts";
 import { CONSTANT, COVERAGE, shareBreaks } from "./shares.ts";
-import { inflowBreaks, sizeBreaks } from "./size.ts";
+import { absenceBreaks, zeroBreaks } from "./silences.ts";
+import { inflowBreaks, sizeBreaks, spreadBreaks } from "./size.ts";
 import { skillBreaks } from "./skill.ts";
 
 /** `feature` is a place in `watched`. */
@@ -53,38 +54,51 @@ function breaksOf({ watched, label }: Judged, { features }: History, feature: nu
   const sizes = hasUnit ? sizeBreaks(sights, own) : [];
   const breaks = [
     ...shareBreaks(sights, COVERAGE),
-    ...(own.isOpaque ? [] : shareBreaks(sights, CONSTANT)),
+    ...absenceBreaks(sights),
+    ...(own.isOpaque ? [] : [...shareBreaks(sights, CONSTANT), ...zeroBreaks(sights)]),
     ...(own.mean ? inflowBreaks(sights, own) : []),
     ...sizes,
     ...jumps,
+    ...(hasUnit && !own.isOfReturns && !own.isFiled ? spreadBreaks(sights, own) : []),
     ...(own.isSignal && label ? skillBreaks(ics, label.sessions, own.isScore) : []),
   ];
   return breaks.map((found) => Object.assign(found, { feature }));
 }
 
-const isOfUnit = ({ type }: Break): boolean => type === "size" || type === "jumps";
+export const isOfUnit = ({ type }: Pick<Break, "type">): boolean => ["size", "jumps", "spread"].includes(type);
 
-function hasOneCause(watched: Watched[], { breaks }: Episode, found: Found): boolean {
+function hasOneCause(watched: Watched[], { breaks, isAccepted }: Episode, found: Found): boolean {
   const first = breaks[0]!;
-  const later = found.onset - first.onset;
   if (found.at === first.at) return true;
-  const isTogether = Math.min(Math.abs(later), found.at - first.at) <= TOGETHER;
+  const isTogether = Math.min(Math.abs(found.onset - first.onset), found.at - first.at) <= TOGETHER;
   if (found.type === "skill" || first.type === "skill") return found.type === first.type && isTogether;
-  if (isTogether) return true;
+  // Nearness in time is too little to accept, unseen, what had not begun when the problem was found.
+  if (isTogether && (!isAccepted || found.onset <= first.at)) return true;
   return breaks.some(
-    (other) => other.type !== "skill" && (isEcho(watched, other, found, later) || isSpreading(watched, other, found)),
+    (other) => other.type !== "skill" && (isEcho(watched, first, other, found) || isSpreading(watched, other, found)),
   );
 }
 
-/** A fault of the bars reaches a feature late, or leaves its window. `later` counts from the episode's start. */
-function isEcho(watched: Watched[], other: Found, found: Found, later: number): boolean {
-  const { delays = [], windows = [], mean, isOfReturns } = watched[found.feature]!;
+/** A fault of an input reaches a feature late, fills its window, or leaves it. */
+function isEcho(watched: Watched[], first: Found, other: Found, found: Found): boolean {
+  const { inputs = [], delays = [], windows = [], mean, isOfReturns, isScore } = watched[found.feature]!;
   const [source, isOwn] = [watched[other.feature]!, other.feature === found.feature];
+  const later = found.onset - first.onset;
   const isAt = (length: number): boolean => Math.abs(later - length) <= 3;
-  if (isOfUnit(other) !== isOfUnit(found) || source.isFiled || source.isJoined) return false;
+  const isAlike = isOfUnit(other) === isOfUnit(found);
+  if (isScore) return isAlike && found.onset === other.onset;
+  if (!isOwn && !inputs.some((input) => source.inputs?.includes(input))) return false;
+  // A mean that empties is first small, and then zero.
+  const isEmptying = [other, found].every((own) => own.isFall || own.type === "constant");
+  if (mean && isEmptying && later <= mean + TOGETHER) return true;
+  // Nulls and zeros may do anything to what is made of them, but a unit changes only sizes.
+  if (!isOfUnit(other)) return (!isOwn || found.type !== other.type) && [...delays, ...windows].some(isAt);
+  if (!isAlike) return false;
+  // The start of a change of size is an estimate.
+  if (!found.undoes && later <= (windows.length > 0 ? TOGETHER : 2)) return true;
+  if (source.isFiled) return false;
   if (!isOwn && delays.some(isAt)) return true;
-  if (mean && found.isFall && other.isFall && later <= mean + TOGETHER) return true;
-  if (!isOfUnit(found) || !source.windows?.length) return false;
+  if (!source.windows?.length) return false;
   return isOfReturns || (isOwn && found.undoes) ? later <= Math.max(...windows) + TOGETHER : windows.some(isAt);
 }
 

@@ -12,6 +12,8 @@ export interface Sight {
   valued: number;
   /** The median size of the values that are not zero, or 0 without any. */
   size: number;
+  /** How many times the size that a fifth of them are over is that which a fifth are under. */
+  spread: number;
   /** Of a mean of volume: the median dollar volume of the session's bars. */
   inflow: number;
   /** The share of the values that differ from their median. */
@@ -29,6 +31,7 @@ export const NO_SIGHT: Sight = {
   members: 0,
   valued: 0,
   size: 0,
+  spread: 0,
   inflow: 0,
   varied: 0,
   moved: 0,
@@ -47,14 +50,14 @@ export interface History {
 
 /** A change in one feature. */
 export interface Break {
-  type: "size" | "jumps" | "coverage" | "constant" | "skill";
+  type: "size" | "jumps" | "spread" | "coverage" | "constant" | "skill";
   /** The session in which it is found, and about that in which it began. */
   at: number;
   onset: number;
   /** Follows the feature's name in a sentence. */
   evidence: string;
   /** Of a change of unit: its way, and the session from which it has filled the feature. */
-  isFall?: boolean;
+  isFall?: boolean | undefined;
   settled?: number;
   /** The session by which the feature was as before again. */
   back?: number;
@@ -67,6 +70,9 @@ export const MEMORY = 260;
 
 /** How many it must have had. */
 export const LEAST_PAST = 15;
+
+/** Every member files, and a series has a release, within so many sessions. */
+export const QUARTER = 70;
 
 /** To two or three digits. */
 export function rounded(value: number, digits = 3): string {

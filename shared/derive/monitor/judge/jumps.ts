@@ -2,7 +2,7 @@
 
 import { sum } from "../../../base/collections.ts";
 import { grouped } from "../../../base/text.ts";
-import { type Break, JUMPS, LEAST_PAST, MEMORY, type Sight } from "./history.ts";
+import { type Break, JUMPS, LEAST_PAST, MEMORY, QUARTER, type Sight } from "./history.ts";
 
 /** The most sessions over which jumps are added up. */
 const LONGEST = 30;
@@ -12,9 +12,6 @@ const STEPWISE = 0.25;
 
 /** The least logarithm of the odds against so many jumps, at the feature's own earlier rate. */
 const SURPRISE = 12;
-
-/** Every member files within so many sessions. */
-export const QUARTER: number = 70;
 
 type Way = "rose" | "fell" | "soared" | "sank";
 

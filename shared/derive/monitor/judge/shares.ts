@@ -7,6 +7,9 @@ import { type Break, MEMORY, type Sight } from "./history.ts";
 /** For how many sessions a share must be lost, or regained. */
 const LASTING = 3;
 
+/** A share that comes and goes must be lost in half of so many sessions, and is back after twice as many. */
+const FITFUL = 10;
+
 /** How many sessions it must have been there before. */
 const LEAST_PAST = 5;
 
@@ -39,15 +42,18 @@ export const CONSTANT: Rule = {
 export function shareBreaks(sights: Sight[], rule: Rule): Break[] {
   const breaks: Break[] = [];
   let past: number[] = [];
-  let open: { found: Break; low: number; past: number[] } | undefined;
+  let open: { found: Break; low: number; past: number[]; isFitful: boolean } | undefined;
+  let losses: number[] = [];
   let [lost, regained, highest] = [0, 0, 0];
   for (const [at, sight] of sights.entries()) {
     const share = rule.share(sight);
     // Warm-up is no part of a feature's past.
     if (Number.isNaN(share) || (share === 0 && highest === 0)) continue;
     highest = Math.max(highest, share);
-    regained = open && share >= 0.9 * open.low ? regained + 1 : 0;
-    if (open && regained === LASTING) {
+    const isBack = open !== undefined && share >= 0.9 * open.low;
+    if (open && regained > 0 && !isBack) open.isFitful = true;
+    regained = isBack ? regained + 1 : 0;
+    if (open && regained === (open.isFitful ? 2 * FITFUL : LASTING)) {
       open.found.back = at;
       [past, open] = [open.past, undefined];
     }
@@ -55,12 +61,14 @@ export function shareBreaks(sights: Sight[], rule: Rule): Break[] {
     const low = isInDoubt ? lowOf(past.slice(-MEMORY, Math.max(LEAST_PAST, past.length - SLOW))) : 0;
     lost = rule.isLost(share, low, sight) ? lost + 1 : 0;
     past.push(share);
-    if (lost < LASTING) continue;
+    if (lost === 0 || open?.isFitful) continue;
+    losses = [...losses.filter((earlier) => earlier > at - FITFUL), at];
+    if (lost < LASTING && losses.length < FITFUL / 2) continue;
     const before = past.slice(-MEMORY, -LASTING);
     const evidence = rule.evidence(median(before), share);
-    breaks.push({ type: rule.type, at, onset: at - LASTING + 1, evidence });
-    open = { found: breaks.at(-1)!, low, past: before };
-    [past, lost] = [[], 0];
+    breaks.push({ type: rule.type, at, onset: lost < LASTING ? losses[0]! : at - LASTING + 1, evidence });
+    open = { found: breaks.at(-1)!, low, past: before, isFitful: losses.length > lost };
+    [past, losses, lost] = [[], [], 0];
   }
   return breaks;
 }

@@ -2,13 +2,14 @@
 
 import { median } from "../../../base/collections.ts";
 import type { Watched } from "../settings.ts";
-import { type Break, LEAST_PAST, MEMORY, rounded, type Sight } from "./history.ts";
+import { type Break, LEAST_PAST, MEMORY, QUARTER, rounded, type Sight } from "./history.ts";
+import { zeroBreaks } from "./silences.ts";
 
 /** The sessions whose median is a feature's level now, and those before them that give its level before. */
 const [RECENT, BEFORE] = [5, 20];
 
 /** The least factors that are a change. A feature's own noise adds to them. */
-const LEAST = { lasting: 4.5, ofReturns: 6, entering: 7, sudden: 30, beyondPast: 2 };
+const LEAST = { lasting: 4.5, ofReturns: 6, entering: 7, sudden: 30, towering: 10, beyondPast: 2 };
 
 /** A mean is judged by what must have entered it in so many sessions. */
 const RAMP = 9;
@@ -16,27 +17,35 @@ const RAMP = 9;
 /** For how many sessions a feature must be near its old level to be back. */
 const CALM = 10;
 
+/** The least logarithm of the odds against a daily series lying so near zero by chance. */
+const SURPRISE = 12.5;
+
+/** The fewest values whose spread is judged. */
+const CROWD = 20;
+
 /** Sizes are logarithms here. */
 interface Seen {
-  /** Since the last change. */
+  /** Of each observation since the last change. */
   levels: number[];
+  /** The session of each. */
+  places: number[];
   /** How far it moved from session to session, where it did, and the same in its own unit. */
   steps: number[];
   strides: number[];
-  /** Most members have one value, as of a macro series, so a session is one observation. */
+  /** Most members have one value, as of a macro series, so a release is one observation, however long it stands. */
   isCommon: boolean;
 }
 
 interface Shift {
   before: number;
   now: number;
-  /** How many sessions it has lasted. */
+  /** How many observations it has lasted. */
   length: number;
 }
 
-export function sizeBreaks(sights: Sight[], watched: Watched): Break[] {
+export function sizeBreaks(sights: Sight[], watched: Watched, describe: typeof evidenceOf = evidenceOf): Break[] {
   const breaks: Break[] = [];
-  const seen: Seen = { levels: [], steps: [], strides: [], isCommon: false };
+  const seen: Seen = { levels: [], places: [], steps: [], strides: [], isCommon: false };
   let open: (Shift & { found: Break; levels: number[] }) | undefined;
   let [count, last, calm, most] = [0, 0, 0, 0];
   for (const [at, { size, varied, valued }] of sights.entries()) {
@@ -48,20 +57,25 @@ export function sizeBreaks(sights: Sight[], watched: Watched): Break[] {
       seen.steps.push(Math.abs(Math.log(size / last)));
       seen.strides.push(Math.abs(size - last));
     }
-    last = size;
-    seen.levels.push(level);
     seen.isCommon = varied < 0.5;
-    const shift = ++count > LEAST_PAST ? (sudden(seen) ?? lasting(seen, watched) ?? ramp(seen, watched)) : undefined;
+    const isNew = !seen.isCommon || size !== last;
+    if (isNew) {
+      seen.levels.push(level);
+      seen.places.push(at);
+    }
+    last = size;
+    const shift = ++count > LEAST_PAST && isNew ? shiftOf(seen, watched) : undefined;
     if (shift) {
-      const onset = at - shift.length + 1;
+      const onset = seen.places.at(-shift.length)!;
       const isFall = shift.now < shift.before;
       const undoes = open && open.found.isFall !== isFall ? open.found : undefined;
       const settled = Math.max(at, onset + (watched.mean ?? 0));
-      const found: Break = { type: "size", at, onset, settled, isFall, undoes, evidence: evidenceOf(shift, watched) };
+      const found: Break = { type: "size", at, onset, settled, isFall, undoes, evidence: describe(shift, watched) };
       breaks.push(found);
       if (!undoes) open = { ...shift, found, levels: seen.levels.slice(0, -shift.length) };
-      [seen.levels, seen.strides, last, calm] = [settled > at ? [] : [level], [], 0, 0];
-    } else if (open) {
+      [seen.levels, seen.strides, last, calm] = [settled > at ? [] : [level], [], seen.isCommon ? size : 0, 0];
+      if (seen.isCommon) seen.steps.splice(-shift.length, 1);
+    } else if (open && (isNew || breaks.at(-1)!.undoes)) {
       calm = Math.abs(level - open.before) < Math.abs(open.now - open.before) / 2 ? calm + 1 : 0;
       if (calm < CALM) continue;
       open.found.back = at;
@@ -72,10 +86,27 @@ export function sizeBreaks(sights: Sight[], watched: Watched): Break[] {
   return breaks;
 }
 
+function shiftOf(seen: Seen, watched: Watched): Shift | undefined {
+  const quick = seen.isCommon ? (leap(seen) ?? vanishing(seen)) : sudden(seen);
+  return quick ?? lasting(seen, watched) ?? ramp(seen, watched);
+}
+
+/** A new unit for some members, where each value is too noisy for its own jump to show. */
+export function spreadBreaks(sights: Sight[], { name }: Watched): Break[] {
+  const spreads = sights.map((sight) => {
+    const isJudged = sight.moved >= Math.max(CROWD, sight.valued / 2) && sight.varied >= 0.5;
+    return { ...sight, size: isJudged ? sight.spread : 0 };
+  });
+  return sizeBreaks(spreads, { name }, ({ before, now }) => {
+    const [was, is] = [before, now].map((spread) => rounded(Math.exp(spread), 2));
+    return `changed in size for some members (its large values were ${was} times its small ones, and are ${is} times)`;
+  }).flatMap((found) => (found.isFall ? [] : Object.assign(found, { type: "spread" as const, isFall: undefined })));
+}
+
 /** Of a mean of volume, which a smaller unit takes most of its sessions to empty. */
 export function inflowBreaks(sights: Sight[], { name, mean = 0 }: Watched): Break[] {
   const inflows = sights.map((sight) => ({ ...sight, size: sight.inflow }));
-  return sizeBreaks(inflows, { name }).map((found) =>
+  return [...sizeBreaks(inflows, { name }), ...zeroBreaks(inflows)].map((found) =>
     Object.assign(found, { settled: found.onset + mean, evidence: `takes in a dollar volume that ${found.evidence}` }),
   );
 }
@@ -95,13 +126,41 @@ function beyond(now: number, past: number[]): number {
 }
 
 /** One session is enough if it is far larger: a change in the unit of prices shows in a return only once. */
-function sudden({ levels, steps, isCommon }: Seen): Shift | undefined {
+function sudden({ levels, steps }: Seen): Shift | undefined {
   const now = levels.at(-1)!;
-  if (isCommon || levels.length <= RECENT || now - levels.at(-2)! < Math.log(LEAST.lasting)) return undefined;
+  if (levels.length <= RECENT || now - levels.at(-2)! < Math.log(LEAST.lasting)) return undefined;
   const before = median(levels.slice(-BEFORE - 1, -1));
   const isFar = now - before >= Math.max(Math.log(LEAST.sudden), 8 * typical(steps));
   const isNew = beyond(now, levels.slice(-MEMORY, -1)) >= Math.log(LEAST.beyondPast);
   return isFar && isNew ? { before, now, length: 1 } : undefined;
+}
+
+/** One release is enough if its step dwarfs the series' own, or it towers over all that the series has been. */
+function leap({ levels, steps, places }: Seen): Shift | undefined {
+  if (levels.length < 2) return undefined;
+  const [last, now, usual] = [levels.at(-2)!, levels.at(-1)!, steps.slice(-BEFORE - 1, -1)];
+  const isKnown = usual.length >= 2 || places.at(-1)! - places[0]! > QUARTER;
+  if (isKnown && Math.abs(now - last) >= Math.max(Math.log(LEAST.lasting), 12 * Math.max(0, ...usual)))
+    return { before: last, now, length: 1 };
+  // The releases just before may have had the new unit, and been near zero.
+  const past = levels.slice(-MEMORY, Math.max(4, levels.length - 3));
+  if (levels.length <= 4 || now - Math.max(...past) < Math.log(LEAST.towering)) return undefined;
+  const length = levels.slice(-3).filter((own) => own > Math.max(...past) + Math.log(LEAST.beyondPast)).length;
+  return { before: median(past.slice(-BEFORE)), now, length };
+}
+
+/** A series that passes through zero may come near it by chance, but leaves again in its usual strides. */
+function vanishing({ levels, strides, places }: Seen): Shift | undefined {
+  for (let length = 2; length <= Math.min(BEFORE, strides.length - 2, levels.length - 3); length++) {
+    const [past, recent] = [levels.slice(-length - BEFORE, -length), levels.slice(-length)];
+    const [before, peak] = [median(past), Math.max(...recent)];
+    if (before - peak < Math.log(LEAST.lasting)) continue;
+    const stride = Math.log(typical(strides.slice(0, -length)));
+    // A series with fewer releases has fewer chances.
+    const least = SURPRISE - Math.log(places.at(-1)! - places.at(-2)!);
+    if (length * (Math.min(stride, before) - peak) >= least) return { before, now: median(recent), length };
+  }
+  return undefined;
 }
 
 function lasting({ levels, steps, strides, isCommon }: Seen, { isOfReturns }: Watched): Shift | undefined {
@@ -117,7 +176,7 @@ function lasting({ levels, steps, strides, isCommon }: Seen, { isOfReturns }: Wa
     return undefined;
   // One series that wanders through zero changes by any factor, but in strides that are usual for it.
   const isAbrupt = Math.max(...strides.slice(-RECENT)) >= 12 * typical(strides.slice(0, -1));
-  return !isCommon || isAbrupt || distance >= Math.log(LEAST.sudden) ? { before, now, length } : undefined;
+  return !isCommon || isAbrupt || now - before >= Math.log(LEAST.sudden) ? { before, now, length } : undefined;
 }
 
 /** A mean rises by less than what has entered it. A fall shows too slowly, and is left to the sight's `inflow`. */
