@@ -123,6 +123,8 @@ function chooseWatched(
   const kept = columns.flatMap(({ name }) => (KEYS.includes(name) ? [] : name));
   const known = features.map(({ name }) => name);
   const watched = [...new Set(names ?? known)].map((name): Watched => {
+    // A model may take a feature's age, which has no unit of a vendor's.
+    if (features.some((own) => own.aged && `${own.name}_age` === name)) return { name, isOpaque: true };
     if (!known.includes(name))
       refuse("features", `names "${name}", which is no feature of ${panel.name}. ${suggest(name, known)}`);
     if (hasScore && name === SCORE)

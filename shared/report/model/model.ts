@@ -4,6 +4,7 @@ import { remember } from "../../base/collections.ts";
 import { formatDay } from "../../base/day.ts";
 import { UsageError } from "../../base/errors.ts";
 import { count, grouped } from "../../base/text.ts";
+import { DRIFT } from "../../derive/decisions.ts";
 import { currentDerived, type DerivedDataset } from "../../derive/settings.ts";
 import type { Estimate } from "../../derive/skill/mean.ts";
 import { originOf } from "../../derive/skill/scores.ts";
@@ -106,7 +107,7 @@ async function driftChart(lake: Reported, predictions: string, monitor: DerivedD
     );
   const rows = await readPsi(lake.ports, monitor.name);
   if (rows.length === 0) return noChart(title, `${monitor.name} has too few sessions to fix its reference bins.`);
-  const standing = (await derivedOutcome(lake.ports, monitor)).problems.filter(({ rule }) => rule === "drift");
+  const standing = (await derivedOutcome(lake.ports, monitor)).problems.filter(({ rule }) => rule === DRIFT);
   const verdict =
     standing.length > 0
       ? html`<span class="tag bad">drift</span> ${clipped(standing.at(-1)!.message, 200)}`

@@ -125,3 +125,16 @@ test("a month that loses its bars is emptied once, and keeps its live rows", asy
   expect((await cliOf(lake)("status", "scores", "--json")).json().datasets.scores).toMatchObject({ stale: 0 });
   expect(sessionsOf(await lake.rows("scores")).filter((session) => session < "2025-05")).toEqual([DAYS[30]]);
 });
+
+test("a model may take a feature's age, and its monitor watches that too", async () => {
+  const features = { ...PANEL.features, peer: { asof: "bars", column: "close", symbol: "A", tolerance: "9d" } };
+  const more = { watch: { kind: "monitor", from: "scores" } };
+  const lake = modelled({ panel: { ...PANEL, features }, model: { features: ["ret", "peer_age"] }, more });
+  expect((await lake.night(20)).watch).toMatchObject({ attention: false, watermark: DAYS[20] });
+  expect(await lake.rows("watch")).toContainEqual({
+    session: DAYS[20],
+    feature: "peer_age",
+    metric: "coverage",
+    value: 1,
+  });
+});
