@@ -5,8 +5,8 @@ import { ALL_TIME } from "../../base/span.ts";
 import { selectFiles } from "../../table/duckdb.ts";
 import type { DerivedKind, Reach } from "../kind.ts";
 import { buildBatch } from "./build/build.ts";
+import { readFacts } from "./build/facts.ts";
 import { isByTicker, isDaily, joinReach } from "./build/joins.ts";
-import { readHeld } from "./build/labels.ts";
 import { featuredDays, quoteReach } from "./build/quotes.ts";
 import type { Note } from "./coverage.ts";
 import { missingLabels, readCoverage, reviewCoverage } from "./coverage.ts";
@@ -81,7 +81,7 @@ export const research: DerivedKind<ResearchConfig, ResearchSettings> = {
     ];
   },
 
-  consult: readHeld,
+  consult: readFacts,
 
   covers({ timing, bars }, held) {
     return sessionsOf(timing, within(hull(held(bars)), lifeOf(timing))).map(({ day }) => ({ from: day, to: day }));

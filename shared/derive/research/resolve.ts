@@ -109,7 +109,7 @@ export function resolveResearch(config: ResearchConfig, resolver: Resolver): Res
     presence: timing.interval === DAY && published.length >= WIDE ? presenceHelper(context) : undefined,
   };
   const halts = labels.length > 0 ? haltsHelper(context, splits, basis.prices === "adjusted") : undefined;
-  const monthly = actionsHelper(context, halts);
+  const monthly = actionsHelper(context, halts, actions);
   const witnesses = [...knowledge.witnesses.values()];
   inputs.push(...witnesses.map(({ input }) => input));
   return {
@@ -151,6 +151,7 @@ export function resolveResearch(config: ResearchConfig, resolver: Resolver): Res
     universe: universe !== undefined,
     vendors: vendors.map(({ name }) => name),
     actions: monthly.name,
+    decidedUnder: helpers.past && [resolver.name, ...actions.inputs.map(({ name }) => name)],
     ...Object.fromEntries(Object.entries(helpers).map(([key, helper]) => [key, helper?.name])),
   };
 }

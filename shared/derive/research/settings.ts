@@ -162,6 +162,8 @@ export interface ResearchSettings extends DerivedSettings {
   listings?: string | undefined;
   splits?: string | undefined;
   past?: string | undefined;
+  /** With `past`: the datasets under which decisions on its actions and jumps are kept. */
+  decidedUnder?: string[] | undefined;
   /** The replay of a universe, where windows read who was a member before. */
   members?: string | undefined;
   /** Of a wide daily panel: the helper that says which bars there are. */

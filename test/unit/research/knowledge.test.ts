@@ -6,6 +6,7 @@ import { parseDay } from "../../../shared/base/day.ts";
 import { rebuildLake } from "../../../shared/history/rebuild.ts";
 import { decide } from "../../../shared/run/decide.ts";
 import { random } from "../../support/bars.ts";
+import { cliOf } from "../../support/cli.ts";
 import { dailySlots, intradaySlots, market, of, scaled, split, walk } from "./market.ts";
 
 const SLOTS = dailySlots("2025-05-12", "2025-06-10");
@@ -206,6 +207,87 @@ test("a wide panel has a narrow one's rows, and a correction before its windows 
   const { panel, narrow } = await lake.run({ dryRun: true });
   expect(panel.rebuild.partitions).toEqual(["month=2025-03", "month=2025-04"]);
   expect(narrow.rebuild.partitions).toContain("month=2025-05");
+});
+
+describe("a night judges actions and jumps by its own bars", { timeout: 120_000 }, () => {
+  const panel = { features: { ret: { return: 1 }, mean: { sql: "avg(close) over (w rows 1 preceding)" } } };
+  const flat = (symbol) =>
+    SLOTS.map((slot) => ({ symbol, ...slot, open: 100, high: 100, low: 100, close: 100, volume: 1e4 }));
+  const slipped = (bars, factor) => bars.map((bar) => (bar.session === DAYS[10] ? scaled(bar, factor) : bar));
+  const seen = (rows, id, i = 10) => {
+    const { ret, mean, known_then } = of(rows, id).find(({ session }) => session === DAYS[i]);
+    return [ret === null ? null : Math.round(1e6 * ret) / 1e6 + 0, mean, known_then];
+  };
+
+  test("whichever of them and the latest are wrong", async () => {
+    const splitting = (symbol) => split(flat(symbol), DAYS[10], 4);
+    const paying = (symbol) => flat(symbol).map((bar) => (bar.session < DAYS[10] ? bar : scaled(bar, 0.4)));
+    // For each, its bars on the first two nights and on the third, and then its return and mean on the first.
+    const cases = {
+      A: [slipped(splitting("A"), 4), splitting("A"), null, 100],
+      B: [splitting("B"), slipped(splitting("B"), 4), 0, 25],
+      C: [slipped(flat("C"), 0.5), flat("C"), null, 50],
+      D: [flat("D"), slipped(flat("D"), 0.5), 0, 100],
+      E: [flat("E"), paying("E"), null, 100],
+      F: [paying("F"), flat("F"), 0, 70],
+    };
+    const [first, later] = [0, 1].map((i) => Object.values(cases).flatMap((own) => own[i]));
+    const actions = ["A,split,4", "B,split,4", "E,dividend,60", "F,dividend,60"].map((line) =>
+      line.replace(",", `,${DAYS[10]},`),
+    );
+    const lake = nightly(first, { actions, panel });
+    await lake.night(10);
+    const published = await lake.night(11);
+    const rows = await lake.night(12, later);
+    for (const [id, [, , ret, mean]] of Object.entries(cases)) {
+      expect([id, ...seen(rows, id)]).toEqual([id, ret, mean, true]);
+      for (const i of [10, 11]) expect([id, ...seen(rows, id, i)]).toEqual([id, ...seen(published, id, i)]);
+    }
+  });
+
+  test("of intraday bars too, with a master and windows of earlier ranks", async () => {
+    const slots = intradaySlots(DAYS[8], DAYS[11], 195);
+    const level = (symbol) => slots.map((slot) => ({ ...flat(symbol)[0], ...slot }));
+    const [bars, other] = [split(level("A"), DAYS[10], 4), level("B")];
+    const lake = nightly([...slipped(bars, 4), ...other], {
+      actions: [`A,${DAYS[10]},split,4`],
+      securities: ["A,A,2020-01-01,", "B,B,2020-01-01,"],
+      keys: { interval: "195m" },
+      panel: { features: { ...panel.features, place: { rank: "ret" }, was: { sql: "lag(place) over w" } } },
+    });
+    const published = await lake.night(10);
+    const rows = await lake.night(11, [...bars, ...other]);
+    expect(seen(rows, "A")).toEqual([null, 100, true]);
+    expect(upTo(rows, 10)).toEqual(published);
+  });
+
+  test("and by what a person accepted of them", async () => {
+    const bars = split(flat("A"), DAYS[10], 4);
+    const lake = nightly(slipped(bars, 4), { actions: [`A,${DAYS[10]},split,4`], panel });
+    await lake.night(10);
+    await cliOf(lake)("accept", "actions", DAYS[10], "--symbol", "A", "--reason", "It rose");
+    expect(seen(await lake.night(11, bars), "A")).toEqual([3, 62.5, true]);
+  });
+
+  test("where the vendor applied a split a night late", async () => {
+    const traded = split(flat("A"), DAYS[10], 4);
+    const lake = nightly(traded, { actions: [`A,${DAYS[10]},split,4`], keys: { prices: "split-adjusted" }, panel });
+    const published = seen(await lake.night(10), "A");
+    expect(published).toEqual([null, 25, true]);
+    const adjusted = flat("A").map((bar) => scaled(bar, 1 / 4));
+    expect(seen(await lake.night(11, adjusted), "A")).toEqual(published);
+  });
+
+  test("and is not known then where the verdict turns on the symbol's usual move", async () => {
+    const bars = split(flat("A"), DAYS[10], 4);
+    const lake = nightly(slipped(bars, 1.3), { actions: [`A,${DAYS[10]},split,4`], panel });
+    await lake.night(10);
+    const rows = await lake.night(11, bars);
+    expect([seen(rows, "A"), seen(rows, "A", 11)]).toEqual([
+      [null, 32.5, false],
+      [0, 25, true],
+    ]);
+  });
 });
 
 describe("a sql dataset", () => {

@@ -8,17 +8,17 @@ import type { Day } from "../../../base/day.ts";
 import { DAY } from "../../../base/day.ts";
 import type { Span } from "../../../base/span.ts";
 import { inSpan } from "../../../base/span.ts";
-import { dayNumber, identifier } from "../../../table/duckdb.ts";
+import { dateLiteral, dayNumber, identifier, literal } from "../../../table/duckdb.ts";
 import { between, hop, sessionsOf, within } from "../grid.ts";
 import type { Change } from "../past/eras.ts";
 import { erasOf } from "../past/eras.ts";
 import { priceVersions } from "../past/known.ts";
 import { FOREVER, ROW_KEYS } from "../past/past.ts";
 import { readRolls } from "./rolls.ts";
-import type { FrameBounds, Site } from "./site.ts";
+import type { FrameBounds, NightVerdict, Site } from "./site.ts";
 
 /** With no ratio, nothing is computed across it. */
-type Split = { day: Day; ratio: number | null };
+type Split = { day: Day; type?: string; ratio: number | null };
 
 /** Some days of a view, whose bars are in shares of which each has become `shares` by then. */
 export interface Stretch {
@@ -34,6 +34,16 @@ export interface Stretch {
   cutoff: number | undefined;
   /** Its published rows are nights. It is told only where the panel `revisits`. */
   isNight: boolean;
+  /** Those of its nights. */
+  verdicts: NightVerdict[];
+}
+
+/** Needs `_rows` and `_versions`. */
+export async function readChanges({ connection }: Site): Promise<(Change & { id: string })[]> {
+  const found = await connection.runAndReadAll(`
+    select distinct security_id as id, ${dayNumber("session")} as day, time
+    from _changes join (select distinct symbol, session, security_id from _rows) using (symbol, session)`);
+  return found.getRowObjectsJS() as unknown as (Change & { id: string })[];
 }
 
 /** Needs `_rows` and `_versions`. */
@@ -43,13 +53,12 @@ export async function planViews(site: Site, bounds: FrameBounds): Promise<Stretc
   const { span, kept } = bounds;
   const read = async <T>(query: string): Promise<(T & { id: string })[]> =>
     (await connection.runAndReadAll(query)).getRowObjectsJS() as unknown as (T & { id: string })[];
-  const changes = await read<Change>(`
-    select distinct security_id as id, ${dayNumber("session")} as day, time
-    from _changes join (select distinct symbol, session, security_id from _rows) using (symbol, session)`);
+  const changes = await readChanges(site);
   const splits = await read<Split>(`
-    select security_id as id, ${dayNumber("session")} as day, value as ratio from ${identifier(actions)}
+    select security_id as id, ${dayNumber("session")} as day, value as ratio, type from ${identifier(actions)}
     where ${between({ from: span.from + 1, to: span.to })} and (type = 'silence' or (type in ('split', 'jump') and ${rescales})) order by all`);
   const [changesOf, splitsOf] = [groupBy(changes, ({ id }) => id), groupBy(splits, ({ id }) => id)];
+  const verdictsOf = groupBy(site.verdicts ?? [], ({ id }) => id);
   const rollsOf = settings.rolled && rescales ? await readRolls(site, bounds) : undefined;
   const days = sessionsOf(timing, kept).map(({ day }) => day);
   const cutoffs = new Map(nights.map(({ day, cutoff }) => [day, cutoff]));
@@ -68,9 +77,10 @@ export async function planViews(site: Site, bounds: FrameBounds): Promise<Stretc
   const stretches: Stretch[] = [];
   let series = 0;
   for (const { id } of await read("select distinct security_id as id from _rows order by 1")) {
-    const stated = splitsOf.get(id) ?? [];
     const eras = !recalls && changesOf.has(id) ? erasOf(changesOf.get(id)!, days, cutoffs, revisits) : shared;
     for (const [i, era] of eras.entries()) {
+      const verdicts = (verdictsOf.get(id) ?? []).filter(({ nights }) => inSpan(era.to, nights));
+      const stated = withVerdicts(splitsOf.get(id) ?? [], rescales ? verdicts : []);
       const own: Split[] = rollsOf ? [...stated, ...rollsOf(id, era.cutoff)].sort((a, b) => a.day - b.day) : stated;
       for (const native of cutAt(recalls ? widen(era) : era, own)) {
         const view = {
@@ -81,6 +91,7 @@ export async function planViews(site: Site, bounds: FrameBounds): Promise<Stretc
           shown: within(native, era),
           cutoff: era.cutoff,
           isNight: cutoffs.has(era.to),
+          verdicts,
         };
         const breaks = own.filter(({ ratio }) => ratio === null).map(({ day }) => day);
         const from = breaks.findLast((day) => day <= native.from) ?? -Infinity;
@@ -93,6 +104,24 @@ export async function planViews(site: Site, bounds: FrameBounds): Promise<Stretc
     }
   }
   return stretches;
+}
+
+function withVerdicts(splits: Split[], verdicts: NightVerdict[]): Split[] {
+  const kept = splits.filter((split) => !verdicts.some(({ day, type }) => day === split.day && type === split.type));
+  const own = verdicts.filter(({ type, stands }) => stands && (type === "split" || type === "jump"));
+  return [...kept, ...own.map(({ day, value }) => ({ day, ratio: value }))].sort((a, b) => a.day - b.day);
+}
+
+/** SQL for the verdicts of each view, which is their `own`, if any has some. */
+export function verdictsInViews(stretches: Stretch[]): string | undefined {
+  const rows = stretches.flatMap(({ series, id, verdicts }) =>
+    verdicts.map(
+      ({ day, type, value, stands }) =>
+        `(${series}, ${literal(id)}, ${dateLiteral(day)}, ${literal(type)}, ${value === null ? "null" : `'${value}'`}::double, ${stands})`,
+    ),
+  );
+  if (rows.length === 0) return undefined;
+  return `(from (values ${[...new Set(rows)].join(", ")}) v(own, security_id, session, type, value, stands))`;
 }
 
 function cutAt(span: Span, splits: Split[]): Span[] {
