@@ -5,11 +5,26 @@ import { type Day, formatDay } from "../../base/day.ts";
 import { some } from "../../base/text.ts";
 import { rounded } from "../../judge/prices/levels.ts";
 import type { Doubt } from "./doubts.ts";
-import { type History, isTrusted, type JudgedRow, type KeySession, type Stated, toSharesOf } from "./history.ts";
+import type { Effect } from "./halts.ts";
+import {
+  between,
+  closeOn,
+  type History,
+  isPayment,
+  isTrusted,
+  type JudgedRow,
+  type KeySession,
+  ratioOf,
+  type Stated,
+} from "./history.ts";
 import { signed } from "./moves.ts";
+import { powerOfTen } from "./slips.ts";
 
 /** A holder may get nothing for a share, but not this many times its last close. */
 const MOST_PAID = 3;
+
+/** A slip is `within` this factor of a power of ten. A round sum up to `token`, such as 0.05, is what a wipe-out pays. */
+const SLIP = { within: 1.03, token: 0.1 };
 
 /** A vendor's date may be that of the notice, and the last trades come so many days later. */
 const LAST_TRADES = 7;
@@ -20,16 +35,30 @@ export function doubtfulDelistings({ sessions, actions }: History<Stated>): Doub
   return actions.flatMap((action): Doubt[] => {
     if (action.type !== "delisting" || !isTrusted(action) || action.day <= sessions[0]!.day) return [];
     const rule = "unexplained-action";
-    if (last.day > action.day + LAST_TRADES) {
+    if ((last.traded ?? last).day > action.day + LAST_TRADES) {
       const hint =
         "If another company has taken the ticker, name a master under securities, and date the delisting before the ticker changed hands.";
       return [{ action, rule, evidence: `is followed by bars after ${formatDay(action.day + LAST_TRADES)}`, hint }];
     }
-    const close = last.close * toSharesOf(actions, last, action.day);
+    const close = closeOn(actions, last, action.day);
+    if (hasSlipped(action, last, actions)) {
+      const evidence = `is what the last close, ${rounded(close)}, would be with its decimal point moved`;
+      return [{ action, rule, evidence, hint: "Check its decimal point and its unit." }];
+    }
     if (!(action.value > MOST_PAID * close && close > 0)) return [];
     const evidence = `would make a return of ${signed(Math.log(action.value / close))} on the last close, ${rounded(close)}`;
     return [{ action, rule, evidence, hint: "Check its unit and currency." }];
   });
+}
+
+/** Whether a security's only delisting is a tenth, a hundredth or so of what the payments since have left of its last close. */
+function hasSlipped(delisting: Stated, last: KeySession, actions: Stated[]): boolean {
+  const { day, value } = delisting;
+  if (value <= SLIP.token && value === Number(value.toPrecision(1))) return false;
+  if (actions.some((own) => own.type === "delisting" && own !== delisting && isTrusted(own))) return false;
+  const paid = between(actions, (last.traded ?? last).day, day).filter((own) => isPayment(own) && isTrusted(own));
+  const cash = sum(paid, (own) => own.value / ratioOf(between(actions, own.day, day)));
+  return (powerOfTen((closeOn(actions, last, day) - cash) / value, SLIP.within) ?? 0) > 1;
 }
 
 /** A security ends once. Of several delistings, one may correct another, or each may be a part of what was paid. */
@@ -52,21 +81,28 @@ export function rivalDelistings({ sessions, actions }: History<Stated>, accepted
  * The last bar up to a delisting, and what one share held then came to, with the splits, payments and other delistings on
  * the way. Undefined if there is no such bar.
  */
-export function exitOf(delisting: JudgedRow, rows: JudgedRow[], sessions: KeySession[]): [Day, number] | undefined {
-  const lastBar = sessions.findLast(({ day }) => day <= delisting.day)?.day;
-  if (lastBar === undefined) return undefined;
+export function exitOf(
+  delisting: JudgedRow,
+  rows: JudgedRow[],
+  sessions: KeySession[],
+  effect: Effect,
+): [Day, number] | undefined {
+  const last = sessions.findLast(({ day }) => day <= delisting.day);
+  if (!last) return undefined;
   // A delisting may be dated on the last bar, or a little before it.
   const since = rows.filter(
-    ({ day, type }) => day <= delisting.day && (type === "delisting" ? day >= lastBar - LAST_TRADES : day > lastBar),
+    (row) =>
+      row.day <= delisting.day &&
+      (row.type === "delisting" ? row.day >= (last.traded ?? last).day - LAST_TRADES : effect(row) > last.day),
   );
   const sharesOn = (date: Day): number =>
     since.reduce((shares, { day, type, value }) => (type === "split" && day <= date ? shares * value : shares), 1);
-  return [lastBar, sum(since, ({ day, type, value }) => (type === "split" ? 0 : value * sharesOn(day)))];
+  return [last.day, sum(since, ({ day, type, value }) => (type === "split" ? 0 : value * sharesOn(day)))];
 }
 
 /** Whether a later delisting follows the same last bar. Its proceeds then include this one's. */
 export function isFollowed({ day }: JudgedRow, rows: JudgedRow[], sessions: KeySession[]): boolean {
-  const nextBar = sessions.find((own) => own.day > day)?.day ?? Infinity;
+  const nextBar = sessions.find((own) => own.day > day && !own.traded)?.day ?? Infinity;
   const hasBars = (sessions[0]?.day ?? Infinity) <= day;
   return hasBars && rows.some((own) => own.type === "delisting" && own.day > day && own.day < nextBar);
 }

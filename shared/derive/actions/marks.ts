@@ -81,7 +81,7 @@ export const marks: Builder<MarksSettings> = {
       ? `select symbol, session as ex_date from ${view(settings.days)}`
       : exDatesIn(settings.actions.map(view));
     const along = "over (partition by symbol, part order by session)";
-    const steps = withSteps(sessions, asSpeltIn(view(settings.from), stated), "symbol, part", true);
+    const steps = withSteps(sessions, asSpeltIn(view(settings.from), stated), "symbol, part", "turns");
     const totals = `select * replace (sum(moves) ${along} as moves, sum(moved) ${along} as moved) from (${steps})`;
     const since = (total: string): string => `${total} - lag(${total}, 1, 0) ${along} as ${total}`;
     const key = onlyKeySessions(totals, "symbol, part");
@@ -109,22 +109,24 @@ function sessionsOf({ settings, partitions, view }: Computation<MarksSettings>):
 /**
  * Adds to `sessions` whether the step to each `crosses` an ex-date, a jump or what may be a silence, and counts the
  * other steps in `moves` and `moved`. A close that stays as it was may be stale, so it says nothing of how far one moves.
- * With `byVolume`, a step also crosses something if trading stops or resumes.
+ * Given `turns`, a step also crosses something if trading stops or resumes. Given `filler`, the rows have `traded`, and a
+ * step from filler crosses every ex-date since that bar.
  */
-export function withSteps(sessions: string, exDates: string, series: string, byVolume = false): string {
+export function withSteps(sessions: string, exDates: string, series: string, halts: "turns" | "filler"): string {
   const along = `over (partition by ${series} order by session)`;
-  const turns = byVolume ? `coalesce((volume = 0) <> (lag(volume) ${along} = 0), false)` : "false";
+  const turns = halts === "turns" ? `coalesce((volume = 0) <> (lag(volume) ${along} = 0), false)` : "false";
+  const since = halts === "filler" ? `date '1970-01-01' + lag(traded.day) ${along}` : "null::date";
   const isOrdinary = "follows and not crosses and close <> was and close > 0 and was > 0";
   return `
     select * replace (
       if(${isOrdinary}, 1, moves) as moves,
       if(${isOrdinary}, round(abs(ln(close / was)) / ${MOVE_UNIT})::bigint, moved) as moved
     ) from (
-      select s.*, coalesce(a.ex_date > before, false) or coalesce(
+      select s.*, coalesce(a.ex_date > coalesce(since, before), false) or coalesce(
         follows and (session - before > ${LONGEST_PAUSE} or greatest(close / was, was / close, open / was, was / open) >= ${JUMP}),
         false
       ) or turns as crosses
-      from (select *, lag(session) ${along} as before, lag(close) ${along} as was, ${turns} as turns from (${sessions})) s
+      from (select *, lag(session) ${along} as before, lag(close) ${along} as was, ${turns} as turns, ${since} as since from (${sessions})) s
       asof left join (${exDates}) a on s.symbol = a.symbol and s.session >= a.ex_date
     )`;
 }

@@ -4,12 +4,16 @@ import { formatDay } from "../../base/day.ts";
 import { rounded } from "../../judge/prices/levels.ts";
 import { sizeOfRatio } from "../../judge/prices/split-like.ts";
 import { repeatsWithin } from "../../kinds/actions/cadence.ts";
-import type { Doubt } from "./doubts.ts";
+import { type Doubt, describeStep } from "./doubts.ts";
 import { between, isTrusted, ratioOf, type Stated, type Step } from "./history.ts";
 import { SPLIT_ROUNDING } from "./merge.ts";
-import { deviationAt, moveOver, without } from "./moves.ts";
+import { AT_THE_CLOSE, deviationAt, moveOver, ROOM, roomFor, signed, without } from "./moves.ts";
 
-const SLIPS = [10, 100, 0.1, 0.01];
+/**
+ * A fall is a payment's if it is `within` this factor of ten or more times as much, and of at least `floor`. A dividend has
+ * the stricter test, since there are many, and some will meet bad news.
+ */
+const UNDERSTATED = { spinoff: { within: 1.25, floor: 0 }, dividend: { within: 1.1, floor: 0.15 } };
 
 /** Dividends within this factor of each other are a steady run. Otherwise the company has changed its rate. */
 const STEADY = 1.501;
@@ -21,6 +25,33 @@ const SAME_RATE = 1.1;
 const VISIBLE = { open: 2, close: 4, floor: 0.01 };
 
 type StepOver = (action: Stated) => Step | undefined;
+
+/** The power of ten, other than 1, that a ratio is `within` a factor of. */
+export function powerOfTen(ratio: number, within: number): number | undefined {
+  const power = Number(`1e${Math.round(Math.log10(ratio))}`);
+  return power !== 1 && sizeOfRatio(ratio / power) <= within ? power : undefined;
+}
+
+/** The spinoffs of a step, and its dividends like none of the other `dividends`, by ten or more times which the price fell. */
+export function understated(step: Step, actions: Stated[], dividends: Stated[]): Doubt[] {
+  const own = between(actions, step.before.day, step.after.day);
+  if (!own.every(isTrusted)) return [];
+  return own.flatMap((action): Doubt[] => {
+    if (action.type !== "spinoff" && action.type !== "dividend") return [];
+    const { within, floor } = UNDERSTATED[action.type];
+    const room = Math.max(floor, roomFor(step, ROOM.payment));
+    const left = moveOver(step, actions);
+    if (!(-left.close > AT_THE_CLOSE * room)) return [];
+    // An open that only repeats the last close says nothing.
+    const at = step.after.open === step.before.close ? "close" : "open";
+    const omitted = moveOver(step, without(actions, action))[at];
+    const times = powerOfTen(Math.expm1(omitted) / Math.expm1(omitted - left[at]), within) ?? 0;
+    const isLike = (other: Stated): boolean => other !== action && sizeOfRatio(other.value / action.value) <= STEADY;
+    if (-left[at] <= room || times < 1 || (action.type === "dividend" && dividends.some(isLike))) return [];
+    const evidence = `would leave a return of ${signed(left.close)}, since the price fell by about ${times} times as much: ${describeStep(step)}`;
+    return [{ action, rule: "unexplained-action", evidence, hint: "Check its decimal point and its unit." }];
+  });
+}
 
 /** Those that come in their turn, are a power of ten off a neighbour, and start or end no run of their own size. */
 export function slipped(actions: Stated[], stepOver: StepOver): Doubt[] {
@@ -52,8 +83,7 @@ export function slipped(actions: Stated[], stepOver: StepOver): Doubt[] {
     const [one, other] = last ? [last, next ?? earlier] : [next, later];
     // Beside a run, a slip may come with a change of rate. Elsewhere the digits must agree.
     const room = one && other && apart(one, other) <= (last && next ? STEADY : SAME_RATE) ? STEADY : 1 + SPLIT_ROUNDING;
-    const slipFrom = (own: Stated): number | undefined =>
-      SLIPS.find((times) => sizeOfRatio(growth(own, action) / times) <= room);
+    const slipFrom = (own: Stated): number | undefined => powerOfTen(growth(own, action), room);
     const like = modelsOf(action, [earlier, last, next, later]).find(slipFrom);
     if (!like) return undefined;
     const times = slipFrom(like)!;
