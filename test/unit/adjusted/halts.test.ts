@@ -18,8 +18,8 @@ function halted(cases: Record<string, Case>, keys = {}) {
     Object.entries(actions).map(([i, action]) => `${symbol} ${DAYS[i]} ${action}`),
   );
   const lake = adjustedProject({ OK: Array(10).fill(100) }, lines, keys);
-  for (const [symbol, { filled = 3, after = null, volume = 1000 }] of Object.entries(cases)) {
-    const bars = barsOf(symbol, [...Array(3 + filled).fill(100), after]).map((bar, i) => {
+  for (const [symbol, { filled = 3, after, volume = 1000 }] of Object.entries(cases)) {
+    const bars = barsOf(symbol, [...Array(3 + filled).fill(100), ...(after ? [after] : [])]).map((bar, i) => {
       if (i < 3) return bar;
       return i < 3 + filled ? { ...bar, high: 100, low: 100, volume: 0 } : { ...bar, volume };
     });
