@@ -62,7 +62,7 @@ export function postponed(rows: JudgedRow[], effect: Effect): JudgedRow[] {
     const value = isPayment(row) ? row.value / ratioOf(between(rows, row.day, day)) : row.value;
     // The factors of another vendor's bars look for a split in doubt under its own date.
     const stays = row.type === "split" && !isTrusted(row) && day !== row.day;
-    return [...(stays ? [row] : []), { ...row, day, value }];
+    return [...(stays ? [row] : []), { ...row, day, value, dated: row.day }];
   });
   return [...groupBy(moved, ({ day, type }) => `${day}/${type}`).values()].map((own) => {
     const values = own.map(({ value }) => value);

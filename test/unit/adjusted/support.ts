@@ -57,5 +57,5 @@ export const told = ({ problems }) => problems.map(({ symbol, rule, severity }) 
 export async function judgedRows(lake) {
   const { body } = await lake.withLake(({ ports }) => readHead(ports, partitionLog("adj.judged"), WHOLE));
   const rows = body.file ? await parquetRows(join(lake.lake, revisionKey("adj.judged", WHOLE, body.file.sha256))) : [];
-  return rows.map(({ last_bar, proceeds, ...row }) => Object.values(row).map(String).join(" "));
+  return rows.map(({ dated, last_bar, proceeds, ...row }) => Object.values(row).map(String).join(" "));
 }

@@ -516,3 +516,18 @@ describe("an as-of join", () => {
     expect(column(rows, "1", "eps")).toEqual(Array(10).fill(null));
   });
 });
+
+test("a figure filed after a split within a filled halt is not split again", async () => {
+  const slots = dailySlots("2025-06-02", "2025-06-11");
+  const bars = slots.map((slot, i) => {
+    const [price, volume] = i < 3 ? [100, 1000] : i < 7 ? [100, 0] : [50, 2000];
+    return { symbol: "A", ...slot, open: price, high: price, low: price, close: price, volume };
+  });
+  const lake = market({
+    bars,
+    actions: ["A,2025-06-05,split,2"],
+    fundamentals: ["A,2024-12-31,2025-03-03,eps,10,FY", "A,2025-03-31,2025-06-06,eps,5,FY"],
+    panel: { features: { _eps: { fundamental: "eps", unit: "per-share" }, multiple: { sql: "close / _eps" } } },
+  });
+  expect((await lake.build()).map(({ multiple }) => multiple)).toEqual(Array(8).fill(10));
+});

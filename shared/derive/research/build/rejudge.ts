@@ -89,7 +89,8 @@ function stepOf({ settings }: Site, { before, after }: Pair): Step {
   const session = (bar: Bar, shares: number): KeySession => {
     const prices = { open: bar.open / shares, close: bar.close / shares, volume: bar.volume && bar.volume * shares };
     const swings = { moves: 0, swing: 0 };
-    return { id: "", symbol: bar.symbol, day: bar.day, ...prices, follows: true, through, ...swings, around: swings };
+    const { symbol, day } = bar;
+    return { id: "", symbol, day, ...prices, traded: null, follows: true, through, ...swings, around: swings };
   };
   const missing = sessionsWithin(calendarOf(settings.timing), { from: before.day + 1, to: after.day - 1 }).length;
   return { before: session(before, applied), after: session(after, 1), missing };

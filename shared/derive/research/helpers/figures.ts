@@ -165,11 +165,11 @@ async function readBreaks(
   { judged, timing }: FiguresSettings,
 ): Promise<Map<string, Break[]>> {
   const found = await connection.runAndReadAll(`
-    select security_id, ${dayNumber("ex_date")}, value, type = 'silence' from ${identifier(judged)}
+    select security_id, ${dayNumber("ex_date")}, ${dayNumber("dated")}, value, type = 'silence' from ${identifier(judged)}
     where type in ('split', 'jump', 'silence') order by all`);
   const breaks = new Map<string, Break[]>();
-  for (const [id, day, ratio, isSilence] of found.getRowsJS() as [string, Day, number | null, boolean][])
-    remember(breaks, id, () => []).push({ day, time: beginningOf(timing, day), ratio, isSilence });
+  for (const [id, shown, day, ratio, isSilence] of found.getRowsJS() as [string, Day, Day, number | null, boolean][])
+    remember(breaks, id, () => []).push({ day, time: beginningOf(timing, shown), ratio, isSilence });
   return breaks;
 }
 

@@ -21,7 +21,7 @@ export interface Figure {
 /** A split, or with no ratio one that is not trusted, or the end of a long silence. */
 export interface Break {
   day: Day;
-  /** From when rows are of that day or later. */
+  /** From when rows show it: those of that day, or of the end of a halt that it fell in. */
   time: number;
   ratio: number | null;
   isSilence: boolean;
