@@ -1,6 +1,5 @@
 /** The record of a model's fits: which are in service, and which are due. */
 
-import type { Day } from "../../base/day.ts";
 import { formatDay } from "../../base/day.ts";
 import { sha256 } from "../../base/hash.ts";
 import type { Ports } from "../../dataset/ports.ts";
@@ -70,7 +69,7 @@ export function meaningOf({ meanings }: ModelSettings, features: string[]): stri
 export function fitsInService(settings: ModelSettings, { folds, entries }: Standing): Fit[] {
   const walkOf = (name: string): string => name.split("/")[0]!;
   const own = folds.flatMap(({ name }) => entries.get(name)?.body.fit ?? []);
-  const lacking: Day | undefined = folds.find(({ name }) => !entries.get(name)?.body.mass)?.session;
+  const lacking = folds.find(({ name }) => !entries.get(name)?.body.mass)?.session;
   if (lacking === undefined) return own.map(plain);
 
   const others = [...entries.values()].filter(
@@ -79,7 +78,9 @@ export function fitsInService(settings: ModelSettings, { folds, entries }: Stand
   );
   // Of the walks that got furthest, the one that was last written to.
   const last = others.toSorted((a, b) => a.body.fit!.session - b.body.fit!.session || a.knownAt - b.knownAt).at(-1);
-  if (!last || last.body.fit!.session <= (own.at(-1)?.session ?? -Infinity)) return own.map(plain);
+  const reached = last?.body.fit?.session ?? -Infinity;
+  const hasCaughtUp = own.length > 0 && (lacking > reached || own.at(-1)!.session >= reached);
+  if (!last || hasCaughtUp) return own.map(plain);
   return others.flatMap(({ name, body }) => (walkOf(name) === walkOf(last.name) ? plain(body.fit!) : []));
 }
 

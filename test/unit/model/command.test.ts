@@ -91,6 +91,17 @@ test("so does a new trainer that cannot be started", async () => {
   expect((await lake.rows("scores")).at(-1)).toMatchObject({ session: DAYS[31], model: fits[1].model });
 });
 
+test("fits that were replaced do not come back when the new trainer fails later", async () => {
+  const lake = withTrainer({ model: { trainer: "ridge", retrain: 4 } });
+  await lake.night(26);
+  lake.setModel({ trainer: COMMAND });
+  await lake.night(27);
+  const fits = await lake.rows("ranker");
+  writeTrainer(lake, "process.exit(1);");
+  expect(rulesOf((await lake.night(28)).ranker)).toEqual(["trainer-failed"]);
+  expect([fits.length, await lake.rows("ranker")]).toEqual([1, fits]);
+});
+
 test("one that hangs is stopped with its workers", async () => {
   const lake = modelled({
     model: { trainer: { command: ["sh", "-c", "sleep 100 & echo $! > worker; wait"], timeout: "2s" } },
