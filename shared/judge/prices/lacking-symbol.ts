@@ -85,10 +85,12 @@ export async function lackingSymbols(
   }
 
   function wasBusy(symbol: string, recent: Point[]): boolean {
+    // A session or two may have been fetched for a look, and show no habit.
+    if (recent.length < FEWEST_NEIGHBOURS) return false;
     return recent.every(({ session, volume }) => {
       const rows = rowsOn(session, symbol);
       const isFull = rows >= (kind.rowsPerSession?.(dataset, sessionOn(calendar, session)!) ?? Infinity);
-      const isTraded = isFull && !(volume < rules["low-volume"].minVolume) && recent.length >= FEWEST_NEIGHBOURS;
+      const isTraded = isFull && !(volume < rules["low-volume"].minVolume);
       return rows >= MANY_ROWS || isTraded;
     });
   }

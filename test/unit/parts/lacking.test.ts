@@ -187,7 +187,9 @@ describe("a busy symbol's own file", () => {
     ["never comes again", "xxxx---", [4]],
     ["is back after two sessions", "xxxx--x", [4, 5]],
     ["stops after its trading has faded", "xxx.--", []],
-    ["is of a symbol that was often absent", "x--xx-", [1, 2]],
+    ["is of a symbol that was often absent", "x--xx-", []],
+    ["came only twice", "xx-", []],
+    ["came three times", "xxx-", [3]],
     ["is of a new listing", "--xxx", []],
   ])("that %s, as in %s, asks on the days %j", async (_, marks, days) => {
     expect((await lacks(filesFor(marks))).map((line) => line.slice(0, 10))).toEqual(days.map((i) => DAYS[i]));
