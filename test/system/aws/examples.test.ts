@@ -23,10 +23,12 @@ const NIGHTS = {
   research: "2025-02-07T23:30:00Z",
 };
 
-async function deployExample(name) {
+/** Datasets from `cut` on are left out. */
+async function deployExample(name, cut = undefined) {
   const folder = project();
   for (const file of fs.readdirSync(join(ROOT, "examples", name)).filter((own) => /\.(yaml|mjs)$/.test(own)))
     fs.copyFileSync(join(ROOT, "examples", name, file), join(folder.dir, file));
+  if (cut) fs.writeFileSync(folder.file, fs.readFileSync(folder.file, "utf8").split(`\n  ${cut}:`)[0]);
   if (name === "nova") for (const file of FIRST_FILES) folder.write(...file);
   else execFileSync(process.execPath, [join(folder.dir, "generate.mjs")]);
 
@@ -55,11 +57,17 @@ test("no example is left out", () => {
   expect(fs.readdirSync(join(ROOT, "examples")).sort()).toEqual(Object.keys(NIGHTS));
 });
 
+// Moto takes minutes for each night of so many levels, so the case below stops at the panel.
+test("research as far as its monitor", async () => {
+  const { ranker, scores, watch } = await (await deployExample("research")).night();
+  expect([ranker.watermark, scores.watermark, watch.watermark]).toEqual(["2025-01-29", "2025-02-07", "2025-02-07"]);
+});
+
 /** Of each example: a file to send again, and a session to retract, in the dataset that it feeds. */
 const CASES = [
   ["futures", "panel", "2025-03-19", { dataset: "ticks", file: /^trades.2025-03-18/, session: "2025-03-14" }],
   ["multi-vendor", "adjusted", "2025-06-30", { dataset: "alpha", file: /^alpha\//, session: "2025-06-10" }],
-  ["research", "watch", "2025-02-07", { dataset: "ticks", file: /2025-02-06/, session: "2025-02-04" }],
+  ["research", "panel", "2025-02-07", { dataset: "ticks", file: /2025-02-06/, session: "2025-02-04", cut: "ranker" }],
   ["nova", "nova_5min", "2025-07-11", { dataset: "nova_5min", file: /2025-07-10/, session: "2025-07-09" }],
 ];
 
@@ -67,7 +75,7 @@ test.each(CASES)(
   "%s, and then a shorter resend whose batch fails once, and a retraction",
   async (name, last, watermark, own) => {
     vi.stubEnv("XDG_CACHE_HOME", temporaryFolder());
-    const { folder, stack, night } = await deployExample(name);
+    const { folder, stack, night } = await deployExample(name, own.cut);
     expect((await night())[last].watermark).toBe(watermark);
     const before = await stack.bytes("lago");
 
