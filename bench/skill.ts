@@ -1,7 +1,8 @@
 // How often the mean IC of pure noise is beyond twice its stated error. It should be about 5 times in 100.
 // Usage: npx tsx bench/skill.ts [SEEDS]
 
-import { centredRanks, noProducts, productsOf, ridgeScores, solveRidge } from "../shared/derive/model/ridge.ts";
+import { centredRanks } from "../shared/derive/model/ranks.ts";
+import { noProducts, productsOf, ridgeScores, solveRidge } from "../shared/derive/model/ridge.ts";
 import { meanWithError } from "../shared/derive/skill/mean.ts";
 import { random } from "../test/support/bars.ts";
 

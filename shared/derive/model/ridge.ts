@@ -1,37 +1,12 @@
 /** Ridge regression on features that are ranked among the members at each time. */
 
 import { CholeskyDecomposition, Matrix } from "ml-matrix";
+import { centredRanks } from "./ranks.ts";
 
 export interface Ridge {
   alpha: number;
   intercept: number;
   weights: number[];
-}
-
-/** Each value's `(rank - 0.5) / count - 0.5`, where ties share their mean rank. A missing value takes the middle, 0. */
-export function centredRanks(values: Float64Array): Float64Array {
-  const sorted = values.toSorted(); // NaN goes last
-  let count = sorted.length;
-  while (count > 0 && Number.isNaN(sorted[count - 1])) count--;
-  const ranks = new Float64Array(values.length);
-  for (let i = 0; i < values.length; i++) {
-    const value = values[i]!;
-    if (Number.isNaN(value)) continue;
-    const below = countUpTo(sorted, count, value, false);
-    const upTo = sorted[below + 1] === value ? countUpTo(sorted, count, value, true) : below + 1;
-    ranks[i] = (below + upTo) / (2 * count) - 0.5;
-  }
-  return ranks;
-}
-
-function countUpTo(sorted: Float64Array, count: number, value: number, withEqual: boolean): number {
-  let low = 0;
-  for (let high = count; low < high; ) {
-    const middle = (low + high) >> 1;
-    if (withEqual ? sorted[middle]! <= value : sorted[middle]! < value) low = middle + 1;
-    else high = middle;
-  }
-  return low;
 }
 
 /** The sums of products of 1, the features and the label, as the lower triangle of a square matrix, row by row. */

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { centredRanks } from "../../../shared/derive/model/ridge.ts";
+import { centredRanks } from "../../../shared/derive/model/ranks.ts";
 import { loadDataset } from "../../../shared/hosts/lake.ts";
 import { random } from "../../support/bars.ts";
 import { cliOf } from "../../support/cli.ts";
@@ -14,6 +14,19 @@ const LAST = DAYS.length - 1;
 test("ranks are centred, ties share theirs, and a missing value takes the middle", () => {
   const ranks = centredRanks(Float64Array.of(7, Number.NaN, 0, 3, -0));
   expect([...ranks]).toEqual([3.5 / 4 - 0.5, 0, 1 / 4 - 0.5, 2.5 / 4 - 0.5, 1 / 4 - 0.5]);
+});
+
+test("ranks are those of counting, among values of any sign and size, near ties included", () => {
+  const next = random("ranks");
+  const draws = [() => next() - 0.5, () => 1 + next.below(9) * 1e-13, () => -1e300 * next(), () => next.below(3) - 1];
+  for (let round = 0; round < 100; round++) {
+    const values = Array.from({ length: next.below(300) }, () => (next() < 0.1 ? Number.NaN : next.pick(draws)()));
+    const count = (fits) => values.filter(fits).length;
+    const rank = (own) => (count((x) => x < own) + count((x) => x <= own)) / (2 * count(Number.isFinite)) - 0.5;
+    expect([...centredRanks(Float64Array.from(values))]).toEqual(
+      values.map((own) => (Number.isNaN(own) ? 0 : rank(own))),
+    );
+  }
 });
 
 describe("the walk forward", () => {
