@@ -1,5 +1,6 @@
 /** The rows that fits may train on, from one version of the panel. */
 
+import { DAY } from "../../base/day.ts";
 import type { Ports } from "../../dataset/ports.ts";
 import { keysOf, type Pinned, revisionsOf } from "../../ingest/revisions.ts";
 import { localPaths } from "../../store/local-files.ts";
@@ -42,6 +43,7 @@ export async function openMembers(
   if (master) await view("_master", master.name, master.table, await revisionsOf(ports, master.name));
 
   const end = identifier(`${label.name}_end`);
+  const once = settings.timing.interval === DAY ? "" : "distinct";
   const gone = master
     ? `left join (select security_id, max(coalesce(valid_to, date '9999-01-01')) + 2 as gone from _master group by 1) g
         on g.security_id = r.security_id`
@@ -52,7 +54,7 @@ export async function openMembers(
   await connection.run(`
     create table _held as
     select security_id, session, ts, volume > 0 as has_volume, volume = 0 and open = close as is_flat
-    from (select distinct security_id, symbol, session from _panel) join _bars using (symbol, session) where close is not null;
+    from (select ${once} security_id, symbol, session from _panel) join _bars using (symbol, session) where close is not null;
     -- A vendor may fill a halt with flat bars. Those of an index, which never had volume, are real.
     create table _filled as
     select security_id, session, ts from _held

@@ -1,6 +1,7 @@
 /** A panel's members as a model sees them: numbers or nulls, one time after another. */
 
 import type { DuckDBConnection } from "@duckdb/node-api";
+import { batches, sum } from "../../base/collections.ts";
 import { identifier } from "../../table/duckdb.ts";
 import type { Numbers } from "../../table/rows.ts";
 
@@ -13,6 +14,9 @@ export function finite(column: string): string {
 export function hasAny(features: string[]): string {
   return `coalesce(${features.map(finite).join(", ")}) is not null`;
 }
+
+/** Many times are read at once, since each read has a cost for each column. */
+const BLOCK_ROWS = 16_384;
 
 /** Gives the rows of `source` for each `ts_event` in turn, by security. `columns` has SQL by name, and a null is NaN. */
 export async function* crossSections(
@@ -34,9 +38,13 @@ export async function* crossSections(
     names.map((_, i) => ({ name: `_${i}`, type: "double" })),
     `(select ${select}, ts_event, security_id from ${source}) order by ts_event, security_id`,
   );
-  for (const size of sizes) {
-    const rows = (await take(size)) as Numbers;
-    yield Object.fromEntries(names.map((name, i) => [name, rows[`_${i}`]!]));
+  for (const block of batches(sizes, { items: Infinity, weight: BLOCK_ROWS }, Number)) {
+    const rows = (await take(sum(block, Number))) as Numbers;
+    let from = 0;
+    for (const size of block) {
+      yield Object.fromEntries(names.map((name, i) => [name, rows[`_${i}`]!.subarray(from, from + size)]));
+      from += size;
+    }
   }
 }
 
@@ -46,5 +54,6 @@ export function featureColumns(features: string[]): Record<string, string> {
 }
 
 export function isBlank(features: Float64Array[], row: number): boolean {
-  return features.every((values) => Number.isNaN(values[row]));
+  for (const values of features) if (!Number.isNaN(values[row])) return false;
+  return true;
 }
