@@ -38,6 +38,11 @@ export async function openDuckDb(settings: Record<string, string> = {}): Promise
   };
 }
 
+/** A query's rows, by column name. Nothing checks that they are `Row`s. */
+export async function readObjects<Row>(connection: DuckDBConnection, query: string): Promise<Row[]> {
+  return (await connection.runAndReadAll(query)).getRowObjectsJS() as unknown as Row[];
+}
+
 /** A table's or column's name in SQL. */
 export function identifier(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;

@@ -4,7 +4,7 @@ import type { DuckDBConnection } from "@duckdb/node-api";
 import { groupBy } from "../../base/collections.ts";
 import { type Day, formatDay } from "../../base/day.ts";
 import type { Span } from "../../base/span.ts";
-import { dayNumber, identifier } from "../../table/duckdb.ts";
+import { dayNumber, identifier, readObjects } from "../../table/duckdb.ts";
 import { centredRank, rankIcSql } from "./ic.ts";
 import { type Estimate, meanWithError } from "./mean.ts";
 
@@ -102,10 +102,6 @@ export async function measure(
   return { skill, record };
 }
 
-async function read<Row>(connection: DuckDBConnection, query: string): Promise<Row[]> {
-  return (await connection.runAndReadAll(query)).getRowObjectsJS() as unknown as Row[];
-}
-
 /** Makes `_times`, `_labels` and `_scored`, with numbers for times and securities. */
 async function createScored(connection: DuckDBConnection, { scores, label, span, by }: Question): Promise<void> {
   const day = dayNumber("session");
@@ -135,7 +131,7 @@ async function createScored(connection: DuckDBConnection, { scores, label, span,
 type Totals = Pick<Skill, "rows" | "coverage" | "missingLabels"> & { first: Day; last: Day; isPredicted: boolean };
 
 async function readTotals(connection: DuckDBConnection): Promise<Totals | undefined> {
-  const [totals] = await read<Totals>(
+  const [totals] = await readObjects<Totals>(
     connection,
     `select *, least(1, "rows" / (select sum(members) from _times where day between "first" and "last")) as coverage from (
       select min(day) as "first", max(day) as "last", count(live) > 0 as "isPredicted", count(*)::double as "rows",
@@ -149,7 +145,7 @@ async function readTotals(connection: DuckDBConnection): Promise<Totals | undefi
 /** `rows` has `step, score, label` and the column `key`. In order of key, and then of time. */
 function readIcs<Key = null>(connection: DuckDBConnection, rows: string, key?: string): Promise<Point<Key>[]> {
   const ics = rankIcSql(`select ${key ? `{step: step, key: ${key}}` : "step"} as time, score, label from (${rows})`);
-  return read(
+  return readObjects(
     connection,
     `select ${key ? "time.key" : "null"} as key, day, ic from (${ics}) join _times on step = ${key ? "time.step" : "time"} order by 1, step`,
   );
@@ -169,7 +165,7 @@ async function readQuantiles(connection: DuckDBConnection): Promise<Pick<Skill, 
       if(n.turn > 1, count(*) filter (b.q is distinct from n.q) / count(*), null) as entered,
       if(n.turn > 1, count(*) filter (b.is_top is not true) / count(*), null) as entered_top
     from _placed n left join _placed b on b.id = n.id and b.turn = n.turn - 1 group by n.turn, n.q`);
-  const quantiles = await read<Quantile>(
+  const quantiles = await readObjects<Quantile>(
     connection,
     `select q::integer as "quantile", avg(mean order by turn) as mean, avg(mean - overall order by turn) as excess,
       avg(entered order by turn) as turnover, coalesce(sum(members), 0)::double as "rows"
@@ -177,7 +173,7 @@ async function readQuantiles(connection: DuckDBConnection): Promise<Pick<Skill, 
       from _cells join (select turn, sum(mean * labelled order by q) / sum(labelled) as overall from _cells group by 1) using (turn)
     ) using (q) group by q order by q`,
   );
-  const [top] = await read<Pick<Skill, "turnover">>(
+  const [top] = await readObjects<Pick<Skill, "turnover">>(
     connection,
     "select avg(entered_top order by turn) as turnover from _cells where is_top",
   );

@@ -1,6 +1,5 @@
 /** What a model's page shows, read from the lake's files. */
 
-import type { DuckDBConnection } from "@duckdb/node-api";
 import type { Day } from "../../base/day.ts";
 import { ALL_TIME } from "../../base/span.ts";
 import type { Ports } from "../../dataset/ports.ts";
@@ -8,7 +7,7 @@ import { measure, type Point, type Skill } from "../../derive/skill/measure.ts";
 import { originOf, PREDICTED_SCORES, panelOf, parametersOf } from "../../derive/skill/scores.ts";
 import type { Pinned } from "../../ingest/revisions.ts";
 import { readBuilt, withViews } from "../../read/built.ts";
-import { dayNumber } from "../../table/duckdb.ts";
+import { dayNumber, readObjects } from "../../table/duckdb.ts";
 import { spanOf } from "../../table/partitioning.ts";
 
 /** The panel's rows times its columns that are read, since a scheduled run draws the page every night. */
@@ -39,17 +38,13 @@ export interface Psi {
   value: number;
 }
 
-async function rowsOf<Row>(connection: DuckDBConnection, query: string): Promise<Row[]> {
-  return (await connection.runAndReadAll(query)).getRowObjectsJS() as unknown as Row[];
-}
-
 /** Newest first. */
 export async function readFits(ports: Ports, model: string): Promise<FitRow[]> {
   const _fits = await readBuilt(ports, model);
   const query = `
     select model, ${dayNumber("session")} as session, epoch_ms(trained_through)::double as "trainedThrough",
       "rows"::double as "rows", panel_version as "panelVersion" from _fits order by 2 desc`;
-  return _fits ? withViews(ports, { _fits }, (connection) => rowsOf(connection, query)) : [];
+  return _fits ? withViews(ports, { _fits }, (connection) => readObjects(connection, query)) : [];
 }
 
 export async function readTrackRecord(ports: Ports, predictions: string): Promise<TrackRecord | undefined> {
@@ -85,5 +80,5 @@ export async function readPsi(ports: Ports, monitor: string): Promise<Psi[]> {
   const from = spanOf(built.partitions.at(-1)!.partition).from - DRIFT_DAYS;
   const partitions = built.partitions.filter(({ partition }) => spanOf(partition).from >= from);
   const query = `select feature, ${dayNumber("session")} as day, value from _monitor where metric = 'psi' and isfinite(value) order by 2, 1`;
-  return withViews(ports, { _monitor: { ...built, partitions } }, (connection) => rowsOf(connection, query));
+  return withViews(ports, { _monitor: { ...built, partitions } }, (connection) => readObjects(connection, query));
 }
