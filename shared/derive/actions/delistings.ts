@@ -14,6 +14,7 @@ import {
   isTrusted,
   type JudgedRow,
   type KeySession,
+  paidOn,
   ratioOf,
   type Stated,
 } from "./history.ts";
@@ -57,8 +58,7 @@ function hasSlipped(delisting: Stated, last: KeySession, actions: Stated[]): boo
   if (value <= SLIP.token && value === Number(value.toPrecision(1))) return false;
   if (actions.some((own) => own.type === "delisting" && own !== delisting && isTrusted(own))) return false;
   const paid = between(actions, (last.traded ?? last).day, day).filter((own) => isPayment(own) && isTrusted(own));
-  const cash = sum(paid, (own) => own.value / ratioOf(between(actions, own.day, day)));
-  return (powerOfTen((closeOn(actions, last, day) - cash) / value, SLIP.within) ?? 0) > 1;
+  return (powerOfTen((closeOn(actions, last, day) - paidOn(day, paid, actions)) / value, SLIP.within) ?? 0) > 1;
 }
 
 /** A security ends once. Of several delistings, one may correct another, or each may be a part of what was paid. */
@@ -95,8 +95,11 @@ export function exitOf(
       row.day <= delisting.day &&
       (row.type === "delisting" ? row.day >= (last.traded ?? last).day - LAST_TRADES : effect(row) > last.day),
   );
+  // Filler may already be in the shares of a split that came after a payment.
+  const shown = rows.filter((row) => effect(row) <= last.day);
   const sharesOn = (date: Day): number =>
-    since.reduce((shares, { day, type, value }) => (type === "split" && day <= date ? shares * value : shares), 1);
+    since.reduce((shares, { day, type, value }) => (type === "split" && day <= date ? shares * value : shares), 1) /
+    ratioOf(between(shown, date, last.day));
   return [last.day, sum(since, ({ day, type, value }) => (type === "split" ? 0 : value * sharesOn(day)))];
 }
 

@@ -4,9 +4,11 @@ import { count } from "../../base/text.ts";
 import type { Calendar } from "../../calendar/types.ts";
 import {
   type Action,
+  between,
   type History,
   isPriced,
   type KeySession,
+  paidOn,
   sessionsAround,
   toSharesOf,
 } from "../actions/history.ts";
@@ -28,9 +30,13 @@ export function dividendFactors(
     const cash = sum(own, ({ value }) => value);
     const [before, after] = sessionsAround(sessions, day);
     const closeOf = (session: KeySession): number => session.close * toSharesOf(splits, session, day);
-    if (formula === "ex-close" && after) factors.set(day, closeOf(after) / (closeOf(after) + cash));
-    else if (formula === "previous-close" && before && isPriced(sessions, day, calendar))
-      factors.set(day, 1 - cash / closeOf(before));
+    // In a halt, other payments may lie between this one and its close.
+    const paid = (since: Day, upTo: Day): number => paidOn(day, between(payments, since, upTo), splits);
+    if (formula === "ex-close" && after) {
+      const left = closeOf(after) + paid(day, after.day);
+      factors.set(day, left / (left + cash));
+    } else if (formula === "previous-close" && before && isPriced(sessions, day, calendar))
+      factors.set(day, 1 - cash / (closeOf(before) - paid(before.day, day - 1)));
     else unpriced.push(day);
   }
   return { factors, unpriced };

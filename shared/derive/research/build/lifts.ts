@@ -17,6 +17,15 @@ export const LIFT_UNIT = "4503599627370496::double";
 const UNTRUSTED = 10_000;
 
 /**
+ * SQL for what a share is worth just before each of the actions that follow one `close`: the earlier payments have been
+ * taken out of it. The rows have the `shares` that one has become, and `along` orders them by date.
+ */
+export function priceBefore(close: string, along: string): string {
+  const paid = `sum(if(type = 'split', 0, value * shares)) over (${along}, type rows between unbounded preceding and 1 preceding)`;
+  return `(${close} - coalesce(${paid}, 0)) / shares`;
+}
+
+/**
  * SQL for `rows` with their `_lift`. They have `security_id`, `_step` and `_close`, and `key` tells their series apart.
  * Cash is reinvested at the previous close, less itself. `verdicts` is that of `verdictsInViews`.
  */
@@ -45,14 +54,15 @@ export function withLifts(
       from (from dated join (select distinct own, security_id from priced) using (${verdicts ? "own, " : ""}security_id)) a
       asof join priced p on p.own = a.own and a._step > p._step
     ),
-    rebased as (
-      select *, before / coalesce((
+    counted as (
+      select *, coalesce((
         select product(s.value order by s.session) from dated s
         where s.type = 'split' and s.security_id = a.security_id and s._step > a.step_before and s.session <= a.session
           ${verdicts ? "and s.own = a.own" : ""}
-      ), 1) as price
+      ), 1) as shares
       from flanked a
     ),
+    rebased as (select *, ${priceBefore("before", "partition by own, step_before order by session")} as price from counted),
     lifts as (
       select distinct own, _step,
         sum((case

@@ -7,6 +7,7 @@ import { LONGEST_PAUSE } from "../../actions/history.ts";
 import type { JudgedSettings } from "../../actions/judging.ts";
 import type { Input } from "../../kind.ts";
 import { tablesByName } from "../../kind.ts";
+import { priceBefore } from "../build/lifts.ts";
 import type { Context } from "../context.ts";
 import { ending } from "../grid.ts";
 import type { HelperSettings } from "./helper.ts";
@@ -70,9 +71,11 @@ export function haltsHelper(context: Context, splits: Input | undefined, adjuste
         qualify row_number() over (partition by security_id, session order by ends) = 1
       ),
       passed as (
-        select h.security_id, h.session, a.type, a.ex_date, a.value,
-          h.close / product(if(a.type = 'split', a.value, 1)) over (partition by h.security_id, h.session order by a.ex_date) as price
-        from halts h join ${actions} a on ${during} and ${adjusted ? "a.type = 'jump'" : "a.type <> 'delisting'"}
+        select *, ${priceBefore("close", "partition by security_id, session order by ex_date")} as price from (
+          select h.security_id, h.session, h.close, a.type, a.ex_date, a.value,
+            product(if(a.type = 'split', a.value, 1)) over (partition by h.security_id, h.session order by a.ex_date) as shares
+          from halts h join ${actions} a on ${during} and ${adjusted ? "a.type = 'jump'" : "a.type <> 'delisting'"}
+        )
       ),
       lifts as (
         select security_id, session, product(
