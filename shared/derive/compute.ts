@@ -186,7 +186,7 @@ async function encode(
   const { columns, unit } = settings.shape.table;
   const own = settings.order.length > 0 ? settings.order.map(identifier) : ["rowid"];
   const order = [...(unit === "all" ? [] : [firstDayOf(unit)]), ...own];
-  const take = await columnReader(connection, columns, `${RESULT} order by ${order.join(", ")}`);
+  const take = await columnReader(connection, columns, RESULT, order);
 
   async function* blocks(rows: number): AsyncIterable<Rows> {
     for (let left = rows; left > 0; left -= HELD.blockRows) yield await take(Math.min(left, HELD.blockRows));

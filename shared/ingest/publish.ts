@@ -27,7 +27,7 @@ export function publishersOf({ store, indexRoot }: Ports, dataset: string): Publ
       const key = revisionKey(dataset, partition, file.sha256);
       const content = await openIntact(store, key);
       if (!content) throw new LostFile(key);
-      return content instanceof Uint8Array ? content : { ...content, md5: file.md5 };
+      return content;
     },
   };
   const link = (partition: string, file: RevisionFile): string =>
@@ -85,7 +85,8 @@ export function partitionsOf(unpublished: Unpublished[]): string[] {
 /** Makes `lago/`, and `indice/` on AWS, show each partition's last revision. */
 export async function publish(ports: Ports, job: { dataset: string; partitions: string[] }): Promise<void> {
   const replacement = async ({ publisher, partition, key, file, shown }: Unpublished): Promise<Replacement> => {
-    return { key, bytes: file && (await publisher.bytes(partition, file)), expect: shown };
+    if (!file) return { key, bytes: null, expect: shown };
+    return { key, bytes: await publisher.bytes(partition, file), md5: publisher.md5(partition, file), expect: shown };
   };
   // An MD5 repeats when content does, so a put that succeeded may have been a stale one. Look again after each.
   for (let round = 0, waiting = job.partitions; waiting.length > 0; round++) {

@@ -47,6 +47,8 @@ export interface Replacement {
   key: string;
   /** Null removes the object. */
   bytes: Content | null;
+  /** That of `bytes`, which spares a store working it out. */
+  md5?: string | undefined;
   /** The MD5 that the object must have now; undefined if it must not exist. */
   expect: string | undefined;
 }

@@ -6,7 +6,7 @@ export interface ColumnSpec {
   type: "text" | "date" | "timestamp" | "double" | "integer" | "boolean";
   /** Of text that is held as empty where it is absent, as a slice's symbol is. */
   emptyIsNull?: true;
-  /** Of numbers that take few values, as the sizes of quotes do. A dictionary of those is quicker and smaller. */
+  /** It takes few values, as the sizes of quotes and the hashes of fits do. A dictionary of those is quicker and smaller. */
   repeats?: true;
 }
 

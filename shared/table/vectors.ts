@@ -6,27 +6,50 @@ import { dayNumber, identifier } from "./duckdb.ts";
 import { type Column, makeRows, NO_INTEGER, type Rows, type Texts } from "./rows.ts";
 import type { ColumnSpec } from "./table.ts";
 
-/** Numbers come as `Rows` holds them, with no separate note of their nulls. */
-function asStored({ name, type }: ColumnSpec): string {
+/** Numbers, and the codes of text that repeats, come as `Rows` holds them, with no separate note of their nulls. */
+function asStored({ name, type, repeats }: ColumnSpec): string {
   const column = identifier(name);
-  if (type === "text") return column;
+  if (type === "text") return repeats ? `coalesce(enum_code(${column}::${enumOf(name)})::integer, -1)` : column;
   if (type === "integer") return `coalesce(${column}, (${NO_INTEGER})::bigint)`;
   const number = type === "date" ? dayNumber(column) : type === "timestamp" ? `epoch_ms(${column})` : column;
   return `coalesce(${number}::double, 'nan'::double)`;
 }
 
-/** Selects `columns` from `source`. Each call of the result gives the next so many rows. */
+function enumOf(column: string): string {
+  return identifier(`values of ${column}`);
+}
+
+/** By column, the values of the text that repeats. Its rows are then neither sorted nor decoded as text. */
+async function createEnums(
+  connection: DuckDBConnection,
+  columns: ColumnSpec[],
+  source: string,
+): Promise<Map<string, string[]>> {
+  const enums = new Map<string, string[]>();
+  for (const { name } of columns.filter(({ type, repeats }) => type === "text" && repeats)) {
+    const found = await connection.runAndReadAll(`
+      create or replace type ${enumOf(name)} as enum (select distinct ${identifier(name)} from ${source} where ${identifier(name)} is not null);
+      select unnest(enum_range(null::${enumOf(name)}))`);
+    enums.set(name, (found.getColumnsJS()[0] ?? []) as string[]);
+  }
+  return enums;
+}
+
+/** Selects `columns` from `source`, in the `order` of some expressions. Each call of the result gives the next so many rows. */
 export async function columnReader(
   connection: DuckDBConnection,
   columns: ColumnSpec[],
   source: string,
+  order: string[] = [],
 ): Promise<(rows: number) => Promise<Rows>> {
-  const result = await connection.stream(`select ${columns.map(asStored).join(", ")} from ${source}`);
+  const enums = await createEnums(connection, columns, source);
+  const sorted = order.length > 0 ? `order by ${order.join(", ")}` : "";
+  const result = await connection.stream(`select ${columns.map(asStored).join(", ")} from ${source} ${sorted}`);
   let chunk: DuckDBDataChunk | null = null;
   let used = 0;
   return async (rows) => {
-    const into = makeRows(columns, ({ type }): Column => {
-      if (type === "text") return { values: [], codes: new Int32Array(rows) };
+    const into = makeRows(columns, ({ name, type }): Column => {
+      if (type === "text") return { values: enums.get(name) ?? [], codes: new Int32Array(rows) };
       return type === "integer" ? new BigInt64Array(rows) : new Float64Array(rows);
     });
     for (let filled = 0; filled < rows; ) {
@@ -37,8 +60,11 @@ export async function columnReader(
       const end = Math.min(chunk.rowCount, used + rows - filled);
       for (const [index, { name }] of columns.entries()) {
         const column = into[name]!;
-        if ("codes" in column) copyTexts(chunk, index, used, end, column, filled);
-        else new Uint8Array(column.buffer).set(rawBytes(chunk, index, end * 8).subarray(used * 8), filled * 8);
+        if ("codes" in column && !enums.has(name)) copyTexts(chunk, index, used, end, column, filled);
+        else {
+          const { buffer, BYTES_PER_ELEMENT: width } = "codes" in column ? column.codes : column;
+          new Uint8Array(buffer).set(rawBytes(chunk, index, end * width).subarray(used * width), filled * width);
+        }
       }
       filled += end - used;
       used = end;

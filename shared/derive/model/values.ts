@@ -36,7 +36,8 @@ export async function* crossSections(
   const take = await columnReader(
     connection,
     names.map((_, i) => ({ name: `_${i}`, type: "double" })),
-    `(select ${select}, ts_event, security_id from ${source}) order by ts_event, security_id`,
+    `(select ${select}, ts_event, security_id from ${source})`,
+    ["ts_event", "security_id"],
   );
   for (const block of batches(sizes, { items: Infinity, weight: BLOCK_ROWS }, Number)) {
     const rows = (await take(sum(block, Number))) as Numbers;

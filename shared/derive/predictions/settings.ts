@@ -1,4 +1,4 @@
-import { columnsOf } from "../../table/table.ts";
+import { type ColumnSpec, columnsOf } from "../../table/table.ts";
 import type { DerivedSettings } from "../kind.ts";
 import type { ModelNote } from "../model/note.ts";
 import type { Timing } from "../research/settings.ts";
@@ -29,4 +29,4 @@ export const PREDICTION_COLUMNS = columnsOf({
   trained_through: "timestamp",
   live: "boolean",
   ts_event: "timestamp",
-});
+}).map((column): ColumnSpec => (column.name === "model" ? { ...column, repeats: true } : column));

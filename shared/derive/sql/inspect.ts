@@ -15,6 +15,7 @@ export interface Syntax {
   arguments?: unknown[];
   qualified_name?: { path?: string[] };
   function?: Syntax;
+  child?: Syntax;
   cte_name?: string;
   cte_map?: { map?: { key: string; value: unknown }[] };
   modifiers?: Syntax[];

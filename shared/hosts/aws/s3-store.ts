@@ -40,8 +40,8 @@ export function s3Store(Bucket: string, client: S3Client = s3Client(), kmsKey?: 
     : { ServerSideEncryption: "AES256" as const };
 
   /** In one part, for only then is the ETag the MD5. Under a KMS key it never is, and `md5` is kept beside the object. */
-  async function put({ key, bytes }: StoredObject, condition = {}): Promise<void> {
-    const noted = kmsKey && COMPARED.test(key) && { Metadata: { md5: await hashOf(bytes, "md5") } };
+  async function put({ key, bytes, md5 }: StoredObject & Pick<Replacement, "md5">, condition = {}): Promise<void> {
+    const noted = kmsKey && COMPARED.test(key) && { Metadata: { md5: md5 ?? (await hashOf(bytes, "md5")) } };
     const input = { Bucket, Key: key, ...encryption, ...noted, ...condition };
     // Another conditional write of the key is under way, and may yet fail. A swap leaves that to its caller.
     const isRacing = (error: Error): boolean => statusOf(error) === 409 && KEPT_FOR_EVER.test(key);
@@ -103,12 +103,12 @@ export function s3Store(Bucket: string, client: S3Client = s3Client(), kmsKey?: 
     return objects;
   }
 
-  async function swap({ key, bytes, expect }: Replacement): Promise<boolean> {
+  async function swap({ key, bytes, md5, expect }: Replacement): Promise<boolean> {
     const now = kmsKey && expect !== undefined ? await head(key) : undefined;
     if (kmsKey && now?.md5 !== expect) return false;
     const condition = expect === undefined ? { IfNoneMatch: "*" } : { IfMatch: now?.etag ?? `"${expect}"` };
     try {
-      if (bytes) await put({ key, bytes }, condition);
+      if (bytes) await put({ key, bytes, md5 }, condition);
       else if (!now && (await list(key)).find((object) => object.key === key)?.md5 !== expect) return false;
       else if (expect) await client.send(new DeleteObjectCommand({ Bucket, Key: key, ...condition }));
       return true;

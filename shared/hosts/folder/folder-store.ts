@@ -178,7 +178,9 @@ export function folderStore(root: string, db: Sqlite, { durable, notes }: StoreO
     // and the next run publishes again.
     async replace(changes) {
       const contents = changes.flatMap(({ bytes }) => (bytes ? [bytes] : []));
-      const hashes = await Promise.all(contents.map((content) => hashOf(content, "md5")));
+      const hashes = await Promise.all(
+        changes.flatMap(({ bytes, md5 }) => (bytes ? [md5 ?? hashOf(bytes, "md5")] : [])),
+      );
       return withStaged(contents, durable, async (staged) => swap(changes, staged, hashes));
     },
   };

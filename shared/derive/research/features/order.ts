@@ -43,7 +43,10 @@ export function fixOrder(
 
   if (ordered && window.arg_orders.length === 0 && !window.distinct && !whole && PICKS.test(name)) return "window";
 
-  if (/^(sum|avg|mean)$/.test(name) && start === "UNBOUNDED_PRECEDING" && !whole && !window.distinct) {
+  const adds = /^(sum|avg|mean)$/.test(name);
+  if (adds && isFlag(window.arguments[0]!.expression)) return "window";
+
+  if (adds && start === "UNBOUNDED_PRECEDING" && !whole && !window.distinct) {
     const value = window.arguments[0]!.expression;
     const added = typeOf(value);
     if (added === "double") replaceNode(window, templateOver(window, exactly(name !== "sum"), { x: value }));
@@ -62,6 +65,11 @@ export function fixOrder(
     window.arg_orders.push(...orders, ...total, ascending("_shares"));
   }
   return "window";
+}
+
+/** A comparison that is cast to a number. Ones and zeros add up exactly in any order. */
+function isFlag({ class: kind, child }: Syntax): boolean {
+  return kind === "CAST" && child?.class === "COMPARISON";
 }
 
 /** The bits of one digit. A 128-bit sum has room for 2^31 of them. */
