@@ -40,6 +40,14 @@ export class Book {
     this.ladder(side).set(price, size);
   }
 
+  /** The best levels as text, by which two books are compared. It is empty if the book is. */
+  top(levels: number): string {
+    const sides = [this.bids, this.asks].map((side) =>
+      Array.from({ length: Math.min(levels, side.depth) }, (_, i) => `${side.price(i)}:${side.size(i).toFixed(9)}`),
+    );
+    return sides.some((side) => side.length > 0) ? sides.join("/") : "";
+  }
+
   private replace(slot: number, low: number, high: number, side: number, price: number, size: number): void {
     if (slot >= 0) this.remove(slot);
     this.orders.add(low, high, side, price, size);

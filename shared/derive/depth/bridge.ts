@@ -4,9 +4,9 @@ import type { DuckDBConnection } from "@duckdb/node-api";
 import { remember } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
 import { Coverage } from "../../kinds/book/coverage.ts";
-import type { Bridge } from "../../kinds/book/links.ts";
+import { type Bridge, Chain, type Linked } from "../../kinds/book/links.ts";
 import { readEvents } from "./events.ts";
-import type { Feed } from "./grid.ts";
+import type { Feed } from "./silence.ts";
 import type { EventsOn } from "./slices.ts";
 
 /** Undefined for a session with no events. Each is read once, and only if it is asked for. */
@@ -27,16 +27,40 @@ export function coverageReader(connection: DuckDBConnection, view: string, event
   return (day) => remember(known, day, () => read(day));
 }
 
-/** For skips within some sessions, which are in order. */
-export async function bridgeOver(days: Day[], coverageOn: CoverageOn): Promise<Bridge> {
-  const sessions: NonNullable<Awaited<ReturnType<CoverageOn>>>[] = [];
-  for (const day of days) {
-    const own = await coverageOn(day);
-    if (own) sessions.push(own);
+/** For skips within some sessions. Most books have none, so the sessions are read only once one is in sight. */
+export class Bridges {
+  private readonly days: Day[];
+  private readonly coverageOn: CoverageOn;
+  private sessions: NonNullable<Awaited<ReturnType<CoverageOn>>>[] | undefined;
+  private isNeeded = false;
+  private readonly scout = new Chain(() => {
+    this.isNeeded = true;
+    return true;
+  });
+
+  /** `days` are in order. */
+  constructor(days: Day[], coverageOn: CoverageOn) {
+    this.days = days;
+    this.coverageOn = coverageOn;
   }
-  return (skip) =>
+
+  /** To be shown one symbol's rows before its own chain is. */
+  async expect(rows: Linked, start: number, end: number): Promise<void> {
+    if (this.sessions || !rows.message) return;
+    for (let i = start; i < end; i++) this.scout.breaks(rows, i);
+    if (!this.isNeeded) return;
+    this.sessions = [];
+    for (const day of this.days) {
+      const own = await this.coverageOn(day);
+      if (own) this.sessions.push(own);
+    }
+  }
+
+  readonly bridge: Bridge = (skip) =>
     Coverage.bridge(
-      sessions.flatMap(({ feed, coverage }) => (feed.last >= skip.since && feed.first <= skip.until ? coverage : [])),
+      this.sessions!.flatMap(({ feed, coverage }) =>
+        feed.last >= skip.since && feed.first <= skip.until ? coverage : [],
+      ),
       skip,
     );
 }

@@ -6,20 +6,20 @@ import { grouped } from "../../base/text.ts";
 import { keptCalendar } from "../../calendar/calendar.ts";
 import { sessionOn } from "../../calendar/grid.ts";
 import type { Session } from "../../calendar/types.ts";
-import type { Bridge } from "../../kinds/book/links.ts";
-import { dateLiteral } from "../../table/duckdb.ts";
+import { dateLiteral, dayNumber } from "../../table/duckdb.ts";
 import { columnsOf } from "../../table/table.ts";
 import { selectRows } from "../actions/table.ts";
 import { BuildStopped, type Computation, type Computed, type DerivedProblem } from "../kind.ts";
-import { bridgeOver, type CoverageOn, coverageReader } from "./bridge.ts";
+import { Bridges, type CoverageOn, coverageReader } from "./bridge.ts";
 import { type Run, readEvents } from "./events.ts";
-import { gridOf, whileRunning } from "./grid.ts";
+import { gridOf } from "./grid.ts";
 import { silencesOn } from "./incomplete.ts";
 import { LEVELS, Levels } from "./levels.ts";
 import { problemsOf, type Replayed } from "./problems.ts";
-import { Replay } from "./replay.ts";
-import type { DepthSettings } from "./settings.ts";
-import { type BookSlice, type EventsOn, originOf, sessionReader, sessionsBefore } from "./slices.ts";
+import { type Ending, Replay } from "./replay.ts";
+import type { DepthSettings, Sequel } from "./settings.ts";
+import { endsInDoubt, patienceOf, stopOf } from "./silence.ts";
+import { type BookSlice, type EventsOn, type Origin, originOf, sessionReader, sessionsBefore } from "./slices.ts";
 
 const SLICES = columnsOf({ slice: "double", symbol: "text", session: "date", void_before: "double" });
 
@@ -33,7 +33,7 @@ interface Work extends Computation<DepthSettings> {
 
 export async function buildDepth(batch: Computation<DepthSettings>): Promise<Computed> {
   const { settings, partitions, connection, view } = batch;
-  const eventsOn = sessionReader(connection, view(settings.from));
+  const eventsOn = sessionReader(batch);
   const coverageOn = coverageReader(connection, view(settings.from), eventsOn);
   const work: Work = { ...batch, eventsOn, coverageOn, levels: await Levels.open(connection), slices: [] };
   const problems: DerivedProblem[] = [];
@@ -67,57 +67,68 @@ async function replaySession(work: Work, session: Session, incomplete: Day[]): P
   const silent = new Map<Day, number[]>();
   for (const one of [session, ...earlier].filter((one) => incomplete.includes(one.day)))
     silent.set(one.day, await silencesOn(connection, view(settings.from), one));
-  const runs: (Run & { slice: BookSlice; hole: Day | undefined; silences: number[] })[] = [];
+  const sequels = await sequelsOf(work, earlier.at(-1)?.day ?? day, day);
+  const runs: (Run & { slice: BookSlice; origin: Origin })[] = [];
   for (const slice of own.slices.values()) {
-    const origin = await originOf(slice, day, earlier, eventsOn);
-    const silences = origin.runs.flatMap((run) => silent.get(run.day) ?? []);
-    runs.push(...origin.runs.map((run) => ({ ...run, slice, hole: origin.hole, silences })));
+    const isWhole = (on: Day): boolean => sequels.get(`${on} ${slice.symbol}`)?.shows === "whole";
+    const origin = await originOf(slice, day, earlier, eventsOn, isWhole);
+    runs.push(...origin.runs.map((run) => ({ ...run, slice, origin })));
   }
-  const bridge = await bridgeFor(work, runs);
-  const losses = await lossesAfter(work, day);
 
   const replayed: Replayed[] = [];
   let rows = 0;
-  let replay: Replay | undefined;
-  let played = 0;
+  let current: { replay: Replay; bridges: Bridges; played: number } | undefined;
   for await (const { run, events, start, end } of readEvents(connection, view(settings.from), runs)) {
-    const { slice, hole, silences, symbol } = run;
-    replay ??= new Replay({
-      grid: whileRunning(grid, slice, session),
-      since: slice.first,
-      hole,
-      silences,
-      bridge,
-      lostBefore: losses.get(symbol),
-      withoutSnapshot: settings.withoutSnapshot,
-      show(time, book) {
-        rows += levels.write(slices.length, time, book, settings.levels);
-        if (rows > LIMITS.whole.rows) throw tooManyLevels(day);
-      },
-    });
+    const { slice, origin, symbol } = run;
+    if (!current) {
+      const days = origin.runs.map((one) => one.day);
+      const bridges = new Bridges(days, work.coverageOn);
+      const replay = new Replay({
+        grid,
+        since: slice.first,
+        levels: settings.levels,
+        hole: origin.hole,
+        silences: days.flatMap((one) => silent.get(one) ?? []),
+        bridge: bridges.bridge,
+        patience: patienceOf(slice),
+        withoutSnapshot: settings.withoutSnapshot,
+        show(time, book) {
+          rows += levels.write(slices.length, time, book, settings.levels);
+          if (rows > LIMITS.whole.rows) throw tooManyLevels(day);
+        },
+      });
+      current = { replay, bridges, played: 0 };
+    }
+    const { replay, bridges } = current;
+    await bridges.expect(events, start, end);
     replay.play(events, start, end, run.day === day);
-    if (run.day === day) played += end - start;
-    if (played < slice.events) continue;
-    replay.finish();
-    const { times, outages, assumed, voidBefore } = replay;
-    replayed.push({ symbol, times, outages, assumed });
+    if (run.day === day) current.played += end - start;
+    if (current.played < slice.events) continue;
+    replay.finish(await endingOf(work, session, slice, sequels.get(`${day} ${symbol}`)));
+    const { times, outages, assumed, isStopped, voidBefore } = replay;
+    replayed.push({ symbol, times, outages, assumed, isStopped });
     slices.push([slices.length, symbol, day, voidBefore]);
-    [replay, played] = [undefined, 0];
+    current = undefined;
   }
   return replayed;
 }
 
-async function bridgeFor({ eventsOn, coverageOn }: Work, runs: Run[]): Promise<Bridge> {
-  const days = [...new Set(runs.map(({ day }) => day))].sort((a, b) => a - b);
-  for (const { day, symbol } of runs)
-    if ((await eventsOn(day))!.slices.get(symbol)!.isShared) return bridgeOver(days, coverageOn);
-  return () => false;
+async function endingOf(work: Work, session: Session, slice: BookSlice, sequel: Sequel | undefined): Promise<Ending> {
+  const { feed } = (await work.eventsOn(session.day))!;
+  // A symbol that has no more rows has no `gap` either, so the others' rows must show a loss.
+  if (slice.lastShared !== null && (await work.coverageOn(session.day))!.coverage.lacksAfter(slice.lastShared))
+    return { sequel: { time: feed.last, shows: "lost", top: null } };
+  const isInDoubt = sequel !== undefined && endsInDoubt(slice, session, sequel.time);
+  return { sequel, isInDoubt, stop: stopOf(slice, feed, session) };
 }
 
-/** By symbol, when a later session shows that events were lost after its last of `day`. */
-async function lossesAfter({ settings, connection, view }: Work, day: Day): Promise<Map<string, number>> {
-  const query = `select symbol, time from ${view(settings.losses)} where earlier = ${dateLiteral(day)}`;
-  return new Map((await connection.runAndReadAll(query)).getRowsJS() as [string, number][]);
+/** Of the sessions between two days, by day and symbol. Where there are two, a loss counts. */
+async function sequelsOf({ settings, connection, view }: Work, from: Day, to: Day): Promise<Map<string, Sequel>> {
+  const found = await connection.runAndReadAll(`
+    select ${dayNumber("earlier")} || ' ' || symbol as key, time, shows, top from ${view(settings.losses)}
+    where earlier between ${dateLiteral(from)} and ${dateLiteral(to)} order by shows = 'lost', time desc`);
+  const sequels = found.getRowObjectsJS() as unknown as (Sequel & { key: string })[];
+  return new Map(sequels.map((sequel) => [sequel.key, sequel]));
 }
 
 function tooManyLevels(day: Day): BuildStopped {

@@ -9,7 +9,7 @@ import { columnsOf } from "../../table/table.ts";
 import { type DerivedKind, tablesByName } from "../kind.ts";
 import { depthChecks } from "./checks.ts";
 import { incompleteSessions } from "./incomplete.ts";
-import { laterLosses, losses, lossesOf } from "./losses.ts";
+import { losses, lossesOf, lossesReached } from "./losses.ts";
 import type { DepthSettings } from "./settings.ts";
 import { eventsReached } from "./slices.ts";
 
@@ -49,7 +49,7 @@ export const depth: DerivedKind<z.infer<typeof depthSchema>, DepthSettings> = {
   resolve({ from, interval, levels, hours, lookback, withoutSnapshot }, resolver) {
     const source = resolver.input("from", from, ["book"]);
     const { calendar, start, end, due, prices } = source;
-    const lost = resolver.helper("losses", lossesOf(source, lookback));
+    const lost = resolver.helper("losses", lossesOf(source, lookback, levels));
     return {
       kind: "depth",
       shape: { rows: "depth", table: { columns: COLUMNS, unit: "day" }, calendar, interval, start, end, due, prices },
@@ -67,7 +67,7 @@ export const depth: DerivedKind<z.infer<typeof depthSchema>, DepthSettings> = {
 
   helpers: { "book-losses": losses },
 
-  reads: (settings, span) => [...eventsReached(settings, span), ...laterLosses(settings, span)],
+  reads: (settings, span) => [...eventsReached(settings, span), ...lossesReached(settings, span)],
 
   consult: incompleteSessions,
 

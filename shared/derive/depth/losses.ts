@@ -1,14 +1,14 @@
 /**
- * A helper with a row for each loss of events that only a later session's first row shows. A sound night leaves it
- * empty, so the sessions before are not built again.
+ * A helper with a `Sequel` for each book that lost events at the end of a session, or fell silent as if it had. A sound
+ * night leaves it empty, so the sessions before are not built again.
  */
 
 import type { Span } from "../../base/span.ts";
 import { type Builder, type Input, type Reach, tablesByName } from "../kind.ts";
 import { type DepthSettings, LOSSES, type LossesSettings } from "./settings.ts";
-import { eventsReached, sessionsAfter } from "./slices.ts";
+import { eventsReached, sessionsAfter, sessionsBefore } from "./slices.ts";
 
-export function lossesOf(book: Input, lookback: number): LossesSettings {
+export function lossesOf(book: Input, lookback: number, levels: number): LossesSettings {
   return {
     kind: "book-losses",
     shape: { rows: "book-losses", table: { columns: LOSSES, unit: "day" }, calendar: book.calendar },
@@ -16,13 +16,15 @@ export function lossesOf(book: Input, lookback: number): LossesSettings {
     inputs: tablesByName([book]),
     from: book.name,
     lookback: Math.max(1, lookback),
+    levels,
   };
 }
 
-/** Where the losses at the end of a session may be noted. */
-export function laterLosses({ shape, lookback, losses }: DepthSettings, { to }: Span): Reach[] {
+/** Where the ends of some sessions may be noted, and those of the sessions that they rest on. */
+export function lossesReached({ shape, lookback, losses }: DepthSettings, { from, to }: Span): Reach[] {
   const later = sessionsAfter({ shape, lookback: Math.max(1, lookback) }, to);
-  return later.length === 0 ? [] : [{ dataset: losses, span: { from: later[0]!.day, to: later.at(-1)!.day } }];
+  const earlier = sessionsBefore({ shape, lookback }, from);
+  return [{ dataset: losses, span: { from: earlier.at(-1)?.day ?? from, to: later.at(-1)?.day ?? to } }];
 }
 
 export const losses: Builder<LossesSettings> = {

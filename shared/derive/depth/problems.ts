@@ -5,9 +5,9 @@ import { formatDay, formatTime } from "../../base/day.ts";
 import { count, grouped, some } from "../../base/text.ts";
 import type { Session } from "../../calendar/types.ts";
 import type { DerivedProblem } from "../kind.ts";
-import { stopsEarly } from "./grid.ts";
 import type { Cause, Outage } from "./replay.ts";
 import type { DepthSettings } from "./settings.ts";
+import { stopsEarly } from "./silence.ts";
 import type { SessionEvents } from "./slices.ts";
 
 /** How the replay of one symbol's session went. */
@@ -16,6 +16,7 @@ export interface Replayed {
   times: number;
   outages: Outage[];
   assumed: number;
+  isStopped: boolean;
 }
 
 /** Beyond this, the symbols of one session and rule share a problem. */
@@ -23,6 +24,7 @@ const MOST_NAMED = 20;
 
 const CAUSES: Record<Cause, (at: number) => string> = {
   gap: (at) => `the feed lost events before ${formatTime(at)}`,
+  stale: (at) => `the snapshot of ${formatTime(at)} differs from the book, after a silence that is unusual for it`,
   "unknown-order": (at) =>
     `an event at ${formatTime(at)} is for an order that is not in the book, or for more than it has`,
   "repeated-order": (at) => `an order that is in the book is added again at ${formatTime(at)}`,
@@ -69,7 +71,7 @@ export function problemsOf(
     const remedy = `If the feed does start empty, set withoutSnapshot: empty. If not: ${WITH_SNAPSHOT}`;
     return [...found, { ...about, rule: "assumed-empty", message, remedy }];
   });
-  const all = [...problems, ...stoppedFeeds(settings, session, events)];
+  const all = [...problems, ...stoppedFeeds(settings, session, events, replays)];
   return [...groupBy(all, ({ rule }) => rule).values()].flatMap((own) => {
     if (own.length <= MOST_NAMED) return own;
     const symbols = `${count(own.length, "symbol")} (${some(own, ({ symbol }) => symbol!)})`;
@@ -77,10 +79,14 @@ export function problemsOf(
   });
 }
 
-function stoppedFeeds({ from }: DepthSettings, session: Session, { feed, slices }: SessionEvents): DerivedProblem[] {
-  const stopped = stopsEarly(feed, session)
-    ? [{ ...feed, symbol: null }]
-    : [...slices.values()].filter((slice) => stopsEarly(slice, session));
+function stoppedFeeds(
+  { from }: DepthSettings,
+  session: Session,
+  { feed, slices }: SessionEvents,
+  replays: Replayed[],
+): DerivedProblem[] {
+  const books = replays.flatMap(({ symbol, isStopped }) => (isStopped ? slices.get(symbol)! : []));
+  const stopped = books.length > 0 && stopsEarly(feed, session) ? [{ ...feed, symbol: null }] : books;
   return stopped.map(({ symbol, events, last }) => ({
     session: session.day,
     symbol,

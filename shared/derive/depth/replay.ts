@@ -7,11 +7,18 @@ import { LONGEST_PAUSE } from "../../kinds/book/snapshots.ts";
 import { Book } from "./book.ts";
 import type { Events } from "./events.ts";
 import { placeOf } from "./grid.ts";
-import type { DepthSettings } from "./settings.ts";
+import type { DepthSettings, Sequel } from "./settings.ts";
 
 /** Why a book has no levels. */
 export type Cause =
-  "gap" | "unknown-order" | "repeated-order" | "no-snapshot" | "missing-session" | "missing-part" | "unfinished";
+  | "gap"
+  | "stale"
+  | "unknown-order"
+  | "repeated-order"
+  | "no-snapshot"
+  | "missing-session"
+  | "missing-part"
+  | "unfinished";
 
 /** The times of the grid from `first` to `last`, which have no levels. */
 export interface Outage {
@@ -27,14 +34,38 @@ export interface ReplayOptions {
   grid: Float64Array;
   /** The time of the slice's first event. Nothing is shown before it, since the feed may not have been running. */
   since: number;
-  hole: Day | undefined;
+  /** How many are shown. Only those are held against a snapshot. */
+  levels: number;
+  hole?: Day | undefined;
   /** In order, the times after which a part of the feed has not come. */
-  silences: number[];
-  bridge: Bridge;
-  /** The time of a later session's row that shows a loss after this one's last event. */
-  lostBefore: number | undefined;
-  withoutSnapshot: DepthSettings["withoutSnapshot"];
+  silences?: number[];
+  bridge?: Bridge;
+  /** See `patienceOf`. */
+  patience?: number;
+  withoutSnapshot?: DepthSettings["withoutSnapshot"];
   show(time: number, book: Book): void;
+}
+
+/** What is known of the time after the last event. */
+export interface Ending {
+  sequel?: Sequel | undefined;
+  /** The silence until the close is long enough for the sequel's snapshot to be held against the book. */
+  isInDoubt?: boolean;
+  /** See `stopOf`. */
+  stop?: number | undefined;
+}
+
+/** What the book rests on: nothing, a snapshot of an earlier session, or one of its own. */
+type Basis = "none" | "earlier" | "own";
+
+/** A book that a snapshot is about to prove right or wrong. Its times wait for that. */
+interface Trial {
+  book: Book;
+  basis: Basis;
+  /** The time of its last event, and those of the snapshot's first and last row. */
+  reached: number;
+  start: number;
+  end: number;
 }
 
 /** Rows `start` up to `end` of a page. */
@@ -46,14 +77,16 @@ export class Replay {
   voidBefore = 0;
   /** How many times were shown of a book that is only taken to have started empty. */
   assumed = 0;
+  /** The levels end early, because the feed does. */
+  isStopped = false;
 
   private readonly options: ReplayOptions;
   private readonly start: number;
   /** The place in the grid of the next time to show. */
   private next: number;
   private book = new Book();
-  /** What the book rests on: nothing, a snapshot of an earlier session, or one of its own. */
-  private basis: "none" | "earlier" | "own";
+  private basis: Basis;
+  private trial: Trial | undefined;
   private outage: Outage | undefined;
   private readonly chain: Chain;
   /** The place of the next of `silences`. */
@@ -65,34 +98,37 @@ export class Replay {
 
   constructor(options: ReplayOptions) {
     this.options = options;
-    this.chain = new Chain(options.bridge);
+    this.chain = new Chain(options.bridge ?? (() => false));
     this.start = placeOf(options.grid, options.since);
     this.next = this.start;
     this.basis = options.withoutSnapshot === "empty" ? "own" : "none";
     if (options.hole !== undefined) this.stop("missing-session", options.hole);
   }
 
-  /** How many times of the grid the slice covers. */
+  /** How many times of the grid the slice has covered. */
   get times(): number {
-    return this.options.grid.length - this.start;
+    return this.next - this.start;
   }
 
   /** `isOwn` is false for the events of earlier sessions. */
   play(events: Events, start: number, end: number, isOwn: boolean): void {
     const { time, action, unfinished } = events;
-    const { grid, silences } = this.options;
+    const { grid, silences = [] } = this.options;
     let from = start;
     for (let i = start; i < end; i++) {
+      if (this.trial && time[i]! > this.trial.end) this.settle();
       for (; this.silence < silences.length && time[i]! > silences[this.silence]!; from = i) this.fallSilent();
       if (this.chain.breaks(events, i) || action[i] === ACTION.gap) {
         // What was lost may have come at any time since the last event.
         this.lose("gap", time[i]!, this.reached);
         from = i;
       }
+      if (action[i] === ACTION.clear && isOwn) this.trial ??= this.trialBefore(time[i]!);
       // The book stays as it was until the last row of an event or a snapshot.
       if (unfinished[i]) continue;
+      if (this.trial) this.trial.end = time[i]!;
       // A time is shown only once a later event has come, so the events of one instant are applied together.
-      if (isOwn && this.next < grid.length && time[i]! > grid[this.next]!)
+      else if (isOwn && this.next < grid.length && time[i]! > grid[this.next]!)
         this.showUpTo(time[i]!, this.pendingSince() ?? time[from]!);
       if (this.pending.length > 0) for (const stretch of this.pending.splice(0)) this.apply(...stretch);
       this.apply(events, from, i + 1, isOwn);
@@ -102,13 +138,42 @@ export class Replay {
     if (from < end) this.pending.push([events, from, end, isOwn]);
   }
 
-  finish(): void {
-    while (this.silence < this.options.silences.length) this.fallSilent();
+  finish({ sequel, isInDoubt, stop }: Ending): void {
+    const { silences = [], levels } = this.options;
+    this.settle();
+    while (this.silence < silences.length) this.fallSilent();
     const since = this.pendingSince();
     if (since !== undefined) this.lose("unfinished", since, since - 1);
-    const { lostBefore } = this.options;
-    if (lostBefore !== undefined) this.lose("gap", lostBefore, this.reached);
-    this.showBefore(Infinity);
+    const agrees = !this.outage && sequel?.top === this.book.top(levels);
+    if (sequel?.shows === "lost") this.lose("gap", sequel.time, this.reached);
+    else if (sequel?.top && isInDoubt && !agrees) this.lose("stale", sequel.time, this.reached);
+    else this.isStopped = stop !== undefined && sequel?.shows !== "whole" && !agrees;
+    this.showBefore(this.isStopped ? stop! + 1 : Infinity);
+  }
+
+  /** A snapshot tests a book that is only taken to have started empty, or whose silence no numbers account for. */
+  private trialBefore(start: number): Trial | undefined {
+    const { book, basis, reached, options } = this;
+    if (this.outage || reached === -Infinity) return undefined;
+    const isSilent = start - reached > (options.patience ?? Infinity) && !this.chain.isLinked;
+    const isDoubted = basis === "none" ? !options.withoutSnapshot : isSilent;
+    return isDoubted ? { book, basis, reached, start, end: Infinity } : undefined;
+  }
+
+  /** Shows or withholds the times that waited for a snapshot. An empty one is a reset, and says nothing of the past. */
+  private settle(): void {
+    const { trial, book, basis, outage } = this;
+    this.trial = undefined;
+    if (!trial || trial.end === Infinity) return;
+    const [before, after] = [trial.book, book].map((own) => own.top(this.options.levels));
+    [this.book, this.basis, this.outage] = [trial.book, trial.basis, undefined];
+    if (after && after !== before) {
+      this.showBefore(trial.reached + 1);
+      if (trial.basis === "none") this.doubt("unknown-order", trial.start);
+      else this.stop("stale", trial.start);
+    }
+    this.showUpTo(trial.end, trial.start);
+    [this.book, this.basis, this.outage] = [book, basis, outage];
   }
 
   private pendingSince(): number | undefined {
@@ -126,12 +191,13 @@ export class Replay {
   }
 
   private fallSilent(): void {
-    const time = this.options.silences[this.silence++]!;
+    const time = this.options.silences![this.silence++]!;
     this.lose("missing-part", time, time);
   }
 
   /** The book is known up to `until`, and no further. */
   private lose(cause: Cause, at: number, until: number): void {
+    this.settle();
     this.showBefore(until + 1);
     this.pending = [];
     if (!this.outage) this.stop(cause, at);

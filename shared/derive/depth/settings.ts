@@ -16,9 +16,24 @@ export interface DepthSettings extends DerivedSettings {
   withoutSnapshot?: "empty" | "partial" | undefined;
 }
 
-export interface LossesSettings extends DerivedSettings, Pick<DepthSettings, "from" | "lookback"> {
+export interface LossesSettings extends DerivedSettings, Pick<DepthSettings, "from" | "lookback" | "levels"> {
   kind: "book-losses";
 }
 
-/** The symbol's events after its last one of `earlier` are lost, as its row at `time` in `session` shows. */
-export const LOSSES = columnsOf({ symbol: "text", session: "date", earlier: "date", time: "double" });
+/** What a later session's first rows, at `time`, show of a symbol's book after its last event of an earlier one. */
+export interface Sequel {
+  time: number;
+  /** The numbers show that events were `lost`, or that they are `whole`. Or they show neither, and there is a `snapshot`. */
+  shows: "lost" | "whole" | "snapshot";
+  /** The snapshot's best levels. */
+  top: string | null;
+}
+
+export const LOSSES = columnsOf({
+  symbol: "text",
+  session: "date",
+  earlier: "date",
+  time: "double",
+  shows: "text",
+  top: "text",
+});

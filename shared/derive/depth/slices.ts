@@ -4,22 +4,24 @@ import type { DuckDBConnection } from "@duckdb/node-api";
 import { remember } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
 import type { Span } from "../../base/span.ts";
+import { stretchesOf } from "../../calendar/breaks.ts";
 import { keptCalendar } from "../../calendar/calendar.ts";
+import { sessionOn } from "../../calendar/grid.ts";
 import type { Session } from "../../calendar/types.ts";
 import { dateLiteral } from "../../table/duckdb.ts";
-import type { Reach } from "../kind.ts";
+import type { Computation, Reach } from "../kind.ts";
 import { EVENT_TIME, type Run } from "./events.ts";
-import { type Feed, stopsEarly } from "./grid.ts";
 import type { DepthSettings } from "./settings.ts";
+import { type Feed, type Habit, stopOf } from "./silence.ts";
 
-export interface BookSlice extends Feed {
+export interface BookSlice extends Habit {
   symbol: string;
   /** The `seq` of its first and its last snapshot, if it has any. */
   firstClear: number | null;
   lastClear: number | null;
   isNumbered: boolean;
-  /** Some of its numbers count the messages of a whole file. */
-  isShared: boolean;
+  /** The last of its numbers, if those count the messages of whole files. */
+  lastShared: number | null;
 }
 
 export interface SessionEvents {
@@ -31,18 +33,36 @@ export interface SessionEvents {
 /** Undefined for a session with no events. Each is read once, and only if it is asked for. */
 export type EventsOn = (day: Day) => Promise<SessionEvents | undefined>;
 
-export function sessionReader(connection: DuckDBConnection, view: string): EventsOn {
+export function sessionReader({ settings, connection, view }: Computation<Reaching & { from: string }>): EventsOn {
   const known = new Map<Day, ReturnType<EventsOn>>();
-  return (day) => remember(known, day, () => readSession(connection, view, day));
+  const calendar = keptCalendar(settings.shape.calendar!);
+  return (day) =>
+    remember(known, day, async () => {
+      const session = sessionOn(calendar, day);
+      return session && readSession(connection, view(settings.from), session);
+    });
 }
 
-async function readSession(connection: DuckDBConnection, view: string, day: Day): ReturnType<EventsOn> {
+async function readSession(connection: DuckDBConnection, view: string, session: Session): ReturnType<EventsOn> {
+  const isOpen = stretchesOf(session).map(({ start, end }) => `(before >= ${start} and first < ${end})`);
   const found = await connection.runAndReadAll(`
-    select symbol, count(*)::double as events, min(${EVENT_TIME})::double as first, max(${EVENT_TIME})::double as last,
-      (min(seq) filter (action = 'clear'))::double as "firstClear",
-      (max(seq) filter (action = 'clear'))::double as "lastClear", count(message) > 0 as "isNumbered",
-      (count(*) filter (shared)) > 0 as "isShared"
-    from ${view} where session = ${dateLiteral(day)} group by symbol order by symbol`);
+    with seconds as (
+      select symbol, count(*) as events, min(time) as first, max(time) as last,
+        min(seq) filter (action = 'clear') as first_clear, max(seq) filter (action = 'clear') as last_clear,
+        bool_or(action not in ('trade', 'fill', 'none', 'gap')) as changes,
+        count(message) as numbered, max(message) filter (shared) as last_shared
+      from (select *, ${EVENT_TIME} as time from ${view} where session = ${dateLiteral(session.day)})
+      group by symbol, time // 1000
+    ),
+    pauses as (
+      select *, if(changes and first_clear is null and (${isOpen.join(" or ")}), first - before, null) as pause
+      from (select *, lag(last) over (partition by symbol order by first) as before from seconds)
+    )
+    select symbol, sum(events)::double as events, min(first)::double as first, max(last)::double as last,
+      min(first_clear)::double as "firstClear", max(last_clear)::double as "lastClear",
+      sum(numbered) > 0 as "isNumbered", arg_max(last_shared, first) as "lastShared", count(pause)::double as pauses,
+      coalesce(quantile_disc(pause, 0.9), 0)::double as usual, coalesce(max(pause), 0)::double as longest
+    from pauses group by symbol order by symbol`);
   const slices = found.getRowObjectsJS() as unknown as BookSlice[];
   if (slices.length === 0) return undefined;
   const feed = { events: 0, first: Infinity, last: -Infinity };
@@ -91,8 +111,17 @@ export interface Origin {
   hole?: Day;
 }
 
-/** A session that does not open with a snapshot goes on from the last one, as CME's does from that of midnight UTC. */
-export async function originOf(slice: BookSlice, on: Day, earlier: Session[], eventsOn: EventsOn): Promise<Origin> {
+/**
+ * A session that does not open with a snapshot goes on from the last one, as CME's does from that of midnight UTC.
+ * `isWhole` says whether the numbers show that the symbol lost nothing after a session's last event.
+ */
+export async function originOf(
+  slice: BookSlice,
+  on: Day,
+  earlier: Session[],
+  eventsOn: EventsOn,
+  isWhole: (day: Day) => boolean,
+): Promise<Origin> {
   const { symbol } = slice;
   const own = { symbol, day: on, from: 0, to: slice.events, isNumbered: slice.isNumbered };
   if (slice.firstClear === 0) return { runs: [own] };
@@ -102,7 +131,7 @@ export async function originOf(slice: BookSlice, on: Day, earlier: Session[], ev
     const { day } = session;
     const held = await eventsOn(day);
     const before = held?.slices.get(symbol);
-    if (!before || stopsEarly(held!.feed, session) || stopsEarly(before, session)) hole ??= day;
+    if (!before || (stopOf(before, held!.feed, session) !== undefined && !isWhole(day))) hole ??= day;
     if (!before) continue;
     runs.unshift({ symbol, day, from: before.lastClear ?? 0, to: before.events, isNumbered: before.isNumbered });
     if (before.lastClear !== null) return hole === undefined ? { runs } : { runs: [own], hole };

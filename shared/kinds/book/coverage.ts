@@ -3,6 +3,7 @@
  * symbols' rows show whether that file came.
  */
 
+import { sum } from "../../base/collections.ts";
 import { count, some } from "../../base/text.ts";
 import type { LoadedJudge } from "../../dataset/kind.ts";
 import { verdict } from "../../dataset/rules.ts";
@@ -16,8 +17,8 @@ type Stretch = [after: number, through: number];
 
 /** The messages that one session's rows account for, whichever symbol they are of. */
 export class Coverage {
-  private stretches: Stretch[] = [];
-  private isMerged = true;
+  private readonly stretches: Stretch[] = [];
+  private united: Stretch[] | undefined;
   /** The messages at which a file shows a loss of its own. */
   private readonly gaps: number[] = [];
   private lowest = Infinity;
@@ -42,11 +43,11 @@ export class Coverage {
       before = after;
     }
     this.last = { symbol, previous: before ?? Number.NaN };
-    this.isMerged = false;
+    this.united = undefined;
   }
 
   /** Whether some sessions, in order, have all the messages that a symbol skips. Numbers that start again prove nothing. */
-  static bridge(sessions: Coverage[], { after, through }: Skip): boolean {
+  static bridge(sessions: Coverage[], { after, through, isShared }: Omit<Skip, "since" | "until">): boolean {
     let [reached, highest] = [after, -Infinity];
     for (const own of sessions) {
       if (own.startsAgain || own.lowest <= highest) return false;
@@ -54,24 +55,38 @@ export class Coverage {
       for (const [from, to] of own.merged()) if (from <= reached) reached = Math.max(reached, to);
       highest = Math.max(highest, own.highest);
     }
-    return reached >= through;
+    if (reached < through) return false;
+    // A file of one symbol cannot show what its numbers count. If they are each symbol's own, others have them too.
+    return isShared || [after, through + 1].every((number) => sum(sessions, (own) => own.holders(number)) <= 1);
+  }
+
+  /** Whether the session shows a loss after this message, where numbers count whole files. */
+  lacksAfter(after: number): boolean {
+    const through = Math.max(
+      this.highest,
+      this.gaps.reduce((a, b) => Math.max(a, b), after),
+    );
+    return !this.startsAgain && !Coverage.bridge([this], { after, through, isShared: true });
+  }
+
+  private holders(number: number): number {
+    return sum(this.stretches, ([after, through]) => Number(after < number && number <= through));
   }
 
   /** In order, and with none that touch. */
   private merged(): Stretch[] {
-    if (this.isMerged) return this.stretches;
-    const merged: Stretch[] = [];
+    if (this.united) return this.united;
+    this.united = [];
     for (const [after, through] of this.stretches.sort(([a], [b]) => (a < b ? -1 : Number(a > b)))) {
-      const last = merged.at(-1);
+      const last = this.united.at(-1);
       if (last && after <= last[1]) last[1] = Math.max(last[1], through);
-      else merged.push([after, through]);
+      else this.united.push([after, through]);
     }
-    [this.stretches, this.isMerged] = [merged, true];
-    return merged;
+    return this.united;
   }
 }
 
-/** The rule `sequence-gap` for the files that a session lacks, where no one symbol's rows can tell. */
+/** The rule `sequence-gap` for the messages that a symbol skips, which only the whole session can tell. */
 export function lostFiles({ rules }: BookDataset): LoadedJudge {
   const coverage = new Coverage();
   const skips: (Skip & { symbol: string })[] = [];
@@ -81,13 +96,8 @@ export function lostFiles({ rules }: BookDataset): LoadedJudge {
       const linked = { ...rows, time: rows.ts, action: eventsOf(rows).action } as Linked;
       let from = 0;
       for (const { symbol, rows: length } of slices) {
-        // As in a slice's own rule, nothing is lacking before a snapshot.
-        let isClear = false;
-        const chain = new Chain((skip) => isClear || skips.push({ ...skip, symbol }) > 0);
-        for (let i = from; i < from + length; i++) {
-          isClear = linked.action[i] === ACTION.clear;
-          chain.breaks(linked, i);
-        }
+        const chain = new Chain((skip) => skips.push({ ...skip, symbol }) > 0);
+        for (let i = from; i < from + length; i++) chain.breaks(linked, i);
         coverage.add(symbol, linked, from, from + length);
         from += length;
       }

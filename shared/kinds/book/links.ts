@@ -25,6 +25,10 @@ export class Links {
   private readonly kept: number[] = [];
   private readonly keptLines: number[] = [];
   private readonly lastLines: number[] = [];
+  /** Where the vendor names the message before each: by a snapshot's line, the one that it follows, or NaN. */
+  private readonly followed = new Map<number, number>();
+  /** By symbol: the line of a snapshot, until a row has named a message. */
+  private readonly waiting: (number | undefined)[] = [];
   private ends: Map<number, number> | undefined;
   /** A file that never flags the end of an event does not use that flag. */
   private marksEnds = false;
@@ -55,6 +59,15 @@ export class Links {
     return previous;
   }
 
+  /** Takes the message that a row names. A snapshot that names none has what the first update after it names. */
+  name(symbol: number, line: number, named: number, startsSnapshot: boolean): void {
+    if (startsSnapshot) this.waiting[symbol] = line;
+    const snapshot = this.waiting[symbol];
+    if (snapshot === undefined) return;
+    this.followed.set(snapshot, named >= 0 ? named : Number.NaN);
+    if (named >= 0) this.waiting[symbol] = undefined;
+  }
+
   /** The four columns of some whole slices. `none` is all NaN. */
   resolve(chunk: InOrder<BookDataset>, none: Float64Array): Rows {
     const { codes: action } = chunk.texts("action") as Texts;
@@ -62,7 +75,8 @@ export class Links {
     const unfinished = chunk.room.take(Float64Array, action.length);
     forEachSliceOf(chunk, (from, to) => {
       for (let i = from; i < to; i++) {
-        const isLed = i + 1 < to && stage[i + 1] === STAGE.snapshot && action[i + 1] !== ACTION.clear;
+        const next = action[i + 1] === ACTION.gap ? i + 2 : i + 1;
+        const isLed = next < to && stage[next] === STAGE.snapshot && action[next] !== ACTION.clear;
         // Databento's first row of a day is a `clear` with no flag, and an hour may pass before the next.
         const isOpen = this.marksEnds && stage[i] === STAGE.notLast && action[i] !== ACTION.clear;
         if (isLed || isOpen) unfinished[i] = 1;
@@ -71,13 +85,17 @@ export class Links {
     if (this.lastLines.length === 0) return { message: none, previous: none, shared: none, unfinished };
 
     const [message, previous] = [chunk.numbers("message"), chunk.numbers("previous")];
-    for (let i = 0; i < previous.length; i++) if (previous[i]! < 0) previous[i] = this.sequence.before(~previous[i]!);
+    const lineOf = (i: number): number => chunk.decoded.lines[chunk.rows[i]!]!;
+    for (let i = 0; i < previous.length; i++) {
+      if (previous[i]! < 0) previous[i] = this.sequence.before(~previous[i]!);
+      if (action[i] === ACTION.clear) previous[i] = this.followed.get(lineOf(i)) ?? previous[i]!;
+    }
     this.ends ??= new Map(
       [this.keptLines, this.lastLines].flatMap((lines) => lines.flatMap((line, symbol) => [[line, symbol] as const])),
     );
     forEachSliceOf(chunk, (from, to) => {
       for (let i = to - 1; i >= from; i--) {
-        const symbol = this.ends!.get(chunk.decoded.lines[chunk.rows[i]!]!);
+        const symbol = this.ends!.get(lineOf(i));
         if (symbol !== undefined) message[to - 1] = this.sequence.through(symbol);
         if (symbol !== undefined || !mayBeDropped(action[i]!)) break;
       }
@@ -102,13 +120,17 @@ export interface Skip {
   through: number;
   since: number;
   until: number;
+  /** The file of one of them counts all its symbols' messages together. */
+  isShared: boolean;
 }
 
-/** Whether the files that hold a skip's messages have all come. It is asked only where numbers count whole files. */
+/** Whether a skip's messages are other symbols', and have all come. */
 export type Bridge = (skip: Skip) => boolean;
 
 /** Follows one symbol's stored rows, whichever files they came from. */
 export class Chain {
+  /** The numbers show that nothing came between the last row and the one before it. */
+  isLinked = false;
   private readonly bridge: Bridge;
   private last = Number.NaN;
   private since = Number.NaN;
@@ -125,6 +147,7 @@ export class Chain {
     const { last, since, wasShared } = this;
     const message = rows.message?.[i] ?? Number.NaN;
     const isClear = rows.action[i] === ACTION.clear;
+    this.isLinked = false;
     if (Number.isNaN(message)) {
       if (isClear) this.last = Number.NaN;
       return false;
@@ -134,9 +157,12 @@ export class Chain {
     this.since = time;
     this.wasShared = rows.shared![i] === 1;
     if (isClear) this.overlapUntil = time + MINUTE;
+    this.isLinked = message >= last && previous === last;
     // Numbers that start again must do so from the first.
     if (!(message > last)) return message < last && time > this.overlapUntil && previous > 0 && previous < message;
     if (!(previous > last)) return false;
-    return !((wasShared || this.wasShared) && this.bridge({ after: last, through: previous, since, until: time }));
+    const isShared = wasShared || this.wasShared;
+    this.isLinked = this.bridge({ after: last, through: previous, since, until: time, isShared });
+    return !this.isLinked;
   }
 }

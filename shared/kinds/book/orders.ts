@@ -49,7 +49,7 @@ export class Orders {
     };
     for (let i = from; i < to; i++) {
       const own = action[i]!;
-      const isLost = (this.chain.breaks(linked, i) && own !== ACTION.clear) || own === ACTION.gap;
+      const isLost = this.chain.breaks(linked, i) || own === ACTION.gap;
       if (own === ACTION.clear || isLost) {
         this.resting = new RestingOrders();
         this.state = isLost ? "broken" : "known";

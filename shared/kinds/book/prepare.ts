@@ -79,30 +79,34 @@ export class BookPreparer implements Preparer {
       const [mark, symbol] = [marks[row]!, symbols[row]!];
       const [isClear, isSnapshot] = [action[row] === ACTION.clear, (mark & MARK.snapshot) !== 0];
       const isNumbered = links !== undefined && !Number.isNaN(sequence![row]);
-      const isLost =
-        isNumbered &&
-        this.sequence.follows(
-          symbol,
-          Math.floor(ts![row]! / DAY),
-          sequence![row]!,
-          previous?.[row] ?? Number.NaN,
-          isClear || isSnapshot,
-        );
+      // Where messages name the one before them, a snapshot often names none.
+      const named =
+        previous && (isClear || isSnapshot) && !(previous[row]! >= 0) ? -1 : (previous?.[row] ?? Number.NaN);
+      const loss = isNumbered
+        ? this.sequence.follows(symbol, Math.floor(ts![row]! / DAY), sequence![row]!, named, isClear || isSnapshot)
+        : undefined;
       if (mark & MARK.skipped) {
         // The symbol's next wanted row is told of the loss.
-        if (isLost) this.owed.add(symbol);
+        if (loss === "gap") this.owed.add(symbol);
         continue;
       }
-      if (isNumbered) links[row] = this.links.previousOf(symbol, block.lines[row]!, action[row]!, sequence![row]!);
       const time = received?.[row] || ts![row]!;
       let starts = false;
       if (isClear) snapshots.begin(symbol, time);
       else if (!isSnapshot) snapshots.end(symbol);
       else starts = snapshots.starts(symbol, time, side[row]!, price![row]!, action[row] === ACTION.add, slack);
+      if (isNumbered) {
+        const [line, number] = [block.lines[row]!, sequence![row]!];
+        const kept = this.links.previousOf(symbol, line, action[row]!, number);
+        links[row] = loss === "skip" ? number - 1 : kept;
+        if (previous) this.links.name(symbol, line, named, starts || isClear);
+      }
       const isDoubted = (mark & MARK.doubtful) !== 0 && !isClear;
-      const isOwed = this.owed.size > 0 && this.owed.delete(symbol) && !isClear && !starts;
+      const isLost = (this.owed.size > 0 && this.owed.delete(symbol)) || loss === "gap";
+      // A snapshot mends what was lost before it, but not what the vendor doubts of the snapshot itself.
+      if (isLost) implied.push([row, ACTION.gap]);
       if (starts) implied.push([row, ACTION.clear]);
-      if (isLost || isOwed || (isDoubted && (starts || !doubted[symbol]))) implied.push([row, ACTION.gap]);
+      if (isDoubted && (starts || !(isLost || doubted[symbol]))) implied.push([row, ACTION.gap]);
       doubted[symbol] = isDoubted;
     }
     return implied;

@@ -5,11 +5,18 @@ import type { Day } from "../../base/day.ts";
 /** More gaps than this, and in such a share of the steps, show numbers that were never meant to rise by one. */
 const TOO_MANY = { gaps: 3, share: 0.2 };
 
+/**
+ * A `gap` is a loss that the file shows. A `skip` is a snapshot or a new day that does not follow the symbol's last
+ * message: another file may have what lies between.
+ */
+export type Loss = "gap" | "skip" | undefined;
+
 /** Messages are numbered for each symbol or for the whole file, and the rows show which. Several may share a number. */
 export class Sequence {
   private readonly lasts: number[] = [];
   private readonly days: Day[] = [];
   private last = Number.NaN;
+  private day: Day = Number.NaN;
   /** Above zero where more steps have fitted only the file's numbering than only their symbol's. */
   private votes = 0;
   /** How many gaps the file's numbering has had, and how many of them each symbol has been told of. */
@@ -21,28 +28,33 @@ export class Sequence {
   private opening: number | undefined;
   private readonly openings: number[] = [];
 
-  /** Whether a symbol has lost messages before this one. `previous` is the number that the vendor says came last, or NaN. */
-  follows(symbol: number, day: Day, number: number, previous: number, isSnapshot: boolean): boolean {
+  /** What a symbol lacks before this message. `previous` is the number that the vendor says came last, or NaN. */
+  follows(symbol: number, day: Day, number: number, previous: number, isSnapshot: boolean): Loss {
     const [own, last] = [this.lasts[symbol] ?? Number.NaN, this.last];
-    // Many feeds count from one again each day.
-    const startsAfresh = isSnapshot || (number < own && day > this.days[symbol]!);
+    const isNewDay = day > (this.isShared ? this.day : this.days[symbol]!);
     this.opening ??= number - 1;
     this.openings[symbol] ??= Number.isNaN(previous) ? number - 1 : previous;
-    this.days[symbol] = day;
+    this.days[symbol] = this.day = day;
     this.lasts[symbol] = this.last = number;
     // What the file lost before a symbol's first row may have been that symbol's.
     this.told[symbol] ??= 0;
     // Updates overlap the snapshot before them, so only a number beyond the last shows a loss.
-    if (!Number.isNaN(previous)) return number !== own && previous > own && !startsAfresh;
+    if (!Number.isNaN(previous)) return number !== own && previous > own && !isSnapshot ? "gap" : undefined;
     const [fitsOwn, fitsFile] = [number === own || number === own + 1, number === last || number === last + 1];
     if (fitsOwn !== fitsFile && !Number.isNaN(last) && number !== last) this.votes += fitsFile ? 1 : -1;
-    const isGap = !startsAfresh && (this.votes > 0 ? !fitsFile : !fitsOwn && !Number.isNaN(own));
+    const { isShared } = this;
+    const goesBack = number < (isShared ? last : own);
+    // Many feeds count from one again each day, or from a snapshot.
+    const startsAfresh = goesBack && (isSnapshot || (isNewDay && number <= 1));
+    const isLacking = !startsAfresh && (isShared ? !fitsFile : !fitsOwn && !Number.isNaN(own));
+    const isGap = isLacking && (isShared || !(isSnapshot || (goesBack && isNewDay)));
     if (number !== last) this.steps++;
     if (isGap) this.gaps++;
-    if (isGap && this.votes > 0) this.fileGaps++;
+    if (isGap && isShared) this.fileGaps++;
     const isTold = this.told[symbol] === this.fileGaps;
     this.told[symbol] = this.fileGaps;
-    return isGap || (!isTold && !startsAfresh);
+    if (isGap || !isTold) return "gap";
+    return isLacking ? "skip" : undefined;
   }
 
   /** Once the file is read: the number up to which another file must have the symbol's messages, or NaN. */

@@ -5,43 +5,8 @@ import { partitionLog } from "../../../shared/dataset/logs.ts";
 import { listHeads } from "../../../shared/store/commit.ts";
 import { cliOf } from "../../support/cli.ts";
 import { shrink } from "../../support/limits.ts";
-import { project } from "../../support/project.ts";
-import { at, csv, DAY, FEED, fed } from "../ticks/support.ts";
-
-function lakeOf(files, keys = {}, depth = {}) {
-  const source = { type: "files", path: "*.csv" };
-  const book = { kind: "book", calendar: "XNYS", start: DAY, end: DAY, source, ...keys };
-  const lake = project({ datasets: { book, depth: { kind: "depth", from: "book", interval: "1h", ...depth } } });
-  lake.setClock("2025-07-01");
-  /** Gives the rules that stand, and each time's levels as `hour:bid×size…`, with hours counted from the first open. */
-  async function deliver(more) {
-    for (const [name, content] of Object.entries(more)) lake.write(`${name}.csv`, content);
-    const outcome = await lake.run();
-    const shown = new Map();
-    for (const { symbol, ts, bid, bid_size } of await lake.rows("depth")) {
-      const key = `${symbol}${(Date.parse(ts) - Date.parse(at(0))) / 3_600_000}`;
-      shown.set(key, [...(shown.get(key) ?? []), `${bid}×${bid_size}`]);
-    }
-    return {
-      rules: [...new Set([...outcome.book.problems, ...outcome.depth.problems].map(({ rule }) => rule))],
-      levels: [...shown].map(([key, levels]) => `${key}:${levels}`).join(" "),
-    };
-  }
-  return { lake, deliver, first: deliver(files) };
-}
-
-const outcomeOf = (files, keys = {}) => lakeOf(files, keys).first;
-const HOUR = 3600;
-/** Each row is `hours number action size symbol`, of the bid at 10. */
-const numbered = (...rows) =>
-  csv(
-    "time,symbol,sequence,action,side,price,size",
-    rows.map((row) => {
-      const [hours, number, action, size, symbol = "A"] = row.split(" ");
-      return [at(hours * HOUR), symbol, number, action, "bid", 10, size];
-    }),
-  );
-const sizes = (symbol, ...own) => own.flatMap((size, hour) => (size ? [`${symbol}${hour}:10×${size}`] : [])).join(" ");
+import { at, csv, FEED, fed } from "../ticks/support.ts";
+import { firstDay, HOUR, lakeOf, numbered, outcomeOf, sizes } from "./depth-support.ts";
 
 describe("a loss between two files", () => {
   const FILES = {
@@ -63,7 +28,7 @@ describe("a loss between two files", () => {
 
   test("leaves no frozen book before a file that starts with a snapshot", async () => {
     expect(await outcomeOf({ x: FILES.x, z: numbered("5 6 snapshot 6") })).toEqual({
-      rules: ["broken-book"],
+      rules: ["sequence-gap", "broken-book"],
       levels: sizes("A", 1, 2, 0, 0, 0, 6, 6),
     });
   });
@@ -115,13 +80,6 @@ describe("a loss between two files", () => {
 
 describe("a loss at the end of a session", () => {
   const X = ["0 1 snapshot 1", "1 2 set 2"];
-  const firstDay = ({ rules, levels }) => [
-    rules,
-    levels
-      .split(" ")
-      .filter((time) => /^A\d:/.test(time))
-      .join(" "),
-  ];
 
   test.each([
     ["the next session", "24 4 snapshot 4", "2025-06-17"],
@@ -151,13 +109,6 @@ describe("a loss at the end of a session", () => {
 describe("a symbol with no row in a file, where numbers count whole files", () => {
   const x = numbered("0 1 snapshot 1 A", "0 2 snapshot 1 B", "1 3 set 2 A", "1 4 set 2 B");
   const z = (hour) => numbered(`${hour} 8 set 4 B`, `${hour} 9 set 4 A`);
-  const ofA = ({ rules, levels }) => [
-    rules,
-    levels
-      .split(" ")
-      .filter((time) => /^A\d:/.test(time))
-      .join(" "),
-  ];
   const BROKEN = [["sequence-gap", "broken-book"], sizes("A", 1, 2)];
 
   test.each([
@@ -165,21 +116,21 @@ describe("a symbol with no row in a file, where numbers count whole files", () =
     ["two of one symbol each", { y: numbered("2 5 set 3 B"), yy: numbered("2 6 snapshot 3 C", "2.5 7 set 3 C") }],
   ])("has lost nothing once the others' rows have come, in %s", async (_, middle) => {
     const { first, deliver } = lakeOf({ x, z: z(3) });
-    expect(ofA(await first)).toEqual(BROKEN);
-    expect(ofA(await deliver(middle))).toEqual([[], sizes("A", 1, 2, 2, 4, 4, 4, 4)]);
+    expect(firstDay(await first)).toEqual(BROKEN);
+    expect(firstDay(await deliver(middle))).toEqual([[], sizes("A", 1, 2, 2, 4, 4, 4, 4)]);
   });
 
   test.each([
     ["ends short", numbered("2 5 set 3 B", "2.5 6 set 3 B")],
     ["has a gap", numbered("2 5 set 3 B", "2.5 7 set 3 B")],
   ])("is broken if that file %s", async (_, y) => {
-    expect(ofA(await outcomeOf({ x, y, z: z(3) }))).toEqual(BROKEN);
+    expect(firstDay(await outcomeOf({ x, y, z: z(3) }))).toEqual(BROKEN);
   });
 
   test("has lost nothing where that file ends the session", async () => {
     const y = numbered("2 5 set 3 B", "2 6 set 3 B", "2.5 7 set 3 B");
     const outcome = await outcomeOf({ x, y, z: z(24) }, { end: "2025-06-17" });
-    expect(ofA(outcome)).toEqual([[], sizes("A", 1, 2, 2, 2, 2, 2, 2)]);
+    expect(firstDay(outcome)).toEqual([[], sizes("A", 1, 2, 2, 2, 2, 2, 2)]);
     expect(outcome.levels).toContain("A24:10×4");
   });
 
@@ -191,14 +142,14 @@ describe("a symbol with no row in a file, where numbers count whole files", () =
 
   test("nor by another symbol's own numbers", async () => {
     const b = numbered("0 1 snapshot 1 B", "1 2 set 2 B", "2 3 set 2 B", "3 4 set 2 B");
-    expect(ofA(await outcomeOf({ a: numbered("0 1 snapshot 1", "1 2 set 2"), b, c: numbered("3 4 set 4") }))).toEqual(
-      BROKEN,
-    );
+    expect(
+      firstDay(await outcomeOf({ a: numbered("0 1 snapshot 1", "1 2 set 2"), b, c: numbered("3 4 set 4") })),
+    ).toEqual(BROKEN);
   });
 
   test("and is told of a gap before its first row of one", async () => {
     const y = numbered("2 5 set 3 B", "2 6 snapshot 3 C", "2.5 8 set 3 B", "3 9 set 4 A");
-    expect(ofA(await outcomeOf({ x, y }))).toEqual(BROKEN);
+    expect(firstDay(await outcomeOf({ x, y }))).toEqual(BROKEN);
   });
 });
 
