@@ -60,6 +60,14 @@ export function firstChoice(session: Traded[], before: Traded[] | undefined, { b
   return Math.max(scheduled(day), !by ? -Infinity : known.length > 0 ? leaderOf(known) : month!);
 }
 
+/** Whether a contract between the one held and the leader lacks its bar, though it was the busier a session `earlier`. */
+function passesOver(held: Month, session: Traded[], earlier: Traded[] = []): boolean {
+  const leader = leaderOf(session);
+  const isLacking = (month: Month): boolean => month > held && !session.some((own) => own.month === month);
+  const rivals = earlier.filter(({ month }) => month === leader || (month! < leader && isLacking(month!)));
+  return rivals.length > 0 && leaderOf(rivals) !== leader;
+}
+
 function faultOfNames(root: string, session: Traded[]): DerivedProblem | undefined {
   for (const [i, { day, contract, month }] of session.entries()) {
     if (month === null) return problem.unknownContract(root, day, contract);
@@ -115,7 +123,7 @@ export function choose(root: string, sessions: Traded[][], lead: Traded[], rule:
     const before = sessions[i - 1];
     const old = before?.find(({ month }) => month === held);
     // A contract that lacks its bar has not been overtaken, and a roll cannot be taken back.
-    const isCompared = rule.by && old && old.activity !== null;
+    const isCompared = rule.by && old && old.activity !== null && !passesOver(held, before!, sessions[i - 2]);
     const wanted = before
       ? Math.max(held, rule.scheduled(day), isCompared ? leaderOf(before) : -Infinity)
       : firstChoice(session, lead, rule);

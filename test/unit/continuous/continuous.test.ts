@@ -101,6 +101,15 @@ describe("a roll by volume", () => {
     expect(problems).toMatchObject([{ rule: "held-without-bars", severity: "warning", session: DAYS[1] }]);
   });
 
+  test("does not pass over a busier contract that lacks its bar", async () => {
+    const bars = [
+      ...contract("NQH5", [100, 100, 100, 100, 100], [90, 80, 5, 4, 3]),
+      ...contract("NQM5", [110, 110, null, 110, 110], 70),
+      ...contract("NQU5", [120, 120, 120, 120, 120], 10),
+    ];
+    expect((await futures(bars).build()).column("contract")).toEqual(heldFor(4, 1));
+  });
+
   test("of intraday bars goes by the whole session, and is priced on the last bar that both have", async () => {
     const bars = (symbol, day, closes, volumes) =>
       closes.map((close, i) =>
