@@ -62,8 +62,8 @@ type Basis = "none" | "earlier" | "own";
 interface Trial {
   book: Book;
   basis: Basis;
-  /** The time of its last event, and those of the snapshot's first and last row. */
-  reached: number;
+  /** The time of its last change, and those of the snapshot's first and last row. */
+  changed: number;
   start: number;
   end: number;
 }
@@ -95,6 +95,8 @@ export class Replay {
   private pending: Stretch[] = [];
   /** The time of the last row that was applied. */
   private reached = -Infinity;
+  /** That of the last one that changed the book. Trades may go on while its own channel is down. */
+  private changed = -Infinity;
 
   constructor(options: ReplayOptions) {
     this.options = options;
@@ -127,8 +129,9 @@ export class Replay {
       // The book stays as it was until the last row of an event or a snapshot.
       if (unfinished[i]) continue;
       if (this.trial) this.trial.end = time[i]!;
-      // A time is shown only once a later event has come, so the events of one instant are applied together.
-      else if (isOwn && this.next < grid.length && time[i]! > grid[this.next]!)
+      // A time is shown only once a later change has come, so the events of one instant are applied together.
+      const isIdle = action[i]! > ACTION.gap && from === i && this.pending.length === 0;
+      if (isOwn && !this.trial && !isIdle && this.next < grid.length && time[i]! > grid[this.next]!)
         this.showUpTo(time[i]!, this.pendingSince() ?? time[from]!);
       if (this.pending.length > 0) for (const stretch of this.pending.splice(0)) this.apply(...stretch);
       this.apply(events, from, i + 1, isOwn);
@@ -153,11 +156,11 @@ export class Replay {
 
   /** A snapshot tests a book that is only taken to have started empty, or whose silence no numbers account for. */
   private trialBefore(start: number): Trial | undefined {
-    const { book, basis, reached, options } = this;
-    if (this.outage || reached === -Infinity) return undefined;
-    const isSilent = start - reached > (options.patience ?? Infinity) && !this.chain.isLinked;
+    const { book, basis, changed, options } = this;
+    if (this.outage || changed === -Infinity) return undefined;
+    const isSilent = start - changed > (options.patience ?? Infinity) && !this.chain.isLinked;
     const isDoubted = basis === "none" ? !options.withoutSnapshot : isSilent;
-    return isDoubted ? { book, basis, reached, start, end: Infinity } : undefined;
+    return isDoubted ? { book, basis, changed, start, end: Infinity } : undefined;
   }
 
   /** Shows or withholds the times that waited for a snapshot. An empty one is a reset, and says nothing of the past. */
@@ -168,7 +171,7 @@ export class Replay {
     const [before, after] = [trial.book, book].map((own) => own.top(this.options.levels));
     [this.book, this.basis, this.outage] = [trial.book, trial.basis, undefined];
     if (after && after !== before) {
-      this.showBefore(trial.reached + 1);
+      this.showBefore(trial.changed + 1);
       if (trial.basis === "none") this.doubt("unknown-order", trial.start);
       else this.stop("stale", trial.start);
     }
@@ -205,7 +208,8 @@ export class Replay {
 
   private apply({ time, action, side, price, size, ids }: Events, start: number, end: number, isOwn: boolean): void {
     for (let i = start; i < end; i++) {
-      const code = action[i];
+      const code = action[i]!;
+      if (code <= ACTION.clear) this.changed = time[i]!;
       if (code === ACTION.clear) this.clear(isOwn);
       else if (this.outage) continue;
       else if (code === ACTION.add) {

@@ -56,7 +56,7 @@ async function readSession(connection: DuckDBConnection, view: string, session: 
     ),
     pauses as (
       select *, if(changes and first_clear is null and (${isOpen.join(" or ")}), first - before, null) as pause
-      from (select *, lag(last) over (partition by symbol order by first) as before from seconds)
+      from (select *, lag(last) over (partition by symbol, changes order by first) as before from seconds)
     )
     select symbol, sum(events)::double as events, min(first)::double as first, max(last)::double as last,
       min(first_clear)::double as "firstClear", max(last_clear)::double as "lastClear",

@@ -99,6 +99,11 @@ describe("a snapshot after a long silence", () => {
     expect([await levelsWith(2), await levelsWith(6)]).toEqual([WHOLE, sizes("A", 1, 2, 0, 0, 6, 6, 6)]);
   });
 
+  test("is one of the book, though trades go on", async () => {
+    const x = numbered(...busy(20), "2.5 1 trade 1", "3.99 1 trade 1", "4 1 snapshot 6");
+    expect((await outcomeOf({ x }, UNNUMBERED)).levels).toBe(sizes("A", 1, 2, 0, 0, 6, 6, 6));
+  });
+
   test("shows nothing after a usual pause, or where the feed is one of snapshots", async () => {
     const soon = await outcomeOf({ x: numbered(...busy(20).slice(0, -1), "1.05 1 snapshot 6") }, UNNUMBERED);
     expect(soon).toEqual({ rules: [], levels: sizes("A", 1, 2, 6, 6, 6, 6, 6) });
