@@ -17,6 +17,7 @@ import type { StoredProblem } from "./problem.ts";
 import type {
   Holding,
   JudgedPart,
+  Messages,
   Overlap,
   Overlapping,
   Part,
@@ -99,7 +100,7 @@ export interface SourcedKind<D extends Dataset = Dataset> {
   /** The rules that hold a slice or a session against its neighbours. */
   compare?(dataset: D, neighbours: Neighbours): Promise<Comparison>;
   /** The rules about all the rows that a partition is about to hold. They apply to each of its sessions. */
-  judgeLoaded?(dataset: D): LoadedJudge | undefined;
+  judgeLoaded?(dataset: D, unloaded: Messages[]): LoadedJudge | undefined;
   /** The output contract: what is wrong with a slice's rows, if anything. `strict` unless a person overruled a rule. */
   contract(dataset: D, rows: Rows): (session: Day, from: number, to: number, strict: boolean) => string | undefined;
 

@@ -7,7 +7,7 @@ import type { Entry } from "../store/ports.ts";
 import type { Raw } from "../store/raw.ts";
 import type { Ledger, PackedAssembled } from "./packed-provenance.ts";
 import type { Spot, StoredProblem, Values } from "./problem.ts";
-import type { Shift } from "./provenance.ts";
+import type { Messages, Shift } from "./provenance.ts";
 import type { ProvenanceEdit } from "./provenance-edit.ts";
 import type { Verdict } from "./rules.ts";
 import type { Settings } from "./settings.ts";
@@ -195,6 +195,8 @@ export interface Summary {
   remarks?: object[];
   /** What the kind's `judgeLoaded` said of the file, so that the file need not be read again. */
   emptyBars?: Verdict[];
+  /** The `Part.messages` of each file's newest delivery. */
+  unloaded?: Messages[];
   /** Only where symbols are listed: those with rows. Bit n of a mask is the partition's day n. */
   present?: { symbols: string[]; masks: number[] };
 }

@@ -27,7 +27,12 @@ export interface Part {
   likeness?: number;
   /** The symbols that the vendor spells in mixed case, and `rename` does not. */
   respelt?: Record<string, string>;
+  /** Where settings drop all its rows: the vendor's numbers that its file has, with no gap. */
+  messages?: Messages;
 }
+
+/** The messages after the first number, up to the second. */
+export type Messages = [after: number, through: number];
 
 /** Some rows that one delivery gave. */
 interface Delivered extends Slice {

@@ -89,7 +89,9 @@ export function fingerprintPart({ part, versions, ranges }: JudgedPart, timed: b
   }
   scratch[0] = part.read;
   scratch[1] =
-    isPlain(part) && !part.dates ? 0 : fingerprintText(JSON.stringify([part.dropped, part.findings, part.dates]));
+    isPlain(part) && !part.dates
+      ? 0
+      : fingerprintText(JSON.stringify([part.dropped, part.findings, part.dates, ...(part.messages ?? [])]));
   let length = 2;
   let last: string | undefined;
   const add = ({ symbol, session, hash, detail }: Holding): void => {

@@ -8,7 +8,7 @@ import type { Revision, RevisionFile, Summary } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import { problemOrder, type StoredProblem, valueKey } from "../dataset/problem.ts";
 import type { Holding, Provenance, SliceRange, SliceVersion } from "../dataset/provenance.ts";
-import { changesBetween, inSliceOrder, slicesByDay } from "../dataset/provenance.ts";
+import { changesBetween, inSliceOrder, type Messages, newestParts, slicesByDay } from "../dataset/provenance.ts";
 import type { Verdict } from "../dataset/rules.ts";
 import { errorsByValue, quarantineVersions } from "../judge/quarantine.ts";
 import { datasetAt, type RecordedDataset } from "../kinds/recorded.ts";
@@ -79,14 +79,16 @@ export async function revise(context: WriteContext, draft: Draft): Promise<Revis
   const previous = head && (await readSummary(ports.store, head));
   const changed = changedSessions(held, provenance);
 
+  const unloaded = [...newestParts(provenance.parts).values()].flatMap(({ messages }) => (messages ? [messages] : []));
   let [file, ofLoaded] = [head?.body.file ?? null, previous?.emptyBars ?? []];
   if (choice.steps.loaded === 0) [file, ofLoaded] = [null, []];
-  else if (changed.size > 0 || isAfresh) {
+  else if (changed.size > 0 || isAfresh || `${unloaded}` !== `${previous?.unloaded ?? []}`) {
     const made = await makeFile(
       context,
       partition,
       inSliceOrder(choice.loaded, provenance.ranges),
       choice,
+      unloaded,
       changed.size > 0 || (isAfresh && (await hasOtherColumns(context, head))),
     );
     [file, ofLoaded] = [made.file ?? file, made.verdicts];
@@ -115,6 +117,7 @@ export async function revise(context: WriteContext, draft: Draft): Promise<Revis
     ...(extracts.length > 0 && { extracts }),
     ...(choice.remarks.length > 0 && { remarks: choice.remarks }),
     ...(ofLoaded.length > 0 && { emptyBars: ofLoaded }),
+    ...(unloaded.length > 0 && { unloaded }),
     ...(dataset.kind.everySession &&
       dataset.settings.symbols && { present: summarisePresence(provenance, spanOf(partition).from) }),
   };
@@ -169,9 +172,10 @@ async function makeFile(
   partition: string,
   holdings: Holding[],
   choice: Choice,
+  unloaded: Messages[],
   isNew: boolean,
 ): Promise<{ file?: RevisionFile; verdicts: Verdict[] }> {
-  const judge = dataset.kind.judgeLoaded?.(dataset);
+  const judge = dataset.kind.judgeLoaded?.(dataset, unloaded);
   async function* blocks(): AsyncIterable<[Holding[], Rows]> {
     for await (const block of checkRows(
       dataset,

@@ -1,26 +1,31 @@
 /** Tells a file in which a symbol has no row from one that has not come, where numbers count whole files' messages. */
 
-import type { DuckDBConnection } from "@duckdb/node-api";
 import { remember } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
 import { Coverage } from "../../kinds/book/coverage.ts";
 import { type Bridge, Chain, type Linked } from "../../kinds/book/links.ts";
+import type { Computation } from "../kind.ts";
 import { readEvents } from "./events.ts";
+import type { Remark } from "./incomplete.ts";
 import type { Feed } from "./silence.ts";
 import type { EventsOn } from "./slices.ts";
 
 /** Undefined for a session with no events. Each is read once, and only if it is asked for. */
 export type CoverageOn = (day: Day) => Promise<{ feed: Feed; coverage: Coverage } | undefined>;
 
-export function coverageReader(connection: DuckDBConnection, view: string, eventsOn: EventsOn): CoverageOn {
+export function coverageReader(
+  { settings, partitions, connection, view }: Computation<{ from: string }>,
+  eventsOn: EventsOn,
+): CoverageOn {
+  const remarks = partitions.flatMap(({ facts }) => (facts ?? []) as Remark[]);
   const known = new Map<Day, ReturnType<CoverageOn>>();
   async function read(day: Day): ReturnType<CoverageOn> {
     const held = await eventsOn(day);
     if (!held) return undefined;
     const numbered = [...held.slices.values()].filter(({ isNumbered }) => isNumbered);
     const runs = numbered.map(({ symbol, events }) => ({ symbol, day, from: 0, to: events, isNumbered: true }));
-    const coverage = new Coverage();
-    for await (const { run, events, start, end } of readEvents(connection, view, runs))
+    const coverage = new Coverage(remarks.find((remark) => remark.day === day)?.unloaded ?? []);
+    for await (const { run, events, start, end } of readEvents(connection, view(settings.from), runs))
       coverage.add(run.symbol, events, start, end);
     return { feed: held.feed, coverage };
   }

@@ -13,7 +13,7 @@ import { BuildStopped, type Computation, type Computed, type DerivedProblem } fr
 import { Bridges, type CoverageOn, coverageReader } from "./bridge.ts";
 import { type Run, readEvents } from "./events.ts";
 import { gridOf } from "./grid.ts";
-import { silencesOn } from "./incomplete.ts";
+import { type Remark, silencesOn } from "./incomplete.ts";
 import { LEVELS, Levels } from "./levels.ts";
 import { problemsOf, type Replayed } from "./problems.ts";
 import { type Ending, Replay } from "./replay.ts";
@@ -32,9 +32,9 @@ interface Work extends Computation<DepthSettings> {
 }
 
 export async function buildDepth(batch: Computation<DepthSettings>): Promise<Computed> {
-  const { settings, partitions, connection, view } = batch;
+  const { settings, partitions, connection } = batch;
   const eventsOn = sessionReader(batch);
-  const coverageOn = coverageReader(connection, view(settings.from), eventsOn);
+  const coverageOn = coverageReader(batch, eventsOn);
   const work: Work = { ...batch, eventsOn, coverageOn, levels: await Levels.open(connection), slices: [] };
   const problems: DerivedProblem[] = [];
   try {
@@ -43,7 +43,7 @@ export async function buildDepth(batch: Computation<DepthSettings>): Promise<Com
       const events = await eventsOn(span.from);
       if (session && events)
         problems.push(
-          ...problemsOf(settings, session, events, await replaySession(work, session, (facts ?? []) as Day[])),
+          ...problemsOf(settings, session, events, await replaySession(work, session, (facts ?? []) as Remark[])),
         );
     }
   } finally {
@@ -58,14 +58,16 @@ export async function buildDepth(batch: Computation<DepthSettings>): Promise<Com
 }
 
 /** One symbol's book is held at a time. */
-async function replaySession(work: Work, session: Session, incomplete: Day[]): Promise<Replayed[]> {
+async function replaySession(work: Work, session: Session, remarks: Remark[]): Promise<Replayed[]> {
   const { settings, connection, view, eventsOn, levels, slices } = work;
   const { day } = session;
   const own = (await eventsOn(day))!;
   const grid = gridOf(settings, session, own.feed);
   const earlier = sessionsBefore(settings, day);
   const silent = new Map<Day, number[]>();
-  for (const one of [session, ...earlier].filter((one) => incomplete.includes(one.day)))
+  for (const one of [session, ...earlier].filter((one) =>
+    remarks.some((remark) => remark.day === one.day && remark.isIncomplete),
+  ))
     silent.set(one.day, await silencesOn(connection, view(settings.from), one));
   const sequels = await sequelsOf(work, earlier.at(-1)?.day ?? day, day);
   const runs: (Run & { slice: BookSlice; origin: Origin })[] = [];

@@ -8,7 +8,7 @@ import { datasetName } from "../../dataset/values.ts";
 import { columnsOf } from "../../table/table.ts";
 import { type DerivedKind, tablesByName } from "../kind.ts";
 import { depthChecks } from "./checks.ts";
-import { incompleteSessions } from "./incomplete.ts";
+import { remarksOn } from "./incomplete.ts";
 import { losses, lossesOf, lossesReached } from "./losses.ts";
 import type { DepthSettings } from "./settings.ts";
 import { eventsReached } from "./slices.ts";
@@ -69,7 +69,7 @@ export const depth: DerivedKind<z.infer<typeof depthSchema>, DepthSettings> = {
 
   reads: (settings, span) => [...eventsReached(settings, span), ...lossesReached(settings, span)],
 
-  consult: incompleteSessions,
+  consult: remarksOn,
 
   // A quiet book gives far more rows than it reads.
   batchPartitions: ({ step, levels }) => Math.min(20, Math.ceil(LIMITS.whole.rows / 10 / ((levels * DAY) / step))),

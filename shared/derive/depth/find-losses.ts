@@ -23,7 +23,7 @@ export async function findLosses(batch: Computation<LossesSettings>): Promise<Co
   const { settings, partitions, connection, view } = batch;
   const book = view(settings.from);
   const eventsOn = sessionReader(batch);
-  const coverageOn = coverageReader(connection, book, eventsOn);
+  const coverageOn = coverageReader(batch, eventsOn);
   const rows: [symbol: string, session: Day, earlier: Day, time: number, Sequel["shows"], Sequel["top"]][] = [];
   for (const { span } of partitions) {
     const firsts = await linksOn(connection, book, span.from, `seq = 0 and (${TELLING})`);

@@ -6,7 +6,8 @@ import type { Span } from "../../base/span.ts";
 import type { Session } from "../../calendar/types.ts";
 import { revisionLog } from "../../dataset/logs.ts";
 import type { Ports } from "../../dataset/ports.ts";
-import { readSummaries } from "../../partition/summary.ts";
+import type { Messages } from "../../dataset/provenance.ts";
+import { firstDayOf, readSummaries } from "../../partition/summary.ts";
 import { readHeads } from "../../store/commit.ts";
 import { dateLiteral } from "../../table/duckdb.ts";
 import { partitioning } from "../../table/partitioning.ts";
@@ -14,21 +15,29 @@ import { EVENT_TIME } from "./events.ts";
 import type { DepthSettings } from "./settings.ts";
 import { sessionsBefore } from "./slices.ts";
 
-/** For each span, the sessions that it reads of which `incomplete-session` stands, if there are any. */
-export async function incompleteSessions(
+/** What the manifest says of a session beyond its rows. */
+export interface Remark {
+  day: Day;
+  /** `incomplete-session` stands. */
+  isIncomplete: boolean;
+  unloaded: Messages[];
+}
+
+/** For each span, the remarks on the sessions that it reads, if there are any. */
+export async function remarksOn(
   ports: Ports,
-  settings: DepthSettings,
+  settings: Pick<DepthSettings, "shape" | "lookback" | "from">,
   spans: Span[],
-): Promise<(Day[] | undefined)[]> {
+): Promise<(Remark[] | undefined)[]> {
   const reached = spans.map(({ from }) => [from, ...sessionsBefore(settings, from).map(({ day }) => day)]);
   const names = [...new Set(reached.flat())].map((day) => partitioning("day").of(day));
   const heads = (await readHeads(ports, revisionLog(settings.from), names)).flatMap((head) => head ?? []);
-  const findings = (await readSummaries(ports.store, heads)).flatMap((summary) => summary.findings);
-  const incomplete = new Set(
-    findings.flatMap(({ rule, symbol, session }) => (rule === "incomplete-session" && !symbol ? [session] : [])),
-  );
+  const remarks = (await readSummaries(ports.store, heads)).flatMap(({ findings, unloaded = [] }, i) => {
+    const isIncomplete = findings.some(({ rule, symbol }) => rule === "incomplete-session" && !symbol);
+    return isIncomplete || unloaded.length > 0 ? { day: firstDayOf(heads[i]!.name), isIncomplete, unloaded } : [];
+  });
   return reached
-    .map((days) => days.filter((day) => incomplete.has(day)))
+    .map((days) => days.flatMap((day) => remarks.find((remark) => remark.day === day) ?? []))
     .map((own) => (own.length > 0 ? own : undefined));
 }
 

@@ -5,6 +5,7 @@
 
 import type { Span } from "../../base/span.ts";
 import { type Builder, type Input, type Reach, tablesByName } from "../kind.ts";
+import { remarksOn } from "./incomplete.ts";
 import { type DepthSettings, LOSSES, type LossesSettings } from "./settings.ts";
 import { eventsReached, sessionsAfter, sessionsBefore } from "./slices.ts";
 
@@ -29,5 +30,6 @@ export function lossesReached({ shape, lookback, losses }: DepthSettings, { from
 
 export const losses: Builder<LossesSettings> = {
   reads: eventsReached,
+  consult: remarksOn,
   compute: async (batch) => (await import("./find-losses.ts")).findLosses(batch),
 };

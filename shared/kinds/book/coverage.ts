@@ -6,19 +6,17 @@
 import { sum } from "../../base/collections.ts";
 import { count, some } from "../../base/text.ts";
 import type { LoadedJudge } from "../../dataset/kind.ts";
+import type { Messages } from "../../dataset/provenance.ts";
 import { verdict } from "../../dataset/rules.ts";
 import { ACTION } from "./events.ts";
 import { Chain, type Linked, type Skip } from "./links.ts";
 import type { BookDataset } from "./settings.ts";
 import { eventsOf } from "./stored.ts";
 
-/** The messages after the first number, up to the second. */
-type Stretch = [after: number, through: number];
-
 /** The messages that one session's rows account for, whichever symbol they are of. */
 export class Coverage {
-  private readonly stretches: Stretch[] = [];
-  private united: Stretch[] | undefined;
+  private readonly stretches: Messages[];
+  private united: Messages[] | undefined;
   /** The messages at which a file shows a loss of its own. */
   private readonly gaps: number[] = [];
   private lowest = Infinity;
@@ -27,9 +25,17 @@ export class Coverage {
   private startsAgain = false;
   private last = { symbol: "", previous: Number.NaN };
 
+  /** `unloaded` are those of the files that have no row in the lake. */
+  constructor(unloaded: Messages[]) {
+    this.stretches = [...unloaded];
+  }
+
   /** Takes some rows of a symbol, in their order. */
   add(symbol: string, { action, message, previous }: Linked, from: number, to: number): void {
-    let [open, before]: [Stretch?, number?] = [undefined, symbol === this.last.symbol ? this.last.previous : undefined];
+    let [open, before]: [Messages?, number?] = [
+      undefined,
+      symbol === this.last.symbol ? this.last.previous : undefined,
+    ];
     for (let i = from; message && previous && i < to; i++) {
       const number = message[i]!;
       if (Number.isNaN(number)) continue;
@@ -74,7 +80,7 @@ export class Coverage {
   }
 
   /** In order, and with none that touch. */
-  private merged(): Stretch[] {
+  private merged(): Messages[] {
     if (this.united) return this.united;
     this.united = [];
     for (const [after, through] of this.stretches.sort(([a], [b]) => (a < b ? -1 : Number(a > b)))) {
@@ -87,8 +93,8 @@ export class Coverage {
 }
 
 /** The rule `sequence-gap` for the messages that a symbol skips, which only the whole session can tell. */
-export function lostFiles({ rules }: BookDataset): LoadedJudge {
-  const coverage = new Coverage();
+export function lostFiles({ rules }: BookDataset, unloaded: Messages[]): LoadedJudge {
+  const coverage = new Coverage(unloaded);
   const skips: (Skip & { symbol: string })[] = [];
   return {
     see(slices, rows) {

@@ -21,7 +21,7 @@ export class BookPreparer implements Preparer {
   private readonly settings: BookSettings;
   private readonly feed: Feed;
   private readonly room = new Room();
-  private readonly sequence = new Sequence();
+  readonly sequence = new Sequence();
   readonly links = new Links(this.sequence);
   private readonly snapshots = new Snapshots();
   /** By symbol: whether the vendor doubted its last row. */

@@ -24,7 +24,7 @@ import { eventsOf } from "./stored.ts";
 
 const made = new Map<number, Record<string, Field>>();
 
-export function readBook(arrival: Arrival<BookDataset>): Promise<Judged> {
+export async function readBook(arrival: Arrival<BookDataset>): Promise<Judged> {
   const { settings } = arrival.dataset;
   const fields = remember(made, settings.priceScale, () => bookFields(settings.priceScale));
   let preparer: BookPreparer;
@@ -39,10 +39,15 @@ export function readBook(arrival: Arrival<BookDataset>): Promise<Judged> {
       mayBeDropped(texts.action!.codes[row]!) && withinExtendedHours(session, numbers.ts![row]!),
   };
   const ordersOf = follower(arrival.dataset);
-  return judgePrices(arrival, fields, traits, (chunk) => {
+  const judged = await judgePrices(arrival, fields, traits, (chunk) => {
     const none = noNumbers(chunk);
     return bookJudge(chunk, { ...valuesOf(chunk), ...preparer.links.resolve(chunk, none) }, none, ordersOf);
   });
+  // No row will show that these messages came.
+  const { messages } = preparer!.sequence;
+  for (const { part, versions } of judged.byPartition?.values() ?? [])
+    if (messages && versions.length === 0 && part.strays === 0) part.messages = messages;
+  return judged;
 }
 
 const JOINING = { hasTies: true, isOrdered: true, ignored: LINKS };

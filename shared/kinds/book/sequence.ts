@@ -1,6 +1,7 @@
 /** Finds where a vendor's numbering of its messages shows that some were lost. */
 
 import type { Day } from "../../base/day.ts";
+import type { Messages } from "../../dataset/provenance.ts";
 
 /** More gaps than this, and in such a share of the steps, show numbers that were never meant to rise by one. */
 const TOO_MANY = { gaps: 3, share: 0.2 };
@@ -22,6 +23,7 @@ export class Sequence {
   /** How many gaps the file's numbering has had, and how many of them each symbol has been told of. */
   private fileGaps = 0;
   private readonly told: number[] = [];
+  private isOneCount = true;
   private steps = 0;
   private gaps = 0;
   /** The number before the file's first, and before each symbol's. Negative where the vendor says that there is none. */
@@ -38,6 +40,7 @@ export class Sequence {
     this.lasts[symbol] = this.last = number;
     // What the file lost before a symbol's first row may have been that symbol's.
     this.told[symbol] ??= 0;
+    if (number < last || number > last + 1) this.isOneCount = false;
     // Updates overlap the snapshot before them, so only a number beyond the last shows a loss.
     if (!Number.isNaN(previous)) return number !== own && previous > own && !isSnapshot ? "gap" : undefined;
     const [fitsOwn, fitsFile] = [number === own || number === own + 1, number === last || number === last + 1];
@@ -71,6 +74,11 @@ export class Sequence {
   /** Once the file is read: whether its numbers count the messages of all its symbols together. */
   get isShared(): boolean {
     return this.votes > 0;
+  }
+
+  /** Once the file is read: its messages, if all its rows count them together and none is lacking. */
+  get messages(): Messages | undefined {
+    return this.isOneCount && this.opening !== undefined ? [this.opening, this.last] : undefined;
   }
 
   get isCounter(): boolean {

@@ -127,6 +127,20 @@ describe("a symbol with no row in a file, where numbers count whole files", () =
     expect(firstDay(await outcomeOf({ x, y, z: z(3) }))).toEqual(BROKEN);
   });
 
+  test.each([
+    [3, [5, 6, 7], false],
+    [24, [5, 6, 7], false],
+    [3, [5, 7], true],
+    [3, [5, 6], true],
+  ])("up to hour %i, where no row of that file is loaded and it has %j", async (hour, numbers, isLost) => {
+    const keys = { where: { symbol: "A" }, end: hour < 24 ? "2025-06-16" : "2025-06-17" };
+    const { first, deliver } = lakeOf({ x, z: z(hour) }, keys);
+    expect(firstDay(await first)[1]).toBe(BROKEN[1]);
+    const outcome = await deliver({ y: numbered(...numbers.map((number) => `2 ${number} set 3 B`)) });
+    const later = hour < 24 ? 4 : 2;
+    expect(firstDay(outcome)).toEqual(isLost ? BROKEN : [[], sizes("A", 1, 2, 2, later, later, later, later)]);
+  });
+
   test("has lost nothing where that file ends the session", async () => {
     const y = numbered("2 5 set 3 B", "2 6 set 3 B", "2.5 7 set 3 B");
     const outcome = await outcomeOf({ x, y, z: z(24) }, { end: "2025-06-17" });
