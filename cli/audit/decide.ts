@@ -6,6 +6,7 @@ import { count, some } from "../../shared/base/text.ts";
 import { type AnySettings, chooseNamed, isSourced, tableOf } from "../../shared/config/graph.ts";
 import type { Receipt } from "../../shared/history/decide.ts";
 import type { DecisionRequest } from "../../shared/history/request.ts";
+import { TIED_KEYS } from "../../shared/judge/prices/settings.ts";
 import { decideIn, refreshBelow } from "../../shared/run/decide.ts";
 import { withLake } from "../open.ts";
 import type { CommonOptions } from "../options.ts";
@@ -15,6 +16,7 @@ import { readSessions } from "./session.ts";
 
 interface Options extends CommonOptions, Pick<DecisionRequest, "symbol" | "keep" | "reason"> {
   file?: string;
+  boundary?: string;
   by?: string;
 }
 
@@ -35,6 +37,7 @@ export async function decideCommand(
       about,
       symbol,
       choice,
+      boundary: boundaryOf(options),
       keep,
       reason,
       by,
@@ -47,6 +50,15 @@ export async function decideCommand(
     if (behind.length > 0) note(`Not yet up to date with it: ${behind.join(", ")}. barlake status says why.`);
     if (troubled.length > 0) note(`It leaves new errors in: ${troubled.join(", ")}. barlake status shows them.`);
   });
+}
+
+function boundaryOf({ boundary, keep, file }: Options): DecisionRequest["boundary"] {
+  if (boundary === undefined) return undefined;
+  if (keep || file !== undefined) throw new UsageError("--boundary loads both files: leave out --keep and --file.");
+  const { data, error } = TIED_KEYS.boundary.safeParse(/^\d+$/.test(boundary) ? Number(boundary) : boundary);
+  if (error)
+    throw new UsageError("--boundary must be cut, overlap, last-time, or the number of rows that are repeated.");
+  return data;
 }
 
 function userName(): string {

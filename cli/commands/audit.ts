@@ -56,10 +56,9 @@ export function register(program: Command): void {
     .option("--out <file>", "the file to write (default: standard output)")
     .action(async (dataset, sha256, options) => (await import("../audit/raw.ts")).rawCommand(dataset, sha256, options));
 
-  decision(program, "accept", "load refused rows that are right, or mark a gap as real").option(
-    "--keep",
-    "leave the lake as it is, and only stop the reports",
-  );
+  decision(program, "accept", "load refused rows that are right, or mark a gap as real")
+    .option("--keep", "leave the lake as it is, and only stop the reports")
+    .option("--boundary <rows>", "where two files meet, how many rows the later repeats: a number, or cut for none");
   decision(program, "retract", "take wrong rows out of the lake");
 
   program

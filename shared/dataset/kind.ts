@@ -222,6 +222,8 @@ export interface Comparison {
 export interface Piece {
   name: string;
   rows: Rows;
+  /** As `Ingredient.side`. */
+  side?: number | undefined;
   /** Whether its rows stand in place of that later piece's, wherever both have a say. */
   replaces(other: Piece): boolean;
 }

@@ -7,7 +7,7 @@ import type { Entry } from "../store/ports.ts";
 import type { Raw } from "../store/raw.ts";
 import type { Ledger, PackedAssembled } from "./packed-provenance.ts";
 import type { Spot, StoredProblem, Values } from "./problem.ts";
-import type { Shift } from "./provenance.ts";
+import type { Boundary, Shift } from "./provenance.ts";
 import type { ProvenanceEdit } from "./provenance-edit.ts";
 import type { Verdict } from "./rules.ts";
 import type { Settings } from "./settings.ts";
@@ -130,6 +130,8 @@ export interface SliceDecision extends Values {
   wasPart?: true;
   /** With `load`: this file was chosen over the versions that have these hashes. */
   chosen?: { file: string; over: number[] };
+  /** With `load`: what the slice's files repeat of each other. */
+  boundary?: Boundary | undefined;
 }
 
 export interface Decision {

@@ -84,6 +84,8 @@ export function isShiftedCopy(a: SliceVersion, b: SliceVersion): boolean {
 export interface Ingredient extends Pick<Part, "name" | "seq">, Pick<SliceVersion, "hash" | "detail" | "rows"> {
   /** The names whose rows it replaces within its own times. It always replaces the older versions of its own name. */
   over?: string[];
+  /** Its rows are of the one time at which its file ends (-1) or starts (1), and another does the opposite. */
+  side?: number;
   /** How many of its rows are in the result. */
   taken: number;
 }
@@ -96,10 +98,12 @@ export interface Overlap {
   differing: number;
   onlyA: number;
   onlyB: number;
-  /** One ends at the time at which the other starts, and both have these rows then. */
+  /** One ends at the time at which the other starts, and these rows of that time may be in both. */
   twice: number;
-  /** With `twice`: the values of `boundary` that the rows allow here, and wherever else the slice's files share rows. */
+  /** With `twice`: the values of `boundary` that the rows allow wherever the slice's files meet. */
   fitting?: Repeats[];
+  /** Those of them that also fit its files that share several times. */
+  likely?: Repeats[];
   /** The time of the first row that is not the same. */
   at?: number;
 }
@@ -112,6 +116,8 @@ export type Overlapping = boolean | Repeats;
 
 /** What a file repeats of the one before: as many rows as fit, those of its last time, or this many. */
 export type Repeats = "overlap" | "last-time" | number;
+
+export type Boundary = Repeats | "cut";
 
 export interface Assembly {
   /** A fingerprint of what was asked for, by which it is known again. */

@@ -98,10 +98,10 @@ async function aboutFile(deciding: Deciding, file: string): Promise<Proposals> {
 
 async function aboutSessions(deciding: Deciding, span: Span): Promise<Proposals> {
   const { dataset, state, request } = deciding;
-  const { command, symbol, choice } = request;
+  const { command, symbol, choice, boundary } = request;
   const covers = ({ session, symbol: own }: Place): boolean =>
     session !== null && inSpan(session, span) && (symbol === undefined || own === symbol);
-  const question: Question = { rules: dataset.rules, intent: intentOf(request), symbol, choice, covers };
+  const question: Question = { rules: dataset.rules, intent: intentOf(request), symbol, choice, boundary, covers };
   const partitions = state.partitions.filter(({ entry }) => overlap(spanOf(entry.name), span));
   const proposals = await proposeIn(deciding, partitions, question);
   if (choice === undefined)

@@ -4,6 +4,7 @@ import { groupBy } from "../base/collections.ts";
 import type { SliceDecision } from "../dataset/logs.ts";
 import { type Place, type Spot, type StoredProblem, spotKey, type Values, valueKey } from "../dataset/problem.ts";
 import {
+  type Boundary,
   currentParts,
   forEachSlice,
   ingredientsOf,
@@ -43,6 +44,7 @@ export interface Question {
   symbol: string | undefined;
   /** The file to choose where files conflict. Only its slices are decided on. */
   choice?: string | undefined;
+  boundary?: Boundary | undefined;
   covers(spot: Place): boolean;
 }
 
@@ -137,7 +139,7 @@ export function propose(
     if (question.intent === "retract") retract(proposal, slice, isHeldBack);
     else if (question.intent === "keep") silence(proposal, slice.problems, slice.loaded);
     else if (question.choice !== undefined) chooseFile(proposal, slice, past, question.choice);
-    else accept(proposal, slice, past);
+    else accept(proposal, slice, past, question.boundary);
   });
   settle(
     proposal,
@@ -192,24 +194,39 @@ function loadableIn({ versions, assembled, loaded }: Case): SliceVersion[] {
   );
 }
 
-function accept(proposal: Proposal, slice: Case, past: Past): void {
+/** Where rows may be repeated, a person has to say how many are, and the rows have to allow that. */
+function isSettledBy(
+  boundary: Boundary | undefined,
+  { rivals }: StoredProblem,
+  whole: SliceVersion | undefined,
+): boolean {
+  if (boundary === undefined || boundary === "cut") return boundary === "cut";
+  return rivals !== undefined && Boolean(whole?.assembly?.overlaps.some(({ fitting }) => fitting?.includes(boundary)));
+}
+
+function accept(proposal: Proposal, slice: Case, past: Past, boundary: Boundary | undefined): void {
   const { versions, loaded, problems } = slice;
   const loadable = loadableIn(slice);
   const errors = problems.filter(({ severity }) => severity === "error");
   if (errors.length > 0) {
-    const versionOf = ({ hash, file, rule }: StoredProblem): SliceVersion | undefined =>
-      rule === "interleaved-files"
+    const versionOf = ({ hash, file, rule, rivals }: StoredProblem): SliceVersion | undefined =>
+      rule === "interleaved-files" || (rule === "ambiguous-boundary" && rivals)
         ? (slice.assembled.find((whole) => whole !== loaded) ?? loaded)
         : rule === "missing-action" && loaded?.hash === hash
           ? loaded
           : loadable.find((version) => version.hash === hash && version.part.name === file && rule !== "too-large");
-    const hopeless = errors.filter((error) => !versionOf(error));
+    const isInDoubt = (error: StoredProblem): boolean =>
+      error.rule === "ambiguous-boundary" && !isSettledBy(boundary, error, versionOf(error));
+    const hopeless = errors.filter((error) => !versionOf(error) || isInDoubt(error));
     if (hopeless.length > 0) {
       proposal.obstacles.push(...hopeless);
       return;
     }
     for (const [error] of groupBy(errors, ({ hash }) => hash).values())
-      proposal.decisions.push(decided("load", error!));
+      proposal.decisions.push({
+        ...decided("load", error!),
+        ...(error!.rule === "ambiguous-boundary" && { boundary }),
+      });
     proposal.effects.push(
       effectOn("loaded", versions[0]!, rowsIn([...new Set(errors.map((error) => versionOf(error)!))]), errors),
     );

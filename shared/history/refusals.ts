@@ -41,7 +41,9 @@ export function cannotLoad({ name: dataset, rules }: Dataset, obstacles: StoredP
       `${dataset} has ${count(obstacles.length, "problem")} whose rows cannot be loaded, so nothing was recorded:`,
       ...lines,
       ...(obstacles.length > SHOWN ? [`  and ${grouped(obstacles.length - SHOWN)} more`] : []),
-      (obstacles.some(({ rivals }) => rivals) ? "Choose a file with --file NAME, or have" : "Have") +
+      (obstacles.some(({ rivals, rule }) => rivals && rule !== "ambiguous-boundary")
+        ? "Choose a file with --file NAME, or have"
+        : "Have") +
         " the vendor resend the data. To do without it, barlake accept --keep leaves the lake as it is and stops " +
         "the reports, and barlake retract also removes earlier rows. To accept the rest, narrow the sessions or add --symbol.",
     ].join("\n"),

@@ -1,5 +1,6 @@
 import type { Span } from "../base/span.ts";
 import type { Ports } from "../dataset/ports.ts";
+import type { Boundary } from "../dataset/provenance.ts";
 import type { State } from "../health/status/state.ts";
 import type { RecordedDataset } from "../kinds/recorded.ts";
 
@@ -10,6 +11,8 @@ export interface DecisionRequest {
   symbol?: string | undefined;
   /** With `accept`: the file to choose where files conflict. */
   choice?: string | undefined;
+  /** With `accept`: what a file repeats of the one that ends at the time at which it starts. */
+  boundary?: Boundary | undefined;
   /** With `accept`: load nothing, and only stop the reports. */
   keep?: boolean | undefined;
   reason: string;

@@ -29,9 +29,9 @@ export function asBefore(
     inForce.on(version) !== "remove" &&
     isUsable(version, inForce.on(version));
   if (found.length === 0 || found.length < ingredients.length || !found.every(stands)) return settlement;
-  const over = new Map(ingredients.flatMap(({ name, over }) => (over ? [[name, over] as const] : [])));
+  const roles = new Map(ingredients.map((ingredient) => [ingredient.name, ingredient]));
   const winner =
-    found.length === 1 ? found[0]! : assemble({ versions: found, over, overlapping: before!.assembly!.overlapping });
+    found.length === 1 ? found[0]! : assemble({ versions: found, roles, overlapping: before!.assembly!.overlapping });
   if (!winner) return undefined;
   const isAccepted = [winner, ...found].some((version) => inForce.on(version) === "load");
   if (winner.status !== SLICE_STATUS.passed && inForce.on(winner) !== "load") return settlement;

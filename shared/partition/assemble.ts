@@ -15,9 +15,12 @@ import { Gatherer } from "./gather.ts";
 /** What is to be put together. `versions` are in the order of `Assembly.ingredients`. */
 export interface Recipe extends Pick<Assembly, "overlapping"> {
   versions: SliceVersion[];
-  /** By name, the names that it replaces. */
-  over: Map<string, string[]>;
+  /** By name. */
+  roles: Map<string, Role>;
 }
+
+/** How a name stands to the others. */
+export type Role = Pick<Ingredient, "over" | "side">;
 
 export class Assembler {
   readonly joiner: Joiner | undefined;
@@ -32,13 +35,16 @@ export class Assembler {
   }
 
   /** Undefined until `fill` has been called. */
-  get({ versions, over, overlapping }: Recipe): SliceVersion | undefined {
+  get({ versions, roles, overlapping }: Recipe): SliceVersion | undefined {
     const ingredients = versions.map((version): Ingredient => {
-      const replaced = over.get(version.part.name);
-      return { ...ingredientsOf(version)[0]!, ...(replaced && { over: replaced }) };
+      const { over, side } = roles.get(version.part.name) ?? {};
+      return { ...ingredientsOf(version)[0]!, ...(over && { over }), ...(side && { side }) };
     });
     const key = fingerprintText(
-      JSON.stringify([overlapping, ingredients.map(({ name, hash, detail, over }) => [name, hash, detail, over])]),
+      JSON.stringify([
+        overlapping,
+        ingredients.map(({ name, hash, detail, over, side }) => [name, hash, detail, over, side]),
+      ]),
     );
     const id = idOf(versions[0]!, key);
     const found = this.known.get(id);

@@ -15,8 +15,8 @@ import { SLICE_STATUS } from "../dataset/rules.ts";
 import { dropRows, startSteps } from "../judge/judged.ts";
 import type { Slice } from "../table/rows.ts";
 import { rowsIn } from "../table/rows.ts";
+import { meetingsIn } from "./meetings.ts";
 import { hasRolledOff, isCurrent } from "./offers.ts";
-import { meetingsIn } from "./rivals.ts";
 import { settleSlice } from "./settle-slice.ts";
 import type { Bench, Settlement } from "./settlement.ts";
 import { about } from "./settlement.ts";
@@ -80,7 +80,7 @@ function chooseFromKnown({ provenance, loadedBefore, ...grounds }: Grounds): Cho
     newest,
     before,
     findingsOf: findings.of,
-    meetingOf: meetingsIn(provenance.versions),
+    meetings: meetingsIn(provenance.versions),
   };
   steps.loaded = rowsIn(provenance.ranges);
   forEachSlice(provenance.versions, (from, to) => {

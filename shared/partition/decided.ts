@@ -10,6 +10,8 @@ export interface DecisionsInForce {
   on(values: Values): SliceDecision["action"] | undefined;
   /** Set if these values were chosen over those of other files. */
   chosen(values: Values): SliceDecision["chosen"];
+  /** Set if a person has said what the files with these values repeat of each other. */
+  boundary(values: Values): SliceDecision["boundary"];
   /** Gaps that were accepted as real. */
   gaps: Values[];
   /** Those that some decision names. */
@@ -31,6 +33,7 @@ function inForce(decisions: SliceDecision[]): DecisionsInForce {
   return {
     on: (values) => (hashes.size > 0 && hashes.has(values.hash) ? standing.get(valueKey(values))?.action : undefined),
     chosen: (values) => standing.get(valueKey(values))?.chosen,
+    boundary: (values) => standing.get(valueKey(values))?.boundary,
     gaps: [...standing.values()].filter(({ hash }) => hash === null),
     symbols: new Set(decisions.map(({ symbol }) => symbol)),
   };

@@ -4,20 +4,17 @@ import { clock } from "../base/day.ts";
 import { fingerprintText } from "../base/hash.ts";
 import { byteOrder, count } from "../base/text.ts";
 import type { StoredProblem } from "../dataset/problem.ts";
-import type { Overlap, Repeats } from "../dataset/provenance.ts";
+import type { Overlap } from "../dataset/provenance.ts";
 import type { Verdict } from "../dataset/rules.ts";
 import { verdict } from "../dataset/rules.ts";
 import { emptyOverlap } from "../judge/judged.ts";
+import { ofBoundary, valuesOfBoundary } from "./boundary.ts";
 import type { Contest } from "./offers.ts";
-import type { Group, Meeting, Ranked } from "./rivals.ts";
+import type { Group, Ranked } from "./rivals.ts";
 import { beats, corrects, ownConflictRule } from "./rivals.ts";
 
-export function disputes(
-  contest: Contest,
-  { groups, over, unlike }: Ranked,
-  overlaps: Overlap[],
-  meetings: () => Meeting[],
-): StoredProblem[] {
+export function disputes(contest: Contest, ranked: Ranked, overlaps: Overlap[]): StoredProblem[] {
+  const { groups, roles, unlike } = ranked;
   const { symbol, session } = groups[0]![0]!.version;
   const byName = new Map(groups.map((group) => [group[0]!.name, group]));
   const hash = fingerprintText(
@@ -28,17 +25,15 @@ export function disputes(
   );
   const placed = (a: Group, b: Group, verdicts: Verdict[]): StoredProblem[] => {
     const file = (b.some(({ version }) => version === contest.loaded) ? a : b)[0]!.name;
-    const about = { session, symbol, file, hash, rivals: [...a, ...b].map(({ name }) => name) };
+    const about = { session, symbol, file, hash, rivals: [...new Set([...a, ...b])].map(({ name }) => name) };
     return verdicts.map((own) => ({ ...about, ...own }));
   };
   const found = overlaps.flatMap((overlap) => {
-    if (overlap.a === overlap.b || over.get(overlap.a)?.includes(overlap.b)) return [];
+    if (roles.get(overlap.a)?.over?.includes(overlap.b)) return [];
     const [a, b] = [byName.get(overlap.a)!, byName.get(overlap.b)!];
-    return placed(a, b, [
-      ...ofValues(contest, overlap, a, b),
-      ...ofRows(contest, overlap, a, b),
-      ...ofBoundary(contest, overlap, meetings),
-    ]);
+    const between = a === b ? [] : [...ofValues(contest, overlap, a, b), ...ofRows(contest, overlap, a, b)];
+    const doubts = placed(a, b, ofBoundary(contest, ranked, overlap));
+    return [...placed(a, b, between), ...doubts.map((doubt) => ({ ...doubt, hash: valuesOfBoundary(ranked).hash }))];
   });
   if (found.some(({ severity }) => severity === "error")) return found;
   return [...found, ...unlike.flatMap(([a, b]) => placed(a, b, ofVersions(contest, a, b)))];
@@ -87,40 +82,4 @@ function ofRows(contest: Contest, overlap: Overlap, a: Group, b: Group): Verdict
     "interleaved-files",
     `within the times that ${both(overlap)} both cover, ${whose}${from(overlap)}`,
   );
-}
-
-function repeating(value: Repeats): string {
-  if (typeof value === "number") return value === 1 ? "the last row" : `the last ${value} rows`;
-  return value === "overlap" ? "some rows" : "all the rows of the last time";
-}
-
-/** Names only the values under which the whole slice would load. */
-function boundaryRemedy({ fitting = [] }: Overlap, meetings: Meeting[], isSet: boolean): string {
-  // One symbol's rows do not show how many rows a file of several repeats.
-  const [isAlone, isCrowded] = [meetings.every((own) => own === "alone"), meetings.includes("crowded")];
-  const usable = fitting.filter(
-    (value) => isAlone || value === "last-time" || (!isCrowded && (value === 1 || value === "overlap")),
-  );
-  const exact = usable.filter((value) => value !== "overlap");
-  const values: Repeats[] = usable.includes("overlap") && !(isAlone && exact.length === 1) ? ["overlap"] : exact;
-  const options = values.map(
-    (value) => `boundary: ${value} if each file repeats ${repeating(value)} of the one before`,
-  );
-  const trim = "take the repeated rows out of the later file, and set boundary: cut";
-  if (options.length === 0)
-    return isSet ? `Correct boundary, or ${trim}.` : `Set boundary: cut if no row is repeated. Otherwise ${trim}.`;
-  const shown = options.length > 3 ? [options[0]!, "another number if it repeats more", options.at(-1)!] : options;
-  return `Set ${shown.join(", or ")}${isSet ? "" : ", or boundary: cut if no row is repeated"}.`;
-}
-
-/** Identical trades are common, and so are files that repeat the last time of the one before. */
-function ofBoundary({ dataset }: Contest, overlap: Overlap, meetings: () => Meeting[]): Verdict[] {
-  const { boundary } = dataset.settings;
-  if (overlap.twice === 0 || boundary === "cut") return [];
-  const doubt = boundary
-    ? `boundary: ${boundary} does not tell how many are repeated`
-    : "they may overlap, or be cut between identical rows";
-  const message = `${both(overlap)} meet at one time, at which each has the same ${count(overlap.twice, "row")}: ${doubt}`;
-  const remedy = `${boundaryRemedy(overlap, meetings(), boundary !== undefined)} For this slice alone, barlake accept loads all the rows of both, repeated or not.`;
-  return verdict(dataset.rules, "interleaved-files", message, { remedy });
 }

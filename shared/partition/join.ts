@@ -19,9 +19,10 @@ export function joinIngredients(
   };
   const names = [...groupBy(ingredients.keys(), (i) => ingredients[i]!.name)].map(([name, positions]) => {
     const own = positions.map((i): Piece => ({ name, rows: rows[i]!, replaces: () => true }));
-    const over = new Set(ingredients[positions[0]!]!.over);
-    const joined = own.length > 1 ? join(own) : { rows: own[0]!.rows, taken: [ingredients[positions[0]!]!.rows] };
-    return { name, rows: joined.rows, taken: joined.taken, replaces: (other: Piece) => over.has(other.name) };
+    const { side, ...newest } = ingredients[positions[0]!]!;
+    const over = new Set(newest.over);
+    const joined = own.length > 1 ? join(own) : { rows: own[0]!.rows, taken: [newest.rows] };
+    return { name, side, rows: joined.rows, taken: joined.taken, replaces: (other: Piece) => over.has(other.name) };
   });
   const whole = join(names);
   // Which of one name's versions gave the rows that another name also has makes no difference to any value.

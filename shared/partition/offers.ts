@@ -6,6 +6,7 @@ import type { Part, SliceVersion } from "../dataset/provenance.ts";
 import type { Verdict } from "../dataset/rules.ts";
 import { SLICE_STATUS, sliceStatusOf } from "../dataset/rules.ts";
 import type { DecisionsInForce } from "./decided.ts";
+import type { Meetings } from "./meetings.ts";
 
 export interface Offer {
   name: string;
@@ -27,6 +28,7 @@ export interface Contest {
   joiner: Joiner | undefined;
   /** Each name's newest part. */
   newest: Map<string, Part>;
+  meetings: Meetings;
   /** All that were ever delivered of the slice. */
   versions: SliceVersion[];
   /** The one that the lake holds, if it came whole. */

@@ -4,8 +4,8 @@ import { groupBy, remember } from "../base/collections.ts";
 import type { Span } from "../base/span.ts";
 import type { Dataset } from "../dataset/kind.ts";
 import { isCorrection, isVersionOf, mayBeVersion, outranks } from "../dataset/names.ts";
-import type { SliceVersion } from "../dataset/provenance.ts";
 import { covers, isShiftedCopy } from "../dataset/provenance.ts";
+import type { Role } from "./assemble.ts";
 import type { Contest, Offer } from "./offers.ts";
 import { hasRolledOff, isCurrent } from "./offers.ts";
 
@@ -15,8 +15,8 @@ export type Group = Offer[];
 export interface Ranked {
   /** The best first. */
   groups: Group[];
-  /** By the name that stands for a group, those that it replaces without a word. */
-  over: Map<string, string[]>;
+  /** By the name that stands for a group. */
+  roles: Map<string, Role>;
   /** The pairs whose times meet. */
   pairs: [Group, Group][];
   /** Trades of which the first is named as a new version of the second, and lacks some of its times. */
@@ -24,23 +24,40 @@ export interface Ranked {
 }
 
 export function rank(contest: Contest, offers: Offer[]): Ranked {
-  const alike = groupBy(offers, ({ version, carried }) =>
-    [version, ...carried].map(({ hash, detail }) => `${hash}/${detail}`).join(),
+  const roles = sidesOf(contest, offers);
+  const alike = groupBy(offers, ({ name, version, carried }) =>
+    [roles.get(name)?.side, ...[version, ...carried].map(({ hash, detail }) => `${hash}/${detail}`)].join(),
   );
   const lead = (offer: Offer): number => Number(isCurrent(contest, offer.version));
   const all = [...alike.values()].map((group) => group.sort((a, b) => lead(b) - lead(a)));
   const { groups, unlike } =
     contest.joiner && !contest.joiner.hasOneRowATime ? amongVersions(contest, all) : { groups: all, unlike: [] };
-  const [pairs, over, wins] = [pairsThatMeet(groups), new Map<string, string[]>(), new Map<Group, number>()];
+  const [pairs, wins] = [pairsThatMeet(groups), new Map<Group, number>()];
   for (const pair of pairs) {
     const sides = [pair, [pair[1], pair[0]]] as const;
     const replacing =
       sides.find(([a, b]) => isChosen(contest, a, b)) ?? sides.find(([a, b]) => replaces(contest, a, b));
-    if (replacing) remember(over, replacing[0][0]!.name, () => []).push(replacing[1][0]!.name);
+    if (replacing) {
+      const role = remember(roles, replacing[0][0]!.name, (): Role => ({}));
+      role.over ??= [];
+      role.over.push(replacing[1][0]!.name);
+    }
     const [winner] = replacing ?? sides.find(([a, b]) => beats(contest, a, b)) ?? [];
     if (winner) wins.set(winner, (wins.get(winner) ?? 0) + 1);
   }
-  return { groups: groups.sort((a, b) => (wins.get(b) ?? 0) - (wins.get(a) ?? 0)), over, pairs, unlike };
+  return { groups: groups.sort((a, b) => (wins.get(b) ?? 0) - (wins.get(a) ?? 0)), roles, pairs, unlike };
+}
+
+/** Files may be cut among the only trades that a symbol has, and its two parts are then no copies even if they are alike. */
+function sidesOf({ joiner, meetings }: Contest, offers: Offer[]): Map<string, Role> {
+  const roles = new Map<string, Role>();
+  if (!joiner || joiner.hasOneRowATime) return roles;
+  const atEdge = offers.filter(({ version, carried }) => carried.length === 0 && meetings.sideOf(version) !== 0);
+  for (const own of groupBy(atEdge, ({ version }) => version.times!.first).values()) {
+    const sides = own.map(({ version }) => meetings.sideOf(version));
+    if (new Set(sides).size > 1) for (const [i, { name }] of own.entries()) roles.set(name, { side: sides[i]! });
+  }
+  return roles;
 }
 
 /** A trade has no key, so one that a new version gives another time would be loaded twice. */
@@ -123,50 +140,6 @@ function replaces(contest: Contest, a: Group, b: Group): boolean {
     version !== contest.loaded && contest.inForce.on(version) === "keep";
   const yields = (group: Group): boolean => group.every((offer) => isWithdrawn(offer) || isSetAside(offer));
   return yields(b) && !yields(a);
-}
-
-/** The one time that two versions both cover, if there is just one. */
-export function sharedInstant({ times: a }: SliceVersion, { times: b }: SliceVersion): number | undefined {
-  return a && b && Math.max(a.first, b.first) === Math.min(a.last, b.last) ? Math.min(a.last, b.last) : undefined;
-}
-
-/**
- * What their other symbols show of two files that meet at one time. They `overlap` if they share more than an instant of
- * some slice, and that time is `crowded` if another symbol's rows meet then too. Otherwise they are `mixed` if both
- * hold another symbol.
- */
-export type Meeting = "overlap" | "crowded" | "mixed" | "alone";
-
-export function meetingsIn(versions: SliceVersion[]): (a: SliceVersion, b: SliceVersion) => Meeting {
-  let byName: Map<string, Map<string, SliceVersion>> | undefined;
-  const known = new Map<
-    string,
-    { overlap: boolean; isMixed: boolean; byInstant: Map<number | undefined, unknown[]> }
-  >();
-  return (a, b) => {
-    const { overlap, isMixed, byInstant } = remember(known, JSON.stringify([a.part.name, b.part.name]), () => {
-      byName ??= new Map(
-        [...groupBy(versions, ({ part }) => part.name)].map(([name, own]) => [
-          name,
-          new Map(own.toReversed().map((version) => [version.symbol, version])),
-        ]),
-      );
-      const pairs = [...byName.get(a.part.name)!.values()].flatMap((own) => {
-        const other = byName!.get(b.part.name)!.get(own.symbol);
-        return own.times && other?.times ? [[own, other] as const] : [];
-      });
-      return {
-        overlap: pairs.some(
-          ([{ times: x }, { times: y }]) => Math.max(x!.first, y!.first) < Math.min(x!.last, y!.last),
-        ),
-        isMixed: pairs.length > 1,
-        byInstant: groupBy(pairs, (pair) => sharedInstant(...pair)),
-      };
-    });
-    if (overlap) return "overlap";
-    if ((byInstant.get(sharedInstant(a, b))?.length ?? 0) > 1) return "crowded";
-    return isMixed ? "mixed" : "alone";
-  };
 }
 
 /** The kind's `conflictRule`, unless the settings have relaxed it. */

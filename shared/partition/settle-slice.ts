@@ -3,24 +3,25 @@
 import { LIMITS } from "../base/limits.ts";
 import { count, grouped } from "../base/text.ts";
 import type { StoredProblem } from "../dataset/problem.ts";
-import type { Overlap, Overlapping, SliceVersion } from "../dataset/provenance.ts";
+import type { Overlap, SliceVersion } from "../dataset/provenance.ts";
 import { covers, ingredientsOf } from "../dataset/provenance.ts";
 import type { Verdict } from "../dataset/rules.ts";
 import { SLICE_STATUS, sliceStatusOf } from "../dataset/rules.ts";
 import { rowsIn } from "../table/rows.ts";
 import { asBefore, versionOf } from "./as-before.ts";
 import type { Assembler, Recipe } from "./assemble.ts";
+import { overlappingOf } from "./boundary.ts";
 import { disputes, overlapsOfValues } from "./disputes.ts";
 import type { Contest, Offer } from "./offers.ts";
 import { isCurrent, isUsable, offersIn } from "./offers.ts";
-import type { Group, Meeting, Ranked } from "./rivals.ts";
-import { corrects, isChosen, rank, sharedInstant } from "./rivals.ts";
+import type { Ranked } from "./rivals.ts";
+import { rank } from "./rivals.ts";
 import type { Bench, Settlement } from "./settlement.ts";
 import { about } from "./settlement.ts";
 
 /** Undefined if the assembler has first to be filled. */
 export function settleSlice(bench: Bench, versions: SliceVersion[]): Settlement | undefined {
-  const { dataset, inForce, rules, newest, assembler } = bench;
+  const { dataset, inForce, rules, newest, meetings, assembler } = bench;
   const before = bench.before(versions[0]!);
   const [only, ...others] = before ? ingredientsOf(before) : [];
   const loaded = only && others.length === 0 ? versionOf(versions, only) : undefined;
@@ -30,6 +31,7 @@ export function settleSlice(bench: Bench, versions: SliceVersion[]): Settlement 
     inForce,
     rules,
     newest,
+    meetings,
     joiner,
     versions,
     loaded,
@@ -64,10 +66,10 @@ function tryOffers(
 ): Outcome | typeof AGAIN | undefined {
   const { dataset, inForce } = bench;
   const ranked =
-    offers.length === 1 ? { groups: [offers], over: new Map(), pairs: [], unlike: [] } : rank(contest, offers);
+    offers.length === 1 ? { groups: [offers], roles: new Map(), pairs: [], unlike: [] } : rank(contest, offers);
   const excess = tooLarge(ranked);
   if (excess) return { heldBy: "problem", problems: [excess] };
-  const whole = wholeOf(bench, contest, ranked, assemble);
+  const whole = wholeOf(contest, ranked, assemble);
   if (!whole) return undefined;
 
   const misfit = offers.find(({ name }) =>
@@ -77,11 +79,8 @@ function tryOffers(
     contest.uncarried.add(misfit.version);
     return AGAIN;
   }
-  const meetings = (): Meeting[] => meetingPairs(ranked).map(([a, b]) => bench.meetingOf(a[0]!.version, b[0]!.version));
-  const disputed =
-    offers.length === 1
-      ? []
-      : disputes(contest, ranked, whole.assembly?.overlaps ?? overlapsOfValues(ranked), meetings);
+  const isAlone = offers.length === 1 && !whole.assembly;
+  const disputed = isAlone ? [] : disputes(contest, ranked, whole.assembly?.overlaps ?? overlapsOfValues(ranked));
   const isOpen = (problem: StoredProblem): boolean =>
     problem.severity === "error" && !(problem.rule === "interleaved-files" && inForce.on(problem) === "load");
   if (disputed.some(isOpen)) return { heldBy: "problem", problems: disputed.filter(isOpen) };
@@ -158,30 +157,14 @@ function tooLarge({ groups }: Ranked): StoredProblem | undefined {
   return about(versions[0]!, { rule: "too-large", severity: "error", message, remedy });
 }
 
-function wholeOf(bench: Bench, contest: Contest, ranked: Ranked, assemble: Assembler["get"]): SliceVersion | undefined {
-  const { joiner } = bench.assembler;
+function wholeOf(contest: Contest, ranked: Ranked, assemble: Assembler["get"]): SliceVersion | undefined {
+  const { joiner } = contest;
   const leaders = ranked.groups.map((group) => group[0]!);
   const { version, carried } = leaders[0]!;
   if (!joiner || (leaders.length === 1 && carried.length === 0 && !version.part.isShare)) return version;
-  const overlapping = !joiner.hasOneRowATime && overlappingOf(bench, contest, ranked);
+  const overlapping = !joiner.hasOneRowATime && overlappingOf(contest, ranked);
   const versions = leaders.flatMap((offer) => [offer.version, ...offer.carried]);
-  return assemble({ versions, over: ranked.over, overlapping });
-}
-
-function meetingPairs({ pairs }: Ranked): Ranked["pairs"] {
-  return pairs.filter(([a, b]) => sharedInstant(a[0]!.version, b[0]!.version) !== undefined);
-}
-
-function overlappingOf({ meetingOf }: Bench, contest: Contest, ranked: Ranked): Overlapping {
-  const meeting = meetingPairs(ranked);
-  // A correction of the last trade is no further trade of that time.
-  const overrides = (a: Group, b: Group): boolean => corrects(contest, a, b) || isChosen(contest, a, b);
-  if (meeting.some(([a, b]) => overrides(a, b) || overrides(b, a))) return true;
-  const found = meeting.map(([a, b]) => meetingOf(a[0]!.version, b[0]!.version));
-  if (found.length > 0 && found.every((own) => own === "overlap")) return true;
-  const { boundary = "cut" } = contest.dataset.settings;
-  // The row that is repeated may be another symbol's.
-  return boundary === "cut" || (boundary !== "last-time" && found.includes("crowded")) ? false : boundary;
+  return assemble({ versions, roles: ranked.roles, overlapping });
 }
 
 /** The verdicts on a slice beyond those that its files got alone. */

@@ -6,16 +6,14 @@ import type { Verdict } from "../dataset/rules.ts";
 import type { Slice } from "../table/rows.ts";
 import type { Assembler } from "./assemble.ts";
 import type { Contest } from "./offers.ts";
-import type { Meeting } from "./rivals.ts";
 
 /** What the slices of one partition share. */
-export interface Bench extends Pick<Contest, "dataset" | "inForce" | "rules" | "newest"> {
+export interface Bench extends Pick<Contest, "dataset" | "inForce" | "rules" | "newest" | "meetings"> {
   assembler: Assembler;
   /** What the last revision holds of a slice. */
   before(slice: Slice): SliceVersion | undefined;
   /** What the rules said of a version when its file was read. */
   findingsOf(version: SliceVersion): StoredProblem[];
-  meetingOf(a: SliceVersion, b: SliceVersion): Meeting;
 }
 
 export interface Settlement {

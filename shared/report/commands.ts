@@ -45,6 +45,11 @@ export function offersFor(target: Subject, problem: StoredProblem, loadable: boo
   const keep = (when: string): Offer => decision(target, when, "accept", [...words, "--keep"]);
   const retract = (when: string): Offer => decision(target, when, "retract", words);
   if (rule === "closed-day") return [retract("If there was no trading")];
+  if (rule === "ambiguous-boundary")
+    return [
+      decision(target, "If no row is repeated", "accept", [...words, "--boundary", "cut"]),
+      keep("To do without it"),
+    ];
   const choices = (problem.rivals ?? [])
     .slice(0, 3)
     .map((name) => decision(target, `If ${name} is right`, "accept", [...words, ...option("file", name)]));

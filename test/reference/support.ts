@@ -35,6 +35,7 @@ const WATCHED = [
   "conflicting-files",
   "incomplete-session",
   "interleaved-files",
+  "ambiguous-boundary",
   "merged-symbols",
   "nothing-wanted",
   "partial-rebase",

@@ -4,7 +4,7 @@ import { remember } from "../../base/collections.ts";
 import { rowPrinter } from "../../dataset/fingerprints.ts";
 import type { Dataset, Joined, Piece } from "../../dataset/kind.ts";
 import { isVersionOf } from "../../dataset/names.ts";
-import type { Overlap, Overlapping, Repeats } from "../../dataset/provenance.ts";
+import type { Overlap, Overlapping } from "../../dataset/provenance.ts";
 import type { Stretch } from "../../table/rows.ts";
 import { addStretch, halvesOf, joinStretches } from "../../table/rows.ts";
 import { emptyOverlap } from "../judged.ts";
@@ -110,16 +110,15 @@ function join(dataset: Dataset, pieces: Piece[], options: JoinOptions, streams: 
 /** A vendor cuts all its files alike, so a join that is in doubt keeps only the values that the others allow too. */
 function withFitting(overlaps: Overlap[], pieces: Piece[]): Overlap[] {
   const times = new Map(pieces.map(({ name, rows }) => [name, rows.ts as Float64Array]));
-  const allowedBy = ({ a, b, same, twice, fitting }: Overlap): Repeats[][] => {
-    if (same + twice === 0) return [];
-    if (fitting || twice > 0) return [fitting ?? []];
-    // Files that share several times show their count, unless one lies within the other.
-    const [x, y] = [times.get(a)!, times.get(b)!];
-    return (x[0]! - y[0]!) * (x.at(-1)! - y.at(-1)!) > 0 ? [[same, "overlap"]] : [];
-  };
-  const [first = [], ...others] = overlaps.flatMap(allowedBy);
-  const agreed = first.filter((value) => others.every((own) => own.includes(value)));
-  return overlaps.map(({ fitting, ...overlap }) => (overlap.twice > 0 ? { ...overlap, fitting: agreed } : overlap));
+  const [first, ...others] = overlaps.filter(({ same, twice, fitting }) => twice > 0 || (fitting && same > 0));
+  const fitting = (first?.fitting ?? []).filter((value) => others.every((own) => own.fitting?.includes(value)));
+  // Files that share several times show their count, unless one lies within the other.
+  const showing = overlaps.filter((own) => {
+    const [x, y] = [times.get(own.a)!, times.get(own.b)!];
+    return own.same > 0 && !own.fitting && (x[0]! - y[0]!) * (x.at(-1)! - y.at(-1)!) > 0;
+  });
+  const likely = fitting.filter((value) => value === "overlap" || showing.every(({ same }) => same === value));
+  return overlaps.map(({ fitting: _, ...overlap }) => (overlap.twice > 0 ? { ...overlap, fitting, likely } : overlap));
 }
 
 function readerOf(dataset: Dataset, { ignored = [] }: JoinOptions, piece: Piece, rank: number, origin: number): Reader {
@@ -174,7 +173,7 @@ function rowsAt(
   streams: Streams,
   overlapOf: (a: Reader, b: Reader) => Overlap,
 ): [Reader, row: number][] {
-  const isInstant = ({ first, last }: Reader): boolean => first === last;
+  const isInstant = ({ first, last, piece }: Reader): boolean => first === last && !piece.side;
   /** They have this one time in common, so a file may have been cut among its trades. */
   const meet = (a: Reader, b: Reader): boolean =>
     hasTies &&
@@ -183,11 +182,12 @@ function rowsAt(
     (a.last === b.first || b.last === a.first);
   // A file that goes on through this time has all its trades.
   const isSpanned = open.some(({ first, last }) => first < time && time < last);
-  const adds = (a: Reader, b: Reader): boolean =>
-    meet(a, b) && overlapping !== true && !isSpanned && a.piece.name !== b.piece.name;
-  const turn = ({ first, last }: Reader): number => Number(last > time) - Number(first < time);
+  // A file that has rolled on to a session's last time has only what was there before.
+  const isRest = (a: Reader, b: Reader): boolean => a.piece.name === b.piece.name && (isInstant(a) || isInstant(b));
+  const adds = (a: Reader, b: Reader): boolean => meet(a, b) && overlapping !== true && !isSpanned && !isRest(a, b);
+  const turn = ({ first, last, piece }: Reader): number => piece.side ?? Number(last > time) - Number(first < time);
   const [earlier, later, third] = open.toSorted((a, b) => turn(a) - turn(b)) as [Reader, Reader, Reader?];
-  // A file that rolls on under one name overlaps itself, whatever the setting.
+  // A file that rolls on under one name is taken to overlap itself, if the rows show by how much.
   const boundary =
     earlier.piece.name === later.piece.name && typeof overlapping === "boolean" ? "overlap" : overlapping;
   if (boundary !== true && !third && meet(earlier, later) && !streams(earlier.piece, later.piece)) {
@@ -208,7 +208,8 @@ function rowsAt(
       const [same, overlap] = [sharedRows(a, b), overlapOf(a, b)];
       const [ownA, ownB] = [sizeAt(a) - same, sizeAt(b) - same];
       if (adds(a, b)) {
-        overlap.twice += same;
+        // What one name gives anew may also correct the rows that it had, unless they are a book's events.
+        overlap.twice += a.piece.name === b.piece.name && !isOrdered ? Math.min(sizeAt(a), sizeAt(b)) : same;
         continue;
       }
       overlap.same += same;

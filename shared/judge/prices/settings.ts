@@ -134,6 +134,16 @@ export const PRICE_RULES = {
   },
 } as const satisfies Rules;
 
+/** For the kinds that have `TIED_KEYS`. */
+export const TIED_RULES = {
+  ...PRICE_RULES,
+  "ambiguous-boundary": {
+    severity: "error",
+    adjustable: {},
+    remedy: "Set boundary, or give it to barlake accept with --boundary.",
+  },
+} as const satisfies Rules;
+
 export type PriceRules = ActiveRules<typeof PRICE_RULES>;
 
 export type PriceDataset = Dataset<PriceSettings, typeof PRICE_RULES>;

@@ -51,11 +51,11 @@ export function fillPrices(price: Float64Array, from: number, to: number): void 
 export function inTwoMembers(rowName: string): RowRule {
   const what = "that another member of the zip has too";
   return {
-    rule: "interleaved-files",
+    rule: "ambiguous-boundary",
     flag: FLAG.own,
     names: [`${rowName} ${what}`, `${rowName}s ${what}`],
     remedy: () =>
-      `If the members overlap, unpack them into the inbox: files count such ${rowName}s once. If not, run barlake accept.`,
+      `If the members overlap, unpack them into the inbox: files count such ${rowName}s once. If not, run barlake accept --boundary cut.`,
   };
 }
 

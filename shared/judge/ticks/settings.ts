@@ -2,13 +2,13 @@
 
 import type { Rules } from "../../dataset/rules.ts";
 import { oneOrMany, text } from "../../dataset/values.ts";
-import { PRICE_RULES } from "../prices/settings.ts";
+import { TIED_RULES } from "../prices/settings.ts";
 
 /** Under `columns`. Null says that a column with the usual header is something else. */
 export const FEED_COLUMNS = { ts: oneOrMany(text), received: text.nullable(), venue: text.nullable() };
 
 export const FEED_RULES = {
-  ...PRICE_RULES,
+  ...TIED_RULES,
   "negative-volume": { severity: "error", remedy: "Ask the vendor to resend it, or set columns if that is no size." },
   "outside-session": {
     severity: "error",

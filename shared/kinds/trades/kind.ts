@@ -6,7 +6,7 @@ import { oneOrMany, text } from "../../dataset/values.ts";
 import { valuesCheck } from "../../judge/checks.ts";
 import { failRows, hoursOf, timeChecks } from "../../judge/prices/checks.ts";
 import { PRICE_KIND } from "../../judge/prices/kind.ts";
-import { PRICE_KEYS, PRICE_RULES, type PriceDataset, TIED_KEYS } from "../../judge/prices/settings.ts";
+import { PRICE_KEYS, type PriceDataset, TIED_KEYS, TIED_RULES } from "../../judge/prices/settings.ts";
 import { TICK_COLUMNS, tickContract } from "../../judge/ticks/contract.ts";
 import { columnsOf } from "../../table/table.ts";
 
@@ -18,7 +18,7 @@ export const trades: SourcedKind<PriceDataset> = {
     ...TIED_KEYS,
     columns: columnsKey({ ts: oneOrMany(text), price: text, size: text, condition: text }),
   }),
-  rules: PRICE_RULES,
+  rules: TIED_RULES,
   earlierJudgings: ["0.1.0"],
   details: ["ts_ns"],
   table: ({ columns, judgingVersion }) => ({

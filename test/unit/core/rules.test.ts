@@ -375,8 +375,9 @@ test("every rule has a case here, and a row in the docs with its default severit
   ];
   // These are tested in test/unit/kinds/actions.test.ts and test/unit/adjusted/types.test.ts.
   const ofActions = ["missing-action", "foreign-currency", "split-like-jump"];
-  // These are tested in test/unit/ticks/.
+  // These are tested in test/unit/ticks/ and test/unit/parts/.
   const ofFeeds = [
+    "ambiguous-boundary",
     "crossed-quotes",
     "mostly-crossed",
     "one-sided-quotes",

@@ -5,6 +5,7 @@ import { isLaterName } from "../../../shared/dataset/names.ts";
 import { explain } from "../../../shared/history/explain.ts";
 import { rebuildLake } from "../../../shared/history/rebuild.ts";
 import { csv, daily, edited, intraday, LAYOUT, sessions } from "../../support/bars.ts";
+import { cliOf } from "../../support/cli.ts";
 import { dailyDataset, intradayDataset } from "../../support/project.ts";
 import { DAY, lakeWith, tape, tapeOf, tradesDataset, verdictsOf } from "./support.ts";
 
@@ -65,18 +66,22 @@ describe("trades in several files", () => {
   ])("that have the same trade at their boundary, as %s, ask, and boundary answers", async (_, first, second) => {
     const files = { am: tape(...first), pm: tape(...second) };
     const unsure = trades(files);
-    expect(verdictsOf(await unsure.load())).toEqual(["error interleaved-files"]);
+    expect(verdictsOf(await unsure.load())).toEqual(["error ambiguous-boundary"]);
     expect(await unsure.loaded()).toEqual([]);
-    await unsure.accept(DAY);
-    expect(await unsure.load()).toMatchObject({ problems: [], attention: false });
-    expect(await tapeOf(unsure)).toEqual([...first, ...second]);
+    await expect(unsure.accept(DAY)).rejects.toThrow("--boundary cut if no row is repeated");
+    const asOfVenues = trades(files, { rules: { "interleaved-files": "off" } });
+    expect(verdictsOf(await asOfVenues.load())).toEqual(["error ambiguous-boundary"]);
     for (const [boundary, expected] of [
       ["cut", [...first, ...second]],
       ["overlap", [...first, ...second.slice(1)]],
     ]) {
-      const lake = trades(files, { boundary });
-      expect(await lake.load()).toMatchObject({ problems: [], attention: false });
-      expect((await tapeOf(lake)).toSorted()).toEqual(expected.toSorted());
+      const told = trades(files);
+      await told.load();
+      await told.accept(DAY, { boundary });
+      for (const lake of [told, trades(files, { boundary })]) {
+        expect(await lake.load()).toMatchObject({ problems: [], attention: false });
+        expect((await tapeOf(lake)).toSorted()).toEqual(expected.toSorted());
+      }
     }
   });
 
@@ -104,7 +109,7 @@ describe("trades in several files", () => {
     ["1", "11", 2, undefined],
   ])("that end with %s and start with %s, under boundary: %s, give %s", async (first, second, boundary, expected) => {
     const lake = trades(meeting(first, second), { boundary });
-    expect(verdictsOf(await lake.load())).toEqual(expected ? [] : ["error interleaved-files"]);
+    expect(verdictsOf(await lake.load())).toEqual(expected ? [] : ["error ambiguous-boundary"]);
     expect(await tapeOf(lake)).toEqual(expected ? ["14:00 10", ...atThree(expected), "16:00 10"] : []);
   });
 
@@ -123,16 +128,72 @@ describe("trades in several files", () => {
   });
 
   test("are told no count that their joins contradict, or that only one of their symbols shows", async () => {
-    expect(await offered({ ...PAGES, w: tape("13:50 9", "14:00 10") }, "overlap")).toEqual(["cut"]);
+    expect(await offered({ ...PAGES, w: tape("13:50 9", "14:00 10") }, "overlap")).toBeNull();
     const other = { y: tape(...ROWS.slice(1, 6), "14:30 5 BBB"), z: tape(...ROWS.slice(4), "16:00 5 BBB") };
-    expect(await offered({ ...PAGES, ...other }, "overlap")).toEqual(["cut"]);
+    expect(await offered({ ...PAGES, ...other }, "overlap")).toBeNull();
     expect(await offered(meeting("11", "11"), "overlap")).toEqual(["1", "2", "last-time"]);
   });
 
   test("that repeat one row ask if it could be of either of two symbols", async () => {
     const both = ["15:00 5 BBB", "15:00 11"];
     const files = { am: tape("14:00 10", ...both), pm: tape(...both.toReversed(), "16:00 12", "16:00 6 BBB") };
-    expect(verdictsOf(await trades(files, { boundary: 1 }).load())).toEqual(Array(2).fill("error interleaved-files"));
+    const lake = trades(files, { boundary: 1 });
+    expect(verdictsOf(await lake.load())).toEqual(Array(2).fill("error ambiguous-boundary"));
+    const accept = (symbol, boundary) =>
+      cliOf(lake)("accept", "bars", DAY, "--symbol", symbol, "--boundary", boundary, "--reason", "a test");
+    for (const wrong of ["2", "0", "all"]) expect((await accept("AAA", wrong)).status).toBe(2);
+    await accept("AAA", "1");
+    await accept("BBB", "cut");
+    expect(verdictsOf(await lake.load())).toEqual([]);
+    expect(await tapeOf(lake)).toEqual([
+      "14:00 10",
+      "15:00 11",
+      "16:00 12",
+      "15:00 5 BBB",
+      "15:00 5 BBB",
+      "16:00 6 BBB",
+    ]);
+  });
+
+  test.each([
+    [undefined, 0],
+    ["cut", 2],
+    ["last-time", 1],
+  ])("that meet at a symbol's only trade have it, under boundary: %s, %i times", async (boundary, times) => {
+    const thin = "15:00 5 BBB";
+    const lake = trades({ am: tape("14:00 10", thin), pm: tape(thin, "16:00 12") }, { boundary });
+    expect(verdictsOf(await lake.load())).toEqual(boundary ? [] : ["error ambiguous-boundary"]);
+    expect(await tapeOf(lake)).toEqual(["14:00 10", "16:00 12", ...Array(times).fill(thin)]);
+  });
+
+  test("that are copies have a symbol's only trade once, even under boundary: cut", async () => {
+    const rows = ["14:00 10", "15:00 5 BBB"];
+    const lake = trades({ a: tape(...rows), b: tape(...rows) }, { boundary: "cut" });
+    expect([verdictsOf(await lake.load()), await tapeOf(lake)]).toEqual([[], rows]);
+  });
+
+  test.each([
+    ["11", "11", 1, "111"],
+    ["11", "11", 2, "11"],
+    ["12", "3", "cut", "123"],
+  ])("under one name that ends with %s and restarts with %s ask, and %s gives %s", async (old, now, boundary, all) => {
+    const { am, pm } = meeting(old, now);
+    const lake = trades({ all: am });
+    await lake.load();
+    lake.write(`${DAY}_all.csv`, pm);
+    expect(verdictsOf(await lake.load())).toEqual(["error ambiguous-boundary"]);
+    expect(await tapeOf(lake)).toEqual(["14:00 10", ...atThree(old)]);
+    await lake.accept(DAY, { boundary });
+    expect(verdictsOf(await lake.load())).toEqual([]);
+    expect(await tapeOf(lake)).toEqual(["14:00 10", ...atThree(all), "16:00 10"]);
+  });
+
+  test("under one name do not ask where another symbol shows the overlap", async () => {
+    const shared = ["14:50 5 BBB", "15:10 6 BBB"];
+    const lake = trades({ all: tape("14:00 10", ...atThree("11"), "14:00 4 BBB", ...shared) });
+    await lake.load();
+    lake.write(`${DAY}_all.csv`, tape(...atThree("11"), "16:00 10", ...shared, "16:00 7 BBB"));
+    expect(await lake.load()).toMatchObject({ problems: [], rows: 8 });
   });
 
   test("under one name keep the trades of that time which the later does not repeat", async () => {

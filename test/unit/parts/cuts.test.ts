@@ -195,7 +195,7 @@ test("files that are cut among identical trades, and repeat a row or a time, giv
       const { problems } = await lake.load();
       const cells = (await headRows(lake.ports, "bars")).map((line) => line.split(",")).sort((a, b) => a[3] - b[3]);
       for (const symbol of symbols) {
-        const isAsked = problems.some((problem) => problem.symbol === symbol && problem.rule === "interleaved-files");
+        const isAsked = problems.some((problem) => problem.symbol === symbol && problem.rule === "ambiguous-boundary");
         const known = rows.filter((row) => row.symbol === symbol).map(({ ts, size }) => `${ts} ${size}`);
         const found = cells.filter(([own]) => own === symbol).map((own) => `${own[1]} ${own[5]}`);
         expect(found, `SEED=${seed}, ${boundary}`).toEqual(isAsked ? [] : known);

@@ -69,19 +69,23 @@ describe("a correction of trades", () => {
       [`${DAY}_1.csv`]: tape(...THREE),
       [`${DAY}_2.csv`]: tape("16:00 12", "17:00 13", "18:00 14"),
     });
-    expect(verdictsOf(await lake.load())).toEqual(["error interleaved-files"]);
+    expect(verdictsOf(await lake.load())).toEqual(["error ambiguous-boundary"]);
     await lake.accept(DAY, { choice: `${DAY}_2.csv` });
     expect(await tapeOf(lake)).toEqual([...THREE, "17:00 13", "18:00 14"]);
   });
 });
 
-test("a trade that two members of a zip have asks", async () => {
-  const run = (second) =>
+test("a trade that two members of a zip have asks, and loads twice only once a person says that it is two", async () => {
+  const zipped = (second) =>
     lakeWith(tradesDataset({ path: "{session}.zip/*.csv" }), {
       [`${DAY}.zip`]: zip({ "1.csv": tape(...THREE), "2.csv": tape(second, "17:00 13") }),
-    }).load();
-  expect(verdictsOf(await run("16:00 12"))).toEqual(["error interleaved-files"]);
-  expect(verdictsOf(await run("16:00 12.5"))).toEqual([]);
+    });
+  expect(verdictsOf(await zipped("16:00 12.5").load())).toEqual([]);
+  const lake = zipped("16:00 12");
+  expect(verdictsOf(await lake.load())).toEqual(["error ambiguous-boundary"]);
+  for (const boundary of [undefined, 1]) await expect(lake.accept(DAY, { boundary })).rejects.toThrow("--boundary cut");
+  await lake.accept(DAY, { boundary: "cut" });
+  expect(await tapeOf(lake)).toEqual([...THREE, "16:00 12", "17:00 13"]);
 });
 
 test("a month and day at the turn of the year are neither later", () => {

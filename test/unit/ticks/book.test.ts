@@ -139,7 +139,7 @@ describe("snapshots", () => {
     expect([cut.rules, (await cut.cells("price")).flat()]).toEqual([[], [null, 10, 9, 8, 7]]);
     expect((await cliOf(cut.lake)("check")).status).toBe(0);
     const again = await book({ "AAA_am.csv": part([0, 10], [0, 9]), "AAA_pm.csv": part([0, 10], [1, 7]) });
-    expect([again.rules, await again.cells("price")]).toEqual([["error interleaved-files"], []]);
+    expect([again.rules, await again.cells("price")]).toEqual([["error ambiguous-boundary"], []]);
   });
 
   test("rows keep the file's order within a millisecond", async () => {

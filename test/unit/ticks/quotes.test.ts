@@ -270,5 +270,5 @@ test("TrueFX's own layout has no header", async () => {
 test("a quote that two members of a zip have is not loaded twice", async () => {
   const member = Buffer.from(plain([[10, 11, 1, 1]]));
   const run = await quotes({ "AAA.zip": zip({ "a.csv": member, "b.csv": member }) }, { path: "{symbol}.zip/*.csv" });
-  expect(run.rules).toEqual(["error interleaved-files"]);
+  expect(run.rules).toEqual(["error ambiguous-boundary"]);
 });
