@@ -1,7 +1,7 @@
 /** The session of a row that covers all of one. Its stamp may be a date, a midnight somewhere, an open or a close. */
 
 import type { Day } from "../../base/day.ts";
-import { DAY, formatDay, formatTime, HOUR, LAST_DAY, MINUTE, NO_DAY } from "../../base/day.ts";
+import { DAY, formatDay, formatTime, HOUR, LAST_DAY, MINUTE, NO_DAY, weekday } from "../../base/day.ts";
 import { zone } from "../../base/zone.ts";
 import { instantAt } from "../../calendar/clock.ts";
 import { sessionOn, sessionsWithin } from "../../calendar/grid.ts";
@@ -80,9 +80,6 @@ const NEAR = 2 * HOUR;
 /** From this hour on, it is already the next day where some markets start theirs. */
 const LATE = 15 * HOUR;
 
-/** In UTC: midnight in Europe is this late or later. */
-const FIRST_EAST = 21 * HOUR;
-
 function meaningOfStamp(dataset: PriceDataset, written: Day, { time, offset }: Clock): Day | Doubt {
   const { calendar, settings } = dataset;
   const endsBars = labelOf(dataset) === "end";
@@ -118,11 +115,18 @@ function meaningOfStamp(dataset: PriceDataset, written: Day, { time, offset }: C
     const isOwnDay = stated !== date || (offset !== 0 && time < LATE + NEAR && settings.timezone !== "UTC");
     return isLate && !isOwnDay ? doubt(date + 1, date) : stated;
   }
+  // With no zone to go by, a late hour in UTC may be midnight further east.
+  const mayBeMidnight = offset === 0 && settings.timezone === undefined && time >= LATE && time % (30 * MINUTE) === 0;
+  const next = sessionOn(calendar, date + 1)?.day;
+  if (mayBeMidnight && stated === written && !endsBars && instant !== within?.open) {
+    const isSession = sessionOn(calendar, date) !== undefined;
+    // A vendor may repeat a close on a holiday, but hardly on a Sunday.
+    const end = isSession || weekday(date) !== 0 ? date : undefined;
+    if (isSession || next !== undefined)
+      return { start: next, end, lean: closing === date ? "end" : undefined, instant };
+  }
   if (within) return within.day;
   const extended = sessionOn(calendar, date)?.extended;
-  // An evening's whole hour may be midnight further east. A Sunday among the stamps shows that it is.
-  const isEvening = offset === 0 && time >= FIRST_EAST && time % HOUR === 0 && stated === written;
-  if (isEvening && settings.timezone === undefined) return doubt(date + 1, date, "end");
   const isTold =
     stated === written ||
     settings.timezone !== undefined ||

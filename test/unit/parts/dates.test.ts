@@ -224,6 +224,14 @@ describe("a daily bar", () => {
     ],
     ["XNYS", ["2025-06-03T15:00Z"], { timezone: "Asia/Tokyo" }, ["06-04"]],
     ["XETR", ["2025-06-02T22:00Z"], {}, ["06-03"]],
+    ["XNYS", ["2025-06-03T22:00Z"], { label: "end" }, ["06-03"]],
+    ["XNYS", ["2025-06-03T22:00Z"], { label: "start" }, ["06-04"]],
+    ["XNYS", ["2025-06-03T22:00Z"], { timezone: "Europe/Madrid" }, ["06-04"]],
+    ["XNYS", ["2025-06-05T22:00Z", "2025-06-06T22:00Z"], {}, ["06-05", "06-06"]],
+    ["XNYS", ["2025-06-01T15:00Z", "2025-06-02T15:00Z"], {}, ["06-02", "06-03"]],
+    // 21:00Z is the close in winter, and midnight in Istanbul.
+    ["XNYS", ["2025-01-13T21:00Z", "2025-01-14T21:00Z"], {}, ["01-13", "01-14"]],
+    ["XNYS", ["2025-01-12T21:00Z", "2025-01-13T21:00Z"], {}, ["01-13", "01-14"]],
   ])("on %s stamped %j with %j is of %j", async (calendar, stamps, keys, expected) => {
     expect(await load(calendar, stamps, keys)).toEqual(expected);
   });
@@ -232,6 +240,9 @@ describe("a daily bar", () => {
     ["FX", FX, "start the session of 2025-06-03 or end that of 2025-06-02"],
     ["24/7", ["2025-06-02T16:00Z"], "start the session of 2025-06-03 or end that of 2025-06-02"],
     ["CME_EQUITY", ["2025-06-02 23:00"], "start the session of 2025-06-03 or end that of 2025-06-02"],
+    ["XNYS", ["2025-06-02T22:00Z"], "start the session of 2025-06-03 or end that of 2025-06-02"],
+    ["XLON", ["2025-06-02T15:00Z"], "start the session of 2025-06-03 or end that of 2025-06-02"],
+    ["XNYS", ["2025-06-19T20:00Z"], "start the session of 2025-06-20 or end that of 2025-06-19"],
     ["XNYS", ["2025-06-03T02:00Z"], "start the session of 2025-06-03 or end that of 2025-06-02"],
   ])("on %s stamped %j asks", async (calendar, stamps, words) => {
     expect(await load(calendar, stamps)).toMatchObject([
