@@ -33,9 +33,14 @@ export interface Settings
   interval?: string | undefined;
   /** For kinds with several rows at one time: whether a file repeats those of the time at which another ends. */
   boundary?: "cut" | "overlap" | "last-time" | number | undefined;
+  /** Under `source.watch`: those of each dataset in the same folder, this one included. */
+  claims?: Claim[];
   /** The share of a session's symbols that may be bad or missing. */
   tolerate?: number | undefined;
 }
+
+/** The files that one dataset loads. */
+export type Claim = Pick<Settings, "symbols" | "rename"> & { path: string[] };
 
 /** An API answers anew each time it is asked. A file holds what it held, however often it is read or touched. */
 export function isApi({ source }: Settings): boolean {

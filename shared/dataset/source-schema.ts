@@ -3,16 +3,20 @@ import { parseDuration } from "../base/interval.ts";
 import { patternFault } from "./pattern.ts";
 import { oneOrMany, text } from "./values.ts";
 
-const path = oneOrMany(
-  text.superRefine((value, context) => {
-    const message = patternFault(value);
-    if (message) context.addIssue({ code: "custom", message });
-  }),
-).describe(
+const pattern = text.superRefine((value, context) => {
+  const message = patternFault(value);
+  if (message) context.addIssue({ code: "custom", message });
+});
+
+const path = oneOrMany(pattern).describe(
   "Names the vendor's files. May hold {symbol}, {session}, {date}, {yyyy}, {mm}, {dd} and *, and go on inside a zip.",
 );
 
-const files = z.strictObject({ type: z.literal("files"), path });
+const watch = oneOrMany(pattern)
+  .optional()
+  .describe("As path: the files that some dataset must load. A pattern that starts with ! excepts its files.");
+
+const files = z.strictObject({ type: z.literal("files"), path, watch });
 
 const variable = z.string().regex(/^[A-Z_][A-Z0-9_]*$/, "must be the name of an environment variable, in capitals");
 const duration = z

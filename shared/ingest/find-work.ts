@@ -11,6 +11,7 @@ import { type Job, jobFor } from "../dataset/settings-log.ts";
 import type { Listed, ListingScope } from "../dataset/source.ts";
 import { pathFacts } from "../judge/judge.ts";
 import { neighbourhood } from "../judge/neighbourhood.ts";
+import { unclaimed } from "../judge/unclaimed.ts";
 import { openJob, type RecordedDataset } from "../kinds/recorded.ts";
 import { inputsOf, isStale, readSurroundings, rowsToWrite } from "../partition/inputs.ts";
 import { listHeads } from "../store/commit.ts";
@@ -40,22 +41,23 @@ export async function unsettled(ports: Ports, { dataset, epoch }: Job): Promise<
 /** Batches of the names that have a version not yet fetched, or a delivery not yet judged. */
 export async function planNames(ports: Ports, job: Job, scope: ListingScope): Promise<string[][]> {
   const dataset = await openJob(ports, job);
-  const { pattern } = dataset;
+  const [{ pattern }, watched] = [dataset, unclaimed(dataset.settings)];
   const inScope = (span: Span): boolean =>
     "span" in scope ? overlap(span, scope.span) : "names" in scope || scope.days.some((day) => inSpan(day, span));
   const wants = (name: string): boolean => {
-    const facts = pathFacts(dataset, name);
+    const facts = watched.match(name) ?? pathFacts(dataset, name);
     return facts !== undefined && (!facts.span || inScope(facts.span));
   };
   const source = ports.source(dataset.name, dataset.settings);
-  const { depth } = pattern;
+  const depth = Math.max(pattern.depth, watched.depth);
   const listNames = async (names: Set<string>, scope: ListingScope): Promise<Listed[]> =>
     names.size === 0 ? [] : source.list({ prefixes: [...names], depth, scope, wants: (name) => names.has(name) });
   const days = "days" in scope ? scope.days : undefined;
+  const prefixes = [...new Set([...pattern.prefixes(days), ...watched.prefixes(days)])];
   const listed =
     "names" in scope
       ? await listNames(new Set(scope.names.filter(wants)), scope)
-      : await source.list({ prefixes: pattern.prefixes(days), depth, scope, wants });
+      : await source.list({ prefixes, depth, scope, wants });
   if (source.metered && !("names" in scope)) {
     // A run that stopped after it found a new basis left these to be asked for.
     const names = await outdatedNames(ports, job);

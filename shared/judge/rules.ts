@@ -42,6 +42,11 @@ export const COMMON_RULES = {
     severity: "error",
     remedy: "Check the values under where, and their letter case. If none is expected yet, run barlake accept --file.",
   },
+  "unclaimed-file": {
+    severity: "error",
+    remedy:
+      "Add it to a dataset's path or symbols, or give it a dataset. To do without it, add it to watch after a !, or run barlake accept with --file.",
+  },
   "unfinished-work": { severity: "error", remedy: "Run barlake run, unless a run is under way." },
   "calendar-ending": { severity: "warning", alerts: true, remedy: LONGER_CALENDAR },
   "calendar-ended": { severity: "error", remedy: LONGER_CALENDAR },

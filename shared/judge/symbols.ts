@@ -35,7 +35,7 @@ export function vendorSpelling({ symbol, vendor }: Listing): string {
 const listingsByVendor = new WeakMap<Listing[], Map<string, Listing[]>>();
 
 /** The lake's symbols for a vendor's spelling, by `rename` and then `symbols`. Empty when `symbols` does not list it. */
-export function livesOf({ symbols, rename }: Settings, spelling: string): Life[] {
+export function livesOf({ symbols, rename }: Pick<Settings, "symbols" | "rename">, spelling: string): Life[] {
   let symbol = rename?.upperCase ? spelling.toUpperCase() : spelling;
   const suffix = rename?.upperCase ? rename.stripSuffix?.toUpperCase() : rename?.stripSuffix;
   if (suffix && symbol.endsWith(suffix) && symbol !== suffix) symbol = symbol.slice(0, -suffix.length);

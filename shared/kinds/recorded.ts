@@ -13,7 +13,7 @@ import { kindOf, openDataset, ruleSettingsOf } from "./kinds.ts";
 export const SOURCED_SETTINGS: SettingsLog<Settings> = {
   log: settingsLog,
   normalise: (stored) => ({ ...stored, rules: ruleSettingsOf(kindOf(stored), stored.rules) }),
-  judging: ({ due, grace, tolerate, adjustedAsOf, source, ...rest }) => ({ ...rest, path: source.path }),
+  judging: ({ due, grace, tolerate, adjustedAsOf, claims, source, ...rest }) => ({ ...rest, path: source.path }),
 };
 
 export type RecordedDataset = Dataset & Recorded<Settings>;

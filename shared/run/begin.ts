@@ -20,6 +20,7 @@ import { daysOfCalendarLeft, recentSpan, sessionsIn } from "../dataset/sessions.
 import { isApi } from "../dataset/settings.ts";
 import { type Job, jobFor } from "../dataset/settings-log.ts";
 import { pathFacts } from "../judge/judge.ts";
+import { unclaimed } from "../judge/unclaimed.ts";
 import { currentDataset, openJob, wouldRejudge } from "../kinds/recorded.ts";
 import { type Agenda, emptyRun, isScheduled, type Run, type Task, type Trigger } from "./agenda.ts";
 import { addFailure, attempt, failureOf } from "./failures.ts";
@@ -120,7 +121,9 @@ async function fedBy(ports: Ports, datasets: string[], files: string[] | "any"):
   for (const name of datasets) {
     const dataset = await currentDataset(ports, name);
     if (dataset?.settings.source.type !== "files") continue;
-    if (files === "any" || files.some((file) => pathFacts(dataset, file))) fed.push(name);
+    const isOwn = (file: string): boolean =>
+      Boolean(pathFacts(dataset, file) ?? unclaimed(dataset.settings).match(file));
+    if (files === "any" || files.some(isOwn)) fed.push(name);
   }
   return fed;
 }

@@ -30,5 +30,7 @@ function resolveFiles(source: Extract<SourceConfig, { type: "files" }>, complain
   if (split.some((other) => other.root !== root)) {
     complain("source", "has paths in different folders: set inbox to one above them all");
   }
+  if (root !== "" && source.watch)
+    complain("source", "has watch and a path that leads out of the inbox: set inbox to that folder");
   return { root, source: { ...source, path: split.map(({ path }) => path) } };
 }

@@ -8,6 +8,7 @@ import type { StoredProblem } from "../../dataset/problem.ts";
 import { verdict } from "../../dataset/rules.ts";
 import { jobFor } from "../../dataset/settings-log.ts";
 import { findUnfinished } from "../../ingest/find-work.ts";
+import { unclaimedFiles } from "../../judge/unclaimed.ts";
 import { currentDataset, type RecordedDataset } from "../../kinds/recorded.ts";
 import { rebaseProblems } from "../../partition/basis/problems.ts";
 import { readBases, readRebases } from "../../partition/basis/state.ts";
@@ -46,6 +47,7 @@ export async function readState(ports: Ports, dataset: string): Promise<State> {
     ...problems,
     ...rebaseProblems(rebases, marks),
     ...nothingWanted(recorded, marks),
+    ...unclaimedFiles(recorded, marks.keys()),
     ...overdue,
   ].filter((problem) => !inForce!.on(problem));
   return { recorded, partitions, marks, fileProblems };

@@ -34,6 +34,10 @@ export interface Draft {
   questions: Question[];
   /** What a person should know, and need not answer. */
   notes: string[];
+  /** The files of the inbox that it loads. */
+  taken?: string[];
+  /** The path that would load any later symbol's file, where it has a narrower one or a list of symbols. */
+  wide?: string[] | undefined;
   /** Of prices: those in the files. */
   symbols?: string[];
   /** Its calendar is of whole days, which are to be those of the vendor's clock. */

@@ -13,7 +13,7 @@ import { draftPrices } from "./prices.ts";
 import { readFiles } from "./read.ts";
 import { draftReference } from "./reference.ts";
 import type { PriceSample, ReferenceSample, Sample } from "./sample.ts";
-import type { Survey } from "./source.ts";
+import { type Survey, watchTheRest } from "./source.ts";
 import { type Trial, tryDraft } from "./trial.ts";
 
 export interface Inference {
@@ -82,6 +82,7 @@ export async function infer(paths: string[], answers: Answers, file: string, now
   }
   // The suggestion names its dataset, so it waits for the numbers.
   for (const draft of datasets) suggestContinuous(draft);
+  watchTheRest(datasets, survey);
   return { inbox, datasets, skipped };
 }
 

@@ -1,10 +1,12 @@
 /** A dataset's `source`, and where its symbols come from. */
 
 import { dirname } from "node:path/posix";
+import { groupBy } from "../../base/collections.ts";
 import { count, some } from "../../base/text.ts";
 import { compilePattern } from "../../dataset/pattern.ts";
 import { type Answers, AS_TOLD, type Draft, setKey, settingOf } from "./draft.ts";
 import { matching } from "./inbox.ts";
+import { withoutDates } from "./names.ts";
 import { type Dating, pathsFor, symbolsInNames } from "./paths.ts";
 import type { Sample } from "./sample.ts";
 
@@ -70,16 +72,26 @@ export function inferSource(
   const { match } = compilePattern(paths);
   const others = matched.filter((file) => isStranger(file) && !named.includes(match(file)?.symbol ?? file));
   inferSymbols(draft, samples, named, others, survey.answers);
-  const rivals = wide[0]
-    ? matching(survey.inbox, wide[0]).filter((file) => !own.has(file) && survey.sound.has(file))
-    : [];
   const isListed = settingOf(draft, "symbols") && !survey.answers.symbol;
-  if (rivals.length > 0 && (isListed || !paths.some((path) => /\*|\{symbol\}/.test(path)))) {
-    draft.notes.push(
-      `No wildcard tells these files from ${some(rivals)}, so a later symbol loads only once you add it. To avoid that, give each dataset a folder and run init again.`,
-    );
+  if (isListed || paths.join() !== wide[0]?.join()) draft.wide = wide[0];
+  draft.taken = matched.filter((file) => !isStranger(file));
+  return draft.taken;
+}
+
+/** Datasets that share a folder have narrow paths, which a later symbol's file may miss. A run is then to ask about it. */
+export function watchTheRest(drafts: Draft[], { inbox, shown }: Survey): void {
+  const taken = new Set(drafts.flatMap((draft) => draft.taken ?? []));
+  const narrowed = drafts.filter(({ wide }) => wide);
+  for (const [draft] of groupBy(narrowed, ({ wide }) => wide!.join()).values()) {
+    const rest = matching(inbox, draft!.wide!).filter((file) => !taken.has(file));
+    // Whoever picks some files from a folder does not want the others.
+    if (rest.some((file) => !shown.has(file))) continue;
+    const excepted = new Set(rest.map((file) => `!${withoutDates(file).replace(/[{}*]+/g, "*")}`));
+    const watch = [...draft!.wide!, ...excepted];
+    const source = draft!.settings.find(({ key }) => key === "source")!;
+    source.value = { ...(source.value as object), watch: watch.length === 1 ? watch[0] : watch };
+    draft!.notes.push(`A run asks about any later file that fits ${some(draft!.wide!)} and that no dataset loads.`);
   }
-  return matched.filter((file) => !isStranger(file));
 }
 
 const isLower = (symbol: string): boolean => symbol === symbol.toLowerCase() && /[a-z]/.test(symbol);

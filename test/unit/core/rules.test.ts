@@ -360,8 +360,8 @@ const RULES = Object.assign({}, ...SOURCED_KINDS.map(({ rules }) => rules));
 const ADJUSTABLE = Object.keys(RULES).filter((id) => RULES[id].adjustable && CASES[id]);
 
 test("every rule has a case here, and a row in the docs with its default severity", () => {
-  // These are about the dataset as a whole, and have tests of their own in test/unit/run/.
-  const ofDataset = ["calendar-ending", "calendar-ended", "unfinished-work"];
+  // These are about the dataset as a whole, and have tests of their own in test/unit/run/ and test/unit/init/.
+  const ofDataset = ["calendar-ending", "calendar-ended", "unfinished-work", "unclaimed-file"];
   // It takes several nights, and is tested in test/unit/kinds/basis.test.ts.
   const ofHistories = ["partial-rebase"];
   // These are about a whole file, or about series, and are tested in test/unit/series/.

@@ -1,4 +1,6 @@
+import fs from "node:fs";
 import { expect, test } from "vitest";
+import { parse, stringify } from "yaml";
 import { weekdays } from "../../support/bars.ts";
 import { DATES, history, init, symbolsOf } from "./support.ts";
 
@@ -121,7 +123,55 @@ test("a contract's file stands for its product's, and not for another's that was
   expect(symbolsOf(await load())).toEqual(["NQU5", "NQZ5"]);
 });
 
-test("where no wildcard parts two datasets, it says that later symbols must be added", async () => {
-  const { stdout } = await init(bySymbol(["AAPL", "BP.L"]));
-  expect(stdout.match(/No wildcard tells these files from glbx.BP.L.csv/g)).toHaveLength(1);
+const byName = (symbols) => Object.fromEntries(symbols.map((symbol) => [`${symbol}.csv`, history(symbol, [DATES[0]])]));
+const askedBy = async (cli) => {
+  const { status, stdout } = await cli("run", "--json");
+  const problems = Object.values<{ problems }>(JSON.parse(stdout).datasets).flatMap(({ problems }) => problems);
+  return [status, ...problems.map(({ rule, file }) => `${rule} ${file}`)];
+};
+
+test.each([
+  ["a column", bySymbol, ["AAPL", "BP.L"], "MSFT"],
+  ["the names", byName, ["AAPL", "BP.L"], "BP"],
+  ["a column", bySymbol, ["NQU5", "PLV5"], "ESU5"],
+])(
+  "where %s parts two datasets in a folder, a later file that neither loads asks",
+  async (_, filesOf, symbols, later) => {
+    const { own, cli } = await init(filesOf(symbols));
+    for (const name of ["README.txt", "manifest.json", "glbx.AAPL.csv.sha256", "glbx.X.csv.part"])
+      own.write(name, "text");
+    expect(await askedBy(cli)).toEqual([0]);
+    const [[name, text]] = Object.entries(filesOf([later]));
+    own.write(name, text);
+    expect(await askedBy(cli)).toEqual([1, `unclaimed-file ${name}`]);
+    expect((await cli("status")).status).toBe(1);
+    expect((await cli("report", "--out", `${own.file}.html`)).status).toBe(1);
+
+    const config = parse(fs.readFileSync(own.file, "utf8"));
+    const { symbols: listed, source, ...keys } = config.datasets.daily_1;
+    config.datasets.later = { ...keys, ...(listed && { symbols: [later] }), source: { type: "files", path: name } };
+    fs.writeFileSync(own.file, stringify(config));
+    expect(await askedBy(cli)).toEqual([0]);
+    expect(symbolsOf(await own.rows("later"))).toEqual([later]);
+  },
+);
+
+test("a file that no dataset loads can be accepted, and loads once its symbol is listed", async () => {
+  const { own, cli, config } = await init(byName(["AAPL", "BP.L"]));
+  for (const file of Object.entries(byName(["IBM", "MSFT"]))) own.write(...file);
+  await cli("run");
+  await cli("accept", "daily_1", "--file", "IBM.csv", "--reason", "not wanted");
+  own.write("IBM.csv", history("IBM"));
+  expect(await askedBy(cli)).toEqual([1, "unclaimed-file MSFT.csv"]);
+  config.datasets.daily_1.symbols.push("MSFT");
+  fs.writeFileSync(own.file, stringify(config));
+  expect(await askedBy(cli)).toEqual([0]);
+  expect(symbolsOf(await own.rows("daily_1"))).toEqual(["AAPL", "MSFT"]);
+});
+
+test("beside a file that was left out, a later symbol asks, and beside one that was not shown it does not", async () => {
+  const left = await init({ ...byName(["ACME"]), "BOLT.csv": "time,bid_open,bid_close\n2025-06-16T14:00Z,1,2\n" });
+  const picked = await init(byName(["ACME", "BOLT"]), [], ["ACME.csv"]);
+  for (const { own } of [left, picked]) own.write("COG.csv", history("COG"));
+  expect([await askedBy(left.cli), await askedBy(picked.cli)]).toEqual([[1, "unclaimed-file COG.csv"], [0]]);
 });
