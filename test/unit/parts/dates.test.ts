@@ -470,4 +470,24 @@ describe("currencies in a file for each day", () => {
     const alone = await lakeWith(dataset, files("2025-06-08T21:00Z", "2025-06-13T23:00Z", 1000)).load();
     expect(shiftedIn(alone)).toEqual(["2025-06-13"]);
   });
+
+  test.each([
+    ["Etc/GMT-1", "21", "21", 4],
+    ["Etc/GMT-2", "21", "21", 4],
+    ["UTC", "20", "21", 0],
+    ["UTC", "21", "19", 0],
+  ])(
+    "in %s, from Friday's close at %s to Sunday's open at %s, have %i sessions in doubt",
+    async (zone, to, from, n) => {
+      const dataset = intradayDataset({ ...keys, timezone: zone, start: "2025-06-11", end: "2025-06-16" });
+      const lake = lakeWith(dataset, files(MIDWEEK[0], `2025-06-13T${to}:00Z`, 1000));
+      lake.setClock("2025-06-14T12:00Z");
+      expect(await lake.load()).toMatchObject({ loaded: 3, problems: [] });
+      for (const file of Object.entries(files(`2025-06-15T${from}:00Z`, "2025-06-17T00:00Z", 1000)))
+        lake.write(...file);
+      lake.setClock("2025-06-17T12:00Z");
+      const outcome = await lake.load();
+      expect([shiftedIn(outcome).length, (await lake.loaded()).length === 0]).toEqual([n, n > 0]);
+    },
+  );
 });
