@@ -13,7 +13,7 @@ import { decodeMembers, scanMembers } from "./zip/members.ts";
 
 /** Reads a file in one piece. The result keeps its bytes, to quote rows from. */
 export function decode(file: Content, options: DecodeOptions): Promise<Decoded> {
-  return options.members ? decodeMembers(file, options) : decodeTable(file, options);
+  return (options.members ? decodeMembers : decodeTable)(file, { ...options, isSparse: true });
 }
 
 /** Reads a file of any size. `begin` is called again if the file must be read anew: the blocks before then were wrong. */

@@ -27,6 +27,8 @@ export interface DecodeOptions {
     | undefined;
   /** The vendor ends its files with a line break, so one that lacks it was cut. */
   wantsLineBreak?: boolean | undefined;
+  /** A key of JSON may first turn up in any record, as a split does among years of prices. */
+  isSparse?: boolean;
 }
 
 export interface Field {

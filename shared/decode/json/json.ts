@@ -167,7 +167,7 @@ class JsonTable implements Table {
     const cursor = { ...this.start };
     let rows = 0;
     this.learning = true;
-    while (rows < SAMPLED && this.next(cursor, scratch, 0) !== END) rows++;
+    while ((options.isSparse || rows < SAMPLED) && this.next(cursor, scratch, 0) !== END) rows++;
     this.learning = false;
     if (rows === 0 || (this.headers.length === 0 && this.bytes.length < 8)) throw emptyFile(NO_RECORDS);
   }

@@ -1,5 +1,5 @@
 /** The time of day that follows a date, in 32 bits. It is 0 for a date that has none. */
-import { MINUTE, SECOND } from "../../base/day.ts";
+import { HOUR, MINUTE, SECOND } from "../../base/day.ts";
 
 export interface Clock {
   /** Milliseconds since midnight, in whole seconds. */
@@ -19,4 +19,9 @@ export function packClock(time: number, offset: number): number {
 export function unpackClock(packed: number): Clock {
   const minutes = packed & (2 * BIAS - 1);
   return { time: ((packed >> 11) - 1) * SECOND, offset: minutes === 0 ? Number.NaN : (minutes - BIAS) * MINUTE };
+}
+
+/** Whether a time of day in UTC is one at which the next day starts further east, from Tokyo on. */
+export function mayBeMidnight(time: number): boolean {
+  return time >= 15 * HOUR && time % (30 * MINUTE) === 0;
 }

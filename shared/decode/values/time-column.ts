@@ -3,7 +3,7 @@ import { type Zone, zone } from "../../base/zone.ts";
 import { excerpt, quote } from "../messages.ts";
 import { type CellBatch, type Example, placeOf, type Table } from "../table.ts";
 import { type DecodeOptions, FAULT, type Field, type FileRule, UnreadableFile } from "../types.ts";
-import { packClock } from "./clock.ts";
+import { mayBeMidnight, packClock } from "./clock.ts";
 import { type ColumnReader, setFault } from "./column-reader.ts";
 import type { DateFormat } from "./date-format.ts";
 import type { OrderVotes } from "./day-order.ts";
@@ -54,6 +54,7 @@ const TROUBLES = {
   noDate: { fault: FAULT.unreadable, says: "which has no date" },
   noTime: { fault: FAULT.unreadable, says: "which has no time of day" },
   noZone: { fault: FAULT.unreadable, says: "which has no time zone" },
+  eastern: { fault: FAULT.unreadable, says: "which may be the next day's midnight further east" },
   skipped: { fault: FAULT.clockChange, says: "a time that clocks skip" },
   repeated: { fault: FAULT.clockChange, says: "a time that clocks show twice" },
 };
@@ -62,6 +63,7 @@ type Trouble = keyof typeof TROUBLES;
 /** The troubles that a setting cures, in the order in which they are reported. */
 const MISSING_SETTINGS: [Trouble, FileRule, remedy: string][] = [
   ["noZone", "time-zone", "Set timezone to the zone of the vendor's times, such as America/New_York."],
+  ["eastern", "time-zone", "Set timezone to the zone of the vendor's dates, or to UTC if they are right as written."],
   [
     "noTime",
     "columns",
@@ -304,8 +306,8 @@ export class TimeColumn implements ColumnReader {
 
   private fromEpoch(epoch: number): number {
     if (!this.daily) return epoch;
-    if (!this.field.clocks) return this.dayOfEpoch(epoch);
     const day = Math.floor(epoch / DAY);
+    if (!this.field.clocks) return this.dayOfEpoch(epoch) < day ? day - 1 : this.dateMeant(day, epoch - day * DAY, 0);
     this.finer = packClock(epoch - day * DAY, 0);
     return day;
   }
@@ -314,11 +316,11 @@ export class TimeColumn implements ColumnReader {
     return epoch % DAY === 0 ? epoch / DAY : (this.zone ?? zone(this.context.options.exchangeZone)).dayAt(epoch);
   }
 
-  /** A date that was turned into UTC from a midnight elsewhere, as `2025-06-03T15:00Z` from Tokyo's, is that midnight's. */
+  /** A date that was turned into UTC from a zone further east, as `2025-06-03T15:00Z` from Tokyo's midnight, is that zone's. */
   private dateMeant(day: Day, time: number, offset: number): Day {
     if (this.field.clocks || offset !== 0 || !(time > 0)) return day;
-    const wall = (this.zone ?? zone(this.context.options.exchangeZone)).toWall(day * DAY + time);
-    return wall % DAY === 0 ? wall / DAY : day;
+    if (this.dayOfEpoch(day * DAY + time) > day) return day + 1;
+    return !this.zone && mayBeMidnight(time) ? this.none("eastern") : day;
   }
 
   private fromParts(day: Day, time: number, offset: number): number {

@@ -9,7 +9,7 @@ import type { Session } from "../../calendar/types.ts";
 import type { Block } from "../../decode/types.ts";
 import { UnreadableFile } from "../../decode/types.ts";
 import type { Clock } from "../../decode/values/clock.ts";
-import { unpackClock } from "../../decode/values/clock.ts";
+import { mayBeMidnight, unpackClock } from "../../decode/values/clock.ts";
 import { crossesMidnight } from "./overnight.ts";
 import type { PriceDataset } from "./settings.ts";
 
@@ -116,9 +116,9 @@ function meaningOfStamp(dataset: PriceDataset, written: Day, { time, offset }: C
     return isLate && !isOwnDay ? doubt(date + 1, date) : stated;
   }
   // With no zone to go by, a late hour in UTC may be midnight further east.
-  const mayBeMidnight = offset === 0 && settings.timezone === undefined && time >= LATE && time % (30 * MINUTE) === 0;
+  const mayBeEastern = offset === 0 && settings.timezone === undefined && mayBeMidnight(time);
   const next = sessionOn(calendar, date + 1)?.day;
-  if (mayBeMidnight && stated === written && !endsBars && instant !== within?.open) {
+  if (mayBeEastern && stated === written && !endsBars && instant !== within?.open) {
     const isSession = sessionOn(calendar, date) !== undefined;
     // A vendor may repeat a close on a holiday, but hardly on a Sunday.
     const end = isSession || weekday(date) !== 0 ? date : undefined;

@@ -151,3 +151,25 @@ test("an ex-date that is midnight in the dataset's zone is that date", async () 
   await lake.load();
   expect((await lake.loaded()).map(({ ex_date }) => ex_date)).toEqual(["2025-06-04", "2025-06-03"]);
 });
+
+test.each([
+  ["2025-06-03T22:00Z", undefined, "time-zone"],
+  [Date.parse("2025-06-03T22:00Z"), undefined, "time-zone"],
+  ["2025-06-03T22:00Z", "UTC", "2025-06-03"],
+  ["2025-06-03T23:00Z", "Australia/Sydney", "2025-06-04"],
+  ["2025-06-03T23:59:59Z", undefined, "2025-06-03"],
+])("an ex-date of %s in the zone %s gives %s", async (stamp, timezone, expected) => {
+  const dataset = { kind: "actions", timezone, source: { type: "files", path: "{symbol}.csv" } };
+  const lake = lakeWith(dataset, { "A.csv": `date,dividend\n${stamp},1\n` });
+  const { problems } = await lake.load();
+  expect(problems[0]?.rule ?? (await lake.loaded())[0].ex_date).toBe(expected);
+});
+
+test("a split whose key first turns up after hundreds of records of JSON loads", async () => {
+  const dateOf = (day) => new Date(Date.UTC(2024, 0, day)).toISOString().slice(0, 10);
+  const records = Array.from({ length: 300 }, (_, day) => ({ date: dateOf(day), dividend: Number(day === 2) }));
+  const text = JSON.stringify([...records, { date: dateOf(300), split: 2 }]);
+  const lake = lakeWith({ kind: "actions", source: { type: "files", path: "{symbol}.json" } }, { "A.json": text });
+  await lake.load();
+  expect((await lake.loaded()).map(({ type }) => type)).toEqual(["dividend", "split"]);
+});
