@@ -224,6 +224,14 @@ describe("a daily bar", () => {
     ],
     ["XNYS", ["2025-06-03T15:00Z"], { timezone: "Asia/Tokyo" }, ["06-04"]],
     ["XETR", ["2025-06-02T22:00Z"], {}, ["06-03"]],
+    ["XNYS", ["2025-06-03T22:00Z"], { label: "end" }, ["06-03"]],
+    ["XNYS", ["2025-06-03T22:00Z"], { label: "start" }, ["06-04"]],
+    ["XNYS", ["2025-06-03T22:00Z"], { timezone: "Europe/Madrid" }, ["06-04"]],
+    ["XNYS", ["2025-06-05T22:00Z", "2025-06-06T22:00Z"], {}, ["06-05", "06-06"]],
+    ["XNYS", ["2025-06-01T15:00Z", "2025-06-02T15:00Z"], {}, ["06-02", "06-03"]],
+    // 21:00Z is the close in winter, and midnight in Istanbul.
+    ["XNYS", ["2025-01-13T21:00Z", "2025-01-14T21:00Z"], {}, ["01-13", "01-14"]],
+    ["XNYS", ["2025-01-12T21:00Z", "2025-01-13T21:00Z"], {}, ["01-13", "01-14"]],
   ])("on %s stamped %j with %j is of %j", async (calendar, stamps, keys, expected) => {
     expect(await load(calendar, stamps, keys)).toEqual(expected);
   });
@@ -232,6 +240,9 @@ describe("a daily bar", () => {
     ["FX", FX, "start the session of 2025-06-03 or end that of 2025-06-02"],
     ["24/7", ["2025-06-02T16:00Z"], "start the session of 2025-06-03 or end that of 2025-06-02"],
     ["CME_EQUITY", ["2025-06-02 23:00"], "start the session of 2025-06-03 or end that of 2025-06-02"],
+    ["XNYS", ["2025-06-02T22:00Z"], "start the session of 2025-06-03 or end that of 2025-06-02"],
+    ["XLON", ["2025-06-02T15:00Z"], "start the session of 2025-06-03 or end that of 2025-06-02"],
+    ["XNYS", ["2025-06-19T20:00Z"], "start the session of 2025-06-20 or end that of 2025-06-19"],
     ["XNYS", ["2025-06-03T02:00Z"], "start the session of 2025-06-03 or end that of 2025-06-02"],
   ])("on %s stamped %j asks", async (calendar, stamps, words) => {
     expect(await load(calendar, stamps)).toMatchObject([
@@ -459,4 +470,24 @@ describe("currencies in a file for each day", () => {
     const alone = await lakeWith(dataset, files("2025-06-08T21:00Z", "2025-06-13T23:00Z", 1000)).load();
     expect(shiftedIn(alone)).toEqual(["2025-06-13"]);
   });
+
+  test.each([
+    ["Etc/GMT-1", "21", "21", 4],
+    ["Etc/GMT-2", "21", "21", 4],
+    ["UTC", "20", "21", 0],
+    ["UTC", "21", "19", 0],
+  ])(
+    "in %s, from Friday's close at %s to Sunday's open at %s, have %i sessions in doubt",
+    async (zone, to, from, n) => {
+      const dataset = intradayDataset({ ...keys, timezone: zone, start: "2025-06-11", end: "2025-06-16" });
+      const lake = lakeWith(dataset, files(MIDWEEK[0], `2025-06-13T${to}:00Z`, 1000));
+      lake.setClock("2025-06-14T12:00Z");
+      expect(await lake.load()).toMatchObject({ loaded: 3, problems: [] });
+      for (const file of Object.entries(files(`2025-06-15T${from}:00Z`, "2025-06-17T00:00Z", 1000)))
+        lake.write(...file);
+      lake.setClock("2025-06-17T12:00Z");
+      const outcome = await lake.load();
+      expect([shiftedIn(outcome).length, (await lake.loaded()).length === 0]).toEqual([n, n > 0]);
+    },
+  );
 });

@@ -69,19 +69,23 @@ describe("a correction of trades", () => {
       [`${DAY}_1.csv`]: tape(...THREE),
       [`${DAY}_2.csv`]: tape("16:00 12", "17:00 13", "18:00 14"),
     });
-    expect(verdictsOf(await lake.load())).toEqual(["error interleaved-files"]);
+    expect(verdictsOf(await lake.load())).toEqual(["error ambiguous-boundary"]);
     await lake.accept(DAY, { choice: `${DAY}_2.csv` });
     expect(await tapeOf(lake)).toEqual([...THREE, "17:00 13", "18:00 14"]);
   });
 });
 
-test("a trade that two members of a zip have asks", async () => {
-  const run = (second) =>
+test("a trade that two members of a zip have asks, and loads twice only once a person says that it is two", async () => {
+  const zipped = (second) =>
     lakeWith(tradesDataset({ path: "{session}.zip/*.csv" }), {
       [`${DAY}.zip`]: zip({ "1.csv": tape(...THREE), "2.csv": tape(second, "17:00 13") }),
-    }).load();
-  expect(verdictsOf(await run("16:00 12"))).toEqual(["error interleaved-files"]);
-  expect(verdictsOf(await run("16:00 12.5"))).toEqual([]);
+    });
+  expect(verdictsOf(await zipped("16:00 12.5").load())).toEqual([]);
+  const lake = zipped("16:00 12");
+  expect(verdictsOf(await lake.load())).toEqual(["error ambiguous-boundary"]);
+  for (const boundary of [undefined, 1]) await expect(lake.accept(DAY, { boundary })).rejects.toThrow("--boundary cut");
+  await lake.accept(DAY, { boundary: "cut" });
+  expect(await tapeOf(lake)).toEqual([...THREE, "16:00 12", "17:00 13"]);
 });
 
 test("a month and day at the turn of the year are neither later", () => {
@@ -146,4 +150,26 @@ test("an ex-date that is midnight in the dataset's zone is that date", async () 
   });
   await lake.load();
   expect((await lake.loaded()).map(({ ex_date }) => ex_date)).toEqual(["2025-06-04", "2025-06-03"]);
+});
+
+test.each([
+  ["2025-06-03T22:00Z", undefined, "time-zone"],
+  [Date.parse("2025-06-03T22:00Z"), undefined, "time-zone"],
+  ["2025-06-03T22:00Z", "UTC", "2025-06-03"],
+  ["2025-06-03T23:00Z", "Australia/Sydney", "2025-06-04"],
+  ["2025-06-03T23:59:59Z", undefined, "2025-06-03"],
+])("an ex-date of %s in the zone %s gives %s", async (stamp, timezone, expected) => {
+  const dataset = { kind: "actions", timezone, source: { type: "files", path: "{symbol}.csv" } };
+  const lake = lakeWith(dataset, { "A.csv": `date,dividend\n${stamp},1\n` });
+  const { problems } = await lake.load();
+  expect(problems[0]?.rule ?? (await lake.loaded())[0].ex_date).toBe(expected);
+});
+
+test("a split whose key first turns up after hundreds of records of JSON loads", async () => {
+  const dateOf = (day) => new Date(Date.UTC(2024, 0, day)).toISOString().slice(0, 10);
+  const records = Array.from({ length: 300 }, (_, day) => ({ date: dateOf(day), dividend: Number(day === 2) }));
+  const text = JSON.stringify([...records, { date: dateOf(300), split: 2 }]);
+  const lake = lakeWith({ kind: "actions", source: { type: "files", path: "{symbol}.json" } }, { "A.json": text });
+  await lake.load();
+  expect((await lake.loaded()).map(({ type }) => type)).toEqual(["dividend", "split"]);
 });
