@@ -1,6 +1,6 @@
 /** Prints the figures of docs/derive/monitoring.md: `npx tsx test/support/drift-figures.ts`. */
 
-import { quantile, sum } from "../../shared/base/collections.ts";
+import { groupBy, quantile, sum } from "../../shared/base/collections.ts";
 import { judged, simulate } from "./drift.ts";
 
 const seeds = (count) => Array.from({ length: count }, (_, i) => 1000 + i);
@@ -11,33 +11,48 @@ function delays(panels, change) {
     judged(panel).flatMap(({ breaks: [{ at }] }) => (at >= change ? at - change + 1 : [])),
   );
   const first = alerts.map(([delay = Infinity]) => delay);
-  const [half, most, all] = [0.5, 0.9, 1].map((share) => quantile(first, share));
-  return `half ${half}, nine in ten ${most}, all ${all}; again in ${alerts.filter(({ length }) => length > 1).length} of ${panels.length}`;
+  const [half, all] = [0.5, 1].map((share) => quantile(first, share));
+  const [soon, again] = [first.filter((delay) => delay <= 10), alerts.filter(({ length }) => length > 1)];
+  return `median ${half}, longest ${all}; of ${panels.length}, within ten ${soon.length}, and another alert in ${again.length}`;
+}
+
+const FACTORS = [1000, 100, 10, 0.1, 0.01];
+
+/** Multiplies an input from the 80th session on, for all members or for some. */
+function plant(input, factor, members = 40) {
+  const unit = (own, at, member = 0) => (own === input && at >= 80 && member < members ? factor : 1);
+  const panels = seeds(20).map((seed) => simulate(seed, { sessions: 160, unit }));
+  console.log(`${input} × ${factor} for ${members}:`, delays(panels, 80));
 }
 
 const PARTS = {
   quiet() {
-    for (const [symbols, panels] of [
-      [40, 100],
-      [200, 10],
+    for (const [options, panels] of [
+      [{ symbols: 40 }, 50],
+      [{ symbols: 40, seasons: true }, 20],
+      [{ symbols: 200 }, 10],
     ]) {
-      const alarms = sum(seeds(panels), (seed) => judged(simulate(seed, { symbols, sessions: 756 })).length);
-      console.log(`${symbols} symbols: ${alarms} false alarms in ${3 * panels} years`);
+      const causes = seeds(panels).flatMap((seed) => {
+        const panel = simulate(seed, { ...options, sessions: 756 });
+        return judged(panel).map(({ breaks: [{ feature, type }] }) => `${panel.watch.watched[feature].name}: ${type}`);
+      });
+      const counts = [...groupBy(causes, String)].map(([cause, { length }]) => `${cause} ${length}`);
+      console.log(options, `${causes.length} false alarms in ${3 * panels} years (${counts.join(", ")})`);
     }
   },
-  faults() {
-    for (const input of ["price", "volume", "rate", "filings"]) {
-      for (const factor of [1000, 100, 10, 0.01, ...(input === "price" ? [] : [Number.NaN])]) {
-        const unit = (own, at) => (own === input && at >= 80 ? factor : 1);
-        console.log(
-          `${input} × ${factor}:`,
-          delays(
-            seeds(20).map((seed) => simulate(seed, { sessions: 160, unit })),
-            80,
-          ),
-        );
-      }
-    }
+  bars() {
+    for (const factor of FACTORS) plant("price", factor);
+    for (const factor of [...FACTORS, Number.NaN]) plant("volume", factor);
+  },
+  series() {
+    for (const input of ["rate", "slope"]) for (const factor of [...FACTORS, Number.NaN]) plant(input, factor);
+  },
+  filings() {
+    for (const input of ["filings", "eps"]) for (const factor of [...FACTORS, Number.NaN]) plant(input, factor);
+  },
+  members() {
+    for (const input of ["price", "volume", "signal", "filings"])
+      for (const factor of [100, 10, 0.01]) plant(input, factor, 5);
   },
   signals() {
     for (const [symbols, strength, horizon] of [

@@ -1,8 +1,8 @@
 /** Simulated panels for the judging of drift, summed up as a monitor's profile would be. */
 
 import { findEpisodes } from "../../shared/derive/monitor/judge/episodes.ts";
-import { JUMPS, NO_SIGHT } from "../../shared/derive/monitor/judge/history.ts";
-import { traitsOf } from "../../shared/derive/monitor/traits.ts";
+import { JUMPS, LEVEL_SESSIONS, NO_SIGHT } from "../../shared/derive/monitor/judge/history.ts";
+import { inputsBehind, isFollowed, traitsOf } from "../../shared/derive/monitor/traits.ts";
 import { random } from "./bars.ts";
 
 const last = (values, back = 0) => values[values.length - 1 - back] ?? Number.NaN;
@@ -32,16 +32,29 @@ const FEATURES = {
   swing: [{ sql: "abs(ret_1)" }, (s) => Math.abs(gain(s, 1))],
   gap: [{ sql: "close / avg(close) over (w rows 19 preceding) - 1" }, (s) => last(s.close) / mean(s.close, 20) - 1],
   ranked: [{ rank: "ret_5" }, (s) => gain(s, 5)],
-  rate: [{ asof: "macro" }, (_, world) => world.rate * world.unit("rate")],
-  slope: [{ asof: "macro" }, (_, world) => world.slope],
-  sales: [{ fundamental: "sales" }, (s) => s.sales],
-  eps: [{ fundamental: "eps" }, (s) => s.eps],
-  earnings_yield: [{ sql: "eps / close" }, (s) => s.eps / last(s.close)],
-  signal: [{ asof: "signals" }, (s, world) => s.signal * world.unit("signal")],
+  rate: [{ asof: "macro", field: "rate" }, (_, world) => world.rate * world.unit("rate")],
+  slope: [{ asof: "macro", field: "slope" }, (_, world) => world.slope * world.unit("slope")],
+  sales: [
+    { fundamental: "sales", tolerance: "120d" },
+    (s, { at }) => (at - s.sales?.at <= 84 ? s.sales.value : Number.NaN),
+  ],
+  eps: [{ fundamental: "eps" }, (s) => s.eps?.value ?? Number.NaN],
+  earnings_yield: [{ sql: "eps / close" }, (s) => s.eps?.value / last(s.close)],
+  signal: [{ asof: "signals" }, (s, world) => s.signal * world.unit("signal", s.place)],
 };
 
 const DEFINITIONS = Object.fromEntries(Object.entries(FEATURES).map(([name, [definition]]) => [name, definition]));
 const WATCHED = Object.keys(FEATURES).map((name) => ({ name, isSignal: true, ...traitsOf(DEFINITIONS, name, 1) }));
+
+const READABLE = { columns: ["close", "volume"], isSeries: () => true, isPublished: () => true };
+
+/** The value of each input that is behind the features. That of a filing is undefined in a session without one. */
+const BEHIND = {
+  "the bars' close": (s) => last(s.close),
+  "the bars' dollar volume": (s) => last(s.traded),
+  "the filed sales": (s) => s.filing?.sales,
+  "the filed eps": (s) => s.filing?.eps,
+};
 
 function ranks(values) {
   const result = Array.from(values, () => Number.NaN);
@@ -62,13 +75,14 @@ function correlation(xs, ys) {
 
 function sightOf(values, before = []) {
   const own = new Float64Array(values.filter(Number.isFinite)).sort();
-  const middle = (sorted, share = 0.5) => sorted[Math.ceil(sorted.length * share) - 1] ?? 0;
+  const middle = (sorted) => sorted[Math.ceil(sorted.length / 2) - 1] ?? 0;
   const sight = { ...NO_SIGHT, members: values.length, valued: own.length };
   const sizes = own.filter(Boolean).map(Math.abs).sort();
   sight.size = middle(sizes);
-  sight.spread = middle(sizes, 0.8) / middle(sizes, 0.2) || 0;
   sight.varied = own.filter((value) => value !== middle(own)).length / Math.max(1, own.length);
   for (const [i, value] of values.entries()) {
+    sight.lost += Number.isNaN(value) && Number.isFinite(before[i]);
+    sight.gained += Number.isFinite(value) && Number.isNaN(before[i]);
     const ratio = Math.abs(value / before[i]);
     if (value === before[i] || !(ratio > 0 && ratio < Infinity)) continue;
     sight.moved++;
@@ -80,31 +94,79 @@ function sightOf(values, before = []) {
   return sight;
 }
 
+/** Gives the sight of each session of a column in turn, from its members' values. */
+function column(isOwnFollowed) {
+  const logs = [];
+  let before = [];
+  return (values) => {
+    const sight = sightOf(values, before);
+    before = values;
+    if (!isOwnFollowed) return sight;
+    logs.push(values.map((value) => Math.log(Math.abs(value))));
+    const level = (i, from, to) => {
+      const own = logs
+        .slice(-from, to && -to)
+        .map((all) => all[i])
+        .filter(Number.isFinite);
+      return own.length < LEVEL_SESSIONS ? Number.NaN : mean(own, own.length);
+    };
+    const shifts = values.map((_, i) => level(i, LEVEL_SESSIONS) - level(i, 3 * LEVEL_SESSIONS, LEVEL_SESSIONS));
+    const sorted = new Float64Array(shifts.filter(Number.isFinite)).sort();
+    const usual = sorted[Math.ceil(sorted.length / 2) - 1];
+    const count = (sign) => sorted.filter((shift) => sign * (shift - usual) >= Math.log(JUMPS.small)).length;
+    return { ...sight, higher: count(1), lower: count(-1) };
+  };
+}
+
+/** The same for a field of the filings. */
+function filings() {
+  const [said, stated] = [[], []];
+  return (values) => {
+    const { lost, gained } = sightOf(values, said);
+    const moves = sightOf(values, stated);
+    for (const [i, value] of values.entries()) {
+      said[i] = value ?? said[i];
+      stated[i] = value || stated[i];
+    }
+    const valued = stated.filter(Boolean).length;
+    return { ...moves, lost, gained, valued, members: valued, size: 0, varied: 1 };
+  };
+}
+
 /**
  * Returns follow Student's t with 4 degrees, with a market factor. Volatility wanders, and about once a year it leaps 2 to
- * 4 times for 10 to 60 sessions, which lifts volume too. Each stock files every 63 sessions, on a day of its own.
- * `unit(input, session)` multiplies what the vendor gives as `price`, `volume`, `rate`, `signal` or `filings`.
+ * 4 times for 10 to 60 sessions, which lifts volume too. Each stock files every 63 sessions, on a day of its own, which
+ * with `seasons` lies in the same 25 sessions for all. One filing in a hundred omits a field, and earnings pass through zero.
+ * `unit(input, session, member)` multiplies what the vendor gives as `price`, `volume`, `rate`, `slope`, `signal`, `sales`
+ * or `eps`. `filings` is both of the last, and no filing comes while `feed` is NaN.
  * `edge(session)` is the weight of `signal` in each of the next `horizon` returns, in standard deviations.
  */
-export function simulate(seed, { sessions, symbols = 40, horizon = 5, unit = () => 1, edge = () => 0, only }) {
+export function simulate(seed, { sessions, symbols = 40, horizon = 5, unit = () => 1, edge = () => 0, only, seasons }) {
   const next = random(`drift/${seed}`);
   const normal = () => Math.sqrt(-2 * Math.log(1 - next())) * Math.cos(2 * Math.PI * next());
+  const slips = random(`slips/${seed}`);
   const heavy = () => normal() / Math.sqrt(-Math.log((1 - next()) * (1 - next())));
-  const stocks = Array.from({ length: symbols }, () => ({
-    ...{ close: [], ret: [], traded: [], real: [], signals: [], files: next.below(63) },
+  const stocks = Array.from({ length: symbols }, (_, place) => ({
+    ...{ close: [], ret: [], traded: [], real: [], signals: [], files: next.below(seasons ? 25 : 63), place },
     ...{ value: 50 * Math.exp(0.7 * normal()), busy: 1e6 * Math.exp(normal()), revenue: 1e9 * Math.exp(normal()) },
     ...{ beta: 1 + 0.3 * normal(), sigma: 0.015 * Math.exp(0.3 * normal()), profit: 1 + 0.7 * normal() },
   }));
   const world = { market: [], rate: 3, slope: 0.5 * normal(), mood: 0, spell: 0, leap: 1 };
-  const watched = WATCHED.filter(({ name }) => name === (only ?? name));
-  const features = watched.map(() => ({ sights: [], ics: [], values: [], ranks: [] }));
+  const shown = WATCHED.filter(({ name }) => name === (only ?? name));
+  const names = shown.map(({ name }) => name);
+  const watched = [...shown, ...inputsBehind(DEFINITIONS, names, READABLE)];
+  const features = watched.map((own) => ({
+    ...{ sights: [], ics: [], ranks: [] },
+    see: own.behind?.in === "figures" ? filings() : column(isFollowed(watched, own)),
+  }));
 
   for (let at = 0; at < sessions; at++) {
     if (--world.spell < 0 && next() < 1 / 220) [world.spell, world.leap] = [10 + next.below(51), 2 + 2 * next()];
     world.mood = 0.97 * world.mood + 0.06 * normal();
     world.rate *= Math.exp(0.015 * normal());
     world.slope = 0.998 * world.slope + 0.04 * normal();
-    world.unit = (input) => unit(input, at);
+    world.at = at;
+    world.unit = (input, member) => unit(input, at, member);
     const wild = Math.exp(world.mood) * (world.spell > 0 ? world.leap : 1);
     const [market, bustle] = [0.01 * wild * heavy(), wild ** 0.7 * Math.exp(0.15 * normal())];
     world.market.push(market);
@@ -114,24 +176,31 @@ export function simulate(seed, { sessions, symbols = 40, horizon = 5, unit = () 
       stock.signal = normal();
       stock.signals.push(stock.signal);
       stock.real.push(stock.value);
-      stock.close.push(stock.value * (unit("price", at) || 1));
+      stock.close.push(stock.value * (unit("price", at, stock.place) || 1));
       stock.ret.push(gain(stock, 1));
-      stock.volume = stock.busy * bustle * Math.exp(0.4 * normal()) * unit("volume", at);
+      stock.volume = stock.busy * bustle * Math.exp(0.4 * normal()) * unit("volume", at, stock.place);
       stock.traded.push(stock.volume * last(stock.close));
-      if (at > 0 && at % 63 !== stock.files) continue;
+      stock.filing = undefined;
+      if ((at > 0 && at % 63 !== stock.files) || !unit("feed", at)) continue;
       stock.revenue *= Math.exp(0.1 * normal());
-      stock.sales = stock.revenue * unit("filings", at);
-      stock.eps = (stock.profit + 0.4 * normal()) * unit("filings", at);
+      stock.filing = { sales: stock.revenue, eps: stock.profit + 0.4 * normal() };
+      for (const field of ["sales", "eps"]) {
+        const factor = unit("filings", at, stock.place) * unit(field, at, stock.place);
+        stock.filing[field] *= slips() < 0.01 ? Number.NaN : factor;
+        if (stock.filing[field]) stock[field] = { at, value: stock.filing[field] };
+      }
     }
-    const inflow = sightOf(stocks.map(({ traded }) => last(traded))).size;
     const labels = ranks(stocks.map(({ real }) => last(real) / last(real, horizon)));
     for (const [i, own] of features.entries()) {
+      if (watched[i].behind) {
+        own.sights.push(own.see(stocks.map(BEHIND[watched[i].name])));
+        continue;
+      }
       const [definition, read] = FEATURES[watched[i].name];
       const raw = stocks.map((stock) => read(stock, world));
       own.ranks.push(ranks(raw));
       const values = definition.rank ? own.ranks.at(-1) : raw;
-      own.sights.push({ ...sightOf(values, own.values), inflow });
-      own.values = values;
+      own.sights.push(own.see(values));
       const scored = own.ranks.length > horizon && own.ranks.shift();
       own.ics.push(scored && own.sights.at(-1).varied > 0 ? correlation(scored, labels) : Number.NaN);
     }
@@ -148,9 +217,9 @@ export function drawn(seed, sessions, definitions) {
   const draws = days.map(() => Array.from({ length: 40 }, normal));
   const configs = Object.fromEntries(Object.entries(definitions).map(([name, [config]]) => [name, config]));
   const watched = Object.keys(configs).map((name) => ({ name, ...traitsOf(configs, name, 1, ["a", "b"]) }));
-  const features = Object.values(definitions).map(([, read]) => {
+  const features = Object.values(definitions).map(([, read], feature) => {
     const values = days.map((at) => draws[at].map((_, i) => read(at, i, (when = at, who = i) => draws[when][who])));
-    return { sights: values.map((own, at) => sightOf(own, values[at - 1])), ics: [] };
+    return { sights: values.map(column(isFollowed(watched, watched[feature]))), ics: [] };
   });
   return { watch: { watched }, history: { days, features } };
 }

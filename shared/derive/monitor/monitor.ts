@@ -38,7 +38,7 @@ export const monitor: DerivedKind<MonitorConfig, MonitorSettings> = {
     const span = hull(partitions.map((partition) => partition.span));
     const names = settings.watched.map(({ name }) => literal(name));
     const query = `
-      with sights as (from ${identifier(settings.profile)} where matured is null)
+      with sights as (from ${identifier(settings.profile)} where matured is null and feature < ${names.length})
       select session, [${names.join(", ")}][feature + 1] as feature, metric, value from (
         select session, feature, 'coverage' as metric, valued / members as value from sights
         union all select session, feature, 'nulls', members - valued from sights

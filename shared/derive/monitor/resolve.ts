@@ -10,9 +10,10 @@ import type { PredictionsSettings } from "../predictions/settings.ts";
 import { lifeOf, sessionsOf, stepsOf } from "../research/grid.ts";
 import type { ResearchSettings, Timing } from "../research/settings.ts";
 import { BIN_COLUMNS } from "./bins.ts";
+import { figureRows } from "./figures.ts";
 import { PROFILE_COLUMNS } from "./profile.ts";
 import { type MonitorSettings, SCORE, type Watch, type Watched } from "./settings.ts";
-import { traitsOf } from "./traits.ts";
+import { inputsBehind, traitsOf } from "./traits.ts";
 
 export const monitorSchema = z.strictObject({
   kind: z.literal("monitor"),
@@ -33,6 +34,8 @@ const COLUMNS = columnsOf({ session: "date", feature: "text", metric: "text", va
 /** Columns of the bars that a window names without taking their values. */
 const KEYS = ["symbol", "session", "ts_event"];
 
+const NUMBERS = ["double", "integer", "boolean"];
+
 /** In sessions. Every night reads so many of an intraday panel's files, which are large. */
 const REFERENCE = { daily: 20, intraday: 5 };
 
@@ -40,7 +43,7 @@ export function resolveMonitor(config: MonitorConfig, resolver: Resolver): Monit
   const from = resolver.input("from", config.from, ["research", "predictions"]);
   const model = from.rows === "predictions" ? (from.settings as PredictionsSettings) : undefined;
   const panel = model ? resolver.input("from", model.panel) : from;
-  const { timing, bars, rolled } = panel.settings as ResearchSettings;
+  const { timing, bars, parameters } = panel.settings as ResearchSettings;
   const steps = stepsPerSession(timing);
   const label = chooseLabel(panel, config.label ?? model?.label, resolver);
   const watch: Watch = {
@@ -63,17 +66,29 @@ export function resolveMonitor(config: MonitorConfig, resolver: Resolver): Monit
       order,
       inputs: tablesByName(inputs),
     });
-  // The bars under a continuous series are of every contract, held or not.
-  const traded = watch.watched.some(({ mean }) => mean) && !rolled ? [resolver.input("from", bars)] : [];
+  const all = [...watch.watched, ...chooseBehind(panel, watch.watched, resolver)];
+  const barsRead = all.some(({ behind }) => behind?.in === "bars") ? [resolver.input("from", bars)] : [];
   const profile = helper(
     "profile",
     PROFILE_COLUMNS,
     unit,
-    [panel, from, ...traded],
+    [panel, from, ...barsRead],
     ["session", "feature", "matured"],
-    { bars: traded[0]?.name },
+    { bars: barsRead[0]?.name, watched: all.filter(({ behind }) => behind?.in !== "figures") },
   );
-  const verdict = helper("verdict", columnsOf({ feature: "integer" }), "all", [profile], [], { profile: profile.name });
+  const figures = all.flatMap(({ behind }, feature) => {
+    if (behind?.in !== "figures") return [];
+    const source = resolver.input("from", behind.keys.asof ?? parameters.fundamentals!);
+    return { feature, source, rows: figureRows(timing, source, behind.keys) };
+  });
+  const verdict = helper(
+    "verdict",
+    columnsOf({ feature: "integer" }),
+    "all",
+    [profile, ...figures.map(({ source }) => source)],
+    [],
+    { profile: profile.name, watched: all, figures: figures.map(({ feature, rows }) => ({ feature, rows })) },
+  );
   const bins = helper("bins", BIN_COLUMNS, unit, [panel, from, verdict], ["session", "feature", "bin"], {
     verdict: verdict.name,
   });
@@ -133,9 +148,22 @@ function chooseWatched(
         `would show the feature ${SCORE} and the scores under one name. Rename it, or list the others.`,
       );
     const { type } = panel.table.columns.find((column) => column.name === name)!;
-    if (!["double", "integer", "boolean"].includes(type)) return { name, isOpaque: true };
+    if (!NUMBERS.includes(type)) return { name, isOpaque: true };
     return { name, isSignal: !hasScore || undefined, ...traitsOf(parameters.features, name, steps, kept) };
   });
   if (hasScore) return [{ name: SCORE, isScore: true, isSignal: true }, ...watched];
   return watched.length > 0 ? watched : refuse("from", `names ${panel.name}, which has no features to watch. Add one.`);
+}
+
+function chooseBehind(panel: Input, watched: Watched[], resolver: Resolver): Watched[] {
+  const { parameters, bars, rolled } = panel.settings as ResearchSettings;
+  const numbersOf = ({ table }: Input): string[] =>
+    table.columns.flatMap(({ name, type }) => (NUMBERS.includes(type) ? name : []));
+  const names = watched.flatMap(({ name, inputs }) => (inputs ? name : []));
+  return inputsBehind(parameters.features, names, {
+    // The bars under a continuous series are of every contract, held or not.
+    columns: rolled ? [] : numbersOf(resolver.input("from", bars)),
+    isSeries: (dataset) => resolver.input("from", dataset).rows === "series",
+    isPublished: (feature) => numbersOf(panel).includes(feature),
+  });
 }

@@ -1,5 +1,6 @@
 import type { Day } from "../../base/day.ts";
 import type { DerivedSettings } from "../kind.ts";
+import type { FeatureConfig } from "../research/schema.ts";
 import type { Timing } from "../research/settings.ts";
 
 /** The `feature` under which a monitor of predictions shows their scores. */
@@ -20,6 +21,10 @@ export interface Watched {
   isFiled?: true | undefined;
   /** What it is made from. A fault spreads only among features that share one. */
   inputs?: string[] | undefined;
+  /** It has the values of an input as they came. */
+  isInput?: true | undefined;
+  /** It is an input that is watched only for what is made of it, and has no rows in the monitor. */
+  behind?: Behind | undefined;
   /** It is a logarithm to this base, so its size is that of what it is taken of. */
   base?: number | undefined;
   /** It is a mean of so many sessions, so a change of unit takes as long to fill it. */
@@ -29,6 +34,13 @@ export interface Watched {
   /** Such a fault may leave its windows again after so long. */
   windows?: number[] | undefined;
 }
+
+/** Where an input's values are. */
+export type Behind =
+  | { in: "panel" }
+  /** `sql` sums up a member's bars of a session. */
+  | { in: "bars"; sql: string; isSplitProof?: true }
+  | { in: "figures"; keys: FeatureConfig };
 
 /** What a monitor and its helpers all know. */
 export interface Watch {
@@ -44,12 +56,14 @@ export interface Watch {
 }
 
 export interface ProfileSettings extends DerivedSettings, Watch {
-  /** The panel's, if a mean of their volume is watched. */
+  /** The panel's, if they are behind a feature. */
   bars?: string | undefined;
 }
 
 export interface VerdictSettings extends DerivedSettings, Watch {
   profile: string;
+  /** For those that are behind in figures, by their place in `watched`: the query of `figureRows`. */
+  figures: { feature: number; rows: string }[];
 }
 
 export interface BinsSettings extends DerivedSettings, Watch {

@@ -1,5 +1,6 @@
 /** What a feature's definition says of how a vendor's fault will show in it. */
 
+import { identifier } from "../../table/duckdb.ts";
 import type { FeatureConfig } from "../research/schema.ts";
 import type { Watched } from "./settings.ts";
 
@@ -19,7 +20,7 @@ export function traitsOf(
   kept: string[] = [],
 ): Omit<Watched, "name"> {
   const own = definitions[name]!;
-  const all = withThoseUsed(definitions, name);
+  const all = [...withThoseUsed(definitions, [name])].map((used) => definitions[used]!);
   const sessions = (bars: (number | undefined)[]): number[] => [
     ...new Set(bars.flatMap((length) => (length ? Math.round(length / steps) : []))),
   ];
@@ -30,6 +31,7 @@ export function traitsOf(
     isOfReturns: (own.return ?? own.volatility ?? own.beta) !== undefined || undefined,
     isFiled: all.some(({ fundamental }) => fundamental !== undefined) || undefined,
     inputs: [...new Set(all.flatMap((one) => inputsOf(one, kept)))],
+    isInput: own.asof !== undefined || undefined,
     base: baseOf(own.sql),
     mean: sessions([own.dollarVolume ?? Number(MEAN_VOLUME.exec(own.sql ?? "")?.[1]) + 1])[0],
     delays: sessions([...all.map(({ skip }) => skip), ...lags]),
@@ -42,8 +44,57 @@ export function traitsOf(
   };
 }
 
+/** What of a panel's inputs can be read. */
+interface Readable {
+  /** The bars' columns of numbers. */
+  columns: string[];
+  isSeries(dataset: string): boolean;
+  isPublished(feature: string): boolean;
+}
+
+/**
+ * The inputs of some features. A rank, a mean or a sum of quarters hides a change of unit, and a figure that is no longer
+ * filed stands for months, so each is watched where it comes in. Those in figures come last.
+ */
+export function inputsBehind(definitions: Definitions, names: string[], readable: Readable): Watched[] {
+  const found = new Map<string, Watched>();
+  for (const name of withThoseUsed(definitions, names)) {
+    const keys = definitions[name]!;
+    if (keys.asof !== undefined && names.includes(name)) continue;
+    for (const input of inputsOf(keys, readable.columns)) {
+      const own = whereIs(input, name, keys, readable);
+      if (own && !found.has(input)) found.set(input, { ...own, inputs: [input], isInput: true });
+    }
+  }
+  return [...found.values()].sort((a, b) => Number(a.behind!.in === "figures") - Number(b.behind!.in === "figures"));
+}
+
+function whereIs(input: string, name: string, keys: FeatureConfig, readable: Readable): Watched | undefined {
+  if (keys.fundamental !== undefined)
+    return { name: `the filed ${keys.fundamental}`, isFiled: true, behind: { in: "figures", keys } };
+  if (keys.asof !== undefined) {
+    if (readable.isPublished(name)) return { name, behind: { in: "panel" } };
+    return readable.isSeries(keys.asof) ? { name, behind: { in: "figures", keys } } : undefined;
+  }
+  const column = readable.columns.find((own) => own.toLowerCase() === input);
+  if (input === "volume" && column)
+    return {
+      name: "the bars' dollar volume",
+      behind: { in: "bars", sql: "quantile_disc(close * volume, 0.5)", isSplitProof: true },
+    };
+  return column
+    ? { name: `the bars' ${column}`, behind: { in: "bars", sql: `quantile_disc(${identifier(column)}, 0.5)` } }
+    : undefined;
+}
+
+/** Whether each member's own values are followed. An input's are, and a feature's only for want of those. */
+export function isFollowed(watched: Watched[], { isInput, isOpaque, isOfReturns, inputs = [] }: Watched): boolean {
+  const isWatched = (input: string): boolean => watched.some((other) => other.isInput && other.inputs!.includes(input));
+  return !isOpaque && !isOfReturns && (isInput === true || !inputs.every(isWatched));
+}
+
 function inputsOf(own: FeatureConfig, kept: string[]): string[] {
-  if (own.fundamental !== undefined) return ["the filings"];
+  if (own.fundamental !== undefined) return [JSON.stringify([own.fundamental, own.period, own.ttm])];
   if (own.asof !== undefined) return [JSON.stringify([own.asof, own.field, own.column, own.symbol])];
   if (own.dollarVolume) return ["close", "volume"];
   if (own.return ?? own.volatility ?? own.beta) return ["close"];
@@ -60,11 +111,11 @@ function baseOf(sql = ""): number | undefined {
   return name && !/[(),]/.test(rest) ? BASES[name.toLowerCase()] : undefined;
 }
 
-function withThoseUsed(definitions: Definitions, name: string): FeatureConfig[] {
-  const names = new Set([name]);
+function withThoseUsed(definitions: Definitions, features: string[]): Set<string> {
+  const names = new Set(features);
   for (const own of names) {
     const { rank, sql = "" } = definitions[own]!;
     for (const word of [rank ?? "", ...sql.split(/\W+/)]) if (Object.hasOwn(definitions, word)) names.add(word);
   }
-  return [...names].map((own) => definitions[own]!);
+  return names;
 }

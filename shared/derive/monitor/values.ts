@@ -4,8 +4,10 @@ import type { Day } from "../../base/day.ts";
 import type { Span } from "../../base/span.ts";
 import { identifier } from "../../table/duckdb.ts";
 import type { Reach } from "../kind.ts";
+import { finite } from "../research/features/built-in.ts";
 import { between, calendarOf } from "../research/grid.ts";
 import { PREDICTED_SCORES } from "../skill/scores.ts";
+import { JUMPS } from "./judge/history.ts";
 import type { Watch } from "./settings.ts";
 
 /** The values that one batch may hold, with a row for each. */
@@ -31,11 +33,19 @@ export function sessionsBack({ timing }: Watch, day: Day, count: number): Day {
  * SQL for `security_id, session, ts_event, xs` and any `label, label_end`. `xs` lists a number for each watched column,
  * which is null where it has no finite value.
  */
-export function memberRows({ panel, predictions, watched, label }: Watch, span: Span): string {
-  const values = watched.map(({ name, isScore, isOpaque }) => {
-    const column = `${isScore ? "s" : "p"}.${identifier(name)}`;
-    return isOpaque ? `if(${column} is null, null, 0)` : `if(isfinite(${column}::double), ${column}::double, null)`;
+export function memberRows(
+  { panel, predictions, bars, watched, label }: Watch & { bars?: string | undefined },
+  span: Span,
+): string {
+  const values = watched.map(({ name, isScore, isOpaque, behind }, i) => {
+    const column = behind?.in === "bars" ? `b._${i}` : `${isScore ? "s" : "p"}.${identifier(name)}`;
+    return isOpaque ? `if(${column} is null, null, 0)` : finite(`${column}::double`);
   });
+  const sums = watched.flatMap(({ behind }, i) => (behind?.in === "bars" ? `${behind.sql} as _${i}` : []));
+  const traded = bars
+    ? `left join (select symbol, session, ${sums.join(", ")} from ${identifier(bars)} where ${between(span)} group by all) b
+        on b.symbol = p.symbol and b.session = p.session`
+    : "";
   const labels = label
     ? `, p.${identifier(label.name)} as label, p.${identifier(`${label.name}_end`)} as label_end`
     : "";
@@ -48,10 +58,17 @@ export function memberRows({ panel, predictions, watched, label }: Watch, span: 
     : "";
   return `
     select p.security_id, p.session, p.ts_event, [${values.join(", ")}]::double[] as xs ${labels}
-    from (from ${identifier(panel)} where in_universe and ${between(span)}) p ${scores}`;
+    from (from ${identifier(panel)} where in_universe and ${between(span)}) p ${scores} ${traded}`;
 }
 
 /** Columns that give each of `xs` a row: its place in `watched` as `feature`, and the value as `x`. */
 export function eachValue({ watched }: Watch): string {
   return `unnest(range(${watched.length})) as feature, unnest(xs) as x`;
 }
+
+const RATIO = "abs(nullif(x, 0) / nullif(was, 0))";
+
+/** Aggregates that count how members went from `was` to `x`, as a `Sight` does. */
+export const MOVES = `count_if(x <> was and ${RATIO} is not null) as moved,
+  count_if(${RATIO} >= ${JUMPS.small}) as rose, count_if(${RATIO} <= 1 / ${JUMPS.small}) as fell,
+  count_if(${RATIO} >= ${JUMPS.large}) as soared, count_if(${RATIO} <= 1 / ${JUMPS.large}) as sank`;

@@ -15,6 +15,7 @@ import { DRIFT, readRulings } from "../decisions.ts";
 import type { Builder, DerivedProblem } from "../kind.ts";
 import { derivedLog } from "../logs.ts";
 import { sessionsOf } from "../research/grid.ts";
+import { createCloses, figureSights } from "./figures.ts";
 import { type Episode, findEpisodes, isOfUnit } from "./judge/episodes.ts";
 import { type History, NO_SIGHT, type Sight } from "./judge/history.ts";
 import { chooseReferences } from "./judge/references.ts";
@@ -32,7 +33,7 @@ const LONG_AGO = 365;
 const FEATURES_SHOWN = 4;
 
 export const verdict: Builder<VerdictSettings> = {
-  reads: ({ profile }) => [{ dataset: profile, span: ALL_TIME }],
+  reads: ({ inputs }) => Object.keys(inputs).map((dataset) => ({ dataset, span: ALL_TIME })),
 
   async consult(ports, settings, spans) {
     const facts: Facts = {
@@ -68,20 +69,27 @@ async function watchedSince(ports: Ports, { monitor, profile }: VerdictSettings)
 
 async function readHistory(
   connection: DuckDBConnection,
-  { profile, timing, watched }: VerdictSettings,
+  { profile, timing, watched, figures }: VerdictSettings,
 ): Promise<History> {
   const read = async (query: string): Promise<number[][]> =>
     (await connection.runAndReadAll(query)).getRowsJS() as number[][];
   const table = identifier(profile);
   const fields = Object.keys(NO_SIGHT) as (keyof Sight)[];
-  const rows = await read(`
-    select ${dayNumber("session")}, feature::integer, ${fields.map((field) => `coalesce(${field}, 0)::double`).join(", ")}
-    from ${table} where matured is null order by session`);
+  const sights = (feature: string, source: string): Promise<number[][]> =>
+    read(`
+      select ${dayNumber("session")}, ${feature}::integer, ${fields.map((field) => `coalesce(${field}, 0)::double`).join(", ")}
+      from (${source}) order by session`);
+  let rows = await sights("feature", `from ${table} where matured is null`);
   const sessions = rows.length > 0 ? sessionsOf(timing, { from: rows[0]![0]!, to: rows.at(-1)![0]! }) : [];
   const days = sessions.map(({ day }) => day);
   const places = new Map(days.map((day, at) => [day, at]));
   const features = watched.map(() => ({ sights: days.map(() => NO_SIGHT), ics: days.map(() => Number.NaN) }));
+  if (figures.length > 0 && days.length > 0) {
+    await createCloses(connection, timing, { from: days[0]!, to: days.at(-1)! });
+    for (const own of figures) rows = rows.concat(await sights(String(own.feature), figureSights(own.rows)));
+  }
   for (const [day, feature, ...values] of rows) {
+    if (!places.has(day!)) continue;
     const sight = { ...NO_SIGHT };
     for (const [i, field] of fields.entries()) sight[field] = values[i]!;
     features[feature!]!.sights[places.get(day!)!] = sight;
@@ -102,7 +110,10 @@ function problemOf(
   const { breaks, hash } = episode;
   const session = days[breaks[0]!.at]!;
   // A feature's change of unit is told once, by its median where that shows it.
-  const alike = groupBy(breaks, ({ feature, type }) => `${feature} ${isOfUnit({ type }) ? "size" : type}`);
+  const alike = groupBy(
+    breaks,
+    ({ feature, type }) => `${feature} ${isOfUnit({ type }) ? "size" : type === "losses" ? "coverage" : type}`,
+  );
   const faults = [...alike.values()].map((own) => own.find(({ type }) => type === "size") ?? own[0]!);
   const ended = days[Math.max(...faults.map(({ back, undoes }) => back ?? undoes?.back ?? Infinity))];
   const evidence = some(faults, (own) => `${watched[own.feature]!.name} ${own.evidence}`, FEATURES_SHOWN);

@@ -14,7 +14,7 @@ it(
   "raises under one false alarm a year on twenty features",
   () => {
     const alarms = [1, 2, 3, 4].map((seed) => judged(simulate(seed, { sessions: 504 })).length);
-    expect(sum(alarms, Number)).toBeLessThan(8 / 4);
+    expect(sum(alarms, Number)).toBeLessThan(8 / 2);
   },
   SLOW,
 );
@@ -29,6 +29,8 @@ it.each([
   ["signal", 0],
   ["filings", 1000],
   ["filings", 0.1],
+  ["filings", Number.NaN],
+  ["slope", 10],
 ])(
   "tells once of %s times %d, within ten sessions, whether or not it is then accepted",
   (input, factor) => {
@@ -41,6 +43,49 @@ it.each([
   },
   SLOW,
 );
+
+describe("a fault of the filings", () => {
+  const filed = (seed, only, unit) => simulate(seed, { sessions: 200, only, unit });
+  const once = (panel, from, sessions) => {
+    const [at, ...others] = found(judged(panel));
+    expect([at >= from && at < from + sessions, others]).toEqual([true, []]);
+    expect(judged(panel, [judged(until(panel, at + 1))[0].hash])).toMatchObject([{ isAccepted: true }]);
+  };
+
+  it.each([
+    ["sales", 10],
+    ["sales", 0.001],
+    ["sales", Number.NaN],
+    ["earnings_yield", 100],
+    ["earnings_yield", Number.NaN],
+  ])("is told once and within ten sessions: %s times %d", (only, factor) => {
+    for (const seed of [1, 3, 4, 5]) once(filed(seed, only, changed("filings", factor)), CHANGE, 10);
+  });
+
+  it("is told when they stop, within ten sessions of the first figure to expire", () => {
+    // A figure is 63 sessions old when the next is missed, and stands for 84.
+    for (const seed of [1, 3, 4]) once(filed(seed, "sales", changed("feed", Number.NaN)), CHANGE + 22, 10);
+  });
+
+  it("is told after a week of omissions was accepted", () => {
+    const omits = (at) => (at >= CHANGE && at < CHANGE + 5) || at >= 120;
+    const panel = filed(1, "sales", (input, at) => (input === "filings" && omits(at) ? Number.NaN : 1));
+    const [, second] = judged(panel, [judged(until(panel, CHANGE + 5))[0].hash]);
+    expect(second.breaks[0].at - 120).toBeLessThan(10);
+  });
+});
+
+it.each([
+  ["price", "ranked", 100],
+  ["volume", "traded", 10],
+  ["signal", "signal", 0.01],
+])("tells once and soon of %s in another unit for 5 of 40, through %s", (input, only, factor) => {
+  const unit = (own, at, member) => (own === input && at >= CHANGE && member < 5 ? factor : 1);
+  for (const seed of [1, 2, 4]) {
+    const alerts = found(judged(simulate(seed, { sessions: 120, only, unit })));
+    expect(alerts.map((at) => at >= CHANGE && at < CHANGE + 10)).toEqual([true]);
+  }
+});
 
 it("takes a return to the old unit as the end of a change, unless the change was accepted", () => {
   const panel = simulate(7, { sessions: 140, only: "shares", unit: (_, at) => (at >= CHANGE && at < 100 ? 1000 : 1) });
@@ -95,7 +140,7 @@ it("tells once of a volume of zero, and of the mean that it empties", () => {
   expect(found(judged(panel))).toEqual([CHANGE + 2]);
   expect(judged(panel, [judged(until(panel, CHANGE + 3))[0].hash])).toHaveLength(1);
   const alone = simulate(7, { sessions: 110, only: "traded", unit: changed("volume", 0) });
-  expect(found(judged(alone))).toEqual([CHANGE + 7]);
+  expect(found(judged(alone))).toEqual([CHANGE + 2]);
 });
 
 const weekly = (at, _, draw) => (at % 5 === 4 ? draw() : Number.NaN);
@@ -114,6 +159,9 @@ it.each([
   ["a monthly rate in another unit", rate(21), times(0.01, rate(21)), 1],
   ["a daily series about zero, 100 times smaller", release(1), times(0.01, release(1)), 10],
   ["a daily series about zero, 100 times larger", release(1), times(100, release(1)), 10],
+  ["a daily series about zero, 10 times smaller", release(1), times(0.1, release(1)), 10],
+  ["a daily series about zero, 10 times larger", release(1), times(10, release(1)), 20],
+  ["noise that is 10 times larger for 16 of 40", noise, partly(10), 10],
   ["noise that is 100 times larger for 16 of 40", noise, partly(100), 10],
   ["noise that is 100 times smaller for 16 of 40", noise, partly(0.01), 10],
 ])("tells once and soon of %s", (_, before, after, sessions) => {

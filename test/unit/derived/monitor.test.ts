@@ -5,6 +5,7 @@ import { alertOf } from "../../../shared/run/alert.ts";
 import { listHeads } from "../../../shared/store/commit.ts";
 import { sessions } from "../../support/bars.ts";
 import { barlake } from "../../support/cli.ts";
+import { scaled as repriced } from "../research/market.ts";
 import { monitored } from "./monitored.ts";
 
 const SLOW = 240_000;
@@ -185,9 +186,66 @@ it(
     });
     expect(problems).toMatchObject([
       { message: expect.stringMatching(/shares lost its skill \(IC 0\.[678]/) },
-      { session: days[104], message: expect.stringContaining("sales changed in size") },
+      { session: days[102], message: expect.stringContaining("the filed sales changed in size") },
     ]);
     expect(days.slice(54, 64)).toContain(problems[0].session);
+  },
+  SLOW,
+);
+
+it(
+  "looks behind ranks, sums of quarters and helpers, at the filings, releases and bars",
+  async () => {
+    const days = sessions("2025-01-02", "2025-09-30");
+    const ends = ["2023-03", "2023-06", "2023-09", "2023-12", "2024-03", "2024-06", "2024-09", "2024-12"];
+    // A year on the first day, and then a quarter every 40 sessions. Costs stop from 60, and sales shrink from 140.
+    const fundamentals = Array.from({ length: 20 }, (_, i) =>
+      ends.flatMap((month, n) => {
+        const at = n < 4 ? 0 : 2 + 2 * i + 40 * (n - 4);
+        const line = (field, value) => `S${i},${month}-30,${days[at]}T12:00:00Z,${field},${value},quarter`;
+        return [line("sales", (100 + i + n) / (at >= 140 ? 1000 : 1)), line("costs", at >= 60 ? "" : 50 + i + n)];
+      }),
+    ).flat();
+    const features = {
+      _sales: { fundamental: "sales", ttm: true },
+      _rate: { asof: "macro", tolerance: "10d" },
+      _ret: { return: 5 },
+      big: { rank: "_sales" },
+      costs: { fundamental: "costs" },
+      dear: { sql: "(_ret > _rate / 1e6)::double" },
+    };
+    const macro = { kind: "series", calendar: "XNYS", source: { type: "files", path: "macro.csv" } };
+    const others = { macro, watch: { kind: "monitor", from: "panel" } };
+    const lake = monitored({ to: days.at(-1), symbols: 20, features, fundamentals, others });
+    const releases = days.map((day, at) => `rate,${day},${day}T12:00:00Z,${(4 + at / 100) * (at >= 100 ? 100 : 1)}`);
+    lake.write("macro.csv", `field,period,available_at,value\n${releases.join("\n")}\n`);
+    const inPence = (bar, at) =>
+      at >= 30 && /^S[1-3]$/.test(bar.symbol) ? { ...repriced(bar, 100), volume: bar.volume } : bar;
+    const { problems } = await lake.night(160, inPence);
+    expect(problems.map(({ session, message }) => [days.indexOf(session), message])).toEqual([
+      [30, expect.stringContaining("the bars' close changed in size for some members (3 values grew")],
+      [62, expect.stringContaining("the filed costs lost its values for some members (2 values went missing)")],
+      [100, expect.stringContaining("_rate changed in size (median 4.99 -> 500")],
+      [142, expect.stringContaining("the filed sales changed in size for some members (2 values shrank")],
+    ]);
+    expect(new Set((await lake.rows("watch")).map(({ feature }) => feature))).toEqual(
+      new Set(["big", "costs", "dear"]),
+    );
+  },
+  SLOW,
+);
+
+it(
+  "finds volumes that are ten times larger for three members of twenty, behind their mean",
+  async () => {
+    const lake = monitored({ to: "2025-03-31", symbols: 20, features: { traded: { dollarVolume: 20 } } });
+    const { problems } = await lake.night(59, (bar, at) =>
+      /^S[1-3]$/.test(bar.symbol) ? scaled({ 45: 10 })(bar, at) : bar,
+    );
+    // Six sessions of eight are the first to lift a mean of logarithms 5 times: 10 ^ (6 / 8) = 5.6.
+    expect(problems).toMatchObject([
+      { session: lake.days[50], message: expect.stringContaining("the bars' dollar volume changed in size for some") },
+    ]);
   },
   SLOW,
 );

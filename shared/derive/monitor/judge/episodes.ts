@@ -2,11 +2,12 @@
 
 import { fingerprintText } from "../../../base/hash.ts";
 import type { Watch, Watched } from "../settings.ts";
-import { type Break, type History, MEMORY, QUARTER } from "./history.ts";
-import { jumpBreaks } from "./jumps.ts";
+import { isFollowed } from "../traits.ts";
+import { type Break, type History, MEMORY, NO_SIGHT, QUARTER } from "./history.ts";
+import { jumpBreaks, OF_EXPIRY, OF_OMISSION, OF_UNIT } from "./jumps.ts";
 import { CONSTANT, COVERAGE, shareBreaks } from "./shares.ts";
 import { absenceBreaks, zeroBreaks } from "./silences.ts";
-import { inflowBreaks, sizeBreaks, spreadBreaks } from "./size.ts";
+import { sizeBreaks } from "./size.ts";
 import { skillBreaks } from "./skill.ts";
 
 /** `feature` is a place in `watched`. */
@@ -25,6 +26,12 @@ const TOGETHER = 5;
 
 /** A signal whose decline began within so many sessions of a fault that stands has died of it. */
 const FATAL = 60;
+
+/** Each field of the filings shows a fault within so many sessions of the first that does. */
+const FIELDS_APART = 20;
+
+/** Among fewer members, one split moves the median. */
+const FEW = 5;
 
 type Judged = Pick<Watch, "watched" | "label">;
 
@@ -47,25 +54,27 @@ export function findEpisodes(watch: Judged, history: History, isAccepted: (hash:
 }
 
 function breaksOf({ watched, label }: Judged, { features }: History, feature: number): Found[] {
-  const [own, { sights, ics }] = [watched[feature]!, features[feature]!];
-  // Each fit gives scores a scale of its own.
-  const hasUnit = !own.isOpaque && !own.isScore;
-  const jumps = hasUnit && !own.isOfReturns ? jumpBreaks(sights) : [];
-  const sizes = hasUnit ? sizeBreaks(sights, own) : [];
+  const own = watched[feature]!;
+  const { behind, isFiled, isOpaque, isScore, isSignal } = own;
+  const { sights: all, ics } = features[feature]!;
+  const sights =
+    behind?.in === "bars" && !behind.isSplitProof ? all.map((sight) => (sight.valued < FEW ? NO_SIGHT : sight)) : all;
+  const isFilings = behind?.in === "figures";
+  const rivals = watched.filter((other) => other.isInput && other.isFiled === isFiled).length;
+  const subject = { sights, isFilings, rivals: Math.max(2, rivals) };
   const breaks = [
-    ...shareBreaks(sights, COVERAGE),
-    ...absenceBreaks(sights),
-    ...(own.isOpaque ? [] : [...shareBreaks(sights, CONSTANT), ...zeroBreaks(sights)]),
-    ...(own.mean ? inflowBreaks(sights, own) : []),
-    ...sizes,
-    ...jumps,
-    ...(hasUnit && !own.isOfReturns && !own.isFiled ? spreadBreaks(sights, own) : []),
-    ...(own.isSignal && label ? skillBreaks(ics, label.sessions, own.isScore) : []),
+    ...(behind ? [] : [...shareBreaks(sights, COVERAGE), ...absenceBreaks(sights)]),
+    ...(isOpaque || isFilings ? [] : [...shareBreaks(sights, CONSTANT), ...zeroBreaks(sights)]),
+    // Each fit gives scores a scale of its own.
+    ...(isOpaque || isScore ? [] : sizeBreaks(sights, own)),
+    ...(isFollowed(watched, own) ? jumpBreaks(subject, OF_UNIT) : []),
+    ...(isFiled ? jumpBreaks(subject, isFilings ? OF_OMISSION : OF_EXPIRY) : []),
+    ...(isSignal && label ? skillBreaks(ics, label.sessions, isScore) : []),
   ];
   return breaks.map((found) => Object.assign(found, { feature }));
 }
 
-export const isOfUnit = ({ type }: Pick<Break, "type">): boolean => ["size", "jumps", "spread"].includes(type);
+export const isOfUnit = ({ type }: Pick<Break, "type">): boolean => type === "size" || type === "jumps";
 
 function hasOneCause(watched: Watched[], { breaks, isAccepted }: Episode, found: Found): boolean {
   const first = breaks[0]!;
@@ -74,42 +83,70 @@ function hasOneCause(watched: Watched[], { breaks, isAccepted }: Episode, found:
   if (found.type === "skill" || first.type === "skill") return found.type === first.type && isTogether;
   // Nearness in time is too little to accept, unseen, what had not begun when the problem was found.
   if (isTogether && (!isAccepted || found.onset <= first.at)) return true;
-  return breaks.some(
-    (other) => other.type !== "skill" && (isEcho(watched, first, other, found) || isSpreading(watched, other, found)),
-  );
+  const later = found.onset - first.onset;
+  return breaks.some((other) => {
+    const pair = { other, found, from: watched[other.feature]!, to: watched[found.feature]! };
+    return other.type !== "skill" && (isEcho(pair, later) || isSpreading(pair, isAccepted));
+  });
 }
 
-/** A fault of an input reaches a feature late, fills its window, or leaves it. */
-function isEcho(watched: Watched[], first: Found, other: Found, found: Found): boolean {
-  const { inputs = [], delays = [], windows = [], mean, isOfReturns, isScore } = watched[found.feature]!;
-  const [source, isOwn] = [watched[other.feature]!, other.feature === found.feature];
-  const later = found.onset - first.onset;
-  const isAt = (length: number): boolean => Math.abs(later - length) <= 3;
-  const isAlike = isOfUnit(other) === isOfUnit(found);
-  if (isScore) return isAlike && found.onset === other.onset;
-  if (!isOwn && !inputs.some((input) => source.inputs?.includes(input))) return false;
-  // A mean that empties is first small, and then zero.
+/** A break of an episode and a later one, each with what it is in. */
+interface Pair {
+  other: Found;
+  from: Watched;
+  found: Found;
+  to: Watched;
+}
+
+const sharesInput = ({ from, to }: Pair): boolean =>
+  from === to || (to.inputs ?? []).some((input) => from.inputs?.includes(input));
+
+const isAlike = ({ other, found }: Pair): boolean => isOfUnit(other) === isOfUnit(found);
+
+/** Whether a fault of an input explains a break that began so much `later` than its episode. */
+function isEcho(pair: Pair, later: number): boolean {
+  if (pair.to.isScore) return isAlike(pair) && pair.found.onset === pair.other.onset;
+  return sharesInput(pair) && [isSameStart, fillsMean, arrivesLate, leavesWindow].some((echo) => echo(pair, later));
+}
+
+const isAbout = (later: number, lengths: number[] = []): boolean => lengths.some((own) => Math.abs(later - own) <= 3);
+
+/** The start of a change of size is an estimate. */
+function isSameStart({ other, found, to }: Pair, later: number): boolean {
+  return isOfUnit(other) && isOfUnit(found) && !found.undoes && later <= (to.windows?.length ? TOGETHER : 2);
+}
+
+/** A mean that empties is first small, and then zero. */
+function fillsMean({ other, found, to: { mean } }: Pair, later: number): boolean {
   const isEmptying = [other, found].every((own) => own.isFall || own.type === "constant");
-  if (mean && isEmptying && later <= mean + TOGETHER) return true;
-  // Nulls and zeros may do anything to what is made of them, but a unit changes only sizes.
-  if (!isOfUnit(other)) return (!isOwn || found.type !== other.type) && [...delays, ...windows].some(isAt);
-  if (!isAlike) return false;
-  // The start of a change of size is an estimate.
-  if (!found.undoes && later <= (windows.length > 0 ? TOGETHER : 2)) return true;
-  if (source.isFiled) return false;
-  if (!isOwn && delays.some(isAt)) return true;
-  if (!source.windows?.length) return false;
-  return isOfReturns || (isOwn && found.undoes) ? later <= Math.max(...windows) + TOGETHER : windows.some(isAt);
+  return !!mean && isEmptying && later <= mean + TOGETHER;
+}
+
+/** Nulls and zeros may do anything to what is made of them, but a unit changes only sizes. */
+function arrivesLate({ other, found, from, to }: Pair, later: number): boolean {
+  if (isOfUnit(other)) return isOfUnit(found) && from !== to && !from.isFiled && isAbout(later, to.delays);
+  return (from !== to || found.type !== other.type) && (isAbout(later, to.delays) || isAbout(later, to.windows));
+}
+
+/** What a change of unit did to a window ends when it has passed through. */
+function leavesWindow({ other, found, from, to }: Pair, later: number): boolean {
+  if (!isOfUnit(other) || !isOfUnit(found) || from.isFiled || !from.windows?.length) return false;
+  const mayFade = to.isOfReturns || (from === to && found.undoes);
+  return mayFade ? later <= Math.max(...(to.windows ?? [])) + TOGETHER : isAbout(later, to.windows);
 }
 
 /** Filings carry a fault to one member after another, and to each feature in its own time. */
-function isSpreading(watched: Watched[], other: Found, found: Found): boolean {
-  const isOwn = other.feature === found.feature;
-  if (isOfUnit(other) !== isOfUnit(found) || other.isFall !== found.isFall || other.type === "size") return false;
-  if (other.settled === other.at || (isOwn && found.type === "jumps")) return false;
-  if (!watched[found.feature]!.isFiled || !watched[other.feature]!.isFiled)
-    return isOwn && isOfUnit(found) && found.at <= other.settled!;
-  return found.at - other.at <= (found.type === "size" ? MEMORY : QUARTER);
+function isSpreading(pair: Pair, isAccepted: boolean): boolean {
+  const { other, found, from, to } = pair;
+  const isGradual = other.type === "losses" || (other.type === "jumps" && other.settled! > other.at);
+  if (!isGradual || !isAlike(pair) || (other.back ?? Infinity) < found.onset) return false;
+  const isSameWay = other.isFall === found.isFall;
+  // An input's own rule has held its second change against the first.
+  if (to.isInput && sharesInput(pair) && found.type === other.type)
+    return isSameWay && !isAccepted && found.onset - other.at <= QUARTER;
+  // A figure may stand for over a year, and a ratio to it moves the other way.
+  if (sharesInput(pair)) return found.at - other.at <= (from.isFiled ? MEMORY + QUARTER : QUARTER);
+  return !!from.isFiled && !!to.isFiled && isSameWay && found.onset - other.at <= (isAccepted ? FIELDS_APART : QUARTER);
 }
 
 /** Until it is accepted, a problem also stands for its own end, and for a signal that dies of it. */

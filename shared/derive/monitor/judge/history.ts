@@ -5,6 +5,9 @@ import type { Day } from "../../../base/day.ts";
 /** The factors by which a member's value must move in a session to have jumped. */
 export const JUMPS = { small: 5, large: 30 } as const;
 
+/** The sessions of a daily panel whose mean is a member's level. */
+export const LEVEL_SESSIONS = 8;
+
 /** One feature in one session, among the members' rows. */
 export interface Sight {
   members: number;
@@ -12,10 +15,6 @@ export interface Sight {
   valued: number;
   /** The median size of the values that are not zero, or 0 without any. */
   size: number;
-  /** How many times the size that a fifth of them are over is that which a fifth are under. */
-  spread: number;
-  /** Of a mean of volume: the median dollar volume of the session's bars. */
-  inflow: number;
   /** The share of the values that differ from their median. */
   varied: number;
   /** Members whose value is not that of the session before. */
@@ -25,20 +24,28 @@ export interface Sight {
   fell: number;
   soared: number;
   sank: number;
+  /** Members that had a value and have none, and the other way. */
+  lost: number;
+  gained: number;
+  /** Members whose level has made a small jump that the median member's has not. */
+  higher: number;
+  lower: number;
 }
 
 export const NO_SIGHT: Sight = {
   members: 0,
   valued: 0,
   size: 0,
-  spread: 0,
-  inflow: 0,
   varied: 0,
   moved: 0,
   rose: 0,
   fell: 0,
   soared: 0,
   sank: 0,
+  lost: 0,
+  gained: 0,
+  higher: 0,
+  lower: 0,
 };
 
 export interface History {
@@ -50,7 +57,7 @@ export interface History {
 
 /** A change in one feature. */
 export interface Break {
-  type: "size" | "jumps" | "spread" | "coverage" | "constant" | "skill";
+  type: "size" | "jumps" | "losses" | "coverage" | "constant" | "skill";
   /** The session in which it is found, and about that in which it began. */
   at: number;
   onset: number;

@@ -1,99 +1,216 @@
-/** A change of unit that reaches only some members, or reaches them one filing at a time. */
+/**
+ * A fault that reaches only some members, or one filing at a time: more of them jump, or lose their value, than the
+ * feature's own rate explains. Each move of a member is a trial, and a jump or a loss is a hit.
+ */
 
-import { sum } from "../../../base/collections.ts";
+import { remember, sum } from "../../../base/collections.ts";
 import { grouped } from "../../../base/text.ts";
-import { type Break, JUMPS, LEAST_PAST, MEMORY, QUARTER, type Sight } from "./history.ts";
+import { type Break, JUMPS, LEAST_PAST, LEVEL_SESSIONS, MEMORY, QUARTER, type Sight } from "./history.ts";
 
-/** The most sessions over which jumps are added up. */
-const LONGEST = 30;
+/** The most sessions over which hits are added up. */
+const LONGEST = 40;
 
 /** A feature that moves for a smaller share of the members in a session stands still between filings. */
 const STEPWISE = 0.25;
 
-/** The least logarithm of the odds against so many jumps, at the feature's own earlier rate. */
-const SURPRISE = 12;
+interface Count {
+  hits: number;
+  trials: number;
+}
 
-type Way = "rose" | "fell" | "soared" | "sank";
+/** What is added to a feature's past. Hits are taken to be rare until it shows otherwise, and common after a change. */
+const PRIOR = { usual: { hits: 0.5, trials: 50 }, changed: { hits: 2, trials: 2 } };
 
-const OPPOSITE: Record<Way, Way> = { rose: "fell", fell: "rose", soared: "sank", sank: "soared" };
+/** A rate is never known better than from so many hits, since it changes with the times. */
+const MOST_HITS = 6;
 
-const isUp = (way: Way): boolean => way === "rose" || way === "soared";
+/** A fault of the whole feed is in at least this share of the new filings. */
+const MOST = 0.75;
 
-export function jumpBreaks(sights: Sight[]): Break[] {
-  const breaks: Break[] = [];
-  const first = sights.findIndex(({ valued }) => valued > 0);
-  const total = totals(sights);
-  let open: { found: Break; way: Way } | undefined;
-  // The jumps of a change are no part of the feature's usual rate.
-  const usual = { from: first, to: Infinity };
+/** A change has stopped after so many trials without a hit. */
+const STOPPED = 15;
+
+type Way = "rose" | "fell" | "soared" | "sank" | "higher" | "lower" | "lost";
+
+interface Rule {
+  /** The hits, and those that chance gives as often. */
+  ways: [Way, Way] | [Way];
+  /** In how many years chance may do as much once: in most of the trials, and in fewer. */
+  years: { most: number; some: number };
+  /** The features that it is for. Both by default. */
+  only?: "stepwise" | "daily";
+  /** For how many sessions one change is a hit. */
+  lasts?: number;
+  did: string;
+}
+
+/** A rule for each way, up and down. */
+function bothWays([up, down]: [Way, Way], by: string, rule: Omit<Rule, "ways" | "did">): Rule[] {
+  return [
+    { ...rule, ways: [up, down], did: `grew ${by}` },
+    { ...rule, ways: [down, up], did: `shrank ${by}` },
+  ];
+}
+
+export const OF_UNIT: Rule[] = [
+  ...bothWays(["soared", "sank"], `at least ${JUMPS.large} times`, { years: { most: 10, some: 30 } }),
+  ...bothWays(["rose", "fell"], `at least ${JUMPS.small} times`, { years: { most: 15, some: 200 }, only: "stepwise" }),
+  ...bothWays(["higher", "lower"], `at least ${JUMPS.small} times, and stayed so`, {
+    years: { most: 1, some: 1 },
+    only: "daily",
+    lasts: LEVEL_SESSIONS,
+  }),
+];
+
+export const OF_OMISSION: Rule[] = [{ ways: ["lost"], years: { most: 2, some: 40 }, did: "went missing" }];
+
+/** Figures expire when they were not filed, so their omission has had its chances. */
+export const OF_EXPIRY: Rule[] = [{ ways: ["lost"], years: { most: 20, some: 100 }, did: "expired" }];
+
+const FALLS: Way[] = ["sank", "fell", "lower"];
+
+export interface Subject {
+  sights: Sight[];
+  /** How many inputs share the false alarms. */
+  rivals: number;
+  /** It is the filings themselves, and no column of the panel. */
+  isFilings: boolean;
+}
+
+interface Judging extends Subject {
+  /** The sum of a field over some sessions, both ends included. */
+  total(field: keyof Sight, from: number, to: number): number;
+  /** The first session with values. */
+  first: number;
+  breaks: Break[];
+}
+
+export function jumpBreaks(subject: Subject, rules: Rule[]): Break[] {
+  const { sights } = subject;
+  const judging: Judging = {
+    ...subject,
+    total: totals(sights),
+    first: sights.findIndex(({ valued }) => valued > 0),
+    breaks: [],
+  };
+  const { total, first, breaks } = judging;
   for (let at = first + LEAST_PAST; first >= 0 && at < sights.length; at++) {
-    for (const way of ["soared", "sank", "rose", "fell"] as const) {
-      if (sights[at]![way] === 0 || sights[at]!.varied < 0.5) continue;
-      const last = open?.found;
-      const isSameWay = open !== undefined && isUp(open.way) === isUp(way);
-      // Until each member has jumped once, further jumps are the same change.
-      if (isSameWay && at - last!.at < MEMORY && total(open!.way, last!.onset, at) <= 1.25 * sights[at]!.valued)
-        continue;
-      const found = jumpsUpTo(total, sights[at]!, way, at, (last?.at ?? first) + 1, usual);
+    const open = breaks.at(-1);
+    if (open?.type === "losses" && total("gained", open.onset, at) >= 0.8 * total("lost", open.onset, at))
+      open.back ??= at;
+    if (sights[at]!.varied < 0.5) continue;
+    for (const rule of rules) {
+      const found = sights[at]![rule.ways[0]] > 0 ? excess(judging, rule, at) : undefined;
       if (!found) continue;
-      if (last && !isSameWay && !last.undoes) [found.undoes, last.back] = [last, at];
+      if (open && open.isFall !== found.isFall && !open.undoes) [found.undoes, open.back] = [open, at];
       breaks.push(found);
-      open = { found, way };
-      usual.to = Math.min(usual.to, found.onset);
+      break;
     }
   }
   return breaks;
 }
 
-/** The sum of a field over some sessions, both ends included. */
-type Total = (field: Way | "moved" | "valued", from: number, to: number) => number;
-
-function totals(sights: Sight[]): Total {
-  const sums = new Map<string, number[]>();
-  for (const field of ["rose", "fell", "soared", "sank", "moved", "valued"] as const) {
+function totals(sights: Sight[]): Judging["total"] {
+  const sums = new Map<keyof Sight, number[]>();
+  const runningOf = (field: keyof Sight): number[] => {
     const running = [0];
     for (const sight of sights) running.push(running.at(-1)! + sight[field]);
-    sums.set(field, running);
-  }
-  return (field, from, to) => sums.get(field)![to + 1]! - sums.get(field)![from]!;
+    return running;
+  };
+  return (field, from, to) => {
+    const running = remember(sums, field, () => runningOf(field));
+    return running[to + 1]! - running[from]!;
+  };
 }
 
-function jumpsUpTo(
-  total: Total,
-  { members, valued }: Sight,
-  way: Way,
-  at: number,
-  earliest: number,
-  usual: { from: number; to: number },
-): Break | undefined {
-  const isLarge = way === "soared" || way === "sank";
-  for (let onset = at; onset >= Math.max(earliest, at - LONGEST); onset--) {
-    const end = Math.min(onset, usual.to) - 1;
-    const past = (field: Parameters<Total>[0]): number => total(field, Math.max(usual.from, end - MEMORY), end);
-    const rate = (sum([way, OPPOSITE[way]], past) / 2 + 0.5) / (past("moved") + 10);
-    const isStepwise = past("moved") < STEPWISE * past("valued");
-    // Values that move daily jump in droves in a wild market, unless they hardly ever jump.
-    if (!isStepwise && (!isLarge || rate > 0.002)) return undefined;
-    const [jumped, moved] = [total(way, onset, at), total("moved", onset, at)];
-    if (jumped < Math.max(isLarge ? 3 : 4, Math.min(valued, members) / 50, 5 * total(OPPOSITE[way], onset, at)))
-      continue;
-    const share = jumped / moved;
-    if (share < (isLarge ? rate : 0.75) || surprise(share, rate) * moved < SURPRISE) continue;
-    const verb = isUp(way) ? "grew" : "shrank";
-    const evidence = `changed in size for some members (${grouped(jumped)} values ${verb} at least ${JUMPS[isLarge ? "large" : "small"]} times)`;
+/** The shortest run of sessions up to `at` that has too many hits. Of values that move daily, only `at` is tried. */
+function excess(judging: Judging, rule: Rule, at: number): Break | undefined {
+  const { sights, total, first, breaks, rivals, isFilings } = judging;
+  const {
+    ways: [way, opposite],
+    lasts = 1,
+  } = rule;
+  const start = Math.max(first, at - MEMORY);
+  const stood = total("valued", start, at) - total("gained", start, at);
+  const isStepwise = isFilings || total("moved", start, at) < STEPWISE * stood;
+  if (rule.only === (isStepwise ? "daily" : "stepwise")) return undefined;
+  const [isGradual, isFall] = [isStepwise || !opposite, opposite && FALLS.includes(way)];
+  const last = breaks.at(-1);
+  const like = last && last.isFall === isFall && last.back === undefined && last.at >= start ? last : undefined;
+  // A level is new for as long as it is held against the old one.
+  if (like && !isGradual && at - like.at <= 3 * LEVEL_SESSIONS) return undefined;
+  const { valued } = sights[at]!;
+  const fewest = isGradual ? 2 : Math.max(3, valued / 50);
+  const yearly = (252 * trialsOf(judging, rule, start, at)) / (at - start + 1);
+
+  for (let onset = at; onset > Math.max(last?.at ?? first, at - (isGradual ? LONGEST : 1)); onset--) {
+    const hits = total(way, onset, at);
+    if (sights[onset]![way] === 0 || hits < Math.max(fewest, opposite ? 3 * total(opposite, onset, at) : 0)) continue;
+    const trials = Math.max(hits, trialsOf(judging, rule, onset, at));
+    const end = Math.max(start, onset - lasts);
+    const past = (like && isGradual && sinceChange(judging, rule, like, end)) || usually(judging, rule, start, end);
+    // Filings that come among daily moves cannot be counted, so they may all be hits.
+    const isMost = hits >= MOST * trials || (isGradual && !isStepwise);
+    if (yearly * chanceOf({ hits, trials }, past) * rivals * rule.years[isMost ? "most" : "some"] > 1) continue;
+    // In a panel, values jump in droves in a wild market, and expire together before each season of filings.
+    if (!isFilings && hits <= mostIn(judging, way, at - onset + 1, start, end)) continue;
+    const count = `for some members (${grouped(hits)} values ${rule.did})`;
+    if (!opposite) return { type: "losses", at, onset, evidence: `lost its values ${count}` };
+    const settled = isStepwise && hits < 0.8 * valued ? onset + QUARTER : at;
     return {
       type: "jumps",
       at,
-      onset,
-      evidence,
-      isFall: !isUp(way),
-      settled: jumped < 0.8 * valued ? onset + QUARTER : at,
+      onset: onset - Math.floor(lasts / 2),
+      evidence: `changed in size ${count}`,
+      isFall,
+      settled,
     };
   }
   return undefined;
 }
 
-/** The Kullback-Leibler divergence of a share from a rate. */
-function surprise(share: number, rate: number): number {
-  return share * Math.log(share / rate) + (share < 1 ? (1 - share) * Math.log((1 - share) / (1 - rate)) : 0);
+function trialsOf({ total }: Judging, { ways }: Rule, from: number, to: number): number {
+  return total("moved", from, to) + (ways[0] === "lost" ? total("lost", from, to) : 0);
+}
+
+function usually(judging: Judging, rule: Rule, from: number, to: number): Count {
+  const hits = sum(rule.ways, (way) => judging.total(way, from, to)) / rule.ways.length;
+  return { hits: hits + PRIOR.usual.hits, trials: trialsOf(judging, rule, from, to) + PRIOR.usual.trials };
+}
+
+/** A change goes on from filing to filing, and until it has stopped a second must stand out from it. */
+function sinceChange(judging: Judging, rule: Rule, { type, isFall, onset }: Break, to: number): Count | undefined {
+  const way = type === "losses" ? "lost" : isFall ? "fell" : "rose";
+  const latest = judging.sights.slice(0, to + 1).findLastIndex((sight) => sight[way] > 0);
+  if (trialsOf(judging, rule, latest + 1, to) >= STOPPED) return undefined;
+  return {
+    hits: judging.total(way, onset, to) + PRIOR.changed.hits,
+    trials: trialsOf(judging, rule, onset, to) + PRIOR.changed.trials,
+  };
+}
+
+/** The most hits in so many sessions running, apart from those of the changes that were found. */
+function mostIn({ total, breaks }: Judging, way: Way, length: number, from: number, to: number): number {
+  let most = 0;
+  for (let end = from + length - 1; end <= to; end++) {
+    const isOfChange = breaks.some(({ onset, at }) => end >= onset && end - length <= at + 3 * LEVEL_SESSIONS);
+    if (!isOfChange) most = Math.max(most, total(way, end - length + 1, end));
+  }
+  return most;
+}
+
+/** The chance that a trial is a hit and begins a run with at least so many, if the rate has a beta distribution. */
+function chanceOf({ hits, trials }: Count, past: Count): number {
+  const rate = Math.min(0.99, past.hits / past.trials);
+  const known = Math.min(past.hits, MOST_HITS);
+  const [a, b, n] = [known + 1, known / rate - known, trials - 1];
+  // The logarithm of the chance of k more hits, from none up.
+  let term = 0;
+  for (let i = 0; i < n; i++) term += Math.log((b + i) / (a + b + i));
+  let tail = 0;
+  for (let k = 0; k < n; k++) {
+    term += Math.log(((n - k) * (a + k)) / ((k + 1) * (b + n - k - 1)));
+    if (k + 1 >= hits - 1) tail += Math.exp(term);
+  }
+  return rate * tail;
 }

@@ -14,11 +14,14 @@ export function chooseReferences(
   episodes: Episode[],
 ): Reference[] {
   const accepted = episodes.flatMap(({ isAccepted, breaks }) => (isAccepted ? breaks : []));
-  return watched.flatMap(({ isOpaque }, feature) => {
-    if (isOpaque) return [];
-    const renewals = accepted.flatMap(({ feature: own, settled, back = Infinity }) =>
-      own === feature && settled !== undefined && back >= settled + reference ? [settled, back] : [],
-    );
+  return watched.flatMap(({ isOpaque, isOfReturns, behind, inputs = [], mean = 0 }, feature) => {
+    if (isOpaque || behind) return [];
+    const renewals = accepted.flatMap(({ feature: own, onset, settled, back = Infinity }) => {
+      const isOfInput = !isOfReturns && watched[own]!.isInput && inputs.includes(watched[own]!.inputs![0]!);
+      if (settled === undefined || (own !== feature && !isOfInput)) return [];
+      const from = Math.max(settled, onset + mean);
+      return back >= from + reference ? [from, back] : [];
+    });
     // Several rules may find one change.
     const last = renewals.filter((from) => !renewals.some((other) => other > from && other < from + reference));
     const starts = new Set([0, ...last].flatMap((from) => firstWarm(features[feature]!.sights, from, reference)));

@@ -1,15 +1,14 @@
 /** A change of unit: the median size of a feature leaves all of its recent past, by more than a market moves it. */
 
-import { median } from "../../../base/collections.ts";
+import { median, sum } from "../../../base/collections.ts";
 import type { Watched } from "../settings.ts";
 import { type Break, LEAST_PAST, MEMORY, QUARTER, rounded, type Sight } from "./history.ts";
-import { zeroBreaks } from "./silences.ts";
 
 /** The sessions whose median is a feature's level now, and those before them that give its level before. */
 const [RECENT, BEFORE] = [5, 20];
 
 /** The least factors that are a change. A feature's own noise adds to them. */
-const LEAST = { lasting: 4.5, ofReturns: 6, entering: 7, sudden: 30, towering: 10, beyondPast: 2 };
+const LEAST = { lasting: 4.5, ofReturns: 6, entering: 7, sudden: 30, towering: 10, rescaling: 5, beyondPast: 2 };
 
 /** A mean is judged by what must have entered it in so many sessions. */
 const RAMP = 9;
@@ -19,9 +18,6 @@ const CALM = 10;
 
 /** The least logarithm of the odds against a daily series lying so near zero by chance. */
 const SURPRISE = 12.5;
-
-/** The fewest values whose spread is judged. */
-const CROWD = 20;
 
 /** Sizes are logarithms here. */
 interface Seen {
@@ -43,11 +39,12 @@ interface Shift {
   length: number;
 }
 
-export function sizeBreaks(sights: Sight[], watched: Watched, describe: typeof evidenceOf = evidenceOf): Break[] {
+export function sizeBreaks(sights: Sight[], watched: Watched): Break[] {
   const breaks: Break[] = [];
   const seen: Seen = { levels: [], places: [], steps: [], strides: [], isCommon: false };
   let open: (Shift & { found: Break; levels: number[] }) | undefined;
-  let [count, last, calm, most] = [0, 0, 0, 0];
+  const first = sights.findIndex(({ size }) => size > 0);
+  let [last, calm, most] = [0, 0, 0];
   for (const [at, { size, varied, valued }] of sights.entries()) {
     most = Math.max(most, valued);
     // The few values that a loss of coverage leaves are of other members than before.
@@ -64,13 +61,13 @@ export function sizeBreaks(sights: Sight[], watched: Watched, describe: typeof e
       seen.places.push(at);
     }
     last = size;
-    const shift = ++count > LEAST_PAST && isNew ? shiftOf(seen, watched) : undefined;
+    const shift = at >= first + LEAST_PAST && isNew ? shiftOf(seen, watched) : undefined;
     if (shift) {
       const onset = seen.places.at(-shift.length)!;
       const isFall = shift.now < shift.before;
       const undoes = open && open.found.isFall !== isFall ? open.found : undefined;
       const settled = Math.max(at, onset + (watched.mean ?? 0));
-      const found: Break = { type: "size", at, onset, settled, isFall, undoes, evidence: describe(shift, watched) };
+      const found: Break = { type: "size", at, onset, settled, isFall, undoes, evidence: evidenceOf(shift, watched) };
       breaks.push(found);
       if (!undoes) open = { ...shift, found, levels: seen.levels.slice(0, -shift.length) };
       [seen.levels, seen.strides, last, calm] = [settled > at ? [] : [level], [], seen.isCommon ? size : 0, 0];
@@ -87,28 +84,8 @@ export function sizeBreaks(sights: Sight[], watched: Watched, describe: typeof e
 }
 
 function shiftOf(seen: Seen, watched: Watched): Shift | undefined {
-  const quick = seen.isCommon ? (leap(seen) ?? vanishing(seen)) : sudden(seen);
+  const quick = seen.isCommon ? (leap(seen) ?? vanishing(seen) ?? rescaling(seen)) : sudden(seen);
   return quick ?? lasting(seen, watched) ?? ramp(seen, watched);
-}
-
-/** A new unit for some members, where each value is too noisy for its own jump to show. */
-export function spreadBreaks(sights: Sight[], { name }: Watched): Break[] {
-  const spreads = sights.map((sight) => {
-    const isJudged = sight.moved >= Math.max(CROWD, sight.valued / 2) && sight.varied >= 0.5;
-    return { ...sight, size: isJudged ? sight.spread : 0 };
-  });
-  return sizeBreaks(spreads, { name }, ({ before, now }) => {
-    const [was, is] = [before, now].map((spread) => rounded(Math.exp(spread), 2));
-    return `changed in size for some members (its large values were ${was} times its small ones, and are ${is} times)`;
-  }).flatMap((found) => (found.isFall ? [] : Object.assign(found, { type: "spread" as const, isFall: undefined })));
-}
-
-/** Of a mean of volume, which a smaller unit takes most of its sessions to empty. */
-export function inflowBreaks(sights: Sight[], { name, mean = 0 }: Watched): Break[] {
-  const inflows = sights.map((sight) => ({ ...sight, size: sight.inflow }));
-  return [...sizeBreaks(inflows, { name }), ...zeroBreaks(inflows)].map((found) =>
-    Object.assign(found, { settled: found.onset + mean, evidence: `takes in a dollar volume that ${found.evidence}` }),
-  );
 }
 
 function evidenceOf({ before, now }: Shift, { mean = 0 }: Watched): string {
@@ -163,6 +140,26 @@ function vanishing({ levels, strides, places }: Seen): Shift | undefined {
   return undefined;
 }
 
+/** A series that swings about zero has no level to leave. Its sizes and its strides both change by the unit's factor. */
+function rescaling(seen: Seen): Shift | undefined {
+  const latest = seen.places.slice(-RAMP).filter((place) => place > seen.places.at(-1)! - RAMP).length;
+  return [latest, RAMP, 2 * RAMP].map((length) => rescaled(seen, length)).find(Boolean);
+}
+
+function rescaled({ levels, strides }: Seen, length: number): Shift | undefined {
+  if (Math.min(levels.length, strides.length) < length + 2 * RECENT) return undefined;
+  const [before, now] = [median(levels.slice(-BEFORE - length, -length)), median(levels.slice(-length))];
+  const mean = (values: number[]): number => sum(values, Number) / values.length;
+  // Strides are held against the year too, since a wild spell ends by such a factor. Sizes wander, so less is asked of them.
+  const factors = [
+    ...[BEFORE, MEMORY].map((back) => mean(strides.slice(-length)) / mean(strides.slice(-back - length, -length))),
+    Math.exp(1.25 * (now - before)),
+  ];
+  const least = LEAST.rescaling + 3 / length;
+  const isFall = length >= RECENT && Math.max(...factors) <= 1 / least;
+  return isFall || Math.min(...factors) >= least ? { before, now, length } : undefined;
+}
+
 function lasting({ levels, steps, strides, isCommon }: Seen, { isOfReturns }: Watched): Shift | undefined {
   if (levels.length < 2 * RECENT) return undefined;
   const [before, now] = [median(levels.slice(-RECENT - BEFORE, -RECENT)), median(levels.slice(-RECENT))];
@@ -179,7 +176,7 @@ function lasting({ levels, steps, strides, isCommon }: Seen, { isOfReturns }: Wa
   return !isCommon || isAbrupt || now - before >= Math.log(LEAST.sudden) ? { before, now, length } : undefined;
 }
 
-/** A mean rises by less than what has entered it. A fall shows too slowly, and is left to the sight's `inflow`. */
+/** A mean rises by less than what has entered it. A fall shows too slowly, and is left to its input. */
 function ramp({ levels, steps }: Seen, { mean = 0 }: Watched): Shift | undefined {
   if (mean <= RECENT || levels.length <= RAMP + RECENT) return undefined;
   const [before, now] = [levels.at(-RAMP - 1)!, levels.at(-1)!];

@@ -62,7 +62,7 @@ const COLUMNS = columnsOf({
 });
 
 /** Where a field has several lengths of period and none is chosen, the first of these that it has is used. */
-const PREFERRED = "['year', 'quarter', 'half', 'nine-months', 'instant', 'other']";
+export const PREFERRED = "['year', 'quarter', 'half', 'nine-months', 'instant', 'other']";
 
 /** Gives the helper that cuts them into months. */
 export function figuresHelper(
