@@ -149,6 +149,7 @@ function excess(judging: Judging, rule: Rule, at: number): Break | undefined {
     const trials = Math.max(hits, trialsOf(judging, rule, onset, at));
     const end = Math.max(start, onset - lasts);
     const past = (like && isGradual && sinceChange(judging, rule, like, end)) || usually(judging, rule, start, end);
+    if (hits < (2 * trials * past.hits) / past.trials) continue;
     // Filings that come among daily moves cannot be counted, so they may all be hits.
     const isMost = hits >= MOST * trials || (isGradual && !isStepwise);
     if (yearly * chanceOf({ hits, trials }, past) * rivals * rule.years[isMost ? "most" : "some"] > 1) continue;
