@@ -1,8 +1,8 @@
 /** Which contract of one root is held in each session. */
 
+import { formatMonth, type Month } from "../../base/contracts.ts";
 import type { Day } from "../../base/day.ts";
 import type { DerivedProblem } from "../kind.ts";
-import { formatMonth, type Month } from "./names.ts";
 import * as problem from "./problems.ts";
 import type { Traded } from "./traded.ts";
 

@@ -1,13 +1,14 @@
 /** Gives each bar the root and the month of its contract. */
 
 import { groupBy } from "../../base/collections.ts";
+import { monthOfContract } from "../../base/contracts.ts";
 import type { Day } from "../../base/day.ts";
 import { dayNumber } from "../../table/duckdb.ts";
 import { columnsOf } from "../../table/table.ts";
 import { selectRows } from "../actions/table.ts";
 import type { Computation } from "../kind.ts";
 import type { Patterns } from "./names.ts";
-import { monthOfContract, rootsOf } from "./names.ts";
+import { rootsOf } from "./names.ts";
 
 const COLUMNS = columnsOf({ _symbol: "text", _first: "date", _root: "text", _month: "double" });
 

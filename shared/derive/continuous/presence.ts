@@ -1,13 +1,14 @@
 /** In which of the input's sessions each root has a contract. A root that has none would end with no sign. */
 
 import { groupBy, remember } from "../../base/collections.ts";
+import { productOf } from "../../base/contracts.ts";
 import { type Day, parseDay } from "../../base/day.ts";
 import { some } from "../../base/text.ts";
 import type { Shape } from "../../dataset/shape.ts";
 import { dayNumber } from "../../table/duckdb.ts";
 import { partitioning } from "../../table/partitioning.ts";
 import type { Computation, DerivedProblem } from "../kind.ts";
-import { type Patterns, productOf, rootsOf } from "./names.ts";
+import { type Patterns, rootsOf } from "./names.ts";
 import { noContracts, rootEnded, rootPaused } from "./problems.ts";
 import type { Life } from "./settings.ts";
 

@@ -1,10 +1,10 @@
 /** The words of a continuous series' problems. */
 
+import { NAMES_READ } from "../../base/contracts.ts";
 import { type Day, formatDay, formatTime } from "../../base/day.ts";
 import { count, some } from "../../base/text.ts";
 import type { DerivedProblem } from "../kind.ts";
 import type { Patterns } from "./names.ts";
-import { NAMES_READ } from "./names.ts";
 import type { Traded } from "./traded.ts";
 
 /** It has no session, since it holds of all that follow: a run of one night must see it too. */

@@ -1,5 +1,6 @@
 /** Turns a continuous series' keys of barlake.yaml into its settings and its helpers. */
 
+import { monthOfContract, NAMES_READ } from "../../base/contracts.ts";
 import { parseDay } from "../../base/day.ts";
 import { suggest } from "../../base/text.ts";
 import { columnsOf } from "../../table/table.ts";
@@ -7,7 +8,7 @@ import { keeperOf, refuseClash } from "../kept.ts";
 import { type Input, type Resolver, tablesByName } from "../kind.ts";
 import { CONTRACT, heldOf } from "./held.ts";
 import type { Patterns } from "./names.ts";
-import { monthOfContract, NAMES_READ, rootsOf } from "./names.ts";
+import { rootsOf } from "./names.ts";
 import { rollsOf } from "./rolls.ts";
 import { faultOfSchedule } from "./schedule.ts";
 import type { ContinuousConfig, RollConfig } from "./schema.ts";

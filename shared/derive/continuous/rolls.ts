@@ -4,6 +4,7 @@
  */
 
 import { groupBy } from "../../base/collections.ts";
+import { monthOfContract } from "../../base/contracts.ts";
 import { type Day, parseDay } from "../../base/day.ts";
 import { ALL_TIME } from "../../base/span.ts";
 import { dayNumber, literal } from "../../table/duckdb.ts";
@@ -14,7 +15,6 @@ import { tablesByName } from "../kind.ts";
 import { choose, knownOf, type Leg, type Rule } from "./choose.ts";
 import { isContractOf } from "./contracts.ts";
 import type { Patterns } from "./names.ts";
-import { monthOfContract } from "./names.ts";
 import { type Closes, closesOf, type Eve } from "./prices.ts";
 import { badSchedule, farApart, lateStart, noRatio, nothingToRollBy, unpricedRoll } from "./problems.ts";
 import { remedyOf } from "./remedy.ts";

@@ -1,7 +1,7 @@
 /** The contract that a schedule, or a cycle of months, asks for on a date. */
 
+import { formatMonth, MONTH_CODES, type Month, monthOfDay } from "../../base/contracts.ts";
 import { type Day, dayOf, formatDay, weekday } from "../../base/day.ts";
-import { formatMonth, MONTH_CODES, type Month, monthOfDay } from "./names.ts";
 import type { Cycle, Entry } from "./settings.ts";
 
 const FRIDAY = 5;

@@ -1,7 +1,7 @@
+import type { Month } from "../../base/contracts.ts";
 import type { Day } from "../../base/day.ts";
 import type { Shape } from "../../dataset/shape.ts";
 import type { DerivedSettings } from "../kind.ts";
-import type { Month } from "./names.ts";
 
 /** From `day` on, no contract before that of `month` is held. */
 export type Entry = [day: Day, month: Month];

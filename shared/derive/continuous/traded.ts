@@ -1,5 +1,5 @@
+import type { Month } from "../../base/contracts.ts";
 import type { Day } from "../../base/day.ts";
-import type { Month } from "./names.ts";
 
 /** One contract in one session. */
 export interface Traded {

@@ -1,7 +1,7 @@
 /** Tells whoever has files of single futures contracts how to join them. */
 
 import { groupBy } from "../../base/collections.ts";
-import { monthOfContract, productOf } from "../../derive/continuous/names.ts";
+import { monthOfContract, productOf } from "../../base/contracts.ts";
 import { type Draft, settingOf } from "./draft.ts";
 import { inline } from "./yaml.ts";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { formatMonth, isSpread, monthOfContract } from "../../../shared/base/contracts.ts";
 import { parseDay } from "../../../shared/base/day.ts";
-import { formatMonth, isSpread, monthOfContract } from "../../../shared/derive/continuous/names.ts";
 import { scheduledOn } from "../../../shared/derive/continuous/schedule.ts";
 
 test.each([

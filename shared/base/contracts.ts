@@ -1,0 +1,72 @@
+/** What a futures contract's symbol says. */
+
+import { type Day, formatDay } from "./day.ts";
+
+/** Counts months from January of the year 0. Contracts are told apart and ordered by it. */
+export type Month = number;
+
+export const MONTH_CODES = "FGHJKMNQUVXZ";
+
+const CODE = `(?<code>[${MONTH_CODES}])`;
+const YEAR = "(?:19|20|21)\\d\\d";
+
+/** NQH4, NQH24 and NQH2024; NQ-2024H; 202403 and NQ_20240300. */
+const FORMS = [
+  `${CODE}(?<year>${YEAR}|\\d\\d?)`,
+  `(?<year>${YEAR})${CODE}`,
+  `(?<year>${YEAR})(?<month>0[1-9]|1[0-2])(?:[0-3]\\d)?`,
+];
+
+/** An exchange's name may follow, as in 6EH4.XCME. */
+const ENDINGS = FORMS.map((form) => new RegExp(`${form}(?:[. ][A-Z]+)?$`, "i"));
+
+const STRATEGIES = [
+  // Two months of one form, as in NQH4-NQM4. In CH10_202403 only the second is one.
+  ...FORMS.map((form) => form.replaceAll(/\?<\w+>/g, "?:")).map((leg) => new RegExp(`${leg}[-+/:_ ].*${leg}`, "i")),
+  // The exchange's own type of strategy, as in SR3:AB 01Y H5.
+  /^\w+:[A-Z][A-Z0-9]:? /,
+  // An option, as in ESH4 C5000.
+  /\d [CP]\d/,
+];
+
+/** Whether a symbol is of a spread or another strategy, and so of no single contract. */
+export function isSpread(symbol: string): boolean {
+  return STRATEGIES.some((strategy) => strategy.test(symbol));
+}
+
+export function monthOfDay(day: Day): Month {
+  const [year, month] = formatDay(day).split("-").map(Number);
+  return year! * 12 + month! - 1;
+}
+
+export function formatMonth(month: Month): string {
+  return `${Math.floor(month / 12)}-${String((month % 12) + 1).padStart(2, "0")}`;
+}
+
+/**
+ * The month of the contract that traded under `symbol` on `day`. A one-digit year reaches up to a year back, since some
+ * contracts trade on after their month: one that is taken for past is never rolled to, and so does no harm.
+ */
+export function monthOfContract(symbol: string, day: Day): Month | undefined {
+  const found = ENDINGS.map((ending) => ending.exec(symbol)?.groups).find(Boolean);
+  if (!found) return undefined;
+  const { year = "", code, month } = found;
+  const written = Number(year) * 12 + (code ? MONTH_CODES.indexOf(code.toUpperCase()) : Number(month) - 1);
+  if (year.length === 4) return written;
+  const [period, back] = year.length === 1 ? [120, 12] : [1200, 600];
+  const earliest = monthOfDay(day) - back;
+  return written + Math.ceil((earliest - written) / period) * period;
+}
+
+/** What comes before the month in a single contract's symbol: NQ of NQH4 and of NQ-2024H. */
+export function productOf(symbol: string): string | undefined {
+  const found = isSpread(symbol) ? undefined : ENDINGS.map((ending) => ending.exec(symbol)).find(Boolean);
+  return found
+    ? symbol
+        .slice(0, found.index)
+        .replace(/[-_ ]$/, "")
+        .toUpperCase()
+    : undefined;
+}
+
+export const NAMES_READ = "NQH4, NQH24, NQH2024, NQ-2024H or NQ_202403";
