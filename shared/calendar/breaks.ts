@@ -37,3 +37,19 @@ export function breaksFrom(times: number[]): Stretch[] {
 export function edgesOf(session: Session): number[] {
   return stretchesOf(session).flatMap(({ start, end }) => [start, end]);
 }
+
+/** How much of the time from `start` to `end` is in regular hours. */
+export function regularTime({ open, close, breaks }: Session, start: number, end: number): number {
+  const within = (from: number, to: number): number => Math.max(0, Math.min(end, to) - Math.max(start, from));
+  return breaks?.reduce((time, own) => time - within(own.start, own.end), within(open, close)) ?? within(open, close);
+}
+
+/** What is left of some stretches once others are cut out of them. */
+export function without(stretches: Stretch[], cuts: Stretch[]): Stretch[] {
+  const cutFrom = ({ start, end }: Stretch, cut: Stretch): Stretch[] =>
+    [
+      { start, end: Math.min(end, cut.start) },
+      { start: Math.max(start, cut.end), end },
+    ].filter((rest) => rest.end > rest.start);
+  return cuts.reduce((left, cut) => left.flatMap((own) => cutFrom(own, cut)), stretches);
+}

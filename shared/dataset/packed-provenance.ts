@@ -1,5 +1,6 @@
 /** Parts, versions and ranges as JSON, a column for each field. Part of the stored format. */
 
+import type { Stretch } from "../calendar/types.ts";
 import { packFloats, packSteps, unpackFloats, unpackSteps } from "../store/packed.ts";
 import type { Assembly, Holding, Part, SliceRange, SliceVersion, Times } from "./provenance.ts";
 
@@ -15,7 +16,8 @@ export function packParts(parts: Part[]): PackedParts {
   const more: NonNullable<PackedParts["more"]> = [];
   for (let i = 0; i < parts.length; i++) {
     const part = parts[i]!;
-    if (isPlain(part) && !(part.sessions || part.isShare || part.dates || part.likeness || part.respelt)) continue;
+    if (isPlain(part) && !(part.sessions || part.isShare || part.dates || part.likeness || part.respelt || part.lulls))
+      continue;
     const { name, seq, read, ...rest } = part;
     more.push([i, rest]);
   }
@@ -49,7 +51,7 @@ export interface PackedVersions extends Places, Record<"topic" | "rows" | "grade
   detail?: string;
   level: string;
   volume: string;
-  times?: Record<keyof Times, number[]>;
+  times?: Record<Exclude<keyof Times, "gaps">, number[]>;
   lacking?: number[];
 }
 
@@ -62,6 +64,7 @@ export interface PackedSlices {
   /** The slice versions. */
   claims?: PackedVersions;
   openings?: [version: number, opening: number][];
+  gaps?: [version: number, gaps: Stretch[]][];
   ranges?: PackedRanges;
 }
 
@@ -99,6 +102,7 @@ export function packSlices(
         first: packSteps(versions, ({ times }) => times?.first ?? 0),
         last: packSteps(versions, ({ times }) => times?.last ?? 0),
         atLast: packSteps(versions, ({ times }) => times?.atLast ?? 0),
+        wait: packSteps(versions, ({ times }) => times?.wait ?? 0),
       },
     }),
     ...(versions.some(({ lacking }) => lacking) && {
@@ -107,18 +111,23 @@ export function packSlices(
   };
   const packedRanges = ranges.length > 0 && { ...places(ranges), days: packSteps(ranges, ({ days }) => days) };
   const openings: [number, number][] = [];
-  for (const [i, { opening }] of versions.entries()) if (opening !== undefined) openings.push([i, opening]);
+  const gaps: [number, Stretch[]][] = [];
+  for (const [i, { opening, times }] of versions.entries()) {
+    if (opening !== undefined) openings.push([i, opening]);
+    if (times?.gaps) gaps.push([i, times.gaps]);
+  }
   return {
     symbols: [...symbols.keys()],
     ...(claims && { claims }),
     ...(openings.length > 0 && { openings }),
+    ...(gaps.length > 0 && { gaps }),
     ...(packedRanges && { ranges: packedRanges }),
   };
 }
 
 export function unpackVersions(
   parts: Part[],
-  { symbols, claims, openings = [] }: PackedSlices,
+  { symbols, claims, openings = [], gaps = [] }: PackedSlices,
 ): { versions: SliceVersion[]; loaded: SliceVersion[] } {
   if (!claims) return { versions: [], loaded: [] };
   const [symbol, session, part] = [unpackSteps(claims.symbol), unpackSteps(claims.session), unpackSteps(claims.part)];
@@ -126,7 +135,7 @@ export function unpackVersions(
   const [grade, isLoaded] = [unpackSteps(claims.grade), unpackSteps(claims.loaded)];
   const [hash, detail] = [unpackFloats(Float64Array, claims.hash), unpackFloats(Float64Array, claims.detail ?? "")];
   const [level, volume] = [unpackFloats(Float32Array, claims.level), unpackFloats(Float32Array, claims.volume)];
-  const [first, last, atLast] = (["first", "last", "atLast"] as const).map((key) =>
+  const [first, last, atLast, wait] = (["first", "last", "atLast", "wait"] as const).map((key) =>
     unpackSteps(claims.times?.[key] ?? []),
   );
   const lacking = unpackSteps(claims.lacking ?? []);
@@ -145,11 +154,15 @@ export function unpackVersions(
       volume: volume[i]!,
       values: undefined,
       start: 0,
-      times: claims.times && atLast![i] ? { first: first![i]!, last: last![i]!, atLast: atLast![i]! } : undefined,
+      times:
+        claims.times && atLast![i]
+          ? { first: first![i]!, last: last![i]!, atLast: atLast![i]!, wait: wait![i] ?? 0 }
+          : undefined,
       lacking: claims.lacking && lacking[i] === 1,
     });
   }
   for (const [i, opening] of openings) versions[i]!.opening = opening;
+  for (const [i, own] of gaps) versions[i]!.times!.gaps = own;
   return { versions, loaded: versions.filter((_, i) => isLoaded[i]) };
 }
 

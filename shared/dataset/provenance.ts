@@ -3,6 +3,7 @@
 import type { Day } from "../base/day.ts";
 import { HELD } from "../base/limits.ts";
 import { byteOrder } from "../base/text.ts";
+import type { Stretch } from "../calendar/types.ts";
 import type { Rows, Slice } from "../table/rows.ts";
 import type { StoredProblem } from "./problem.ts";
 import type { Verdict } from "./rules.ts";
@@ -27,6 +28,8 @@ export interface Part {
   likeness?: number;
   /** The symbols that the vendor spells in mixed case, and `rename` does not. */
   respelt?: Record<string, string>;
+  /** Those of all its symbols together, to the minute, if it has several. */
+  lulls?: Lulls;
 }
 
 /** Some rows that one delivery gave. */
@@ -62,11 +65,19 @@ export interface SliceVersion extends Delivered {
 }
 
 /** In whole milliseconds after the UTC midnight that starts the session's date. */
-export interface Times {
+export interface Times extends Lulls {
   first: number;
   last: number;
   /** How many rows are at `last`. */
   atLast: number;
+}
+
+/** The waits between rows, in regular hours. None are noted of bars that the calendar counts. */
+export interface Lulls {
+  /** The few that stand out, in order, with times like those of `Times`. */
+  gaps?: Stretch[];
+  /** The longest of the rest, in whole seconds. */
+  wait: number;
 }
 
 /** Whether one version reaches as far as another, both ways. Rows with no times always do. */

@@ -45,7 +45,13 @@ test.each([
       bars.push({ symbol, ts, open: close, high: close, low: close, close, volume: 1 });
     }
   }
-  const off = { "thin-session": "off", "low-volume": "off", "price-spike": "off" };
+  const off = {
+    "thin-session": "off",
+    "low-volume": "off",
+    "price-spike": "off",
+    "incomplete-session": "off",
+    "silent-symbol": "off",
+  };
   const source = { type: "files", path: "bars.csv" };
   const dates = { start: "2021-01-02", end: iso(day).slice(0, 10) };
   const lake = project({

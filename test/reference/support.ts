@@ -41,6 +41,7 @@ const WATCHED = [
   "repeated-file",
   "shifted-session",
   "shrunk-slice",
+  "silent-symbol",
   "stray-rows",
   "thin-session",
   "truncated-file",

@@ -30,7 +30,7 @@ export const TRIAL = { bytes: 4 * 2 ** 20, rows: 200_000, files: 300 };
 
 /** What a part of the files may seem to lack, though the whole does not. */
 const OF_THE_WHOLE =
-  /^(missing-bars|incomplete-session|thin-session|empty-bars|unknown-symbol|low-volume|price-spike)$/;
+  /^(missing-bars|incomplete-session|thin-session|empty-bars|unknown-symbol|silent-symbol|low-volume|price-spike)$/;
 
 /** Throws a UsageError if the configuration would be refused. `file` is where that is to be written. */
 export async function tryDraft(draft: Draft, samples: Sample[], inbox: string, file: string): Promise<Trial> {

@@ -3,10 +3,10 @@
 import { remember } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
 import type { Comparison, Neighbours, SliceRules } from "../../dataset/kind.ts";
+import type { Verdict } from "../../dataset/rules.ts";
 import type { Texts } from "../../table/rows.ts";
 import { columnsOf } from "../../table/table.ts";
 import { completeness } from "./complete.ts";
-import { cutSymbols } from "./cut-symbol.ts";
 import { endingsIn } from "./endings.ts";
 import { lackingParts } from "./lacking-part.ts";
 import { lackingSymbols } from "./lacking-symbol.ts";
@@ -18,6 +18,7 @@ import { respeltSymbols } from "./respelt.ts";
 import { seenIn } from "./seen.ts";
 import type { PriceDataset } from "./settings.ts";
 import { shiftedWeeks } from "./shifted-week.ts";
+import { silentHours } from "./silent-hours.ts";
 import { tapesIn } from "./tapes.ts";
 import { sizesOf, thinSession } from "./thin-session.ts";
 import { Timelines } from "./timelines.ts";
@@ -40,10 +41,11 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
     dataset.pattern.byDate && dataset.table.unit === "day" ? completeness(dataset, neighbours) : undefined;
   const tapes = dataset.table.unit === "day" ? tapesIn(dataset, neighbours) : undefined;
   const parts = tapes && lackingParts(dataset, neighbours, tapes);
-  const endings = endingsIn(timelines, actionsOf);
-  const cutSymbol = tapes && cutSymbols(dataset, tapes, { timelines, endings });
+  const endings = endingsIn(dataset, timelines, actionsOf);
+  const silent = tapes && silentHours(dataset, tapes, endings);
   const days = [...sizes.keys()].sort((a, b) => a - b);
   const lackingSymbol = await lackingSymbols(dataset, neighbours, { timelines, days, endings });
+  const thin = (day: Day): Verdict[] => thinSession(dataset, sizes, day);
   const shiftedWeek = shiftedWeeks(dataset, all);
   const sliceRules: SliceRules = {
     part: (version, older, loaded) => [
@@ -64,10 +66,12 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
       (range.part.likeness !== undefined && repeated(range.part).length > 0) ||
       (range.part.respelt !== undefined && respelt(range).length > 0),
     session(day) {
-      const awaited = complete?.session(day) ?? [];
-      const thin = awaited.length > 0 ? awaited : thinSession(dataset, sizes, day);
-      const lacking = thin.length > 0 ? thin : (parts?.lacking(day) ?? []);
-      return lacking.length > 0 ? lacking : [...lackingSymbol(day), ...(cutSymbol?.(day) ?? [])];
+      // Each says in less detail what the next would.
+      for (const find of [complete?.session, thin, parts?.lacking, silent?.ofAll]) {
+        const verdicts = find?.(day) ?? [];
+        if (verdicts.length > 0) return verdicts;
+      }
+      return [...lackingSymbol(day), ...(silent?.ofSymbols(day) ?? [])];
     },
     extract: (day) => parts?.extract(day),
   };

@@ -1,6 +1,6 @@
 /**
  * The rule `incomplete-session` where no `{date}` says which files a session needs. A part is missed by its name, if it
- * usually comes or another name calls for it, or by the hours that it leaves without a row.
+ * usually comes or another name calls for it.
  */
 
 import { groupBy } from "../../base/collections.ts";
@@ -10,11 +10,12 @@ import type { Neighbours } from "../../dataset/kind.ts";
 import { type PartNames, partNames, type Sibling, withoutDate } from "../../dataset/part-names.ts";
 import type { Verdict } from "../../dataset/rules.ts";
 import { verdict } from "../../dataset/rules.ts";
-import { DAYS_AFTER, DAYS_BEFORE } from "../neighbourhood.ts";
+import { DAYS_BEFORE } from "../neighbourhood.ts";
+import { mayLackRows } from "./lulls.ts";
 import { FEWEST_NEIGHBOURS } from "./neighbours.ts";
 import type { PriceDataset } from "./settings.ts";
 import type { Share, Silence, Tape, Tapes } from "./tapes.ts";
-import { alikeAmong, during, hull, isFarLonger, isTelling, MANY_ROWS, mayLackHours, silencesIn } from "./tapes.ts";
+import { during, hull, isTelling, longest, MANY_ROWS, silencesIn } from "./tapes.ts";
 
 /** Among more files than this, some small one is rightly absent every night. */
 const FEW_FILES = 24;
@@ -41,24 +42,25 @@ export function lackingParts(
     const tape = tapeOn(day);
     if (!tape) return [];
     const earlier = tapesFrom(day, -1, DAYS_BEFORE);
-    const lack =
-      calledFor(tape, earlier, namesAround(tape)) ??
-      usualPart(dataset, tape, earlier) ??
-      longSilence(dataset, tape, earlier, () => tapesFrom(day, 1, DAYS_AFTER));
-    const remedy =
-      "Ask the vendor for the rest, or widen path if that is in the inbox. Run barlake accept if there is no more.";
-    return lack ? verdict(dataset.rules, "incomplete-session", `the session is not complete: ${lack}`, { remedy }) : [];
+    const lack = calledFor(tape, earlier, namesAround(tape)) ?? usualPart(dataset, tape, earlier);
+    return lack ? incomplete(dataset, lack) : [];
   }
   function extract(day: Day): string | undefined {
     const tape = tapeOn(day);
-    if (!tape || !mayLackHours(dataset, tape.silence) || tapesFrom(day, -1, DAYS_BEFORE).length >= FEWEST_NEIGHBOURS)
-      return undefined;
-    const { session, shares, silence } = tape;
+    if (!tape || !mayLackRows(dataset) || tapesFrom(day, -1, DAYS_BEFORE).length >= FEWEST_NEIGHBOURS) return undefined;
+    const [{ session, shares }, silence] = [tape, longest(tape.cover.silences)];
+    if (!isTelling(silence)) return undefined;
     const rows = hull(shares);
     const gap = silence.start > rows.start && silence.end < rows.end ? ` with none ${during(session, silence)},` : "";
     return `rows ${during(session, rows)},${gap} of a session ${during(session, { start: 0, end: session.close - session.open })}`;
   }
   return { lacking, extract };
+}
+
+export function incomplete({ rules }: PriceDataset, lack: string): Verdict[] {
+  const remedy =
+    "Ask the vendor for the rest, or widen path if that is in the inbox. Run barlake accept if there is no more.";
+  return verdict(rules, "incomplete-session", `the session is not complete: ${lack}`, { remedy });
 }
 
 /** A busy `_am` needs its `_pm`, and a `part3` its `part2`, unless other files have the rows of those hours. */
@@ -127,24 +129,4 @@ function isMissed({ pattern }: PriceDataset, { bySymbol }: Tape, share: Share): 
     const middle = (start + end) / 2;
     return bySymbol.get(symbol)!.some((now) => now.start <= middle && middle <= now.end);
   });
-}
-
-/** The first sessions have few before them, and are judged again as later ones come. */
-function longSilence(dataset: PriceDataset, tape: Tape, earlier: Tape[], later: () => Tape[]): string | undefined {
-  if (!mayLackHours(dataset, tape.silence)) return undefined;
-  const { session, silence } = tape;
-  const unlike = (others: Tape[], side: string): string | undefined => {
-    const alike = alikeAmong(others, session);
-    if (
-      !isFarLonger(
-        silence,
-        alike.map((own) => own.silence),
-      )
-    )
-      return undefined;
-    return `no file has a row ${during(session, silence)}, unlike the ${count(alike.length, "session")} ${side}`;
-  };
-  const after = later();
-  const isEnough = earlier.length < FEWEST_NEIGHBOURS || after.length >= FEWEST_NEIGHBOURS;
-  return unlike(earlier, "before") ?? (isEnough ? unlike(after, "after") : undefined);
 }

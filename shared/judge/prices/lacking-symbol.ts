@@ -1,8 +1,8 @@
-/** The rule `incomplete-session` for a busy symbol whose own file has not come, where no list of `symbols` expects it. */
+/** The rule `incomplete-session` for a busy symbol that has no rows, where no list of `symbols` expects it. */
 
 import { groupBy, remember, sum } from "../../base/collections.ts";
 import { type Day, formatDay, NO_DAY } from "../../base/day.ts";
-import { some } from "../../base/text.ts";
+import { byteOrder, some } from "../../base/text.ts";
 import { sessionOn } from "../../calendar/grid.ts";
 import type { Neighbours } from "../../dataset/kind.ts";
 import { withoutDate } from "../../dataset/part-names.ts";
@@ -10,7 +10,7 @@ import { type Holding, isRange, lastSession, type Part } from "../../dataset/pro
 import { type Verdict, verdict } from "../../dataset/rules.ts";
 import { DAYS_AFTER, DAYS_BEFORE } from "../neighbourhood.ts";
 import type { Endings } from "./endings.ts";
-import { FEWEST_NEIGHBOURS } from "./neighbours.ts";
+import { FEWEST_NEIGHBOURS, WIDE_MARKET } from "./neighbours.ts";
 import type { PriceDataset } from "./settings.ts";
 import { MANY_ROWS } from "./tapes.ts";
 import type { Point, Timelines } from "./timelines.ts";
@@ -21,6 +21,11 @@ const RECENT = 5;
 const SELDOM = 0.25;
 /** The earlier deliveries of so many other histories are read, of those that were sent most often. */
 const WITNESSES = 3;
+/** No day has so many halts and delistings of busy symbols. */
+const TOO_MANY = { symbols: 3, share: 0.005 };
+
+/** A symbol is only noted if it has no habit yet, or is one of a wide file, from which some go every day. */
+type Lack = "missed" | "new" | "oneOfMany";
 
 /** What one partition was delivered, refused or not. */
 interface Delivered {
@@ -36,7 +41,10 @@ export async function lackingSymbols(
   { timelines, days, endings }: { timelines: Timelines; days: Day[]; endings: Endings },
 ): Promise<(day: Day) => Verdict[]> {
   const { partitions, calendar, kind, rules, settings } = dataset;
+  const isIntraday = dataset.table.unit === "day";
   const known = new Map<string, Delivered>();
+  /** By session and the label of a file. */
+  const lastSymbols = new Map<Day, Map<string, string>>();
   const deliveredFor = (day: Day): Delivered =>
     remember(known, partitions.of(day), () => {
       const { versions = [], ranges = [] } = provenances.get(partitions.of(day)) ?? {};
@@ -54,7 +62,7 @@ export async function lackingSymbols(
   /** The vendor has delivered since `last`. In one download of many histories, those that end early have ended. */
   async function isPassedOver(symbol: string, last: Day, day: Day): Promise<boolean> {
     const own = holdingsOn(last, symbol).map(({ part }) => part);
-    if (own.length === 0 || hasEmptyFile(own, day)) return false;
+    if (own.length === 0) return false;
     const grows = own.some(({ seq }) => seq > 1);
     const histories: Part[] = [];
     for (const other of deliveredFor(day).bySymbol.keys()) {
@@ -63,8 +71,8 @@ export async function lackingSymbols(
         const same = before.filter((holding) => holding.part.name === part.name);
         if (grows || same.length === 0) return true;
         // A month's rows pass to the delivery that repeats them, so only a day's show which one brought them.
-        if (dataset.table.unit === "day" && same.every((holding) => holding.part.seq !== part.seq)) return true;
-        if (dataset.table.unit !== "day" && part.seq > 1) histories.push(part);
+        if (isIntraday && same.every((holding) => holding.part.seq !== part.seq)) return true;
+        if (!isIntraday && part.seq > 1) histories.push(part);
       }
     }
     for (const history of histories.sort((a, b) => b.seq - a.seq).slice(0, WITNESSES))
@@ -80,13 +88,11 @@ export async function lackingSymbols(
 
   function hasEmptyFile(own: Part[], day: Day): boolean {
     const labels = own.map(({ name }) => withoutDate(name));
-    const parts = dataset.table.unit === "day" ? provenances.get(partitions.of(day))!.parts : [];
+    const parts = isIntraday ? provenances.get(partitions.of(day))!.parts : [];
     return parts.some(({ name }) => labels.includes(withoutDate(name)));
   }
 
   function wasBusy(symbol: string, recent: Point[]): boolean {
-    // A session or two may have been fetched for a look, and show no habit.
-    if (recent.length < FEWEST_NEIGHBOURS) return false;
     return recent.every(({ session, volume }) => {
       const rows = rowsOn(session, symbol);
       const isFull = rows >= (kind.rowsPerSession?.(dataset, sessionOn(calendar, session)!) ?? Infinity);
@@ -95,33 +101,68 @@ export async function lackingSymbols(
     });
   }
 
-  async function isMissed(symbol: string, day: Day): Promise<boolean> {
-    const { earlier, next } = timelines.around(symbol, day);
-    const last = earlier.at(-1)?.session;
-    if (last === undefined || holdingsOn(last, symbol).some(({ part }) => deliveredFor(last).shared.has(part)))
-      return false;
-    if (rowsOn(day, symbol) > 0) return false;
-    const since = days.filter((own) => own >= earlier[0]!.session && own <= last).length;
-    if (earlier.length < (1 - SELDOM) * since || !wasBusy(symbol, earlier.slice(-RECENT))) return false;
-    return (next !== undefined || !endings.hasEnded(symbol, last, earlier)) && isPassedOver(symbol, last, day);
+  /** Whether it has most of the sessions from `from` to `to`, and enough to show a habit. */
+  function isRegular(symbol: string, from: Day, to: Day): boolean {
+    const line = timelines.of(symbol);
+    const own = timelines.positionOf(line, to + 1) - timelines.positionOf(line, from);
+    return own >= FEWEST_NEIGHBOURS && own >= (1 - SELDOM) * days.filter((day) => day >= from && day <= to).length;
   }
 
-  const missedOn = new Map<Day, string[]>();
-  for (const [day, symbols] of settings.symbols ? [] : absencesIn(timelines, days))
-    for (const symbol of symbols) if (await isMissed(symbol, day)) remember(missedOn, day, () => []).push(symbol);
+  /** A file that is sorted by symbol and cut has lost its last symbols. */
+  function sortsLast(symbol: string, own: Part[], day: Day): boolean {
+    const { versions } = provenances.get(partitions.of(day))!;
+    const ends = remember(lastSymbols, day, () => {
+      const byName = new Map(versions.map((version) => [version.part.name, version.symbol]));
+      return new Map([...byName].map(([name, end]) => [withoutDate(name), end]));
+    });
+    return own.some(({ name }) => byteOrder(symbol, ends.get(withoutDate(name)) ?? versions.at(-1)!.symbol) > 0);
+  }
+
+  async function lackOf(symbol: string, day: Day): Promise<Lack | undefined> {
+    const { earlier, next } = timelines.around(symbol, day);
+    const last = earlier.at(-1)?.session;
+    if (last === undefined) return undefined;
+    const own = holdingsOn(last, symbol).map(({ part }) => part);
+    const isShared = own.some((part) => deliveredFor(last).shared.has(part));
+    if ((isShared && !isIntraday) || rowsOn(day, symbol) > 0 || !wasBusy(symbol, earlier.slice(-RECENT)))
+      return undefined;
+    if ((!next && endings.hasEnded(symbol, last, day)) || (!isShared && hasEmptyFile(own, day))) return undefined;
+    // A session or two may have been fetched for a look.
+    const isNew = earlier.length < FEWEST_NEIGHBOURS;
+    const isUsual = isRegular(symbol, earlier[0]!.session, isNew ? day + DAYS_AFTER : last);
+    if (!isUsual && !(isNew && days[days.indexOf(last) + 1] === day)) return undefined;
+    if (!(isIntraday && (next || isShared)) && !(await isPassedOver(symbol, last, day))) return undefined;
+    const isOneOfMany = isShared && deliveredFor(last).bySymbol.size > WIDE_MARKET && !sortsLast(symbol, own, day);
+    return !isUsual ? "new" : isOneOfMany ? "oneOfMany" : "missed";
+  }
+
+  const lacksOn = new Map<Day, Record<Lack, string[]>>();
+  for (const [day, symbols] of settings.symbols ? [] : absencesIn(timelines, days)) {
+    for (const symbol of symbols) {
+      const lack = await lackOf(symbol, day);
+      if (lack) remember(lacksOn, day, () => ({ missed: [], new: [], oneOfMany: [] }))[lack].push(symbol);
+    }
+  }
 
   return (day) => {
-    const missed = missedOn.get(day) ?? [];
-    if (missed.length === 0) return [];
+    const lacks = lacksOn.get(day);
+    if (!lacks) return [];
     const come = [...deliveredFor(day).bySymbol.keys()].filter((symbol) => holdingsOn(day, symbol).length > 0);
-    const named = some(missed, (symbol) => {
-      return `${symbol} (last on ${formatDay(timelines.around(symbol, day).earlier.at(-1)!.session)})`;
-    });
-    const message = `the session is not complete: other symbols' files have come, but no rows of ${named}`;
+    const [missed, noted] = [[...lacks.missed], [...lacks.new]];
+    const areTooMany = lacks.oneOfMany.length >= Math.max(TOO_MANY.symbols, TOO_MANY.share * come.length);
+    for (const symbol of lacks.oneOfMany) (areTooMany ? missed : noted).push(symbol);
+    const named = (symbols: string[]): string =>
+      some(
+        symbols,
+        (symbol) => `${symbol} (last on ${formatDay(timelines.around(symbol, day).earlier.at(-1)!.session)})`,
+      );
+    const notes = noted.length > 0 ? verdict(rules, "silent-symbol", `there is no row of ${named(noted)}`) : [];
+    if (missed.length === 0) return notes;
+    const message = `the session is not complete: other symbols' rows have come, but no rows of ${named(missed)}`;
     const remedy =
-      "Ask the vendor for that file. If the symbol has stopped trading, run barlake accept: later sessions will not ask.";
+      "Ask the vendor for them. If the symbol has stopped trading, run barlake accept: later sessions will not ask.";
     const verdicts = verdict(rules, "incomplete-session", message, { remedy });
-    return tolerated(dataset, verdicts, missed.length / (come.length + missed.length));
+    return [...tolerated(dataset, verdicts, missed.length / (come.length + missed.length)), ...notes];
   };
 }
 

@@ -150,7 +150,7 @@ function priceLevel(rules: PriceRules, version: Point, before: Point[], next?: P
 }
 
 /** Among more symbols than this, some are far below their median every night. */
-const WIDE_MARKET = 100;
+export const WIDE_MARKET = 100;
 const DEVIATIONS = 5;
 
 /** Whether a volume is far below even the quietest of those before it, and beyond their ordinary swings. */

@@ -1,6 +1,7 @@
 /** The rules that hold what a file gives against what it gave before. */
-import { clock, DAY } from "../../base/day.ts";
+import { clock, DAY, SECOND } from "../../base/day.ts";
 import { count, grouped } from "../../base/text.ts";
+import { without } from "../../calendar/breaks.ts";
 import type { SliceRules } from "../../dataset/kind.ts";
 import { isLaterName } from "../../dataset/names.ts";
 import { spotKey } from "../../dataset/problem.ts";
@@ -9,6 +10,7 @@ import { forEachSlice, isShiftedCopy } from "../../dataset/provenance.ts";
 import type { Verdict } from "../../dataset/rules.ts";
 import { SLICE_STATUS, verdict } from "../../dataset/rules.ts";
 import { farFrom, rounded, timesOf } from "./levels.ts";
+import { standsOut } from "./lulls.ts";
 import { hasPassed, isInPlay } from "./seen.ts";
 import type { PriceDataset, PriceRules } from "./settings.ts";
 import type { Point, Timelines } from "./timelines.ts";
@@ -35,8 +37,12 @@ export function shrunkSlice(rules: PriceRules, version: SliceVersion, older: Sli
     if (rows >= had && !hasRolled) return undefined;
     if ((times.last - before.last || times.atLast - before.atLast) < 0)
       return `${fewer}: it has lost those at the end, up to ${at(before.last)}`;
-    return times.first > before.first
-      ? `${fewer}: it has lost those at the start, from ${at(before.first)}`
+    if (times.first > before.first) return `${fewer}: it has lost those at the start, from ${at(before.first)}`;
+    const [lost] = without(times.gaps ?? [], before.gaps ?? []).filter((gap) =>
+      standsOut(gap.end - gap.start, before.wait * SECOND),
+    );
+    return lost && had - rows >= FEWEST_LOST
+      ? `${fewer}: it has lost those from ${at(lost.start)} to ${at(lost.end)}`
       : undefined;
   }
   const losses = older

@@ -72,6 +72,13 @@ export const PRICE_RULES = {
     ofCoverage: true,
     remedy: "Ask the vendor for that day's file, or run barlake accept to do without it.",
   },
+  "silent-symbol": {
+    severity: "warning",
+    adjustable: {},
+    onceDue: true,
+    ofCoverage: true,
+    remedy: "Nothing, if it was halted or has stopped trading. Otherwise ask the vendor for those rows.",
+  },
   "repeated-file": {
     severity: "error",
     adjustable: {},

@@ -26,6 +26,7 @@ import { losesCase, mergedSpellings } from "../symbols.ts";
 import { excerptsOf } from "./excerpt.ts";
 import { Intake } from "./intake.ts";
 import { Likeness } from "./likeness.ts";
+import { SharedLulls } from "./lulls.ts";
 import { gather, orderRows } from "./order.ts";
 import { FATE, type Placed, type Traits } from "./place.ts";
 import { faultOn, fillFaults } from "./quotes.ts";
@@ -57,6 +58,7 @@ interface Judging<D extends PriceDataset> {
   dated: boolean;
   /** Only for a file whose rows have no date. */
   likeness: Likeness | undefined;
+  lulls: SharedLulls;
   judgeOf(chunk: InOrder<D>): RowJudge;
 }
 
@@ -77,7 +79,8 @@ export async function judgePrices<D extends PriceDataset>(
     traits.checkColumns?.(file.layout, intake!.hasVolume);
     if (!intake!.isOfItsDate) throw notOfItsDate(arrival);
     const likeness = file.layout.undated && new Likeness();
-    const judging = { arrival, file, intake: intake!, dated: traits.dated ?? false, likeness, judgeOf };
+    const lulls = new SharedLulls(arrival.dataset);
+    const judging = { arrival, file, intake: intake!, dated: traits.dated ?? false, likeness, lulls, judgeOf };
     const room = new Room();
     for (const chunk of intake!.chunks()) {
       if ("size" in chunk) refuseOversized(judging, chunk);
@@ -208,6 +211,7 @@ function sliceChunk<D extends PriceDataset>(
 
     const [hash, detail] = [fingerprints.hash(from, to), fingerprints.detail(from, to)];
     const { level, volume, times, opening } = summarise(chunk, judge, session, from, to);
+    if (times) judging.lulls.see(part, session, chunk.ts.subarray(from, to));
     // A file that was fetched before its day had ended is mended by no other day's.
     const isOfWhole = ({ rule, severity }: Verdict): boolean =>
       severity !== "error" ||
@@ -271,6 +275,7 @@ async function conclude({
   intake,
   dated,
   likeness,
+  lulls,
 }: Omit<Judging<PriceDataset>, "judgeOf">): Promise<Judged> {
   const { byPartition, steps, whole, refused, lastDay } = intake;
   const { symbols } = intake.placer;
@@ -285,6 +290,7 @@ async function conclude({
   }
   const print = likeness?.value;
   if (print) for (const { part } of byPartition.values()) part.likeness = print;
+  lulls.note();
   const places = whole && { lines: whole.lines, symbol: whole.symbol, session: whole.session, symbols };
   const judged: Judged = {
     byPartition,

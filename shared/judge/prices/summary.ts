@@ -4,7 +4,9 @@ import type { Day } from "../../base/day.ts";
 import { DAY } from "../../base/day.ts";
 import type { SliceVersion, Times } from "../../dataset/provenance.ts";
 import { farFrom, smallestFactor } from "./levels.ts";
+import { lullsIn } from "./lulls.ts";
 import type { SlicedFile } from "./row-rules.ts";
+import type { PriceDataset } from "./settings.ts";
 import type { RowJudge } from "./slice-rules.ts";
 
 export function summarise(
@@ -18,7 +20,7 @@ export function summarise(
   for (let i = from; i < to; i++) total += volume[i]!;
   const [opening, level] = [Math.fround(price[from]!), Math.fround(price[to - 1]!)];
   const jumps = opening < Infinity && farFrom(opening, level, smallestFactor(dataset.rules)) !== 0;
-  const times = dated ? undefined : spanOfTimes(ts.subarray(from, to), session);
+  const times = dated ? undefined : timesOf(dataset, ts.subarray(from, to), session);
   return { level, volume: Math.fround(total), times, ...(jumps && { opening }) };
 }
 
@@ -26,11 +28,11 @@ export function summarise(
 const FURTHEST = 7 * DAY;
 
 /** Rows whose time is unreadable come last, and may be of any. */
-function spanOfTimes(ts: Float64Array, session: Day): Times {
+function timesOf(dataset: PriceDataset, ts: Float64Array, session: Day): Times {
   const since = (time: number): number => Math.max(-FURTHEST, Math.min(FURTHEST, Math.floor(time) - session * DAY));
   const end = ts.findLastIndex((time) => !Number.isNaN(time));
-  if (end < 0) return { first: -FURTHEST, last: FURTHEST, atLast: 1 };
+  if (end < 0) return { first: -FURTHEST, last: FURTHEST, atLast: 1, wait: 0 };
   let atLast = 1;
   while (Math.floor(ts[end - atLast]!) === Math.floor(ts[end]!)) atLast++;
-  return { first: since(ts[0]!), last: since(ts[end]!), atLast };
+  return { first: since(ts[0]!), last: since(ts[end]!), atLast, ...lullsIn(dataset, session, ts) };
 }

@@ -1,27 +1,44 @@
 /** The hours of a session that its files reach over, and those that they leave without a row. */
 
 import { groupBy, remember, sum } from "../../base/collections.ts";
-import { clock, DAY, type Day, MINUTE, weekday } from "../../base/day.ts";
-import { stretchesOf } from "../../calendar/breaks.ts";
+import { clock, DAY, type Day, MINUTE, SECOND } from "../../base/day.ts";
+import { regularTime } from "../../calendar/breaks.ts";
 import { sessionOn } from "../../calendar/grid.ts";
 import type { Session, Stretch } from "../../calendar/types.ts";
 import type { Neighbours } from "../../dataset/kind.ts";
 import { isCorrection, mayBeVersion } from "../../dataset/names.ts";
 import { withoutDate } from "../../dataset/part-names.ts";
-import type { SliceVersion } from "../../dataset/provenance.ts";
+import type { Lulls, SliceVersion } from "../../dataset/provenance.ts";
+import { SHORTEST_SILENCE } from "./lulls.ts";
 import type { PriceDataset } from "./settings.ts";
 
 /** To lack so many rows is no matter of chance. */
 export const MANY_ROWS = 50;
-const SHORTEST_SILENCE = 5 * MINUTE;
-/** A random wait is this many times its median once in a million. */
-const LONG_WAIT = 20;
 
-/** What one file has of a session. Its times count from the open. */
+/** What one delivery has of a symbol, or of all. Its times count from the open, and `rows` is 0 once it was sent again. */
+export interface Reach extends Stretch {
+  name: string;
+  rows: number;
+  lulls: Lulls;
+}
+
+/** What one file has of a session. */
 export interface Share extends Stretch {
   name: string;
   rows: number;
   bySymbol: Map<string, Stretch[]>;
+}
+
+/** When a session has rows, of one symbol or of any. */
+export interface Cover {
+  session: Session;
+  rows: number;
+  /** Those before, between and after the files. */
+  atEnds: Silence[];
+  /** Those, and the gaps within the files. */
+  silences: Silence[];
+  /** No other wait between rows is longer. */
+  wait: number;
 }
 
 /** All that was delivered for a session, refused or not. */
@@ -34,12 +51,11 @@ export interface Tape {
   labels: Set<string>;
   /** By label, the shares of dated files that are no new version of another. */
   parts: Map<string, Share>;
-  /** The times that each file's rows of a symbol reach over. */
-  bySymbol: Map<string, Stretch[]>;
-  silence: Silence;
+  bySymbol: Map<string, Reach[]>;
+  cover: Cover;
 }
 
-/** Hours that no file reaches over. `length` counts the regular ones, and `rows` is what they would hold at the pace of the rest. */
+/** Hours with no row. `length` counts the regular ones, and `rows` is what they would hold at the pace of the rest. */
 export interface Silence extends Stretch {
   length: number;
   rows: number;
@@ -68,14 +84,28 @@ export function tapesIn(dataset: PriceDataset, { provenances }: Neighbours): Tap
 
 function tapeOf({ settings }: PriceDataset, session: Session, versions: SliceVersion[], names: string[]): Tape {
   const open = session.open - session.day * DAY;
-  const stretchOf = ({ times }: SliceVersion): Stretch => ({ start: times!.first - open, end: times!.last - open });
-  const bySymbol = (own: SliceVersion[]): Map<string, Stretch[]> =>
-    new Map([...groupBy(own, ({ symbol }) => symbol)].map(([symbol, all]) => [symbol, all.map(stretchOf)]));
-  const shares = [...groupBy(versions, ({ part }) => part.name)].map(([name, own]): Share => {
-    const newest = own.reduce((seq, { part }) => Math.max(seq, part.seq), 0);
-    const rows = sum(own, (version) => (version.part.seq === newest ? version.rows : 0));
-    return { name, rows, bySymbol: bySymbol(own), ...hull(own.map(stretchOf)) };
-  });
+  const newest = new Map<string, number>();
+  for (const { part } of versions) newest.set(part.name, Math.max(part.seq, newest.get(part.name) ?? 0));
+  const reachOf = ({ part: { name, seq }, rows, times }: SliceVersion): Reach => {
+    return {
+      name,
+      start: times!.first - open,
+      end: times!.last - open,
+      rows: seq === newest.get(name) ? rows : 0,
+      lulls: times!,
+    };
+  };
+  const reaches = versions.map(reachOf);
+  const reachesBy = <Key>(among: Iterable<number>, keyOf: (version: SliceVersion) => Key): Map<Key, Reach[]> =>
+    new Map([...groupBy(among, (i) => keyOf(versions[i]!))].map(([key, own]) => [key, own.map((i) => reaches[i]!)]));
+  const bySymbol = (among: Iterable<number>): Map<string, Reach[]> => reachesBy(among, ({ symbol }) => symbol);
+  const together = (own: Reach[]): Stretch & { rows: number } => ({ ...hull(own), rows: sum(own, ({ rows }) => rows) });
+  const shares = [...groupBy(versions.keys(), (i) => reaches[i]!.name)].map(
+    ([name, own]): Share => ({ name, bySymbol: bySymbol(own), ...together(own.map((i) => reaches[i]!)) }),
+  );
+  const deliveries = [...reachesBy(versions.keys(), ({ part }) => part)].map(
+    ([{ name, lulls }, own]): Reach => ({ name, lulls: lulls ?? own[0]!.lulls, ...together(own) }),
+  );
   const isPart = ({ name }: Share): boolean =>
     withoutDate(name) !== name && !mayBeVersion(name) && !isCorrection(settings, name);
   return {
@@ -84,9 +114,35 @@ function tapeOf({ settings }: PriceDataset, session: Session, versions: SliceVer
     names,
     labels: new Set(names.map(withoutDate)),
     parts: new Map(shares.filter(isPart).map((share) => [withoutDate(share.name), share])),
-    bySymbol: bySymbol(versions),
-    silence: longest(silencesIn(session, shares)),
+    bySymbol: bySymbol(versions.keys()),
+    cover: coverOf(session, deliveries),
   };
+}
+
+export function coverOf(session: Session, reaches: Reach[]): Cover {
+  const open = session.open - session.day * DAY;
+  const between = ({ start, end, rows, lulls: { gaps = [] } }: Reach): (Stretch & { rows: number })[] => {
+    const cuts = gaps.map((gap) => ({ start: gap.start - open, end: gap.end - open }));
+    // A lone row between two gaps is a stretch too.
+    const [starts, ends] = [
+      [start, ...cuts.map((cut) => cut.end)],
+      [...cuts.map((cut) => cut.start), end],
+    ];
+    return starts.map((from, i) => ({ start: from, end: ends[i]!, rows: i === 0 ? rows : 0 }));
+  };
+  const atEnds = silencesIn(session, reaches);
+  return {
+    session,
+    rows: sum(reaches, ({ rows }) => rows),
+    atEnds,
+    silences: reaches.some(({ lulls }) => lulls.gaps) ? silencesIn(session, reaches.flatMap(between)) : atEnds,
+    wait: SECOND * reaches.reduce((wait, { lulls }) => Math.max(wait, lulls.wait), 0),
+  };
+}
+
+/** In regular hours. */
+export function lengthIn(session: Session, { start, end }: Stretch): number {
+  return regularTime(session, session.open + start, session.open + end);
 }
 
 export function hull(stretches: Stretch[]): Stretch {
@@ -96,10 +152,7 @@ export function hull(stretches: Stretch[]): Stretch {
 /** Before the first share, between them and after the last. */
 export function silencesIn(session: Session, shares: (Stretch & { rows: number })[]): Silence[] {
   const whole = { start: 0, end: session.close - session.open };
-  const lengthOf = ({ start, end }: Stretch): number =>
-    sum(stretchesOf(session), (own) =>
-      Math.max(0, Math.min(own.end - session.open, end) - Math.max(own.start - session.open, start)),
-    );
+  const lengthOf = (stretch: Stretch): number => lengthIn(session, stretch);
   const gaps: Stretch[] = [];
   let reached = 0;
   for (const { start, end } of shares.toSorted((a, b) => a.start - b.start)) {
@@ -121,23 +174,4 @@ export function during({ open }: Session, { start, end }: Stretch): string {
 
 export function longest(silences: Silence[]): Silence {
   return silences.reduce((a, b) => (b.length > a.length ? b : a));
-}
-
-/** Unless they are allowed, bars that are lacking have a rule of their own. */
-export function mayLackHours({ kind, settings }: PriceDataset, silence: Silence): boolean {
-  const isUncounted = !kind.rowsPerSession || (settings as { missingBars?: string }).missingBars === "allow";
-  return isUncounted && isTelling(silence);
-}
-
-/** Than half of the others. A median would not do: of two sessions, one may have only just begun. */
-export function isFarLonger({ length }: Silence, others: Silence[]): boolean {
-  return others.length > 0 && 2 * others.filter((own) => length > LONG_WAIT * own.length).length >= others.length;
-}
-
-/** A calendar of whole days may stand in for a market's real hours, which differ from Friday to Sunday. */
-export function alikeAmong(others: Tape[], { open, close, day }: Session): Tape[] {
-  if (close - open < DAY || open % DAY !== 0) return others;
-  const isMidweek = (own: Day): boolean => weekday(own) >= 1 && weekday(own) <= 4;
-  const same = others.filter(({ session }) => (day - session.day) % 7 === 0);
-  return same.length > 0 || !isMidweek(day) ? same : others.filter(({ session }) => isMidweek(session.day));
 }

@@ -187,6 +187,11 @@ const CASES = {
     /^2 bars are empty for all 4 symbols: 14:20Z, 14:25Z$/,
     /outage/,
   ),
+  "silent-symbol": {
+    ...market([many(2, MONDAY), many(1, TUESDAY)], {}, /^there is no row of \w+ \(last on 2025-06-16\)$/, /halted/),
+    problem: { session: TUESDAY, symbol: null, file: null, severity: "warning" },
+    states: { loaded: 2 },
+  },
   "conflicting-actions": records(
     "actions",
     [...ACTIONS, `BBB,${TUESDAY},split,2`, `BBB,${TUESDAY},split,3`],
@@ -415,10 +420,13 @@ test.each(Object.keys(CASES))("%s fires", async (rule) => {
   expect(lastCells).toEqual(setAside);
 });
 
+/** A session that is thin or shifted also lacks rows. */
+const ALONE = { "incomplete-session": "off" };
+
 test.each(ADJUSTABLE)("%s can be made a warning, or turned off, and its rows then load", async (rule) => {
   const delivered = Object.values(CASES[rule].files).flatMap((text) => parse(text, { from: 2 }));
   for (const severity of ["warning", "off"]) {
-    const { lake, outcome } = await play(CASES[rule], { rules: { [rule]: severity } });
+    const { lake, outcome } = await play(CASES[rule], { rules: { ...ALONE, [rule]: severity } });
     expect(outcome.problems).toMatchObject(severity === "off" ? [] : [{ rule, severity }]);
     expect(outcome.attention).toBe(false);
     expect(await lake.loaded()).toHaveLength(CASES[rule].loadable ?? delivered.length);
@@ -442,7 +450,7 @@ test.each([
   ["thin-session", { "thin-session": { minSymbols: 13 } }],
   ["empty-bars", { "empty-bars": { minSymbols: 5 } }],
 ])("%s is quiet under %j", async (rule, rules) => {
-  expect(rulesOf((await play(CASES[rule], { rules })).outcome)).toEqual([]);
+  expect(rulesOf((await play(CASES[rule], { rules: { ...ALONE, ...rules } })).outcome)).toEqual([]);
 });
 
 test("a cut within the last number is seen against the delivery before, and a lost final newline is not one", async () => {

@@ -72,6 +72,7 @@ describe("files that are cut at midnight UTC", () => {
       "YM unreadable-file",
       "ZN incomplete-session",
       "ZN time-zone",
+      "null silent-symbol",
     ]);
     expect(await lake.loaded()).toEqual(tuesday);
   });

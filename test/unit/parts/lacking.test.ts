@@ -278,10 +278,9 @@ describe("a busy symbol's own file that is cut short", () => {
   });
 
   test.each([
-    ["a contract of a later month", { 4: MORNING }, { symbol: "NQU5", other: "NQM5" }],
-    ["a contract that is still the most traded", { 4: MORNING }, { symbol: "NQM5", other: "NQU5", minutes: 0.5 }],
-    ["a lone contract before its third week", { 4: MORNING }, { symbol: "NQM5" }],
-    ["a contract that trades again", { 3: MORNING }, { symbol: "NQM5", other: "NQU5", minutes: 2 }],
+    ["a contract that has given way to the next", { 4: MORNING }, { symbol: "NQM5", other: "NQU5", minutes: 2 }],
+    ["a contract that has faded, a week before it expires", { 3: [...ALL_DAY, 7], 4: MORNING }, { symbol: "NQM5" }],
+    ["a symbol that trades again", { 3: MORNING }, { symbol: "BTC250612" }],
   ])("asks for %s", async (_, odd, options) => {
     expect(await week(odd, options)).toEqual([expect.stringContaining(`no row of ${options.symbol}`)]);
   });
@@ -292,7 +291,6 @@ describe("a busy symbol's own file that is cut short", () => {
     ["a new listing", { 0: [], 1: AFTERNOON }, {}],
     ["a late opening", { 4: ["13:45", "20:00"] }, { minutes: 0.25 }],
     ["a last day after trading has faded", { 3: [...ALL_DAY, 7], 4: MORNING }, {}],
-    ["a contract's last day", { 4: MORNING }, { symbol: "NQM5", other: "NQU5", minutes: 2 }],
     ["the date in a symbol's name", { 4: MORNING }, { symbol: "BTC250613" }],
     ["what is tolerated", { 4: MORNING }, { keys: { tolerate: 0.4 } }],
   ])("is not taken for %s", async (_, odd, options) => {
