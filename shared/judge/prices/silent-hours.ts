@@ -203,5 +203,5 @@ function isOutage(found: Found[]): boolean {
 
 function fileBeside({ bySymbol }: Tape, { symbol, start, end }: Found): string {
   const reaches = bySymbol.get(symbol)!;
-  return (reaches.find((own) => own.end >= start && own.start <= end) ?? reaches[0]!).name;
+  return (reaches.find((own) => own.end >= start && own.start <= end) ?? reaches[0]!).part.name;
 }

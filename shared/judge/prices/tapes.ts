@@ -8,7 +8,7 @@ import type { Session, Stretch } from "../../calendar/types.ts";
 import type { Neighbours } from "../../dataset/kind.ts";
 import { isCorrection, mayBeVersion } from "../../dataset/names.ts";
 import { withoutDate } from "../../dataset/part-names.ts";
-import type { Lulls, SliceVersion } from "../../dataset/provenance.ts";
+import type { Lulls, Part, SliceVersion } from "../../dataset/provenance.ts";
 import { SHORTEST_SILENCE } from "./lulls.ts";
 import type { PriceDataset } from "./settings.ts";
 
@@ -17,7 +17,7 @@ export const MANY_ROWS = 50;
 
 /** What one delivery has of a symbol, or of all. Its times count from the open, and `rows` is 0 once it was sent again. */
 export interface Reach extends Stretch {
-  name: string;
+  part: Part;
   rows: number;
   lulls: Lulls;
 }
@@ -86,25 +86,21 @@ function tapeOf({ settings }: PriceDataset, session: Session, versions: SliceVer
   const open = session.open - session.day * DAY;
   const newest = new Map<string, number>();
   for (const { part } of versions) newest.set(part.name, Math.max(part.seq, newest.get(part.name) ?? 0));
-  const reachOf = ({ part: { name, seq }, rows, times }: SliceVersion): Reach => {
-    return {
-      name,
-      start: times!.first - open,
-      end: times!.last - open,
-      rows: seq === newest.get(name) ? rows : 0,
-      lulls: times!,
-    };
-  };
-  const reaches = versions.map(reachOf);
-  const reachesBy = <Key>(among: Iterable<number>, keyOf: (version: SliceVersion) => Key): Map<Key, Reach[]> =>
-    new Map([...groupBy(among, (i) => keyOf(versions[i]!))].map(([key, own]) => [key, own.map((i) => reaches[i]!)]));
-  const bySymbol = (among: Iterable<number>): Map<string, Reach[]> => reachesBy(among, ({ symbol }) => symbol);
+  const reaches = versions.map(({ symbol, part, rows, times }) => ({
+    symbol,
+    part,
+    start: times!.first - open,
+    end: times!.last - open,
+    rows: part.seq === newest.get(part.name) ? rows : 0,
+    lulls: times!,
+  }));
+  const bySymbol = (own: typeof reaches): Map<string, Reach[]> => groupBy(own, ({ symbol }) => symbol);
   const together = (own: Reach[]): Stretch & { rows: number } => ({ ...hull(own), rows: sum(own, ({ rows }) => rows) });
-  const shares = [...groupBy(versions.keys(), (i) => reaches[i]!.name)].map(
-    ([name, own]): Share => ({ name, bySymbol: bySymbol(own), ...together(own.map((i) => reaches[i]!)) }),
+  const shares = [...groupBy(reaches, ({ part }) => part.name)].map(
+    ([name, own]): Share => ({ name, bySymbol: bySymbol(own), ...together(own) }),
   );
-  const deliveries = [...reachesBy(versions.keys(), ({ part }) => part)].map(
-    ([{ name, lulls }, own]): Reach => ({ name, lulls: lulls ?? own[0]!.lulls, ...together(own) }),
+  const deliveries = [...groupBy(reaches, ({ part }) => part)].map(
+    ([part, own]): Reach => ({ part, lulls: part.lulls ?? own[0]!.lulls, ...together(own) }),
   );
   const isPart = ({ name }: Share): boolean =>
     withoutDate(name) !== name && !mayBeVersion(name) && !isCorrection(settings, name);
@@ -114,7 +110,7 @@ function tapeOf({ settings }: PriceDataset, session: Session, versions: SliceVer
     names,
     labels: new Set(names.map(withoutDate)),
     parts: new Map(shares.filter(isPart).map((share) => [withoutDate(share.name), share])),
-    bySymbol: bySymbol(versions.keys()),
+    bySymbol: bySymbol(reaches),
     cover: coverOf(session, deliveries),
   };
 }
