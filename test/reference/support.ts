@@ -42,6 +42,7 @@ const WATCHED = [
   "repeated-file",
   "shifted-session",
   "shrunk-slice",
+  "silent-symbol",
   "stray-rows",
   "thin-session",
   "truncated-file",
