@@ -13,7 +13,7 @@ import { BuildStopped, type Computation, type Computed, type DerivedProblem } fr
 import { Bridges, type CoverageOn, coverageReader } from "./bridge.ts";
 import { type Run, readEvents } from "./events.ts";
 import { gridOf } from "./grid.ts";
-import { type Remark, silencesOn } from "./incomplete.ts";
+import { type Remark, type Silences, silencesOn } from "./incomplete.ts";
 import { LEVELS, Levels } from "./levels.ts";
 import { problemsOf, type Replayed } from "./problems.ts";
 import { type Ending, Replay } from "./replay.ts";
@@ -64,7 +64,7 @@ async function replaySession(work: Work, session: Session, remarks: Remark[]): P
   const own = (await eventsOn(day))!;
   const grid = gridOf(settings, session, own.feed);
   const earlier = sessionsBefore(settings, day);
-  const silent = new Map<Day, number[]>();
+  const silent = new Map<Day, Silences>();
   for (const one of [session, ...earlier].filter((one) =>
     remarks.some((remark) => remark.day === one.day && remark.isIncomplete),
   ))
@@ -90,7 +90,7 @@ async function replaySession(work: Work, session: Session, remarks: Remark[]): P
         since: slice.first,
         levels: settings.levels,
         hole: origin.hole,
-        silences: days.flatMap((one) => silent.get(one) ?? []),
+        silences: days.flatMap((one) => silent.get(one)?.(symbol) ?? []),
         bridge: bridges.bridge,
         patience: patienceOf(slice),
         withoutSnapshot: settings.withoutSnapshot,

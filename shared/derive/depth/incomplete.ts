@@ -1,15 +1,17 @@
-/** A session of a book loads while one of its files has yet to come. No book may be carried over the hours of that file. */
+/** A session of a book loads while some of its hours have yet to come. No book may be carried over those. */
 
 import type { DuckDBConnection } from "@duckdb/node-api";
+import { groupBy } from "../../base/collections.ts";
 import { type Day, MINUTE } from "../../base/day.ts";
 import type { Span } from "../../base/span.ts";
 import type { Session } from "../../calendar/types.ts";
 import { revisionLog } from "../../dataset/logs.ts";
 import type { Ports } from "../../dataset/ports.ts";
 import type { Messages } from "../../dataset/provenance.ts";
+import { FAR_LONGER } from "../../judge/prices/lulls.ts";
 import { firstDayOf, readSummaries } from "../../partition/summary.ts";
 import { readHeads } from "../../store/commit.ts";
-import { dateLiteral } from "../../table/duckdb.ts";
+import { dateLiteral, readObjects } from "../../table/duckdb.ts";
 import { partitioning } from "../../table/partitioning.ts";
 import { EVENT_TIME } from "./events.ts";
 import type { DepthSettings } from "./settings.ts";
@@ -41,21 +43,36 @@ export async function remarksOn(
     .map((own) => (own.length > 0 ? own : undefined));
 }
 
-/** The part that is lacking is the longest silence, unless that is too short to be one. Any long one may be another. */
+/** Any long silence may be what is lacking. Failing those it is the longest, unless that is too short to be a part. */
 const SILENCE = { least: MINUTE, long: 5 * MINUTE };
 
-/** In order, when the silences of all symbols together start in which a part may lie. */
-export async function silencesOn(connection: DuckDBConnection, view: string, session: Session): Promise<number[]> {
+/** When the silences start in which a part may lie: those of all symbols together, and those of one. */
+export type Silences = (symbol: string) => number[];
+
+export async function silencesOn(connection: DuckDBConnection, view: string, session: Session): Promise<Silences> {
   const { day, open, close } = session;
-  const found = await connection.runAndReadAll(`
-    with times as (select ${EVENT_TIME} as time from ${view} where session = ${dateLiteral(day)}),
-    seconds as (
-      select min(time) as first, max(time) as last from times where time between ${open} and ${close} group by time // 1000
-      union all values (${open - 1}, ${open - 1}), (${close}, ${close})
+  const found = await readObjects<{ symbol: string | null; last: number; length: number }>(
+    connection,
+    `with times as (select symbol, ${EVENT_TIME} as time from ${view} where session = ${dateLiteral(day)}),
+    seconds as materialized (
+      select symbol, min(time) as first, max(time) as last from times where time between ${open} and ${close}
+      group by grouping sets ((symbol, time // 1000), (time // 1000))
     ),
-    silences as (select last, lead(first) over (order by first, last) - last as length from seconds)
-    select last::double from silences
-    qualify length >= greatest(${SILENCE.least}, least(${SILENCE.long}, max(length) over ()))
-    order by last`);
-  return found.getRowsJS().flat() as number[];
+    silences as (
+      select symbol, last, lead(first) over (partition by symbol order by first, last) - last as length from (
+        from seconds union all select symbol, edge, edge
+        from (select symbol from seconds union select null), (values (${open - 1}), (${close})) edges(edge)
+      )
+    )
+    select symbol, last::double as last, length::double as length from silences window own as (partition by symbol)
+    qualify if(
+      symbol is null,
+      length >= greatest(${SILENCE.least}, least(${SILENCE.long}, max(length) over own)),
+      length >= ${SILENCE.long} and length > ${FAR_LONGER} * quantile_disc(length, 0.9) over own
+    )`,
+  );
+  const long = found.filter(({ length }) => length >= SILENCE.long);
+  const bySymbol = groupBy(long.length > 0 ? long : found, ({ symbol }) => symbol);
+  const of = (symbol: string | null): number[] => (bySymbol.get(symbol) ?? []).map(({ last }) => last);
+  return (symbol) => [...new Set([...of(null), ...of(symbol)])].sort((a, b) => a - b);
 }

@@ -3,7 +3,6 @@
 import { remember } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
 import type { Comparison, Neighbours, SliceRules } from "../../dataset/kind.ts";
-import type { Verdict } from "../../dataset/rules.ts";
 import type { Texts } from "../../table/rows.ts";
 import { columnsOf } from "../../table/table.ts";
 import { completeness } from "./complete.ts";
@@ -45,7 +44,6 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
   const silent = tapes && silentHours(dataset, tapes, endings);
   const days = [...sizes.keys()].sort((a, b) => a - b);
   const lackingSymbol = await lackingSymbols(dataset, neighbours, { timelines, days, endings });
-  const thin = (day: Day): Verdict[] => thinSession(dataset, sizes, day);
   const shiftedWeek = shiftedWeeks(dataset, all);
   const sliceRules: SliceRules = {
     part: (version, older, loaded) => [
@@ -66,12 +64,16 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
       (range.part.likeness !== undefined && repeated(range.part).length > 0) ||
       (range.part.respelt !== undefined && respelt(range).length > 0),
     session(day) {
-      // Each says in less detail what the next would.
-      for (const find of [complete?.session, thin, parts?.lacking, silent?.ofAll]) {
+      const awaited = complete?.session(day) ?? [];
+      const thin = thinSession(dataset, sizes, day);
+      // Each says in less detail what the next would. To allow fewer symbols is not to allow their lost hours.
+      if (awaited.length > 0) return awaited;
+      if (thin.some(({ severity }) => severity === "error")) return thin;
+      for (const find of [parts?.lacking, silent?.ofAll]) {
         const verdicts = find?.(day) ?? [];
-        if (verdicts.length > 0) return verdicts;
+        if (verdicts.length > 0) return [...thin, ...verdicts];
       }
-      return [...lackingSymbol(day), ...(silent?.ofSymbols(day) ?? [])];
+      return [...(thin.length > 0 ? thin : lackingSymbol(day)), ...(silent?.ofSymbols(day) ?? [])];
     },
     extract: (day) => parts?.extract(day),
   };

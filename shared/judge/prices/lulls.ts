@@ -10,7 +10,7 @@ import type { PriceDataset } from "./settings.ts";
 
 export const SHORTEST_SILENCE = 5 * MINUTE;
 /** The longest of many waits varies little from day to day, and by far less than this factor. */
-const FAR_LONGER = 8;
+export const FAR_LONGER = 8;
 const MOST_GAPS = 8;
 
 /** Unless they are allowed, bars that are lacking have a rule of their own. */

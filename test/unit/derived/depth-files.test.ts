@@ -185,6 +185,29 @@ test("no book is carried over a part that has not come, in its session or the ne
   expect([rules, levels.split(" ").length]).toEqual([[], 14]);
 });
 
+test("nor over hours that its own rows lack, while another's go on", async () => {
+  /** A row each minute for both, whose size counts the hours. */
+  const session = (start, isLost = () => false) =>
+    csv(
+      "time,symbol,action,side,price,size",
+      Array.from({ length: 390 }, (_, minute) => minute).flatMap((minute) =>
+        ["A", "B"]
+          .filter((symbol) => !isLost(symbol, minute))
+          .map((symbol) => [
+            at(start * HOUR + 60 * minute),
+            symbol,
+            minute ? "set" : "snapshot",
+            "bid,10",
+            1 + Math.floor(minute / 60),
+          ]),
+      ),
+    );
+  const lost = session(0, (symbol, minute) => symbol === "A" && minute >= 120 && minute < 240);
+  const outcome = await outcomeOf({ "2025-06-16": lost, "2025-06-17": session(24) }, { end: "2025-06-17" });
+  expect(firstDay(outcome)).toEqual([["incomplete-session", "broken-book"], sizes("A", 1, 2)]);
+  expect(firstDay(outcome, "B")[1]).toBe(sizes("B", 1, 2, 3, 4, 5, 6, 7));
+});
+
 describe("half of something is never shown", () => {
   const flagged = (...rows) =>
     csv(

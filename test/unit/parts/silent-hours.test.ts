@@ -99,6 +99,15 @@ describe("a hole", () => {
     expect(await told(bars, { kind: "bars", interval: "5m" })).toEqual([asks(FRIDAY, "14:55Z to 16:00Z")]);
   });
 
+  test("asks in a session that is allowed to have fewer symbols", async () => {
+    const symbols = numbered(40);
+    const thin = cut(rowsOf(WEEK, symbols, { minutes: 2 }), FRIDAY, "13:30", "20:00", symbols.slice(20));
+    expect(await told(cut(thin, FRIDAY, "15:00", "18:00"), { rules: { "thin-session": "warning" } })).toEqual([
+      asks(FRIDAY, "no file has a row"),
+      expect.stringMatching("warning thin-session"),
+    ]);
+  });
+
   test("asks until the file comes whole", async () => {
     const lake = lakeFor(holed);
     expect(await lake.load()).toMatchObject({ attention: true });
