@@ -103,8 +103,8 @@ describe("a hole", () => {
     const symbols = numbered(40);
     const thin = cut(rowsOf(WEEK, symbols, { minutes: 2 }), FRIDAY, "13:30", "20:00", symbols.slice(20));
     expect(await told(cut(thin, FRIDAY, "15:00", "18:00"), { rules: { "thin-session": "warning" } })).toEqual([
-      asks(FRIDAY, "no file has a row"),
       expect.stringMatching("warning thin-session"),
+      asks(FRIDAY, "no file has a row"),
     ]);
   });
 
