@@ -45,7 +45,7 @@ const COLUMNS = columnsOf({
 export const MOVE_UNIT = 1e-6;
 
 /** The sessions around a move this large are kept. It is below every move that jumps.ts takes for a split. */
-const JUMP = 1.4;
+export const JUMP = 1.4;
 
 export function keySessionsOf(bars: Input, actions: Input[], days: Input | undefined, dated: boolean): MarksSettings {
   const { calendar, interval, table } = bars;
@@ -67,32 +67,33 @@ export const marks: Builder<MarksSettings> = {
   timed: ({ from, dated }) => (dated ? from : undefined),
   earlierMethods: ["0.1.0"],
 
-  async compute(computation) {
-    const { settings, partitions, view, revisedAt } = computation;
-    const { calendar, table } = settings.shape;
-    const revised = partitions.map(({ name, span }) => {
-      const time = revisedAt.get(name);
-      return `(${dateLiteral(span.from)}, ${time === undefined ? "null::date" : dateLiteral(todayAt(calendar!, time))})`;
-    });
-    const sessions = `
-      select *, true as follows, 0 as moves, 0 as moved from (${sessionsOf(computation)})
-      join (values ${revised.join(", ")}) as parts(part, revised) on part = date_trunc('${table.unit}', session)`;
-    const stated = settings.days
-      ? `select symbol, session as ex_date from ${view(settings.days)}`
-      : exDatesIn(settings.actions.map(view));
-    const along = "over (partition by symbol, part order by session)";
-    const steps = withSteps(sessions, asSpeltIn(view(settings.from), stated), "symbol, part", "turns");
-    const totals = `select * replace (sum(moves) ${along} as moves, sum(moved) ${along} as moved) from (${steps})`;
-    const since = (total: string): string => `${total} - lag(${total}, 1, 0) ${along} as ${total}`;
-    const key = onlyKeySessions(totals, "symbol, part");
-    return { query: `select * replace (${since("moves")}, ${since("moved")}) from (${key})` };
-  },
+  compute: async (computation) => ({ query: marksOf(computation, computation.view(computation.settings.from)) }),
 };
 
+/** SQL for the rows of the helper, from `bars`. The columns `keys` tell their series apart. */
+export function marksOf(computation: Computation<MarksSettings>, bars: string, keys = "symbol"): string {
+  const { settings, partitions, view, revisedAt } = computation;
+  const { calendar, table } = settings.shape;
+  const revised = partitions.map(({ name, span }) => {
+    const time = revisedAt.get(name);
+    return `(${dateLiteral(span.from)}, ${time === undefined ? "null::date" : dateLiteral(todayAt(calendar!, time))})`;
+  });
+  const sessions = `
+    select *, true as follows, 0 as moves, 0 as moved from (${sessionsOf(computation, bars, keys)})
+    join (values ${revised.join(", ")}) as parts(part, revised) on part = date_trunc('${table.unit}', session)`;
+  const stated = settings.days
+    ? `select symbol, session as ex_date from ${view(settings.days)}`
+    : exDatesIn(settings.actions.map(view));
+  const along = `over (partition by ${keys}, part order by session)`;
+  const steps = withSteps(sessions, asSpeltIn(bars, stated), `${keys}, part`, "turns");
+  const totals = `select * replace (sum(moves) ${along} as moves, sum(moved) ${along} as moved) from (${steps})`;
+  const since = (total: string): string => `${total} - lag(${total}, 1, 0) ${along} as ${total}`;
+  return `select * replace (${since("moves")}, ${since("moved")}) from (${onlyKeySessions(totals, `${keys}, part`)})`;
+}
+
 /** A row for each symbol and session, from regular hours alone. */
-function sessionsOf({ settings, partitions, view }: Computation<MarksSettings>): string {
-  const bars = view(settings.from);
-  const daily = `select symbol, session, open, close, volume from ${bars}`;
+function sessionsOf({ settings, partitions }: Computation<MarksSettings>, bars: string, keys: string): string {
+  const daily = `select ${keys}, session, open, close, volume from ${bars}`;
   if (settings.shape.interval === "1d") return daily;
   const calendar = buildCalendar(settings.shape.calendar!);
   const hours = partitions
@@ -100,8 +101,8 @@ function sessionsOf({ settings, partitions, view }: Computation<MarksSettings>):
     .map(({ day, open, close }) => `(${dateLiteral(day)}, ${open}, ${close})`);
   if (hours.length === 0) return `${daily} where false`;
   return `
-    select symbol, session, arg_min(open, ts) as open, arg_max(close, ts) as close, sum(round(volume)) as volume
-    from (select symbol, ts, session, open, close, volume from ${bars})
+    select ${keys}, session, arg_min(open, ts) as open, arg_max(close, ts) as close, sum(round(volume)) as volume
+    from (select ${keys}, ts, session, open, close, volume from ${bars})
     join (values ${hours.join(", ")}) as hours(session, opens, closes) using (session)
     where epoch_ms(ts) >= opens and epoch_ms(ts) < closes group by all`;
 }
