@@ -21,7 +21,7 @@ import type { DecisionRequest } from "./request.ts";
 /** The helpers in use that judge the actions of `dataset`, or that judge for it. */
 export async function judgesOf(ports: Ports, configured: Graph, dataset: string): Promise<string[]> {
   const isJudge = ([name, settings]: [string, { kind: string; inputs?: object }]): boolean =>
-    ["judged-actions", "monitor-verdict"].includes(settings.kind) &&
+    ["judged-actions", "judged-nights", "monitor-verdict"].includes(settings.kind) &&
     (ownerOf(name) === dataset || isActions(dataset, settings.inputs));
   const isActions = (name: string, inputs = {}): boolean => name in inputs && configured.get(name)?.kind === "actions";
   const names = [...(await readGraph(ports))].filter(isJudge).map(([name]) => name);

@@ -15,12 +15,14 @@ export interface Context {
   timing: Timing;
   master: Input | undefined;
   universe: Input | undefined;
-  /** The helper that holds the actions as they were judged, and whether any dataset gives some. */
-  judged: Input;
+  /** Some dataset gives actions. */
   hasActions: boolean;
   /** As in `ResearchSettings`. */
   rolled: true | undefined;
 }
+
+/** Once the features are known, there is the helper that holds the actions as they were judged. */
+export type JudgedContext = Context & { judged: Input };
 
 /** How a split touches a column of bars or trades. */
 export function scaleOf(kept: Kept[] | undefined, name: string): Scale {

@@ -5,8 +5,8 @@ import { ALL_TIME } from "../../base/span.ts";
 import { selectFiles } from "../../table/duckdb.ts";
 import type { DerivedKind, Reach } from "../kind.ts";
 import { buildBatch } from "./build/build.ts";
-import { readFacts } from "./build/facts.ts";
 import { isByTicker, isDaily, joinReach } from "./build/joins.ts";
+import { readHeld } from "./build/labels.ts";
 import { featuredDays, quoteReach } from "./build/quotes.ts";
 import type { Note } from "./coverage.ts";
 import { missingLabels, readCoverage, reviewCoverage } from "./coverage.ts";
@@ -15,10 +15,12 @@ import { figures } from "./helpers/figures.ts";
 import { hull, researchHelper } from "./helpers/helper.ts";
 import { calendarRunOut } from "./hours.ts";
 import { shuffledLabels } from "./leaks/check.ts";
+import { earlierMarks } from "./past/earlier-marks.ts";
 import { daysRemembered } from "./past/known.ts";
 import { nights } from "./past/nights.ts";
 import { past } from "./past/past.ts";
 import { replay } from "./past/replay.ts";
+import { judgedNights } from "./past/verdicts.ts";
 import { DAYS_WITNESSED } from "./past/witnesses.ts";
 import { resolveResearch } from "./resolve.ts";
 import { type ResearchConfig, researchSchema } from "./schema.ts";
@@ -32,7 +34,15 @@ const MOST_CELLS = 50_000_000;
 export const research: DerivedKind<ResearchConfig, ResearchSettings> = {
   keys: researchSchema,
   resolve: resolveResearch,
-  helpers: { "research-helper": researchHelper, past, nights, replay, figures },
+  helpers: {
+    "research-helper": researchHelper,
+    past,
+    nights,
+    replay,
+    figures,
+    "earlier-marks": earlierMarks,
+    "judged-nights": judgedNights,
+  },
   earlierMethods: ["0.1.0"],
   versionParameters: ({ parameters }) => parameters,
   sampled: (settings) => ({ ...settings, sample: SAMPLED_SYMBOLS }),
@@ -71,7 +81,10 @@ export const research: DerivedKind<ResearchConfig, ResearchSettings> = {
       ...joins,
       ...settings.witnesses.map(({ dataset, type }) => ({
         dataset,
-        span: { from: type === "replay" ? frame.from : span.from - DAYS_WITNESSED, to: span.to },
+        span: {
+          from: type === "replay" ? frame.from : span.from - (type === "verdicts" ? 0 : DAYS_WITNESSED),
+          to: span.to,
+        },
       })),
       ...(listings ? [{ dataset: listings, span: hull([frame, ...quoted]) }] : []),
       ...(splits ? [{ dataset: splits, span: ALL_TIME }] : []),
@@ -81,7 +94,7 @@ export const research: DerivedKind<ResearchConfig, ResearchSettings> = {
     ];
   },
 
-  consult: readFacts,
+  consult: readHeld,
 
   covers({ timing, bars }, held) {
     return sessionsOf(timing, within(hull(held(bars)), lifeOf(timing))).map(({ day }) => ({ from: day, to: day }));

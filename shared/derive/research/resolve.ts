@@ -26,6 +26,7 @@ import { actionsHelper, listingsHelper, membersTaken, presenceHelper } from "./h
 import { withCalendars } from "./hours.ts";
 import { timingOf } from "./leaves.ts";
 import { Knowledge } from "./past/knowledge.ts";
+import { hasVerdicts } from "./past/verdicts.ts";
 import type { ResearchConfig } from "./schema.ts";
 import type { Hops, Label, ResearchSettings, Timing } from "./settings.ts";
 import { EVERYTHING } from "./settings.ts";
@@ -68,12 +69,7 @@ export function resolveResearch(config: ResearchConfig, resolver: Resolver): Res
     refuse(`features.${needsLevels[0]}`, `needs each bar as it traded, and ${why}. ${remedy}`);
   }
 
-  const { judged, factors } = resolveAdjustment(resolver, "", { input: bars, basis }, actions, master, {
-    listedAlone: true,
-    // No jump of a future is a split.
-    errorsAlone: rolled,
-  });
-  const context: Context = { resolver, config, bars, timing, master, universe, judged, hasActions, rolled };
+  const context: Context = { resolver, config, bars, timing, master, universe, hasActions, rolled };
   const gathered = gather(context);
   const { terms, resolved, attributes } = gathered;
   const labels = Object.entries(config.labels).map(([name, keys]) => ({ name, ...keys }));
@@ -94,7 +90,19 @@ export function resolveResearch(config: ResearchConfig, resolver: Resolver): Res
   const [back, ahead] = [reach("back", [1]), reach("ahead", [])];
 
   const knowledge = new Knowledge(context, daysSpanned(timing, back) + gathered.joins.longest);
-  const { joins, inputs } = gathered.joins.finish(knowledge, terms);
+  // No jump of a future is a split.
+  const scope = { listedAlone: true, errorsAlone: rolled } as const;
+  const { judged, factors } = resolveAdjustment(
+    resolver,
+    "",
+    { input: bars, basis },
+    actions,
+    master,
+    scope,
+    (...own) => knowledge.judging(...own),
+  );
+  const withJudged = { ...context, judged };
+  const { joins, inputs } = gathered.joins.finish(withJudged, knowledge, terms);
   const recallsMembers = terms.recalls || terms.recalled.has("in_universe");
   const members =
     universe?.rows === "sql"
@@ -108,8 +116,9 @@ export function resolveResearch(config: ResearchConfig, resolver: Resolver): Res
     past: knowledge.pastOf(bars),
     presence: timing.interval === DAY && published.length >= WIDE ? presenceHelper(context) : undefined,
   };
-  const halts = labels.length > 0 ? haltsHelper(context, splits, basis.prices === "adjusted") : undefined;
-  const monthly = actionsHelper(context, halts, actions);
+  const halts = labels.length > 0 ? haltsHelper(withJudged, splits, basis.prices === "adjusted") : undefined;
+  const monthly = actionsHelper(withJudged, halts);
+  if (hasVerdicts(judged)) knowledge.witness(monthly, "verdicts");
   const witnesses = [...knowledge.witnesses.values()];
   inputs.push(...witnesses.map(({ input }) => input));
   return {
@@ -151,7 +160,6 @@ export function resolveResearch(config: ResearchConfig, resolver: Resolver): Res
     universe: universe !== undefined,
     vendors: vendors.map(({ name }) => name),
     actions: monthly.name,
-    decidedUnder: helpers.past && [resolver.name, ...actions.inputs.map(({ name }) => name)],
     ...Object.fromEntries(Object.entries(helpers).map(([key, helper]) => [key, helper?.name])),
   };
 }

@@ -117,11 +117,12 @@ export interface Label {
 
 /**
  * A dataset that shows for which nights an input cannot be had: the past of derived bars, which says when they were
- * `built`; a `replay`; or a `panel` that a sql dataset reads, of which what is read may be `revised` on every night.
+ * `built`; a `replay`; a `panel` that a sql dataset reads, of which what is read may be `revised` on every night; or the
+ * helper of actions, if it holds the nights' own `verdicts`.
  */
 export interface Witness {
   dataset: string;
-  type: "built" | "replay" | "panel" | "revised";
+  type: "built" | "replay" | "panel" | "revised" | "verdicts";
 }
 
 export interface ResearchSettings extends DerivedSettings {
@@ -162,8 +163,6 @@ export interface ResearchSettings extends DerivedSettings {
   listings?: string | undefined;
   splits?: string | undefined;
   past?: string | undefined;
-  /** With `past`: the datasets under which decisions on its actions and jumps are kept. */
-  decidedUnder?: string[] | undefined;
   /** The replay of a universe, where windows read who was a member before. */
   members?: string | undefined;
   /** Of a wide daily panel: the helper that says which bars there are. */

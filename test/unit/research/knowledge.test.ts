@@ -278,14 +278,47 @@ describe("a night judges actions and jumps by its own bars", { timeout: 120_000 
     expect(seen(await lake.night(11, adjusted), "A")).toEqual(published);
   });
 
-  test("and is not known then where the verdict turns on the symbol's usual move", async () => {
+  test("where the verdict turns on the symbol's usual move", async () => {
     const bars = split(flat("A"), DAYS[10], 4);
     const lake = nightly(slipped(bars, 1.3), { actions: [`A,${DAYS[10]},split,4`], panel });
     await lake.night(10);
     const rows = await lake.night(11, bars);
     expect([seen(rows, "A"), seen(rows, "A", 11)]).toEqual([
-      [null, 32.5, false],
+      [null, 32.5, true],
       [0, 25, true],
+    ]);
+  });
+
+  const slots = dailySlots("2025-02-03", "2025-06-10");
+  const perShare = {
+    fundamentals: ["A,2024-12-31,2025-02-03,eps,4,FY"],
+    panel: { features: { eps: { fundamental: "eps", unit: "per-share" } } },
+  };
+  const figures = (rows, length) => rows.slice(-length).map(({ eps, known_then }) => [eps, known_then]);
+
+  test("and is not known then where later moves stood in for a new listing's, and may have turned it", async () => {
+    const traded = walk("A", dailySlots("2025-04-01", "2025-06-10"));
+    const bars = split(traded, "2025-04-08", 4 / 1.15);
+    const lake = nightly(bars, { actions: ["A,2025-04-08,split,4"], ...perShare });
+    expect(figures(await lake.night(10), 1)).toEqual([[null, true]]);
+    expect(figures(await lake.night(11), 2)).toEqual([
+      [null, false],
+      [null, true],
+    ]);
+  });
+
+  test("or where a vendor that adjusts applied a split months late", async () => {
+    const traded = split(walk("A", slots), "2025-02-12", 4);
+    const adjusted = walk("A", slots).map((bar) => scaled(bar, 1 / 4));
+    const lake = nightly(traded, {
+      actions: ["A,2025-02-12,split,4"],
+      keys: { prices: "split-adjusted" },
+      ...perShare,
+    });
+    expect(figures(await lake.night(10), 1)).toEqual([[null, true]]);
+    expect(figures(await lake.night(11, adjusted), 2)).toEqual([
+      [1, false],
+      [1, true],
     ]);
   });
 });

@@ -6,7 +6,6 @@ import { formatDay } from "../../../base/day.ts";
 import type { Span } from "../../../base/span.ts";
 import { dayNumber, identifier, literal } from "../../../table/duckdb.ts";
 import { spanOf } from "../../../table/partitioning.ts";
-import { rulingOf } from "../../decisions.ts";
 import type { Computation } from "../../kind.ts";
 import { BuildStopped } from "../../kind.ts";
 import { firstLines } from "../../sql/inspect.ts";
@@ -15,15 +14,14 @@ import { marketsOf } from "../coverage.ts";
 import { between, frameOf, hop, lifeOf, seenSince, sessionsOf, stepsOf, within } from "../grid.ts";
 import { truncationTest } from "../leaks/truncation.ts";
 import { createNights, readNights, withBackfills } from "../past/known.ts";
+import { readVerdicts } from "../past/verdicts.ts";
 import { createDoubted } from "../past/witnesses.ts";
 import type { ResearchSettings } from "../settings.ts";
-import type { Facts } from "./facts.ts";
 import { createRows } from "./frame.ts";
 import { refuseBrokenWindows } from "./joins.ts";
-import { createHeld } from "./labels.ts";
+import { createHeld, type Held } from "./labels.ts";
 import { createPanel, withFeatures } from "./panel.ts";
 import { createQuotes } from "./quotes.ts";
-import { rejudge } from "./rejudge.ts";
 import { createContracts } from "./rolls.ts";
 import type { FrameBounds, Site } from "./site.ts";
 import { createGrid } from "./site.ts";
@@ -44,14 +42,14 @@ export async function buildBatch(batch: Computation<ResearchSettings>): Promise<
   const days = (traded.getColumnsJS()[0] ?? []) as Day[];
   const onTime = settings.past ? await readNights(connection, settings.timing, settings.past) : [];
   const nights = settings.revisits ? withBackfills(settings.timing, onTime) : onTime;
-  const facts = partitions.map(({ facts }) => (facts ?? {}) as Facts);
-  const ruling = rulingOf(facts.flatMap(({ rulings = [] }) => rulings));
-  const site = { connection, settings: withFeatures(settings, settings.features), nights, ruling };
+  const isJudged = nights.length > 0 && settings.witnesses.some(({ type }) => type === "verdicts");
+  const verdicts = isJudged ? await readVerdicts(connection, settings.actions, "session") : [];
+  const site = { connection, settings: withFeatures(settings, settings.features), nights, verdicts };
   await createNights(connection, nights);
   await createDoubted(connection, settings.witnesses);
   await createHeld(
     site,
-    facts.flatMap(({ held = [] }) => held),
+    partitions.flatMap(({ facts }) => (facts ?? []) as Held[]),
   );
 
   const parts: string[] = [];
@@ -120,13 +118,13 @@ async function build(site: Site, table: string, span: Span, lastTraded: Day): Pr
   await refuseBrokenWindows(site, bounds);
   await createVersions(site, bounds);
   if (settings.rolled) await createContracts(site);
-  const judged = { ...site, verdicts: await rejudge(site, bounds) };
-  const views = await planViews(judged, bounds);
+  const views = await planViews(site, bounds);
   const stepsADay = steps.length / (grid.to - grid.from + 1);
   const cells = sum(views, ({ days }) => days.to - days.from + 1) * stepsADay * (terms.length + 20);
   const sessions = sessionsOf(timing, span);
   const hasEras = views.some(
-    ({ cutoff, isNight }) => cutoff !== undefined || (settings.revisits && isNight !== views[0]!.isNight),
+    ({ cutoff, isNight, verdicts }) =>
+      cutoff !== undefined || verdicts.length > 0 || (settings.revisits && isNight !== views[0]!.isNight),
   );
   if (cells > MOST_CELLS && sessions.length > 1 && hasEras) {
     const half = sessions.length >> 1;
@@ -138,8 +136,8 @@ async function build(site: Site, table: string, span: Span, lastTraded: Day): Pr
   const found = await connection.runAndReadAll("select distinct _step from _rows where close is not null order by 1");
   const traded = (found.getColumnsJS()[0] ?? []) as number[];
   await createQuotes(site, bounds);
-  await createPanel(judged, bounds, views, table);
-  const leaks = await truncationTest({ ...judged, table, steps, traded, bounds });
+  await createPanel(site, bounds, views, table);
+  const leaks = await truncationTest({ ...site, table, steps, traded, bounds });
   if (leaks.length > 0) throw new BuildStopped(leaks);
   return undefined;
 }

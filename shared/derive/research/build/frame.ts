@@ -12,7 +12,7 @@ import { roster } from "./roster.ts";
 import type { FrameBounds, Site } from "./site.ts";
 import { inViewShares, scaleInViews } from "./site.ts";
 import type { Stretch } from "./views.ts";
-import { verdictsInViews } from "./views.ts";
+import { actionsInViews } from "./views.ts";
 
 /** The columns of the bars that a build needs. */
 function valuesOf({ inputs, bars, terms }: ResearchSettings): string[] {
@@ -99,7 +99,8 @@ export async function createFrame(
     from _rows r join _views v on v.security_id = r.security_id and ${day} between v.first and v.last
     join _grid g on g._step = r._step
     ${looksBack ? earlier : ""} ${members ? membersThen : ""}`);
+  const inViews = actionsInViews(settings, views);
   const needsLifts = settings.terms.some(({ uses }) => uses.includes("_lift"));
-  const rows = needsLifts ? withLifts(settings, bounds, "_viewed", "_series", verdictsInViews(views)) : "from _viewed";
-  await connection.run(`create or replace view _frame as ${withJoins(settings, bounds, rows)}`);
+  const rows = needsLifts ? withLifts(settings, bounds, "_viewed", "_series", inViews) : "from _viewed";
+  await connection.run(`create or replace view _frame as ${withJoins(settings, bounds, rows, inViews)}`);
 }

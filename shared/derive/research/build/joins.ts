@@ -18,7 +18,13 @@ import { holders } from "./roster.ts";
 import type { FrameBounds, Site } from "./site.ts";
 import { inViewShares } from "./site.ts";
 
-export function withJoins(settings: ResearchSettings, bounds: FrameBounds, frame: string): string {
+/** `inViews` is that of `actionsInViews`. */
+export function withJoins(
+  settings: ResearchSettings,
+  bounds: FrameBounds,
+  frame: string,
+  inViews: string | undefined,
+): string {
   const { joins, attributes, listings } = settings;
   let rows = joins.some((join) => join.type !== "figures" && join.byContract) ? withContracts(frame) : frame;
   for (const { alias, of } of attributes) {
@@ -29,7 +35,7 @@ export function withJoins(settings: ResearchSettings, bounds: FrameBounds, frame
   }
   for (const join of joins) {
     if (join.type === "figures") rows = withFigure(rows, join, bounds);
-    else if (join.type === "rows") rows = withLatest(rows, settings, join, bounds);
+    else if (join.type === "rows") rows = withLatest(rows, settings, join, bounds, inViews);
     else rows = `select f.*, ${fresh(join, "j.value", AGE, SECOND)} from (${rows}) f ${quoteJoin(join, bounds)}`;
   }
   return rows;
@@ -70,6 +76,7 @@ function withLatest(
   settings: ResearchSettings,
   join: Join & { type: "rows" },
   bounds: FrameBounds,
+  inViews: string | undefined,
 ): string {
   const { match, past, replay } = join;
   const eras = `
@@ -77,7 +84,7 @@ function withLatest(
   const era = past ? "f._as_then::integer" : replay && `coalesce(if(f._as_then, ${dayNumber("era.session")}, null), 0)`;
   const own = `j.security_id = ${join.byContract ? "f._contract" : "f.security_id"}`;
   const same = [match === "own" && own, era && `j.era = ${era}`].filter(Boolean);
-  const value = isByTicker(join) ? ownValue(settings, join.scale) : "j.value";
+  const value = isByTicker(join) ? ownValue(settings, join.scale, inViews) : "j.value";
   return `
     select f.*, ${fresh(join, value, AGE, SECOND)} from (${rows}) f ${replay ? eras : ""}
     asof left join (from (${joinedRows(settings, join, bounds)}) where known <= ${bounds.last.available}) j
@@ -85,8 +92,11 @@ function withLatest(
 }
 
 /** SQL for `j.value`, which is of `j.session`, in the shares of the row `f`. Nothing reaches across a silence. */
-function ownValue({ actions, master }: ResearchSettings, scale: Scale): string {
-  const since = `from ${identifier(actions)} s where s.security_id = f.security_id and s.session > j.session and s.session <= f.session`;
+function ownValue({ actions, master }: ResearchSettings, scale: Scale, inViews: string | undefined): string {
+  const own = inViews
+    ? `${inViews} s where s.own = f._series`
+    : `${identifier(actions)} s where s.security_id = f.security_id`;
+  const since = `from ${own} and s.session > j.session and s.session <= f.session`;
   if (!scale) return master ? "j.value" : `if(exists (${since} and s.type = 'silence'), null, j.value)`;
   const shares = `(select coalesce(product(coalesce(s.value, 'nan') order by s.session), 1) ${since} and s.type in ('split', 'jump', 'silence'))`;
   return `nullif(${inViewShares("j.value", scale, shares)}, 'nan')`;

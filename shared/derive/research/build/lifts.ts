@@ -18,38 +18,33 @@ const UNTRUSTED = 10_000;
 
 /**
  * SQL for `rows` with their `_lift`. They have `security_id`, `_step` and `_close`, and `key` tells their series apart.
- * Cash is reinvested at the previous close, less itself. `verdicts` is that of `verdictsInViews`.
+ * Cash is reinvested at the previous close, less itself. `inViews` is that of `actionsInViews`.
  */
 export function withLifts(
   { actions, adjusted, rolled }: ResearchSettings,
   bounds: FrameBounds,
   rows: string,
   key: string,
-  verdicts?: string,
+  inViews?: string,
 ): string {
   const { span, last } = bounds;
   const types = adjusted ? "type in ('silence', 'jump')" : "paid_on is null";
-  const latest = `(from ${identifier(actions)} where ${between(span)} and ${types})`;
-  const inViews = `(
-    from ${latest} join (select distinct series as own, security_id from _views) using (security_id)
-    anti join ${verdicts} using (own, session, type)
-    union all by name select * exclude (stands) from ${verdicts} where stands and ${between(span)})`;
   return `
     with dated as (
-      select a.*, d._step from ${verdicts ? inViews : latest} a
+      select a.*, d._step from (from ${inViews ?? identifier(actions)} where ${between(span)} and ${types}) a
       asof join _days d on a.session <= d.session where d._step <= ${last.index}
     ),
     priced as (select ${key} as own, security_id, _step, _close from ${rows} semi join dated using (security_id) where _close is not null),
     flanked as (
       select a.*, p._step as step_before, p._close as before
-      from (from dated join (select distinct own, security_id from priced) using (${verdicts ? "own, " : ""}security_id)) a
+      from (from dated join (select distinct own, security_id from priced) using (${inViews ? "own, " : ""}security_id)) a
       asof join priced p on p.own = a.own and a._step > p._step
     ),
     rebased as (
       select *, before / coalesce((
         select product(s.value order by s.session) from dated s
         where s.type = 'split' and s.security_id = a.security_id and s._step > a.step_before and s.session <= a.session
-          ${verdicts ? "and s.own = a.own" : ""}
+          ${inViews ? "and s.own = a.own" : ""}
       ), 1) as price
       from flanked a
     ),

@@ -49,7 +49,7 @@ export async function createPanel(site: Site, bounds: FrameBounds, views: Stretc
       ({ name }, i) =>
         `_label_${i} as ${identifier(name)}, _end_${i} as ${identifier(`${name}_end`)}, _plain_${i}, _closed_${i}`,
     ),
-    `f._then ${settings.witnesses.length > 0 || site.verdicts?.length ? "and f.session not in (from _doubted)" : ""} as known_then`,
+    `f._then ${settings.witnesses.length > 0 ? "and f.session not in (from _doubted)" : ""} as known_then`,
   ];
   const hasCopies = views.some(({ days, native }) => days.from < native.from && native.from > bounds.span.from);
   await withTerms(

@@ -1,26 +1,19 @@
 /** What one build of a panel works with. Its hidden columns start with `_`, and so do its tables, since no dataset's name can. */
 
 import type { Span } from "../../../base/span.ts";
-import type { Ruling } from "../../decisions.ts";
 import type { Computation } from "../../kind.ts";
 import type { Step } from "../grid.ts";
 import { calendarOf, stepsBefore } from "../grid.ts";
 import type { Night } from "../past/known.ts";
-import type { Verdict } from "../past/verdicts.ts";
+import type { Verdict } from "../past/retrial.ts";
 import type { ResearchSettings, Scale } from "../settings.ts";
 
 /** A panel's settings, and the database that it is built in. */
 export interface Site extends Pick<Computation<ResearchSettings>, "connection" | "settings"> {
   /** The sessions that were loaded on time. */
   nights: Night[];
-  ruling: Ruling;
   /** Where nights judged otherwise than the helper of actions does. */
-  verdicts?: NightVerdict[];
-}
-
-export interface NightVerdict extends Verdict {
-  id: string;
-  nights: Span;
+  verdicts: Verdict[];
 }
 
 /** Which of its inputs one build may read. The truncation test narrows these bounds, and builds again. */

@@ -7,18 +7,22 @@ import { groupBy, remember } from "../../../base/collections.ts";
 import type { Day } from "../../../base/day.ts";
 import { DAY } from "../../../base/day.ts";
 import type { Span } from "../../../base/span.ts";
-import { inSpan } from "../../../base/span.ts";
-import { dateLiteral, dayNumber, identifier, literal } from "../../../table/duckdb.ts";
+import { inSpan, overlap } from "../../../base/span.ts";
+import { dateLiteral, dayNumber, identifier, literal, readObjects } from "../../../table/duckdb.ts";
+import { cutWhere } from "../../actions/sessions.ts";
 import { between, hop, sessionsOf, within } from "../grid.ts";
-import type { Change } from "../past/eras.ts";
-import { erasOf } from "../past/eras.ts";
+import type { Change, Era } from "../past/eras.ts";
+import { cutAt, erasOf } from "../past/eras.ts";
 import { priceVersions } from "../past/known.ts";
 import { FOREVER, ROW_KEYS } from "../past/past.ts";
+import type { Verdict } from "../past/retrial.ts";
+import { withVerdicts } from "../past/verdicts.ts";
+import type { ResearchSettings } from "../settings.ts";
 import { readRolls } from "./rolls.ts";
-import type { FrameBounds, NightVerdict, Site } from "./site.ts";
+import type { FrameBounds, Site } from "./site.ts";
 
 /** With no ratio, nothing is computed across it. */
-type Split = { day: Day; type?: string; ratio: number | null };
+type Split = { day: Day; ratio: number | null };
 
 /** Some days of a view, whose bars are in shares of which each has become `shares` by then. */
 export interface Stretch {
@@ -35,15 +39,7 @@ export interface Stretch {
   /** Its published rows are nights. It is told only where the panel `revisits`. */
   isNight: boolean;
   /** Those of its nights. */
-  verdicts: NightVerdict[];
-}
-
-/** Needs `_rows` and `_versions`. */
-export async function readChanges({ connection }: Site): Promise<(Change & { id: string })[]> {
-  const found = await connection.runAndReadAll(`
-    select distinct security_id as id, ${dayNumber("session")} as day, time
-    from _changes join (select distinct symbol, session, security_id from _rows) using (symbol, session)`);
-  return found.getRowObjectsJS() as unknown as (Change & { id: string })[];
+  verdicts: Verdict[];
 }
 
 /** Needs `_rows` and `_versions`. */
@@ -51,14 +47,16 @@ export async function planViews(site: Site, bounds: FrameBounds): Promise<Stretc
   const { connection, settings, nights } = site;
   const { timing, back, ahead, rescales, recalls, revisits, actions } = settings;
   const { span, kept } = bounds;
-  const read = async <T>(query: string): Promise<(T & { id: string })[]> =>
-    (await connection.runAndReadAll(query)).getRowObjectsJS() as unknown as (T & { id: string })[];
-  const changes = await readChanges(site);
-  const splits = await read<Split>(`
+  const read = <T>(query: string): Promise<(T & { id: string })[]> => readObjects(connection, query);
+  const changes = await read<Change>(`
+    select distinct security_id as id, ${dayNumber("session")} as day, time
+    from _changes join (select distinct symbol, session, security_id from _rows) using (symbol, session)`);
+  const breaking = rescales ? ["silence", "split", "jump"] : ["silence"];
+  const splits = await read<Split & { type: string }>(`
     select security_id as id, ${dayNumber("session")} as day, value as ratio, type from ${identifier(actions)}
-    where ${between({ from: span.from + 1, to: span.to })} and (type = 'silence' or (type in ('split', 'jump') and ${rescales})) order by all`);
+    where ${between({ from: span.from + 1, to: span.to })} and type in (${breaking.map(literal).join(", ")}) order by all`);
   const [changesOf, splitsOf] = [groupBy(changes, ({ id }) => id), groupBy(splits, ({ id }) => id)];
-  const verdictsOf = groupBy(site.verdicts ?? [], ({ id }) => id);
+  const verdictsOf = groupBy(site.verdicts, ({ id }) => id);
   const rollsOf = settings.rolled && rescales ? await readRolls(site, bounds) : undefined;
   const days = sessionsOf(timing, kept).map(({ day }) => day);
   const cutoffs = new Map(nights.map(({ day, cutoff }) => [day, cutoff]));
@@ -72,17 +70,26 @@ export async function planViews(site: Site, bounds: FrameBounds): Promise<Stretc
       span,
     );
   const distinct = [...new Map(changes.map((own) => [`${own.day}/${own.time}`, own])).values()];
-  const shared = erasOf(recalls ? distinct : [], days, cutoffs, revisits);
+  const erasWith = (own: Change[], verdicts: Verdict[]): Era[] =>
+    erasOf(own, days, cutoffs, revisits).flatMap((era) => cutByVerdicts(era, verdicts, days, cutoffs));
+  const shared = recalls ? erasWith(distinct, site.verdicts) : erasWith([], []);
 
   const stretches: Stretch[] = [];
   let series = 0;
   for (const { id } of await read("select distinct security_id as id from _rows order by 1")) {
-    const eras = !recalls && changesOf.has(id) ? erasOf(changesOf.get(id)!, days, cutoffs, revisits) : shared;
+    const [changed = [], judged = []] = [changesOf.get(id), verdictsOf.get(id)];
+    const eras = !recalls && changed.length + judged.length > 0 ? erasWith(changed, judged) : shared;
     for (const [i, era] of eras.entries()) {
-      const verdicts = (verdictsOf.get(id) ?? []).filter(({ nights }) => inSpan(era.to, nights));
-      const stated = withVerdicts(splitsOf.get(id) ?? [], rescales ? verdicts : []);
+      const verdicts = judged.filter((own) => holdsOn(era.to, own, cutoffs));
+      const inFrame = verdicts.filter(({ day, type }) => day > span.from && breaking.includes(type));
+      const stated = withVerdicts(splitsOf.get(id) ?? [], inFrame, ({ day, type, value }) => ({
+        day,
+        type,
+        ratio: value,
+      }));
       const own: Split[] = rollsOf ? [...stated, ...rollsOf(id, era.cutoff)].sort((a, b) => a.day - b.day) : stated;
-      for (const native of cutAt(recalls ? widen(era) : era, own)) {
+      const cuts = own.map(({ day }) => day);
+      for (const native of cutAt(recalls ? widen(era) : era, cuts)) {
         const view = {
           series: series++,
           world: recalls ? i : 0,
@@ -96,7 +103,7 @@ export async function planViews(site: Site, bounds: FrameBounds): Promise<Stretc
         const breaks = own.filter(({ ratio }) => ratio === null).map(({ day }) => day);
         const from = breaks.findLast((day) => day <= native.from) ?? -Infinity;
         const to = (breaks.find((day) => day > native.to) ?? Infinity) - 1;
-        for (const days of cutAt(within(widen(native), { from, to }), own)) {
+        for (const days of cutAt(within(widen(native), { from, to }), cuts)) {
           const passed = own.filter(({ day }) => day > days.to && day <= native.from);
           stretches.push({ ...view, days, shares: passed.reduce((product, { ratio }) => product * ratio!, 1) });
         }
@@ -106,14 +113,22 @@ export async function planViews(site: Site, bounds: FrameBounds): Promise<Stretc
   return stretches;
 }
 
-function withVerdicts(splits: Split[], verdicts: NightVerdict[]): Split[] {
-  const kept = splits.filter((split) => !verdicts.some(({ day, type }) => day === split.day && type === split.type));
-  const own = verdicts.filter(({ type, stands }) => stands && (type === "split" || type === "jump"));
-  return [...kept, ...own.map(({ day, value }) => ({ day, ratio: value }))].sort((a, b) => a.day - b.day);
+/** A backfill goes by the latest verdicts. */
+function holdsOn(day: Day, verdict: Verdict, cutoffs: Map<Day, number>): boolean {
+  return cutoffs.has(day) && inSpan(day, verdict);
 }
 
-/** SQL for the verdicts of each view, which is their `own`, if any has some. */
-export function verdictsInViews(stretches: Stretch[]): string | undefined {
+/** An era in runs of sessions that judged alike. */
+function cutByVerdicts(era: Era, verdicts: Verdict[], days: Day[], cutoffs: Map<Day, number>): Era[] {
+  if (!verdicts.some((own) => overlap(own, era))) return [era];
+  return cutWhere(
+    days.filter((day) => inSpan(day, era)),
+    (day, before) => verdicts.some((own) => holdsOn(day, own, cutoffs) !== holdsOn(before, own, cutoffs)),
+  ).map((run) => ({ ...era, from: run[0]!, to: run.at(-1)! }));
+}
+
+/** SQL for the rows of the helper of actions as each view, which is their `own`, has them, if any has other verdicts. */
+export function actionsInViews({ actions }: ResearchSettings, stretches: Stretch[]): string | undefined {
   const rows = stretches.flatMap(({ series, id, verdicts }) =>
     verdicts.map(
       ({ day, type, value, stands }) =>
@@ -121,14 +136,11 @@ export function verdictsInViews(stretches: Stretch[]): string | undefined {
     ),
   );
   if (rows.length === 0) return undefined;
-  return `(from (values ${[...new Set(rows)].join(", ")}) v(own, security_id, session, type, value, stands))`;
-}
-
-function cutAt(span: Span, splits: Split[]): Span[] {
-  const starts = [
-    ...new Set([span.from, ...splits.map(({ day }) => day).filter((day) => day > span.from && day <= span.to)]),
-  ];
-  return starts.map((from, i) => ({ from, to: (starts[i + 1] ?? span.to + 1) - 1 }));
+  return `(
+    with verdicts as (from (values ${[...new Set(rows)].join(", ")}) v(own, security_id, session, type, value, stands))
+    from ${identifier(actions)} join (select distinct series as own, security_id from _views) using (security_id)
+    anti join verdicts using (own, session, type)
+    union all by name select * exclude (stands) from verdicts where stands)`;
 }
 
 export async function createViews({ connection }: Site, stretches: Stretch[]): Promise<void> {

@@ -8,7 +8,7 @@ import type { Input } from "../../kind.ts";
 import { withDetails } from "../../sql/sql.ts";
 import { isByTicker } from "../build/joins.ts";
 import { scaleInViews } from "../build/site.ts";
-import type { Context } from "../context.ts";
+import type { Context, JudgedContext } from "../context.ts";
 import { barsBasis, isOfPrices, scaleOf } from "../context.ts";
 import { isRolled, refuseWindowOverRolls } from "../futures.ts";
 import { daysOf } from "../grid.ts";
@@ -145,7 +145,7 @@ export class Joins {
   }
 
   /** Adds the helpers. */
-  finish(knowledge: Knowledge, { recalled }: Terms): { joins: Join[]; inputs: Input[] } {
+  finish(context: JudgedContext, knowledge: Knowledge, { recalled }: Terms): { joins: Join[]; inputs: Input[] } {
     const joins: Join[] = [];
     const inputs: Input[] = [];
     const isRecalled = (alias: string): boolean => recalled.has(alias) || recalled.has(`${alias}_age`);
@@ -157,7 +157,7 @@ export class Joins {
         refuseWindowOverRolls(source, join.alias, this.context.resolver);
       if (excerpt && join.type === "rows") {
         const mayBeLevel = excerpt.mayBeLevel && recalled.has(join.alias);
-        const { helper, taken } = excerptHelper(this.context, source, { ...excerpt, mayBeLevel });
+        const { helper, taken } = excerptHelper(context, source, { ...excerpt, mayBeLevel });
         const replay = knowledge.replayOf(`asof-${excerpt.feature}`, source, taken, revisits);
         joins.push({ ...join, dataset: helper.name, replay: replay?.name, isFragile });
         inputs.push(helper);
@@ -170,7 +170,7 @@ export class Joins {
     }
     for (const { source, wanted } of this.ofFigures.values()) {
       const revisits = wanted.some(({ name }) => isRecalled(ALIAS + name));
-      const helper = figuresHelper(this.context, source, wanted, knowledge, revisits);
+      const helper = figuresHelper(context, source, wanted, knowledge, revisits);
       const isSeries = source.rows === "series";
       for (const { name, tolerance, unit } of wanted) {
         const kind = { type: "figures", shared: isSeries, age: isSeries ? "seconds" : "days" } as const;

@@ -2,7 +2,6 @@
 
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { groupBy, remember } from "../../../base/collections.ts";
-import type { Day } from "../../../base/day.ts";
 import { ALL_TIME } from "../../../base/span.ts";
 import { some } from "../../../base/text.ts";
 import type { Severity } from "../../../dataset/rules.ts";
@@ -11,26 +10,22 @@ import { columnsOf } from "../../../table/table.ts";
 import type { Builder, DerivedProblem, DerivedSettings, Input } from "../../kind.ts";
 import { tablesByName } from "../../kind.ts";
 import { owned } from "../../owners.ts";
-import type { Context } from "../context.ts";
+import type { JudgedContext } from "../context.ts";
 import { daysOf } from "../grid.ts";
 import type { Audit } from "../leaks/audit.ts";
 import { auditsOf, passAudits } from "../leaks/audit.ts";
 import type { Knowledge } from "../past/knowledge.ts";
 import type { Night } from "../past/known.ts";
-import {
-  backfilledSymbols,
-  beginningOf,
-  createNights,
-  figureVersions,
-  readNights,
-  withBackfills,
-} from "../past/known.ts";
+import { backfilledSymbols, createNights, figureVersions, readNights, withBackfills } from "../past/known.ts";
 import { FOREVER, ONE_RUN, ROW_KEYS } from "../past/past.ts";
 import { figuresTaken, replayedVersions } from "../past/replayed-figures.ts";
+import { hasVerdicts } from "../past/verdicts.ts";
 import type { Timing } from "../settings.ts";
+import type { Breaks } from "./breaks.ts";
+import { readBreaks } from "./breaks.ts";
 import { addMonthly, aroundBars } from "./helpers.ts";
-import type { Break, Figure, WantedFigure } from "./stream.ts";
-import { standings } from "./stream.ts";
+import type { Break, Figure, Standing, WantedFigure } from "./stream.ts";
+import { spliced, standings } from "./stream.ts";
 import { knownAt, localDate, monthOf } from "./times.ts";
 import { QUARTERS } from "./ttm.ts";
 
@@ -43,6 +38,7 @@ export interface FiguresSettings extends DerivedSettings {
   master?: string | undefined;
   /** The helpers of actions, and of when the bars were loaded. */
   judged: string;
+  hasVerdicts: boolean;
   loads?: string | undefined;
   /** A window reads earlier values of some of them. */
   revisits: boolean;
@@ -66,7 +62,7 @@ const PREFERRED = "['year', 'quarter', 'half', 'nine-months', 'instant', 'other'
 
 /** Gives the helper that cuts them into months. */
 export function figuresHelper(
-  context: Context,
+  context: JudgedContext,
   source: Input,
   wanted: WantedFigure[],
   knowledge: Knowledge,
@@ -118,6 +114,7 @@ export function figuresHelper(
     wanted: wanted.map((own) => ({ ...own, rows: rowsOf(own) })),
     master: master?.name,
     judged: judged.name,
+    hasVerdicts: hasVerdicts(judged),
     loads: loads?.name,
     revisits,
     audits: audits.map(({ audit }) => audit),
@@ -142,7 +139,7 @@ export const figures: Builder<FiguresSettings> = {
     const onTime = loads ? await readNights(connection, timing, loads) : [];
     const nights = settings.revisits ? withBackfills(timing, onTime) : onTime;
     await createNights(connection, nights);
-    const breaks = await readBreaks(connection, settings);
+    const breaks = await readBreaks(connection, settings, nights);
     await connection.run(`
       create table _standings (feature text, security_id text, known_then boolean, known double, filed double, filed_on double, value double)`);
     const problems: DerivedProblem[] = [];
@@ -159,19 +156,6 @@ export const figures: Builder<FiguresSettings> = {
     };
   },
 };
-
-async function readBreaks(
-  connection: DuckDBConnection,
-  { judged, timing }: FiguresSettings,
-): Promise<Map<string, Break[]>> {
-  const found = await connection.runAndReadAll(`
-    select security_id, ${dayNumber("ex_date")}, ${dayNumber("dated")}, value, type = 'silence' from ${identifier(judged)}
-    where type in ('split', 'jump', 'silence') order by all`);
-  const breaks = new Map<string, Break[]>();
-  for (const [id, shown, day, ratio, isSilence] of found.getRowsJS() as [string, Day, Day, number | null, boolean][])
-    remember(breaks, id, () => []).push({ day, time: beginningOf(timing, shown), ratio, isSilence });
-  return breaks;
-}
 
 async function faultOf(
   connection: DuckDBConnection,
@@ -235,7 +219,7 @@ async function appendStandings(
   { master, loads }: FiguresSettings,
   wanted: WantedFigure,
   nights: Night[],
-  breaks: Map<string, Break[]>,
+  breaks: Map<string, Breaks>,
 ): Promise<void> {
   // What came with the first figures of its field, or is the first of a symbol whose bars were a backfill, counts as always
   // known. A length of period is in use until one that is preferred comes.
@@ -258,15 +242,19 @@ async function appendStandings(
     found.getRowObjectsJS() as unknown as (Figure & { security_id: string })[],
     (row) => row.security_id,
   )) {
-    const own = (breaks.get(id) ?? []).filter(({ isSilence }) => isSilence || wanted.unit);
+    const { latest: own = [], spells = [] } = breaks.get(id) ?? {};
+    const felt = (some: Break[]): Break[] => some.filter(({ isSilence }) => isSilence || wanted.unit);
+    const onNights = (some: Break[]): Standing[] => standings(wanted, all, felt(some), onTime);
     const passes = [
       standings(
         wanted,
         all.filter(({ until }) => until === FOREVER),
-        own,
+        felt(own),
         latest,
       ),
-      nights.length > 0 ? standings(wanted, all, own, onTime) : [],
+      nights.length > 0
+        ? spells.reduce((rest, spell) => spliced(rest, onNights(spell.breaks), spell), onNights(own))
+        : [],
     ];
     for (const [isThen, pass] of passes.entries()) {
       for (const { time, filed, filedOn, value } of pass) {

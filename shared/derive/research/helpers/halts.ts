@@ -7,7 +7,7 @@ import { LONGEST_PAUSE } from "../../actions/history.ts";
 import type { JudgedSettings } from "../../actions/judging.ts";
 import type { Input } from "../../kind.ts";
 import { tablesByName } from "../../kind.ts";
-import type { Context } from "../context.ts";
+import type { JudgedContext } from "../context.ts";
 import { ending } from "../grid.ts";
 import type { HelperSettings } from "./helper.ts";
 
@@ -19,7 +19,7 @@ import type { HelperSettings } from "./helper.ts";
  * A vendor may fill a halt with bars at the last close and with no volume. Each month's run of those is a row of the type
  * `filled`, from `session` to `paid_on`. A halt that is filled up to a delisting ends with that, and is worth its proceeds.
  */
-export function haltsHelper(context: Context, splits: Input | undefined, adjusted: boolean): Input {
+export function haltsHelper(context: JudgedContext, splits: Input | undefined, adjusted: boolean): Input {
   const { judged, master, timing } = context;
   const { marks, inputs } = judged.settings as JudgedSettings;
   const actions = identifier(judged.name);

@@ -6,16 +6,15 @@
 import { DAY } from "../../../base/day.ts";
 import { identifier, literal } from "../../../table/duckdb.ts";
 import { type ColumnSpec, columnsOf, type Table } from "../../../table/table.ts";
-import type { Actions } from "../../actions/merge.ts";
-import { withIds } from "../../actions/securities.ts";
 import type { DerivedSettings } from "../../kind.ts";
 import { type Input, tablesByName } from "../../kind.ts";
-import type { Context } from "../context.ts";
+import type { Context, JudgedContext } from "../context.ts";
 import { between, lifeOf } from "../grid.ts";
 import { auditsOf } from "../leaks/audit.ts";
 import { unitTestOf } from "../leaks/units.ts";
 import type { Taken } from "../past/replay.ts";
 import { ERA } from "../past/replay.ts";
+import { hasVerdicts, VERDICT_COLUMNS } from "../past/verdicts.ts";
 import type { ResearchSettings } from "../settings.ts";
 import type { HelperSettings } from "./helper.ts";
 import { MONTHS } from "./helper.ts";
@@ -163,39 +162,21 @@ function membersOf({ resolver }: Context, { name, table }: Input): string {
   );
 }
 
-/**
- * A delisting or one of `halts` stands at its last bar, since holders may be `paid_on` a day months later. An action that
- * is not trusted has the value that its sources all `stated`, for the nights whose own bars bore it out.
- */
-export function actionsHelper(context: Context, halts: Input | undefined, { inputs, bases }: Actions): Input {
-  const { judged, master, config } = context;
-  const sources = config.knowledge === "then" ? inputs : [];
-  // A dividend that its vendor has adjusted is not the cash that was paid.
-  const given = sources.map(
-    ({ name }, i) => `
-      select symbol, ex_date, type, if(type = 'split' or ${bases[i]!.prices === "raw"}, value, null) as value from ${identifier(name)}`,
-  );
-  const stated = `
-    left join (
-      select id as security_id, ex_date, type, if(count(value) = count(*) and min(value) = max(value), min(value), null) as given
-      from (${withIds(master?.name, given.join(" union all "))}) group by all
-    ) using (security_id, ex_date, type)`;
+/** A delisting or one of `halts` stands at its last bar, since holders may be `paid_on` a day months later. */
+export function actionsHelper(context: JudgedContext, halts: Input | undefined): Input {
+  const { judged } = context;
+  const ofNights = hasVerdicts(judged) ? VERDICT_COLUMNS : [];
   return addMonthly(context, "actions", {
-    columns: columnsOf({
-      session: "date",
-      security_id: "text",
-      type: "text",
-      value: "double",
-      paid_on: "date",
-      stated: "double",
-    }),
-    whole: [judged, halts, ...sources, sources.length > 0 ? master : undefined],
+    columns: [
+      ...columnsOf({ session: "date", security_id: "text", type: "text", value: "double", paid_on: "date" }),
+      ...ofNights,
+    ],
+    whole: [judged, halts],
     ...aroundBars(context, 0),
     query: `
       select coalesce(last_bar, ex_date) as session, security_id, type, if(last_bar is null, value, proceeds) as value,
-        if(type = 'delisting', ex_date, null) as paid_on, ${sources.length > 0 ? "if(value is null, given, null)" : "null"}::double as stated
-      from ${identifier(judged.name)} ${sources.length > 0 ? stated : ""}
-      ${halts ? `union all by name from ${identifier(halts.name)}` : ""}`,
+        if(type = 'delisting', ex_date, null) as paid_on ${ofNights.map(({ name }) => `, ${name}`).join("")}
+      from ${identifier(judged.name)} ${halts ? `union all by name from ${identifier(halts.name)}` : ""}`,
   });
 }
 
@@ -215,7 +196,7 @@ export function presenceHelper(context: Context): Input {
 
 /** One column of a sql dataset, for an as-of join, and what its replay keeps: the values that stand during an era. */
 export function excerptHelper(
-  context: Context,
+  context: JudgedContext,
   source: Input,
   { feature, column, time, lag, days, mayBeLevel }: Excerpt,
 ): { helper: Input; taken: Taken } {

@@ -70,13 +70,33 @@ export function standings(
       .filter((figure) => figure.filedOn >= silenced && figure.end >= end - (wanted.ttm ? 3 * 366 : 0))
       .sort((a, b) => ranks.get(a)! - ranks.get(b)!);
     const standing = { time, ...standingOf(wanted, inUse, end, (figure) => inSharesOf(wanted, figure, breaks, today)) };
-    const last = result.at(-1) ?? NOTHING;
-    if (!Object.is(standing.value, last.value) || standing.filed !== last.filed) result.push(standing);
+    if (differs(standing, result.at(-1) ?? NOTHING)) result.push(standing);
   }
   return result;
 }
 
 const NOTHING = { value: Number.NaN, filed: 0, filedOn: 0 };
+
+/** The standings of `outer`, but those of `inner` from the time it `begins` until it `ends`. */
+export function spliced(
+  outer: Standing[],
+  inner: Standing[],
+  { begins, ends }: { begins: number; ends: number },
+): Standing[] {
+  const result = outer.filter(({ time }) => time < begins);
+  const add = (own: Standing[], from: number, until: number): void => {
+    const [first = NOTHING, last = NOTHING] = [own.findLast(({ time }) => time <= from), result.at(-1)];
+    if (differs(first, last)) result.push({ ...first, time: from });
+    result.push(...own.filter(({ time }) => time > from && time < until));
+  };
+  add(inner, begins, ends);
+  add(outer, ends, Infinity);
+  return result;
+}
+
+function differs(a: typeof NOTHING, b: typeof NOTHING): boolean {
+  return !Object.is(a.value, b.value) || a.filed !== b.filed;
+}
 
 function standingOf(
   { ttm, period }: WantedFigure,

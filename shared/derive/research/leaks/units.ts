@@ -32,7 +32,9 @@ export function unitTestOf(starts: Input[], judged: Input): UnitTest {
 
 /** Stops the build if some security splits, and most of the audited values turn out to be prices, or numbers of shares. */
 export async function passUnitTest(connection: DuckDBConnection, audit: Audit, test: UnitTest): Promise<void> {
-  const splits = await connection.runAndReadAll(`from ${identifier(test.judged)} where type = 'split' limit 1`);
+  const splits = await connection.runAndReadAll(
+    `from ${identifier(test.judged)} where type = 'split' and security_id is not null limit 1`,
+  );
   const unit = splits.currentRowCount > 0 && (await unitOf(connection, audit, test));
   if (!unit) return;
   const { feature } = audit.claim;

@@ -23,3 +23,11 @@ export function erasOf(changes: Change[], days: Day[], cutoffs: Map<Day, number>
   }
   return eras;
 }
+
+/** A span in parts, of which each but the first begins on one of `days`. */
+export function cutAt(span: Span, days: Day[]): Span[] {
+  const starts = [...new Set([span.from, ...days.filter((day) => day > span.from && day <= span.to)])].sort(
+    (a, b) => a - b,
+  );
+  return starts.map((from, i) => ({ from, to: (starts[i + 1] ?? span.to + 1) - 1 }));
+}

@@ -1,6 +1,8 @@
 /** Adds the helpers by which a panel's nights see each of its inputs as it then stood, each once. */
 
 import { remember } from "../../../base/collections.ts";
+import type { JudgedSettings } from "../../actions/judging.ts";
+import type { MarksSettings } from "../../actions/marks.ts";
 import type { Input } from "../../kind.ts";
 import { tablesByName } from "../../kind.ts";
 import type { Context } from "../context.ts";
@@ -9,10 +11,12 @@ import type { Query } from "../leaves.ts";
 import { leafOf, madeFrom, mayRead } from "../leaves.ts";
 import type { ResearchSettings, Witness } from "../settings.ts";
 import { EVERYTHING } from "../settings.ts";
+import { earlierMarksHelper } from "./earlier-marks.ts";
 import { nightsHelper } from "./nights.ts";
 import { keyOf, pastHelper } from "./past.ts";
 import type { Corrected, ReplaySettings, Taken } from "./replay.ts";
 import { REPLAY_COLUMNS } from "./replay.ts";
+import { withNights } from "./verdicts.ts";
 
 export class Knowledge {
   /** See `ResearchSettings`. */
@@ -47,8 +51,23 @@ export class Knowledge {
     return input;
   }
 
-  private witness(input: Input, type: Witness["type"]): void {
+  witness(input: Input, type: Witness["type"]): void {
     if (this.witnesses.get(input.name)?.type !== "revised") this.witnesses.set(input.name, { input, type });
+  }
+
+  /** The settings of the helper of actions, which then judges them for each night too. */
+  judging(settings: JudgedSettings, marks: MarksSettings): JudgedSettings {
+    const { resolver, config, bars, timing, rolled } = this.context;
+    const past = this.pastOf(bars);
+    if (!past || rolled) return settings;
+    const followsSplits = Object.values(config.features).some(({ fundamental, unit }) => fundamental && unit);
+    // A vendor that adjusts replaces old partitions night after night, and to tell all those apart would take too long.
+    const beyond = settings.basis.prices === "raw" ? "each" : followsSplits ? "sum" : "none";
+    return withNights(settings, earlierMarksHelper(resolver, timing, marks, past, beyond), {
+      // A night's cutoff may be some days after its session.
+      recalled: beyond === "each" ? EVERYTHING : this.horizon - 7,
+      reach: followsSplits ? EVERYTHING : this.horizon,
+    });
   }
 
   /** The helper of replay.ts, if the panel goes by it and a vendor can correct what the sql dataset `source` reads. */

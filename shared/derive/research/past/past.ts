@@ -4,6 +4,7 @@
  * before it, nor an earlier price of its symbol. A row with no `_first` is a mark: it gives only the `_since` of all other rows of its `session`.
  */
 
+import type { DuckDBConnection } from "@duckdb/node-api";
 import pMap from "p-map";
 import { groupBy } from "../../../base/collections.ts";
 import type { Day } from "../../../base/day.ts";
@@ -14,7 +15,7 @@ import { READS_IN_FLIGHT } from "../../../store/doc.ts";
 import { dateLiteral, identifier, literal, SQL_TYPES, selectFiles } from "../../../table/duckdb.ts";
 import { spanOf } from "../../../table/partitioning.ts";
 import { type ColumnSpec, columnsOf } from "../../../table/table.ts";
-import type { Builder, DerivedSettings, Earlier, Input, Read, Resolver } from "../../kind.ts";
+import type { Builder, Computation, DerivedSettings, Earlier, Input, Read, Resolver } from "../../kind.ts";
 import { tablesByName } from "../../kind.ts";
 import { EVERYTHING } from "../settings.ts";
 import type { Cause } from "./causes.ts";
@@ -85,62 +86,79 @@ export const past: Builder<PastSettings> = {
   reads: ({ from }, span) => [{ dataset: from, span }],
   holdsLoadTimes: true,
 
-  async earlier(ports, settings, reads) {
-    const { horizon } = settings;
-    const stepsOf = async ([dataset, partition, revision]: Read): Promise<(Step | Precedent)[]> => {
-      const entries = await entriesOf(ports, dataset, partition, 0, revision);
-      const revisions = entries.filter(({ seq, body }) => body.revision === seq && (body.file || seq > 1));
-      const last = (spanOf(partition).to + horizon) * DAY;
-      const steps: Step[] = [];
-      // No row that was loaded on time sees a partition that came so late.
-      for (const entry of revisions[0]!.knownAt > last ? revisions.slice(0, 1) : revisions) {
-        const cause = await causeOf(ports, dataset, entries[entry.seq - 2], entry);
-        const before = steps.at(-1);
-        // Nor does it tell apart what a vendor changed after then.
-        if (before && steps.length > 1 && before.knownAt > last && isVendors(before.cause) && isVendors(cause))
-          steps.pop();
-        steps.push({ dataset, partition, sha256: entry.body.file?.sha256 ?? null, knownAt: entry.knownAt, cause });
-      }
-      const grown = revisions.find(
-        ({ knownAt, body }, i) =>
-          i > 0 &&
-          knownAt > (spanOf(partition).from + LONG_AFTER) * DAY &&
-          (body.file?.rows ?? 0) > (revisions[i - 1]!.body.file?.rows ?? 0),
-      );
-      const isAsked = grown && steps.length > 1 && hasSessions(settings.inputs[settings.from]!.columns);
-      return [...steps, ...(isAsked ? await precedents(ports, dataset, partition, grown.knownAt - ONE_RUN) : [])];
-    };
-    return (await pMap(reads, stepsOf, { concurrency: READS_IN_FLIGHT })).flat();
-  },
+  earlier: readSteps,
 
   async compute({ settings, connection, earlier }) {
-    await connection.run(`
-      create table _all as ${selectFiles([], settings.shape.table.columns)};
-      create table _versions as from _all;
-      create table _marks (session date, loaded double)`);
-    const all = earlier as ((Step | Precedent) & { rows: string })[];
-    const revisions = all.filter((own) => "cause" in own);
-    for (const [partition, steps] of groupBy(revisions, (step) => step.partition)) {
-      const rowsOf = (rows: string): string => withColumns(settings, rows, spanOf(partition).from);
-      const shown = all.flatMap((own) => ("precedes" in own && own.precedes === partition ? [own.rows] : []));
-      await connection.run(`
-        create or replace table _had (symbol text);
-        ${shown.map((rows) => `insert into _had select distinct symbol from (${rows});`).join(" ")}`);
-      for (const [i, step] of steps.entries()) {
-        const before = steps[i - 1]?.rows ?? selectFiles([], settings.inputs[settings.from]!.columns);
-        const changes =
-          i > 0 || !isVendors(step.cause) ? changesQuery(settings, rowsOf(before), rowsOf(step.rows), step) : "";
-        await connection.run(`${changes}
-          insert into _marks select distinct session, ${step.knownAt} from (${rowsOf(step.rows)}) anti join _marks using (session)`);
-      }
-      await connection.run(`
-        insert into _all from _versions;
-        insert into _all by name select session, loaded as _since from _marks;
-        delete from _versions; delete from _marks`);
-    }
+    await createPast(connection, settings, earlier);
     return { query: "from _all" };
   },
 };
+
+/** The revisions that `createPast` needs. With `keepsLate`, a partition that came beyond the horizon has its corrections too. */
+export async function readSteps(
+  ports: Ports,
+  settings: PastSettings,
+  reads: Read[],
+  keepsLate = false,
+): Promise<Earlier[]> {
+  const { horizon } = settings;
+  const stepsOf = async ([dataset, partition, revision]: Read): Promise<(Step | Precedent)[]> => {
+    const entries = await entriesOf(ports, dataset, partition, 0, revision);
+    const revisions = entries.filter(({ seq, body }) => body.revision === seq && (body.file || seq > 1));
+    const last = (spanOf(partition).to + horizon) * DAY;
+    const steps: Step[] = [];
+    // No row that was loaded on time sees a partition that came so late.
+    for (const entry of revisions[0]!.knownAt > last && !keepsLate ? revisions.slice(0, 1) : revisions) {
+      const cause = await causeOf(ports, dataset, entries[entry.seq - 2], entry);
+      const before = steps.at(-1);
+      // Nor does it tell apart what a vendor changed after then.
+      if (before && steps.length > 1 && before.knownAt > last && isVendors(before.cause) && isVendors(cause))
+        steps.pop();
+      steps.push({ dataset, partition, sha256: entry.body.file?.sha256 ?? null, knownAt: entry.knownAt, cause });
+    }
+    const grown = revisions.find(
+      ({ knownAt, body }, i) =>
+        i > 0 &&
+        knownAt > (spanOf(partition).from + LONG_AFTER) * DAY &&
+        (body.file?.rows ?? 0) > (revisions[i - 1]!.body.file?.rows ?? 0),
+    );
+    const isAsked = grown && steps.length > 1 && hasSessions(settings.inputs[settings.from]!.columns);
+    return [...steps, ...(isAsked ? await precedents(ports, dataset, partition, grown.knownAt - ONE_RUN) : [])];
+  };
+  return (await pMap(reads, stepsOf, { concurrency: READS_IN_FLIGHT })).flat();
+}
+
+/** Makes `_all`: the helper's rows for the partitions whose revisions are `earlier`. */
+export async function createPast(
+  connection: DuckDBConnection,
+  settings: PastSettings,
+  earlier: Computation<unknown>["earlier"],
+): Promise<void> {
+  await connection.run(`
+      create table _all as ${selectFiles([], settings.shape.table.columns)};
+      create table _versions as from _all;
+      create table _marks (session date, loaded double)`);
+  const all = earlier as ((Step | Precedent) & { rows: string })[];
+  const revisions = all.filter((own) => "cause" in own);
+  for (const [partition, steps] of groupBy(revisions, (step) => step.partition)) {
+    const rowsOf = (rows: string): string => withColumns(settings, rows, spanOf(partition).from);
+    const shown = all.flatMap((own) => ("precedes" in own && own.precedes === partition ? [own.rows] : []));
+    await connection.run(`
+        create or replace table _had (symbol text);
+        ${shown.map((rows) => `insert into _had select distinct symbol from (${rows});`).join(" ")}`);
+    for (const [i, step] of steps.entries()) {
+      const before = steps[i - 1]?.rows ?? selectFiles([], settings.inputs[settings.from]!.columns);
+      const changes =
+        i > 0 || !isVendors(step.cause) ? changesQuery(settings, rowsOf(before), rowsOf(step.rows), step) : "";
+      await connection.run(`${changes}
+          insert into _marks select distinct session, ${step.knownAt} from (${rowsOf(step.rows)}) anti join _marks using (session)`);
+    }
+    await connection.run(`
+        insert into _all from _versions;
+        insert into _all by name select session, loaded as _since from _marks;
+        delete from _versions; delete from _marks`);
+  }
+}
 
 /** Prices have, and reference data has not. */
 function hasSessions(columns: ColumnSpec[]): boolean {

@@ -14,6 +14,7 @@ const DOUBTS: Record<Witness["type"], (table: string) => string> = {
   replay: (replay) => `select day from ${replay} where mark = 'failed'`,
   panel: (panel) => `select session from ${panel} where not known_then`,
   revised: () => "select session from _nights",
+  verdicts: (actions) => `select session from ${actions} where type = 'unsure'`,
 };
 
 /** Makes `_doubted`, of their sessions. Needs `_nights`. */
