@@ -116,6 +116,7 @@ const CASES = [
   { features: FEATURES, prices: "split-adjusted" },
   { features: { ...FEATURES, earlier: JOINED.earlier }, minutes: 195 },
 ];
+/** Set SEEDS to try others. */
 const SEEDS = (process.env.SEEDS ?? "0,1,2,3").split(",").map(Number);
 
 test.each(SEEDS)("each night keeps the features that it published (seed %i)", { timeout: 600_000 }, async (seed) => {
