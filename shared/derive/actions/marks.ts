@@ -110,12 +110,14 @@ function sessionsOf({ settings, partitions }: Computation<MarksSettings>, bars: 
 /**
  * Adds to `sessions` whether the step to each `crosses` an ex-date, a jump or what may be a silence, and counts the
  * other steps in `moves` and `moved`. A close that stays as it was may be stale, so it says nothing of how far one moves.
- * Given `turns`, a step also crosses something if trading stops or resumes. Given `filler`, the rows have `traded`, and a
+ * Given `turns`, a step also crosses something if trading stops or resumes, or filler ends. Given `filler`, the rows have `traded`, and a
  * step from filler crosses every ex-date since that bar.
  */
 export function withSteps(sessions: string, exDates: string, series: string, halts: "turns" | "filler"): string {
   const along = `over (partition by ${series} order by session)`;
-  const turns = halts === "turns" ? `coalesce((volume = 0) <> (lag(volume) ${along} = 0), false)` : "false";
+  const [hadNone, was] = [`lag(volume) ${along} = 0`, `lag(close) ${along}`];
+  const leavesFiller = `${hadNone} and ${was} = coalesce(lag(close, 2) ${along}, ${was}) and (open <> ${was} or close <> ${was})`;
+  const turns = halts === "turns" ? `coalesce((volume = 0) <> (${hadNone}) or (${leavesFiller}), false)` : "false";
   const since = halts === "filler" ? `date '1970-01-01' + lag(traded.day) ${along}` : "null::date";
   const isOrdinary = "follows and not crosses and close <> was and close > 0 and was > 0";
   return `
@@ -127,7 +129,7 @@ export function withSteps(sessions: string, exDates: string, series: string, hal
         follows and (session - before > ${LONGEST_PAUSE} or greatest(close / was, was / close, open / was, was / open) >= ${JUMP}),
         false
       ) or turns as crosses
-      from (select *, lag(session) ${along} as before, lag(close) ${along} as was, ${turns} as turns, ${since} as since from (${sessions})) s
+      from (select *, lag(session) ${along} as before, ${was} as was, ${turns} as turns, ${since} as since from (${sessions})) s
       asof left join (${exDates}) a on s.symbol = a.symbol and s.session >= a.ex_date
     )`;
 }

@@ -36,6 +36,7 @@ const RESUMED = {
   BOTH: { actions: { 3: "dividend 20", 4: "split 2" }, after: 40.4 },
   REVERSE: { actions: { 3: "split 0.1", 5: "spinoff 200" }, after: 808 },
   TWICE: { actions: { 4: "split 2", 6: "split 5" }, after: 10.1 },
+  QUOTED: { actions: { 4: "dividend 2" }, after: 98.98, volume: 0 },
 };
 
 const CASES = {
