@@ -58,7 +58,7 @@ export interface Resolver {
 }
 
 /** For `DerivedSettings.inputs`. */
-export function tablesByName(inputs: Input[]): Record<string, Table> {
+export function tablesByName(inputs: Pick<Input, "name" | "table">[]): Record<string, Table> {
   return Object.fromEntries(inputs.map(({ name, table }) => [name, table]));
 }
 

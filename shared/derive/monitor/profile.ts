@@ -2,7 +2,7 @@
 
 import { DAY } from "../../base/day.ts";
 import type { Span } from "../../base/span.ts";
-import { dateLiteral } from "../../table/duckdb.ts";
+import { dateLiteral, identifier } from "../../table/duckdb.ts";
 import { type ColumnSpec, columnsOf } from "../../table/table.ts";
 import type { Builder, Computation } from "../kind.ts";
 import { between, lifeOf, sessionsOf, stepsOf, within } from "../research/grid.ts";
@@ -54,7 +54,7 @@ const levelSessions = ({ timing }: Watch): number => (timing.interval === DAY ? 
 export const profile: Builder<ProfileSettings> = {
   reads: (settings, span) => [
     ...readsOfValues(settings, withPast(settings, span)),
-    ...(settings.bars ? [{ dataset: settings.bars, span: withPast(settings, span) }] : []),
+    ...[settings.actions, settings.bars ?? []].flat().map((dataset) => ({ dataset, span: withPast(settings, span) })),
   ],
   covers: ({ panel }, held) => held(panel),
   batchRows,
@@ -64,6 +64,10 @@ export const profile: Builder<ProfileSettings> = {
     const span = hull(partitions.map((partition) => partition.span));
     await createDays(batch, { from: withPast(settings, span).from, to: span.to + daysToMature(settings) });
     await connection.run(`create temp table _members as ${memberRows(settings, withPast(settings, span))}`);
+    await connection.run(`
+      create temp table _splits as select security_id, number
+      from (from ${identifier(settings.actions)} where type = 'split' and value is not null and ${between(withPast(settings, span))}) a
+      asof join _days d on a.session <= d.session where security_id is not null`);
     const sizes = settings.watched.map(({ base }, i) => (base ? `pow(${base}::double, xs[${i + 1}])` : `xs[${i + 1}]`));
     await connection.run(`create temp view _sizes as select * replace ([${sizes.join(", ")}] as xs) from _members`);
     const sights = `from (${levels(settings, span)}) left join (${moves(settings)}) using (session, feature)
@@ -99,7 +103,7 @@ function levels(watch: Watch, span: Span): string {
     )`;
 }
 
-/** Each member's level against that of twice as many sessions before, less what the median member did. */
+/** Each member's level against that of twice as many sessions before, less what the median member did. A split is no shift. */
 function shifts(watch: Watch): string {
   const followed = watch.watched.flatMap((own, i) => (isFollowed(watch.watched, own) ? i : []));
   const length = levelSessions(watch);
@@ -109,17 +113,19 @@ function shifts(watch: Watch): string {
       from _sizes join _days using (session), unnest([${followed.join(", ")}]::integer[]) f(feature)
       where xs[feature + 1] <> 0 group by all
     ), own as (
-      select session, feature, avg(level) over recent - avg(level) over earlier as shift from logs
+      select session, feature, avg(level) over recent - avg(level) over earlier as shift,
+        exists (from _splits s where s.security_id = logs.security_id and logs.number - s.number between 0 and ${3 * length - 2}) as has_split
+      from logs
       window recent as (partition by feature, security_id order by number range ${length - 1} preceding),
         earlier as (partition by feature, security_id order by number range between ${3 * length - 1} preceding and ${length} preceding)
-      qualify count(*) over recent = ${length} and count(*) over earlier >= ${length}
+      qualify count(*) over recent = ${length} and count(*) over earlier >= ${length} and not has_split
     )
     select session, feature, count_if(shift - usual >= ln(${JUMPS.small})) as higher, count_if(usual - shift >= ln(${JUMPS.small})) as lower
     from own join (select session, feature, quantile_disc(shift, 0.5) as usual from own group by all) using (session, feature)
     group by all`;
 }
 
-/** Each member's last value of a session against that of the session before. */
+/** Each member's last value of a session against that of the session before, unless it has split. */
 function moves(watch: Watch): string {
   // A halt takes the values of a member's features, but says nothing of its filings.
   const close = watch.watched.findIndex(({ behind, inputs }) => behind && inputs!.includes("close"));
@@ -130,6 +136,7 @@ function moves(watch: Watch): string {
     ), pairs as (
       select n.session, ${eachValue(watch)}, unnest(earlier) as was, ${close < 0 ? "true" : `xs[${close + 1}] is not null`} as trades
       from closing n join (select security_id, number + 1 as number, xs as earlier from closing) using (security_id, number)
+      anti join _splits using (security_id, number)
     )
     select session, feature, ${MOVES}, count_if(x is null and was is not null and trades) as lost,
       count_if(x is not null and was is null) as gained

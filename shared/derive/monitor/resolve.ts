@@ -43,7 +43,7 @@ export function resolveMonitor(config: MonitorConfig, resolver: Resolver): Monit
   const from = resolver.input("from", config.from, ["research", "predictions"]);
   const model = from.rows === "predictions" ? (from.settings as PredictionsSettings) : undefined;
   const panel = model ? resolver.input("from", model.panel) : from;
-  const { timing, bars, parameters } = panel.settings as ResearchSettings;
+  const { timing, bars, actions, inputs, parameters } = panel.settings as ResearchSettings;
   const steps = stepsPerSession(timing);
   const label = chooseLabel(panel, config.label ?? model?.label, resolver);
   const watch: Watch = {
@@ -57,14 +57,21 @@ export function resolveMonitor(config: MonitorConfig, resolver: Resolver): Monit
   };
 
   const { unit } = panel.table;
-  const helper = (name: string, columns: ColumnSpec[], own: Unit, inputs: Input[], order: string[], more = {}): Input =>
+  const helper = (
+    name: string,
+    columns: ColumnSpec[],
+    own: Unit,
+    read: Pick<Input, "name" | "table">[],
+    order: string[],
+    more = {},
+  ): Input =>
     resolver.helper(name, {
       ...watch,
       ...more,
       kind: `monitor-${name}`,
       shape: { rows: `monitor-${name}`, table: { columns, unit: own } },
       order,
-      inputs: tablesByName(inputs),
+      inputs: tablesByName(read),
     });
   const all = [...watch.watched, ...chooseBehind(panel, watch.watched, resolver)];
   const barsRead = all.some(({ behind }) => behind?.in === "bars") ? [resolver.input("from", bars)] : [];
@@ -72,9 +79,9 @@ export function resolveMonitor(config: MonitorConfig, resolver: Resolver): Monit
     "profile",
     PROFILE_COLUMNS,
     unit,
-    [panel, from, ...barsRead],
+    [panel, from, { name: actions, table: inputs[actions]! }, ...barsRead],
     ["session", "feature", "matured"],
-    { bars: barsRead[0]?.name, watched: all.filter(({ behind }) => behind?.in !== "figures") },
+    { bars: barsRead[0]?.name, actions, watched: all.filter(({ behind }) => behind?.in !== "figures") },
   );
   const figures = all.flatMap(({ behind }, feature) => {
     if (behind?.in !== "figures") return [];

@@ -58,6 +58,8 @@ export interface Watch {
 export interface ProfileSettings extends DerivedSettings, Watch {
   /** The panel's, if they are behind a feature. */
   bars?: string | undefined;
+  /** The panel's helper of actions. */
+  actions: string;
 }
 
 export interface VerdictSettings extends DerivedSettings, Watch {

@@ -17,7 +17,7 @@ import { derivedLog } from "../logs.ts";
 import { sessionsOf } from "../research/grid.ts";
 import { createCloses, figureSights } from "./figures.ts";
 import { type Episode, findEpisodes, isOfUnit } from "./judge/episodes.ts";
-import { type History, NO_SIGHT, type Sight } from "./judge/history.ts";
+import { type Break, type History, NO_SIGHT, type Sight } from "./judge/history.ts";
 import { chooseReferences } from "./judge/references.ts";
 import type { VerdictSettings } from "./settings.ts";
 
@@ -115,7 +115,9 @@ function problemOf(
     ({ feature, type }) => `${feature} ${isOfUnit({ type }) ? "size" : type === "losses" ? "coverage" : type}`,
   );
   const faults = [...alike.values()].map((own) => own.find(({ type }) => type === "size") ?? own[0]!);
-  const ended = days[Math.max(...faults.map(({ back, undoes }) => back ?? undoes?.back ?? Infinity))];
+  // To undo a change that was accepted ends that one, and begins this.
+  const endOf = ({ back, undoes }: Break): number => back ?? breaks.find((own) => own === undoes)?.back ?? Infinity;
+  const ended = days[Math.max(...faults.map(endOf))];
   const evidence = some(faults, (own) => `${watched[own.feature]!.name} ${own.evidence}`, FEATURES_SHOWN);
   const over = ended === undefined ? "" : `. It was over by ${formatDay(ended)}`;
   const cause = faults[0]!.type === "skill" ? "the signal, and train or replace it" : "the vendor's files";

@@ -70,6 +70,7 @@ it(
 
     const second = await lake.night(120, change);
     expect(second.problems).toMatchObject([{ rule: "drift", session: days[95] }]);
+    expect(second.problems[0].message).not.toContain("It was over");
     expect(alert(second).subject).toBe("lake: 1 new problem in watch");
   },
   SLOW,
@@ -231,6 +232,23 @@ it(
     expect(new Set((await lake.rows("watch")).map(({ feature }) => feature))).toEqual(
       new Set(["big", "costs", "dear"]),
     );
+  },
+  SLOW,
+);
+
+it.each([
+  [10, 1],
+  [40, 0],
+])(
+  "takes three splits of %i, %i sessions apart, for no change of unit",
+  async (ratio, apart) => {
+    const days = sessions("2025-01-02", "2025-03-31");
+    const exDates = { S1: 35, S2: 35 + apart, S3: 35 + 2 * apart };
+    const actions = Object.entries(exDates).map(([symbol, at]) => `${symbol},${days[at]},split,${ratio}`);
+    const lake = monitored({ to: days.at(-1), symbols: 20, actions });
+    const split = (bar, at) =>
+      at >= exDates[bar.symbol] ? { ...repriced(bar, 1 / ratio), volume: bar.volume * ratio } : bar;
+    expect((await lake.night(59, split)).problems).toEqual([]);
   },
   SLOW,
 );
