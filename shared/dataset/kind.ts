@@ -189,6 +189,8 @@ export interface Neighbours {
 export interface SliceRules {
   /** On what one file gave. `older` are that file's earlier versions, and `loaded` is the one in the lake, if any is. */
   part?(version: SliceVersion, older: SliceVersion[], loaded: SliceVersion | undefined): Verdict[];
+  /** As `part`, though the file only adds to its rows. `earlier` are those in the lake, and then its own from the first. */
+  resent?(version: SliceVersion, earlier: SliceVersion[]): Verdict[];
   /** Says that some of a slice is in a file that has yet to come. */
   awaited?(whole: SliceVersion): Verdict[];
   /** On a whole slice that passed on its own. */

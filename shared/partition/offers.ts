@@ -33,6 +33,8 @@ export interface Contest {
   versions: SliceVersion[];
   /** The one that the lake holds, if it came whole. */
   loaded: SliceVersion | undefined;
+  /** Those that the lake's rows come from. */
+  ingredients: SliceVersion[];
   /** Those that are out of the running, with the verdicts that are not their own parts' findings. */
   refused: Map<SliceVersion, Verdict[]>;
   /** Those whose earlier versions turned out not to fit them. */
@@ -75,6 +77,7 @@ function offerOf(contest: Contest, own: SliceVersion[]): Offer | undefined {
     const verdicts = [
       ...(version.held ?? []),
       ...(rules.part?.(version, carried.length > 0 ? [] : older, contest.loaded) ?? []),
+      ...(rules.resent?.(version, [...contest.ingredients, ...older.toReversed()]) ?? []),
     ];
     const isRefused = sliceStatusOf(dataset.rules, verdicts) !== SLICE_STATUS.passed;
     if (isRefused && action !== "load") refused.set(version, verdicts);

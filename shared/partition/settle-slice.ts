@@ -23,8 +23,7 @@ import { about } from "./settlement.ts";
 export function settleSlice(bench: Bench, versions: SliceVersion[]): Settlement | undefined {
   const { dataset, inForce, rules, newest, meetings, assembler } = bench;
   const before = bench.before(versions[0]!);
-  const [only, ...others] = before ? ingredientsOf(before) : [];
-  const loaded = only && others.length === 0 ? versionOf(versions, only) : undefined;
+  const found = (before ? ingredientsOf(before) : []).map((ingredient) => versionOf(versions, ingredient));
   const { joiner } = assembler;
   const contest: Contest = {
     dataset,
@@ -34,7 +33,8 @@ export function settleSlice(bench: Bench, versions: SliceVersion[]): Settlement 
     meetings,
     joiner,
     versions,
-    loaded,
+    loaded: found.length === 1 ? found[0] : undefined,
+    ingredients: found.filter((version) => version !== undefined),
     refused: new Map(),
     uncarried: new Set(),
   };

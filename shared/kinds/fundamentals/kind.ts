@@ -1,5 +1,6 @@
 import type { SourcedKind } from "../../dataset/kind.ts";
 import { distinctRows, everyRow, finiteRows } from "../../judge/checks.ts";
+import { compareUnits, withLevels } from "../../judge/rescaled.ts";
 import { columnsOf } from "../../table/table.ts";
 import { FIGURE_KEYS, FIGURE_RULES, type FigureDataset } from "./settings.ts";
 
@@ -24,7 +25,8 @@ export const fundamentals: SourcedKind<FigureDataset> = {
   rowName: "row",
   everySession: false,
   earlierJudgings: ["0.1.0"],
-  read: async (arrival) => (await import("./read.ts")).readFundamentals(arrival),
+  read: async (arrival) => withLevels(await (await import("./read.ts")).readFundamentals(arrival)),
+  compare: compareUnits,
   async joiner(dataset) {
     const { factJoiner, agreeingOn } = await import("../../judge/join-facts.ts");
     return factJoiner(dataset, agreeingOn(["period_end", "filed_at", "period"]));

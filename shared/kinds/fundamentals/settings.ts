@@ -4,6 +4,7 @@ import type { Dataset } from "../../dataset/kind.ts";
 import { OR_ACCEPT, type Rules } from "../../dataset/rules.ts";
 import type { Settings } from "../../dataset/settings.ts";
 import { oneOrMany, text } from "../../dataset/values.ts";
+import { UNIT_RULES } from "../../judge/rescaled.ts";
 import { COMMON_RULES } from "../../judge/rules.ts";
 
 export const FIGURE_KEYS = z.strictObject({
@@ -26,6 +27,7 @@ export const FIGURE_KEYS = z.strictObject({
 
 export const FIGURE_RULES = {
   ...COMMON_RULES,
+  ...UNIT_RULES,
   "filed-early": {
     severity: "error",
     adjustable: {},

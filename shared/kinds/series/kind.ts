@@ -1,6 +1,7 @@
 import type { SourcedConfig } from "../../dataset/keys.ts";
 import type { SourcedKind } from "../../dataset/kind.ts";
 import { distinctRows, everyRow, finiteRows } from "../../judge/checks.ts";
+import { compareUnits, withLevels } from "../../judge/rescaled.ts";
 import { columnsOf } from "../../table/table.ts";
 import { overdue } from "./overdue.ts";
 import { SERIES_KEYS, SERIES_RULES, type SeriesDataset, type SeriesSettings } from "./settings.ts";
@@ -26,7 +27,8 @@ export const series: SourcedKind<SeriesDataset> = {
   conflictRule: "undated-revision",
   defaultRules: (config: SourcedConfig & Pick<SeriesSettings, "lag">) =>
     config.lag === undefined ? { "undated-revision": "off" } : undefined,
-  read: async (arrival) => (await import("./read.ts")).readSeries(arrival),
+  read: async (arrival) => withLevels(await (await import("./read.ts")).readSeries(arrival)),
+  compare: compareUnits,
   async joiner(dataset) {
     const { factJoiner, agreeingOn } = await import("../../judge/join-facts.ts");
     return factJoiner(dataset, agreeingOn(["period", "available_at", "field"]));

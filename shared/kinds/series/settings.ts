@@ -5,6 +5,7 @@ import type { Dataset } from "../../dataset/kind.ts";
 import { OR_ACCEPT, type Rules } from "../../dataset/rules.ts";
 import type { Settings } from "../../dataset/settings.ts";
 import { oneOrMany, text } from "../../dataset/values.ts";
+import { UNIT_RULES } from "../../judge/rescaled.ts";
 import { CHOOSE, COMMON_RULES } from "../../judge/rules.ts";
 import { EVERY, type Every } from "./periods.ts";
 
@@ -30,6 +31,7 @@ export const SERIES_KEYS = z.strictObject({
 
 export const SERIES_RULES = {
   ...COMMON_RULES,
+  ...UNIT_RULES,
   "conflicting-files": {
     severity: "error",
     remedy: `${CHOOSE}. Under lag, a changed value is kept as a revision only if each download has the same name.`,

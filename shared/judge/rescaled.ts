@@ -1,0 +1,43 @@
+/** The rule `changed-unit` for filings and series: a figure that comes again with its decimal point moved. */
+
+import type { Comparison, Dataset, Judged } from "../dataset/kind.ts";
+import { isLaterName } from "../dataset/names.ts";
+import { OR_ACCEPT, type Rules, SLICE_STATUS, verdict } from "../dataset/rules.ts";
+import type { Numbers } from "../table/rows.ts";
+import { rounded, timesOf } from "./prices/levels.ts";
+
+export const UNIT_RULES = {
+  "changed-unit": {
+    severity: "error",
+    adjustable: {},
+    remedy: `Ask the vendor to resend it in the earlier unit, ${OR_ACCEPT}.`,
+  },
+} as const satisfies Rules;
+
+/** As powers of ten: cents for dollars is the least change of unit, and a figure in thousands is rounded. */
+const POWER = { least: 2, within: 0.005 };
+
+/** Gives each slice the size of its largest `value` as its `level`. */
+export function withLevels(judged: Judged): Judged {
+  for (const { versions } of judged.byPartition?.values() ?? [])
+    for (const version of versions)
+      version.level = Math.fround((version.values as Numbers).value!.reduce((a, b) => Math.max(a, Math.abs(b)), 0));
+  return judged;
+}
+
+export async function compareUnits({ rules }: Dataset): Promise<Comparison> {
+  return {
+    slicesOf: () => ({
+      resent({ level, part: { name } }, earlier) {
+        const before = earlier.find(
+          ({ status, part }) => status === SLICE_STATUS.passed && (part.name === name || isLaterName(name, part.name)),
+        );
+        if (!before) return [];
+        const power = Math.abs(Math.log10(level / before.level));
+        if (!(Math.round(power) >= POWER.least && Math.abs(power - Math.round(power)) <= POWER.within)) return [];
+        const message = `the value, ${rounded(level)}, is ${timesOf(level, before.level)} what was delivered before (${rounded(before.level)})`;
+        return verdict(rules, "changed-unit", message);
+      },
+    }),
+  };
+}

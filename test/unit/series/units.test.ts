@@ -1,0 +1,43 @@
+/** Filings and series that come again in another unit. */
+
+import { describe, expect, test } from "vitest";
+import { cliOf } from "../../support/cli.ts";
+import { seriesLake } from "./support.ts";
+
+describe.each([
+  ["fundamentals", "symbol,period_end,filed_at,field,value"],
+  ["series", "symbol,period,available_at,field,value"],
+])("%s", (kind, header) => {
+  const file = (first, second) =>
+    `${header}\nA,2023-06-30,2023-08-01T12:00Z,sales,${first}\nA,2023-09-30,2023-11-01T12:00Z,sales,${second}\n`;
+  const outcomeOf = ({ rules, rows }) => [rules.filter((rule) => rule !== "kept-rows"), rows.map((row) => row[4])];
+  const FIRST = [1_234_567, -2_000_100];
+  async function resent(values, name = "a_1.csv") {
+    const lake = seriesLake({ kind });
+    await lake.deliver("2024-02-29", { "a_1.csv": file(1_200_000, FIRST[1]) });
+    await lake.deliver("2024-03-01", { "a_1.csv": file(...FIRST) });
+    return { lake, outcome: outcomeOf(await lake.deliver("2024-03-02", { [name]: file(...values) })) };
+  }
+  const ASKS = [["changed-unit", "changed-unit"], FIRST];
+
+  test("in thousands ask until the vendor goes back", async () => {
+    const { lake, outcome } = await resent([1235, -2000]);
+    expect(outcome).toEqual(ASKS);
+    expect(outcomeOf(await lake.deliver("2024-03-03", { "a_1.csv": file(1236, -2000) }))).toEqual(ASKS);
+    expect(outcomeOf(await lake.deliver("2024-03-04", { "a_1.csv": file(...FIRST) }))).toEqual([[], FIRST]);
+  });
+
+  test("load once they are accepted, and may then be corrected", async () => {
+    const { lake } = await resent([1235, -2000]);
+    expect((await cliOf(lake)("accept", "data", "2023-08-01..2023-11-01", "--reason", "Thousands")).status).toBe(0);
+    expect(outcomeOf(await lake.deliver("2024-03-03", { "a_1.csv": file(1236, -2000) }))).toEqual([[], [1236, -2000]]);
+  });
+
+  test("ask under a later name too", async () => {
+    expect((await resent([123_456_700, -200_010_000], "a_2.csv")).outcome).toEqual(ASKS);
+  });
+
+  test("that are restated, however far, load", async () => {
+    expect((await resent([12_345_670, 3000])).outcome).toEqual([[], [12_345_670, 3000]]);
+  });
+});
