@@ -14,7 +14,7 @@ import { needsAttention, note, print, printJson } from "../terminal.ts";
 import { plain } from "../text.ts";
 import { readSessions } from "./session.ts";
 
-interface Options extends CommonOptions, Pick<DecisionRequest, "symbol" | "keep" | "reason"> {
+interface Options extends CommonOptions, Pick<DecisionRequest, "symbol" | "type" | "keep" | "reason"> {
   file?: string;
   boundary?: string;
   by?: string;
@@ -26,7 +26,7 @@ export async function decideCommand(
   session: string | undefined,
   options: Options,
 ): Promise<void> {
-  const { symbol, keep, reason, by = userName() } = options;
+  const { symbol, type, keep, reason, by = userName() } = options;
   // A lake that is not there has nothing to decide, and is not made.
   await withLake({ ...options, readOnly: true }, async ({ config, ports }) => {
     const { settings } = chooseNamed(config.datasets, [dataset])[0]!;
@@ -36,6 +36,7 @@ export async function decideCommand(
       command,
       about,
       symbol,
+      type,
       choice,
       boundary: boundaryOf(options),
       keep,

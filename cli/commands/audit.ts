@@ -59,7 +59,10 @@ export function register(program: Command): void {
   decision(program, "accept", "load refused rows that are right, or mark a gap as real")
     .option("--keep", "leave the lake as it is, and only stop the reports")
     .option("--boundary <rows>", "where two files meet, how many rows the later repeats: a number, or cut for none");
-  decision(program, "retract", "take wrong rows out of the lake");
+  decision(program, "retract", "take wrong rows out of the lake").option(
+    "--type <type>",
+    "of actions, only those of this type, such as dividend",
+  );
 
   program
     .command("rebuild")

@@ -81,6 +81,8 @@ export interface SourcedKind<D extends Dataset = Dataset> {
   key: string[];
   /** The column that holds a slice's session, if the table has one. */
   sessionColumn?: string;
+  /** The names of the topics, where those of one symbol and session are so unrelated that a person retracts them apart. */
+  types?: string[];
   /** What one row is called in a message. */
   rowName: string;
 

@@ -24,6 +24,7 @@ import type { Effect, Intent, Proposal, Question } from "./proposal.ts";
 import { emptyProposal, excuseGap, propose, settle } from "./proposal.ts";
 import { cannotLoad, nothingToDecide } from "./refusals.ts";
 import type { Deciding, DecisionRequest } from "./request.ts";
+import { refuseSeveralTypes, topicOf } from "./types.ts";
 
 export interface Receipt extends Pick<DecisionRequest, "command" | "reason" | "by"> {
   dataset: string;
@@ -51,6 +52,10 @@ export async function recordDecision(
   const all = [...proposals.values()];
   const obstacles = all.flatMap((proposal) => proposal.obstacles);
   if (obstacles.length > 0) throw cannotLoad(dataset, obstacles);
+  refuseSeveralTypes(
+    deciding,
+    all.flatMap(({ retracted }) => retracted),
+  );
   if (all.every(({ decisions }) => decisions.length === 0)) {
     const spared = all.flatMap((proposal) => proposal.spared);
     throw nothingToDecide(deciding, spared);
@@ -101,7 +106,15 @@ async function aboutSessions(deciding: Deciding, span: Span): Promise<Proposals>
   const { command, symbol, choice, boundary } = request;
   const covers = ({ session, symbol: own }: Place): boolean =>
     session !== null && inSpan(session, span) && (symbol === undefined || own === symbol);
-  const question: Question = { rules: dataset.rules, intent: intentOf(request), symbol, choice, boundary, covers };
+  const question: Question = {
+    rules: dataset.rules,
+    intent: intentOf(request),
+    symbol,
+    choice,
+    boundary,
+    topic: topicOf(deciding),
+    covers,
+  };
   const partitions = state.partitions.filter(({ entry }) => overlap(spanOf(entry.name), span));
   const proposals = await proposeIn(deciding, partitions, question);
   if (choice === undefined)

@@ -16,7 +16,7 @@ import { type ActiveRules, SLICE_STATUS, type Verdict } from "../dataset/rules.t
 import { standingDecisions } from "../partition/decided.ts";
 import { holdsBack } from "../partition/limit.ts";
 import { isUsable } from "../partition/offers.ts";
-import { rowsIn } from "../table/rows.ts";
+import { rowsIn, type Slice } from "../table/rows.ts";
 import type { Decided } from "./decisions.ts";
 
 /** `keep` is `accept --keep`. */
@@ -36,6 +36,7 @@ export interface Proposal {
   obstacles: StoredProblem[];
   /** Slices that were left as an earlier decision about their symbol put them. */
   spared: Spot[];
+  retracted: Slice[];
 }
 
 export interface Question {
@@ -45,11 +46,13 @@ export interface Question {
   /** The file to choose where files conflict. Only its slices are decided on. */
   choice?: string | undefined;
   boundary?: Boundary | undefined;
+  /** Only the slices of this topic are decided on. */
+  topic?: number | undefined;
   covers(spot: Place): boolean;
 }
 
 export function emptyProposal(): Proposal {
-  return { decisions: [], effects: [], obstacles: [], spared: [] };
+  return { decisions: [], effects: [], obstacles: [], spared: [], retracted: [] };
 }
 
 function decided(action: SliceDecision["action"], { session, symbol, hash }: Values): SliceDecision {
@@ -136,6 +139,7 @@ export function propose(
       problems: [...versions, ...assembled, ...disputed].flatMap(take),
       disputed,
     };
+    if (versions[0]!.topic !== (question.topic ?? versions[0]!.topic)) return;
     if (question.intent === "retract") retract(proposal, slice, isHeldBack);
     else if (question.intent === "keep") silence(proposal, slice.problems, slice.loaded);
     else if (question.choice !== undefined) chooseFile(proposal, slice, past, question.choice);
@@ -182,6 +186,7 @@ function retract(proposal: Proposal, { versions, loaded, problems }: Case, isHel
     });
   }
   for (const other of others.values()) proposal.decisions.push(decided("remove", other));
+  proposal.retracted.push(versions[0]!);
   proposal.effects.push(effectOn(loaded ? "removed" : "silenced", versions[0]!, loaded?.rows ?? 0, problems));
 }
 

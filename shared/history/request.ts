@@ -13,6 +13,8 @@ export interface DecisionRequest {
   choice?: string | undefined;
   /** With `accept`: what a file repeats of the one that ends at the time at which it starts. */
   boundary?: Boundary | undefined;
+  /** With `retract`: the one of its kind's `types` to take out. */
+  type?: string | undefined;
   /** With `accept`: load nothing, and only stop the reports. */
   keep?: boolean | undefined;
   reason: string;

@@ -4,7 +4,7 @@ import { about, distinctRows, valuesCheck } from "../../judge/checks.ts";
 import type { Numbers, Texts } from "../../table/rows.ts";
 import { columnsOf } from "../../table/table.ts";
 import { compareActions } from "./compare.ts";
-import { ACTION_KEYS, ACTION_RULES, type ActionDataset, isPossible } from "./settings.ts";
+import { ACTION_KEYS, ACTION_RULES, type ActionDataset, isPossible, TOPICS } from "./settings.ts";
 
 const NOT_POSITIVE = "has a value that is not positive";
 
@@ -16,6 +16,7 @@ export const actions: SourcedKind<ActionDataset> = {
     unit: "month",
   }),
   key: ["symbol", "ex_date", "type"],
+  types: TOPICS.map((type) => type ?? "other"),
   rowName: "row",
   sessionColumn: "ex_date",
   everySession: false,

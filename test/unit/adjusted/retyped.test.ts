@@ -1,0 +1,36 @@
+/** One event that is listed under two types, and the retraction of one action among a day's several. */
+
+import { expect, test } from "vitest";
+import { cliOf } from "../../support/cli.ts";
+import { adjustedProject, DAYS, judgedRows, told } from "./support.ts";
+
+const on = (symbol, at, ...actions) => actions.map((action) => `${symbol} ${DAYS[at]} ${action}`);
+
+test("a payment that repeats a spinoff or a delisting asks, unless the prices show both", async () => {
+  const closes = { SPUN: [100, 100, 97], BOTH: [100, 100, 60], SOLD: [35, 35], HALF: [35, 35], APART: [100, 100, 96] };
+  const lake = adjustedProject(closes, [
+    ...on("SPUN", 2, "spinoff 3", "dividend 3.1"),
+    ...on("BOTH", 2, "spinoff 20", "dividend 20"),
+    ...on("SOLD", 2, "delisting 34.8", "dividend 34.8"),
+    ...on("HALF", 2, "delisting 18", "dividend 17"),
+    ...on("APART", 2, "spinoff 3", "dividend 1"),
+  ]);
+  expect(told((await lake.run()).adj)).toEqual(["error repeated-action SOLD", "error repeated-action SPUN"]);
+  const firsts = await Promise.all(Object.keys(closes).map(async (symbol) => (await lake.column(symbol, "close"))[0]));
+  expect(firsts).toEqual([97, 60, 35, 18, 96]);
+});
+
+test("retracting a false dividend leaves the true split of its day", async () => {
+  const lake = adjustedProject({ X: [100, 100, 25] }, on("X", 2, "split 4", "dividend 20"), { bars: { end: DAYS[2] } });
+  const [{ remedy }] = (await lake.run()).adj.problems;
+  expect(remedy).toContain(`barlake retract acts ${DAYS[2]} --symbol X --type dividend`);
+  const retract = (dataset, ...more) =>
+    cliOf(lake)("retract", dataset, DAYS[2], "--symbol", "X", "--reason", "False", ...more);
+  const refusal = (text) => ({ status: 2, stderr: expect.stringContaining(text) });
+  expect(await retract("acts")).toMatchObject(refusal("--type dividend or --type split"));
+  expect(await retract("acts", "--type", "cash")).toMatchObject(refusal("must be one of"));
+  expect(await retract("bars", "--type", "split")).toMatchObject(refusal("is for actions"));
+  expect(await retract("acts", "--type", "dividend")).toMatchObject({ status: 0 });
+  expect(await judgedRows(lake)).toEqual([`X ${DAYS[2]} split 4`]);
+  expect(await lake.column("X", "close")).toEqual([25, 25, 25]);
+});
