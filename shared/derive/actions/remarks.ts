@@ -48,7 +48,7 @@ export function reportRefused(court: Court, action: Stated): void {
   if (!remark || isTrusted(action) || !court.isUsed(action)) return;
   const { source, doubt, topic } = remark;
   const message = `${source} has the error ${doubt} on this ${TOPICS[topic] ?? "action"}. It is not applied`;
-  const retract = command("retract", source, { session, symbol });
+  const retract = command("retract", source, { session, symbol }, TOPICS[topic] ?? "other");
   const remedy = `Settle that error, which barlake status ${source} shows. If there was no such action, run: ${retract}.`;
   court.problems.push({ session, symbol, rule: "refused-action", severity: "error", message, remedy });
 }
