@@ -7,7 +7,7 @@ import { groupBy, remember } from "../../base/collections.ts";
 import { ALL_TIME } from "../../base/span.ts";
 import { buildCalendar } from "../../calendar/calendar.ts";
 import type { Kept } from "../../dataset/kept.ts";
-import { dayNumber, identifier } from "../../table/duckdb.ts";
+import { dayNumber, identifier, readObjects } from "../../table/duckdb.ts";
 import { columnsOf } from "../../table/table.ts";
 import type { Action, JudgedRow } from "../actions/history.ts";
 import type { Judgement } from "../actions/judging.ts";
@@ -116,9 +116,12 @@ async function readJudged({
   const doubted = settings.witnesses.map(
     (name) => `union all from ${view(name)} where type = 'split' and value is null`,
   );
-  const read = await connection.runAndReadAll(`
+  const read = await readObjects<JudgedRow>(
+    connection,
+    `
     select security_id as id, ${dayNumber("ex_date")} as day, type,
       if(count(value) = count(*), min(value), 'nan'::double) as value
-    from (from ${view(settings.judged)} ${doubted.join(" ")}) where type <> 'jump' group by all order by day, type`);
-  return groupBy(read.getRowObjectsJS() as unknown as JudgedRow[], ({ id }) => id);
+    from (from ${view(settings.judged)} ${doubted.join(" ")}) where type <> 'jump' group by all order by day, type`,
+  );
+  return groupBy(read, ({ id }) => id);
 }

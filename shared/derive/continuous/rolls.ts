@@ -7,7 +7,7 @@ import { groupBy } from "../../base/collections.ts";
 import { monthOfContract } from "../../base/contracts.ts";
 import { type Day, parseDay } from "../../base/day.ts";
 import { ALL_TIME } from "../../base/span.ts";
-import { dayNumber, literal } from "../../table/duckdb.ts";
+import { dayNumber, literal, readObjects } from "../../table/duckdb.ts";
 import { columnsOf } from "../../table/table.ts";
 import { selectRows } from "../actions/table.ts";
 import type { Builder, Computation, DerivedProblem, DerivedSettings, Input } from "../kind.ts";
@@ -106,10 +106,12 @@ async function legsOf(
   const { settings, connection } = computation;
   const { roll, adjust } = settings;
   const { by, cycle, entries: stated, listed } = roll;
-  const read = await connection.runAndReadAll(`
+  const all = await readObjects<Traded>(
+    connection,
+    `
     select ${dayNumber("session")} as day, contract, contract_month as month, activity, close, epoch_ms(last_bar)::double as "at"
-    from ${SESSIONS} where root = ${literal(root)} and later is null order by day, month, contract`);
-  const all = read.getRowObjectsJS() as unknown as Traded[];
+    from ${SESSIONS} where root = ${literal(root)} and later is null order by day, month, contract`,
+  );
   const end = endOf(settings, root) ?? Infinity;
   const traded = all.filter(({ day }) => day >= start && day <= end);
   if (by && traded.length > 0 && traded.every(({ activity }) => activity === null))

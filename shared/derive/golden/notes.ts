@@ -3,7 +3,7 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { groupBy, remember } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
-import { dayNumber } from "../../table/duckdb.ts";
+import { dayNumber, readObjects } from "../../table/duckdb.ts";
 import { partitioning } from "../../table/partitioning.ts";
 import type { DerivedProblem } from "../kind.ts";
 import type { GoldenSettings } from "./settings.ts";
@@ -53,7 +53,9 @@ export async function readNotes(
   const confirmed = `exists (
     from ${OFFERS} o
     where o.symbol = b.symbol and o.slot = b.slot and o.rank <> b.rank and ${agree("o.close", "b.close", tolerance)})`;
-  const tallies = await connection.runAndReadAll(`
+  const tallies = await readObjects<VendorNote & { part: Day }>(
+    connection,
+    `
     select part, rank, sum(bars)::integer as bars, sum(chosen)::integer as chosen,
       sum(compared)::integer as compared, sum(agreed)::integer as agreed,
       coalesce(list(symbol order by symbol) filter (unconfirmed), []) as unconfirmed,
@@ -63,7 +65,8 @@ export async function readNotes(
         count_if(offers > 1) as compared, count_if(confirmed) as agreed,
         bool_or(rank = b.chosen and not confirmed) as unconfirmed
       from (select *, ${confirmed} as confirmed from (${bars}) b) b group by all
-    ) group by all order by part, rank`);
+    ) group by all order by part, rank`,
+  );
   const offsets = await connection.runAndReadAll(`
     with ratios as (
       select part, rank, symbol, session, chosen, ln(close / price) as gap, ${agree("close", "price", tolerance)} as agrees
@@ -83,8 +86,7 @@ export async function readNotes(
 
   const { of } = partitioning(shape.table.unit);
   const notes = new Map<string, Note>();
-  for (const { part, ...own } of tallies.getRowObjectsJS() as unknown as (VendorNote & { part: Day })[])
-    remember(notes, of(part), () => []).push({ ...own, offsets: [] });
+  for (const { part, ...own } of tallies) remember(notes, of(part), () => []).push({ ...own, offsets: [] });
   for (const [part, rank, ...offset] of offsets.getRowsJS() as [Day, number, ...Offset][]) {
     const vendor = notes.get(of(part))!.find((own) => own.rank === rank)!;
     vendor.offsets.push(offset);

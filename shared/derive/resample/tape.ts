@@ -4,7 +4,7 @@ import type { DuckDBConnection } from "@duckdb/node-api";
 import { sum } from "../../base/collections.ts";
 import { type Day, MINUTE } from "../../base/day.ts";
 import { count, percent } from "../../base/text.ts";
-import { dateLiteral, dayNumber, literal } from "../../table/duckdb.ts";
+import { dateLiteral, dayNumber, literal, readObjects } from "../../table/duckdb.ts";
 import { partitioning } from "../../table/partitioning.ts";
 import type { DerivedProblem } from "../kind.ts";
 import type { Part } from "./parts.ts";
@@ -52,14 +52,16 @@ export interface TapeNote {
 
 /** By partition. `bars` holds what `resampleQuery` gave. */
 export async function tapeNotes(connection: DuckDBConnection, bars: string): Promise<Record<string, TapeNote>> {
-  const found = await connection.runAndReadAll(`
+  const sessions = await readObjects<TapeNote & { day: Day }>(
+    connection,
+    `
     select ${dayNumber("session")} as day,
       count(*) filter (_auction)::double as auctions,
       coalesce(sum(round(volume)), 0) as volume,
       count(*) filter (close is null)::double as unpriced,
       coalesce(sum(round(volume)) filter (close is null), 0) as "unpricedVolume"
-    from ${bars} group by session`);
-  const sessions = found.getRowObjectsJS() as unknown as (TapeNote & { day: Day })[];
+    from ${bars} group by session`,
+  );
   return Object.fromEntries(sessions.map(({ day, ...note }) => [partitioning("day").of(day), note]));
 }
 

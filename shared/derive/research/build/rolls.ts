@@ -5,7 +5,7 @@
 
 import { groupBy } from "../../../base/collections.ts";
 import type { Day } from "../../../base/day.ts";
-import { dayNumber, identifier } from "../../../table/duckdb.ts";
+import { dayNumber, identifier, readObjects } from "../../../table/duckdb.ts";
 import { ROLL } from "../../continuous/held.ts";
 import { between } from "../grid.ts";
 import { FOREVER } from "../past/past.ts";
@@ -64,10 +64,13 @@ export async function readRolls(
   { connection }: Site,
   { span }: FrameBounds,
 ): Promise<(id: string, cutoff: number | undefined) => Roll[]> {
-  const found = await connection.runAndReadAll(`
+  const found = await readObjects<Roll>(
+    connection,
+    `
     select security_id as id, ${dayNumber("session")} as day, nullif(ratio, 0) as ratio, _since::double as since, _until::double as until
-    from _contracts where ratio is not null and ${between({ from: span.from + 1, to: span.to })} order by id, day, ratio`);
-  const byId = groupBy(found.getRowObjectsJS() as unknown as Roll[], ({ id }) => id);
+    from _contracts where ratio is not null and ${between({ from: span.from + 1, to: span.to })} order by id, day, ratio`,
+  );
+  const byId = groupBy(found, ({ id }) => id);
   return (id, cutoff = NOW) => {
     const standing = (byId.get(id) ?? []).filter(({ since, until }) => since <= cutoff && cutoff < until);
     return standing.filter(({ day }, i) => day !== standing[i + 1]?.day);

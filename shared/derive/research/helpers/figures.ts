@@ -5,7 +5,7 @@ import { groupBy, remember } from "../../../base/collections.ts";
 import { ALL_TIME } from "../../../base/span.ts";
 import { some } from "../../../base/text.ts";
 import type { Severity } from "../../../dataset/rules.ts";
-import { dayNumber, identifier, literal } from "../../../table/duckdb.ts";
+import { dayNumber, identifier, literal, readObjects } from "../../../table/duckdb.ts";
 import { columnsOf } from "../../../table/table.ts";
 import type { Builder, DerivedProblem, DerivedSettings, Input } from "../../kind.ts";
 import { tablesByName } from "../../kind.ts";
@@ -224,7 +224,9 @@ async function appendStandings(
   // What came with the first figures of its field, or is the first of a symbol whose bars were a backfill, counts as always
   // known. A length of period is in use until one that is preferred comes.
   const backfilled = loads ? `symbol in (${backfilledSymbols(loads)})` : "false";
-  const found = await connection.runAndReadAll(`
+  const found = await readObjects<Figure & { security_id: string }>(
+    connection,
+    `
     select security_id, ${dayNumber("period_end")} as "end", period, filed, ${dayNumber("session")} as "filedOn", value,
       least(_until, min(_since) over (order by _rank range between unbounded preceding and 1 preceding))::double as until,
       if(_first and _since <= if(${backfilled}, min(_since) over (partition by security_id), min(_since) over ()) + ${ONE_RUN}, 0, _since)::double as since
@@ -232,16 +234,14 @@ async function appendStandings(
       ${owned(master, "from _figures where symbol is not null")}
       union all by name select *, '' as security_id, true as held from _figures where symbol is null
     )
-    order by security_id, filed, since, held, value desc`);
+    order by security_id, filed, since, held, value desc`,
+  );
   const latest = (time: number): number => (time < FOREVER ? -Infinity : Infinity);
   const begins = new Map<number, number>();
   const onTime = (time: number): number =>
     remember(begins, time, () => nights.find(({ cutoff }) => cutoff >= time)?.begins ?? Infinity);
   const appender = await connection.createAppender("_standings");
-  for (const [id, all] of groupBy(
-    found.getRowObjectsJS() as unknown as (Figure & { security_id: string })[],
-    (row) => row.security_id,
-  )) {
+  for (const [id, all] of groupBy(found, (row) => row.security_id)) {
     const { latest: own = [], spells = [] } = breaks.get(id) ?? {};
     const felt = (some: Break[]): Break[] => some.filter(({ isSilence }) => isSilence || wanted.unit);
     const onNights = (some: Break[]): Standing[] => standings(wanted, all, felt(some), onTime);
