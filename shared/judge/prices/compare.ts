@@ -66,9 +66,9 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
     session(day) {
       const awaited = complete?.session(day) ?? [];
       const thin = thinSession(dataset, sizes, day);
-      // Each says in less detail what the next would. To allow fewer symbols is not to allow their lost hours.
+      // Each says in less detail what the next would. To allow thin sessions excuses lost hours only at a history's end.
       if (awaited.length > 0) return awaited;
-      if (thin.some(({ severity }) => severity === "error")) return thin;
+      if (thin.some(({ severity }) => severity === "error" || day === dataset.end)) return thin;
       for (const find of [parts?.lacking, silent?.ofAll]) {
         const verdicts = find?.(day) ?? [];
         if (verdicts.length > 0) return [...thin, ...verdicts];

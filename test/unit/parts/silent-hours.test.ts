@@ -101,10 +101,10 @@ describe("a hole", () => {
 
   test("asks in a session that is allowed to have fewer symbols", async () => {
     const symbols = numbered(40);
-    const thin = cut(rowsOf(WEEK, symbols, { minutes: 2 }), FRIDAY, "13:30", "20:00", symbols.slice(20));
-    expect(await told(cut(thin, FRIDAY, "15:00", "18:00"), { rules: { "thin-session": "warning" } })).toEqual([
+    const thin = cut(rowsOf(WEEK, symbols, { minutes: 2 }), WEEK[3], "13:30", "20:00", symbols.slice(20));
+    expect(await told(cut(thin, WEEK[3], "15:00", "18:00"), { rules: { "thin-session": "warning" } })).toEqual([
       expect.stringMatching("warning thin-session"),
-      asks(FRIDAY, "no file has a row"),
+      asks(WEEK[3], "no file has a row"),
     ]);
   });
 
