@@ -17,6 +17,12 @@ export const UNIT_RULES = {
 /** As powers of ten: cents for dollars is the least change of unit, and a figure in thousands is rounded. */
 const POWER = { least: 2, within: 0.005 };
 
+/** Whether a ratio is 100, 1,000 or a higher power of ten, or such a fraction. */
+export function isDecimalShift(ratio: number, within = POWER.within): boolean {
+  const power = Math.abs(Math.log10(ratio));
+  return Math.round(power) >= POWER.least && Math.abs(power - Math.round(power)) <= within;
+}
+
 /** Gives each slice the size of its largest `value` as its `level`. */
 export function withLevels(judged: Judged): Judged {
   for (const { versions } of judged.byPartition?.values() ?? [])
@@ -32,9 +38,7 @@ export async function compareUnits({ rules }: Dataset): Promise<Comparison> {
         const before = earlier.find(
           ({ status, part }) => status === SLICE_STATUS.passed && (part.name === name || isLaterName(name, part.name)),
         );
-        if (!before) return [];
-        const power = Math.abs(Math.log10(level / before.level));
-        if (!(Math.round(power) >= POWER.least && Math.abs(power - Math.round(power)) <= POWER.within)) return [];
+        if (!before || !isDecimalShift(level / before.level)) return [];
         const message = `the value, ${rounded(level)}, is ${timesOf(level, before.level)} what was delivered before (${rounded(before.level)})`;
         return verdict(rules, "changed-unit", message);
       },

@@ -33,6 +33,7 @@ const WATCHED = [
   "changed-unit",
   "columns",
   "conflicting-files",
+  "doubled-rows",
   "incomplete-session",
   "interleaved-files",
   "ambiguous-boundary",

@@ -12,7 +12,7 @@ import { lackingSymbols } from "./lacking-symbol.ts";
 import { repeatedFiles } from "./likeness.ts";
 import type { Action, ActionsOf } from "./neighbours.ts";
 import { compareWithNeighbours } from "./neighbours.ts";
-import { changedUnits, shrunkSlice } from "./resent.ts";
+import { changedUnits, changedVolumes, doubledSlice, shrunkSlice } from "./resent.ts";
 import { respeltSymbols } from "./respelt.ts";
 import { seenIn } from "./seen.ts";
 import type { PriceDataset } from "./settings.ts";
@@ -45,6 +45,7 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
   const days = [...sizes.keys()].sort((a, b) => a - b);
   const lackingSymbol = await lackingSymbols(dataset, neighbours, { timelines, days, endings });
   const shiftedWeek = shiftedWeeks(dataset, all);
+  const changedVolume = changedVolumes(dataset, all, timelines);
   const sliceRules: SliceRules = {
     part: (version, older, loaded) => [
       ...repeated(version.part),
@@ -53,6 +54,7 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
       ...shrunkSlice(rules, version, older),
       ...changedUnit(version, older, loaded),
     ],
+    resent: (version, earlier) => [...changedVolume(version, earlier), ...doubledSlice(dataset, version, earlier)],
     whole: verdictsOn,
     ...(complete && { awaited: complete.awaited }),
   };

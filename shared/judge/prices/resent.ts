@@ -1,14 +1,16 @@
 /** The rules that hold what a file gives against what it gave before. */
+import { median, remember } from "../../base/collections.ts";
 import { clock, DAY, SECOND } from "../../base/day.ts";
 import { count, grouped } from "../../base/text.ts";
 import { without } from "../../calendar/breaks.ts";
 import type { SliceRules } from "../../dataset/kind.ts";
-import { isLaterName } from "../../dataset/names.ts";
+import { isLaterName, outranks } from "../../dataset/names.ts";
 import { spotKey } from "../../dataset/problem.ts";
-import type { Provenance, SliceVersion } from "../../dataset/provenance.ts";
+import type { Part, Provenance, SliceVersion } from "../../dataset/provenance.ts";
 import { forEachSlice, isShiftedCopy } from "../../dataset/provenance.ts";
-import type { Verdict } from "../../dataset/rules.ts";
+import type { ActiveRules, Verdict } from "../../dataset/rules.ts";
 import { SLICE_STATUS, verdict } from "../../dataset/rules.ts";
+import { isDecimalShift } from "../rescaled.ts";
 import { farFrom, rounded, timesOf } from "./levels.ts";
 import { standsOut } from "./lulls.ts";
 import { hasPassed, isInPlay } from "./seen.ts";
@@ -53,6 +55,18 @@ export function shrunkSlice(rules: PriceRules, version: SliceVersion, older: Sli
   return message ? verdict(rules, "shrunk-slice", message) : [];
 }
 
+/** The keys of the slices that have two versions which are apart. */
+function movedSlices(provenances: Provenance[], areApart: (a: SliceVersion, b: SliceVersion) => boolean): Set<string> {
+  const found = new Set<string>();
+  for (const { versions } of provenances) {
+    forEachSlice(versions, (from, to) => {
+      const passed = versions.slice(from, to).filter(hasPassed);
+      if (passed.some((a, i) => passed.some((b, k) => k < i && areApart(a, b)))) found.add(spotKey(versions[from]!));
+    });
+  }
+  return found;
+}
+
 /**
  * Gives the rule for a price that is many times what its file gave before. That mends a spike if sessions beside it have
  * had that level all along. A vendor that adjusts moves prices so at each large split, which is a new basis.
@@ -65,25 +79,12 @@ export function changedUnits(
   const { factor } = rules["changed-unit"];
   if (settings.prices !== undefined && settings.prices !== "raw") return () => [];
   let moved: Set<string> | undefined;
-  function movedSlices(): Set<string> {
-    const found = new Set<string>();
-    for (const { versions } of provenances) {
-      forEachSlice(versions, (from, to) => {
-        const levels = versions
-          .slice(from, to)
-          .filter(hasPassed)
-          .map(({ level }) => level);
-        if (levels.some((level) => farFrom(level, levels[0]!, factor) !== 0)) found.add(spotKey(versions[from]!));
-      });
-    }
-    return found;
-  }
   return (version, older, loaded) => {
     const { symbol, session, level } = version;
     const before = loaded ?? older.find(hasPassed);
     if (!before || !isInPlay(before) || version.held || farFrom(level, before.level, factor) === 0) return [];
     if (version.part.name !== before.part.name && !isLaterName(version.part.name, before.part.name)) return [];
-    moved ??= movedSlices();
+    moved ??= movedSlices(provenances, (a, b) => farFrom(a.level, b.level, factor) !== 0);
     const { earlier, next } = timelines.around(symbol, session);
     const hasStayed = (other: Point): boolean => !moved!.has(spotKey({ symbol, session: other.session }));
     const confirms = (other: Point): boolean => hasStayed(other) && farFrom(level, other.level, factor) === 0;
@@ -95,5 +96,99 @@ export function changedUnits(
       "changed-unit",
       `the price, ${rounded(level)}, is ${timesOf(level, before.level)} what was delivered before (${rounded(before.level)})`,
     );
+  };
+}
+
+/** The one of `earlier` whose rows a version would replace. */
+function replacedBy(
+  { settings }: PriceDataset,
+  version: SliceVersion,
+  earlier: SliceVersion[],
+): SliceVersion | undefined {
+  const { name } = version.part;
+  return earlier.find(
+    (other) =>
+      (hasPassed(other) || other.lacking) &&
+      (other.part.name === name || outranks(settings, name, other.part.name)) &&
+      shareTimes(version, other),
+  );
+}
+
+function shareTimes({ times: a }: SliceVersion, { times: b }: SliceVersion): boolean {
+  return !a || !b || a.first === b.first || (a.first < b.last && b.first < a.last);
+}
+
+/** A slice that has too few rows to show that they are doubled shows it against the delivery before. */
+export function doubledSlice(dataset: PriceDataset, version: SliceVersion, earlier: SliceVersion[]): Verdict[] {
+  const rules: ActiveRules = dataset.rules;
+  const before =
+    rules["doubled-rows"] && version.status === SLICE_STATUS.passed && replacedBy(dataset, version, earlier);
+  const { rows, volume, times } = version;
+  if (!before || before.rows === 1 || !before.times || !times) return [];
+  const fold = rows / before.rows;
+  const isMultiple =
+    fold > 1 &&
+    Number.isInteger(fold) &&
+    times.first === before.times.first &&
+    times.last === before.times.last &&
+    times.atLast === fold * before.times.atLast &&
+    Math.abs(volume / before.volume - fold) < 1e-5;
+  const message = `${count(rows, "row")}: ${fold} times the rows and the volume of an earlier delivery, over the same times`;
+  return isMultiple ? verdict(rules, "doubled-rows", message) : [];
+}
+
+/** If up to this `share` of the rows come or go too, a row's mean volume may be off by this `power` of ten. */
+const OTHER_ROWS = { share: 0.1, power: 0.1 };
+
+/** Whether the volumes have their decimal point moved. At a split, the prices move too. */
+function isRescaled(a: SliceVersion, b: SliceVersion): boolean {
+  const ratio = a.volume / a.rows / (b.volume / b.rows);
+  return (
+    isDecimalShift(ratio, a.rows === b.rows ? undefined : OTHER_ROWS.power) &&
+    Math.abs(a.rows - b.rows) <= OTHER_ROWS.share * Math.max(a.rows, b.rows) &&
+    farFrom(a.level, b.level, 2) === 0 &&
+    shareTimes(a, b)
+  );
+}
+
+/** Gives the rule for volumes that come again in another unit, such as shares for lots. */
+export function changedVolumes(
+  dataset: PriceDataset,
+  provenances: Provenance[],
+  timelines: Timelines,
+): NonNullable<SliceRules["resent"]> {
+  const { rules } = dataset;
+  const { factor } = rules["changed-unit"];
+  let moved: Set<string> | undefined;
+  const movedIn = new Map<Part, number>();
+
+  /** Whether it is one bar of many, and the only one that has moved. */
+  function isAlone({ part, rows }: SliceVersion): boolean {
+    const hasMoved = (other: SliceVersion): boolean => other.part === part && moved!.has(spotKey(other));
+    const all = (): number => provenances.flatMap(({ versions }) => versions.filter(hasMoved)).length;
+    return rows === 1 && part.read > 1 && remember(movedIn, part, all) === 1;
+  }
+
+  /** Whether the sessions beside it, which have not moved, had the new unit all along. */
+  function mends({ symbol, session, volume }: SliceVersion, before: SliceVersion): boolean {
+    const { earlier, next } = timelines.around(symbol, session);
+    const stayed = (earlier.length > 0 ? earlier : next ? [next] : []).filter(
+      (other) => !moved!.has(spotKey({ symbol, session: other.session })),
+    );
+    if (stayed.length === 0) return false;
+    const usual = median(stayed.map((other) => other.volume));
+    // The version may be only a part of its session.
+    const total = timelines.volume[timelines.positionOf(timelines.of(symbol), session)]!;
+    return farFrom(total, usual, factor) === 0 && farFrom(total - volume + before.volume, usual, factor) !== 0;
+  }
+
+  return (version, earlier) => {
+    const before = replacedBy(dataset, version, earlier);
+    if (!before || version.held || !isRescaled(version, before)) return [];
+    moved ??= movedSlices(provenances, isRescaled);
+    if (isAlone(version) || mends(version, before)) return [];
+    const [now, was] = [version.volume, before.volume];
+    const message = `the volume, ${grouped(rounded(now))}, is ${timesOf(now, was)} what was delivered before (${grouped(rounded(was))}), at the same prices`;
+    return verdict(rules, "changed-unit", message);
   };
 }

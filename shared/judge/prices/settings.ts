@@ -149,6 +149,11 @@ export const TIED_RULES = {
     adjustable: {},
     remedy: "Set boundary, or give it to barlake accept with --boundary.",
   },
+  "doubled-rows": {
+    severity: "error",
+    adjustable: {},
+    remedy: `${RESEND} with each row once. If they are real, keep a column that tells them apart, or run barlake accept.`,
+  },
 } as const satisfies Rules;
 
 export type PriceRules = ActiveRules<typeof PRICE_RULES>;

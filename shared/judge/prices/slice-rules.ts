@@ -20,6 +20,8 @@ import { FLAG, flagged, linesAt, place, places, rowVerdict } from "./row-rules.t
 export interface RowJudge {
   /** As the lake stores them. */
   values: Rows;
+  /** Those of them, besides `seq`, that say where a row stands, and so differ between copies of it. */
+  positional?: string[];
   /** Each row's last price and its volume, which the rules about levels and neighbours go by. */
   price: Float64Array;
   volume: Float64Array;
@@ -35,6 +37,8 @@ export interface RowJudge {
   lacking?: ((slice: JudgedSlice, session: Session) => Verdict[]) | undefined;
   /** The verdicts of the kind's own rules about a whole slice. It is asked straight after `flag`, if that found `FLAG.noted`. */
   noted?(slice: JudgedSlice): Verdict[];
+  /** The verdict on rows that are copies of others, where identical rows may be real. */
+  doubled?: ((from: number, to: number, any: number) => Verdict[]) | undefined;
   /** What settles `missing-values` in this file, if not the rule's own remedy. */
   remedyForMissing?(): string | undefined;
 }
@@ -56,7 +60,8 @@ export function judgeSlice(
   const lacking = whole || file.isShare(day) ? undefined : judge.lacking;
   const isEarly = session !== undefined && Math.min(session.close, file.endsAt) > knownAt;
   const cut = mayBeCut && (!whole || dataset.settings.extendedHours === "keep");
-  if (session && any === 0 && !lacking && !cut && !isEarly) return NONE;
+  const doubled = judge.doubled?.(from, to, any) ?? NONE;
+  if (session && any === 0 && !lacking && !cut && !isEarly) return doubled;
 
   const slice: JudgedSlice = { ...file, day, session, from, to };
   if (!session) return closedDay(slice);
@@ -68,6 +73,7 @@ export function judgeSlice(
   const broken = strays ? any & ~FLAG.outsideHours : any;
   return [
     ...faults,
+    ...doubled,
     ...judge.rowRules.flatMap((rule) => (broken & rule.flag ? rowVerdict(slice, rule) : [])),
     ...(strays ?? []),
     ...(any & FLAG.noted ? judge.noted!(slice) : []),

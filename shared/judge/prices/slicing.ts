@@ -23,6 +23,7 @@ import { decodeOptions, keptField } from "../decode.ts";
 import { lineIn } from "../excerpt.ts";
 import { problemsOf } from "../judged.ts";
 import { losesCase, mergedSpellings } from "../symbols.ts";
+import { doubledRows } from "../ticks/doubled.ts";
 import { excerptsOf } from "./excerpt.ts";
 import { Intake } from "./intake.ts";
 import { Likeness } from "./likeness.ts";
@@ -165,6 +166,7 @@ function sliceChunk<D extends PriceDataset>(
   const judge = judging.judgeOf(chunk);
 
   const values = { ...judge.values, ...keptRows(chunk) };
+  judge.doubled = doubledRows(chunk, values, judge);
   const fingerprints = fingerprintsOf(dataset, values);
   const noteLikeness = judging.likeness?.over(dataset, values, judge.volume);
   const { symbol: ids, session: sessions } = chunk;

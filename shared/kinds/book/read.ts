@@ -136,6 +136,7 @@ function bookJudge(chunk: InOrder<BookDataset>, values: Rows, volume: Float64Arr
   let misfits: Misfits;
   return {
     values: { ...values, ...times },
+    positional: LINKS,
     price: traded,
     volume,
     priceVerb: "trades at",

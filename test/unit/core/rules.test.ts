@@ -19,6 +19,7 @@ const between = (open, close) =>
 /** From 17:00 to 16:00 in Chicago, and one bar more. */
 const overnight = between(`${MONDAY}T22:00Z`, `${TUESDAY}T21:05Z`);
 const early = between(`${TUESDAY}T12:30Z`, `${TUESDAY}T19:00Z`);
+const doubled = `ts,price,size\n${tuesday.map(({ ts, close }) => `${ts},${close},5\n`.repeat(2)).join("")}`;
 
 /** A good Monday, and a Tuesday that is refused whole. */
 function badTuesday(content, message, remedy, rest = {}) {
@@ -138,6 +139,12 @@ const CASES = {
     /^1 row out of time order: 14:20Z \(line 22\)/,
     /disordered-ts: warning/,
   ),
+  "doubled-rows": badTuesday(doubled, /^each of 40 trades .* 2 times.* 13:30Z \(line 2\)/, /each row once/, {
+    dataset: intradayDataset({ kind: "trades", interval: undefined, start: TUESDAY, end: TUESDAY }),
+    files: { [FILE]: doubled },
+    states: { quarantined: 1 },
+    rows: [],
+  }),
   "inconsistent-ohlc": badTuesday(
     edited(tuesday, 10, { high: 99 }),
     /^1 inconsistent OHLC bar: 14:20Z \(line 12\).*high 99,/,

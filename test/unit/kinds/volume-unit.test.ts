@@ -1,0 +1,70 @@
+import { expect, test } from "vitest";
+import { csv, daily, intraday, LAYOUT, sessions } from "../../support/bars.ts";
+import { dailyDataset, intradayDataset } from "../../support/project.ts";
+import { lakeOf } from "../core/support.ts";
+
+const DATES = sessions("2025-06-16", "2025-08-15");
+const history = daily("AAA", DATES);
+const scaled = (bars, by, isPicked = (_) => true) =>
+  bars.map((bar, i) => (isPicked(i) ? { ...bar, volume: Math.round(bar.volume * by) } : bar));
+const errorsOf = ({ problems }) => [...new Set(problems.filter((p) => p.severity === "error").map((p) => p.rule))];
+
+async function resend(first, second, keys = {}) {
+  const lake = lakeOf(dailyDataset({ end: DATES.at(-1), ...keys }), { "AAA.csv": csv(first, LAYOUT.daily) });
+  await lake.load();
+  lake.write("AAA.csv", csv(second, LAYOUT.daily));
+  return { lake, errors: errorsOf(await lake.load()) };
+}
+
+test.each([
+  [100, undefined],
+  [1000, "raw"],
+  [0.01, "split-adjusted"],
+])("a history with %d times the volumes waits until the vendor goes back (prices: %s)", async (by, prices) => {
+  const { lake, errors } = await resend(history, scaled(history, by), { prices });
+  expect(errors).toEqual(["changed-unit"]);
+  expect(await lake.loaded()).toEqual(history);
+  lake.write("AAA.csv", csv(history, LAYOUT.daily));
+  expect((await lake.load()).problems).toEqual([]);
+  expect(await lake.loaded()).toEqual(history);
+});
+
+const split = history.map(({ open, high, low, close, volume, ...bar }) => ({
+  ...bar,
+  ...{ open: open / 100, high: high / 100, low: low / 100, close: close / 100, volume: volume * 100 },
+}));
+
+test.each([
+  ["a split of 100", history, split],
+  ["one bar's volume", history, scaled(history, 100, (i) => i === 30)],
+  ["days that were in the wrong unit", scaled(history, 100, (i) => i === 30 || i === 31), history],
+])("%s is taken", async (_, first, second) => {
+  const { lake, errors } = await resend(first, second, { prices: "split-adjusted" });
+  expect(errors).toEqual([]);
+  expect((await lake.loaded()).map(({ volume }) => volume)).toEqual(second.map(({ volume }) => volume));
+});
+
+test("a session's file of many symbols asks", async () => {
+  const bars = ["AAA", "BBB"].flatMap((symbol) => daily(symbol, [DATES[0]]));
+  const name = `${DATES[0]}.csv`;
+  const lake = lakeOf(dailyDataset({ path: "{session}.csv", end: DATES[0] }), { [name]: csv(bars, LAYOUT.dailyMany) });
+  await lake.load();
+  lake.write(name, csv(scaled(bars, 100), LAYOUT.dailyMany));
+  expect(errorsOf(await lake.load())).toEqual(["changed-unit"]);
+  expect(await lake.loaded()).toEqual(bars);
+});
+
+test.each([
+  ["under its name", ""],
+  ["under a later name", "_v2"],
+])("a session that comes again %s asks, and again if that is corrected", async (_, suffix) => {
+  const days = DATES.slice(0, 4).map((date) => intraday("AAA", date));
+  const files = Object.fromEntries(days.map((bars) => [`AAA_${bars[0].session}_v1.csv`, csv(bars)]));
+  const lake = lakeOf(intradayDataset({ path: "{symbol}_{session}_*.csv", end: DATES[3] }), files);
+  await lake.load();
+  for (const by of [100, 100.01]) {
+    lake.write(`AAA_${DATES[2]}${suffix || "_v1"}.csv`, csv(scaled(days[2], by)));
+    expect(errorsOf(await lake.load())).toEqual(["changed-unit"]);
+    expect(await lake.loaded()).toEqual(days.flat());
+  }
+});
