@@ -63,12 +63,16 @@ test("monthly files of minutes give no gaps", async () => {
   expect([symbolsOf(rows), rows.length]).toEqual([["GBPUSD"], times.length]);
 });
 
-test("a month of thin minutes that ends within a session loads whole", async () => {
+test("a month of thin minutes that ends within a session loads whole, and that session asks", async () => {
   const all = starts("2025-06-02", "2025-07-01", 5 * MINUTE, FX);
   const times = all.filter((time, i) => time < Date.parse("2025-07-01") && i % 50 !== 7);
-  const { stdout, load } = await init({ "EURUSD_202506.csv": table(times) });
+  const { stdout, cli, own } = await init({ "EURUSD_202506.csv": table(times) });
   expect(stdout).toContain("the files hold only part of 2025-07-01");
-  expect(await load()).toHaveLength(times.length);
+  expect(await cli("run")).toMatchObject({
+    status: 1,
+    stdout: expect.stringMatching(/incomplete-session +2025-07-01/),
+  });
+  expect(await own.rows("bars_5m")).toHaveLength(times.length);
 });
 
 function metaTrader(times) {
@@ -89,7 +93,34 @@ test("a broker's file has its ticks as volume, and its zone is suggested", async
   expect(await load()).toMatchObject(times.map((time) => ({ ts: iso(time), volume: 644 })));
 });
 
-test.each([[[]], [["--calendar", "weekdays"]]])("weekdays keeps the broker's clock %j", async (options) => {
+test.each([
+  ["EURUSD", "UTC"],
+  ["EURUSD", "America/New_York"],
+  ["EURUSD", "Asia/Tokyo"],
+  ["ACME", "UTC"],
+  ["ACME", "Asia/Tokyo"],
+])("a broker's %s is not taken to be in %s, where its week is that of FX in another zone", async (symbol, zone) => {
+  const files = { [`${symbol}_H1.csv`]: metaTrader(starts("2025-06-09", "2025-06-20", HOUR, FX)) };
+  const { stdout, settings, cli } = await init(files, ["--timezone", zone]);
+  expect(stdout).toContain("Set timezone: America/New_York+7");
+  expect([settings.calendar, settings.timezone, (await cli("run")).status]).toEqual(["FX", undefined, 1]);
+});
+
+test("a zone that few vendors use is named by its offset", async () => {
+  const times = starts("2025-06-09", "2025-06-20", HOUR, FX).map((time) => time + 6 * HOUR);
+  const { stdout } = await init({ "EURUSD_H1.csv": metaTrader(times) }, ["--timezone", "UTC"]);
+  expect(stdout).toContain("Set timezone: Etc/GMT-9");
+});
+
+test("a pair whose times have a zone, and miss the week of FX, is asked for its calendar", async () => {
+  const times = starts("2025-06-09", "2025-06-20", HOUR, { open: 24, hours: 24 });
+  const { stdout, settings } = await init({ "EURUSD.csv": table(times) });
+  expect(stdout).toContain("The symbols point to FX");
+  expect(settings.calendar).toBeUndefined();
+});
+
+test("weekdays keeps the broker's clock", async () => {
+  const options = ["--calendar", "weekdays"];
   const times = starts("2025-06-09", "2025-06-20", HOUR, FX);
   const { config, load } = await init({ "ACME_H1.csv": metaTrader(times) }, ["--timezone", "Asia/Tokyo", ...options]);
   expect(config.calendars).toEqual({ weekdays: { timezone: "Asia/Tokyo" } });
