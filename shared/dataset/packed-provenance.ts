@@ -51,7 +51,9 @@ export interface PackedVersions extends Places, Record<"topic" | "rows" | "grade
   detail?: string;
   level: string;
   volume: string;
-  times?: Record<Exclude<keyof Times, "gaps">, number[]>;
+  times?: Record<Exclude<keyof Times, "gaps" | "shape" | "outside">, number[]>;
+  shape?: string;
+  outside?: number[][];
   lacking?: number[];
 }
 
@@ -105,6 +107,12 @@ export function packSlices(
         wait: packSteps(versions, ({ times }) => times?.wait ?? 0),
       },
     }),
+    ...(versions.some(({ times }) => times?.shape) && {
+      shape: packFloats(Float32Array, versions, ({ times }) => times?.shape ?? 0),
+    }),
+    ...(versions.some(({ times }) => times?.outside) && {
+      outside: [0, 1].map((side) => packSteps(versions, ({ times }) => times?.outside?.[side] ?? 0)),
+    }),
     ...(versions.some(({ lacking }) => lacking) && {
       lacking: packSteps(versions, ({ lacking }) => Number(lacking ?? false)),
     }),
@@ -139,6 +147,8 @@ export function unpackVersions(
     unpackSteps(claims.times?.[key] ?? []),
   );
   const lacking = unpackSteps(claims.lacking ?? []);
+  const shape = unpackFloats(Float32Array, claims.shape ?? "");
+  const [early, late] = claims.outside?.map(unpackSteps) ?? [];
   const versions: SliceVersion[] = [];
   for (let i = 0; i < symbol.length; i++) {
     versions.push({
@@ -160,6 +170,8 @@ export function unpackVersions(
           : undefined,
       lacking: claims.lacking && lacking[i] === 1,
     });
+    if (shape[i]) versions[i]!.times!.shape = shape[i]!;
+    if (early?.[i] || late?.[i]) versions[i]!.times!.outside = [early![i]!, late![i]!];
   }
   for (const [i, opening] of openings) versions[i]!.opening = opening;
   for (const [i, own] of gaps) versions[i]!.times!.gaps = own;

@@ -75,6 +75,10 @@ export interface Times extends Lulls {
   last: number;
   /** How many rows are at `last`. */
   atLast: number;
+  /** A fingerprint of some prices that does not depend on the date. Unset if they hardly vary. */
+  shape?: number;
+  /** How many rows are before the open and after the close, if any are. */
+  outside?: [early: number, late: number];
 }
 
 /** The waits between rows, in regular hours. None are noted of bars that the calendar counts. */

@@ -14,6 +14,7 @@ import type { Action, ActionsOf } from "./neighbours.ts";
 import { compareWithNeighbours } from "./neighbours.ts";
 import { changedUnits, shrunkSlice } from "./resent.ts";
 import { respeltSymbols } from "./respelt.ts";
+import { restampedDays, restampedSlices } from "./restamped.ts";
 import { seenIn } from "./seen.ts";
 import type { PriceDataset } from "./settings.ts";
 import { shiftedWeeks } from "./shifted-week.ts";
@@ -45,15 +46,17 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
   const days = [...sizes.keys()].sort((a, b) => a - b);
   const lackingSymbol = await lackingSymbols(dataset, neighbours, { timelines, days, endings });
   const shiftedWeek = shiftedWeeks(dataset, all);
+  const restamped = restampedSlices(dataset, all);
+  const staleDays = tapes ? undefined : restampedDays(dataset, timelines);
   const sliceRules: SliceRules = {
     part: (version, older, loaded) => [
-      ...repeated(version.part),
+      ...(repeated(version.part).length > 0 ? repeated(version.part) : restamped(version)),
       ...respelt(version),
       ...shiftedWeek(version),
       ...shrunkSlice(rules, version, older),
       ...changedUnit(version, older, loaded),
     ],
-    whole: verdictsOn,
+    whole: (version) => [...verdictsOn(version), ...(staleDays?.verdictsOn(version) ?? [])],
     ...(complete && { awaited: complete.awaited }),
   };
 
@@ -61,6 +64,7 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
     slicesOf: () => sliceRules,
     doubts: (range) =>
       doubts(range) ||
+      staleDays?.doubts(range) ||
       (range.part.likeness !== undefined && repeated(range.part).length > 0) ||
       (range.part.respelt !== undefined && respelt(range).length > 0),
     session(day) {

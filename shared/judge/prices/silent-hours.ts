@@ -14,12 +14,14 @@ import { mayLackRows, SHORTEST_SILENCE, standsOut } from "./lulls.ts";
 import { FEWEST_NEIGHBOURS, WIDE_MARKET } from "./neighbours.ts";
 import type { PriceDataset } from "./settings.ts";
 import type { Cover, Silence, Tape, Tapes } from "./tapes.ts";
-import { coverOf, during, isTelling, lengthIn, longest, MANY_ROWS } from "./tapes.ts";
+import { coverOf, during, lengthIn, longest, MANY_ROWS } from "./tapes.ts";
 
 /** A bar stands for any number of trades, so fewer of them tell. */
 const MANY_BARS = 8;
 /** A random wait is this many times its median once in a million. */
 const LONG_WAIT = 20;
+/** Where two files meet, a wait of this many times any other's length is no matter of chance. */
+const BETWEEN_FILES = 3;
 /** In a wide market, some stock's opening auction is late every day. */
 const LATE_OPENING = 30 * MINUTE;
 /** So many symbols that are silent together, each for this share of the other's time, were not halted by chance. */
@@ -48,6 +50,7 @@ export function silentHours(
   const sidesOf = (day: Day): [Tape[], Tape[]] => [tapesFrom(day, -1, DAYS_BEFORE), tapesFrom(day, 1, DAYS_AFTER)];
   const mayTell = ({ silences }: Cover): boolean =>
     silences.some(({ length, rows }) => length >= SHORTEST_SILENCE && rows >= many);
+  const mayBeCut = ({ outside }: Cover): boolean => dataset.settings.extendedHours === "keep" && outside.includes(0);
   /** Its last silence is excused from `end` on. */
   const subjectOf = (cover: Cover, end: number, excused: Stretch[]): Subject => {
     const { open, close } = cover.session;
@@ -58,7 +61,7 @@ export function silentHours(
   /** The first sessions have few before them, and are judged again as later ones come. */
   function ofAll(day: Day): Verdict[] {
     const tape = mayLackRows(dataset) && tapeOn(day);
-    if (!tape || !mayTell(tape.cover)) return [];
+    if (!tape || !(mayTell(tape.cover) || mayBeCut(tape.cover))) return [];
     const { session, cover, bySymbol } = tape;
     const [earlier, later] = sidesOf(day);
     let end = -Infinity;
@@ -73,8 +76,8 @@ export function silentHours(
     }
     // A contract that becomes busy had rightly been quiet, but a file's ends say the same from either side.
     const isEarly = earlier.length < FEWEST_NEIGHBOURS;
-    const ofLater = isEarly ? [cutEnds, holes] : later.length >= FEWEST_NEIGHBOURS ? [cutEnds] : [];
-    const lack = unlike(earlier, "before", [cutEnds, holes]) ?? unlike(later, "after", ofLater);
+    const ofLater = isEarly ? ANY : later.length >= FEWEST_NEIGHBOURS ? [cutEnds] : [];
+    const lack = unlike(earlier, "before", ANY) ?? unlike(later, "after", ofLater);
     return lack ? incomplete(dataset, lack) : [];
   }
 
@@ -87,7 +90,7 @@ export function silentHours(
     const [unusual, uncompared]: [Found[], Found[]] = [[], []];
     for (const [symbol, reaches] of bySymbol) {
       const cover = coverOf(session, reaches);
-      if (!mayTell(cover)) continue;
+      if (!mayTell(cover) && (isWide || !mayBeCut(cover))) continue;
       const withSymbol = (tapes: Tape[]): Tape[] => tapes.filter((own) => own.bySymbol.has(symbol));
       const earlier = withSymbol(before);
       const near = earlier.length < FEWEST_NEIGHBOURS ? [...earlier, ...withSymbol(after)] : earlier;
@@ -100,9 +103,10 @@ export function silentHours(
       const silences =
         others.length === 0
           ? holes(subject, [{ ...tape.cover, wait: 0 }])
-          : [...(isWide ? [] : cutEnds(subject, others)), ...holes(subject, others)];
+          : (isWide ? [holes] : ANY).flatMap((find) => find(subject, others));
       const isListing = earlier.length === 0 && before.length > 0;
-      const telling = silences.filter(({ start, length }) => start > 0 || (!isListing && length >= LATE_OPENING));
+      const isLate = ({ start, length }: Silence): boolean => start < 0 || length >= LATE_OPENING;
+      const telling = silences.filter((own) => own.start > 0 || (!isListing && isLate(own)));
       const silence = telling.find((own) => isAtEdge(session, own)) ?? telling[0];
       if (silence) (others.length === 0 ? uncompared : unusual).push({ ...silence, symbol });
     }
@@ -126,6 +130,8 @@ export function silentHours(
 
 type Finder = (subject: Subject, others: Cover[]) => Silence[];
 
+const ANY: Finder[] = [cutEnds, holes, lostEdges];
+
 /** Silences that are far longer than any wait of other sessions. Hours that both sessions lack count for neither. */
 function holes(subject: Subject, others: Cover[]): Silence[] {
   const { session, silences, excused, many, wait } = subject;
@@ -143,11 +149,29 @@ function holes(subject: Subject, others: Cover[]): Silence[] {
 }
 
 /** Trading is busy at the open and the close, so a file's ends tell of a shorter loss than its middle does. */
-function cutEnds({ session, atEnds, excused }: Subject, others: Cover[]): Silence[] {
+function cutEnds({ session, atEnds, excused, many, wait }: Subject, others: Cover[]): Silence[] {
   return atEnds.filter((silence) => {
     const length = sum(without([silence], excused), (own) => lengthIn(session, own));
-    const rest = { ...silence, length, rows: (silence.rows * length) / silence.length };
-    return isTelling(rest) && holdsForHalf(others, (other) => length > LONG_WAIT * longest(other.atEnds).length);
+    const rows = (silence.rows * length) / silence.length;
+    const standsOutFrom = (other: Cover): boolean =>
+      length > LONG_WAIT * longest(other.atEnds).length &&
+      (rows >= MANY_ROWS || length > BETWEEN_FILES * Math.max(wait, other.wait));
+    return length >= SHORTEST_SILENCE && rows >= many && holdsForHalf(others, standsOutFrom);
+  });
+}
+
+/** No row reaches past the close, or comes before the open, though every other session's do. However short, that tells. */
+function lostEdges({ session, atEnds, outside, excused }: Subject, others: Cover[]): Silence[] {
+  const hoursOf = ({ open, close }: Session): number => close - open;
+  const alike = others.filter((other) => hoursOf(other.session) === hoursOf(session));
+  // Beyond a session that runs through the night is only a pause, or the weekend.
+  if (alike.length < FEWEST_NEIGHBOURS || hoursOf(session) > DAY / 2) return [];
+  const none = { start: 0, end: 0, length: 0, rows: 0 };
+  return [atEnds.find(({ start }) => start === 0) ?? none, atEnds.at(-1)!].flatMap((silence, side) => {
+    const usual = Math.min(...alike.map((other) => other.outside[side]!));
+    const isExcused = side === 1 && excused.some(({ start }) => start <= silence.end);
+    const isLost = outside[side] === 0 && usual > 0 && usual + silence.rows >= MANY_ROWS && !isExcused;
+    return isLost ? [side === 0 ? { ...silence, start: -Infinity } : { ...silence, end: Infinity }] : [];
   });
 }
 

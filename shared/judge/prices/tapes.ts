@@ -15,11 +15,17 @@ import type { PriceDataset } from "./settings.ts";
 /** To lack so many rows is no matter of chance. */
 export const MANY_ROWS = 50;
 
+/** How many rows are before the open, and after the close. */
+type Outside = [early: number, late: number];
+
+const NONE_OUTSIDE: Outside = [0, 0];
+
 /** What one delivery has of a symbol, or of all. Its times count from the open, and `rows` is 0 once it was sent again. */
 export interface Reach extends Stretch {
   part: Part;
   rows: number;
   lulls: Lulls;
+  outside: Outside;
 }
 
 /** What one file has of a session. */
@@ -39,6 +45,8 @@ export interface Cover {
   silences: Silence[];
   /** No other wait between rows is longer. */
   wait: number;
+  /** The most that any one delivery has. */
+  outside: Outside;
 }
 
 /** All that was delivered for a session, refused or not. */
@@ -93,6 +101,7 @@ function tapeOf({ settings }: PriceDataset, session: Session, versions: SliceVer
     end: times!.last - open,
     rows: part.seq === newest.get(part.name) ? rows : 0,
     lulls: times!,
+    outside: times!.outside ?? NONE_OUTSIDE,
   }));
   const bySymbol = (own: typeof reaches): Map<string, Reach[]> => groupBy(own, ({ symbol }) => symbol);
   const together = (own: Reach[]): Stretch & { rows: number } => ({ ...hull(own), rows: sum(own, ({ rows }) => rows) });
@@ -100,7 +109,12 @@ function tapeOf({ settings }: PriceDataset, session: Session, versions: SliceVer
     ([name, own]): Share => ({ name, bySymbol: bySymbol(own), ...together(own) }),
   );
   const deliveries = [...groupBy(reaches, ({ part }) => part)].map(
-    ([part, own]): Reach => ({ part, lulls: part.lulls ?? own[0]!.lulls, ...together(own) }),
+    ([part, own]): Reach => ({
+      part,
+      lulls: part.lulls ?? own[0]!.lulls,
+      outside: [sum(own, ({ outside }) => outside[0]), sum(own, ({ outside }) => outside[1])],
+      ...together(own),
+    }),
   );
   const isPart = ({ name }: Share): boolean =>
     withoutDate(name) !== name && !mayBeVersion(name) && !isCorrection(settings, name);
@@ -127,12 +141,14 @@ export function coverOf(session: Session, reaches: Reach[]): Cover {
     return starts.map((from, i) => ({ start: from, end: ends[i]!, rows: i === 0 ? rows : 0 }));
   };
   const atEnds = silencesIn(session, reaches);
+  const mostOutside = (side: 0 | 1): number => reaches.reduce((most, own) => Math.max(most, own.outside[side]), 0);
   return {
     session,
     rows: sum(reaches, ({ rows }) => rows),
     atEnds,
     silences: reaches.some(({ lulls }) => lulls.gaps) ? silencesIn(session, reaches.flatMap(between)) : atEnds,
     wait: SECOND * reaches.reduce((wait, { lulls }) => Math.max(wait, lulls.wait), 0),
+    outside: [mostOutside(0), mostOutside(1)],
   };
 }
 
@@ -165,6 +181,8 @@ export function isTelling({ length, rows }: Silence): boolean {
 }
 
 export function during({ open }: Session, { start, end }: Stretch): string {
+  if (start === -Infinity) return `before ${clock(open + end)}`;
+  if (end === Infinity) return `after ${clock(open + start)}`;
   return `from ${clock(open + start)} to ${clock(open + end)}`;
 }
 

@@ -148,6 +148,39 @@ describe("a hole", () => {
   });
 });
 
+describe("with extended hours", () => {
+  const keys = { extendedHours: "keep" };
+  const until = (end, options = {}) =>
+    rowsOf(WEEK, ["AAA", "BBB"], { hoursOf: (day) => [at(day, "12:30"), at(day, end)], ...options });
+
+  test.each([
+    ["13:30", "12:30", "before 13:30Z"],
+    ["23:00", "20:00", "after 19:59Z"],
+  ])("a session that lacks them up to %s asks", async (to, from, text) => {
+    const rows = until("21:00");
+    expect(await told(rows, keys)).toEqual([]);
+    expect(await told(cut(rows, FRIDAY, from, to), keys)).toEqual([asks(FRIDAY, `no file has a row ${text}`)]);
+    expect(await told(cut(rows, FRIDAY, from, to, ["BBB"]), keys)).toEqual([asks(FRIDAY, `BBB .* ${text}`)]);
+  });
+
+  test("a file that stops two minutes early asks, where the others pass the close", async () => {
+    const rows = until("20:00:10", { minutes: 1 / 30 });
+    expect(await told(cut(rows, FRIDAY, "19:58", "23:00"), keys)).toEqual([asks(FRIDAY, "after 19:57:58Z")]);
+  });
+
+  test("a few late trades may fail to come, as may many that another session lacks too", async () => {
+    expect(await told(cut(until("20:10"), FRIDAY, "20:00", "23:00"), keys)).toEqual([]);
+    const twice = cut(cut(until("21:00"), WEEK[1], "20:00", "23:00"), FRIDAY, "20:00", "23:00");
+    expect(await told(twice, keys)).toEqual([]);
+  });
+});
+
+test("a file of bars that lacks its first minutes asks, though the session has shorter lulls", async () => {
+  const lulled = WEEK.reduce((rows, day) => cut(rows, day, "18:00", "18:03"), rowsOf(WEEK, ["AAA"]));
+  expect(await told(cut(lulled, FRIDAY, "13:30", "13:55"), { kind: "bars" })).toEqual([asks(FRIDAY, "to 13:55Z")]);
+  expect(await told(cut(lulled, FRIDAY, "13:30", "13:40"), { kind: "bars" })).toEqual([]);
+});
+
 describe("in a wide market", () => {
   const [days, symbols] = [WEEK.slice(1), numbered(110)];
   const rows = rowsOf(days, symbols, { minutes: 2 });
