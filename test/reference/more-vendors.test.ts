@@ -24,15 +24,11 @@ test.each([
   ["ninjatrader_1min", {}, { SPY: 17_577 }],
   ["ninjatrader_1min", { extendedHours: "drop" }, { SPY: 8970 }],
   ["quandl_daily", file("quandl-wiki/WIKI-{symbol}-*.csv", "2000-01-03", "2000-12-29"), { ORCL: 252 }],
+  ["yahoo_15min", {}, { EA: 319 }],
   ["yahoo_15min", { extendedHours: "drop" }, { EA: 176 }],
   ["sec_facts", {}, { SNOW: 483 }],
 ])("%s %o loads whole", async (snippet, keys, rows) => {
   expect((await load(snippet, keys)).found).toEqual(only(rows));
-});
-
-test("Yahoo's last session of EA stops at 14:30, six bars short, and asks", async () => {
-  const cut = { errors: ["2026-06-03 null incomplete-session"], unpublished: ["2026-06-03"] };
-  expect((await load("yahoo_15min")).found).toEqual(only({ EA: 319 }, cut));
 });
 
 test("FMP's bulk file loses the 53 rows that DuckDB finds inconsistent, and no other", async () => {
@@ -174,8 +170,8 @@ test("Lean's map files follow UW to WMI to WM", async () => {
   ]);
 });
 
-test("no watched rule has fired on those files, but for that session of EA", () => {
-  expect(firings()).toEqual({ "incomplete-session": 1 });
+test("no watched rule has fired on those files", () => {
+  expect(firings()).toEqual({});
 });
 
 test("the tests above have run this folder's snippets, and read every file that barlake has a kind for", () => {

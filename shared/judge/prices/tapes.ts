@@ -140,13 +140,15 @@ export function coverOf(session: Session, reaches: Reach[]): Cover {
     ];
     return starts.map((from, i) => ({ start: from, end: ends[i]!, rows: i === 0 ? rows : 0 }));
   };
-  const atEnds = silencesIn(session, reaches);
+  // Rows of extended hours say nothing of the pace within regular ones.
+  const regular = reaches.map((own) => ({ ...own, rows: Math.max(0, own.rows - own.outside[0] - own.outside[1]) }));
+  const atEnds = silencesIn(session, regular);
   const mostOutside = (side: 0 | 1): number => reaches.reduce((most, own) => Math.max(most, own.outside[side]), 0);
   return {
     session,
     rows: sum(reaches, ({ rows }) => rows),
     atEnds,
-    silences: reaches.some(({ lulls }) => lulls.gaps) ? silencesIn(session, reaches.flatMap(between)) : atEnds,
+    silences: reaches.some(({ lulls }) => lulls.gaps) ? silencesIn(session, regular.flatMap(between)) : atEnds,
     wait: SECOND * reaches.reduce((wait, { lulls }) => Math.max(wait, lulls.wait), 0),
     outside: [mostOutside(0), mostOutside(1)],
   };
