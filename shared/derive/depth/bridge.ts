@@ -6,7 +6,7 @@ import { Coverage } from "../../kinds/book/coverage.ts";
 import { type Bridge, Chain, type Linked } from "../../kinds/book/links.ts";
 import type { Computation } from "../kind.ts";
 import { readEvents } from "./events.ts";
-import type { Remark } from "./incomplete.ts";
+import type { Remark } from "./settings.ts";
 import type { Feed } from "./silence.ts";
 import type { EventsOn } from "./slices.ts";
 

@@ -13,38 +13,38 @@ import { BuildStopped, type Computation, type Computed, type DerivedProblem } fr
 import { Bridges, type CoverageOn, coverageReader } from "./bridge.ts";
 import { type Run, readEvents } from "./events.ts";
 import { gridOf } from "./grid.ts";
-import { type Remark, type Silences, silencesOn } from "./incomplete.ts";
 import { LEVELS, Levels } from "./levels.ts";
 import { problemsOf, type Replayed } from "./problems.ts";
 import { type Ending, Replay } from "./replay.ts";
 import type { DepthSettings, Sequel } from "./settings.ts";
-import { endsInDoubt, patienceOf, stopOf } from "./silence.ts";
+import { endsInDoubt, patienceOf } from "./silence.ts";
 import { type BookSlice, type EventsOn, type Origin, originOf, sessionReader, sessionsBefore } from "./slices.ts";
 
-const SLICES = columnsOf({ slice: "double", symbol: "text", session: "date", void_before: "double" });
+const SLICES = columnsOf({ slice: "double", symbol: "text", session: "date" });
+const VOIDS = columnsOf({ slice: "double", first: "double", last: "double" });
 
 interface Work extends Computation<DepthSettings> {
   eventsOn: EventsOn;
   coverageOn: CoverageOn;
   levels: Levels;
   /** The rows of `SLICES` so far. */
-  slices: [slice: number, symbol: string, session: Day, voidBefore: number][];
+  slices: [slice: number, symbol: string, session: Day][];
+  /** Those of `VOIDS`: times that were written, and then proved wrong. */
+  voids: [slice: number, first: number, last: number][];
 }
 
 export async function buildDepth(batch: Computation<DepthSettings>): Promise<Computed> {
   const { settings, partitions, connection } = batch;
   const eventsOn = sessionReader(batch);
   const coverageOn = coverageReader(batch, eventsOn);
-  const work: Work = { ...batch, eventsOn, coverageOn, levels: await Levels.open(connection), slices: [] };
+  const work: Work = { ...batch, eventsOn, coverageOn, levels: await Levels.open(connection), slices: [], voids: [] };
   const problems: DerivedProblem[] = [];
   try {
-    for (const { span, facts } of partitions) {
+    for (const { span } of partitions) {
       const session = sessionOn(keptCalendar(settings.shape.calendar!), span.from);
       const events = await eventsOn(span.from);
       if (session && events)
-        problems.push(
-          ...problemsOf(settings, session, events, await replaySession(work, session, (facts ?? []) as Remark[])),
-        );
+        problems.push(...problemsOf(settings, session, events, await replaySession(work, session)));
     }
   } finally {
     work.levels.close();
@@ -53,22 +53,18 @@ export async function buildDepth(batch: Computation<DepthSettings>): Promise<Com
   const query = `
     select symbol, make_timestamp_ms(time::bigint) as ts, level, ${sides.join(", ")}, session
     from ${LEVELS} join (${await selectRows(connection, SLICES, work.slices)}) using (slice)
-    where time >= void_before`;
+    anti join (${await selectRows(connection, VOIDS, work.voids, "voids")}) voids
+      on voids.slice = ${LEVELS}.slice and time between voids.first and voids.last`;
   return { query, isMade: true, problems };
 }
 
 /** One symbol's book is held at a time. */
-async function replaySession(work: Work, session: Session, remarks: Remark[]): Promise<Replayed[]> {
+async function replaySession(work: Work, session: Session): Promise<Replayed[]> {
   const { settings, connection, view, eventsOn, levels, slices } = work;
   const { day } = session;
   const own = (await eventsOn(day))!;
   const grid = gridOf(settings, session, own.feed);
   const earlier = sessionsBefore(settings, day);
-  const silent = new Map<Day, Silences>();
-  for (const one of [session, ...earlier].filter((one) =>
-    remarks.some((remark) => remark.day === one.day && remark.isIncomplete),
-  ))
-    silent.set(one.day, await silencesOn(connection, view(settings.from), one));
   const sequels = await sequelsOf(work, earlier.at(-1)?.day ?? day, day);
   const runs: (Run & { slice: BookSlice; origin: Origin })[] = [];
   for (const slice of own.slices.values()) {
@@ -85,12 +81,13 @@ async function replaySession(work: Work, session: Session, remarks: Remark[]): P
     if (!current) {
       const days = origin.runs.map((one) => one.day);
       const bridges = new Bridges(days, work.coverageOn);
+      const held = await Promise.all(days.map(eventsOn));
       const replay = new Replay({
         grid,
         since: slice.first,
         levels: settings.levels,
         hole: origin.hole,
-        silences: days.flatMap((one) => silent.get(one)?.(symbol) ?? []),
+        silences: held.flatMap((one) => one!.slices.get(symbol)!.silences()),
         bridge: bridges.bridge,
         patience: patienceOf(slice),
         withoutSnapshot: settings.withoutSnapshot,
@@ -107,9 +104,10 @@ async function replaySession(work: Work, session: Session, remarks: Remark[]): P
     if (run.day === day) current.played += end - start;
     if (current.played < slice.events) continue;
     replay.finish(await endingOf(work, session, slice, sequels.get(`${day} ${symbol}`)));
-    const { times, outages, assumed, isStopped, voidBefore } = replay;
+    const { times, outages, assumed, isStopped, voids } = replay;
     replayed.push({ symbol, times, outages, assumed, isStopped });
-    slices.push([slices.length, symbol, day, voidBefore]);
+    for (const times of voids) work.voids.push([slices.length, ...times]);
+    slices.push([slices.length, symbol, day]);
     current = undefined;
   }
   return replayed;
@@ -121,7 +119,7 @@ async function endingOf(work: Work, session: Session, slice: BookSlice, sequel: 
   if (slice.lastShared !== null && (await work.coverageOn(session.day))!.coverage.lacksAfter(slice.lastShared))
     return { sequel: { time: feed.last, shows: "lost", top: null } };
   const isInDoubt = sequel !== undefined && endsInDoubt(slice, session, sequel.time);
-  return { sequel, isInDoubt, stop: stopOf(slice, feed, session) };
+  return { sequel, isInDoubt, stop: slice.stop };
 }
 
 /** Of the sessions between two days, by day and symbol. Where there are two, a loss counts. */

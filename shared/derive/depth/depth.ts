@@ -8,8 +8,8 @@ import { datasetName } from "../../dataset/values.ts";
 import { columnsOf } from "../../table/table.ts";
 import { type DerivedKind, tablesByName } from "../kind.ts";
 import { depthChecks } from "./checks.ts";
-import { remarksOn } from "./incomplete.ts";
 import { losses, lossesOf, lossesReached } from "./losses.ts";
+import { remarksOn } from "./remarks.ts";
 import type { DepthSettings } from "./settings.ts";
 import { eventsReached } from "./slices.ts";
 

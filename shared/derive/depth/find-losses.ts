@@ -11,7 +11,7 @@ import { Bridges, coverageReader } from "./bridge.ts";
 import { EVENT_TIME, type Run, readEvents } from "./events.ts";
 import { Replay } from "./replay.ts";
 import { LOSSES, type LossesSettings, type Sequel } from "./settings.ts";
-import { endsInDoubt, stopOf } from "./silence.ts";
+import { endsInDoubt } from "./silence.ts";
 import { sessionReader, sessionsBefore } from "./slices.ts";
 
 /** A row that the chain goes by. */
@@ -50,7 +50,7 @@ export async function findLosses(batch: Computation<LossesSettings>): Promise<Co
         firsts.delete(symbol);
         if (!first) continue;
         const shows = await numbersShow(last, first, new Bridges(days, coverageOn));
-        const isStopped = stopOf(slice, held.feed, session) !== undefined;
+        const isStopped = slice.stop !== undefined;
         if (shows === "lost" || (shows && own && isStopped))
           rows.push([symbol, span.from, day, first.time, shows, null]);
         else if (

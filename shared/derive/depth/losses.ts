@@ -5,7 +5,7 @@
 
 import type { Span } from "../../base/span.ts";
 import { type Builder, type Input, type Reach, tablesByName } from "../kind.ts";
-import { remarksOn } from "./incomplete.ts";
+import { remarksOn } from "./remarks.ts";
 import { type DepthSettings, LOSSES, type LossesSettings } from "./settings.ts";
 import { eventsReached, sessionsAfter, sessionsBefore } from "./slices.ts";
 

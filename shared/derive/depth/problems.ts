@@ -7,7 +7,6 @@ import type { Session } from "../../calendar/types.ts";
 import type { DerivedProblem } from "../kind.ts";
 import type { Cause, Outage } from "./replay.ts";
 import type { DepthSettings } from "./settings.ts";
-import { stopsEarly } from "./silence.ts";
 import type { SessionEvents } from "./slices.ts";
 
 /** How the replay of one symbol's session went. */
@@ -31,7 +30,8 @@ const CAUSES: Record<Cause, (at: number) => string> = {
   "no-snapshot": (at) =>
     `the events start with no snapshot, and that of ${formatTime(at)} changes a book that was there before them`,
   "missing-session": (at) => `the events since the last snapshot lack all or the end of ${formatDay(at)}`,
-  "missing-part": (at) => `a part of the events has not come, and there are none for a while after ${formatTime(at)}`,
+  silence: (at) =>
+    `there are no changes for far too long after ${formatTime(at)}, and nothing shows that none were lost`,
   unfinished: (at) => `the event that starts at ${formatTime(at)} is left unfinished`,
 };
 
@@ -61,7 +61,10 @@ export function problemsOf(
             message,
             remedy: `Ask the vendor for the whole of the events in ${settings.from}.`,
           };
-        const remedy = `${WITH_SNAPSHOT} For the levels of just the orders that the file shows, set withoutSnapshot: partial.`;
+        const unlike = settings.withoutSnapshot
+          ? "The book did not start empty, as withoutSnapshot has it, or events were lost. "
+          : "";
+        const remedy = `${unlike}${WITH_SNAPSHOT} For the levels of just the orders that the file shows, set withoutSnapshot: partial.`;
         return { ...about, severity: isBlank ? "error" : "warning", rule: "no-snapshot", message, remedy };
       },
     );
@@ -82,11 +85,11 @@ export function problemsOf(
 function stoppedFeeds(
   { from }: DepthSettings,
   session: Session,
-  { feed, slices }: SessionEvents,
+  { feed, isStopped, slices }: SessionEvents,
   replays: Replayed[],
 ): DerivedProblem[] {
-  const books = replays.flatMap(({ symbol, isStopped }) => (isStopped ? slices.get(symbol)! : []));
-  const stopped = books.length > 0 && stopsEarly(feed, session) ? [{ ...feed, symbol: null }] : books;
+  const books = replays.flatMap((own) => (own.isStopped ? slices.get(own.symbol)! : []));
+  const stopped = books.length > 0 && isStopped ? [{ ...feed, symbol: null }] : books;
   return stopped.map(({ symbol, events, last }) => ({
     session: session.day,
     symbol,

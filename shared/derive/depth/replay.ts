@@ -8,22 +8,16 @@ import { Book } from "./book.ts";
 import type { Events } from "./events.ts";
 import { placeOf } from "./grid.ts";
 import type { DepthSettings, Sequel } from "./settings.ts";
+import type { Silence } from "./silence.ts";
 
 /** Why a book has no levels. */
 export type Cause =
-  | "gap"
-  | "stale"
-  | "unknown-order"
-  | "repeated-order"
-  | "no-snapshot"
-  | "missing-session"
-  | "missing-part"
-  | "unfinished";
+  "gap" | "stale" | "unknown-order" | "repeated-order" | "no-snapshot" | "missing-session" | "silence" | "unfinished";
 
 /** The times of the grid from `first` to `last`, which have no levels. */
 export interface Outage {
   cause: Cause;
-  /** The time of the event that showed it. With `missing-session` that session, and with `missing-part` when that starts. */
+  /** The time of the event that showed it. With `missing-session` that session, and with `silence` when that starts. */
   at: number | Day;
   first: number;
   last: number;
@@ -37,8 +31,8 @@ export interface ReplayOptions {
   /** How many are shown. Only those are held against a snapshot. */
   levels: number;
   hole?: Day | undefined;
-  /** In order, the times after which a part of the feed has not come. */
-  silences?: number[];
+  /** In order. */
+  silences?: Silence[];
   bridge?: Bridge;
   /** See `patienceOf`. */
   patience?: number;
@@ -51,7 +45,7 @@ export interface Ending {
   sequel?: Sequel | undefined;
   /** The silence until the close is long enough for the sequel's snapshot to be held against the book. */
   isInDoubt?: boolean;
-  /** See `stopOf`. */
+  /** See `BookSlice`. */
   stop?: number | undefined;
 }
 
@@ -62,8 +56,10 @@ type Basis = "none" | "earlier" | "own";
 interface Trial {
   book: Book;
   basis: Basis;
-  /** The time of its last change, and those of the snapshot's first and last row. */
-  changed: number;
+  /** Only a snapshot that agrees can save it. */
+  isHole: boolean;
+  /** The time up to which it is not in doubt, and those of the snapshot's first and last row. */
+  since: number;
   start: number;
   end: number;
 }
@@ -73,8 +69,8 @@ type Stretch = [events: Events, start: number, end: number, isOwn: boolean];
 
 export class Replay {
   readonly outages: Outage[] = [];
-  /** What was shown before this time has since proved wrong. */
-  voidBefore = 0;
+  /** Times that were shown, and have since proved wrong. */
+  readonly voids: [first: number, last: number][] = [];
   /** How many times were shown of a book that is only taken to have started empty. */
   assumed = 0;
   /** The levels end early, because the feed does. */
@@ -91,6 +87,9 @@ export class Replay {
   private readonly chain: Chain;
   /** The place of the next of `silences`. */
   private silence = 0;
+  /** The silences since the last change, and the earlier ones since the snapshot. No numbers account for either. */
+  private open: Silence[] = [];
+  private suspects: Silence[] = [];
   /** The rows of an event or snapshot that earlier pages left unfinished. */
   private pending: Stretch[] = [];
   /** The time of the last row that was applied. */
@@ -103,7 +102,7 @@ export class Replay {
     this.chain = new Chain(options.bridge ?? (() => false));
     this.start = placeOf(options.grid, options.since);
     this.next = this.start;
-    this.basis = options.withoutSnapshot === "empty" ? "own" : "none";
+    this.basis = "none";
     if (options.hole !== undefined) this.stop("missing-session", options.hole);
   }
 
@@ -119,12 +118,14 @@ export class Replay {
     let from = start;
     for (let i = start; i < end; i++) {
       if (this.trial && time[i]! > this.trial.end) this.settle();
-      for (; this.silence < silences.length && time[i]! > silences[this.silence]!; from = i) this.fallSilent();
+      for (; this.silence < silences.length && time[i]! > silences[this.silence]!.start; this.silence++)
+        if (this.changed > -Infinity) this.open.push(silences[this.silence]!);
       if (this.chain.breaks(events, i) || action[i] === ACTION.gap) {
         // What was lost may have come at any time since the last event.
-        this.lose("gap", time[i]!, this.reached);
+        this.lose("gap", time[i]!, Math.min(this.reached, this.open[0]?.start ?? Infinity));
         from = i;
       }
+      if (this.open.length > 0) this.endSilences(action[i]!);
       if (action[i] === ACTION.clear && isOwn) this.trial ??= this.trialBefore(time[i]!);
       // The book stays as it was until the last row of an event or a snapshot.
       if (unfinished[i]) continue;
@@ -142,9 +143,8 @@ export class Replay {
   }
 
   finish({ sequel, isInDoubt, stop }: Ending): void {
-    const { silences = [], levels } = this.options;
+    const { levels } = this.options;
     this.settle();
-    while (this.silence < silences.length) this.fallSilent();
     const since = this.pendingSince();
     if (since !== undefined) this.lose("unfinished", since, since - 1);
     const agrees = !this.outage && sequel?.top === this.book.top(levels);
@@ -152,15 +152,33 @@ export class Replay {
     else if (sequel?.top && isInDoubt && !agrees) this.lose("stale", sequel.time, this.reached);
     else this.isStopped = stop !== undefined && sequel?.shows !== "whole" && !agrees;
     this.showBefore(this.isStopped ? stop! + 1 : Infinity);
+    if (this.isStopped) this.takeBack(stop!);
+  }
+
+  /** A row has come after a silence. A trade ends none, unless its number does, and a snapshot has yet to be tried. */
+  private endSilences(action: number): void {
+    if (this.chain.isLinked) this.open = [];
+    if (action > ACTION.clear) return;
+    this.suspects.push(...this.open);
+    const hole = this.open.find(({ isHole }) => isHole);
+    this.open = [];
+    if (hole && action !== ACTION.clear) this.lose("silence", hole.start, hole.start);
   }
 
   /** A snapshot tests a book that is only taken to have started empty, or whose silence no numbers account for. */
   private trialBefore(start: number): Trial | undefined {
     const { book, basis, changed, options } = this;
     if (this.outage || changed === -Infinity) return undefined;
+    // A feed that comes back may send some updates, or other books, before this one's snapshot.
+    const recent = this.suspects.filter(({ end, length, isHole }) => isHole || start - end <= length);
     const isSilent = start - changed > (options.patience ?? Infinity) && !this.chain.isLinked;
-    const isDoubted = basis === "none" ? !options.withoutSnapshot : isSilent;
-    return isDoubted ? { book, basis, changed, start, end: Infinity } : undefined;
+    if (!isSilent && recent.length === 0 && !this.isAssumed(basis)) return undefined;
+    const since = Math.min(isSilent || recent.length === 0 ? changed : Infinity, recent[0]?.start ?? Infinity);
+    return { book, basis, isHole: recent.some(({ isHole }) => isHole), since, start, end: Infinity };
+  }
+
+  private isAssumed(basis: Basis): boolean {
+    return basis === "none" && !this.options.withoutSnapshot;
   }
 
   /** Shows or withholds the times that waited for a snapshot. An empty one is a reset, and says nothing of the past. */
@@ -170,11 +188,11 @@ export class Replay {
     if (!trial || trial.end === Infinity) return;
     const [before, after] = [trial.book, book].map((own) => own.top(this.options.levels));
     [this.book, this.basis, this.outage] = [trial.book, trial.basis, undefined];
-    if (after && after !== before) {
-      this.showBefore(trial.changed + 1);
-      if (trial.basis === "none") this.doubt("unknown-order", trial.start);
-      else this.stop("stale", trial.start);
-    }
+    // A partial book differs from any snapshot.
+    const differs = after !== "" && after !== before && !this.isPartial;
+    if (differs && this.isAssumed(trial.basis)) this.doubt("unknown-order", trial.start);
+    else if (differs) this.breakAfter(trial.since, "stale", trial.start);
+    else if (trial.isHole && after !== before) this.breakAfter(trial.since, "silence", trial.since);
     this.showUpTo(trial.end, trial.start);
     [this.book, this.basis, this.outage] = [book, basis, outage];
   }
@@ -193,17 +211,24 @@ export class Replay {
     this.outage = outage;
   }
 
-  private fallSilent(): void {
-    const time = this.options.silences![this.silence++]!;
-    this.lose("missing-part", time, time);
-  }
-
   /** The book is known up to `until`, and no further. */
   private lose(cause: Cause, at: number, until: number): void {
     this.settle();
-    this.showBefore(until + 1);
     this.pending = [];
-    if (!this.outage) this.stop(cause, at);
+    if (!this.outage) this.breakAfter(until, cause, at);
+  }
+
+  private breakAfter(until: number, cause: Cause, at: number): void {
+    this.showBefore(until + 1);
+    this.withhold(this.stop(cause, at), this.takeBack(until));
+  }
+
+  /** Voids what was shown after a time, and gives the place at which that starts. */
+  private takeBack(until: number): number {
+    const { grid } = this.options;
+    const from = Math.min(this.next, Math.max(this.start, placeOf(grid, until + 1)));
+    if (from < this.next) this.voids.push([grid[from]!, grid[this.next - 1]!]);
+    return from;
   }
 
   private apply({ time, action, side, price, size, ids }: Events, start: number, end: number, isOwn: boolean): void {
@@ -222,7 +247,7 @@ export class Replay {
           this.doubt("unknown-order", time[i]!);
       } else if (code === ACTION.set) {
         // Updates of levels never show what they leave out, so only a snapshot can vouch for them.
-        if (this.basis === "none") this.doubt("no-snapshot", time[i]!);
+        if (this.isAssumed(this.basis)) this.doubt("no-snapshot", time[i]!);
         this.book.set(side[i]!, price[i]!, size[i]!);
       }
     }
@@ -254,6 +279,7 @@ export class Replay {
     this.book = new Book();
     this.basis = isOwn ? "own" : "earlier";
     this.outage = undefined;
+    this.suspects = [];
   }
 
   private stop(cause: Cause, at: number): Outage {
@@ -261,13 +287,22 @@ export class Replay {
     return this.outage;
   }
 
+  private get isPartial(): boolean {
+    return this.basis === "none" && this.options.withoutSnapshot === "partial";
+  }
+
   /** An event does not fit the book. Without a snapshot in this session, the book may have been wrong from the start. */
   private doubt(cause: Cause, time: number): void {
-    if (this.basis === "none" && this.options.withoutSnapshot === "partial") return;
-    const outage = this.stop(this.basis === "none" && cause === "unknown-order" ? "no-snapshot" : cause, time);
-    if (this.basis === "own") return;
-    this.withhold(outage, this.start);
-    this.voidBefore = time;
+    if (this.isPartial) return;
+    if (this.basis === "own") {
+      // The loss is laid to the longest silence, or to an earlier one that is much like it.
+      const longest = this.suspects.reduce((most, { length }) => Math.max(most, length), 0);
+      const silence = this.suspects.find(({ length }) => 2 * length >= longest);
+      this.withhold(this.stop(cause, time), this.takeBack(silence?.start ?? time));
+      return;
+    }
+    const isUnfounded = this.basis === "none" && cause === "unknown-order";
+    this.withhold(this.stop(isUnfounded ? "no-snapshot" : cause, time), this.takeBack(-Infinity));
     this.assumed = 0;
   }
 }

@@ -1,3 +1,5 @@
+import type { Day } from "../../base/day.ts";
+import type { Messages } from "../../dataset/provenance.ts";
 import { columnsOf } from "../../table/table.ts";
 import type { DerivedSettings } from "../kind.ts";
 
@@ -18,6 +20,16 @@ export interface DepthSettings extends DerivedSettings {
 
 export interface LossesSettings extends DerivedSettings, Pick<DepthSettings, "from" | "lookback" | "levels"> {
   kind: "book-losses";
+}
+
+/** What `run` says of a session: that it lacks a part, whether or not a person accepts that, or that it is an extract. */
+export type Lack = "part" | "extract";
+
+/** What the manifest says of a session beyond its rows. */
+export interface Remark {
+  day: Day;
+  lack?: Lack;
+  unloaded: Messages[];
 }
 
 /** What a later session's first rows, at `time`, show of a symbol's book after its last event of an earlier one. */

@@ -8,13 +8,22 @@ import { stretchesOf } from "../../calendar/breaks.ts";
 import { keptCalendar } from "../../calendar/calendar.ts";
 import { sessionOn } from "../../calendar/grid.ts";
 import type { Session } from "../../calendar/types.ts";
-import { dateLiteral } from "../../table/duckdb.ts";
+import { dateLiteral, readObjects } from "../../table/duckdb.ts";
 import type { Computation, Reach } from "../kind.ts";
 import { EVENT_TIME, type Run } from "./events.ts";
-import type { DepthSettings } from "./settings.ts";
-import { type Feed, type Habit, stopOf } from "./silence.ts";
+import type { DepthSettings, Lack, Remark } from "./settings.ts";
+import {
+  type Feed,
+  type Habit,
+  HOLE,
+  MOST_HOLES,
+  type Silence,
+  silencesOfBook,
+  silencesOfFeed,
+  UNUSUAL,
+} from "./silence.ts";
 
-export interface BookSlice extends Habit {
+export interface BookSlice extends Habit, Feed {
   symbol: string;
   /** The `seq` of its first and its last snapshot, if it has any. */
   firstClear: number | null;
@@ -22,10 +31,16 @@ export interface BookSlice extends Habit {
   isNumbered: boolean;
   /** The last of its numbers, if those count the messages of whole files. */
   lastShared: number | null;
+  /** In order, its own and the whole feed's that end before the close. */
+  silences(): Silence[];
+  /** The start of a hole from which it does not come back in this session. */
+  stop: number | undefined;
 }
 
 export interface SessionEvents {
   feed: Feed;
+  /** The events of all symbols end in a hole. */
+  isStopped: boolean;
   /** In the order of the files. */
   slices: Map<string, BookSlice>;
 }
@@ -33,20 +48,59 @@ export interface SessionEvents {
 /** Undefined for a session with no events. Each is read once, and only if it is asked for. */
 export type EventsOn = (day: Day) => Promise<SessionEvents | undefined>;
 
-export function sessionReader({ settings, connection, view }: Computation<Reaching & { from: string }>): EventsOn {
+export function sessionReader({
+  settings,
+  partitions,
+  connection,
+  view,
+}: Computation<Reaching & { from: string }>): EventsOn {
   const known = new Map<Day, ReturnType<EventsOn>>();
   const calendar = keptCalendar(settings.shape.calendar!);
+  const remarks = partitions.flatMap(({ facts }) => (facts ?? []) as Remark[]);
   return (day) =>
     remember(known, day, async () => {
       const session = sessionOn(calendar, day);
-      return session && readSession(connection, view(settings.from), session);
+      const lack = remarks.find((remark) => remark.day === day)?.lack;
+      return session && readSession(connection, view(settings.from), session, lack);
     });
 }
 
-async function readSession(connection: DuckDBConnection, view: string, session: Session): ReturnType<EventsOn> {
-  const isOpen = stretchesOf(session).map(({ start, end }) => `(before >= ${start} and first < ${end})`);
-  const found = await connection.runAndReadAll(`
-    with seconds as (
+type Summed = Omit<BookSlice, "silences" | "stop">;
+
+async function readSession(
+  connection: DuckDBConnection,
+  view: string,
+  session: Session,
+  lack: Lack | undefined,
+): ReturnType<EventsOn> {
+  const [feed, ...books] = await readObjects<Summed>(connection, selectHabits(view, session));
+  if (!feed) return undefined;
+  const byBook = books.map((book) => silencesOfBook(book, session, lack));
+  const shared = silencesOfFeed(feed, byBook.flat(), session, lack);
+  const slices = books.map((book, i): [string, BookSlice] => {
+    const own = byBook[i]!;
+    const all = (): Silence[] => [...own, ...shared].sort((a, b) => a.start - b.start);
+    // Numbers vouch for the time up to its last row, and those that count all symbols up to the feed's.
+    const stops = ({ start, end, isHole }: Silence): boolean =>
+      isHole &&
+      (end === Infinity || (book.lastShared === null && start >= (book.isNumbered ? book.last : book.changed)));
+    const starts = all()
+      .filter(stops)
+      .map(({ start }) => start);
+    const stop = starts.length > 0 ? Math.max(Math.min(...starts), book.isNumbered ? book.last : 0) : undefined;
+    return [book.symbol, { ...book, stop, silences: () => all().filter(({ end }) => end < Infinity) }];
+  });
+  const isStopped = shared.some(({ end, isHole }) => isHole && end === Infinity);
+  return { feed, isStopped, slices: new Map(slices) };
+}
+
+/** A row for the whole feed, whose symbol is null, and then one for each book. */
+function selectHabits(view: string, session: Session): string {
+  const regular = stretchesOf(session).map(
+    ({ start, end }) => `greatest(0, least(first, ${end}) - greatest(before, ${start}))`,
+  );
+  return `
+    with own as materialized (
       select symbol, count(*) as events, min(time) as first, max(time) as last,
         min(seq) filter (action = 'clear') as first_clear, max(seq) filter (action = 'clear') as last_clear,
         bool_or(action not in ('trade', 'fill', 'none', 'gap')) as changes,
@@ -54,24 +108,36 @@ async function readSession(connection: DuckDBConnection, view: string, session: 
       from (select *, ${EVENT_TIME} as time from ${view} where session = ${dateLiteral(session.day)})
       group by symbol, time // 1000
     ),
-    pauses as (
-      select *, if(changes and first_clear is null and (${isOpen.join(" or ")}), first - before, null) as pause
+    seconds as (
+      select *, changes and first_clear is null as is_update from own union all by name
+      select sum(events)::bigint as events, min(first) as first, max(last) as last, bool_or(changes) as changes,
+        bool_or(changes and first_clear is null) as is_update
+      from own group by own.first // 1000
+    ),
+    pauses as materialized (
+      select *, if(changes, ${regular.join(" + ")}, 0)::double as length, if(length = first - before, length, null) as pause
       from (select *, lag(last) over (partition by symbol, changes order by first) as before from seconds)
+    ),
+    habits as materialized (
+      select symbol, sum(events)::double as events, min(first)::double as first, max(last)::double as last,
+        min(first_clear)::double as "firstClear", max(last_clear)::double as "lastClear",
+        sum(numbered) > 0 as "isNumbered", arg_max(last_shared, first) as "lastShared",
+        coalesce(max(last) filter (changes), max(last))::double as changed,
+        count(pause) filter (is_update)::double as updates, coalesce(quantile_disc(pause, 0.9) filter (is_update), 0) as usual,
+        count(pause)::double as pauses, coalesce(max(pause, ${MOST_HOLES + 1}), []) as longest
+      from pauses group by symbol
+    ),
+    longs as (
+      select p.symbol, list({start: coalesce(before, ${session.open})::double, "end": p.first::double, length: length} order by p.first) as long
+      from pauses p join habits h on p.symbol is not distinct from h.symbol
+      where length > ${UNUSUAL.least} and (
+        (updates >= ${UNUSUAL.after} and length > ${UNUSUAL.times} * usual)
+        or (length >= ${HOLE.least} and (p.symbol is null or length > longest[-1]))
+      )
+      group by p.symbol
     )
-    select symbol, sum(events)::double as events, min(first)::double as first, max(last)::double as last,
-      min(first_clear)::double as "firstClear", max(last_clear)::double as "lastClear",
-      sum(numbered) > 0 as "isNumbered", arg_max(last_shared, first) as "lastShared", count(pause)::double as pauses,
-      coalesce(quantile_disc(pause, 0.9), 0)::double as usual, coalesce(max(pause), 0)::double as longest
-    from pauses group by symbol order by symbol`);
-  const slices = found.getRowObjectsJS() as unknown as BookSlice[];
-  if (slices.length === 0) return undefined;
-  const feed = { events: 0, first: Infinity, last: -Infinity };
-  for (const { events, first, last } of slices) {
-    feed.events += events;
-    feed.first = Math.min(feed.first, first);
-    feed.last = Math.max(feed.last, last);
-  }
-  return { feed, slices: new Map(slices.map((slice) => [slice.symbol, slice])) };
+    select h.*, coalesce(long, []) as long from habits h left join longs l on h.symbol is not distinct from l.symbol
+    order by h.symbol nulls first`;
 }
 
 type Reaching = Pick<DepthSettings, "shape" | "lookback">;
@@ -127,11 +193,9 @@ export async function originOf(
   if (slice.firstClear === 0) return { runs: [own] };
   const runs = [own];
   let hole: Day | undefined;
-  for (const session of earlier) {
-    const { day } = session;
-    const held = await eventsOn(day);
-    const before = held?.slices.get(symbol);
-    if (!before || (stopOf(before, held!.feed, session) !== undefined && !isWhole(day))) hole ??= day;
+  for (const { day } of earlier) {
+    const before = (await eventsOn(day))?.slices.get(symbol);
+    if (!before || (before.stop !== undefined && !isWhole(day))) hole ??= day;
     if (!before) continue;
     runs.unshift({ symbol, day, from: before.lastClear ?? 0, to: before.events, isNumbered: before.isNumbered });
     if (before.lastClear !== null) return hole === undefined ? { runs } : { runs: [own], hole };

@@ -157,7 +157,8 @@ export class Chain {
     this.since = time;
     this.wasShared = rows.shared![i] === 1;
     if (isClear) this.overlapUntil = time + MINUTE;
-    this.isLinked = message >= last && previous === last;
+    // `previous` passes over trades, which a setting may drop.
+    this.isLinked = message > last ? previous <= last : message === last && previous === last;
     // Numbers that start again must do so from the first.
     if (!(message > last)) return message < last && time > this.overlapUntil && previous > 0 && previous < message;
     if (!(previous > last)) return false;

@@ -1,0 +1,50 @@
+/** What the manifest says of a book's sessions beyond their rows. */
+
+import type { Span } from "../../base/span.ts";
+import { type Revision, revisionLog } from "../../dataset/logs.ts";
+import type { Ports } from "../../dataset/ports.ts";
+import type { StoredProblem } from "../../dataset/problem.ts";
+import { readDecisionsInForce } from "../../partition/decided.ts";
+import { firstDayOf, readSummaries } from "../../partition/summary.ts";
+import { readHeads, readPasts } from "../../store/commit.ts";
+import type { Entry } from "../../store/ports.ts";
+import { partitioning } from "../../table/partitioning.ts";
+import type { DepthSettings, Remark } from "./settings.ts";
+import { sessionsBefore } from "./slices.ts";
+
+/** For each span, the remarks on the sessions that it reads, if there are any. */
+export async function remarksOn(
+  ports: Ports,
+  settings: Pick<DepthSettings, "shape" | "lookback" | "from">,
+  spans: Span[],
+): Promise<(Remark[] | undefined)[]> {
+  const reached = spans.map(({ from }) => [from, ...sessionsBefore(settings, from).map(({ day }) => day)]);
+  const names = [...new Set(reached.flat())].map((day) => partitioning("day").of(day));
+  const heads = (await readHeads(ports, revisionLog(settings.from), names)).flatMap((head) => head ?? []);
+  const remarks: Remark[] = [];
+  for (const [i, { findings, extracts, unloaded = [] }] of (await readSummaries(ports.store, heads)).entries()) {
+    const isIncomplete = findings.some(lacksPart) || (await isAccepted(ports, settings.from, heads[i]!));
+    const lack = isIncomplete ? "part" : extracts && "extract";
+    if (lack || unloaded.length > 0) remarks.push({ day: firstDayOf(heads[i]!.name), ...(lack && { lack }), unloaded });
+  }
+  return reached
+    .map((days) => days.flatMap((day) => remarks.find((remark) => remark.day === day) ?? []))
+    .map((own) => (own.length > 0 ? own : undefined));
+}
+
+function lacksPart({ rule, symbol }: StoredProblem): boolean {
+  return rule === "incomplete-session" && !symbol;
+}
+
+/** To accept a gap does not fill it. A decision names no rule, so that is looked up in the entries with these rows. */
+async function isAccepted(ports: Ports, book: string, head: Entry<Revision>): Promise<boolean> {
+  const { inputs, revision } = head.body;
+  if (inputs.decisions === 0) return false;
+  const [inForce] = await readDecisionsInForce(ports, book, [{ name: head.name, upTo: inputs.decisions }]);
+  const [past] = await readPasts(ports, revisionLog(book), [head]);
+  const summaries = await readSummaries(
+    ports.store,
+    past!.filter(({ seq }) => seq >= revision),
+  );
+  return summaries.some(({ findings }) => findings.some((found) => lacksPart(found) && inForce!.on(found)));
+}
