@@ -51,8 +51,9 @@ export interface PackedVersions extends Places, Record<"topic" | "rows" | "grade
   detail?: string;
   level: string;
   volume: string;
-  times?: Record<Exclude<keyof Times, "gaps" | "shape" | "outside">, number[]>;
+  times?: Record<Exclude<keyof Times, "gaps" | "shape" | "size" | "outside">, number[]>;
   shape?: string;
+  size?: string;
   outside?: number[][];
   lacking?: number[];
 }
@@ -110,6 +111,9 @@ export function packSlices(
     ...(versions.some(({ times }) => times?.shape) && {
       shape: packFloats(Float32Array, versions, ({ times }) => times?.shape ?? 0),
     }),
+    ...(versions.some(({ times }) => times?.size) && {
+      size: packFloats(Float32Array, versions, ({ times }) => times?.size ?? 0),
+    }),
     ...(versions.some(({ times }) => times?.outside) && {
       outside: [0, 1].map((side) => packSteps(versions, ({ times }) => times?.outside?.[side] ?? 0)),
     }),
@@ -148,6 +152,7 @@ export function unpackVersions(
   );
   const lacking = unpackSteps(claims.lacking ?? []);
   const shape = unpackFloats(Float32Array, claims.shape ?? "");
+  const size = unpackFloats(Float32Array, claims.size ?? "");
   const [early, late] = claims.outside?.map(unpackSteps) ?? [];
   const versions: SliceVersion[] = [];
   for (let i = 0; i < symbol.length; i++) {
@@ -171,6 +176,7 @@ export function unpackVersions(
       lacking: claims.lacking && lacking[i] === 1,
     });
     if (shape[i]) versions[i]!.times!.shape = shape[i]!;
+    if (size[i]) versions[i]!.times!.size = size[i]!;
     if (early?.[i] || late?.[i]) versions[i]!.times!.outside = [early![i]!, late![i]!];
   }
   for (const [i, opening] of openings) versions[i]!.opening = opening;

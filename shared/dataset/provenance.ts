@@ -77,6 +77,8 @@ export interface Times extends Lulls {
   atLast: number;
   /** A fingerprint of some prices that does not depend on the date. Unset if they hardly vary. */
   shape?: number;
+  /** Of quotes and books, whose sizes are no volume: their mean. */
+  size?: number;
   /** How many rows are before the open and after the close, if any are. */
   outside?: [early: number, late: number];
 }

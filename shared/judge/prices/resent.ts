@@ -142,7 +142,7 @@ const OTHER_ROWS = { share: 0.1, power: 0.1 };
 
 /** Whether the volumes have their decimal point moved. At a split, the prices move too. */
 function isRescaled(a: SliceVersion, b: SliceVersion): boolean {
-  const ratio = a.volume / a.rows / (b.volume / b.rows);
+  const ratio = (a.times?.size ?? a.volume / a.rows) / (b.times?.size ?? b.volume / b.rows);
   return (
     isDecimalShift(ratio, a.rows === b.rows ? undefined : OTHER_ROWS.power) &&
     Math.abs(a.rows - b.rows) <= OTHER_ROWS.share * Math.max(a.rows, b.rows) &&
@@ -187,8 +187,8 @@ export function changedVolumes(
     if (!before || version.held || !isRescaled(version, before)) return [];
     moved ??= movedSlices(provenances, isRescaled);
     if (isAlone(version) || mends(version, before)) return [];
-    const [now, was] = [version.volume, before.volume];
-    const message = `the volume, ${grouped(rounded(now))}, is ${timesOf(now, was)} what was delivered before (${grouped(rounded(was))}), at the same prices`;
+    const [now, was] = [version, before].map(({ times, volume }) => times?.size ?? volume) as [number, number];
+    const message = `the ${version.times?.size ? "mean size" : "volume"}, ${grouped(rounded(now))}, is ${timesOf(now, was)} what was delivered before (${grouped(rounded(was))}), at the same prices`;
     return verdict(rules, "changed-unit", message);
   };
 }

@@ -25,6 +25,8 @@ export interface RowJudge {
   /** Each row's last price and its volume, which the rules about levels and neighbours go by. */
   price: Float64Array;
   volume: Float64Array;
+  /** Sizes that are offered and not traded, which only show a change of unit. */
+  sizes?: Float64Array;
   /** What a row does at that price, in a message: `closes at`. */
   priceVerb: string;
   /** How long a time a row covers, if any. */

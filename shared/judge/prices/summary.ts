@@ -13,7 +13,7 @@ import type { RowJudge } from "./slice-rules.ts";
 
 export function summarise(
   { dataset, dated, ts }: SlicedFile,
-  { price, volume }: RowJudge,
+  { price, volume, sizes }: RowJudge,
   session: Day,
   from: number,
   to: number,
@@ -25,7 +25,16 @@ export function summarise(
   const times = dated ? undefined : timesOf(dataset, ts.subarray(from, to), session);
   const shape = times && shapeOf(price, from, to, times.last - times.first);
   if (shape) times.shape = shape;
+  const size = times && sizes && meanOf(sizes, from, to);
+  if (size) times.size = size;
   return { level, volume: Math.fround(total), times, ...(jumps && { opening }) };
+}
+
+/** An empty side counts as 0. */
+function meanOf(sizes: Float64Array, from: number, to: number): number {
+  let total = 0;
+  for (let i = from; i < to; i++) total += sizes[i] || 0;
+  return Math.fround(total / (to - from));
 }
 
 /** Rows of the wrong session may be years off, and the manifest has 32 bits for a time. */

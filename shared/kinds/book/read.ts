@@ -139,6 +139,7 @@ function bookJudge(chunk: InOrder<BookDataset>, values: Rows, volume: Float64Arr
     positional: LINKS,
     price: traded,
     volume,
+    sizes: size,
     priceVerb: "trades at",
     flag(session, from, to) {
       let any = 0;

@@ -94,6 +94,7 @@ function quoteJudge(chunk: InOrder<QuoteDataset>, sides: Sides, unclear: Set<num
     values: { ...times, ...sides },
     price: mid,
     volume,
+    sizes: bid_size,
     priceVerb: "has its middle at",
     flag(session, from, to) {
       flagRepeats?.(from, to);

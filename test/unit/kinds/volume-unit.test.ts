@@ -68,3 +68,18 @@ test.each([
     expect(await lake.loaded()).toEqual(days.flat());
   }
 });
+
+test.each([
+  ["quotes", "bid,ask,bid_size,ask_size", (size) => `10,11,${size},${size}`],
+  ["book", "action,side,price,size", (size) => `set,bid,10,${size}`],
+])("%s that come again with sizes in shares for lots ask", async (kind, header, cells) => {
+  const file = (lot) =>
+    `ts,${header}\n${[1, 2, 3].map((i) => `${DATES[0]}T14:0${i}:00Z,${cells(i * lot)}\n`).join("")}`;
+  const name = `AAA_${DATES[0]}.csv`;
+  const lake = lakeOf(intradayDataset({ kind, interval: undefined, end: DATES[0] }), { [name]: file(1) });
+  expect(errorsOf(await lake.load())).toEqual([]);
+  lake.write(name, file(100));
+  expect(errorsOf(await lake.load())).toEqual(["changed-unit"]);
+  lake.write(name, file(3));
+  expect(errorsOf(await lake.load())).toEqual([]);
+});
