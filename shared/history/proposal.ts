@@ -36,7 +36,7 @@ export interface Proposal {
   obstacles: StoredProblem[];
   /** Slices that were left as an earlier decision about their symbol put them. */
   spared: Spot[];
-  retracted: Slice[];
+  retracted: (Slice & { hasProblem: boolean })[];
 }
 
 export interface Question {
@@ -186,7 +186,7 @@ function retract(proposal: Proposal, { versions, loaded, problems }: Case, isHel
     });
   }
   for (const other of others.values()) proposal.decisions.push(decided("remove", other));
-  proposal.retracted.push(versions[0]!);
+  proposal.retracted.push({ ...versions[0]!, hasProblem: problems.length > 0 });
   proposal.effects.push(effectOn(loaded ? "removed" : "silenced", versions[0]!, loaded?.rows ?? 0, problems));
 }
 

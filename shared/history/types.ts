@@ -1,10 +1,10 @@
-/** A false dividend may share its day with a true split, so `retract` takes one type of action at a time. */
+/** A false dividend may share its day with a true split, so `retract` can take one type of action at a time. */
 
 import { groupBy } from "../base/collections.ts";
 import { formatDay } from "../base/day.ts";
 import { UsageError } from "../base/errors.ts";
 import { spotKey } from "../dataset/problem.ts";
-import type { Slice } from "../table/rows.ts";
+import type { Proposal } from "./proposal.ts";
 import type { Deciding } from "./request.ts";
 
 export function topicOf({ dataset: { name, kind }, request: { type } }: Deciding): number | undefined {
@@ -14,10 +14,12 @@ export function topicOf({ dataset: { name, kind }, request: { type } }: Deciding
   return kind.types.indexOf(type);
 }
 
-/** Whoever names no symbol means all that those sessions have. */
-export function refuseSeveralTypes({ dataset: { kind }, request }: Deciding, retracted: Slice[]): void {
+/** Whoever follows the remedy for one action does not mean the sound ones of its day. With no symbol, all are meant. */
+export function refuseSeveralTypes({ dataset: { kind }, request }: Deciding, retracted: Proposal["retracted"]): void {
   if (!kind.types || request.symbol === undefined) return;
-  const several = [...groupBy(retracted, spotKey).values()].find(({ length }) => length > 1);
+  const several = [...groupBy(retracted, spotKey).values()].find(
+    (own) => new Set(own.map(({ hasProblem }) => hasProblem)).size > 1,
+  );
   if (!several) return;
   const options = several.map(({ topic }) => `--type ${kind.types![topic]}`).join(" or ");
   const { symbol, session } = several[0]!;

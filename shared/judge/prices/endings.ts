@@ -20,7 +20,7 @@ export interface Endings {
 }
 
 export function endingsIn({ calendar }: PriceDataset, timelines: Timelines, actionsOf: ActionsOf): Endings {
-  const openOn = (day: Day): number => sessionOn(calendar, day)?.open ?? Number.NaN;
+  const edgeOn = (day: Day, edge: "open" | "close"): number => sessionOn(calendar, day)?.[edge] ?? Number.NaN;
   let totals: Map<Day, number> | undefined;
   /** On a holiday's short session all symbols are quiet, so the others' fall is allowed for. */
   function hasFaded(symbol: string, before: Day): boolean {
@@ -40,12 +40,15 @@ export function endingsIn({ calendar }: PriceDataset, timelines: Timelines, acti
   /** A rule by which it had expired before that session is not its own. */
   function expiryFrom(symbol: string, day: Day): number | undefined {
     const expiry = expiryOf(calendar, symbol, day);
-    return expiry !== undefined && expiry >= openOn(day) ? expiry : undefined;
+    return expiry !== undefined && expiry >= edgeOn(day, "open") ? expiry : undefined;
   }
 
   return {
+    // A contract may expire before the hours that a vendor sends.
     hasEnded: (symbol, last, day) =>
-      isLastDay(symbol, last) || (expiryFrom(symbol, last) ?? Infinity) <= openOn(day) || hasFaded(symbol, day),
+      isLastDay(symbol, last) ||
+      (expiryFrom(symbol, last) ?? Infinity) <= edgeOn(day, "close") ||
+      hasFaded(symbol, day),
     endIn(symbol, day, isAmongOthers) {
       if (timelines.around(symbol, day).next) return Infinity;
       if (isLastDay(symbol, day)) return -Infinity;

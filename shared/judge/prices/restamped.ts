@@ -74,11 +74,19 @@ export function restampedDays(
     level[at] === level[at - 1] &&
     volume[at]! > 0 &&
     session[at]! - session[at - 1]! <= DAYS_AFTER;
+  /** Whether the bar that `at` repeats had moved in close and volume, as had the one before. Made-up bars often do not. */
+  function hadMoved(at: number, from: number): boolean {
+    let original = at;
+    while (original > from && isRepeat(original)) original--;
+    const moves = (own: number): boolean =>
+      own > from && level[own] !== level[own - 1] && volume[own] !== volume[own - 1];
+    return moves(original) && moves(original - 1);
+  }
   const repeats = new Map<Day, Map<string, number>>();
   for (const symbol of timelines.symbols()) {
     const { from, to } = timelines.of(symbol);
     for (let at = from + 1; at < to; at++) {
-      if (isRepeat(at)) remember(repeats, session[at]!, () => new Map()).set(symbol, at);
+      if (isRepeat(at) && hadMoved(at, from)) remember(repeats, session[at]!, () => new Map()).set(symbol, at);
     }
   }
   const suspects = [...repeats].filter(([, { size }]) => size >= MANY_SYMBOLS);

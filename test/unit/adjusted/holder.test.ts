@@ -17,7 +17,10 @@ function story(id, next) {
   const events = types.map((type) => ({ type, day: pick(4, 5, 6, 7, 8) })).sort((a, b) => a.day - b.day);
   let [price, shares, cash] = [100, 1, 0];
   for (const event of events) {
-    event.value = event.type === "split" ? pick(2, 4, 0.2) : price * pick(0.02, 0.25);
+    event.value =
+      event.type === "split"
+        ? pick(2, 4, 0.2)
+        : price * (event.type === "dividend" ? pick(0.02, 0.25) : pick(0.01, 0.1));
     if (event.type === "split") [price, shares] = [price / event.value, shares * event.value];
     else [price, cash] = [price - event.value, cash + event.value * shares];
   }

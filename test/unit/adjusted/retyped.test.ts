@@ -27,10 +27,12 @@ test("retracting a false dividend leaves the true split of its day", async () =>
   const retract = (dataset, ...more) =>
     cliOf(lake)("retract", dataset, DAYS[2], "--symbol", "X", "--reason", "False", ...more);
   const refusal = (text) => ({ status: 2, stderr: expect.stringContaining(text) });
+  lake.announce([...on("X", 1, "dividend 0.1"), ...on("X", 2, "split 4")]);
+  expect(told((await lake.run()).acts)).toContain("error missing-action X");
   expect(await retract("acts")).toMatchObject(refusal("--type dividend or --type split"));
   expect(await retract("acts", "--type", "cash")).toMatchObject(refusal("must be one of"));
   expect(await retract("bars", "--type", "split")).toMatchObject(refusal("is for actions"));
   expect(await retract("acts", "--type", "dividend")).toMatchObject({ status: 0 });
-  expect(await judgedRows(lake)).toEqual([`X ${DAYS[2]} split 4`]);
-  expect(await lake.column("X", "close")).toEqual([25, 25, 25]);
+  expect(await judgedRows(lake)).toEqual([`X ${DAYS[1]} dividend 0.1`, `X ${DAYS[2]} split 4`]);
+  expect(await lake.column("X", "close")).toEqual([24.975, 25, 25]);
 });

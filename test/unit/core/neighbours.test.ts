@@ -139,7 +139,15 @@ test("verdicts and bytes are the same in a backfill, night by night, and in any 
     },
   );
   await fc.assert(property, { seed: 1, numRuns: 30 });
-  expect([...fired].sort()).toEqual(["low-volume", "negative-volume", "price-jump", "price-spike", "thin-session"]);
+  expect([...fired].sort()).toEqual([
+    "incomplete-session",
+    "low-volume",
+    "negative-volume",
+    "price-jump",
+    "price-spike",
+    "silent-symbol",
+    "thin-session",
+  ]);
 });
 
 test.each([
