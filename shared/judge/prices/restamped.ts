@@ -19,13 +19,12 @@ function isUnusual(sessions: number, repeats: number): boolean {
   return sessions - repeats >= 2 && 2 * repeats < sessions;
 }
 
+function sumsAlike(a: SliceVersion, b: SliceVersion): boolean {
+  return a.rows === b.rows && Object.is(a.level, b.level) && Object.is(a.volume, b.volume);
+}
+
 function isCopy(a: SliceVersion, b: SliceVersion): boolean {
-  return (
-    a.times!.shape === b.times!.shape &&
-    a.rows === b.rows &&
-    Object.is(a.level, b.level) &&
-    Object.is(a.volume, b.volume)
-  );
+  return a.times!.shape === b.times!.shape && sumsAlike(a, b);
 }
 
 /** Each file's share of a slice is judged alone, since a file that is cut at midnight repeats only that. */
@@ -38,9 +37,9 @@ export function restampedSlices(
     Boolean(own.times?.shape && (hasPassed(own) || own.lacking)) &&
     !(i > 0 && all[i - 1]!.part.name === own.part.name && sameSlice(all[i - 1]!, own));
   let bySymbol: Map<string, SliceVersion[]> | undefined;
-  const originalOf = (own: SliceVersion, among: SliceVersion[]): SliceVersion | undefined =>
+  const originalOf = (own: SliceVersion, among: SliceVersion[], isLike = isCopy): SliceVersion | undefined =>
     among.find(
-      (other) => other.session < own.session && other.session >= own.session - DAYS_BEFORE && isCopy(own, other),
+      (other) => other.session < own.session && other.session >= own.session - DAYS_BEFORE && isLike(own, other),
     );
 
   return (version) => {
@@ -57,7 +56,9 @@ export function restampedSlices(
     );
     const others = near.filter(({ session }) => session !== version.session);
     const sessionsOf = (versions: SliceVersion[]): number => new Set(versions.map(({ session }) => session)).size;
-    if (!isUnusual(sessionsOf(others), sessionsOf(others.filter((own) => originalOf(own, others))))) return [];
+    // A made-up day stays a repeat though some of its prices are edited.
+    const repeats = others.filter((own) => originalOf(own, others, sumsAlike));
+    if (!isUnusual(sessionsOf(others), sessionsOf(repeats))) return [];
     const message = `its ${grouped(version.rows)} rows repeat those of ${formatDay(original.session)} in ${original.part.name}`;
     return verdict(rules, "repeated-file", message);
   };
