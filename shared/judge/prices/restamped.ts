@@ -14,9 +14,12 @@ import type { Timelines } from "./timelines.ts";
 /** A quiet symbol may repeat its close and volume by chance, but not so many on one day. */
 const MANY_SYMBOLS = 5;
 
+/** The rest of a week. */
+const FEWEST_OTHERS = 4;
+
 /** Made-up files may have the same rows every day. A repeat tells only where most sessions differ. */
 function isUnusual(sessions: number, repeats: number): boolean {
-  return sessions - repeats >= 2 && 2 * repeats < sessions;
+  return sessions >= FEWEST_OTHERS && 2 * repeats < sessions;
 }
 
 function sumsAlike(a: SliceVersion, b: SliceVersion): boolean {

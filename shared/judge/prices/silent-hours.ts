@@ -145,7 +145,19 @@ function holes(subject: Subject, others: Cover[]): Silence[] {
     const lacking = length * Math.min(silence.rows / silence.length, paceOf(other));
     return lacking >= many && standsOut(length, usual);
   };
-  return silences.filter((own) => own.rows >= many && holdsForHalf(others, (other) => standsOutFrom(own, other)));
+  const isWitness = (silence: Silence, other: Cover): boolean =>
+    silence.end < session.close - session.open || endsAsUsual(other, others);
+  return silences.filter(
+    (own) => own.rows >= many && holdsForHalf(others, (other) => standsOutFrom(own, other) && isWitness(own, other)),
+  );
+}
+
+/** Whether its rows stop at the close, or when those of another session do. An extract stops anywhere. */
+function endsAsUsual(cover: Cover, all: Cover[]): boolean {
+  const lacking = ({ atEnds }: Cover): number => atEnds.at(-1)!.length;
+  const isNear = (apart: number): boolean =>
+    !standsOut(Math.abs(apart) - (isWholeDay(cover.session) ? HOUR : 0), cover.wait);
+  return isNear(lacking(cover)) || all.some((other) => other !== cover && isNear(lacking(other) - lacking(cover)));
 }
 
 /** Trading is busy at the open and the close, so a file's ends tell of a shorter loss than its middle does. */

@@ -108,6 +108,16 @@ describe("a hole", () => {
     ]);
   });
 
+  test("is not taken from extracts that each stop at another hour", async () => {
+    const ends = ["14:30", "16:30", "18:00", "17:15", "14:20"];
+    expect(
+      await told(
+        WEEK.reduce((left, day, i) => cut(left, day, ends[i], "20:00"), rows),
+        { rules: { "thin-session": "off" } },
+      ),
+    ).toEqual([]);
+  });
+
   test("asks until the file comes whole", async () => {
     const lake = lakeFor(holed);
     expect(await lake.load()).toMatchObject({ attention: true });
