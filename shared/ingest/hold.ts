@@ -9,6 +9,7 @@ import { revisionLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import type { Provenance } from "../dataset/provenance.ts";
 import { isApi } from "../dataset/settings.ts";
+import { isDecimalShift } from "../judge/rescaled.ts";
 import { livesOf } from "../judge/symbols.ts";
 import type { RecordedDataset } from "../kinds/recorded.ts";
 import { isOnHeldBasis } from "../partition/basis/holds.ts";
@@ -96,9 +97,7 @@ function ruleAgainst({ dataset, rebases }: Weighing, one: Evidence, isPartial: b
   const { prices } = dataset.settings;
   const isBasis = isNewBasis(dataset, one);
   // Pounds for pence is far likelier than a split of 100, where nothing says that the vendor adjusts.
-  const tens = Math.abs(Math.log10(ratio));
-  const isDecimal =
-    prices === undefined && !isApi(dataset.settings) && tens > 1.5 && Math.abs(tens - Math.round(tens)) < 1e-3;
+  const isDecimal = prices === undefined && !isApi(dataset.settings) && isDecimalShift(ratio, 1e-3);
   if ((!isBasis || isDecimal) && !ends && isOtherUnit(dataset, ratio)) return "changed-unit";
   const isWindow =
     (isBreak && prices !== "raw") || (prices === undefined && sessions >= Math.max(FEWEST_IN_A_WINDOW, shared - 1));

@@ -5,6 +5,7 @@ import { isLaterName } from "../dataset/names.ts";
 import { OR_ACCEPT, type Rules, SLICE_STATUS, verdict } from "../dataset/rules.ts";
 import type { Numbers } from "../table/rows.ts";
 import { rounded, timesOf } from "./prices/levels.ts";
+import { powerOfTen, sizeOfRatio } from "./prices/split-like.ts";
 
 export const UNIT_RULES = {
   "changed-unit": {
@@ -19,8 +20,7 @@ const POWER = { least: 2, within: 0.005 };
 
 /** Whether a ratio is 100, 1,000 or a higher power of ten, or such a fraction. */
 export function isDecimalShift(ratio: number, within = POWER.within): boolean {
-  const power = Math.abs(Math.log10(ratio));
-  return Math.round(power) >= POWER.least && Math.abs(power - Math.round(power)) <= within;
+  return sizeOfRatio(powerOfTen(ratio, 10 ** within) ?? 1) >= 10 ** POWER.least;
 }
 
 /** Gives each slice the size of its largest `value` as its `level`. */

@@ -4,6 +4,7 @@ import { sum } from "../../base/collections.ts";
 import { type Day, formatDay } from "../../base/day.ts";
 import { some } from "../../base/text.ts";
 import { rounded } from "../../judge/prices/levels.ts";
+import { powerOfTen } from "../../judge/prices/split-like.ts";
 import type { Doubt } from "./doubts.ts";
 import type { Effect } from "./halts.ts";
 import {
@@ -19,7 +20,6 @@ import {
   type Stated,
 } from "./history.ts";
 import { signed } from "./moves.ts";
-import { powerOfTen } from "./slips.ts";
 
 /** A holder may get nothing for a share, but not this many times its last close. */
 const MOST_PAID = 3;

@@ -2,7 +2,7 @@
 
 import { formatDay } from "../../base/day.ts";
 import { rounded } from "../../judge/prices/levels.ts";
-import { sizeOfRatio } from "../../judge/prices/split-like.ts";
+import { powerOfTen, sizeOfRatio } from "../../judge/prices/split-like.ts";
 import { repeatsWithin } from "../../kinds/actions/cadence.ts";
 import { type Doubt, describeStep } from "./doubts.ts";
 import { between, isTrusted, ratioOf, type Stated, type Step } from "./history.ts";
@@ -25,12 +25,6 @@ const SAME_RATE = 1.1;
 const VISIBLE = { open: 2, close: 4, floor: 0.01 };
 
 type StepOver = (action: Stated) => Step | undefined;
-
-/** The power of ten, other than 1, that a ratio is `within` a factor of. */
-export function powerOfTen(ratio: number, within: number): number | undefined {
-  const power = Number(`1e${Math.round(Math.log10(ratio))}`);
-  return power !== 1 && sizeOfRatio(ratio / power) <= within ? power : undefined;
-}
 
 /** The spinoffs of a step, and its dividends like none of the other `dividends`, by ten or more times which the price fell. */
 export function understated(step: Step, actions: Stated[], dividends: Stated[]): Doubt[] {
