@@ -62,11 +62,12 @@ export const profile: Builder<ProfileSettings> = {
   async compute(batch) {
     const { settings, connection, partitions } = batch;
     const span = hull(partitions.map((partition) => partition.span));
-    await createDays(batch, { from: withPast(settings, span).from, to: span.to + daysToMature(settings) });
-    await connection.run(`create temp table _members as ${memberRows(settings, withPast(settings, span))}`);
+    const read = withPast(settings, span);
+    await createDays(batch, { from: read.from, to: span.to + daysToMature(settings) });
+    await connection.run(`create temp table _members as ${memberRows(settings, read)}`);
     await connection.run(`
       create temp table _splits as select security_id, number
-      from (from ${identifier(settings.actions)} where type = 'split' and value is not null and ${between(withPast(settings, span))}) a
+      from (from ${identifier(settings.actions)} where type = 'split' and value is not null and ${between(read)}) a
       asof join _days d on a.session <= d.session where security_id is not null`);
     const sizes = settings.watched.map(({ base }, i) => (base ? `pow(${base}::double, xs[${i + 1}])` : `xs[${i + 1}]`));
     await connection.run(`create temp view _sizes as select * replace ([${sizes.join(", ")}] as xs) from _members`);

@@ -3,6 +3,8 @@
 import { remember } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
 import type { Comparison, Neighbours, SliceRules } from "../../dataset/kind.ts";
+import type { SliceVersion } from "../../dataset/provenance.ts";
+import type { Verdict } from "../../dataset/rules.ts";
 import type { Texts } from "../../table/rows.ts";
 import { columnsOf } from "../../table/table.ts";
 import { completeness } from "./complete.ts";
@@ -49,9 +51,13 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
   const changedVolume = changedVolumes(dataset, all, timelines);
   const restamped = restampedSlices(dataset, all);
   const staleDays = tapes ? undefined : restampedDays(dataset, timelines);
+  function repeats(version: SliceVersion): Verdict[] {
+    const ofFile = repeated(version.part);
+    return ofFile.length > 0 ? ofFile : restamped(version);
+  }
   const sliceRules: SliceRules = {
     part: (version, older, loaded) => [
-      ...(repeated(version.part).length > 0 ? repeated(version.part) : restamped(version)),
+      ...repeats(version),
       ...respelt(version),
       ...shiftedWeek(version),
       ...shrunkSlice(rules, version, older),
@@ -71,9 +77,9 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
       (range.part.respelt !== undefined && respelt(range).length > 0),
     session(day) {
       const awaited = complete?.session(day) ?? [];
-      const thin = thinSession(dataset, sizes, day);
       // Each says in less detail what the next would. To allow thin sessions excuses lost hours only at a history's end.
       if (awaited.length > 0) return awaited;
+      const thin = thinSession(dataset, sizes, day);
       if (thin.some(({ severity }) => severity === "error" || day === dataset.end)) return thin;
       for (const find of [parts?.lacking, silent?.ofAll]) {
         const verdicts = find?.(day) ?? [];
