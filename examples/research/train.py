@@ -4,16 +4,17 @@ import json
 import sys
 from pathlib import Path
 
-import pandas as pd
 import xgboost
+from pyarrow import parquet
 
 folder = Path(sys.argv[-1])
 request = json.loads((folder / "request.json").read_text())
-rows = pd.read_parquet(folder / "train.parquet")
+# pandas.read_parquet hands pyarrow an open file, after which Python now and then hangs as it exits.
+rows = parquet.read_table(folder / "train.parquet").to_pandas()
 
 train = xgboost.DMatrix(rows[request["features"]], label=rows[request["label"]])
 booster = xgboost.train({"max_depth": 4, "eta": 0.05}, train, num_boost_round=100)
 booster.save_model(folder / "model.json")
 
-sample = xgboost.DMatrix(pd.read_parquet(folder / "sample.parquet"))
+sample = xgboost.DMatrix(parquet.read_table(folder / "sample.parquet").to_pandas())
 (folder / "scores.json").write_text(json.dumps(booster.predict(sample).tolist()))

@@ -1,5 +1,6 @@
 /** Where `.ci/tools` puts the programs that the system tests need. Each function throws if its program is missing. */
 
+import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, join } from "node:path";
@@ -19,6 +20,12 @@ function environment(name) {
 
 /** A Python with moto, pandas, pyarrow, scipy and scikit-learn. */
 export const python = () => join(environment("python"), "bin", "python");
+
+/** What `code` prints. Python's own shutdown is skipped: pyarrow can hang in it once pandas has read a single file. */
+export function runPython(code, { args = [], cwd } = {}) {
+  const script = `${code}\nimport os, sys\nsys.stdout.flush()\nos._exit(0)`;
+  return execFileSync(python(), ["-c", script, ...args], { cwd, encoding: "utf8" });
+}
 
 /** For that Python's `PYTHONPATH`. */
 export const xgboostPath = () => environment("xgboost");

@@ -1,6 +1,5 @@
-import { execFileSync } from "node:child_process";
 import { expect, it } from "vitest";
-import { python } from "../support/tools.ts";
+import { runPython } from "../support/tools.ts";
 import { FEATURES, monitored } from "../unit/derived/monitored.ts";
 
 /** Prints every row of the monitor, from the panel's files alone. */
@@ -49,7 +48,7 @@ it.each([
   await lake.night(lake.days.length - 1);
   const rows = await lake.rows("watch");
   const args = [lake.lake, Object.keys(features).join(" "), String(reference), "12"];
-  const expected = JSON.parse(execFileSync(python(), ["-c", ORACLE, ...args], { encoding: "utf8" }));
+  const expected = JSON.parse(runPython(ORACLE, { args }));
   expect(Object.keys(expected).filter((key) => /psi|ic$/.test(key)).length).toBeGreaterThan(200);
   expect(
     Object.fromEntries(rows.map(({ session, feature, metric, value }) => [`${session} ${feature} ${metric}`, value])),

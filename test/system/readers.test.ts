@@ -1,6 +1,5 @@
 /** Other programs read the lake with no help from barlake, with the code that docs/read/querying.md shows. */
 
-import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -9,7 +8,7 @@ import { barlake } from "../support/cli.ts";
 import { codeBlocks } from "../support/docs.ts";
 import { polars } from "../support/polars.ts";
 import { dailyDataset, project, sql, temporaryFolder } from "../support/project.ts";
-import { python } from "../support/tools.ts";
+import { runPython } from "../support/tools.ts";
 
 const BARS = 17 * 78 + 42;
 
@@ -39,7 +38,7 @@ const SHOWN = codeBlocks("read/querying.md", "python").filter((code) => !code.in
 
 function pandas(cwd, code, result) {
   const script = `${code}\nimport json\nprint(json.dumps(${result}))`;
-  return JSON.parse(execFileSync(python(), ["-c", script], { cwd, encoding: "utf8" }));
+  return JSON.parse(runPython(script, { cwd }));
 }
 
 test("DuckDB reads each row once, with the right types", async () => {

@@ -8,7 +8,7 @@ import { ROOT, spawnBarlake } from "../support/cli.ts";
 import { codeBlocks } from "../support/docs.ts";
 import { polars } from "../support/polars.ts";
 import { temporaryFolder } from "../support/project.ts";
-import { python } from "../support/tools.ts";
+import { runPython } from "../support/tools.ts";
 
 it("the research example goes from trades to a monitored prediction, and other programs read its panel", async () => {
   const cwd = temporaryFolder();
@@ -39,7 +39,7 @@ it("the research example goes from trades to a monitored prediction, and other p
   }
   const [pandas] = codeBlocks("read/training.md", "python");
   const others = "print(len(panel), len(pd.read_feather('panel.arrow')), len(pd.read_csv('panel.csv')))";
-  expect(execFileSync(python(), ["-c", `${pandas}\n${others}`], { cwd, encoding: "utf8" })).toBe("1464 1464 1464\n");
+  expect(runPython(`${pandas}\n${others}`, { cwd })).toBe("1464 1464 1464\n");
   const shape =
     '[panel.height, panel.getColumn("security_id").nUnique(), pl.readIPC(fs.readFileSync("panel.arrow")).height]';
   expect(polars("read/training.md", cwd, shape)).toEqual([1464, 12, 1464]);

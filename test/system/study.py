@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pandas as pd
+from pyarrow import parquet
 
 vendor, exported = sys.argv[1:]
 
@@ -67,7 +68,7 @@ for name in ["momentum", "value"]:
     study[f"{name}_rank"] = study.groupby(["date", "sector"])[name].rank(pct=True)
 study["excess"] = study.fwd - study.groupby("date").fwd.transform("mean")
 
-panel = pd.read_parquet(exported)
+panel = parquet.read_table(exported).to_pandas()
 panel = panel.assign(date=pd.to_datetime(panel.session)).set_index(["date", "security_id"]).sort_index()
 study = study.sort_index()
 assert list(panel.index) == list(study.index)
