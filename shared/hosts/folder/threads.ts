@@ -53,7 +53,7 @@ export function threadCrew(script: URL, config: Config, ports: Ports): { workers
   function deriveHere(batches: Batch[]): Promise<void>[] {
     const openEncoder: Ports["openEncoder"] = (columns, rows) =>
       rows * columns.length < FEW_VALUES ? undefined : encoders.openEncoder(columns);
-    return threads.share({ ...ports, openEncoder }, batches, 1, 1);
+    return withRoomyHeap(threads.share({ ...ports, openEncoder }, batches, 1, 1));
   }
 
   return {

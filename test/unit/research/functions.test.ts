@@ -7,6 +7,29 @@ import { dailySlots, deviation, expectColumn, last, market, mean, of, walk } fro
 const SLOTS = dailySlots("2025-05-01", "2025-07-31");
 const total = (values) => values.reduce((a, b) => a + b, 0);
 
+test("a moving sum of any length is added from its first row to its last, to the last bit", async () => {
+  const lengths = [3, 14, 15, 16, 17, 40];
+  const over = (rows) => `over (w rows ${rows - 1} preceding)`;
+  const features = Object.fromEntries(
+    lengths.flatMap((rows) => [
+      [`sum${rows}`, { sql: `sum(close / 7) ${over(rows)}` }],
+      [`top${rows}`, { sql: `max(sum${rows}) ${over(2)}` }],
+    ]),
+  );
+  const series = { A: walk("A", SLOTS), B: walk("B", SLOTS.slice(5)) };
+  const rows = await market({ bars: Object.values(series).flat(), panel: { features } }).build();
+  for (const [symbol, bars] of Object.entries(series)) {
+    const own = of(rows, symbol);
+    for (const length of lengths) {
+      const sums = bars.map((_, i) =>
+        total(bars.slice(Math.max(0, i + 1 - length), i + 1).map(({ close }) => close / 7)),
+      );
+      expect(own.map((row) => row[`sum${length}`])).toEqual(sums);
+      expect(own.map((row) => row[`top${length}`])).toEqual(sums.map((sum, i) => Math.max(sum, sums[i - 1] ?? 0)));
+    }
+  }
+});
+
 test("window functions equal plain loops, across a gap", async () => {
   const series = walk("A", SLOTS).map((bar, i) => (i === 30 ? undefined : bar));
   const features = {

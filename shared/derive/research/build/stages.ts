@@ -29,8 +29,10 @@ export async function withTerms(
   let stage = 0;
   for (let pass: Term["pass"] = "window"; ; pass = pass === "window" ? "in-order" : "window") {
     const before = rows;
-    for (let layer = nextLayer(left, pass); layer.length > 0; layer = nextLayer(left, pass)) {
+    let due = dueNow(left);
+    for (let layer = nextLayer(due, pass); layer.length > 0; layer = nextLayer(due, pass)) {
       rows = `select *, ${layer.map((term) => `${sqlOf(term)} as ${term.name}`).join(", ")} from (${rows})`;
+      due = due.filter((term) => !layer.includes(term));
       left = left.filter((term) => !layer.includes(term));
     }
     if (rows === before && left.length > 0) continue;
@@ -48,6 +50,14 @@ export async function withTerms(
     if (left.length === 0) return;
     rows = `from _stage_${stage}`;
   }
+}
+
+/** A statement's columns are stored, and sorted again by the next. So of the two ways, that with more terms goes last. */
+function dueNow(left: Term[]): Term[] {
+  const inOrder = left.filter((term) => term.pass === "in-order").map(({ name }) => name);
+  const first = termsFor(left, inOrder);
+  const others = left.filter((term) => term.pass === "window" && !first.includes(term));
+  return inOrder.length > 0 && others.length > inOrder.length ? first : left;
 }
 
 /** The terms that can be computed next. One of a row alone waits until a window needs it, so as not to be sorted on the way. */

@@ -3,6 +3,7 @@
 import { identifier, literal } from "../../../table/duckdb.ts";
 import { LIFT_UNIT } from "../build/lifts.ts";
 import { NEEDED } from "../settings.ts";
+import { isShort } from "./order.ts";
 import type { Terms } from "./terms.ts";
 
 /** One security's unbroken run of rows, so that so many rows away is so many steps away. */
@@ -32,10 +33,13 @@ export function returnOver(terms: Terms, bars: number, skip = 0): string {
 
 /** An aggregate of the last `bars` rows, of which `least` must have all of `values`. */
 export function moving(terms: Terms, aggregate: string, values: string[], bars: number, least = bars): string {
-  const over = `over (${SPELL} rows if(${NEEDED}, ${bars - 1}, 0) preceding)`;
+  const over = `over (${SPELL} rows ${isShort(bars) ? bars - 1 : `if(${NEEDED}, ${bars - 1}, 0)`} preceding)`;
   const counted = `count(${values.join(" + ")}) ${over}`;
   const sql = `if(${counted} >= ${least}, ${finite(`${aggregate}(${values.join(", ")}) ${over}`)}, null)`;
-  return terms.add({ sql, uses: [...values, "_spell"], pass: "in-order" }, { back: bars - 1 });
+  return terms.add(
+    { sql, uses: [...values, "_spell"], pass: isShort(bars) ? "window" : "in-order" },
+    { back: bars - 1 },
+  );
 }
 
 const PEERS = "partition by _world, _native, _step";

@@ -117,7 +117,7 @@ function hoist(
   const take = (node: Syntax, pass: Term["pass"]): Syntax => {
     const blind = confined.ahead > 0 || holdsLater ? [values[0] ?? template("null")] : [];
     const term = terms.shared(
-      JSON.stringify(node),
+      JSON.stringify({ ...node, alias: "" }),
       { sql: "", uses: usesOf(node), pass, ...(!confined.bySecurity && { across: true }) },
       confined,
     );

@@ -15,6 +15,11 @@ const OF_A_LIST = /^(sum|avg|mean|product|stddev(_samp|_pop)?|var_samp|var_pop|v
 /** These round nothing, so they need only meet the rows in order, as they do. */
 const PICKS = /^(arg_?(max|min)|(max|min)_by)$/;
 
+const OF_PAIRS = /^(corr|covar_(samp|pop)|regr_\w+)$/;
+
+/** DuckDB's usual way to add up a window groups whole runs of 16 rows. A shorter window holds none, and is added in order. */
+export const isShort = (rows: number): boolean => rows < 16;
+
 /**
  * Rewrites a window so that it meets its rows in one fixed order. Otherwise the last digit of a sum, and the order of
  * rows that tie, would depend on DuckDB's threads. `distinct` says that no two rows of a partition tie.
@@ -53,6 +58,9 @@ export function fixOrder(
     if (added === "double" || added === "integer" || added === "boolean") return "window";
   }
   if (aggregate && ordered && !whole && !window.distinct && window.arg_orders.length === 0) {
+    const isMoving = start === "EXPR_PRECEDING_ROWS" && end === "CURRENT_ROW_ROWS";
+    const rows = isMoving ? Number(window.start_expr!.literal?.text) + 1 : Infinity;
+    if (isShort(rows) && (OF_A_LIST.test(name) || OF_PAIRS.test(name))) return "window";
     // Only this way of adding is quicker for a start that differs by row.
     if (start === "EXPR_PRECEDING_ROWS") window.start_expr = template(`if(${NEEDED}, x, 0)`, { x: window.start_expr! });
     return "in-order";
