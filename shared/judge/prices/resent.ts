@@ -1,5 +1,5 @@
 /** The rules that hold what a file gives against what it gave before. */
-import { median, remember } from "../../base/collections.ts";
+import { median, remember, sum } from "../../base/collections.ts";
 import { clock, DAY, SECOND } from "../../base/day.ts";
 import { count, grouped } from "../../base/text.ts";
 import { without } from "../../calendar/breaks.ts";
@@ -10,11 +10,11 @@ import type { Part, Provenance, SliceVersion } from "../../dataset/provenance.ts
 import { forEachSlice, isShiftedCopy } from "../../dataset/provenance.ts";
 import type { ActiveRules, Verdict } from "../../dataset/rules.ts";
 import { SLICE_STATUS, verdict } from "../../dataset/rules.ts";
-import { isDecimalShift } from "../rescaled.ts";
 import { farFrom, rounded, timesOf } from "./levels.ts";
 import { standsOut } from "./lulls.ts";
 import { hasPassed, isInPlay } from "./seen.ts";
 import type { PriceDataset, PriceRules } from "./settings.ts";
+import { powerOfTen, sizeOfRatio } from "./split-like.ts";
 import type { Point, Timelines } from "./timelines.ts";
 
 /** Fewer than this may be busted trades, however small the slice. */
@@ -137,17 +137,23 @@ export function doubledSlice(dataset: PriceDataset, version: SliceVersion, earli
   return isMultiple ? verdict(rules, "doubled-rows", message) : [];
 }
 
-/** If up to this `share` of the rows come or go too, a row's mean volume may be off by this `power` of ten. */
-const OTHER_ROWS = { share: 0.1, power: 0.1 };
+/** Up to this share of the rows may come or go too. */
+const OTHER_ROWS = 0.1;
+/** A volume in another unit is rounded, and so is off a power of ten by up to this factor. */
+const ROUNDING = 1.012;
 
-/** Whether the volumes have their decimal point moved. At a split, the prices move too. */
-function isRescaled(a: SliceVersion, b: SliceVersion): boolean {
-  const ratio = (a.times?.size ?? a.volume / a.rows) / (b.times?.size ?? b.volume / b.rows);
+function meanSize({ times, volume, rows }: SliceVersion): number {
+  return times?.size ?? volume / rows;
+}
+
+/** Whether the same trading has `factor` times the volume, or such a fraction, or none. At a split, the prices move too. */
+function isRescaled(now: SliceVersion, before: SliceVersion, factor: number): boolean {
+  const [size, was] = [meanSize(now), meanSize(before)];
   return (
-    isDecimalShift(ratio, a.rows === b.rows ? undefined : OTHER_ROWS.power) &&
-    Math.abs(a.rows - b.rows) <= OTHER_ROWS.share * Math.max(a.rows, b.rows) &&
-    farFrom(a.level, b.level, 2) === 0 &&
-    shareTimes(a, b)
+    (farFrom(size, was, factor) !== 0 || (size === 0 && was > 0)) &&
+    Math.abs(now.rows - before.rows) <= OTHER_ROWS * Math.max(now.rows, before.rows) &&
+    farFrom(now.level, before.level, 2) === 0 &&
+    shareTimes(now, before)
   );
 }
 
@@ -162,11 +168,14 @@ export function changedVolumes(
   let moved: Set<string> | undefined;
   const movedIn = new Map<Part, number>();
 
-  /** Whether it is one bar of many, and the only one that has moved. */
-  function isAlone({ part, rows }: SliceVersion): boolean {
-    const hasMoved = (other: SliceVersion): boolean => other.part === part && moved!.has(spotKey(other));
-    const all = (): number => provenances.flatMap(({ versions }) => versions.filter(hasMoved)).length;
-    return rows === 1 && part.read > 1 && remember(movedIn, part, all) === 1;
+  /** A trade that is reported late multiplies the volume of a few quiet symbols, and not by a power of ten. */
+  function isOddOne(version: SliceVersion, before: SliceVersion): boolean {
+    const { part } = version;
+    const ratio = meanSize(version) / meanSize(before);
+    if (ratio === 0 || powerOfTen(ratio, ROUNDING)) return false;
+    const movedRows = (other: SliceVersion): number =>
+      other.part === part && moved!.has(spotKey(other)) ? other.rows : 0;
+    return 2 * remember(movedIn, part, () => sum(provenances, ({ versions }) => sum(versions, movedRows))) < part.read;
   }
 
   /** Whether the sessions beside it, which have not moved, had the new unit all along. */
@@ -179,16 +188,18 @@ export function changedVolumes(
     const usual = median(stayed.map((other) => other.volume));
     // The version may be only a part of its session.
     const total = timelines.volume[timelines.positionOf(timelines.of(symbol), session)]!;
-    return farFrom(total, usual, factor) === 0 && farFrom(total - volume + before.volume, usual, factor) !== 0;
+    // Volumes swing from day to day, so it is enough that this one is twice as near, in logarithms.
+    const off = (own: number): number => sizeOfRatio(own / usual);
+    return total === usual || off(total) < Math.min(factor, Math.sqrt(off(total - volume + before.volume)));
   }
 
   return (version, earlier) => {
     const before = replacedBy(dataset, version, earlier);
-    if (!before || version.held || !isRescaled(version, before)) return [];
-    moved ??= movedSlices(provenances, isRescaled);
-    if (isAlone(version) || mends(version, before)) return [];
+    if (!before || version.held || !isRescaled(version, before, factor)) return [];
+    moved ??= movedSlices(provenances, (a, b) => isRescaled(a, b, factor) || isRescaled(b, a, factor));
+    if (isOddOne(version, before) || mends(version, before)) return [];
     const [now, was] = [version, before].map(({ times, volume }) => times?.size ?? volume) as [number, number];
-    const message = `the ${version.times?.size ? "mean size" : "volume"}, ${grouped(rounded(now))}, is ${timesOf(now, was)} what was delivered before (${grouped(rounded(was))}), at the same prices`;
+    const message = `the ${version.times?.size ? "mean size" : "volume"}, ${grouped(rounded(now))}, is ${now > 0 ? timesOf(now, was) : "none of"} what was delivered before (${grouped(rounded(was))}), at the same prices`;
     return verdict(rules, "changed-unit", message);
   };
 }

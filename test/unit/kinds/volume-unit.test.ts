@@ -17,6 +17,10 @@ async function resend(first, second, keys = {}) {
 }
 
 test.each([
+  [10, undefined],
+  [0.1, "raw"],
+  [50, "raw"],
+  [0, "raw"],
   [100, undefined],
   [1000, "raw"],
   [0.01, "split-adjusted"],
@@ -36,12 +40,23 @@ const split = history.map(({ open, high, low, close, volume, ...bar }) => ({
 
 test.each([
   ["a split of 100", history, split],
-  ["one bar's volume", history, scaled(history, 100, (i) => i === 30)],
+  ["a block trade that is reported late", history, scaled(history, 14.3, (i) => i === 30)],
+  ["a volume that was lacking", scaled(history, 0, (i) => i === 30), history],
+  ["a day that was in tens", scaled(history, 10, (i) => i === 31), history],
   ["days that were in the wrong unit", scaled(history, 100, (i) => i === 30 || i === 31), history],
 ])("%s is taken", async (_, first, second) => {
   const { lake, errors } = await resend(first, second, { prices: "split-adjusted" });
   expect(errors).toEqual([]);
   expect((await lake.loaded()).map(({ volume }) => volume)).toEqual(second.map(({ volume }) => volume));
+});
+
+test.each([100, 10, 0.01, 0])("one bar that comes again with %d times its volume asks", async (by) => {
+  const { lake, errors } = await resend(
+    history,
+    scaled(history, by, (i) => i === 30),
+  );
+  expect(errors).toEqual(["changed-unit"]);
+  expect(await lake.loaded()).toEqual(history);
 });
 
 test("a session's file of many symbols asks", async () => {
