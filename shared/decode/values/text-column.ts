@@ -13,7 +13,9 @@ export function codeOfText(values: string[]): (text: string) => number {
   return (text) => {
     if (text === "") return -FAULT.missing;
     if (text.includes(NOT_UTF8) || CONTROL.test(text)) return -FAULT.unreadable;
-    return remember(codes, text, () => values.push(text) - 1);
+    // A Mac may write an accent apart from its letter.
+    const composed = text.normalize();
+    return remember(codes, composed, () => values.push(composed) - 1);
   };
 }
 

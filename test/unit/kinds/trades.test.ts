@@ -73,3 +73,9 @@ test("extended hours are kept or dropped as for bars", async () => {
   expect((await load(lines, { extendedHours: "keep" })).rows).toHaveLength(3);
   expect((await load(lines, { extendedHours: "drop" })).rows).toMatchObject([{ seq: 0, ts: "2025-06-16T14:00:00Z" }]);
 });
+
+test("an accent is the same whether or not it is written apart from its letter", async () => {
+  const lines = ["14:00:00Z,10,5,\u00e9", "14:00:01Z,10,5,e\u0301"];
+  const { rows } = await load(lines, { columns: { condition: "cond" } });
+  expect(rows.map(({ condition }) => condition)).toEqual(["\u00e9", "\u00e9"]);
+});
