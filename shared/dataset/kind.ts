@@ -75,8 +75,8 @@ export interface SourcedKind<D extends Dataset = Dataset> {
   table(settings: D["settings"]): Table;
   /** The columns that no rule judges and no decision is about. */
   details?: string[];
-  /** Where a slice may be one row: the columns that give its `level` and `volume`. Such slices are then kept in ranges. */
-  ranged?: { level: string; volume: string };
+  /** Where a slice may be one row: the columns that give its `level` and `volume`, and its `shape`. Such slices are then kept in ranges. */
+  ranged?: { level: string; volume: string; shape(values: Rows, row: number): number | undefined };
   /** The columns by which a row is known when two revisions are compared. */
   key: string[];
   /** The column that holds a slice's session, if the table has one. */
@@ -158,6 +158,8 @@ export interface Judged {
   sessions?: Part["sessions"];
   /** The last date in the file, whether or not a setting drops its row. */
   lastDay?: Day | undefined;
+  /** Of a zip: the members that the dataset does not load. */
+  passedOver?: string[];
   /** For a kind that can be `overdue`. */
   newest?: Newest[];
   /** Where judging could take up the same file again, once more rows have been added to it. */

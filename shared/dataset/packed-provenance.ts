@@ -51,8 +51,9 @@ export interface PackedVersions extends Places, Record<"topic" | "rows" | "grade
   detail?: string;
   level: string;
   volume: string;
-  times?: Record<Exclude<keyof Times, "gaps" | "shape" | "size" | "outside">, number[]>;
+  times?: Record<Exclude<keyof Times, "gaps" | "head" | "size" | "outside">, number[]>;
   shape?: string;
+  head?: string;
   size?: string;
   outside?: number[][];
   lacking?: number[];
@@ -108,8 +109,11 @@ export function packSlices(
         wait: packSteps(versions, ({ times }) => times?.wait ?? 0),
       },
     }),
-    ...(versions.some(({ times }) => times?.shape) && {
-      shape: packFloats(Float32Array, versions, ({ times }) => times?.shape ?? 0),
+    ...(versions.some(({ shape }) => shape) && {
+      shape: packFloats(Float32Array, versions, ({ shape }) => shape ?? 0),
+    }),
+    ...(versions.some(({ times }) => times?.head) && {
+      head: packFloats(Float64Array, versions, ({ times }) => times?.head ?? 0),
     }),
     ...(versions.some(({ times }) => times?.size) && {
       size: packFloats(Float32Array, versions, ({ times }) => times?.size ?? 0),
@@ -152,6 +156,7 @@ export function unpackVersions(
   );
   const lacking = unpackSteps(claims.lacking ?? []);
   const shape = unpackFloats(Float32Array, claims.shape ?? "");
+  const head = unpackFloats(Float64Array, claims.head ?? "");
   const size = unpackFloats(Float32Array, claims.size ?? "");
   const [early, late] = claims.outside?.map(unpackSteps) ?? [];
   const versions: SliceVersion[] = [];
@@ -175,7 +180,8 @@ export function unpackVersions(
           : undefined,
       lacking: claims.lacking && lacking[i] === 1,
     });
-    if (shape[i]) versions[i]!.times!.shape = shape[i]!;
+    if (shape[i]) versions[i]!.shape = shape[i]!;
+    if (head[i]) versions[i]!.times!.head = head[i]!;
     if (size[i]) versions[i]!.times!.size = size[i]!;
     if (early?.[i] || late?.[i]) versions[i]!.times!.outside = [early![i]!, late![i]!];
   }

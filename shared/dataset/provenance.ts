@@ -57,6 +57,8 @@ export interface SliceVersion extends Delivered {
   volume: number;
   /** Its first close, where the price jumps on the way to `level`. */
   opening?: number;
+  /** A fingerprint of its last rows, or its one bar, that does not depend on the date. Unset if they may repeat by chance. */
+  shape?: number | undefined;
   /** Where a slice has rows at many times. */
   times?: Times | undefined;
   /** It is refused only for rows that it lacks, which another file may have. */
@@ -75,8 +77,8 @@ export interface Times extends Lulls {
   last: number;
   /** How many rows are at `last`. */
   atLast: number;
-  /** A fingerprint of some prices that does not depend on the date. Unset if they hardly vary. */
-  shape?: number;
+  /** Like the version's `shape`, of its first rows, where those are of the day before. */
+  head?: number;
   /** Of quotes and books, whose sizes are no volume: their mean. */
   size?: number;
   /** How many rows are before the open and after the close, if any are. */

@@ -38,6 +38,7 @@ export function versionsOfRanges(dataset: Dataset, ranges: SliceRange[]): SliceV
         status: SLICE_STATUS.passed,
         level: Math.fround(levels[start]!),
         volume: Math.fround(volumes[start]!),
+        shape: dataset.kind.ranged!.shape(values, start),
         values,
         start,
       });

@@ -50,7 +50,7 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
   const shiftedWeek = shiftedWeeks(dataset, all);
   const changedVolume = changedVolumes(dataset, all, timelines);
   const restamped = restampedSlices(dataset, all);
-  const staleDays = tapes ? undefined : restampedDays(dataset, timelines);
+  const staleDays = tapes ? undefined : restampedDays(dataset, timelines, seen);
   function repeats(version: SliceVersion): Verdict[] {
     const ofFile = repeated(version.part);
     return ofFile.length > 0 ? ofFile : restamped(version);

@@ -3,13 +3,14 @@
 import { groupBy, remember } from "../../base/collections.ts";
 import { type Day, formatDay } from "../../base/day.ts";
 import { grouped } from "../../base/text.ts";
-import type { Provenance, SliceRange, SliceVersion } from "../../dataset/provenance.ts";
-import { lastSession, sameSlice } from "../../dataset/provenance.ts";
+import type { Holding, Provenance, SliceRange, SliceVersion } from "../../dataset/provenance.ts";
+import { isRange, lastSession, sameSlice } from "../../dataset/provenance.ts";
 import { type Verdict, verdict } from "../../dataset/rules.ts";
+import type { Rows } from "../../table/rows.ts";
 import { DAYS_AFTER, DAYS_BEFORE } from "../neighbourhood.ts";
-import { hasPassed } from "./seen.ts";
+import { hasPassed, type Seen } from "./seen.ts";
 import type { PriceDataset } from "./settings.ts";
-import type { Timelines } from "./timelines.ts";
+import type { Timeline, Timelines } from "./timelines.ts";
 
 /** A quiet symbol may repeat its close and volume by chance, but not so many on one day. */
 const MANY_SYMBOLS = 5;
@@ -26,8 +27,12 @@ function sumsAlike(a: SliceVersion, b: SliceVersion): boolean {
   return a.rows === b.rows && Object.is(a.level, b.level) && Object.is(a.volume, b.volume);
 }
 
+function endAlike(a: SliceVersion, b: SliceVersion): boolean {
+  return a.shape === b.shape && Object.is(a.level, b.level);
+}
+
 function isCopy(a: SliceVersion, b: SliceVersion): boolean {
-  return a.times!.shape === b.times!.shape && sumsAlike(a, b);
+  return endAlike(a, b) || (a.times!.head !== undefined && a.times!.head === b.times!.head);
 }
 
 /** Each file's share of a slice is judged alone, since a file that is cut at midnight repeats only that. */
@@ -37,7 +42,7 @@ export function restampedSlices(
 ): (version: SliceVersion) => Verdict[] {
   // A file that was mended may rightly have given up its rows to another date.
   const isWitness = (own: SliceVersion, i: number, all: SliceVersion[]): boolean =>
-    Boolean(own.times?.shape && (hasPassed(own) || own.lacking)) &&
+    Boolean(own.times && own.shape && (hasPassed(own) || own.lacking)) &&
     !(i > 0 && all[i - 1]!.part.name === own.part.name && sameSlice(all[i - 1]!, own));
   let bySymbol: Map<string, SliceVersion[]> | undefined;
   const originalOf = (own: SliceVersion, among: SliceVersion[], isLike = isCopy): SliceVersion | undefined =>
@@ -46,7 +51,7 @@ export function restampedSlices(
     );
 
   return (version) => {
-    if (!version.times?.shape) return [];
+    if (!version.times || !version.shape) return [];
     bySymbol ??= groupBy(
       provenances.flatMap(({ versions }) => versions.filter(isWitness)),
       ({ symbol }) => symbol,
@@ -60,58 +65,84 @@ export function restampedSlices(
     const others = near.filter(({ session }) => session !== version.session);
     const sessionsOf = (versions: SliceVersion[]): number => new Set(versions.map(({ session }) => session)).size;
     // A made-up day stays a repeat though some of its prices are edited.
-    const repeats = others.filter((own) => originalOf(own, others, sumsAlike));
+    const repeats = others.filter((own) => originalOf(own, others, (a, b) => isCopy(a, b) || sumsAlike(a, b)));
     if (!isUnusual(sessionsOf(others), sessionsOf(repeats))) return [];
-    const message = `its ${grouped(version.rows)} rows repeat those of ${formatDay(original.session)} in ${original.part.name}`;
+    const isWhole = endAlike(version, original) && sumsAlike(version, original);
+    const which = isWhole ? grouped(version.rows) : endAlike(version, original) ? "last" : "first";
+    const message = `its ${which} rows repeat those of ${formatDay(original.session)} in ${original.part.name}`;
     return verdict(rules, "repeated-file", message);
   };
 }
 
-/** Daily bars that repeat their symbol's last, on a day when most of those with volume do. */
+/** Daily bars that repeat their symbol's last: all of it, or its close and volume on a day when most symbols' do. */
 export function restampedDays(
-  { rules }: PriceDataset,
+  { rules, kind }: PriceDataset,
   timelines: Timelines,
+  seen: Seen[],
 ): { verdictsOn(version: SliceVersion): Verdict[]; doubts(range: SliceRange): boolean } {
   const { session, level, volume } = timelines;
   const isRepeat = (at: number): boolean =>
-    volume[at] === volume[at - 1] &&
     level[at] === level[at - 1] &&
-    volume[at]! > 0 &&
+    Object.is(volume[at], volume[at - 1]) &&
+    volume[at] !== 0 &&
     session[at]! - session[at - 1]! <= DAYS_AFTER;
-  /** Whether the bar that `at` repeats had moved in close and volume, as had the one before. Made-up bars often do not. */
-  function hadMoved(at: number, from: number): boolean {
-    let original = at;
-    while (original > from && isRepeat(original)) original--;
-    const moves = (own: number): boolean =>
-      own > from && level[own] !== level[own - 1] && volume[own] !== volume[own - 1];
-    return moves(original) && moves(original - 1);
+  /** Whether close and volume both move on most days around. In made-up bars they often do not. */
+  function usuallyMoves(line: Timeline, at: number): boolean {
+    const first = timelines.firstNear(line, at, session[at]!);
+    const end = timelines.positionOf(line, session[at]! + DAYS_AFTER + 1);
+    let still = 0;
+    for (let i = first + 1; i < end; i++) if (level[i] === level[i - 1] || volume[i] === volume[i - 1]) still++;
+    return isUnusual(end - first - 1, still - 1);
   }
-  const repeats = new Map<Day, Map<string, number>>();
+  /** By symbol and session, the position of each repeat. */
+  const repeats = new Map<string, Map<Day, number>>();
+  const repeatsOn = new Map<Day, number>();
   for (const symbol of timelines.symbols()) {
-    const { from, to } = timelines.of(symbol);
-    for (let at = from + 1; at < to; at++) {
-      if (isRepeat(at) && hadMoved(at, from)) remember(repeats, session[at]!, () => new Map()).set(symbol, at);
+    const line = timelines.of(symbol);
+    for (let at = line.from + 1; at < line.to; at++) {
+      if (!isRepeat(at) || !usuallyMoves(line, at)) continue;
+      remember(repeats, symbol, () => new Map()).set(session[at]!, at);
+      if (volume[at]! > 0) repeatsOn.set(session[at]!, (repeatsOn.get(session[at]!) ?? 0) + 1);
     }
   }
-  const suspects = [...repeats].filter(([, { size }]) => size >= MANY_SYMBOLS);
+
   const traded = new Map<Day, number>();
-  if (suspects.length > 0) {
+  if ([...repeatsOn.values()].some((symbols) => symbols >= MANY_SYMBOLS)) {
     for (const [at, day] of session.entries()) if (volume[at]! > 0) traded.set(day, (traded.get(day) ?? 0) + 1);
   }
-  const stale = suspects.filter(([day, { size }]) => 2 * size > traded.get(day)!).map(([day]) => day);
-  // Whether a day is stale depends on those before it, which must be within reach too.
-  const around = (day: Day, days: Day[]): number =>
-    days.filter((own) => own !== day && own >= day - DAYS_BEFORE + DAYS_AFTER && own <= day + DAYS_AFTER).length;
-  const asked = stale.filter((day) => isUnusual(around(day, [...traded.keys()]), around(day, stale)));
+  let holdings: Map<string, Holding[]> | undefined;
+  function shapeOn(symbol: string, day: Day): number | undefined {
+    holdings ??= groupBy(
+      seen.flatMap(({ passed, ranges }) => [...passed, ...ranges].filter((own) => repeats.has(own.symbol))),
+      (own) => own.symbol,
+    );
+    const own = holdings.get(symbol)!.find((holding) => holding.session <= day && lastSession(holding) >= day)!;
+    if (!isRange(own)) return own.shape;
+    const line = timelines.of(symbol);
+    const row = own.start + timelines.positionOf(line, day) - timelines.positionOf(line, own.session);
+    return kind.ranged!.shape(own.values as Rows, row);
+  }
+  function signOf(symbol: string, at: number): string | undefined {
+    const [day, before] = [session[at]!, session[at - 1]!];
+    const symbols = repeatsOn.get(day) ?? 0;
+    if (symbols >= MANY_SYMBOLS && 2 * symbols > traded.get(day)!)
+      return `its close and volume repeat those of ${formatDay(before)}, as do ${grouped(symbols)} of ${grouped(traded.get(day)!)} symbols'`;
+    const shape = shapeOn(symbol, day);
+    return shape && shape === shapeOn(symbol, before)
+      ? `the whole bar repeats that of ${formatDay(before)}`
+      : undefined;
+  }
 
   return {
     verdictsOn(own) {
-      const at = asked.includes(own.session) ? repeats.get(own.session)!.get(own.symbol) : undefined;
-      if (at === undefined || own.level !== level[at] || own.volume !== volume[at]) return [];
-      const share = `${grouped(repeats.get(own.session)!.size)} of ${grouped(traded.get(own.session)!)}`;
-      const message = `its close and volume repeat those of ${formatDay(session[at - 1]!)}, as do ${share} symbols'`;
-      return verdict(rules, "repeated-file", message);
+      const at = repeats.get(own.symbol)?.get(own.session);
+      const sign = at && own.level === level[at] && Object.is(own.volume, volume[at]) && signOf(own.symbol, at);
+      return sign ? verdict(rules, "repeated-file", sign) : [];
     },
-    doubts: (range) => asked.some((day) => day >= range.session && day <= lastSession(range)),
+    doubts: (range) =>
+      repeats.has(range.symbol) &&
+      [...repeats.get(range.symbol)!].some(
+        ([day, at]) => day >= range.session && day <= lastSession(range) && signOf(range.symbol, at),
+      ),
   };
 }

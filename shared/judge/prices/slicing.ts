@@ -212,7 +212,7 @@ function sliceChunk<D extends PriceDataset>(
     range = undefined;
 
     const [hash, detail] = [fingerprints.hash(from, to), fingerprints.detail(from, to)];
-    const { level, volume, times, opening } = summarise(chunk, judge, session, from, to);
+    const { level, volume, times, opening, shape } = summarise(chunk, judge, session, from, to);
     if (times) judging.lulls.see(part, session, chunk.ts.subarray(from, to));
     // A file that was fetched before its day had ended is mended by no other day's.
     const isOfWhole = ({ rule, severity }: Verdict): boolean =>
@@ -231,6 +231,7 @@ function sliceChunk<D extends PriceDataset>(
       status,
       level,
       volume,
+      shape,
       values,
       start: from,
       times,

@@ -13,21 +13,24 @@ import type { RowJudge } from "./slice-rules.ts";
 
 export function summarise(
   { dataset, dated, ts }: SlicedFile,
-  { price, volume, sizes }: RowJudge,
+  { price, volume, sizes, values }: RowJudge,
   session: Day,
   from: number,
   to: number,
-): Pick<SliceVersion, "level" | "volume" | "opening" | "times"> {
+): Pick<SliceVersion, "level" | "volume" | "opening" | "shape" | "times"> {
   let total = 0;
   for (let i = from; i < to; i++) total += volume[i]!;
   const [opening, level] = [Math.fround(price[from]!), Math.fround(price[to - 1]!)];
   const jumps = opening < Infinity && farFrom(opening, level, smallestFactor(dataset.rules)) !== 0;
   const times = dated ? undefined : timesOf(dataset, ts.subarray(from, to), session);
-  const shape = times && shapeOf(price, from, to, times.last - times.first);
-  if (shape) times.shape = shape;
+  const tail = times && printOfEnd(ts, price, volume, to - 1, from - 1);
+  // It fits the 24 bits of a float.
+  const shape = dated ? dataset.kind.ranged?.shape(values, from) : tail && 1 + (tail % 2 ** 24);
+  const head = times && times.first < 0 && printOfEnd(ts, price, volume, from, to);
+  if (head) times.head = head;
   const size = times && sizes && meanOf(sizes, from, to);
   if (size) times.size = size;
-  return { level, volume: Math.fround(total), times, ...(jumps && { opening }) };
+  return { level, volume: Math.fround(total), shape, times, ...(jumps && { opening }) };
 }
 
 /** An empty side counts as 0. */
@@ -57,19 +60,31 @@ function timesOf(dataset: PriceDataset, ts: Float64Array, session: Day): Times {
   return times;
 }
 
-/** So many prices, evenly spread, stand for a slice's, if they move so many times. */
-const SAMPLE = { prices: 32, moves: 4 };
-const sample = new Float64Array(SAMPLE.prices + 1);
+/** So many moves of the price stand for an end of a slice. */
+const MOVES = { most: 12, fewest: 4 };
+const sample = new Float64Array(4 * MOVES.most);
 const sampleWords = [new Int32Array(sample.buffer)];
 
-/** It fits the 24 bits of a float. `length` is the time from the first row to the last. */
-function shapeOf(price: Float64Array, from: number, to: number, length: number): number | undefined {
-  const taken = Math.min(SAMPLE.prices, to - from);
-  let moves = 0;
-  for (let i = 0; i < taken; i++) {
-    sample[i] = price[from + Math.floor((i * (to - from)) / taken)] || 0;
-    if (i > 0 && sample[i] !== sample[i - 1]) moves++;
+/**
+ * A fingerprint of the rows from `end` towards `beyond`, without their date. A vendor's day may start anywhere in a
+ * session, so one that comes again repeats only an end of it. Rows of one time, as a book's snapshot has, are no moves.
+ */
+function printOfEnd(
+  ts: Float64Array,
+  price: Float64Array,
+  volume: Float64Array,
+  end: number,
+  beyond: number,
+): number | undefined {
+  const step = Math.sign(beyond - end);
+  let length = 0;
+  for (let i = end + step, last = end; i !== beyond && length < sample.length; i += step) {
+    if ((price[i] || 0) === (price[last] || 0) || ts[i] === ts[last]) continue;
+    sample[length++] = price[i] || 0;
+    sample[length++] = volume[i] || 0;
+    sample[length++] = ts[i]! - ts[end]! || 0;
+    sample[length++] = i - end;
+    last = i;
   }
-  sample[taken] = length;
-  return moves < SAMPLE.moves ? undefined : 1 + (fingerprint(sampleWords, 0, taken + 1) % 2 ** 24);
+  return length < 4 * MOVES.fewest ? undefined : fingerprint(sampleWords, 0, length);
 }

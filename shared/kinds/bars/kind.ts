@@ -6,6 +6,7 @@ import { checkBars, checkDerivedBars } from "./checks.ts";
 import { BAR_TABLE, type Bars } from "./columns.ts";
 import { emptyBars } from "./empty-bars.ts";
 import { BAR_KEYS, BAR_RULES, type BarDataset, intervalOf, resolveBars } from "./settings.ts";
+import { shapeOfBar } from "./shape.ts";
 
 export const bars: SourcedKind<BarDataset> = {
   ...PRICE_KIND,
@@ -14,7 +15,7 @@ export const bars: SourcedKind<BarDataset> = {
   rules: BAR_RULES,
   earlierJudgings: ["0.1.0"],
   table: ({ interval }) => ({ columns: BAR_TABLE, unit: interval === "1d" ? "month" : "day" }),
-  ranged: { level: "close", volume: "volume" },
+  ranged: { level: "close", volume: "volume", shape: shapeOfBar },
   key: ["symbol", "ts"],
   rowName: "bar",
   rowsPerSession: (dataset, session) => barCount(session, intervalOf(dataset)),

@@ -2,7 +2,7 @@
 
 import { describe, expect, test } from "vitest";
 import { groupBy } from "../../../shared/base/collections.ts";
-import { csv, daily, intraday, iso, LAYOUT } from "../../support/bars.ts";
+import { csv, daily, intraday, iso, LAYOUT, sessions } from "../../support/bars.ts";
 import { lakeWith } from "./support.ts";
 
 const WEEK = ["2025-06-09", "2025-06-10", "2025-06-11", "2025-06-12", "2025-06-13"];
@@ -71,6 +71,25 @@ describe("intraday", () => {
   });
 });
 
+test.each([0, 5])(
+  "a day from %d:00Z that comes again in a history of overnight sessions refuses both that it touches",
+  async (cut) => {
+    const [HOUR, DAY] = [3_600_000, 86_400_000];
+    const bars = WEEK.flatMap((day) =>
+      intraday("AAA", day, { hours: { open: Date.parse(day) - 2 * HOUR, close: Date.parse(day) + 21 * HOUR } }),
+    );
+    const byTime = new Map(bars.map((bar) => [Date.parse(bar.ts), bar]));
+    const start = Date.parse(WEDNESDAY) + cut * HOUR;
+    const stale = [...byTime].map(([time, bar]) =>
+      time >= start && time < start + DAY ? { ...byTime.get(time - DAY), ts: bar.ts } : bar,
+    );
+    const lakeOfBars = (own) =>
+      lakeFor({ interval: "5m", calendar: "CME_FX" }, { "AAA.csv": csv(own, LAYOUT.intradayMany) });
+    expect((await lakeOfBars(bars).load()).problems).toEqual([]);
+    expect(await repeats(lakeOfBars(stale))).toEqual([`${WEDNESDAY} AAA`, `${THURSDAY} AAA`]);
+  },
+);
+
 describe.each(["session", "symbol"])("daily bars in a file for each %s", (key) => {
   const SYMBOLS = [..."ABCDEFGHIJ"];
   function lakeOfBars(sourceOf, values = {}) {
@@ -91,9 +110,37 @@ describe.each(["session", "symbol"])("daily bars in a file for each %s", (key) =
     expect(await lake.loaded()).toHaveLength(50 - 9);
   });
 
-  test("pass where one does, where none has volume, and where all days are alike", async () => {
-    expect(await repeats(lakeOfBars(stuck(["A"])))).toEqual([]);
+  test("are refused where one symbol repeats its whole bar, on each run", async () => {
+    const lake = lakeOfBars(stuck(["A"]));
+    expect(await repeats(lake)).toEqual([`${FRIDAY} A`]);
+    lake.write("new.csv", csv(daily("K", WEEK), LAYOUT.dailyMany));
+    expect(await repeats(lake)).toEqual([`${FRIDAY} A`]);
+    expect(await lake.loaded()).toHaveLength(55 - 1);
+  });
+
+  test("pass where one repeats only its close and volume, or a few trades at two prices", async () => {
+    const quiet = { open: 10, high: 10.01, low: 10, close: 10.01, volume: 200 };
+    const busy = { open: 100, high: 102, low: 99, close: 101, volume: 20_000 };
+    for (const last of [
+      [quiet, quiet],
+      [busy, { ...busy, high: 103 }],
+    ]) {
+      const bars = daily("A", WEEK, { price: last[0].open }).map((bar, i) => ({ ...bar, ...last[i - 3] }));
+      expect(await repeats(lakeFor({ interval: "1d" }, { "A.csv": csv(bars, LAYOUT.dailyMany) }))).toEqual([]);
+    }
+  });
+
+  test("pass where none has volume, and where all days are alike", async () => {
     expect(await repeats(lakeOfBars(stuck(SYMBOLS), { volume: 0 }))).toEqual([]);
     expect(await repeats(lakeOfBars(() => MONDAY))).toEqual([]);
   });
+});
+
+test("a month's first bar that repeats the last of the month before is refused on its night, until it is mended", async () => {
+  const bars = daily("AAA", sessions("2025-06-16", "2025-07-01"));
+  const lake = lakeFor({ interval: "1d", start: "2025-06-16", end: "2025-07-01" }, {});
+  const night = (own) => lake.write("AAA.csv", csv(own, LAYOUT.dailyMany)) && repeats(lake);
+  await night(bars.slice(0, -1));
+  expect(await night(bars.with(-1, { ...bars.at(-2), session: "2025-07-01" }))).toEqual(["2025-07-01 AAA"]);
+  expect(await night(bars)).toEqual([]);
 });
