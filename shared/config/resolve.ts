@@ -14,7 +14,7 @@ import type { Ports } from "../dataset/ports.ts";
 import type { Listing, Settings } from "../dataset/settings.ts";
 import type { SourceSettings } from "../dataset/source-schema.ts";
 import type { Complain } from "../dataset/values.ts";
-import { claimsOf, watchOf } from "../judge/unclaimed.ts";
+import { claimsFor } from "../judge/unclaimed.ts";
 import { kindOf, ruleSettingsOf, sourcedInputs } from "../kinds/kinds.ts";
 import { resolveSource } from "../sources/resolve.ts";
 import { type AnySettings, type Graph, type GraphFile, graphOf } from "./graph.ts";
@@ -59,10 +59,9 @@ export function resolveConfig(input: ConfigFile, file: string, folder: string, i
     sourced.set(name, resolveSourced(dataset, source, calendar(dataset.calendar), complain));
   }
   for (const [name, settings] of sourced) {
-    if (watchOf(settings).length > 0)
-      settings.claims = claimsOf(
-        [...sourced].flatMap(([other, own]) => (inboxes.get(other) === inboxes.get(name) ? own : [])),
-      );
+    const beside = [...sourced].flatMap(([other, own]) => (inboxes.get(other) === inboxes.get(name) ? own : []));
+    const claims = claimsFor(settings, beside);
+    if (claims) settings.claims = claims;
     const { key, kind } = kindOf(settings).reads ?? {};
     const wrong = sourcedInputs(settings).find((input) => sourced.get(input)?.kind !== kind);
     if (wrong)

@@ -77,6 +77,8 @@ export interface Settled {
   future?: true;
   /** Only for files that their vendor has adjusted. */
   lastDays?: Doc<LastDays>;
+  /** Of a zip: the members that the dataset does not load. */
+  passedOver?: Doc<string[]>;
   /** Only for a series: the furthest that any delivery of the name has taken each field. */
   newest?: Doc<Newest[]>;
   steps: StepLog;

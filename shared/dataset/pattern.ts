@@ -63,7 +63,7 @@ const UNFINISHED =
   /(\.(part(ial)?|filepart|crdownload|opdownload|download|te?mp|aria2|swp|inprogress|!ut|!qb)|\.(csv|txt|jsonl?|gz|zst|zip|parquet|dbn|xlsx)\.[0-9a-f]{8}(?<!\.\d{8})|~|(^|\/)~\$[^/]*)$/i;
 
 /** Where a path goes on inside a zip. */
-const INSIDE_ZIP = /(?<=\.zip)\//i;
+export const INSIDE_ZIP: RegExp = /(?<=\.zip)\//i;
 
 export function compilePattern(paths: string[]): Pattern {
   const forms = paths.map((path) => {

@@ -39,8 +39,8 @@ export interface Settings
   tolerate?: number | undefined;
 }
 
-/** The files that one dataset loads. */
-export type Claim = Pick<Settings, "symbols" | "rename"> & { path: string[] };
+/** The files that one dataset loads, and those that it watches. */
+export type Claim = Pick<Settings, "symbols" | "rename"> & { path: string[]; watch: string[] };
 
 /** An API answers anew each time it is asked. A file holds what it held, however often it is read or touched. */
 export function isApi({ source }: Settings): boolean {

@@ -151,6 +151,7 @@ async function settleDelivery(held: Held, delivery: Entry<Delivery>, last: LastM
         objects,
       ),
     }),
+    ...(judged.passedOver && { passedOver: toDoc(judged.passedOver, objects) }),
     seam: judged.seam,
     ...(dataset.kind.mayRebase && firstDay < Infinity && { firstDay }),
     findings: toDoc(judged.problems, objects),

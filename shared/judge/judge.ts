@@ -19,6 +19,7 @@ import type { Entry } from "../store/ports.ts";
 import { spanOf } from "../table/partitioning.ts";
 import { emptyPart, nothing } from "./judged.ts";
 import { livesOf, mayBeListed } from "./symbols.ts";
+import { isLoaded } from "./unclaimed.ts";
 
 /** Whether the settings take any interest in a file of this name. */
 export function pathFacts(dataset: Dataset, name: string): PathFacts | undefined {
@@ -62,9 +63,11 @@ export async function judge(
     // A file that was written before the close is unfinished, however late it is recorded again.
     const knownAt = Math.min(delivery.knownAt, delivery.body.writtenAt ?? Infinity);
     const dates = new Set(path.date === undefined ? [] : [path.date]);
+    const passedOver = new Set<string>();
     const member = (name: string): PathFacts | undefined => {
       const facts = path.member!(name);
       if (facts?.date !== undefined && dataset.kind.everySession) dates.add(facts.date);
+      if (!isLoaded(dataset.settings, facts)) passedOver.add(name);
       return facts;
     };
     const arrival = {
@@ -74,7 +77,9 @@ export async function judge(
       dates,
       keep,
     };
-    return withShares(arrival, await dataset.kind.read({ ...arrival, bytes: await read() }));
+    const judged = await dataset.kind.read({ ...arrival, bytes: await read() });
+    if (passedOver.size > 0) judged.passedOver = [...passedOver];
+    return withShares(arrival, judged);
   } catch (error) {
     if (error instanceof UnreadableFile) return unreadable(dataset, delivery, path, error);
     throw error;

@@ -47,7 +47,7 @@ export async function readState(ports: Ports, dataset: string): Promise<State> {
     ...problems,
     ...rebaseProblems(rebases, marks),
     ...nothingWanted(recorded, marks),
-    ...unclaimedFiles(recorded, marks.keys()),
+    ...(await readUnclaimed(ports, recorded, marks)),
     ...overdue,
   ].filter((problem) => !inForce!.on(problem));
   return { recorded, partitions, marks, fileProblems };
@@ -80,4 +80,18 @@ function nothingWanted({ kind, rules }: RecordedDataset, marks: Marks): StoredPr
     `where drops every row that was delivered, ${grouped(dropped)} in all`,
   );
   return verdicts.map((own) => ({ session: null, symbol: null, file, ...own, hash: 0 }));
+}
+
+async function readUnclaimed(ports: Ports, dataset: RecordedDataset, marks: Marks): Promise<StoredProblem[]> {
+  if (!dataset.settings.claims) return [];
+  const zips = [...marks.values()].filter(({ body }) => body.passedOver);
+  const lists = await readDocs(
+    ports.store,
+    zips.map(({ body }) => body.passedOver!),
+  );
+  const members = new Map(zips.map(({ name }, i) => [name, lists[i]!]));
+  return unclaimedFiles(
+    dataset,
+    [...marks.keys()].map((name) => [name, members.get(name) ?? []]),
+  );
 }

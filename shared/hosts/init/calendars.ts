@@ -15,7 +15,7 @@ import { unpackClock } from "../../decode/values/clock.ts";
 import { type Answers, type Draft, setKey } from "./draft.ts";
 import type { DateFit, HoursFit } from "./fit.ts";
 import { calendarOfRoot, calendarOfSymbol, isSpread } from "./markets.ts";
-import { LEAN_CONTRACT } from "./names.ts";
+import { leanRootIn } from "./names.ts";
 import type { PriceSample } from "./sample.ts";
 
 /** Of two that fit alike, the earlier is taken. */
@@ -46,7 +46,7 @@ export function setCalendar(draft: Draft, { name, timezone }: Calendar, why: str
 /** The calendar that most of the symbols point to, or else the vendor does. */
 export function hintOf(samples: PriceSample[], named: (string | undefined)[]): string | undefined {
   const { habits, name, daily } = samples[0]!;
-  const root = LEAN_CONTRACT.test(name) && /(?:\/|\d_)([a-z\d]{1,3})_[a-z_]+\d+\.csv$/.exec(name)?.[1];
+  const root = leanRootIn(name);
   const symbols = [...new Set(samples.flatMap(({ symbols }, i) => symbols ?? named[i] ?? []))].filter(
     (symbol) => !isSpread(symbol),
   );

@@ -82,7 +82,11 @@ export async function infer(paths: string[], answers: Answers, file: string, now
   }
   // The suggestion names its dataset, so it waits for the numbers.
   for (const draft of datasets) suggestContinuous(draft);
-  watchTheRest(datasets, survey);
+  watchTheRest(
+    datasets,
+    survey,
+    skipped.map(({ file }) => file),
+  );
   return { inbox, datasets, skipped };
 }
 

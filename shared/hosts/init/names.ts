@@ -9,6 +9,11 @@ export const DATE: RegExp = /(?<!\d)((?:19|20)\d\d)([-_./]?)(0[1-9]|1[0-2])\2(0[
 /** The member of one of Lean's zips of futures, which ends with its contract's month. */
 export const LEAN_CONTRACT: RegExp = /(?<=_(?:trade|quote|openinterest)_)(?:19|20)\d{4}(?:\d\d)?(?=\.csv$)/;
 
+/** The product of such a member, as `es` is of `es_trade_201312.csv`. */
+export function leanRootIn(name: string): string | undefined {
+  return LEAN_CONTRACT.test(name) ? /(?:\/|\d_)([a-z\d]{1,3})_[a-z_]+\d+\.csv$/.exec(name)?.[1] : undefined;
+}
+
 /** The one date in a name, if there is just one. */
 export function dateIn(name: string): Day | undefined {
   const own = name.replace(LEAN_CONTRACT, "");

@@ -87,7 +87,7 @@ function withoutColumnSymbol(name: string, { symbols = [] }: Sample, wildcard: (
 }
 
 /** A whole word wherever it stands, but not the extension, as in csv.csv. */
-function wordOf(symbol: string): RegExp {
+export function wordOf(symbol: string): RegExp {
   const escaped = symbol.replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
   return new RegExp(`(?<![\\p{L}\\d.])${escaped}(?![\\p{L}\\d])|(?<=\\.)${escaped}(?=[-_.])`, "gu");
 }

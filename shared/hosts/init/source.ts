@@ -6,8 +6,8 @@ import { count, some } from "../../base/text.ts";
 import { compilePattern } from "../../dataset/pattern.ts";
 import { type Answers, AS_TOLD, type Draft, setKey, settingOf } from "./draft.ts";
 import { matching } from "./inbox.ts";
-import { withoutDates } from "./names.ts";
-import { type Dating, pathsFor, symbolsInNames } from "./paths.ts";
+import { leanRootIn, withoutDates } from "./names.ts";
+import { type Dating, pathsFor, symbolsInNames, wordOf } from "./paths.ts";
 import type { Sample } from "./sample.ts";
 
 /** What all the datasets are inferred from, besides their own files. */
@@ -73,20 +73,24 @@ export function inferSource(
   const others = matched.filter((file) => isStranger(file) && !named.includes(match(file)?.symbol ?? file));
   inferSymbols(draft, samples, named, others, survey.answers);
   const isListed = settingOf(draft, "symbols") && !survey.answers.symbol;
-  if (isListed || paths.join() !== wide[0]?.join()) draft.wide = wide[0];
+  const root = leanRootIn(samples[0]!.name);
+  if (root) draft.wide = paths.map((path) => path.replace(wordOf(root), "*"));
+  else if (isListed || paths.join() !== wide[0]?.join()) draft.wide = wide[0];
   draft.taken = matched.filter((file) => !isStranger(file));
   return draft.taken;
 }
 
 /** Datasets that share a folder have narrow paths, which a later symbol's file may miss. A run is then to ask about it. */
-export function watchTheRest(drafts: Draft[], { inbox, shown }: Survey): void {
+export function watchTheRest(drafts: Draft[], { inbox, shown }: Survey, skipped: string[]): void {
   const taken = new Set(drafts.flatMap((draft) => draft.taken ?? []));
   const narrowed = drafts.filter(({ wide }) => wide);
   for (const [draft] of groupBy(narrowed, ({ wide }) => wide!.join()).values()) {
     const rest = matching(inbox, draft!.wide!).filter((file) => !taken.has(file));
     // Whoever picks some files from a folder does not want the others.
     if (rest.some((file) => !shown.has(file))) continue;
-    const excepted = new Set(rest.map((file) => `!${withoutDates(file).replace(/[{}*]+/g, "*")}`));
+    const { match } = compilePattern(draft!.wide!);
+    const members = skipped.filter((name) => !shown.has(name) && match(name));
+    const excepted = new Set([...rest, ...members].map((file) => `!${withoutDates(file).replace(/[{}*]+/g, "*")}`));
     const watch = [...draft!.wide!, ...excepted];
     const source = draft!.settings.find(({ key }) => key === "source")!;
     source.value = { ...(source.value as object), watch: watch.length === 1 ? watch[0] : watch };

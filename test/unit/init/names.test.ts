@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { expect, test } from "vitest";
 import { parse, stringify } from "yaml";
 import { weekdays } from "../../support/bars.ts";
+import { zip } from "../../support/formats.ts";
 import { DATES, history, init, symbolsOf } from "./support.ts";
 
 test.each([
@@ -174,4 +175,37 @@ test("beside a file that was left out, a later symbol asks, and beside one that 
   const picked = await init(byName(["ACME", "BOLT"]), [], ["ACME.csv"]);
   for (const { own } of [left, picked]) own.write("COG.csv", history("COG"));
   expect([await askedBy(left.cli), await askedBy(picked.cli)]).toEqual([[1, "unclaimed-file COG.csv"], [0]]);
+});
+
+test("a later member of a zip that no dataset loads asks, until it is accepted or excepted", async () => {
+  const members = { ...bySymbol(["AAPL", "BP.L"]), "glbx.notes.csv": "a,b\n1,2\n" };
+  const { own, cli, config } = await init({ "all.zip": zip(members) });
+  expect(await askedBy(cli)).toEqual([0]);
+  own.write("all.zip", zip({ ...members, ...bySymbol(["IBM", "MSFT"]) }));
+  const [ibm, msft] = Object.keys(bySymbol(["IBM", "MSFT"])).map((name) => `all.zip/${name}`);
+  const asked = async () => [...new Set(await askedBy(cli))];
+  expect(await asked()).toEqual([1, `unclaimed-file ${ibm}`, `unclaimed-file ${msft}`]);
+  for (const name of Object.keys(config.datasets)) await cli("accept", name, "--file", ibm, "--reason", "not wanted");
+  expect(await asked()).toEqual([1, `unclaimed-file ${msft}`]);
+  config.datasets.daily_1.source.watch = ["*.zip", "!*.zip/*MSFT*", "!*.zip/*notes.csv"];
+  fs.writeFileSync(own.file, stringify(config));
+  own.write("more.zip", zip(members));
+  expect(await asked()).toEqual([1, "unclaimed-file more.zip"]);
+});
+
+test.each([
+  ["days", (root) => [`${root}_trade.zip`, `${root}_trade_202509.csv`, "20250616 00:00,10,12,9,11,100\n"]],
+  [
+    "minutes",
+    (root) => [
+      `${root}/20250616_trade.zip`,
+      `20250616_${root}_minute_trade_202509.csv`,
+      "3600000,10,12,9,11,100\n3660000,10,12,9,11,100\n",
+    ],
+  ],
+])("a later root of Lean's futures asks, in %s", async (_, fileOf) => {
+  const archive = ([name, member, rows]) => [name, zip({ [member]: rows })] as const;
+  const { own, cli } = await init(Object.fromEntries([archive(fileOf("es"))]), ["--timezone", "UTC"]);
+  own.write(...archive(fileOf("nq")));
+  expect(await askedBy(cli)).toContain(`unclaimed-file ${fileOf("nq")[0]}`);
 });
