@@ -92,8 +92,8 @@ test("an earlier row that changes as one is added is seen", async () => {
 });
 
 test("bytes that lengthen the last number change it", async () => {
-  const { rows } = await bothWays([text(PAST).trimEnd(), `${text(PAST).trimEnd()}0\n${lines(NEXT)}`]);
-  expect(rows.at(-2).volume).toBe(10 * PAST.at(-1).volume);
+  const { rows } = await bothWays([text(PAST).trimEnd().slice(0, -1), text([...PAST, NEXT])]);
+  expect(rows.at(-2).volume).toBe(PAST.at(-1).volume);
 });
 
 test("a row of another symbol is not taken for the file's", async () => {
