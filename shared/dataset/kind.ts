@@ -101,6 +101,8 @@ export interface SourcedKind<D extends Dataset = Dataset> {
   conflictRule?: string;
   /** The rules that hold a slice or a session against its neighbours. */
   compare?(dataset: D, neighbours: Neighbours): Promise<Comparison>;
+  /** The rules that hold a loaded slice against the versions of all partitions. Undefined if they could find nothing. */
+  review?(dataset: D): ((versions: SliceVersion[]) => (loaded: SliceVersion) => Verdict[]) | undefined;
   /** The rules about all the rows that a partition is about to hold. They apply to each of its sessions. */
   judgeLoaded?(dataset: D, unloaded: Messages[]): LoadedJudge | undefined;
   /** The output contract: what is wrong with a slice's rows, if anything. `strict` unless a person overruled a rule. */

@@ -6,6 +6,8 @@ import { revisionLog } from "../../dataset/logs.ts";
 import type { Ports } from "../../dataset/ports.ts";
 import type { Remark } from "../../kinds/actions/remarks.ts";
 import { type ActionType, TOPICS } from "../../kinds/actions/settings.ts";
+import { currentDataset } from "../../kinds/recorded.ts";
+import { readReview } from "../../partition/review.ts";
 import { readSummaries } from "../../partition/summary.ts";
 import { listHeads } from "../../store/commit.ts";
 import { type Court, command, raise } from "./doubts.ts";
@@ -13,8 +15,14 @@ import { isTrusted, type SourceRemark, type Stated } from "./history.ts";
 
 export async function readRemarks(ports: Ports, sources: string[]): Promise<SourceRemark[]> {
   const ofSource = async (source: string): Promise<SourceRemark[]> => {
-    const summaries = await readSummaries(ports.store, [...(await listHeads(ports, revisionLog(source))).values()]);
-    const all = summaries.flatMap(({ remarks = [] }) => remarks as Remark[]).sort((a, b) => a.session - b.session);
+    const heads = [...(await listHeads(ports, revisionLog(source))).values()];
+    const dataset = await currentDataset(ports, source);
+    const written = (await readSummaries(ports.store, heads)).flatMap(({ remarks = [] }) => remarks as Remark[]);
+    const reviewed = (dataset ? await readReview(ports, dataset, heads) : [])
+      .flat()
+      .filter(({ severity }) => severity === "error")
+      .map(({ symbol, session, topic, rule }): Remark => ({ symbol, session, topic, doubt: rule }));
+    const all = [...written, ...reviewed].sort((a, b) => a.session - b.session);
     const first = new Map<string, string>();
     return all.flatMap(({ currency, ...remark }): SourceRemark[] => {
       if (currency && !first.has(remark.symbol)) first.set(remark.symbol, currency);
@@ -65,12 +73,4 @@ export function doubtCurrency(court: Court, action: Stated): void {
     evidence,
     hint: `Set currency on ${source} to that of the prices.`,
   });
-}
-
-/** Asks about an action that each of its sources has left out of a later list. */
-export function doubtDropped(court: Court, action: Stated): void {
-  const dropped = action.remarks.filter(({ lackedBy }) => lackedBy);
-  if (dropped.length < action.sources.length || !isTrusted(action)) return;
-  const evidence = `is missing from ${dropped[0]!.lackedBy}, a later list that repeats the actions around it`;
-  raise(court, { action, rule: "missing-action", evidence });
 }

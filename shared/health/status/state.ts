@@ -4,7 +4,7 @@ import { grouped, some } from "../../base/text.ts";
 import type { Marks, Revision, Summary } from "../../dataset/logs.ts";
 import { decisionLog, NO_SESSION, revisionLog, settledLog } from "../../dataset/logs.ts";
 import type { Ports } from "../../dataset/ports.ts";
-import type { StoredProblem } from "../../dataset/problem.ts";
+import { type StoredProblem, valueKey } from "../../dataset/problem.ts";
 import { verdict } from "../../dataset/rules.ts";
 import { jobFor } from "../../dataset/settings-log.ts";
 import { findUnfinished } from "../../ingest/find-work.ts";
@@ -13,6 +13,7 @@ import { currentDataset, type RecordedDataset } from "../../kinds/recorded.ts";
 import { rebaseProblems } from "../../partition/basis/problems.ts";
 import { readBases, readRebases } from "../../partition/basis/state.ts";
 import { readDecisionsInForce } from "../../partition/decided.ts";
+import { readReview } from "../../partition/review.ts";
 import { readSummaries } from "../../partition/summary.ts";
 import { listHeads, readHead } from "../../store/commit.ts";
 import { readDocs } from "../../store/doc.ts";
@@ -35,7 +36,11 @@ export async function readState(ports: Ports, dataset: string): Promise<State> {
   if (!recorded) return { recorded, partitions: [], marks: new Map(), fileProblems: [] };
   const entries = [...(await listHeads(ports, revisionLog(dataset))).values()];
 
-  const partitions = (await readSummaries(ports.store, entries)).map((summary, i) => ({ entry: entries[i]!, summary }));
+  const reviewed = await readReview(ports, recorded, entries);
+  const partitions = (await readSummaries(ports.store, entries)).map((summary, i) => ({
+    entry: entries[i]!,
+    summary: withReview(summary, reviewed[i]!),
+  }));
   const marks = await listHeads(ports, settledLog(dataset, recorded.recorded.epoch));
   const problemDocs = [...marks.values()].map(({ body }) => body.findings);
   const problems = (await readDocs(ports.store, problemDocs)).flat();
@@ -51,6 +56,14 @@ export async function readState(ports: Ports, dataset: string): Promise<State> {
     ...overdue,
   ].filter((problem) => !inForce!.on(problem));
   return { recorded, partitions, marks, fileProblems };
+}
+
+/** A write may have found the same. */
+function withReview(summary: Summary, reviewed: StoredProblem[]): Summary {
+  if (reviewed.length === 0) return summary;
+  const keyOf = (problem: StoredProblem): string => `${problem.rule}/${valueKey(problem)}`;
+  const found = new Set(summary.findings.map(keyOf));
+  return { ...summary, findings: [...summary.findings, ...reviewed.filter((own) => !found.has(keyOf(own)))] };
 }
 
 /**

@@ -7,7 +7,7 @@ import { newestParts, type SliceVersion } from "../../dataset/provenance.ts";
 import { SLICE_STATUS, type Verdict, verdict } from "../../dataset/rules.ts";
 import { repeatsWithin } from "./cadence.ts";
 import { currencyAt, judgeCurrency } from "./currency.ts";
-import { laterLists } from "./lists.ts";
+import { laterLists, leftOut } from "./lists.ts";
 import { remarkOn } from "./remarks.ts";
 import { type ActionDataset, TOPICS } from "./settings.ts";
 
@@ -39,8 +39,7 @@ export function compareActions(
     const { hasRolledOff, twin } = fateOf(version) ?? { hasRolledOff: true };
     const type = TOPICS[version.topic];
     const later = laterListOf(version);
-    if (later)
-      return verdict(dataset.rules, "missing-action", `${later} repeats the actions around this ${type}, and lacks it`);
+    if (later) return leftOut(dataset, version, later);
     if (!hasRolledOff && !twin)
       return verdict(dataset.rules, "missing-action", `its file has been sent again without this ${type}`);
     // A file that rolls on may hold the next payment as well as this one under a new date.

@@ -4,6 +4,7 @@ import { about, distinctRows, valuesCheck } from "../../judge/checks.ts";
 import type { Numbers, Texts } from "../../table/rows.ts";
 import { columnsOf } from "../../table/table.ts";
 import { compareActions } from "./compare.ts";
+import { mayBeResent, reviewLists } from "./lists.ts";
 import { ACTION_KEYS, ACTION_RULES, type ActionDataset, isPossible, TOPICS } from "./settings.ts";
 
 const NOT_POSITIVE = "has a value that is not positive";
@@ -26,6 +27,7 @@ export const actions: SourcedKind<ActionDataset> = {
   read: async (arrival) => (await import("./read.ts")).readActions(arrival),
 
   compare: async (dataset, neighbours) => ({ slicesOf: (partition) => compareActions(dataset, neighbours, partition) }),
+  review: (dataset) => (mayBeResent(dataset) ? (versions) => reviewLists(dataset, versions) : undefined),
   checks: () => [distinctRows(), possibleValues()],
   contract(_dataset, rows) {
     const [type, value] = [rows.type as Texts, (rows as Numbers).value!];

@@ -5,7 +5,24 @@ import type { Day } from "../../base/day.ts";
 import { inSpan, type Span } from "../../base/span.ts";
 import { isLaterName } from "../../dataset/names.ts";
 import { type SliceVersion, sliceKey, sliceOrder } from "../../dataset/provenance.ts";
-import { TOPICS } from "./settings.ts";
+import { type Verdict, verdict } from "../../dataset/rules.ts";
+import { type ActionDataset, TOPICS } from "./settings.ts";
+
+/** Whether its files' names can differ in more than a symbol. */
+export function mayBeResent({ settings: { source } }: ActionDataset): boolean {
+  return source.path.length > 1 || source.path.some((path) => /[{*]/.test(path.replaceAll("{symbol}", "")));
+}
+
+/** `later` is the file that lacks the action, if one does. */
+export function leftOut({ rules }: ActionDataset, { topic }: SliceVersion, later: string | undefined): Verdict[] {
+  if (!later) return [];
+  return verdict(rules, "missing-action", `${later} repeats the actions around this ${TOPICS[topic]}, and lacks it`);
+}
+
+export function reviewLists(dataset: ActionDataset, versions: SliceVersion[]): (loaded: SliceVersion) => Verdict[] {
+  const dropped = droppedFromLists(versions);
+  return (loaded) => leftOut(dataset, loaded, dropped.get(sliceKey(loaded)));
+}
 
 /**
  * Gives a way to find the later file that lacks an action, though it reaches past it both ways and repeats most of what
@@ -53,7 +70,7 @@ const FEWEST_REPEATS = 3;
  * As `laterLists`, for a whole history: by `sliceKey`, the later file that lacks each action. That file must have an earlier
  * action, and for a dividend a dividend. One of another symbol will do, unless it is a file of each symbol's last few.
  */
-export function droppedFromLists(versions: SliceVersion[]): Map<string, string> {
+function droppedFromLists(versions: SliceVersion[]): Map<string, string> {
   const dropped = new Map<string, string>();
   const byName = groupBy(versions, ({ part }) => part.name);
   if (byName.size < 2) return dropped;

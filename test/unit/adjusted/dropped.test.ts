@@ -27,7 +27,10 @@ test.each([
   const lake = sent([JAN, APR, JUL, OCT]);
   expect((await lake.run()).adj.problems).toEqual([]);
   lake.send(later, 1);
-  expect((await lake.run()).adj.problems).toMatchObject([{ rule: "missing-action", session: "2025-07-15" }]);
+  const { acts, adj } = await lake.run();
+  expect(acts.problems).toMatchObject([{ rule: "missing-action", session: "2025-07-15", severity: "error" }]);
+  expect(adj.problems).toMatchObject([{ rule: "refused-action", session: "2025-07-15" }]);
+  for (const command of ["run", "status"]) expect((await cliOf(lake)(command, "acts")).status).toBe(1);
   expect(await lake.factor()).toBeCloseTo(meanwhile, 11);
   await cliOf(lake)(command, "acts", "2025-07-15", "--symbol", "A", "--reason", "Asked");
   expect((await cliOf(lake)("run")).status).toBe(0);
@@ -35,7 +38,7 @@ test.each([
 });
 
 test("a later list that drops the newest asks", async () => {
-  expect(told((await sent([JAN, APR, JUL, OCT], [JAN, APR, JUL]).run()).adj)).toEqual(["error missing-action A"]);
+  expect(told((await sent([JAN, APR, JUL, OCT], [JAN, APR, JUL]).run()).acts)).toEqual(["error missing-action A"]);
 });
 
 const RARE = ["B 2023-03-01 dividend 1", "B 2024-03-01 dividend 1"];
@@ -47,10 +50,9 @@ test.each([
   ["first dividend as it gains one", [...OTHER, JAN, APR, JUL], [...OTHER, APR, JUL, OCT]],
   ["only split", [...OTHER, "A 2025-01-15 split 1.03"], OTHER],
 ])("a later list that reaches further back, and drops a symbol's %s, asks", async (_, ...lists) => {
-  const { problems } = (await sent(...lists).run()).adj;
-  expect(problems.map(({ session, symbol, severity }) => [session, symbol, severity])).toEqual([
-    ["2025-01-15", "A", "error"],
-  ]);
+  const { acts, adj } = await sent(...lists).run();
+  for (const { problems } of [acts, adj])
+    expect(problems).toMatchObject([{ session: "2025-01-15", symbol: "A", severity: "error" }]);
 });
 
 test.each([
@@ -87,6 +89,6 @@ test.each([
   ],
 ])("%s lack nothing", async (_, lists) => {
   const lake = sent(...lists);
-  expect((await lake.run()).adj.problems).toEqual([]);
+  expect(await lake.run()).toMatchObject({ acts: { problems: [] }, adj: { problems: [] } });
   expect(await lake.factor()).toBeCloseTo(0.99 ** 4, 11);
 });
