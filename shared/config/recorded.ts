@@ -45,7 +45,7 @@ export async function refuseReusedName(ports: Ports, { name, settings }: Named):
   }
   if (await readHead(ports, settingsLog, name)) refuse("has a source", "is derived");
   const last = (await currentDerived(ports, name))?.settings;
-  if (!last || ![last, settings].some((own) => builderOf(own).carries)) return;
+  if (!last || last.owner || ![last, settings].some((own) => builderOf(own).carries)) return;
   const [was, is] = [last, settings].map(({ kind, shape }) => `is of kind ${kind}, partitioned by ${shape.table.unit}`);
   if (was !== is) refuse(was!, is!);
 }

@@ -67,13 +67,14 @@ export async function compute(
   const database = await openDuckDb({ ...ports.duckdb, ...(kind.oneThread && { threads: "1" }) });
   const { connection, close } = database;
   try {
+    const own = live.flatMap(({ partition, carried }) =>
+      carried ? { dataset: name, partition, sha256: carried, settings: derived.recorded.sha256 } : [],
+    );
     const wanted = await kind.earlier?.(
       ports,
       settings,
       live.flatMap(({ reads }) => reads),
-    );
-    const own = live.flatMap(({ partition, carried }) =>
-      carried ? { dataset: name, partition, sha256: carried } : [],
+      own,
     );
     const earlier = await openInputs(ports, database, derived, live, [...(wanted ?? []), ...own]);
     const partitions = live.map(({ partition, clock, facts }) => ({

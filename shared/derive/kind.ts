@@ -98,6 +98,9 @@ export interface Earlier {
   sha256: string | null;
 }
 
+/** A partition's own last file, where its kind `carries` rows. `settings` is the hash of those that it is now built under. */
+export type Carried = Earlier & { settings: string };
+
 /** Some partitions to compute at once. */
 export interface Computation<S> {
   name: string;
@@ -157,8 +160,8 @@ export interface Builder<S extends DerivedSettings = DerivedSettings> {
    * decisions, or undefined. It is recorded, and the partition is stale when it moves.
    */
   consult?(ports: Ports, settings: S, spans: Span[]): Promise<unknown[]>;
-  /** The earlier revisions of its inputs that a batch needs. They must follow from `reads` alone. */
-  earlier?(ports: Ports, settings: S, reads: Read[]): Promise<Earlier[]>;
+  /** The earlier revisions of its inputs that a batch needs. They must follow from `reads` and `carried` alone. */
+  earlier?(ports: Ports, settings: S, reads: Read[], carried: Carried[]): Promise<Earlier[]>;
   /** Where it gives rows other symbols: whether its rows of `symbol` may be made from an input's rows of `other`. */
   isMadeFrom?(settings: S, symbol: string, other: string): boolean;
   /** The input for which `compute` needs `Computation.revisedAt`. */

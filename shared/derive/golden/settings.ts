@@ -6,3 +6,8 @@ export interface GoldenSettings extends DerivedSettings {
   vendors: { name: string; factors?: string; kept?: string[] | undefined }[];
   tolerance: number;
 }
+
+/** Whether a dataset is that one of the helpers by which a vendor is brought back to raw. */
+export function isVendorsHelper(dataset: string, helper: "marks" | "judged" | "factors"): boolean {
+  return dataset.includes(".") && dataset.endsWith(`-${helper}`);
+}

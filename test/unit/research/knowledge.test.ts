@@ -85,10 +85,11 @@ test.each([
   ["raw", throughSql()],
 ])(
   "each night of %s bars keeps what a new lake would make of that night's files (%#)",
-  { timeout: 300_000 },
+  { timeout: 120_000 },
   async (prices, wanted) => {
     const next = random(`nights/${prices}`);
-    const SPLIT = 14;
+    // The month turns at the split.
+    const [FIRST, SPLIT, LAST] = [12, 14, 16];
     let bars = [...walk("A", SLOTS), ...split(walk("B", SLOTS), DAYS[SPLIT], 2), ...walk("C", SLOTS)];
     let fundamentals = ["A,2024-12-31,2025-02-03,eps,1,FY", "B,2024-12-31,2025-02-03,eps,2,FY"];
     const panel = { ...wanted, labels: { fwd: { horizon: 1 } } };
@@ -99,22 +100,22 @@ test.each([
       panel,
     };
     const lake = nightly(bars, { ...options, fundamentals });
-    const late = (i) => (bar) => !(i === 16 && bar.symbol === "C" && bar.session === DAYS[16]);
+    const late = (i) => (bar) => !(i === 15 && bar.symbol === "C" && bar.session === DAYS[15]);
     const adjusted = (i) => (bar) =>
       prices !== "raw" && i >= SPLIT && bar.symbol === "B" && bar.session < DAYS[SPLIT] ? scaled(bar, 1 / 2) : bar;
 
     const published = [];
     let delivered = [];
-    for (let i = FIRST_NIGHT; i <= 18; i++) {
+    for (let i = FIRST; i <= LAST; i++) {
       const bar = bars[next.below(3) * SLOTS.length + i - 1 - next.below(3)];
       bars = corrected(bars, bar.symbol, DAYS.indexOf(bar.session), Math.round(bar.close * 101) / 100);
       if (i === 13) fundamentals = [fundamentals[0].replace(",1,", ",1.5,"), fundamentals[1]];
-      if (i === 17) fundamentals.push(`B,2025-03-31,${DAYS[12]},eps,3,FY`);
+      if (i === LAST) fundamentals.push(`B,2025-03-31,${DAYS[12]},eps,3,FY`);
       lake.set("fundamentals", fundamentals);
       delivered = upTo(bars, i).filter(late(i)).map(adjusted(i));
       const tonight = (rows) => rows.filter(({ session }) => session === DAYS[i]);
       published.push(...tonight(await lake.night(i, delivered)));
-      if (![13, 15, 17].includes(i)) continue;
+      if (![13, LAST].includes(i)) continue;
       const fresh = nightly(delivered, { ...options, fundamentals, panel: { ...panel, knowledge: "latest" } });
       expect(ofTonight(tonight(published))).toEqual(ofTonight(tonight(await fresh.night(i))));
     }
@@ -122,12 +123,12 @@ test.each([
     const order = (a, b) => a.session.localeCompare(b.session) || a.symbol.localeCompare(b.symbol);
     const rows = (await lake.rows("panel")).sort(order);
     expect(features(rows.filter((row) => row.known_then))).toEqual(features(published));
-    lake.setClock(nightOf(18) + 40 * 86_400_000);
+    lake.setClock(nightOf(LAST) + 40 * 86_400_000);
     lake.setPanel({ ...panel, knowledge: "latest" });
     const latest = (await lake.build()).sort(order);
     expect(rows.map(({ fwd }) => fwd)).toEqual(latest.map(({ fwd }) => fwd));
-    expect(features(rows.slice(0, 3 * FIRST_NIGHT))).toEqual(features(latest.slice(0, 3 * FIRST_NIGHT)));
-    expect(features(latest.slice(3 * FIRST_NIGHT))).not.toEqual(features(published));
+    expect(features(rows.slice(0, 3 * FIRST))).toEqual(features(latest.slice(0, 3 * FIRST)));
+    expect(features(latest.slice(3 * FIRST))).not.toEqual(features(published));
     for (const name of wanted.universe ? ["in_universe", "eps", "total"] : [])
       expect(latest.map((row) => row[name])).not.toEqual(rows.map((row) => row[name]));
 
@@ -307,7 +308,7 @@ describe("a night judges actions and jumps by its own bars", { timeout: 120_000 
     ]);
   });
 
-  test("or where a vendor that adjusts applied a split months late", async () => {
+  test("but is where a vendor that adjusts applied a split months late", async () => {
     const traded = split(walk("A", slots), "2025-02-12", 4);
     const adjusted = walk("A", slots).map((bar) => scaled(bar, 1 / 4));
     const lake = nightly(traded, {
@@ -317,7 +318,7 @@ describe("a night judges actions and jumps by its own bars", { timeout: 120_000 
     });
     expect(figures(await lake.night(10), 1)).toEqual([[null, true]]);
     expect(figures(await lake.night(11, adjusted), 2)).toEqual([
-      [1, false],
+      [null, true],
       [1, true],
     ]);
   });

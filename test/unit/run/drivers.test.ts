@@ -38,7 +38,7 @@ function twins(config) {
       const objects = [...aws.ports.store.objects].filter(([key]) => key.startsWith(`${prefix}/`));
       const onAws = objects.map(([key, bytes]) => [key, md5(bytes)]);
       // One helper holds the times of loads.
-      const timeless = (files) => Object.fromEntries(files.filter(([key]) => !key.includes(".past-")));
+      const timeless = (files) => Object.fromEntries(files.filter(([key]) => !/\.(past|versions-of)-/.test(key)));
       expect(timeless(onAws)).toEqual(timeless(inFolder));
     }
   }

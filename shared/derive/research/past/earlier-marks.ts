@@ -7,11 +7,8 @@
  * - `mark`: a key session of the symbol as the partition stood just before `until`.
  */
 
-import pMap from "p-map";
 import { DAY } from "../../../base/day.ts";
-import { READS_IN_FLIGHT } from "../../../store/doc.ts";
 import { identifier, selectFiles } from "../../../table/duckdb.ts";
-import { spanOf } from "../../../table/partitioning.ts";
 import { columnsOf } from "../../../table/table.ts";
 import type { MarksSettings } from "../../actions/marks.ts";
 import { JUMP, marksOf } from "../../actions/marks.ts";
@@ -20,34 +17,20 @@ import { tablesByName } from "../../kind.ts";
 import { between } from "../grid.ts";
 import { hull } from "../helpers/helper.ts";
 import type { Timing } from "../settings.ts";
-import { EVERYTHING } from "../settings.ts";
-import { entriesOf } from "./causes.ts";
 import { createNights, daysRemembered, priceVersions, readNights } from "./known.ts";
-import type { PastSettings } from "./past.ts";
-import { createPast, FOREVER, ONE_RUN, ROW_KEYS, readSteps } from "./past.ts";
+import { FOREVER, ONE_RUN, ROW_KEYS } from "./past.ts";
 
 interface EarlierMarksSettings extends Omit<MarksSettings, "kind"> {
   kind: "earlier-marks";
   timing: Timing;
-  /** The past of the bars, and its settings. */
+  /** The past of the bars. */
   past: string;
-  kept: PastSettings;
-  beyond: Beyond;
 }
-
-/** What is known of the corrections that came beyond the past's horizon: `each`, only their `sum`, or `none`. */
-export type Beyond = "each" | "sum" | "none";
 
 /** Prices that stay within this factor can make no jump of a step that has none. */
 const SLIGHT = 1.01;
 
-export function earlierMarksHelper(
-  { helper }: Resolver,
-  timing: Timing,
-  latest: MarksSettings,
-  loads: Input,
-  beyond: Beyond,
-): Input {
+export function earlierMarksHelper({ helper }: Resolver, timing: Timing, latest: MarksSettings, loads: Input): Input {
   const { shape, inputs } = latest;
   const columns = [...columnsOf({ role: "text", until: "double" }), ...shape.table.columns];
   return helper<EarlierMarksSettings>("earlier-marks", {
@@ -58,8 +41,6 @@ export function earlierMarksHelper(
     inputs: { ...inputs, ...tablesByName([loads]) },
     timing,
     past: loads.name,
-    kept: loads.settings as PastSettings,
-    beyond,
   });
 }
 
@@ -71,53 +52,22 @@ export const earlierMarks: Builder<EarlierMarksSettings> = {
   covers: ({ from }, held) => held(from),
   holdsLoadTimes: true,
 
-  async earlier(ports, { from, kept, beyond }, reads) {
-    if (beyond === "none") return [];
-    const revised = reads.filter(([dataset, , revision]) => dataset === from && revision > 1);
-    const late = await pMap(
-      new Map(revised.map((read) => [read[1], read])).values(),
-      async (read) => {
-        const [, partition, revision] = read;
-        const [entry] = await entriesOf(ports, from, partition, revision - 1, revision);
-        return entry!.knownAt > (spanOf(partition).to + kept.horizon) * DAY ? [read] : [];
-      },
-      { concurrency: READS_IN_FLIGHT },
-    );
-    return readSteps(ports, beyond === "each" ? { ...kept, horizon: EVERYTHING } : kept, late.flat(), true);
-  },
-
   async compute(computation) {
     const { settings, connection } = computation;
-    const loads = await withLateCorrections(computation);
-    await createNights(connection, await readNights(connection, settings.timing, loads));
+    await createNights(connection, await readNights(connection, settings.timing, settings.past));
     const parts = [
       selectFiles([], settings.shape.table.columns),
       "select 'night' as role, cutoff as until, session from _nights",
-      ...(await corrections(computation, loads)),
+      ...(await corrections(computation)),
     ];
     return { query: parts.map((part) => `(${part})`).join(" union all by name ") };
   },
 };
 
-/** The name of a table like the past of the bars, with the corrections that came beyond its horizon. */
-async function withLateCorrections({
-  settings,
-  connection,
-  earlier,
-}: Computation<EarlierMarksSettings>): Promise<string> {
-  if (earlier.length === 0) return settings.past;
-  await createPast(connection, settings.kept, earlier);
-  const part = `date_trunc('${settings.shape.table.unit}', session)`;
-  await connection.run(
-    `insert into _all from ${identifier(settings.past)} where ${part} not in (select ${part} from _all)`,
-  );
-  return "_all";
-}
-
 /** Queries for the other rows. Needs `_nights`. */
-async function corrections(computation: Computation<EarlierMarksSettings>, loads: string): Promise<string[]> {
+async function corrections(computation: Computation<EarlierMarksSettings>): Promise<string[]> {
   const { settings, connection, partitions } = computation;
-  const { from, timing, shape } = settings;
+  const { from, past, timing, shape } = settings;
   const span = hull(partitions.map(({ span }) => span));
   const daily = timing.interval === DAY;
   const part = `date_trunc('${shape.table.unit}', session)`;
@@ -125,7 +75,7 @@ async function corrections(computation: Computation<EarlierMarksSettings>, loads
   const found = await connection.runAndReadAll(`
     create table _touched as select distinct symbol, ${part} as part from (
       select *, min(_since) filter (_first is null) over (order by session range interval ${daysRemembered(daily)} days preceding) as earliest
-      from ${identifier(loads)} left join _nights using (session)
+      from ${identifier(past)} left join _nights using (session)
     ) where ${between(span)} and (_first is not null or (cutoff is null and _since > earliest + ${ONE_RUN}));
     select bool_or(symbol is null) from _touched`);
   const isLate = found.getRowsJS()[0]![0] as boolean | null;
@@ -141,7 +91,7 @@ async function corrections(computation: Computation<EarlierMarksSettings>, loads
     create view _corrected as from ${identifier(from)} ${isLate ? "" : "semi join _touched using (symbol)"};
     create table _stood as
     select symbol, session, ts, open, close, volume, _since, _until, ${part} as part, coalesce(cutoff, 0) as cutoff
-    from (${priceVersions("_corrected", loads, daily, ROW_KEYS.bars!, span)}) v left join _nights using (session)
+    from (${priceVersions("_corrected", past, daily, ROW_KEYS.bars!, span)}) v left join _nights using (session)
     where exists (from _touched t where t.part = ${part} and coalesce(t.symbol = v.symbol, true));
     create table _turns as
     select symbol, part, until, if(is_slight, 'slight', 'gross') as role, min(session) as session from (

@@ -3,6 +3,7 @@
 import { remember } from "../../../base/collections.ts";
 import type { JudgedSettings } from "../../actions/judging.ts";
 import type { MarksSettings } from "../../actions/marks.ts";
+import { RECENT_DAYS } from "../../actions/sessions.ts";
 import type { Input } from "../../kind.ts";
 import { tablesByName } from "../../kind.ts";
 import type { Context } from "../context.ts";
@@ -13,7 +14,7 @@ import type { ResearchSettings, Witness } from "../settings.ts";
 import { EVERYTHING } from "../settings.ts";
 import { earlierMarksHelper } from "./earlier-marks.ts";
 import { nightsHelper } from "./nights.ts";
-import { keyOf, pastHelper } from "./past.ts";
+import { hasSessions, keyOf, pastHelper } from "./past.ts";
 import type { Corrected, ReplaySettings, Taken } from "./replay.ts";
 import { REPLAY_COLUMNS } from "./replay.ts";
 import { withNights } from "./verdicts.ts";
@@ -37,15 +38,25 @@ export class Knowledge {
     return this.context.config.knowledge === "then";
   }
 
+  private get isRaw(): boolean {
+    return (this.context.bars.prices ?? "raw") === "raw";
+  }
+
+  /** For how many days before a night `pastOf` has its own bars. Of adjusted ones, verdicts go by those too. */
+  private get recalled(): number {
+    return this.horizon + (this.isRaw ? 0 : RECENT_DAYS);
+  }
+
   /** The helper of past.ts, if the panel goes by it. `isRecalled` says that a window reads what comes of the source. */
   pastOf(source: Input, isRecalled = false): Input | undefined {
     if (!this.isKept) return undefined;
     this.revisits ||= isRecalled;
-    return this.past(`past-${source.name}`, source, this.horizon);
+    return this.past(source, source.name === this.context.bars.name ? this.recalled : this.horizon);
   }
 
-  private past(suffix: string, source: Input, horizon: number): Input {
+  private past(source: Input, horizon: number): Input {
     const { resolver, bars } = this.context;
+    const suffix = `${horizon >= EVERYTHING || !hasSessions(source.table.columns) ? "versions-of" : "past"}-${source.name}`;
     const input = remember(this.helpers, suffix, () => pastHelper(resolver, suffix, source, horizon));
     if (source.name !== bars.name && !("source" in source.settings)) this.witness(input, "built");
     return input;
@@ -58,14 +69,13 @@ export class Knowledge {
   /** The settings of the helper of actions, which then judges them for each night too. */
   judging(settings: JudgedSettings, marks: MarksSettings): JudgedSettings {
     const { resolver, config, bars, timing, rolled } = this.context;
-    const past = this.pastOf(bars);
-    if (!past || rolled) return settings;
+    if (!this.isKept || rolled) return settings;
     const followsSplits = Object.values(config.features).some(({ fundamental, unit }) => fundamental && unit);
-    // A vendor that adjusts replaces old partitions night after night, and to tell all those apart would take too long.
-    const beyond = settings.basis.prices === "raw" ? "each" : followsSplits ? "sum" : "none";
-    return withNights(settings, earlierMarksHelper(resolver, timing, marks, past, beyond), {
+    // A vendor that adjusts replaces old partitions night after night. Those are told apart only where a figure needs it.
+    const recalled = this.isRaw || followsSplits ? EVERYTHING : this.recalled;
+    return withNights(settings, earlierMarksHelper(resolver, timing, marks, this.past(bars, recalled)), {
       // A night's cutoff may be some days after its session.
-      recalled: beyond === "each" ? EVERYTHING : this.horizon - 7,
+      recalled: recalled - 7,
       reach: followsSplits ? EVERYTHING : this.horizon,
     });
   }
@@ -80,7 +90,7 @@ export class Knowledge {
     const pasts: Input[] = [];
     const corrected = starts.filter(keyOf).map((input): Corrected => {
       // A query may look back any distance.
-      const past = this.past(`versions-of-${input.name}`, input, EVERYTHING);
+      const past = this.past(input, EVERYTHING);
       pasts.push(past);
       const leaf = leafOf(input);
       const month = leaf.time === "ts" ? undefined : monthOf(timing, input, leaf.time!);

@@ -8,7 +8,6 @@ import type { Day } from "../../../base/day.ts";
 import type { Span } from "../../../base/span.ts";
 import { inSpan } from "../../../base/span.ts";
 import type { Calendar } from "../../../calendar/types.ts";
-import { partitioning } from "../../../table/partitioning.ts";
 import type { Case } from "../../actions/checks.ts";
 import { checkSecurity, placeActions } from "../../actions/checks.ts";
 import type { Court } from "../../actions/doubts.ts";
@@ -62,8 +61,7 @@ export async function retry(
   given: Case,
   rows: JudgedRow[],
 ): Promise<{ verdicts: Verdict[]; unsure: Day[] }> {
-  const { recalled, reach, inputs, marks } = computation.settings;
-  const { of } = partitioning(inputs[marks]!.unit);
+  const { recalled, reach } = computation.settings;
   const cutoffs = await readCutoffs(computation);
   const nights = [...cutoffs.keys()];
   const court: Court = { ...judged, isUsed: () => false, accepted: new Set(), problems: [] };
@@ -89,10 +87,7 @@ export async function retry(
         const eve = (row.stands ? sessions : given.byId.get(id)!).findLast(({ day }) => day < row.day)?.day ?? row.day;
         const last = era.cutoff === undefined ? to : Math.min(to, eve + recalled);
         if (from <= last) verdicts.push({ ...row, from, to: last });
-        // Beyond what is recalled, two partitions may stand on either side of the vendor's adjusting for a split.
-        const isSeam =
-          of(eve) !== of(row.day) && between(trial.actions, row.day, Infinity).some(({ type }) => type === "split");
-        if (!isSeam && (row.type === "jump" || row.type === "silence")) doubt(row.day, last);
+        if (row.type === "jump" || row.type === "silence") doubt(row.day, last);
       }
     }
   }

@@ -1,0 +1,152 @@
+/** A night keeps the features that it published, whatever later befalls bars long before it, or the vote among vendors. */
+
+import fs from "node:fs";
+import { join } from "node:path";
+import { describe, expect, test } from "vitest";
+import { parse } from "yaml";
+import { parseDay } from "../../../shared/base/day.ts";
+import { rebuildLake } from "../../../shared/history/rebuild.ts";
+import { decideIn } from "../../../shared/run/decide.ts";
+import { csv, LAYOUT } from "../../support/bars.ts";
+import { dailySlots, market, scaled, split } from "./market.ts";
+
+const SLOTS = dailySlots("2025-01-27", "2025-06-10");
+const NIGHTS = SLOTS.slice(-4).map(({ session }) => session);
+const flat = (slots) =>
+  slots.map((slot) => ({ symbol: "A", ...slot, open: 96, high: 96, low: 96, close: 96, volume: 1e4 }));
+
+/** Gives the named columns of each night so far. */
+async function runNight(lake, i, files, columns) {
+  lake.setClock(`${NIGHTS[i]}T23:30:00Z`);
+  for (const [name, bars] of Object.entries(files))
+    lake.write(
+      `${name}.csv`,
+      csv(
+        bars.filter(({ session }) => session <= NIGHTS[i]),
+        LAYOUT.dailyMany,
+      ),
+    );
+  await lake.run();
+  const nights = (await lake.rows("panel")).filter(({ session }) => session >= NIGHTS[0]);
+  expect(nights.map(({ known_then }) => known_then)).toEqual(Array(i + 1).fill(true));
+  return nights.map((row) => columns.map((name) => row[name]));
+}
+
+/** A panel that is first built long after has the same rows. */
+async function expectSameLater(lake) {
+  const config = parse(fs.readFileSync(lake.file, "utf8"));
+  lake.configure({ ...config, datasets: { ...config.datasets, late: config.datasets.panel } });
+  lake.setClock("2025-12-01T12:00:00Z");
+  await lake.run();
+  expect(await lake.rows("late")).toEqual(await lake.rows("panel"));
+}
+
+describe("a figure per share, beside bars that their vendor adjusts", { timeout: 60_000 }, () => {
+  const right = flat(SLOTS);
+  const adjusted = (actions) =>
+    market({
+      bars: right,
+      actions,
+      fundamentals: ["A,2024-12-31,2025-02-03,eps,4,FY"],
+      keys: { end: undefined, prices: "split-adjusted" },
+      panel: { features: { eps: { fundamental: "eps", unit: "per-share" } } },
+    });
+  const figures = async (lake, nights) => {
+    let rows = [];
+    for (const [i, bars] of nights.entries()) rows = await runNight(lake, i, { bars }, ["eps"]);
+    return rows.flat();
+  };
+  const doubledBefore = (day, bars) => bars.map((bar) => (bar.session < day ? scaled(bar, 2) : bar));
+
+  test("stays null on the night of an old jump that was undone", async () => {
+    const lake = adjusted(["A,2025-02-12,split,2"]);
+    expect(await figures(lake, [right, doubledBefore("2025-02-12", right), right])).toEqual([2, null, 2]);
+    await expectSameLater(lake);
+
+    // Each night's versions of the bars were made from the last night's.
+    const before = lake.bytes("historial");
+    for (const path of Object.keys(before).filter((path) => path.includes("panel.versions-of-bars")))
+      fs.rmSync(join(lake.lake, "historial", path));
+    const { panel } = await lake.withLake((opened) => rebuildLake(opened, ["panel"], {}));
+    expect([panel.faults, panel.restored > 0]).toEqual([[], true]);
+    expect(lake.bytes("historial")).toEqual(before);
+  });
+
+  test("and of one between two partitions, though a split follows", async () => {
+    const lake = adjusted(["A,2025-03-03,split,2", `A,${NIGHTS[1]},split,4`]);
+    const rebased = right.map((bar) => scaled(bar, 1 / 4));
+    expect(await figures(lake, [doubledBefore("2025-03-03", right), rebased])).toEqual([null, 0.5]);
+  });
+});
+
+describe("golden bars", { timeout: 60_000 }, () => {
+  const slots = SLOTS.slice(-12);
+  const EX_DATE = slots[6].session;
+  const SPLIT = `A,${EX_DATE},split,2`;
+  const traded = split(flat(slots), EX_DATE, 2);
+  /** The raw vendor lacks May, so only the other's bars are there, and only while the split can be undone. */
+  const raw = traded.filter(({ session }) => session >= "2025-06");
+  const rebased = flat(slots).map((bar) => scaled(bar, 1 / 2));
+  const risen = (bars, factor) => bars.map((bar) => (bar.session < EX_DATE ? bar : scaled(bar, factor)));
+
+  function voted(actions) {
+    const source = { type: "files", path: "other.csv" };
+    const other = {
+      kind: "bars",
+      interval: "1d",
+      calendar: "XNYS",
+      start: slots[0].session,
+      prices: "split-adjusted",
+      source,
+    };
+    const lake = market({
+      bars: raw,
+      actions,
+      keys: { end: undefined },
+      others: { other, gold: { kind: "golden", from: ["bars", "other"], actions: "actions" } },
+      panel: {
+        from: "gold",
+        features: {
+          count: { sql: "count(close) over (w rows 20 preceding)" },
+          most: { sql: "max(close) over (w rows 20 preceding)" },
+        },
+      },
+    });
+    lake.night = (i, bars, theirs = rebased) => runNight(lake, i, { bars, other: theirs }, ["count", "most"]);
+    return lake;
+  }
+
+  test("keep each night's own verdict on a split", async () => {
+    const lake = voted([SPLIT]);
+    const off = raw.map((bar) => (bar.session === EX_DATE ? scaled(bar, 1.8) : bar));
+    const published = [];
+    for (const [i, bars] of [raw, off].entries()) published.push((await lake.night(i, bars))[i]);
+    expect(published.flat()).toEqual([9, 48, 4, 86.4]);
+    expect(await lake.night(2, raw)).toEqual([...published, [11, 48]]);
+    await expectSameLater(lake);
+  });
+
+  test("take a late split on all nights, and still no later correction", async () => {
+    const lake = voted(["Z,2025-01-02,dividend,1"]);
+    const high = rebased.map((bar, i) => (i === 1 ? scaled(bar, 49 / 48) : bar));
+    const last = raw.filter(({ session }) => session >= EX_DATE);
+    await lake.night(0, last, high);
+    await lake.night(1, last);
+    lake.set("actions", ["Z,2025-01-02,dividend,1", SPLIT]);
+    expect(await lake.night(2, last)).toEqual([
+      [9, 49],
+      [10, 48],
+      [11, 48],
+    ]);
+  });
+
+  test("take a person's word for a split on all nights", async () => {
+    const lake = voted([SPLIT]);
+    await lake.night(0, risen(raw, 1.6), risen(rebased, 1.6));
+    lake.setClock(`${NIGHTS[1]}T18:00:00Z`);
+    const about = { span: { from: parseDay(EX_DATE), to: parseDay(EX_DATE) } };
+    const request = { command: "accept", about, symbol: "A", reason: "It rose", by: "ops" };
+    await lake.withLake(({ ports, config }) => decideIn(ports, config.datasets, "actions", request));
+    expect((await lake.night(1, risen(raw, 1.6), risen(rebased, 1.6))).map(([count]) => count)).toEqual([9, 10]);
+  });
+});
