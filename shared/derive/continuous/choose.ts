@@ -46,6 +46,20 @@ export function leaderOf(session: Traded[]): Month {
 /** In days. A session from before a longer gap in the bars says nothing of where the trade is now. */
 const RECENT = 14;
 
+/**
+ * An exchange publishes a session's open interest during the next. This gives each contract that of the session before,
+ * which is the last that is known when its own ends.
+ */
+export function asPublished(sessions: Traded[][]): Traded[][] {
+  return sessions.map((session, i) => {
+    const known = knownOf(session, sessions[i - 1]);
+    return session.map((own) => ({
+      ...own,
+      activity: known.find(({ month }) => month === own.month)?.activity ?? null,
+    }));
+  });
+}
+
 /** What `before`, the input's last session before `session`, tells of that one's contracts. */
 export function knownOf(session: Traded[], before: Traded[] | undefined): Traded[] {
   const { day } = session[0]!;
@@ -60,10 +74,11 @@ export function firstChoice(session: Traded[], before: Traded[] | undefined, { b
   return Math.max(scheduled(day), !by ? -Infinity : known.length > 0 ? leaderOf(known) : month!);
 }
 
-/** Whether a contract between the one held and the leader lacks its bar, though it was the busier a session `earlier`. */
+/** Whether a contract between the one held and the leader lacks its figure, though it was the busier a session `earlier`. */
 function passesOver(held: Month, session: Traded[], earlier: Traded[] = []): boolean {
   const leader = leaderOf(session);
-  const isLacking = (month: Month): boolean => month > held && !session.some((own) => own.month === month);
+  const isLacking = (month: Month): boolean =>
+    month > held && !session.some((own) => own.month === month && own.activity !== null);
   const rivals = earlier.filter(({ month }) => month === leader || (month! < leader && isLacking(month!)));
   return rivals.length > 0 && leaderOf(rivals) !== leader;
 }

@@ -60,8 +60,8 @@ export function lateStart(root: string, nearest: Traded, day: Day, cause: string
     symbol: root,
     rule: "unpriced-roll",
     severity: "warning",
-    message: `${root} begins a session late. No earlier volume is known, so it would begin with ${nearest.contract}, but ${cause}`,
-    remedy: `Load the bars of the session before. Or, to do without that session, write \`start: ${formatDay(day)}\``,
+    message: `${root} begins late. Nothing earlier is known, so it would begin with ${nearest.contract}, but ${cause}`,
+    remedy: `Load earlier bars. Or, to begin late, write \`start: ${formatDay(day)}\``,
   };
 }
 

@@ -12,7 +12,7 @@ import { columnsOf } from "../../table/table.ts";
 import { selectRows } from "../actions/table.ts";
 import type { Builder, Computation, DerivedProblem, DerivedSettings, Input } from "../kind.ts";
 import { tablesByName } from "../kind.ts";
-import { choose, knownOf, type Leg, type Rule } from "./choose.ts";
+import { asPublished, choose, knownOf, type Leg, type Rule } from "./choose.ts";
 import { isContractOf } from "./contracts.ts";
 import type { Patterns } from "./names.ts";
 import { type Closes, closesOf, type Eve } from "./prices.ts";
@@ -120,9 +120,10 @@ async function legsOf(
   const entries = listed ? await readListed(computation, root) : (stated?.[root] ?? []);
   const fault = typeof entries === "string" ? entries : faultOfSchedule(entries);
   if (typeof entries === "string" || fault) return { legs: [], problems: [badSchedule(root, listed!, fault!)] };
-  const sessions = [...groupBy(traded, ({ day }) => day).values()];
-  const dayBefore = all.findLast(({ day }) => day < start)?.day;
-  const lead = all.filter(({ day }) => day === dayBefore);
+  const given = [...groupBy(all, ({ day }) => day).values()];
+  const known = by === "open-interest" ? asPublished(given) : given;
+  const sessions = known.filter(([own]) => own!.day >= start && own!.day <= end);
+  const lead = known.findLast(([own]) => own!.day < start) ?? [];
   const rule: Rule = { by, scheduled: (day) => scheduledOn(day, entries, cycle) };
   let { legs: chosen, problems, unpriced } = choose(root, sessions, lead, rule);
 
@@ -138,10 +139,11 @@ async function legsOf(
     const { day } = sessions.find(([own]) => own!.day > eve[0].day)![0]!;
     const cause = leg.closes ? noRatio(day, leg.closes) : farApart(day, eve);
     // The nearest contract was held for want of anything known, and may be one that hardly trades.
-    const isBlind = failed === 1 && day === sessions[1]![0]!.day && knownOf(sessions[0]!, lead).length === 0;
+    const [informed] = sessions.find((session) => session.some(({ activity }) => activity !== null)) ?? [];
+    const isBlind = failed === 1 && eve[0].day === informed?.day && knownOf(sessions[0]!, lead).length === 0;
     if (isBlind && rule.scheduled(day) === -Infinity) {
       const later = await legsOf(computation, root, day);
-      return { ...later, problems: [lateStart(root, eve[0], day, cause), ...later.problems] };
+      return { ...later, problems: [lateStart(root, sessions[0]![0]!, day, cause), ...later.problems] };
     }
     unpriced = { day, held: eve[0].month!, wanted: leg.month, cause };
     problems = problems.filter(({ session }) => session === null || session < day);

@@ -7,7 +7,7 @@ const measure = z.enum(["volume", "open-interest"]);
 const contract = z.union([text, z.int()]);
 
 const rule = z.strictObject({
-  by: measure.optional().describe("Rolls on the session after a later contract had the most."),
+  by: measure.optional().describe("Rolls once a later contract is known to have had the most."),
   months: z
     .string()
     .regex(/^[FGHJKMNQUVXZ]+$/, "must be month codes, such as HMUZ")

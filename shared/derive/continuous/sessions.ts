@@ -17,7 +17,7 @@ export interface SessionsSettings extends DerivedSettings, Life {
 }
 
 /**
- * `activity` is the session's volume or last open interest. Where two contracts' last bars are of different times, the
+ * `activity` is the session's own volume or last open interest. Where two contracts' last bars are of different times, the
  * earlier contract has one more row, with the `later` one's month and both closes of the last bar that they share, if any.
  */
 const COLUMNS = columnsOf({

@@ -53,6 +53,15 @@ describe("a roll by volume", () => {
     expect((await lake.build()).problems).toEqual([]);
   });
 
+  test("by open interest, which is known a session later, begins two sessions later", async () => {
+    const bar = (symbol, i, time, oi) => flat(symbol, DAYS[i], 100, 1, { ts: `${DAYS[i]}T${time}:00Z`, oi });
+    const bars = [0, 1, 2, 3].flatMap((i) => [bar("NQH5", i, "15:00", 1), bar("NQM5", i, "20:00", 500)]);
+    const keys = { interval: "1m", missingBars: "allow", label: "start", keep: ["oi"] };
+    const { problems, column } = await futures(bars, { roll: "open-interest" }, { keys }).build();
+    expect(problems).toMatchObject([{ rule: "unpriced-roll", severity: "warning", session: DAYS[0] }]);
+    expect([column("session"), column("contract")]).toEqual([DAYS.slice(2, 4), heldFor(0, 2)]);
+  });
+
   test("never goes back, and a tie is no roll", async () => {
     const bars = [
       ...contract("NQH5", [100, 100, 100, 100, 100], [50, 50, 10, 90, 90]),
@@ -126,7 +135,7 @@ describe("a roll by volume", () => {
   });
 });
 
-test("open interest decides in place of volume, and kept prices are adjusted like the others", async () => {
+test("open interest decides once it is published, a session later, and kept prices are adjusted like the others", async () => {
   const interest = { NQH5: [90, 40, 30, 20, 10], NQM5: [10, 60, 70, 80, 90, 90, 90] };
   const bars = BOTH.map((bar) => ({
     ...bar,
@@ -135,11 +144,15 @@ test("open interest decides in place of volume, and kept prices are adjusted lik
   }));
   const keys = { keep: { open_interest: { from: "oi" }, settle: { type: "price" } } };
   const { column } = await futures(bars, { roll: "open-interest" }, { keys }).build();
-  expect(column("contract")).toEqual(heldFor(2, 5));
-  expect([column("settle").slice(0, 3), column("open_interest").slice(0, 3)]).toEqual([
-    [110, 111, 113],
-    [90, 40, 70],
+  // June leads in the second session, which is known during the third. The gap is the third's: 112 − 102.
+  expect(column("contract")).toEqual(heldFor(3, 4));
+  expect([column("settle").slice(0, 4), column("open_interest").slice(0, 4)]).toEqual([
+    [111, 112, 113, 116],
+    [90, 40, 30, 80],
   ]);
+  const startingOn = async (start) =>
+    (await futures(bars, { roll: "open-interest", start }, { keys }).build()).column("contract")[0];
+  expect([await startingOn(DAYS[2]), await startingOn(DAYS[3])]).toEqual(["NQH5", "NQM5"]);
 });
 
 describe("a schedule", () => {
