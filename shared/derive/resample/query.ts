@@ -2,6 +2,8 @@
 
 import { DAY } from "../../base/day.ts";
 import { parseInterval } from "../../base/interval.ts";
+import type { Kept } from "../../dataset/kept.ts";
+import { identifier } from "../../table/duckdb.ts";
 import type { Part } from "./parts.ts";
 import { BAR_KEYS, ofKept, placed, total } from "./placing.ts";
 import { inputHas, type ResampleSettings } from "./settings.ts";
@@ -9,12 +11,26 @@ import { withConventions } from "./tape.ts";
 
 /** A bar whose trades all count for volume alone has null prices. `_auction` says whether an auction gave the close. */
 export function resampleQuery(settings: ResampleSettings, view: string, parts: Part[]): string {
-  const values = [...valuesOf(settings), ...(settings.shape.kept ?? []).map(ofKept)];
+  const values = [
+    ...valuesOf(settings),
+    ...(settings.shape.kept ?? []).map((kept) => (isVwap(kept) ? weighted(kept) : ofKept(kept))),
+  ];
   return `
     select ${BAR_KEYS}, ${values.join(", ")}
     from (${placed(settings, withConventions(settings, view, parts), parts)})
     where _wanted
     group by symbol, _session, _start`;
+}
+
+/** Only bars can keep one, since those from trades have their own. */
+function isVwap({ name, type }: Kept): boolean {
+  return name.toLowerCase() === "vwap" && type !== "text" && type !== "volume";
+}
+
+/** It is unknown if that of any bar with volume is. */
+function weighted({ name }: Kept): string {
+  const column = identifier(name);
+  return `${total(`if(volume = 0, 0, ${column} * volume)`)} / nullif(${total("volume")}, 0) as ${column}`;
 }
 
 function valuesOf(settings: ResampleSettings): string[] {

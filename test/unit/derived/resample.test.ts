@@ -129,7 +129,7 @@ test("bars count again from the end of every break, and from its start in extend
   expect(await starts("all")).toEqual(["09:30", "10:15", "10:30", "11:00", "11:45", "12:45"].map(at));
 });
 
-test("kept volumes are summed, and other kept columns take their last value", async () => {
+test("kept volumes are summed, a vwap is weighted, and other kept columns take their last value", async () => {
   const day = "2025-06-16";
   // `size` and `trade_count` must not make these pass for trades, or for bars made from trades.
   const keep = { size: { type: "volume" }, vwap: { type: "price" }, trade_count: null, t: { type: "text" } };
@@ -144,11 +144,16 @@ test("kept volumes are summed, and other kept columns take their last value", as
   }));
   lake.write(`NOVA_${day}.csv`, csv(given, ["ts", "open", "high", "low", "close", "volume", ...Object.keys(keep)]));
   await lake.run();
+  const vwapOf = (bars) =>
+    expect.closeTo(
+      bars.reduce((sum, bar) => sum + bar.vwap * bar.volume, 0) / bars.reduce((sum, bar) => sum + bar.volume, 0),
+      9,
+    );
   expect((await lake.rows("coarse")).slice(0, 2)).toMatchObject([
-    { close: given[2].close, size: 0 + 1 + 2, vwap: 100.02, trade_count: 1, t: "note 1" },
-    { close: given[5].close, size: null, vwap: 100.05, trade_count: 4, t: null },
+    { close: given[2].close, size: 0 + 1 + 2, vwap: vwapOf(given.slice(0, 3)), trade_count: 1, t: "note 1" },
+    { close: given[5].close, size: null, vwap: vwapOf(given.slice(3, 6)), trade_count: 4, t: null },
   ]);
-  expect(await lake.rows("daily")).toMatchObject([{ size: null, vwap: 100.77, trade_count: 76, t: "note 1" }]);
+  expect(await lake.rows("daily")).toMatchObject([{ size: null, vwap: vwapOf(given), trade_count: 76, t: "note 1" }]);
 });
 
 test("trades' kept columns go into their bars, unless bars have one of the name", async () => {
