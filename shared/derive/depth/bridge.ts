@@ -6,7 +6,6 @@ import { Coverage } from "../../kinds/book/coverage.ts";
 import { type Bridge, Chain, type Linked } from "../../kinds/book/links.ts";
 import type { Computation } from "../kind.ts";
 import { readEvents } from "./events.ts";
-import type { Remark } from "./settings.ts";
 import type { Feed } from "./silence.ts";
 import type { EventsOn } from "./slices.ts";
 
@@ -14,17 +13,16 @@ import type { EventsOn } from "./slices.ts";
 export type CoverageOn = (day: Day) => Promise<{ feed: Feed; coverage: Coverage } | undefined>;
 
 export function coverageReader(
-  { settings, partitions, connection, view }: Computation<{ from: string }>,
+  { settings, connection, view }: Computation<{ from: string }>,
   eventsOn: EventsOn,
 ): CoverageOn {
-  const remarks = partitions.flatMap(({ facts }) => (facts ?? []) as Remark[]);
   const known = new Map<Day, ReturnType<CoverageOn>>();
   async function read(day: Day): ReturnType<CoverageOn> {
     const held = await eventsOn(day);
     if (!held) return undefined;
     const numbered = [...held.slices.values()].filter(({ isNumbered }) => isNumbered);
     const runs = numbered.map(({ symbol, events }) => ({ symbol, day, from: 0, to: events, isNumbered: true }));
-    const coverage = new Coverage(remarks.find((remark) => remark.day === day)?.unloaded ?? []);
+    const coverage = new Coverage(held.unloaded);
     for await (const { run, events, start, end } of readEvents(connection, view(settings.from), runs))
       coverage.add(run.symbol, events, start, end);
     return { feed: held.feed, coverage };

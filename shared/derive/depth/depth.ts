@@ -49,7 +49,7 @@ export const depth: DerivedKind<z.infer<typeof depthSchema>, DepthSettings> = {
   resolve({ from, interval, levels, hours, lookback, withoutSnapshot }, resolver) {
     const source = resolver.input("from", from, ["book"]);
     const { calendar, start, end, due, prices } = source;
-    const lost = resolver.helper("losses", lossesOf(source, lookback, levels));
+    const lost = resolver.helper("losses", lossesOf(source, { lookback, levels, withoutSnapshot }));
     return {
       kind: "depth",
       shape: { rows: "depth", table: { columns: COLUMNS, unit: "day" }, calendar, interval, start, end, due, prices },

@@ -12,6 +12,9 @@ import { columnsOf } from "../../table/table.ts";
 /** SQL for the first whole millisecond at which an event has happened. Rounding down would show it early. */
 export const EVENT_TIME = "(ts_ns + 999999) // 1000000";
 
+/** SQL for whether a row changes the book. */
+export const IS_CHANGE = "action not in ('trade', 'fill', 'none', 'halt', 'gap')";
+
 /** The events of one slice whose `seq` is from `from` up to `to`. */
 export interface Run {
   symbol: string;

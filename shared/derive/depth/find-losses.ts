@@ -4,13 +4,14 @@ import type { DuckDBConnection } from "@duckdb/node-api";
 import type { Day } from "../../base/day.ts";
 import { ACTION, ACTIONS } from "../../kinds/book/events.ts";
 import { Chain, type Linked } from "../../kinds/book/links.ts";
-import { dateLiteral, literal } from "../../table/duckdb.ts";
+import { dateLiteral, literal, readObjects } from "../../table/duckdb.ts";
 import { selectRows } from "../actions/table.ts";
 import type { Computation, Computed } from "../kind.ts";
 import { Bridges, coverageReader } from "./bridge.ts";
 import { EVENT_TIME, type Run, readEvents } from "./events.ts";
 import { Replay } from "./replay.ts";
 import { LOSSES, type LossesSettings, type Sequel } from "./settings.ts";
+import { type Loss, lossesAtClose, lossesShown } from "./signs.ts";
 import { endsInDoubt } from "./silence.ts";
 import { sessionReader, sessionsBefore } from "./slices.ts";
 
@@ -24,7 +25,8 @@ export async function findLosses(batch: Computation<LossesSettings>): Promise<Co
   const book = view(settings.from);
   const eventsOn = sessionReader(batch);
   const coverageOn = coverageReader(batch, eventsOn);
-  const rows: [symbol: string, session: Day, earlier: Day, time: number, Sequel["shows"], Sequel["top"]][] = [];
+  const reading = { ...batch, eventsOn, coverageOn };
+  const rows: Loss[] = [];
   for (const { span } of partitions) {
     const firsts = await linksOn(connection, book, span.from, `seq = 0 and (${TELLING})`);
     // Where numbers count whole files, the session's first message also speaks for the symbols that have no row in it.
@@ -52,7 +54,7 @@ export async function findLosses(batch: Computation<LossesSettings>): Promise<Co
         const shows = await numbersShow(last, first, new Bridges(days, coverageOn));
         const isStopped = slice.stop !== undefined;
         if (shows === "lost" || (shows && own && isStopped))
-          rows.push([symbol, span.from, day, first.time, shows, null]);
+          rows.push([symbol, span.from, day, first.time, shows, null, null]);
         else if (
           !shows &&
           isEve &&
@@ -62,8 +64,13 @@ export async function findLosses(batch: Computation<LossesSettings>): Promise<Co
           doubted.set(symbol, [day, own.time]);
       }
     }
-    for await (const [symbol, top] of openingTops(batch, span.from, [...doubted.keys()]))
-      rows.push([symbol, span.from, ...doubted.get(symbol)!, "snapshot", top]);
+    const snapshots = new Map<string, Sequel>();
+    for await (const [symbol, top] of openingTops(batch, span.from, [...doubted.keys()])) {
+      const [earlier, time] = doubted.get(symbol)!;
+      snapshots.set(symbol, { time, shows: "snapshot", top, since: null });
+      rows.push([symbol, span.from, earlier, time, "snapshot", top, null]);
+    }
+    rows.push(...(await lossesAtClose(reading, span.from, snapshots)), ...(await lossesShown(reading, span.from)));
   }
   return { query: await selectRows(connection, LOSSES, rows) };
 }
@@ -92,15 +99,17 @@ async function* openingTops(
   symbols: string[],
 ): AsyncIterable<[symbol: string, top: string]> {
   if (symbols.length === 0) return;
-  const found = await connection.runAndReadAll(`
+  const ends = await readObjects<Pick<Run, "symbol" | "to"> & { until: number }>(
+    connection,
+    `
     with events as (
       select symbol, unfinished, ${EVENT_TIME} as time from ${view(from)}
       where session = ${dateLiteral(day)} and symbol in (${symbols.map(literal).join(", ")})
     ),
     ends as (select symbol, min(time) as until from events where unfinished is not true group by symbol)
     select symbol, until::double as until, count(*)::double as "to"
-    from events join ends using (symbol) where time <= until group by all order by symbol`);
-  const ends = found.getRowObjectsJS() as unknown as (Pick<Run, "symbol" | "to"> & { until: number })[];
+    from events join ends using (symbol) where time <= until group by all order by symbol`,
+  );
   const runs = ends.map((own) => ({ ...own, day, from: 0, isNumbered: false }));
   let [replay, top, played]: [Replay | undefined, string, number] = [undefined, "", 0];
   for await (const { run, events, start, end } of readEvents(connection, view(from), runs)) {
@@ -123,12 +132,14 @@ async function* openingTops(
 
 /** Each symbol's last row of those that fit a condition. */
 async function linksOn(connection: DuckDBConnection, view: string, day: Day, fits: string): Promise<Map<string, Link>> {
-  const found = await connection.runAndReadAll(`
+  const links = await readObjects<Link & { symbol: string }>(
+    connection,
+    `
     select symbol, unnest(arg_max({
       time: (${EVENT_TIME})::double, action: list_position(['${ACTIONS.join("', '")}'], action) - 1,
       message: coalesce(message, 'nan'), previous: coalesce(previous, 'nan'), shared: coalesce(shared, false)::integer
     }, seq))
-    from ${view} where session = ${dateLiteral(day)} and (${fits}) group by symbol`);
-  const links = found.getRowObjectsJS() as unknown as (Link & { symbol: string })[];
+    from ${view} where session = ${dateLiteral(day)} and (${fits}) group by symbol`,
+  );
   return new Map(links.map((link) => [link.symbol, link]));
 }

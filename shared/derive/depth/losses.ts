@@ -1,6 +1,6 @@
 /**
- * A helper with a `Sequel` for each book that lost events at the end of a session, or fell silent as if it had. A sound
- * night leaves it empty, so the sessions before are not built again.
+ * A helper with the losses that a book's own replay of one session cannot see, since a later session or another book
+ * shows them. A sound night leaves it empty, so the sessions before are not built again.
  */
 
 import type { Span } from "../../base/span.ts";
@@ -9,15 +9,18 @@ import { remarksOn } from "./remarks.ts";
 import { type DepthSettings, LOSSES, type LossesSettings } from "./settings.ts";
 import { eventsReached, sessionsAfter, sessionsBefore } from "./slices.ts";
 
-export function lossesOf(book: Input, lookback: number, levels: number): LossesSettings {
+export function lossesOf(
+  book: Input,
+  keys: Pick<DepthSettings, "lookback" | "levels" | "withoutSnapshot">,
+): LossesSettings {
   return {
     kind: "book-losses",
     shape: { rows: "book-losses", table: { columns: LOSSES, unit: "day" }, calendar: book.calendar },
-    order: ["symbol"],
+    order: ["symbol", "earlier", "shows", "time", "since"],
     inputs: tablesByName([book]),
     from: book.name,
-    lookback: Math.max(1, lookback),
-    levels,
+    ...keys,
+    lookback: Math.max(1, keys.lookback),
   };
 }
 

@@ -27,6 +27,7 @@ const CAUSES: Record<Cause, (at: number) => string> = {
   "unknown-order": (at) =>
     `an event at ${formatTime(at)} is for an order that is not in the book, or for more than it has`,
   "repeated-order": (at) => `an order that is in the book is added again at ${formatTime(at)}`,
+  misfit: (at) => `an event of a later session, at ${formatTime(at)}, does not fit the book`,
   "no-snapshot": (at) =>
     `the events start with no snapshot, and that of ${formatTime(at)} changes a book that was there before them`,
   "missing-session": (at) => `the events since the last snapshot lack all or the end of ${formatDay(at)}`,

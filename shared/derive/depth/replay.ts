@@ -8,11 +8,19 @@ import { Book } from "./book.ts";
 import type { Events } from "./events.ts";
 import { placeOf } from "./grid.ts";
 import type { DepthSettings, Sequel } from "./settings.ts";
-import type { Silence } from "./silence.ts";
+import { likeliestOf, type Silence } from "./silence.ts";
 
 /** Why a book has no levels. */
 export type Cause =
-  "gap" | "stale" | "unknown-order" | "repeated-order" | "no-snapshot" | "missing-session" | "silence" | "unfinished";
+  | "gap"
+  | "stale"
+  | "unknown-order"
+  | "repeated-order"
+  | "misfit"
+  | "no-snapshot"
+  | "missing-session"
+  | "silence"
+  | "unfinished";
 
 /** The times of the grid from `first` to `last`, which have no levels. */
 export interface Outage {
@@ -22,6 +30,15 @@ export interface Outage {
   first: number;
   last: number;
   times: number;
+}
+
+/** A sign of a loss, at `time`. It may also speak of earlier sessions and of other books. */
+export interface Sign {
+  time: number;
+  /** Those that the loss is laid to. */
+  silences: Silence[];
+  /** Where an order does not fit a book that was carried into its session: up to when that can be trusted. */
+  since?: number;
 }
 
 export interface ReplayOptions {
@@ -56,8 +73,8 @@ type Basis = "none" | "earlier" | "own";
 interface Trial {
   book: Book;
   basis: Basis;
-  /** Only a snapshot that agrees can save it. */
-  isHole: boolean;
+  /** Those just before the snapshot. After a hole, only one that agrees can save it. */
+  recent: Silence[];
   /** The time up to which it is not in doubt, and those of the snapshot's first and last row. */
   since: number;
   start: number;
@@ -71,6 +88,7 @@ export class Replay {
   readonly outages: Outage[] = [];
   /** Times that were shown, and have since proved wrong. */
   readonly voids: [first: number, last: number][] = [];
+  readonly signs: Sign[] = [];
   /** How many times were shown of a book that is only taken to have started empty. */
   assumed = 0;
   /** The levels end early, because the feed does. */
@@ -96,6 +114,8 @@ export class Replay {
   private reached = -Infinity;
   /** That of the last one that changed the book. Trades may go on while its own channel is down. */
   private changed = -Infinity;
+  /** That of the last row of the earlier sessions, unless numbers tie this session's first to it. */
+  private carried = Infinity;
 
   constructor(options: ReplayOptions) {
     this.options = options;
@@ -116,15 +136,18 @@ export class Replay {
     const { time, action, unfinished } = events;
     const { grid, silences = [] } = this.options;
     let from = start;
+    const isFirst = isOwn && this.reached < this.options.since;
     for (let i = start; i < end; i++) {
       if (this.trial && time[i]! > this.trial.end) this.settle();
       for (; this.silence < silences.length && time[i]! > silences[this.silence]!.start; this.silence++)
         if (this.changed > -Infinity) this.open.push(silences[this.silence]!);
       if (this.chain.breaks(events, i) || action[i] === ACTION.gap) {
+        if (!this.outage) this.signs.push({ time: time[i]!, silences: likeliestOf(this.open) });
         // What was lost may have come at any time since the last event.
         this.lose("gap", time[i]!, Math.min(this.reached, this.open[0]?.start ?? Infinity));
         from = i;
       }
+      if (isFirst && i === start && !this.chain.isLinked) this.carried = this.reached;
       if (this.open.length > 0) this.endSilences(action[i]!);
       if (action[i] === ACTION.clear && isOwn) this.trial ??= this.trialBefore(time[i]!);
       // The book stays as it was until the last row of an event or a snapshot.
@@ -143,14 +166,18 @@ export class Replay {
   }
 
   finish({ sequel, isInDoubt, stop }: Ending): void {
-    const { levels } = this.options;
+    const { levels, silences = [] } = this.options;
     this.settle();
     const since = this.pendingSince();
     if (since !== undefined) this.lose("unfinished", since, since - 1);
     const agrees = !this.outage && sequel?.top === this.book.top(levels);
     if (sequel?.shows === "lost") this.lose("gap", sequel.time, this.reached);
-    else if (sequel?.top && isInDoubt && !agrees) this.lose("stale", sequel.time, this.reached);
-    else this.isStopped = stop !== undefined && sequel?.shows !== "whole" && !agrees;
+    else if (sequel?.shows === "misfit") this.lose("misfit", sequel.time, Math.min(sequel.since!, stop ?? Infinity));
+    else if (sequel?.top && isInDoubt && !agrees) {
+      const last = [...this.open, ...silences.slice(this.silence)];
+      if (!this.outage) this.signs.push({ time: sequel.time, silences: likeliestOf(last) });
+      this.lose("stale", sequel.time, this.reached);
+    } else this.isStopped = stop !== undefined && sequel?.shows !== "whole" && !agrees;
     this.showBefore(this.isStopped ? stop! + 1 : Infinity);
     if (this.isStopped) this.takeBack(stop!);
   }
@@ -174,7 +201,7 @@ export class Replay {
     const isSilent = start - changed > (options.patience ?? Infinity) && !this.chain.isLinked;
     if (!isSilent && recent.length === 0 && !this.isAssumed(basis)) return undefined;
     const since = Math.min(isSilent || recent.length === 0 ? changed : Infinity, recent[0]?.start ?? Infinity);
-    return { book, basis, isHole: recent.some(({ isHole }) => isHole), since, start, end: Infinity };
+    return { book, basis, recent, since, start, end: Infinity };
   }
 
   private isAssumed(basis: Basis): boolean {
@@ -190,9 +217,11 @@ export class Replay {
     [this.book, this.basis, this.outage] = [trial.book, trial.basis, undefined];
     // A partial book differs from any snapshot.
     const differs = after !== "" && after !== before && !this.isPartial;
+    const isHole = trial.recent.some((own) => own.isHole);
+    if (differs) this.signs.push({ time: trial.start, silences: trial.recent });
     if (differs && this.isAssumed(trial.basis)) this.doubt("unknown-order", trial.start);
     else if (differs) this.breakAfter(trial.since, "stale", trial.start);
-    else if (trial.isHole && after !== before) this.breakAfter(trial.since, "silence", trial.since);
+    else if (isHole && after !== before) this.breakAfter(trial.since, "silence", trial.since);
     this.showUpTo(trial.end, trial.start);
     [this.book, this.basis, this.outage] = [book, basis, outage];
   }
@@ -294,11 +323,12 @@ export class Replay {
   /** An event does not fit the book. Without a snapshot in this session, the book may have been wrong from the start. */
   private doubt(cause: Cause, time: number): void {
     if (this.isPartial) return;
+    const silences = likeliestOf(this.suspects);
+    // With no silence to lay it to, it counts from the last event, as a gap does.
+    const since = silences[0]?.start ?? (this.chain.isLinked ? time : this.reached);
+    this.signs.push({ time, silences, ...(this.basis === "earlier" && { since: Math.min(since, this.carried) }) });
     if (this.basis === "own") {
-      // The loss is laid to the longest silence, or to an earlier one that is much like it.
-      const longest = this.suspects.reduce((most, { length }) => Math.max(most, length), 0);
-      const silence = this.suspects.find(({ length }) => 2 * length >= longest);
-      this.withhold(this.stop(cause, time), this.takeBack(silence?.start ?? time));
+      this.withhold(this.stop(cause, time), this.takeBack(since));
       return;
     }
     const isUnfounded = this.basis === "none" && cause === "unknown-order";

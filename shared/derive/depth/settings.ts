@@ -18,29 +18,42 @@ export interface DepthSettings extends DerivedSettings {
   withoutSnapshot?: "empty" | "partial" | undefined;
 }
 
-export interface LossesSettings extends DerivedSettings, Pick<DepthSettings, "from" | "lookback" | "levels"> {
+export interface LossesSettings
+  extends DerivedSettings,
+    Pick<DepthSettings, "from" | "lookback" | "levels" | "withoutSnapshot"> {
   kind: "book-losses";
 }
 
-/** What `run` says of a session: that it lacks a part, whether or not a person accepts that, or that it is an extract. */
-export type Lack = "part" | "extract";
+/**
+ * What `run` says of a session, whether or not a person accepts it: that it lacks a `part`, or some `hours` of busy
+ * symbols while others go on, or that it is an `extract`.
+ */
+export type Lack = "part" | "hours" | "extract";
 
 /** What the manifest says of a session beyond its rows. */
 export interface Remark {
   day: Day;
   lack?: Lack;
   unloaded: Messages[];
+  /** The symbols with a gap, or with events for orders that the session does not have. */
+  faulted: string[];
 }
 
-/** What a later session's first rows, at `time`, show of a symbol's book after its last event of an earlier one. */
+/** What a later session's rows, at `time`, show of a symbol's book at the end of an earlier one. */
 export interface Sequel {
   time: number;
-  /** The numbers show that events were `lost`, or that they are `whole`. Or they show neither, and there is a `snapshot`. */
-  shows: "lost" | "whole" | "snapshot";
+  /**
+   * The numbers show that events were `lost` after its last, or that they are `whole`. Or they show neither, and there is
+   * a `snapshot`. Or an order is a `misfit`.
+   */
+  shows: "lost" | "whole" | "snapshot" | "misfit";
   /** The snapshot's best levels. */
   top: string | null;
+  /** The time to which a misfit is laid. */
+  since: number | null;
 }
 
+/** A row is a `Sequel`, or `shows` that the whole feed was `down` in its silence that starts at `since`. */
 export const LOSSES = columnsOf({
   symbol: "text",
   session: "date",
@@ -48,4 +61,5 @@ export const LOSSES = columnsOf({
   time: "double",
   shows: "text",
   top: "text",
+  since: "double",
 });

@@ -1,9 +1,11 @@
 /** Tells a feed that is down from a book that is quiet, by the habit of each in that session. */
 
+import { sum } from "../../base/collections.ts";
 import { MINUTE, SECOND } from "../../base/day.ts";
 import { regularTime } from "../../calendar/breaks.ts";
 import type { Session, Stretch } from "../../calendar/types.ts";
 import { FAR_LONGER, SHORTEST_SILENCE } from "../../judge/prices/lulls.ts";
+import { MANY_ROWS } from "../../judge/prices/tapes.ts";
 import type { Lack } from "./settings.ts";
 
 /** The events of one session, for one symbol or for all. Times are milliseconds, rounded up. */
@@ -22,6 +24,8 @@ export interface Pause extends Stretch {
 export interface Habit {
   /** The time of the last change. */
   changed: number;
+  /** How many events there are, if a snapshot counts as one. */
+  moves: number;
   /** How many end with an update. A feed of snapshots has none. */
   updates: number;
   /** Nine in ten of those are no longer. */
@@ -31,19 +35,23 @@ export interface Habit {
   longest: number[];
   /** In order, all that may be silences. */
   long: Pause[];
+  /** When the vendor says that trading is halted or resumes. */
+  halts: number[];
 }
 
 /** An unusual pause, which a sign of a loss may be laid to. */
 export interface Silence extends Pause {
   /** It needs no such sign, and is a loss unless something shows that it was none. */
   isHole: boolean;
+  /** It is one of all books together. */
+  isShared?: boolean;
 }
 
 /** Each limit takes so many pauses or events to judge by, and is so many times their measure, and so long. */
 export const UNUSUAL = { after: 10, times: 5, least: SECOND };
 export const HOLE = { after: 50, times: 30, least: MINUTE };
 const BEFORE_NIGHT = { after: 10, times: 3, least: MINUTE };
-const AFTER_BURST = { after: 1000, times: 1000, least: SHORTEST_SILENCE };
+const AFTER_BURST = { after: 1000, times: 1000 };
 /** More long pauses than this are a habit, as a future's are at night. */
 export const MOST_HOLES = 8;
 
@@ -67,25 +75,44 @@ export function endsInDoubt(book: Habit & Feed, { close }: Session, next: number
   return close - book.last > (isShut ? limitOf(BEFORE_NIGHT, book.updates, book.longest[0]!) : patienceOf(book));
 }
 
-/** The last ends at infinity, if the changes end before the close. */
 function silencesOf(habit: Habit & Feed, session: Session, isLacking: (pause: Pause) => boolean): Silence[] {
-  const { events, first, last, changed } = habit;
   const [patience, limit] = [patienceOf(habit), holeLimitOf(habit)];
-  // A download that is cut within a minute has too few pauses to judge by.
-  const isCut = session.close - last > limitOf(AFTER_BURST, events, (last - first) / events);
-  return [...habit.long, tailOf(changed, session)].flatMap((pause) => {
-    const isHole = pause.length > limit || isLacking(pause) || (isCut && pause.end === Infinity);
+  return pausesOf(habit, session).flatMap((pause) => {
+    if (isHalt(pause, habit.halts)) return [];
+    const isHole = pause.length > limit || isLacking(pause);
     return isHole || pause.length > patience ? { ...pause, isHole } : [];
   });
 }
 
-function tailOf(start: number, session: Session): Pause {
-  return { start, end: Infinity, length: regularTime(session, start, session.close) };
+/** It takes a row at each end, since a loss may hold the other. */
+function isHalt({ start, end }: Pause, halts: number[]): boolean {
+  const near = (edge: number): number[] =>
+    halts.filter((time) => Math.abs(time - edge) < Math.min(MINUTE, (end - start) / 2));
+  return near(start).length > 0 && near(end).length > 0;
+}
+
+/** Those that may be silences. The last ends at infinity. */
+function pausesOf({ long, changed }: Habit, session: Session): Pause[] {
+  return [...long, { start: changed, end: Infinity, length: regularTime(session, changed, session.close) }];
+}
+
+/** A download that is cut within a minute has too few pauses to judge by. */
+function isCut({ events, first, last }: Feed, { close }: Session): boolean {
+  return close - last > Math.max(SHORTEST_SILENCE, (AFTER_BURST.times * (last - first)) / events);
 }
 
 export function silencesOfBook(book: Habit & Feed, session: Session, lack: Lack | undefined): Silence[] {
   const least = Math.max(SHORTEST_SILENCE, limitOf({ ...UNUSUAL, times: FAR_LONGER }, book.updates, book.usual));
-  return silencesOf(book, session, ({ length }) => lack === "part" && length >= least);
+  // `run` misses only those hours of a symbol that would have held many rows.
+  const active = regularTime(session, session.open, session.close) - sum(pausesOf(book, session), (own) => own.length);
+  const isMissed = (length: number): boolean =>
+    lack === "part" || (lack === "hours" && book.events * length >= MANY_ROWS * active);
+  const isOver = book.events >= AFTER_BURST.after && isCut(book, session);
+  return silencesOf(
+    book,
+    session,
+    ({ length, end }) => (length >= least && isMissed(length)) || (isOver && end === Infinity),
+  );
 }
 
 /** Those of all books together, which count for each. `own` are the books' own. */
@@ -93,18 +120,30 @@ export function silencesOfFeed(
   feed: Habit & Feed,
   own: Silence[],
   session: Session,
-  lack: Lack | undefined,
+  given: Lack | undefined,
 ): Silence[] {
-  const lengths = [...feed.long, tailOf(feed.changed, session)].map(({ length }) => length);
+  const isAccountedFor = own.some(({ isHole }) => isHole);
+  // Hours that no book is seen to lack may be any book's.
+  const lack = given === "hours" && !isAccountedFor ? "part" : given;
+  const lengths = pausesOf(feed, session).map(({ length }) => length);
   // What is lacking lies in the longest silence, unless some book's hole accounts for it.
-  const longest = lack === "part" && own.some(({ isHole }) => isHole) ? Infinity : Math.max(HOLE.least, ...lengths);
+  const longest = lack === "part" && isAccountedFor ? Infinity : Math.max(HOLE.least, ...lengths);
   // `run` also calls a few events an extract, though those may end early by chance.
-  const isShort = lack === "part" || (lack === "extract" && feed.events >= AFTER_BURST.after);
+  const isBusy = feed.moves >= MANY_ROWS;
+  const isShort = lack === "part" || (lack === "extract" && isBusy);
+  const isOver = isBusy && isCut(feed, session);
   const isLacking = ({ length, end }: Pause): boolean =>
-    isShort && (length === longest || (length >= SHORTEST_SILENCE && (lack === "part" || end === Infinity)));
+    (isOver && end === Infinity) ||
+    (isShort && (length === longest || (length >= SHORTEST_SILENCE && (lack === "part" || end === Infinity))));
   const all = silencesOf(feed, session, isLacking);
   // Where quiet books trickle on, it is only the busy one that has stopped.
   const touches = (a: Silence | undefined, b: Silence | undefined): boolean =>
     a !== undefined && b !== undefined && a.isHole && b.isHole && a.start > feed.first && b.start - a.end < SECOND;
   return all.filter((one, i) => lack === "part" || !(touches(all[i - 1], one) || touches(one, all[i + 1])));
+}
+
+/** Those that a loss is laid to: the longest, and any that are much like it. */
+export function likeliestOf(silences: Silence[]): Silence[] {
+  const longest = silences.reduce((most, { length }) => Math.max(most, length), 0);
+  return silences.filter(({ length }) => 2 * length >= longest);
 }

@@ -1,7 +1,7 @@
 /** What the input holds of each symbol in each session, and from where each book must be replayed. */
 
 import type { DuckDBConnection } from "@duckdb/node-api";
-import { remember } from "../../base/collections.ts";
+import { groupBy, remember } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
 import type { Span } from "../../base/span.ts";
 import { stretchesOf } from "../../calendar/breaks.ts";
@@ -10,8 +10,8 @@ import { sessionOn } from "../../calendar/grid.ts";
 import type { Session } from "../../calendar/types.ts";
 import { dateLiteral, readObjects } from "../../table/duckdb.ts";
 import type { Computation, Reach } from "../kind.ts";
-import { EVENT_TIME, type Run } from "./events.ts";
-import type { DepthSettings, Lack, Remark } from "./settings.ts";
+import { EVENT_TIME, IS_CHANGE, type Run } from "./events.ts";
+import type { DepthSettings, Remark } from "./settings.ts";
 import {
   type Feed,
   type Habit,
@@ -31,14 +31,18 @@ export interface BookSlice extends Habit, Feed {
   isNumbered: boolean;
   /** The last of its numbers, if those count the messages of whole files. */
   lastShared: number | null;
-  /** In order, its own and the whole feed's that end before the close. */
+  /** In order, its own and the whole feed's. One that lasts to the close ends at infinity. */
   silences(): Silence[];
   /** The start of a hole from which it does not come back in this session. */
   stop: number | undefined;
 }
 
 export interface SessionEvents {
+  session: Session;
   feed: Feed;
+  /** The silences of all books together. */
+  shared: Silence[];
+  unloaded: Remark["unloaded"];
   /** The events of all symbols end in a hole. */
   isStopped: boolean;
   /** In the order of the files. */
@@ -48,21 +52,26 @@ export interface SessionEvents {
 /** Undefined for a session with no events. Each is read once, and only if it is asked for. */
 export type EventsOn = (day: Day) => Promise<SessionEvents | undefined>;
 
-export function sessionReader({
-  settings,
-  partitions,
-  connection,
-  view,
-}: Computation<Reaching & { from: string }>): EventsOn {
+/** The start of a silence of the whole feed in which a book lost events. That book shows so itself, and the others cannot. */
+export interface Down {
+  symbol: string;
+  since: number;
+}
+
+export function sessionReader(batch: Computation<Reaching & { from: string }>, down: Down[] = []): EventsOn {
+  const { settings, connection, view } = batch;
   const known = new Map<Day, ReturnType<EventsOn>>();
   const calendar = keptCalendar(settings.shape.calendar!);
-  const remarks = partitions.flatMap(({ facts }) => (facts ?? []) as Remark[]);
   return (day) =>
     remember(known, day, async () => {
       const session = sessionOn(calendar, day);
-      const lack = remarks.find((remark) => remark.day === day)?.lack;
-      return session && readSession(connection, view(settings.from), session, lack);
+      return session && readSession(connection, view(settings.from), session, remarkOn(batch, day), down);
     });
+}
+
+export function remarkOn({ partitions }: Computation<unknown>, day: Day): Remark {
+  const remarks = partitions.flatMap(({ facts }) => (facts ?? []) as Remark[]);
+  return remarks.find((remark) => remark.day === day) ?? { day, unloaded: [], faulted: [] };
 }
 
 type Summed = Omit<BookSlice, "silences" | "stop">;
@@ -71,15 +80,21 @@ async function readSession(
   connection: DuckDBConnection,
   view: string,
   session: Session,
-  lack: Lack | undefined,
+  { lack, unloaded }: Remark,
+  down: Down[],
 ): ReturnType<EventsOn> {
   const [feed, ...books] = await readObjects<Summed>(connection, selectHabits(view, session));
   if (!feed) return undefined;
   const byBook = books.map((book) => silencesOfBook(book, session, lack));
-  const shared = silencesOfFeed(feed, byBook.flat(), session, lack);
+  const shared = silencesOfFeed(feed, byBook.flat(), session, lack).map((own) => ({ ...own, isShared: true }));
+  const witnesses = groupBy(down, ({ since }) => since);
+  const sharedWith = ({ symbol }: Summed): Silence[] =>
+    shared.map((own) =>
+      witnesses.get(own.start)?.every((one) => one.symbol !== symbol) ? { ...own, isHole: true } : own,
+    );
   const slices = books.map((book, i): [string, BookSlice] => {
     const own = byBook[i]!;
-    const all = (): Silence[] => [...own, ...shared].sort((a, b) => a.start - b.start);
+    const all = (): Silence[] => [...own, ...sharedWith(book)].sort((a, b) => a.start - b.start);
     // Numbers vouch for the time up to its last row, and those that count all symbols up to the feed's.
     const stops = ({ start, end, isHole }: Silence): boolean =>
       isHole &&
@@ -88,10 +103,10 @@ async function readSession(
       .filter(stops)
       .map(({ start }) => start);
     const stop = starts.length > 0 ? Math.max(Math.min(...starts), book.isNumbered ? book.last : 0) : undefined;
-    return [book.symbol, { ...book, stop, silences: () => all().filter(({ end }) => end < Infinity) }];
+    return [book.symbol, { ...book, stop, silences: all }];
   });
   const isStopped = shared.some(({ end, isHole }) => isHole && end === Infinity);
-  return { feed, isStopped, slices: new Map(slices) };
+  return { session, feed, shared, unloaded, isStopped, slices: new Map(slices) };
 }
 
 /** A row for the whole feed, whose symbol is null, and then one for each book. */
@@ -103,14 +118,16 @@ function selectHabits(view: string, session: Session): string {
     with own as materialized (
       select symbol, count(*) as events, min(time) as first, max(time) as last,
         min(seq) filter (action = 'clear') as first_clear, max(seq) filter (action = 'clear') as last_clear,
-        bool_or(action not in ('trade', 'fill', 'none', 'gap')) as changes,
+        bool_or(${IS_CHANGE}) as changes, bool_or(action = 'halt') as halt,
+        if(first_clear is not null and min(time) = max(time), 1, count(*)) as moves,
         count(message) as numbered, max(message) filter (shared) as last_shared
       from (select *, ${EVENT_TIME} as time from ${view} where session = ${dateLiteral(session.day)})
       group by symbol, time // 1000
     ),
     seconds as (
       select *, changes and first_clear is null as is_update from own union all by name
-      select sum(events)::bigint as events, min(first) as first, max(last) as last, bool_or(changes) as changes,
+      select sum(events)::bigint as events, if(min(first) = max(last), max(moves), sum(moves))::bigint as moves,
+        min(first) as first, max(last) as last, bool_or(changes) as changes, bool_or(halt) as halt,
         bool_or(changes and first_clear is null) as is_update
       from own group by own.first // 1000
     ),
@@ -119,10 +136,12 @@ function selectHabits(view: string, session: Session): string {
       from (select *, lag(last) over (partition by symbol, changes order by first) as before from seconds)
     ),
     habits as materialized (
-      select symbol, sum(events)::double as events, min(first)::double as first, max(last)::double as last,
+      select symbol, sum(events)::double as events, sum(moves)::double as moves,
+        min(first)::double as first, max(last)::double as last,
         min(first_clear)::double as "firstClear", max(last_clear)::double as "lastClear",
         sum(numbered) > 0 as "isNumbered", arg_max(last_shared, first) as "lastShared",
         coalesce(max(last) filter (changes), max(last))::double as changed,
+        coalesce(list(first::double) filter (halt), []) as halts,
         count(pause) filter (is_update)::double as updates, coalesce(quantile_disc(pause, 0.9) filter (is_update), 0) as usual,
         count(pause)::double as pauses, coalesce(max(pause, ${MOST_HOLES + 1}), []) as longest
       from pauses group by symbol

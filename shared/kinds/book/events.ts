@@ -1,6 +1,18 @@
 /** What a row of a book can say. */
 
-export const ACTIONS = ["add", "cancel", "execute", "modify", "set", "clear", "gap", "trade", "fill", "none"] as const;
+export const ACTIONS = [
+  "add",
+  "cancel",
+  "execute",
+  "modify",
+  "set",
+  "clear",
+  "gap",
+  "trade",
+  "fill",
+  "none",
+  "halt",
+] as const;
 export const SIDES = ["bid", "ask"] as const;
 
 /** The columns that are null unless the vendor numbers its messages. */

@@ -80,7 +80,7 @@ export function translate(block: Block, marks: Uint16Array, settings: BookSettin
       action[row] = ACTION[name];
       // LOBSTER gives the side of the order that rested, and a trade has that of the one that took it.
       side[row] = type === HIDDEN ? 1 - own! : type && type >= CROSS ? -1 : own!;
-      const isBare = name === "clear" || name === "gap" || name === "none";
+      const isBare = name === "clear" || name === "gap" || name === "none" || name === "halt";
       if (isBare) [side[row], price[row], size[row]] = [-1, Number.NaN, Number.NaN];
       const isNobodys = name === "trade" && (type !== undefined || (high?.[row] === 0 && low![row] === 0));
       if (high && (isBare || name === "set" || isNobodys)) high[row] = Number.NaN;

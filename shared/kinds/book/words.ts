@@ -9,6 +9,7 @@ export type Meaning = Action | "delete" | "snapshot";
 const ofAll: Record<string, Meaning> = {
   ...Object.fromEntries(ACTIONS.map((action) => [action, action])),
   reset: "clear",
+  resume: "halt",
   remove: "delete",
   delete: "delete",
   snap: "snapshot",
@@ -30,8 +31,8 @@ const OF_LEVELS = new Map(
   Object.entries<Meaning>({ ...ofAll, new: "set", insert: "set", update: "set", change: "set" }),
 );
 
-/** Its types from 1 on. The sixth is an auction's cross, and the seventh a halt. */
-const LOBSTER: Meaning[] = ["add", "cancel", "cancel", "execute", "trade", "trade", "none"];
+/** Its types from 1 on. The sixth is an auction's cross, and the seventh the start or end of a halt. */
+const LOBSTER: Meaning[] = ["add", "cancel", "cancel", "execute", "trade", "trade", "halt"];
 
 const SIDE_WORDS = new Map<string, number>([
   ...["bid", "bids", "b", "buy", "1"].map((word) => [word, 0] as const),

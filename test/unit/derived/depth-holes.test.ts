@@ -6,6 +6,7 @@ import { at, csv } from "../ticks/support.ts";
 import { lakeOf } from "./depth-support.ts";
 
 const CLOSE = 23_400;
+const NIGHT = 86_400;
 /** The seconds from `from` up to `to`, counted from the open. */
 const every = (step, from, to) => Array.from({ length: Math.ceil((to - from) / step) }, (_, i) => from + i * step);
 const outside = (seconds, ...holes) => seconds.filter((own) => !holes.some(([from, to]) => own > from && own < to));
@@ -23,14 +24,14 @@ function fileOf(rows, isNumbered = false) {
   );
 }
 const updates = (seconds, symbol = "A") => seconds.map((own) => [own, symbol, own ? "set" : "snapshot", 1]);
-const adds = (seconds) => seconds.map((own) => [own, "A", own ? "add" : "snapshot", 1, own + 1]);
+const adds = (seconds, symbol = "A") => seconds.map((own) => [own, symbol, own ? "add" : "snapshot", 1, own + 1]);
 
 /** By symbol, the runs of minutes that have levels. */
-async function minutesOf(lake) {
+async function minutesOf(lake, day = 0) {
   const runs = {};
   for (const { symbol, ts, session } of await lake.rows("depth")) {
-    if (session !== "2025-06-16") continue;
-    const minute = (Date.parse(ts) - Date.parse(at(0))) / 60_000;
+    if (session !== at(day * NIGHT).slice(0, 10)) continue;
+    const minute = (Date.parse(ts) - Date.parse(at(day * NIGHT))) / 60_000;
     runs[symbol] ??= [];
     if (runs[symbol].at(-1)?.[1] === minute - 1) runs[symbol].at(-1)[1] = minute;
     else runs[symbol].push([minute, minute]);
@@ -69,6 +70,16 @@ describe("a hole of six minutes in a busy book", () => {
   test("is a halt where the numbers go on, from a trade too", async () => {
     const rows = [...updates(HOLED), [6001, "A", "trade", 1], ...updates([0], "B")];
     expect(await shown(rows, { isNumbered: true })).toEqual(["A 0-389; B 0-389", ""]);
+  });
+
+  test("is a halt where the vendor marks both its ends", async () => {
+    const [halt, resume] = [
+      [6001, "A", "halt", 1],
+      [6359, "A", "resume", 1],
+    ];
+    const rows = [...updates(HOLED), ...updates([0], "B")];
+    expect(await shown([...rows, halt, resume])).toEqual(["A 0-389; B 0-389", ""]);
+    expect((await shown([...rows, halt]))[0]).toBe("A 0-100; B 0-100");
   });
 
   test("breaks a partial book", async () => {
@@ -116,6 +127,108 @@ describe("an unusual silence of two minutes", () => {
     const snapshots = ["A", "B"].map((symbol) => [second, symbol, "snapshot", 2]);
     expect((await shown([...updates(PAUSED), ...updates([0, 600], "B"), ...snapshots]))[0]).toBe(minutes);
   });
+});
+
+/** The minutes of two sessions. The second's rows, whose seconds count from its own open, come a night later. */
+async function twoNights(rows, later) {
+  const keys = { end: "2025-06-17", rules: { "incomplete-session": "off", "shifted-session": "off" } };
+  const { lake, first, deliver } = lakeOf({ x: fileOf(rows) }, keys, { interval: "1m" });
+  await first;
+  await deliver({ y: fileOf(later.map(([second, ...rest]) => [NIGHT + second, ...rest])) });
+  expect((await cliOf(lake)("rebuild", "depth")).status).toBe(0);
+  return [await minutesOf(lake), await minutesOf(lake, 1)];
+}
+
+describe("an order of the next session that does not fit", () => {
+  const PAUSED = adds(outside(BUSY, [6000, 6120]));
+  const ADD = [0, "A", "add", 1, 99_999];
+
+  test.each([
+    ["is unknown", [60, "A", "cancel", 1, 6011]],
+    ["has less than is taken off", [60, "A", "execute", 2, 11]],
+    ["is there already", [60, "A", "add", 1, 11]],
+  ])("because it %s counts from the unusual silence", async (_, misfit) => {
+    expect(await twoNights(PAUSED, [ADD, misfit])).toEqual(["A 0-100", ""]);
+  });
+
+  test("counts from a quiet book's last event", async () => {
+    expect(await twoNights(adds([0, 600, 7200]), [ADD, [60, "A", "cancel", 1, 9001]])).toEqual(["A 0-120", ""]);
+  });
+
+  test("is not one that rested overnight, nor one after a snapshot", async () => {
+    expect(await twoNights(PAUSED, [ADD, [60, "A", "cancel", 1, 11]])).toEqual(["A 0-389", "A 0-389"]);
+    const renewed = [ADD, [60, "A", "snapshot", 1, 5], [600, "A", "cancel", 1, 6011]];
+    expect(await twoNights(PAUSED, renewed)).toEqual(["A 0-389", "A 0-1"]);
+  });
+});
+
+describe("a short silence of the whole feed, in which one book lost events, breaks a quiet one", () => {
+  const PAUSED = outside(BUSY, [6000, 6120]);
+  const QUIET = adds([0, 600], "B");
+  const LATER = [0, "B", "add", 1, 99_999];
+
+  test("where a snapshot shows it, in the next session too", async () => {
+    const rows = [...updates(PAUSED), ...updates([0, 600], "B"), [6125, "A", "snapshot", 2]];
+    expect(await twoNights(rows, [[0, "B", "set", 1]])).toEqual(["A 0-100,103-389; B 0-100", ""]);
+  });
+
+  test("where an order shows it, in that session or the next", async () => {
+    const rows = [...adds(PAUSED), ...QUIET];
+    expect((await shown([...rows, [12_000, "A", "cancel", 1, 6011]]))[0]).toBe("A 0-100; B 0-100");
+    expect(await twoNights(rows, [LATER, [0, "A", "cancel", 1, 6011]])).toEqual(["A 0-100; B 0-100", ""]);
+  });
+
+  test("where neither has a snapshot", async () => {
+    const rows = [...adds(PAUSED), ...QUIET].map(([second, symbol, , ...rest]) => [second, symbol, "add", ...rest]);
+    expect((await shown([...rows, [12_000, "A", "cancel", 1, 6011]]))[0]).toBe("B 0-100");
+  });
+
+  test("where it lasts to the close, and the next session's snapshot shows it", async () => {
+    const rows = [...updates(every(10, 0, CLOSE - 230)), ...updates([0, 600], "B")];
+    expect((await twoNights(rows, [[0, "A", "snapshot", 2]]))[0]).toBe("A 0-386; B 0-386");
+  });
+
+  test("but not where the snapshot agrees, or the silence is that book's alone", async () => {
+    const agreeing = [...updates(PAUSED), ...updates([0, 600], "B"), [6125, "A", "snapshot", 1]];
+    expect((await shown(agreeing))[0]).toBe("A 0-389; B 0-389");
+    const alone = [...adds(PAUSED), ...adds(BUSY, "B"), [12_000, "A", "cancel", 1, 6011]];
+    expect((await shown(alone))[0]).toBe("A 0-100; B 0-389");
+  });
+});
+
+describe("an extract of a few events", () => {
+  test.each([
+    ["in a burst", every(0.25, 0, 30), "A 0-0"],
+    [
+      "with long pauses",
+      every(1200, 0, 7300).flatMap((from) => every(1, from - 14, from + 1).filter((own) => own >= 0)),
+      "A 0-120",
+    ],
+  ])("%s ends with them", async (_, seconds, minutes) => {
+    expect(await shown(updates(seconds))).toEqual([minutes, "stopped-feed"]);
+  });
+
+  test("is not a quiet book with a large snapshot", async () => {
+    const snapshot = every(1, 1, 200).map((order) => [0, "A", "snapshot", 1, order]);
+    expect(await shown([...snapshot, ...adds([600, 7200])])).toEqual(["A 0-389", ""]);
+  });
+});
+
+test.each([
+  ["that has not come", [], "B 0-389"],
+  ["that was halted", outside(every(60, 0, CLOSE), [6000, 12_000]), "A 0-100; B 0-389"],
+])("a symbol %s takes no levels from a sparse book", async (_, seconds, minutes) => {
+  const sparse = updates(outside(every(600, 0, CLOSE), [12_000, 18_000]), "B");
+  const days = [-6, -5, -4, -3].map((day) => [
+    at(day * NIGHT).slice(0, 10),
+    fileOf([...updates(every(60 + day, 0, CLOSE)), ...sparse].map(([own, ...rest]) => [own + day * NIGHT, ...rest])),
+  ]);
+  const files = { ...Object.fromEntries(days), "2025-06-16": fileOf([...updates(seconds), ...sparse]) };
+  const { lake, first, deliver } = lakeOf(files, { start: days[0][0] }, { interval: "1m" });
+  expect((await first).rules).toContain("incomplete-session");
+  await cliOf(lake)("accept", "book", "2025-06-16", "--reason", "A did not trade");
+  expect((await deliver({})).rules).not.toContain("incomplete-session");
+  expect(await minutesOf(lake)).toBe(minutes);
 });
 
 describe("a book with long pauses of its own", () => {

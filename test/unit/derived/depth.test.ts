@@ -132,7 +132,7 @@ describe("against a naive book", () => {
               }
             }
           };
-          for (let i = 0; i < 150; i++) {
+          for (let i = 0; time < BigInt(at("16:00:00", day)) * 1_000_000n; i++) {
             // Most events fall on a whole minute, or a nanosecond beside it.
             const minute = 60_000_000_000n;
             const later =

@@ -51,7 +51,7 @@ describe("words", () => {
       ["cancel", "bid", 10, 4, 7n],
       ["trade", "bid", 10.01, 6, null],
       ["trade", null, 10, 8, null],
-      ["none", null, null, null, null],
+      ["halt", null, null, null, null],
     ]);
   });
 
