@@ -44,6 +44,8 @@ export interface Verdict {
   lines?: number[];
   /** Where rows are lacking: the lines on either side of the gap. */
   linesAround?: number[];
+  /** Where a session lacks only some symbols, or some hours of one, and no part that all share. */
+  lacksOnly?: "symbols" | "hours";
 }
 
 /** The verdict of a rule that fired, as a list that is empty when the rule is off. */
@@ -51,7 +53,7 @@ export function verdict<Active extends ActiveRules>(
   rules: Active,
   rule: keyof Active & string,
   message: string,
-  details?: Pick<Verdict, "remedy" | "lines" | "linesAround">,
+  details?: Pick<Verdict, "remedy" | "lines" | "linesAround" | "lacksOnly">,
 ): Verdict[] {
   const { severity } = rules[rule]!;
   return severity === "off" ? [] : [{ rule, severity, message, ...details }];

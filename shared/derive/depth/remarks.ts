@@ -36,10 +36,10 @@ export async function remarksOn(
     .map((own) => (own.length > 0 ? own : undefined));
 }
 
-/** Only its words say what a session lacks. A symbol with no row at all takes nothing from the other books. */
-function lackOf({ rule, symbol, message }: StoredProblem): Lack | undefined {
-  if (rule !== "incomplete-session" || symbol || message.includes("other symbols' rows have come")) return undefined;
-  return message.includes("there is no row of") ? "hours" : "part";
+/** A symbol with no row at all takes nothing from the other books. */
+function lackOf({ rule, symbol, lacksOnly }: StoredProblem): Lack | undefined {
+  if (rule !== "incomplete-session" || symbol || lacksOnly === "symbols") return undefined;
+  return lacksOnly ?? "part";
 }
 
 /** To accept a gap does not fill it. A decision names no rule, so that is looked up in the entries with these rows. */

@@ -161,7 +161,7 @@ export async function lackingSymbols(
     const message = `the session is not complete: other symbols' rows have come, but no rows of ${named(missed)}`;
     const remedy =
       "Ask the vendor for them. If the symbol has stopped trading, run barlake accept: later sessions will not ask.";
-    const verdicts = verdict(rules, "incomplete-session", message, { remedy });
+    const verdicts = verdict(rules, "incomplete-session", message, { remedy, lacksOnly: "symbols" });
     return [...tolerated(dataset, verdicts, missed.length / (come.length + missed.length)), ...notes];
   };
 }

@@ -121,7 +121,7 @@ export function silentHours(
     const message = `the session is not complete: ${noRowOf(lost)}, unlike in other sessions`;
     const remedy =
       "Ask the vendor for the whole file. If the symbol was halted or has stopped trading, run barlake accept.";
-    const verdicts = verdict(dataset.rules, "incomplete-session", message, { remedy });
+    const verdicts = verdict(dataset.rules, "incomplete-session", message, { remedy, lacksOnly: "hours" });
     return [...tolerated(dataset, verdicts, lost.length / bySymbol.size), ...notes];
   }
 
