@@ -1,14 +1,14 @@
 /** Prints the figures of docs/derive/monitoring.md: `npx tsx test/support/drift-figures.ts`. */
 
 import { groupBy, quantile, sum } from "../../shared/base/collections.ts";
-import { judged, simulate } from "./drift.ts";
+import { drawn, judged, planted, simulate } from "./drift.ts";
 
 const seeds = (count) => Array.from({ length: count }, (_, i) => 1000 + i);
 
-/** Sessions from `change` to the first alert, counting both, and how many panels had a second. */
-function delays(panels, change) {
-  const alerts = panels.map((panel) =>
-    judged(panel).flatMap(({ breaks: [{ at }] }) => (at >= change ? at - change + 1 : [])),
+/** Sessions from each panel's `change` to the first alert, counting both, and how many panels had a second. */
+function delays(panels, every = 1) {
+  const alerts = panels.map(({ change, ...panel }) =>
+    judged(panel).flatMap(({ breaks: [{ at }] }) => (at >= change ? Math.floor((at - change) / every) + 1 : [])),
   );
   const first = alerts.map(([delay = Infinity]) => delay);
   const [half, all] = [0.5, 1].map((share) => quantile(first, share));
@@ -20,9 +20,8 @@ const FACTORS = [1000, 100, 10, 0.1, 0.01];
 
 /** Multiplies an input from the 80th session on, for all members or for some. */
 function plant(input, factor, members = 40) {
-  const unit = (own, at, member = 0) => (own === input && at >= 80 && member < members ? factor : 1);
-  const panels = seeds(20).map((seed) => simulate(seed, { sessions: 160, unit }));
-  console.log(`${input} × ${factor} for ${members}:`, delays(panels, 80));
+  const panels = seeds(20).map((seed) => planted(seed, { sessions: 160 }, { input, factor, from: 80, members }));
+  console.log(`${input} × ${factor} for ${members}:`, delays(panels));
 }
 
 const PARTS = {
@@ -47,6 +46,23 @@ const PARTS = {
   series() {
     for (const input of ["rate", "slope"]) for (const factor of [...FACTORS, Number.NaN]) plant(input, factor);
   },
+  /** Noise about zero, released every so many sessions. Delays are in releases. */
+  releases() {
+    for (const every of [1, 5, 21]) {
+      for (const factor of FACTORS) {
+        const change = Math.max(80, 24 * every);
+        const read = (at, _, draw) => draw(at - (at % every), 0) * (at >= change ? factor : 1);
+        const panels = seeds(20).map((seed) => drawn(seed, change + 20 * every, { own: [{ sql: "a" }, read] }));
+        console.log(
+          `every ${every} × ${factor}:`,
+          delays(
+            panels.map((panel) => ({ ...panel, change })),
+            every,
+          ),
+        );
+      }
+    }
+  },
   filings() {
     for (const input of ["filings", "eps"]) for (const factor of [...FACTORS, Number.NaN]) plant(input, factor);
   },
@@ -70,7 +86,10 @@ const PARTS = {
       );
       const ic =
         sum(panels, ({ history }) => sum(history.features[0].ics.slice(10, 500), Number) / 490) / panels.length;
-      console.log(`${symbols} symbols, horizon ${horizon}, IC ${ic.toFixed(3)}:`, delays(panels, 500));
+      console.log(
+        `${symbols} symbols, horizon ${horizon}, IC ${ic.toFixed(3)}:`,
+        delays(panels.map((panel) => ({ ...panel, change: 500 }))),
+      );
     }
   },
 };

@@ -79,6 +79,7 @@ function sightOf(values, before = []) {
   const sight = { ...NO_SIGHT, members: values.length, valued: own.length };
   const sizes = own.filter(Boolean).map(Math.abs).sort();
   sight.size = middle(sizes);
+  sight.middle = middle(own);
   sight.varied = own.filter((value) => value !== middle(own)).length / Math.max(1, own.length);
   for (const [i, value] of values.entries()) {
     sight.lost += Number.isNaN(value) && Number.isFinite(before[i]);
@@ -124,12 +125,18 @@ function filings() {
   return (values) => {
     const { lost, gained } = sightOf(values, said);
     const moves = sightOf(values, stated);
+    const logs = values.map((value, i) => Math.log(Math.abs(value / stated[i])) || 0);
+    const furthest = logs.reduce((a, b) => (Math.abs(b) > Math.abs(a) ? b : a));
+    const amounts = values.map((value, i) => Math.abs(Math.abs(value) - Math.abs(stated[i])) || 0);
+    const [stride, gain] = [-Infinity, Math.log(JUMPS.small)].map((least) =>
+      Math.max(0, ...amounts.filter((_, i) => logs[i] >= least)),
+    );
     for (const [i, value] of values.entries()) {
       said[i] = value ?? said[i];
       stated[i] = value || stated[i];
     }
     const valued = stated.filter(Boolean).length;
-    return { ...moves, lost, gained, valued, members: valued, size: 0, varied: 1 };
+    return { ...moves, furthest, stride, gain, lost, gained, valued, members: valued, size: 0, varied: 1 };
   };
 }
 
@@ -207,6 +214,17 @@ export function simulate(seed, { sessions, symbols = 40, horizon = 5, unit = () 
   }
   const history = { days: Array.from({ length: sessions }, (_, at) => at), features };
   return { watch: { watched, label: { name: "fwd", sessions: horizon } }, history };
+}
+
+/** Multiplies an input `from` a session on. `faults` has the session of each faulty value, and `change` is the first. */
+export function planted(seed, options, { input, factor, from, members = Infinity }) {
+  const faults = [];
+  const unit = (own, at, member = 0) => {
+    if (own !== input || at < from || member >= members) return 1;
+    faults.push(at);
+    return factor;
+  };
+  return { ...simulate(seed, { ...options, unit }), faults, change: faults[0] };
 }
 
 /** A panel of 40 members. A feature is its definition, and its value from the session, the member and a normal draw. */

@@ -14,7 +14,7 @@ import { isFollowed } from "./traits.ts";
 import { batchRows, eachValue, MOVES, memberRows, readsOfValues, sessionsBack } from "./values.ts";
 
 /**
- * A row with no `matured` has the fields of a `Sight`. Any other has the sum of the ICs at those `times` of its session
+ * A row with no `matured` has the fields of a `Sight` that are not of filings. Any other has the sum of the ICs at those `times` of its session
  * whose labels ended in the session `matured`.
  */
 export const PROFILE_COLUMNS: ColumnSpec[] = columnsOf({
@@ -23,6 +23,7 @@ export const PROFILE_COLUMNS: ColumnSpec[] = columnsOf({
   members: "integer",
   valued: "integer",
   size: "double",
+  middle: "double",
   varied: "double",
   moved: "integer",
   rose: "integer",
@@ -95,7 +96,7 @@ async function createDays(
 
 function levels(watch: Watch, span: Span): string {
   return `
-    select session, feature, members, valued, size,
+    select session, feature, members, valued, size, middle,
       1 - len(list_filter(own, lambda x: x = middle)) / nullif(valued, 0) as varied
     from (
       select session, feature, count(*) as members, count(x) as valued, list(x) as own,

@@ -75,26 +75,34 @@ export function resolveMonitor(config: MonitorConfig, resolver: Resolver): Monit
     });
   const all = [...watch.watched, ...chooseBehind(panel, watch.watched, resolver)];
   const barsRead = all.some(({ behind }) => behind?.in === "bars") ? [resolver.input("from", bars)] : [];
+  const actionsRead = { name: actions, table: inputs[actions]! };
   const profile = helper(
     "profile",
     PROFILE_COLUMNS,
     unit,
-    [panel, from, { name: actions, table: inputs[actions]! }, ...barsRead],
+    [panel, from, actionsRead, ...barsRead],
     ["session", "feature", "matured"],
     { bars: barsRead[0]?.name, actions, watched: all.filter(({ behind }) => behind?.in !== "figures") },
   );
+  const master = parameters.securities === undefined ? [] : [resolver.input("from", parameters.securities)];
   const figures = all.flatMap(({ behind }, feature) => {
     if (behind?.in !== "figures") return [];
     const source = resolver.input("from", behind.keys.asof ?? parameters.fundamentals!);
-    return { feature, source, rows: figureRows(timing, source, behind.keys) };
+    const splits = behind.keys.unit && { actions, master: master[0]?.name };
+    const read = splits ? [source, actionsRead, ...master] : [source];
+    return { feature, read, splits, rows: figureRows(timing, source, behind.keys) };
   });
   const verdict = helper(
     "verdict",
     columnsOf({ feature: "integer" }),
     "all",
-    [profile, ...figures.map(({ source }) => source)],
+    [profile, ...figures.flatMap(({ read }) => read)],
     [],
-    { profile: profile.name, watched: all, figures: figures.map(({ feature, rows }) => ({ feature, rows })) },
+    {
+      profile: profile.name,
+      watched: all,
+      figures: figures.map(({ feature, rows, splits }) => ({ feature, rows, splits })),
+    },
   );
   const bins = helper("bins", BIN_COLUMNS, unit, [panel, from, verdict], ["session", "feature", "bin"], {
     verdict: verdict.name,

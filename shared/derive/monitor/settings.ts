@@ -62,10 +62,16 @@ export interface ProfileSettings extends DerivedSettings, Watch {
   actions: string;
 }
 
+/** The panel's helper of actions, and its master. */
+export interface Splits {
+  actions: string;
+  master?: string | undefined;
+}
+
 export interface VerdictSettings extends DerivedSettings, Watch {
   profile: string;
-  /** For those that are behind in figures, by their place in `watched`: the query of `figureRows`. */
-  figures: { feature: number; rows: string }[];
+  /** For those that are behind in figures, by their place in `watched`: the query of `figureRows`, and what splits change them. */
+  figures: { feature: number; rows: string; splits?: Splits | undefined }[];
 }
 
 export interface BinsSettings extends DerivedSettings, Watch {

@@ -79,14 +79,18 @@ async function readHistory(
     read(`
       select ${dayNumber("session")}, ${feature}::integer, ${fields.map((field) => `coalesce(${field}, 0)::double`).join(", ")}
       from (${source}) order by session`);
-  let rows = await sights("feature", `from ${table} where matured is null`);
+  let rows = await sights(
+    "feature",
+    `select *, 0 as furthest, 0 as stride, 0 as gain from ${table} where matured is null`,
+  );
   const sessions = rows.length > 0 ? sessionsOf(timing, { from: rows[0]![0]!, to: rows.at(-1)![0]! }) : [];
   const days = sessions.map(({ day }) => day);
   const places = new Map(days.map((day, at) => [day, at]));
   const features = watched.map(() => ({ sights: days.map(() => NO_SIGHT), ics: days.map(() => Number.NaN) }));
   if (figures.length > 0 && days.length > 0) {
     await createCloses(connection, timing, { from: days[0]!, to: days.at(-1)! });
-    for (const own of figures) rows = rows.concat(await sights(String(own.feature), figureSights(own.rows)));
+    for (const own of figures)
+      rows = rows.concat(await sights(String(own.feature), figureSights(own.rows, own.splits)));
   }
   for (const [day, feature, ...values] of rows) {
     if (!places.has(day!)) continue;

@@ -2,10 +2,11 @@ import { describe, expect, it } from "vitest";
 import { sum } from "../../../shared/base/collections.ts";
 import { NO_SIGHT } from "../../../shared/derive/monitor/judge/history.ts";
 import { chooseReferences } from "../../../shared/derive/monitor/judge/references.ts";
-import { drawn, judged, simulate, until } from "../../support/drift.ts";
+import { drawn, judged, planted, simulate, until } from "../../support/drift.ts";
 
 const SLOW = 120_000;
 const CHANGE = 70;
+const SEEDS = [1, 2, 3, 4, 5];
 
 const changed = (input, factor) => (own, at) => (own === input && at >= CHANGE ? factor : 1);
 const found = (episodes) => episodes.map(({ breaks }) => breaks[0].at);
@@ -13,8 +14,8 @@ const found = (episodes) => episodes.map(({ breaks }) => breaks[0].at);
 it(
   "raises under one false alarm a year on twenty features",
   () => {
-    const alarms = [1, 2, 3, 4].map((seed) => judged(simulate(seed, { sessions: 504 })).length);
-    expect(sum(alarms, Number)).toBeLessThan(8 / 2);
+    const alarms = sum(SEEDS, (seed) => judged(simulate(seed, { sessions: 2 * 252 })).length);
+    expect(alarms / (2 * SEEDS.length)).toBeLessThan(1);
   },
   SLOW,
 );
@@ -31,6 +32,7 @@ it.each([
   ["filings", 0.1],
   ["filings", Number.NaN],
   ["slope", 10],
+  ["slope", 0.1],
 ])(
   "tells once of %s times %d, within ten sessions, whether or not it is then accepted",
   (input, factor) => {
@@ -45,11 +47,16 @@ it.each([
 );
 
 describe("a fault of the filings", () => {
-  const filed = (seed, only, unit) => simulate(seed, { sessions: 200, only, unit });
+  const FROM = 100;
+  const filed = (seed, only, input, factor, members) =>
+    planted(seed, { sessions: 220, only }, { input, factor, from: FROM, members });
+  /** A false alarm before it has been accepted, and the alert itself is too, or is not. */
   const once = (panel, from, sessions) => {
-    const [at, ...others] = found(judged(panel));
+    const earlier = judged(until(panel, FROM)).map(({ hash }) => hash);
+    const alerts = (own, accepted) => judged(own, accepted).filter(({ isAccepted }) => !isAccepted);
+    const [at, ...others] = found(alerts(panel, earlier));
     expect([at >= from && at < from + sessions, others]).toEqual([true, []]);
-    expect(judged(panel, [judged(until(panel, at + 1))[0].hash])).toMatchObject([{ isAccepted: true }]);
+    expect(alerts(panel, [...earlier, alerts(until(panel, at + 1), earlier)[0].hash])).toEqual([]);
   };
 
   it.each([
@@ -57,19 +64,29 @@ describe("a fault of the filings", () => {
     ["sales", 0.001],
     ["sales", Number.NaN],
     ["earnings_yield", 100],
+    ["earnings_yield", 10],
+    ["earnings_yield", 0.1],
     ["earnings_yield", Number.NaN],
   ])("is told once and within ten sessions: %s times %d", (only, factor) => {
-    for (const seed of [1, 3, 4, 5]) once(filed(seed, only, changed("filings", factor)), CHANGE, 10);
+    for (const seed of SEEDS) once(filed(seed, only, "filings", factor), FROM, 10);
+  });
+
+  it.each([10, 100, 0.01])("is told once, with the first of 5 companies in 40 to file times %d", (factor) => {
+    for (const seed of SEEDS) {
+      const panel = filed(seed, "sales", "sales", factor, 5);
+      expect(found(judged(panel)).filter((at) => at >= FROM)).toEqual([panel.change]);
+    }
   });
 
   it("is told when they stop, within ten sessions of the first figure to expire", () => {
     // A figure is 63 sessions old when the next is missed, and stands for 84.
-    for (const seed of [1, 3, 4]) once(filed(seed, "sales", changed("feed", Number.NaN)), CHANGE + 22, 10);
+    for (const seed of SEEDS) once(filed(seed, "sales", "feed", Number.NaN), FROM + 22, 10);
   });
 
   it("is told after a week of omissions was accepted", () => {
     const omits = (at) => (at >= CHANGE && at < CHANGE + 5) || at >= 120;
-    const panel = filed(1, "sales", (input, at) => (input === "filings" && omits(at) ? Number.NaN : 1));
+    const unit = (input, at) => (input === "filings" && omits(at) ? Number.NaN : 1);
+    const panel = simulate(1, { sessions: 200, only: "sales", unit });
     const [, second] = judged(panel, [judged(until(panel, CHANGE + 5))[0].hash]);
     expect(second.breaks[0].at - 120).toBeLessThan(10);
   });
@@ -81,10 +98,15 @@ it.each([
   ["signal", "signal", 0.01],
 ])("tells once and soon of %s in another unit for 5 of 40, through %s", (input, only, factor) => {
   const unit = (own, at, member) => (own === input && at >= CHANGE && member < 5 ? factor : 1);
-  for (const seed of [1, 2, 4]) {
+  for (const seed of SEEDS) {
     const alerts = found(judged(simulate(seed, { sessions: 120, only, unit })));
     expect(alerts.map((at) => at >= CHANGE && at < CHANGE + 10)).toEqual([true]);
   }
+});
+
+it("does not take a series that wanders through zero in its new unit for one that is back", () => {
+  const panel = planted(1001, { sessions: 160, only: "slope" }, { input: "slope", factor: 100, from: 80 });
+  expect(judged(panel).flatMap(({ breaks }) => breaks.map(({ at, back }) => [at, back]))).toEqual([[80, undefined]]);
 });
 
 it("takes a return to the old unit as the end of a change, unless the change was accepted", () => {
@@ -160,7 +182,9 @@ it.each([
   ["a daily series about zero, 100 times smaller", release(1), times(0.01, release(1)), 10],
   ["a daily series about zero, 100 times larger", release(1), times(100, release(1)), 10],
   ["a daily series about zero, 10 times smaller", release(1), times(0.1, release(1)), 10],
-  ["a daily series about zero, 10 times larger", release(1), times(10, release(1)), 20],
+  ["a daily series about zero, 10 times larger", release(1), times(10, release(1)), 10],
+  ["a weekly series about zero, 100 times smaller", release(5), times(0.01, release(5)), 3 * 5],
+  ["a weekly series about zero, 10 times smaller", release(5), times(0.1, release(5)), 10 * 5],
   ["noise that is 10 times larger for 16 of 40", noise, partly(10), 10],
   ["noise that is 100 times larger for 16 of 40", noise, partly(100), 10],
   ["noise that is 100 times smaller for 16 of 40", noise, partly(0.01), 10],
@@ -174,10 +198,16 @@ it.each([
 it.each([
   ["monthly releases about zero", release(21)],
   ["monthly releases that may round to zero", (at, i, draw) => Math.round(2 + 2 * release(21)(at, i, draw)) / 10],
+  ["daily releases about zero", release(1)],
   ["values on random days", (at, _, draw) => (draw(at, 0) > 0.8 ? draw() : Number.NaN)],
   ["a rare flag", (_at, _i, draw) => Number(draw() > 2.6)],
 ])("raises under one false alarm in ten years on %s", (_, read) => {
   expect(sum(seeds(20), (seed) => judged(drawn(seed, 252, { own: [A, read] })).length)).toBeLessThan(2);
+});
+
+it("raises under one false alarm in three years on a daily series that is skewed", () => {
+  const skewed = (at, i, draw) => Math.exp(release(1)(at, i, draw));
+  expect(sum(seeds(20), (seed) => judged(drawn(seed, 252, { own: [A, skewed] })).length)).toBeLessThan(20 / 3);
 });
 
 describe("a signal", () => {

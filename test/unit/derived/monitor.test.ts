@@ -187,7 +187,7 @@ it(
     });
     expect(problems).toMatchObject([
       { message: expect.stringMatching(/shares lost its skill \(IC 0\.[678]/) },
-      { session: days[102], message: expect.stringContaining("the filed sales changed in size") },
+      { session: days[100], message: expect.stringContaining("the filed sales changed in size") },
     ]);
     expect(days.slice(54, 64)).toContain(problems[0].session);
   },
@@ -227,11 +227,40 @@ it(
       [30, expect.stringContaining("the bars' close changed in size for some members (3 values grew")],
       [62, expect.stringContaining("the filed costs lost its values for some members (2 values went missing)")],
       [100, expect.stringContaining("_rate changed in size (median 4.99 -> 500")],
-      [142, expect.stringContaining("the filed sales changed in size for some members (2 values shrank")],
+      [140, expect.stringContaining("the filed sales changed in size for some members (1 value shrank")],
     ]);
     expect(new Set((await lake.rows("watch")).map(({ feature }) => feature))).toEqual(
       new Set(["big", "costs", "dear"]),
     );
+  },
+  SLOW,
+);
+
+it.each([
+  ["a new unit", [], [[30, expect.stringContaining("the filed eps changed in size for some members (1 value shrank")]]],
+  ["a split", ["S3,2025-01-30,split,10"], []],
+])(
+  "tells by one filing's repetition of an earlier period whether a tenth of the earnings is %s",
+  async (_, actions, expected) => {
+    const days = sessions("2025-01-02", "2025-06-30");
+    const ends = ["03-31", "06-30", "09-30", "12-31"];
+    // Each filing repeats the quarter of a year before, and from the 30th session S3's are a tenth. S5 restates by a half.
+    const fundamentals = Array.from({ length: 8 }, (_, i) =>
+      ends.flatMap((end, n) => {
+        const at = 27 + i + 28 * n;
+        const line = (year, when, factor) =>
+          `S${i},${year}-${end},${days[when]}T12:00:00Z,eps,${(0.31 + ((i + n + year) % 4)) * factor},quarter`;
+        const unit = i === 3 ? 0.1 : 1;
+        return [line(2023, 0, 1), line(2023, at, i === 5 ? 0.5 : unit), line(2024, at, unit)];
+      }),
+    ).flat();
+    const features = { eps: { fundamental: "eps", unit: "per-share", tolerance: "900d" } };
+    const securities = Array.from({ length: 8 }, (_, i) => `ID${i},S${i},2020-01-01,`);
+    const lake = monitored({ to: days.at(-1), symbols: 8, features, fundamentals, actions, securities });
+    const split = (bar) =>
+      actions.length > 0 && bar.symbol === "S3" && bar.session >= "2025-01-30" ? repriced(bar, 0.1) : bar;
+    const { problems } = await lake.night(days.length - 1, split);
+    expect(problems.map(({ session, message }) => [days.indexOf(session), message])).toEqual(expected);
   },
   SLOW,
 );

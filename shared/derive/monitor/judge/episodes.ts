@@ -1,9 +1,10 @@
 /** Gathers the breaks that have one cause, so that they are told once. It is a pure function of the history. */
 
+import { sum } from "../../../base/collections.ts";
 import { fingerprintText } from "../../../base/hash.ts";
 import type { Watch, Watched } from "../settings.ts";
 import { isFollowed } from "../traits.ts";
-import { type Break, type History, MEMORY, NO_SIGHT, QUARTER } from "./history.ts";
+import { type Break, type History, isShared, MEMORY, NO_SIGHT, QUARTER } from "./history.ts";
 import { jumpBreaks, OF_EXPIRY, OF_OMISSION, OF_UNIT } from "./jumps.ts";
 import { CONSTANT, COVERAGE, shareBreaks } from "./shares.ts";
 import { absenceBreaks, zeroBreaks } from "./silences.ts";
@@ -37,10 +38,13 @@ type Judged = Pick<Watch, "watched" | "label">;
 
 export function findEpisodes(watch: Judged, history: History, isAccepted: (hash: number) => boolean): Episode[] {
   const { watched } = watch;
-  const all = watched.flatMap((_, feature) => breaksOf(watch, history, feature)).sort((a, b) => a.at - b.at);
+  const commons = history.days.map(
+    (_, at) => history.features.filter(({ sights }) => sights[at]!.size > 0 && isShared(sights[at]!)).length,
+  );
+  const all = watched.flatMap((_, feature) => breaksOf(watch, history, feature, commons)).sort((a, b) => a.at - b.at);
   const episodes: Episode[] = [];
   for (const found of all) {
-    let episode = episodes.findLast((own) => hasOneCause(watched, own, found) || takesIn(own, found));
+    let episode = episodes.findLast((own) => hasOneCause(watched, history, own, found) || takesIn(own, found));
     if (!episode) {
       episode = { breaks: [], hash: 0, isAccepted: false };
       episodes.push(episode);
@@ -53,7 +57,7 @@ export function findEpisodes(watch: Judged, history: History, isAccepted: (hash:
   return episodes;
 }
 
-function breaksOf({ watched, label }: Judged, { features }: History, feature: number): Found[] {
+function breaksOf({ watched, label }: Judged, { features }: History, feature: number, commons: number[]): Found[] {
   const own = watched[feature]!;
   const { behind, isFiled, isOpaque, isScore, isSignal } = own;
   const { sights: all, ics } = features[feature]!;
@@ -66,7 +70,7 @@ function breaksOf({ watched, label }: Judged, { features }: History, feature: nu
     ...(behind ? [] : [...shareBreaks(sights, COVERAGE), ...absenceBreaks(sights)]),
     ...(isOpaque || isFilings ? [] : [...shareBreaks(sights, CONSTANT), ...zeroBreaks(sights)]),
     // Each fit gives scores a scale of its own.
-    ...(isOpaque || isScore ? [] : sizeBreaks(sights, own)),
+    ...(isOpaque || isScore ? [] : sizeBreaks(sights, own, commons)),
     ...(isFollowed(watched, own) ? jumpBreaks(subject, OF_UNIT) : []),
     ...(isFiled ? jumpBreaks(subject, isFilings ? OF_OMISSION : OF_EXPIRY) : []),
     ...(isSignal && label ? skillBreaks(ics, label.sessions, isScore) : []),
@@ -76,7 +80,7 @@ function breaksOf({ watched, label }: Judged, { features }: History, feature: nu
 
 export const isOfUnit = ({ type }: Pick<Break, "type">): boolean => type === "size" || type === "jumps";
 
-function hasOneCause(watched: Watched[], { breaks, isAccepted }: Episode, found: Found): boolean {
+function hasOneCause(watched: Watched[], history: History, { breaks, isAccepted }: Episode, found: Found): boolean {
   const first = breaks[0]!;
   if (found.at === first.at) return true;
   const isTogether = Math.min(Math.abs(found.onset - first.onset), found.at - first.at) <= TOGETHER;
@@ -86,7 +90,7 @@ function hasOneCause(watched: Watched[], { breaks, isAccepted }: Episode, found:
   const later = found.onset - first.onset;
   return breaks.some((other) => {
     const pair = { other, found, from: watched[other.feature]!, to: watched[found.feature]! };
-    return other.type !== "skill" && (isEcho(pair, later) || isSpreading(pair, isAccepted));
+    return other.type !== "skill" && (isEcho(pair, later) || isSpreading(pair, history, isAccepted));
   });
 }
 
@@ -136,7 +140,7 @@ function leavesWindow({ other, found, from, to }: Pair, later: number): boolean 
 }
 
 /** Filings carry a fault to one member after another, and to each feature in its own time. */
-function isSpreading(pair: Pair, isAccepted: boolean): boolean {
+function isSpreading(pair: Pair, { features }: History, isAccepted: boolean): boolean {
   const { other, found, from, to } = pair;
   const isGradual = other.type === "losses" || (other.type === "jumps" && other.settled! > other.at);
   if (!isGradual || !isAlike(pair) || (other.back ?? Infinity) < found.onset) return false;
@@ -144,6 +148,10 @@ function isSpreading(pair: Pair, isAccepted: boolean): boolean {
   // An input's own rule has held its second change against the first.
   if (to.isInput && sharesInput(pair) && found.type === other.type)
     return isSameWay && !isAccepted && found.onset - other.at <= QUARTER;
+  // To accept a few omissions is not to accept the loss of more figures than were omitted.
+  const lost = ({ feature, onset }: Found): number =>
+    sum(features[feature]!.sights.slice(onset, found.at + 1), (sight) => sight.lost);
+  if (isAccepted && sharesInput(pair) && other.type === "losses" && lost(found) > lost(other)) return false;
   // A figure may stand for over a year, and a ratio to it moves the other way.
   if (sharesInput(pair)) return found.at - other.at <= (from.isFiled ? MEMORY + QUARTER : QUARTER);
   return !!from.isFiled && !!to.isFiled && isSameWay && found.onset - other.at <= (isAccepted ? FIELDS_APART : QUARTER);

@@ -5,6 +5,9 @@ import type { Day } from "../../../base/day.ts";
 /** The factors by which a member's value must move in a session to have jumped. */
 export const JUMPS = { small: 5, large: 30 } as const;
 
+/** Stands as the `furthest` move for a figure that is repeated with its decimal point moved, which no business does. */
+export const REPEATED = 1000;
+
 /** The sessions of a daily panel whose mean is a member's level. */
 export const LEVEL_SESSIONS = 8;
 
@@ -15,7 +18,8 @@ export interface Sight {
   valued: number;
   /** The median size of the values that are not zero, or 0 without any. */
   size: number;
-  /** The share of the values that differ from their median. */
+  /** Their median, and the share of them that differ from it. */
+  middle: number;
   varied: number;
   /** Members whose value is not that of the session before. */
   moved: number;
@@ -30,12 +34,18 @@ export interface Sight {
   /** Members whose level has made a small jump that the median member's has not. */
   higher: number;
   lower: number;
+  /** Of filings: the logarithm of the factor of the move that went furthest. */
+  furthest: number;
+  /** Of filings: the largest amount by which a size changed, and by which one that `rose` did. */
+  stride: number;
+  gain: number;
 }
 
 export const NO_SIGHT: Sight = {
   members: 0,
   valued: 0,
   size: 0,
+  middle: 0,
   varied: 0,
   moved: 0,
   rose: 0,
@@ -46,7 +56,13 @@ export const NO_SIGHT: Sight = {
   gained: 0,
   higher: 0,
   lower: 0,
+  furthest: 0,
+  stride: 0,
+  gain: 0,
 };
+
+/** Most members have one value, as of a macro series. */
+export const isShared = ({ varied }: Sight): boolean => varied < 0.5;
 
 export interface History {
   /** Every session from the first to the last. The rules count in places of this list. */

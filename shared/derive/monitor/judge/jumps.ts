@@ -4,8 +4,18 @@
  */
 
 import { remember, sum } from "../../../base/collections.ts";
-import { grouped } from "../../../base/text.ts";
-import { type Break, JUMPS, LEAST_PAST, LEVEL_SESSIONS, MEMORY, QUARTER, type Sight } from "./history.ts";
+import { count } from "../../../base/text.ts";
+import {
+  type Break,
+  isShared,
+  JUMPS,
+  LEAST_PAST,
+  LEVEL_SESSIONS,
+  MEMORY,
+  QUARTER,
+  REPEATED,
+  type Sight,
+} from "./history.ts";
 
 /** The most sessions over which hits are added up. */
 const LONGEST = 40;
@@ -18,8 +28,11 @@ interface Count {
   trials: number;
 }
 
-/** What is added to a feature's past. Hits are taken to be rare until it shows otherwise, and common after a change. */
-const PRIOR = { usual: { hits: 0.5, trials: 50 }, changed: { hits: 2, trials: 2 } };
+/**
+ * What is added to a feature's past. Hits are taken to be rare until it shows otherwise, less so where a figure near zero
+ * makes one, and common after a change.
+ */
+const PRIOR = { rare: { hits: 0.5, trials: 50 }, nearZero: { hits: 2, trials: 30 }, changed: { hits: 2, trials: 2 } };
 
 /** A rate is never known better than from so many hits, since it changes with the times. */
 const MOST_HITS = 6;
@@ -29,6 +42,9 @@ const MOST = 0.75;
 
 /** A change has stopped after so many trials without a hit. */
 const STOPPED = 15;
+
+/** So many moves show how far a field's figures usually go. */
+const LEAST_MOVES = 30;
 
 type Way = "rose" | "fell" | "soared" | "sank" | "higher" | "lower" | "lost";
 
@@ -41,6 +57,7 @@ interface Rule {
   only?: "stepwise" | "daily";
   /** For how many sessions one change is a hit. */
   lasts?: number;
+  prior?: Count;
   did: string;
 }
 
@@ -54,7 +71,11 @@ function bothWays([up, down]: [Way, Way], by: string, rule: Omit<Rule, "ways" | 
 
 export const OF_UNIT: Rule[] = [
   ...bothWays(["soared", "sank"], `at least ${JUMPS.large} times`, { years: { most: 10, some: 30 } }),
-  ...bothWays(["rose", "fell"], `at least ${JUMPS.small} times`, { years: { most: 15, some: 200 }, only: "stepwise" }),
+  ...bothWays(["rose", "fell"], `at least ${JUMPS.small} times`, {
+    years: { most: 1, some: 30 },
+    prior: PRIOR.nearZero,
+    only: "stepwise",
+  }),
   ...bothWays(["higher", "lower"], `at least ${JUMPS.small} times, and stayed so`, {
     years: { most: 1, some: 1 },
     only: "daily",
@@ -98,7 +119,7 @@ export function jumpBreaks(subject: Subject, rules: Rule[]): Break[] {
     const open = breaks.at(-1);
     if (open?.type === "losses" && total("gained", open.onset, at) >= 0.8 * total("lost", open.onset, at))
       open.back ??= at;
-    if (sights[at]!.varied < 0.5) continue;
+    if (isShared(sights[at]!)) continue;
     for (const rule of rules) {
       const found = sights[at]![rule.ways[0]] > 0 ? excess(judging, rule, at) : undefined;
       if (!found) continue;
@@ -142,7 +163,16 @@ function excess(judging: Judging, rule: Rule, at: number): Break | undefined {
   const { valued } = sights[at]!;
   const fewest = isGradual ? 2 : Math.max(3, valued / 50);
   const yearly = (252 * trialsOf(judging, rule, start, at)) / (at - start + 1);
+  const found = (onset: number): Break => {
+    const hits = total(way, onset, at);
+    const whose = `for some members (${count(hits, "value")} ${rule.did})`;
+    if (!opposite) return { type: "losses", at, onset, evidence: `lost its values ${whose}` };
+    const settled = isStepwise && hits < 0.8 * valued ? onset + QUARTER : at;
+    const evidence = `changed in size ${whose}`;
+    return { type: "jumps", at, onset: onset - Math.floor(lasts / 2), evidence, isFall, settled };
+  };
 
+  if (opposite && !like && isStray(judging, isFall!, start, at)) return found(at);
   for (let onset = at; onset > Math.max(last?.at ?? first, at - (isGradual ? LONGEST : 1)); onset--) {
     const hits = total(way, onset, at);
     if (sights[onset]![way] === 0 || hits < Math.max(fewest, opposite ? 3 * total(opposite, onset, at) : 0)) continue;
@@ -155,19 +185,19 @@ function excess(judging: Judging, rule: Rule, at: number): Break | undefined {
     if (yearly * chanceOf({ hits, trials }, past) * rivals * rule.years[isMost ? "most" : "some"] > 1) continue;
     // In a panel, values jump in droves in a wild market, and expire together before each season of filings.
     if (!isFilings && hits <= mostIn(judging, way, at - onset + 1, start, end)) continue;
-    const count = `for some members (${grouped(hits)} values ${rule.did})`;
-    if (!opposite) return { type: "losses", at, onset, evidence: `lost its values ${count}` };
-    const settled = isStepwise && hits < 0.8 * valued ? onset + QUARTER : at;
-    return {
-      type: "jumps",
-      at,
-      onset: onset - Math.floor(lasts / 2),
-      evidence: `changed in size ${count}`,
-      isFall,
-      settled,
-    };
+    return found(onset);
   }
   return undefined;
+}
+
+/** One filing is enough if its jump dwarfs every earlier move of the field, as a factor or as an amount. */
+function isStray({ sights, total, rivals }: Judging, isFall: boolean, from: number, at: number): boolean {
+  const { furthest, gain } = sights[at]!;
+  const factor = isFall ? -furthest : furthest;
+  const dwarfs = (now: number, field: keyof Sight): boolean =>
+    now > 0 && sights.slice(from, at).every((past) => Math.abs(past[field]) * Math.sqrt(3 * rivals) <= now);
+  if (factor !== REPEATED && total("moved", from, at - 1) < LEAST_MOVES) return false;
+  return (factor >= Math.log(JUMPS.small) && dwarfs(factor, "furthest")) || (!isFall && dwarfs(gain, "stride"));
 }
 
 function trialsOf({ total }: Judging, { ways }: Rule, from: number, to: number): number {
@@ -176,7 +206,8 @@ function trialsOf({ total }: Judging, { ways }: Rule, from: number, to: number):
 
 function usually(judging: Judging, rule: Rule, from: number, to: number): Count {
   const hits = sum(rule.ways, (way) => judging.total(way, from, to)) / rule.ways.length;
-  return { hits: hits + PRIOR.usual.hits, trials: trialsOf(judging, rule, from, to) + PRIOR.usual.trials };
+  const { prior = PRIOR.rare } = rule;
+  return { hits: hits + prior.hits, trials: trialsOf(judging, rule, from, to) + prior.trials };
 }
 
 /** A change goes on from filing to filing, and until it has stopped a second must stand out from it. */

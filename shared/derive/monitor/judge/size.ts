@@ -1,14 +1,15 @@
 /** A change of unit: the median size of a feature leaves all of its recent past, by more than a market moves it. */
 
-import { median, sum } from "../../../base/collections.ts";
+import { median } from "../../../base/collections.ts";
 import type { Watched } from "../settings.ts";
-import { type Break, LEAST_PAST, MEMORY, QUARTER, rounded, type Sight } from "./history.ts";
+import { type Break, isShared, LEAST_PAST, MEMORY, QUARTER, rounded, type Sight } from "./history.ts";
+import { type Guess, newUnit, withRelease } from "./scale.ts";
 
 /** The sessions whose median is a feature's level now, and those before them that give its level before. */
 const [RECENT, BEFORE] = [5, 20];
 
 /** The least factors that are a change. A feature's own noise adds to them. */
-const LEAST = { lasting: 4.5, ofReturns: 6, entering: 7, sudden: 30, towering: 10, rescaling: 5, beyondPast: 2 };
+const LEAST = { lasting: 4.5, ofReturns: 6, entering: 7, sudden: 30, beyondPast: 2 };
 
 /** A mean is judged by what must have entered it in so many sessions. */
 const RAMP = 9;
@@ -16,8 +17,8 @@ const RAMP = 9;
 /** For how many sessions a feature must be near its old level to be back. */
 const CALM = 10;
 
-/** The least logarithm of the odds against a daily series lying so near zero by chance. */
-const SURPRISE = 12.5;
+/** Divided by the releases since a change, it adds to the logarithm of the odds that another needs. */
+const UNSETTLED = 150;
 
 /** Sizes are logarithms here. */
 interface Seen {
@@ -30,6 +31,12 @@ interface Seen {
   strides: number[];
   /** Most members have one value, as of a macro series, so a release is one observation, however long it stands. */
   isCommon: boolean;
+  /** Its releases since the last change, with their signs, and what may be thought of their unit. */
+  values: number[];
+  guesses: Guess[];
+  hasChanged: boolean;
+  /** How many of the watched are such series. */
+  rivals: number;
 }
 
 interface Shift {
@@ -39,13 +46,25 @@ interface Shift {
   length: number;
 }
 
-export function sizeBreaks(sights: Sight[], watched: Watched): Break[] {
+/** `commons` counts, for each session, the watched of which most members have one value. */
+export function sizeBreaks(sights: Sight[], watched: Watched, commons: number[]): Break[] {
   const breaks: Break[] = [];
-  const seen: Seen = { levels: [], places: [], steps: [], strides: [], isCommon: false };
-  let open: (Shift & { found: Break; levels: number[] }) | undefined;
+  const seen: Seen = {
+    levels: [],
+    places: [],
+    steps: [],
+    strides: [],
+    isCommon: false,
+    values: [],
+    guesses: [],
+    hasChanged: false,
+    rivals: 1,
+  };
+  let open: (Shift & { found: Break; levels: number[]; stride: number }) | undefined;
   const first = sights.findIndex(({ size }) => size > 0);
   let [last, calm, most] = [0, 0, 0];
-  for (const [at, { size, varied, valued }] of sights.entries()) {
+  for (const [at, sight] of sights.entries()) {
+    const { size, middle, valued } = sight;
     most = Math.max(most, valued);
     // The few values that a loss of coverage leaves are of other members than before.
     if (size === 0 || valued < Math.min(10, most / 2) || at < (breaks.at(-1)?.settled ?? 0)) continue;
@@ -54,11 +73,16 @@ export function sizeBreaks(sights: Sight[], watched: Watched): Break[] {
       seen.steps.push(Math.abs(Math.log(size / last)));
       seen.strides.push(Math.abs(size - last));
     }
-    seen.isCommon = varied < 0.5;
+    seen.isCommon = isShared(sight);
     const isNew = !seen.isCommon || size !== last;
     if (isNew) {
       seen.levels.push(level);
       seen.places.push(at);
+    }
+    if (isNew && seen.isCommon) {
+      seen.rivals = commons[at]!;
+      seen.values.push(middle < 0 ? -size : size);
+      seen.guesses = withRelease(seen.guesses, seen.values);
     }
     last = size;
     const shift = at >= first + LEAST_PAST && isNew ? shiftOf(seen, watched) : undefined;
@@ -69,12 +93,18 @@ export function sizeBreaks(sights: Sight[], watched: Watched): Break[] {
       const settled = Math.max(at, onset + (watched.mean ?? 0));
       const found: Break = { type: "size", at, onset, settled, isFall, undoes, evidence: evidenceOf(shift, watched) };
       breaks.push(found);
-      if (!undoes) open = { ...shift, found, levels: seen.levels.slice(0, -shift.length) };
+      const stride = typical(seen.strides.slice(0, -shift.length));
+      if (!undoes) open = { ...shift, found, stride, levels: seen.levels.slice(0, -shift.length) };
       [seen.levels, seen.strides, last, calm] = [settled > at ? [] : [level], [], seen.isCommon ? size : 0, 0];
+      [seen.values, seen.guesses, seen.hasChanged] = [seen.values.slice(-1), [], true];
       if (seen.isCommon) seen.steps.splice(-shift.length, 1);
     } else if (open && (isNew || breaks.at(-1)!.undoes)) {
-      calm = Math.abs(level - open.before) < Math.abs(open.now - open.before) / 2 ? calm + 1 : 0;
+      const halfway = Math.abs(open.now - open.before) / 2;
+      calm = Math.abs(level - open.before) < halfway ? calm + 1 : 0;
       if (calm < CALM) continue;
+      // A series may wander to its old level in strides of the new unit.
+      const strides = open.stride && typical(seen.strides.slice(-CALM)) / open.stride;
+      if (seen.isCommon && strides > 0 && Math.abs(Math.log(strides)) >= halfway) continue;
       open.found.back = at;
       seen.levels = [...open.levels, ...seen.levels.slice(-CALM)];
       open = undefined;
@@ -84,7 +114,7 @@ export function sizeBreaks(sights: Sight[], watched: Watched): Break[] {
 }
 
 function shiftOf(seen: Seen, watched: Watched): Shift | undefined {
-  const quick = seen.isCommon ? (leap(seen) ?? vanishing(seen) ?? rescaling(seen)) : sudden(seen);
+  const quick = seen.isCommon ? (leap(seen) ?? rescaling(seen)) : sudden(seen);
   return quick ?? lasting(seen, watched) ?? ramp(seen, watched);
 }
 
@@ -112,52 +142,22 @@ function sudden({ levels, steps }: Seen): Shift | undefined {
   return isFar && isNew ? { before, now, length: 1 } : undefined;
 }
 
-/** One release is enough if its step dwarfs the series' own, or it towers over all that the series has been. */
+/** One release is enough if its step dwarfs the series' own, whatever the factor. */
 function leap({ levels, steps, places }: Seen): Shift | undefined {
   if (levels.length < 2) return undefined;
-  const [last, now, usual] = [levels.at(-2)!, levels.at(-1)!, steps.slice(-BEFORE - 1, -1)];
+  const [before, now, usual] = [levels.at(-2)!, levels.at(-1)!, steps.slice(-BEFORE - 1, -1)];
   const isKnown = usual.length >= 2 || places.at(-1)! - places[0]! > QUARTER;
-  if (isKnown && Math.abs(now - last) >= Math.max(Math.log(LEAST.lasting), 12 * Math.max(0, ...usual)))
-    return { before: last, now, length: 1 };
-  // The releases just before may have had the new unit, and been near zero.
-  const past = levels.slice(-MEMORY, Math.max(4, levels.length - 3));
-  if (levels.length <= 4 || now - Math.max(...past) < Math.log(LEAST.towering)) return undefined;
-  const length = levels.slice(-3).filter((own) => own > Math.max(...past) + Math.log(LEAST.beyondPast)).length;
-  return { before: median(past.slice(-BEFORE)), now, length };
+  const isFar = Math.abs(now - before) >= Math.max(Math.log(LEAST.lasting), 12 * Math.max(0, ...usual));
+  return isKnown && isFar ? { before, now, length: 1 } : undefined;
 }
 
-/** A series that passes through zero may come near it by chance, but leaves again in its usual strides. */
-function vanishing({ levels, strides, places }: Seen): Shift | undefined {
-  for (let length = 2; length <= Math.min(BEFORE, strides.length - 2, levels.length - 3); length++) {
-    const [past, recent] = [levels.slice(-length - BEFORE, -length), levels.slice(-length)];
-    const [before, peak] = [median(past), Math.max(...recent)];
-    if (before - peak < Math.log(LEAST.lasting)) continue;
-    const stride = Math.log(typical(strides.slice(0, -length)));
-    // A series with fewer releases has fewer chances.
-    const least = SURPRISE - Math.log(places.at(-1)! - places.at(-2)!);
-    if (length * (Math.min(stride, before) - peak) >= least) return { before, now: median(recent), length };
-  }
-  return undefined;
-}
-
-/** A series that swings about zero has no level to leave. Its sizes and its strides both change by the unit's factor. */
-function rescaling(seen: Seen): Shift | undefined {
-  const latest = seen.places.slice(-RAMP).filter((place) => place > seen.places.at(-1)! - RAMP).length;
-  return [latest, RAMP, 2 * RAMP].map((length) => rescaled(seen, length)).find(Boolean);
-}
-
-function rescaled({ levels, strides }: Seen, length: number): Shift | undefined {
-  if (Math.min(levels.length, strides.length) < length + 2 * RECENT) return undefined;
-  const [before, now] = [median(levels.slice(-BEFORE - length, -length)), median(levels.slice(-length))];
-  const mean = (values: number[]): number => sum(values, Number) / values.length;
-  // Strides are held against the year too, since a wild spell ends by such a factor. Sizes wander, so less is asked of them.
-  const factors = [
-    ...[BEFORE, MEMORY].map((back) => mean(strides.slice(-length)) / mean(strides.slice(-back - length, -length))),
-    Math.exp(1.25 * (now - before)),
-  ];
-  const least = LEAST.rescaling + 3 / length;
-  const isFall = length >= RECENT && Math.max(...factors) <= 1 / least;
-  return isFall || Math.min(...factors) >= least ? { before, now, length } : undefined;
+/** More series and more releases have more chances of a false alarm. Soon after a change, few releases show the new scale. */
+function rescaling({ values, guesses, places, rivals, hasChanged }: Seen): Shift | undefined {
+  const chances = rivals / Math.sqrt(places.at(-1)! - places.at(-2)!);
+  const found = newUnit(guesses, Math.log(chances) + (hasChanged ? UNSETTLED / values.length : 0));
+  if (!found) return undefined;
+  const now = Math.log(median(values.slice(found.onset).map(Math.abs)));
+  return { before: now - Math.log(found.unit), now, length: values.length - found.onset };
 }
 
 function lasting({ levels, steps, strides, isCommon }: Seen, { isOfReturns }: Watched): Shift | undefined {
@@ -173,7 +173,7 @@ function lasting({ levels, steps, strides, isCommon }: Seen, { isOfReturns }: Wa
     return undefined;
   // One series that wanders through zero changes by any factor, but in strides that are usual for it.
   const isAbrupt = Math.max(...strides.slice(-RECENT)) >= 12 * typical(strides.slice(0, -1));
-  return !isCommon || isAbrupt || now - before >= Math.log(LEAST.sudden) ? { before, now, length } : undefined;
+  return !isCommon || isAbrupt ? { before, now, length } : undefined;
 }
 
 /** A mean rises by less than what has entered it. A fall shows too slowly, and is left to its input. */
