@@ -58,9 +58,20 @@ test("no example is left out", () => {
 });
 
 // Moto takes minutes for each night of so many levels, so the case below stops at the panel.
-test("research as far as its monitor", async () => {
-  const { ranker, scores, watch } = await (await deployExample("research")).night();
+test("research as far as its monitor, whose drift is alerted once", async () => {
+  const { folder, stack, night } = await deployExample("research");
+  // On the last day the vendor gives each trade as its 50 fills.
+  const file = "trades/2025-02-07.csv";
+  const [header, ...trades] = fs.readFileSync(join(folder.inbox, file), "utf8").trim().split("\n");
+  const fills = trades.flatMap((trade) => Array.from({ length: 50 }, (_, i) => trade.replace(/\d+$/, `${i + 1}`)));
+  folder.write(file, `${[header, ...fills].join("\n")}\n`);
+  await stack.put(file, fs.readFileSync(join(folder.inbox, file)));
+
+  const { ranker, scores, watch } = await night();
   expect([ranker.watermark, scores.watermark, watch.watermark]).toEqual(["2025-01-29", "2025-02-07", "2025-02-07"]);
+  expect(stack.alerts()).toMatchObject([
+    { Message: expect.stringMatching(/trade_count changed in size.*barlake accept watch 2025-02-07/s) },
+  ]);
 });
 
 /** Of each example: a file to send again, and a session to retract, in the dataset that it feeds. */
