@@ -1,4 +1,4 @@
-/** Finds a regular dividend whose decimal point has moved, though it be too small for the prices to refute. */
+/** Finds a regular dividend whose decimal point has moved, or that is in other shares, though it be too small for the prices to refute. */
 
 import { formatDay } from "../../base/day.ts";
 import { rounded } from "../../judge/prices/levels.ts";
@@ -98,6 +98,33 @@ export function slipped(actions: Stated[], stepOver: StepOver): Doubt[] {
     else if (!isEarly(i)) sound.push(action);
   }
   return doubts;
+}
+
+/** After a smaller split, companies often keep their dividend per share. */
+const LARGE_SPLIT = 2.5;
+
+/** A rate may also rise so much at a split. */
+const RAISE = 1.25;
+
+/** The last dividend before each large split, if the run that it ends is off the next by that split's ratio. */
+export function inOtherShares(actions: Stated[]): Doubt[] {
+  const [dividends, splits] = ["dividend", "split"].map((type) =>
+    actions.filter((own) => own.type === type && isTrusted(own)),
+  ) as [Stated[], Stated[]];
+  const growth = (from: Stated, to: Stated): number =>
+    (to.value / from.value) * ratioOf(between(splits, from.day, to.day));
+  const isSteady = (from: Stated, to: Stated): boolean => sizeOfRatio(growth(from, to)) <= STEADY;
+  return dividends.flatMap((action, i): Doubt[] => {
+    const [last, next, later] = [dividends[i - 1], dividends[i + 1], dividends[i + 2]];
+    if (!last || !next) return [];
+    const passed = between(splits, action.day, next.day);
+    const [ratio, step] = [sizeOfRatio(ratioOf(passed)), sizeOfRatio(growth(action, next))];
+    if (ratio < LARGE_SPLIT || sizeOfRatio(step / ratio) > RAISE) return [];
+    if (!isSteady(last, action) || (later && !isSteady(next, later))) return [];
+    const evidence = `and those before it are off the next, ${rounded(next.value)} on ${formatDay(next.day)}, by about the split of ${formatDay(passed[0]!.day)}`;
+    const hint = `Check \`prices\` on ${action.sources.join(" and ")}: it says whether dividends are as paid, or in today's shares.`;
+    return [{ action, rule: "unexplained-action", evidence, hint }];
+  });
 }
 
 /** Whether the price fell by most of `times` a dividend. Undefined if that is too small to be seen. */

@@ -46,3 +46,19 @@ test("a dividend asks if it is a thousandth of its neighbours", async () => {
   const around = ["2024-12-26 dividend 0.51", "2025-03-26 dividend 0.51"];
   expect(await asking({ K: [[138, 138, 138], ...around, `${DAYS[2]} dividend 0.00051`] })).toEqual(["K"]);
 });
+
+test("dividends ask if their rate steps by the ratio of a large split", async () => {
+  const around = (ratio, ...values): [number[], ...string[]] => [
+    [700, 700, 700, 700 / ratio, 700 / ratio],
+    `${DAYS[3]} split ${ratio}`,
+    ...["2025-03-26", DAYS[1], DAYS[4]].map((day, i) => `${day} dividend ${values[i]}`),
+  ];
+  const cases = {
+    PAID: around(7, 3.05, 3.29, 0.47),
+    RESTATED: around(7, 0.44, 0.47, 0.52),
+    TWICE: around(4, 3.2, 3.2, 0.21),
+    KEPT: around(2, 0.5, 0.5, 0.55),
+    DOUBLED: around(7, 0.7, 0.7, 0.2),
+  };
+  expect(await asking(cases)).toEqual(["RESTATED", "TWICE"]);
+});

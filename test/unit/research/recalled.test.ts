@@ -8,7 +8,7 @@ import { parseDay } from "../../../shared/base/day.ts";
 import { rebuildLake } from "../../../shared/history/rebuild.ts";
 import { decideIn } from "../../../shared/run/decide.ts";
 import { csv, LAYOUT } from "../../support/bars.ts";
-import { dailySlots, market, scaled, split } from "./market.ts";
+import { dailySlots, market, of, scaled, split, walk } from "./market.ts";
 
 const SLOTS = dailySlots("2025-01-27", "2025-06-10");
 const NIGHTS = SLOTS.slice(-4).map(({ session }) => session);
@@ -77,6 +77,29 @@ describe("a figure per share, beside bars that their vendor adjusts", { timeout:
     const rebased = right.map((bar) => scaled(bar, 1 / 4));
     expect(await figures(lake, [doubledBefore("2025-03-03", right), rebased])).toEqual([null, 0.5]);
   });
+});
+
+test("a night's window over all symbols stays when a bar from before a split is corrected", async () => {
+  const [a, b] = ["A", "B"].map((symbol) => walk(symbol, SLOTS.slice(-20)));
+  const lake = market({
+    bars: [...a, ...b],
+    actions: [`A,${NIGHTS[1]},split,4`],
+    keys: { start: a[0].session, end: undefined, prices: "split-adjusted" },
+    panel: { features: { own: { beta: 10, to: "A" }, market: { beta: 10 } } },
+  });
+  const rebased = a.map((bar) => scaled(bar, 1 / 4));
+  const corrected = rebased.with(14, scaled(rebased[14], 1.02));
+  const published = [];
+  let rows = [];
+  for (const [i, bars] of [a, rebased, rebased, corrected].entries()) {
+    lake.setClock(`${NIGHTS[i]}T23:30:00Z`);
+    lake.setBars([...bars, ...b].filter(({ session }) => session <= NIGHTS[i]));
+    rows = (await lake.build()).filter(({ session }) => session >= NIGHTS[0]);
+    published.push(...rows.filter(({ session }) => session === NIGHTS[i]));
+  }
+  const betas = (own) => Object.fromEntries(own.map((row) => [row.symbol + row.session, [row.own, row.market]]));
+  expect(betas(rows)).toEqual(betas(published));
+  expect(of(rows, "A").map(({ own }) => own)).toEqual(Array(4).fill(expect.closeTo(1, 12)));
 });
 
 describe("golden bars", { timeout: 60_000 }, () => {

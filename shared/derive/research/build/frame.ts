@@ -64,7 +64,7 @@ export async function createFrame(
     const scale = scaleOf(kept, name);
     const factor = scale && splits ? FACTOR_OF[scale] : undefined;
     const latest = `r.${identifier(name)} ${factor ? `* r._${factor}` : ""}`;
-    // A vendor that adjusts replaces its bars at each split, so a replaced one has none applied after its view's day.
+    // A vendor that adjusts replaces its bars at each split, so a replaced one has none applied after its view's nights.
     const undone = factor
       ? `* (r._${factor} / if(o._until < ${FOREVER} and s.symbol is not null, s.${factor}, 1))`
       : "";
@@ -77,7 +77,7 @@ export async function createFrame(
   const earlier = `
     left join (select distinct symbol, session, ts from _versions) c on ${sameBar("c")}
     left join _versions o on ${sameBar("o")} and o._since <= v.cutoff and v.cutoff < o._until
-    ${splits ? `asof left join ${identifier(splits)} s on s.symbol = r.symbol and date '1970-01-01' + v.native_from < s.ex_date` : ""}`;
+    ${splits ? `asof left join ${identifier(splits)} s on s.symbol = r.symbol and date '1970-01-01' + v.shown_from < s.ex_date` : ""}`;
   const replayed = members && identifier(members);
   const membersThen = `
     left join ${replayed} backfill on backfill.mark = 'backfill' and backfill.day = r.session
