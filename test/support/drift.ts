@@ -80,6 +80,7 @@ function sightOf(values, before = []) {
   const sizes = own.filter(Boolean).map(Math.abs).sort();
   sight.size = middle(sizes);
   sight.middle = middle(own);
+  sight.zeros = own.filter((value) => value === 0).length;
   sight.varied = own.filter((value) => value !== middle(own)).length / Math.max(1, own.length);
   for (const [i, value] of values.entries()) {
     sight.lost += Number.isNaN(value) && Number.isFinite(before[i]);

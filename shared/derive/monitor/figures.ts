@@ -82,7 +82,7 @@ export function figureSights(rows: string, splits: Splits | undefined): string {
       from (${firsts("symbol <> ''")}) group by all
     )
     select * exclude (joined), sum(coalesce(joined, 0)) over (order by session) as valued, valued as members, abs(middle) as size,
-      (middle is null)::double as varied, 0 as higher, 0 as lower
+      (middle is null)::double as varied, 0 as zeros, 0 as higher, 0 as lower
     from figures full join filings using (session)`;
 }
 

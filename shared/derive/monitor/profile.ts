@@ -22,6 +22,7 @@ export const PROFILE_COLUMNS: ColumnSpec[] = columnsOf({
   feature: "integer",
   members: "integer",
   valued: "integer",
+  zeros: "integer",
   size: "double",
   middle: "double",
   varied: "double",
@@ -96,10 +97,10 @@ async function createDays(
 
 function levels(watch: Watch, span: Span): string {
   return `
-    select session, feature, members, valued, size, middle,
+    select session, feature, members, valued, zeros, size, middle,
       1 - len(list_filter(own, lambda x: x = middle)) / nullif(valued, 0) as varied
     from (
-      select session, feature, count(*) as members, count(x) as valued, list(x) as own,
+      select session, feature, count(*) as members, count(x) as valued, count(*) filter (x = 0) as zeros, list(x) as own,
         quantile_disc(nullif(abs(x), 0), 0.5) as size, quantile_disc(x, 0.5) as middle
       from (select session, ${eachValue(watch)} from _sizes where ${between(span)}) group by all
     )`;

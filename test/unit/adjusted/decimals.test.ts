@@ -55,9 +55,9 @@ test("dividends ask if their rate steps by the ratio of a large split", async ()
   ];
   const cases = {
     PAID: around(7, 3.05, 3.29, 0.47),
-    RESTATED: around(7, 0.44, 0.47, 0.52),
+    RESTATED: around(7, 0.44, 0.47, 0.55),
     TWICE: around(4, 3.2, 3.2, 0.21),
-    KEPT: around(2, 0.5, 0.5, 0.55),
+    KEPT: around(2, 0.5, 0.5, 0.6),
     DOUBLED: around(7, 0.7, 0.7, 0.2),
   };
   expect(await asking(cases)).toEqual(["RESTATED", "TWICE"]);

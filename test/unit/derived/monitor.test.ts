@@ -236,6 +236,31 @@ it(
   SLOW,
 );
 
+it(
+  "tells once of a vendor's column that is filled with zeros for half of the members, and not of a flag",
+  async () => {
+    const days = sessions("2025-01-02", "2025-03-31");
+    const signals = { kind: "series", calendar: "XNYS", source: { type: "files", path: "signals.csv" } };
+    const features = Object.fromEntries(
+      ["short", "flag"].map((field) => [field, { asof: "signals", field, tolerance: "5d" }]),
+    );
+    const others = { signals, watch: { kind: "monitor", from: "panel" } };
+    const lake = monitored({ to: days.at(-1), symbols: 12, features, others });
+    const lines = days.flatMap((day, at) =>
+      Array.from({ length: 12 }, (_, i) => {
+        const isOff = (from) => at >= from && i % 2 === 0;
+        return `S${i},${day},${day}T12:00:00Z,${isOff(45) ? 0 : 5 + i + at / 100},${isOff(30) ? 0 : 1}`;
+      }),
+    );
+    lake.write("signals.csv", `symbol,period,available_at,short,flag\n${lines.join("\n")}\n`);
+    const { problems } = await lake.night(days.length - 1);
+    expect(problems.map(({ session, message }) => [days.indexOf(session), message])).toEqual([
+      [47, expect.stringContaining("short became 0 for some members (50% of its values)")],
+    ]);
+  },
+  SLOW,
+);
+
 it.each([
   ["a new unit", [], [[30, expect.stringContaining("the filed eps changed in size for some members (1 value shrank")]]],
   ["a split", ["S3,2025-01-30,split,10"], []],

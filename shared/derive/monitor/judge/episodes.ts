@@ -6,7 +6,7 @@ import type { Watch, Watched } from "../settings.ts";
 import { isFollowed } from "../traits.ts";
 import { type Break, type History, isShared, MEMORY, NO_SIGHT, QUARTER } from "./history.ts";
 import { jumpBreaks, OF_EXPIRY, OF_OMISSION, OF_UNIT } from "./jumps.ts";
-import { CONSTANT, COVERAGE, shareBreaks } from "./shares.ts";
+import { CONSTANT, COVERAGE, NOT_ZERO, shareBreaks } from "./shares.ts";
 import { absenceBreaks, zeroBreaks } from "./silences.ts";
 import { sizeBreaks } from "./size.ts";
 import { skillBreaks } from "./skill.ts";
@@ -59,7 +59,7 @@ export function findEpisodes(watch: Judged, history: History, isAccepted: (hash:
 
 function breaksOf({ watched, label }: Judged, { features }: History, feature: number, commons: number[]): Found[] {
   const own = watched[feature]!;
-  const { behind, isFiled, isOpaque, isScore, isSignal } = own;
+  const { behind, isFiled, isInput, isOpaque, isScore, isSignal } = own;
   const { sights: all, ics } = features[feature]!;
   const sights =
     behind?.in === "bars" && !behind.isSplitProof ? all.map((sight) => (sight.valued < FEW ? NO_SIGHT : sight)) : all;
@@ -69,6 +69,7 @@ function breaksOf({ watched, label }: Judged, { features }: History, feature: nu
   const breaks = [
     ...(behind ? [] : [...shareBreaks(sights, COVERAGE), ...absenceBreaks(sights)]),
     ...(isOpaque || isFilings ? [] : [...shareBreaks(sights, CONSTANT), ...zeroBreaks(sights)]),
+    ...(isInput && !isOpaque && !isFilings ? shareBreaks(sights, NOT_ZERO) : []),
     // Each fit gives scores a scale of its own.
     ...(isOpaque || isScore ? [] : sizeBreaks(sights, own, commons)),
     ...(isFollowed(watched, own) ? jumpBreaks(subject, OF_UNIT) : []),

@@ -14,8 +14,9 @@ export const LEVEL_SESSIONS = 8;
 /** One feature in one session, among the members' rows. */
 export interface Sight {
   members: number;
-  /** Those with a finite value. */
+  /** Those with a finite value, and those whose value is 0. */
   valued: number;
+  zeros: number;
   /** The median size of the values that are not zero, or 0 without any. */
   size: number;
   /** Their median, and the share of them that differ from it. */
@@ -44,6 +45,7 @@ export interface Sight {
 export const NO_SIGHT: Sight = {
   members: 0,
   valued: 0,
+  zeros: 0,
   size: 0,
   middle: 0,
   varied: 0,

@@ -39,6 +39,14 @@ export const CONSTANT: Rule = {
   evidence: (_, now) => `became constant (${percent(1 - now)} of its values are equal)`,
 };
 
+/** Of a vendor's column that is never 0. A flag, whose size is 1, may be off for any number, and `CONSTANT` has the rest. */
+export const NOT_ZERO: Rule = {
+  type: "constant",
+  share: ({ valued, zeros, size }) => (valued >= 10 && size !== 1 ? 1 - zeros / valued : Number.NaN),
+  isLost: (share, low, sight) => low >= 0.95 && share > 0.1 && COVERAGE.isLost(share, low, sight),
+  evidence: (_, now) => `became 0 for some members (${percent(1 - now)} of its values)`,
+};
+
 export function shareBreaks(sights: Sight[], rule: Rule): Break[] {
   const breaks: Break[] = [];
   let past: number[] = [];
