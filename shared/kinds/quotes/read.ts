@@ -14,9 +14,10 @@ import { fillPrices, forEachSliceOf, inTwoMembers, repeatFlagger, timesOfTicks }
 import { countOf } from "../../table/rows.ts";
 import { quoteFields } from "./fields.ts";
 import { QuotePreparer } from "./prepare.ts";
-import { crossedQuotes, isOfExtendedHours, quotedWhileClosed } from "./rules.ts";
+import { isOfExtendedHours, oddQuotes, quotedWhileClosed } from "./rules.ts";
 import type { QuoteDataset, Sides } from "./settings.ts";
 import { carryForward, meaningOfEmpty } from "./sides.ts";
+import { isWide, LOOSE } from "./wide.ts";
 
 const made = new Map<number, Record<string, Field>>();
 
@@ -76,9 +77,6 @@ const IN_DOUBT: RowRule = {
   names: ["quote that the vendor marks as after lost events", "quotes that the vendor marks as after lost events"],
 };
 
-/** An ask of more than this many times the bid is a placeholder, or its bid is. Their middle says nothing of the price. */
-const WIDE = 2;
-
 /** `unclear` has the first row of each slice whose empty sides could mean two things. */
 function quoteJudge(chunk: InOrder<QuoteDataset>, sides: Sides, unclear: Set<number>): RowJudge {
   const { dataset, flags, ts, room } = chunk;
@@ -98,16 +96,16 @@ function quoteJudge(chunk: InOrder<QuoteDataset>, sides: Sides, unclear: Set<num
     priceVerb: "has its middle at",
     flag(session, from, to) {
       flagRepeats?.(from, to);
-      const isCrossed = fillMiddles(sides, mid, from, to);
+      const isOdd = fillMiddles(sides, mid, from, to);
       flagSides(flags, bid, bid_size, from, to);
       flagSides(flags, ask, ask_size, from, to);
       if (session) flagHours(chunk, sides, session, from, to);
-      const isNoted = isCrossed || unclear.has(from) || (session && ts[from]! < session.open);
+      const isNoted = isOdd || unclear.has(from) || (session && ts[from]! < session.open);
       return { any: flagJumps(flags, mid, jump, from, to) | (isNoted ? FLAG.noted : 0), whole: false };
     },
     noted: (slice) => [
       ...quotedWhileClosed(slice),
-      ...crossedQuotes(dataset, sides, slice),
+      ...oddQuotes(dataset, sides, slice),
       ...(unclear.has(slice.from)
         ? verdict(dataset.rules, "one-sided-quotes", "many rows lack the bid and many the ask, while others have both")
         : []),
@@ -124,17 +122,19 @@ function quoteJudge(chunk: InOrder<QuoteDataset>, sides: Sides, unclear: Set<num
   };
 }
 
-/** Returns whether some quote is crossed or locked. */
+/** Returns whether some quote is crossed, locked or wide. */
 function fillMiddles({ bid, ask }: Sides, mid: Float64Array, from: number, to: number): boolean {
-  let [isCrossed, isLacking] = [false, false];
+  let [isOdd, isLacking] = [false, false];
   for (let i = from; i < to; i++) {
-    const middle = ask[i]! <= WIDE * bid[i]! ? (bid[i]! + ask[i]!) / 2 : Number.NaN;
+    const middle = ask[i]! <= LOOSE * bid[i]! ? (bid[i]! + ask[i]!) / 2 : Number.NaN;
     mid[i] = middle;
-    if (bid[i]! >= ask[i]!) isCrossed = true;
-    if (Number.isNaN(middle)) isLacking = true;
+    if (bid[i]! >= ask[i]!) isOdd = true;
+    if (!Number.isNaN(middle)) continue;
+    isLacking = true;
+    if (isWide(bid[i]!, ask[i]!)) isOdd = true;
   }
   if (isLacking) fillPrices(mid, from, to);
-  return isCrossed;
+  return isOdd;
 }
 
 function flagSides(flags: Uint16Array, price: Float64Array, size: Float64Array, from: number, to: number): void {

@@ -7,46 +7,60 @@ import type { Session } from "../../calendar/types.ts";
 import { type Verdict, verdict } from "../../dataset/rules.ts";
 import { type JudgedSlice, linesAt, place } from "../../judge/prices/row-rules.ts";
 import type { QuoteDataset, Sides } from "./settings.ts";
+import { isWide } from "./wide.ts";
 
 interface Tally {
   /** The quotes with both sides. */
   quotes: number;
   crossed: number;
   locked: number;
+  wide: number;
   /** The first that is crossed, or else locked. */
   first: number;
+  firstWide: number;
 }
 
 function tally({ bid, ask }: Sides, { from, to }: JudgedSlice, counts?: (i: number) => boolean): Tally {
-  const found = { quotes: 0, crossed: 0, locked: 0, first: -1 };
+  const found = { quotes: 0, crossed: 0, locked: 0, wide: 0, first: -1, firstWide: -1 };
   for (let i = from; i < to; i++) {
     if (Number.isNaN(bid[i]) || Number.isNaN(ask[i]) || (counts && !counts(i))) continue;
     found.quotes++;
     if (bid[i]! > ask[i]! && found.crossed++ === 0) found.first = i;
     if (bid[i] === ask[i] && found.locked++ === 0 && found.crossed === 0) found.first = i;
+    if (isWide(bid[i]!, ask[i]!) && found.wide++ === 0) found.firstWide = i;
   }
   return found;
 }
 
-export function crossedQuotes({ rules }: QuoteDataset, sides: Sides, slice: JudgedSlice): Verdict[] {
+/** The verdicts on crossed, locked and wide quotes. */
+export function oddQuotes({ rules }: QuoteDataset, sides: Sides, slice: JudgedSlice): Verdict[] {
   const all = tally(sides, slice);
-  if (all.first < 0) return [];
-  const say = ({ quotes, crossed, locked, first }: Tally, where = ""): [string, { lines: number[] }] => {
-    const share = (rows: number): string => `(${Number(((100 * rows) / quotes).toPrecision(2))}%)`;
-    const example = `${place(slice, first)} bids ${sides.bid[first]} and asks ${sides.ask[first]}`;
-    return [
-      `of ${count(quotes, "quote")}${where}, ${grouped(crossed)} crossed ${share(crossed)} and ${grouped(locked)} locked ${share(locked)}: ${example}`,
-      { lines: linesAt(slice, [first]) },
-    ];
+  if (all.first < 0 && all.wide === 0) return [];
+  const say = (rule: "crossed-quotes" | "mostly-crossed" | "mostly-wide", own: Tally): Verdict[] => {
+    const share = (what: "crossed" | "locked" | "wide"): string =>
+      `${grouped(own[what])} ${what} (${Number(((100 * own[what]) / own.quotes).toPrecision(2))}%)`;
+    const [shares, i] =
+      rule === "mostly-wide"
+        ? [`${share("wide")} and ${share("crossed")}`, own.firstWide]
+        : [`${share("crossed")} and ${share("locked")}`, own.first];
+    const where = own.quotes < all.quotes ? " in regular hours" : "";
+    const example = `${place(slice, i)} bids ${sides.bid[i]} and asks ${sides.ask[i]}`;
+    return verdict(rules, rule, `of ${count(own.quotes, "quote")}${where}, ${shares}: ${example}`, {
+      lines: linesAt(slice, [i]),
+    });
   };
-  // Orders rest crossed until an opening auction matches them.
-  const regular = all.crossed > 0 ? tally(sides, slice, (i) => inRegularHours(slice.session!, slice.ts[i]!)) : all;
+  // Orders rest crossed until an opening auction matches them, and placeholders stand while a market is closed.
+  const isRegular = (i: number): boolean => inRegularHours(slice.session!, slice.ts[i]!);
+  const regular = all.crossed + all.wide > 0 ? tally(sides, slice, isRegular) : all;
   const judged = regular.quotes > 0 ? regular : all;
-  const where = judged.quotes < all.quotes ? " in regular hours" : "";
-  const isMostly = judged.crossed > rules["mostly-crossed"].ratio * judged.quotes;
-  const refusal = isMostly ? verdict(rules, "mostly-crossed", ...say(judged, where)) : [];
-  if (refusal.length > 0 || all.crossed + all.locked <= rules["crossed-quotes"].ratio * all.quotes) return refusal;
-  return verdict(rules, "crossed-quotes", ...say(all));
+  const crossed = judged.crossed > rules["mostly-crossed"].ratio * judged.quotes ? say("mostly-crossed", judged) : [];
+  if (crossed.length > 0) return crossed;
+  // A size that is taken for a price falls on either side of the other price.
+  const isMostlyWide = regular.wide > 0 && regular.wide + regular.crossed > rules["mostly-wide"].ratio * regular.quotes;
+  return [
+    ...(isMostlyWide ? say("mostly-wide", regular) : []),
+    ...(all.crossed + all.locked > rules["crossed-quotes"].ratio * all.quotes ? say("crossed-quotes", all) : []),
+  ];
 }
 
 /** Quotes are put up just before the extended hours, and taken down just after. */

@@ -34,6 +34,11 @@ export const QUOTE_RULES = {
     adjustable: { ratio: 0.5 },
     remedy: `If bid and ask are swapped, name them under columns or header. Otherwise ask the vendor, ${OR_ACCEPT}.`,
   },
+  "mostly-wide": {
+    severity: "error",
+    adjustable: { ratio: 0.5 },
+    remedy: `If a size is taken for a price, name both under columns or header. For options or spreads, turn this rule off under rules. Otherwise ask the vendor, ${OR_ACCEPT}.`,
+  },
   "one-sided-quotes": {
     severity: "error",
     remedy: "Set emptySide: unchanged if a row leaves out the side that did not change, or absent if there is none.",

@@ -392,6 +392,7 @@ test("every rule has a case here, and a row in the docs with its default severit
     "ambiguous-boundary",
     "crossed-quotes",
     "mostly-crossed",
+    "mostly-wide",
     "one-sided-quotes",
     "sequence-gap",
     "unknown-order",

@@ -160,6 +160,42 @@ describe("crossed and locked quotes", () => {
   });
 });
 
+describe("absurdly wide quotes", () => {
+  const rulesOf = async (rows, keys, from) => (await quotes(plain(rows, from), keys)).rules;
+  const session = (bid, ask) => many(4, () => [bid, ask, 1, 1]);
+
+  test.each([
+    ["a size for a bid", 12, 5000.25],
+    ["a bid in other units", 0.0138, 1.3801],
+    ["an ask in other units", 20, 200.1],
+  ])("%s refuses the session, until it is accepted", async (_, bid, ask) => {
+    const run = await quotes(plain(session(bid, ask)));
+    expect([run.rules, await run.cells("bid")]).toEqual([["error mostly-wide"], []]);
+    expect(run.problems[0].message).toContain(`bids ${bid} and asks ${ask}`);
+    await cliOf(run.lake)("accept", "ticks", DAY, "--reason", "real");
+    expect((await run.cells("bid")).length).toBe(4);
+  });
+
+  test("sizes on either side of the ask count together", async () => {
+    const rows = [5, 8, 39, 50, 45].map((size) => [size, 40, 39.99, 1]);
+    expect(await rulesOf(rows)).toContain("error mostly-wide");
+  });
+
+  test.each([
+    ["a penny stock", 0.0002, 0.001],
+    ["an option", 0.1, 4.8],
+    ["a spread", -20, 35],
+  ])("%s is truly wide", async (_, bid, ask) => {
+    expect(await rulesOf(session(bid, ask), { rules: { "non-positive-price": "off" } })).toEqual([]);
+  });
+
+  test("placeholders before the open do not count", async () => {
+    const early = session(0.01, 11);
+    expect(await rulesOf([...early, [10, 11, 1, 1]], { extendedHours: "keep" }, -4)).toEqual([]);
+    expect(await rulesOf(early, { extendedHours: "keep" }, -4)).toEqual([]);
+  });
+});
+
 describe("hours", () => {
   const timed = (times) =>
     csv(
