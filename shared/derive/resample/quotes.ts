@@ -30,7 +30,7 @@ export function quoteBarsQuery(settings: ResampleSettings, view: string, parts: 
   const columns = [...PRICES, ...kept];
   const quotes = `
     select *, epoch_ms(ts) as _t, ${PRICES.map(({ name, from }) => `${from} as ${name}`).join(", ")}
-    from (select *, (bid + ask) / 2 as _mid from ${view})`;
+    from (select *, ${settings.mid} as _mid from ${view})`;
   const cells = `
     select symbol, session, _session, _start, _wanted, min(_place) as _first, ${columns.map(ofKept).join(", ")},
       ${QUOTE.map((side) => `arg_max_null(${side}, _place) as _last_${side}`).join(", ")}

@@ -9,9 +9,11 @@ import { HELD } from "../../base/limits.ts";
 import type { Session } from "../../calendar/types.ts";
 import { viewFor } from "../../calendar/views.ts";
 import { keptColumns } from "../../dataset/kept.ts";
+import type { Settings } from "../../dataset/settings.ts";
 import type { Shape } from "../../dataset/shape.ts";
 import { datasetName, text } from "../../dataset/values.ts";
 import { BAR_TABLE } from "../../kinds/bars/columns.ts";
+import { midOf } from "../../kinds/quotes/wide.ts";
 import { dayNumber, literal, selectFiles } from "../../table/duckdb.ts";
 import { columnsOf } from "../../table/table.ts";
 import { type DerivedKind, tablesByName } from "../kind.ts";
@@ -83,6 +85,7 @@ export const resample: DerivedKind<z.infer<typeof resampleSchema>, ResampleSetti
       volumeOnly: sortedCodes(volumeOnly),
       closeAuction: typeof closeAuction === "object" ? sortedCodes(closeAuction) : closeAuction || undefined,
       quoteOpen: ofQuotes ? (quoteOpen ?? "standing") : undefined,
+      mid: ofQuotes ? midOf(settings as Settings) : undefined,
       inputClock,
     };
     if (shape.rows === "bars") checkWholeBars(bySession, source, resolver);

@@ -11,6 +11,8 @@ export interface ResampleSettings extends DerivedSettings {
   closeAuction?: string[] | true | undefined;
   /** Set just where the input is quotes. */
   quoteOpen?: "standing" | "first" | undefined;
+  /** With it: SQL for a quote's mid. */
+  mid?: string | undefined;
   /** Where the input's bars start by the clock: their interval in milliseconds. */
   inputClock?: number | undefined;
 }

@@ -148,7 +148,7 @@ describe("under knowledge: then, each night keeps its features", () => {
   });
 });
 
-test("quotes are those of the contract held", async () => {
+test.each(["5", "25", "2025"])("quotes are those of the contract held, with its year as %s", async (year) => {
   const top = {
     kind: "quotes",
     calendar: "XNYS",
@@ -160,7 +160,7 @@ test("quotes are those of the contract held", async () => {
   const lake = futures(BOTH, {}, { others: { top, panel: panelOf(features) } });
   const quotes = BOTH.filter(({ session }) => session === DAYS[2] || session === DAYS[3]).map(
     ({ symbol, session, close }) => ({
-      ...{ symbol, ts: iso(hoursOf(session).close - 1000), bid: close - 1, ask: close + 1 },
+      ...{ symbol: symbol.replace("5", year), ts: iso(hoursOf(session).close - 1000), bid: close - 1, ask: close + 1 },
     }),
   );
   lake.write("top.txt", csv(quotes, ["symbol", "ts", "bid", "ask"]));

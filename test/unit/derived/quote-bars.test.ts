@@ -69,6 +69,26 @@ test("a side that is gone does not stand, and with no mid there is no bar", asyn
   ]);
 });
 
+test("a placeholder gives no mid and does not stand, unless wide quotes are said to be real", async () => {
+  const quotes = [
+    ["09:30:10", 100, 101],
+    ["09:30:20", 102, 103],
+    ["09:30:30", 0.25, 103],
+    ["09:31:10", 104, 105],
+    ["09:31:20", 104, 1050],
+  ];
+  const made = async (keys) => {
+    const lake = quotesProject({ minutes: resampled("quotes", "1m") }, [quotes], keys);
+    await lake.run();
+    return lake.rows("minutes");
+  };
+  expect(bars(await made())).toEqual([
+    `${at("09:30")} | 100.5,102.5,100.5,102.5 | 100,102,0.25,0.25 | 101,103,101,103`,
+    `${at("09:31")} | 104.5,104.5,104.5,104.5 | 0.25,104,0.25,104 | 103,1050,103,1050`,
+  ]);
+  expect((await made({ rules: { "mostly-wide": "off" } })).map(({ close }) => close)).toEqual([51.625, 577]);
+});
+
 test("coarser bars are the same from quotes as from their minutes", async () => {
   const derived = {
     minutes: resampled("quotes", "1m"),

@@ -89,6 +89,22 @@ test("a quote is known to the nanosecond, and one that lacks a side is not passe
   ]);
 });
 
+test("a placeholder gives no mid, and the true quote of a cheap option does", async () => {
+  const bids = [2, 0.01, 0.5];
+  const quotes = bids.map((bid, i) => quote("A", `${MONDAY}T${14 + i}:00:00Z`, bid, 2.5));
+  const rows = await quoted(quotes, { features: { mid: taking("mid") } }, { top: { end: MONDAY } }).build();
+  expect(rows.slice(0, 3).map(({ mid }) => mid)).toEqual([2.25, null, 1.5]);
+});
+
+test("a contract takes the quotes of its own name, or else of the one other name that means it", async () => {
+  const bids = { ESM25: 101, ESM26: 102, NQM5: 103, NQM25: 104, "YMM5.A": 105, "YMM5.B": 106 };
+  const quotes = Object.entries(bids).map(([symbol, bid]) => quote(symbol, `${MONDAY}T14:00:00Z`, bid, 110));
+  const symbols = ["ESM5", "NQM5", "YMM5"];
+  const options = { bars: symbols.flatMap((symbol) => walk(symbol, SLOTS)), top: { end: MONDAY } };
+  const rows = await quoted(quotes, { features: { bid: taking("bid") } }, options).build();
+  expect(symbols.map((symbol) => of(rows, symbol)[0].bid)).toEqual([101, 103, null]);
+});
+
 test("quotes of another market are taken only while it is open", async () => {
   const top = { calendar: "XLON" };
   const quotes = [quote("L", `${MONDAY}T15:29:00Z`, 100, 101), quote("L", `${TUESDAY}T08:00:00Z`, 102, 103)];

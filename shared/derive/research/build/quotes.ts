@@ -1,11 +1,13 @@
 /** Adds to the frame the quote that stood at each row, if that is of the session in which the row's bar ended. */
 
 import type { DuckDBConnection } from "@duckdb/node-api";
-import { DAY } from "../../../base/day.ts";
+import { groupBy } from "../../../base/collections.ts";
+import { monthOfContract, productOf } from "../../../base/contracts.ts";
+import { DAY, type Day } from "../../../base/day.ts";
 import type { Span } from "../../../base/span.ts";
 import { keptCalendar } from "../../../calendar/calendar.ts";
 import { sessionsWithin } from "../../../calendar/grid.ts";
-import { dateLiteral, identifier, literal } from "../../../table/duckdb.ts";
+import { dateLiteral, dayNumber, identifier, literal, readObjects } from "../../../table/duckdb.ts";
 import { between } from "../grid.ts";
 import { priceVersions } from "../past/known.ts";
 import { ROW_KEYS } from "../past/past.ts";
@@ -58,6 +60,39 @@ export async function createQuotes({ connection, settings, nights }: Site, bound
     }
     await connection.run(`create or replace table ${quotes} as ${eras.join(" union all ")}`);
   }
+  for (const join of joins) if (typeof join.match !== "object") await createNames(connection, join);
+}
+
+function namesOf({ alias }: OfQuotes): string {
+  return identifier(`_names for ${alias}`);
+}
+
+/** Makes a table of the contracts that a session's quotes have under just one name, where that is not the bars': ESH25 for ESH5. */
+async function createNames(connection: DuckDBConnection, join: OfQuotes): Promise<void> {
+  const named = await readObjects<{ symbol: string; days: Day[] }>(
+    connection,
+    `select symbol, list(distinct ${dayNumber("session")}) as days from ${tablesOf(join).quotes} group by 1`,
+  );
+  const wanted = await readObjects<{ symbol: string | null }>(
+    connection,
+    `select distinct ${join.byContract ? "contract as symbol from _contracts" : "symbol from _rows"}`,
+  );
+  const quoted = named.flatMap(({ symbol, days }) => (productOf(symbol) ? days.map((day) => ({ symbol, day })) : []));
+  const keyOf = (symbol: string, day: Day): string => `${productOf(symbol)} ${monthOfContract(symbol, day)} ${day}`;
+  const byContract = groupBy(quoted, ({ symbol, day }) => keyOf(symbol, day));
+  const days = new Set(quoted.map(({ day }) => day));
+  const names: string[] = [];
+  for (const { symbol: own } of wanted) {
+    if (!own || !productOf(own)) continue;
+    for (const day of days) {
+      const [theirs, rival]: { symbol: string }[] = byContract.get(keyOf(own, day)) ?? [];
+      if (theirs && !rival && theirs.symbol !== own)
+        names.push(`(${literal(own)}, ${dateLiteral(day)}, ${literal(theirs.symbol)})`);
+    }
+  }
+  await connection.run(`
+    create or replace table ${namesOf(join)} as
+    from (values ${[...names, "(null::text, null::date, null::text)"].join(", ")}) n(own, day, theirs)`);
 }
 
 /**
@@ -94,9 +129,10 @@ export function quoteJoin(join: OfQuotes, { last }: FrameBounds): string {
   const symbol = typeof match === "object" ? literal(match.symbol) : byContract ? "f._contract" : "f.symbol";
   return `
     left join ${steps} s on s._step = f._step
+    ${typeof match === "object" ? "" : `left join ${namesOf(join)} n on n.own = ${symbol} and n.day = s.quoted`}
     asof left join (
       select symbol, session, _era as era, _known as known, ${sql} as value from ${quotes}
       where _known <= ${last.available} ${typeof match === "object" ? `and symbol = ${symbol}` : ""} ${past ? "" : "and _era = 0"}
-    ) j on ${typeof match === "object" ? "" : `j.symbol = ${symbol} and`} j.session = s.quoted
+    ) j on ${typeof match === "object" ? "" : `j.symbol = coalesce(n.theirs, ${symbol}) and`} j.session = s.quoted
       ${past ? "and j.era = f._as_then::integer" : ""} and s.known_by >= j.known`;
 }
