@@ -19,6 +19,8 @@ export interface Note {
   labels?: [closed: number, missing: number][];
   /** Symbols with bars that the master gives to no security. */
   unlisted?: string[];
+  /** Of the features that `joinedOf` names, those that have a value. */
+  filled?: string[];
   /** The markets of `beta` features that have rows. */
   markets?: string[];
   /** Where a `tolerance` differs by symbol: the symbols that one names and that have rows, and the first few of all. */
@@ -34,6 +36,12 @@ export interface Note {
 
 export function marketsOf({ parameters }: ResearchSettings): string[] {
   return [...new Set(Object.values(parameters.features).flatMap(({ to }) => to ?? []))];
+}
+
+/** The published features that come from other prices. The helper of figures speaks of its own. */
+function joinedOf({ features, joins }: ResearchSettings): string[] {
+  const aliases = joins.flatMap(({ type, alias }) => (type === "figures" ? [] : alias));
+  return features.flatMap(({ name, alias }) => (aliases.includes(alias) ? name : []));
 }
 
 /** Each symbol that a `tolerance` names, with its feature. */
@@ -66,6 +74,9 @@ export async function readCoverage(
   );
   if (counts.length > 0)
     await note(`select ${part} as part, [${counts.join(", ")}] as labels from (${panel}) where in_universe group by 1`);
+  const filled = joinedOf(settings).map((name) => `if(count(${identifier(name)}) > 0, [${literal(name)}], [])`);
+  if (filled.length > 0 && !settings.sample)
+    await note(`select ${part} as part, flatten([${filled.join(", ")}]) as filled from (${panel}) group by 1`);
   const markets = marketsOf(settings).map(literal);
   if (markets.length > 0) {
     await note(`
@@ -143,7 +154,17 @@ export function reviewCoverage(settings: ResearchSettings, notes: Note[]): Deriv
       ),
     );
   }
-  return [...problems, ...reviewLimits(settings, notes)];
+  return [...problems, ...reviewJoins(settings, notes), ...reviewLimits(settings, notes)];
+}
+
+function reviewJoins(settings: ResearchSettings, notes: Note[]): DerivedProblem[] {
+  const filled = notes.flatMap(({ filled }) => (filled ? [filled] : []));
+  const empty = joinedOf(settings).filter((name) => filled.length > 0 && !filled.some((own) => own.includes(name)));
+  return empty.map((name) => {
+    const message = `${name} is null throughout: no row of ${settings.parameters.features[name]!.asof} has the symbol and is within its tolerance`;
+    const remedy = "Give both datasets one spelling of each symbol with rename, or raise the tolerance.";
+    return ofPanel("empty-feature", "warning", message, remedy);
+  });
 }
 
 function reviewLimits(settings: ResearchSettings, notes: Note[]): DerivedProblem[] {

@@ -105,6 +105,14 @@ test("a contract takes the quotes of its own name, or else of the one other name
   expect(symbols.map((symbol) => of(rows, symbol)[0].bid)).toEqual([101, 103, null]);
 });
 
+test("a feature that no quote ever fills is reported", async () => {
+  const features = { own: taking("bid"), other: taking("bid", "2d", { symbol: "A.US" }) };
+  const lake = quoted([quote("A.US", `${MONDAY}T14:00:00Z`, 100, 101)], { features }, { top: { end: MONDAY } });
+  expect((await lake.run()).panel.problems).toMatchObject([
+    { rule: "empty-feature", message: expect.stringMatching(/^own is null throughout: no row of top/) },
+  ]);
+});
+
 test("quotes of another market are taken only while it is open", async () => {
   const top = { calendar: "XLON" };
   const quotes = [quote("L", `${MONDAY}T15:29:00Z`, 100, 101), quote("L", `${TUESDAY}T08:00:00Z`, 102, 103)];
