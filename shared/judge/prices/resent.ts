@@ -1,6 +1,6 @@
 /** The rules that hold what a file gives against what it gave before. */
 import { median, remember, sum } from "../../base/collections.ts";
-import { clock, DAY, SECOND } from "../../base/day.ts";
+import { clock, DAY, MINUTE, SECOND } from "../../base/day.ts";
 import { count, grouped } from "../../base/text.ts";
 import { without } from "../../calendar/breaks.ts";
 import type { SliceRules } from "../../dataset/kind.ts";
@@ -15,23 +15,48 @@ import { standsOut } from "./lulls.ts";
 import { hasPassed, isInPlay } from "./seen.ts";
 import type { PriceDataset, PriceRules } from "./settings.ts";
 import { powerOfTen, sizeOfRatio } from "./split-like.ts";
+import { MANY_ROWS } from "./tapes.ts";
 import type { Point, Timelines } from "./timelines.ts";
 
 /** Fewer than this may be busted trades, however small the slice. */
 const FEWEST_LOST = 3;
 
+const UNITS_OF_TIME = { minute: MINUTE, second: SECOND };
+
+/**
+ * The unit to which a slice's times have been rounded, by its first, its last and its longest wait. All three fit the
+ * unit, and two have moved onto it. One is enough where a busy slice has kept its rows.
+ */
+function roundedTo(version: SliceVersion, other: SliceVersion): string | undefined {
+  const marksOf = ({ times }: SliceVersion): number[] => [times!.first, times!.last, times!.wait * SECOND];
+  const [marks, before] = [marksOf(version), marksOf(other)];
+  const moves = marks.map((mark, i) => Math.abs(mark - before[i]!));
+  const fewest = version.rows === other.rows && version.rows >= MANY_ROWS ? 1 : 2;
+  return Object.entries(UNITS_OF_TIME).find(
+    ([, unit]) =>
+      marks.every((mark) => mark % unit === 0) && moves.filter((move) => move > 0 && move < unit).length >= fewest,
+  )?.[0];
+}
+
 /** Where the calendar does not say how many rows a slice has, only its earlier versions show that some were lost. */
 export function shrunkSlice(rules: PriceRules, version: SliceVersion, older: SliceVersion[]): Verdict[] {
-  const { rows, times, session, status } = version;
+  const { rows, volume, times, session, status } = version;
+  const { ratio } = rules["shrunk-slice"];
   if (status !== SLICE_STATUS.passed) return [];
   const at = (time: number): string => clock(session * DAY + time);
   function lossAgainst(other: SliceVersion): string | undefined {
     const { rows: had, times: before } = other;
     const fewer = `${count(rows, "row")}, where an earlier delivery had ${grouped(had)}`;
-    if (had - rows >= FEWEST_LOST && rows < had * rules["shrunk-slice"].ratio) return fewer;
-    if (!times || !before || isShiftedCopy(version, other)) return undefined;
+    const hasLost = had - rows >= FEWEST_LOST;
+    if (hasLost && rows < had * ratio) return fewer;
+    if (hasLost && volume < other.volume * ratio)
+      return `${fewer}: it has lost ${Math.round(100 * (1 - volume / other.volume))}% of the volume`;
+    if (!times || !before) return undefined;
     // The only rows of a slice may be given other times.
     if (rows === had && times.first === times.last && before.first === before.last) return undefined;
+    const unit = roundedTo(version, other);
+    if (unit) return `its times are whole ${unit}s, where an earlier delivery had finer ones`;
+    if (isShiftedCopy(version, other) || (rows >= had && roundedTo(other, version))) return undefined;
     if (times.first > before.last || times.last < before.first)
       return `${fewer} from ${at(before.first)} to ${at(before.last)}, none of which it repeats`;
     // As many rows, of which only the first or the last has moved, are a correction of its time.
@@ -43,9 +68,7 @@ export function shrunkSlice(rules: PriceRules, version: SliceVersion, older: Sli
     const [lost] = without(times.gaps ?? [], before.gaps ?? []).filter((gap) =>
       standsOut(gap.end - gap.start, before.wait * SECOND),
     );
-    return lost && had - rows >= FEWEST_LOST
-      ? `${fewer}: it has lost those from ${at(lost.start)} to ${at(lost.end)}`
-      : undefined;
+    return lost && hasLost ? `${fewer}: it has lost those from ${at(lost.start)} to ${at(lost.end)}` : undefined;
   }
   const losses = older
     .filter((other) => other.status === SLICE_STATUS.passed)

@@ -39,6 +39,54 @@ describe("a file of trades that comes again", () => {
   });
 });
 
+describe("a busy file of trades that comes again", () => {
+  const OPEN = Date.parse(`${DAY}T13:30Z`);
+  /** 300 trades of 100 shares, but for six of 5,000 and one of 50,000. */
+  const BUSY = Array.from({ length: 300 }, (_, i) => ({
+    time: OPEN + 250 + i * 7_001,
+    size: i === 100 ? 50_000 : i % 50 === 25 ? 5_000 : 100,
+  }));
+  const cut = (trades, unit, round = Math.floor) =>
+    trades.map((trade) => ({ ...trade, time: round(trade.time / unit) * unit }));
+  const onTheMinute = (trades) => [{ time: OPEN, size: 100 }, ...trades, { time: OPEN + 35 * 60_000, size: 100 }];
+  const [SECONDS, QUIET] = [cut(BUSY, 1000), BUSY.filter((_, i) => i % 70 === 1)];
+
+  async function resent(...deliveries) {
+    const lake = lakeWith(tradesDataset({ path: "latest.csv" }), {});
+    let verdicts = [];
+    for (const trades of deliveries) {
+      const lines = trades.map(({ time, size }) => `AAA,${new Date(time).toISOString()},10,${size}\n`);
+      lake.write("latest.csv", `symbol,ts,price,size\n${lines.join("")}`);
+      verdicts = verdictsOf(await lake.load());
+    }
+    return { verdicts, trades: (await lake.loaded()).map(({ ts, size }) => ({ time: Date.parse(ts), size })) };
+  }
+
+  test.each([
+    ["without its large trades", BUSY, BUSY.filter(({ size }) => size === 100)],
+    ["cut to the minute", BUSY, cut(BUSY, 60_000)],
+    ["cut to the second", BUSY, SECONDS],
+    ["rounded up to the second", BUSY, cut(BUSY, 1000, Math.ceil)],
+    ["cut to the minute, on which it starts and ends", onTheMinute(SECONDS), onTheMinute(cut(BUSY, 60_000))],
+    ["longer, and cut to the minute", BUSY.slice(0, 150), cut(BUSY, 60_000)],
+    ["cut to the minute, though it is quiet", QUIET, cut(QUIET, 60_000)],
+  ])("%s asks", async (_, first, second) => {
+    expect(await resent(first, second)).toEqual({
+      verdicts: expect.arrayContaining(["error shrunk-slice"]),
+      trades: first,
+    });
+  });
+
+  test.each([
+    ["without one trade that had half the volume", BUSY, BUSY.toSpliced(100, 1)],
+    ["without five small trades", BUSY, BUSY.toSpliced(30, 5)],
+    ["with finer times", cut(BUSY, 60_000), BUSY],
+    ["with a closing trade on the minute", onTheMinute(BUSY).slice(0, -1), onTheMinute(BUSY)],
+  ])("%s is a correction", async (_, first, second) => {
+    expect(await resent(first, second)).toEqual({ verdicts: [], trades: second });
+  });
+});
+
 describe("a correction of trades", () => {
   test.each([
     ["the last price", THREE, ["16:00 13"], ["14:00 10", "15:00 11", "16:00 13"]],
