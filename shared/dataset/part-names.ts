@@ -11,13 +11,21 @@ export function withoutDate(name: string): string {
   return name.replace(DATE, "{}");
 }
 
-/** A file that should lie just before or after another in time. */
+/** A file that may lie just before or after another in time. */
 export interface Sibling {
   /** Undefined where the numbers go in steps, as times of day do. */
   name: string | undefined;
   side: "before" | "after";
+  /** The file that has come under that name, in any format. */
+  come: string | undefined;
   /** The name on its other side, where it is a single gap in a count from 0 or 1. */
   beyond?: string | undefined;
+  /** Where no name calls for it, since it is outside its series: the file next but one to it, if there is any. */
+  outside?: { inner: string | undefined } | undefined;
+  /** The name itself says that it is of a part, and not of a version. */
+  isPart: boolean;
+  /** Its series starts so low that it counts files, and is no time of day. */
+  isCounted: boolean;
 }
 
 const HALVES = [
@@ -29,56 +37,62 @@ const HALF = new RegExp(`(?<![a-z])(${HALVES.flat().join("|")})(?![a-z])`, "gi")
 const NUMBER =
   /(?<word>(?<![a-z])(?:part|pt|chunk|page)[-_.]?)?(?<!\d)(?<own>\d{1,5})(?!\d)(?:[-_.]?of[-_.]?(?<total>\d{1,5}))?/gi;
 
-export interface PartNames {
-  /** The neighbours that a name calls for, and that have not come. A number within its only `symbol` counts no parts. */
-  lacking(name: string, symbol: string | undefined): Sibling[];
-  /** For the last of a numbered series: the name before it, and the one that would follow. */
-  endOf(name: string): { previous: string; next: string } | undefined;
+const FORMAT = /(\.(csv|tsv|txt|jsonl?|parquet|dbn|xlsx|zip|gz|zst))+$/i;
+
+function withoutFormat(name: string): string {
+  return name.replace(FORMAT, "");
 }
 
+/** What the names of a series of parts have in common. */
+export function seriesOf(name: string): string {
+  return withoutFormat(name).replace(HALF, "").replace(/\d+/g, "");
+}
+
+/** The neighbours of a name. A number within its only `symbol` counts no parts. */
+export type Siblings = (name: string, symbol: string | undefined) => Sibling[];
+
 /** `names` are those of all the files that have come. */
-export function partNames(names: Set<string>): PartNames {
+export function siblingsAmong(names: string[]): Siblings {
+  const files = new Map(names.map((name) => [withoutFormat(name), name]));
+  const fileOf = (name: string): string | undefined => files.get(withoutFormat(name));
   const series = new Map<string, Span>();
-  for (const { rest, own } of [...names].flatMap(numbersIn)) {
+  for (const { rest, own } of names.flatMap(numbersIn)) {
     const { from, to } = series.get(rest) ?? { from: own, to: own };
     series.set(rest, { from: Math.min(from, own), to: Math.max(to, own) });
   }
   function numbered({ own, total, isPart, rest, withNumber }: Numbered): Sibling[] {
     const { from, to } = series.get(rest)!;
-    const has = (step: number): boolean => names.has(withNumber(own + step));
-    const sibling = (step: 1 | -1): Sibling[] => {
-      if (has(step)) return [];
-      const isCount = isPart || has(-step) || has(2 * step);
-      const side = step < 0 ? "before" : "after";
-      const beyond = from <= 1 && has(2 * step) ? withNumber(own + 2 * step) : undefined;
-      return [{ name: isCount ? withNumber(own + step) : undefined, side, beyond }];
-    };
-    return [...(own > from || (isPart && own > 1) ? sibling(-1) : []), ...(own < to || own < total ? sibling(1) : [])];
+    const at = (step: number): string | undefined => fileOf(withNumber(own + step));
+    const sibling = (step: 1 | -1, isCalledFor: boolean): Sibling => ({
+      name: isPart || at(step) || at(-step) || at(2 * step) ? withNumber(own + step) : undefined,
+      side: step < 0 ? "before" : "after",
+      come: at(step),
+      beyond: from <= 1 ? at(2 * step) : undefined,
+      outside: isCalledFor ? undefined : { inner: at(-step) },
+      isPart,
+      isCounted: isPart || from <= 2,
+    });
+    return [
+      ...(own > from || own > 1 ? [sibling(-1, own > from || isPart)] : []),
+      ...(own < to || own !== total ? [sibling(1, own < to || own < total)] : []),
+    ];
   }
-  return {
-    lacking(name, symbol) {
-      const counts = numbersIn(name).filter(
-        ({ own: number }) => !symbol?.match(/\d+/g)?.some((own) => Number(own) === number),
-      );
-      return [...otherHalves(name).filter((half) => !names.has(half.name!)), ...counts.flatMap(numbered)];
-    },
-    endOf(name) {
-      const last = numbersIn(name).findLast(
-        ({ own, rest, total }) => own === series.get(rest)!.to && own !== total && own > series.get(rest)!.from,
-      );
-      return last && { previous: last.withNumber(last.own - 1), next: last.withNumber(last.own + 1) };
-    },
+  function otherHalves(name: string): Sibling[] {
+    return [...name.matchAll(HALF)].map(({ 0: word, index }) => {
+      const [first, second] = HALVES.find((pair) => pair.includes(word.toLowerCase())) as [string, string];
+      const isFirst = word.toLowerCase() === first;
+      const other = isFirst ? second : first;
+      const spelt = word === word.toUpperCase() ? other.toUpperCase() : other;
+      const half = name.slice(0, index) + spelt + name.slice(index + word.length);
+      return { name: half, side: isFirst ? "after" : "before", come: fileOf(half), isPart: true, isCounted: false };
+    });
+  }
+  return (name, symbol) => {
+    const counts = numbersIn(name).filter(
+      ({ own: number }) => !symbol?.match(/\d+/g)?.some((own) => Number(own) === number),
+    );
+    return [...otherHalves(name), ...counts.flatMap(numbered)];
   };
-}
-
-function otherHalves(name: string): Sibling[] {
-  return [...name.matchAll(HALF)].map(({ 0: word, index }) => {
-    const [first, second] = HALVES.find((pair) => pair.includes(word.toLowerCase())) as [string, string];
-    const isFirst = word.toLowerCase() === first;
-    const other = isFirst ? second : first;
-    const spelt = word === word.toUpperCase() ? other.toUpperCase() : other;
-    return { name: name.slice(0, index) + spelt + name.slice(index + word.length), side: isFirst ? "after" : "before" };
-  });
 }
 
 interface Numbered {
@@ -102,7 +116,7 @@ function numbersIn(name: string): Numbered[] {
       own: Number(digits),
       total: Number(total),
       isPart: word !== "" || total !== undefined,
-      rest: `${head}/${tail}`,
+      rest: `${head}/${withoutFormat(tail)}`,
       withNumber: (other) => head + String(other).padStart(digits.startsWith("0") ? digits.length : 1, "0") + tail,
     };
   });

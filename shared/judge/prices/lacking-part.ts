@@ -3,11 +3,11 @@
  * usually comes or another name calls for it.
  */
 
-import { groupBy } from "../../base/collections.ts";
+import { groupBy, remember } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
 import { count } from "../../base/text.ts";
 import type { Neighbours } from "../../dataset/kind.ts";
-import { type PartNames, partNames, type Sibling, withoutDate } from "../../dataset/part-names.ts";
+import { type Sibling, type Siblings, seriesOf, siblingsAmong, withoutDate } from "../../dataset/part-names.ts";
 import type { Verdict } from "../../dataset/rules.ts";
 import { verdict } from "../../dataset/rules.ts";
 import { DAYS_BEFORE } from "../neighbourhood.ts";
@@ -19,6 +19,7 @@ import { during, hull, isTelling, longest, MANY_ROWS, silencesIn } from "./tapes
 
 /** Among more files than this, some small one is rightly absent every night. */
 const FEW_FILES = 24;
+const SMALLEST_PAGE = 500;
 
 export interface Parts {
   lacking(day: Day): Verdict[];
@@ -32,17 +33,17 @@ export function lackingParts(
   { tapeOn, tapesFrom }: Tapes,
 ): Parts {
   /** A file with no date may have the next number, and only other sessions' rows. */
-  function namesAround({ session, names }: Tape): PartNames {
+  function siblingsAround({ session, names }: Tape): Siblings {
     const isUndated = (name: string): boolean => withoutDate(name) === name;
-    if (!names.some(isUndated)) return partNames(new Set(names));
+    if (!names.some(isUndated)) return siblingsAmong(names);
     const around = near(dataset.partitions.of(session.day)).flatMap((name) => provenances.get(name)?.parts ?? []);
-    return partNames(new Set(around.map(({ name }) => name)));
+    return siblingsAmong([...new Set(around.map(({ name }) => name))]);
   }
   function lacking(day: Day): Verdict[] {
     const tape = tapeOn(day);
     if (!tape) return [];
     const earlier = tapesFrom(day, -1, DAYS_BEFORE);
-    const lack = calledFor(tape, earlier, namesAround(tape)) ?? usualPart(dataset, tape, earlier);
+    const lack = calledFor(dataset, tape, earlier, siblingsAround(tape)) ?? usualPart(dataset, tape, earlier);
     return lack ? incomplete(dataset, lack) : [];
   }
   function extract(day: Day): string | undefined {
@@ -63,8 +64,32 @@ export function incomplete({ rules }: PriceDataset, lack: string): Verdict[] {
   return verdict(rules, "incomplete-session", `the session is not complete: ${lack}`, { remedy });
 }
 
+/** Such as 1,000, 2,500 or 65,536. A count that the clock gives, such as 36,000 an hour, is a multiple of 3. */
+function isPageSize(rows: number): boolean {
+  return rows >= SMALLEST_PAGE && 10n ** 24n % BigInt(rows) === 0n;
+}
+
+/** Whether one file starts and ends later than the other, as parts do and versions do not. */
+function areInTurn(a: Share, b: Share): boolean {
+  return (a.start - b.start) * (a.end - b.end) > 0;
+}
+
+/** For each file, another of its series that has as many rows of the same symbols and times. */
+function twinsAmong(shares: Share[]): Map<string, string> {
+  const alike = groupBy(shares, ({ name, start, end, rows, bySymbol }) =>
+    [seriesOf(name), start, end, rows, ...bySymbol.keys()].join(),
+  );
+  const sets = [...alike.values()].filter((own) => own.length > 1);
+  return new Map(sets.flatMap((own) => own.map(({ name }, i): [string, string] => [name, own.at(i - 1)!.name])));
+}
+
 /** A busy `_am` needs its `_pm`, and a `part3` its `part2`, unless other files have the rows of those hours. */
-function calledFor({ session, shares }: Tape, earlier: Tape[], names: PartNames): string | undefined {
+function calledFor(
+  dataset: PriceDataset,
+  { session, shares }: Tape,
+  earlier: Tape[],
+  siblingsOf: Siblings,
+): string | undefined {
   const byName = new Map(shares.map((share) => [share.name, share]));
   const groups = groupBy(shares, ({ bySymbol }) => (bySymbol.size === 1 ? [...bySymbol.keys()][0] : undefined));
   /** Files that are cut by symbol leave no hour without rows. A number that never comes is no part. */
@@ -73,26 +98,64 @@ function calledFor({ session, shares }: Tape, earlier: Tape[], names: PartNames)
     const isHabit = ({ labels }: Tape): boolean => labels.has(withoutDate(beyond!)) && !labels.has(withoutDate(name!));
     return other !== undefined && other.start < share.end && share.start < other.end && !earlier.some(isHabit);
   }
+  let twins: Map<string, string> | undefined;
+  function twinOf(name: string): string | undefined {
+    twins ??= twinsAmong(shares);
+    return twins.get(name);
+  }
+  const series = new Map<string, string>();
+  const seriesFor = ({ name }: Share): string => remember(series, name, () => seriesOf(name));
   /** Where files are cut by size, the last is not full. */
-  function afterFull({ name, rows }: Share): Sibling[] {
-    const end = names.endOf(name);
-    return end && byName.get(end.previous)?.rows === rows ? [{ name: end.next, side: "after" }] : [];
+  function isFull(share: Share, other: Share | undefined): boolean {
+    if (!other || (other.rows !== share.rows && other.read !== share.rows)) return false;
+    return areInTurn(share, other) || [...other.bySymbol.keys()].some((symbol) => !share.bySymbol.has(symbol));
+  }
+  /** Whether a series seems to go on past its first or last file. */
+  function goesOn(share: Share, { side, outside, isPart, isCounted }: Sibling): boolean {
+    const inner = byName.get(outside!.inner ?? "");
+    if (!inner) return isPart && !outside!.inner && isPageSize(share.rows);
+    if (side === "after") return isFull(share, inner);
+    return (isCounted || (isFull(share, inner) && isPageSize(share.rows))) && areInTurn(share, inner);
+  }
+  /** In words, if the sibling should have rows of its own and has none. */
+  function lackOf(share: Share, group: Share[], sibling: Sibling): string | undefined {
+    const { name, side, come, outside, isPart } = sibling;
+    if (outside && !goesOn(share, sibling)) return undefined;
+    if (!come) return `${name ?? `the file ${side} ${share.name}`} has not come`;
+    const twin = twinOf(come);
+    const isCut = (other: Share): boolean => seriesFor(other) === seriesFor(share) && areInTurn(share, other);
+    return twin && (isPart || group.some(isCut)) ? `${come} repeats ${twin}` : undefined;
+  }
+  /** A page may take only seconds, or hold other symbols, so its loss need leave no silence. */
+  function isAmongPages(share: Share, group: Share[], { name, outside, isCounted, isPart }: Sibling): boolean {
+    return (
+      isCounted &&
+      name !== undefined &&
+      isPageSize(share.rows) &&
+      mayLackRows(dataset) &&
+      group.every((other) => seriesFor(other) === seriesFor(share)) &&
+      ((isPart && !outside) || group.some((other) => isFull(share, other)))
+    );
   }
   for (const [symbol, own] of groups) {
     // One symbol's files are held against each other, since another's may trade on.
     const group = symbol === undefined ? shares : [...own, ...(groups.get(undefined) ?? [])];
     let silences: Silence[] | undefined;
+    let ofPages: string | undefined;
     for (const share of own.filter(({ rows }) => rows >= MANY_ROWS)) {
-      for (const sibling of [...names.lacking(share.name, symbol), ...afterFull(share)]) {
-        const lack = `${sibling.name ?? `the file ${sibling.side} ${share.name}`} has not come`;
-        if (isSkipped(share, sibling)) return lack;
+      for (const sibling of siblingsOf(share.name, symbol)) {
+        const lack = lackOf(share, group, sibling);
+        if (!lack) continue;
+        if (!sibling.come && isSkipped(share, sibling)) return lack;
         silences ??= silencesIn(session, group);
         const silence = silences.find(({ start, end }) =>
           sibling.side === "before" ? end === share.start : start === share.end,
         );
         if (silence && isTelling(silence)) return `${lack}, and rows are lacking ${during(session, silence)}`;
+        if (isAmongPages(share, group, sibling)) ofPages ??= `${lack}, among pages of ${count(share.rows, "row")}`;
       }
     }
+    if (ofPages) return ofPages;
   }
   return undefined;
 }

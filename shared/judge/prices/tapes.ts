@@ -32,6 +32,8 @@ export interface Reach extends Stretch {
 export interface Share extends Stretch {
   name: string;
   rows: number;
+  /** With those that are dropped or refused. */
+  read: number;
   bySymbol: Map<string, Stretch[]>;
 }
 
@@ -106,7 +108,12 @@ function tapeOf({ settings }: PriceDataset, session: Session, versions: SliceVer
   const bySymbol = (own: typeof reaches): Map<string, Reach[]> => groupBy(own, ({ symbol }) => symbol);
   const together = (own: Reach[]): Stretch & { rows: number } => ({ ...hull(own), rows: sum(own, ({ rows }) => rows) });
   const shares = [...groupBy(reaches, ({ part }) => part.name)].map(
-    ([name, own]): Share => ({ name, bySymbol: bySymbol(own), ...together(own) }),
+    ([name, own]): Share => ({
+      name,
+      read: own.find(({ rows }) => rows > 0)!.part.read,
+      bySymbol: bySymbol(own),
+      ...together(own),
+    }),
   );
   const deliveries = [...groupBy(reaches, ({ part }) => part)].map(
     ([part, own]): Reach => ({

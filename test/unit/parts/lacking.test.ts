@@ -52,6 +52,8 @@ describe("a first session", () => {
     [{ morning: MORNING }, "afternoon", "15:59Z to 20:00Z"],
     [{ "01": MORNING, "03": LATE }, "02", "15:59Z to 18:00Z"],
     [{ part2: AFTERNOON }, "part1", "13:30Z to 16:00Z"],
+    [{ 2: NOON, 3: ["18:00", "19:59"] }, "1", "13:30Z to 16:00Z"],
+    [{ p2: NOON, p3: ["18:00", "19:59"] }, "p1", "13:30Z to 16:00Z"],
     [{ "1of3": MORNING, "2of3": NOON }, "3of3", "17:59Z to 20:00Z"],
     [{ AAA_am: MORNING, BBB_am: [...MORNING, { symbols: ["BBB"] }], AAA_pm: AFTERNOON }, "BBB_pm", "15:59Z to 20:00Z"],
   ])("in %j lacks %s", async (parts, name, times) => {
@@ -76,6 +78,56 @@ describe("a first session", () => {
     expect(await lacks(filesOf([FRIDAY], parts))).toEqual([`${FRIDAY} incomplete-session ${message}`]);
   });
 
+  test.each([
+    [{ am: MORNING, pm: MORNING }, "pm", "am", "15:59Z to 20:00Z"],
+    [{ am: AFTERNOON, pm: AFTERNOON }, "am", "pm", "13:30Z to 16:00Z"],
+    [{ part1: MORNING, part2: MORNING, part3: LATE }, "part2", "part1", "15:59Z to 18:00Z"],
+    [{ 1: MORNING, 2: LATE, 3: LATE }, "2", "3", "15:59Z to 18:00Z"],
+  ])("in %j has %s as a copy of %s", async (parts, copy, original, times) => {
+    expect(await lacks(filesOf([FRIDAY], parts))).toEqual([
+      `${FRIDAY} incomplete-session ${FRIDAY}_${copy}.csv repeats ${FRIDAY}_${original}.csv, and rows are lacking from ${times}`,
+    ]);
+  });
+
+  describe("in pages of 500 rows", () => {
+    // The second page and the last two each take under five minutes.
+    const hours = [
+      ["13:30", "16:00", 0.3],
+      ["16:00", "16:02:05", 1 / 240],
+      ["16:02:05", "19:55:25", 7 / 15],
+      ["19:55:25", "19:57:30", 1 / 240],
+      ["19:57:30", "20:00", 1 / 60],
+    ];
+    const [A, B, C, D, REST] = hours.map(([from, to, minutes]) => [from, to, { minutes }]);
+
+    test.each([
+      ["the last", { p1: A, p2: B, p3: C, p4: D }, "p5.csv has not come"],
+      ["a short one", { p1: A, p3: C, p4: D, p5: REST }, "p2.csv has not come"],
+      ["one for a copy", { p1: A, p2: A, p3: C, p4: D, p5: REST }, "p2.csv repeats"],
+      ["the last for a copy", { part1: A, part2: B, part3: B }, "part3.csv repeats"],
+      ["all but the first", { part1: A }, "part2.csv has not come"],
+      ["the first two", { p3: C, p4: D, p5: REST }, "p2.csv has not come"],
+    ])("lacks %s", async (_, parts, message) => {
+      expect(await lacks(filesOf([FRIDAY], parts))).toEqual([expect.stringContaining(message)]);
+    });
+
+    test.each([
+      ["a last that is not full", { p1: A, p2: B, p3: C, p4: D, p5: REST }],
+      ["one part that has 500 rows by chance", { part1: [...ALL_DAY, { minutes: 0.78 }] }],
+      ["the rest under another name", { p1: A, p2: B, p3: C, p4: D, rest: REST }],
+      ["a new version of a page", { p1: A, p2: B, p2_v2: B, p3: C, p4: D, p5: REST }],
+      ["numbered versions of an extract", { 1: C, 2: C, 3: C }],
+    ])("is whole with %s", async (_, parts) => {
+      expect(await lacks(filesOf([FRIDAY], parts))).toEqual([]);
+    });
+
+    test("is whole though their formats differ", async () => {
+      const files = filesOf([FRIDAY], { p1: A, p2: B, p4: D, p5: REST });
+      files[`${FRIDAY}_p3.txt`] = trading(FRIDAY, ...C);
+      expect(await lacks(files, { path: "{session}_*" })).toEqual([]);
+    });
+  });
+
   test("lacks a file with no date, which had the end of one session and the start of the next", async () => {
     const lake = lakeWith(tradesDataset({ path: "*.csv", start: WEEK[0], end: WEEK[1] }), {
       "007.csv": trading(WEEK[0], ...MORNING),
@@ -97,6 +149,10 @@ describe("a first session", () => {
       { 7201: [...ALL_DAY, { symbols: ["7201.T"] }], 7203: [...AFTERNOON, { symbols: ["7203.T"] }] },
     ],
     ["an extract", { sample: NOON }],
+    ["a second version of an extract", { A: NOON, A_2: NOON, A_v2: NOON }],
+    ["only its later versions", { A_2: NOON, A_3: NOON }],
+    ["versions that grow", { A_2: NOON, A_3: AFTERNOON }],
+    ["an extract in files of an hour", { 16: ["16:00", "17:00"], 17: ["17:00", "17:55"] }],
   ])("is whole with %s", async (_, parts) => {
     expect(await lacks(filesOf([FRIDAY], parts))).toEqual([]);
   });
