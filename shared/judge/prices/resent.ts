@@ -21,7 +21,7 @@ import type { Point, Timelines } from "./timelines.ts";
 /** Fewer than this may be busted trades, however small the slice. */
 const FEWEST_LOST = 3;
 
-const UNITS_OF_TIME = { minute: MINUTE, second: SECOND };
+const UNITS_OF_TIME = { minutes: MINUTE, seconds: SECOND, "tenths of a second": SECOND / 10 };
 
 /**
  * The unit to which a slice's times have been rounded, by its first, its last and its longest wait. All three fit the
@@ -55,7 +55,7 @@ export function shrunkSlice(rules: PriceRules, version: SliceVersion, older: Sli
     // The only rows of a slice may be given other times.
     if (rows === had && times.first === times.last && before.first === before.last) return undefined;
     const unit = roundedTo(version, other);
-    if (unit) return `its times are whole ${unit}s, where an earlier delivery had finer ones`;
+    if (unit) return `its times are whole ${unit}, where an earlier delivery had finer ones`;
     if (isShiftedCopy(version, other) || (rows >= had && roundedTo(other, version))) return undefined;
     if (times.first > before.last || times.last < before.first)
       return `${fewer} from ${at(before.first)} to ${at(before.last)}, none of which it repeats`;

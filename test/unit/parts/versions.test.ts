@@ -66,6 +66,7 @@ describe("a busy file of trades that comes again", () => {
     ["without its large trades", BUSY, BUSY.filter(({ size }) => size === 100)],
     ["cut to the minute", BUSY, cut(BUSY, 60_000)],
     ["cut to the second", BUSY, SECONDS],
+    ["cut to a tenth of a second", BUSY, cut(BUSY, 100)],
     ["rounded up to the second", BUSY, cut(BUSY, 1000, Math.ceil)],
     ["cut to the minute, on which it starts and ends", onTheMinute(SECONDS), onTheMinute(cut(BUSY, 60_000))],
     ["longer, and cut to the minute", BUSY.slice(0, 150), cut(BUSY, 60_000)],
