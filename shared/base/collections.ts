@@ -54,3 +54,8 @@ export function quantile(values: number[], share: number): number {
 export function median(values: number[]): number {
   return quantile(values, 0.5);
 }
+
+/** The greatest common divisor. */
+export function gcd(a: number, b: number): number {
+  return b >= 1 ? gcd(b, a % b) : a;
+}

@@ -197,6 +197,8 @@ export interface SliceRules {
   part?(version: SliceVersion, older: SliceVersion[], loaded: SliceVersion | undefined): Verdict[];
   /** As `part`, though the file only adds to its rows. `earlier` are those in the lake, and then its own from the first. */
   resent?(version: SliceVersion, earlier: SliceVersion[]): Verdict[];
+  /** As `part`, but only on rows that the lake does not hold yet. */
+  fresh?(version: SliceVersion): Verdict[];
   /** Says that some of a slice is in a file that has yet to come. */
   awaited?(whole: SliceVersion): Verdict[];
   /** On a whole slice that passed on its own. */

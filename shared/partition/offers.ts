@@ -78,6 +78,7 @@ function offerOf(contest: Contest, own: SliceVersion[]): Offer | undefined {
       ...(version.held ?? []),
       ...(rules.part?.(version, carried.length > 0 ? [] : older, contest.loaded) ?? []),
       ...(rules.resent?.(version, [...contest.ingredients, ...older.toReversed()]) ?? []),
+      ...(contest.ingredients.some(({ hash }) => hash === version.hash) ? [] : (rules.fresh?.(version) ?? [])),
     ];
     const isRefused = sliceStatusOf(dataset.rules, verdicts) !== SLICE_STATUS.passed;
     if (isRefused && action !== "load") refused.set(version, verdicts);

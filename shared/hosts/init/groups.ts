@@ -1,6 +1,6 @@
 /** Which tables make one dataset, and the length of its bars. */
 
-import { groupBy } from "../../base/collections.ts";
+import { gcd, groupBy } from "../../base/collections.ts";
 import { DAY, HOUR, MINUTE, SECOND } from "../../base/day.ts";
 import { parseInterval } from "../../base/interval.ts";
 import { UnreadableFile } from "../../decode/types.ts";
@@ -71,8 +71,6 @@ function byMarket(samples: Sample[], { calendar }: Answers): Sample[][] {
   );
   return (markets.get(undefined)?.length ?? 0) > 0.75 * samples.length ? [samples] : [...markets.values()];
 }
-
-const gcd = (a: number, b: number): number => (b < 1 ? a : gcd(b, a % b));
 
 /** The longest step of which all that it has are multiples. */
 function gridOf({ busiest: { times } }: PriceSample): number {

@@ -24,6 +24,7 @@ import { silentHours } from "./silent-hours.ts";
 import { tapesIn } from "./tapes.ts";
 import { sizesOf, thinSession } from "./thin-session.ts";
 import { Timelines } from "./timelines.ts";
+import { twinSlices } from "./twins.ts";
 
 export async function comparePrices(dataset: PriceDataset, neighbours: Neighbours): Promise<Comparison> {
   const { rules } = dataset;
@@ -64,6 +65,7 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
       ...changedUnit(version, older, loaded),
     ],
     resent: (version, earlier) => [...changedVolume(version, earlier), ...doubledSlice(dataset, version, earlier)],
+    fresh: twinSlices(dataset, neighbours.provenances),
     whole: (version) => [...verdictsOn(version), ...(staleDays?.verdictsOn(version) ?? [])],
     ...(complete && { awaited: complete.awaited }),
   };

@@ -35,15 +35,20 @@ function isCopy(a: SliceVersion, b: SliceVersion): boolean {
   return endAlike(a, b) || (a.times!.head !== undefined && a.times!.head === b.times!.head);
 }
 
+/** Each file's newest version of each slice, if its rows are telling. A file that was mended may rightly have given them up. */
+export function witnessesIn(versions: SliceVersion[]): SliceVersion[] {
+  return versions.filter(
+    (own, i) =>
+      Boolean(own.times && own.shape && (hasPassed(own) || own.lacking)) &&
+      !(i > 0 && versions[i - 1]!.part.name === own.part.name && sameSlice(versions[i - 1]!, own)),
+  );
+}
+
 /** Each file's share of a slice is judged alone, since a file that is cut at midnight repeats only that. */
 export function restampedSlices(
   { rules }: PriceDataset,
   provenances: Provenance[],
 ): (version: SliceVersion) => Verdict[] {
-  // A file that was mended may rightly have given up its rows to another date.
-  const isWitness = (own: SliceVersion, i: number, all: SliceVersion[]): boolean =>
-    Boolean(own.times && own.shape && (hasPassed(own) || own.lacking)) &&
-    !(i > 0 && all[i - 1]!.part.name === own.part.name && sameSlice(all[i - 1]!, own));
   let bySymbol: Map<string, SliceVersion[]> | undefined;
   const originalOf = (own: SliceVersion, among: SliceVersion[], isLike = isCopy): SliceVersion | undefined =>
     among.find(
@@ -53,7 +58,7 @@ export function restampedSlices(
   return (version) => {
     if (!version.times || !version.shape) return [];
     bySymbol ??= groupBy(
-      provenances.flatMap(({ versions }) => versions.filter(isWitness)),
+      provenances.flatMap(({ versions }) => witnessesIn(versions)),
       ({ symbol }) => symbol,
     );
     const all = bySymbol.get(version.symbol) ?? [];

@@ -1,5 +1,6 @@
 /** The rule `doubled-rows`. Identical rows are real and common, but long runs of them are copies. */
 
+import { gcd } from "../../base/collections.ts";
 import { count } from "../../base/text.ts";
 import { type ActiveRules, type Verdict, verdict } from "../../dataset/rules.ts";
 import { halvesOf, type Rows } from "../../table/rows.ts";
@@ -127,7 +128,7 @@ function foldFrom(tape: Tape, first: number, firstEnd: number): { fold: number; 
       if (seen.some((other) => tape.isSame(other, i))) continue;
       let copies = 1;
       for (let other = i + 1; other < end; other++) if (tape.isSame(i, other)) copies++;
-      const common = greatestDivisor(fold, copies);
+      const common = gcd(fold, copies);
       if (common === 1) return { fold, distinct, reached: start };
       fold = common;
       seen.push(i);
@@ -136,8 +137,4 @@ function foldFrom(tape: Tape, first: number, firstEnd: number): { fold: number; 
     if (end === tape.to) return { fold, distinct, reached: end };
     [start, end] = tiesOf(tape, end);
   }
-}
-
-function greatestDivisor(a: number, b: number): number {
-  return b === 0 ? a : greatestDivisor(b, a % b);
 }

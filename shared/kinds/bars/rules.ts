@@ -10,6 +10,7 @@ import { FLAG, flagHours, flagPrice, type JudgedSlice, linesAt, rowRules } from 
 import type { RowJudge } from "../../judge/prices/slice-rules.ts";
 import type { InOrder } from "../../judge/prices/slicing.ts";
 import type { Bars } from "./columns.ts";
+import { accumulation, coarseness } from "./misread.ts";
 import { type BarDataset, intervalOf } from "./settings.ts";
 
 const [REPEATED, INCONSISTENT, SPREAD, OFF_GRID] = [FLAG.own, FLAG.own << 1, FLAG.own << 2, FLAG.own << 3];
@@ -27,13 +28,28 @@ export function barJudge(file: InOrder<BarDataset>): RowJudge {
   const prices = (i: number): string => `has open ${open[i]}, high ${high[i]}, low ${low[i]}, close ${close[i]}`;
   const common = rowRules("bar", prices, volume);
   let hasNoVolumes: boolean | undefined;
+  const interval = intervalOf(dataset);
+  const flagRows = flagger(file, bars);
+  const mayLackBars = dataset.settings.missingBars === "allow" || dataset.rules["missing-bars"].severity !== "error";
+  let [coarse, cumulative]: (string | undefined)[] = [];
   return {
     values: bars,
     price: close,
     volume,
     priceVerb: "closes at",
-    interval: intervalOf(dataset),
-    flag: flagger(file, bars),
+    interval,
+    flag(session, from, to) {
+      const found = flagRows(session, from, to);
+      if (file.dated) return found;
+      coarse = mayLackBars ? coarseness(bars, interval, from, to) : undefined;
+      cumulative = accumulation(bars, found.whole, from, to);
+      if (coarse || cumulative) found.any |= FLAG.noted;
+      return found;
+    },
+    noted: () => [
+      ...(coarse ? verdict(dataset.rules, "coarse-bars", coarse) : []),
+      ...(cumulative ? verdict(dataset.rules, "cumulative-volume", cumulative) : []),
+    ],
     rowRules: [
       common.wrongSession,
       { rule: "repeated-ts", flag: REPEATED, names: ["repeated ts", "repeated ts"] },

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { parseInterval } from "../../base/interval.ts";
 import { columnsKey } from "../../dataset/keys.ts";
 import type { Dataset } from "../../dataset/kind.ts";
-import { RESEND, type Rules } from "../../dataset/rules.ts";
+import { OR_ACCEPT, RESEND, type Rules } from "../../dataset/rules.ts";
 import { type Complain, oneOrMany, text } from "../../dataset/values.ts";
 import { PRICE_KIND } from "../../judge/prices/kind.ts";
 import { PRICE_KEYS, PRICE_RULES, type PriceSettings } from "../../judge/prices/settings.ts";
@@ -41,6 +41,16 @@ export const BAR_RULES = {
     adjustable: {},
     ofWhole: true,
     remedy: `${RESEND}, or set missingBars: allow if it omits bars with no trades.`,
+  },
+  "coarse-bars": {
+    severity: "error",
+    adjustable: {},
+    remedy: `${RESEND} at the dataset's interval, or set interval if all its bars are longer, ${OR_ACCEPT}.`,
+  },
+  "cumulative-volume": {
+    severity: "error",
+    adjustable: {},
+    remedy: `${RESEND} with each bar's own volume, or set columns if another column has that, ${OR_ACCEPT}.`,
   },
   "empty-bars": {
     severity: "error",

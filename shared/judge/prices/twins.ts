@@ -1,0 +1,78 @@
+/** The rule `repeated-file` between symbols: one session's intraday rows, under two of them. */
+
+import { groupBy, remember } from "../../base/collections.ts";
+import type { Day } from "../../base/day.ts";
+import { grouped } from "../../base/text.ts";
+import { outranks } from "../../dataset/names.ts";
+import type { Provenance, SliceVersion } from "../../dataset/provenance.ts";
+import { OR_ACCEPT, type Verdict, verdict } from "../../dataset/rules.ts";
+import { DAYS_AFTER, DAYS_BEFORE } from "../neighbourhood.ts";
+import { witnessesIn } from "./restamped.ts";
+import type { PriceDataset } from "./settings.ts";
+
+/** Made-up files may give thousands of symbols the same rows, and a few of them tell as much as all. */
+const MOST_TWINS = 4;
+
+const REMEDY = {
+  respelt:
+    "If the vendor has respelt it, give the spelling under rename or symbols. If the other symbol was wrong, run barlake retract for that and barlake accept for this.",
+  copied: `Ask the vendor whose rows these are, ${OR_ACCEPT}.`,
+};
+
+/** It is not asked of rows that are loaded, so that a copy never costs its original. */
+export function twinSlices(
+  { rules, settings, partitions }: PriceDataset,
+  provenances: Map<string, Provenance>,
+): (version: SliceVersion) => Verdict[] {
+  const versionsOn = (day: Day): SliceVersion[] => provenances.get(partitions.of(day))?.versions ?? [];
+  /** A session's index is made only when it is asked for: most need only that by hash. */
+  function indexBy<Key>(keyOf: (version: SliceVersion) => Key): (day: Day, key: Key) => SliceVersion[] {
+    const indexes = new Map<Day, Map<Key, SliceVersion[]>>();
+    return (day, key) => remember(indexes, day, () => groupBy(witnessesIn(versionsOn(day)), keyOf)).get(key) ?? [];
+  }
+  const withHash = indexBy(({ hash }) => hash);
+  const ofSymbol = indexBy(({ symbol }) => symbol);
+  const ofPart = indexBy(({ part }) => part);
+
+  const isCorrected = ({ session, symbol, part, hash, times }: SliceVersion): boolean =>
+    ofSymbol(session, symbol).some(
+      (other) =>
+        other.hash !== hash &&
+        other.times!.first < times!.last &&
+        other.times!.last > times!.first &&
+        outranks(settings, other.part.name, part.name),
+    );
+
+  /** Whether `own`'s file is `twin`'s over again with other symbols: under its name, or by another slice too. */
+  function isRespelt(own: SliceVersion, twin: SliceVersion): boolean {
+    if (ofSymbol(own.session, twin.symbol).some(({ part }) => part === own.part)) return false;
+    if (own.part.name === twin.part.name) return true;
+    const second = ofPart(own.session, own.part).find(({ hash }) => hash !== own.hash);
+    return second !== undefined && withHash(own.session, second.hash).some(({ part }) => part === twin.part);
+  }
+
+  /** Two names of one security never do, nor do made-up symbols that share their rows. */
+  function usuallyDiffer({ session, symbol }: SliceVersion, twin: SliceVersion): boolean {
+    let lead = 0;
+    for (let day = session - DAYS_BEFORE; day <= session + DAYS_AFTER; day++) {
+      const [own, others] = [ofSymbol(day, symbol), ofSymbol(day, twin.symbol)];
+      if (day === session || own.length === 0 || others.length === 0) continue;
+      const isAlike = own.some((a) => others.some((b) => a.shape === b.shape || a.level === b.level));
+      lead += isAlike ? -1 : 1;
+    }
+    return lead > 0;
+  }
+
+  return (version) => {
+    if (!version.times || !version.shape) return [];
+    for (const twin of withHash(version.session, version.hash).slice(0, MOST_TWINS)) {
+      if (twin.symbol === version.symbol || isCorrected(twin)) continue;
+      const sign = isRespelt(version, twin) ? "respelt" : usuallyDiffer(version, twin) && "copied";
+      if (!sign) continue;
+      const where = sign === "respelt" && twin.part.name === version.part.name ? "an earlier delivery" : twin.part.name;
+      const message = `its ${grouped(version.rows)} rows are also those of ${twin.symbol} in ${where}`;
+      return verdict(rules, "repeated-file", message, { remedy: REMEDY[sign] });
+    }
+    return [];
+  };
+}
