@@ -129,6 +129,14 @@ const CASES = {
     /20:00Z \(line 80\) is not within 13:30Z to 20:00Z/,
     /extendedHours/,
   ),
+  "coarse-bars": badTuesday(intraday("AAA", TUESDAY, { minutes: 10 }), /^all 39 bars .* 2 intervals/, /interval/, {
+    dataset: intradayDataset({ end: TUESDAY, missingBars: "allow", label: "start" }),
+  }),
+  "cumulative-volume": badTuesday(
+    tuesday.map((bar, i) => ({ ...bar, volume: tuesday.slice(0, i + 1).reduce((sum, { volume }) => sum + volume, 0) })),
+    /rises 77 times and never falls/,
+    /own volume/,
+  ),
   "off-grid": badTuesday(
     tuesday.toSpliced(11, 0, { ...tuesday[10], ts: `${TUESDAY}T14:22:00Z` }),
     /14:22Z \(line 13\)/,
