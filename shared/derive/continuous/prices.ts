@@ -1,31 +1,64 @@
 /** The two closes that price a roll. */
 
 import type { DuckDBConnection } from "@duckdb/node-api";
-import { dayNumber, literal } from "../../table/duckdb.ts";
+import { dayNumber, literal, readObjects } from "../../table/duckdb.ts";
+import { isOutlier, usualOf, WITNESSES } from "./outlier.ts";
 import type { Traded } from "./traded.ts";
 
 /** The old contract and the new one, in the session before a roll. */
 export type Eve = [old: Traded, next: Traded];
-export type Closes = [old: number, next: number];
+
+export interface Price {
+  closes: [old: number, next: number];
+  /** The usual gap, if that between `closes` is far from it. */
+  belying?: number;
+}
 
 /** In milliseconds. Closes of different times put the market's move between them into the gap. */
 const NEAR = 5 * 60_000;
+/** In days. An older gap says nothing of today's. */
+const LOOK_BACK = 21;
 
-/** For each eve, the closes of the last bar that both have, or else their last closes if those are near in time. */
-export async function closesOf(
+type Found = Record<"i" | "old" | "next" | "scatter", number> & { usual: number | null };
+
+/**
+ * For each eve, the closes of the last bar that both have, or else their last closes if those are near in time. They are
+ * held against the shared bars before them or, where the session has too few, against the sessions before.
+ */
+export async function pricesOf(
   connection: DuckDBConnection,
   sessions: string,
   root: string,
   eves: Eve[],
-): Promise<(Closes | undefined)[]> {
+): Promise<(Price | undefined)[]> {
+  if (eves.length === 0) return [];
   const keys = eves.map(([old, next], i) => `(${i}, ${old.day}, ${old.month}, ${next.month})`);
-  const read = await connection.runAndReadAll(`
-    select i, close, later_close from ${sessions}
-    join (values ${[...keys, "(null, null, null, null)"].join(", ")}) as eves(i, day, held, wanted)
-      on day = ${dayNumber("session")} and held = contract_month and wanted = later
-    where root = ${literal(root)}`);
-  const shared = new Map((read.getRowsJS() as [number, number, number][]).map(([i, ...closes]) => [i, closes]));
-  return eves.map(
-    ([old, next], i) => shared.get(i) ?? (Math.abs(old.at - next.at) <= NEAR ? [old.close, next.close] : undefined),
+  const found = await readObjects<Found>(
+    connection,
+    `
+    with own as (select *, ${dayNumber("session")} as day from ${sessions} where root = ${literal(root)}),
+    closes as (
+      select i, eve, a.day, coalesce(pair.close, a.close) as old, coalesce(pair.later_close, b.close) as next,
+        pair.usual_gap, pair.scatter
+      from (values ${keys.join(", ")}) as eves(i, eve, held, wanted)
+      join own a on a.later is null and a.contract_month = held and a.day between eve - ${LOOK_BACK} and eve
+      join own b on b.later is null and b.contract_month = wanted and b.day = a.day
+      left join own pair on pair.later = wanted and pair.contract_month = held and pair.day = a.day
+      where pair.later is not null or abs(epoch_ms(a.last_bar) - epoch_ms(b.last_bar)) <= ${NEAR}
+    ),
+    earlier as (
+      select i, ${usualOf("gaps")}
+      from (select i, arg_max(next - old, day, ${WITNESSES.most}) as gaps from closes where day < eve group by i)
+    )
+    select i, old, next, coalesce(closes.usual_gap, earlier.usual_gap) as usual,
+      coalesce(closes.scatter, earlier.scatter) as scatter
+    from closes left join earlier using (i) where day = eve`,
   );
+  const prices = eves.map((): Price | undefined => undefined);
+  for (const { i, old, next, usual, scatter } of found)
+    prices[i] = {
+      closes: [old, next],
+      ...(usual !== null && isOutlier(old, next, usual, scatter) && { belying: usual }),
+    };
+  return prices;
 }

@@ -5,6 +5,7 @@ import { type Day, formatDay, formatTime } from "../../base/day.ts";
 import { count, some } from "../../base/text.ts";
 import type { DerivedProblem } from "../kind.ts";
 import type { Patterns } from "./names.ts";
+import type { Eve, Price } from "./prices.ts";
 import type { Traded } from "./traded.ts";
 
 /** It has no session, since it holds of all that follow: a run of one night must see it too. */
@@ -51,6 +52,22 @@ export function nothingToRollBy(root: string, measure: string): DerivedProblem {
 /** `cause` is one of the four below. */
 export function unpricedRoll(root: string, day: Day, cause: string, remedy: string): DerivedProblem {
   return stop("unpriced-roll", root, `${cause}: ${endsBefore(root, day)}`, remedy);
+}
+
+export function outlyingGap(
+  root: string,
+  day: Day,
+  [old, next]: Eve,
+  [from, to]: Price["closes"],
+  usual: number,
+): DerivedProblem {
+  // Ten digits of the price, so that none is left of the subtraction's rounding.
+  const decimals = Math.max(0, 10 - Math.ceil(Math.log10(Math.max(Math.abs(from), Math.abs(to), 1))));
+  const [found, before] = [to - from, usual].map((gap) => Number(gap.toFixed(decimals)));
+  const eve = formatDay(old.day);
+  const message = `the roll of ${formatDay(day)} has a gap of ${found}, from ${old.contract} at ${from} to ${next.contract} at ${to} on ${eve}, but their closes before were about ${before} apart: ${endsBefore(root, day)}`;
+  const remedy = `If a close is wrong, load the corrected bar, or write \`gaps: { ${yamlText(root)}: { ${eve}: ${before} } }\`. If the spread did leap, write ${found} there.`;
+  return stop("outlying-gap", root, message, remedy);
 }
 
 /** `nearest` is the first contract in the first session, and the series begins on `day`. */

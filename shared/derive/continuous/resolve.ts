@@ -19,7 +19,7 @@ const ADDED = [...CONTRACT, ...columnsOf({ adjustment: "double" })];
 
 export function resolveContinuous(config: ContinuousConfig, resolver: Resolver): ContinuousSettings {
   const { input, helper, refuse } = resolver;
-  const { from, adjust } = config;
+  const { from, adjust, gaps = {} } = config;
   const given = input("from", from, ["bars"]);
   if (given.rolled || (given.prices ?? "raw") !== "raw")
     refuse("from", `names ${from}, which does not hold single contracts as they traded. Name the bars that do.`);
@@ -30,12 +30,14 @@ export function resolveContinuous(config: ContinuousConfig, resolver: Resolver):
   const contracts = Object.fromEntries(Object.entries(config.contracts).map(([root, own]) => [root, [own].flat()]));
   if (Object.keys(contracts).length === 0) refuse("contracts", 'is empty. Name a root, as in { NQ: "NQ??" }.');
 
+  for (const root of Object.keys(gaps)) refuseStranger("gaps", root, contracts, resolver);
+
   const life = { start: bars.start, ends: endsOf(config, bars.start, resolver) };
   const roll = resolveRoll(typeof config.roll === "string" ? { by: config.roll } : config.roll, contracts, resolver);
   const listed = roll.listed ? [input("roll.schedule", roll.listed, ["universe"])] : [];
   const interest = roll.by === "open-interest" ? interestIn(bars, resolver) : undefined;
   const sessions = helper("sessions", contractSessionsOf(bars, { contracts, interest, ...life }));
-  const rolls = helper("rolls", rollsOf([sessions, ...listed], { contracts, roll, adjust, ...life }));
+  const rolls = helper("rolls", rollsOf([sessions, ...listed], { contracts, roll, adjust, gaps, ...life }));
   const own = heldOf(bars, rolls, contracts);
   const held = helper("held", own);
   return {
@@ -56,11 +58,17 @@ export function resolveContinuous(config: ContinuousConfig, resolver: Resolver):
   };
 }
 
-function endsOf({ contracts, end = {} }: ContinuousConfig, start: string, { refuse }: Resolver): Life["ends"] {
+function refuseStranger(key: string, root: string, contracts: object, { refuse }: Resolver): void {
+  if (!Object.hasOwn(contracts, root))
+    refuse(key, `has ${root}, which is no root under contracts. ${suggest(root, Object.keys(contracts))}`);
+}
+
+function endsOf({ contracts, end = {} }: ContinuousConfig, start: string, resolver: Resolver): Life["ends"] {
+  const { refuse } = resolver;
   const roots = Object.keys(contracts);
   const ends = typeof end === "string" ? Object.fromEntries(roots.map((root) => [root, end])) : end;
   for (const [root, date] of Object.entries(ends)) {
-    if (!roots.includes(root)) refuse("end", `has ${root}, which is no root under contracts. ${suggest(root, roots)}`);
+    refuseStranger("end", root, contracts, resolver);
     if (date < start) refuse("end", `of ${root} is before the start, ${start}. Correct it, or remove the root.`);
   }
   return ends;
@@ -88,8 +96,7 @@ function entriesOf(
   resolver: Resolver,
 ): Entry[] {
   const refuse = (message: string): never => resolver.refuse("roll.schedule", message);
-  if (!Object.hasOwn(contracts, root))
-    refuse(`has ${root}, which is no root under contracts. ${suggest(root, Object.keys(contracts))}`);
+  refuseStranger("roll.schedule", root, contracts, resolver);
   const entries = Object.entries(stated).map(([date, contract]): Entry => {
     const [day, symbol] = [parseDay(date), String(contract)];
     if (!rootsOf(contracts, symbol).includes(root))

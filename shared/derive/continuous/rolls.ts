@@ -5,7 +5,7 @@
 
 import { groupBy } from "../../base/collections.ts";
 import { monthOfContract } from "../../base/contracts.ts";
-import { type Day, parseDay } from "../../base/day.ts";
+import { type Day, formatDay, parseDay } from "../../base/day.ts";
 import { ALL_TIME } from "../../base/span.ts";
 import { dayNumber, literal, readObjects } from "../../table/duckdb.ts";
 import { columnsOf } from "../../table/table.ts";
@@ -15,10 +15,11 @@ import { tablesByName } from "../kind.ts";
 import { asPublished, choose, knownOf, type Leg, type Rule } from "./choose.ts";
 import { isContractOf } from "./contracts.ts";
 import type { Patterns } from "./names.ts";
-import { type Closes, closesOf, type Eve } from "./prices.ts";
-import { badSchedule, farApart, lateStart, noRatio, nothingToRollBy, unpricedRoll } from "./problems.ts";
+import { type Eve, type Price, pricesOf } from "./prices.ts";
+import { badSchedule, farApart, lateStart, noRatio, nothingToRollBy, outlyingGap, unpricedRoll } from "./problems.ts";
 import { remedyOf } from "./remedy.ts";
 import { faultOfSchedule, scheduledOn } from "./schedule.ts";
+import type { ContinuousConfig } from "./schema.ts";
 import type { ContinuousSettings, Entry, Life, Roll } from "./settings.ts";
 import type { Traded } from "./traded.ts";
 
@@ -28,6 +29,7 @@ export interface RollsSettings extends DerivedSettings, Life {
   contracts: Patterns;
   roll: Roll;
   adjust: ContinuousSettings["adjust"];
+  gaps: NonNullable<ContinuousConfig["gaps"]>;
 }
 
 /** `old_close` and `new_close` price the roll into the contract, on `eve`. `adjustment` brings its bars to the last contract's level. */
@@ -52,7 +54,7 @@ export function isRollsHelper(dataset: string): boolean {
 
 export function rollsOf(
   inputs: [sessions: Input, ...listed: Input[]],
-  keys: Pick<RollsSettings, "contracts" | "roll" | "adjust" | keyof Life>,
+  keys: Pick<RollsSettings, "contracts" | "roll" | "adjust" | "gaps" | keyof Life>,
 ): RollsSettings {
   return {
     kind: "rolls",
@@ -96,7 +98,7 @@ function endOf({ ends }: Life, root: string): Day | null {
   return Object.hasOwn(ends, root) ? parseDay(ends[root]!) : null;
 }
 
-type Priced = Leg & { closes: Closes | undefined };
+type Priced = Leg & Partial<Price>;
 
 async function legsOf(
   computation: Computation<RollsSettings>,
@@ -127,16 +129,21 @@ async function legsOf(
   const rule: Rule = { by, scheduled: (day) => scheduledOn(day, entries, cycle) };
   let { legs: chosen, problems, unpriced } = choose(root, sessions, lead, rule);
 
-  const price = (eves: Eve[]): Promise<(Closes | undefined)[]> => closesOf(connection, SESSIONS, root, eves);
-  const isSound = (closes: Closes | undefined): boolean => !!closes && (adjust !== "ratio" || Math.min(...closes) > 0);
+  const price = async (eves: Eve[]): Promise<(Price | undefined)[]> =>
+    (await pricesOf(connection, SESSIONS, root, eves)).map((found, i) => asStated(settings, root, eves[i]!, found));
+  const isSound = ({ closes, belying }: Partial<Price> = {}): boolean =>
+    !!closes && belying === undefined && (adjust !== "ratio" || Math.min(...closes) > 0);
   const rolled = chosen.filter(({ eve }) => eve);
   const prices = await price(rolled.map(({ eve }) => eve!));
-  const legs = chosen.map((leg) => ({ ...leg, closes: prices[rolled.indexOf(leg)] }));
-  const failed = legs.findIndex(({ eve, closes }) => eve && !isSound(closes));
+  const legs = chosen.map((leg) => ({ ...leg, ...prices[rolled.indexOf(leg)] }));
+  const failed = legs.findIndex((own) => own.eve && !isSound(own));
   const [leg] = failed < 0 ? [] : legs.splice(failed);
   if (leg) {
     const eve = leg.eve!;
     const { day } = sessions.find(([own]) => own!.day > eve[0].day)![0]!;
+    problems = problems.filter(({ session }) => session === null || session < day);
+    if (leg.belying !== undefined)
+      return { legs, problems: [...problems, outlyingGap(root, day, eve, leg.closes!, leg.belying)] };
     const cause = leg.closes ? noRatio(day, leg.closes) : farApart(day, eve);
     // The nearest contract was held for want of anything known, and may be one that hardly trades.
     const [informed] = sessions.find((session) => session.some(({ activity }) => activity !== null)) ?? [];
@@ -146,7 +153,6 @@ async function legsOf(
       return { ...later, problems: [lateStart(root, sessions[0]![0]!, day, cause), ...later.problems] };
     }
     unpriced = { day, held: eve[0].month!, wanted: leg.month, cause };
-    problems = problems.filter(({ session }) => session === null || session < day);
   }
   if (!unpriced) return { legs, problems };
 
@@ -154,6 +160,12 @@ async function legsOf(
   const ways = await remedyOf({ root, roll, rule, entries, sessions, legs, unpriced, arePriced });
   const remedy = leg?.closes ? `Set adjust: difference. ${ways}` : ways;
   return { legs, problems: [...problems, unpricedRoll(root, unpriced.day, unpriced.cause, remedy)] };
+}
+
+/** A stated gap counts from the old contract's close, which is the one that the series shows. */
+function asStated({ gaps }: RollsSettings, root: string, [old]: Eve, found: Price | undefined): Price | undefined {
+  const [gap, close] = [gaps[root]?.[formatDay(old.day)], found?.closes[0] ?? old.close];
+  return gap === undefined ? found : { closes: [close, close + gap] };
 }
 
 /** A root's entries in the universe that stands for a schedule, or what is wrong with one. */

@@ -35,6 +35,10 @@ export const continuousSchema = z.strictObject({
     .enum(["difference", "ratio", "none"])
     .default("difference")
     .describe("How the bars before a roll are brought to the level of the new contract."),
+  gaps: z
+    .record(text, z.record(date, z.number()))
+    .optional()
+    .describe("By root and the session before a roll, its gap, in place of what the two closes give."),
   start: date.optional().describe("The first session, if it is later than that of the bars."),
   end: z
     .union([date, z.record(text, date)])

@@ -5,6 +5,7 @@ import { columnsOf } from "../../table/table.ts";
 import { type Builder, type DerivedSettings, type Input, tablesByName } from "../kind.ts";
 import { contractBars, isContractOf } from "./contracts.ts";
 import type { Patterns } from "./names.ts";
+import { usualOf, WITNESSES } from "./outlier.ts";
 import { notePresence, type Presence, reviewPresence } from "./presence.ts";
 import type { Life } from "./settings.ts";
 
@@ -17,8 +18,8 @@ export interface SessionsSettings extends DerivedSettings, Life {
 }
 
 /**
- * `activity` is the session's own volume or last open interest. Where two contracts' last bars are of different times, the
- * earlier contract has one more row, with the `later` one's month and both closes of the last bar that they share, if any.
+ * `activity` is the session's own volume or last open interest. Where two contracts share intraday bars, the earlier
+ * has one more row, with the `later` one's month, both closes of the last such bar, and what was usual in those before.
  */
 const COLUMNS = columnsOf({
   root: "text",
@@ -30,6 +31,8 @@ const COLUMNS = columnsOf({
   last_bar: "timestamp",
   later: "double",
   later_close: "double",
+  usual_gap: "double",
+  scatter: "double",
 });
 
 export function contractSessionsOf(
@@ -58,22 +61,25 @@ export const contractSessions: Builder<SessionsSettings> = {
       : ["volume", "sum(try_cast(value as decimal(38, 12)))"];
     await computation.connection.run(`
       create temp table _bars as
-      select _root as root, session, symbol as contract, _month as contract_month, ts, close, ${value} as value,
-        max(ts) over (partition by session, symbol) as last
+      select _root as root, session, symbol as contract, _month as contract_month, ts, close, ${value} as value
       from (${await contractBars(computation)})`);
     const query = `
-      with uneven as (
-        from _bars semi join (select root, session from _bars group by all having min(last) < max(last)) using (root, session)
+      with intraday as (
+        from _bars semi join (select root, session from _bars group by all having min(ts) < max(ts)) using (root, session)
+      ),
+      pairs as (
+        select root, session, a.contract, a.contract_month, arg_max(a.close, ts) as close,
+          b.contract_month as later, arg_max(b.close, ts) as later_close,
+          arg_max(b.close - a.close, ts, ${WITNESSES.most + 1})[2:] as gaps
+        from intraday a join intraday b using (root, session, ts)
+        where a.contract_month < b.contract_month
+        group by root, session, a.contract, a.contract_month, b.contract, b.contract_month
       )
       select root, session, contract, contract_month, ${activity} as activity, arg_max(close, ts) as close,
         max(ts) as last_bar
       from _bars group by all
       union all by name
-      select root, session, a.contract, a.contract_month, arg_max(a.close, ts) as close,
-        b.contract_month as later, arg_max(b.close, ts) as later_close
-      from uneven a join uneven b using (root, session, ts)
-      where a.contract_month < b.contract_month and a.last <> b.last
-      group by root, session, a.contract, a.contract_month, b.contract, b.contract_month`;
+      select * exclude (gaps), ${usualOf("gaps")} from pairs`;
 
     return { query, notes: await notePresence(computation) };
   },
