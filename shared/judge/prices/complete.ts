@@ -4,7 +4,8 @@ import { groupBy, remember } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
 import { formatDay } from "../../base/day.ts";
 import { daysIn, inSpan } from "../../base/span.ts";
-import { daysTouched } from "../../dataset/cut-days.ts";
+import type { Stretch } from "../../calendar/types.ts";
+import { daysTouched, startOfDate } from "../../dataset/cut-days.ts";
 import type { Neighbours } from "../../dataset/kind.ts";
 import type { PathFacts } from "../../dataset/pattern.ts";
 import type { Part, SliceVersion } from "../../dataset/provenance.ts";
@@ -12,6 +13,7 @@ import type { Verdict } from "../../dataset/rules.ts";
 import { SLICE_STATUS, verdict } from "../../dataset/rules.ts";
 import type { Slice } from "../../table/rows.ts";
 import type { PriceDataset } from "./settings.ts";
+import type { Tape } from "./tapes.ts";
 
 export interface Completeness {
   /** On a slice that cannot load yet. */
@@ -58,9 +60,8 @@ export function completeness(dataset: PriceDataset, { provenances, near }: Neigh
   const isFull = ({ rows, session }: Slice): boolean =>
     settings.extendedHours !== "keep" &&
     rows >= (kind.rowsPerSession?.(dataset, calendar.session(session)!) ?? Infinity);
-  /** Where a `*` stands for the symbol, another symbol's file of a day does not show that this one's has come. */
   const isNamedFor = ({ name }: Part, symbol: string): boolean =>
-    factsOf(name)?.symbol === undefined && name.split(/[/_.\s-]/).includes(symbol);
+    factsOf(name)?.symbol === undefined && hasWord(name, symbol);
   const ownLacking = ({ session, symbol }: Slice): Day[] => {
     const come = provenances
       .get(partitions.of(session))!
@@ -87,4 +88,29 @@ export function completeness(dataset: PriceDataset, { provenances, near }: Neigh
       return lacks([...symbols].flatMap((symbol) => lackingOn(day)(symbol).other));
     },
   };
+}
+
+/** Where a `*` stands for the symbol, another symbol's file of a day does not show that this one's has come. */
+function hasWord(name: string, symbol: string): boolean {
+  return name.split(/[/_.\s-]/).includes(symbol);
+}
+
+/** The hours, from the open, of the days whose files all of `symbols` are awaiting. */
+export function unsentHours(dataset: PriceDataset, { session, names, bySymbol }: Tape, symbols: string[]): Stretch[] {
+  const { pattern } = dataset;
+  if (!pattern.byDate) return [];
+  let days = daysIn(daysTouched(dataset, session).regular);
+  for (const symbol of symbols) {
+    const parts = bySymbol.get(symbol)!.map(({ part }) => part);
+    if (!parts.every(({ isShare }) => isShare)) return [];
+    days = days.filter((day) => !parts.some((part) => (part.dates ?? [pattern.match(part.name)?.date]).includes(day)));
+    if (days.length === 0) return [];
+    const owner = pattern.match(parts[0]!.name)?.symbol;
+    const isNamed = owner === undefined && parts.every(({ name }) => hasWord(name, symbol));
+    const files = names.filter((name) => !isNamed || hasWord(name, symbol));
+    const come = files.map((name) => pattern.match(name)).filter((facts) => facts?.symbol === owner);
+    days = days.filter((day) => !come.some((facts) => (facts?.date ?? day) === day));
+  }
+  const startOf = (day: Day): number => startOfDate(dataset, day) - session.open;
+  return days.map((day) => ({ start: startOf(day), end: startOf(day + 1) }));
 }

@@ -7,6 +7,7 @@ import { without } from "../../calendar/breaks.ts";
 import type { Session, Stretch } from "../../calendar/types.ts";
 import { type Verdict, verdict } from "../../dataset/rules.ts";
 import { DAYS_AFTER, DAYS_BEFORE } from "../neighbourhood.ts";
+import { unsentHours } from "./complete.ts";
 import type { Endings } from "./endings.ts";
 import { incomplete } from "./lacking-part.ts";
 import { tolerated } from "./lacking-symbol.ts";
@@ -51,6 +52,9 @@ export function silentHours(
   const mayTell = ({ silences }: Cover): boolean =>
     silences.some(({ length, rows }) => length >= SHORTEST_SILENCE && rows >= many);
   const mayBeCut = ({ outside }: Cover): boolean => dataset.settings.extendedHours === "keep" && outside.includes(0);
+  /** A day's file that has not come is asked about as such. But it is from this rule that `depth` learns what a book lacks. */
+  const askedAbout = (tape: Tape, symbols: string[]): Stretch[] =>
+    dataset.settings.kind === "book" ? [] : unsentHours(dataset, tape, symbols);
   /** Its last silence is excused from `end` on. */
   const subjectOf = (cover: Cover, end: number, excused: Stretch[]): Subject => {
     const { open, close } = cover.session;
@@ -66,9 +70,10 @@ export function silentHours(
     const [earlier, later] = sidesOf(day);
     let end = -Infinity;
     for (const symbol of bySymbol.keys()) if (end < Infinity) end = Math.max(end, endings.endIn(symbol, day, false));
+    const asked = askedAbout(tape, [...bySymbol.keys()]);
     function unlike(tapes: Tape[], side: string, finds: Finder[]): string | undefined {
       const { alike, closed } = alikeAmong(tapes, session, [...earlier, ...later]);
-      const [subject, others] = [subjectOf(cover, end, closed), alike.map((own) => own.cover)];
+      const [subject, others] = [subjectOf(cover, end, [...closed, ...asked]), alike.map((own) => own.cover)];
       const [silence] = finds.flatMap((find) => find(subject, others));
       return (
         silence && `no file has a row ${during(session, silence)}, unlike the ${count(alike.length, "session")} ${side}`
@@ -98,7 +103,7 @@ export function silentHours(
       const isBusyIn = (own: Tape): boolean => sum(own.bySymbol.get(symbol)!, ({ rows }) => rows) >= many;
       if (alike.length > 0 ? 2 * alike.filter(isBusyIn).length < alike.length : cover.rows < MANY_ROWS) continue;
       const others = alike.map((own) => coverOf(own.session, own.bySymbol.get(symbol)!));
-      const subject = subjectOf(cover, endings.endIn(symbol, day, true), closed);
+      const subject = subjectOf(cover, endings.endIn(symbol, day, true), [...closed, ...askedAbout(tape, [symbol])]);
       // With no other session, there are only the other symbols to go by.
       const silences =
         others.length === 0
@@ -181,7 +186,8 @@ function lostEdges({ session, atEnds, outside, excused }: Subject, others: Cover
   const none = { start: 0, end: 0, length: 0, rows: 0 };
   return [atEnds.find(({ start }) => start === 0) ?? none, atEnds.at(-1)!].flatMap((silence, side) => {
     const usual = Math.min(...alike.map((other) => other.outside[side]!));
-    const isExcused = side === 1 && excused.some(({ start }) => start <= silence.end);
+    const edge = side === 0 ? 0 : silence.end;
+    const isExcused = excused.some(({ start, end }) => (side === 0 ? start < edge : start <= edge) && end > edge);
     const isLost = outside[side] === 0 && usual > 0 && usual + silence.rows >= MANY_ROWS && !isExcused;
     return isLost ? [side === 0 ? { ...silence, start: -Infinity } : { ...silence, end: Infinity }] : [];
   });

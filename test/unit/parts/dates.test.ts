@@ -48,6 +48,32 @@ describe("files that are cut at midnight UTC", () => {
     expect(await lake.checked()).toBe(true);
   });
 
+  describe("beside whole sessions", () => {
+    const whole = (symbol, date) =>
+      between(symbol, `2025-06-${date}`, `2025-06-${date - 1}T22:00Z`, `2025-06-${date}T21:00Z`);
+    const filesOf = (symbol, keeps = (_) => true) => {
+      const bars = [24, 25, 26, 27].flatMap((date) => whole(symbol, date)).filter(keeps);
+      const of = (date) => csv(bars.filter(({ ts }) => ts.startsWith(`2025-06-${date}`)));
+      return Object.fromEntries([23, 24, 25, 26, 27].map((date) => [`${symbol}_202506${date}.csv`, of(date)]));
+    };
+    const afterAccepting = async ({ "ES_20250623.csv": _, ...files }) => {
+      const lake = lakeWith(futures({ start: "2025-06-24", end: "2025-06-27", ...RELAXED }), files);
+      expect((await lake.load()).gaps[0].reason).toMatch(/the file of 2025-06-23 has not come/);
+      await lake.accept("2025-06-24");
+      return (await lake.load()).problems.map(({ message }) => message);
+    };
+
+    test("need that accepted only once", async () => {
+      expect(await afterAccepting(filesOf("ES"))).toEqual([]);
+      expect(await afterAccepting({ ...filesOf("ES"), ...filesOf("NQ") })).toEqual([]);
+    });
+
+    test("but other hours that the session lacks still ask", async () => {
+      const files = filesOf("ES", ({ ts }) => ts < "2025-06-24T12:00" || ts >= "2025-06-24T14:00");
+      expect(await afterAccepting(files)).toEqual([expect.stringMatching(/no file has a row from 1[12]:/)]);
+    });
+  });
+
   test("are counted for each symbol, and not when unreadable, of another day, or fetched before their day ended", async () => {
     const files = {
       "ES_20250616.csv": evening,
