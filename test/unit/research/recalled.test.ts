@@ -79,6 +79,22 @@ describe("a figure per share, beside bars that their vendor adjusts", { timeout:
   });
 });
 
+test("a night keeps its verdict on a dividend when the prices of the last one, months before, are corrected", async () => {
+  const right = flat(SLOTS);
+  // They show the payment of 5, and so bear out the cut to a tenth.
+  const fallen = right.map((bar) => (bar.session < "2025-01-29" ? scaled(bar, 101 / 96) : bar));
+  const lake = market({
+    bars: right,
+    actions: ["A,2025-01-29,dividend,5", `A,${NIGHTS[0]},dividend,0.5`],
+    keys: { end: undefined, prices: "split-adjusted" },
+    panel: { features: { gain: { return: 1 } } },
+  });
+  const published = await runNight(lake, 0, { bars: fallen }, ["gain"]);
+  expect(published).toEqual([[expect.closeTo(0.5 / 96, 4)]]);
+  expect(await runNight(lake, 1, { bars: right }, ["gain"])).toEqual([...published, [0]]);
+  await expectSameLater(lake);
+}, 60_000);
+
 test("a night's window over all symbols stays when a bar from before a split is corrected", async () => {
   const [a, b] = ["A", "B"].map((symbol) => walk(symbol, SLOTS.slice(-20)));
   const lake = market({

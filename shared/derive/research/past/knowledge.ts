@@ -38,13 +38,14 @@ export class Knowledge {
     return this.context.config.knowledge === "then";
   }
 
-  private get isRaw(): boolean {
-    return (this.context.bars.prices ?? "raw") === "raw";
+  /** Their vendor has taken dividends out. In other bars, an old dividend's prices bear on the verdict on a later one. */
+  private get isAdjusted(): boolean {
+    return this.context.bars.prices === "adjusted";
   }
 
   /** For how many days before a night `pastOf` has its own bars. Of adjusted ones, verdicts go by those too. */
   private get recalled(): number {
-    return this.horizon + (this.isRaw ? 0 : RECENT_DAYS);
+    return this.horizon + (this.isAdjusted ? RECENT_DAYS : 0);
   }
 
   /** The helper of past.ts, if the panel goes by it. `isRecalled` says that a window reads what comes of the source. */
@@ -72,7 +73,7 @@ export class Knowledge {
     if (!this.isKept || rolled) return settings;
     const followsSplits = Object.values(config.features).some(({ fundamental, unit }) => fundamental && unit);
     // A vendor that adjusts replaces old partitions night after night. Those are told apart only where a figure needs it.
-    const recalled = this.isRaw || followsSplits ? EVERYTHING : this.recalled;
+    const recalled = this.isAdjusted && !followsSplits ? this.recalled : EVERYTHING;
     return withNights(settings, earlierMarksHelper(resolver, timing, marks, this.past(bars, recalled)), {
       // A night's cutoff may be some days after its session.
       recalled: recalled - 7,
