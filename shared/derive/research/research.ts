@@ -79,10 +79,10 @@ export const research: DerivedKind<ResearchConfig, ResearchSettings> = {
       ...(presence ? [{ dataset: presence, span: { from: seen.from, to: frame.from } }] : []),
       { dataset: actions, span: hull([frame, ...quoted]) },
       ...joins,
-      ...settings.witnesses.map(({ dataset, type }) => ({
+      ...settings.witnesses.map(({ dataset, type, days = DAYS_WITNESSED }) => ({
         dataset,
         span: {
-          from: type === "replay" ? frame.from : span.from - (type === "verdicts" ? 0 : DAYS_WITNESSED),
+          from: type === "replay" ? frame.from : span.from - (type === "verdicts" ? 0 : days),
           to: span.to,
         },
       })),

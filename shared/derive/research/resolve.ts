@@ -153,7 +153,7 @@ export function resolveResearch(config: ResearchConfig, resolver: Resolver): Res
     rescales: terms.rescales,
     recalls: terms.recalls,
     revisits: knowledge.revisits,
-    witnesses: witnesses.map(({ input, type }) => ({ dataset: input.name, type })),
+    witnesses: witnesses.map(({ input, ...own }) => ({ dataset: input.name, ...own })),
     adjusted: basis.prices === "adjusted",
     rolled,
     master: master !== undefined,

@@ -117,12 +117,14 @@ export interface Label {
 
 /**
  * A dataset that shows for which nights an input cannot be had: the past of derived bars, which says when they were
- * `built`; a `replay`; a `panel` that a sql dataset reads, of which what is read may be `revised` on every night; or the
- * helper of actions, if it holds the nights' own `verdicts`.
+ * `built`, and which were `lost`; a `replay`; a `panel` that a sql dataset reads, of which what is read may be `revised`
+ * on every night; or the helper of actions, if it holds the nights' own `verdicts`.
  */
 export interface Witness {
   dataset: string;
-  type: "built" | "replay" | "panel" | "revised" | "verdicts";
+  type: "built" | "lost" | "replay" | "panel" | "revised" | "verdicts";
+  /** For how long after its session a lost bar may be read. */
+  days?: number;
 }
 
 export interface ResearchSettings extends DerivedSettings {

@@ -15,8 +15,8 @@ const NIGHTS = SLOTS.slice(-4).map(({ session }) => session);
 const flat = (slots) =>
   slots.map((slot) => ({ symbol: "A", ...slot, open: 96, high: 96, low: 96, close: 96, volume: 1e4 }));
 
-/** Gives the named columns of each night so far. */
-async function runNight(lake, i, files, columns) {
+/** Gives the named columns of each night so far. The first `doubted` of them are not `known_then`. */
+async function runNight(lake, i, files, columns, doubted = 0) {
   lake.setClock(`${NIGHTS[i]}T23:30:00Z`);
   for (const [name, bars] of Object.entries(files))
     lake.write(
@@ -28,7 +28,7 @@ async function runNight(lake, i, files, columns) {
     );
   await lake.run();
   const nights = (await lake.rows("panel")).filter(({ session }) => session >= NIGHTS[0]);
-  expect(nights.map(({ known_then }) => known_then)).toEqual(Array(i + 1).fill(true));
+  expect(nights.map(({ known_then }) => known_then)).toEqual(Array.from({ length: i + 1 }, (_, k) => k >= doubted));
   return nights.map((row) => columns.map((name) => row[name]));
 }
 
@@ -128,7 +128,7 @@ describe("golden bars", { timeout: 60_000 }, () => {
   const rebased = flat(slots).map((bar) => scaled(bar, 1 / 2));
   const risen = (bars, factor) => bars.map((bar) => (bar.session < EX_DATE ? bar : scaled(bar, factor)));
 
-  function voted(actions) {
+  function voted(actions, features = {}) {
     const source = { type: "files", path: "other.csv" };
     const other = {
       kind: "bars",
@@ -148,6 +148,7 @@ describe("golden bars", { timeout: 60_000 }, () => {
         features: {
           count: { sql: "count(close) over (w rows 20 preceding)" },
           most: { sql: "max(close) over (w rows 20 preceding)" },
+          ...features,
         },
       },
     });
@@ -187,5 +188,32 @@ describe("golden bars", { timeout: 60_000 }, () => {
     const request = { command: "accept", about, symbol: "A", reason: "It rose", by: "ops" };
     await lake.withLake(({ ports, config }) => decideIn(ports, config.datasets, "actions", request));
     expect((await lake.night(1, risen(raw, 1.6), risen(rebased, 1.6))).map(([count]) => count)).toEqual([9, 10]);
+  });
+
+  describe("keep a correction apart from the late split that comes with it", () => {
+    const last = raw.filter(({ session }) => session >= EX_DATE);
+    const opening = (bars, i, open) => bars.with(i, { ...bars[i], open, high: open });
+    async function opens(first, second, doubted) {
+      const lake = voted(["Z,2025-01-02,dividend,1"], { top: { sql: "max(open) over (w rows 20 preceding)" } });
+      await runNight(lake, 0, first, []);
+      lake.set("actions", ["Z,2025-01-02,dividend,1", SPLIT]);
+      const rows = await runNight(lake, 1, second, ["top"], doubted);
+      await expectSameLater(lake);
+      return rows.flat();
+    }
+    const right = { bars: last, other: rebased };
+
+    test("of the raw vendor", async () => {
+      expect(await opens({ ...right, bars: opening(last, 1, 49) }, right)).toEqual([49, 48]);
+    });
+
+    test("of a bar that the split moves too", async () => {
+      expect(await opens({ ...right, other: opening(rebased, 1, 49) }, right)).toEqual([49, 48]);
+    });
+
+    test("or doubt the night, where no price tells which did what", async () => {
+      const other = rebased.with(1, scaled(rebased[1], 49 / 48));
+      expect((await opens({ ...right, other }, right, 1))[1]).toBe(48);
+    });
   });
 });

@@ -30,9 +30,13 @@ export interface Cause {
   decided: Place[];
   /** The symbols of which a past split was stated, changed or decided on, where golden bars undo it. */
   restated: string[];
+  /** What vendors delivered of those bars meanwhile. */
+  delivered: Delivered[];
 }
 
-const NONE: Cause = { vendor: false, settings: false, decided: [], restated: [] };
+export type Delivered = Place & { knownAt: number };
+
+const NONE: Cause = { vendor: false, settings: false, decided: [], restated: [], delivered: [] };
 
 export function isVendors({ vendor, settings, decided, restated }: Cause): boolean {
   return vendor && !settings && decided.length + restated.length === 0;
@@ -44,6 +48,7 @@ function combined(causes: Cause[]): Cause {
     settings: causes.some(({ settings }) => settings),
     decided: causes.flatMap(({ decided }) => decided),
     restated: causes.flatMap(({ restated }) => restated),
+    delivered: causes.flatMap(({ delivered }) => delivered),
   };
 }
 
@@ -126,12 +131,12 @@ interface Move<Body> {
 /** The revisions that came between two builds, of the inputs that are `wanted`. */
 async function movesBetween<Body extends AnyEntry["body"]>(
   ports: Ports,
-  before: DerivedRevision,
+  before: DerivedRevision | undefined,
   now: DerivedRevision,
   wanted: (dataset: string, partition: string) => boolean,
 ): Promise<Move<Body>[]> {
-  const [was, is] = await readDocs(ports.store, [before.reads, now.reads]);
-  const revisions = new Map(was!.map(([dataset, name, revision]) => [`${dataset}/${name}`, revision]));
+  const [is, was = []] = await readDocs(ports.store, before ? [now.reads, before.reads] : [now.reads]);
+  const revisions = new Map(was.map(([dataset, name, revision]) => [`${dataset}/${name}`, revision]));
   const moves: Move<Body>[] = [];
   for (const [dataset, name, upTo] of is!) {
     const last = revisions.get(`${dataset}/${name}`) ?? 0;
@@ -142,6 +147,27 @@ async function movesBetween<Body extends AnyEntry["body"]>(
         moves.push({ dataset, was: entries[i - 1], is: entry });
   }
   return moves;
+}
+
+/** The `wanted` slices that deliveries changed between two builds, or up to one. */
+async function deliveredBetween(
+  ports: Ports,
+  before: DerivedRevision | undefined,
+  now: DerivedRevision,
+  wanted: (slice: Place) => boolean,
+): Promise<Delivered[]> {
+  const found: Delivered[][] = [];
+  for (const { dataset, was, is } of await movesBetween(ports, before, now, (_, name) => name !== WHOLE)) {
+    if ("reads" in is.body) {
+      found.push(await deliveredBetween(ports, was?.body as DerivedRevision | undefined, is.body, wanted));
+      continue;
+    }
+    const [old, next] = [was as Entry<Revision> | undefined, is as Entry<Revision>];
+    if (old?.body.inputs.index === next.body.inputs.index) continue;
+    const slices = (await changedSlices(ports, dataset, old, next)).filter(wanted);
+    found.push(slices.map(({ symbol, session }) => ({ symbol, session, knownAt: is.knownAt })));
+  }
+  return found.flat();
 }
 
 async function ofDerived(ports: Ports, before: DerivedRevision, now: DerivedRevision): Promise<Cause> {
@@ -157,7 +183,10 @@ async function ofDerived(ports: Ports, before: DerivedRevision, now: DerivedRevi
       : causeOf(ports, dataset, was, is);
     causes.push(await own);
   }
-  return combined(causes);
+  const restated = new Set(causes.flatMap((own) => own.restated));
+  if (restated.size === 0) return combined(causes);
+  const delivered = await deliveredBetween(ports, before, now, ({ symbol }) => restated.has(symbol!));
+  return combined([...causes, { ...NONE, delivered }]);
 }
 
 /**

@@ -1,5 +1,6 @@
 /** How the table `_versions` of past.ts goes from one revision of a partition to the next. */
 
+import type { Place } from "../../../dataset/problem.ts";
 import { dateLiteral, identifier, literal } from "../../../table/duckdb.ts";
 import type { ColumnSpec } from "../../../table/table.ts";
 import type { Cause } from "./causes.ts";
@@ -14,18 +15,13 @@ interface Versioned {
   isDated: boolean;
 }
 
+const FOLLOWS_SPLIT = "abs(v.close - g.close) <= abs(v.close - c.close)";
+
 /** Statements. `before` and `now` are SQL for the rows of the two revisions. They need `_marks` and `_had`. */
 export function changesQuery(table: Versioned, before: string, now: string, knownAt: number, cause: Cause): string {
   const { columns, isDated } = table;
   const keyIn = (rows: string, row: string): string => isAmong(table, rows, row);
-  const places = cause.decided.map(({ symbol, session }) => {
-    const day = isDated && session !== null ? dateLiteral(session) : "null::date";
-    return `(${symbol === null ? "null::varchar" : literal(symbol)}, ${day})`;
-  });
-  const isDecided =
-    places.length > 0
-      ? `exists (from (values ${places.join(", ")}) d(symbol, session) where coalesce(d.symbol = r.symbol, true) and coalesce(d.session = r.session, true))`
-      : "false";
+  const isDecided = cause.decided.length > 0 && isAt(table, cause.decided, "r");
   const changed = (a: string, b: string): string =>
     `select *, ${cause.settings || !cause.vendor || isDecided} as _ours from (${a} except ${b}) r`;
   // Rows that fill a gap in a symbol's prices are late, however long the gap. Those of a new symbol may be its history.
@@ -42,11 +38,10 @@ export function changesQuery(table: Versioned, before: string, now: string, know
     "true",
   );
   // So does a split, but not to the versions from before the vendor applied it. What leaves the open alone is no split.
-  const inOtherShares = rescaled(
-    table,
-    `${isRestated} and c.open <> g.open`,
-    "abs(v.close - g.close) <= abs(v.close - c.close)",
-  );
+  const isDelivered = cause.delivered.length > 0 && isAt(table, cause.delivered, "c");
+  const inOtherShares = `
+    ${rescaled(table, `${isRestated} and c.open <> g.open and not ${isDelivered}`, FOLLOWS_SPLIT)}
+    ${isDelivered ? splitAndCorrected(table, `${isRestated} and ${isDelivered} and not c._ours`, knownAt) : ""}`;
   // A bar that was held back for a split goes on from where it left off.
   const lastSeen = `coalesce((select max(_until) from _versions k where ${same(table, "k", "c")}), 0)`;
   const since = isRestated ? `if(${isRestated}, ${lastSeen}, ${knownAt})` : knownAt;
@@ -69,19 +64,67 @@ export function changesQuery(table: Versioned, before: string, now: string, know
  * moves by as much.
  */
 function rescaled(table: Versioned, moved: string, follows: string): string {
-  const pairs = (came: string): string => `${came} c join _gone g on ${same(table, "c", "g")}`;
-  const scaled = table.columns
-    .filter(({ type }) => type === "double")
-    .map(({ name }) => identifier(name))
-    .map(
-      (name) =>
-        `${name} = if(v._until = ${FOREVER}, c.${name}, coalesce(v.${name} * (c.${name} / nullif(g.${name}, 0)), c.${name}))`,
-    );
   return `
-    create or replace table _scaled as select c.* from ${pairs("_came")} where ${moved};
-    update _versions v set ${scaled.join(", ")} from ${pairs("_scaled")} where ${same(table, "v", "c")} and ${follows};
+    create or replace table _scaled as select c.*, g as _was from ${withGone(table, "_came")} where ${moved};
+    ${scaledVersions(table, "_scaled", follows)}
     delete from _gone g where ${isAmong(table, "_scaled", "g")};
     delete from _came c where ${isAmong(table, "_scaled", "c")};`;
+}
+
+/**
+ * Statements for the rows `c` that a vendor changed as their split came, after `rescaled` has taken the others. A price
+ * that stayed, or moved just as that of another bar did, shows the split's part. The rest is a correction. With no such
+ * price, the two cannot be told apart.
+ */
+function splitAndCorrected(table: Versioned, both: string, knownAt: number): string {
+  const byVendor = (row: string): string => (hasVendor(table) ? `${row}.vendor = g.vendor` : "true");
+  const ratio = (name: string): string => `coalesce(s.${name} / nullif(s._was.${name}, 0), 1)`;
+  const anyPrice = (is: (name: string) => string): string => ["open", "high", "low", "close"].map(is).join(" or ");
+  const fits = anyPrice((name) => `abs(g.${name} * ${ratio(name)} - c.${name}) <= 1e-9 * abs(c.${name})`);
+  const split = numbersOf(table).map((name) => `g.${name} * ${ratio(name)} as ${name}`);
+  return `
+    create or replace table _unclear as from _came c where ${both};
+    delete from _unclear c using _gone g
+    where ${same(table, "c", "g")} and ${byVendor("c")} and (${anyPrice((name) => `c.${name} = g.${name}`)});
+    create or replace table _split as
+    select g.* replace (${split.join(", ")}) from ${withGone(table, "_unclear")} join _scaled s on s.symbol = c.symbol
+    where ${["c", "s", "s._was"].map(byVendor).join(" and ")} and (${fits})
+    qualify row_number() over (partition by c.symbol, c.ts order by s.volume desc, s.ts) = 1;
+    ${scaledVersions(table, "_split", FOLLOWS_SPLIT)}
+    delete from _gone g where ${isAmong(table, "_split", "g")};
+    insert into _gone from _split;
+    update _marks set lost = ${knownAt} where session in (select session from _unclear c where not ${isAmong(table, "_split", "c")});`;
+}
+
+/** A statement that moves each version `v` that `follows` by as much as its row `g` that is gone differs from `c` of `rows`. */
+function scaledVersions(table: Versioned, rows: string, follows: string): string {
+  const scaled = numbersOf(table).map(
+    (name) =>
+      `${name} = if(v._until = ${FOREVER}, c.${name}, coalesce(v.${name} * (c.${name} / nullif(g.${name}, 0)), c.${name}))`,
+  );
+  return `update _versions v set ${scaled.join(", ")} from ${withGone(table, rows)} where ${same(table, "v", "c")} and ${follows};`;
+}
+
+function withGone(table: Versioned, rows: string): string {
+  return `${rows} c join _gone g on ${same(table, "c", "g")}`;
+}
+
+function numbersOf({ columns }: Versioned): string[] {
+  return columns.filter(({ type }) => type === "double").map(({ name }) => identifier(name));
+}
+
+/** Golden bars have. */
+function hasVendor({ columns }: Versioned): boolean {
+  return columns.some(({ name }) => name === "vendor");
+}
+
+/** SQL for whether a row lies in one of some places. */
+function isAt({ isDated }: Versioned, places: Place[], row: string): string {
+  const values = places.map(({ symbol, session }) => {
+    const day = isDated && session !== null ? dateLiteral(session) : "null::date";
+    return `(${symbol === null ? "null::varchar" : literal(symbol)}, ${day})`;
+  });
+  return `exists (from (values ${values.join(", ")}) d(symbol, session) where coalesce(d.symbol = ${row}.symbol, true) and coalesce(d.session = ${row}.session, true))`;
 }
 
 function same({ key }: Versioned, a: string, b: string): string {

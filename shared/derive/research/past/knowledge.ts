@@ -22,8 +22,7 @@ import { withNights } from "./verdicts.ts";
 export class Knowledge {
   /** See `ResearchSettings`. */
   revisits = false;
-  /** By the name of their dataset. */
-  readonly witnesses = new Map<string, { input: Input; type: Witness["type"] }>();
+  readonly witnesses = new Map<string, Omit<Witness, "dataset"> & { input: Input }>();
   private readonly context: Context;
   private readonly horizon: number;
   private readonly helpers = new Map<string, Input>();
@@ -52,14 +51,17 @@ export class Knowledge {
   pastOf(source: Input, isRecalled = false): Input | undefined {
     if (!this.isKept) return undefined;
     this.revisits ||= isRecalled;
-    return this.past(source, source.name === this.context.bars.name ? this.recalled : this.horizon);
+    return this.past(source, source.name === this.context.bars.name ? this.recalled : this.horizon, this.horizon);
   }
 
-  private past(source: Input, horizon: number): Input {
+  /** Features read its rows for so many `days`. */
+  private past(source: Input, horizon: number, days?: number): Input {
     const { resolver, bars } = this.context;
     const suffix = `${horizon >= EVERYTHING || !hasSessions(source.table.columns) ? "versions-of" : "past"}-${source.name}`;
     const input = remember(this.helpers, suffix, () => pastHelper(resolver, suffix, source, horizon));
-    if (source.name !== bars.name && !("source" in source.settings)) this.witness(input, "built");
+    if ("source" in source.settings) return input;
+    if (source.name !== bars.name) this.witness(input, "built");
+    if (days !== undefined) this.witnesses.set(`${input.name} for ${days}`, { input, type: "lost", days });
     return input;
   }
 
@@ -91,7 +93,7 @@ export class Knowledge {
     const pasts: Input[] = [];
     const corrected = starts.filter(keyOf).map((input): Corrected => {
       // A query may look back any distance.
-      const past = this.past(input, EVERYTHING);
+      const past = this.past(input, EVERYTHING, EVERYTHING);
       pasts.push(past);
       const leaf = leafOf(input);
       const month = leaf.time === "ts" ? undefined : monthOf(timing, input, leaf.time!);

@@ -2,6 +2,7 @@
  * A helper that holds when each session of a dataset was first loaded, and every version of the rows that a vendor has
  * since changed, added or withdrawn. A version stood from `_since` until `_until`, and `_first` says that none came
  * before it, nor an earlier price of its symbol. A row with no `_first` is a mark: it gives only the `_since` of all other rows of its `session`.
+ * If it has an `_until`, some bar of that session cannot be had as it stood before then.
  */
 
 import type { DuckDBConnection } from "@duckdb/node-api";
@@ -101,7 +102,7 @@ export const past: Builder<PastSettings> = {
     await connection.run(`
       create table _all as ${selectFiles([], settings.shape.table.columns)};
       create table _versions as from _all;
-      create table _marks (session date, loaded double)`);
+      create table _marks (session date, loaded double, lost double)`);
     const all = earlier as ((Step | Precedent | Carried) & { rows: string })[];
     const revisions = all.filter((own) => "knownAt" in own);
     for (const [partition, steps] of groupBy(revisions, (step) => step.partition)) {
@@ -169,17 +170,17 @@ async function addPartition(
     if (!cause) {
       await connection.run(`
         insert into _versions from (${carried}) where _first is not null;
-        insert into _marks select session, _since from (${carried}) where _first is null`);
+        insert into _marks select session, _since, _until from (${carried}) where _first is null`);
       continue;
     }
     const before = steps[i - 1]?.rows ?? selectFiles([], columns);
     const changes = i > 0 || !isVendors(cause) ? changesQuery(table, rowsOf(before), rowsOf(rows), knownAt, cause) : "";
     await connection.run(`${changes}
-      insert into _marks select distinct session, ${knownAt} from (${rowsOf(rows)}) anti join _marks using (session)`);
+      insert into _marks select distinct session, ${knownAt}, null from (${rowsOf(rows)}) anti join _marks using (session)`);
   }
   await connection.run(`
     insert into _all from _versions;
-    insert into _all by name select session, loaded as _since from _marks;
+    insert into _all by name select session, loaded as _since, lost as _until from _marks;
     delete from _versions; delete from _marks`);
 }
 
