@@ -216,4 +216,34 @@ describe("golden bars", { timeout: 60_000 }, () => {
       expect((await opens({ ...right, other }, right, 1))[1]).toBe(48);
     });
   });
+
+  describe("after one vendor's bar is retracted", () => {
+    const day = slots[7].session;
+    const high = (bars) => bars.map((bar) => (bar.session === day ? scaled(bar, 48.03125 / 48) : bar));
+    async function retracting(vendor, first, doubted) {
+      const lake = voted([SPLIT]);
+      const right = { bars: raw, other: rebased };
+      await runNight(lake, 0, { ...right, ...first }, []);
+      await runNight(lake, 1, right, []);
+      lake.setClock(`${NIGHTS[2]}T18:00:00Z`);
+      const about = { span: { from: parseDay(day), to: parseDay(day) } };
+      const request = { command: "retract", about, symbol: "A", reason: "A bad print", by: "ops" };
+      await lake.withLake(({ ports, config }) => decideIn(ports, config.datasets, vendor, request));
+      const rows = await runNight(lake, 2, right, ["most"], doubted);
+      await expectSameLater(lake);
+      return rows.flat();
+    }
+
+    test("keep the versions that the other gave", async () => {
+      expect(await retracting("other", { bars: high(raw) })).toEqual([48.03125, 48, 48]);
+    });
+
+    test("take the other's on all nights", async () => {
+      expect(await retracting("bars", { bars: high(raw) })).toEqual([48, 48, 48]);
+    });
+
+    test("doubt the nights before a correction of the other's, which was never chosen", async () => {
+      expect((await retracting("bars", { other: high(rebased) }, 1)).slice(1)).toEqual([48, 48]);
+    });
+  });
 });

@@ -26,11 +26,11 @@ export interface Cause {
   vendor: boolean;
   /** The settings changed, which may touch any row. */
   settings: boolean;
-  /** What people decided about, and what an action let in or kept out. */
-  decided: Place[];
+  /** What people decided about, and what an action let in or kept out. Of two vendors' golden bars, `rival` is the other. */
+  decided: (Place & { rival?: string | undefined })[];
   /** The symbols of which a past split was stated, changed or decided on, where golden bars undo it. */
   restated: string[];
-  /** What vendors delivered of those bars meanwhile. */
+  /** What vendors delivered meanwhile of the bars of those symbols, and what other vendors ever did of decided ones. */
   delivered: Delivered[];
 }
 
@@ -149,15 +149,17 @@ async function movesBetween<Body extends AnyEntry["body"]>(
   return moves;
 }
 
-/** The `wanted` slices that deliveries changed between two builds, or up to one. */
+/** The `wanted` slices that deliveries changed between two builds, or up to one, in all inputs `but` one. */
 async function deliveredBetween(
   ports: Ports,
   before: DerivedRevision | undefined,
   now: DerivedRevision,
   wanted: (slice: Place) => boolean,
+  but?: string,
 ): Promise<Delivered[]> {
   const found: Delivered[][] = [];
-  for (const { dataset, was, is } of await movesBetween(ports, before, now, (_, name) => name !== WHOLE)) {
+  const moves = await movesBetween(ports, before, now, (dataset, name) => name !== WHOLE && dataset !== but);
+  for (const { dataset, was, is } of moves) {
     if ("reads" in is.body) {
       found.push(await deliveredBetween(ports, was?.body as DerivedRevision | undefined, is.body, wanted));
       continue;
@@ -181,12 +183,27 @@ async function ofDerived(ports: Ports, before: DerivedRevision, now: DerivedRevi
     const own = isVendorsHelper(dataset, "factors")
       ? ofSplits(ports, move as Move<DerivedRevision>)
       : causeOf(ports, dataset, was, is);
-    causes.push(await own);
+    causes.push(await withRivals(ports, now, dataset, await own));
   }
   const restated = new Set(causes.flatMap((own) => own.restated));
   if (restated.size === 0) return combined(causes);
   const delivered = await deliveredBetween(ports, before, now, ({ symbol }) => restated.has(symbol!));
   return combined([...causes, { ...NONE, delivered }]);
+}
+
+/** A decision on one vendor's bar does not bring forward what another vendor did to its own. */
+async function withRivals(ports: Ports, now: DerivedRevision, vendor: string, cause: Cause): Promise<Cause> {
+  if (cause.decided.length === 0) return cause;
+  const reads = (await readDoc(ports.store, now.reads)).filter(([own, name]) => own !== vendor && name !== WHOLE);
+  const rivals = [...new Set(reads.map(([own]) => own))];
+  const spots = new Set(cause.decided.map(spotKey));
+  const isDecided = ({ symbol, session }: Place): boolean =>
+    [symbol, null].some((symbol) => [session, null].some((day) => spots.has(spotKey({ symbol, session: day }))));
+  return {
+    ...cause,
+    decided: cause.decided.map((place) => ({ ...place, rival: rivals.length === 1 ? rivals[0] : undefined })),
+    delivered: [...cause.delivered, ...(await deliveredBetween(ports, undefined, now, isDecided, vendor))],
+  };
 }
 
 /**

@@ -1,5 +1,6 @@
 /** How the table `_versions` of past.ts goes from one revision of a partition to the next. */
 
+import { groupBy } from "../../../base/collections.ts";
 import type { Place } from "../../../dataset/problem.ts";
 import { dateLiteral, identifier, literal } from "../../../table/duckdb.ts";
 import type { ColumnSpec } from "../../../table/table.ts";
@@ -21,9 +22,8 @@ const FOLLOWS_SPLIT = "abs(v.close - g.close) <= abs(v.close - c.close)";
 export function changesQuery(table: Versioned, before: string, now: string, knownAt: number, cause: Cause): string {
   const { columns, isDated } = table;
   const keyIn = (rows: string, row: string): string => isAmong(table, rows, row);
-  const isDecided = cause.decided.length > 0 && isAt(table, cause.decided, "r");
   const changed = (a: string, b: string): string =>
-    `select *, ${cause.settings || !cause.vendor || isDecided} as _ours from (${a} except ${b}) r`;
+    `select *, ${cause.settings || !cause.vendor || isAt(table, cause.decided, "r")} as _ours from (${a} except ${b}) r`;
   // Rows that fill a gap in a symbol's prices are late, however long the gap. Those of a new symbol may be its history.
   const goesOn = isDated
     ? `c.symbol in (from _had) or exists (from (${before}) b where b.symbol = c.symbol and b.session < c.session)`
@@ -48,6 +48,7 @@ export function changesQuery(table: Versioned, before: string, now: string, know
   return `
     create or replace table _gone as ${changed(before, now)};
     create or replace table _came as ${changed(now, before)};
+    ${cause.decided.length > 0 && !cause.settings ? besideRivals(table, cause) : ""}
     ${cause.settings && hasPrices ? inOtherUnit : isRestated ? inOtherShares : ""}
     delete from _versions v where ${keyIn("(from _gone where _ours union all from _came where _ours)", "v")};
     insert into _versions by name
@@ -57,6 +58,29 @@ export function changesQuery(table: Versioned, before: string, now: string, know
     insert into _versions by name
     select c.* exclude (_ours), if(_ours, 0, ${since}) as _since, ${FOREVER} as _until, not (${keyIn("_versions", "c")} or ${goesOn}) as _first
     from _came c where if(_ours, not ${keyIn("_gone", "c")}, session in (select session from _marks));`;
+}
+
+/**
+ * Statements for decided golden bars. One that was always the other vendor's keeps its versions. Any other loses them, and
+ * cannot be had for the nights before another vendor last changed it.
+ */
+function besideRivals(table: Versioned, { decided, delivered }: Cause): string {
+  const rivals = new Set(hasVendor(table) ? decided.flatMap(({ rival }) => rival ?? []) : []);
+  const spared = [...rivals].map((rival) => {
+    const others = decided.filter((own) => own.rival !== rival);
+    const rows = ["_gone", "_came", "_versions"].map((own) => `select ${table.key.join(", ")}, vendor from ${own}`);
+    const ofOthers = `(from (${rows.join(" union all ")}) where vendor <> ${literal(rival)})`;
+    return `
+      create or replace table _spared as select c.* from ${withGone(table, "_came")}
+      where not ${isAmong(table, ofOthers, "c")} and not ${isAt(table, others, "c")};
+      ${["_gone", "_came"].map((own) => `update ${own} r set _ours = false where ${isAmong(table, "_spared", "r")};`).join(" ")}`;
+  });
+  const lost = [...groupBy(delivered, ({ knownAt }) => knownAt)].map(
+    ([knownAt, places]) => `
+      update _marks set lost = greatest(lost, ${knownAt}) where session in (
+        select session from (from _gone union all from _came) r where _ours and ${isAt(table, places, "r")});`,
+  );
+  return [...spared, ...lost].join("");
 }
 
 /**
@@ -120,6 +144,7 @@ function hasVendor({ columns }: Versioned): boolean {
 
 /** SQL for whether a row lies in one of some places. */
 function isAt({ isDated }: Versioned, places: Place[], row: string): string {
+  if (places.length === 0) return "false";
   const values = places.map(({ symbol, session }) => {
     const day = isDated && session !== null ? dateLiteral(session) : "null::date";
     return `(${symbol === null ? "null::varchar" : literal(symbol)}, ${day})`;
