@@ -24,7 +24,7 @@ import { judgedNights } from "./past/verdicts.ts";
 import { DAYS_WITNESSED } from "./past/witnesses.ts";
 import { resolveResearch } from "./resolve.ts";
 import { type ResearchConfig, researchSchema } from "./schema.ts";
-import type { ResearchSettings } from "./settings.ts";
+import { EVERYTHING, type ResearchSettings } from "./settings.ts";
 
 const SAMPLED_SYMBOLS = 20;
 
@@ -82,7 +82,10 @@ export const research: DerivedKind<ResearchConfig, ResearchSettings> = {
       ...settings.witnesses.map(({ dataset, type, days = DAYS_WITNESSED }) => ({
         dataset,
         span: {
-          from: type === "replay" ? frame.from : span.from - (type === "verdicts" ? 0 : days),
+          from:
+            type === "replay"
+              ? frame.from
+              : span.from - (type === "verdicts" ? 0 : days < EVERYTHING ? days : Infinity),
           to: span.to,
         },
       })),

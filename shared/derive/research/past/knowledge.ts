@@ -61,7 +61,8 @@ export class Knowledge {
     const input = remember(this.helpers, suffix, () => pastHelper(resolver, suffix, source, horizon));
     if ("source" in source.settings) return input;
     if (source.name !== bars.name) this.witness(input, "built");
-    if (days !== undefined) this.witnesses.set(`${input.name} for ${days}`, { input, type: "lost", days });
+    if (days !== undefined)
+      this.witnesses.set(`${input.name} for ${days}`, { input, type: "lost", days: Math.min(days, EVERYTHING) });
     return input;
   }
 
