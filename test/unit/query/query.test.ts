@@ -73,12 +73,12 @@ test("results longer than a chunk are whole in every format", async () => {
   for (const format of ["csv", "table"]) expect((await ask(format)).stdout.match(/\d+/g)).toHaveLength(5000);
 });
 
-test("a value that goes 10, 11, 10 reads back so at the three moments", async () => {
+test("a value that goes 5000, 5001, 5000 reads back so at the three moments", async () => {
   const [own, cli] = await loaded();
   for (const [hour, volume] of [
-    [11, 10],
-    [12, 11],
-    [13, 10],
+    [11, 5000],
+    [12, 5001],
+    [13, 5000],
   ]) {
     own.write("ACME.csv", csv(edited(BARS, 0, { volume }), LAYOUT.daily));
     own.setClock(`2025-07-01T${hour}:00Z`);
@@ -87,9 +87,9 @@ test("a value that goes 10, 11, 10 reads back so at the three moments", async ()
   const at = async (time) =>
     (await cli("query", "select min(volume) as v from daily", "--as-of", time, "--json")).json()[0].v;
   expect(await at("2025-07-01")).toBe(null);
-  expect(await at("2025-07-01T11:59:59.999Z")).toBe(10);
-  expect(await at("2025-07-01T08:00-04:00")).toBe(11);
-  expect(await at("2025-07-01 13:00")).toBe(10);
+  expect(await at("2025-07-01T11:59:59.999Z")).toBe(5000);
+  expect(await at("2025-07-01T08:00-04:00")).toBe(5001);
+  expect(await at("2025-07-01 13:00")).toBe(5000);
   expect((await cli("query", "select 1", "--as-of", "2025-02-30")).status).toBe(2);
 });
 
