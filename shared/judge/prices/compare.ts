@@ -29,7 +29,8 @@ import { twinSlices } from "./twins.ts";
 export async function comparePrices(dataset: PriceDataset, neighbours: Neighbours): Promise<Comparison> {
   const { rules } = dataset;
   const all = [...neighbours.provenances.values()];
-  const seen = all.map((provenance) => seenIn(dataset, provenance));
+  const seenBy = new Map([...neighbours.provenances].map(([name, own]) => [name, seenIn(dataset, own)]));
+  const seen = [...seenBy.values()];
   const timelines = new Timelines(dataset, seen);
   const sizes = sizesOf(seen);
   const symbolsOn = (day: Day): number => sizes.get(day)?.delivered.symbols ?? 0;
@@ -51,7 +52,7 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
   const shiftedWeek = shiftedWeeks(dataset, all);
   const changedVolume = changedVolumes(dataset, all, timelines);
   const restamped = restampedSlices(dataset, all);
-  const staleDays = tapes ? undefined : restampedDays(dataset, timelines, seen);
+  const staleDays = tapes ? undefined : restampedDays(dataset, timelines, seen, symbolsOn);
   function repeats(version: SliceVersion): Verdict[] {
     const ofFile = repeated(version.part);
     return ofFile.length > 0 ? ofFile : restamped(version);

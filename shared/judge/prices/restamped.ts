@@ -8,6 +8,7 @@ import { isRange, lastSession, sameSlice } from "../../dataset/provenance.ts";
 import { type Verdict, verdict } from "../../dataset/rules.ts";
 import type { Rows } from "../../table/rows.ts";
 import { DAYS_AFTER, DAYS_BEFORE } from "../neighbourhood.ts";
+import { WIDE_MARKET } from "./neighbours.ts";
 import { hasPassed, type Seen } from "./seen.ts";
 import type { PriceDataset } from "./settings.ts";
 import type { Timeline, Timelines } from "./timelines.ts";
@@ -21,6 +22,14 @@ const FEWEST_OTHERS = 4;
 /** Made-up files may have the same rows every day. A repeat tells only where most sessions differ. */
 function isUnusual(sessions: number, repeats: number): boolean {
   return sessions >= FEWEST_OTHERS && 2 * repeats < sessions;
+}
+
+/** A daily bar is held against so many before it. */
+const SESSIONS_BACK = 5;
+
+/** Among very many symbols, some daily bars of a small or round volume are alike by chance. */
+export function mayBeChance(volume: number, symbols: number): boolean {
+  return symbols > WIDE_MARKET && (volume < 5000 || volume % 1000 === 0);
 }
 
 function sumsAlike(a: SliceVersion, b: SliceVersion): boolean {
@@ -79,25 +88,34 @@ export function restampedSlices(
   };
 }
 
-/** Daily bars that repeat their symbol's last: all of it, or its close and volume on a day when most symbols' do. */
+/** Daily bars that repeat one of their symbol's last few, or the close and volume of its last on a day when most symbols' do. */
 export function restampedDays(
   { rules, kind }: PriceDataset,
   timelines: Timelines,
   seen: Seen[],
+  symbolsOn: (day: Day) => number,
 ): { verdictsOn(version: SliceVersion): Verdict[]; doubts(range: SliceRange): boolean } {
   const { session, level, volume } = timelines;
-  const isRepeat = (at: number): boolean =>
-    level[at] === level[at - 1] &&
-    Object.is(volume[at], volume[at - 1]) &&
-    volume[at] !== 0 &&
-    session[at]! - session[at - 1]! <= DAYS_AFTER;
-  /** Whether close and volume both move on most days around. In made-up bars they often do not. */
-  function usuallyMoves(line: Timeline, at: number): boolean {
+  /** The position of the nearest bar before with the same close and volume, or -1. */
+  function originalOf({ from }: Timeline, at: number): number {
+    const close = level[at];
+    for (let i = at - 1, first = Math.max(from, at - SESSIONS_BACK); i >= first; i--) {
+      if (level[i] === close && Object.is(volume[at], volume[i]))
+        return volume[at] !== 0 && session[at]! - session[i]! <= DAYS_AFTER ? i : -1;
+    }
+    return -1;
+  }
+  /** Whether close and volume both move on most days around. Made-up bars often stand still, or go round in a cycle. */
+  function usuallyMoves(line: Timeline, at: number, back: number): boolean {
     const first = timelines.firstNear(line, at, session[at]!);
     const end = timelines.positionOf(line, session[at]! + DAYS_AFTER + 1);
-    let still = 0;
-    for (let i = first + 1; i < end; i++) if (level[i] === level[i - 1] || volume[i] === volume[i - 1]) still++;
-    return isUnusual(end - first - 1, still - 1);
+    function stillOver(step: number): number {
+      let still = 0;
+      for (let i = first + step; i < end; i++)
+        if (i !== at && (level[i] === level[i - step] || volume[i] === volume[i - step])) still++;
+      return still;
+    }
+    return isUnusual(end - first - 1, stillOver(1)) && (back === 1 || 3 * stillOver(back) < end - first - back);
   }
   /** By symbol and session, the position of each repeat. */
   const repeats = new Map<string, Map<Day, number>>();
@@ -105,9 +123,11 @@ export function restampedDays(
   for (const symbol of timelines.symbols()) {
     const line = timelines.of(symbol);
     for (let at = line.from + 1; at < line.to; at++) {
-      if (!isRepeat(at) || !usuallyMoves(line, at)) continue;
+      const original = originalOf(line, at);
+      if (original < 0 || !usuallyMoves(line, at, at - original)) continue;
+      if (original < at - 1 && mayBeChance(volume[at]!, symbolsOn(session[at]!))) continue;
       remember(repeats, symbol, () => new Map()).set(session[at]!, at);
-      if (volume[at]! > 0) repeatsOn.set(session[at]!, (repeatsOn.get(session[at]!) ?? 0) + 1);
+      if (original === at - 1 && volume[at]! > 0) repeatsOn.set(session[at]!, (repeatsOn.get(session[at]!) ?? 0) + 1);
     }
   }
 
@@ -128,8 +148,9 @@ export function restampedDays(
     return kind.ranged!.shape(own.values as Rows, row);
   }
   function signOf(symbol: string, at: number): string | undefined {
-    const [day, before] = [session[at]!, session[at - 1]!];
-    const symbols = repeatsOn.get(day) ?? 0;
+    const original = originalOf(timelines.of(symbol), at);
+    const [day, before] = [session[at]!, session[original]!];
+    const symbols = original === at - 1 ? (repeatsOn.get(day) ?? 0) : 0;
     if (symbols >= MANY_SYMBOLS && 2 * symbols > traded.get(day)!)
       return `its close and volume repeat those of ${formatDay(before)}, as do ${grouped(symbols)} of ${grouped(traded.get(day)!)} symbols'`;
     const shape = shapeOn(symbol, day);
