@@ -24,6 +24,7 @@ import { silentHours } from "./silent-hours.ts";
 import { tapesIn } from "./tapes.ts";
 import { sizesOf, thinSession } from "./thin-session.ts";
 import { Timelines } from "./timelines.ts";
+import { twinDays } from "./twin-days.ts";
 import { twinSlices } from "./twins.ts";
 
 export async function comparePrices(dataset: PriceDataset, neighbours: Neighbours): Promise<Comparison> {
@@ -53,6 +54,7 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
   const changedVolume = changedVolumes(dataset, all, timelines);
   const restamped = restampedSlices(dataset, all);
   const staleDays = tapes ? undefined : restampedDays(dataset, timelines, seen, symbolsOn);
+  const twins = tapes || !dataset.kind.ranged ? undefined : twinDays(dataset, timelines, seenBy, symbolsOn);
   function repeats(version: SliceVersion): Verdict[] {
     const ofFile = repeated(version.part);
     return ofFile.length > 0 ? ofFile : restamped(version);
@@ -66,7 +68,7 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
       ...changedUnit(version, older, loaded),
     ],
     resent: (version, earlier) => [...changedVolume(version, earlier), ...doubledSlice(dataset, version, earlier)],
-    fresh: twinSlices(dataset, neighbours.provenances),
+    fresh: twins?.verdictsOn ?? twinSlices(dataset, neighbours.provenances),
     whole: (version) => [...verdictsOn(version), ...(staleDays?.verdictsOn(version) ?? [])],
     ...(complete && { awaited: complete.awaited }),
   };
@@ -76,6 +78,7 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
     doubts: (range) =>
       doubts(range) ||
       staleDays?.doubts(range) ||
+      twins?.doubts(range) ||
       (range.part.likeness !== undefined && repeated(range.part).length > 0) ||
       (range.part.respelt !== undefined && respelt(range).length > 0),
     session(day) {

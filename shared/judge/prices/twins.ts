@@ -8,16 +8,27 @@ import type { Provenance, SliceVersion } from "../../dataset/provenance.ts";
 import { OR_ACCEPT, type Verdict, verdict } from "../../dataset/rules.ts";
 import { DAYS_AFTER, DAYS_BEFORE } from "../neighbourhood.ts";
 import { witnessesIn } from "./restamped.ts";
-import type { PriceDataset } from "./settings.ts";
+import type { PriceDataset, PriceRules } from "./settings.ts";
 
 /** Made-up files may give thousands of symbols the same rows, and a few of them tell as much as all. */
-const MOST_TWINS = 4;
+export const MOST_TWINS = 4;
 
-const REMEDY = {
+export const REMEDY = {
   respelt:
     "If the vendor has respelt it, give the spelling under rename or symbols. If the other symbol was wrong, run barlake retract for that and barlake accept for this.",
   copied: `Ask the vendor whose rows these are, ${OR_ACCEPT}.`,
 };
+
+export function twinVerdict(
+  rules: PriceRules,
+  sign: keyof typeof REMEDY,
+  what: string,
+  { part }: Pick<SliceVersion, "part">,
+  twin: Pick<SliceVersion, "part" | "symbol">,
+): Verdict[] {
+  const where = sign === "respelt" && twin.part.name === part.name ? "an earlier delivery" : twin.part.name;
+  return verdict(rules, "repeated-file", `${what} of ${twin.symbol} in ${where}`, { remedy: REMEDY[sign] });
+}
 
 /** It is not asked of rows that are loaded, so that a copy never costs its original. */
 export function twinSlices(
@@ -68,10 +79,7 @@ export function twinSlices(
     for (const twin of withHash(version.session, version.hash).slice(0, MOST_TWINS)) {
       if (twin.symbol === version.symbol || isCorrected(twin)) continue;
       const sign = isRespelt(version, twin) ? "respelt" : usuallyDiffer(version, twin) && "copied";
-      if (!sign) continue;
-      const where = sign === "respelt" && twin.part.name === version.part.name ? "an earlier delivery" : twin.part.name;
-      const message = `its ${grouped(version.rows)} rows are also those of ${twin.symbol} in ${where}`;
-      return verdict(rules, "repeated-file", message, { remedy: REMEDY[sign] });
+      if (sign) return twinVerdict(rules, sign, `its ${grouped(version.rows)} rows are also those`, version, twin);
     }
     return [];
   };

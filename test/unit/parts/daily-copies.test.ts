@@ -25,6 +25,42 @@ function vendor(keys = { interval: "1d" }, layout = LAYOUT.dailyMany) {
 }
 const repeated = (days, ...symbols) => days.flatMap((day) => symbols.map((symbol) => `repeated-file ${day} ${symbol}`));
 
+describe("a bar under two symbols", () => {
+  test.each(["all", "all_v2"])("a resend as %s that respells is refused, and stays out", async (name) => {
+    const { lake, send } = vendor();
+    await send([A, B]);
+    const before = await lake.loaded();
+    expect(await send([as("A.US", A), as("B.US", B)], name)).toEqual(repeated(DAYS, "A.US", "B.US"));
+    expect(await send([A, B], name)).toEqual([]);
+    expect(await lake.loaded()).toEqual(before);
+  });
+
+  test("symbols that usually differ are both refused, until the file is mended", async () => {
+    const { lake, send } = vendor();
+    await send([A.slice(0, -1), B.slice(0, -1)]);
+    expect(await send([A, withLast(B, A.at(-1))])).toEqual(repeated([LAST], "A", "B"));
+    expect(await send([A, B])).toEqual([]);
+    expect(await lake.loaded()).toHaveLength(2 * DAYS.length);
+  });
+
+  test("a copy that comes later costs no loaded row, and can be accepted", async () => {
+    const { lake, send } = vendor();
+    await send([A], "A");
+    expect(await send([withLast(B, A.at(-1))], "B")).toEqual(repeated([LAST], "B"));
+    await lake.accept(LAST, { symbol: "B" });
+    expect(await send([C], "C")).toEqual([]);
+    expect(await lake.loaded()).toHaveLength(3 * DAYS.length);
+  });
+
+  test("flat bars pass, as do symbols that never differ, and a few lots in a wide market", async () => {
+    const flat = { open: 100, high: 100, low: 100, close: 100, volume: 9000 };
+    expect(await vendor().send([withLast(A, flat), withLast(B, flat)])).toEqual([]);
+    expect(await vendor().send([A, as("B", A)])).toEqual([]);
+    const market = Array.from({ length: 101 }, (_, i) => daily(`S${i}`, DAYS, { volume: 2000 }));
+    expect(await vendor().send(market.with(0, withLast(market[0], market[1].at(-1))))).toEqual([]);
+  });
+});
+
 describe("a bar of some sessions back", () => {
   test.each([2, 5])("is refused at %i", async (back) => {
     expect(await vendor().send([withLast(A, A.at(-1 - back))])).toEqual(repeated([LAST], "A"));
