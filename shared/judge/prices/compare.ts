@@ -21,6 +21,7 @@ import { seenIn } from "./seen.ts";
 import type { PriceDataset } from "./settings.ts";
 import { shiftedWeeks } from "./shifted-week.ts";
 import { silentHours } from "./silent-hours.ts";
+import { swappedSlices } from "./swapped.ts";
 import { tapesIn } from "./tapes.ts";
 import { sizesOf, thinSession } from "./thin-session.ts";
 import { Timelines } from "./timelines.ts";
@@ -55,6 +56,7 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
   const restamped = restampedSlices(dataset, all);
   const staleDays = tapes ? undefined : restampedDays(dataset, timelines, seen, symbolsOn);
   const twins = tapes || !dataset.kind.ranged ? undefined : twinDays(dataset, timelines, seenBy, symbolsOn);
+  const swapped = swappedSlices(dataset, neighbours.provenances);
   function repeats(version: SliceVersion): Verdict[] {
     const ofFile = repeated(version.part);
     return ofFile.length > 0 ? ofFile : restamped(version);
@@ -63,6 +65,7 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
     part: (version, older, loaded) => [
       ...repeats(version),
       ...respelt(version),
+      ...swapped(version, loaded),
       ...shiftedWeek(version),
       ...shrunkSlice(rules, version, older),
       ...changedUnit(version, older, loaded),

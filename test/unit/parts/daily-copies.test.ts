@@ -70,3 +70,35 @@ describe("a bar of some sessions back", () => {
     expect(await vendor().send([DAYS.map((session, i) => ({ ...A[i % length], session }))])).toEqual([]);
   });
 });
+
+describe("a resend that swaps symbols", () => {
+  test("is refused until it is accepted", async () => {
+    const { lake, send } = vendor();
+    await send([A, B, C]);
+    const before = await lake.loaded();
+    expect(await send([withLast(A, B.at(-1)), withLast(B, A.at(-1)), C])).toEqual(repeated([LAST], "A", "B"));
+    expect(await lake.loaded()).toEqual(before);
+    await lake.accept(LAST);
+    expect((await lake.load()).problems).toEqual([]);
+    expect((await lake.loaded()).findLast(({ symbol }) => symbol === "A").close).toBe(B.at(-1).close);
+  });
+
+  test("is refused where three go round", async () => {
+    const { send } = vendor();
+    await send([A, B, C]);
+    expect(await send([as("A", B), as("B", C), as("C", A)])).toEqual(repeated(DAYS, "A", "B", "C"));
+  });
+
+  test("is refused of intraday rows too", async () => {
+    const { send } = vendor({ interval: "5m", label: "start", start: LAST }, LAYOUT.intradayMany);
+    const [a, b] = [intraday("A", LAST), intraday("B", LAST)];
+    await send([a, b]);
+    expect(await send([as("A", b), as("B", a)])).toEqual(repeated([LAST], "A", "B"));
+    expect(await send([a, b])).toEqual([]);
+  });
+
+  test("is not one that corrects two symbols alike", async () => {
+    const { send } = vendor();
+    for (const bars of [A, B, A]) expect(await send([as("A", bars), as("B", bars)])).toEqual([]);
+  });
+});
