@@ -23,7 +23,7 @@ import { shiftedWeeks } from "./shifted-week.ts";
 import { silentHours } from "./silent-hours.ts";
 import { swappedSlices } from "./swapped.ts";
 import { tapesIn } from "./tapes.ts";
-import { sizesOf, thinSession } from "./thin-session.ts";
+import { sessionWithoutVolume, sizesOf, thinSession } from "./thin-session.ts";
 import { Timelines } from "./timelines.ts";
 import { twinDays } from "./twin-days.ts";
 import { twinSlices } from "./twins.ts";
@@ -88,7 +88,7 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
       const awaited = complete?.session(day) ?? [];
       // Each says in less detail what the next would. To allow thin sessions excuses lost hours only at a history's end.
       if (awaited.length > 0) return awaited;
-      const thin = thinSession(dataset, sizes, day);
+      const thin = [...thinSession(dataset, sizes, day), ...sessionWithoutVolume(dataset, timelines, day)].slice(0, 1);
       if (thin.some(({ severity }) => severity === "error" || day === dataset.end)) return thin;
       for (const find of [parts?.lacking, silent?.ofAll]) {
         const verdicts = find?.(day) ?? [];

@@ -102,3 +102,20 @@ describe("a resend that swaps symbols", () => {
     for (const bars of [A, B, A]) expect(await send([as("A", bars), as("B", bars)])).toEqual([]);
   });
 });
+
+describe("a session with no volume", () => {
+  const none = (bars) => withLast(bars, { volume: 0 });
+
+  test("is an error until it is mended", async () => {
+    const { send } = vendor();
+    expect(await send([none(A), none(B)])).toEqual([`thin-session ${LAST} null`]);
+    expect(await send([A, B])).toEqual([]);
+  });
+
+  test("passes if one symbol has some, or no price has moved, or none ever had any", async () => {
+    const still = (bars) => none(withLast(bars, bars.at(-2)));
+    const never = (bars) => bars.map((bar) => ({ ...bar, volume: 0 }));
+    for (const bars of [[none(A), none(B), C], [A, B].map(still), [A, B].map(never)])
+      expect(await vendor().send(bars)).toEqual([]);
+  });
+});
