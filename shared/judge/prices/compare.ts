@@ -7,7 +7,7 @@ import type { SliceVersion } from "../../dataset/provenance.ts";
 import type { Verdict } from "../../dataset/rules.ts";
 import type { Texts } from "../../table/rows.ts";
 import { columnsOf } from "../../table/table.ts";
-import { completeness } from "./complete.ts";
+import { completeness, unsentHours } from "./complete.ts";
 import { endingsIn } from "./endings.ts";
 import { lackingParts } from "./lacking-part.ts";
 import { lackingSymbols } from "./lacking-symbol.ts";
@@ -61,6 +61,13 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
     const ofFile = repeated(version.part);
     return ofFile.length > 0 ? ofFile : restamped(version);
   }
+  /** In a session that lacks a day's file, a quiet symbol's absence is no news. */
+  function absentOn(day: Day): Verdict[] {
+    const verdicts = lackingSymbol(day);
+    const tape = verdicts.length > 0 && tapes?.tapeOn(day);
+    const isPartial = tape && unsentHours(dataset, tape, [...tape.bySymbol.keys()]).length > 0;
+    return isPartial ? verdicts.filter(({ rule }) => rule !== "silent-symbol") : verdicts;
+  }
   const sliceRules: SliceRules = {
     part: (version, older, loaded) => [
       ...repeats(version),
@@ -94,7 +101,7 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
         const verdicts = find?.(day) ?? [];
         if (verdicts.length > 0) return [...thin, ...verdicts];
       }
-      return [...(thin.length > 0 ? thin : lackingSymbol(day)), ...(silent?.ofSymbols(day) ?? [])];
+      return [...(thin.length > 0 ? thin : absentOn(day)), ...(silent?.ofSymbols(day) ?? [])];
     },
     extract: (day) => parts?.extract(day),
   };

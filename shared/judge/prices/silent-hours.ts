@@ -103,10 +103,8 @@ export function silentHours(
       const isBusyIn = (own: Tape): boolean => sum(own.bySymbol.get(symbol)!, ({ rows }) => rows) >= many;
       if (alike.length > 0 ? 2 * alike.filter(isBusyIn).length < alike.length : cover.rows < MANY_ROWS) continue;
       const others = alike.map((own) => coverOf(own.session, own.bySymbol.get(symbol)!));
-      const asked = askedAbout(tape, [symbol]);
-      const subject = subjectOf(cover, endings.endIn(symbol, day, true), [...closed, ...asked]);
-      // With no other session, there are only the other symbols to go by, and a part of one is too little.
-      if (others.length === 0 && asked.length > 0) continue;
+      const subject = subjectOf(cover, endings.endIn(symbol, day, true), [...closed, ...askedAbout(tape, [symbol])]);
+      // With no other session, there are only the other symbols to go by.
       const silences =
         others.length === 0
           ? holes(subject, [{ ...tape.cover, wait: 0 }])
