@@ -78,7 +78,7 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
       ...changedUnit(version, older, loaded),
     ],
     resent: (version, earlier) => [...changedVolume(version, earlier), ...doubledSlice(dataset, version, earlier)],
-    fresh: twins?.verdictsOn ?? twinSlices(dataset, neighbours.provenances),
+    fresh: twins?.verdictsOn ?? twinSlices(dataset, neighbours.provenances, timelines),
     whole: (version) => [...verdictsOn(version), ...(staleDays?.verdictsOn(version) ?? [])],
     ...(complete && { awaited: complete.awaited }),
   };

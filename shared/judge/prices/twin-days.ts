@@ -11,7 +11,7 @@ import { mayBeChance } from "./restamped.ts";
 import type { Seen } from "./seen.ts";
 import type { PriceDataset } from "./settings.ts";
 import type { Timelines } from "./timelines.ts";
-import { MOST_TWINS, twinVerdict } from "./twins.ts";
+import { followsContracts, MOST_TWINS, twinVerdict } from "./twins.ts";
 
 type Bar = Pick<SliceVersion, "symbol" | "session" | "part" | "level" | "volume" | "shape">;
 
@@ -119,7 +119,9 @@ export function twinDays(
       return second !== undefined && withPrint.get(printOf(second))!.some(({ part }) => part === twin.part);
     }
     const isCopied = (own: Bar, twin: Bar): boolean =>
-      !mayBeChance(own.volume, symbolsOn(own.session)) && usuallyDiffer(timelines, own, twin);
+      !mayBeChance(own.volume, symbolsOn(own.session)) &&
+      usuallyDiffer(timelines, own, twin) &&
+      !followsContracts(timelines, own, twin);
 
     for (const [print, bars] of withPrint) {
       for (const own of bars) {

@@ -9,6 +9,7 @@ import { OR_ACCEPT, type Verdict, verdict } from "../../dataset/rules.ts";
 import { DAYS_AFTER, DAYS_BEFORE } from "../neighbourhood.ts";
 import { witnessesIn } from "./restamped.ts";
 import type { PriceDataset, PriceRules } from "./settings.ts";
+import type { Timelines } from "./timelines.ts";
 
 /** Made-up files may give thousands of symbols the same rows, and a few of them tell as much as all. */
 export const MOST_TWINS = 4;
@@ -30,10 +31,39 @@ export function twinVerdict(
   return verdict(rules, "repeated-file", `${what} of ${twin.symbol} in ${where}`, { remedy: REMEDY[sign] });
 }
 
+/** Whether one of two symbols has a third's rows wherever the two part, as a vendor's continuous series has at a roll. */
+export function followsContracts(
+  timelines: Timelines,
+  { symbol, session: day }: Pick<SliceVersion, "symbol" | "session">,
+  twin: Pick<SliceVersion, "symbol">,
+): boolean {
+  const { session, level, volume } = timelines;
+  function positionOn(other: string, on: Day): number {
+    const line = timelines.of(other);
+    const at = timelines.positionOf(line, on);
+    return at < line.to && session[at] === on ? at : -1;
+  }
+  const areAlike = (a: number, b: number): boolean => level[a] === level[b] && Object.is(volume[a], volume[b]);
+  const line = timelines.of(symbol);
+  const own = timelines.positionOf(line, day);
+  return [-1, 1].some((step) => {
+    for (let at = own + step; at >= line.from && at < line.to; at += step) {
+      const other = positionOn(twin.symbol, session[at]!);
+      if (other >= 0 && areAlike(at, other)) continue;
+      return [...timelines.symbols()].some((name) => {
+        const third = positionOn(name, session[at]!);
+        return third >= 0 && [at, other].some((one) => one >= 0 && one !== third && areAlike(one, third));
+      });
+    }
+    return false;
+  });
+}
+
 /** It is not asked of rows that are loaded, so that a copy never costs its original. */
 export function twinSlices(
   { rules, settings, partitions }: PriceDataset,
   provenances: Map<string, Provenance>,
+  timelines: Timelines,
 ): (version: SliceVersion) => Verdict[] {
   const versionsOn = (day: Day): SliceVersion[] => provenances.get(partitions.of(day))?.versions ?? [];
   /** A session's index is made only when it is asked for: most need only that by hash. */
@@ -78,7 +108,8 @@ export function twinSlices(
     if (!version.times || !version.shape) return [];
     for (const twin of withHash(version.session, version.hash).slice(0, MOST_TWINS)) {
       if (twin.symbol === version.symbol || isCorrected(twin)) continue;
-      const sign = isRespelt(version, twin) ? "respelt" : usuallyDiffer(version, twin) && "copied";
+      const isCopied = (): boolean => usuallyDiffer(version, twin) && !followsContracts(timelines, version, twin);
+      const sign = isRespelt(version, twin) ? "respelt" : isCopied() && "copied";
       if (sign) return twinVerdict(rules, sign, `its ${grouped(version.rows)} rows are also those`, version, twin);
     }
     return [];

@@ -52,6 +52,19 @@ describe("a bar under two symbols", () => {
     expect(await lake.loaded()).toHaveLength(3 * DAYS.length);
   });
 
+  test.each([
+    ["daily", A, B, undefined, undefined],
+    [
+      "intraday",
+      ...["A", "B"].map((symbol) => DAYS.flatMap((day) => intraday(symbol, day))),
+      { interval: "5m", label: "start" },
+      LAYOUT.intradayMany,
+    ],
+  ])("a vendor's continuous series passes beside its %s contracts", async (_, old, next, keys, layout) => {
+    const series = [...old.filter(({ session }) => session < LAST), ...next.filter(({ session }) => session === LAST)];
+    expect(await vendor(keys, layout).send([old, next, as("FRONT", series)])).toEqual([]);
+  });
+
   test("flat bars pass, as do symbols that never differ, and a few lots in a wide market", async () => {
     const flat = { open: 100, high: 100, low: 100, close: 100, volume: 9000 };
     expect(await vendor().send([withLast(A, flat), withLast(B, flat)])).toEqual([]);
