@@ -128,7 +128,7 @@ describe("golden bars", { timeout: 60_000 }, () => {
   const rebased = flat(slots).map((bar) => scaled(bar, 1 / 2));
   const risen = (bars, factor) => bars.map((bar) => (bar.session < EX_DATE ? bar : scaled(bar, factor)));
 
-  function voted(actions, features = {}) {
+  function voted(actions, features = {}, hasThird = false) {
     const source = { type: "files", path: "other.csv" };
     const other = {
       kind: "bars",
@@ -138,11 +138,15 @@ describe("golden bars", { timeout: 60_000 }, () => {
       prices: "split-adjusted",
       source,
     };
+    const vendors = {
+      other,
+      ...(hasThird && { third: { ...other, prices: "raw", source: { ...source, path: "third.csv" } } }),
+    };
     const lake = market({
       bars: raw,
       actions,
       keys: { end: undefined },
-      others: { other, gold: { kind: "golden", from: ["bars", "other"], actions: "actions" } },
+      others: { ...vendors, gold: { kind: "golden", from: ["bars", ...Object.keys(vendors)], actions: "actions" } },
       panel: {
         from: "gold",
         features: {
@@ -215,6 +219,16 @@ describe("golden bars", { timeout: 60_000 }, () => {
       const other = rebased.with(1, scaled(rebased[1], 49 / 48));
       expect((await opens({ ...right, other }, right, 1))[1]).toBe(48);
     });
+  });
+
+  test("doubt the nights whose bar a late split takes from another vendor, which has corrected it since", async () => {
+    const lake = voted(["Z,2025-01-02,dividend,1"], {}, true);
+    const right = { bars: traded.with(5, scaled(traded[5], 0.99)), other: rebased, third: traded };
+    await runNight(lake, 0, { ...right, other: rebased.with(5, scaled(rebased[5], 48.03125 / 48)) }, []);
+    await runNight(lake, 1, right, []);
+    lake.set("actions", ["Z,2025-01-02,dividend,1", SPLIT]);
+    expect((await runNight(lake, 2, right, ["most"], 2))[2]).toEqual([48]);
+    expect((await lake.rows("gold"))[5]).toMatchObject({ vendor: "other", close: 96 });
   });
 
   describe("after one vendor's bar is retracted", () => {

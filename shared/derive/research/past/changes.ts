@@ -39,7 +39,10 @@ export function changesQuery(table: Versioned, before: string, now: string, know
   );
   // So does a split, but not to the versions from before the vendor applied it. What leaves the open alone is no split.
   const isDelivered = cause.delivered.length > 0 && isAt(table, cause.delivered, "c");
+  // A split may turn the vote to a bar whose earlier versions were never golden.
+  const turned = `select c.session from ${withGone(table, "_came")} where ${isRestated} and c.vendor <> g.vendor`;
   const inOtherShares = `
+    ${hasVendor(table) ? `update _marks set lost = ${knownAt} where session in (${turned});` : ""}
     ${rescaled(table, `${isRestated} and c.open <> g.open and not ${isDelivered}`, FOLLOWS_SPLIT)}
     ${isDelivered ? splitAndCorrected(table, `${isRestated} and ${isDelivered} and not c._ours`, knownAt) : ""}`;
   // A bar that was held back for a split goes on from where it left off.
