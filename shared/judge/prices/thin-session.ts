@@ -80,8 +80,8 @@ export function thinSession(dataset: PriceDataset, sizes: Map<Day, Size>, day: D
   return lacksRows ? thin(count(delivered.rows, "row"), usualRows) : [];
 }
 
-/** Vendors now and then lack one symbol's volume, which is a matter for `low-volume`. */
-const FEWEST_WITHOUT = 2;
+/** Vendors now and then lack the volume of a symbol or two, which is a matter for `low-volume`. */
+const FEWEST_WITHOUT = 3;
 
 /** A session in which nothing has any volume, though the prices of symbols that always trade have moved. */
 export function sessionWithoutVolume({ rules }: PriceDataset, timelines: Timelines, day: Day): Verdict[] {

@@ -121,14 +121,19 @@ describe("a session with no volume", () => {
 
   test("is an error until it is mended", async () => {
     const { send } = vendor();
-    expect(await send([none(A), none(B)])).toEqual([`thin-session ${LAST} null`]);
-    expect(await send([A, B])).toEqual([]);
+    expect(await send([none(A), none(B), none(C)])).toEqual([`thin-session ${LAST} null`]);
+    expect(await send([A, B, C])).toEqual([]);
   });
 
-  test("passes if one symbol has some, or no price has moved, or none ever had any", async () => {
+  test("passes if one symbol has some, no price has moved, none ever had any, or there are only two", async () => {
     const still = (bars) => none(withLast(bars, bars.at(-2)));
     const never = (bars) => bars.map((bar) => ({ ...bar, volume: 0 }));
-    for (const bars of [[none(A), none(B), C], [A, B].map(still), [A, B].map(never)])
+    for (const bars of [
+      [...[A, B, C].map(none), daily("D", DAYS)],
+      [A, B, C].map(still),
+      [A, B, C].map(never),
+      [A, B].map(none),
+    ])
       expect(await vendor().send(bars)).toEqual([]);
   });
 });
