@@ -2,7 +2,7 @@
 
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { dayNumber, literal, readObjects } from "../../table/duckdb.ts";
-import { isOutlier, usualOf, WITNESSES } from "./outlier.ts";
+import { belyingOf, WITNESSES } from "./outlier.ts";
 import type { Traded } from "./traded.ts";
 
 /** The old contract and the new one, in the session before a roll. */
@@ -19,11 +19,11 @@ const NEAR = 5 * 60_000;
 /** In days. An older gap says nothing of today's. */
 const LOOK_BACK = 21;
 
-type Found = Record<"i" | "old" | "next" | "scatter", number> & { usual: number | null };
+type Found = Record<"i" | "old" | "next", number> & { belying: number | null };
 
 /**
  * For each eve, the closes of the last bar that both have, or else their last closes if those are near in time. They are
- * held against the shared bars before them or, where the session has too few, against the sessions before.
+ * held against the shared bars before them, and against the sessions before.
  */
 export async function pricesOf(
   connection: DuckDBConnection,
@@ -39,26 +39,19 @@ export async function pricesOf(
     with own as (select *, ${dayNumber("session")} as day from ${sessions} where root = ${literal(root)}),
     closes as (
       select i, eve, a.day, coalesce(pair.close, a.close) as old, coalesce(pair.later_close, b.close) as next,
-        pair.usual_gap, pair.scatter
+        pair.belying
       from (values ${keys.join(", ")}) as eves(i, eve, held, wanted)
       join own a on a.later is null and a.contract_month = held and a.day between eve - ${LOOK_BACK} and eve
       join own b on b.later is null and b.contract_month = wanted and b.day = a.day
       left join own pair on pair.later = wanted and pair.contract_month = held and pair.day = a.day
       where pair.later is not null or abs(epoch_ms(a.last_bar) - epoch_ms(b.last_bar)) <= ${NEAR}
     ),
-    earlier as (
-      select i, ${usualOf("gaps")}
-      from (select i, arg_max(next - old, day, ${WITNESSES.most}) as gaps from closes where day < eve group by i)
-    )
-    select i, old, next, coalesce(closes.usual_gap, earlier.usual_gap) as usual,
-      coalesce(closes.scatter, earlier.scatter) as scatter
+    earlier as (select i, arg_max(next - old, day, ${WITNESSES.latest}) as gaps from closes where day < eve group by i)
+    select i, old, next, coalesce(belying, ${belyingOf("old", "next", "gaps")}) as belying
     from closes left join earlier using (i) where day = eve`,
   );
   const prices = eves.map((): Price | undefined => undefined);
-  for (const { i, old, next, usual, scatter } of found)
-    prices[i] = {
-      closes: [old, next],
-      ...(usual !== null && isOutlier(old, next, usual, scatter) && { belying: usual }),
-    };
+  for (const { i, old, next, belying } of found)
+    prices[i] = { closes: [old, next], ...(belying !== null && { belying }) };
   return prices;
 }

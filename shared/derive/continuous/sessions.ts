@@ -5,7 +5,7 @@ import { columnsOf } from "../../table/table.ts";
 import { type Builder, type DerivedSettings, type Input, tablesByName } from "../kind.ts";
 import { contractBars, isContractOf } from "./contracts.ts";
 import type { Patterns } from "./names.ts";
-import { usualOf, WITNESSES } from "./outlier.ts";
+import { belyingOf, WITNESSES } from "./outlier.ts";
 import { notePresence, type Presence, reviewPresence } from "./presence.ts";
 import type { Life } from "./settings.ts";
 
@@ -19,7 +19,8 @@ export interface SessionsSettings extends DerivedSettings, Life {
 
 /**
  * `activity` is the session's own volume or last open interest. Where two contracts share intraday bars, the earlier
- * has one more row, with the `later` one's month, both closes of the last such bar, and what was usual in those before.
+ * has one more row, with the `later` one's month, both closes of the last such bar, and the gap that was usual in the
+ * latest bars before it or in all, if it is `belying` theirs.
  */
 const COLUMNS = columnsOf({
   root: "text",
@@ -31,8 +32,7 @@ const COLUMNS = columnsOf({
   last_bar: "timestamp",
   later: "double",
   later_close: "double",
-  usual_gap: "double",
-  scatter: "double",
+  belying: "double",
 });
 
 export function contractSessionsOf(
@@ -63,6 +63,7 @@ export const contractSessions: Builder<SessionsSettings> = {
       create temp table _bars as
       select _root as root, session, symbol as contract, _month as contract_month, ts, close, ${value} as value
       from (${await contractBars(computation)})`);
+    const belying = [`gaps[:${WITNESSES.latest}]`, "gaps"].map((gaps) => belyingOf("close", "later_close", gaps));
     const query = `
       with intraday as (
         from _bars semi join (select root, session from _bars group by all having min(ts) < max(ts)) using (root, session)
@@ -70,7 +71,7 @@ export const contractSessions: Builder<SessionsSettings> = {
       pairs as (
         select root, session, a.contract, a.contract_month, arg_max(a.close, ts) as close,
           b.contract_month as later, arg_max(b.close, ts) as later_close,
-          arg_max(b.close - a.close, ts, ${WITNESSES.most + 1})[2:] as gaps
+          list(b.close - a.close order by ts desc)[2:] as gaps
         from intraday a join intraday b using (root, session, ts)
         where a.contract_month < b.contract_month
         group by root, session, a.contract, a.contract_month, b.contract, b.contract_month
@@ -79,7 +80,7 @@ export const contractSessions: Builder<SessionsSettings> = {
         max(ts) as last_bar
       from _bars group by all
       union all by name
-      select * exclude (gaps), ${usualOf("gaps")} from pairs`;
+      select * exclude (gaps), coalesce(${belying.join(", ")}) as belying from pairs`;
 
     return { query, notes: await notePresence(computation) };
   },

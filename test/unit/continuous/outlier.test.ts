@@ -24,7 +24,13 @@ const days = (last) => [
   ...contract("NQM5", [1010, 1030.5, 999.5, 1010, 1040, 1000 + last, 1012], 50),
 ];
 
+/** The same in minutes: the last session has a gap of `last` throughout. */
+const sessions = (last) =>
+  days(last).flatMap((bar) => [0, 1, 2, 3, 4].map((i) => ({ ...bar, ts: iso(hoursOf(bar.session).open + i * 6e4) })));
+
 test.each([
+  ["its last thirty minutes", minutes([...Array(10).fill(STEADY).flat(), ...Array(30).fill(40)]), INTRADAY, 40],
+  ["one session's minutes", sessions(40), INTRADAY, 40],
   ["the new contract's last minute", minutes([...STEADY, 40]), INTRADAY, 40],
   ["its last two", minutes([...STEADY, 40, 40]), INTRADAY, 40],
   ["the old one's", minutes([...STEADY, 10], [...STEADY.map(() => 1000), 1030]), INTRADAY, -20],
@@ -52,7 +58,7 @@ test("a leap that was real is stated too, and a corrected bar needs nothing", as
 
 test.each([
   ["builds up over the bars", [10, 12, 11, 16, 22, 19, 30, 45, 41, 70, 120]],
-  ["leapt a while before the close", [...STEADY, 40, 40.25, 40, 40, 39.75, 40, 40]],
+  ["was wrong at the open", [40, 40, 40, ...STEADY]],
   ["is back from one wrong bar", [...STEADY, 40, 10]],
   ["moves by little of the price", [10, 10, 10, 10, 14]],
 ])("a spread that %s does not ask", async (_, gaps) => {
