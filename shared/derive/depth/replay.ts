@@ -7,6 +7,7 @@ import { LONGEST_PAUSE } from "../../kinds/book/snapshots.ts";
 import { Book } from "./book.ts";
 import type { Events } from "./events.ts";
 import { placeOf } from "./grid.ts";
+import { idOf, Placings } from "./placings.ts";
 import type { DepthSettings, Sequel } from "./settings.ts";
 import { likeliestOf, type Silence } from "./silence.ts";
 
@@ -99,6 +100,7 @@ export class Replay {
   /** The place in the grid of the next time to show. */
   private next: number;
   private book = new Book();
+  private placings = new Placings();
   private basis: Basis;
   private trial: Trial | undefined;
   private outage: Outage | undefined;
@@ -263,17 +265,19 @@ export class Replay {
   private apply({ time, action, side, price, size, ids }: Events, start: number, end: number, isOwn: boolean): void {
     for (let i = start; i < end; i++) {
       const code = action[i]!;
+      const low = ids[2 * i]!;
+      const high = ids[2 * i + 1]!;
       if (code <= ACTION.clear) this.changed = time[i]!;
       if (code === ACTION.clear) this.clear(isOwn);
       else if (this.outage) continue;
       else if (code === ACTION.add) {
-        if (!this.book.add(ids[2 * i]!, ids[2 * i + 1]!, side[i]!, price[i]!, size[i]!))
-          this.doubt("repeated-order", time[i]!);
+        if (this.book.add(low, high, side[i]!, price[i]!, size[i]!)) this.placings.note(idOf(low, high), time[i]!);
+        else this.doubt("repeated-order", time[i]!, idOf(low, high));
       } else if (code === ACTION.cancel || code === ACTION.execute) {
-        if (!this.book.cancel(ids[2 * i]!, ids[2 * i + 1]!, size[i]!)) this.doubt("unknown-order", time[i]!);
+        if (!this.book.cancel(low, high, size[i]!)) this.doubt("unknown-order", time[i]!, idOf(low, high));
       } else if (code === ACTION.modify) {
-        if (!this.book.modify(ids[2 * i]!, ids[2 * i + 1]!, side[i]!, price[i]!, size[i]!))
-          this.doubt("unknown-order", time[i]!);
+        if (!this.book.modify(low, high, side[i]!, price[i]!, size[i]!))
+          this.doubt("unknown-order", time[i]!, idOf(low, high));
       } else if (code === ACTION.set) {
         // Updates of levels never show what they leave out, so only a snapshot can vouch for them.
         if (this.isAssumed(this.basis)) this.doubt("no-snapshot", time[i]!);
@@ -306,6 +310,7 @@ export class Replay {
 
   private clear(isOwn: boolean): void {
     this.book = new Book();
+    this.placings = new Placings();
     this.basis = isOwn ? "own" : "earlier";
     this.outage = undefined;
     this.suspects = [];
@@ -321,11 +326,14 @@ export class Replay {
   }
 
   /** An event does not fit the book. Without a snapshot in this session, the book may have been wrong from the start. */
-  private doubt(cause: Cause, time: number): void {
+  private doubt(cause: Cause, time: number, order?: number): void {
     if (this.isPartial) return;
     const silences = likeliestOf(this.suspects);
-    // With no silence to lay it to, it counts from the last event, as a gap does.
-    const since = silences[0]?.start ?? (this.chain.isLinked ? time : this.reached);
+    // The loss may lie anywhere since the order was placed or, if that is not known, in any silence.
+    const earliest =
+      (order === undefined ? undefined : this.placings.before(order)) ?? this.suspects[0]?.start ?? Infinity;
+    // With neither, it counts from the last event, as a gap does.
+    const since = Math.min(earliest, silences[0]?.start ?? (this.chain.isLinked ? time : this.reached));
     this.signs.push({ time, silences, ...(this.basis === "earlier" && { since: Math.min(since, this.carried) }) });
     if (this.basis === "own") {
       this.withhold(this.stop(cause, time), this.takeBack(since));

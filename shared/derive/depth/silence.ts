@@ -142,7 +142,7 @@ export function silencesOfFeed(
   return all.filter((one, i) => lack === "part" || !(touches(all[i - 1], one) || touches(one, all[i + 1])));
 }
 
-/** Those that a loss is laid to: the longest, and any that are much like it. */
+/** Those that one book's loss casts doubt on for the others: the longest, and any that are much like it. */
 export function likeliestOf(silences: Silence[]): Silence[] {
   const longest = silences.reduce((most, { length }) => Math.max(most, length), 0);
   return silences.filter(({ length }) => 2 * length >= longest);

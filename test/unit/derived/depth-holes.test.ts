@@ -129,6 +129,18 @@ describe("an unusual silence of two minutes", () => {
   });
 });
 
+describe("an order whose add alone was lost", () => {
+  test("takes the levels from when its id shows that it came", async () => {
+    const rows = [...adds(BUSY.filter((second) => second !== 3030)), [12_000, "A", "cancel", 1, 3031]];
+    expect((await shown(rows))[0]).toBe("A 0-50");
+  });
+
+  test("or, where ids are in no order, from the first unusual silence, however short", async () => {
+    const rows = adds(outside(BUSY, [3000, 3060], [6000, 6240])).map((row) => row.with(4, (row[4] * 7919) % 23_417));
+    expect((await shown([...rows, [12_000, "A", "cancel", 1, 99_999]]))[0]).toBe("A 0-50");
+  });
+});
+
 /** The minutes of two sessions. The second's rows, whose seconds count from its own open, come a night later. */
 async function twoNights(rows, later) {
   const keys = { end: "2025-06-17", rules: { "incomplete-session": "off", "shifted-session": "off" } };
@@ -144,11 +156,11 @@ describe("an order of the next session that does not fit", () => {
   const ADD = [0, "A", "add", 1, 99_999];
 
   test.each([
-    ["is unknown", [60, "A", "cancel", 1, 6011]],
-    ["has less than is taken off", [60, "A", "execute", 2, 11]],
-    ["is there already", [60, "A", "add", 1, 11]],
-  ])("because it %s counts from the unusual silence", async (_, misfit) => {
-    expect(await twoNights(PAUSED, [ADD, misfit])).toEqual(["A 0-100", ""]);
+    ["is unknown", [60, "A", "cancel", 1, 6011], "A 0-100"],
+    ["has less than is taken off", [60, "A", "execute", 2, 611], "A 0-10"],
+    ["is there already", [60, "A", "add", 1, 9001], "A 0-100"],
+  ])("because it %s counts from its placing, or an earlier silence", async (_, misfit, minutes) => {
+    expect(await twoNights(PAUSED, [ADD, misfit])).toEqual([minutes, ""]);
   });
 
   test("counts from a quiet book's last event", async () => {
