@@ -184,6 +184,20 @@ describe("golden bars", { timeout: 60_000 }, () => {
     ]);
   });
 
+  test("stay as they were traded when a late split comes with the vendor's own adjustment for it", async () => {
+    const lake = voted(["Z,2025-01-02,dividend,1"]);
+    const last = raw.filter(({ session }) => session >= EX_DATE);
+    await lake.night(0, last, traded.with(1, scaled(traded[1], 98 / 96)));
+    await lake.night(1, last, traded);
+    lake.set("actions", ["Z,2025-01-02,dividend,1", SPLIT]);
+    expect(await lake.night(2, last)).toEqual([
+      [9, 49],
+      [10, 48],
+      [11, 48],
+    ]);
+    await expectSameLater(lake);
+  });
+
   test("take a person's word for a split on all nights", async () => {
     const lake = voted([SPLIT]);
     await lake.night(0, risen(raw, 1.6), risen(rebased, 1.6));
@@ -229,6 +243,21 @@ describe("golden bars", { timeout: 60_000 }, () => {
     lake.set("actions", ["Z,2025-01-02,dividend,1", SPLIT]);
     expect((await runNight(lake, 2, right, ["most"], 2))[2]).toEqual([48]);
     expect((await lake.rows("gold"))[5]).toMatchObject({ vendor: "other", close: 96 });
+  });
+
+  test("keep a night's vote when a vendor's corrected bar, which by now decides nothing, is retracted", async () => {
+    const lake = voted([SPLIT], {}, true);
+    const day = slots[7].session;
+    const high = (bars) => bars.map((bar) => (bar.session === day ? scaled(bar, 49 / 48) : bar));
+    const right = { bars: raw, other: rebased, third: traded };
+    await runNight(lake, 0, { bars: raw, other: high(rebased), third: high(traded) }, []);
+    await runNight(lake, 1, right, []);
+    lake.setClock(`${NIGHTS[2]}T18:00:00Z`);
+    const about = { span: { from: parseDay(day), to: parseDay(day) } };
+    const request = { command: "retract", about, symbol: "A", reason: "Not needed", by: "ops" };
+    await lake.withLake(({ ports, config }) => decideIn(ports, config.datasets, "third", request));
+    expect((await runNight(lake, 2, right, ["most"])).flat()).toEqual([49, 48, 48]);
+    await expectSameLater(lake);
   });
 
   describe("after one vendor's bar is retracted", () => {
