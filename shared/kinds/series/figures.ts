@@ -1,5 +1,6 @@
 /** What one file says: its values, each with its period and the time at which it came out. */
 
+import { groupBy } from "../../base/collections.ts";
 import { DAY, type Day, formatDay } from "../../base/day.ts";
 import { parseDuration } from "../../base/interval.ts";
 import { zone } from "../../base/zone.ts";
@@ -81,6 +82,7 @@ export async function readFigures(arrival: Arrival<SeriesDataset>): Promise<Figu
   }
   doubtBlankSymbols(dataset, decoded, figures);
   if (stated) doubtCopiedDates(dataset, decoded, figures);
+  if (isLagged) doubtShortLag(dataset, figures);
   return { decoded, symbols, figures, isLagged };
 }
 
@@ -159,5 +161,26 @@ function doubtCopiedDates(dataset: SeriesDataset, decoded: Decoded, figures: Fig
   for (const { figure } of withCopiedDates(dated)) {
     const message = `${lineOf(decoded, figure.row)} came out on its period's own date, as does every value of ${figure.field}`;
     figure.verdicts.push(...verdict(dataset.rules, "released-with-period", message));
+  }
+}
+
+/** So many dates in a row show how long a period is. */
+const FEWEST_PERIODS = 3;
+
+/** Dates that are all the first of a month name periods that run on to the next, and a value cannot sum one up before it ends. */
+function doubtShortLag(dataset: SeriesDataset, figures: Figure[]): void {
+  const given = figures.filter(({ isWanted, value, period }) => isWanted && !Number.isNaN(value + period));
+  const local = zone(dayZoneOf(dataset));
+  for (const [field, own] of groupBy(given, ({ field }) => field)) {
+    const known = new Map(own.map(({ period, time }) => [period, local.dayAt(time)]));
+    const periods = [...known.keys()].sort((a, b) => a - b);
+    if (periods.length < FEWEST_PERIODS || periods.some((day) => periodAround(day, "month").from !== day)) continue;
+    if (periods.slice(1).some((next, i) => known.get(periods[i]!)! >= next - 1)) continue;
+    const [last, next] = periods.slice(-2) as [Day, Day];
+    const message = `${field} for ${formatDay(last)} counts as known on ${formatDay(known.get(last)!)}, though the next period begins only on ${formatDay(next)}`;
+    const verdicts = verdict(dataset.rules, "lag-within-period", message);
+    // A warning keeps nothing out, so one is enough.
+    const told = verdicts[0]?.severity === "error" ? own : [own.find(({ period }) => period === last)!];
+    for (const figure of told) figure.verdicts.push(...verdicts);
   }
 }

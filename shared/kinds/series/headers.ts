@@ -4,7 +4,7 @@ import { type Day, dayOf } from "../../base/day.ts";
 import { normalize } from "../../decode/columns.ts";
 import { DATE_FIELD, headerList } from "../../judge/fields.ts";
 
-const RELEASE_DATE = headerList(`release date, publication date, publish date, available date, realtime start,
+const RELEASE_DATE = headerList(`release date, publication date, publish date, pub date, available date, realtime start,
   realtime start date, vintage date, vintage`);
 
 export const HEADERS = {

@@ -25,8 +25,11 @@ export const series: SourcedKind<SeriesDataset> = {
   everySession: false,
   // Under `lag`, a later name's value would pass for having been known at the first release.
   conflictRule: "undated-revision",
-  defaultRules: (config: SourcedConfig & Pick<SeriesSettings, "lag">) =>
-    config.lag === undefined ? { "undated-revision": "off" } : undefined,
+  defaultRules: (config: SourcedConfig & Pick<SeriesSettings, "lag" | "every">) => ({
+    ...(config.lag === undefined && { "undated-revision": "off" }),
+    // With no `every`, the lag is stated from the date itself.
+    ...(config.every === undefined && { "lag-within-period": "warning" }),
+  }),
   read: async (arrival) => withLevels(await (await import("./read.ts")).readSeries(arrival)),
   compare: compareUnits,
   async joiner(dataset) {

@@ -55,6 +55,12 @@ export const SERIES_RULES = {
     adjustable: {},
     remedy: `Name the column of the real release under columns, or set columns: { available_at: null } and lag, ${OR_ACCEPT}.`,
   },
+  "lag-within-period": {
+    severity: "error",
+    adjustable: {},
+    remedy:
+      "Set every to the length of a period, so that lag counts from its end, or lengthen lag. If values do come out so early, turn the rule off.",
+  },
   "stale-series": {
     severity: "error",
     adjustable: {},

@@ -391,6 +391,7 @@ test("every rule has a case here, and a row in the docs with its default severit
     "undated-revision",
     "released-early",
     "released-with-period",
+    "lag-within-period",
     "stale-series",
   ];
   // These are tested in test/unit/kinds/actions.test.ts and test/unit/adjusted/types.test.ts.

@@ -14,6 +14,20 @@ describe("a file of dates and values", () => {
     });
   });
 
+  test.each([
+    ["01 02 03", { lag: "14d" }, "warning", 3],
+    ["01 02 03", { lag: "1d", every: "day" }, "error", 0],
+    ["01 04 07", MONTHLY, "error", 0],
+    ["01 02 03", { lag: "45d" }, undefined, 3],
+    ["01 02 03", { lag: "0d", every: "month" }, undefined, 3],
+    ["01 02 05", MONTHLY, undefined, 3],
+  ])("of the months %s, under %j, has a lag that ends within them: %s", async (months, keys, severity, loaded) => {
+    const lines = months.split(" ").map((month) => `2023-${month}-01,1.5\n`);
+    const { problems, rows } = await load(`date,CPI\n${lines.join("")}`, keys);
+    const found = problems.filter(({ rule }) => rule === "lag-within-period").map((problem) => problem.severity);
+    expect([found, rows.length]).toEqual([severity ? Array(loaded ? 1 : 3).fill(severity) : [], loaded]);
+  });
+
   test("is refused without lag", async () => {
     expect(await load("date,CPI\n2024-01-01,1\n", { every: "month" })).toMatchObject({
       rows: [],
