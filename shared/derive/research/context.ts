@@ -21,8 +21,8 @@ export interface Context {
   rolled: true | undefined;
 }
 
-/** Once the features are known, there is the helper that holds the actions as they were judged. */
-export type JudgedContext = Context & { judged: Input };
+/** Once the features are known, there are the helpers that hold the actions as they were judged, and the bars' marks. */
+export type JudgedContext = Context & { judged: Input; marks: Input };
 
 /** How a split touches a column of bars or trades. */
 export function scaleOf(kept: Kept[] | undefined, name: string): Scale {

@@ -1,18 +1,19 @@
 /** What a panel lacks: labels, members' bars, and securities for its bars. Each partition notes its own share. */
 
-import { sum } from "../../base/collections.ts";
+import { groupBy, sum } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
-import { count, percent, some } from "../../base/text.ts";
-import type { Severity } from "../../dataset/rules.ts";
 import { dateLiteral, dayNumber, identifier, literal } from "../../table/duckdb.ts";
 import type { Computation, DerivedProblem } from "../kind.ts";
+import { isByTicker } from "./build/joins.ts";
 import { holders } from "./build/roster.ts";
 import { between, hop, lifeOf } from "./grid.ts";
 import { hull } from "./helpers/helper.ts";
-import { ALIAS, type ResearchSettings } from "./settings.ts";
+import { reviewMembers, reviewUnlisted } from "./members.ts";
+import { misspelt, ofPanel, type Twins, twinsOf } from "./problems.ts";
+import { ALIAS, type Join, type ResearchSettings } from "./settings.ts";
 
 /** A member's sessions in one partition before its first bar there, those in which nobody held its ticker, and the last. */
-type Absence = [symbol: string, sessions: number, unheld: number, last: Day];
+export type Absence = [symbol: string, sessions: number, unheld: number, last: Day];
 
 export interface Note {
   /** For each label, the members' rows whose window has closed, and those of them that lack it. */
@@ -21,14 +22,18 @@ export interface Note {
   unlisted?: string[];
   /** Of the features that `joinedOf` names, those that have a value. */
   filled?: string[];
+  /** The symbols that a joined dataset spells otherwise than the bars, each after its feature. */
+  twins?: [feature: string, ...Twins][];
   /** The markets of `beta` features that have rows. */
   markets?: string[];
   /** Where a `tolerance` differs by symbol: the symbols that one names and that have rows, and the first few of all. */
   limited?: string[];
   symbols?: string[];
-  /** Only with a universe: the members' sessions, and the last session. */
+  /** Only with a universe or a master: the members' sessions, and the last session. */
   sessions?: number;
   last?: Day;
+  /** Only with a master alone: a security's listing ended. */
+  hasLeft?: true;
   absent?: Absence[];
   /** Symbols that have bars, and had none in the partition's session before. */
   arrived?: string[];
@@ -42,6 +47,13 @@ export function marketsOf({ parameters }: ResearchSettings): string[] {
 function joinedOf({ features, joins }: ResearchSettings): string[] {
   const aliases = joins.flatMap(({ type, alias }) => (type === "figures" ? [] : alias));
   return features.flatMap(({ name, alias }) => (aliases.includes(alias) ? name : []));
+}
+
+/** The joins in which each row looks for its own ticker. A contract's name has ways of its own. */
+function spelledOf({ joins }: ResearchSettings): Join[] {
+  return joins.filter(
+    (join) => isByTicker(join) || (join.type === "quotes" && join.match === "own" && !join.byContract),
+  );
 }
 
 /** Each symbol that a `tolerance` names, with its feature. */
@@ -77,6 +89,14 @@ export async function readCoverage(
   const filled = joinedOf(settings).map((name) => `if(count(${identifier(name)}) > 0, [${literal(name)}], [])`);
   if (filled.length > 0 && !settings.sample)
     await note(`select ${part} as part, flatten([${filled.join(", ")}]) as filled from (${panel}) group by 1`);
+  const twins = spelledOf(settings).map(({ alias, dataset }) => {
+    const symbols = (rows: string): string => `select ${part} as part, symbol from ${rows}`;
+    const found = twinsOf(symbols(identifier(dataset)), symbols(`(${panel})`), "part");
+    const known = `(${symbols(identifier(dataset))}) own on own.part = twins.part and own.symbol = loaded`;
+    return `select part, [${literal(alias.slice(ALIAS.length))}, spelt, loaded] as pair from (${found}) twins anti join ${known}`;
+  });
+  if (twins.length > 0 && !settings.sample)
+    await note(`select part, list(pair order by pair) as twins from (${twins.join(" union all ")}) group by 1`);
   const markets = marketsOf(settings).map(literal);
   if (markets.length > 0) {
     await note(`
@@ -98,16 +118,20 @@ export async function readCoverage(
     await note(
       `select ${part} as part, list(distinct symbol order by symbol) as unlisted from (from ${traded} r anti ${holders(settings)}) group by 1`,
     );
-  if (!universe) return notes;
   await connection.run(`
     create table _sessions as select session, ${part} as part, lag(session) over (order by session) as before from (select distinct session from ${traded});
     create table _own as select r.symbol, r.session from ${traded} r ${master ? `semi ${holders(settings)}` : ""};
     create table _members as
-    select distinct part, s.session, l.symbol from _sessions s join ${identifier(listings)} l on l.security_id is null
+    select distinct part, s.session, l.symbol, l.security_id from _sessions s join ${identifier(listings)} l on l.security_id is ${universe ? "" : "not"} null
       and l.session = date_trunc('month', s.session)::date and s.session between l.valid_from and l.valid_to`);
   await note(
     `select part, count(*)::integer as sessions, ${dayNumber("max(session)")} as last from _members group by 1`,
   );
+  if (!universe) {
+    await note(`
+      select distinct s.part, true as "hasLeft" from _sessions s join _members p on p.session = s.before
+      anti join _members m on m.session = s.session and m.security_id = p.security_id`);
+  }
   await note(`
     select part, list(distinct symbol order by symbol) as arrived from _own o join _sessions s using (session)
     where session = ${dateLiteral(lifeOf(timing).from)} or not exists (from _own p where p.symbol = o.symbol and p.session = s.before) group by 1`);
@@ -130,19 +154,7 @@ export function missingLabels({ labels }: ResearchSettings, notes: Note[]): Reco
 
 export function reviewCoverage(settings: ResearchSettings, notes: Note[]): DerivedProblem[] {
   const { securities } = settings.parameters;
-  const problems = reviewMembers(settings, notes);
-  const symbols = [...new Set(notes.flatMap(({ unlisted = [] }) => unlisted))].sort();
-  if (symbols.length > 0) {
-    const message = `${count(symbols.length, "symbol has", "symbols have")} bars on days when ${securities} lists no security under it, and those are left out: ${some(symbols)}`;
-    problems.push(
-      ofPanel(
-        "unlisted-symbol",
-        "warning",
-        message,
-        `Add the missing intervals to ${securities}, or correct the spelling with rename.`,
-      ),
-    );
-  }
+  const problems = [...reviewMembers(settings, notes), ...reviewUnlisted(settings, notes)];
   for (const market of marketsOf(settings).filter((own) => !notes.some(({ markets }) => markets?.includes(own)))) {
     const message = `a beta is null throughout: the panel has no rows of ${market}`;
     problems.push(
@@ -154,7 +166,12 @@ export function reviewCoverage(settings: ResearchSettings, notes: Note[]): Deriv
       ),
     );
   }
-  return [...problems, ...reviewJoins(settings, notes), ...reviewLimits(settings, notes)];
+  return [
+    ...problems,
+    ...reviewJoins(settings, notes),
+    ...reviewTwins(settings, notes),
+    ...reviewLimits(settings, notes),
+  ];
 }
 
 function reviewJoins(settings: ResearchSettings, notes: Note[]): DerivedProblem[] {
@@ -167,6 +184,13 @@ function reviewJoins(settings: ResearchSettings, notes: Note[]): DerivedProblem[
   });
 }
 
+function reviewTwins({ parameters }: ResearchSettings, notes: Note[]): DerivedProblem[] {
+  const all = notes.flatMap(({ twins = [] }) => twins);
+  return [...groupBy(all, ([feature]) => feature)].flatMap(([feature, own]) =>
+    misspelt(feature, parameters.features[feature]!.asof!, [...new Map(own.map(([, ...twins]) => twins))]),
+  );
+}
+
 function reviewLimits(settings: ResearchSettings, notes: Note[]): DerivedProblem[] {
   const symbols = [...new Set(notes.flatMap((note) => note.symbols ?? []))].sort();
   const found = new Set(notes.flatMap(({ limited = [] }) => limited));
@@ -177,55 +201,4 @@ function reviewLimits(settings: ResearchSettings, notes: Note[]): DerivedProblem
     const remedy = "Name one of the panel's symbols, or remove the key. A continuous series has its roots as symbols.";
     return ofPanel("unknown-tolerance", "error", message, remedy);
   });
-}
-
-function ofPanel(rule: string, severity: Severity, message: string, remedy: string): DerivedProblem {
-  return { session: null, symbol: null, rule, severity, message, remedy };
-}
-
-/** A universe may list a ticker a little before it trades, or before the master does. In sessions. */
-const EARLY = { unheld: 5, untraded: 120 };
-
-/** Beyond this share of members' sessions, the bars are not of the universe at all. */
-const MOST_NEVER = 1 / 3;
-
-/** Bars that are missing after a member's first are gaps, and show in the labels. Those before it show a biased choice. */
-function reviewMembers({ parameters, bars }: ResearchSettings, notes: Note[]): DerivedProblem[] {
-  const seen = new Set<string>();
-  const absent = new Map<string, Absence>();
-  for (const note of notes) {
-    for (const [symbol, sessions, unheld, last] of (note.absent ?? []).filter(([own]) => !seen.has(own))) {
-      const before = absent.get(symbol);
-      absent.set(symbol, [symbol, sessions + (before?.[1] ?? 0), unheld + (before?.[2] ?? 0), last]);
-    }
-    for (const symbol of note.arrived ?? []) seen.add(symbol);
-  }
-  const end = notes.findLast(({ last }) => last !== undefined)?.last ?? 0;
-  const share = (own: Absence[]): number =>
-    sum(own, ([, sessions]) => sessions) / sum(notes, ({ sessions = 0 }) => sessions);
-  const never = [...absent.values()].filter(([symbol]) => !seen.has(symbol));
-  const dead = never.filter(([, , , last]) => last < end);
-  const late = [...absent.values()].filter(
-    ([symbol, sessions, unheld]) => seen.has(symbol) && (unheld >= EARLY.unheld || sessions >= EARLY.untraded),
-  );
-  const all = [...never, ...late];
-  if (all.length === 0 || share(all) <= (parameters.missingMembers ?? 0)) return [];
-
-  const named = (own: Absence[], what: string): string[] =>
-    own.length > 0 ? [`${count(own.length, "member")} ${what} (${some(own.map(([symbol]) => symbol))})`] : [];
-  const lacks = [
-    ...named(dead, `that later left with no bar in ${bars}`),
-    ...named(
-      never.filter((own) => !dead.includes(own)),
-      `with no bar in ${bars}`,
-    ),
-    ...named(late, "long before the ticker traded or was held"),
-  ];
-  const message = `${parameters.universe} lists ${lacks.join(", and ")}: ${percent(share(all), 1)} of its members' sessions`;
-  const remedy =
-    "If the vendor has only survivors, get the others. List each member under the ticker that it had then. To do without them, set missingMembers above that share.";
-  const isUnheld = never.some(([, , unheld]) => unheld >= EARLY.unheld);
-  const isBiased =
-    dead.length + late.length > 0 || isUnheld || share(never) > (parameters.missingMembers ?? MOST_NEVER);
-  return [ofPanel("members-without-bars", isBiased ? "error" : "warning", message, remedy)];
 }

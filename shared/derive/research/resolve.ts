@@ -92,7 +92,7 @@ export function resolveResearch(config: ResearchConfig, resolver: Resolver): Res
   const knowledge = new Knowledge(context, daysSpanned(timing, back) + gathered.joins.longest);
   // No jump of a future is a split.
   const scope = { listedAlone: true, errorsAlone: rolled } as const;
-  const { judged, factors } = resolveAdjustment(
+  const { judged, marks, factors } = resolveAdjustment(
     resolver,
     "",
     { input: bars, basis },
@@ -101,7 +101,7 @@ export function resolveResearch(config: ResearchConfig, resolver: Resolver): Res
     scope,
     (...own) => knowledge.judging(...own),
   );
-  const withJudged = { ...context, judged };
+  const withJudged = { ...context, judged, marks };
   const { joins, inputs } = gathered.joins.finish(withJudged, knowledge, terms);
   const recallsMembers = terms.recalls || terms.recalled.has("in_universe");
   const members =

@@ -37,7 +37,7 @@ const feature = z.strictObject({
   unit: z
     .enum(["per-share", "shares"])
     .optional()
-    .describe("With fundamental, or asof of a sql dataset: makes it follow later splits."),
+    .describe("With fundamental, or asof of a series or a sql dataset: makes it follow later splits."),
   asof: datasetName
     .optional()
     .describe("A dataset of bars, trades, quotes, series or sql: its latest row known at the time."),

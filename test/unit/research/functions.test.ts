@@ -136,7 +136,12 @@ describe("trailing twelve months", () => {
   ])("from %s", (_, lines, expected) => {
     const figures = lines
       .map((line) => line.split(" "))
-      .map(([end, quarters, value]) => ({ end: parseDay(end), quarters: Number(quarters), value: Number(value) }));
+      .map(([end, quarters, value]) => ({
+        end: parseDay(end),
+        quarters: Number(quarters),
+        filed: 0,
+        value: Number(value),
+      }));
     expect(trailingYear(figures, figures.at(-1).end)).toBe(expected);
   });
 

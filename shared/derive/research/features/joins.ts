@@ -64,13 +64,14 @@ export class Joins {
     if (keys.symbol && !hasSymbol) refuse("symbol", `needs a column symbol in ${source.name}. Remove it.`);
     if (keys.time && source.rows !== "sql")
       refuse("time", `is for sql datasets: when the rows of ${source.name} are known is fixed. Remove it.`);
-    if (keys.unit && source.rows !== "sql")
-      refuse("unit", `is for fundamentals and sql datasets, and ${source.name} is neither. Remove it.`);
+    if (keys.unit && source.rows !== "sql" && !isSeries)
+      refuse("unit", `is not for ${source.name}, whose prices and volumes follow splits without it. Remove it.`);
+    if (keys.unit && isSeries && keys.symbol) refuse("unit", "is for a number of the row's own security. Remove it.");
     if (!column) {
       if (keys.column !== undefined && keys.column !== "value")
         refuse("column", `is not for a series. Write field: ${keys.column}`);
-      this.want(source, { name, field: keys.field, symbol: keys.symbol, lag, tolerance });
-      return { type: "double" };
+      this.want(source, { name, field: keys.field, symbol: keys.symbol, unit: keys.unit, lag, tolerance });
+      return { type: "double", scale: scaleOfUnit(keys.unit) };
     }
 
     const match: Match = keys.symbol ? { symbol: keys.symbol } : hasSymbol ? "own" : "any";

@@ -3,8 +3,6 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { groupBy, remember } from "../../../base/collections.ts";
 import { ALL_TIME } from "../../../base/span.ts";
-import { some } from "../../../base/text.ts";
-import type { Severity } from "../../../dataset/rules.ts";
 import { dayNumber, identifier, literal, readObjects } from "../../../table/duckdb.ts";
 import { columnsOf } from "../../../table/table.ts";
 import type { Builder, DerivedProblem, DerivedSettings, Input } from "../../kind.ts";
@@ -23,6 +21,7 @@ import { hasVerdicts } from "../past/verdicts.ts";
 import type { Timing } from "../settings.ts";
 import type { Breaks } from "./breaks.ts";
 import { readBreaks } from "./breaks.ts";
+import { faultOf, otherPeriods, otherSpellings } from "./figure-faults.ts";
 import { addMonthly, aroundBars } from "./helpers.ts";
 import type { Break, Figure, Standing, WantedFigure } from "./stream.ts";
 import { spliced, standings } from "./stream.ts";
@@ -36,8 +35,9 @@ export interface FiguresSettings extends DerivedSettings {
   /** Each with a query for the `symbol`, `field`, `period`, `period_end`, `filed`, `session` and `value` of its figures. */
   wanted: (WantedFigure & { rows: string })[];
   master?: string | undefined;
-  /** The helpers of actions, and of when the bars were loaded. */
+  /** The helpers of actions, of the closes that those are held against, and of when the bars were loaded. */
   judged: string;
+  marks: string;
   hasVerdicts: boolean;
   loads?: string | undefined;
   /** A window reads earlier values of some of them. */
@@ -68,7 +68,7 @@ export function figuresHelper(
   knowledge: Knowledge,
   revisits: boolean,
 ): Input {
-  const { resolver, timing, master, judged, bars } = context;
+  const { resolver, timing, master, judged, marks, bars } = context;
   const isSeries = source.rows === "series";
   const time = isSeries ? "available_at" : "filed_at";
   const known = knownAt(timing, source, time);
@@ -103,7 +103,7 @@ export function figuresHelper(
     };
     return auditsOf(context, source, { feature, key: "fundamentals", ...claim });
   });
-  const read = [source, judged, master, past, loads, ...audits.flatMap(({ inputs }) => inputs)];
+  const read = [source, judged, marks, master, past, loads, ...audits.flatMap(({ inputs }) => inputs)];
   const all = resolver.helper<FiguresSettings>(`all-of-${source.name}`, {
     kind: "figures",
     shape: { rows: "figures", table: { columns: COLUMNS, unit: "all" } },
@@ -114,6 +114,7 @@ export function figuresHelper(
     wanted: wanted.map((own) => ({ ...own, rows: rowsOf(own) })),
     master: master?.name,
     judged: judged.name,
+    marks: marks.name,
     hasVerdicts: hasVerdicts(judged),
     loads: loads?.name,
     revisits,
@@ -145,10 +146,14 @@ export const figures: Builder<FiguresSettings> = {
     const problems: DerivedProblem[] = [];
     for (const wanted of settings.wanted) {
       await connection.run(`create or replace table _figures as ${wanted.rows}`);
-      const problem = await faultOf(connection, settings, wanted);
-      if (problem) problems.push(problem);
-      else problems.push(...(await otherPeriods(connection, settings, wanted)));
-      if (!problem) await appendStandings(connection, settings, wanted, nights, breaks);
+      const problem = await faultOf(connection, settings.from, wanted);
+      if (problem) {
+        problems.push(problem);
+        continue;
+      }
+      problems.push(...(await otherPeriods(connection, settings.from, wanted)));
+      problems.push(...(await otherSpellings(connection, settings, wanted)));
+      await appendStandings(connection, settings, wanted, nights, breaks);
     }
     return {
       query: `select ${localDate(timing.calendar.timezone, "known::bigint")} as session, * replace (nullif(value, 'nan') as value) from _standings`,
@@ -156,63 +161,6 @@ export const figures: Builder<FiguresSettings> = {
     };
   },
 };
-
-async function faultOf(
-  connection: DuckDBConnection,
-  { from }: FiguresSettings,
-  { name, field, period, ttm }: WantedFigure,
-): Promise<DerivedProblem | undefined> {
-  const found = await connection.runAndReadAll(
-    "select coalesce(list(distinct field order by field), []), bool_or(period is null) from _figures",
-  );
-  const [fields, isUnsaid] = found.getRowsJS()[0] as [string[], boolean | null];
-  const problem = (rule: string, severity: Severity, why: string, remedy: string): DerivedProblem => ({
-    session: null,
-    symbol: null,
-    rule,
-    severity,
-    message: `${name} is null throughout: ${from} ${why}`,
-    remedy,
-  });
-  if (fields.length === 0) {
-    const remedy = `See what it holds: barlake query "select distinct field, period from ${from}"`;
-    return problem(
-      "empty-feature",
-      "warning",
-      `has no ${field ?? "rows"}${period ? ` for a ${period}` : ttm ? " for a quarter or a year" : ""}`,
-      remedy,
-    );
-  }
-  if (fields.length > 1)
-    return problem("ambiguous-asof", "error", `has the fields ${some(fields)}`, "Choose one with field.");
-  if (!ttm || !isUnsaid || period) return undefined;
-  const remedy = `Name period or period_start under its columns. If each figure is of one quarter, add period: quarter to ${name}.`;
-  return problem("unknown-period", "error", `does not say how long the periods of ${field} are`, remedy);
-}
-
-/** The warning that some companies have a field only for periods of another length than the one that is used. */
-async function otherPeriods(
-  connection: DuckDBConnection,
-  { from }: FiguresSettings,
-  { name, field }: WantedFigure,
-): Promise<DerivedProblem[]> {
-  const found = await connection.runAndReadAll(`
-    select symbol, (select arg_min(period, _rank) from _figures) from _figures
-    group by symbol having min(_rank) > (select min(_rank) from _figures) order by 1`);
-  const [symbols, [period] = []] = found.getColumnsJS() as string[][];
-  if (!period) return [];
-  const message = `${name} takes ${field} for a ${period}, which ${from} lacks for ${some(symbols!)}: it is null for them`;
-  return [
-    {
-      session: null,
-      symbol: null,
-      rule: "other-period",
-      severity: "warning",
-      message,
-      remedy: `Choose the length with period, or set ttm: true on ${name}.`,
-    },
-  ];
-}
 
 async function appendStandings(
   connection: DuckDBConnection,

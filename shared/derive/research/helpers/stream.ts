@@ -108,9 +108,9 @@ function standingOf(
   if (!latest) return NOTHING;
   const { filed, filedOn } = latest;
   if (!ttm) return { value: value(latest), filed, filedOn };
-  const best = new Map(figures.map((figure) => [`${figure.end}/${figure.period}`, figure]));
-  const stated = [...best.values()].map((figure) => ({
+  const stated = figures.map((figure) => ({
     end: figure.end,
+    filed: figure.filed,
     quarters: QUARTERS[figure.period ?? period!]!,
     value: value(figure),
   }));

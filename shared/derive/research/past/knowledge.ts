@@ -74,7 +74,9 @@ export class Knowledge {
   judging(settings: JudgedSettings, marks: MarksSettings): JudgedSettings {
     const { resolver, config, bars, timing, rolled } = this.context;
     if (!this.isKept || rolled) return settings;
-    const followsSplits = Object.values(config.features).some(({ fundamental, unit }) => fundamental && unit);
+    const isFigure = (asof?: string): boolean =>
+      asof === undefined || resolver.input("features", asof).rows === "series";
+    const followsSplits = Object.values(config.features).some(({ asof, unit }) => unit && isFigure(asof));
     // A vendor that adjusts replaces old partitions night after night. Those are told apart only where a figure needs it.
     const recalled = this.isAdjusted && !followsSplits ? this.recalled : EVERYTHING;
     return withNights(settings, earlierMarksHelper(resolver, timing, marks, this.past(bars, recalled)), {
