@@ -191,14 +191,20 @@ export interface Neighbours {
   sentAround(own: Part, other: Part, partitions: string[]): Promise<Holding[][]>;
 }
 
+/** What came before a version of a slice. */
+export interface SlicePast {
+  /** Its file's earlier versions, newest first, back to the last that a person decided on. */
+  older: SliceVersion[];
+  /** The version that the lake holds, if it came whole. */
+  loaded: SliceVersion | undefined;
+  /** Those that the lake's rows come from. */
+  ingredients: SliceVersion[];
+}
+
 /** The rules that see more than one version of one slice. */
 export interface SliceRules {
-  /** On what one file gave. `older` are that file's earlier versions, and `loaded` is the one in the lake, if any is. */
-  part?(version: SliceVersion, older: SliceVersion[], loaded: SliceVersion | undefined): Verdict[];
-  /** As `part`, though the file only adds to its rows. `earlier` are those in the lake, and then its own from the first. */
-  resent?(version: SliceVersion, earlier: SliceVersion[]): Verdict[];
-  /** As `part`, but only on rows that the lake does not hold yet. */
-  fresh?(version: SliceVersion): Verdict[];
+  /** On what one file gave. */
+  part?(version: SliceVersion, past: SlicePast): Verdict[];
   /** Says that some of a slice is in a file that has yet to come. */
   awaited?(whole: SliceVersion): Verdict[];
   /** On a whole slice that passed on its own. */
@@ -246,6 +252,16 @@ export interface Joined {
   overlaps: Overlap[];
 }
 
+export type WithRows = SliceVersion & { values: Rows };
+
+/** A version of a slice, and an earlier one of its file whose rows it would replace. */
+export interface Resend<Version = SliceVersion> {
+  now: Version;
+  before: Version;
+  /** The file has rolled on, so the rows before its first stay. */
+  isCarried: boolean;
+}
+
 export interface Joiner {
   /** The best piece comes first. */
   join(pieces: Piece[], overlapping: Overlapping): Joined;
@@ -256,6 +272,8 @@ export interface Joiner {
   ): Pick<SliceVersion, "level" | "volume" | "opening" | "times"> & { verdicts: Verdict[] };
   /** Whether a version leaves standing those rows of its file's earlier one that it says nothing of. */
   carries(version: SliceVersion, older: SliceVersion): boolean;
+  /** On the rows that a resend has lost. */
+  judgeResend?(resend: Resend<WithRows>): Verdict[];
   /** No two rows of a slice have one time, so a row can be corrected by itself. */
   hasOneRowATime?: boolean;
 }

@@ -5,6 +5,7 @@ import { isLaterName } from "../dataset/names.ts";
 import { OR_ACCEPT, type Rules, SLICE_STATUS, verdict } from "../dataset/rules.ts";
 import type { Numbers } from "../table/rows.ts";
 import { rounded, timesOf } from "./prices/levels.ts";
+import { inTurn } from "./prices/resent.ts";
 import { powerOfTen, sizeOfRatio } from "./prices/split-like.ts";
 
 export const UNIT_RULES = {
@@ -34,8 +35,8 @@ export function withLevels(judged: Judged): Judged {
 export async function compareUnits({ rules }: Dataset): Promise<Comparison> {
   return {
     slicesOf: () => ({
-      resent({ level, part: { name } }, earlier) {
-        const before = earlier.find(
+      part({ level, part: { name } }, past) {
+        const before = inTurn(past).find(
           ({ status, part }) => status === SLICE_STATUS.passed && (part.name === name || isLaterName(name, part.name)),
         );
         if (!before || !isDecimalShift(level / before.level)) return [];

@@ -40,7 +40,7 @@ export interface Choice {
   steps: StepLog;
 }
 
-export interface Grounds extends Pick<Bench, "dataset" | "inForce" | "rules" | "assembler"> {
+export interface Grounds extends Pick<Bench, "dataset" | "inForce" | "rules" | "resends" | "assembler"> {
   provenance: Provenance;
   /** What the last revision holds. */
   loadedBefore: SliceVersion[];
@@ -49,11 +49,11 @@ export interface Grounds extends Pick<Bench, "dataset" | "inForce" | "rules" | "
 export async function choose(grounds: Grounds): Promise<Choice> {
   for (;;) {
     const choice = chooseFromKnown(grounds);
-    if (!(await grounds.assembler.fill())) return choice;
+    if (!(await grounds.resends.fill()) && !(await grounds.assembler.fill())) return choice;
   }
 }
 
-/** It is whole only if the assembler was asked for nothing new. */
+/** It is whole only if no rows were asked for that have yet to be read. */
 function chooseFromKnown({ provenance, loadedBefore, ...grounds }: Grounds): Choice {
   const { dataset, inForce } = grounds;
   const newest = newestParts(provenance.parts);

@@ -107,12 +107,16 @@ function overlapping({ versions, ranges }: Provenance): Set<string | null> {
   return symbols;
 }
 
-/** Whether a later delivery of the same name, already in `kept`, gave the same values. */
+/**
+ * Whether a later delivery of the same name, already in `kept`, gave the same values. Where a slice can lose rows, only the
+ * next one counts: after A, B, A it is B that is to be held against A.
+ */
 function isRepeat(version: SliceVersion, kept: SliceVersion[]): boolean {
   for (let i = kept.length - 1; i >= 0; i--) {
     const later = kept[i]!;
     if (!sameSlice(later, version) || later.part.name !== version.part.name) break;
     if (later.hash === version.hash && later.detail === version.detail && later.status <= version.status) return true;
+    if (version.times) break;
   }
   return false;
 }

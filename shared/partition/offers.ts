@@ -7,6 +7,7 @@ import type { Verdict } from "../dataset/rules.ts";
 import { SLICE_STATUS, sliceStatusOf } from "../dataset/rules.ts";
 import type { DecisionsInForce } from "./decided.ts";
 import type { Meetings } from "./meetings.ts";
+import type { Resends } from "./resends.ts";
 
 export interface Offer {
   name: string;
@@ -26,6 +27,7 @@ export interface Contest {
   inForce: DecisionsInForce;
   rules: SliceRules;
   joiner: Joiner | undefined;
+  resends: Resends;
   /** Each name's newest part. */
   newest: Map<string, Part>;
   meetings: Meetings;
@@ -54,7 +56,7 @@ export function isUsable({ status, lacking }: SliceVersion, action: string | und
 
 /** `own` are one name's versions, newest first. */
 function offerOf(contest: Contest, own: SliceVersion[]): Offer | undefined {
-  const { dataset, inForce, rules, refused } = contest;
+  const { dataset, inForce, refused } = contest;
   for (const [i, version] of own.entries()) {
     const action = inForce.on(version);
     const offer = {
@@ -73,13 +75,9 @@ function offerOf(contest: Contest, own: SliceVersion[]): Offer | undefined {
       continue;
     }
     const older = sinceDecision(inForce, own.slice(i + 1));
-    const carried = action === "load" || contest.uncarried.has(version) ? [] : carriedBy(contest, version, older);
-    const verdicts = [
-      ...(version.held ?? []),
-      ...(rules.part?.(version, carried.length > 0 ? [] : older, contest.loaded) ?? []),
-      ...(rules.resent?.(version, [...contest.ingredients, ...older.toReversed()]) ?? []),
-      ...(contest.ingredients.some(({ hash }) => hash === version.hash) ? [] : (rules.fresh?.(version) ?? [])),
-    ];
+    const carried = carriedBy(contest, version, older);
+    const isVetted = older.length === 0 || (action !== "load" && isTrusted(contest, version));
+    const verdicts = verdictsOn(contest, version, older, isVetted ? [] : standingOf(contest, older));
     const isRefused = sliceStatusOf(dataset.rules, verdicts) !== SLICE_STATUS.passed;
     if (isRefused && action !== "load") refused.set(version, verdicts);
     else
@@ -93,17 +91,62 @@ function offerOf(contest: Contest, own: SliceVersion[]): Offer | undefined {
   return undefined;
 }
 
+/** `standing` are those of `older` whose rows it would replace. */
+function verdictsOn(contest: Contest, now: SliceVersion, older: SliceVersion[], standing: SliceVersion[]): Verdict[] {
+  const { rules, resends, loaded, ingredients } = contest;
+  const carried = standing.length > 0 ? carriedBy(contest, now, older) : [];
+  // One that lacks rows by the calendar says so itself.
+  const losses = standing
+    .filter((before) => now.status === SLICE_STATUS.passed || (now.lacking && before.lacking))
+    .flatMap((before) => resends.verdictsOn({ now, before, isCarried: carried.includes(before) }));
+  return [...(now.held ?? []), ...losses.slice(0, 1), ...(rules.part?.(now, { older, loaded, ingredients }) ?? [])];
+}
+
+function isInLake({ ingredients }: Contest, { hash, detail }: SliceVersion): boolean {
+  return ingredients.some((own) => own.hash === hash && own.detail === detail);
+}
+
+function isTrusted(contest: Contest, version: SliceVersion): boolean {
+  return contest.resends.trustsLake && isInLake(contest, version);
+}
+
+/** The versions whose rows a file had standing after these, as if each had had a run of its own. */
+function standingOf(contest: Contest, own: SliceVersion[]): SliceVersion[] {
+  const { dataset, inForce, resends } = contest;
+  if (!resends.areJudged) return [];
+  const usable = own.filter(
+    (version) =>
+      version.status === SLICE_STATUS.passed ||
+      (isUsable(version, inForce.on(version)) && (inForce.on(version) === "load" || isInLake(contest, version))),
+  );
+  const settled = usable.findIndex((version) => inForce.on(version) === "load" || isTrusted(contest, version));
+  let standing: SliceVersion[] = [];
+  for (let i = settled < 0 ? usable.length - 1 : settled; i >= 0; i--) {
+    const version = usable[i]!;
+    const older = own.slice(own.indexOf(version) + 1);
+    const verdicts = i === settled ? [] : verdictsOn(contest, version, older, standing);
+    if (sliceStatusOf(dataset.rules, verdicts) === SLICE_STATUS.passed)
+      standing = [version, ...carriedBy(contest, version, older)];
+  }
+  return standing;
+}
+
 /** A version that a person accepted or retracted has settled what came before it. */
 function sinceDecision(inForce: DecisionsInForce, older: SliceVersion[]): SliceVersion[] {
   const at = older.findIndex((version) => ["load", "remove"].includes(inForce.on(version) ?? ""));
   return at < 0 ? older : older.slice(0, inForce.on(older[at]!) === "load" ? at + 1 : at);
 }
 
-function carriedBy({ joiner, inForce }: Contest, version: SliceVersion, older: SliceVersion[]): SliceVersion[] {
+function carriedBy(
+  { joiner, inForce, uncarried }: Contest,
+  version: SliceVersion,
+  older: SliceVersion[],
+): SliceVersion[] {
+  if (!joiner || older.length === 0 || inForce.on(version) === "load" || uncarried.has(version)) return [];
   const carried: SliceVersion[] = [];
-  for (const other of joiner ? older : []) {
+  for (const other of older) {
     if (!isUsable(other, inForce.on(other))) continue;
-    if (joiner!.carries(carried.at(-1) ?? version, other)) carried.push(other);
+    if (joiner.carries(carried.at(-1) ?? version, other)) carried.push(other);
   }
   return carried;
 }

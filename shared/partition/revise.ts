@@ -29,6 +29,7 @@ import { chooseWithinLimit } from "./limit.ts";
 import { compacted, spellOut } from "./ranges.ts";
 import type { Replay } from "./replay.ts";
 import { readDelivery } from "./replay.ts";
+import { Resends } from "./resends.ts";
 import { readProvenance, storeProvenance } from "./stored-provenance.ts";
 import { firstDayOf, readSummary, storeSummary, summarisePresence, summariseSessions } from "./summary.ts";
 
@@ -62,17 +63,15 @@ export async function revise(context: WriteContext, draft: Draft): Promise<Revis
   const held = await heldBefore(context, draft, candidates.ranges);
   const origin = { dataset, partition, replay: context.replay };
   const mayJoin = candidates.parts.length > 1 || candidates.parts[0]?.isShare;
+  const joiner = mayJoin ? await dataset.kind.joiner?.(dataset) : undefined;
   const choice = await chooseWithinLimit({
     dataset,
     inForce,
     provenance: candidates,
     loadedBefore: held.loaded,
     rules: comparison?.slicesOf(partition) ?? {},
-    assembler: new Assembler(
-      origin,
-      mayJoin ? await dataset.kind.joiner?.(dataset) : undefined,
-      draft.before.assembled ?? [],
-    ),
+    resends: new Resends(origin, joiner, isAfresh),
+    assembler: new Assembler(origin, joiner, draft.before.assembled ?? []),
   });
   checkSteps(dataset, partition, choice);
   const provenance = { ...candidates, loaded: choice.loaded, assembled: choice.assembled };

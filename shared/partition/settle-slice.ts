@@ -21,7 +21,7 @@ import { about } from "./settlement.ts";
 
 /** Undefined if the assembler has first to be filled. */
 export function settleSlice(bench: Bench, versions: SliceVersion[]): Settlement | undefined {
-  const { dataset, inForce, rules, newest, meetings, assembler } = bench;
+  const { dataset, inForce, rules, resends, newest, meetings, assembler } = bench;
   const before = bench.before(versions[0]!);
   const found = (before ? ingredientsOf(before) : []).map((ingredient) => versionOf(versions, ingredient));
   const { joiner } = assembler;
@@ -32,6 +32,7 @@ export function settleSlice(bench: Bench, versions: SliceVersion[]): Settlement 
     newest,
     meetings,
     joiner,
+    resends,
     versions,
     loaded: found.length === 1 ? found[0] : undefined,
     ingredients: found.filter((version) => version !== undefined),

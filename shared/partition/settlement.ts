@@ -8,7 +8,7 @@ import type { Assembler } from "./assemble.ts";
 import type { Contest } from "./offers.ts";
 
 /** What the slices of one partition share. */
-export interface Bench extends Pick<Contest, "dataset" | "inForce" | "rules" | "newest" | "meetings"> {
+export interface Bench extends Pick<Contest, "dataset" | "inForce" | "rules" | "resends" | "newest" | "meetings"> {
   assembler: Assembler;
   /** What the last revision holds of a slice. */
   before(slice: Slice): SliceVersion | undefined;

@@ -14,7 +14,7 @@ import { lackingSymbols } from "./lacking-symbol.ts";
 import { repeatedFiles } from "./likeness.ts";
 import type { Action, ActionsOf } from "./neighbours.ts";
 import { compareWithNeighbours } from "./neighbours.ts";
-import { changedUnits, changedVolumes, doubledSlice, shrunkSlice } from "./resent.ts";
+import { changedUnits, changedVolumes, doubledSlice } from "./resent.ts";
 import { respeltSymbols } from "./respelt.ts";
 import { restampedDays, restampedSlices } from "./restamped.ts";
 import { seenIn } from "./seen.ts";
@@ -29,7 +29,6 @@ import { twinDays } from "./twin-days.ts";
 import { twinSlices } from "./twins.ts";
 
 export async function comparePrices(dataset: PriceDataset, neighbours: Neighbours): Promise<Comparison> {
-  const { rules } = dataset;
   const all = [...neighbours.provenances.values()];
   const seenBy = new Map([...neighbours.provenances].map(([name, own]) => [name, seenIn(dataset, own)]));
   const seen = [...seenBy.values()];
@@ -68,17 +67,19 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
     const isPartial = tape && unsentHours(dataset, tape, [...tape.bySymbol.keys()]).length > 0;
     return isPartial ? verdicts.filter(({ rule }) => rule !== "silent-symbol") : verdicts;
   }
+  const twinOf = twins?.verdictsOn ?? twinSlices(dataset, neighbours.provenances, timelines);
   const sliceRules: SliceRules = {
-    part: (version, older, loaded) => [
+    part: (version, past) => [
       ...repeats(version),
       ...respelt(version),
-      ...swapped(version, loaded),
+      ...swapped(version, past.loaded),
       ...shiftedWeek(version),
-      ...shrunkSlice(rules, version, older),
-      ...changedUnit(version, older, loaded),
+      ...changedUnit(version, past),
+      ...changedVolume(version, past),
+      ...doubledSlice(dataset, version, past),
+      // Of two twins, the one that the lake holds stays.
+      ...(past.ingredients.some(({ hash }) => hash === version.hash) ? [] : twinOf(version)),
     ],
-    resent: (version, earlier) => [...changedVolume(version, earlier), ...doubledSlice(dataset, version, earlier)],
-    fresh: twins?.verdictsOn ?? twinSlices(dataset, neighbours.provenances, timelines),
     whole: (version) => [...verdictsOn(version), ...(staleDays?.verdictsOn(version) ?? [])],
     ...(complete && { awaited: complete.awaited }),
   };

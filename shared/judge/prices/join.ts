@@ -5,7 +5,7 @@ import { rowPrinter } from "../../dataset/fingerprints.ts";
 import type { Dataset, Joined, Piece } from "../../dataset/kind.ts";
 import { isVersionOf } from "../../dataset/names.ts";
 import type { Overlap, Overlapping } from "../../dataset/provenance.ts";
-import type { Stretch } from "../../table/rows.ts";
+import type { Rows, Stretch } from "../../table/rows.ts";
 import { addStretch, halvesOf, joinStretches } from "../../table/rows.ts";
 import { emptyOverlap } from "../judged.ts";
 import { fittingRepeats, repeatedRows } from "./repeats.ts";
@@ -31,6 +31,8 @@ export interface JoinOptions {
   isOrdered?: boolean;
   /** The columns, besides `seq`, in which two files may differ about one row. */
   ignored?: string[];
+  /** Tells the rows that stand for a fault of their file, and go when it is mended. */
+  implied?(rows: Rows): (row: number) => boolean;
   overlapping: Overlapping;
 }
 
@@ -71,7 +73,7 @@ function areStreams({ rules }: Dataset, { same, differing, onlyA, onlyB }: Overl
 }
 
 function join(dataset: Dataset, pieces: Piece[], options: JoinOptions, streams: Streams): Joined {
-  const origin = (pieces[0]!.rows.ts as Float64Array)[0]!;
+  const origin = Math.floor((pieces[0]!.rows.ts as Float64Array)[0]!);
   const waiting = pieces
     .map((piece, rank) => readerOf(dataset, options, piece, rank, origin))
     .sort((a, b) => b.first - a.first);
@@ -121,14 +123,16 @@ function withFitting(overlaps: Overlap[], pieces: Piece[]): Overlap[] {
   return overlaps.map(({ fitting: _, ...overlap }) => (overlap.twice > 0 ? { ...overlap, fitting, likely } : overlap));
 }
 
+/** Nanoseconds since 1970 do not fit a double, but those since `origin`, a whole millisecond nearby, do. */
+export function exactTimes(rows: Rows, origin: number): Float64Array {
+  const { ts, ts_ns } = rows as { ts: Float64Array; ts_ns?: BigInt64Array };
+  if (!ts_ns) return ts.map((time) => (time - origin) * 1e6);
+  const [halves, [low, high]] = [halvesOf(ts_ns), halvesOf(BigInt64Array.of(BigInt(origin) * 1_000_000n))];
+  return ts.map((_, i) => (halves[2 * i + 1]! - high!) * 2 ** 32 + (halves[2 * i]! >>> 0) - (low! >>> 0));
+}
+
 function readerOf(dataset: Dataset, { ignored = [] }: JoinOptions, piece: Piece, rank: number, origin: number): Reader {
-  const { ts, ts_ns } = piece.rows as { ts: Float64Array; ts_ns?: BigInt64Array };
-  let keys = ts;
-  if (ts_ns) {
-    // Nanoseconds since 1970 do not fit a double, but those since the slice's start do.
-    const [halves, high] = [halvesOf(ts_ns), Math.floor((origin * 1e6) / 2 ** 32)];
-    keys = ts.map((_, i) => (halves[2 * i + 1]! - high) * 2 ** 32 + (halves[2 * i]! >>> 0));
-  }
+  const keys = exactTimes(piece.rows, origin);
   let printer: Reader["print"] | undefined;
   const print = (row: number): number => {
     printer ??= rowPrinter(dataset, piece.rows, ["seq", ...ignored]);

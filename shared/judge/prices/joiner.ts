@@ -11,6 +11,7 @@ import type { Rows, Texts } from "../../table/rows.ts";
 import type { JoinOptions } from "./join.ts";
 import { joinByTime } from "./join.ts";
 import type { PriceDataset } from "./settings.ts";
+import { shrunkSlice } from "./shrunk.ts";
 import type { RowJudge } from "./slice-rules.ts";
 import { judgeSlice } from "./slice-rules.ts";
 import type { InOrder } from "./slicing.ts";
@@ -44,6 +45,7 @@ export function priceJoiner<D extends PriceDataset>(
         .map(({ lines, linesAround, ...verdict }) => verdict);
       return { ...summarise(chunk, judge, session, 0, chunk.ts.length), verdicts };
     },
+    judgeResend: (resend) => shrunkSlice(dataset.rules, resend, options),
     // A window that rolls on loses the start of its first session. Those rows were not withdrawn.
     carries(version, older) {
       const [{ times, part, session }, before] = [version, older.times];

@@ -1,82 +1,20 @@
-/** The rules that hold what a file gives against what it gave before. */
+/** The rules that hold what is noted of a slice against what its file gave before: its unit, and its rows twice. */
 import { median, remember, sum } from "../../base/collections.ts";
-import { clock, DAY, MINUTE, SECOND } from "../../base/day.ts";
 import { count, grouped } from "../../base/text.ts";
-import { without } from "../../calendar/breaks.ts";
-import type { SliceRules } from "../../dataset/kind.ts";
+import type { SlicePast, SliceRules } from "../../dataset/kind.ts";
 import { isLaterName, outranks } from "../../dataset/names.ts";
 import { spotKey } from "../../dataset/problem.ts";
 import type { Part, Provenance, SliceVersion } from "../../dataset/provenance.ts";
-import { forEachSlice, isShiftedCopy } from "../../dataset/provenance.ts";
+import { forEachSlice } from "../../dataset/provenance.ts";
 import type { ActiveRules, Verdict } from "../../dataset/rules.ts";
 import { SLICE_STATUS, verdict } from "../../dataset/rules.ts";
 import { farFrom, rounded, timesOf } from "./levels.ts";
-import { standsOut } from "./lulls.ts";
 import { hasPassed, isInPlay } from "./seen.ts";
-import type { PriceDataset, PriceRules } from "./settings.ts";
+import type { PriceDataset } from "./settings.ts";
 import { powerOfTen, sizeOfRatio } from "./split-like.ts";
-import { MANY_ROWS } from "./tapes.ts";
 import type { Point, Timelines } from "./timelines.ts";
 
-/** Fewer than this may be busted trades, however small the slice. */
-const FEWEST_LOST = 3;
-
-const UNITS_OF_TIME = { minutes: MINUTE, seconds: SECOND, "tenths of a second": SECOND / 10 };
-
-/**
- * The unit to which a slice's times have been rounded, by its first, its last and its longest wait. All three fit the
- * unit, and two have moved onto it. One is enough where a busy slice has kept its rows.
- */
-function roundedTo(version: SliceVersion, other: SliceVersion): string | undefined {
-  const marksOf = ({ times }: SliceVersion): number[] => [times!.first, times!.last, times!.wait * SECOND];
-  const [marks, before] = [marksOf(version), marksOf(other)];
-  const moves = marks.map((mark, i) => Math.abs(mark - before[i]!));
-  const fewest = version.rows === other.rows && version.rows >= MANY_ROWS ? 1 : 2;
-  return Object.entries(UNITS_OF_TIME).find(
-    ([, unit]) =>
-      marks.every((mark) => mark % unit === 0) && moves.filter((move) => move > 0 && move < unit).length >= fewest,
-  )?.[0];
-}
-
-/** Where the calendar does not say how many rows a slice has, only its earlier versions show that some were lost. */
-export function shrunkSlice(rules: PriceRules, version: SliceVersion, older: SliceVersion[]): Verdict[] {
-  const { rows, volume, times, session, status } = version;
-  const { ratio } = rules["shrunk-slice"];
-  if (status !== SLICE_STATUS.passed) return [];
-  const at = (time: number): string => clock(session * DAY + time);
-  function lossAgainst(other: SliceVersion): string | undefined {
-    const { rows: had, times: before } = other;
-    const fewer = `${count(rows, "row")}, where an earlier delivery had ${grouped(had)}`;
-    const hasLost = had - rows >= FEWEST_LOST;
-    if (hasLost && rows < had * ratio) return fewer;
-    if (hasLost && volume < other.volume * ratio)
-      return `${fewer}: it has lost ${Math.round(100 * (1 - volume / other.volume))}% of the volume`;
-    if (!times || !before) return undefined;
-    // The only rows of a slice may be given other times.
-    if (rows === had && times.first === times.last && before.first === before.last) return undefined;
-    const unit = roundedTo(version, other);
-    if (unit) return `its times are whole ${unit}, where an earlier delivery had finer ones`;
-    if (isShiftedCopy(version, other) || (rows >= had && roundedTo(other, version))) return undefined;
-    if (times.first > before.last || times.last < before.first)
-      return `${fewer} from ${at(before.first)} to ${at(before.last)}, none of which it repeats`;
-    // As many rows, of which only the first or the last has moved, are a correction of its time.
-    const hasRolled = times.first > before.first && times.last > before.last;
-    if (rows >= had && !hasRolled) return undefined;
-    if ((times.last - before.last || times.atLast - before.atLast) < 0)
-      return `${fewer}: it has lost those at the end, up to ${at(before.last)}`;
-    if (times.first > before.first) return `${fewer}: it has lost those at the start, from ${at(before.first)}`;
-    const [lost] = without(times.gaps ?? [], before.gaps ?? []).filter((gap) =>
-      standsOut(gap.end - gap.start, before.wait * SECOND),
-    );
-    return lost && hasLost ? `${fewer}: it has lost those from ${at(lost.start)} to ${at(lost.end)}` : undefined;
-  }
-  const losses = older
-    .filter((other) => other.status === SLICE_STATUS.passed)
-    .sort((a, b) => b.rows - a.rows)
-    .map(lossAgainst);
-  const message = losses.find(Boolean);
-  return message ? verdict(rules, "shrunk-slice", message) : [];
-}
+type PartRule = NonNullable<SliceRules["part"]>;
 
 /** The keys of the slices that have two versions which are apart. */
 function movedSlices(provenances: Provenance[], areApart: (a: SliceVersion, b: SliceVersion) => boolean): Set<string> {
@@ -98,11 +36,11 @@ export function changedUnits(
   { rules, settings }: PriceDataset,
   provenances: Provenance[],
   timelines: Timelines,
-): NonNullable<SliceRules["part"]> {
+): PartRule {
   const { factor } = rules["changed-unit"];
   if (settings.prices !== undefined && settings.prices !== "raw") return () => [];
   let moved: Set<string> | undefined;
-  return (version, older, loaded) => {
+  return (version, { older, loaded }) => {
     const { symbol, session, level } = version;
     const before = loaded ?? older.find(hasPassed);
     if (!before || !isInPlay(before) || version.held || farFrom(level, before.level, factor) === 0) return [];
@@ -122,14 +60,15 @@ export function changedUnits(
   };
 }
 
-/** The one of `earlier` whose rows a version would replace. */
-function replacedBy(
-  { settings }: PriceDataset,
-  version: SliceVersion,
-  earlier: SliceVersion[],
-): SliceVersion | undefined {
+/** The versions that a resend may replace: those in the lake, and then its file's own from the first. */
+export function inTurn({ ingredients, older }: SlicePast): SliceVersion[] {
+  return [...ingredients, ...older.toReversed()];
+}
+
+/** The version whose rows this one would replace. */
+function replacedBy({ settings }: PriceDataset, version: SliceVersion, past: SlicePast): SliceVersion | undefined {
   const { name } = version.part;
-  return earlier.find(
+  return inTurn(past).find(
     (other) =>
       (hasPassed(other) || other.lacking) &&
       (other.part.name === name || outranks(settings, name, other.part.name)) &&
@@ -142,10 +81,9 @@ function shareTimes({ times: a }: SliceVersion, { times: b }: SliceVersion): boo
 }
 
 /** A slice that has too few rows to show that they are doubled shows it against the delivery before. */
-export function doubledSlice(dataset: PriceDataset, version: SliceVersion, earlier: SliceVersion[]): Verdict[] {
+export function doubledSlice(dataset: PriceDataset, version: SliceVersion, past: SlicePast): Verdict[] {
   const rules: ActiveRules = dataset.rules;
-  const before =
-    rules["doubled-rows"] && version.status === SLICE_STATUS.passed && replacedBy(dataset, version, earlier);
+  const before = rules["doubled-rows"] && version.status === SLICE_STATUS.passed && replacedBy(dataset, version, past);
   const { rows, volume, times } = version;
   if (!before || before.rows === 1 || !before.times || !times) return [];
   const fold = rows / before.rows;
@@ -181,11 +119,7 @@ function isRescaled(now: SliceVersion, before: SliceVersion, factor: number): bo
 }
 
 /** Gives the rule for volumes that come again in another unit, such as shares for lots. */
-export function changedVolumes(
-  dataset: PriceDataset,
-  provenances: Provenance[],
-  timelines: Timelines,
-): NonNullable<SliceRules["resent"]> {
+export function changedVolumes(dataset: PriceDataset, provenances: Provenance[], timelines: Timelines): PartRule {
   const { rules } = dataset;
   const { factor } = rules["changed-unit"];
   let moved: Set<string> | undefined;
@@ -216,8 +150,8 @@ export function changedVolumes(
     return total === usual || off(total) < Math.min(factor, Math.sqrt(off(total - volume + before.volume)));
   }
 
-  return (version, earlier) => {
-    const before = replacedBy(dataset, version, earlier);
+  return (version, past) => {
+    const before = replacedBy(dataset, version, past);
     if (!before || version.held || !isRescaled(version, before, factor)) return [];
     moved ??= movedSlices(provenances, (a, b) => isRescaled(a, b, factor) || isRescaled(b, a, factor));
     if (isOddOne(version, before) || mends(version, before)) return [];

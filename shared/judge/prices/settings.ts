@@ -107,7 +107,7 @@ export const PRICE_RULES = {
     remedy: `${RESEND} in order, or set rules: { disordered-ts: warning } to sort such files.`,
   },
   "non-positive-price": { severity: "error", adjustable: {}, remedy: `${RESEND}, ${OR_ACCEPT}.` },
-  "shrunk-slice": { severity: "error", adjustable: { ratio: 0.9 }, remedy: `${RESEND} whole, ${OR_ACCEPT}.` },
+  "shrunk-slice": { severity: "error", adjustable: { rows: 5, ratio: 0.9 }, remedy: `${RESEND} whole, ${OR_ACCEPT}.` },
   "price-spike": { severity: "error", adjustable: { factor: 10 }, remedy: `${RESEND}, ${OR_ACCEPT}.` },
   "price-jump": {
     severity: "warning",

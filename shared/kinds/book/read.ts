@@ -50,7 +50,12 @@ export async function readBook(arrival: Arrival<BookDataset>): Promise<Judged> {
   return judged;
 }
 
-const JOINING = { hasTies: true, isOrdered: true, ignored: LINKS };
+function gapsIn(rows: Rows): (row: number) => boolean {
+  const { action } = eventsOf(rows);
+  return (row) => action[row] === ACTION.gap;
+}
+
+const JOINING = { hasTies: true, isOrdered: true, ignored: LINKS, implied: gapsIn };
 
 export function bookJoiner(dataset: BookDataset): Joiner {
   const joinerOf = (rows: Rows, columns = dataset.columns): Joiner =>

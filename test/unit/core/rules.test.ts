@@ -249,7 +249,7 @@ const CASES = {
     files: { [FILE]: csv(tuesday.slice(0, 38)) },
     problem: { session: TUESDAY, symbol: "AAA", file: FILE, severity: "error" },
     also: ["kept-rows"],
-    message: /^38 rows, where an earlier delivery had 78$/,
+    message: /^38 rows, where an earlier delivery had 78: it has lost those at the end, up to 19:55Z$/,
     remedy: /resend it whole/,
     rows: tuesday,
     setAside: tuesday.slice(0, 38).map(({ volume }) => String(volume)),
