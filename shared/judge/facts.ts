@@ -18,7 +18,7 @@ import { keptField } from "./decode.ts";
 import { ascending, excerptOf, lineIn } from "./excerpt.ts";
 import { dropRows, emptyPart, startSteps } from "./judged.ts";
 import { describeFaults, lineOf, linesOf, ruleOfFault } from "./rules.ts";
-import { livesOf, mappedSpelling, meaningOf, mergedSpellings, symbolColumn } from "./symbols.ts";
+import { livesOf, mappedSpelling, meaningOf, mergedSpellings, straySpelling, symbolColumn } from "./symbols.ts";
 import { unwantedRows } from "./where.ts";
 
 export type Cell = number | string | null;
@@ -147,7 +147,7 @@ export function judgeFacts(
     );
     const onLinesOf = (facts: Fact[]) => (verdict: Verdict) => ({ lines: linesOfFacts(decoded, facts), ...verdict });
     const own: Verdict[] = distinct.flatMap((fact) => fact.verdicts.map(onLinesOf([fact])));
-    own.push(...mergedSpellings(rules, symbol, spellingsOf.get(symbol)!));
+    own.push(...mergedSpellings(rules, symbol, spellingsOf.get(symbol)!), ...straySpelling(rules, symbol, spellingsOf));
     const isBroken = sliceStatusOf(dataset.rules, own) === SLICE_STATUS.broken;
     const verdicts = isBroken ? own : [...own, ...judgeSlice(distinct).map(onLinesOf(distinct))];
     const fingerprints = fingerprintsOf(dataset, values);

@@ -38,6 +38,11 @@ export const COMMON_RULES = {
     remedy:
       "If they are two securities, take out rename or list them under symbols. If they are one, run barlake accept.",
   },
+  "stray-spelling": {
+    severity: "error",
+    adjustable: {},
+    remedy: `${RESEND} with one spelling, or run barlake accept if they are two securities.`,
+  },
   "nothing-wanted": {
     severity: "error",
     remedy: "Check the values under where, and their letter case. If none is expected yet, run barlake accept --file.",

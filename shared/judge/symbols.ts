@@ -91,6 +91,14 @@ export function mergedSpellings(rules: ActiveRules, symbol: string, spellings: S
   return verdict(rules, "merged-symbols", message);
 }
 
+/** `others` are the symbols of the same file. Mixed case may mean something, as in `BCpC`, but all lower case does not. */
+export function straySpelling(rules: ActiveRules, symbol: string, others: Pick<Set<string>, "has">): Verdict[] {
+  const narrow = symbol.normalize("NFKC");
+  const usual = narrow === narrow.toLowerCase() ? narrow.toUpperCase() : narrow;
+  if (usual === symbol || !others.has(usual)) return [];
+  return verdict(rules, "stray-spelling", `the file has both ${usual} and ${symbol}, which may be one symbol`);
+}
+
 /** Whether `rename` takes from a spelling a difference of case that may mean something, as in `BCpC` for a preferred share. */
 export function losesCase({ rename }: Settings, symbol: string, spelling: string): boolean {
   const stem = spelling.slice(0, symbol.length);

@@ -47,6 +47,7 @@ const WATCHED = [
   "shrunk-slice",
   "silent-symbol",
   "stray-rows",
+  "stray-spelling",
   "thin-session",
   "truncated-file",
 ];

@@ -83,7 +83,7 @@ export class Placer {
   readonly symbols: string[] = [];
   /** By a symbol's number, how the file spells it. */
   readonly spellings: Set<string>[] = [];
-  private readonly ids = new Map<string, number>();
+  readonly ids = new Map<string, number>();
   /** By the code of a spelling. Undefined for one that is no symbol. */
   private readonly choices: (Choice[] | undefined)[] = [];
   private sorted: number[] = [];

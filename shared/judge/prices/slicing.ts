@@ -22,7 +22,7 @@ import { makeRows } from "../../table/rows.ts";
 import { decodeOptions, keptField } from "../decode.ts";
 import { lineIn } from "../excerpt.ts";
 import { problemsOf } from "../judged.ts";
-import { losesCase, mergedSpellings } from "../symbols.ts";
+import { losesCase, mergedSpellings, straySpelling } from "../symbols.ts";
 import { doubledRows } from "../ticks/doubled.ts";
 import { excerptsOf } from "./excerpt.ts";
 import { Intake } from "./intake.ts";
@@ -172,6 +172,7 @@ function sliceChunk<D extends PriceDataset>(
   const { symbol: ids, session: sessions } = chunk;
   const ranges: SliceRange[] = [];
   let range: SliceRange | undefined;
+  let ofSpelling: Verdict[] = [];
   for (let from = 0, to = 0; from < ids.length; from = to) {
     const id = ids[from]!;
     const session = sessions[from]!;
@@ -181,8 +182,12 @@ function sliceChunk<D extends PriceDataset>(
     const { part } = judgedPart;
     const symbol = placer.symbols[id]!;
     const rows = to - from;
-    if (placer.spellings[id]!.size > 1)
-      verdicts = [...verdicts, ...mergedSpellings(dataset.rules, symbol, placer.spellings[id]!)];
+    if (ids[from - 1] !== id)
+      ofSpelling = [
+        ...mergedSpellings(dataset.rules, symbol, placer.spellings[id]!),
+        ...straySpelling(dataset.rules, symbol, placer.ids),
+      ];
+    if (ofSpelling.length > 0) verdicts = [...verdicts, ...ofSpelling];
     if (intake.activity) verdicts = [...verdicts, ...intake.activity.verdictsOn(session)];
     if (dataset.settings.rename?.upperCase) noteSpelling(dataset, part, symbol, placer.spellings[id]!);
     noteLikeness?.(symbol, from, to);

@@ -289,6 +289,14 @@ const CASES = {
     loadable: 1,
     setAside: [lineOf({ ...history[1], symbol: "AaA" }, LAYOUT.dailyMany)],
   },
+  "stray-spelling": {
+    ...oddHistory([history[0]], "error", /^the file has both AAA and aaa,/, /with one spelling/),
+    dataset: dailyDataset({ path: "all.csv", end: MONDAY }),
+    files: { "all.csv": csv([history[0], { ...history[1], session: MONDAY, symbol: "aaa" }], LAYOUT.dailyMany) },
+    problem: { session: MONDAY, symbol: "aaa", file: "all.csv", severity: "error" },
+    states: undefined,
+    setAside: [lineOf({ ...history[1], session: MONDAY, symbol: "aaa" }, LAYOUT.dailyMany)],
+  },
   "stray-rows": {
     dataset: intradayDataset({ calendar: "CME_EQUITY", start: TUESDAY, end: TUESDAY }),
     files: { [FILE]: csv(overnight) },

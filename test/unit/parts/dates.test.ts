@@ -462,6 +462,19 @@ describe("a market's nightly files", () => {
   });
 });
 
+test.each([
+  ["bcpc", ["error stray-spelling"]],
+  ["ＢＣＰＣ", ["error stray-spelling"]],
+  ["BCpC", []],
+  ["bolt", []],
+])("%s beside BCPC in one file gives %j", async (other, verdicts) => {
+  const trades = `symbol,ts,price,size\nBCPC,${DAY}T14:00Z,10,100\n${other},${DAY}T15:00Z,11,200\n`;
+  const actions = `symbol,ex_date,dividend\nBCPC,2025-03-17,0.25\n${other},${DAY},0.3\n`;
+  const source = { type: "files", path: "all.csv" };
+  expect(verdictsOf(await lakeWith(tradesDataset({ source }), { "all.csv": trades }).load())).toEqual(verdicts);
+  expect(verdictsOf(await lakeWith({ kind: "actions", source }, { "all.csv": actions }).load())).toEqual(verdicts);
+});
+
 describe("currencies in a file for each day", () => {
   /** Hourly bars in UTC with no zone written. Two hours on each side of 21:00 are quiet. */
   function files(from, to, quiet = 100) {

@@ -20,6 +20,7 @@ test("stored settings name no rule of another kind", async () => {
   expect(await rules("events")).toEqual([
     "interleaved-files",
     "merged-symbols",
+    "stray-spelling",
     "conflicting-actions",
     "missing-action",
     "foreign-currency",
