@@ -34,6 +34,31 @@ export function isSpread(symbol: string): boolean {
   return STRATEGIES.some((strategy) => strategy.test(symbol));
 }
 
+/** A vendor's own series that goes from one contract to the next. */
+export interface Splice {
+  vendor: string;
+  form: RegExp;
+  /** The vendor also gives it adjusted for its rolls, under the same symbol. */
+  mayBeAdjusted?: true;
+  /** It rolls at midnight UTC, and not between sessions. */
+  atMidnight?: true;
+}
+
+const SPLICES: Splice[] = [
+  { vendor: "Databento", form: /.\.[cnv]\.\d+$/i, atMidnight: true },
+  { vendor: "Yahoo", form: /.=F$/i },
+  { vendor: "Reuters", form: /^[A-Z\d]{1,5}[cv]\d\d?$/ },
+  { vendor: "IQFeed", form: /^@\w+#$/ },
+  { vendor: "TradingView", form: /[A-Z\d][1-9]!$/i, mayBeAdjusted: true },
+  { vendor: "TradeStation", form: /^@[A-Z\d]{0,3}[A-Z](\.[A-Z])?(=\w+)?$/, mayBeAdjusted: true },
+  { vendor: "Bloomberg", form: /^[A-Z][A-Z ][1-9] (Index|Comdty|Curncy)$/i, mayBeAdjusted: true },
+];
+
+/** NQ.v.0, ES=F, ESc1, @ES#, ES1!, @ES and ES1 Index are such. */
+export function spliceOf(symbol: string): Splice | undefined {
+  return SPLICES.find(({ form }) => form.test(symbol));
+}
+
 export function monthOfDay(day: Day): Month {
   const [year, month] = formatDay(day).split("-").map(Number);
   return year! * 12 + month! - 1;
@@ -49,7 +74,8 @@ export function formatMonth(month: Month): string {
  */
 export function monthOfContract(symbol: string, day: Day): Month | undefined {
   const found = ENDINGS.map((ending) => ending.exec(symbol)?.groups).find(Boolean);
-  if (!found) return undefined;
+  // Reuters' ESv1 is no October contract.
+  if (!found || spliceOf(symbol)) return undefined;
   const { year = "", code, month } = found;
   const written = Number(year) * 12 + (code ? MONTH_CODES.indexOf(code.toUpperCase()) : Number(month) - 1);
   if (year.length === 4) return written;

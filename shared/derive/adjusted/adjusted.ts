@@ -14,6 +14,15 @@ import { marks } from "../actions/marks.ts";
 import { resolveActions } from "../actions/merge.ts";
 import { refuseClash } from "../kept.ts";
 import { type DerivedKind, type DerivedSettings, tablesByName } from "../kind.ts";
+import {
+  noteSplices,
+  type Renamed,
+  renamedSplices,
+  type SpliceNote,
+  splicedIn,
+  splicedSeries,
+  unadjustedSplice,
+} from "../splices.ts";
 import { applyFactors, factors, SECURITY_ID } from "./factors.ts";
 
 const adjustedSchema = z.strictObject({
@@ -34,6 +43,9 @@ export interface AdjustedSettings extends DerivedSettings {
   /** For a panel, which adjusts as of each row and so starts again from `from`. */
   actions: string[];
   securities?: string | undefined;
+  renamed?: Renamed;
+  /** `from` has `prices: adjusted`. */
+  wasAdjusted?: true | undefined;
 }
 
 const COLUMNS = [...BAR_TABLE, ...columnsOf({ price_factor: "double", volume_factor: "double" })];
@@ -64,6 +76,8 @@ export const adjusted: DerivedKind<z.infer<typeof adjustedSchema>, AdjustedSetti
       factors: factors.name,
       actions: [actions].flat(),
       securities,
+      renamed: renamedSplices(input, resolver),
+      wasAdjusted: basis.prices === "adjusted" || undefined,
     };
   },
 
@@ -72,12 +86,15 @@ export const adjusted: DerivedKind<z.infer<typeof adjustedSchema>, AdjustedSetti
     { dataset: factors, span: ALL_TIME },
   ],
 
-  compute: async ({ settings, view }) => ({
-    query: applyFactors(
-      view(settings.from),
-      view(settings.factors),
-      settings.shape.kept,
-      settings.securities !== undefined,
-    ),
-  }),
+  async compute(computation) {
+    const { settings, view } = computation;
+    const { from, factors, shape, securities, renamed, wasAdjusted } = settings;
+    return {
+      query: applyFactors(view(from), view(factors), shape.kept, securities !== undefined),
+      notes: await noteSplices(computation, (symbol) => unadjustedSplice(symbol, renamed, wasAdjusted)),
+    };
+  },
+
+  review: ({ renamed }, notes) =>
+    splicedIn(notes as SpliceNote[]).map((symbol) => splicedSeries(symbol, renamed, "no action adjusts for that")),
 };

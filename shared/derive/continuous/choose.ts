@@ -1,9 +1,10 @@
 /** Which contract of one root is held in each session. */
 
-import { formatMonth, type Month } from "../../base/contracts.ts";
+import { formatMonth, type Month, monthOfDay } from "../../base/contracts.ts";
 import type { Day } from "../../base/day.ts";
 import type { DerivedProblem } from "../kind.ts";
 import * as problem from "./problems.ts";
+import { type Skip, type Skipped, skippedFor } from "./skipped.ts";
 import type { Traded } from "./traded.ts";
 
 /** The sessions in which one contract is held, from its first bar on. */
@@ -36,6 +37,7 @@ export interface Chosen {
   legs: Leg[];
   problems: DerivedProblem[];
   unpriced?: Unpriced | undefined;
+  skip?: Skip;
 }
 
 /** The busiest contract of a session, and of equals the nearest. */
@@ -74,13 +76,26 @@ export function firstChoice(session: Traded[], before: Traded[] | undefined, { b
   return Math.max(scheduled(day), !by ? -Infinity : known.length > 0 ? leaderOf(known) : month!);
 }
 
-/** Whether a contract between the one held and the leader lacks its figure, though it was the busier a session `earlier`. */
-function passesOver(held: Month, session: Traded[], earlier: Traded[] = []): boolean {
-  const leader = leaderOf(session);
-  const isLacking = (month: Month): boolean =>
-    month > held && !session.some((own) => own.month === month && own.activity !== null);
-  const rivals = earlier.filter(({ month }) => month === leader || (month! < leader && isLacking(month!)));
-  return rivals.length > 0 && leaderOf(rivals) !== leader;
+/**
+ * What a roll from `leg` to the leader of the last of `past` would skip. A contract after the one held cannot have expired.
+ * One beyond the leader counts only if it beat that during the leg: years out, a few lots lead by chance.
+ */
+function skippedByRoll(leg: Leg, scheduled: Month, past: Traded[][]): Skipped[] {
+  const eve = past.at(-1)!;
+  const leader = leaderOf(eve);
+  return skippedFor(leader, Math.max(leg.month + 1, scheduled), eve, past).filter(
+    ({ last, rival }) => last.month! < leader || (rival && last.day >= leg.first),
+  );
+}
+
+/** What a series that begins with `first` would skip. Next month's contract may have expired, unless an earlier one trades. */
+function skippedByStart(first: Month, scheduled: Month, session: Traded[], past: Traded[][]): Skipped[] {
+  const now = monthOfDay(session[0]!.day);
+  const earliest = now + (session.some(({ month }) => month === now) ? 1 : 2);
+  const known = knownOf(session, past.at(-1));
+  return skippedFor(first, Math.max(earliest, scheduled), known, past).filter(
+    ({ last, rival }) => known.length > 0 && rival && last.month! < first,
+  );
 }
 
 function faultOfNames(root: string, session: Traded[]): DerivedProblem | undefined {
@@ -111,9 +126,9 @@ function earlyRolls(root: string, sessions: Traded[][], legs: Leg[], { scheduled
 
 /**
  * `sessions` are in date order, and each has its contracts in the order of their months. The choice for a session sees
- * only those before it. `lead` is the one before the first, or empty. An error ends the legs.
+ * only those before it. `earlier` are those before the first. An error ends the legs.
  */
-export function choose(root: string, sessions: Traded[][], lead: Traded[], rule: Rule): Chosen {
+export function choose(root: string, sessions: Traded[][], earlier: Traded[][], rule: Rule): Chosen {
   const legs: Leg[] = [];
   const problems: DerivedProblem[] = [];
   const endBefore = (day: Day): void => {
@@ -127,6 +142,9 @@ export function choose(root: string, sessions: Traded[][], lead: Traded[], rule:
   const nameOf = (month: Month): string =>
     sessions.flat().find((own) => own.month === month)?.contract ?? `the contract of ${formatMonth(month)}`;
 
+  // One missing bar is waited out. It costs open interest two figures, since that is known a session late.
+  const patience = rule.by === "open-interest" ? 2 : 1;
+
   let held = -Infinity;
   let eve: Leg["eve"];
   let absent: Day[] = [];
@@ -138,11 +156,25 @@ export function choose(root: string, sessions: Traded[][], lead: Traded[], rule:
     const before = sessions[i - 1];
     const old = before?.find(({ month }) => month === held);
     // A contract that lacks its bar has not been overtaken, and a roll cannot be taken back.
-    const isCompared = rule.by && old && old.activity !== null && !passesOver(held, before!, sessions[i - 2]);
-    const wanted = before
-      ? Math.max(held, rule.scheduled(day), isCompared ? leaderOf(before) : -Infinity)
-      : firstChoice(session, lead, rule);
+    const isCompared = rule.by && old && old.activity !== null;
+    const scheduled = rule.scheduled(day);
+    const least = Math.max(held, scheduled);
+    let wanted = before
+      ? Math.max(least, isCompared ? leaderOf(before) : -Infinity)
+      : firstChoice(session, earlier.at(-1), rule);
     if (wanted === -Infinity) return fail(day, problem.unscheduled(root, day));
+    if (wanted > least) {
+      const skipped = before
+        ? skippedByRoll(legs.at(-1)!, scheduled, [...earlier, ...sessions.slice(0, i)])
+        : skippedByStart(wanted, scheduled, session, earlier);
+      const lost = skipped.find(({ missing }) => !before || missing > patience);
+      if (lost) {
+        endBefore(day);
+        const next = (before ?? session).find(({ month }) => month === wanted)!;
+        return { legs, problems, skip: { last: lost.last, day, next } };
+      }
+      if (skipped.length > 0) wanted = least;
+    }
     if (before && wanted > held) {
       const next = before.find(({ month }) => month === wanted);
       endBefore(day);

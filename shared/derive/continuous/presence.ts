@@ -3,7 +3,6 @@
 import { groupBy, remember } from "../../base/collections.ts";
 import { productOf } from "../../base/contracts.ts";
 import { type Day, parseDay } from "../../base/day.ts";
-import { some } from "../../base/text.ts";
 import type { Shape } from "../../dataset/shape.ts";
 import { dayNumber } from "../../table/duckdb.ts";
 import { partitioning } from "../../table/partitioning.ts";
@@ -77,7 +76,7 @@ export function reviewPresence(settings: Settings, notes: Presence[]): DerivedPr
   const [sessions, unfit] = [notes.flatMap(({ days }) => days), notes.flatMap((note) => note.unfit)];
   return Object.entries(settings.contracts).flatMap(([root, patterns]) => {
     const own = byRoot.get(root);
-    if (!own) return noContracts(root, settings, some(notes.at(-1)!.symbols));
+    if (!own) return noContracts(root, settings, notes.at(-1)!.symbols);
     const end = ends.has(root) ? parseDay(ends.get(root)!) : Infinity;
     const traded = new Set(own.flatMap(({ days }) => days));
     const problems: DerivedProblem[] = [];

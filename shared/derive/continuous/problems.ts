@@ -1,11 +1,13 @@
 /** The words of a continuous series' problems. */
 
-import { NAMES_READ } from "../../base/contracts.ts";
+import { NAMES_READ, spliceOf } from "../../base/contracts.ts";
 import { type Day, formatDay, formatTime } from "../../base/day.ts";
 import { count, some } from "../../base/text.ts";
 import type { DerivedProblem } from "../kind.ts";
+import { LOAD_CONTRACTS } from "../splices.ts";
 import type { Patterns } from "./names.ts";
 import type { Eve, Price } from "./prices.ts";
+import type { Skip } from "./skipped.ts";
 import type { Traded } from "./traded.ts";
 
 /** It has no session, since it holds of all that follow: a run of one night must see it too. */
@@ -17,14 +19,29 @@ function endsBefore(root: string, day: Day): string {
   return `${root} has no bars from ${formatDay(day)} on`;
 }
 
-export function noContracts(root: string, of: { from: string; contracts: Patterns }, symbols: string): DerivedProblem {
-  const message = `no single contract in ${of.from} fits ${of.contracts[root]!.join(" or ")}. It has symbols such as ${symbols}`;
-  return stop("no-contracts", root, message, "Correct the pattern under contracts: ? is one character, and * any.");
+/** The start of a remedy, if one of the symbols is a vendor's own series. */
+function ofSplice(symbols: string[]): string {
+  const symbol = symbols.find(spliceOf);
+  return symbol
+    ? `${symbol} is its vendor's splice, which has no price for both contracts at a roll. ${LOAD_CONTRACTS} `
+    : "";
+}
+
+export function noContracts(
+  root: string,
+  of: { from: string; contracts: Patterns },
+  symbols: string[],
+): DerivedProblem {
+  const message = `no single contract in ${of.from} fits ${of.contracts[root]!.join(" or ")}. It has symbols such as ${some(symbols)}`;
+  const remedy = `${ofSplice(symbols)}Correct the pattern under contracts: ? is one character, and * any.`;
+  return stop("no-contracts", root, message, remedy);
 }
 
 export function unknownContract(root: string, day: Day, symbol: string): DerivedProblem {
   const message = `${symbol} fits the pattern of ${root}, and names no month: ${endsBefore(root, day)}`;
-  const remedy = `Narrow the pattern under contracts, or rename the symbols to a form such as ${NAMES_READ}.`;
+  const remedy = spliceOf(symbol)
+    ? `${ofSplice([symbol])}Narrow the pattern under contracts to them.`
+    : `Narrow the pattern under contracts, or rename the symbols to a form such as ${NAMES_READ}.`;
   return stop("unknown-contract", root, message, remedy);
 }
 
@@ -52,6 +69,14 @@ export function nothingToRollBy(root: string, measure: string): DerivedProblem {
 /** `cause` is one of the four below. */
 export function unpricedRoll(root: string, day: Day, cause: string, remedy: string): DerivedProblem {
   return stop("unpriced-roll", root, `${cause}: ${endsBefore(root, day)}`, remedy);
+}
+
+/** `lines` schedule the contract `next`. */
+export function skippedContract(root: string, { last, day, next }: Skip, lines: string): DerivedProblem {
+  const after = `after ${formatDay(last.day)}`;
+  const message = `${last.contract} lacks bars ${after}, when it was busier than ${next.contract}, which would be held in its place: ${endsBefore(root, day)}`;
+  const remedy = `Load the bars of ${last.contract} ${after}. Or, to pass over it for good, ${lines}`;
+  return stop("skipped-contract", root, message, remedy);
 }
 
 export function outlyingGap(

@@ -1,5 +1,6 @@
 /** What to write in barlake.yaml to get past a roll that has no price, under the settings that it has. */
 
+import type { Month } from "../../base/contracts.ts";
 import { type Day, formatDay } from "../../base/day.ts";
 import { firstChoice, type Leg, leaderOf, type Rule, type Unpriced } from "./choose.ts";
 import type { Eve } from "./prices.ts";
@@ -28,7 +29,10 @@ interface Move {
 export async function remedyOf(stopped: Stopped): Promise<string> {
   const move = await pricedMove(stopped);
   const ways = ["Load any bars that are missing."];
-  if (move) ways.push(`Or roll after ${formatDay(move.eve[0].day)}, when both have a price: ${linesOf(stopped, move)}`);
+  if (move)
+    ways.push(
+      `Or roll after ${formatDay(move.eve[0].day)}, when both have a price: ${linesOf(stopped, move.day, move.eve[1], move.eve[0].month!)}`,
+    );
   else {
     const start = nextStart(stopped);
     if (start !== undefined) ways.push(`Or begin the dataset after the gap: write \`start: ${formatDay(start)}\``);
@@ -53,9 +57,15 @@ async function pricedMove({ roll, entries, sessions, legs, unpriced, arePriced }
   return sound.findLast(({ day }) => day <= stop) ?? sound[0];
 }
 
-function linesOf({ root, roll, entries }: Stopped, { day, eve: [old, next] }: Move): string {
+/** How to schedule `next` from `day` on. Earlier entries for a contract after `held` must go. */
+export function linesOf(
+  { root, roll, entries }: Pick<Stopped, "root" | "roll" | "entries">,
+  day: Day,
+  next: Traded,
+  held: Month = next.month!,
+): string {
   const isInTheWay = ([from, month]: Entry): boolean =>
-    from < day ? month > old.month! : from === day || month <= next.month!;
+    from < day ? month > held : from === day || month <= next.month!;
   const dates = entries.filter(isInTheWay).map(([from]) => formatDay(from));
   const instead = dates.length > 0 ? `, in place of ${dates.join(" and ")}` : "";
   if (roll.listed) return `in ${roll.listed}, list ${next.contract} from ${formatDay(day)}${instead}`;

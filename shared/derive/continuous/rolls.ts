@@ -16,8 +16,17 @@ import { asPublished, choose, knownOf, type Leg, type Rule } from "./choose.ts";
 import { isContractOf } from "./contracts.ts";
 import type { Patterns } from "./names.ts";
 import { type Eve, type Price, pricesOf } from "./prices.ts";
-import { badSchedule, farApart, lateStart, noRatio, nothingToRollBy, outlyingGap, unpricedRoll } from "./problems.ts";
-import { remedyOf } from "./remedy.ts";
+import {
+  badSchedule,
+  farApart,
+  lateStart,
+  noRatio,
+  nothingToRollBy,
+  outlyingGap,
+  skippedContract,
+  unpricedRoll,
+} from "./problems.ts";
+import { linesOf, remedyOf } from "./remedy.ts";
 import { faultOfSchedule, scheduledOn } from "./schedule.ts";
 import type { ContinuousConfig } from "./schema.ts";
 import type { ContinuousSettings, Entry, Life, Roll } from "./settings.ts";
@@ -125,9 +134,9 @@ async function legsOf(
   const given = [...groupBy(all, ({ day }) => day).values()];
   const known = by === "open-interest" ? asPublished(given) : given;
   const sessions = known.filter(([own]) => own!.day >= start && own!.day <= end);
-  const lead = known.findLast(([own]) => own!.day < start) ?? [];
+  const earlier = known.filter(([own]) => own!.day < start);
   const rule: Rule = { by, scheduled: (day) => scheduledOn(day, entries, cycle) };
-  let { legs: chosen, problems, unpriced } = choose(root, sessions, lead, rule);
+  let { legs: chosen, problems, unpriced, skip } = choose(root, sessions, earlier, rule);
 
   const price = async (eves: Eve[]): Promise<(Price | undefined)[]> =>
     (await pricesOf(connection, SESSIONS, root, eves)).map((found, i) => asStated(settings, root, eves[i]!, found));
@@ -147,13 +156,15 @@ async function legsOf(
     const cause = leg.closes ? noRatio(day, leg.closes) : farApart(day, eve);
     // The nearest contract was held for want of anything known, and may be one that hardly trades.
     const [informed] = sessions.find((session) => session.some(({ activity }) => activity !== null)) ?? [];
-    const isBlind = failed === 1 && eve[0].day === informed?.day && knownOf(sessions[0]!, lead).length === 0;
+    const isBlind = failed === 1 && eve[0].day === informed?.day && knownOf(sessions[0]!, earlier.at(-1)).length === 0;
     if (isBlind && rule.scheduled(day) === -Infinity) {
       const later = await legsOf(computation, root, day);
       return { ...later, problems: [lateStart(root, sessions[0]![0]!, day, cause), ...later.problems] };
     }
     unpriced = { day, held: eve[0].month!, wanted: leg.month, cause };
   }
+  if (skip && !unpriced)
+    problems.push(skippedContract(root, skip, linesOf({ root, roll, entries }, skip.day, skip.next)));
   if (!unpriced) return { legs, problems };
 
   const arePriced = async (eves: Eve[]): Promise<boolean[]> => (await price(eves)).map(isSound);

@@ -17,6 +17,8 @@ import { midOf } from "../../kinds/quotes/wide.ts";
 import { dayNumber, literal, selectFiles } from "../../table/duckdb.ts";
 import { columnsOf } from "../../table/table.ts";
 import { type DerivedKind, tablesByName } from "../kind.ts";
+import { renamedSplices, type SpliceNote } from "../splices.ts";
+import { noteMidnights, reviewMidnights } from "./midnight.ts";
 import { firstRead, partsOf, sessionsMade } from "./parts.ts";
 import { resampleQuery } from "./query.ts";
 import { quoteBarsQuery, SIDE_PRICES } from "./quotes.ts";
@@ -87,6 +89,7 @@ export const resample: DerivedKind<z.infer<typeof resampleSchema>, ResampleSetti
       quoteOpen: ofQuotes ? (quoteOpen ?? "standing") : undefined,
       mid: ofQuotes ? midOf(settings as Settings) : undefined,
       inputClock,
+      renamed: renamedSplices(source, resolver),
     };
     if (shape.rows === "bars") checkWholeBars(bySession, source, resolver);
     checkConditions(bySession, source, resolver);
@@ -105,7 +108,8 @@ export const resample: DerivedKind<z.infer<typeof resampleSchema>, ResampleSetti
     return [{ dataset: settings.from, span: { from, to: span.to } }];
   },
 
-  async compute({ settings, partitions, view, connection }) {
+  async compute(computation) {
+    const { settings, partitions, view, connection } = computation;
     if (settings.shape.table.unit === "month") return { query: `from ${view(settings.from)}` };
     const sessions = sessionsMade(
       settings,
@@ -116,14 +120,23 @@ export const resample: DerivedKind<z.infer<typeof resampleSchema>, ResampleSetti
     const queryOf = settings.quoteOpen ? quoteBarsQuery : resampleQuery;
     const queries = (await symbolGroups(connection, view(settings.from))).map((rows) => queryOf(settings, rows, parts));
     const ofTape = settings.volumeOnly || settings.closeAuction;
-    if (queries.length === 1 && !ofTape) return { query: queries[0]! };
+    const notes: Record<string, SpliceNote | TapeNote> = await noteMidnights(computation, parts);
+    if (queries.length === 1 && !ofTape) return { query: queries[0]!, notes };
     await connection.run(`create temp table ${BARS} as ${queries[0]}`);
     for (const query of queries.slice(1)) await connection.run(`insert into ${BARS} ${query}`);
-    if (!ofTape) return { query: `from ${BARS}` };
-    return { query: `from ${BARS} where close is not null`, notes: await tapeNotes(connection, BARS) };
+    if (!ofTape) return { query: `from ${BARS}`, notes };
+    for (const [name, own] of Object.entries(await tapeNotes(connection, BARS)))
+      notes[name] = { ...own, ...notes[name] };
+    return { query: `from ${BARS} where close is not null`, notes };
   },
 
-  review: (settings, notes) => reviewTape(settings, notes as TapeNote[]),
+  review: (settings, notes) => [
+    ...reviewMidnights(settings, notes as SpliceNote[]),
+    ...reviewTape(
+      settings,
+      (notes as TapeNote[]).filter((note) => "volume" in note),
+    ),
+  ],
 };
 
 const BARS = '"some bars"';

@@ -1,4 +1,5 @@
 import type { DerivedSettings } from "../kind.ts";
+import type { Renamed } from "../splices.ts";
 
 /** A key that is not in use is absent, since the settings are hashed. */
 export interface ResampleSettings extends DerivedSettings {
@@ -15,6 +16,7 @@ export interface ResampleSettings extends DerivedSettings {
   mid?: string | undefined;
   /** Where the input's bars start by the clock: their interval in milliseconds. */
   inputClock?: number | undefined;
+  renamed?: Renamed;
 }
 
 /** Whether the input has a column by its kind, and not under `keep`. */

@@ -10,6 +10,7 @@ import { readHeld } from "./build/labels.ts";
 import { featuredDays, quoteReach } from "./build/quotes.ts";
 import type { Note } from "./coverage.ts";
 import { missingLabels, readCoverage, reviewCoverage } from "./coverage.ts";
+import { refuseSplices } from "./futures.ts";
 import { frameOf, lifeOf, seenSince, sessionsOf, within } from "./grid.ts";
 import { figures } from "./helpers/figures.ts";
 import { hull, researchHelper } from "./helpers/helper.ts";
@@ -104,6 +105,7 @@ export const research: DerivedKind<ResearchConfig, ResearchSettings> = {
   },
 
   async compute(batch) {
+    await refuseSplices(batch);
     const rows = await buildBatch(batch);
     if (!rows) return { query: selectFiles([], batch.settings.shape.table.columns) };
     const problems = batch.partitions.flatMap(({ span }) => calendarRunOut(batch.settings.timing, span));

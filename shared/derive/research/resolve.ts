@@ -13,6 +13,7 @@ import type { AdjustedSettings } from "../adjusted/adjusted.ts";
 import { refuseClash } from "../kept.ts";
 import type { Input, Resolver } from "../kind.ts";
 import { tablesByName } from "../kind.ts";
+import { renamedSplices } from "../splices.ts";
 import { refuseEarlyAuctions } from "./auctions.ts";
 import type { Context } from "./context.ts";
 import { barsBasis, isOfPrices, KEYS } from "./context.ts";
@@ -156,6 +157,7 @@ export function resolveResearch(config: ResearchConfig, resolver: Resolver): Res
     witnesses: witnesses.map(({ input, ...own }) => ({ dataset: input.name, ...own })),
     adjusted: basis.prices === "adjusted",
     rolled,
+    renamed: rolled ? undefined : renamedSplices(bars, resolver),
     master: master !== undefined,
     universe: universe !== undefined,
     vendors: vendors.map(({ name }) => name),

@@ -1,6 +1,7 @@
 import type { CalendarSpec } from "../../calendar/spec.ts";
 import type { Kept } from "../../dataset/kept.ts";
 import type { DerivedSettings } from "../kind.ts";
+import type { Renamed } from "../splices.ts";
 import type { ResearchConfig } from "./schema.ts";
 
 /** What fixes the times of a panel's rows. Lengths are in milliseconds. */
@@ -156,6 +157,7 @@ export interface ResearchSettings extends DerivedSettings {
   adjusted: boolean;
   /** The bars are those of the contracts that a continuous series holds. */
   rolled?: true | undefined;
+  renamed?: Renamed;
   master: boolean;
   universe: boolean;
   /** The datasets with a source that the bars are made from. */

@@ -155,7 +155,7 @@ export class Joins {
       const revisits = isRecalled(join.alias);
       const isFragile = (join.isFragile && recalled.has(join.alias)) || undefined;
       if (recalled.has(join.alias) && (join.scale || isFragile))
-        refuseWindowOverRolls(source, join.alias, this.context.resolver);
+        refuseWindowOverRolls(source, join, this.context.resolver);
       if (excerpt && join.type === "rows") {
         const mayBeLevel = excerpt.mayBeLevel && recalled.has(join.alias);
         const { helper, taken } = excerptHelper(context, source, { ...excerpt, mayBeLevel });
