@@ -1,5 +1,6 @@
 /** Contracts that a choice by volume or open interest would leave aside only because their bars are missing. */
 
+import { sum } from "../../base/collections.ts";
 import type { Month } from "../../base/contracts.ts";
 import type { Day } from "../../base/day.ts";
 import type { Traded } from "./traded.ts";
@@ -19,17 +20,24 @@ export interface Skip {
   next: Traded;
 }
 
+/** In sessions. One alone may be a Sunday evening, on which a few lots lead by chance. */
+const WEEK = 5;
+
 /**
  * The contracts from `earliest` on that are not among `known`, and were busier than `leader` when they were last seen in
- * `past`. The latest to be seen comes first.
+ * `past`, or over the week up to then. The latest to be seen comes first.
  */
 export function skippedFor(leader: Month, earliest: Month, known: Traded[], past: Traded[][]): Skipped[] {
   const hasFigure = ({ activity, month }: Traded): boolean => activity !== null && month !== null;
   const seen = new Set(known.filter(hasFigure).map(({ month }) => month));
-  return past.toReversed().flatMap((session, missing) => {
-    const rival = session.find(({ month }) => month === leader);
+  const newest = past.toReversed();
+  return newest.flatMap((session, missing) => {
     const lost = session.filter((own) => hasFigure(own) && own.month! >= earliest && !seen.has(own.month));
     for (const { month } of lost) seen.add(month);
-    return lost.filter(({ activity }) => activity! > (rival?.activity ?? 0)).map((last) => ({ last, rival, missing }));
+    const activityOf = (month: Month | null, sessions: number): number =>
+      sum(newest.slice(missing, missing + sessions).flat(), (own) => (own.month === month ? (own.activity ?? 0) : 0));
+    return lost
+      .filter(({ month }) => [1, WEEK].some((sessions) => activityOf(month, sessions) > activityOf(leader, sessions)))
+      .map((last) => ({ last, rival: session.find(({ month }) => month === leader), missing }));
   });
 }

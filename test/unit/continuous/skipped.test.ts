@@ -35,7 +35,8 @@ test.each([
   ["so are rows that stopped long before", { H, M: [70, _, _, _, _, _, _], U }, "HHHH--- M"],
   ["and a roll that falls short of the missing contract", { H, J: U, M: [70, _, _, _, _, _, _] }, "HHHH--- M"],
   ["a hole that is over by the roll is none", { H, M: [70, _, _, 70, 70, 70, 70], U }, "HHHHMMM"],
-  ["a contract that was the thinner is passed over", { H, M: [70, 9, _, _, _, _, _], U }, "HHHHUUU"],
+  ["and rows that stopped on a thin session", { H, M: [70, 9, _, _, _, _, _], U }, "HHHH--- M"],
+  ["a contract that was the thinner is passed over", { H, M: [8, 9, _, _, _, _, _], U }, "HHHHUUU"],
   [
     "as is a far one that traded while the next did not",
     { H, U: [_, 9, 9, 9, 9, 9, 9], Z: [1, _, _, _, _, _, _] },
