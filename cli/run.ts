@@ -1,8 +1,9 @@
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { count, some } from "../shared/base/text.ts";
 import { sourcedIn } from "../shared/config/graph.ts";
 import { deliveryLog } from "../shared/dataset/logs.ts";
 import type { RunOutcome } from "../shared/health/status/conclude.ts";
+import { pastEnd } from "../shared/health/status/past-end.ts";
 import type { Lake } from "../shared/hosts/types.ts";
 import type { RunResult } from "../shared/run/conclude.ts";
 import { describeDifference } from "../shared/run/difference.ts";
@@ -36,6 +37,7 @@ export async function runCommand(names: string[], options: Options): Promise<voi
     if (options.stack !== undefined) return;
     for (const [name, { watermark }] of Object.entries(result.datasets)) {
       if (watermark === null) await hintAtPath(lake, name);
+      else if (!dryRun) await hintAtEnd(lake, name);
     }
   });
 }
@@ -102,4 +104,14 @@ async function hintAtPath({ config, ports }: Lake, name: string): Promise<void> 
       : `no file in ${inbox} matches ${settings.source.path.join(" or ")}. ` +
         `${there.length > 0 ? `It holds ${some(there, String, 5)}` : "It is empty"}. Check inbox and path.`;
   note(`\n${name}: ${plain(hint)}`);
+}
+
+/** `init` writes an `end`, which whoever adds newer files may have forgotten. */
+async function hintAtEnd({ config, ports }: Lake, name: string): Promise<void> {
+  const [settings, inbox] = [sourcedIn(config.datasets).get(name), config.inboxes.get(name)];
+  if (settings?.source.type !== "files" || !settings.end || !inbox || !existsSync(inbox)) return;
+  const { rows, files } = await pastEnd(ports, name);
+  const left = [rows > 0 && count(rows, "row"), files.length > 0 && `${count(files.length, "file")} (${some(files)})`];
+  const what = left.filter(Boolean).join(" and ");
+  if (what) note(`\n${name}: ${plain(`end: ${settings.end} leaves out ${what}. Remove it if whole sessions follow.`)}`);
 }
