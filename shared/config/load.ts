@@ -24,8 +24,11 @@ export function parseConfig(text: string, file: string): Config {
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, merge: true });
   const [error] = document.errors;
-  if (error)
-    throw new UsageError(`${file} is not valid YAML: ${error.message.trim()}\nQuote values that start with { or *.`);
+  if (error) {
+    const hint =
+      'Quote a value that starts with * or holds a brace, a bracket or a comma, as in path: "nq-{date}.csv".';
+    throw new UsageError(`${file} is not valid YAML: ${error.message.trim()}\n${hint}`);
+  }
   keepAsWritten(document);
 
   const fail = (issues: ConfigIssue[]): never => {

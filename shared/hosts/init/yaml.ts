@@ -1,6 +1,6 @@
 /** The text of the barlake.yaml that `init` writes. */
 
-import { stringify } from "yaml";
+import { Scalar, stringify } from "yaml";
 import { groupBy } from "../../base/collections.ts";
 import { type Draft, isAsked, settingOf } from "./draft.ts";
 
@@ -28,7 +28,14 @@ datasets:
 
 /** A value on one line. Text that YAML would take for a number or a boolean, such as 0700, is quoted. */
 export function inline(value: unknown): string {
-  return stringify(value, { collectionStyle: "flow", lineWidth: 0, blockQuote: false }).trim();
+  return stringify(value, withPathsQuoted, { collectionStyle: "flow", lineWidth: 0, blockQuote: false }).trim();
+}
+
+/** A path is quoted even where it need not be, so that a person can add a `{date}` to it. */
+function withPathsQuoted(key: string, value: unknown): unknown {
+  if (key !== "path" && key !== "watch") return value;
+  const quoted = (path: unknown): Scalar => Object.assign(new Scalar(path), { type: Scalar.QUOTE_DOUBLE });
+  return Array.isArray(value) ? value.map(quoted) : quoted(value);
 }
 
 /** A file's name in a comment must not end it. */
