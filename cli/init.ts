@@ -2,7 +2,7 @@ import fs from "node:fs";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { UsageError } from "../shared/base/errors.ts";
 import { parseDuration, parseInterval } from "../shared/base/interval.ts";
-import { count, shellWord } from "../shared/base/text.ts";
+import { count, shellWord, some } from "../shared/base/text.ts";
 import { isZone, splitShift } from "../shared/base/zone.ts";
 import { parseConfig } from "../shared/config/load.ts";
 import { excerpt } from "../shared/decode/messages.ts";
@@ -39,16 +39,16 @@ export async function initCommand(files: string[], options: Options): Promise<vo
   if (files.length === 0) {
     save(STARTER);
     fs.mkdirSync(join(folder, "vendor"), { recursive: true });
-    if (options.json) return printJson({ config: file, datasets: [], skipped: [] });
+    if (options.json) return printJson({ config: file, datasets: [], skipped: [], passedOver: [] });
     return print(`Wrote a starter ${file}. Put the vendor's files in vendor/, edit it to fit them, then: ${run}`);
   }
 
-  const { inbox, datasets, skipped } = await infer(files, answersOf(options), file, Date.now());
+  const { inbox, datasets, skipped, passedOver } = await infer(files, answersOf(options), file, Date.now());
   const path = pathFrom(folder, inbox);
   // Each dataset has been tried alone. Open questions are not held against them together.
   parseConfig(toYaml(path, datasets.map(withSuggestions)), file);
   save(toYaml(path, datasets));
-  if (options.json) return printJson({ config: file, datasets, skipped });
+  if (options.json) return printJson({ config: file, datasets, skipped, passedOver });
 
   const unread = skipped.slice(0, 10).map(({ file, reason }) => plain(`  ${file}: ${reason}`));
   const open = datasets.flatMap(({ questions }) => questions).length;
@@ -56,6 +56,7 @@ export async function initCommand(files: string[], options: Options): Promise<vo
     `Wrote ${file}, with inbox: ${plain(path)}`,
     ...datasets.flatMap(draftLines),
     ...section(`${count(skipped.length, "file")} could not be loaded`, unread),
+    ...(passedOver.length > 0 ? ["", plain(`Passed over, as they only describe a download: ${some(passedOver)}`)] : []),
     "",
     open > 0 ? `Answer ${count(open, "question")} in ${file}, then: ${run}` : `Check it, then: ${run}`,
   ]);

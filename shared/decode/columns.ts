@@ -56,7 +56,8 @@ function match(headers: string[], options: DecodeOptions): Binding {
     binding.problem ??= { message, remedy };
   };
   const where = (test: (column: number) => boolean): number[] => [...headers.keys()].filter(test);
-  const listed = `the file's columns are ${excerpt(headers.join(", "), 300)}`;
+  const listed =
+    headers.length > 0 ? `the file's columns are ${excerpt(headers.join(", "), 300)}` : "the file has no columns";
   const garbled = headers.some((header) => header.includes(NOT_UTF8));
   const absent = (message: string, remedy: string): void =>
     garbled

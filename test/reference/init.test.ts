@@ -134,13 +134,14 @@ const FILES = [
   ["more-vendors/yahoo/~^EA", ["--label", "start"], "XNYS", { EA: 319 - 30 }, ["missing-bars"]],
 
   ["markets/binance/~^ADA", [], "24/7", { ADABTC: 10 + 11 }],
-  ["markets/cme", [], "CME_FX", { "6EH4": 29996 }],
+  // This month and HistData's end with the evening of the next month's first session.
+  ["markets/cme", [], "CME_FX", { "6EH4": 29996 - 59 }],
   ["markets/databento/GLBX.MDP3", [], "CME_EQUITY,24/7", { ESH1: 1 + 4 + 4 + 3 * 4 + 5 }],
   ["markets/databento/XNAS.ITCH", [], "XNYS", { NVDA: 1 + 4 + 4 + 3 * 4 + 4 }],
   ["markets/databento/versions/~\\.(ohlcv|trades)", [], "CME_EQUITY", { ESH1: 2 + 2 + 2 + 2 }],
   ["markets/databento/es-2024-07", [], "CME_EQUITY", { ESU4: 30 + 120 + 2288, NQU4: 30 }],
   ["markets/databento/csv/~zst$", [], "24/7", 25612],
-  ["markets/histdata/~^DAT", ["--timezone", "Etc/GMT+5"], "FX", { EURUSD: 32066 }],
+  ["markets/histdata/~^DAT", ["--timezone", "Etc/GMT+5"], "FX", { EURUSD: 32066 - 419 }],
   ["markets/lean/future/~daily/.*trade", [], "24/7", 203 + 54],
   ["markets/lean/future/comex/~^(minute|tick)", [...UTC, "--parts"], "CME_ENERGY_METALS", 1537 + 52322],
   ["markets/metatrader", ["--timezone", "America/New_York+7"], "FX", { EURUSD: 7728 }],

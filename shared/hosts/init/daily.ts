@@ -90,7 +90,7 @@ function hasSundaysAlone(stamps: Stamps): boolean {
 
 function allowSundays(draft: Draft): void {
   const why = "a Sunday's hour or two would look like a broken day";
-  setKey(draft, "rules", { "thin-session": "off", "low-volume": "off" }, why);
+  setKey(draft, "rules", { "thin-session": { ratio: 0.25 }, "low-volume": "off" }, why);
   draft.skipsSaturdays = true;
   draft.notes.push("These are bars of calendar days, and not of sessions. A holiday with none is reported as a gap.");
 }

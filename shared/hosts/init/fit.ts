@@ -134,6 +134,9 @@ export function fitHours(series: Series[], interval: number, how: Clockwork): Ho
   };
 }
 
+/** Some weeks of minutes, since a market that never closes at night shows its hours only at weekends. */
+export const ENOUGH_BARS = 60_000;
+
 /** The first `most` bars of them all. */
 export function firstBars(series: Series[], most: number): Series[] {
   let room = most;

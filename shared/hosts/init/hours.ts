@@ -6,11 +6,8 @@ import { ALL_DAY } from "../../calendar/exchanges.ts";
 import { sessionOn } from "../../calendar/grid.ts";
 import type { Series } from "./digest.ts";
 import { type Answers, AS_TOLD, type Draft, isAsked, setKey } from "./draft.ts";
-import { firstBars, fitHours, type HoursFit, instantOf, type Label, type Tally } from "./fit.ts";
+import { ENOUGH_BARS, firstBars, fitHours, type HoursFit, instantOf, type Label, type Tally } from "./fit.ts";
 import type { Fit, Times } from "./intraday.ts";
-
-/** Some weeks of minutes, since a market that never closes at night shows its hours only at weekends. */
-const ENOUGH_BARS = 60_000;
 
 /** What most sessions show, or a tenth of many, is the vendor's habit and no defect. */
 function isHabit(slices: Tally[], shows: (slice: Tally) => boolean): boolean {

@@ -22,6 +22,8 @@ export interface Inference {
   datasets: (Draft & { trial: Trial })[];
   /** The files that no dataset was made of. */
   skipped: { file: string; reason: string }[];
+  /** Those that only describe a download. */
+  passedOver: string[];
 }
 
 /** The options of `init` for the settings that a remedy may name. */
@@ -49,10 +51,10 @@ const WANTS_SETTING = ["columns", "time-zone", "ambiguous-format"];
 export async function infer(paths: string[], answers: Answers, file: string, now: number): Promise<Inference> {
   const shown = findFiles(paths, answers);
   const { inbox } = shown;
-  const { samples, refused, unread } = await readFiles(shown, answers);
+  const { samples, refused, aside, unread } = await readFiles(shown, answers);
   const skipped = refused.map(({ table, error }) => ({ file: table.name, reason: reasonOf(error) }));
   const others = refused.flatMap(({ table, error }) => (WANTS_SETTING.includes(error.rule) ? table : []));
-  const tables = [...samples, ...others];
+  const tables = [...samples, ...others, ...aside];
   const sound = new Set(tables.map((table) => table.file));
   const members = tables.flatMap((table) => (table.name === table.file ? [] : table.name));
   const survey: Survey = { inbox, answers, now, shown: new Set(shown.files), sound, members, unread };
@@ -82,12 +84,9 @@ export async function infer(paths: string[], answers: Answers, file: string, now
   }
   // The suggestion names its dataset, so it waits for the numbers.
   for (const draft of datasets) suggestContinuous(draft);
-  watchTheRest(
-    datasets,
-    survey,
-    skipped.map(({ file }) => file),
-  );
-  return { inbox, datasets, skipped };
+  const passedOver = aside.map(({ name }) => name);
+  watchTheRest(datasets, survey, [...skipped.map(({ file }) => file), ...passedOver]);
+  return { inbox, datasets, skipped, passedOver };
 }
 
 /** One file of a series stands for those beside it, which then have their say in the settings. */

@@ -1,5 +1,6 @@
 /** What the words of a file's name mean. */
 
+import { basename, dirname } from "node:path/posix";
 import { type Day, parseDay } from "../../base/day.ts";
 import { parseInterval } from "../../base/interval.ts";
 import { isMarketSymbol } from "./markets.ts";
@@ -14,8 +15,13 @@ export function leanRootIn(name: string): string | undefined {
   return LEAN_CONTRACT.test(name) ? /(?:\/|\d_)([a-z\d]{1,3})_[a-z_]+\d+\.csv$/.exec(name)?.[1] : undefined;
 }
 
-/** The one date in a name, if there is just one. */
+/** The one date in a path, or else in its last name, since a folder's may be that of the download. */
 export function dateIn(name: string): Day | undefined {
+  return onlyDateIn(name) ?? onlyDateIn(basename(name));
+}
+
+/** The one date in a name, if there is just one. */
+export function onlyDateIn(name: string): Day | undefined {
   const own = name.replace(LEAN_CONTRACT, "");
   const days = new Set([...own.matchAll(DATE)].map(([, yyyy, , mm, dd]) => parseDay(`${yyyy}-${mm}-${dd}`)));
   const [day] = days;
@@ -24,6 +30,16 @@ export function dateIn(name: string): Day | undefined {
 
 export function withoutDates(name: string): string {
   return name.replace(DATE, "*");
+}
+
+const SIDE_FILE = /^((condition|manifest|metadata|symbology)\.json|symbology\.csv)$/;
+/** As in `glbx-mdp3-20240307.ohlcv-1m.csv.zst`, and any DBN file. */
+const OF_DATABENTO = /^[a-z]+-[a-z\d]+-\d{8}(-\d{8})?\.[a-z\d-]+\.(.+\.)?(csv|json)(\.zst)?$|\.dbn(\.zst)?$/;
+
+/** The files that Databento puts beside those of a download, to describe it. */
+export function sideFilesAmong(names: string[]): Set<string> {
+  const jobs = new Set(names.filter((name) => OF_DATABENTO.test(basename(name))).map(dirname));
+  return new Set(names.filter((name) => SIDE_FILE.test(basename(name)) && jobs.has(dirname(name))));
 }
 
 /** `5min`, `ohlcv-1m` and MetaTrader's `H1`, in milliseconds. */

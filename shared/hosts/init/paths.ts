@@ -3,7 +3,7 @@
 import { DAY, type Day, dayOf, formatDay } from "../../base/day.ts";
 import { compilePattern } from "../../dataset/pattern.ts";
 import { rootOf } from "./markets.ts";
-import { DATE, dateIn, LEAN_CONTRACT, mayBeSymbol, symbolIn } from "./names.ts";
+import { DATE, dateIn, LEAN_CONTRACT, mayBeSymbol, onlyDateIn, symbolIn } from "./names.ts";
 import type { Sample } from "./sample.ts";
 
 /** What the date in each name is: a session, the calendar day by which the vendor cuts, or nothing to go by. */
@@ -49,9 +49,12 @@ export interface Choices {
 }
 
 export function pathsFor(samples: Sample[], symbols: (string | undefined)[], dating: Dating): Choices {
+  // Where one folder has a date of its own, another's is that of its file only by chance.
+  const areFoldersDated = samples.every(({ name }) => onlyDateIn(name) !== undefined);
   const each = samples.map((sample, i) => {
     const name = withSymbolToken(sample.name.replace(/[{}*]+/g, "*"), symbols[i]);
-    return dating ? withDateTokens(name, dateIn(sample.name)!, dating) : name;
+    const from = areFoldersDated ? 0 : name.lastIndexOf("/") + 1;
+    return dating ? name.slice(0, from) + withDateTokens(name.slice(from), dateIn(sample.name)!, dating) : name;
   });
   const withoutOwnPeriods = (name: string, i: number): string => {
     const pieces = name.split(/(\{\w+\})/);

@@ -9,13 +9,15 @@ import { type Answers, isTicks } from "./draft.ts";
 import { isPrices, layoutKey, requireBars } from "./groups.ts";
 import { identify } from "./identify.ts";
 import { type Shown, type Table, tablesOf } from "./inbox.ts";
-import { dateIn, withoutDates } from "./names.ts";
+import { dateIn, sideFilesAmong, withoutDates } from "./names.ts";
 import { sampleReference } from "./reference.ts";
 import { type Sample, samplePrices } from "./sample.ts";
 
 export interface Read {
   samples: Sample[];
   refused: { table: Table; error: UnreadableFile }[];
+  /** Those that only describe a download, and are not read. */
+  aside: Table[];
   /** Files of a long series, whose names say all that is needed of them. */
   unread: string[];
 }
@@ -34,10 +36,13 @@ function spareOf({ inbox, files }: Shown): string[] {
 }
 
 export async function readFiles(shown: Shown, answers: Answers): Promise<Read> {
-  const read: Read = { samples: [], refused: [], unread: [] };
+  const read: Read = { samples: [], refused: [], aside: [], unread: [] };
   const lighten = lightener();
   async function take(files: string[]): Promise<void> {
-    for (const table of await tablesOf(shown.inbox, files)) {
+    const tables = await tablesOf(shown.inbox, files);
+    const aside = sideFilesAmong(tables.map(({ name }) => name));
+    read.aside.push(...tables.filter(({ name }) => aside.has(name)));
+    for (const table of tables.filter(({ name }) => !aside.has(name))) {
       try {
         read.samples.push(lighten(await readSample(table, answers)));
       } catch (error) {

@@ -14,7 +14,7 @@ import { type Answers, isTicks, type Kind, type Reading } from "./draft.ts";
 import { asTicks, FIELDS_OF, isFeed } from "./feeds.ts";
 import type { Identity } from "./identify.ts";
 import { firstLines, type Table } from "./inbox.ts";
-import { dateIn, intervalIn } from "./names.ts";
+import { intervalIn, onlyDateIn } from "./names.ts";
 import { headerAmong, SIGNS, TRADE_EXTRAS } from "./signs.ts";
 
 /** What is known of a table of any kind. */
@@ -156,7 +156,7 @@ export function optionsFor(own: Table & Identity, { daily, zoneless }: Mode, mor
     fields[whereField(header)] = { type: "text", aliases: [], nullable: true, named: { header, by: "--where" } };
   }
   const timezone = zoneless ? "UTC" : undefined;
-  return { ...own.reading, fields, pathDay: dateIn(own.name), exchangeZone: "UTC", timezone };
+  return { ...own.reading, fields, pathDay: onlyDateIn(own.name), exchangeZone: "UTC", timezone };
 }
 
 /** Databento's columns that say how to read the others. */

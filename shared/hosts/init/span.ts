@@ -1,12 +1,15 @@
 /** What the dates in the files' names mean, and the dataset's `start` and `end`. */
 
-import { DAY, type Day, formatDay, HOUR } from "../../base/day.ts";
+import { groupBy, median } from "../../base/collections.ts";
+import { DAY, type Day, formatDay, HOUR, weekday } from "../../base/day.ts";
 import { UsageError } from "../../base/errors.ts";
 import { zone } from "../../base/zone.ts";
+import { ALL_DAY } from "../../calendar/exchanges.ts";
 import { sessionOn } from "../../calendar/grid.ts";
 import type { Calendar } from "../../calendar/types.ts";
-import { AS_TOLD, type Draft, isAsked, isTicks, setKey, settingOf } from "./draft.ts";
-import { type Clockwork, instantOf } from "./fit.ts";
+import { WEEKEND } from "../../judge/prices/silent-hours.ts";
+import { AS_TOLD, type Draft, isAsked, setKey } from "./draft.ts";
+import { type Clockwork, ENOUGH_BARS, firstBars, instantOf, sessionAt } from "./fit.ts";
 import { dateIn } from "./names.ts";
 import { type Dating, hasPlainDate } from "./paths.ts";
 import type { PriceSample } from "./sample.ts";
@@ -45,6 +48,7 @@ export function datingOf(samples: PriceSample[], { calendar, sessions, clock }: 
 }
 
 const LOAD_PARTS = { "incomplete-session": "warning" };
+const AS_WHOLE = "a daily bar or a panel takes each part for its whole session";
 
 /** A day at an end of the dataset, and why. */
 interface End {
@@ -78,23 +82,17 @@ export function inferSpan(
   const all = calendar.sessions(Math.max(first, calendar.first), last).map(({ day }) => day);
   const cut = [...new Set([first, last])].filter((day) => !isWhole(day));
   const only = (days: Day[]): string => `the files hold only part of ${days.map(formatDay).join(" and ")}`;
-  // Under these settings a part of a session loads, so it is not left out.
-  if (!dating && (isTicks(samples[0]!.kind) || settingOf(draft, "missingBars") === "allow")) {
-    if (cut.length > 0) draft.notes.push(`Some rows are of a session that is not whole: ${only(cut)}.`);
-    // An evening that belongs to the next month's first session is no gap in a history.
-    if (isHistory && cut.includes(last) && all.length > 3) {
-      setKey(draft, "rules", { "thin-session": "warning" }, `${only([last])}; remove this with end`);
-    }
-  } else if (dating === "date" && answers.parts) setKey(draft, "rules", LOAD_PARTS, AS_TOLD);
-  else if (dating === "date" && !all.some(isWhole)) {
+  if (dating === "date" && answers.parts) setKey(draft, "rules", LOAD_PARTS, `${AS_TOLD}; ${AS_WHOLE}`);
+  else if (all.some(isWhole)) {
+    if (cut.includes(first)) start = { day: all[1]!, why: `${only([first])}${under}, which is left out` };
+    if (cut.includes(last)) end = { day: all.at(-2)!, why: `${only([last])}${under}, which is left out` };
+    if (cut.includes(last) && !isHistory) draft.notes.push(`The last session awaits its rest: ${only([last])}.`);
+  } else if (dating === "date") {
     const question =
       "The files are cut by calendar day, and no session has all of its own. Are the parts to be loaded?";
-    const evidence = "Unless this is set, a session's rows wait for the file of each day that it touches.";
+    const evidence = `Unless this is set, a session's rows wait for the file of each day that it touches. If it is, ${AS_WHOLE}.`;
     draft.questions.push({ key: "rules", question, evidence, suggestion: LOAD_PARTS, option: "--parts" });
-  } else if (all.some(isWhole)) {
-    if (cut.includes(first)) start = { day: all[1]!, why: `${only([first])}, which is left out` };
-    if (cut.includes(last)) end = { day: all.at(-2)!, why: `${only([last])}, which is left out` };
-  }
+  } else if (cut.length > 0) draft.notes.push(`No session is whole: ${only(cut)}.`);
   // A day's file may begin with the evening, after a session that did not trade.
   const firstFile = dating === "date" ? samples.filter(({ name }) => dateIn(name) === first) : [];
   if (start.day === first && cut.includes(first) && firstFile.length > 0)
@@ -118,15 +116,32 @@ function hasItsFiles({ calendar, clock }: Placement, dates: Day[]): (day: Day) =
   };
 }
 
-/** Whether a session of most of a day lies within the files' times. A shorter one that is cut is a defect to report. */
+/** Whether the files reach the open and the close of a session of most of a day. A shorter one that is cut is a defect to report. */
 function hasItsRows({ calendar, clock }: Placement, samples: PriceSample[]): (day: Day) => boolean {
   if (!clock || samples.length === 0) return () => true;
-  const times = samples.flatMap(({ first, last }) => [first, last]).sort((a, b) => a - b);
-  const [from, to] = [instantOf(clock, times[0]!), instantOf(clock, times.at(-1)!)];
-  const slack = Math.max(clock.interval, HOUR / 4);
+  const edges = samples.flatMap(({ edges }) => edges.map((time) => instantOf(clock, time)));
+  const [before, after] = clock.label === "end" ? [clock.interval, 0] : [0, clock.interval];
+  const stretches = edges.flatMap((time, i) => (i % 2 ? [] : { from: time - before, to: edges[i + 1]! + after }));
+  const slack = Math.max(HOUR / 4, usualWait(clock, samples));
+  const reaches = (time: number): boolean => stretches.some(({ from, to }) => from - slack < time && time < to + slack);
+  // Whole days may stand in for a market that closes for the weekend.
+  const hasWeekends = ALL_DAY.has(calendar.name) && !edges.some((time) => weekday(calendar.dayAt(time)) === 6);
   return (day) => {
     const session = sessionOn(calendar, day);
     if (!session || session.close - session.open < DAY / 2) return true;
-    return from <= session.open + slack && to >= session.close - slack;
+    const closed = hasWeekends ? WEEKEND[weekday(day)] : undefined;
+    const open = closed?.start === 0 ? session.open + closed.end : session.open;
+    const close = closed?.end === DAY ? session.open + closed.start : session.close;
+    return reaches(open) && reaches(close);
   };
+}
+
+/** The longest wait between rows in a usual session. A quiet symbol may start as late, and stop as early. */
+function usualWait(clock: Clockwork, samples: PriceSample[]): number {
+  const busiest = samples.map((sample) => sample.busiest);
+  const bars = firstBars(busiest, ENOUGH_BARS).flatMap(({ times }) => times);
+  const sessions = groupBy(Float64Array.from(bars).sort(), (time) => sessionAt(clock, time));
+  const longest = (own: number[]): number =>
+    own.reduce((most, time, i) => Math.max(most, time - (own[i - 1] ?? time)), 0);
+  return median([...sessions.values()].map(longest)) || 0;
 }

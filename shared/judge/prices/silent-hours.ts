@@ -28,7 +28,7 @@ const LATE_OPENING = 30 * MINUTE;
 /** So many symbols that are silent together, each for this share of the other's time, were not halted by chance. */
 const OUTAGE = { symbols: 3, overlap: 0.8 };
 /** By weekday, the hours in UTC for which markets that trade round the clock may close. */
-const WEEKEND: Record<number, Stretch> = { 5: { start: 20 * HOUR, end: DAY }, 0: { start: 0, end: 23 * HOUR } };
+export const WEEKEND: Record<number, Stretch> = { 5: { start: 20 * HOUR, end: DAY }, 0: { start: 0, end: 23 * HOUR } };
 
 /** A session's rows, of one symbol or of all, as they are held against other sessions'. */
 interface Subject extends Cover {

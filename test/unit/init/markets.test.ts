@@ -63,12 +63,13 @@ test("monthly files of minutes give no gaps", async () => {
   expect([symbolsOf(rows), rows.length]).toEqual([["GBPUSD"], times.length]);
 });
 
-test("a month of thin minutes that ends within a session loads whole", async () => {
+test("a month of thin minutes that ends within a session loads without it", async () => {
   const all = starts("2025-06-02", "2025-07-01", 5 * MINUTE, FX);
   const times = all.filter((time, i) => time < Date.parse("2025-07-01") && i % 50 !== 7);
-  const { stdout, load } = await init({ "EURUSD_202506.csv": table(times) });
+  const { stdout, settings, load } = await init({ "EURUSD_202506.csv": table(times) });
   expect(stdout).toContain("the files hold only part of 2025-07-01");
-  expect(await load()).toHaveLength(times.length);
+  expect(settings).not.toHaveProperty("rules");
+  expect((await load()).map(({ ts }) => ts)).toEqual(times.map(iso).filter((ts) => ts < "2025-06-30T21"));
 });
 
 function metaTrader(times) {
@@ -230,6 +231,15 @@ test("daily bars of futures by UTC day have Sundays, and expect no Saturday", as
   const { config, load } = await init({ "GCZ5.csv": table(days) });
   expect(config.calendars).toEqual({ "24/7": { closedOn: ["saturday"] } });
   expect(await load()).toHaveLength(days.length);
+});
+
+test("among daily bars by UTC day, a session that has lost nearly all its symbols is still an error", async () => {
+  const dates = ["01", "02", "03", "04", "05", "06", "08", "09", "10"].map((day) => `2025-06-${day}`);
+  const contracts = (date) => [..."FGHJKMNQUVXZ"].slice(0, date === "2025-06-10" ? 2 : 12);
+  const rows = dates.flatMap((date) => contracts(date).map((month) => `${date},GC${month}6,2,3,1,2,9\n`));
+  const { cli } = await init({ "gold.csv": `date,symbol,open,high,low,close,volume\n${rows.join("")}` });
+  const { problems } = (await cli("run", "--json")).json().datasets.daily;
+  expect(problems).toMatchObject([{ rule: "thin-session", session: "2025-06-10", severity: "error" }]);
 });
 
 test("a day's file that begins with the evening starts at the session of its rows", async () => {
