@@ -1,14 +1,15 @@
 /** Prints the figures of docs/derive/monitoring.md: `npx tsx test/support/drift-figures.ts`. */
 
-import { groupBy, quantile, sum } from "../../shared/base/collections.ts";
-import { drawn, judged, planted, simulate } from "./drift.ts";
+import { groupBy, quantile, remember, sum } from "../../shared/base/collections.ts";
+import { alertsFrom, drawn, judged, planted, simulate, stormy, twice } from "./drift.ts";
 
-const seeds = (count) => Array.from({ length: count }, (_, i) => 1000 + i);
+/** The rules of units and lost values were tuned on seeds under 2000. */
+const seeds = (count, first = 5000) => Array.from({ length: count }, (_, i) => first + i);
 
 /** Sessions from each panel's `change` to the first alert, counting both, and how many panels had a second. */
 function delays(panels, every = 1) {
   const alerts = panels.map(({ change, ...panel }) =>
-    judged(panel).flatMap(({ breaks: [{ at }] }) => (at >= change ? Math.floor((at - change) / every) + 1 : [])),
+    alertsFrom(panel, change).map((at) => Math.floor((at - change) / every) + 1),
   );
   const first = alerts.map(([delay = Infinity]) => delay);
   const [half, all] = [0.5, 1].map((share) => quantile(first, share));
@@ -16,11 +17,33 @@ function delays(panels, every = 1) {
   return `median ${half}, longest ${all}; of ${panels.length}, within ten ${soon.length}, and another alert in ${again.length}`;
 }
 
+const isSoon = (at, change) => at >= change && at < change + 10;
+
 const FACTORS = [1000, 100, 10, 0.1, 0.01];
+
+const FILED = ["sales", "eps", "earnings_yield"];
+
+/** The features that an input reaches, where they are few. The others are simulated once for each seed. */
+const REACH = {
+  rate: "rate",
+  slope: "slope",
+  signal: "signal",
+  volume: ["traded", "shares"],
+  filings: FILED,
+  eps: FILED,
+};
+
+const sound = new Map();
 
 /** Multiplies an input from the 80th session on, for all members or for some. */
 function plant(input, factor, members = 40) {
-  const panels = seeds(20).map((seed) => planted(seed, { sessions: 160 }, { input, factor, from: 80, members }));
+  const panels = seeds(20).map((seed) => {
+    const { watch, history } = remember(sound, seed, () => simulate(seed, { sessions: 160 }));
+    const part = planted(seed, { sessions: 160, only: REACH[input] }, { input, factor, from: 80, members });
+    const changed = new Map(part.watch.watched.map(({ name }, i) => [name, part.history.features[i]]));
+    const features = watch.watched.map(({ name }, i) => changed.get(name) ?? history.features[i]);
+    return { watch, history: { ...history, features }, change: part.change };
+  });
   console.log(`${input} × ${factor} for ${members}:`, delays(panels));
 }
 
@@ -63,12 +86,48 @@ const PARTS = {
       }
     }
   },
+  /** Daily noise with spells of volatility. A spell too may change the size of ten values 4 times. */
+  spells() {
+    for (const tails of ["normal", "heavy"]) {
+      const alarms = sum(seeds(50), (seed) => judged(stormy(seed, 756, { tails })).length);
+      console.log(`${tails}: ${alarms} false alarms in 150 years`);
+      for (const factor of [100, 10, 0.1, 0.01]) {
+        const panels = seeds(200).map((seed) =>
+          stormy(seed, 90 + (seed % 50), { tails, factor, change: 80 + (seed % 50) }),
+        );
+        const late = panels.filter((own) => !isSoon(alertsFrom(own, own.change)[0], own.change));
+        const sizes = late.map(({ values, change }) => {
+          const size = (from, to) => sum(values.slice(from, to), Math.abs) / (to - from);
+          return (size(change, change + 10) / size(0, change)).toPrecision(2);
+        });
+        console.log(
+          `${tails} × ${factor}: of 200, ${late.length} are late, having changed in size by ${sizes.join(", ")}`,
+        );
+      }
+    }
+  },
+  /** A second fault of the filings, so many sessions after the first was told and accepted. */
+  again() {
+    for (const faults of [
+      { first: { sales: 100 }, second: { sales: 100 } },
+      { first: { sales: Number.NaN }, second: { sales: Number.NaN } },
+      { first: { sales: 10 }, lasts: true, second: { sales: 1000 } },
+      { first: { sales: 100 }, lasts: true, second: { sales: 100, eps: 100 } },
+    ]) {
+      const counts = [5, 10, 15].map((gap) => {
+        const all = seeds(20).map((seed) => twice(seed, { ...faults, gap }));
+        const soon = all.filter(({ alerts, change }) => alerts.some((at) => isSoon(at, change)));
+        return `after ${gap}, ${soon.length} within ten and ${all.filter(({ alerts }) => alerts.length > 0).length} within 30`;
+      });
+      console.log(faults, `of 20: ${counts.join("; ")}`);
+    }
+  },
   filings() {
     for (const input of ["filings", "eps"]) for (const factor of [...FACTORS, Number.NaN]) plant(input, factor);
   },
   members() {
     for (const input of ["price", "volume", "signal", "filings"])
-      for (const factor of [100, 10, 0.01]) plant(input, factor, 5);
+      for (const factor of [100, 10, 0.1, 0.01]) plant(input, factor, 5);
   },
   signals() {
     for (const [symbols, strength, horizon] of [
@@ -81,7 +140,7 @@ const PARTS = {
       [500, 0.05, 1],
     ]) {
       const edge = (at) => (at < 500 ? strength : 0);
-      const panels = seeds(20).map((seed) =>
+      const panels = seeds(20, 1000).map((seed) =>
         simulate(seed, { symbols, sessions: 1000, only: "signal", horizon, edge }),
       );
       const ic =

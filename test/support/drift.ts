@@ -5,7 +5,7 @@ import { JUMPS, LEVEL_SESSIONS, NO_SIGHT } from "../../shared/derive/monitor/jud
 import { inputsBehind, isFollowed, traitsOf } from "../../shared/derive/monitor/traits.ts";
 import { random } from "./bars.ts";
 
-const last = (values, back = 0) => values[values.length - 1 - back] ?? Number.NaN;
+const last = (values, back = 0) => (back < values.length ? values[values.length - 1 - back] : Number.NaN);
 function mean(values, length, of = (value) => value) {
   let total = 0;
   for (let back = 0; back < length; back++) total += of(last(values, back), back);
@@ -57,9 +57,12 @@ const BEHIND = {
 };
 
 function ranks(values) {
-  const result = Array.from(values, () => Number.NaN);
-  const order = [...values.keys()].filter((i) => !Number.isNaN(values[i])).sort((a, b) => values[a] - values[b]);
-  for (const [rank, i] of order.entries()) result[i] = (rank + 1) / order.length;
+  const result = values.map(() => Number.NaN);
+  const order = values
+    .map((_, i) => i)
+    .filter((i) => !Number.isNaN(values[i]))
+    .sort((a, b) => values[a] - values[b]);
+  for (let rank = 0; rank < order.length; rank++) result[order[rank]] = (rank + 1) / order.length;
   return result;
 }
 
@@ -73,16 +76,18 @@ function correlation(xs, ys) {
   return xy / xx;
 }
 
+const middle = (values) => new Float64Array(values).sort()[Math.ceil(values.length / 2) - 1];
+
 function sightOf(values, before = []) {
-  const own = new Float64Array(values.filter(Number.isFinite)).sort();
-  const middle = (sorted) => sorted[Math.ceil(sorted.length / 2) - 1] ?? 0;
-  const sight = { ...NO_SIGHT, members: values.length, valued: own.length };
-  const sizes = own.filter(Boolean).map(Math.abs).sort();
-  sight.size = middle(sizes);
-  sight.middle = middle(own);
+  const own = values.filter(Number.isFinite);
+  const sight = { ...NO_SIGHT };
+  [sight.members, sight.valued] = [values.length, own.length];
+  sight.size = middle(own.filter(Boolean).map(Math.abs)) ?? 0;
+  sight.middle = middle(own) ?? 0;
   sight.zeros = own.filter((value) => value === 0).length;
-  sight.varied = own.filter((value) => value !== middle(own)).length / Math.max(1, own.length);
-  for (const [i, value] of values.entries()) {
+  sight.varied = own.filter((value) => value !== sight.middle).length / Math.max(1, own.length);
+  for (let i = 0; i < values.length; i++) {
+    const value = values[i];
     sight.lost += Number.isNaN(value) && Number.isFinite(before[i]);
     sight.gained += Number.isFinite(value) && Number.isNaN(before[i]);
     const ratio = Math.abs(value / before[i]);
@@ -96,6 +101,14 @@ function sightOf(values, before = []) {
   return sight;
 }
 
+/** The mean of the largest three quarters. */
+function level(logs) {
+  const own = logs.filter(Number.isFinite);
+  if (own.length < LEVEL_SESSIONS) return Number.NaN;
+  for (let left = Math.floor(own.length / 4); left > 0; left--) own.splice(own.indexOf(Math.min(...own)), 1);
+  return mean(own, own.length);
+}
+
 /** Gives the sight of each session of a column in turn, from its members' values. */
 function column(isOwnFollowed) {
   const logs = [];
@@ -104,18 +117,15 @@ function column(isOwnFollowed) {
     const sight = sightOf(values, before);
     before = values;
     if (!isOwnFollowed) return sight;
-    logs.push(values.map((value) => Math.log(Math.abs(value))));
-    const level = (i, from, to) => {
-      const own = logs
-        .slice(-from, to && -to)
-        .map((all) => all[i])
-        .filter(Number.isFinite);
-      return own.length < LEVEL_SESSIONS ? Number.NaN : mean(own, own.length);
-    };
-    const shifts = values.map((_, i) => level(i, LEVEL_SESSIONS) - level(i, 3 * LEVEL_SESSIONS, LEVEL_SESSIONS));
-    const sorted = new Float64Array(shifts.filter(Number.isFinite)).sort();
-    const usual = sorted[Math.ceil(sorted.length / 2) - 1];
-    const count = (sign) => sorted.filter((shift) => sign * (shift - usual) >= Math.log(JUMPS.small)).length;
+    const shifts = values
+      .map((value, i) => {
+        logs[i] ??= [];
+        logs[i].push(Math.log(Math.abs(value)));
+        return level(logs[i].slice(-LEVEL_SESSIONS)) - level(logs[i].slice(-3 * LEVEL_SESSIONS, -LEVEL_SESSIONS));
+      })
+      .filter(Number.isFinite);
+    const usual = middle(shifts);
+    const count = (sign) => shifts.filter((shift) => sign * (shift - usual) >= Math.log(JUMPS.small)).length;
     return { ...sight, higher: count(1), lower: count(-1) };
   };
 }
@@ -142,25 +152,40 @@ function filings() {
 }
 
 /**
- * Returns follow Student's t with 4 degrees, with a market factor. Volatility wanders, and about once a year it leaps 2 to
- * 4 times for 10 to 60 sessions, which lifts volume too. Each stock files every 63 sessions, on a day of its own, which
+ * Random draws. `heavy` follows Student's t with 4 degrees. `volatility` gives that of each session in turn: it wanders,
+ * and about once a year it leaps 2 to 4 times for 10 to 60 sessions.
+ */
+export function chance(seed) {
+  const next = random(seed);
+  const normal = () => Math.sqrt(-2 * Math.log(1 - next())) * Math.cos(2 * Math.PI * next());
+  const heavy = () => normal() / Math.sqrt(-Math.log((1 - next()) * (1 - next())));
+  let [mood, spell, leap] = [0, 0, 1];
+  const volatility = () => {
+    if (--spell < 0 && next() < 1 / 220) [spell, leap] = [10 + next.below(51), 2 + 2 * next()];
+    mood = 0.97 * mood + 0.06 * normal();
+    return Math.exp(mood) * (spell > 0 ? leap : 1);
+  };
+  return { next, normal, heavy, volatility };
+}
+
+/**
+ * Returns are heavy, with a market factor. Volatility lifts volume too.
+ * Each stock files every 63 sessions, on a day of its own, which
  * with `seasons` lies in the same 25 sessions for all. One filing in a hundred omits a field, and earnings pass through zero.
  * `unit(input, session, member)` multiplies what the vendor gives as `price`, `volume`, `rate`, `slope`, `signal`, `sales`
  * or `eps`. `filings` is both of the last, and no filing comes while `feed` is NaN.
  * `edge(session)` is the weight of `signal` in each of the next `horizon` returns, in standard deviations.
  */
 export function simulate(seed, { sessions, symbols = 40, horizon = 5, unit = () => 1, edge = () => 0, only, seasons }) {
-  const next = random(`drift/${seed}`);
-  const normal = () => Math.sqrt(-2 * Math.log(1 - next())) * Math.cos(2 * Math.PI * next());
+  const { next, normal, heavy, volatility } = chance(`drift/${seed}`);
   const slips = random(`slips/${seed}`);
-  const heavy = () => normal() / Math.sqrt(-Math.log((1 - next()) * (1 - next())));
   const stocks = Array.from({ length: symbols }, (_, place) => ({
     ...{ close: [], ret: [], traded: [], real: [], signals: [], files: next.below(seasons ? 25 : 63), place },
     ...{ value: 50 * Math.exp(0.7 * normal()), busy: 1e6 * Math.exp(normal()), revenue: 1e9 * Math.exp(normal()) },
     ...{ beta: 1 + 0.3 * normal(), sigma: 0.015 * Math.exp(0.3 * normal()), profit: 1 + 0.7 * normal() },
   }));
-  const world = { market: [], rate: 3, slope: 0.5 * normal(), mood: 0, spell: 0, leap: 1 };
-  const shown = WATCHED.filter(({ name }) => name === (only ?? name));
+  const world = { market: [], rate: 3, slope: 0.5 * normal() };
+  const shown = WATCHED.filter(({ name }) => [only ?? name].flat().includes(name));
   const names = shown.map(({ name }) => name);
   const watched = [...shown, ...inputsBehind(DEFINITIONS, names, READABLE)];
   const features = watched.map((own) => ({
@@ -169,13 +194,11 @@ export function simulate(seed, { sessions, symbols = 40, horizon = 5, unit = () 
   }));
 
   for (let at = 0; at < sessions; at++) {
-    if (--world.spell < 0 && next() < 1 / 220) [world.spell, world.leap] = [10 + next.below(51), 2 + 2 * next()];
-    world.mood = 0.97 * world.mood + 0.06 * normal();
+    const wild = volatility();
     world.rate *= Math.exp(0.015 * normal());
     world.slope = 0.998 * world.slope + 0.04 * normal();
     world.at = at;
     world.unit = (input, member) => unit(input, at, member);
-    const wild = Math.exp(world.mood) * (world.spell > 0 ? world.leap : 1);
     const [market, bustle] = [0.01 * wild * heavy(), wild ** 0.7 * Math.exp(0.15 * normal())];
     world.market.push(market);
     for (const stock of stocks) {
@@ -230,8 +253,7 @@ export function planted(seed, options, { input, factor, from, members = Infinity
 
 /** A panel of 40 members. A feature is its definition, and its value from the session, the member and a normal draw. */
 export function drawn(seed, sessions, definitions) {
-  const next = random(`drawn/${seed}`);
-  const normal = () => Math.sqrt(-2 * Math.log(1 - next())) * Math.cos(2 * Math.PI * next());
+  const { normal } = chance(`drawn/${seed}`);
   const days = Array.from({ length: sessions }, (_, at) => at);
   const draws = days.map(() => Array.from({ length: 40 }, normal));
   const configs = Object.fromEntries(Object.entries(definitions).map(([name, [config]]) => [name, config]));
@@ -241,6 +263,36 @@ export function drawn(seed, sessions, definitions) {
     return { sights: values.map(column(isFollowed(watched, watched[feature]))), ics: [] };
   });
   return { watch: { watched }, history: { days, features } };
+}
+
+/** One daily series of noise about zero, `normal` or `heavy`, with spells of volatility, and multiplied from `change` on. */
+export function stormy(seed, sessions, { tails = "normal", change = Infinity, factor } = {}) {
+  const draws = chance(`stormy/${seed}`);
+  const days = Array.from({ length: sessions }, (_, at) => at);
+  const values = days.map((at) => draws.volatility() * draws[tails]() * (at >= change ? factor : 1));
+  const sights = values.map((middle) => ({ ...NO_SIGHT, members: 40, valued: 40, middle, size: Math.abs(middle) }));
+  return { watch: { watched: [{ name: "own" }] }, history: { days, features: [{ sights, ics: [] }] }, values, change };
+}
+
+/**
+ * Two faults of the filings, each as factors by input. The `first` begins at session 100, and is accepted when it is told,
+ * at which it stops unless it `lasts`. The `second` replaces it at `change`, after a `gap` of sessions. `alerts` are the later ones.
+ */
+export function twice(seed, { first, lasts, second, gap }) {
+  const panelOf = (sessions, told, change) => {
+    const factors = (at) => (at >= change ? second : at >= 100 && (lasts || at <= told) ? first : {});
+    return simulate(seed, { sessions, only: ["sales", "eps"], unit: (input, at) => factors(at)[input] ?? 1 });
+  };
+  const [told] = alertsFrom(panelOf(130, Infinity, Infinity), 100);
+  const change = told + gap + 1;
+  return { change, alerts: alertsFrom(panelOf(change + 30, told, change), 100, told + 1) };
+}
+
+/** The sessions of the alerts that are left if, at each of some sessions, all before it are accepted. */
+export function alertsFrom(panel, ...sessions) {
+  const accepted = [];
+  for (const at of sessions) accepted.push(...judged(until(panel, at), accepted).map(({ hash }) => hash));
+  return judged(panel, accepted).flatMap(({ breaks, isAccepted }) => (isAccepted ? [] : breaks[0].at));
 }
 
 /** The episodes of a simulated panel. */

@@ -74,7 +74,7 @@ export function figureSights(rows: string, splits: Splits | undefined): string {
         first(far order by abs(far) desc nulls last, far) as furthest, max(amount) as stride,
         max(amount) filter (far >= ln(${JUMPS.small})) as gain
       from (
-        select *, abs(abs(x) - abs(was)) as amount, if(is_repeated, ${REPEATED} * sign(abs(x) - abs(was)), ln(abs(x / was))) as far
+        select *, abs(abs(x) - abs(was)) as amount, ln(abs(x / was)) + if(is_repeated, ${REPEATED} * sign(abs(x) - abs(was)), 0) as far
         from (${splits ? withoutSplits(splits) : "from moves"})
       ) group by all
     ), filings as (

@@ -106,6 +106,10 @@ function levels(watch: Watch, span: Span): string {
     )`;
 }
 
+/** Leaves out the lowest quarter: the logarithm of a value near zero is far out by chance, and would hide a shift. */
+const levelOver = (window: string): string =>
+  `list_avg(list_sort(list(level) over ${window})[count(*) over ${window} // 4 + 1:])`;
+
 /** Each member's level against that of twice as many sessions before, less what the median member did. A split is no shift. */
 function shifts(watch: Watch): string {
   const followed = watch.watched.flatMap((own, i) => (isFollowed(watch.watched, own) ? i : []));
@@ -116,7 +120,7 @@ function shifts(watch: Watch): string {
       from _sizes join _days using (session), unnest([${followed.join(", ")}]::integer[]) f(feature)
       where xs[feature + 1] <> 0 group by all
     ), own as (
-      select session, feature, avg(level) over recent - avg(level) over earlier as shift,
+      select session, feature, ${levelOver("recent")} - ${levelOver("earlier")} as shift,
         exists (from _splits s where s.security_id = logs.security_id and logs.number - s.number between 0 and ${3 * length - 2}) as has_split
       from logs
       window recent as (partition by feature, security_id order by number range ${length - 1} preceding),

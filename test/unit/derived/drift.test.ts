@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { sum } from "../../../shared/base/collections.ts";
 import { NO_SIGHT } from "../../../shared/derive/monitor/judge/history.ts";
 import { chooseReferences } from "../../../shared/derive/monitor/judge/references.ts";
-import { drawn, judged, planted, simulate, until } from "../../support/drift.ts";
+import { alertsFrom, drawn, judged, planted, simulate, stormy, twice, until } from "../../support/drift.ts";
 
 const SLOW = 120_000;
 const CHANGE = 70;
@@ -90,6 +90,18 @@ describe("a fault of the filings", () => {
     const [, second] = judged(panel, [judged(until(panel, CHANGE + 5))[0].hash]);
     expect(second.breaks[0].at - 120).toBeLessThan(10);
   });
+
+  it.each([
+    ["a filing in that unit", { first: { sales: 100 }, second: { sales: 100 }, gap: 12 }],
+    ["a few omissions", { first: { sales: Number.NaN }, second: { sales: Number.NaN }, gap: 12 }],
+    ["a change by another factor", { first: { sales: 10 }, lasts: true, second: { sales: 1000 }, gap: 3 }],
+    ["a change of another field", { first: { sales: 100 }, lasts: true, second: { sales: 100, eps: 100 }, gap: 12 }],
+  ])("is told once and within ten sessions soon after the acceptance of %s", (_, faults) => {
+    for (const seed of [2, 3, 4]) {
+      const { alerts, change } = twice(seed, faults);
+      expect(alerts.map((at) => at >= change && at < change + 10)).toEqual([true]);
+    }
+  });
 });
 
 it.each([
@@ -102,6 +114,16 @@ it.each([
     const alerts = found(judged(simulate(seed, { sessions: 120, only, unit })));
     expect(alerts.map((at) => at >= CHANGE && at < CHANGE + 10)).toEqual([true]);
   }
+});
+
+it("tells of noise in another unit for 5 of 40, where values near zero hide it from a mean of logarithms", () => {
+  const panel = planted(1008, { sessions: 90, only: "signal" }, { input: "signal", factor: 10, from: 80, members: 5 });
+  expect(found(judged(panel)).map((at) => at >= 80)).toEqual([true]);
+});
+
+it("tells within ten sessions of nine in ten series with wild spells that are 10 times smaller", () => {
+  const isTold = (seed) => alertsFrom(stormy(seed, 90, { change: 80, factor: 0.1 }), 80).length > 0;
+  expect(seeds(60).filter(isTold).length).toBeGreaterThanOrEqual(54);
 });
 
 it("does not take a series that wanders through zero in its new unit for one that is back", () => {

@@ -314,9 +314,9 @@ it(
     const { problems } = await lake.night(59, (bar, at) =>
       /^S[1-3]$/.test(bar.symbol) ? scaled({ 45: 10 })(bar, at) : bar,
     );
-    // Six sessions of eight are the first to lift a mean of logarithms 5 times: 10 ^ (6 / 8) = 5.6.
+    // Five sessions are the first to lift the mean of the six largest logarithms 5 times: 10 ^ (5 / 6) = 6.8.
     expect(problems).toMatchObject([
-      { session: lake.days[50], message: expect.stringContaining("the bars' dollar volume changed in size for some") },
+      { session: lake.days[49], message: expect.stringContaining("the bars' dollar volume changed in size for some") },
     ]);
   },
   SLOW,

@@ -5,7 +5,7 @@ import { fingerprintText } from "../../../base/hash.ts";
 import type { Watch, Watched } from "../settings.ts";
 import { isFollowed } from "../traits.ts";
 import { type Break, type History, isShared, MEMORY, NO_SIGHT, QUARTER } from "./history.ts";
-import { jumpBreaks, OF_EXPIRY, OF_OMISSION, OF_UNIT } from "./jumps.ts";
+import { jumpBreaks, OF_EXPIRY, OF_OMISSION, OF_UNIT, wayOf } from "./jumps.ts";
 import { CONSTANT, COVERAGE, NOT_ZERO, shareBreaks } from "./shares.ts";
 import { absenceBreaks, zeroBreaks } from "./silences.ts";
 import { sizeBreaks } from "./size.ts";
@@ -28,8 +28,11 @@ const TOGETHER = 5;
 /** A signal whose decline began within so many sessions of a fault that stands has died of it. */
 const FATAL = 60;
 
-/** Each field of the filings shows a fault within so many sessions of the first that does. */
+/** What is made of other fields shows a fault of the filings within so many sessions of the first. */
 const FIELDS_APART = 20;
+
+/** Of the filings that show a fault in one field, so many, or half, may hide it in another. */
+const HIDDEN = 2;
 
 /** Among fewer members, one split moves the median. */
 const FEW = 5;
@@ -111,37 +114,31 @@ const isAlike = ({ other, found }: Pair): boolean => isOfUnit(other) === isOfUni
 /** Whether a fault of an input explains a break that began so much `later` than its episode. */
 function isEcho(pair: Pair, later: number): boolean {
   if (pair.to.isScore) return isAlike(pair) && pair.found.onset === pair.other.onset;
-  return sharesInput(pair) && [isSameStart, fillsMean, arrivesLate, leavesWindow].some((echo) => echo(pair, later));
+  if (!sharesInput(pair)) return false;
+  const { other, found, from, to } = pair;
+  // A mean that empties is first small, and then zero.
+  const isEmptying = [other, found].every((own) => own.isFall || own.type === "constant");
+  if (to.mean && isEmptying && later <= to.mean + TOGETHER) return true;
+  // A unit changes only sizes, but nulls and zeros may do anything to what is made of them.
+  if (isOfUnit(other)) return isOfUnit(found) && isEchoOfUnit(pair, later);
+  return (from !== to || found.type !== other.type) && (isAbout(later, to.delays) || isAbout(later, to.windows));
 }
 
 const isAbout = (later: number, lengths: number[] = []): boolean => lengths.some((own) => Math.abs(later - own) <= 3);
 
-/** The start of a change of size is an estimate. */
-function isSameStart({ other, found, to }: Pair, later: number): boolean {
-  return isOfUnit(other) && isOfUnit(found) && !found.undoes && later <= (to.windows?.length ? TOGETHER : 2);
-}
-
-/** A mean that empties is first small, and then zero. */
-function fillsMean({ other, found, to: { mean } }: Pair, later: number): boolean {
-  const isEmptying = [other, found].every((own) => own.isFall || own.type === "constant");
-  return !!mean && isEmptying && later <= mean + TOGETHER;
-}
-
-/** Nulls and zeros may do anything to what is made of them, but a unit changes only sizes. */
-function arrivesLate({ other, found, from, to }: Pair, later: number): boolean {
-  if (isOfUnit(other)) return isOfUnit(found) && from !== to && !from.isFiled && isAbout(later, to.delays);
-  return (from !== to || found.type !== other.type) && (isAbout(later, to.delays) || isAbout(later, to.windows));
-}
-
-/** What a change of unit did to a window ends when it has passed through. */
-function leavesWindow({ other, found, from, to }: Pair, later: number): boolean {
-  if (!isOfUnit(other) || !isOfUnit(found) || from.isFiled || !from.windows?.length) return false;
+/** A new unit shows about when it begins, after a feature's delay, and again as it leaves a window. */
+function isEchoOfUnit({ found, from, to }: Pair, later: number): boolean {
+  const { delays, windows = [] } = to;
+  if (!found.undoes && later <= (windows.length > 0 ? TOGETHER : 2)) return true;
+  if (from.isFiled) return false;
+  if (from !== to && isAbout(later, delays)) return true;
+  if (!from.windows?.length) return false;
   const mayFade = to.isOfReturns || (from === to && found.undoes);
-  return mayFade ? later <= Math.max(...(to.windows ?? [])) + TOGETHER : isAbout(later, to.windows);
+  return mayFade ? later <= Math.max(...windows) + TOGETHER : isAbout(later, windows);
 }
 
 /** Filings carry a fault to one member after another, and to each feature in its own time. */
-function isSpreading(pair: Pair, { features }: History, isAccepted: boolean): boolean {
+function isSpreading(pair: Pair, history: History, isAccepted: boolean): boolean {
   const { other, found, from, to } = pair;
   const isGradual = other.type === "losses" || (other.type === "jumps" && other.settled! > other.at);
   if (!isGradual || !isAlike(pair) || (other.back ?? Infinity) < found.onset) return false;
@@ -150,12 +147,25 @@ function isSpreading(pair: Pair, { features }: History, isAccepted: boolean): bo
   if (to.isInput && sharesInput(pair) && found.type === other.type)
     return isSameWay && !isAccepted && found.onset - other.at <= QUARTER;
   // To accept a few omissions is not to accept the loss of more figures than were omitted.
-  const lost = ({ feature, onset }: Found): number =>
-    sum(features[feature]!.sights.slice(onset, found.at + 1), (sight) => sight.lost);
+  const lost = (own: Found): number => sum(hitsOf(history, own, own.onset, found.at), Number);
   if (isAccepted && sharesInput(pair) && other.type === "losses" && lost(found) > lost(other)) return false;
   // A figure may stand for over a year, and a ratio to it moves the other way.
   if (sharesInput(pair)) return found.at - other.at <= (from.isFiled ? MEMORY + QUARTER : QUARTER);
-  return !!from.isFiled && !!to.isFiled && isSameWay && found.onset - other.at <= (isAccepted ? FIELDS_APART : QUARTER);
+  if (!from.isFiled || !to.isFiled || !isSameWay) return false;
+  if (isAccepted && to.isInput) return !!from.isInput && isInSameFilings(pair, history);
+  return found.onset - other.at <= (isAccepted ? FIELDS_APART : QUARTER);
+}
+
+/** How many members a change reached in each of some sessions. */
+const hitsOf = ({ features }: History, own: Found, from: number, to: number): number[] =>
+  features[own.feature]!.sights.slice(from, to + 1).map((sight) => sight[wayOf(own)]);
+
+/** One fault of two fields comes in the same filings, though a noisy field hides it in a few. */
+function isInSameFilings({ other, found }: Pair, history: History): boolean {
+  const hits = (own: Found): number[] => hitsOf(history, own, other.onset, found.at);
+  const [first, second] = [hits(other), hits(found)];
+  const both = sum([...first.keys()], (i) => Math.min(first[i]!, second[i]!));
+  return 2 * both >= sum(second, Number) && sum(first, Number) - both <= Math.max(HIDDEN, both);
 }
 
 /** Until it is accepted, a problem also stands for its own end, and for a signal that dies of it. */

@@ -5,7 +5,7 @@ import type { Day } from "../../../base/day.ts";
 /** The factors by which a member's value must move in a session to have jumped. */
 export const JUMPS = { small: 5, large: 30 } as const;
 
-/** Stands as the `furthest` move for a figure that is repeated with its decimal point moved, which no business does. */
+/** Is added to the `furthest` move of a figure that is repeated with its decimal point moved, which no business does. */
 export const REPEATED = 1000;
 
 /** The sessions of a daily panel whose mean is a member's level. */

@@ -28,11 +28,8 @@ interface Count {
   trials: number;
 }
 
-/**
- * What is added to a feature's past. Hits are taken to be rare until it shows otherwise, less so where a figure near zero
- * makes one, and common after a change.
- */
-const PRIOR = { rare: { hits: 0.5, trials: 50 }, nearZero: { hits: 2, trials: 30 }, changed: { hits: 2, trials: 2 } };
+/** What is added to a feature's past. Hits are taken to be rare until it shows otherwise, less so where a figure near zero makes one. */
+const PRIOR = { rare: { hits: 0.5, trials: 50 }, nearZero: { hits: 2, trials: 30 } };
 
 /** A rate is never known better than from so many hits, since it changes with the times. */
 const MOST_HITS = 6;
@@ -40,8 +37,11 @@ const MOST_HITS = 6;
 /** A fault of the whole feed is in at least this share of the new filings. */
 const MOST = 0.75;
 
-/** A change has stopped after so many trials without a hit. */
+/** A change has stopped after so many trials without a hit, or when it has reached every member. */
 const STOPPED = 15;
+
+/** Until then, a second must be this unlikely as more of the first. There are few occasions for that mistake. */
+const AGAIN = 0.015;
 
 /** So many moves show how far a field's figures usually go. */
 const LEAST_MOVES = 30;
@@ -160,7 +160,7 @@ function excess(judging: Judging, rule: Rule, at: number): Break | undefined {
   const like = last && last.isFall === isFall && last.back === undefined && last.at >= start ? last : undefined;
   // A level is new for as long as it is held against the old one.
   if (like && !isGradual && at - like.at <= 3 * LEVEL_SESSIONS) return undefined;
-  const { valued } = sights[at]!;
+  const { members, valued } = sights[at]!;
   const fewest = isGradual ? 2 : Math.max(3, valued / 50);
   const yearly = (252 * trialsOf(judging, rule, start, at)) / (at - start + 1);
   const found = (onset: number): Break => {
@@ -172,16 +172,20 @@ function excess(judging: Judging, rule: Rule, at: number): Break | undefined {
     return { type: "jumps", at, onset: onset - Math.floor(lasts / 2), evidence, isFall, settled };
   };
 
-  if (opposite && !like && isStray(judging, isFall!, start, at)) return found(at);
+  if (opposite && (like ? isOtherFactor(judging, like, start, at) : isStray(judging, isFall!, start, at)))
+    return found(at);
   for (let onset = at; onset > Math.max(last?.at ?? first, at - (isGradual ? LONGEST : 1)); onset--) {
     const hits = total(way, onset, at);
     if (sights[onset]![way] === 0 || hits < Math.max(fewest, opposite ? 3 * total(opposite, onset, at) : 0)) continue;
     const trials = Math.max(hits, trialsOf(judging, rule, onset, at));
     const end = Math.max(start, onset - lasts);
-    const past = (like && isGradual && sinceChange(judging, rule, like, end)) || usually(judging, rule, start, end);
-    if (hits < (2 * trials * past.hits) / past.trials) continue;
+    const since = like && isGradual ? sinceChange(judging, rule, like, end, members) : undefined;
     // Filings that come among daily moves cannot be counted, so they may all be hits.
     const isMost = hits >= MOST * trials || (isGradual && !isStepwise);
+    // The hits of a change are no part of the field's own rate.
+    const past = usually(judging, rule, start, like && isStepwise && isMost ? Math.max(start, like.onset - 1) : end);
+    if ([past, since].some((own) => own && hits * own.trials <= 2 * trials * own.hits)) continue;
+    if (since && chanceOf({ hits, trials }, since) > AGAIN) continue;
     if (yearly * chanceOf({ hits, trials }, past) * rivals * rule.years[isMost ? "most" : "some"] > 1) continue;
     // In a panel, values jump in droves in a wild market, and expire together before each season of filings.
     if (!isFilings && hits <= mostIn(judging, way, at - onset + 1, start, end)) continue;
@@ -196,8 +200,22 @@ function isStray({ sights, total, rivals }: Judging, isFall: boolean, from: numb
   const factor = isFall ? -furthest : furthest;
   const dwarfs = (now: number, field: keyof Sight): boolean =>
     now > 0 && sights.slice(from, at).every((past) => Math.abs(past[field]) * Math.sqrt(3 * rivals) <= now);
-  if (factor !== REPEATED && total("moved", from, at - 1) < LEAST_MOVES) return false;
+  if (factor < REPEATED && total("moved", from, at - 1) < LEAST_MOVES) return false;
   return (factor >= Math.log(JUMPS.small) && dwarfs(factor, "furthest")) || (!isFall && dwarfs(gain, "stride"));
+}
+
+/** After a change, one filing is enough if its jump is as far from all of that change's as a stray one is from none. */
+function isOtherFactor(
+  { sights, total, rivals }: Judging,
+  { onset, isFall }: Break,
+  from: number,
+  at: number,
+): boolean {
+  if (total("moved", from, Math.max(from, onset - 1)) < LEAST_MOVES) return false;
+  const moves = sights.slice(from, at + 1).map(({ furthest }) => (isFall ? -furthest : furthest) % REPEATED);
+  const [now, least] = [moves.pop()!, Math.log(JUMPS.small)];
+  const usual = Math.max(...moves.slice(0, onset - from).map(Math.abs)) * Math.sqrt(3 * rivals);
+  return now >= least && moves.every((move) => Math.abs(now - move) >= Math.max(least, usual));
 }
 
 function trialsOf({ total }: Judging, { ways }: Rule, from: number, to: number): number {
@@ -211,15 +229,16 @@ function usually(judging: Judging, rule: Rule, from: number, to: number): Count 
 }
 
 /** A change goes on from filing to filing, and until it has stopped a second must stand out from it. */
-function sinceChange(judging: Judging, rule: Rule, { type, isFall, onset }: Break, to: number): Count | undefined {
-  const way = type === "losses" ? "lost" : isFall ? "fell" : "rose";
+function sinceChange(judging: Judging, rule: Rule, change: Break, to: number, members: number): Count | undefined {
+  const way = wayOf(change);
+  const hits = judging.total(way, change.onset, to);
   const latest = judging.sights.slice(0, to + 1).findLastIndex((sight) => sight[way] > 0);
-  if (trialsOf(judging, rule, latest + 1, to) >= STOPPED) return undefined;
-  return {
-    hits: judging.total(way, onset, to) + PRIOR.changed.hits,
-    trials: trialsOf(judging, rule, onset, to) + PRIOR.changed.trials,
-  };
+  const hasStopped = hits >= members || trialsOf(judging, rule, latest + 1, to) >= STOPPED;
+  return hasStopped ? undefined : { hits, trials: trialsOf(judging, rule, change.onset, to) };
 }
+
+/** What counts the members that a change reaches, as they file. */
+export const wayOf = ({ type, isFall }: Break): Way => (type === "losses" ? "lost" : isFall ? "fell" : "rose");
 
 /** The most hits in so many sessions running, apart from those of the changes that were found. */
 function mostIn({ total, breaks }: Judging, way: Way, length: number, from: number, to: number): number {

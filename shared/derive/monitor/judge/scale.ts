@@ -14,16 +14,22 @@ const SPELLS = [0.4, 3];
 /** By which a shock multiplies one error. */
 const SHOCK = 10;
 
-/** Logarithms of odds: against a spell or a shock with a given release, and those that a new unit needs. */
-const ODDS = { spell: 4, unit: 7 };
+/**
+ * Logarithms of odds: against a spell or a shock with a given release, and those that a new unit needs at once and when
+ * it has lasted. Chance often brings a few odd releases, above all at a tenth of the usual size, and seldom many.
+ */
+const ODDS = { spell: 4, sudden: 7, suddenTenth: 10, lasting: 3.7 };
 
-/** The releases whose errors give the usual one, and the most that are tried in a new unit. */
-const RECENT = 20;
+/** A short past foretells badly. Divided by the square of its releases, this adds to the odds that are needed. */
+const UNSETTLED = 400;
+
+/** So many releases show the usual error, or that a unit has lasted. Twice as many are tried in a new unit. */
+const RECENT = 10;
 
 const LEAST_RELEASES = 4;
 
 /** Of the errors' t distribution. Few releases give it fewer, and so heavier tails. */
-const DEGREES = 8;
+const DEGREES = 5;
 
 /** The logarithm of the likelihood that one release follows another. */
 type Likelihood = (last: number, now: number, spell?: number) => number;
@@ -43,7 +49,7 @@ export interface Guess {
 export function withRelease(guesses: Guess[], values: number[]): Guess[] {
   if (values.length <= LEAST_RELEASES) return [];
   const [last, now] = values.slice(-2) as [number, number];
-  return [...guesses.slice(1 - RECENT), guessAfter(values)].map((guess) => {
+  return [...guesses.slice(1 - 2 * RECENT), guessAfter(values)].map((guess) => {
     const { onset, plain, skewed } = guess;
     const isFirst = onset === values.length - 1;
     const units = UNITS.map((unit) => plain(isFirst ? last : last / unit, now / unit) - Math.log(unit));
@@ -59,11 +65,16 @@ export function withRelease(guesses: Guess[], values: number[]): Guess[] {
 
 /** `doubt` adds to the logarithm of the odds that are needed. */
 export function newUnit(guesses: Guess[], doubt: number): { onset: number; unit: number } | undefined {
-  const odds = guesses.map(({ units, truths }) => Math.max(...units) - Math.max(...truths));
-  const best = Math.max(...odds);
-  if (!(best >= ODDS.unit + doubt)) return undefined;
-  const { onset, units } = guesses[odds.indexOf(best)]!;
-  return { onset, unit: UNITS[units.indexOf(Math.max(...units))]! };
+  let [found, best]: [ReturnType<typeof newUnit>, number] = [undefined, doubt];
+  for (const [place, { onset, units, truths }] of guesses.entries()) {
+    const fresh = Math.max(0, 1 - (guesses.length - 1 - place) / (RECENT - 1));
+    for (const [i, unit] of UNITS.entries()) {
+      const needed = fresh * (unit === 0.1 ? ODDS.suddenTenth : ODDS.sudden) + (1 - fresh) * ODDS.lasting;
+      const spare = units[i]! - Math.max(...truths) - needed - UNSETTLED / onset ** 2;
+      if (spare >= best) [found, best] = [{ onset, unit }, spare];
+    }
+  }
+  return found;
 }
 
 const logSize = (value: number): number => Math.log(Math.abs(value));

@@ -17,9 +17,6 @@ const RAMP = 9;
 /** For how many sessions a feature must be near its old level to be back. */
 const CALM = 10;
 
-/** Divided by the releases since a change, it adds to the logarithm of the odds that another needs. */
-const UNSETTLED = 150;
-
 /** Sizes are logarithms here. */
 interface Seen {
   /** Of each observation since the last change. */
@@ -34,7 +31,6 @@ interface Seen {
   /** Its releases since the last change, with their signs, and what may be thought of their unit. */
   values: number[];
   guesses: Guess[];
-  hasChanged: boolean;
   /** How many of the watched are such series. */
   rivals: number;
 }
@@ -57,7 +53,6 @@ export function sizeBreaks(sights: Sight[], watched: Watched, commons: number[])
     isCommon: false,
     values: [],
     guesses: [],
-    hasChanged: false,
     rivals: 1,
   };
   let open: (Shift & { found: Break; levels: number[]; stride: number }) | undefined;
@@ -96,7 +91,7 @@ export function sizeBreaks(sights: Sight[], watched: Watched, commons: number[])
       const stride = typical(seen.strides.slice(0, -shift.length));
       if (!undoes) open = { ...shift, found, stride, levels: seen.levels.slice(0, -shift.length) };
       [seen.levels, seen.strides, last, calm] = [settled > at ? [] : [level], [], seen.isCommon ? size : 0, 0];
-      [seen.values, seen.guesses, seen.hasChanged] = [seen.values.slice(-1), [], true];
+      [seen.values, seen.guesses] = [seen.values.slice(-1), []];
       if (seen.isCommon) seen.steps.splice(-shift.length, 1);
     } else if (open && (isNew || breaks.at(-1)!.undoes)) {
       const halfway = Math.abs(open.now - open.before) / 2;
@@ -151,10 +146,10 @@ function leap({ levels, steps, places }: Seen): Shift | undefined {
   return isKnown && isFar ? { before, now, length: 1 } : undefined;
 }
 
-/** More series and more releases have more chances of a false alarm. Soon after a change, few releases show the new scale. */
-function rescaling({ values, guesses, places, rivals, hasChanged }: Seen): Shift | undefined {
+/** More series and more releases have more chances of a false alarm. */
+function rescaling({ values, guesses, places, rivals }: Seen): Shift | undefined {
   const chances = rivals / Math.sqrt(places.at(-1)! - places.at(-2)!);
-  const found = newUnit(guesses, Math.log(chances) + (hasChanged ? UNSETTLED / values.length : 0));
+  const found = newUnit(guesses, Math.log(chances));
   if (!found) return undefined;
   const now = Math.log(median(values.slice(found.onset).map(Math.abs)));
   return { before: now - Math.log(found.unit), now, length: values.length - found.onset };
