@@ -3,7 +3,7 @@
 import { groupBy, quantile, remember, sum } from "../../shared/base/collections.ts";
 import { alertsFrom, drawn, judged, planted, simulate, stormy, twice } from "./drift.ts";
 
-/** The rules of units and lost values were tuned on seeds under 2000. */
+/** The thresholds of units and lost values were tuned on seeds under 2000. */
 const seeds = (count, first = 5000) => Array.from({ length: count }, (_, i) => first + i);
 
 /** Sessions from each panel's `change` to the first alert, counting both, and how many panels had a second. */

@@ -96,6 +96,7 @@ describe("a fault of the filings", () => {
     ["a few omissions", { first: { sales: Number.NaN }, second: { sales: Number.NaN }, gap: 12 }],
     ["a change by another factor", { first: { sales: 10 }, lasts: true, second: { sales: 1000 }, gap: 3 }],
     ["a change of another field", { first: { sales: 100 }, lasts: true, second: { sales: 100, eps: 100 }, gap: 12 }],
+    ["a filing with other earnings", { first: { eps: 1000 }, second: { sales: 100, eps: 100 }, gap: 2 }],
   ])("is told once and within ten sessions soon after the acceptance of %s", (_, faults) => {
     for (const seed of [2, 3, 4]) {
       const { alerts, change } = twice(seed, faults);

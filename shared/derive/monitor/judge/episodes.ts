@@ -165,7 +165,9 @@ function isInSameFilings({ other, found }: Pair, history: History): boolean {
   const hits = (own: Found): number[] => hitsOf(history, own, other.onset, found.at);
   const [first, second] = [hits(other), hits(found)];
   const both = sum([...first.keys()], (i) => Math.min(first[i]!, second[i]!));
-  return 2 * both >= sum(second, Number) && sum(first, Number) - both <= Math.max(HIDDEN, both);
+  const past = history.features[found.feature]!.sights.slice(0, other.onset).slice(-MEMORY);
+  const isSteady = found.type === "jumps" && past.every(({ furthest }) => Math.abs(furthest) < Math.LN2);
+  return 2 * both >= sum(second, Number) && sum(first, Number) - both <= (isSteady ? 0 : Math.max(HIDDEN, both));
 }
 
 /** Until it is accepted, a problem also stands for its own end, and for a signal that dies of it. */
