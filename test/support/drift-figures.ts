@@ -3,8 +3,8 @@
 import { groupBy, quantile, remember, sum } from "../../shared/base/collections.ts";
 import { alertsFrom, drawn, judged, planted, simulate, stormy, twice } from "./drift.ts";
 
-/** The thresholds of units and lost values were tuned on seeds under 2000. */
-const seeds = (count, first = 5000) => Array.from({ length: count }, (_, i) => first + i);
+/** The thresholds were tuned on seeds under 2000. */
+const seeds = (count) => Array.from({ length: count }, (_, i) => 5000 + i);
 
 /** Sessions from each panel's `change` to the first alert, counting both, and how many panels had a second. */
 function delays(panels, every = 1) {
@@ -140,7 +140,7 @@ const PARTS = {
       [500, 0.05, 1],
     ]) {
       const edge = (at) => (at < 500 ? strength : 0);
-      const panels = seeds(20, 1000).map((seed) =>
+      const panels = seeds(20).map((seed) =>
         simulate(seed, { symbols, sessions: 1000, only: "signal", horizon, edge }),
       );
       const ic =
