@@ -1,6 +1,6 @@
 /** Prints the figures of docs/derive/monitoring.md: `npx tsx test/support/drift-figures.ts`. */
 
-import { groupBy, quantile, remember, sum } from "../../shared/base/collections.ts";
+import { batches, groupBy, quantile, remember, sum } from "../../shared/base/collections.ts";
 import { alertsFrom, drawn, judged, planted, simulate, stormy, twice } from "./drift.ts";
 
 /** The thresholds were tuned on seeds under 2000. */
@@ -90,7 +90,12 @@ const PARTS = {
   spells() {
     for (const tails of ["normal", "heavy"]) {
       const alarms = sum(seeds(50), (seed) => judged(stormy(seed, 756, { tails })).length);
-      console.log(`${tails}: ${alarms} false alarms in 150 years`);
+      const ofFive = sum(batches(seeds(100), { items: 5 }), (five) => {
+        const panels = five.map((seed) => stormy(seed, 756, { tails }).history);
+        const history = { days: panels[0].days, features: panels.flatMap(({ features }) => features) };
+        return judged({ watch: { watched: five.map((seed) => ({ name: String(seed) })) }, history }).length;
+      });
+      console.log(`${tails}: ${alarms} false alarms in 150 years, and of five series ${ofFive} in 60`);
       for (const factor of [100, 10, 0.1, 0.01]) {
         const panels = seeds(200).map((seed) =>
           stormy(seed, 90 + (seed % 50), { tails, factor, change: 80 + (seed % 50) }),

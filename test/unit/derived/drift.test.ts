@@ -122,9 +122,9 @@ it("tells of noise in another unit for 5 of 40, where values near zero hide it f
   expect(found(judged(panel)).map((at) => at >= 80)).toEqual([true]);
 });
 
-it("tells within ten sessions of nine in ten series with wild spells that are 10 times smaller", () => {
+it("tells within ten sessions of 19 in 20 series with wild spells that are 10 times smaller", () => {
   const isTold = (seed) => alertsFrom(stormy(seed, 90, { change: 80, factor: 0.1 }), 80).length > 0;
-  expect(seeds(60).filter(isTold).length).toBeGreaterThanOrEqual(54);
+  expect(seeds(100).filter(isTold).length).toBeGreaterThanOrEqual(95);
 });
 
 it("does not take a series that wanders through zero in its new unit for one that is back", () => {

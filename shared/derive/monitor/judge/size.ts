@@ -91,7 +91,7 @@ export function sizeBreaks(sights: Sight[], watched: Watched, commons: number[])
       const stride = typical(seen.strides.slice(0, -shift.length));
       if (!undoes) open = { ...shift, found, stride, levels: seen.levels.slice(0, -shift.length) };
       [seen.levels, seen.strides, last, calm] = [settled > at ? [] : [level], [], seen.isCommon ? size : 0, 0];
-      [seen.values, seen.guesses] = [seen.values.slice(-1), []];
+      [seen.values, seen.guesses] = [seen.values.slice(-shift.length), []];
       if (seen.isCommon) seen.steps.splice(-shift.length, 1);
     } else if (open && (isNew || breaks.at(-1)!.undoes)) {
       const halfway = Math.abs(open.now - open.before) / 2;
@@ -146,9 +146,9 @@ function leap({ levels, steps, places }: Seen): Shift | undefined {
   return isKnown && isFar ? { before, now, length: 1 } : undefined;
 }
 
-/** More series and more releases have more chances of a false alarm. */
+/** More series and more releases have more chances of a false alarm. Twice the odds do not halve those of wild spells. */
 function rescaling({ values, guesses, places, rivals }: Seen): Shift | undefined {
-  const chances = rivals / Math.sqrt(places.at(-1)! - places.at(-2)!);
+  const chances = Math.max(rivals, rivals ** 2 / 2) / Math.sqrt(places.at(-1)! - places.at(-2)!);
   const found = newUnit(guesses, Math.log(chances));
   if (!found) return undefined;
   const now = Math.log(median(values.slice(found.onset).map(Math.abs)));
