@@ -1,7 +1,7 @@
 /** What the manifest says of a book's sessions beyond their rows. */
 
 import type { Span } from "../../base/span.ts";
-import { type Revision, revisionLog } from "../../dataset/logs.ts";
+import { type Revision, revisionLog, type Summary } from "../../dataset/logs.ts";
 import type { Ports } from "../../dataset/ports.ts";
 import type { StoredProblem } from "../../dataset/problem.ts";
 import { readDecisionsInForce } from "../../partition/decided.ts";
@@ -24,12 +24,16 @@ export async function remarksOn(
   const names = [...new Set(reached.flat())].map((day) => partitioning("day").of(day));
   const heads = (await readHeads(ports, revisionLog(settings.from), names)).flatMap((head) => head ?? []);
   const remarks: Remark[] = [];
-  for (const [i, { findings, extracts, unloaded = [] }] of (await readSummaries(ports.store, heads)).entries()) {
-    const lacks = [...findings, ...(await acceptedIn(ports, settings.from, heads[i]!))].map(lackOf);
+  for (const [i, summary] of (await readSummaries(ports.store, heads)).entries()) {
+    const { findings, extracts, unloaded = [] } = summary;
+    const gaps = [...findings, ...(await acceptedIn(ports, settings.from, heads[i]!, summary))].filter(lackOf);
+    const lacks = gaps.filter(({ symbol }) => !symbol).map(lackOf);
     const lack = (["part", "hours"] as const).find((own) => lacks.includes(own)) ?? (extracts && "extract");
+    const partial = [...new Set(gaps.flatMap(({ symbol }) => symbol || []))];
     const faulted = [...new Set(findings.flatMap(({ rule, symbol }) => (FAULTS.includes(rule) && symbol) || []))];
-    if (lack || unloaded.length + faulted.length > 0)
-      remarks.push({ day: firstDayOf(heads[i]!.name), ...(lack && { lack }), unloaded, faulted });
+    const lacking: Partial<Remark> = { ...(lack && { lack }), ...(partial.length > 0 && { partial }) };
+    if (lack || partial.length + unloaded.length + faulted.length > 0)
+      remarks.push({ day: firstDayOf(heads[i]!.name), ...lacking, unloaded, faulted });
   }
   return reached
     .map((days) => days.flatMap((day) => remarks.find((remark) => remark.day === day) ?? []))
@@ -37,20 +41,28 @@ export async function remarksOn(
 }
 
 /** A symbol with no row at all takes nothing from the other books. */
-function lackOf({ rule, symbol, lacksOnly }: StoredProblem): Lack | undefined {
-  if (rule !== "incomplete-session" || symbol || lacksOnly === "symbols") return undefined;
+function lackOf({ rule, lacksOnly }: StoredProblem): Lack | undefined {
+  if (rule !== "incomplete-session" || lacksOnly === "symbols") return undefined;
   return lacksOnly ?? "part";
 }
 
-/** To accept a gap does not fill it. A decision names no rule, so that is looked up in the entries with these rows. */
-async function acceptedIn(ports: Ports, book: string, head: Entry<Revision>): Promise<StoredProblem[]> {
+/**
+ * To accept a gap does not fill it. A decision names no rule, so that is looked up: a session's in the entries with these
+ * rows, and a slice's in any, since it had not loaded then.
+ */
+async function acceptedIn(
+  ports: Ports,
+  book: string,
+  head: Entry<Revision>,
+  { overruled = [] }: Summary,
+): Promise<StoredProblem[]> {
   const { inputs, revision } = head.body;
   if (inputs.decisions === 0) return [];
   const [inForce] = await readDecisionsInForce(ports, book, [{ name: head.name, upTo: inputs.decisions }]);
   const [past] = await readPasts(ports, revisionLog(book), [head]);
-  const summaries = await readSummaries(
-    ports.store,
-    past!.filter(({ seq }) => seq >= revision),
+  const stands = ({ symbol }: StoredProblem, seq: number): boolean =>
+    symbol ? overruled.some((own) => own.symbol === symbol) : seq >= revision;
+  return (await readSummaries(ports.store, past!)).flatMap(({ findings }, i) =>
+    findings.filter((found) => inForce!.on(found) && stands(found, past![i]!.seq)),
   );
-  return summaries.flatMap(({ findings }) => findings.filter((found) => inForce!.on(found)));
 }

@@ -34,6 +34,8 @@ export type Lack = "part" | "hours" | "extract";
 export interface Remark {
   day: Day;
   lack?: Lack;
+  /** The symbols that lack a day's file, which is a `part` of each. */
+  partial?: string[];
   unloaded: Messages[];
   /** The symbols with a gap, or with events for orders that the session does not have. */
   faulted: string[];

@@ -80,12 +80,14 @@ async function readSession(
   connection: DuckDBConnection,
   view: string,
   session: Session,
-  { lack, unloaded }: Remark,
+  { lack: ofSession, partial = [], unloaded }: Remark,
   down: Down[],
 ): ReturnType<EventsOn> {
   const [feed, ...books] = await readObjects<Summed>(connection, selectHabits(view, session));
   if (!feed) return undefined;
-  const byBook = books.map((book) => silencesOfBook(book, session, lack));
+  const isPartial = ({ symbol }: Summed): boolean => partial.includes(symbol);
+  const lack = books.every(isPartial) ? "part" : ofSession;
+  const byBook = books.map((book) => silencesOfBook(book, session, isPartial(book) ? "part" : lack));
   const shared = silencesOfFeed(feed, byBook.flat(), session, lack).map((own) => ({ ...own, isShared: true }));
   const witnesses = groupBy(down, ({ since }) => since);
   const sharedWith = ({ symbol }: Summed): Silence[] =>

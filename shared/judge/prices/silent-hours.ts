@@ -52,9 +52,6 @@ export function silentHours(
   const mayTell = ({ silences }: Cover): boolean =>
     silences.some(({ length, rows }) => length >= SHORTEST_SILENCE && rows >= many);
   const mayBeCut = ({ outside }: Cover): boolean => dataset.settings.extendedHours === "keep" && outside.includes(0);
-  /** A day's file that has not come is asked about as such. But it is from this rule that `depth` learns what a book lacks. */
-  const askedAbout = (tape: Tape, symbols: string[]): Stretch[] =>
-    dataset.settings.kind === "book" ? [] : unsentHours(dataset, tape, symbols);
   /** Its last silence is excused from `end` on. */
   const subjectOf = (cover: Cover, end: number, excused: Stretch[]): Subject => {
     const { open, close } = cover.session;
@@ -70,7 +67,8 @@ export function silentHours(
     const [earlier, later] = sidesOf(day);
     let end = -Infinity;
     for (const symbol of bySymbol.keys()) if (end < Infinity) end = Math.max(end, endings.endIn(symbol, day, false));
-    const asked = askedAbout(tape, [...bySymbol.keys()]);
+    // A day's file that has not come is asked about as such.
+    const asked = unsentHours(dataset, tape, [...bySymbol.keys()]);
     function unlike(tapes: Tape[], side: string, finds: Finder[]): string | undefined {
       const { alike, closed } = alikeAmong(tapes, session, [...earlier, ...later]);
       const [subject, others] = [subjectOf(cover, end, [...closed, ...asked]), alike.map((own) => own.cover)];
@@ -103,7 +101,8 @@ export function silentHours(
       const isBusyIn = (own: Tape): boolean => sum(own.bySymbol.get(symbol)!, ({ rows }) => rows) >= many;
       if (alike.length > 0 ? 2 * alike.filter(isBusyIn).length < alike.length : cover.rows < MANY_ROWS) continue;
       const others = alike.map((own) => coverOf(own.session, own.bySymbol.get(symbol)!));
-      const subject = subjectOf(cover, endings.endIn(symbol, day, true), [...closed, ...askedAbout(tape, [symbol])]);
+      const excused = [...closed, ...unsentHours(dataset, tape, [symbol])];
+      const subject = subjectOf(cover, endings.endIn(symbol, day, true), excused);
       // With no other session, there are only the other symbols to go by.
       const silences =
         others.length === 0

@@ -1,6 +1,7 @@
 /** A silence that is out of character has no levels, unless something shows that nothing was lost. */
 
 import { describe, expect, test } from "vitest";
+import { groupBy } from "../../../shared/base/collections.ts";
 import { cliOf } from "../../support/cli.ts";
 import { at, csv } from "../ticks/support.ts";
 import { lakeOf } from "./depth-support.ts";
@@ -267,6 +268,38 @@ test("to accept a part that has not come does not fill it, though it is too shor
   expect([await rulesAfter({}), await minutesOf(lake)]).toEqual([["broken-book"], "A 0-60"]);
   expect((await cli("rebuild", "depth")).status).toBe(0);
   expect([await rulesAfter({ "2025-06-16_02": part(3660, 4740) }), await minutesOf(lake)]).toEqual([[], "A 0-389"]);
+});
+
+describe("a day's file that has not come", () => {
+  // Each session runs from 22:00Z to 21:00Z, and its first two hours are in the file of the day before.
+  const OPEN = -15.5 * 3600;
+  const events = (symbol, step) =>
+    [0, 1, 2].flatMap((day) =>
+      every(step, 0, 23 * 3600).map((own) => [OPEN + day * NIGHT + own, symbol, own % 7200 ? "set" : "snapshot", 1]),
+    );
+  const filesOf = (symbol, step) => {
+    const byDate = groupBy(events(symbol, step), ([second]) => at(second).slice(0, 10).replaceAll("-", ""));
+    return Object.fromEntries([...byDate].map(([date, rows]) => [`${symbol}_${date}`, fileOf(rows)]));
+  };
+  const keys = { calendar: "CME_EQUITY", end: "2025-06-18", source: { type: "files", path: "{symbol}_{date}.csv" } };
+
+  test.each([
+    ["of the only book", {}, { A: 2 }],
+    ["of one book", filesOf("B", 240), { A: 2, B: 23 }],
+  ])("%s is asked about once, and stays a hole until it comes", async (_, others, hours) => {
+    const { A_20250618: late, ...files } = filesOf("A", 240);
+    const { lake, first, deliver } = lakeOf({ ...files, ...others }, keys);
+    const hoursWithLevels = async () => {
+      const rows = (await lake.rows("depth")).filter(({ session }) => session === "2025-06-18");
+      return Object.fromEntries([...groupBy(rows, ({ symbol }) => symbol)].map(([name, own]) => [name, own.length]));
+    };
+    expect((await first).rules).toContain("incomplete-session");
+    await cliOf(lake)("accept", "book", "2025-06-18", "--reason", "there is no more");
+    expect((await deliver({})).rules).not.toContain("incomplete-session");
+    expect(await hoursWithLevels()).toEqual(hours);
+    expect((await deliver({ A_20250618: late })).rules).toEqual([]);
+    expect(await hoursWithLevels()).toEqual({ ...hours, A: 23 });
+  });
 });
 
 test("a book that is said to start empty has no levels if an event names an earlier order", async () => {
