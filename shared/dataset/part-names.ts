@@ -1,5 +1,6 @@
 /** What the name of a file that holds a part of a session says of the other parts. */
 
+import { groupBy } from "../base/collections.ts";
 import type { Span } from "../base/span.ts";
 import { mayBeVersion } from "./names.ts";
 
@@ -18,10 +19,14 @@ export interface Sibling {
   side: "before" | "after";
   /** The file that has come under that name, in any format. */
   come: string | undefined;
-  /** The name on its other side, where it is a single gap in a count from 0 or 1. */
+  /** The next file on its other side, where it is in a gap of a count from 0 or 1. */
   beyond?: string | undefined;
   /** Where no name calls for it, since it is outside its series: the file next but one to it, if there is any. */
   outside?: { inner: string | undefined } | undefined;
+  /** The names of the parts that have come leave no doubt that there is one of this name. */
+  isNamed?: boolean;
+  /** Its number, where that is 0 or 1 and none so low has come. */
+  first?: number | undefined;
   /** The name itself says that it is of a part, and not of a version. */
   isPart: boolean;
   /** Its series starts so low that it counts files, and is no time of day. */
@@ -55,26 +60,30 @@ export type Siblings = (name: string, symbol: string | undefined) => Sibling[];
 export function siblingsAmong(names: string[]): Siblings {
   const files = new Map(names.map((name) => [withoutFormat(name), name]));
   const fileOf = (name: string): string | undefined => files.get(withoutFormat(name));
-  const series = new Map<string, Span>();
-  for (const { rest, own } of names.flatMap(numbersIn)) {
-    const { from, to } = series.get(rest) ?? { from: own, to: own };
-    series.set(rest, { from: Math.min(from, own), to: Math.max(to, own) });
-  }
+  const byRest = groupBy(names.flatMap(numbersIn), ({ rest }) => rest);
+  const series = new Map([...byRest].map(([rest, own]) => [rest, runOf(own)]));
   function numbered({ own, total, isPart, rest, withNumber }: Numbered): Sibling[] {
-    const { from, to } = series.get(rest)!;
+    const { from, to, numbers, isCount } = series.get(rest)!;
     const at = (step: number): string | undefined => fileOf(withNumber(own + step));
+    const nextOn = (step: 1 | -1): number | undefined => numbers[numbers.indexOf(own) + step];
+    const last = from === 0 ? total - 1 : total;
+    /** Some writers number a part after the worker that made it, so a count that starts high says nothing. */
+    const isNamed = (step: 1 | -1): boolean =>
+      step < 0 ? (own > from ? from <= 1 : own === 2 || (own > 2 && total > 0)) : own < last || (own < to && from <= 1);
     const sibling = (step: 1 | -1, isCalledFor: boolean): Sibling => ({
-      name: isPart || at(step) || at(-step) || at(2 * step) ? withNumber(own + step) : undefined,
+      name: isPart || isCount || at(step) || at(-step) || at(2 * step) ? withNumber(own + step) : undefined,
       side: step < 0 ? "before" : "after",
       come: at(step),
-      beyond: from <= 1 ? at(2 * step) : undefined,
+      beyond: isCount && nextOn(step) !== undefined ? fileOf(withNumber(nextOn(step)!)) : undefined,
       outside: isCalledFor ? undefined : { inner: at(-step) },
+      isNamed: isPart && isNamed(step),
+      first: step < 0 && own === from && own <= 2 ? own - 1 : undefined,
       isPart,
       isCounted: isPart || from <= 2,
     });
     return [
-      ...(own > from || own > 1 ? [sibling(-1, own > from || isPart)] : []),
-      ...(own < to || own !== total ? [sibling(1, own < to || own < total)] : []),
+      ...(own > 0 ? [sibling(-1, own > from || (isPart && own > 1))] : []),
+      ...(own < to || own !== last ? [sibling(1, own < to || own < last)] : []),
     ];
   }
   function otherHalves(name: string): Sibling[] {
@@ -93,6 +102,15 @@ export function siblingsAmong(names: string[]): Siblings {
     );
     return [...otherHalves(name), ...counts.flatMap(numbered)];
   };
+}
+
+/** The numbers of a series, in order. */
+function runOf(all: Numbered[]): Span & { numbers: number[]; isCount: boolean } {
+  const numbers = [...new Set(all.map(({ own }) => own))].sort((a, b) => a - b);
+  const [from, to] = [numbers[0]!, numbers.at(-1)!];
+  // Times of day go in steps, as 00, 02 and 04 do.
+  const isDense = to <= (from === 0 ? 2 : 5) || numbers.some((own, i) => own + 1 === numbers[i + 1]);
+  return { from, to, numbers, isCount: from <= 1 && isDense };
 }
 
 interface Numbered {

@@ -4,18 +4,18 @@
  */
 
 import { groupBy, remember } from "../../base/collections.ts";
-import type { Day } from "../../base/day.ts";
+import { type Day, HOUR } from "../../base/day.ts";
 import { count } from "../../base/text.ts";
 import type { Neighbours } from "../../dataset/kind.ts";
 import { type Sibling, type Siblings, seriesOf, siblingsAmong, withoutDate } from "../../dataset/part-names.ts";
 import type { Verdict } from "../../dataset/rules.ts";
 import { verdict } from "../../dataset/rules.ts";
-import { DAYS_BEFORE } from "../neighbourhood.ts";
+import { DAYS_AFTER, DAYS_BEFORE } from "../neighbourhood.ts";
 import { mayLackRows } from "./lulls.ts";
 import { FEWEST_NEIGHBOURS } from "./neighbours.ts";
 import type { PriceDataset } from "./settings.ts";
 import type { Share, Silence, Tape, Tapes } from "./tapes.ts";
-import { during, hull, isTelling, longest, MANY_ROWS, silencesIn } from "./tapes.ts";
+import { during, hull, isTelling, lengthIn, longest, MANY_ROWS, silencesIn } from "./tapes.ts";
 
 /** Among more files than this, some small one is rightly absent every night. */
 const FEW_FILES = 24;
@@ -32,18 +32,22 @@ export function lackingParts(
   { provenances, near }: Neighbours,
   { tapeOn, tapesFrom }: Tapes,
 ): Parts {
-  /** A file with no date may have the next number, and only other sessions' rows. */
+  const isOfOneSession = (name: string): boolean =>
+    !dataset.pattern.byDate && Boolean(dataset.pattern.match(name)?.span);
+  /** Any other file may have the next number and only other sessions' rows. */
   function siblingsAround({ session, names }: Tape): Siblings {
-    const isUndated = (name: string): boolean => withoutDate(name) === name;
-    if (!names.some(isUndated)) return siblingsAmong(names);
+    if (names.every(isOfOneSession)) return siblingsAmong(names);
     const around = near(dataset.partitions.of(session.day)).flatMap((name) => provenances.get(name)?.parts ?? []);
     return siblingsAmong([...new Set(around.map(({ name }) => name))]);
   }
   function lacking(day: Day): Verdict[] {
     const tape = tapeOn(day);
     if (!tape) return [];
-    const earlier = tapesFrom(day, -1, DAYS_BEFORE);
-    const lack = calledFor(dataset, tape, earlier, siblingsAround(tape)) ?? usualPart(dataset, tape, earlier);
+    const [earlier, siblingsOf] = [tapesFrom(day, -1, DAYS_BEFORE), siblingsAround(tape)];
+    const lack =
+      calledFor(dataset, tape, siblingsOf) ??
+      usualPart(dataset, tape, earlier) ??
+      skippedNumber(tape, siblingsOf, (side) => (side === "before" ? earlier : tapesFrom(day, 1, DAYS_AFTER)));
     return lack ? incomplete(dataset, lack) : [];
   }
   function extract(day: Day): string | undefined {
@@ -84,20 +88,9 @@ function twinsAmong(shares: Share[]): Map<string, string> {
 }
 
 /** A busy `_am` needs its `_pm`, and a `part3` its `part2`, unless other files have the rows of those hours. */
-function calledFor(
-  dataset: PriceDataset,
-  { session, shares }: Tape,
-  earlier: Tape[],
-  siblingsOf: Siblings,
-): string | undefined {
+function calledFor(dataset: PriceDataset, { session, shares }: Tape, siblingsOf: Siblings): string | undefined {
   const byName = new Map(shares.map((share) => [share.name, share]));
   const groups = groupBy(shares, ({ bySymbol }) => (bySymbol.size === 1 ? [...bySymbol.keys()][0] : undefined));
-  /** Files that are cut by symbol leave no hour without rows. A number that never comes is no part. */
-  function isSkipped(share: Share, { name, beyond }: Sibling): boolean {
-    const other = byName.get(beyond ?? "");
-    const isHabit = ({ labels }: Tape): boolean => labels.has(withoutDate(beyond!)) && !labels.has(withoutDate(name!));
-    return other !== undefined && other.start < share.end && share.start < other.end && !earlier.some(isHabit);
-  }
   let twins: Map<string, string> | undefined;
   function twinOf(name: string): string | undefined {
     twins ??= twinsAmong(shares);
@@ -120,7 +113,7 @@ function calledFor(
   /** In words, if the sibling should have rows of its own and has none. */
   function lackOf(share: Share, group: Share[], sibling: Sibling): string | undefined {
     const { name, side, come, outside, isPart } = sibling;
-    if (outside && !goesOn(share, sibling)) return undefined;
+    if (sibling.first === 0 || (outside && !goesOn(share, sibling))) return undefined;
     if (!come) return `${name ?? `the file ${side} ${share.name}`} has not come`;
     const twin = twinOf(come);
     const isCut = (other: Share): boolean => seriesFor(other) === seriesFor(share) && areInTurn(share, other);
@@ -146,7 +139,6 @@ function calledFor(
       for (const sibling of siblingsOf(share.name, symbol)) {
         const lack = lackOf(share, group, sibling);
         if (!lack) continue;
-        if (!sibling.come && isSkipped(share, sibling)) return lack;
         silences ??= silencesIn(session, group);
         const silence = silences.find(({ start, end }) =>
           sibling.side === "before" ? end === share.start : start === share.end,
@@ -156,6 +148,63 @@ function calledFor(
       }
     }
     if (ofPages) return ofPages;
+  }
+  return undefined;
+}
+
+/** A part may hold a few seconds, or other symbols, so a number that is lacking needs no silence to bear it out. */
+function skippedNumber(
+  { session, shares }: Tape,
+  siblingsOf: Siblings,
+  tapes: (side: Sibling["side"]) => Tape[],
+): string | undefined {
+  const byName = new Map(shares.map((share) => [share.name, share]));
+  /** Of the other sessions with a file like `witness`, the share that has one like `name`. NaN if there are none. */
+  function habit(name: string, witness: string, others: Tape[]): number {
+    const known = others.filter(({ labels }) => labels.has(withoutDate(witness)));
+    return known.filter(({ labels }) => labels.has(withoutDate(name))).length / known.length;
+  }
+  /** Bare numbers may be hours, of which a quiet or closed one has no file. */
+  function isGap(share: Share, other: Share | undefined): boolean {
+    if (!other || share.rows < MANY_ROWS) return false;
+    const between = { start: Math.min(share.end, other.end), end: Math.max(share.start, other.start) };
+    return lengthIn(session, between) >= between.end - between.start;
+  }
+  /** A download in parts may have begun long before, or go on long after. */
+  function endsHere({ name }: Share, side: Sibling["side"]): boolean {
+    return withoutDate(name) !== name && !tapes(side).some(({ names }) => names.includes(name));
+  }
+  /** Whether the next rows on that side are of a file with another kind of name. */
+  function isTakenOver(share: Share, side: Sibling["side"]): boolean {
+    const isBeyond = (other: Share): boolean => (side === "after" ? other.end > share.end : other.start < share.start);
+    const distance = (other: Share): number => (side === "after" ? other.start : -other.end);
+    const [next] = shares
+      .filter((other) => isBeyond(other) && [...share.bySymbol.keys()].some((symbol) => other.bySymbol.has(symbol)))
+      .sort((a, b) => distance(a) - distance(b));
+    return next !== undefined && seriesOf(next.name) !== seriesOf(share.name);
+  }
+  /** Whether a `_2` is a part: no version, since `_3` goes on from it, and too long to be named for its hour. */
+  function isSecond(share: Share, { first, outside }: Sibling): boolean {
+    const third = byName.get(outside?.inner ?? "");
+    return first === 1 && third !== undefined && third.start >= share.end && share.end - share.start > HOUR;
+  }
+  function isLacking(share: Share, name: string, sibling: Sibling): boolean {
+    const { side, beyond, isNamed, first } = sibling;
+    const earlier = tapes("before");
+    if (isGap(share, byName.get(beyond ?? ""))) return !(habit(name, beyond!, earlier) < 0.5);
+    const isCalledFor = (isNamed || isSecond(share, sibling)) && endsHere(share, side);
+    if (isCalledFor && !(habit(name, share.name, earlier) < 0.5)) return true;
+    if (first === undefined) return false;
+    return (
+      habit(name, share.name, earlier.length < FEWEST_NEIGHBOURS ? [...earlier, ...tapes("after")] : earlier) > 0.5
+    );
+  }
+  for (const share of shares.toSorted((a, b) => a.start - b.start)) {
+    const symbol = share.bySymbol.size === 1 ? [...share.bySymbol.keys()][0] : undefined;
+    for (const sibling of siblingsOf(share.name, symbol)) {
+      const { name, come, side } = sibling;
+      if (name && !come && isLacking(share, name, sibling) && !isTakenOver(share, side)) return `${name} has not come`;
+    }
   }
   return undefined;
 }

@@ -89,6 +89,34 @@ describe("a first session", () => {
     ]);
   });
 
+  test.each([
+    [{ 1: MORNING, 3: ["16:02", "20:00"] }, "2"],
+    [{ part1: MORNING, part4: ["16:02", "20:00"] }, "part2"],
+    [{ 1: MORNING, 4: ["16:02", "20:00"] }, "2"],
+    [{ 0: MORNING, 1: NOON, 7: ["18:02", "20:00"] }, "2"],
+    [{ part2: ["13:32", "20:00"] }, "part1"],
+    [{ 2: ["13:32", "16:00"], 3: AFTERNOON }, "1"],
+    [{ "1of2": ["13:30", "19:58"] }, "2of2"],
+    [{ "1of3": ALL_DAY, "2of3": [...ALL_DAY, { symbols: ["MMM"] }] }, "3of3"],
+    [{ part1: [...MORNING, { minutes: 50 }], part3: [...LATE, { minutes: 50 }] }, "part2"],
+  ])("in %j lacks %s, though few rows or none seem lost", async (parts, name) => {
+    expect(await lacks(filesOf([FRIDAY], parts))).toEqual([
+      `${FRIDAY} incomplete-session ${FRIDAY}_${name}.csv has not come`,
+    ]);
+  });
+
+  test("is whole without the file of an hour in which the market is closed", async () => {
+    const hours = { "00": ["00:00", "01:00"], "01": ["01:00", "02:00"], "02": ["02:00", "03:00"] };
+    const dataset = tradesDataset({ start: FRIDAY, end: FRIDAY });
+    const lake = lakeWith(dataset, filesOf([FRIDAY], { ...hours, "04": ["04:00", "05:00"] }));
+    const open = { [FRIDAY]: { open: "00:00", close: "05:00", breaks: [{ start: "03:00", end: "04:00" }] } };
+    lake.configure({
+      calendars: { weekdays: { open } },
+      datasets: { bars: { ...dataset, calendar: "weekdays" } },
+    });
+    expect((await lake.load()).problems).toEqual([]);
+  });
+
   describe("in pages of 500 rows", () => {
     // The second page and the last two each take under five minutes.
     const hours = [
@@ -148,6 +176,9 @@ describe("a first session", () => {
       "numbers that are tickers",
       { 7201: [...ALL_DAY, { symbols: ["7201.T"] }], 7203: [...AFTERNOON, { symbols: ["7203.T"] }] },
     ],
+    ["hours that go in twos from the open", { "00": MORNING, "02": NOON, "04": LATE }],
+    ["parts that count from 0", { "0of2": MORNING, "1of2": AFTERNOON }],
+    ["an evening's file of the whole day", { pm: ALL_DAY }],
     ["an extract", { sample: NOON }],
     ["a second version of an extract", { A: NOON, A_2: NOON, A_v2: NOON }],
     ["only its later versions", { A_2: NOON, A_3: NOON }],
@@ -391,6 +422,20 @@ describe("after other sessions", () => {
     ["a quiet symbol's last trade is early", { all: sparse(ALL_DAY) }, { all: sparse(MORNING) }],
   ])("nothing is missed when %s", async (_, usual, last) => {
     expect(await week(usual, last)).toEqual([]);
+  });
+
+  test.each([0, 2, 4])("a first part, numbered 0 in the other sessions, is missed on day %i", async (i) => {
+    const files = {
+      ...filesOf(WEEK.toSpliced(i, 1), { 0: MORNING, 1: NOON, 2: LATE }),
+      ...filesOf([WEEK[i]], { 1: ["13:32", "18:00"], 2: LATE }),
+    };
+    expect(await lacks(files)).toEqual([`${WEEK[i]} incomplete-session ${WEEK[i]}_0.csv has not come`]);
+  });
+
+  test("a history's parts call for none in the sessions within them", async () => {
+    const text = WEEK.map((day, i) => trading(day, ...ALL_DAY).slice(i && "symbol,ts,price,size\n".length)).join("");
+    const lake = lakeWith(tradesDataset({ path: "*.csv", start: WEEK[1], end: FRIDAY }), { "all_part2.csv": text });
+    expect((await lake.load()).problems).toEqual([]);
   });
 
   test("a number that never comes is asked about once", async () => {
