@@ -57,7 +57,7 @@ export interface SliceVersion extends Delivered {
   volume: number;
   /** Its first close, where the price jumps on the way to `level`. */
   opening?: number;
-  /** A fingerprint of its last rows, or its one bar, that does not depend on the date. Unset if they may repeat by chance. */
+  /** A fingerprint of its last rows, or its one bar, that does not depend on the date. Unset if the price hardly moves. */
   shape?: number | undefined;
   /** Where a slice has rows at many times. */
   times?: Times | undefined;

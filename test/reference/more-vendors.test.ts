@@ -89,12 +89,13 @@ test("Stooq's BKNG has the two outages of its other symbols", async () => {
   expect(allowed.found).toEqual(only({ BKNG: 7943 }));
 });
 
-test("Stooq's days lack the sessions that SOURCES.md lists", async () => {
+test("Stooq's days lack the sessions and the volume that SOURCES.md lists", async () => {
+  const errors = ["2010-04-26 null thin-session"];
   const orcl = await load("stooq_daily", { symbols: ["ORCL"], end: "2026-01-09" });
-  expect(orcl.found).toEqual(only({ ORCL: 9536 - 464 }, { unpublished: ["1999-11-16"] }));
+  expect(orcl.found).toEqual(only({ ORCL: 9536 - 464 }, { errors, unpublished: ["1999-11-16", "2010-04-26"] }));
   const { found } = await load("stooq_daily", { symbols: ["AMZN"], start: "1997-05-16", end: "2026-01-09" });
-  const unpublished = ["1999-11-16", "1999-12-15", "2002-08-14", "2002-08-15", expect.any(String)];
-  expect(found).toEqual(only({ AMZN: 7203 }, { unpublished }));
+  const unpublished = ["1999-11-16", "1999-12-15", "2002-08-14", "2002-08-15", expect.any(String), "2010-04-26"];
+  expect(found).toEqual(only({ AMZN: 7203 }, { errors, unpublished }));
 });
 
 const TEP = { errors: ["2024-08-22 X inconsistent-ohlc"] };
@@ -170,8 +171,8 @@ test("Lean's map files follow UW to WMI to WM", async () => {
   ]);
 });
 
-test("no watched rule has fired on those files", () => {
-  expect(firings()).toEqual({});
+test("no watched rule has fired on those files, but for Stooq's lost volumes", () => {
+  expect(firings()).toEqual({ "thin-session": 1 });
 });
 
 test("the tests above have run this folder's snippets, and read every file that barlake has a kind for", () => {

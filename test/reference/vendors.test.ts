@@ -121,9 +121,11 @@ test("Stooq's 5-minute bars all load once gaps are allowed, and its outages stil
 
 test("Stooq's days, from where the calendar starts", async () => {
   const rows = { AAPL: 10531 - 1344, KO: 14130 - 5053, MSFT: 10052 - 962, NVDA: 6783 };
-  expect((await load("stooq_daily")).found).toEqual(only(rows, { unpublished: ["1999-11-16"] }));
+  // KO, MSFT and NVDA have a range and a volume of 0 on that day.
+  const anomalies = { errors: ["2010-04-26 null thin-session"], unpublished: ["1999-11-16", "2010-04-26"] };
+  expect((await load("stooq_daily")).found).toEqual(only(rows, anomalies));
   const msft = await load("stooq_daily", { symbols: ["MSFT"], end: "2026-02-06" });
-  expect(msft.found.unpublished).toEqual(["1998-10-29", "1999-11-16"]);
+  expect(msft.found.unpublished).toEqual(["1998-10-29", "1999-11-16", "2010-04-26"]);
 });
 
 test("Stooq's earlier download", async () => {
@@ -180,8 +182,8 @@ test.each([
   expect((await load(snippet, keys)).found).toEqual(only(rows));
 });
 
-test("no watched rule has fired on those files", () => {
-  expect(firings()).toEqual({});
+test("no watched rule has fired on those files, but for Stooq's lost volumes", () => {
+  expect(firings()).toEqual({ "thin-session": 1 });
 });
 
 test("the tests above have run every snippet and read every file of prices", () => {

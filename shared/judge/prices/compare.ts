@@ -12,6 +12,7 @@ import { endingsIn } from "./endings.ts";
 import { lackingParts } from "./lacking-part.ts";
 import { lackingSymbols } from "./lacking-symbol.ts";
 import { repeatedFiles } from "./likeness.ts";
+import { lostVolumes } from "./lost-volume.ts";
 import type { Action, ActionsOf } from "./neighbours.ts";
 import { compareWithNeighbours } from "./neighbours.ts";
 import { changedUnits, changedVolumes, doubledSlice } from "./resent.ts";
@@ -23,7 +24,7 @@ import { shiftedWeeks } from "./shifted-week.ts";
 import { silentHours } from "./silent-hours.ts";
 import { swappedSlices } from "./swapped.ts";
 import { tapesIn } from "./tapes.ts";
-import { sessionWithoutVolume, sizesOf, thinSession } from "./thin-session.ts";
+import { sizesOf, thinSession } from "./thin-session.ts";
 import { Timelines } from "./timelines.ts";
 import { twinDays } from "./twin-days.ts";
 import { twinSlices } from "./twins.ts";
@@ -53,9 +54,10 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
   const shiftedWeek = shiftedWeeks(dataset, all);
   const changedVolume = changedVolumes(dataset, all, timelines);
   const restamped = restampedSlices(dataset, all);
-  const staleDays = tapes ? undefined : restampedDays(dataset, timelines, seen, symbolsOn);
+  const staleDays = tapes ? undefined : restampedDays(dataset, timelines, symbolsOn);
   const twins = tapes || !dataset.kind.ranged ? undefined : twinDays(dataset, timelines, seenBy, symbolsOn);
   const swapped = swappedSlices(dataset, neighbours.provenances);
+  const lostVolume = lostVolumes(dataset, timelines, symbolsOn);
   function repeats(version: SliceVersion): Verdict[] {
     const ofFile = repeated(version.part);
     return ofFile.length > 0 ? ofFile : restamped(version);
@@ -66,6 +68,18 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
     const tape = verdicts.length > 0 && tapes?.tapeOn(day);
     const isPartial = tape && unsentHours(dataset, tape, [...tape.bySymbol.keys()]).length > 0;
     return isPartial ? verdicts.filter(({ rule }) => rule !== "silent-symbol") : verdicts;
+  }
+  /** Each says in less detail what the next would. */
+  function lackingOn(day: Day): Verdict[] {
+    const awaited = complete?.session(day) ?? [];
+    if (awaited.length > 0) return awaited;
+    const thin = thinSession(dataset, sizes, day);
+    if (thin.some(({ severity }) => severity === "error")) return thin;
+    for (const find of [parts?.lacking, silent?.ofAll]) {
+      const verdicts = find?.(day) ?? [];
+      if (verdicts.length > 0) return [...thin, ...verdicts];
+    }
+    return [...(thin.length > 0 ? thin : absentOn(day)), ...(silent?.ofSymbols(day) ?? [])];
   }
   const twinOf = twins?.verdictsOn ?? twinSlices(dataset, neighbours.provenances, timelines);
   const sliceRules: SliceRules = {
@@ -92,18 +106,7 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
       twins?.doubts(range) ||
       (range.part.likeness !== undefined && repeated(range.part).length > 0) ||
       (range.part.respelt !== undefined && respelt(range).length > 0),
-    session(day) {
-      const awaited = complete?.session(day) ?? [];
-      // Each says in less detail what the next would. To allow thin sessions excuses lost hours only at a history's end.
-      if (awaited.length > 0) return awaited;
-      const thin = [...thinSession(dataset, sizes, day), ...sessionWithoutVolume(dataset, timelines, day)].slice(0, 1);
-      if (thin.some(({ severity }) => severity === "error" || day === dataset.end)) return thin;
-      for (const find of [parts?.lacking, silent?.ofAll]) {
-        const verdicts = find?.(day) ?? [];
-        if (verdicts.length > 0) return [...thin, ...verdicts];
-      }
-      return [...(thin.length > 0 ? thin : absentOn(day)), ...(silent?.ofSymbols(day) ?? [])];
-    },
+    session: (day) => [...lackingOn(day), ...lostVolume(day)],
     extract: (day) => parts?.extract(day),
   };
 }

@@ -3,13 +3,12 @@
 import { groupBy, remember } from "../../base/collections.ts";
 import { type Day, formatDay } from "../../base/day.ts";
 import { grouped } from "../../base/text.ts";
-import type { Holding, Provenance, SliceRange, SliceVersion } from "../../dataset/provenance.ts";
-import { isRange, lastSession, sameSlice } from "../../dataset/provenance.ts";
+import type { Provenance, SliceRange, SliceVersion } from "../../dataset/provenance.ts";
+import { lastSession, sameSlice } from "../../dataset/provenance.ts";
 import { type Verdict, verdict } from "../../dataset/rules.ts";
-import type { Rows } from "../../table/rows.ts";
 import { DAYS_AFTER, DAYS_BEFORE } from "../neighbourhood.ts";
-import { WIDE_MARKET } from "./neighbours.ts";
-import { hasPassed, type Seen } from "./seen.ts";
+import { isDistinctive, mayBeChance, varietyOf } from "./chance.ts";
+import { hasPassed } from "./seen.ts";
 import type { PriceDataset } from "./settings.ts";
 import type { Timeline, Timelines } from "./timelines.ts";
 
@@ -24,13 +23,8 @@ function isUnusual(sessions: number, repeats: number): boolean {
   return sessions >= FEWEST_OTHERS && 2 * repeats < sessions;
 }
 
-/** A daily bar is held against so many before it. */
-const SESSIONS_BACK = 5;
-
-/** Among very many symbols, some daily bars of a small or round volume are alike by chance. */
-export function mayBeChance(volume: number, symbols: number): boolean {
-  return symbols > WIDE_MARKET && (volume < 5000 || volume % 1000 === 0);
-}
+/** A bar that is one of so many tells by its prices, though its symbol's volume never changes. */
+const FINE = 100_000;
 
 function sumsAlike(a: SliceVersion, b: SliceVersion): boolean {
   return a.rows === b.rows && Object.is(a.level, b.level) && Object.is(a.volume, b.volume);
@@ -88,46 +82,50 @@ export function restampedSlices(
   };
 }
 
-/** Daily bars that repeat one of their symbol's last few, or the close and volume of its last on a day when most symbols' do. */
+/** Positions in the timelines. */
+interface Repeat {
+  at: number;
+  original: number;
+}
+
+/** Daily bars that repeat one of their symbol's last four weeks, or the close and volume of its last on a day when most symbols' do. */
 export function restampedDays(
-  { rules, kind }: PriceDataset,
+  { rules }: PriceDataset,
   timelines: Timelines,
-  seen: Seen[],
   symbolsOn: (day: Day) => number,
 ): { verdictsOn(version: SliceVersion): Verdict[]; doubts(range: SliceRange): boolean } {
   const { session, level, volume } = timelines;
-  /** The position of the nearest bar before with the same close and volume, or -1. */
-  function originalOf({ from }: Timeline, at: number): number {
+  /** The position of the nearest bar from `first` on with the same close and volume as that at `at`, or -1. */
+  function originalOf(first: number, at: number): number {
     const close = level[at];
-    for (let i = at - 1, first = Math.max(from, at - SESSIONS_BACK); i >= first; i--) {
-      if (level[i] === close && Object.is(volume[at], volume[i]))
-        return volume[at] !== 0 && session[at]! - session[i]! <= DAYS_AFTER ? i : -1;
-    }
+    for (let i = at - 1; i >= first; i--) if (level[i] === close && Object.is(volume[at], volume[i])) return i;
     return -1;
   }
-  /** Whether close and volume both move on most days around. Made-up bars often stand still, or go round in a cycle. */
-  function usuallyMoves(line: Timeline, at: number, back: number): boolean {
+  /** Whether each of `columns` moves on most days around. Made-up bars often stand still, or go round in a cycle. */
+  function usuallyMove(columns: Float32Array[], line: Timeline, at: number, back: number): boolean {
     const first = timelines.firstNear(line, at, session[at]!);
     const end = timelines.positionOf(line, session[at]! + DAYS_AFTER + 1);
     function stillOver(step: number): number {
       let still = 0;
-      for (let i = first + step; i < end; i++)
-        if (i !== at && (level[i] === level[i - step] || volume[i] === volume[i - step])) still++;
+      for (let i = first + step; i < end; i++) if (i !== at && columns.some((own) => own[i] === own[i - step])) still++;
       return still;
     }
     return isUnusual(end - first - 1, stillOver(1)) && (back === 1 || 3 * stillOver(back) < end - first - back);
   }
-  /** By symbol and session, the position of each repeat. */
-  const repeats = new Map<string, Map<Day, number>>();
+  /** By symbol and session, the positions of each repeat and its original. */
+  const repeats = new Map<string, Map<Day, Repeat>>();
   const repeatsOn = new Map<Day, number>();
   for (const symbol of timelines.symbols()) {
     const line = timelines.of(symbol);
-    for (let at = line.from + 1; at < line.to; at++) {
-      const original = originalOf(line, at);
-      if (original < 0 || !usuallyMoves(line, at, at - original)) continue;
-      if (original < at - 1 && mayBeChance(volume[at]!, symbolsOn(session[at]!))) continue;
-      remember(repeats, symbol, () => new Map()).set(session[at]!, at);
-      if (original === at - 1 && volume[at]! > 0) repeatsOn.set(session[at]!, (repeatsOn.get(session[at]!) ?? 0) + 1);
+    for (let at = line.from + 1, first = line.from; at < line.to; at++) {
+      const day = session[at]!;
+      while (session[first]! < day - DAYS_BEFORE) first++;
+      const original = volume[at] === 0 ? -1 : originalOf(first, at);
+      if (original < 0 || !usuallyMove([level], line, at, at - original)) continue;
+      const isFine = (): boolean => varietyOf(timelines.shapeAt(symbol, at)) >= FINE;
+      if (!usuallyMove([level, volume], line, at, at - original) && !isFine()) continue;
+      remember(repeats, symbol, () => new Map()).set(day, { at, original });
+      if (original === at - 1 && volume[at]! > 0) repeatsOn.set(day, (repeatsOn.get(day) ?? 0) + 1);
     }
   }
 
@@ -135,40 +133,29 @@ export function restampedDays(
   if ([...repeatsOn.values()].some((symbols) => symbols >= MANY_SYMBOLS)) {
     for (const [at, day] of session.entries()) if (volume[at]! > 0) traded.set(day, (traded.get(day) ?? 0) + 1);
   }
-  let holdings: Map<string, Holding[]> | undefined;
-  function shapeOn(symbol: string, day: Day): number | undefined {
-    holdings ??= groupBy(
-      seen.flatMap(({ passed, ranges }) => [...passed, ...ranges].filter((own) => repeats.has(own.symbol))),
-      (own) => own.symbol,
-    );
-    const own = holdings.get(symbol)!.find((holding) => holding.session <= day && lastSession(holding) >= day)!;
-    if (!isRange(own)) return own.shape;
-    const line = timelines.of(symbol);
-    const row = own.start + timelines.positionOf(line, day) - timelines.positionOf(line, own.session);
-    return kind.ranged!.shape(own.values as Rows, row);
-  }
-  function signOf(symbol: string, at: number): string | undefined {
-    const original = originalOf(timelines.of(symbol), at);
+  function signOf(symbol: string, { at, original }: Repeat): string | undefined {
     const [day, before] = [session[at]!, session[original]!];
     const symbols = original === at - 1 ? (repeatsOn.get(day) ?? 0) : 0;
     if (symbols >= MANY_SYMBOLS && 2 * symbols > traded.get(day)!)
       return `its close and volume repeat those of ${formatDay(before)}, as do ${grouped(symbols)} of ${grouped(traded.get(day)!)} symbols'`;
-    const shape = shapeOn(symbol, day);
-    return shape && shape === shapeOn(symbol, before)
+    const shape = timelines.shapeAt(symbol, at);
+    const isTelling = original === at - 1 ? isDistinctive(shape) : !mayBeChance(shape, symbolsOn(day));
+    return isTelling && shape === timelines.shapeAt(symbol, original)
       ? `the whole bar repeats that of ${formatDay(before)}`
       : undefined;
   }
 
   return {
     verdictsOn(own) {
-      const at = repeats.get(own.symbol)?.get(own.session);
-      const sign = at && own.level === level[at] && Object.is(own.volume, volume[at]) && signOf(own.symbol, at);
+      const repeat = repeats.get(own.symbol)?.get(own.session);
+      const isThat = repeat && own.level === level[repeat.at] && Object.is(own.volume, volume[repeat.at]);
+      const sign = isThat && signOf(own.symbol, repeat);
       return sign ? verdict(rules, "repeated-file", sign) : [];
     },
     doubts: (range) =>
       repeats.has(range.symbol) &&
       [...repeats.get(range.symbol)!].some(
-        ([day, at]) => day >= range.session && day <= lastSession(range) && signOf(range.symbol, at),
+        ([day, repeat]) => day >= range.session && day <= lastSession(range) && signOf(range.symbol, repeat),
       ),
   };
 }

@@ -1,4 +1,4 @@
-/** The rule that a session has about as many symbols and rows as those before it, and some volume. */
+/** The rule that a session has about as many symbols and rows as those before it. */
 
 import { median, quantile, remember } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
@@ -6,12 +6,11 @@ import { weekday } from "../../base/day.ts";
 import { count, grouped } from "../../base/text.ts";
 import { sessionOn } from "../../calendar/grid.ts";
 import { slicesByDay } from "../../dataset/provenance.ts";
-import { OR_ACCEPT, type Verdict, verdict } from "../../dataset/rules.ts";
+import { type Verdict, verdict } from "../../dataset/rules.ts";
 import { DAYS_BEFORE } from "../neighbourhood.ts";
 import { FEWEST_NEIGHBOURS } from "./neighbours.ts";
 import type { Seen } from "./seen.ts";
 import type { PriceDataset } from "./settings.ts";
-import type { Timelines } from "./timelines.ts";
 
 /** Of one session: the slices that were delivered, and those that passed on their own. */
 type Size = Record<"delivered" | "passed", { symbols: number; rows: number }>;
@@ -78,30 +77,6 @@ export function thinSession(dataset: PriceDataset, sizes: Map<Day, Size>, day: D
   // Where the calendar does not fix the number of rows, it swings too widely to tell anything.
   const lacksRows = kind.rowsPerSession && usualRows >= minRows && delivered.rows < usualRows * Math.min(ratio, HALF);
   return lacksRows ? thin(count(delivered.rows, "row"), usualRows) : [];
-}
-
-/** Vendors now and then lack the volume of a symbol or two, which is a matter for `low-volume`. */
-const FEWEST_WITHOUT = 3;
-
-/** A session in which nothing has any volume, though the prices of symbols that always trade have moved. */
-export function sessionWithoutVolume({ rules }: PriceDataset, timelines: Timelines, day: Day): Verdict[] {
-  const { session, level, volume } = timelines;
-  let moved = 0;
-  for (const symbol of timelines.symbols()) {
-    const line = timelines.of(symbol);
-    const at = timelines.positionOf(line, day);
-    if (at === line.to || session[at] !== day) continue;
-    if (volume[at] !== 0) return [];
-    const first = timelines.firstNear(line, at, day);
-    if (at - first < FEWEST_NEIGHBOURS || !(volume[first]! > 0) || level[at] === level[at - 1]) continue;
-    // The sessions just before may have lost theirs too.
-    let end = at;
-    while (volume[end - 1] === 0) end--;
-    if (end - first >= FEWEST_NEIGHBOURS && volume.subarray(first, end).every((own) => own > 0)) moved++;
-  }
-  if (moved < FEWEST_WITHOUT) return [];
-  const message = `every volume is 0, though the prices of ${count(moved, "symbol")} that had volume before have moved`;
-  return verdict(rules, "thin-session", message, { remedy: `Ask the vendor for the volumes, ${OR_ACCEPT}.` });
 }
 
 /** Whether a session had far fewer rows than the Wednesday nearest to it. */

@@ -1,9 +1,16 @@
 /** What the rules that need neighbours see of each symbol's slices, in date order, as typed columns. */
 
-import { remember } from "../../base/collections.ts";
+import { groupBy, remember } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
 import type { Dataset } from "../../dataset/kind.ts";
-import { type Holding, inSliceOrder, isRange, lowestBit, type SliceVersion } from "../../dataset/provenance.ts";
+import {
+  type Holding,
+  inSliceOrder,
+  isRange,
+  lastSession,
+  lowestBit,
+  type SliceVersion,
+} from "../../dataset/provenance.ts";
 import type { Numbers } from "../../table/rows.ts";
 import { DAYS_AFTER, DAYS_BEFORE } from "../neighbourhood.ts";
 import type { Seen } from "./seen.ts";
@@ -22,10 +29,14 @@ export class Timelines {
   readonly volume: Float32Array;
   private readonly openings = new Map<number, number>();
   private readonly bySymbol = new Map<string, Timeline>();
+  private readonly ranged: Dataset["kind"]["ranged"];
+  private readonly seen: Holding[][];
+  private holdings: Map<string, Holding[]> | undefined;
 
   /** `partitions` are in date order. */
   constructor({ kind }: Dataset, partitions: Seen[]) {
     const seen = partitions.map(({ passed, ranges }) => inSliceOrder(passed, ranges));
+    [this.seen, this.ranged] = [seen, kind.ranged];
     const lines = seen.map((holdings) => holdings.map((holding) => this.count(holding)));
     let length = 0;
     for (const line of this.bySymbol.values()) {
@@ -39,7 +50,7 @@ export class Timelines {
       new Float32Array(length),
     ];
     for (const [i, holdings] of seen.entries()) {
-      for (let k = 0; k < holdings.length; k++) this.add(lines[i]![k]!, holdings[k]!, kind.ranged);
+      for (let k = 0; k < holdings.length; k++) this.add(lines[i]![k]!, holdings[k]!);
     }
   }
 
@@ -50,8 +61,8 @@ export class Timelines {
     return line;
   }
 
-  private add(line: Timeline, holding: Holding, ranged: Dataset["kind"]["ranged"]): void {
-    const { session, level, volume } = this;
+  private add(line: Timeline, holding: Holding): void {
+    const { session, level, volume, ranged } = this;
     let at = line.to;
     if (isRange(holding)) {
       const values = holding.values as Numbers;
@@ -113,6 +124,14 @@ export class Timelines {
       earlier: Array.from({ length: at - first }, (_, i) => this.point(first + i)),
       next: hasNext ? this.point(after) : undefined,
     };
+  }
+
+  /** Few are asked for, so they have no column. */
+  shapeAt(symbol: string, at: number): number | undefined {
+    this.holdings ??= groupBy(this.seen.flat(), (own) => own.symbol);
+    const own = this.holdings.get(symbol)!.find((holding) => lastSession(holding) >= this.session[at]!)!;
+    if (!isRange(own)) return own.shape;
+    return this.ranged!.shape(own.values as Numbers, own.start + at - this.positionOf(this.of(symbol), own.session));
   }
 
   point(at: number): Point {

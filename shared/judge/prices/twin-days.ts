@@ -6,12 +6,12 @@ import type { Holding, SliceRange, SliceVersion } from "../../dataset/provenance
 import { isRange, lastSession, lowestBit } from "../../dataset/provenance.ts";
 import type { Verdict } from "../../dataset/rules.ts";
 import { type Numbers, rowsIn } from "../../table/rows.ts";
-import { DAYS_AFTER, DAYS_BEFORE } from "../neighbourhood.ts";
-import { mayBeChance } from "./restamped.ts";
+import { isDistinctive, mayBeChance } from "./chance.ts";
+import { WIDE_MARKET } from "./neighbours.ts";
 import type { Seen } from "./seen.ts";
 import type { PriceDataset } from "./settings.ts";
 import type { Timelines } from "./timelines.ts";
-import { followsContracts, MOST_TWINS, twinVerdict } from "./twins.ts";
+import { MOST_TWINS, twinVerdicts } from "./twin-signs.ts";
 
 type Bar = Pick<SliceVersion, "symbol" | "session" | "part" | "level" | "volume" | "shape">;
 
@@ -70,25 +70,7 @@ function suspectsIn({ kind }: PriceDataset, holdings: Holding[]): Bar[] {
       }
     } else add(keyOf(own.session, own.level, own.volume), 32 * (i + 1));
   }
-  return suspects.filter((bar) => bar.shape);
-}
-
-/** Two names of one security never do, nor do made-up symbols that share their volumes or move in step. */
-function usuallyDiffer(timelines: Timelines, own: Bar, twin: Bar): boolean {
-  const { session, level, volume } = timelines;
-  const [line, others] = [timelines.of(own.symbol), timelines.of(twin.symbol)];
-  const end = timelines.positionOf(line, own.session + DAYS_AFTER + 1);
-  let [differing, alike, lastRatio] = [0, 0, 1];
-  for (let at = timelines.positionOf(line, own.session - DAYS_BEFORE); at < end; at++) {
-    const other = timelines.positionOf(others, session[at]!);
-    if (session[at] === own.session || other === others.to || session[other] !== session[at]) continue;
-    const ratio = level[at]! / level[other]!;
-    if (ratio === 1 || Math.abs(ratio / lastRatio - 1) < 1e-5 || (volume[at]! > 0 && volume[at] === volume[other]))
-      alike++;
-    else differing++;
-    lastRatio = ratio;
-  }
-  return differing > 1 && differing > 2 * alike;
+  return suspects.filter(({ shape }) => isDistinctive(shape));
 }
 
 /** As `twinSlices`, it is not asked of rows that are loaded. `seen` is by partition. */
@@ -108,27 +90,25 @@ export function twinDays(
     const fileOn = ({ session, part }: Bar): string => `${session}/${part.seq}/${part.name}`;
     const ofFile = groupBy([...withPrint.values()].filter((bars) => bars.length > 1).flat(), fileOn);
 
-    /** Whether `own`'s file is `twin`'s over again with other symbols: under its name, or by another bar too. */
-    function isRespelt(own: Bar, twin: Bar): boolean {
-      const hasTwin = (other: Holding): boolean =>
+    function verdictsOn(own: Bar, twin: Bar): Verdict[] | undefined {
+      const isThen = (other: Holding): boolean =>
         other.part === own.part && other.session <= own.session && lastSession(other) >= own.session;
-      if (own.part === twin.part || ofSymbol.get(twin.symbol)!.some(hasTwin)) return false;
-      if (own.part.name === twin.part.name) return true;
-      if (mayBeChance(own.volume, symbolsOn(own.session))) return false;
-      const second = ofFile.get(fileOn(own))!.find((bar) => printOf(bar) !== printOf(own));
-      return second !== undefined && withPrint.get(printOf(second))!.some(({ part }) => part === twin.part);
+      const hasBoth = own.part === twin.part || ofSymbol.get(twin.symbol)!.some(isThen);
+      // Among few symbols, hardly two are near in price.
+      const isChance = symbolsOn(own.session) > WIDE_MARKET && mayBeChance(own.shape, symbolsOn(own.session));
+      const sharesAnother = (): boolean => {
+        const second = ofFile.get(fileOn(own))!.find((bar) => printOf(bar) !== printOf(own));
+        return second !== undefined && withPrint.get(printOf(second))!.some(({ part }) => part === twin.part);
+      };
+      const pair = { own, twin, hasBoth, isChance, sharesAnother };
+      return twinVerdicts(dataset.rules, timelines, pair, "its bar is also that");
     }
-    const isCopied = (own: Bar, twin: Bar): boolean =>
-      !mayBeChance(own.volume, symbolsOn(own.session)) &&
-      usuallyDiffer(timelines, own, twin) &&
-      !followsContracts(timelines, own, twin);
 
     for (const [print, bars] of withPrint) {
       for (const own of bars) {
         for (const twin of bars.slice(0, MOST_TWINS)) {
-          const sign = twin !== own && (isRespelt(own, twin) ? "respelt" : isCopied(own, twin) && "copied");
-          if (!sign) continue;
-          const verdicts = twinVerdict(dataset.rules, sign, "its bar is also that", own, twin);
+          const verdicts = twin !== own && verdictsOn(own, twin);
+          if (!verdicts) continue;
           remember(found, own.symbol, () => new Map()).set(print, verdicts);
           break;
         }

@@ -1,7 +1,7 @@
 /** Daily bars that belong to another symbol or day, or have lost their volumes, and their sound look-alikes. */
 
 import { describe, expect, test } from "vitest";
-import { csv, daily, intraday, LAYOUT, sessions } from "../../support/bars.ts";
+import { csv, daily, edited, intraday, LAYOUT, sessions } from "../../support/bars.ts";
 import { lakeWith } from "./support.ts";
 
 const DAYS = sessions("2025-06-23", "2025-07-02");
@@ -65,18 +65,64 @@ describe("a bar under two symbols", () => {
     expect(await vendor(keys, layout).send([old, next, as("FRONT", series)])).toEqual([]);
   });
 
-  test("flat bars pass, as do symbols that never differ, and a few lots in a wide market", async () => {
+  test.each([
+    ["BRK.B", "BRK-B"],
+    ["AAPL", "AAPL.US"],
+    ["NASDAQ:AAPL", "AAPL"],
+    ["EUR/USD", "EURUSD=X"],
+    ["ESU5", "ESU25"],
+  ])("the file of %s alone is refused when it comes under a new name as %s", async (symbol, respelt) => {
+    const { send } = vendor();
+    await send([as(symbol, A)], "old");
+    expect(await send([as(respelt, A)], "new")).toEqual(repeated(DAYS, respelt));
+  });
+
+  test("so is one of intraday rows, but not that of a renamed security", async () => {
+    const { send } = vendor({ interval: "5m", label: "start", start: LAST }, LAYOUT.intradayMany);
+    const bars = intraday("FB", LAST);
+    await send([bars], "old");
+    expect(await send([as("META", bars)], "renamed")).toEqual([]);
+    expect(await send([as("FB.US", bars)], "new")).toEqual(repeated([LAST], "FB.US"));
+  });
+
+  test("flat bars pass, as do symbols that never differ", async () => {
     const flat = { open: 100, high: 100, low: 100, close: 100, volume: 9000 };
     expect(await vendor().send([withLast(A, flat), withLast(B, flat)])).toEqual([]);
     expect(await vendor().send([A, as("B", A)])).toEqual([]);
-    const market = Array.from({ length: 101 }, (_, i) => daily(`S${i}`, DAYS, { volume: 2000 }));
-    expect(await vendor().send(market.with(0, withLast(market[0], market[1].at(-1))))).toEqual([]);
+  });
+});
+
+describe.each([300, 2000, 50_000])("among over 100 symbols, a bar with a volume of %i", (volume) => {
+  const [first, second, ...rest] = Array.from({ length: 101 }, (_, i) => daily(`S${i}`, DAYS, { volume: 2000 }));
+  const FINE = { open: 100.13, high: 101.47, low: 99.58, close: 100.92, volume };
+  const COARSE = { open: 100.01, high: 100.02, low: 100, close: 100.02, volume };
+  const twice = (bar, back) => withLast(edited(first, -1 - back, bar), bar);
+
+  test.each([1, 3])("is refused if it repeats that of %i sessions back", async (back) => {
+    expect(await vendor().send([twice(FINE, back), second, ...rest])).toEqual(repeated([LAST], "S0"));
+  });
+
+  test("is refused though that is the symbol's volume on every day", async () => {
+    const bars = twice(FINE, 1).map((bar) => ({ ...bar, volume }));
+    expect(await vendor().send([bars, second, ...rest])).toEqual(repeated([LAST], "S0"));
+  });
+
+  test("is refused if another symbol has it", async () => {
+    const errors = await vendor().send([withLast(first, FINE), withLast(second, FINE), ...rest]);
+    expect(errors).toEqual(repeated([LAST], "S0", "S1"));
+  });
+
+  test("passes if it spans only a few ticks", async () => {
+    expect(await vendor().send([twice(COARSE, 3), withLast(second, COARSE), ...rest])).toEqual([]);
   });
 });
 
 describe("a bar of some sessions back", () => {
-  test.each([2, 5])("is refused at %i", async (back) => {
-    expect(await vendor().send([withLast(A, A.at(-1 - back))])).toEqual(repeated([LAST], "A"));
+  test.each([2, 6, 18])("is refused at %i", async (back) => {
+    const bars = daily("A", sessions("2025-05-01", LAST));
+    const { send } = vendor({ interval: "1d", start: "2025-05-01" });
+    await send([bars.slice(0, -1)]);
+    expect(await send([withLast(bars, bars.at(-1 - back))])).toEqual(repeated([LAST], "A"));
   });
 
   test.each([2, 3, 5])("passes in a cycle of %i", async (length) => {
@@ -125,15 +171,30 @@ describe("a session with no volume", () => {
     expect(await send([A, B, C])).toEqual([]);
   });
 
-  test("passes if one symbol has some, no price has moved, none ever had any, or there are only two", async () => {
-    const still = (bars) => none(withLast(bars, bars.at(-2)));
-    const never = (bars) => bars.map((bar) => ({ ...bar, volume: 0 }));
-    for (const bars of [
-      [...[A, B, C].map(none), daily("D", DAYS)],
-      [A, B, C].map(still),
-      [A, B, C].map(never),
-      [A, B].map(none),
-    ])
-      expect(await vendor().send(bars)).toEqual([]);
+  test("is an error for one busy symbol among others, on each day that it lasts", async () => {
+    const { send } = vendor();
+    expect(await send([none(A), B, C])).toEqual([`thin-session ${LAST} null`]);
+    expect(await vendor().send([none(edited(A, -2, { volume: 0 })), B])).toHaveLength(2);
+    expect(await vendor({ interval: "1d", tolerate: 0.4 }).send([none(A), B, C])).toEqual([]);
+  });
+
+  test.each([
+    ["in a history's first session", edited(A, 0, { volume: 0 }), DAYS[0]],
+    ["for a small stock that trades every day", none(daily("A", DAYS, { volume: 300 })), LAST],
+  ])("is an error %s", async (_, bars, day) => {
+    expect(await vendor().send([bars, B])).toEqual([`thin-session ${day} null`]);
+  });
+
+  test("is an error in a symbol's intraday bars", async () => {
+    const bars = DAYS.flatMap((day) => intraday("A", day, { volume: day === LAST ? 0 : 1000 }));
+    const { send } = vendor({ interval: "5m", label: "start" }, LAYOUT.intradayMany);
+    expect(await send([bars])).toEqual([`thin-session ${LAST} null`]);
+  });
+
+  test("passes for flat bars, for an index, and for a contract that is quoted more than traded", async () => {
+    const halted = (bars) => none(withLast(bars, { open: 100, high: 100, low: 100, close: 100 }));
+    const index = A.map((bar) => ({ ...bar, volume: 0 }));
+    for (const bars of [halted(A), index, none(daily("A", DAYS, { volume: 10 }))])
+      expect(await vendor().send([bars, B])).toEqual([]);
   });
 });
