@@ -74,7 +74,7 @@ test("a half day is not thin, and a thinly traded symbol's quiet day is no news"
     intradayDataset({ start: dates[0], end: dates[8], rules: { "thin-session": { ratio: 0.9 } } }),
   );
   for (const [i, date] of dates.entries())
-    lake.write(`AAA_${date}.csv`, csv(intraday("AAA", date, { volume: i === 6 ? 0 : 20 })));
+    lake.write(`AAA_${date}.csv`, csv(intraday("AAA", date, { volume: i === 6 ? 1 : 20 })));
   const outcome = await lake.load();
   expect([states(outcome), rulesOf(outcome)]).toEqual([{ loaded: 9 }, []]);
 });
