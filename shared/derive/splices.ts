@@ -13,25 +13,26 @@ import { dayNumber, literal } from "../table/duckdb.ts";
 import { partitioning } from "../table/partitioning.ts";
 import type { Computation, DerivedProblem, DerivedSettings, Input, Resolver } from "./kind.ts";
 
-/** By the lake's symbol, the vendor's spelling of a splice. Absent if there are none, as settings are hashed. */
-export type Renamed = Record<string, string> | undefined;
+/** By the lake's symbol, the vendor's spelling of a splice, and the `suffix` of one that all have lost. Absent if neither. */
+export type Renamed = { spellings: Record<string, string>; suffix: string } | undefined;
 
-/** The splices that `symbols` or `rename.map` give another name, in the datasets that `input` is made from. */
+/** The splices that `symbols` or `rename` give another name, in the datasets that `input` is made from. */
 export function renamedSplices(input: Input, resolver: Resolver): Renamed {
-  const pairs = resolver.sources(input.name).flatMap((source) => {
-    const settings = source.settings as Settings;
-    const spellings = [...(settings.symbols ?? []).map(vendorSpelling), ...Object.keys(settings.rename?.map ?? {})];
-    return spellings
+  const sources = resolver.sources(input.name).map(({ settings }) => settings as Settings);
+  const pairs = sources.flatMap((settings) =>
+    [...(settings.symbols ?? []).map(vendorSpelling), ...Object.keys(settings.rename?.map ?? {})]
       .filter(spliceOf)
       .flatMap((spelling) => livesOf(settings, spelling).map(({ symbol }) => [symbol, spelling] as const))
-      .filter(([symbol, spelling]) => symbol !== spelling);
-  });
-  return pairs.length > 0 ? Object.fromEntries(pairs) : undefined;
+      .filter(([symbol, spelling]) => symbol !== spelling),
+  );
+  const suffix = sources.map(({ rename }) => rename?.stripSuffix ?? "").find((own) => spliceOf(`ES${own}`)) ?? "";
+  return pairs.length > 0 || suffix ? { spellings: Object.fromEntries(pairs), suffix } : undefined;
 }
 
 /** What a symbol of the lake is, if it jumps at its rolls. `isAdjusted` is what its dataset's `prices` say. */
 export function unadjustedSplice(symbol: string, renamed: Renamed, isAdjusted = false): Splice | undefined {
-  const splice = spliceOf(renamed && Object.hasOwn(renamed, symbol) ? renamed[symbol]! : symbol);
+  const { spellings = {}, suffix = "" } = renamed ?? {};
+  const splice = spliceOf(symbol) ?? spliceOf(Object.hasOwn(spellings, symbol) ? spellings[symbol]! : symbol + suffix);
   return isAdjusted && splice?.mayBeAdjusted ? undefined : splice;
 }
 

@@ -35,6 +35,7 @@ const spliced = (symbol) => [...MARCH.slice(0, 3), ...JUNE.slice(3)].map((bar) =
 test.each([
   ["NQ.v.0", { prices: "raw" }, ["error spliced-series NQ.v.0"]],
   ["NQ.v.0", { prices: "raw", rename: { map: { "NQ.v.0": "NQ" } } }, ["error spliced-series NQ"]],
+  ["NQ=F", { prices: "raw", rename: { stripSuffix: "=F" } }, ["error spliced-series NQ"]],
   ["NQ=F", { prices: "adjusted", symbols: { NQ: "NQ=F" } }, ["error spliced-series NQ"]],
   ["NQ1!", { prices: "raw" }, ["error spliced-series NQ1!"]],
   ["NQ1!", { prices: "adjusted" }, []],
