@@ -57,7 +57,7 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
   const staleDays = tapes ? undefined : restampedDays(dataset, timelines, symbolsOn);
   const twins = tapes || !dataset.kind.ranged ? undefined : twinDays(dataset, timelines, seenBy, symbolsOn);
   const swapped = swappedSlices(dataset, neighbours.provenances);
-  const lostVolume = lostVolumes(dataset, timelines, symbolsOn);
+  const lostVolume = lostVolumes(dataset, neighbours.provenances, timelines, symbolsOn);
   function repeats(version: SliceVersion): Verdict[] {
     const ofFile = repeated(version.part);
     return ofFile.length > 0 ? ofFile : restamped(version);

@@ -3,12 +3,15 @@
 import { quantile, remember } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
 import { some } from "../../base/text.ts";
+import type { Provenance, SliceVersion } from "../../dataset/provenance.ts";
 import { OR_ACCEPT, type Verdict, verdict } from "../../dataset/rules.ts";
 import { DAYS_AFTER } from "../neighbourhood.ts";
 import { tolerated } from "./lacking-symbol.ts";
 import { FEWEST_NEIGHBOURS } from "./neighbours.ts";
+import { hasPassed } from "./seen.ts";
 import type { PriceDataset } from "./settings.ts";
 import type { Timelines } from "./timelines.ts";
+import { indexBy } from "./twin-signs.ts";
 
 /** A quiet symbol's price may be set with no trade, but not those of so many where nothing else trades. */
 const FEWEST_QUIET = 3;
@@ -17,11 +20,17 @@ const STEADY = 100;
 
 export function lostVolumes(
   dataset: PriceDataset,
+  provenances: Map<string, Provenance>,
   timelines: Timelines,
   symbolsOn: (day: Day) => number,
 ): (day: Day) => Verdict[] {
   const { rules } = dataset;
   const { session, level, volume } = timelines;
+  const passed = (partition: string): SliceVersion[] => provenances.get(partition)?.versions.filter(hasPassed) ?? [];
+  const versionsOf = indexBy(passed, ({ session, symbol }) => `${session}/${symbol}`);
+  /** A resend that has lost a volume is `changed-unit`, and the earlier rows stay. */
+  const isResent = (symbol: string, day: Day): boolean =>
+    versionsOf(dataset.partitions.of(day), `${day}/${symbol}`).some((own) => own.volume > 0);
   const suspects = new Map<Day, { busy: string[]; moved: string[] }>();
   for (const symbol of timelines.symbols()) {
     const line = timelines.of(symbol);
@@ -35,7 +44,7 @@ export function lostVolumes(
         ? [at + 1, timelines.positionOf(line, session[at]! + DAYS_AFTER + 1)]
         : [timelines.firstNear(line, at, session[at]!), end];
       const others = [...volume.subarray(from, to)];
-      if (others.length < FEWEST_NEIGHBOURS) continue;
+      if (others.length < FEWEST_NEIGHBOURS || isResent(symbol, session[at]!)) continue;
       const { busy, moved } = remember(suspects, session[at]!, () => ({ busy: [], moved: [] }));
       const quiet = quantile(others, 0.25);
       const isBusy = (quiet > 0 && quiet >= rules["low-volume"].minVolume) || others.every((own) => own >= STEADY);
