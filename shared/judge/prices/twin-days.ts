@@ -94,13 +94,14 @@ export function twinDays(
       const isThen = (other: Holding): boolean =>
         other.part === own.part && other.session <= own.session && lastSession(other) >= own.session;
       const hasBoth = own.part === twin.part || ofSymbol.get(twin.symbol)!.some(isThen);
+      const isCoarse = mayBeChance(own.shape, symbolsOn(own.session));
       // Among few symbols, hardly two are near in price.
-      const isChance = symbolsOn(own.session) > WIDE_MARKET && mayBeChance(own.shape, symbolsOn(own.session));
+      const isChance = isCoarse && symbolsOn(own.session) > WIDE_MARKET;
       const sharesAnother = (): boolean => {
         const second = ofFile.get(fileOn(own))!.find((bar) => printOf(bar) !== printOf(own));
         return second !== undefined && withPrint.get(printOf(second))!.some(({ part }) => part === twin.part);
       };
-      const pair = { own, twin, hasBoth, isChance, sharesAnother };
+      const pair = { own, twin, hasBoth, isCoarse, isChance, sharesAnother };
       return twinVerdicts(dataset.rules, timelines, pair, "its bar is also that");
     }
 

@@ -26,6 +26,8 @@ interface Pair {
   twin: Twin;
   /** `own`'s file has `twin`'s symbol too. */
   hasBoth: boolean;
+  /** A daily bar that may meet its like. With `isChance`, there are enough symbols for that. */
+  isCoarse: boolean;
   isChance: boolean;
   /** Whether their files have the same rows in another slice of the session. */
   sharesAnother(): boolean;
@@ -52,12 +54,13 @@ export function twinVerdicts(rules: PriceRules, timelines: Timelines, pair: Pair
 }
 
 /** Whether `own`'s file is `twin`'s over again with other symbols: by its name, by another slice, or by the spelling. */
-function isRespelt(timelines: Timelines, { own, twin, hasBoth, isChance, sharesAnother }: Pair): boolean {
+function isRespelt(timelines: Timelines, pair: Pair): boolean {
+  const { own, twin, hasBoth, isCoarse, isChance, sharesAnother } = pair;
   if (hasBoth) return false;
   if (own.part.name === twin.part.name) return true;
   if (isChance) return false;
   // A continuous series may be named for its product, as ES is beside ES.H25.
-  return sharesAnother() || (areSpellings(own, twin) && !followsContracts(timelines, own, twin));
+  return sharesAnother() || (!isCoarse && areSpellings(own, twin) && !followsContracts(timelines, own, twin));
 }
 
 /** As `BRK.B` and `brk-b` are, `AAPL` and `NASDAQ:AAPL`, or `ESU5` and `ESU25`. */

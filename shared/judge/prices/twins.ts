@@ -39,7 +39,7 @@ export function twinSlices(
         const second = ofPart(partition, own.part).find(({ hash }) => hash !== own.hash);
         return second !== undefined && withHash(partition, second.hash).some(({ part }) => part === twin.part);
       };
-      const pair = { own, twin, hasBoth, isChance: false, sharesAnother };
+      const pair = { own, twin, hasBoth, isCoarse: false, isChance: false, sharesAnother };
       const verdicts = twinVerdicts(rules, timelines, pair, `its ${grouped(own.rows)} rows are also those`);
       if (verdicts) return verdicts;
     }
