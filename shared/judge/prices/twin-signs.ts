@@ -1,7 +1,7 @@
 /** What shows that the same rows under two symbols are a fault, be they intraday or daily. */
 
 import { groupBy, remember } from "../../base/collections.ts";
-import { monthOfContract, productOf } from "../../base/contracts.ts";
+import { isSpread, monthOfContract, productOf } from "../../base/contracts.ts";
 import type { Day } from "../../base/day.ts";
 import type { SliceVersion } from "../../dataset/provenance.ts";
 import { OR_ACCEPT, type Verdict, verdict } from "../../dataset/rules.ts";
@@ -65,6 +65,7 @@ function isRespelt(timelines: Timelines, pair: Pair): boolean {
 
 /** As `BRK.B` and `brk-b` are, `AAPL` and `NASDAQ:AAPL`, or `ESU5` and `ESU25`. */
 function areSpellings({ symbol, session }: Twin, twin: Twin): boolean {
+  if (isSpread(symbol) !== isSpread(twin.symbol)) return false;
   const wordsOf = (name: string): string[] => name.toUpperCase().match(/[\p{L}\p{N}]+/gu) ?? [];
   const isWithin = (short: string[], long: string[]): boolean =>
     long.some((_, i) => [long.slice(i).join(""), long.slice(0, i + 1).join("")].includes(short.join("")));
