@@ -1,7 +1,6 @@
 /** What a panel lacks: labels, members' bars, and securities for its bars. Each partition notes its own share. */
 
 import { groupBy, sum } from "../../base/collections.ts";
-import type { Day } from "../../base/day.ts";
 import { dateLiteral, dayNumber, identifier, literal } from "../../table/duckdb.ts";
 import type { Computation, DerivedProblem } from "../kind.ts";
 import { isByTicker } from "./build/joins.ts";
@@ -9,35 +8,9 @@ import { holders } from "./build/roster.ts";
 import { between, hop, lifeOf } from "./grid.ts";
 import { hull } from "./helpers/helper.ts";
 import { reviewMembers, reviewUnlisted } from "./members.ts";
-import { misspelt, ofPanel, type Twins, twinsOf } from "./problems.ts";
+import type { Absence, Note } from "./note.ts";
+import { misspelt, ofPanel, twinsOf } from "./problems.ts";
 import { ALIAS, type Join, type ResearchSettings } from "./settings.ts";
-
-/** A member's sessions in one partition before its first bar there, those in which nobody held its ticker, and the last. */
-export type Absence = [symbol: string, sessions: number, unheld: number, last: Day];
-
-export interface Note {
-  /** For each label, the members' rows whose window has closed, and those of them that lack it. */
-  labels?: [closed: number, missing: number][];
-  /** Symbols with bars that the master gives to no security. */
-  unlisted?: string[];
-  /** Of the features that `joinedOf` names, those that have a value. */
-  filled?: string[];
-  /** The symbols that a joined dataset spells otherwise than the bars, each after its feature. */
-  twins?: [feature: string, ...Twins][];
-  /** The markets of `beta` features that have rows. */
-  markets?: string[];
-  /** Where a `tolerance` differs by symbol: the symbols that one names and that have rows, and the first few of all. */
-  limited?: string[];
-  symbols?: string[];
-  /** Only with a universe or a master: the members' sessions, and the last session. */
-  sessions?: number;
-  last?: Day;
-  /** Only with a master alone: a security's listing ended. */
-  hasLeft?: true;
-  absent?: Absence[];
-  /** Symbols that have bars, and had none in the partition's session before. */
-  arrived?: string[];
-}
 
 export function marketsOf({ parameters }: ResearchSettings): string[] {
   return [...new Set(Object.values(parameters.features).flatMap(({ to }) => to ?? []))];

@@ -3,7 +3,7 @@
 import { sum } from "../../base/collections.ts";
 import { count, percent, some } from "../../base/text.ts";
 import type { DerivedProblem } from "../kind.ts";
-import type { Absence, Note } from "./coverage.ts";
+import type { Absence, Note } from "./note.ts";
 import { ofPanel } from "./problems.ts";
 import type { ResearchSettings } from "./settings.ts";
 
