@@ -66,9 +66,17 @@ export function mayBeVersion(name: string): boolean {
   return NUMBERED.test(name) || AMENDED.test(name);
 }
 
+const VERSION_MARK = new RegExp(`[-_. ]?(${NUMBERED.source}+|${AMENDED.source})`, "gi");
+
+/** What all the versions of a file have in common: `A.csv`, for `A_v2.csv` and `A_corrected.csv`. */
+export function withoutVersion(name: string): string {
+  return name.replace(VERSION_MARK, "");
+}
+
 /** Whether a name says that its file is a new version of another, as `A_v2` or `A_corrected` do, and not a further part. */
 export function isVersionOf(name: string, other: string): boolean {
   if (AMENDED.test(name) && !AMENDED.test(other)) return true;
+  if (name !== other && withoutVersion(name) === other) return true;
   const unnumbered = (own: string): string => own.replace(new RegExp(`${NUMBERED.source}+`, "gi"), "");
   return NUMBERED.test(name) && unnumbered(name) === unnumbered(other) && isLaterName(name, other);
 }

@@ -7,9 +7,20 @@ import { mayBeVersion } from "./names.ts";
 const DATE = /(?<!\d)(?:19|20)\d\d([-_./]?)[01]\d\1[0-3]\d(?!\d)/g;
 const DATE_OR_MONTH = new RegExp(`${DATE.source}|(?<!\\d)(?:19|20)\\d\\d[-_./][01]\\d(?!\\d)`, "g");
 
-/** What the same part is called in every session. */
+/** The random id in Spark's `part-00002-ID-c000.parquet`, which is of one write or of one file. */
+const WRITER_ID = /(?<=part-\d{5}-)[\w-]{8,}(?=[-.]c\d{3}\.)/;
+
+function withoutId(name: string): string {
+  return name.replace(WRITER_ID, "*");
+}
+
 export function withoutDate(name: string): string {
   return name.replace(DATE, "{}");
+}
+
+/** What the same part is called in every session. */
+export function labelOf(name: string): string {
+  return withoutDate(withoutId(name));
 }
 
 /** A file that may lie just before or after another in time. */
@@ -50,7 +61,7 @@ function withoutFormat(name: string): string {
 
 /** What the names of a series of parts have in common. */
 export function seriesOf(name: string): string {
-  return withoutFormat(name).replace(HALF, "").replace(/\d+/g, "");
+  return withoutFormat(withoutId(name)).replace(HALF, "").replace(/\d+/g, "");
 }
 
 /** The neighbours of a name. A number within its only `symbol` counts no parts. */
@@ -58,9 +69,13 @@ export type Siblings = (name: string, symbol: string | undefined) => Sibling[];
 
 /** `names` are those of all the files that have come. */
 export function siblingsAmong(names: string[]): Siblings {
-  const files = new Map(names.map((name) => [withoutFormat(name), name]));
+  const idOf = (name: string): string | undefined => WRITER_ID.exec(name)?.[0];
+  const byId = groupBy(names, idOf);
+  // Files that share an id are one write, which has a count of its own.
+  const plain = (name: string): string => (byId.get(idOf(name))?.length === 1 ? withoutId(name) : name);
+  const files = new Map(names.map((name) => [withoutFormat(plain(name)), name]));
   const fileOf = (name: string): string | undefined => files.get(withoutFormat(name));
-  const byRest = groupBy(names.flatMap(numbersIn), ({ rest }) => rest);
+  const byRest = groupBy(names.map(plain).flatMap(numbersIn), ({ rest }) => rest);
   const series = new Map([...byRest].map(([rest, own]) => [rest, runOf(own)]));
   function numbered({ own, total, isPart, rest, withNumber }: Numbered): Sibling[] {
     const { from, to, numbers, isCount } = series.get(rest)!;
@@ -97,11 +112,21 @@ export function siblingsAmong(names: string[]): Siblings {
     });
   }
   return (name, symbol) => {
-    const counts = numbersIn(name).filter(
+    const counts = numbersIn(plain(name)).filter(
       ({ own: number }) => !symbol?.match(/\d+/g)?.some((own) => Number(own) === number),
     );
     return [...otherHalves(name), ...counts.flatMap(numbered)];
   };
+}
+
+/** The parts that the names of a zip's `loaded` members leave no doubt of, and that are not among `all`. */
+export function lackingMembers(loaded: string[], all: string[]): Sibling[] {
+  const isPart = (name: string): boolean => numbersIn(name).some((own) => own.isPart);
+  const siblingsOf = siblingsAmong(all.filter(isPart));
+  return loaded
+    .filter(isPart)
+    .flatMap((name) => siblingsOf(name, undefined))
+    .filter(({ isNamed, come }) => isNamed && !come);
 }
 
 /** The numbers of a series, in order. */

@@ -24,6 +24,8 @@ export interface Part {
   isShare?: true;
   /** Of a zip whose members are cut so: the days that it has, around this session. */
   dates?: Day[];
+  /** Of a zip: a member that its others call for, and that may have rows of this session. */
+  lacks?: string;
   /** Of a file whose rows have no date: a fingerprint of them, which is the same under any name. */
   likeness?: number;
   /** The symbols that the vendor spells in mixed case, and `rename` does not. */

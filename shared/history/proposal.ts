@@ -142,7 +142,7 @@ export function propose(
     if (versions[0]!.topic !== (question.topic ?? versions[0]!.topic)) return;
     if (question.intent === "retract") retract(proposal, slice, isHeldBack);
     else if (question.intent === "keep") silence(proposal, slice.problems, slice.loaded);
-    else if (question.choice !== undefined) chooseFile(proposal, slice, past, question.choice);
+    else if (question.choice !== undefined) chooseFile(proposal, slice, past, question.choice, question.rules);
     else accept(proposal, slice, past, question.boundary);
   });
   settle(
@@ -259,7 +259,7 @@ function accept(proposal: Proposal, slice: Case, past: Past, boundary: Boundary 
 }
 
 /** Has one file's rows stand as they are, in place of other files' within their times. */
-function chooseFile(proposal: Proposal, slice: Case, past: Past, file: string): void {
+function chooseFile(proposal: Proposal, slice: Case, past: Past, file: string, rules: ActiveRules): void {
   const { versions, loaded, problems, disputed } = slice;
   const own = versions.find(({ part }) => part.name === file);
   const about = [...new Set([...problems, ...disputed])].filter(
@@ -277,10 +277,14 @@ function chooseFile(proposal: Proposal, slice: Case, past: Past, file: string): 
     proposal.obstacles.push(...about.filter(({ severity }) => severity === "error"));
     return;
   }
+  // Where files may interleave, those that are in no dispute with this one are other venues', and stay.
+  const rivals = [...about.flatMap((problem) => problem.rivals ?? []), ...outvoted.map(({ part }) => part.name)];
+  const isOfVenues = rules["interleaved-files"]?.severity === "off";
+  const beaten = others.filter(({ part }) => !isOfVenues || rivals.includes(part.name));
   for (const version of outvoted) proposal.decisions.push(decided("release", version));
   proposal.decisions.push({
     ...decided("load", own!),
-    chosen: { file, over: [...new Set(others.map(({ hash }) => hash))] },
+    chosen: { file, over: [...new Set(beaten.map(({ hash }) => hash))] },
   });
   proposal.effects.push(effectOn("loaded", own!, own!.rows, about));
 }

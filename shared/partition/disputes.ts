@@ -3,11 +3,14 @@
 import { clock } from "../base/day.ts";
 import { fingerprintText } from "../base/hash.ts";
 import { byteOrder, count } from "../base/text.ts";
+import { isVersionOf, withoutVersion } from "../dataset/names.ts";
 import type { StoredProblem } from "../dataset/problem.ts";
 import type { Overlap } from "../dataset/provenance.ts";
+import { isShiftedCopy } from "../dataset/provenance.ts";
 import type { Verdict } from "../dataset/rules.ts";
 import { verdict } from "../dataset/rules.ts";
 import { emptyOverlap } from "../judge/judged.ts";
+import { MANY_ROWS } from "../judge/prices/tapes.ts";
 import { ofBoundary, valuesOfBoundary } from "./boundary.ts";
 import type { Contest } from "./offers.ts";
 import type { Group, Ranked } from "./rivals.ts";
@@ -39,9 +42,23 @@ export function disputes(contest: Contest, ranked: Ranked, overlaps: Overlap[]):
   return [...found, ...unlike.flatMap(([a, b]) => placed(a, b, ofVersions(contest, a, b)))];
 }
 
-function ofVersions({ dataset }: Contest, [a]: Group, [b]: Group): Verdict[] {
-  const message = `${a!.name} is named as a new version of ${b!.name}, but does not reach over all its trades, so it may be a part`;
-  return verdict(dataset.rules, "interleaved-files", message);
+function ofVersions(contest: Contest, a: Group, b: Group): Verdict[] {
+  const message = `${a[0]!.name} is named as a new version of ${b[0]!.name}, but does not reach over all its trades, so it may be a part`;
+  return interleaved(contest, message, isSentAgain(a, b));
+}
+
+/** Whether a file is another over again, by its name or by its rows. */
+function isSentAgain([a]: Group, [b]: Group): boolean {
+  if (isVersionOf(a!.name, b!.name) && withoutVersion(a!.name) === withoutVersion(b!.name)) return true;
+  return a!.version.rows >= MANY_ROWS && isShiftedCopy(a!.version, b!.version);
+}
+
+/** To turn the rule off says that files are of several venues, which two versions of one file are not. */
+function interleaved({ dataset: { rules } }: Contest, message: string, areVersions: boolean): Verdict[] {
+  const rule = "interleaved-files";
+  if (!areVersions || rules[rule]!.severity !== "off") return verdict(rules, rule, message);
+  const remedy = "They seem to be versions of one file. Choose one with barlake accept --file NAME.";
+  return [{ rule, severity: "error", message, remedy }];
 }
 
 /** For slices of one value, which differ wherever two files have them. */
@@ -77,9 +94,11 @@ function ofRows(contest: Contest, overlap: Overlap, a: Group, b: Group): Verdict
   if (onlyB === 0 && b[0]!.version.lacking && beats(contest, a, b)) return [];
   const only = (name: string, rows: number): string[] => (rows > 0 ? [`only ${name} has ${count(rows, "row")}`] : []);
   const whose = [...only(overlap.a, onlyA), ...only(overlap.b, onlyB)].join(", and ");
-  return verdict(
-    contest.dataset.rules,
-    "interleaved-files",
+  // A version that only adds rows leaves none behind.
+  const areVersions = (onlyB > 0 && isSentAgain(a, b)) || (onlyA > 0 && isSentAgain(b, a));
+  return interleaved(
+    contest,
     `within the times that ${both(overlap)} both cover, ${whose}${from(overlap)}`,
+    areVersions,
   );
 }

@@ -3,7 +3,7 @@
 import { groupBy, remember } from "../base/collections.ts";
 import type { Span } from "../base/span.ts";
 import type { Dataset } from "../dataset/kind.ts";
-import { isCorrection, isVersionOf, mayBeVersion, outranks } from "../dataset/names.ts";
+import { isCorrection, isVersionOf, mayBeVersion, outranks, withoutVersion } from "../dataset/names.ts";
 import { covers, isShiftedCopy } from "../dataset/provenance.ts";
 import type { Role } from "./assemble.ts";
 import type { Contest, Offer } from "./offers.ts";
@@ -117,9 +117,14 @@ export function beats({ dataset }: Contest, a: Group, b: Group): boolean {
   return b.every((other) => a.some((own) => isBetter(own.name, other.name)));
 }
 
-export function corrects({ dataset: { settings } }: Contest, a: Group, b: Group): boolean {
+export function corrects({ dataset: { settings, rules }, versions }: Contest, a: Group, b: Group): boolean {
   const isOne = ({ name }: Offer): boolean => isCorrection(settings, name);
-  return a.some(isOne) && !b.some(isOne);
+  if (!a.some(isOne) || b.some(isOne)) return false;
+  if (rules["interleaved-files"]?.severity !== "off") return true;
+  // Among the files of several venues, one that is named for its original corrects no other.
+  const isOriginal = (name: string): boolean =>
+    !isCorrection(settings, name) && a.some((own) => withoutVersion(own.name) === withoutVersion(name));
+  return b.some(({ name }) => isOriginal(name)) || !versions.some(({ part }) => isOriginal(part.name));
 }
 
 export function isChosen({ inForce }: Contest, a: Group, b: Group): boolean {

@@ -3,7 +3,7 @@
 import { remember } from "../../base/collections.ts";
 import { rowPrinter } from "../../dataset/fingerprints.ts";
 import type { Dataset, Joined, Piece } from "../../dataset/kind.ts";
-import { isVersionOf } from "../../dataset/names.ts";
+import { isVersionOf, withoutVersion } from "../../dataset/names.ts";
 import type { Overlap, Overlapping } from "../../dataset/provenance.ts";
 import type { Rows, Stretch } from "../../table/rows.ts";
 import { addStretch, halvesOf, joinStretches } from "../../table/rows.ts";
@@ -62,14 +62,20 @@ export function joinByTime(dataset: Dataset, pieces: Piece[], options: JoinOptio
 
 /** Two venues have no more than this share of their trades in common, by chance. */
 const BY_CHANCE = 0.2;
+/** A small venue's trades are often legs of an order that swept a large one too, at the same time, price and size. */
+const BY_SWEEPS = 0.5;
 
 /** Whether two files hold different trades of the same hours, as those of two venues do, and are no copies of one tape. */
 function areStreams({ rules }: Dataset, { same, differing, onlyA, onlyB }: Overlap, a: Piece, b: Piece): boolean {
-  const isVersion = a.replaces(b) || isVersionOf(a.name, b.name) || isVersionOf(b.name, a.name);
-  if (a === b || isVersion || same + differing === 0) return false;
-  if (same > BY_CHANCE * (same + differing + Math.min(onlyA, onlyB))) return false;
+  if (a === b || a.replaces(b) || same + differing === 0) return false;
+  const isVersion = isVersionOf(a.name, b.name) || isVersionOf(b.name, a.name);
   // A correction keeps its trades' times.
-  return onlyA + onlyB >= differing || rules["interleaved-files"]!.severity === "off";
+  const hasOwnTimes = onlyA + onlyB >= differing;
+  const [fewer, more] = [same + differing + Math.min(onlyA, onlyB), same + differing + Math.max(onlyA, onlyB)];
+  if (rules["interleaved-files"]!.severity !== "off") return !isVersion && hasOwnTimes && same <= BY_CHANCE * fewer;
+  // `nyse_corrected` is no version of `arca`.
+  if (isVersion && (!hasOwnTimes || withoutVersion(a.name) === withoutVersion(b.name))) return false;
+  return same <= Math.min(BY_SWEEPS * fewer, BY_CHANCE * more);
 }
 
 function join(dataset: Dataset, pieces: Piece[], options: JoinOptions, streams: Streams): Joined {

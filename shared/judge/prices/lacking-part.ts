@@ -7,7 +7,15 @@ import { groupBy, remember } from "../../base/collections.ts";
 import { type Day, HOUR } from "../../base/day.ts";
 import { count } from "../../base/text.ts";
 import type { Neighbours } from "../../dataset/kind.ts";
-import { type Sibling, type Siblings, seriesOf, siblingsAmong, withoutDate } from "../../dataset/part-names.ts";
+import { withoutVersion } from "../../dataset/names.ts";
+import {
+  labelOf,
+  type Sibling,
+  type Siblings,
+  seriesOf,
+  siblingsAmong,
+  withoutDate,
+} from "../../dataset/part-names.ts";
 import type { Verdict } from "../../dataset/rules.ts";
 import { verdict } from "../../dataset/rules.ts";
 import { DAYS_AFTER, DAYS_BEFORE } from "../neighbourhood.ts";
@@ -47,6 +55,7 @@ export function lackingParts(
     const lack =
       calledFor(dataset, tape, siblingsOf) ??
       usualPart(dataset, tape, earlier) ??
+      lackingMember(dataset, tape, earlier) ??
       skippedNumber(tape, siblingsOf, (side) => (side === "before" ? earlier : tapesFrom(day, 1, DAYS_AFTER)));
     return lack ? incomplete(dataset, lack) : [];
   }
@@ -161,12 +170,13 @@ function skippedNumber(
   const byName = new Map(shares.map((share) => [share.name, share]));
   /** Of the other sessions with a file like `witness`, the share that has one like `name`. NaN if there are none. */
   function habit(name: string, witness: string, others: Tape[]): number {
-    const known = others.filter(({ labels }) => labels.has(withoutDate(witness)));
-    return known.filter(({ labels }) => labels.has(withoutDate(name))).length / known.length;
+    const known = others.filter(({ labels }) => labels.has(labelOf(witness)));
+    return known.filter(({ labels }) => labels.has(labelOf(name))).length / known.length;
   }
   /** Bare numbers may be hours, of which a quiet or closed one has no file. */
   function isGap(share: Share, other: Share | undefined): boolean {
-    if (!other || share.rows < MANY_ROWS) return false;
+    // A browser numbers the copies of one download.
+    if (!other || share.rows < MANY_ROWS || other.print === share.print) return false;
     const between = { start: Math.min(share.end, other.end), end: Math.max(share.start, other.start) };
     return lengthIn(session, between) >= between.end - between.start;
   }
@@ -209,13 +219,49 @@ function skippedNumber(
   return undefined;
 }
 
+/** Unless another file with rows of its symbols may be that member, or most sessions do without it. */
+function lackingMember(dataset: PriceDataset, tape: Tape, earlier: Tape[]): string | undefined {
+  for (const share of tape.shares) {
+    const { name, lacks, bySymbol } = share;
+    if (!lacks) continue;
+    const beside = labelsBeside(dataset, tape, share);
+    const mayBeIt = (other: Share): boolean =>
+      other !== share &&
+      other.lacks !== lacks &&
+      !beside.includes(labelOf(other.name)) &&
+      [...other.bySymbol.keys()].some((symbol) => bySymbol.has(symbol));
+    const alike = earlier.filter((own) => own.shares.some((other) => labelOf(other.lacks ?? "") === labelOf(lacks)));
+    if (!tape.shares.some(mayBeIt) && 2 * alike.length <= earlier.length) return `${name} has no member ${lacks}`;
+  }
+  return undefined;
+}
+
+/** Where files may interleave, the labels of those that had other rows of a part's symbols and hours, as other venues do. */
+function labelsBeside({ rules }: PriceDataset, { parts }: Tape, share: Share): string[] {
+  if (rules["interleaved-files"]!.severity !== "off") return [];
+  const meets = (other: Share): boolean =>
+    other.start < share.end &&
+    share.start < other.end &&
+    [...share.bySymbol.keys()].some((own) => other.bySymbol.has(own));
+  return [...parts].filter(([, other]) => other.print !== share.print && meets(other)).map(([label]) => label);
+}
+
 /** A part that the sessions before had, and whose rows no other file has taken over. */
 function usualPart(dataset: PriceDataset, tape: Tape, earlier: Tape[]): string | undefined {
   const seen = new Set<string>();
-  for (const { parts, session } of earlier) {
+  const byPrint = groupBy([...tape.parts.values()], ({ print }) => print);
+  for (const before of earlier) {
+    const { parts, session } = before;
     for (const [label, share] of parts) {
-      if (tape.labels.has(label) || seen.has(label)) continue;
+      if (seen.has(label)) continue;
       seen.add(label);
+      const now = tape.parts.get(label);
+      if (now && now.rows >= MANY_ROWS && byPrint.get(now.print)!.length > 1) {
+        const beside = labelsBeside(dataset, before, share);
+        const twin = byPrint.get(now.print)!.find(({ name }) => beside.includes(labelOf(name)));
+        if (twin) return `${[now.name, twin.name].sort().join(" and ")} have the same rows, unlike before`;
+      }
+      if (tape.labels.has(label)) continue;
       const times = earlier.filter(({ labels }) => labels.has(label)).length;
       const isUsual =
         share.rows >= MANY_ROWS
@@ -223,7 +269,7 @@ function usualPart(dataset: PriceDataset, tape: Tape, earlier: Tape[]): string |
           : times === earlier.length && times >= FEWEST_NEIGHBOURS && tape.labels.size <= FEW_FILES;
       const isAfterEarlyClose =
         share.start >= tape.session.close - tape.session.open && share.start < session.close - session.open;
-      if (isUsual && !isAfterEarlyClose && isMissed(dataset, tape, share))
+      if (isUsual && !isAfterEarlyClose && isMissed(dataset, tape, share, labelsBeside(dataset, before, share)))
         return `no file like ${share.name} has come, as one did for ${times} of the ${count(earlier.length, "session")} before`;
     }
   }
@@ -231,7 +277,7 @@ function usualPart(dataset: PriceDataset, tape: Tape, earlier: Tape[]): string |
 }
 
 /** A symbol may stop trading, so one that has no rows at all is left to `lackingSymbols` if its file is named for it. */
-function isMissed({ pattern }: PriceDataset, { bySymbol }: Tape, share: Share): boolean {
+function isMissed({ pattern }: PriceDataset, { bySymbol }: Tape, share: Share, beside: string[]): boolean {
   const present = [...share.bySymbol].filter(([symbol]) => bySymbol.has(symbol));
   const isNamedFor = (symbol: string): boolean =>
     pattern.match(share.name)?.symbol !== undefined || share.name.toUpperCase().includes(symbol.toUpperCase());
@@ -239,6 +285,10 @@ function isMissed({ pattern }: PriceDataset, { bySymbol }: Tape, share: Share): 
   return !present.some(([symbol, stretches]) => {
     const { start, end } = hull(stretches);
     const middle = (start + end) / 2;
-    return bySymbol.get(symbol)!.some((now) => now.start <= middle && middle <= now.end);
+    return bySymbol
+      .get(symbol)!
+      .some(
+        (now) => now.start <= middle && middle <= now.end && !beside.includes(labelOf(withoutVersion(now.part.name))),
+      );
   });
 }

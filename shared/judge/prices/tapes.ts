@@ -7,7 +7,7 @@ import { sessionOn } from "../../calendar/grid.ts";
 import type { Session, Stretch } from "../../calendar/types.ts";
 import type { Neighbours } from "../../dataset/kind.ts";
 import { isCorrection, mayBeVersion } from "../../dataset/names.ts";
-import { withoutDate } from "../../dataset/part-names.ts";
+import { labelOf, withoutDate } from "../../dataset/part-names.ts";
 import type { Lulls, Part, SliceVersion } from "../../dataset/provenance.ts";
 import { SHORTEST_SILENCE } from "./lulls.ts";
 import type { PriceDataset } from "./settings.ts";
@@ -34,6 +34,10 @@ export interface Share extends Stretch {
   rows: number;
   /** With those that are dropped or refused. */
   read: number;
+  /** Is the same for files with the same rows. */
+  print: string;
+  /** See `Part`. */
+  lacks: string | undefined;
   bySymbol: Map<string, Stretch[]>;
 }
 
@@ -57,7 +61,7 @@ export interface Tape {
   shares: Share[];
   /** Those of files with no rows included. */
   names: string[];
-  /** The names without their dates. */
+  /** The names without their dates and random ids. */
   labels: Set<string>;
   /** By label, the shares of dated files that are no new version of another. */
   parts: Map<string, Share>;
@@ -96,9 +100,10 @@ function tapeOf({ settings }: PriceDataset, session: Session, versions: SliceVer
   const open = session.open - session.day * DAY;
   const newest = new Map<string, number>();
   for (const { part } of versions) newest.set(part.name, Math.max(part.seq, newest.get(part.name) ?? 0));
-  const reaches = versions.map(({ symbol, part, rows, times }) => ({
+  const reaches = versions.map(({ symbol, part, rows, times, hash }) => ({
     symbol,
     part,
+    hash,
     start: times!.first - open,
     end: times!.last - open,
     rows: part.seq === newest.get(part.name) ? rows : 0,
@@ -107,14 +112,12 @@ function tapeOf({ settings }: PriceDataset, session: Session, versions: SliceVer
   }));
   const bySymbol = (own: typeof reaches): Map<string, Reach[]> => groupBy(own, ({ symbol }) => symbol);
   const together = (own: Reach[]): Stretch & { rows: number } => ({ ...hull(own), rows: sum(own, ({ rows }) => rows) });
-  const shares = [...groupBy(reaches, ({ part }) => part.name)].map(
-    ([name, own]): Share => ({
-      name,
-      read: own.find(({ rows }) => rows > 0)!.part.read,
-      bySymbol: bySymbol(own),
-      ...together(own),
-    }),
-  );
+  const shares = [...groupBy(reaches, ({ part }) => part.name)].map(([name, own]): Share => {
+    const current = own.filter(({ rows }) => rows > 0);
+    const { read, lacks } = current[0]!.part;
+    const print = `${current[0]!.symbol}/${sum(current, ({ hash }) => hash)}`;
+    return { name, read, lacks, print, bySymbol: bySymbol(own), ...together(own) };
+  });
   const deliveries = [...groupBy(reaches, ({ part }) => part)].map(
     ([part, own]): Reach => ({
       part,
@@ -129,8 +132,8 @@ function tapeOf({ settings }: PriceDataset, session: Session, versions: SliceVer
     session,
     shares,
     names,
-    labels: new Set(names.map(withoutDate)),
-    parts: new Map(shares.filter(isPart).map((share) => [withoutDate(share.name), share])),
+    labels: new Set(names.map(labelOf)),
+    parts: new Map(shares.filter(isPart).map((share) => [labelOf(share.name), share])),
     bySymbol: bySymbol(reaches),
     cover: coverOf(session, deliveries),
   };
