@@ -1,5 +1,6 @@
 /** Between files that offer rows of one slice: which has the better right, if any has. */
 
+import { basename } from "node:path/posix";
 import { groupBy, remember } from "../base/collections.ts";
 import type { Span } from "../base/span.ts";
 import type { Dataset } from "../dataset/kind.ts";
@@ -121,10 +122,12 @@ export function corrects({ dataset: { settings, rules }, versions }: Contest, a:
   const isOne = ({ name }: Offer): boolean => isCorrection(settings, name);
   if (!a.some(isOne) || b.some(isOne)) return false;
   if (rules["interleaved-files"]?.severity !== "off") return true;
-  // Among the files of several venues, one that is named for its original corrects no other.
-  const isOriginal = (name: string): boolean =>
-    !isCorrection(settings, name) && a.some((own) => withoutVersion(own.name) === withoutVersion(name));
-  return b.some(({ name }) => isOriginal(name)) || !versions.some(({ part }) => isOriginal(part.name));
+  // Among the files of several venues, it corrects only the one that it is named for.
+  const names = versions.flatMap(({ part: { name } }) => (isCorrection(settings, name) ? [] : withoutVersion(name)));
+  const namedAlike = (form: (name: string) => string): string[] =>
+    [...new Set(names)].filter((name) => a.some((own) => form(withoutVersion(own.name)) === form(name)));
+  const [original] = [String, basename, (): string => ""].map(namedAlike).find((found) => found.length === 1) ?? [];
+  return b.some(({ name }) => withoutVersion(name) === original);
 }
 
 export function isChosen({ inForce }: Contest, a: Group, b: Group): boolean {

@@ -66,11 +66,18 @@ describe("a file for each venue", () => {
     expect([101, 102].map((own) => loaded.filter(({ size }) => size === own).length)).toEqual([lines.length, 390]);
   });
 
-  test("is not replaced by the correction of another's", async () => {
+  test.each([
+    [`${LAST}_nyse_v2.csv`, []],
+    [`fixes/${LAST}_nyse.csv`, []],
+    [`fixes/${LAST}.csv`, ["interleaved-files"]],
+  ])("is not replaced by the correction of another's in %s", async (name, asked) => {
     const files = { ...venues(LAST, { nyse: 1 }), [`${LAST}_arca.csv`]: csv(trades(LAST, 2, { from: 1, to: 389 })) };
-    files[`${LAST}_nyse_v2.csv`] = csv(trades(LAST, 1, { late: 1 }));
-    const lake = lakeOver([LAST], files, { ...OFF, corrections: "*_v2.csv" });
-    expect(await lake.load()).toMatchObject({ problems: [], rows: 390 + 388 });
+    const source = { type: "files", path: ["*.csv", "fixes/*.csv"] };
+    const lake = lakeOver([LAST], files, { ...OFF, source, corrections: ["*_v2.csv", "fixes/*"] });
+    await lake.load();
+    lake.write(name, csv(trades(LAST, 1, { late: 1 })));
+    const { problems, rows } = await lake.load();
+    expect([problems.map(({ rule }) => rule), rows]).toEqual([asked, 390 + 388]);
   });
 
   test.each([

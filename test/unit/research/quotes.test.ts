@@ -110,6 +110,7 @@ test("a feature that no quote ever fills is reported", async () => {
   const lake = quoted([quote("A.US", `${MONDAY}T14:00:00Z`, 100, 101)], { features }, { top: { end: MONDAY } });
   expect((await lake.run()).panel.problems).toMatchObject([
     { rule: "empty-feature", message: expect.stringMatching(/^own is null throughout: no row of top/) },
+    { rule: "misspelt-symbol", message: "own takes no rows of A.US, which the bars spell A" },
   ]);
 });
 
