@@ -161,7 +161,8 @@ export class Reading {
   block(): Block {
     const { rows } = this;
     const [lines, faults] = [this.lines.subarray(0, rows), this.faults.subarray(0, rows)];
-    const block: Block = { rows, lines, faults, numbers: {}, texts: {}, nanos: {}, clocks: {} };
+    const undated = this.tookPathDay ? [{ day: this.options.pathDay!, from: 0, to: rows }] : undefined;
+    const block: Block = { rows, lines, faults, numbers: {}, texts: {}, nanos: {}, clocks: {}, undated };
     for (const { name, reader, values } of this.columns) {
       if (reader instanceof TextColumnReader) {
         block.texts[name] = { values: reader.values, codes: values.subarray(0, rows) as Int32Array };
@@ -203,7 +204,7 @@ export class Reading {
       columns: headersOf(this.table),
       decimal: this.style.decimal,
       ...(delimiter && { delimiter }),
-      ...(this.columns.some(({ reader }) => reader instanceof TimeColumn && reader.tookPathDay) && { undated: true }),
+      ...(this.tookPathDay && { undated: true }),
     };
   }
 
@@ -211,6 +212,10 @@ export class Reading {
   get standsAlone(): boolean {
     const { sure, unsure } = this.decimalVotes[this.style.decimal === "." ? "," : "."];
     return sure + unsure === 0 && !this.table.leansOnFirstRow;
+  }
+
+  private get tookPathDay(): boolean {
+    return this.columns.some(({ reader }) => reader instanceof TimeColumn && reader.tookPathDay);
   }
 
   private decideSign(): DecimalSign | UnreadableFile {

@@ -1,3 +1,4 @@
+import type { Stretch } from "../calendar/types.ts";
 import type { Numbers, Texts } from "../table/rows.ts";
 
 /** How to read one vendor file. */
@@ -17,13 +18,15 @@ export interface DecodeOptions {
   dateFormat?: string | undefined;
   /** The date in the file's path, as days since 1970, for times of day written without one. */
   pathDay?: number | undefined;
+  /** The hours of the session that the path names. A time of day takes the date on which it is within them, if any. */
+  pathHours?: Stretch | undefined;
   /** The decimal sign, for files that cannot show which it is. */
   decimal?: "." | "," | undefined;
   /** The field separator, for files that cannot show which it is. */
   delimiter?: string | undefined;
   /** Set where the path goes on inside a zip: what a member's name says of its rows, or undefined if it is not to be read. */
   members?:
-    | ((name: string) => (Pick<DecodeOptions, "pathDay"> & { symbol?: string | undefined }) | undefined)
+    | ((name: string) => (Pick<DecodeOptions, "pathDay" | "pathHours"> & { symbol?: string | undefined }) | undefined)
     | undefined;
   /** The vendor ends its files with a line break, so one that lacks it was cut. */
   wantsLineBreak?: boolean | undefined;
@@ -92,6 +95,8 @@ export interface Block {
   nanos: Record<string, Int32Array>;
   /** For a date that asks for them: its time of day as `unpackClock` reads it, or 0. */
   clocks?: Record<string, Int32Array>;
+  /** The runs of rows, `from` up to `to`, that took the date of a path for want of their own. */
+  undated?: { day: number; from: number; to: number }[] | undefined;
   /** A `FAULT` per row. */
   faults: Uint8Array;
 }

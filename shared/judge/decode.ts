@@ -1,6 +1,8 @@
 import { remember } from "../base/collections.ts";
 import type { Day } from "../base/day.ts";
-import type { Arrival } from "../dataset/kind.ts";
+import { sessionOn } from "../calendar/grid.ts";
+import type { Stretch } from "../calendar/types.ts";
+import type { Arrival, Dataset } from "../dataset/kind.ts";
 import type { PathFacts } from "../dataset/pattern.ts";
 import { dayOfPath } from "../dataset/pattern.ts";
 import type { Settings } from "../dataset/settings.ts";
@@ -17,12 +19,13 @@ export function decodeOptions({ dataset, delivery, path }: Arrival, fields: Reco
     dataset.kind.everySession ? (facts.date ?? dayOfPath(facts)) : undefined;
   const members = (name: string): ReturnType<NonNullable<DecodeOptions["members"]>> => {
     const facts = path.member!(name);
-    return facts && { symbol: facts.symbol, pathDay: dayOf(facts) };
+    return facts && { symbol: facts.symbol, pathDay: dayOf(facts), pathHours: hoursOf(dataset, facts) };
   };
   return {
     fields: withNamedFields(dataset.settings, fields),
     exchangeZone: dataset.calendar.timezone,
     pathDay: dayOf(path),
+    pathHours: hoursOf(dataset, path),
     members: path.member && members,
     wantsLineBreak: delivery.body.ending === "unusual",
     columns,
@@ -33,6 +36,16 @@ export function decodeOptions({ dataset, delivery, path }: Arrival, fields: Reco
     decimal,
     delimiter,
   };
+}
+
+/** The stamps that a row of the session in a path may have. */
+function hoursOf({ calendar, settings, kind }: Dataset, facts: PathFacts): Stretch | undefined {
+  const day = kind.everySession && facts.date === undefined ? dayOfPath(facts) : undefined;
+  const session = day === undefined ? undefined : sessionOn(calendar, day);
+  if (!session) return undefined;
+  const { open, close, extended } = session;
+  const late = (settings as { label?: string }).label === "end" ? 1 : 0;
+  return { start: (extended?.start ?? open) + late, end: Math.max(close + late, extended ? extended.end + 1 : close) };
 }
 
 /** Decodes a delivery in one piece. `own` is what a kind decides for itself. */

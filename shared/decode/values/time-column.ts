@@ -1,5 +1,6 @@
 import { DAY, type Day, HOUR } from "../../base/day.ts";
 import { type Zone, zone } from "../../base/zone.ts";
+import type { Stretch } from "../../calendar/types.ts";
 import { excerpt, quote } from "../messages.ts";
 import { type CellBatch, type Example, placeOf, type Table } from "../table.ts";
 import { type DecodeOptions, FAULT, type Field, type FileRule, UnreadableFile } from "../types.ts";
@@ -115,6 +116,8 @@ export class TimeColumn implements ColumnReader {
   /** The last local day seen, and its offset from UTC; NaN if clocks change on it. */
   private steadyDay = Number.NaN;
   private steadyOffset = Number.NaN;
+  /** `pathHours` as a clock of this offset shows them, counted from the midnight of the path's date. */
+  private onClock: (Stretch & { offset: number }) | undefined;
 
   constructor(context: TimeContext, field: Field, columns: number[], style: TimeStyle) {
     const { table, options } = context;
@@ -295,13 +298,27 @@ export class TimeColumn implements ColumnReader {
     if (!date.days) {
       if (second || options.pathDay === undefined) return this.none("noDate");
       this.tookPathDay = true;
-      return this.fromParts(options.pathDay, clock.time, clock.offset);
+      return this.fromParts(this.dayInPath(options.pathDay, clock), clock.time, clock.offset);
     }
     const { days } = date;
     if (line > 0 && (days[0] !== days[1] || days[1] !== days[2])) {
       orderVotes.add(date, () => ({ line, text: this.textOf(cells, base) }));
     }
     return Number.isNaN(days[order]) ? this.none("unreadable") : this.fromParts(days[order], clock.time, clock.offset);
+  }
+
+  /** The date of a time of day. A session that crosses midnight has some on the day before its own, or the day after. */
+  private dayInPath(day: Day, { time, offset }: Stamp): Day {
+    const hours = this.context.options.pathHours;
+    if (!hours || this.daily) return day;
+    if (!Object.is(offset, this.onClock?.offset)) {
+      const since = (instant: number): number =>
+        (Number.isNaN(offset) ? (this.zone?.toWall(instant) ?? Number.NaN) : instant + offset) - day * DAY;
+      this.onClock = { offset, start: since(hours.start), end: since(hours.end) };
+    }
+    const { start, end } = this.onClock!;
+    if (time >= end && time - DAY >= start) return day - 1;
+    return time < start && time + DAY < end ? day + 1 : day;
   }
 
   private fromEpoch(epoch: number): number {

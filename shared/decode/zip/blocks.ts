@@ -50,8 +50,15 @@ export function joinBlocks(blocks: Block[]): Block {
     }
     return all;
   }
+  let before = 0;
+  const undated = blocks.flatMap((block) => {
+    const runs = block.undated?.map(({ day, from, to }) => ({ day, from: before + from, to: before + to }));
+    before += block.rows;
+    return runs ?? [];
+  });
   return {
     rows,
+    undated,
     lines: join(({ lines }) => lines),
     faults: join(({ faults }) => faults),
     numbers: mapValues(first.numbers, (_, name) => join(({ numbers }) => numbers[name]!)),

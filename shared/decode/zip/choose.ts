@@ -42,13 +42,15 @@ export async function withMembers<T>(
     }
     expansionLimit(sizeOf(file), most)(sum(chosen, ({ entry }) => entry.size));
     chosen.sort((a, b) => byteOrder(a.key, b.key) || byteOrder(a.entry.name, b.entry.name));
-    const members = chosen.map(({ entry, facts: { symbol, pathDay = options.pathDay } }) => ({
-      name: entry.name,
-      symbol,
-      // How the archive's own bytes end says nothing of its members.
-      options: { ...options, pathDay, members: undefined, wantsLineBreak: undefined },
-      input: async () => (entry.size <= HELD.bytes ? joined(entry.chunks()) : entry),
-    }));
+    const members = chosen.map(
+      ({ entry, facts: { symbol, pathDay = options.pathDay, pathHours = options.pathHours } }) => ({
+        name: entry.name,
+        symbol,
+        // How the archive's own bytes end says nothing of its members.
+        options: { ...options, pathDay, pathHours, members: undefined, wantsLineBreak: undefined },
+        input: async () => (entry.size <= HELD.bytes ? joined(entry.chunks()) : entry),
+      }),
+    );
     return await use(members);
   } finally {
     if (!isBare) release(zip);

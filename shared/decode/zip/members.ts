@@ -69,6 +69,7 @@ class Joining {
     this.rows += block.rows;
     this.lastLine = block.lines.at(-1) ?? this.lastLine;
     refuseExcess(this.rows, this.lastLine, this.codes.texts);
+    block.undated = own.undated;
     return block;
   }
 

@@ -17,6 +17,7 @@ import { LineSet } from "./quotes.ts";
 import { type Oversized, Runs } from "./runs.ts";
 import type { PriceDataset } from "./settings.ts";
 import { Strays } from "./strays.ts";
+import { Wraps } from "./wraps.ts";
 
 const DROPPED_BY = Object.fromEntries(Object.entries(FATE).map(([name, fate]) => [fate, name]));
 
@@ -26,6 +27,7 @@ export class Intake {
   readonly byPartition = new Map<string, JudgedPart>();
   readonly steps: StepLog = startSteps(0);
   readonly strays = new Strays();
+  readonly wraps = new Wraps();
   readonly refused = new LineSet();
   lastDay: Day | undefined;
   /** The first and last session of the rows that are not dropped. */
@@ -56,6 +58,7 @@ export class Intake {
   }
 
   async take(read: Block, isLast: boolean): Promise<void> {
+    if (!this.traits.dated) this.wraps.see(read);
     const block = this.preparer?.prepare(read) ?? read;
     const placed = this.placer.place(block);
     const isCut = block.faults[block.rows - 1] === FAULT.cut;

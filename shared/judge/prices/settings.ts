@@ -45,7 +45,7 @@ export const PRICE_RULES = {
   "wrong-session": {
     severity: "error",
     remedy:
-      "Set timezone if the times are shifted. In path, write {date} if files are cut at midnight, or no date if they span sessions.",
+      "Set timezone if the times are shifted. In path, write {date} if files are cut at midnight, or * for the date if they span sessions, as CME's do after a holiday.",
   },
   "closed-day": {
     severity: "error",

@@ -38,6 +38,7 @@ import type { PriceDataset } from "./settings.ts";
 import { judgeSlice, type RowJudge } from "./slice-rules.ts";
 import { hashStrays } from "./strays.ts";
 import { summarise } from "./summary.ts";
+import { requireOneDay } from "./wraps.ts";
 
 /** Some whole slices of a file, in order, as a kind is shown them. */
 export interface InOrder<D extends PriceDataset> extends SlicedFile<D> {
@@ -79,6 +80,7 @@ export async function judgePrices<D extends PriceDataset>(
     intake!.preparer?.finish(file);
     traits.checkColumns?.(file.layout, intake!.hasVolume);
     if (!intake!.isOfItsDate) throw notOfItsDate(arrival);
+    requireOneDay(intake!.wraps, arrival, file);
     const likeness = file.layout.undated && new Likeness();
     const lulls = new SharedLulls(arrival.dataset);
     const judging = { arrival, file, intake: intake!, dated: traits.dated ?? false, likeness, lulls, judgeOf };
