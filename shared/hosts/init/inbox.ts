@@ -56,10 +56,14 @@ function expand(path: string): string[] {
   return walk(path, (folder) => !hidden(folder)).flatMap((name) => (isFinished(name) ? [resolve(path, name)] : []));
 }
 
+/** The last folders of a path, from one such as `symbol=NQM4` or `year=2024` on. */
+const HIVE_FOLDERS = /[\\/](symbol|ticker|year|month|day|date|hour)=[^\\/]+([\\/]\w+=[^\\/]+)*$/i;
+
 /** The deepest folder that holds them all, and stands above any folder that is named after a date or the symbol. */
 function inboxOf(files: string[], { symbol }: Answers): string {
   let inbox = dirname(files[0]!);
   while (!files.every((file) => !relative(inbox, file).startsWith(`..${sep}`))) inbox = dirname(inbox);
+  if (HIVE_FOLDERS.test(inbox)) return inbox.replace(HIVE_FOLDERS, "") || inbox;
   const nameless = !symbol && files.every((file) => /[\\/][\d-]+_(trade|quote|openinterest)\.\w+$/.test(file));
   const folder = symbolIn(basename(inbox));
   const isTicker = folder?.isSure && folder.end - folder.start === basename(inbox).length && !symbol;

@@ -92,6 +92,12 @@ const AFTER_VENUE = /(?<=(?:^|\/)[A-Z_]+_)[^_,/]+(?=, \w+[^/]*$)/;
 /** `EURUSD60.csv`: MetaTrader puts the interval straight after the pair. */
 const BEFORE_INTERVAL = /(?<=^|\/)[A-Z]{6}(?=(\d{1,4}|[MHD]\d\d?|Daily)\.\w+$)/;
 
+/** A folder of a Hive dataset that says what it names, as `symbol=NQM4` does. */
+const HIVE_SYMBOL = /(?<=(?:^|\/)(?:symbol|ticker)=)[^/*{}]+(?=\/)/i;
+
+/** One that names a stretch of time, as `month=03` does. */
+export const HIVE_PERIOD: RegExp = /(?<=(?:^|\/)(?:year|month|day|date|hour)=)[\d*]+(?=\/)/gi;
+
 const EXTENSIONS = /(\.(csv|tsv|txt|json|jsonl|ndjson|gz|zip|zst|dbn|parquet|xlsx))+$/i;
 
 /** A class of shares, an exchange, or a contract's month, as in BRK-B, 0700.HK, GC=F and AUD_20180300. */
@@ -113,11 +119,12 @@ export interface Found {
 export function symbolIn(name: string): Found | undefined {
   const pair = BEFORE_INTERVAL.exec(name);
   const known = pair && isMarketSymbol(pair[0]) ? pair : (AFTER_VENUE.exec(name) ?? LEAN_CONTRACT.exec(name));
-  if (known) return { start: known.index, end: known.index + known[0].length, isSure: true };
+  const sure = known ?? HIVE_SYMBOL.exec(name);
+  if (sure) return { start: sure.index, end: sure.index + sure[0].length, isSure: true };
   let end = name.length;
   for (const segment of name.split("/").reverse()) {
     const start = end - segment.length;
-    const found = candidates(segment.replace(EXTENSIONS, ""));
+    const found = `${segment}/`.search(HIVE_PERIOD) < 0 ? candidates(segment.replace(EXTENSIONS, "")) : [];
     if (found.length > 1) return undefined;
     if (found[0]) return { ...found[0], start: start + found[0].start, end: start + found[0].end };
     end = start - 1;

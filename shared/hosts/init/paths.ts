@@ -3,7 +3,7 @@
 import { DAY, type Day, dayOf, formatDay } from "../../base/day.ts";
 import { compilePattern } from "../../dataset/pattern.ts";
 import { rootOf } from "./markets.ts";
-import { DATE, dateIn, LEAN_CONTRACT, mayBeSymbol, onlyDateIn, symbolIn } from "./names.ts";
+import { DATE, dateIn, HIVE_PERIOD, LEAN_CONTRACT, mayBeSymbol, onlyDateIn, symbolIn } from "./names.ts";
 import type { Sample } from "./sample.ts";
 
 /** What the date in each name is: a session, the calendar day by which the vendor cuts, or nothing to go by. */
@@ -24,7 +24,7 @@ function withoutPeriods({ name, first, last }: Sample): string {
     const from = dayOf(Number(year), Number(month), 1);
     return first >= (from - 4) * DAY && last < (from + 35) * DAY ? "*" : whole;
   };
-  const own = name.slice(0, contract?.index).replace(/[{}]+/g, "*");
+  const own = name.slice(0, contract?.index).replace(/[{}]+/g, "*").replace(HIVE_PERIOD, "*");
   return own.replace(DATE_AND_TIME, "*").replace(PERIOD, isOfRows) + name.slice(contract?.index ?? name.length);
 }
 

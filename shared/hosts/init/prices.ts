@@ -1,11 +1,13 @@
 /** The settings of a dataset of bars or ticks. */
 
+import { groupBy } from "../../base/collections.ts";
 import { formatDay, MINUTE } from "../../base/day.ts";
 import { UsageError } from "../../base/errors.ts";
 import { grouped } from "../../base/text.ts";
 import { dayAhead } from "../../judge/prices/overnight.ts";
 import { hintOf } from "./calendars.ts";
 import { inferDaily } from "./daily.ts";
+import type { Series } from "./digest.ts";
 import { type Answers, AS_TOLD, type Draft, isTicks, setKey, settingOf } from "./draft.ts";
 import { isFeed } from "./feeds.ts";
 import { sessionAt } from "./fit.ts";
@@ -65,6 +67,21 @@ function draftQuotes(draft: Draft, { habits, headers }: PriceSample): void {
     draft.notes.push("The files also have trades, which init --kind trades makes a dataset of.");
 }
 
+/** Each symbol's bars from its earliest table on, so that the first of them make whole sessions however those are cut. */
+function inOrder(samples: PriceSample[], named: (string | undefined)[], which: "busiest" | "typical"): Series[] {
+  const all = samples.map((sample, i) => ({ sample, symbol: sample[which].symbol ?? named[i] }));
+  const byTime = all.toSorted((a, b) => a.sample.first - b.sample.first);
+  // The median symbol of a market's morning is not that of its afternoon, but the two show one session.
+  for (const [i, own] of byTime.entries()) {
+    const before = byTime[i - 1];
+    const isWide = before && [before, own].every(({ sample }) => (sample.symbols?.length ?? 0) > 1);
+    if (isWide && before.sample.last < own.sample.first) own.symbol = before.symbol;
+  }
+  return [...groupBy(all, ({ symbol }) => symbol).values()]
+    .flatMap((own) => own.sort((a, b) => a.sample.first - b.sample.first))
+    .map(({ sample, symbol }) => ({ ...sample[which], symbol }));
+}
+
 function inferIntraday(
   draft: Draft,
   samples: PriceSample[],
@@ -74,13 +91,11 @@ function inferIntraday(
 ): Placement {
   const { kind, habits, columns } = samples[0]!;
   const header = columns.ts!.find((name) => /^(open.?time|start.?time|window.?start)$/i.test(name));
-  const series = (which: "busiest" | "typical"): Times["busiest"] =>
-    samples.map((sample, i) => ({ ...sample[which], symbol: sample[which].symbol ?? named[i] }));
   const known = isTicks(kind) ? "start" : (answers.label ?? (habits.starts || header ? "start" : undefined));
   const times: Times = {
     samples,
-    busiest: series("busiest"),
-    typical: series("typical"),
+    busiest: inOrder(samples, named, "busiest"),
+    typical: inOrder(samples, named, "typical"),
     interval,
     hint,
     unread,

@@ -3,10 +3,12 @@
 import type { Content } from "../../base/content.ts";
 import { DAY, HOUR, MINUTE } from "../../base/day.ts";
 import { parseInterval } from "../../base/interval.ts";
+import type { Stretch } from "../../calendar/types.ts";
 import type { Settings } from "../../dataset/settings.ts";
 import { scan } from "../../decode/decode.ts";
 import { type DecodeOptions, type Field, type Layout, UnreadableFile } from "../../decode/types.ts";
 import { TIME_FIELD } from "../../judge/fields.ts";
+import { isLong, type Wrap, Wraps } from "../../judge/prices/wraps.ts";
 import { unwantedRows, whereField } from "../../judge/where.ts";
 import { barFields, TICK_VOLUME } from "../../kinds/bars/fields.ts";
 import { type Digest, digester } from "./digest.ts";
@@ -162,20 +164,31 @@ export function optionsFor(own: Table & Identity, { daily, zoneless }: Mode, mor
 /** Databento's columns that say how to read the others. */
 const UNSHOWN = ["rtype", "flags"];
 
-async function read(own: Table & Identity, content: Content, mode: Mode): Promise<PriceSample> {
+/** With no calendar yet, the file's own order shows the hours of its session. The longer side of midnight has the path's date. */
+function hoursAround({ first, from, to, last }: Wrap): Stretch {
+  const end = (first + last) / 2 + (from - first > last - to ? DAY : 0);
+  return { start: end - DAY, end };
+}
+
+async function read(own: Table & Identity, content: Content, mode: Mode, pathHours?: Stretch): Promise<PriceSample> {
   const { daily, zoneless } = mode;
   let digest: Digest | undefined;
-  const { layout, rows } = await scan(content, optionsFor(own, mode), () => {
+  let wraps = new Wraps();
+  const { layout, rows } = await scan(content, { ...optionsFor(own, mode), pathHours }, () => {
+    wraps = new Wraps();
     const unwanted = unwantedRows({ where: own.reading.where } as Settings);
     // Ticks show the hours as their bars of five minutes would.
     const { see, finish } = digester({ daily, bucket: isTicks(own.kind) ? 5 * MINUTE : undefined });
     const prepare = isFeed(own.kind) ? asTicks(own.kind, own.reading) : undefined;
     return (found, isLast) => {
+      if (!daily) wraps.see(found);
       const block = prepare?.(found) ?? found;
       see(block, unwanted?.(block));
       if (isLast) digest = finish();
     };
   });
+  const wrap = wraps.all().find((one) => one.isRound && isLong(one));
+  if (wrap && !pathHours) return read(own, content, mode, hoursAround(wrap));
   const columns = Object.entries(layout.columns).filter(
     ([column]) => !column.startsWith(whereField("")) && !UNSHOWN.includes(column),
   );

@@ -50,7 +50,7 @@ export function inferSource(
   const { match: exact } = compilePattern(choices.at(-1)!);
   const isElsewhere = (file: string): boolean => {
     const symbol = exact(file)?.symbol;
-    return symbol !== undefined && !named.includes(symbol) && dirname(file).split("/").includes(symbol);
+    return symbol !== undefined && !named.includes(symbol) && dirname(file).split(/[/=]/).includes(symbol);
   };
   const isStranger = (file: string): boolean =>
     !own.has(file) && (survey.sound.has(file) || (!survey.shown.has(file) && (!dating || isElsewhere(file))));
