@@ -208,7 +208,7 @@ export interface SliceRules {
   /** Says that some of a slice is in a file that has yet to come. */
   awaited?(whole: SliceVersion): Verdict[];
   /** On a whole slice that passed on its own. */
-  whole?(whole: SliceVersion): Verdict[];
+  whole?(whole: SliceVersion, isInLake: boolean): Verdict[];
   /** Whether the errors of a refused version still stand, now that its file no longer has it. */
   outlasts?(version: SliceVersion): boolean;
   /** Plain JSON for the partition's summary: what derived datasets must know of a slice beyond its rows. */
@@ -254,7 +254,7 @@ export interface Joined {
 
 export type WithRows = SliceVersion & { values: Rows };
 
-/** A version of a slice, and an earlier one of its file whose rows it would replace. */
+/** A version of a slice, and an earlier one of its file, or of a name that it outranks, whose rows it would replace. */
 export interface Resend<Version = SliceVersion> {
   now: Version;
   before: Version;
@@ -272,7 +272,7 @@ export interface Joiner {
   ): Pick<SliceVersion, "level" | "volume" | "opening" | "times"> & { verdicts: Verdict[] };
   /** Whether a version leaves standing those rows of its file's earlier one that it says nothing of. */
   carries(version: SliceVersion, older: SliceVersion): boolean;
-  /** On the rows that a resend has lost. */
+  /** On the rows that a resend has lost, or moved in time. */
   judgeResend?(resend: Resend<WithRows>): Verdict[];
   /** No two rows of a slice have one time, so a row can be corrected by itself. */
   hasOneRowATime?: boolean;

@@ -100,7 +100,7 @@ export function covers({ times: own }: SliceVersion, { times }: SliceVersion): b
   return !own || !times || (own.first <= times.first && own.last >= times.last);
 }
 
-/** Whether two versions look like the same rows at other times, as when a vendor mends its time zone. */
+/** Whether two versions look like the same rows at other times, as when a vendor changes its time zone. */
 export function isShiftedCopy(a: SliceVersion, b: SliceVersion): boolean {
   const length = ({ times }: SliceVersion): number | undefined => times && times.last - times.first;
   return a.rows === b.rows && a.level === b.level && a.volume === b.volume && length(a) === length(b);

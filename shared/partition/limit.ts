@@ -29,7 +29,10 @@ export async function chooseWithinLimit(grounds: Grounds): Promise<Choice> {
   const only = (isLet: (version: SliceVersion) => boolean): Promise<Choice> =>
     choose({
       ...grounds,
-      rules: { ...rules, whole: (version) => (isLet(version) ? (rules.whole?.(version) ?? []) : [HELD_BACK]) },
+      rules: {
+        ...rules,
+        whole: (version, isInLake) => (isLet(version) ? (rules.whole?.(version, isInLake) ?? []) : [HELD_BACK]),
+      },
     });
   const current = currentParts(provenance.parts);
   const isNewest = (version: SliceVersion): boolean =>

@@ -2,7 +2,9 @@
 
 import { groupBy } from "../base/collections.ts";
 import type { Dataset, Joiner, SliceRules } from "../dataset/kind.ts";
+import { outranks } from "../dataset/names.ts";
 import type { Part, SliceVersion } from "../dataset/provenance.ts";
+import { isShiftedCopy } from "../dataset/provenance.ts";
 import type { Verdict } from "../dataset/rules.ts";
 import { SLICE_STATUS, sliceStatusOf } from "../dataset/rules.ts";
 import type { DecisionsInForce } from "./decided.ts";
@@ -46,7 +48,32 @@ export interface Contest {
 export function offersIn(contest: Contest): Offer[] {
   const inPlay = contest.versions.filter(({ outdated }) => !outdated);
   const names = inPlay.length === 1 ? [inPlay] : [...groupBy(inPlay, ({ part }) => part.name).values()];
-  return names.flatMap((own) => offerOf(contest, own) ?? []);
+  const offers = names.flatMap((own) => offerOf(contest, own) ?? []);
+  // Bars that were accepted at new times do not stay at the old ones too.
+  const left = offers.flatMap(({ version, isOverruled }) => (isOverruled ? movesTo(contest, version) : []));
+  return offers.filter(({ version }) => !left.some(({ before }) => before === version));
+}
+
+/** The versions under lesser names whose bars this one has at other times. Rows are read only if they look so, or the lake is at stake. */
+function movesTo(contest: Contest, now: SliceVersion): { before: SliceVersion; verdicts: Verdict[] }[] {
+  const { dataset, inForce, joiner, resends, versions } = contest;
+  if (versions.length === 1 || !now.times || !joiner?.hasOneRowATime || !resends.areJudged) return [];
+  const isNew = !isInLake(contest, now);
+  const isRival = (before: SliceVersion): boolean =>
+    before.hash !== now.hash &&
+    before.status === SLICE_STATUS.passed &&
+    !before.outdated &&
+    isCurrent(contest, before) &&
+    inForce.on(before) !== "remove" &&
+    before.part.name !== now.part.name &&
+    (inForce.on(now) === "load" ||
+      (isShiftedCopy(now, before) && now.times!.first !== before.times!.first) ||
+      (isNew && before.times!.last >= now.times!.first && isInLake(contest, before))) &&
+    outranks(dataset.settings, now.part.name, before.part.name);
+  return versions
+    .filter(isRival)
+    .map((before) => ({ before, verdicts: resends.verdictsOn({ now, before, isCarried: false }) }))
+    .filter(({ verdicts }) => verdicts.length > 0);
 }
 
 /** Whether a version's rows can be used, by the rules that need no other delivery. */
@@ -99,6 +126,7 @@ function verdictsOn(contest: Contest, now: SliceVersion, older: SliceVersion[], 
   const losses = standing
     .filter((before) => now.status === SLICE_STATUS.passed || (now.lacking && before.lacking))
     .flatMap((before) => resends.verdictsOn({ now, before, isCarried: carried.includes(before) }));
+  losses.push(...movesTo(contest, now).flatMap(({ verdicts }) => verdicts));
   return [...(now.held ?? []), ...losses.slice(0, 1), ...(rules.part?.(now, { older, loaded, ingredients }) ?? [])];
 }
 

@@ -32,7 +32,8 @@ export class Resends {
   verdictsOn(resend: Resend): Verdict[] {
     const { now, before, isCarried } = resend;
     if (isCarried && before.times!.last < now.times!.first) return [];
-    const id = [sliceKey(now), now.hash, now.detail, before.hash, before.detail, isCarried].join();
+    const isOwn = now.part.name === before.part.name;
+    const id = [sliceKey(now), now.hash, now.detail, before.hash, before.detail, isCarried, isOwn].join();
     if (!this.known.has(id)) this.wanted.set(id, resend);
     return this.known.get(id) ?? [];
   }

@@ -195,5 +195,8 @@ function judgeWhole(
     [...contest.refused.values()].some((found) => found.some(({ rule }) => rule === "changed-unit"));
   const isComparable =
     whole.status === SLICE_STATUS.passed && !isKept && sliceStatusOf(dataset.rules, own) === SLICE_STATUS.passed;
-  return { verdicts: isComparable ? [...own, ...(rules.whole?.(whole) ?? [])] : own, isAwaited: false };
+  return {
+    verdicts: isComparable ? [...own, ...(rules.whole?.(whole, whole === contest.loaded) ?? [])] : own,
+    isAwaited: false,
+  };
 }

@@ -2,7 +2,7 @@
 
 import { remember } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
-import type { Comparison, Neighbours, SliceRules } from "../../dataset/kind.ts";
+import type { Comparison, Neighbours, SlicePast, SliceRules } from "../../dataset/kind.ts";
 import type { SliceVersion } from "../../dataset/provenance.ts";
 import type { Verdict } from "../../dataset/rules.ts";
 import type { Texts } from "../../table/rows.ts";
@@ -13,8 +13,10 @@ import { lackingParts } from "./lacking-part.ts";
 import { lackingSymbols } from "./lacking-symbol.ts";
 import { repeatedFiles } from "./likeness.ts";
 import { lostVolumes } from "./lost-volume.ts";
+import { movedDays } from "./moved-days.ts";
 import type { Action, ActionsOf } from "./neighbours.ts";
 import { compareWithNeighbours } from "./neighbours.ts";
+import { replacementsIn } from "./replaced.ts";
 import { changedUnits, changedVolumes, doubledSlice } from "./resent.ts";
 import { respeltSymbols } from "./respelt.ts";
 import { restampedDays, restampedSlices } from "./restamped.ts";
@@ -25,7 +27,7 @@ import { silentHours } from "./silent-hours.ts";
 import { swappedSlices } from "./swapped.ts";
 import { tapesIn } from "./tapes.ts";
 import { sizesOf, thinSession } from "./thin-session.ts";
-import { Timelines } from "./timelines.ts";
+import { type Point, Timelines } from "./timelines.ts";
 import { twinDays } from "./twin-days.ts";
 import { twinSlices } from "./twins.ts";
 
@@ -38,8 +40,9 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
   const symbolsOn = (day: Day): number => sizes.get(day)?.delivered.symbols ?? 0;
   const actionsOf = await readActions(neighbours.readInputs);
   const { verdictsOn, doubts } = compareWithNeighbours(dataset, timelines, actionsOf, symbolsOn);
+  const replacements = replacementsIn(dataset, all);
   const [repeated, respelt, changedUnit] = [
-    repeatedFiles(dataset, all),
+    repeatedFiles(dataset, all, replacements),
     respeltSymbols(dataset, all),
     changedUnits(dataset, all, timelines),
   ];
@@ -53,14 +56,23 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
   const lackingSymbol = await lackingSymbols(dataset, neighbours, { timelines, days, endings });
   const shiftedWeek = shiftedWeeks(dataset, all);
   const changedVolume = changedVolumes(dataset, all, timelines);
-  const restamped = restampedSlices(dataset, all);
-  const staleDays = tapes ? undefined : restampedDays(dataset, timelines, symbolsOn);
+  const restamped = restampedSlices(dataset, all, replacements);
+  const moved = tapes ? undefined : movedDays(dataset, timelines, replacements, symbolsOn);
+  const isMoved = (symbol: string, { session, level }: Point, later: Day): boolean =>
+    replacements
+      .versionsOf(symbol)
+      .some(
+        (own) =>
+          own.session === session && own.level === level && replacements.yieldsTo(own, later) && moved!(own).length > 0,
+      );
+  const staleDays = tapes ? undefined : restampedDays(dataset, timelines, symbolsOn, isMoved);
   const twins = tapes || !dataset.kind.ranged ? undefined : twinDays(dataset, timelines, seenBy, symbolsOn);
   const swapped = swappedSlices(dataset, neighbours.provenances);
   const lostVolume = lostVolumes(dataset, neighbours.provenances, timelines, symbolsOn);
-  function repeats(version: SliceVersion): Verdict[] {
-    const ofFile = repeated(version.part);
-    return ofFile.length > 0 ? ofFile : restamped(version);
+  function repeats(version: SliceVersion, past: SlicePast): Verdict[] {
+    const ofFile = repeated(version.part, isHeld(version, past));
+    if (ofFile.length > 0) return ofFile;
+    return moved && past.loaded && !isHeld(version, past) ? moved(version) : restamped(version, isHeld(version, past));
   }
   /** In a session that lacks a day's file, a quiet symbol's absence is no news. */
   function absentOn(day: Day): Verdict[] {
@@ -84,7 +96,7 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
   const twinOf = twins?.verdictsOn ?? twinSlices(dataset, neighbours.provenances, timelines);
   const sliceRules: SliceRules = {
     part: (version, past) => [
-      ...repeats(version),
+      ...repeats(version, past),
       ...respelt(version),
       ...swapped(version, past.loaded),
       ...shiftedWeek(version),
@@ -92,9 +104,9 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
       ...changedVolume(version, past),
       ...doubledSlice(dataset, version, past),
       // Of two twins, the one that the lake holds stays.
-      ...(past.ingredients.some(({ hash }) => hash === version.hash) ? [] : twinOf(version)),
+      ...(isHeld(version, past) ? [] : twinOf(version)),
     ],
-    whole: (version) => [...verdictsOn(version), ...(staleDays?.verdictsOn(version) ?? [])],
+    whole: (version, isInLake) => [...verdictsOn(version), ...(staleDays?.verdictsOn(version, isInLake) ?? [])],
     ...(complete && { awaited: complete.awaited }),
   };
 
@@ -104,11 +116,15 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
       doubts(range) ||
       staleDays?.doubts(range) ||
       twins?.doubts(range) ||
-      (range.part.likeness !== undefined && repeated(range.part).length > 0) ||
+      (range.part.likeness !== undefined && repeated(range.part, false).length > 0) ||
       (range.part.respelt !== undefined && respelt(range).length > 0),
     session: (day) => [...lackingOn(day), ...lostVolume(day)],
     extract: (day) => parts?.extract(day),
   };
+}
+
+function isHeld(version: SliceVersion, { ingredients }: SlicePast): boolean {
+  return ingredients.some(({ hash }) => hash === version.hash);
 }
 
 const ACTIONS = columnsOf({ symbol: "text", ex_date: "date", type: "text", value: "double" });

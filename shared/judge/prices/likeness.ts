@@ -5,11 +5,12 @@ import type { Day } from "../../base/day.ts";
 import { fingerprintText } from "../../base/hash.ts";
 import { rowPrinter } from "../../dataset/fingerprints.ts";
 import type { Dataset } from "../../dataset/kind.ts";
-import type { Part, Provenance } from "../../dataset/provenance.ts";
+import type { Part, Provenance, SliceVersion } from "../../dataset/provenance.ts";
 import type { Verdict } from "../../dataset/rules.ts";
 import { verdict } from "../../dataset/rules.ts";
 import type { Rows } from "../../table/rows.ts";
-import { DAYS_BEFORE } from "../neighbourhood.ts";
+import { DAYS_AFTER, DAYS_BEFORE } from "../neighbourhood.ts";
+import type { Replacements } from "./replaced.ts";
 import type { PriceDataset } from "./settings.ts";
 
 /** A fingerprint of a file's rows without their dates. It does not depend on their order. */
@@ -42,20 +43,37 @@ export class Likeness {
   }
 }
 
-/** Gives the verdict on a part that repeats one of the weeks before it. */
-export function repeatedFiles({ rules, pattern }: PriceDataset, provenances: Provenance[]): (part: Part) => Verdict[] {
+/** Gives the verdict on a part that repeats one of the weeks before it, or is a resend with the rows of a later one. */
+export function repeatedFiles(
+  { rules, pattern }: PriceDataset,
+  provenances: Provenance[],
+  { replaces, yieldsTo }: Replacements,
+): (part: Part, isInLake: boolean) => Verdict[] {
   const alike = groupBy(
     provenances.flatMap(({ parts }) => parts.filter(({ likeness }) => likeness)),
     ({ likeness }) => likeness,
   );
   const dateOf = ({ name }: Part): Day => pattern.match(name)?.span?.from ?? Number.NaN;
-  const known = new Map<Part, Verdict[]>();
-  return (part) => {
+  const versionsOf = (part: Part): SliceVersion[] =>
+    provenances.flatMap(({ versions }) => versions.filter((own) => own.part === part));
+
+  function originalOf(part: Part, isInLake: boolean): Part | undefined {
+    const [day, others] = [dateOf(part), alike.get(part.likeness)!];
+    const earlier = others
+      .filter((other) => dateOf(other) < day && dateOf(other) >= day - DAYS_BEFORE + 2)
+      .find((other) => !(isInLake && versionsOf(other).some((own) => yieldsTo(own, day))));
+    if (earlier || isInLake) return earlier;
+    const later = others.find((other) => dateOf(other) > day && dateOf(other) <= day + DAYS_AFTER && isNewest(other));
+    return later && versionsOf(part).some(replaces) ? later : undefined;
+  }
+  const isNewest = ({ name, seq }: Part): boolean =>
+    !provenances.some(({ parts }) => parts.some((other) => other.name === name && other.seq > seq));
+
+  const [ofLoaded, ofOthers] = [new Map<Part, Verdict[]>(), new Map<Part, Verdict[]>()];
+  return (part, isInLake) => {
     if (!part.likeness) return [];
-    return remember(known, part, () => {
-      const original = alike
-        .get(part.likeness)!
-        .find((other) => dateOf(other) < dateOf(part) && dateOf(other) >= dateOf(part) - DAYS_BEFORE + 2);
+    return remember(isInLake ? ofLoaded : ofOthers, part, () => {
+      const original = originalOf(part, isInLake);
       return original
         ? verdict(rules, "repeated-file", `the file has no dates, and its rows are those of ${original.name}`)
         : [];

@@ -8,9 +8,10 @@ import { lastSession, sameSlice } from "../../dataset/provenance.ts";
 import { type Verdict, verdict } from "../../dataset/rules.ts";
 import { DAYS_AFTER, DAYS_BEFORE } from "../neighbourhood.ts";
 import { isDistinctive, mayBeChance, varietyOf } from "./chance.ts";
+import type { Replacements } from "./replaced.ts";
 import { hasPassed } from "./seen.ts";
 import type { PriceDataset } from "./settings.ts";
-import type { Timeline, Timelines } from "./timelines.ts";
+import type { Point, Timeline, Timelines } from "./timelines.ts";
 
 /** A quiet symbol may repeat its close and volume by chance, but not so many on one day. */
 const MANY_SYMBOLS = 5;
@@ -51,22 +52,15 @@ export function witnessesIn(versions: SliceVersion[]): SliceVersion[] {
 export function restampedSlices(
   { rules }: PriceDataset,
   provenances: Provenance[],
-): (version: SliceVersion) => Verdict[] {
+  { replaces, yieldsTo }: Replacements,
+): (version: SliceVersion, isInLake: boolean) => Verdict[] {
   let bySymbol: Map<string, SliceVersion[]> | undefined;
   const originalOf = (own: SliceVersion, among: SliceVersion[], isLike = isCopy): SliceVersion | undefined =>
     among.find(
       (other) => other.session < own.session && other.session >= own.session - DAYS_BEFORE && isLike(own, other),
     );
 
-  return (version) => {
-    if (!version.times || !version.shape) return [];
-    bySymbol ??= groupBy(
-      provenances.flatMap(({ versions }) => witnessesIn(versions)),
-      ({ symbol }) => symbol,
-    );
-    const all = bySymbol.get(version.symbol) ?? [];
-    const original = originalOf(version, all);
-    if (!original) return [];
+  function standsOut(version: SliceVersion, all: SliceVersion[]): boolean {
     const near = all.filter(
       ({ session }) => session >= version.session - DAYS_BEFORE && session <= version.session + DAYS_AFTER,
     );
@@ -74,7 +68,26 @@ export function restampedSlices(
     const sessionsOf = (versions: SliceVersion[]): number => new Set(versions.map(({ session }) => session)).size;
     // A made-up day stays a repeat though some of its prices are edited.
     const repeats = others.filter((own) => originalOf(own, others, (a, b) => isCopy(a, b) || sumsAlike(a, b)));
-    if (!isUnusual(sessionsOf(others), sessionsOf(repeats))) return [];
+    return isUnusual(sessionsOf(others), sessionsOf(repeats));
+  }
+
+  return (version, isInLake) => {
+    if (!version.times || !version.shape) return [];
+    bySymbol ??= groupBy(
+      provenances.flatMap(({ versions }) => witnessesIn(versions)),
+      ({ symbol }) => symbol,
+    );
+    const all = bySymbol.get(version.symbol) ?? [];
+    const earlier = originalOf(
+      version,
+      all,
+      (own, other) => isCopy(own, other) && !(isInLake && yieldsTo(other, own.session)),
+    );
+    const isTakenFrom = (other: SliceVersion): boolean =>
+      other.session > version.session && other.session <= version.session + DAYS_AFTER && isCopy(version, other);
+    const later = earlier || isInLake ? undefined : all.find(isTakenFrom);
+    const original = earlier ?? later;
+    if (!original || (later && !replaces(version)) || !standsOut(later ?? version, all)) return [];
     const isWhole = endAlike(version, original) && sumsAlike(version, original);
     const which = isWhole ? grouped(version.rows) : endAlike(version, original) ? "last" : "first";
     const message = `its ${which} rows repeat those of ${formatDay(original.session)} in ${original.part.name}`;
@@ -93,7 +106,8 @@ export function restampedDays(
   { rules }: PriceDataset,
   timelines: Timelines,
   symbolsOn: (day: Day) => number,
-): { verdictsOn(version: SliceVersion): Verdict[]; doubts(range: SliceRange): boolean } {
+  isRefused: (symbol: string, bar: Point, later: Day) => boolean,
+): { verdictsOn(version: SliceVersion, isInLake: boolean): Verdict[]; doubts(range: SliceRange): boolean } {
   const { session, level, volume } = timelines;
   /** The position of the nearest bar from `first` on with the same close and volume as that at `at`, or -1. */
   function originalOf(first: number, at: number): number {
@@ -146,9 +160,10 @@ export function restampedDays(
   }
 
   return {
-    verdictsOn(own) {
+    verdictsOn(own, isInLake) {
       const repeat = repeats.get(own.symbol)?.get(own.session);
       const isThat = repeat && own.level === level[repeat.at] && Object.is(own.volume, volume[repeat.at]);
+      if (isThat && isInLake && isRefused(own.symbol, timelines.point(repeat.original), own.session)) return [];
       const sign = isThat && signOf(own.symbol, repeat);
       return sign ? verdict(rules, "repeated-file", sign) : [];
     },

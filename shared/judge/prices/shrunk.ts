@@ -4,11 +4,11 @@ import { sum } from "../../base/collections.ts";
 import { clock, DAY } from "../../base/day.ts";
 import { count, grouped } from "../../base/text.ts";
 import type { Resend, WithRows } from "../../dataset/kind.ts";
-import { isShiftedCopy } from "../../dataset/provenance.ts";
 import type { Verdict } from "../../dataset/rules.ts";
 import { verdict } from "../../dataset/rules.ts";
 import type { JoinOptions } from "./join.ts";
 import { exactTimes } from "./join.ts";
+import { MOVED_REMEDY, moveIn } from "./moved.ts";
 import type { PriceRules } from "./settings.ts";
 
 /** Fewer than this may be busted trades, however small the slice. */
@@ -30,7 +30,12 @@ export function shrunkSlice(
   resend: Resend<WithRows>,
   { implied }: Pick<JoinOptions, "implied">,
 ): Verdict[] {
-  const message = lossIn(rules["shrunk-slice"], resend, implied);
+  const { now, before } = resend;
+  // Finer times lie within one of the earlier units.
+  const move = moveIn(now, before, unitOf(marksOf(before).times));
+  if (move) return verdict(rules, "shrunk-slice", move, { remedy: MOVED_REMEDY });
+  // Another file need not have all the rows.
+  const message = now.part.name === before.part.name && lossIn(rules["shrunk-slice"], resend, implied);
   return message ? verdict(rules, "shrunk-slice", message) : [];
 }
 
@@ -51,9 +56,8 @@ function lossIn(
   const [unit, oldUnit] = [unitOf(own.times), unitOf(old.times)];
   if (unit > oldUnit && roundings(old.times, unit).some((times) => lostFrom(times, own.times).length < lost.length))
     return "its times are rounded, where an earlier delivery had finer ones";
-  // The same rows may come with finer times, or with their zone mended.
+  // The same rows may come with finer times.
   const readings = unit < oldUnit ? roundings(own.times, oldUnit) : [];
-  if (isShiftedCopy(now, before)) readings.push(own.times.map((time) => time - own.times[0]! + old.times[0]!));
   let times = own.times;
   for (const reading of readings) {
     const fewer = lostFrom(old.times, reading);

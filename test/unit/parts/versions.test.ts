@@ -21,10 +21,13 @@ describe("a file of trades that comes again", () => {
     expect(await tapeOf(lake)).toEqual(first);
   });
 
-  test("an hour later is taken as mended", async () => {
+  test("an hour later asks, and is taken once it is accepted", async () => {
     const lake = lakeWith(tradesDataset({ path: "latest.csv" }), { "latest.csv": tape(...minutes(0, 9)) });
     await lake.load();
     lake.write("latest.csv", tape(...minutes(0, 9, 15)));
+    expect(verdictsOf(await lake.load())).toContain("error shrunk-slice");
+    expect(await tapeOf(lake)).toEqual(minutes(0, 9));
+    await lake.accept(DAY);
     expect(verdictsOf(await lake.load())).toEqual([]);
     expect(await tapeOf(lake)).toEqual(minutes(0, 9, 15));
   });

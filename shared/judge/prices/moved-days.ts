@@ -1,0 +1,80 @@
+/** The rule `repeated-file` for a daily bar that is sent again with the values that another session had. */
+
+import { remember } from "../../base/collections.ts";
+import { type Day, formatDay } from "../../base/day.ts";
+import type { SliceVersion } from "../../dataset/provenance.ts";
+import { type Verdict, verdict } from "../../dataset/rules.ts";
+import { DAYS_AFTER, DAYS_BEFORE } from "../neighbourhood.ts";
+import { isDistinctive, mayBeChance } from "./chance.ts";
+import { MOVED_REMEDY } from "./moved.ts";
+import type { Replacements } from "./replaced.ts";
+import type { PriceDataset } from "./settings.ts";
+import type { Timelines } from "./timelines.ts";
+
+/** Made-up bars often stand still, or go round in a short cycle. */
+const FEWEST_VALUES = 5;
+
+type Bar = Pick<SliceVersion, "session" | "level" | "volume" | "shape">;
+
+export function movedDays(
+  { rules }: PriceDataset,
+  timelines: Timelines,
+  { versionsOf, replaces }: Replacements,
+  symbolsOn: (day: Day) => number,
+): (version: SliceVersion) => Verdict[] {
+  const known = new Map<string, Bar[]>();
+  /** Those that stand, and those that stood. */
+  function barsOf(symbol: string): Bar[] {
+    const { from, to } = timelines.of(symbol);
+    const standing = Array.from({ length: to - from }, (_, i) => timelines.point(from + i));
+    return [...versionsOf(symbol), ...standing];
+  }
+
+  /** The one other session that has had this bar. */
+  function sourceOf(own: SliceVersion): Day | undefined {
+    const { symbol, session, level, volume, shape } = own;
+    const near = remember(known, symbol, () => barsOf(symbol)).filter(
+      (bar) => bar.session !== session && bar.session >= session - DAYS_BEFORE && bar.session <= session + DAYS_AFTER,
+    );
+    const shapeOf = (bar: Bar): number | undefined =>
+      "shape" in bar ? bar.shape : timelines.shapeAt(symbol, timelines.positionOf(timelines.of(symbol), bar.session));
+    const alike = near.filter((bar) => bar.level === level && Object.is(bar.volume, volume) && shapeOf(bar) === shape);
+    if (new Set(alike.map((bar) => bar.session)).size !== 1) return undefined;
+    return new Set(near.map((bar) => bar.level)).size >= FEWEST_VALUES && replaces(own) ? alike[0]!.session : undefined;
+  }
+
+  /** The bars before and after it in its delivery. */
+  function beside({ symbol, session, part }: SliceVersion): SliceVersion[] {
+    const sent = versionsOf(symbol).filter((own) => own.part.name === part.name && own.part.seq === part.seq);
+    return [
+      sent.findLast((own) => own.session < session) ?? [],
+      sent.find((own) => own.session > session) ?? [],
+    ].flat();
+  }
+
+  /** A coarse bar with volume may be another's by chance, but not together with the one beside it. */
+  function isInRun(own: SliceVersion, source: Day): boolean {
+    const goesAlong = (other: SliceVersion): boolean =>
+      ((sourceOf(other) ?? other.session) - other.session) * (source - own.session) > 0;
+    return own.volume > 0 && beside(own).some(goesAlong);
+  }
+
+  function signOf(own: SliceVersion): string | undefined {
+    const source = sourceOf(own);
+    if (source === undefined) {
+      // The bar at the end of a run comes from a session that was never delivered.
+      const heir =
+        replaces(own) && beside(own).find((other) => sourceOf(other) === own.session && isInRun(other, own.session));
+      return heir ? `its earlier bar is now that of ${formatDay(heir.session)}` : undefined;
+    }
+    const isTelling = isDistinctive(own.shape) && !mayBeChance(own.shape, symbolsOn(own.session));
+    return isTelling || isInRun(own, source)
+      ? `it is sent again with the bar that was delivered for ${formatDay(source)}`
+      : undefined;
+  }
+
+  return (version) => {
+    const sign = signOf(version);
+    return sign ? verdict(rules, "repeated-file", sign, { remedy: MOVED_REMEDY }) : [];
+  };
+}
