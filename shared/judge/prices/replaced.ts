@@ -34,7 +34,9 @@ export function replacementsIn({ settings }: PriceDataset, provenances: Provenan
     return covers(own, old) && outranks(settings, own.part.name, old.part.name);
   }
   const replaces = (own: SliceVersion): boolean => versionsOf(own.symbol).some((old) => isReplacedBy(old, own));
-  const isLoaded = ({ symbol, session, hash }: SliceVersion): boolean =>
+  // Daily bars count as loaded once they are spelt out of a range, before any is chosen.
+  const isLoaded = ({ symbol, session, hash, times }: SliceVersion): boolean =>
+    times !== undefined &&
     provenances.some(({ loaded }) =>
       loaded.some((own) => own.hash === hash && own.session === session && own.symbol === symbol),
     );

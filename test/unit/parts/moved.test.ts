@@ -1,6 +1,7 @@
 /** A resend that moves rows in time, or has another session's, asks and takes nothing out of the lake. */
 
 import { describe, expect, test } from "vitest";
+import { parseDay } from "../../../shared/base/day.ts";
 import { csv, daily, intraday, iso, LAYOUT, sessions } from "../../support/bars.ts";
 import { lakeWith } from "./support.ts";
 
@@ -87,7 +88,7 @@ describe("daily bars", () => {
       history((i) => i + 1),
       days.slice(0, -1).map((day) => `repeated-file ${day}`),
     );
-    await lake.accept(undefined, { choice: "h.csv" });
+    await lake.accept(days[0], { about: { span: { from: parseDay(days[0]), to: parseDay(LATE) } } });
     expect(await errors(lake)).toEqual([]);
     expect((await lake.loaded()).map(({ close }) => close)).toEqual(bars.slice(1).map(({ close }) => close));
   });
