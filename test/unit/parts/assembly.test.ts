@@ -433,6 +433,7 @@ describe("a file that comes again", () => {
     ["the last of the trades of one time", [...all, "14:45 1"].with(-1, "14:45 140"), all],
     ["its head", all, all.slice(5)],
     ["the morning, for a longer afternoon", all.slice(0, 5), all.slice(5)],
+    ["its times, which are all a minute later", all.slice(0, 3), ["14:11 100", "14:12 101", "14:13 102"]],
   ])("without %s asks", async (_, first, second) => {
     const { lake, found } = await resend(first, second);
     expect(found).toEqual(["error shrunk-slice", "warning kept-rows"]);
@@ -443,12 +444,6 @@ describe("a file that comes again", () => {
 
   test.each([
     ["a busted trade", all, all.toSpliced(20, 1), all.toSpliced(20, 1)],
-    [
-      "times that are all a minute later",
-      all.slice(0, 3),
-      ["14:11 100", "14:12 101", "14:13 102"],
-      ["14:11 100", "14:12 101", "14:13 102"],
-    ],
     ["a window that has rolled on", all.slice(0, 20), all.slice(10), all],
   ])("with %s is no problem", async (_, first, second, expected) => {
     const { lake, found } = await resend(first, second);
