@@ -290,6 +290,13 @@ test("another spelling of a loaded symbol asks, unless the action is there alrea
   expect((await judgedRows(lake)).filter((row) => row.endsWith("null"))).toEqual([]);
 });
 
+test("an action that its own file refuses for its spelling is in doubt for the loaded symbol", async () => {
+  const lake = adjustedProject({ KO: [50, 49, 49] }, [`ko ${DAYS[1]} dividend 1`, "KO 2025-01-02 dividend 1"]);
+  const { acts, adj } = await lake.run();
+  expect([told(acts), told(adj)]).toEqual([["error stray-spelling ko"], ["error refused-action ko"]]);
+  expect(await judgedRows(lake)).toContain(`KO ${DAYS[1]} dividend null`);
+});
+
 test.each([
   ["BRK-B", "BRK.B"],
   ["BRK.B", "BRK-B"],
