@@ -102,8 +102,8 @@ export async function readCoverage(
   );
   if (!universe) {
     await note(`
-      select distinct s.part, true as "hasLeft" from _sessions s join _members p on p.session = s.before
-      anti join _members m on m.session = s.session and m.security_id = p.security_id`);
+      select s.part, list(distinct p.symbol order by p.symbol) as ended from _sessions s join _members p on p.session = s.before
+      anti join _members m on m.session = s.session and m.security_id = p.security_id group by 1`);
   }
   await note(`
     select part, list(distinct symbol order by symbol) as arrived from _own o join _sessions s using (session)

@@ -14,7 +14,10 @@ const EARLY = { unheld: 5, untraded: 120 };
 const MOST_NEVER = 1 / 3;
 
 /** Bars that are missing after a member's first are gaps, and show in the labels. Those before it show a biased choice. */
-export function reviewMembers({ parameters, bars, universe }: ResearchSettings, notes: Note[]): DerivedProblem[] {
+export function reviewMembers(
+  { parameters, bars, universe, isPicked }: ResearchSettings,
+  notes: Note[],
+): DerivedProblem[] {
   const seen = new Set<string>();
   const absent = new Map<string, Absence>();
   for (const note of notes) {
@@ -27,9 +30,9 @@ export function reviewMembers({ parameters, bars, universe }: ResearchSettings, 
   const end = notes.findLast(({ last }) => last !== undefined)?.last ?? 0;
   const share = (own: Absence[]): number =>
     sum(own, ([, sessions]) => sessions) / sum(notes, ({ sessions = 0 }) => sessions);
-  const never = [...absent.values()].filter(([symbol]) => !seen.has(symbol));
+  // A master often has a whole market, and dates every listing from long ago, so only its dead tell.
+  const never = [...absent.values()].filter(([symbol, , , last]) => !seen.has(symbol) && (universe || last < end));
   const dead = never.filter(([, , , last]) => last < end);
-  // A master often dates every listing from long ago.
   const late = [...absent.values()].filter(
     ([symbol, sessions, unheld]) =>
       universe && seen.has(symbol) && (unheld >= EARLY.unheld || sessions >= EARLY.untraded),
@@ -53,8 +56,9 @@ export function reviewMembers({ parameters, bars, universe }: ResearchSettings, 
     : "To study only some, name a universe.";
   const remedy = `If the vendor has only survivors, get the others. ${choice} To do without them, set missingMembers above that share.`;
   const isUnheld = never.some(([, , unheld]) => unheld >= EARLY.unheld);
-  const isBiased =
-    dead.length + late.length > 0 || isUnheld || share(never) > (parameters.missingMembers ?? MOST_NEVER);
+  const isBiased = universe
+    ? dead.length + late.length > 0 || isUnheld || share(never) > (parameters.missingMembers ?? MOST_NEVER)
+    : !isPicked && !notes.some(({ ended }) => ended?.some((symbol) => seen.has(symbol)));
   return [ofPanel("members-without-bars", isBiased ? "error" : "warning", message, remedy)];
 }
 
@@ -67,7 +71,7 @@ export function reviewUnlisted({ parameters, universe }: ResearchSettings, notes
     ...notes.flatMap(({ arrived = [] }) => arrived),
     ...notes.slice(-2).flatMap(({ unlisted = [] }) => unlisted),
   ]);
-  const dead = universe || notes.some(({ hasLeft }) => hasLeft) ? [] : symbols.filter((symbol) => !living.has(symbol));
+  const dead = universe || notes.some(({ ended }) => ended) ? [] : symbols.filter((symbol) => !living.has(symbol));
   if (dead.length > 0) {
     const message = `${securities} lists only survivors, and leaves out ${count(dead.length, "symbol")} whose bars end: ${some(dead)}`;
     const remedy = `Add them to ${securities}. If they are not to be studied, name a universe of those that are.`;

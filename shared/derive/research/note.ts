@@ -23,8 +23,8 @@ export interface Note {
   /** Only with a universe or a master: the members' sessions, and the last session. */
   sessions?: number;
   last?: Day;
-  /** Only with a master alone: a security's listing ended. */
-  hasLeft?: true;
+  /** Only with a master alone: the symbols of the securities whose listing ended. */
+  ended?: string[];
   absent?: Absence[];
   /** Symbols that have bars, and had none in the partition's session before. */
   arrived?: string[];

@@ -3,6 +3,7 @@
 import { sum } from "../../base/collections.ts";
 import { DAY, HOUR } from "../../base/day.ts";
 import { parseDuration } from "../../base/interval.ts";
+import type { Settings } from "../../dataset/settings.ts";
 import type { ColumnSpec } from "../../table/table.ts";
 import { columnsOf } from "../../table/table.ts";
 import { basisOf } from "../actions/basis.ts";
@@ -158,6 +159,7 @@ export function resolveResearch(config: ResearchConfig, resolver: Resolver): Res
     adjusted: basis.prices === "adjusted",
     rolled,
     renamed: rolled ? undefined : renamedSplices(bars, resolver),
+    isPicked: (master && !universe && vendors.every(({ settings }) => (settings as Settings).symbols)) || undefined,
     master: master !== undefined,
     universe: universe !== undefined,
     vendors: vendors.map(({ name }) => name),

@@ -158,6 +158,8 @@ export interface ResearchSettings extends DerivedSettings {
   /** The bars are those of the contracts that a continuous series holds. */
   rolled?: true | undefined;
   renamed?: Renamed;
+  /** The master says who the members are, and the bars' datasets list the `symbols` to load. */
+  isPicked?: true | undefined;
   master: boolean;
   universe: boolean;
   /** The datasets with a source that the bars are made from. */

@@ -17,6 +17,13 @@ describe("a master with no universe", () => {
 
   test.each([
     ["a dead security with no bars", living, ["X,X,2020-01-01,2025-05-30"], ["error members-without-bars"]],
+    ["living ones with no bars", living, ["X", "Y", "Z"].map((symbol) => `${symbol},${symbol},2020-01-01,`), []],
+    [
+      "dead ones with bars and without",
+      [...living, ...dead("X")],
+      [`X,X,2020-01-01,${SLOTS[14].session}`, "Y,Y,2020-01-01,2025-05-30"],
+      ["warning members-without-bars"],
+    ],
     ["one that died before the bars start", living, ["X,X,2020-01-01,2024-06-03"], []],
     ["none of the dead that have bars", [...living, ...dead("X")], [], ["error unlisted-symbol"]],
     [
@@ -28,6 +35,12 @@ describe("a master with no universe", () => {
     ["not all of the living", [...living, ...walk("FUND", SLOTS)], [], ["warning unlisted-symbol"]],
   ])("that lists %s", async (_, bars, more, expected) => {
     expect(await told(market({ bars, securities: [...listed, ...more], panel: {} }))).toEqual(expected);
+  });
+
+  test("only warns of its dead where the symbols were picked", async () => {
+    const securities = [...listed, "X,X,2020-01-01,2025-05-30"];
+    const lake = market({ bars: living, securities, keys: { symbols: ["A", "B", "C"] }, panel: {} });
+    expect(await told(lake)).toEqual(["warning members-without-bars"]);
   });
 });
 
