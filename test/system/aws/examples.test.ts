@@ -24,13 +24,14 @@ const NIGHTS = {
 };
 
 /** Datasets from `cut` on are left out. */
-async function deployExample(name, cut = undefined) {
+async function deployExample(name, { cut, edit } = {}) {
   const folder = project();
   for (const file of fs.readdirSync(join(ROOT, "examples", name)).filter((own) => /\.(yaml|mjs)$/.test(own)))
     fs.copyFileSync(join(ROOT, "examples", name, file), join(folder.dir, file));
   if (cut) fs.writeFileSync(folder.file, fs.readFileSync(folder.file, "utf8").split(`\n  ${cut}:`)[0]);
   if (name === "nova") for (const file of FIRST_FILES) folder.write(...file);
   else execFileSync(process.execPath, [join(folder.dir, "generate.mjs")]);
+  edit?.(folder);
 
   const stack = await emulator.deploy(folder.file);
   const today = NIGHTS[name].slice(0, 10);
@@ -59,13 +60,14 @@ test("no example is left out", () => {
 
 // Moto takes minutes for each night of so many levels, so the case below stops at the panel.
 test("research as far as its monitor, whose drift is alerted once", async () => {
-  const { folder, stack, night } = await deployExample("research");
   // On the last day the vendor gives each trade as its 50 fills.
-  const file = "trades/2025-02-07.csv";
-  const [header, ...trades] = fs.readFileSync(join(folder.inbox, file), "utf8").trim().split("\n");
-  const fills = trades.flatMap((trade) => Array.from({ length: 50 }, (_, i) => trade.replace(/\d+$/, `${i + 1}`)));
-  folder.write(file, `${[header, ...fills].join("\n")}\n`);
-  await stack.put(file, fs.readFileSync(join(folder.inbox, file)));
+  function edit(folder) {
+    const file = "trades/2025-02-07.csv";
+    const [header, ...trades] = fs.readFileSync(join(folder.inbox, file), "utf8").trim().split("\n");
+    const fills = trades.flatMap((trade) => Array.from({ length: 50 }, (_, i) => trade.replace(/\d+$/, `${i + 1}`)));
+    folder.write(file, `${[header, ...fills].join("\n")}\n`);
+  }
+  const { stack, night } = await deployExample("research", { edit });
 
   const { ranker, scores, watch } = await night();
   expect([ranker.watermark, scores.watermark, watch.watermark]).toEqual(["2025-01-29", "2025-02-07", "2025-02-07"]);
@@ -86,7 +88,7 @@ test.each(CASES)(
   "%s, and then a shorter resend whose batch fails once, and a retraction",
   async (name, last, watermark, own) => {
     vi.stubEnv("XDG_CACHE_HOME", temporaryFolder());
-    const { folder, stack, night } = await deployExample(name, own.cut);
+    const { folder, stack, night } = await deployExample(name, own);
     expect((await night())[last].watermark).toBe(watermark);
     const before = await stack.bytes("lago");
 
