@@ -201,6 +201,8 @@ export interface Summary {
   emptyBars?: Verdict[];
   /** The `Part.messages` of each file's newest delivery. */
   unloaded?: Messages[];
+  /** By session, fingerprints of its rows that do not depend on the date. */
+  prints?: [Day, number[]][];
   /** Only where symbols are listed: those with rows. Bit n of a mask is the partition's day n. */
   present?: { symbols: string[]; masks: number[] };
 }

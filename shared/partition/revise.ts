@@ -26,6 +26,7 @@ import type { RowOrigin } from "./gather.ts";
 import { gatherBlocks } from "./gather.ts";
 import type { CaughtUp } from "./inputs.ts";
 import { chooseWithinLimit } from "./limit.ts";
+import { summarisePrints } from "./old-copies.ts";
 import { compacted, spellOut } from "./ranges.ts";
 import type { Replay } from "./replay.ts";
 import { readDelivery } from "./replay.ts";
@@ -107,6 +108,7 @@ export async function revise(context: WriteContext, draft: Draft): Promise<Revis
     const hours = rows > 0 && coverage.length === 0 && comparison?.extract?.(day);
     return hours ? [{ session: day, hours }] : [];
   });
+  const prints = isInUse ? summarisePrints(provenance) : [];
   const summary: Summary = {
     sessions,
     findings: [...choice.problems, ...coverage.filter((problem) => !inForce.on(problem))].sort(problemOrder),
@@ -117,6 +119,7 @@ export async function revise(context: WriteContext, draft: Draft): Promise<Revis
     ...(choice.remarks.length > 0 && { remarks: choice.remarks }),
     ...(ofLoaded.length > 0 && { emptyBars: ofLoaded }),
     ...(unloaded.length > 0 && { unloaded }),
+    ...(prints.length > 0 && { prints }),
     ...(dataset.kind.everySession &&
       dataset.settings.symbols && { present: summarisePresence(provenance, spanOf(partition).from) }),
   };

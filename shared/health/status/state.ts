@@ -13,6 +13,7 @@ import { currentDataset, type RecordedDataset } from "../../kinds/recorded.ts";
 import { rebaseProblems } from "../../partition/basis/problems.ts";
 import { readBases, readRebases } from "../../partition/basis/state.ts";
 import { readDecisionsInForce } from "../../partition/decided.ts";
+import { readOldCopies } from "../../partition/old-copies.ts";
 import { readReview } from "../../partition/review.ts";
 import { readSummaries } from "../../partition/summary.ts";
 import { listHeads, readHead } from "../../store/commit.ts";
@@ -37,9 +38,11 @@ export async function readState(ports: Ports, dataset: string): Promise<State> {
   const entries = [...(await listHeads(ports, revisionLog(dataset))).values()];
 
   const reviewed = await readReview(ports, recorded, entries);
-  const partitions = (await readSummaries(ports.store, entries)).map((summary, i) => ({
+  const summaries = await readSummaries(ports.store, entries);
+  const copies = await readOldCopies(ports, recorded, entries, summaries);
+  const partitions = summaries.map((summary, i) => ({
     entry: entries[i]!,
-    summary: withReview(summary, reviewed[i]!),
+    summary: withReview(summary, [...reviewed[i]!, ...copies[i]!]),
   }));
   const marks = await listHeads(ports, settledLog(dataset, recorded.recorded.epoch));
   const problemDocs = [...marks.values()].map(({ body }) => body.findings);

@@ -63,7 +63,10 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
       .versionsOf(symbol)
       .some(
         (own) =>
-          own.session === session && own.level === level && replacements.yieldsTo(own, later) && moved!(own).length > 0,
+          own.session === session &&
+          own.level === level &&
+          replacements.yieldsTo(own, later) &&
+          moved!.ofResent(own).length > 0,
       );
   const staleDays = tapes ? undefined : restampedDays(dataset, timelines, symbolsOn, isMoved);
   const twins = tapes || !dataset.kind.ranged ? undefined : twinDays(dataset, timelines, seenBy, symbolsOn);
@@ -72,7 +75,9 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
   function repeats(version: SliceVersion, past: SlicePast): Verdict[] {
     const ofFile = repeated(version.part, isHeld(version, past));
     if (ofFile.length > 0) return ofFile;
-    return moved && past.loaded && !isHeld(version, past) ? moved(version) : restamped(version, isHeld(version, past));
+    if (!moved) return restamped(version, isHeld(version, past));
+    if (isHeld(version, past)) return [];
+    return past.loaded ? moved.ofResent(version) : moved.ofSpilt(version);
   }
   /** In a session that lacks a day's file, a quiet symbol's absence is no news. */
   function absentOn(day: Day): Verdict[] {
@@ -116,6 +121,7 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
       doubts(range) ||
       staleDays?.doubts(range) ||
       twins?.doubts(range) ||
+      moved?.doubts(range) ||
       (range.part.likeness !== undefined && repeated(range.part, false).length > 0) ||
       (range.part.respelt !== undefined && respelt(range).length > 0),
     session: (day) => [...lackingOn(day), ...lostVolume(day)],

@@ -1,6 +1,6 @@
 /** Which of two sessions with the same rows got them last: the one whose file had given it others. */
 
-import { groupBy } from "../../base/collections.ts";
+import { groupBy, remember } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
 import { outranks } from "../../dataset/names.ts";
 import type { Provenance, SliceVersion } from "../../dataset/provenance.ts";
@@ -28,12 +28,16 @@ export function replacementsIn({ settings }: PriceDataset, provenances: Provenan
     return bySymbol.get(symbol) ?? [];
   }
   function isReplacedBy(old: SliceVersion, own: SliceVersion): boolean {
-    if (old.session !== own.session || (old.level === own.level && old.shape === own.shape)) return false;
+    if (old.level === own.level && old.shape === own.shape) return false;
     if (own.rows > old.rows && own.times?.first === old.times?.first && !covers(old, own)) return false;
     if (old.part.name === own.part.name) return old.part.seq < own.part.seq;
     return covers(own, old) && outranks(settings, own.part.name, old.part.name);
   }
-  const replaces = (own: SliceVersion): boolean => versionsOf(own.symbol).some((old) => isReplacedBy(old, own));
+  const bySession = new Map<string, Map<Day, SliceVersion[]>>();
+  function replaces(own: SliceVersion): boolean {
+    const sessions = remember(bySession, own.symbol, () => groupBy(versionsOf(own.symbol), ({ session }) => session));
+    return sessions.get(own.session)?.some((old) => isReplacedBy(old, own)) ?? false;
+  }
   // Daily bars count as loaded once they are spelt out of a range, before any is chosen.
   const isLoaded = ({ symbol, session, hash, times }: SliceVersion): boolean =>
     times !== undefined &&

@@ -91,7 +91,9 @@ export function restampedSlices(
     const isWhole = endAlike(version, original) && sumsAlike(version, original);
     const which = isWhole ? grouped(version.rows) : endAlike(version, original) ? "last" : "first";
     const message = `its ${which} rows repeat those of ${formatDay(original.session)} in ${original.part.name}`;
-    return verdict(rules, "repeated-file", message);
+    if (later || !replaces(original)) return verdict(rules, "repeated-file", message);
+    const remedy = `That session was sent again with these rows, so it may be the copy. Ask the vendor for both. If this one is right, run barlake accept on it, and barlake retract on ${formatDay(original.session)}.`;
+    return verdict(rules, "repeated-file", message, { remedy });
   };
 }
 

@@ -93,6 +93,49 @@ describe("daily bars", () => {
     expect((await lake.loaded()).map(({ close }) => close)).toEqual(bars.slice(1).map(({ close }) => close));
   });
 
+  test.each([
+    ["within a month", "2025-06-13", {}],
+    ["into the next", "2025-05-30", {}],
+    ["with only a close", "2025-06-13", { isFlat: true }],
+  ])("that are each a session later give none to the session after, %s", async (_, last, { isFlat }) => {
+    const own = bars
+      .filter(({ session }) => session <= last)
+      .map((bar) => (isFlat ? { ...bar, open: bar.close, high: bar.close, low: bar.close, volume: 0 } : bar));
+    const later = own.map((bar, i) => ({ ...bar, session: days[i + 1] }));
+    const keys = { interval: "1d", prices: "raw", start: days[0], end: later.at(-1).session };
+    const lake = lakeFor(keys, { "h.csv": csv(own, LAYOUT.dailyMany) });
+    await expectKept(
+      lake,
+      "h.csv",
+      csv(later, LAYOUT.dailyMany),
+      later.map(({ session }) => `repeated-file ${session}`),
+    );
+
+    const mended = bars.slice(own.length, own.length + 1);
+    lake.write("h.csv", csv([...own, ...mended], LAYOUT.dailyMany));
+    expect(await errors(lake)).toEqual([]);
+    expect((await lake.loaded()).map(({ close }) => close)).toEqual([...own, ...mended].map(({ close }) => close));
+  });
+
+  test("with only a close, of which two are corrected to the prices of the days before, load", async () => {
+    const closes = (source) =>
+      csv(
+        bars.map((bar, i) => {
+          const { close } = bars[source(i)];
+          return { ...bar, open: close, high: close, low: close, close, volume: 0 };
+        }),
+        LAYOUT.dailyMany,
+      );
+    const lake = lakeFor({ interval: "1d", prices: "raw", start: days[0] }, { "h.csv": closes((i) => i) });
+    await lake.load();
+    lake.write(
+      "h.csv",
+      closes((i) => (i === 12 || i === 13 ? i - 1 : i)),
+    );
+    expect(await errors(lake)).toEqual([]);
+    expect((await lake.loaded())[13].close).toBe(bars[12].close);
+  });
+
   test("of which one is given a later one's values keep both", () =>
     expectKept(
       lakeOfDays(),
