@@ -321,5 +321,5 @@ export interface JudgedPart {
   ranges: SliceRange[];
 }
 
-/** A delivery whose prices differ from those of an earlier one or a lesser name, in so many of a partition's sessions. `far` of them differ by a unit. */
+/** A delivery whose prices, or unit of volume, differ from an earlier one's or a lesser name's in so many of a partition's sessions. `far` of them differ by a unit. */
 export type Shift = [name: string, seq: number, otherName: string, otherSeq: number, sessions: number, far?: number];

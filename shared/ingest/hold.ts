@@ -77,23 +77,25 @@ export async function weigh(
   return { holds, followed: followed.filter((one) => isNewBasis(dataset, one)) };
 }
 
-function isNewBasis({ settings }: Dataset, { sessions }: Evidence): boolean {
-  return sessions >= sessionsToShow(settings);
+function isNewBasis({ settings }: Dataset, { sessions, ofVolume }: Evidence): boolean {
+  return !ofVolume && sessions >= sessionsToShow(settings);
 }
 
 /** Whether the vendor has gone back to the basis that a hold keeps. If so, the hold is told. */
-function endsHold(holds: Hold[], { now, before, ratio, firstSeq }: Evidence): boolean {
-  const hold = holds.find((own) => !own.accepted && isOnHeldBasis(own, before) && undoes(ratio, own.ratio));
+function endsHold(holds: Hold[], found: Evidence): boolean {
+  const { now, before, firstSeq } = found;
+  const hold = holds.find((own) => !own.accepted && isOnHeldBasis(own, before) && undoes(found, own));
   if (hold && now.name === before.name) hold.lastSeq = Math.min(hold.lastSeq ?? Infinity, firstSeq - 1);
   return hold !== undefined;
 }
 
-function undoes(ratio: number, other: number): boolean {
-  return Math.abs(Math.log(ratio * other)) < Math.abs(Math.log(other)) / 10;
+function undoes({ ratio, ofVolume }: Evidence, other: Evidence | Hold): boolean {
+  return ofVolume === other.ofVolume && Math.abs(Math.log(ratio * other.ratio)) < Math.abs(Math.log(other.ratio)) / 10;
 }
 
 function ruleAgainst({ dataset, rebases }: Weighing, one: Evidence, isPartial: boolean): Hold["rule"] | undefined {
   const { symbol, before, ratio, sessions, shared, ends, isBreak } = one;
+  if (one.ofVolume) return "changed-unit";
   const { prices } = dataset.settings;
   const isBasis = isNewBasis(dataset, one);
   // Pounds for pence is far likelier than a split of 100, where nothing says that the vendor adjusts.
@@ -124,9 +126,11 @@ async function holdOn({ ports, dataset }: Weighing, found: Evidence, rule: Hold[
     lastShared,
     sessions,
     ratio,
+    ofVolume,
   }: Evidence): Hold => {
     const pair = { now: { name: now.name, seq: now.seq }, before: { name: before.name, seq: before.seq } };
-    return { symbol, rule, ...pair, firstSeq, moved: { from: firstMoved, to: lastMoved }, lastShared, sessions, ratio };
+    const moved = { from: firstMoved, to: lastMoved };
+    return { symbol, rule, ...pair, firstSeq, moved, lastShared, sessions, ratio, ...(ofVolume && { ofVolume }) };
   };
   // Equal versions are kept once, so after A, B and A the provenance shows only the move from B to A.
   const { name, seq } = found.before;
@@ -134,8 +138,7 @@ async function holdOn({ ports, dataset }: Weighing, found: Evidence, rule: Hold[
     const blunder = (await examine(ports, dataset, [suspectOf({ name, seq }, { name, seq: earlier })])).find(
       ({ symbol }) => symbol === found.symbol,
     );
-    if (blunder)
-      return undoes(found.ratio, blunder.ratio) ? { ...toHold(blunder), lastSeq: found.firstSeq - 1 } : toHold(found);
+    if (blunder) return undoes(found, blunder) ? { ...toHold(blunder), lastSeq: found.firstSeq - 1 } : toHold(found);
   }
   return toHold(found);
 }

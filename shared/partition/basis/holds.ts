@@ -42,9 +42,10 @@ export function heldBy({ rules }: Dataset, holds: Hold[]): HeldBy | undefined {
   };
 }
 
-function messageOf({ rule, sessions, ratio, moved }: Hold): string {
-  const move = `${count(sessions, "session")} from ${formatDay(moved.from)} moved together, to about ${ratio} times their old prices`;
-  if (rule === "changed-unit") return `the file's prices have changed their unit: ${move}`;
+function messageOf({ rule, sessions, ratio, moved, ofVolume }: Hold): string {
+  const what = ofVolume ? "volumes" : "prices";
+  const move = `${count(sessions, "session")} from ${formatDay(moved.from)} moved together, to about ${ratio} times their old ${what}`;
+  if (rule === "changed-unit") return `the file's ${what} have changed their unit: ${move}`;
   return `the vendor re-based this history, but the file does not reach back to the first loaded session: ${move}`;
 }
 

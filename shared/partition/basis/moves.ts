@@ -7,7 +7,7 @@ import { SLICE_STATUS } from "../../dataset/rules.ts";
 import type { Settings } from "../../dataset/settings.ts";
 import type { Numbers } from "../../table/rows.ts";
 import { keepRanges } from "../replay.ts";
-import { hasMoved, isFar } from "./shifts.ts";
+import { hasMoved, hasOtherVolume, isFar } from "./shifts.ts";
 
 /** How many sessions must move together to show a new basis. Raw prices have none: what moves is a correction. */
 export function sessionsToShow({ prices }: Settings): number {
@@ -19,6 +19,8 @@ export const FEWEST_MOVED = 2;
 
 export interface Move {
   symbol: string;
+  /** It is the volumes that moved, to another unit, and not the prices. */
+  ofVolume?: true;
   sessions: number;
   ratio: number;
   /** How many sessions both deliveries have, and the last of them. */
@@ -36,7 +38,7 @@ export interface Move {
 
 /** What `movesBetween` needs of a large file's rows. */
 export function keepLevels({ kind, columns }: Dataset): Keep {
-  return keepRanges(columns.filter(({ name }) => name === kind.ranged?.level));
+  return keepRanges(columns.filter(({ name }) => name === kind.ranged?.level || name === kind.ranged?.volume));
 }
 
 /** The symbols whose past moved as one between two deliveries. */
@@ -50,6 +52,23 @@ export function movesBetween(dataset: Dataset, before: Judged, now: Judged): Mov
     );
     const moved = shared.filter((version) => hasMoved(version, old.get(version.session)!));
     const isBreak = moved.length > 0 && moved.length === shared.length && breaksHistory(old, levels, moved);
+    const from = holdings.reduce((least, { session }) => Math.min(least, session), Infinity);
+    const extentOf = (own: Level[]): Omit<Move, "ratio" | "isBreak"> => ({
+      symbol,
+      sessions: own.length,
+      shared: shared.length,
+      lastShared: shared.at(-1)!.session,
+      from,
+      firstMoved: own[0]!.session,
+      lastMoved: own.at(-1)!.session,
+      ends: own.at(-1) !== shared.at(-1),
+    });
+    const traded = shared.filter(({ session, volume }) => volume > 0 && old.get(session)!.volume > 0);
+    const isRescaled = (own: Level): boolean => hasOtherVolume(dataset, own, old.get(own.session)!);
+    if (traded.length >= FEWEST_MOVED && moved.length < sessionsToShow(dataset.settings) && traded.every(isRescaled)) {
+      const ratio = median(traded.map(({ session, volume }) => volume / old.get(session)!.volume));
+      return [{ ...extentOf(traded), ratio: Number(ratio.toPrecision(3)), isBreak: false, ofVolume: true }];
+    }
     if (moved.length < FEWEST_MOVED && !isBreak) return [];
     const fewest =
       moved.length < sessionsToShow(dataset.settings)
@@ -66,16 +85,7 @@ export function movesBetween(dataset: Dataset, before: Judged, now: Judged): Mov
     const reachesBack = !shared.slice(0, first).some(couldShow);
     if (together.length < Math.max(fewest, moved.length / 2) || !reachesBack) return [];
     const ratio = Number(Math.exp(median(together)).toPrecision(5));
-    const last = moved.at(-1)!;
-    const from = holdings.reduce((least, { session }) => Math.min(least, session), Infinity);
-    const extent = {
-      shared: shared.length,
-      lastShared: shared.at(-1)!.session,
-      from,
-      firstMoved: moved[0]!.session,
-      lastMoved: last.session,
-    };
-    return [{ symbol, sessions: moved.length, ratio, ...extent, ends: last !== shared.at(-1), isBreak }];
+    return [{ ...extentOf(moved), ratio, isBreak }];
   });
 }
 
@@ -97,7 +107,7 @@ function bySymbol({ byPartition }: Judged): Map<string, Holding[]> {
   return groupBy(holdings, ({ symbol }) => symbol);
 }
 
-type Level = Pick<SliceVersion, "session" | "level" | "times">;
+type Level = Pick<SliceVersion, "session" | "level" | "volume" | "times">;
 
 /** Of the slices that passed and have a price. */
 function levelsOf({ kind }: Dataset, holdings: Holding[]): Level[] {
@@ -107,9 +117,10 @@ function levelsOf({ kind }: Dataset, holdings: Holding[]): Level[] {
       if (holding.status === SLICE_STATUS.passed) levels.push(holding);
       continue;
     }
-    const prices = (holding.values as Numbers)[kind.ranged!.level]!;
+    const { [kind.ranged!.level]: prices, [kind.ranged!.volume]: volumes } = holding.values as Numbers;
     for (let mask = holding.days, row = holding.start; mask !== 0; mask &= mask - 1, row++) {
-      levels.push({ session: holding.session + lowestBit(mask), level: Math.fround(prices[row]!) });
+      const session = holding.session + lowestBit(mask);
+      levels.push({ session, level: Math.fround(prices![row]!), volume: Math.fround(volumes![row]!) });
     }
   }
   return levels.filter(({ level }) => level > 0);

@@ -16,6 +16,14 @@ export function hasMoved(now: { level: number }, before: { level: number }): boo
   return Math.abs(now.level / before.level - 1) > NOISE;
 }
 
+type Trading = Pick<SliceVersion, "level" | "volume">;
+
+/** At a split, the prices move too. */
+export function hasOtherVolume(dataset: Dataset, now: Trading, before: Trading): boolean {
+  const ratio = now.volume / before.volume;
+  return ratio > 0 && ratio < Infinity && isOtherUnit(dataset, ratio) && !isFar(now.level / before.level);
+}
+
 /** Two deliveries, as a `Shift` names them. */
 type Pair = [name: string, seq: number, otherName: string, otherSeq: number];
 
@@ -29,7 +37,9 @@ export function shiftsIn(dataset: Dataset, { versions }: Provenance): Shift[] {
     const best = passed.reduce((a, b) => (isBetter(b, a) ? b : a), passed[0]!);
     // Parts that end at different times have different last prices anyway.
     const isMoved = (now: SliceVersion) => (version: SliceVersion) =>
-      isBetter(now, version) && version.times?.last === now.times?.last && hasMoved(now, version);
+      isBetter(now, version) &&
+      version.times?.last === now.times?.last &&
+      (hasMoved(now, version) || hasOtherVolume(dataset, now, version));
     const newest = passed.filter(({ part }, i) => part.name !== passed[i - 1]?.part.name);
     const now = best && [best, ...newest].find((own) => passed.some(isMoved(own)));
     if (!now) return;
@@ -41,7 +51,7 @@ export function shiftsIn(dataset: Dataset, { versions }: Provenance): Shift[] {
       far: new Set<Day>(),
     }));
     sessions.add(now.session);
-    if (isFar(now.level / before.level)) far.add(now.session);
+    if (isFar(now.level / before.level) || hasOtherVolume(dataset, now, before)) far.add(now.session);
   });
   return [...found.values()].map(({ pair, sessions, far }) =>
     far.size > 0 ? [...pair, sessions.size, far.size] : [...pair, sessions.size],

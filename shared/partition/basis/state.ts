@@ -34,10 +34,11 @@ export interface Rebase {
   outdated: Outdated[];
 }
 
-/** A move of one symbol's prices in one file that the lake has not followed. */
+/** A move of one symbol's prices or volumes in one file that the lake has not followed. */
 export interface Hold {
   symbol: string;
   rule: "changed-unit" | "partial-rebase";
+  ofVolume?: true | undefined;
   /** The two deliveries that showed it. */
   now: { name: string; seq: number };
   before: { name: string; seq: number };

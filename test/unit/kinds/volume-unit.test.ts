@@ -1,7 +1,8 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { csv, daily, intraday, LAYOUT, sessions } from "../../support/bars.ts";
 import { dailyDataset, intradayDataset } from "../../support/project.ts";
 import { lakeOf } from "../core/support.ts";
+import { lakeWith } from "../parts/support.ts";
 
 const DATES = sessions("2025-06-16", "2025-08-15");
 const history = daily("AAA", DATES);
@@ -10,7 +11,7 @@ const scaled = (bars, by, isPicked = (_) => true) =>
 const errorsOf = ({ problems }) => [...new Set(problems.filter((p) => p.severity === "error").map((p) => p.rule))];
 
 async function resend(first, second, keys = {}) {
-  const lake = lakeOf(dailyDataset({ end: DATES.at(-1), ...keys }), { "AAA.csv": csv(first, LAYOUT.daily) });
+  const lake = lakeWith(dailyDataset({ end: DATES.at(-1), ...keys }), { "AAA.csv": csv(first, LAYOUT.daily) });
   await lake.load();
   lake.write("AAA.csv", csv(second, LAYOUT.daily));
   return { lake, errors: errorsOf(await lake.load()) };
@@ -31,6 +32,34 @@ test.each([
   lake.write("AAA.csv", csv(history, LAYOUT.daily));
   expect((await lake.load()).problems).toEqual([]);
   expect(await lake.loaded()).toEqual(history);
+});
+
+describe.each([
+  [100, undefined],
+  [0.01, "raw"],
+  [10, "split-adjusted"],
+])("the sessions that a history adds with %d times the volumes (prices: %s)", (by, prices) => {
+  const [before, rescaled] = [history.slice(0, -3), scaled(history, by)];
+  async function twoNights() {
+    const { lake } = await resend(before, rescaled.slice(0, -2), { prices });
+    lake.write("AAA.csv", csv(rescaled.slice(0, -1), LAYOUT.daily));
+    expect(errorsOf(await lake.load())).toEqual(["changed-unit"]);
+    expect(await lake.loaded()).toEqual(before);
+    return lake;
+  }
+  async function expectLoaded(lake, bars) {
+    lake.write("AAA.csv", csv(bars, LAYOUT.daily));
+    expect(errorsOf(await lake.load())).toEqual([]);
+    expect(await lake.loaded()).toEqual(bars);
+  }
+
+  test("wait until the vendor goes back", async () => expectLoaded(await twoNights(), history));
+
+  test("load with the rest once any is accepted", async () => {
+    const lake = await twoNights();
+    await lake.accept(DATES[3]);
+    await expectLoaded(lake, rescaled);
+  });
 });
 
 const split = history.map(({ open, high, low, close, volume, ...bar }) => ({
