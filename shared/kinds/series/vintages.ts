@@ -4,20 +4,30 @@
  */
 
 import { groupBy, remember } from "../../base/collections.ts";
-import type { Day } from "../../base/day.ts";
+import { type Day, formatDay } from "../../base/day.ts";
 import type { Arrival } from "../../dataset/kind.ts";
 import type { Delivery } from "../../dataset/logs.ts";
+import { verdict } from "../../dataset/rules.ts";
 import type { Settings } from "../../dataset/settings.ts";
 import { UnreadableFile } from "../../decode/types.ts";
+import { rounded, timesOf } from "../../judge/prices/levels.ts";
+import { isDecimalShift } from "../../judge/rescaled.ts";
 import { livesOf } from "../../judge/symbols.ts";
 import type { Entry } from "../../store/ports.ts";
 import { type Figure, readFigures } from "./figures.ts";
 import type { SeriesDataset } from "./settings.ts";
 
-type Vintage = Pick<Figure, "time" | "value" | "kept"> & { isRevision: boolean };
+type Vintage = Pick<Figure, "time" | "value" | "kept"> & {
+  isRevision: boolean;
+  /** If it came with a change of unit: what shows that. */
+  rescaled?: string | undefined;
+};
 
 /** Of one symbol's field: each period's values, oldest first. One that the vendor left blank among others has none. */
 type Periods = Map<Day, Vintage[]>;
+
+const UNIT_REMEDY =
+  "Run barlake accept if the new unit is right. Otherwise run barlake accept --keep, and ask the vendor for the earlier unit.";
 
 /** The file's figures as they were first delivered, and each later value as of its own delivery. */
 export async function withRevisions(arrival: Arrival<SeriesDataset>, figures: Figure[]): Promise<Figure[]> {
@@ -29,11 +39,18 @@ export async function withRevisions(arrival: Arrival<SeriesDataset>, figures: Fi
     const sound = note(periods, own, delivery.knownAt);
     const present = new Map([...sound].map((figure) => [figure.period, figure]));
     for (const figure of own) if (!sound.has(figure)) all.push(figure);
+    const doubted = new Set<number>();
     for (const [period, vintages] of periods) {
       const figure = present.get(period);
       // A revision stays when its period has rolled out of the file.
-      for (const { isRevision, ...vintage } of vintages)
-        if (figure || isRevision) all.push({ ...(figure ?? own[0]!), ...vintage, period, verdicts: [] });
+      for (const { isRevision, rescaled, ...vintage } of vintages) {
+        if (!figure && !isRevision) continue;
+        // One verdict refuses all that came out at that time.
+        const isNews = rescaled && !doubted.has(vintage.time);
+        if (isNews) doubted.add(vintage.time);
+        const verdicts = isNews ? verdict(dataset.rules, "changed-unit", rescaled, { remedy: UNIT_REMEDY }) : [];
+        all.push({ ...(figure ?? own[0]!), ...vintage, period, verdicts });
+      }
     }
   }
   return all;
@@ -52,6 +69,7 @@ function note(periods: Periods, figures: Figure[], deliveredAt: number): Set<Fig
   const sound = new Set<Figure>();
   const blank: Day[] = [];
   let newest = -Infinity;
+  const { rescaled, isWhole } = changeOfUnit(periods, figures);
   for (const [period, own] of groupBy(figures, (figure) => figure.period)) {
     if (Number.isNaN(period) || own.some(({ verdicts }) => verdicts.length > 0)) continue;
     const given = own.filter(({ value }) => !Number.isNaN(value));
@@ -63,14 +81,27 @@ function note(periods: Periods, figures: Figure[], deliveredAt: number): Set<Fig
     const { time, value, kept } = given[0]!;
     const known = periods.get(period);
     const last = known?.at(-1);
-    if (!known) periods.set(period, [{ time, value, kept, isRevision: false }]);
+    if (!known) periods.set(period, [{ time, value, kept, isRevision: false, ...(isWhole && { rescaled }) }]);
     else if (last?.value !== value) {
       const after = Math.max(deliveredAt, last ? last.time + 1 : time);
-      periods.set(period, [...known, { time: after, value, kept, isRevision: true }]);
+      periods.set(period, [...known, { time: after, value, kept, isRevision: true, rescaled }]);
     }
   }
   for (const period of blank) if (period < newest && !periods.has(period)) periods.set(period, []);
   return sound;
+}
+
+/** Describes it, if most of the values that a delivery revises have their decimal point moved. One alone says nothing of new periods. */
+function changeOfUnit(periods: Periods, figures: Figure[]): { rescaled?: string; isWhole?: boolean } {
+  const revised = figures.flatMap(({ field, period, value }) => {
+    const was = periods.get(period)?.at(-1)?.value;
+    return was === undefined || was === value || Number.isNaN(value) ? [] : [{ field, period, value, was }];
+  });
+  const shifted = revised.filter(({ value, was }) => isDecimalShift(value / was));
+  if (2 * shifted.length <= revised.length) return {};
+  const { field, period, value, was } = shifted.at(-1)!;
+  const rescaled = `${field} came in another unit: its value for ${formatDay(period)}, ${rounded(value)}, is ${timesOf(value, was)} what was delivered before (${rounded(was)})`;
+  return { rescaled, isWhole: shifted.length > 1 };
 }
 
 interface Past {

@@ -2,7 +2,7 @@
 
 import { describe, expect, test } from "vitest";
 import { cliOf } from "../../support/cli.ts";
-import { seriesLake } from "./support.ts";
+import { MONTHLY, seriesLake } from "./support.ts";
 
 describe.each([
   ["fundamentals", "symbol,period_end,filed_at,field,value"],
@@ -39,5 +39,39 @@ describe.each([
 
   test("that are restated, however far, load", async () => {
     expect((await resent([12_345_670, 3000])).outcome).toEqual([[], [12_345_670, 3000]]);
+  });
+});
+
+describe("a series under lag", () => {
+  const file = (values) => `date,CPI\n${values.map((value, i) => `2024-0${i + 1}-01,${value}\n`).join("")}`;
+  const valuesOf = ({ rows }) => rows.map((row) => row[4]).sort((a, b) => a - b);
+  async function resent(values) {
+    const lake = seriesLake(MONTHLY);
+    await lake.deliver("2024-03-16", { "a.csv": file([301, 302]) });
+    return { lake, outcome: await lake.deliver("2024-04-16", { "a.csv": file(values) }) };
+  }
+
+  test("that comes in another unit waits, with the period that it adds, until it is accepted", async () => {
+    const { lake, outcome } = await resent([301_000, 302_000, 303_000]);
+    expect([outcome.rules, valuesOf(outcome)]).toEqual([
+      ["changed-unit", "changed-unit"],
+      [301, 302],
+    ]);
+    expect((await cliOf(lake)("accept", "data", "2024-04-14..2024-04-16", "--reason", "Units")).status).toBe(0);
+    const next = await lake.deliver("2024-05-16", { "a.csv": file([301_000, 302_000, 303_500, 304_000]) });
+    expect([next.rules, valuesOf(next)]).toEqual([[], [301, 302, 301_000, 302_000, 303_000, 303_500, 304_000]]);
+  });
+
+  test("keeps out one revision whose point has moved, and takes the period that comes with it", async () => {
+    const { lake, outcome } = await resent([301, 30_200, 303]);
+    expect([outcome.rules, valuesOf(outcome)]).toEqual([["changed-unit"], [301, 302, 303]]);
+    expect((await cliOf(lake)("accept", "data", "2024-04-16", "--keep", "--reason", "A slip")).status).toBe(0);
+    const next = await lake.deliver("2024-04-17");
+    expect([next.rules, valuesOf(next)]).toEqual([[], [301, 302, 303]]);
+  });
+
+  test("takes revisions of which only a few are 100 times the earlier value", async () => {
+    const { outcome } = await resent([3.01, 5, 303]);
+    expect([outcome.rules, valuesOf(outcome)]).toEqual([[], [3.01, 5, 301, 302, 303]]);
   });
 });
