@@ -6,8 +6,14 @@ import { dayOf } from "../base/day.ts";
 import { fitsWildcards } from "../base/text.ts";
 import type { Settings } from "./settings.ts";
 
-/** A date with its year last, or else a run of digits. */
-const FIGURE = /((?<!\d)(?<!\d{4}[-_.])\d\d?[-_.]\d\d?[-_.]\d{4}(?!\d)|\d+)/;
+/** What is compared as one: a date with its year first, or last; three pairs of digits that may be one; a run of digits. */
+const FIGURES = [
+  /(?<!\d)(?:19|20)\d\d(?:-\d\d-|_\d\d_|\.\d\d\.|\/\d\d\/)\d\d(?!\d)/,
+  /(?<!\d)(?<!\d{4}[-_.])\d\d?[-_.]\d\d?[-_.]\d{4}(?!\d)/,
+  /(?<![\dv]|\d[-_.T])\d\d[-_.]\d\d[-_.]\d\d(?!\d)/,
+  /\d+/,
+];
+const FIGURE = new RegExp(`(${FIGURES.map(({ source }) => source).join("|")})`);
 
 const known = new Map<string, string[]>();
 const MOST_REMEMBERED = 100_000;
@@ -17,13 +23,28 @@ function piecesOf(name: string): string[] {
   return remember(known, name, () => name.split(FIGURE));
 }
 
-/** Whether two names differ only in dates or numbers, and the first of those is later or greater in `name`. */
+/** Whether two names differ only in dates or numbers, and the one that counts most is later or greater in `name`. */
 export function isLaterName(name: string, other: string): boolean {
   const [own, theirs] = [piecesOf(name), piecesOf(other)];
   if (own.length !== theirs.length || own.some((piece, i) => i % 2 === 0 && piece !== theirs[i])) return false;
-  const at = own.findIndex((piece, i) => piece !== theirs[i]);
-  return at >= 0 && isGreater(own[at]!, theirs[at]!);
+  const differing = [...own.keys()].filter((i) => own[i] !== theirs[i]);
+  const areBoth = (form: RegExp, i: number): boolean => form.test(own[i]!) && form.test(theirs[i]!);
+  const [first] = differing;
+  if (first === undefined) return false;
+  // A version or a time of day counts within its date, wherever that stands.
+  const at = (!areBoth(YEAR, first) && differing.find((i) => areBoth(DATE, i))) || first;
+  if (!isGreater(own[at]!, theirs[at]!)) return false;
+  const against = differing.filter((i) => !isGreater(own[i]!, theirs[i]!));
+  const isInDate = own.some((_, i) => i % 2 === 1 && i <= at && (areBoth(DATE, i) || areBoth(YEAR, i)));
+  if (against.length === 0 || isInDate) return true;
+  // 30-09 may come before 01-10, and Q4-2024 does before Q1-2025.
+  return (
+    !against.some((i) => areBoth(YEAR, i)) && (own[at]!.length > 2 || NUMBERED.test(own.slice(0, at + 1).join("")))
+  );
 }
+
+const YEAR = /^(19|20)\d\d$/;
+const DATE = /^((19|20)\d\d\D?[01]\d(\D?[0-3]\d(\d\d){0,3})?|\d\d?\D?\d\d?\D?(19|20)\d\d|\d\d\D\d\d\D\d\d)$/;
 
 /** Where digits could be a date in several orders, such as 01022025, it must be later in each that fits both. */
 function isGreater(figure: string, other: string): boolean {
@@ -37,15 +58,16 @@ function isGreater(figure: string, other: string): boolean {
   return /^\d+$/.test(figure + other) && BigInt(figure) > BigInt(other);
 }
 
-/** With the year first, the day first and the month first. NaN in an order that gives no date. */
+/** With the year first, the day first and the month first, and as a time of day. NaN in an order that gives none. */
 function datesIn(figure: string): Day[] {
-  const yearFirst = /^((?:19|20)?\d\d)(\d\d)(\d\d)$/.exec(figure);
+  const yearFirst = /^((?:19|20)?\d\d)\D?(\d\d)\D?(\d\d)$/.exec(figure);
+  const time = /^([01]\d|2[0-3])\D?([0-5]\d)\D?([0-5]\d)$/.exec(figure);
   const yearLast = /^(\d\d)(\d\d)((?:19|20)?\d\d)$/.exec(figure) ?? /^(\d+)\D(\d+)\D(\d+)$/.exec(figure);
   const read = (parts: RegExpExecArray | null, ...order: number[]): Day => {
     const [year, month, date] = order.map((i) => Number(parts?.[i])) as [number, number, number];
     return dayOf(year < 100 ? 2000 + year : year, month, date);
   };
-  return [read(yearFirst, 1, 2, 3), read(yearLast, 3, 2, 1), read(yearLast, 3, 1, 2)];
+  return [read(yearFirst, 1, 2, 3), read(yearLast, 3, 2, 1), read(yearLast, 3, 1, 2), Number(time?.slice(1).join(""))];
 }
 
 /** Whether the setting `corrections` names this file. */

@@ -60,7 +60,7 @@ export function patternFault(path: string): string | undefined {
 
 /** What a browser, a transfer or an editor calls a file that it is still writing. */
 const UNFINISHED =
-  /(\.(part(ial)?|filepart|crdownload|opdownload|download|te?mp|aria2|swp|inprogress|!ut|!qb)|\.(csv|txt|jsonl?|gz|zst|zip|parquet|dbn|xlsx)\.[0-9a-f]{8}(?<!\.\d{8})|~|(^|\/)~\$[^/]*)$/i;
+  /(\._?(part(ial)?|filepart|(cr|op)?download|(down|up)loading|copying|incomplete|te?mp|aria2|swp|crswap|in[-_]?progress|!ut|!qb)_?|(^|\/)_temporary\/.*|\.(csv|txt|jsonl?|gz|zst|zip|parquet|dbn|xlsx)\.[0-9a-f]{8}(?<!\.\d{8})|~|(^|\/)~\$[^/]*)$/i;
 
 /** Where a path goes on inside a zip. */
 export const INSIDE_ZIP: RegExp = /(?<=\.zip)\//i;

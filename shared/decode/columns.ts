@@ -110,7 +110,9 @@ function match(headers: string[], options: DecodeOptions): Binding {
     const column = find(name, field.aliases);
     if (column !== undefined) {
       const date = find(name, field.dateAliases ?? []);
-      binding.columns[name] = date === undefined || date === column ? [column] : [date, column];
+      const { after = [], own = [] } = field.clockAliases ?? {};
+      const clock = after.some((alias) => normalize(alias) === keys[column]) ? find(name, own) : undefined;
+      binding.columns[name] = [...new Set([date, column, clock])].filter((at) => at !== undefined);
     } else if (field.type === "date" && options.pathDay !== undefined && !field.optional) {
       binding.columns[name] = [];
     } else if (!field.optional) {

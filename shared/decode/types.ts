@@ -47,6 +47,8 @@ export interface Field {
   named?: { header: string; by: string };
   /** For an `instant`: headers of a date column, which is joined with the time column when the file has both. */
   dateAliases?: readonly string[];
+  /** For a `date`: headers of a time of day, which is joined with a date that has one of the headers `after`. */
+  clockAliases?: { after: readonly string[]; own: readonly string[] };
   /** Those of `aliases` that hold adjusted values. A file is read from such columns in all fields that list any, or in none. */
   adjustedAliases?: readonly string[];
   /** It counts shares, so a header that names a currency, as `Volume (USD)` does, is of something else. */

@@ -5,6 +5,7 @@ import { LIMITS } from "../base/limits.ts";
 import type { Delivery } from "../dataset/logs.ts";
 import { deliveryLog } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
+import { encodingOf } from "../decode/utf16/utf16.ts";
 import { readDelivery } from "../partition/replay.ts";
 import type { Head } from "../store/commit.ts";
 import { listHeads } from "../store/commit.ts";
@@ -12,7 +13,17 @@ import type { Entry } from "../store/ports.ts";
 import type { Raw } from "../store/raw.ts";
 import { openUnchecked } from "../store/raw.ts";
 
-const LINE_ENDS = [0x0a, 0x0d];
+const BREAK = /[\r\n]/;
+
+/** Some of a file, in which line breaks can be found. */
+async function textOf(file: Content, start: number, length?: number): Promise<string> {
+  const encoding = encodingOf(await bytesOf(file, 0, 4)) ?? "latin1";
+  return new TextDecoder(encoding).decode(await bytesOf(file, start, length));
+}
+
+async function endsWithBreak(file: Content): Promise<boolean> {
+  return BREAK.test((await textOf(file, Math.max(0, sizeOf(file) - 2))).slice(-1));
+}
 
 /** A cut within a row's last number leaves a well-formed file. Only the last whole delivery can show the cut. */
 export async function isCutFrom(
@@ -23,7 +34,7 @@ export async function isCutFrom(
   sha256: string,
 ): Promise<boolean> {
   const size = sizeOf(bytes);
-  if (size === 0 || LINE_ENDS.includes((await bytesOf(bytes, size - 1))[0]!)) return false;
+  if (size === 0 || (await endsWithBreak(bytes))) return false;
   if (head.body.cut && sha256 === head.body.sha256) return true;
   let before = head.body;
   for (let seq = head.seq - 1; seq > 0 && (before.cut || before.size === 0); seq--)
@@ -36,18 +47,21 @@ export async function isCutFrom(
     if (!(await bytesOf(whole, at, chunk.length)).equals(chunk)) return false;
     at += chunk.length;
   }
-  const rest = await bytesOf(whole, size, LIMITS.lineBytes);
-  return !LINE_ENDS.includes(rest[0]!) && LINE_ENDS.some((end) => rest.includes(end));
+  return (await textOf(whole, size, LIMITS.lineBytes)).search(BREAK) > 0;
 }
 
 /** Undefined for a file that is compressed or binary, and so shows a cut in its own way. */
 export async function endingOf(bytes: Content): Promise<Delivery["ending"]> {
-  if (!/^(\xef\xbb\xbf)?[\t\r\n -~]{4}/.test((await bytesOf(bytes, 0, 7)).toString("latin1"))) return undefined;
-  return LINE_ENDS.includes((await bytesOf(bytes, sizeOf(bytes) - 1))[0]!) ? "break" : "none";
+  const head = await bytesOf(bytes, 0, 7);
+  if (!encodingOf(head) && !/^(\xef\xbb\xbf)?[\t\r\n -~]{4}/.test(head.toString("latin1"))) return undefined;
+  return (await endsWithBreak(bytes)) ? "break" : "none";
 }
 
 /** So many files make a habit. */
 const FEWEST = 2;
+
+/** CR LF, in UTF-16. */
+const LONGEST_BREAK = 4;
 
 /** Marks the one among new `deliveries` that lacks a final line break, if all the dataset's others have one. */
 export async function noteHabit(
@@ -62,7 +76,7 @@ export async function noteHabit(
     if (own?.ending !== "none") continue;
     if (last?.ending && last.sha256 === own.sha256) own.ending = last.ending;
     // It may be the last delivery, saved again without its final line break.
-    else if (!(last?.ending === "break" && last.size - own.size <= 2 && last.size > own.size && !own.cut))
+    else if (!(last?.ending === "break" && last.size - own.size <= LONGEST_BREAK && last.size > own.size && !own.cut))
       open.push(own);
   }
   if (open.length !== 1) return;

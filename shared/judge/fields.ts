@@ -15,4 +15,13 @@ const TIME = headerList(`ts, timestamp, datetime, fecha hora, fecha y hora, marc
 
 export const SYMBOL_FIELD: Field = { type: "text", aliases: SYMBOL, optional: true };
 export const DATE_FIELD: Field = { type: "date", aliases: [...DATE, ...TIME] };
+/** A plain date may be that of the evening on which a bar opens. A `trade date` is the session's, whatever the time. */
+export const DAILY_STAMP_FIELD: Field = {
+  ...DATE_FIELD,
+  clocks: true,
+  clockAliases: {
+    after: headerList("date, fecha, day, día, DTYYYYMMDD"),
+    own: headerList("time, hora, open time, start time, bar time, time utc, utc time, gmt time, local time"),
+  },
+};
 export const TIME_FIELD: Field = { type: "instant", aliases: [...TIME, ...DATE], dateAliases: DATE };

@@ -12,7 +12,10 @@ export function isCutShort(cell: string, above: string[], isNumber: boolean): bo
     return /^\d{4}-0\d-\d$/.test(cell) || (/^\d{4}-\d\d-\d$/.test(cell) && above.some((other) => /-0\d/.test(other)));
   const usual = decimalsOf(above[0] ?? "");
   // Only a vendor that writes trailing zeros never has fewer decimals.
-  const isPadded = above.every((other) => decimalsOf(other) === usual) && above.some((other) => /\.\d+0$/.test(other));
+  const isPadded =
+    above.every((other) => decimalsOf(other) === usual) && above.some((other) => /[.,]\d+0$/.test(other));
+  // After 1,250 and 2,000, 950 is whole.
+  if (usual === 3 && /,\d+$/.test(above[0]!) && !cell.includes(",")) return false;
   return above.length >= FEWEST && isPadded && decimalsOf(cell) < usual;
 }
 
@@ -22,5 +25,5 @@ export function needsMoreRows(above: string[]): boolean {
 }
 
 function decimalsOf(cell: string): number {
-  return /\.(\d+)$/.exec(cell)?.[1]?.length ?? 0;
+  return /[.,](\d+)$/.exec(cell)?.[1]?.length ?? 0;
 }

@@ -277,7 +277,10 @@ export class TimeColumn implements ColumnReader {
     const at = base + 2 * this.columns[0]!;
     const first = this.cells.get(table.bytes, cells[at]!, cells[at + 1]!);
     const next = base + 2 * (this.columns[1] ?? 0);
-    const second = this.columns.length > 1 ? this.clocks.get(table.bytes, cells[next]!, cells[next + 1]!) : undefined;
+    const beside = this.columns.length > 1 ? this.clocks.get(table.bytes, cells[next]!, cells[next + 1]!) : undefined;
+    // Beside a daily bar's date, a whole stamp may be of anything, such as the download.
+    const isWhole = beside?.stamp && (beside.stamp.days || !Number.isNaN(beside.stamp.epoch));
+    const second = this.field.clocks && isWhole ? undefined : beside;
     if (line > 0 && first.vote) this.vote(first.vote, 1);
     if (line > 0 && second?.vote) this.vote(second.vote, 1);
 

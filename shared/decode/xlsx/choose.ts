@@ -33,17 +33,19 @@ export async function chooseSheet(workbook: Workbook, options: DecodeOptions): P
     throw unreadable(message, "Set records to one of those, or remove it.");
   }
   const choices: Choice[] = [];
+  const leading = new Map<Sheet, Row[]>();
   for (const sheet of sheets) {
-    const choice = tableIn(sheet, await leadingRows(workbook, sheet), options);
+    leading.set(sheet, await leadingRows(workbook, sheet));
+    const choice = tableIn(sheet, leading.get(sheet)!, options);
     if (choice) choices.push(choice);
   }
   const fitting = choices.filter(fits);
-  if (fitting.length === 1) return fitting[0]!;
+  if (fitting.length === 1) return requireAlone(fitting[0]!, leading);
   if (fitting.length > 1) {
     throw new UnreadableFile(
       "columns",
       `the workbook has several sheets with the columns: ${namesOf(fitting.map(({ sheet }) => sheet))}`,
-      `Name one, as in records: ${JSON.stringify(excerpt(fitting[0]!.sheet.name))}.`,
+      remedyFor(fitting[0]!.sheet),
     );
   }
   const best = nearest(choices);
@@ -51,6 +53,26 @@ export async function chooseSheet(workbook: Workbook, options: DecodeOptions): P
     throw emptyFile(records === undefined ? "the workbook's sheets are empty" : `the sheet ${quote(records)} is empty`);
   const { message, remedy } = best.binding.problem ?? NO_HEADER;
   throw new UnreadableFile("columns", `in the sheet ${quote(best.sheet.name)}, ${message}`, remedy);
+}
+
+function remedyFor({ name }: Sheet): string {
+  return `If all hold rows to load, put them in one sheet, or each in a file of its own. To load one and leave the others out, name it, as in records: ${JSON.stringify(excerpt(name))}.`;
+}
+
+/** A table may go on in another sheet, without its header. */
+function requireAlone(choice: Choice, leading: Map<Sheet, Row[]>): Choice {
+  const typesOf = (row: Row | undefined): string | undefined =>
+    row && Array.from(row.cells, (cell) => (typeof cell === "object" ? "time" : typeof cell)).join();
+  const { sheet, headerLine } = choice;
+  const own = new Set(leading.get(sheet)!.flatMap((row) => (row.line > headerLine && isData(row) ? typesOf(row) : [])));
+  const [other] =
+    [...leading].find(([at, [first]]) => at !== sheet && first && isData(first) && own.has(typesOf(first))) ?? [];
+  if (!other) return choice;
+  throw new UnreadableFile(
+    "columns",
+    `the sheet ${quote(other.name)} has no header, and rows like those of the sheet ${quote(sheet.name)}`,
+    remedyFor(sheet),
+  );
 }
 
 const NO_HEADER = {

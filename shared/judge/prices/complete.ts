@@ -12,6 +12,7 @@ import type { Part, SliceVersion } from "../../dataset/provenance.ts";
 import type { Verdict } from "../../dataset/rules.ts";
 import { SLICE_STATUS, verdict } from "../../dataset/rules.ts";
 import type { Slice } from "../../table/rows.ts";
+import { busyDays } from "./busy-days.ts";
 import type { PriceDataset } from "./settings.ts";
 import type { Tape } from "./tapes.ts";
 
@@ -25,7 +26,8 @@ export interface Completeness {
 /** The days whose files a session lacks: those of its regular hours, and the others. */
 type Lacking = Record<"regular" | "other", Day[]>;
 
-export function completeness(dataset: PriceDataset, { provenances, near }: Neighbours): Completeness {
+export function completeness(dataset: PriceDataset, neighbours: Neighbours): Completeness {
+  const { provenances, near } = neighbours;
   const { pattern, calendar, partitions, rules, kind, settings } = dataset;
   const known = new Map<string, PathFacts | undefined>();
   const factsOf = (name: string): PathFacts | undefined => remember(known, name, () => pattern.match(name));
@@ -35,6 +37,7 @@ export function completeness(dataset: PriceDataset, { provenances, near }: Neigh
     new Map(
       [...groupBy(parts, ({ name }) => factsOf(name)?.symbol)].map(([symbol, own]) => [symbol, own.flatMap(datesOf)]),
     );
+  const isUsuallyBusy = busyDays(dataset, neighbours, (part) => [factsOf(part.name)?.symbol, datesOf(part)]);
   const sessions = new Map<Day, (symbol: string | undefined) => Lacking>();
   const lackingOn = (day: Day): ((symbol: string | undefined) => Lacking) =>
     remember(sessions, day, () => {
@@ -48,7 +51,7 @@ export function completeness(dataset: PriceDataset, { provenances, near }: Neigh
         const isPast = (date: Day): boolean => around.get(symbol)?.some((later) => later > date) ?? false;
         return {
           regular: days.filter((date) => inSpan(date, regular)),
-          other: days.filter((date) => !inSpan(date, regular) && !isPast(date)),
+          other: days.filter((date) => !inSpan(date, regular) && (!isPast(date) || isUsuallyBusy(day, date, symbol))),
         };
       };
     });

@@ -12,6 +12,7 @@ import type { Clock } from "../../decode/values/clock.ts";
 import { mayBeMidnight, unpackClock } from "../../decode/values/clock.ts";
 import { crossesMidnight } from "./overnight.ts";
 import type { PriceDataset } from "./settings.ts";
+import { requireOwnDays } from "./shifted-days.ts";
 
 /** A stamp that could start one session or end another. `lean` is the side that it fits to the second, if just one. */
 interface Doubt {
@@ -52,6 +53,7 @@ export function placeDates(
     session[row] = readable ? day : NO_DAY;
     ts[row] = readable ? (sessionOn(calendar, day | 0)?.open ?? day * DAY) : Number.NaN;
   }
+  requireOwnDays(calendar, session.subarray(0, ts.length));
 }
 
 function labelOf({ settings }: PriceDataset): Side | undefined {

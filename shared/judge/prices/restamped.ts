@@ -19,7 +19,7 @@ const MANY_SYMBOLS = 5;
 /** The rest of a week. */
 const FEWEST_OTHERS = 4;
 
-/** Made-up files may have the same rows every day. A repeat tells only where most sessions differ. */
+/** Made-up files may have the same rows every day. A repeat of dated rows tells only where most sessions differ. */
 function isUnusual(sessions: number, repeats: number): boolean {
   return sessions >= FEWEST_OTHERS && 2 * repeats < sessions;
 }
@@ -87,7 +87,8 @@ export function restampedSlices(
       other.session > version.session && other.session <= version.session + DAYS_AFTER && isCopy(version, other);
     const later = earlier || isInLake ? undefined : all.find(isTakenFrom);
     const original = earlier ?? later;
-    if (!original || (later && !replaces(version)) || !standsOut(later ?? version, all)) return [];
+    if (!original || (later && !replaces(version))) return [];
+    if (!version.part.likeness && !standsOut(later ?? version, all)) return [];
     const isWhole = endAlike(version, original) && sumsAlike(version, original);
     const which = isWhole ? grouped(version.rows) : endAlike(version, original) ? "last" : "first";
     const message = `its ${which} rows repeat those of ${formatDay(original.session)} in ${original.part.name}`;

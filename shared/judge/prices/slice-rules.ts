@@ -139,10 +139,13 @@ function closedDay(slice: JudgedSlice): Verdict[] {
       : `${weekend ?? "a day"} on which ${dataset.calendar.name} was closed`;
   const message = `${count(rows.length, "row")} on ${formatDay(day)}, ${why}: ${places(slice, rows)}`;
   return verdict(dataset.rules, "closed-day", message, {
-    remedy: isBeyond ? LONGER_CALENDAR : undefined,
+    remedy: isBeyond ? LONGER_CALENDAR : weekend && slice.dated ? DAY_OFF : undefined,
     lines: linesAt(slice, rows),
   });
 }
+
+const DAY_OFF =
+  "If every bar is dated a day off, set timezone, or name a column of times in columns.ts. Otherwise run barlake retract for that date, or add it under calendars if the exchange did trade.";
 
 /** The delivery came before the close. No message gives that time, so that equal inputs give equal problems. */
 function tooEarly(slice: JudgedSlice, session: Session): Verdict[] {

@@ -26,7 +26,7 @@ export function summarise(
   const tail = times && printOfEnd(ts, price, volume, to - 1, from - 1);
   // It fits the 24 bits of a float.
   const shape = dated ? dataset.kind.ranged?.shape(values, from) : tail && 1 + (tail % 2 ** 24);
-  const head = times && times.first < 0 && printOfEnd(ts, price, volume, from, to);
+  const head = times && printOfEnd(ts, price, volume, from, to);
   if (head) times.head = head;
   const size = times && sizes && meanOf(sizes, from, to);
   if (size) times.size = size;

@@ -7,7 +7,7 @@ import { count, grouped } from "../../base/text.ts";
 import { sessionOn } from "../../calendar/grid.ts";
 import { slicesByDay } from "../../dataset/provenance.ts";
 import { type Verdict, verdict } from "../../dataset/rules.ts";
-import { DAYS_BEFORE } from "../neighbourhood.ts";
+import { DAYS_AFTER, DAYS_BEFORE } from "../neighbourhood.ts";
 import { FEWEST_NEIGHBOURS } from "./neighbours.ts";
 import type { Seen } from "./seen.ts";
 import type { PriceDataset } from "./settings.ts";
@@ -63,19 +63,28 @@ export function thinSession(dataset: PriceDataset, sizes: Map<Day, Size>, day: D
     symbols.push(size.symbols);
     rows.push(size.rows / expected(earlier)); // so that half days compare
   }
-  if (symbols.length < FEWEST_NEIGHBOURS) return [];
-  const against = `where the median of the ${symbols.length} sessions before is`;
+  if (symbols.length === 0) return [];
+  const isEarly = symbols.length < FEWEST_NEIGHBOURS;
+  const against = isEarly
+    ? "where the sessions before have"
+    : `where the median of the ${symbols.length} sessions before is`;
   const thin = (found: string, usual: number): Verdict[] =>
     verdict(rules, "thin-session", `${found}, ${against} ${grouped(usual)}`);
-  const [usualSymbols, usualRows] = [median(symbols), median(rows) * expected(day)];
-  // Where symbols come and go, a fall short of half must also be well beyond their ordinary swings.
+  const [usualSymbols, usualRows] = [isEarly ? Math.min(...symbols) : median(symbols), median(rows) * expected(day)];
+  // Where symbols come and go, a fall short of half must also be well beyond their ordinary swings. At the start of a
+  // history, later sessions show those.
+  for (let later = day + 1; isEarly && later <= day + DAYS_AFTER; later++) {
+    if (sizes.get(later)?.passed.symbols) symbols.push(sizes.get(later)!.passed.symbols);
+  }
   const fall = usualSymbols - delivered.symbols;
-  const isUnusual = fall > usualSymbols * HALF || fall > SWINGS * (quantile(symbols, 0.75) - quantile(symbols, 0.25));
+  const swing = symbols.length < FEWEST_NEIGHBOURS ? Infinity : quantile(symbols, 0.75) - quantile(symbols, 0.25);
+  const isUnusual = fall > usualSymbols * HALF || fall > SWINGS * swing;
   if (usualSymbols >= minSymbols && delivered.symbols <= usualSymbols * ratio && isUnusual) {
     return thin(count(delivered.symbols, "symbol"), usualSymbols);
   }
   // Where the calendar does not fix the number of rows, it swings too widely to tell anything.
-  const lacksRows = kind.rowsPerSession && usualRows >= minRows && delivered.rows < usualRows * Math.min(ratio, HALF);
+  const lacksRows =
+    !isEarly && kind.rowsPerSession && usualRows >= minRows && delivered.rows < usualRows * Math.min(ratio, HALF);
   return lacksRows ? thin(count(delivered.rows, "row"), usualRows) : [];
 }
 

@@ -1,6 +1,6 @@
 import { remember } from "../../base/collections.ts";
 import type { Field } from "../../decode/types.ts";
-import { DATE_FIELD, headerList, SYMBOL_FIELD, TIME_FIELD } from "../../judge/fields.ts";
+import { DAILY_STAMP_FIELD, headerList, SYMBOL_FIELD, TIME_FIELD } from "../../judge/fields.ts";
 
 const PRICES = {
   open: headerList("open, apertura, open price, opening price, precio de apertura, precio apertura, 1. open, o"),
@@ -19,6 +19,7 @@ const ADJUSTED_IN_SPANISH = {
 const VOLUME = headerList(`volume, volumen, vol, 5. volume, 6. volume, v, total volume, share volume, shares traded,
   real volume, base volume, títulos`);
 export const TICK_VOLUME: string[] = ["tick volume", "tickvol"];
+export const ADJUSTED_VOLUME: string[] = ["adj volume", "adjusted volume"];
 
 const made = new Map<string, Record<string, Field>>();
 
@@ -34,11 +35,11 @@ function makeFields(daily: boolean, scale: number): Record<string, Field> {
   };
   return {
     symbol: SYMBOL_FIELD,
-    ts: daily ? { ...DATE_FIELD, clocks: true } : TIME_FIELD,
+    ts: daily ? DAILY_STAMP_FIELD : TIME_FIELD,
     open: price("open"),
     high: price("high"),
     low: price("low"),
     close: price("close"),
-    volume: { type: "number", aliases: [...VOLUME, ...TICK_VOLUME, "adj volume", "adjusted volume"], quantity: true },
+    volume: { type: "number", aliases: [...VOLUME, ...TICK_VOLUME, ...ADJUSTED_VOLUME], quantity: true },
   };
 }

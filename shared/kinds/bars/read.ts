@@ -8,7 +8,7 @@ import { UnreadableFile } from "../../decode/types.ts";
 import { priceJoiner } from "../../judge/prices/joiner.ts";
 import type { Traits } from "../../judge/prices/place.ts";
 import { judgePrices } from "../../judge/prices/slicing.ts";
-import { barFields, TICK_VOLUME } from "./fields.ts";
+import { ADJUSTED_VOLUME, barFields, TICK_VOLUME } from "./fields.ts";
 import { barJudge } from "./rules.ts";
 import { type BarDataset, intervalOf } from "./settings.ts";
 
@@ -40,15 +40,21 @@ function refuseAdjusted(
   { close }: Record<string, Field>,
   { columns }: Layout,
 ): void {
-  const header = columns.close![0]!;
-  if (settings.prices !== "raw" || settings.columns?.close) return;
+  if (settings.prices !== "raw") return;
   // FMP calls its columns adjusted even where it serves prices as traded.
   if (settings.source.type === "fmp" || /non-split-adjusted/i.test(delivery.name)) return;
-  if (!close!.adjustedAliases!.some((alias) => normalize(header).startsWith(normalize(alias)))) return;
+  const isAmong = (aliases: readonly string[], header = ""): boolean =>
+    aliases.some((alias) => normalize(header).startsWith(normalize(alias)));
+  // Whoever vouches for adjusted prices has looked at the file.
+  const [name, what] = isAmong(close!.adjustedAliases!, columns.close![0])
+    ? ["close", "prices"]
+    : ["volume", "volumes"];
+  const header = columns[name]?.[0];
+  if (settings.columns?.[name] || (name === "volume" && !isAmong(ADJUSTED_VOLUME, header))) return;
   throw new UnreadableFile(
     "columns",
-    `the file has only adjusted prices, such as column ${quote(header)}, and the dataset has prices: raw`,
-    `Set prices: adjusted or split-adjusted. If they are as traded, say so with columns: { close: ${quote(header)} }.`,
+    `the file has only adjusted ${what}, such as column ${quote(header!)}, and the dataset has prices: raw`,
+    `Set prices: adjusted or split-adjusted. If they are as traded, say so with columns: { ${name}: ${quote(header!)} }.`,
   );
 }
 

@@ -28,7 +28,7 @@ export const BAR_RULES = {
   ...PRICE_RULES,
   "repeated-ts": {
     severity: "error",
-    remedy: `${RESEND} with each bar once, or set interval if its bars are shorter.`,
+    remedy: `${RESEND} with each bar once. If a column tells the rows apart, such as a series or a venue, choose with where. If the bars are shorter, set interval.`,
   },
   "off-grid": {
     severity: "error",

@@ -113,10 +113,17 @@ test("the one sheet with the columns is read, and among several records must cho
   expect(await refusal(read(two))).toEqual({
     rule: "columns",
     message: 'the workbook has several sheets with the columns: "2024", "R&D"',
-    remedy: 'Name one, as in records: "2024".',
+    remedy: expect.stringContaining('leave the others out, name it, as in records: "2024".'),
   });
   expect(await volumesOf(two, { records: "R&D" })).toEqual([6]);
   expect((await refusal(read(two, { records: "Prices" }))).message).toContain('no sheet "Prices"');
+});
+
+test("a table that goes on in another sheet, without its header, is refused", async () => {
+  const sheets = { First: [NAMES, bar(5)], Rates: [[1, 2]], More: [bar(6)] };
+  expect((await refusal(read(xlsx(sheets)))).message).toContain('"More" has no header');
+  expect(await volumesOf(xlsx(sheets), { records: "First" })).toEqual([5]);
+  expect(await volumesOf(xlsx({ ...sheets, More: [] }))).toEqual([5]);
 });
 
 const SHEET = "xl/worksheets/sheet1.xml";

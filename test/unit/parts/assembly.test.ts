@@ -393,15 +393,19 @@ describe("daily bars that conflict", () => {
     expect(await closes(lake)).toEqual([9, 11]);
   });
 
-  test.each(["A_x.csv.part", "A_x.csv.crdownload", "A_x.csv.6eF5b5da", "A_x.tmp"])(
-    "%s is no delivery",
-    async (name) => {
-      const lake = rivals({ "A_x.csv": closing(11), [name]: closing(10) }, { path: "{symbol}_*" });
-      expect(verdictsOf(await lake.load())).toEqual([]);
-      expect(await closes(lake)).toEqual([11]);
-      expect(lake.files("crudo")).toHaveLength(1);
-    },
-  );
+  test.each([
+    "A_x.csv.part",
+    "A_x.csv.crdownload",
+    "A_x.csv.6eF5b5da",
+    "A_x.tmp",
+    "A_x.csv._COPYING_",
+    "A_x.csv.uploading",
+  ])("%s is no delivery", async (name) => {
+    const lake = rivals({ "A_x.csv": closing(11), [name]: closing(10) }, { path: "{symbol}_*" });
+    expect(verdictsOf(await lake.load())).toEqual([]);
+    expect(await closes(lake)).toEqual([11]);
+    expect(lake.files("crudo")).toHaveLength(1);
+  });
 
   test.each([
     ["A_v10.csv", "A_v9.csv", true],
@@ -412,6 +416,21 @@ describe("daily bars that conflict", () => {
     ["A_01022025.csv", "A_02012025.csv", false],
     ["A_v2.csv", "A.csv", false],
     ["A_feb.csv", "A_jan.csv", false],
+    ["A_01.10.24.csv", "A_30.09.24.csv", false],
+    ["2024/01-10-24.csv", "2024/12-09-24.csv", false],
+    ["A_01-02-25.csv", "A_12-31-24.csv", false],
+    ["A_02.09.24.csv", "A_01.09.24.csv", true],
+    ["A_01-10.csv", "A_30-09.csv", false],
+    ["A_01-2025.csv", "A_12-2024.csv", false],
+    ["A_Q1-2025.csv", "A_Q4-2024.csv", false],
+    ["A_Q2-2025.csv", "A_Q1-2025.csv", true],
+    ["A_111500.csv", "A_103015.csv", false],
+    ["A_0600_20240911.csv", "A_2330_20240910.csv", true],
+    ["A_v1_20240911.csv", "A_v3_20240910.csv", true],
+    ["A_2024-09-10_11-15-00.csv", "A_2024-09-10_10-30-15.csv", true],
+    ["A_2025-01-01_v1.csv", "A_2024-12-31_v3.csv", true],
+    ["A_v1_2024-09-11.csv", "A_v3_2024-09-10.csv", true],
+    ["A_v2.1.csv", "A_v1.10.csv", true],
     ["A_01.csv", "A_1.csv", false],
   ])("%s is later than %s: %s", (name, other, expected) => {
     expect([isLaterName(name, other), isLaterName(other, name)]).toEqual([expected, false]);

@@ -1,6 +1,6 @@
 /** Files whose rows read well enough, and would load wrongly. */
 
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { dailyDataset } from "../../support/project.ts";
 import { DAY, lakeWith, tradesDataset, verdictsOf } from "./support.ts";
 
@@ -38,6 +38,18 @@ test("only adjusted prices are not taken for raw ones, unless they are named", a
     expect(await eod(text, keys).load()).toMatchObject({ rows: 4, problems: [] });
 });
 
+test("nor is an adjusted volume beside raw prices", async () => {
+  const text = rows(
+    "date,open,high,low,close,adj_volume",
+    DATES.map(() => "105,1"),
+  );
+  expect((await eod(text, { prices: "raw" }).load()).problems).toMatchObject([
+    { rule: "columns", remedy: expect.stringContaining('volume: "adj_volume"') },
+  ]);
+  const named = { prices: "raw", columns: { volume: "adj_volume" } };
+  expect(await eod(text, named).load()).toMatchObject({ rows: 4, problems: [] });
+});
+
 test("two stray quotes cost one row, and a note of several lines none", async () => {
   const text = (notes) =>
     `${rows(
@@ -68,6 +80,43 @@ test.each([
   );
   expect(verdictsOf(await lake.load())).toEqual(isWhole ? [] : ["error truncated-file"]);
   expect(await column(lake, "close")).toEqual(closes.slice(0, isWhole ? 4 : 3).map(Number));
+});
+
+test.each([
+  ["close", ["105,50", "105,25", "104,00", "105,2"], false],
+  ["close", ["105,25", "105,75", "104,25", "105,5"], true],
+  ["volume", ["1,250", "2,000", "3,100", "950"], true],
+])("with commas and no final line break, the last %s of %j is whole: %s", async (name, cells, isWhole) => {
+  const [other, decimal] = name === "close" ? ["volume", ","] : ["close", "."];
+  const lines = cells.map((cell, i) => `${DATES[i]};100;110;90;105;${cell}`);
+  const lake = eod([`date;open;high;low;${other};${name}`, ...lines].join("\n"), { decimal });
+  expect(verdictsOf(await lake.load())).toEqual(isWhole ? [] : ["error truncated-file"]);
+});
+
+describe.each(["LE", "BE"])("in UTF-16%s", (order) => {
+  const encoded = (text) => Buffer.from(`\ufeff${text}`, "utf16le")[order === "BE" ? "swap16" : "valueOf"]();
+  const history = (count) =>
+    `${rows(
+      "date,open,high,low,close,volume",
+      Array.from({ length: count }, () => "105,1250"),
+    )}\n`.replaceAll("\n", "\r\n");
+  async function resent(text) {
+    const lake = eod(encoded(history(4)));
+    await lake.load();
+    lake.write("A.csv", encoded(text));
+    return verdictsOf(await lake.load());
+  }
+
+  test("a cut in the last cell shows against the other files", async () => {
+    const lake = eod(encoded(history(4).slice(0, -3)), {}, { "B.csv": encoded(history(4)), "C.csv": history(4) });
+    expect(verdictsOf(await lake.load())).toEqual(["error truncated-file"]);
+  });
+
+  test("and against the last delivery, unless whole rows or only the final break have gone", async () => {
+    expect(await resent(history(4).slice(0, -3))).toContain("error truncated-file");
+    expect(await resent(history(3))).toEqual(["warning kept-rows"]);
+    expect(await resent(history(4).slice(0, -2))).toEqual([]);
+  });
 });
 
 test.each([

@@ -278,6 +278,78 @@ describe("a daily bar", () => {
   });
 });
 
+describe("a daily bar with its time of day in a column of its own", () => {
+  test.each([
+    ["date,time", "2025-06-16,17:00", "2025-06-17"],
+    ["<DTYYYYMMDD>,<TIME>", "20250616,170000", "2025-06-17"],
+    ["<DTYYYYMMDD>,<TIME>", "20250616,000000", "2025-06-16"],
+    ["date,time", "2025-06-16,16:00", "2025-06-16"],
+    ["date,time", "2025-06-16,", "2025-06-16"],
+    ["date,time", "2025-06-16,2025-07-01 09:00", "2025-06-16"],
+    ["trade_date,time", "2025-06-16,17:00", "2025-06-16"],
+  ])("under %s, %s is of %s", async (header, stamp, session) => {
+    const dataset = dailyDataset({ calendar: "CME_EQUITY", timezone: "America/Chicago" });
+    const lake = lakeWith(dataset, { "A.csv": barsAt(stamp).replace("ts", header) });
+    expect(verdictsOf(await lake.load())).toEqual([]);
+    expect(await lake.loaded()).toMatchObject([{ session }]);
+  });
+});
+
+describe("daily bars that are all a day off", () => {
+  const DAYS = sessions("2025-06-02", "2025-06-13");
+  const stamps = (hours) => DAYS.map((day) => new Date(Date.parse(day) + hours * 3_600_000).toISOString());
+  const lakeOfStamps = (all) =>
+    lakeWith(dailyDataset({ calendar: "weekdays", start: DAYS[0], end: DAYS.at(-1) }), { "A.csv": barsAt(...all) });
+
+  test.each([
+    [-10, "a day early"],
+    [24, "a day late"],
+  ])("by %d hours are all refused", async (hours, words) => {
+    expect(await lakeOfStamps(stamps(hours)).load()).toMatchObject({
+      rows: 0,
+      problems: [{ rule: "ambiguous-format", message: expect.stringContaining(words) }],
+    });
+  });
+
+  test("load by the remedy", async () => {
+    const lake = lakeOfStamps(stamps(-10));
+    lake.set({ timezone: "Australia/Sydney" });
+    expect(verdictsOf(await lake.load())).toEqual([]);
+    expect((await lake.loaded()).map(({ session }) => session)).toEqual(DAYS);
+  });
+
+  test("are not shown by one Sunday, which costs only its own bar", async () => {
+    expect(await lakeOfStamps([...DAYS.slice(0, 4), "2025-06-08"]).load()).toMatchObject({
+      rows: 4,
+      problems: [{ rule: "closed-day", remedy: expect.stringContaining("timezone") }],
+    });
+  });
+});
+
+describe("the file of a day that only a session's evening touches", () => {
+  const DAYS = ["2024-12-05", "2024-12-06", "2024-12-09"];
+  const lakeOfEvenings = (minutes) => {
+    const bars = DAYS.flatMap((day) => {
+      const open = Date.parse(`${day}T09:00Z`);
+      return intraday("A", day, { hours: { open, close: open + (15 * 60 + minutes) * 60_000 } });
+    });
+    const dates = ["05", "06", "09", "10"].map((date) => `2024-12-${date}`);
+    const files = dates.map((date) => [`A_${date}.csv`, csv(bars.filter(({ ts }) => ts.startsWith(date)))]);
+    const keys = { path: "{symbol}_{date}.csv", start: DAYS[0], end: DAYS[2], extendedHours: "keep", ...RELAXED };
+    return lakeWith(intradayDataset(keys), Object.fromEntries(files));
+  };
+
+  test("is missed where the other sessions are busy then", async () => {
+    expect((await lakeOfEvenings(60).load()).problems).toMatchObject([
+      { rule: "incomplete-session", session: DAYS[1], message: expect.stringContaining("2024-12-07") },
+    ]);
+  });
+
+  test("counts as empty where they have few rows", async () => {
+    expect(verdictsOf(await lakeOfEvenings(15).load())).toEqual([]);
+  });
+});
+
 describe("a wrong time zone", () => {
   /** Trades from 04:00 to 20:00 in New York: ten a minute in the session, `early` a minute before it, and a few after. */
   function tapeWith(early) {
@@ -397,6 +469,10 @@ describe("a market's nightly files", () => {
     [[230, 231, 229, 230, 232, 230, 228, 230, 231, 140], ["error thin-session"]],
     [[40, 40, 40, 40, 30], ["error thin-session"]],
     [[40, 40, 40, 40, 31], []],
+    [[40, 19], ["error thin-session"]],
+    [[40, 25], []],
+    [[40, 40, 25, 40, 40], ["error thin-session"]],
+    [[12, 12, 40, 40, 40], []],
     [[20, 14, 22, 15, 21, 14, 13], []],
   ])("of %j symbols give %j", async (counts, expected) => {
     expect(verdictsOf(await lakeOfMarket(sized(counts)).load())).toEqual(expected);

@@ -60,6 +60,23 @@ describe("intraday", () => {
     expect(await repeats(lake)).toEqual([]);
   });
 
+  test.each([
+    ["its last row", (bars) => bars.slice(0, -1)],
+    ["its first row", (bars) => bars.slice(1)],
+    ["a late volume", (bars) => bars.with(-3, { ...bars.at(-3), volume: 5 })],
+  ])("a copy that differs in %s is refused: on the second day if it has no dates", async (_, change) => {
+    const keys = { interval: "5m", label: "start", missingBars: "allow", timezone: "UTC" };
+    const textOf = (day, last) => csv(day === last ? change(barsOf(day, MONDAY)) : barsOf(day), LAYOUT.intradayMany);
+    const dated = Object.fromEntries(WEEK.map((day) => [`${day}.csv`, textOf(day, FRIDAY)]));
+    expect(await repeats(lakeFor(keys, dated))).toEqual([`${FRIDAY} AAA`]);
+    const undated = [MONDAY, TUESDAY].map((day) => [
+      `${day}.csv`,
+      textOf(day, TUESDAY).replace(/[\d-]{10}T([\d:.]+)Z/g, "$1"),
+    ]);
+    const source = { type: "files", path: "{session}.csv" };
+    expect(await repeats(lakeFor({ ...keys, source }, Object.fromEntries(undated)))).toEqual([`${TUESDAY} AAA`]);
+  });
+
   test("half a session that comes again is refused", async () => {
     const halves = WEEK.flatMap((day) => [
       [`${day}_am.csv`, csv(barsOf(day).slice(0, 30), LAYOUT.intradayMany)],
