@@ -3,12 +3,10 @@
 import { fingerprintText } from "../../base/hash.ts";
 import type { Span } from "../../base/span.ts";
 import type { Dataset, Overdue } from "../../dataset/kind.ts";
-import type { Marks, Newest } from "../../dataset/logs.ts";
 import { furthest } from "../../dataset/newest.ts";
-import type { Ports } from "../../dataset/ports.ts";
 import type { StoredProblem } from "../../dataset/problem.ts";
 import { verdict } from "../../dataset/rules.ts";
-import { readDocs } from "../../store/doc.ts";
+import type { FieldOfFile } from "./fields.ts";
 
 export type OverdueProblem = StoredProblem & { overdue: Overdue };
 
@@ -22,15 +20,10 @@ export function isOverdueAfter(problem: StoredProblem, { to }: Span): boolean {
 }
 
 /** Each is about the file that has the field's newest period, and stays the same problem until a newer one comes. */
-export async function overdueProblems(ports: Ports, dataset: Dataset, marks: Marks): Promise<OverdueProblem[]> {
+export function overdueProblems(dataset: Dataset, fields: FieldOfFile[], now: number): OverdueProblem[] {
   const { kind, rules } = dataset;
-  const files = [...marks.values()].filter(({ body }) => body.newest);
-  const docs = files.map(({ body }) => body.newest!);
-  const all = (await readDocs<Newest[]>(ports.store, docs)).flatMap((own, i) =>
-    own.map((newest) => ({ file: files[i]!.name, newest })),
-  );
-  return furthest(all, ({ newest }) => newest).flatMap(({ file, newest }) => {
-    const overdue = kind.overdue?.(dataset, newest, ports.now());
+  return furthest(fields, ({ newest }) => newest).flatMap(({ file, newest }) => {
+    const overdue = kind.overdue?.(dataset, newest, now);
     if (!overdue) return [];
     const about = { session: null, symbol: null, file, hash: fingerprintText(`${newest[0]}/${newest[1]}`), overdue };
     return verdict(rules, "stale-series", overdue.message).map((own) => ({ ...about, ...own }));

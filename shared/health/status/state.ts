@@ -19,6 +19,7 @@ import { readSummaries } from "../../partition/summary.ts";
 import { listHeads, readHead } from "../../store/commit.ts";
 import { readDocs } from "../../store/doc.ts";
 import type { Entry } from "../../store/ports.ts";
+import { readFields, strayFields } from "./fields.ts";
 import { overdueProblems } from "./overdue.ts";
 
 /** What the manifest says of a dataset now. */
@@ -50,13 +51,14 @@ export async function readState(ports: Ports, dataset: string): Promise<State> {
   const rebases = await readRebases(ports, await readBases(ports, jobFor(recorded)));
   const decided = await readHead(ports, decisionLog(dataset), NO_SESSION);
   const [inForce] = await readDecisionsInForce(ports, dataset, [{ name: NO_SESSION, upTo: decided?.seq ?? 0 }]);
-  const overdue = await overdueProblems(ports, recorded, marks);
+  const fields = await readFields(ports, marks);
   const fileProblems = [
     ...problems,
     ...rebaseProblems(rebases, marks),
     ...nothingWanted(recorded, marks),
     ...(await readUnclaimed(ports, recorded, marks)),
-    ...overdue,
+    ...strayFields(recorded, fields),
+    ...overdueProblems(recorded, fields, ports.now()),
   ].filter((problem) => !inForce!.on(problem));
   return { recorded, partitions, marks, fileProblems };
 }

@@ -10,6 +10,7 @@ import { type Fact, faultOf, firstRivals, judgeFacts, linesOfFacts, textAt } fro
 import { headerList, SYMBOL_FIELD } from "../../judge/fields.ts";
 import { knownTimes, withCopiedDates } from "../../judge/known-at.ts";
 import { lineOf } from "../../judge/rules.ts";
+import { decimalSymbols, fieldJudge, wantedTexts } from "../../judge/spellings.ts";
 import { unwantedRows } from "../../judge/where.ts";
 import { flattenCompanyFacts, SEC_ZONE } from "./companyfacts.ts";
 import type { FigureDataset, Period } from "./settings.ts";
@@ -51,6 +52,9 @@ export async function readFundamentals(arrival: Arrival<FigureDataset>): Promise
   const copied = flat ? undefined : filedAtPeriodEnd(dataset, decoded, days);
 
   const figuresIn = figures(decoded, wanted);
+  // The SEC's names are exact, and two taxonomies may spell one alike.
+  const ofField = fieldJudge(dataset, flat ? [] : wantedTexts(dataset.settings, decoded, "field"));
+  const ofSymbol = decimalSymbols(dataset, decoded);
   const topics = new Map<string, number>();
   const facts: Fact[] = [];
   for (let row = 0; row < decoded.rows; row++) {
@@ -72,10 +76,13 @@ export async function readFundamentals(arrival: Arrival<FigureDataset>): Promise
       ofDates.push(...verdict(rules, "future-rows", `${line} was filed in the future when delivered`));
     }
     for (const [field, value] of figuresIn(row)) {
+      const ofName = ofField(field);
+      if (!ofName) continue;
       const topic = remember(topics, field, () => fingerprintText(field) % 2 ** 31);
       const infinite = Math.abs(value) === Infinity ? verdict(rules, "bad-value", `${line}: ${field} is infinite`) : [];
       const cells = { period_end: end, filed_at: filed, field, value, period };
-      facts.push({ row, day, topic, cells, verdicts: [...faultOf(decoded, row), ...infinite, ...ofDates] });
+      const verdicts = [...faultOf(decoded, row), ...infinite, ...ofDates, ...ofName, ...ofSymbol(row)];
+      facts.push({ row, day, topic, cells, verdicts });
     }
   }
   return judgeFacts(arrival, decoded, facts, (slice) => conflicts(dataset, decoded, slice));
@@ -107,12 +114,7 @@ function conflicts({ rules }: FigureDataset, decoded: Decoded, slice: Fact[]): V
 /** Each row's figures: one if the file has a column of field names, else one for each of `wanted`. */
 function figures(decoded: Decoded, wanted: string[] | undefined): (row: number) => [field: string, value: number][] {
   const { value } = decoded.numbers;
-  if (value && decoded.texts.field) {
-    return (row) => {
-      const field = textAt(decoded, "field", row);
-      return field !== undefined && wanted?.includes(field) === false ? [] : [[field ?? "", value[row]!]];
-    };
-  }
+  if (value && decoded.texts.field) return (row) => [[textAt(decoded, "field", row) ?? "", value[row]!]];
   const absent = wanted?.find((name) => !decoded.numbers[`fields.${name}`]);
   if (!wanted || absent !== undefined) {
     throw new UnreadableFile(

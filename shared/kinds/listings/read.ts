@@ -5,9 +5,11 @@ import type { Verdict } from "../../dataset/rules.ts";
 import type { Settings } from "../../dataset/settings.ts";
 import { type Decoded, type Field, UnreadableFile } from "../../decode/types.ts";
 import { decodeArrival } from "../../judge/decode.ts";
-import { type Fact, faultOf, judgeFacts, linesOfFacts, textAt } from "../../judge/facts.ts";
+import { type Fact, faultOf, judgeFacts, linesOfFacts } from "../../judge/facts.ts";
 import { SYMBOL_FIELD } from "../../judge/fields.ts";
 import { lineOf } from "../../judge/rules.ts";
+import { decimalSymbols } from "../../judge/spellings.ts";
+import { idReader } from "./ids.ts";
 
 const UNIVERSE: Record<string, Field> = {
   symbol: SYMBOL_FIELD,
@@ -44,13 +46,15 @@ export async function readListings(arrival: Arrival): Promise<Judged> {
 
   const intervals = valid_from ? writtenIntervals(decoded, settings.exclusiveEnd ? 1 : 0) : chainedIntervals(decoded);
   const topic = fileId === undefined ? 0 : fingerprintText(fileId) % 2 ** 31;
+  const [idAt, ofSymbol] = [idReader(arrival.dataset, decoded), decimalSymbols(arrival.dataset, decoded)];
   const facts = intervals.map(({ row, from, to }): Fact => {
-    const verdicts = faultOf(decoded, row);
+    const { id, verdicts: ofId } = idAt(row);
+    const verdicts = [...faultOf(decoded, row), ...ofId, ...ofSymbol(row)];
     if (to < from) {
       const message = `${lineOf(decoded, row)} ends on ${formatDay(to)}, before it begins on ${formatDay(from)}`;
       verdicts.push(refusal(message));
     }
-    const security = isMaster && { security_id: fileId ?? textAt(decoded, "security_id", row) ?? null };
+    const security = isMaster && { security_id: fileId ?? id ?? null };
     return { row, day: NO_DAY, topic, cells: { ...security, valid_from: from, valid_to: to }, verdicts };
   });
   return judgeFacts(arrival, decoded, facts, (slice) => (isMaster ? overlaps(decoded, slice) : []));

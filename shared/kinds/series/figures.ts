@@ -11,6 +11,7 @@ import { decodeArrival } from "../../judge/decode.ts";
 import { type Cell, faultOf, keptCells, textAt } from "../../judge/facts.ts";
 import { endOfDay, knownTimes, withCopiedDates } from "../../judge/known-at.ts";
 import { lineOf } from "../../judge/rules.ts";
+import { decimalSymbols, fieldJudge, wantedTexts } from "../../judge/spellings.ts";
 import { optionalSymbols } from "../../judge/symbols.ts";
 import { unwantedRows } from "../../judge/where.ts";
 import type { Texts } from "../../table/rows.ts";
@@ -53,6 +54,8 @@ export async function readFigures(arrival: Arrival<SeriesDataset>): Promise<Figu
 
   const symbols = optionalSymbols(dataset, decoded, path);
   const unwanted = unwantedRows(settings)?.(decoded);
+  const names = [...wantedTexts(settings, decoded, "field"), ...columns.flatMap(({ field }) => field ?? [])];
+  const [ofField, ofSymbol] = [fieldJudge(dataset, names), decimalSymbols(dataset, decoded)];
   const figures: Figure[] = [];
   for (let row = 0; row < decoded.rows; row++) {
     const period = decoded.numbers.period![row]!;
@@ -60,7 +63,8 @@ export async function readFigures(arrival: Arrival<SeriesDataset>): Promise<Figu
     const lagged =
       isLagged && !Number.isNaN(period) ? endOfDay(periodAround(period, settings.every).to, dayZone, lag) : Number.NaN;
     for (const { values, vintage, field = textAt(decoded, "field", row) ?? "" } of columns) {
-      if (field !== "" && settings.fields?.includes(field) === false) continue;
+      const ofName = ofField(field);
+      if (!ofName) continue;
       const value = values[row]!;
       const time = stated?.[row] ?? (vintage === undefined ? lagged : endOfDay(vintage, dayZone));
       const figure: Figure = {
@@ -76,7 +80,7 @@ export async function readFigures(arrival: Arrival<SeriesDataset>): Promise<Figu
       };
       // A value that has yet to come out need not say when it will.
       const isBlank = Number.isNaN(value) && decoded.faults[row]! <= FAULT.missing;
-      if (!isBlank) figure.verdicts = faultsOf(arrival, decoded, figure, isLagged);
+      if (!isBlank) figure.verdicts = [...faultsOf(arrival, decoded, figure, isLagged), ...ofName, ...ofSymbol(row)];
       if (!isBlank || isLagged) figures.push(figure);
     }
   }

@@ -38,9 +38,9 @@ export async function readSeries(arrival: Arrival<SeriesDataset>): Promise<Judge
   // The revision of a period that has rolled off does not show where the file starts.
   const first = dayAt(sound.reduce((least, { time }) => Math.min(least, time), sound[0]?.time ?? Number.NaN));
   if (judged.sessions && isLagged && first > judged.sessions[0]) judged.sessions[0] = first;
-  // A mistyped year must not keep the series fresh until then.
+  // A mistyped year must not keep the series fresh until then, nor a mistyped field be expected to go on.
   const dates = sound
-    .filter(({ verdicts }) => verdicts.every(({ rule }) => rule !== "released-early"))
+    .filter(({ verdicts }) => verdicts.every(({ rule }) => rule !== "released-early" && rule !== "stray-spelling"))
     .map(({ field, period, time }): Newest => [field, period, dayAt(time)]);
   return { ...judged, newest: furthest(dates, (own) => own) };
 }
