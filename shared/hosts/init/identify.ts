@@ -13,6 +13,7 @@ import { schemaOf } from "./feeds.ts";
 import { headOf, type Table } from "./inbox.ts";
 import { type Habits, habitsOf, layoutsOf, unloadedLayout } from "./layouts.ts";
 import { calendarOfFeed } from "./markets.ts";
+import { type Query, queryInHeader } from "./query.ts";
 import { SIGNS, TRADE_EXTRAS, tellKind } from "./signs.ts";
 
 /** One way in which a table may be read. */
@@ -22,6 +23,8 @@ export interface Identity extends Pick<Layout, "headers" | "format"> {
   habits: Habits;
   /** Nothing but its values can vouch for the order of its columns. */
   isGuessed?: boolean;
+  /** What its own header says was asked for. */
+  query?: Query | undefined;
 }
 
 const COMPANY_FACTS = /^\W*"(cik|entityName)"[^[]*"facts"\s*:\s*\{/;
@@ -61,6 +64,7 @@ export async function identify({ name, address }: Table, content: Content, answe
         ...found,
         kind,
         reading,
+        query: queryInHeader(head),
         habits: { ...habits, ...habitsOf(found.headers), ...(calendar && { calendar }), schema: schemaOf(name, head) },
       };
     } catch (error) {

@@ -17,7 +17,7 @@ import { unpacked } from "../../decode/unpack.ts";
 import { isWorkbook } from "../../decode/xlsx/package.ts";
 import { type Entry, entriesOf, isZip } from "../../decode/zip/archive.ts";
 import type { Answers } from "./draft.ts";
-import { LEAN_CONTRACT, symbolIn, withoutDates } from "./names.ts";
+import { DATE, JOB, LEAN_CONTRACT, symbolIn, withoutDates } from "./names.ts";
 
 /** A file, or a member of a zip. */
 export interface Table {
@@ -41,7 +41,7 @@ export interface Shown {
 export function findFiles(paths: string[], answers: Answers): Shown {
   const files = [...new Set(paths.flatMap(expand))].sort();
   if (files.length === 0) throw new UsageError(`There are no files in ${some(paths)}.`);
-  const inbox = inboxOf(files, answers);
+  const inbox = aboveDownload(inboxOf(files, answers), paths);
   return { inbox, files: files.map((file) => relative(inbox, file).split(sep).join("/")) };
 }
 
@@ -70,6 +70,21 @@ function inboxOf(files: string[], { symbol }: Answers): string {
   const isAbove = nameless || (isTicker && !files.some((file) => symbolIn(basename(file))?.isSure));
   if (isAbove && files.every((file) => dirname(file) === inbox)) return dirname(inbox);
   return inbox.replace(/[\\/](\w+=)?(19|20)\d\d([-\\/]?\d\d){0,2}$/, "") || inbox;
+}
+
+/**
+ * The next download will stand beside this one's folder. That is a job's, or one with a date in its name that lies
+ * inside a folder that was shown.
+ */
+function aboveDownload(inbox: string, paths: string[]): string {
+  const isInside = (folder: string): boolean => paths.some((path) => folder.startsWith(resolve(path) + sep));
+  let above = inbox;
+  for (let folder = inbox; folder === above || isInside(folder); folder = dirname(folder)) {
+    const name = basename(folder);
+    if (name.search(JOB) >= 0 || (isInside(folder) && name.search(DATE) >= 0)) above = dirname(folder);
+    if (folder === dirname(folder)) break;
+  }
+  return above;
 }
 
 /** The files of the inbox that some paths match. */

@@ -5,6 +5,7 @@ import { UsageError } from "../../base/errors.ts";
 import { byteOrder } from "../../base/text.ts";
 import { UnreadableFile } from "../../decode/types.ts";
 import { suggestContinuous } from "./contracts.ts";
+import { noteConditions } from "./download.ts";
 import { type Answers, AS_TOLD, type Draft, type Reading, setKey } from "./draft.ts";
 import { formatInterval, type Group, groupsOf, isPrices, layoutKey } from "./groups.ts";
 import { findFiles } from "./inbox.ts";
@@ -57,9 +58,10 @@ export async function infer(paths: string[], answers: Answers, file: string, now
   const tables = [...samples, ...others, ...aside];
   const sound = new Set(tables.map((table) => table.file));
   const members = tables.flatMap((table) => (table.name === table.file ? [] : table.name));
-  const survey: Survey = { inbox, answers, now, shown: new Set(shown.files), sound, members, unread };
+  const survey: Survey = { inbox, answers, now, shown: new Set(shown.files), sound, members, unread, aside };
 
   const datasets: Inference["datasets"] = [];
+  const samplesOf = new Map<Draft, Sample[]>();
   for (const group of groupsOf(samples, answers)) {
     try {
       const { draft, samples: own } = await withSeries(group, survey);
@@ -70,6 +72,7 @@ export async function infer(paths: string[], answers: Answers, file: string, now
       );
       if (refusal && trial.rows === 0) throw new UnreadableFile("columns", refusal.message, refusal.remedy);
       datasets.push({ ...draft, trial });
+      samplesOf.set(datasets.at(-1)!, own);
     } catch (error) {
       if (!(error instanceof UnreadableFile)) throw error;
       skipped.push(...group.samples.map(({ name }) => ({ file: name, reason: reasonOf(error) })));
@@ -82,8 +85,11 @@ export async function infer(paths: string[], answers: Answers, file: string, now
   for (const [, twins] of groupBy(datasets, ({ name }) => name.toLowerCase())) {
     if (twins.length > 1) for (const [i, draft] of twins.entries()) draft.name += `_${i + 1}`;
   }
-  // The suggestion names its dataset, so it waits for the numbers.
-  for (const draft of datasets) suggestContinuous(draft);
+  // These notes name their dataset, so they wait for the numbers.
+  for (const [draft, own] of samplesOf) {
+    suggestContinuous(draft);
+    await noteConditions(draft, own, survey);
+  }
   const passedOver = aside.map(({ name }) => name);
   watchTheRest(datasets, survey, [...skipped.map(({ file }) => file), ...passedOver]);
   return { inbox, datasets, skipped, passedOver };

@@ -10,6 +10,9 @@ export const DATE: RegExp = /(?<!\d)((?:19|20)\d\d)([-_./]?)(0[1-9]|1[0-2])\2(0[
 /** The member of one of Lean's zips of futures, which ends with its contract's month. */
 export const LEAN_CONTRACT: RegExp = /(?<=_(?:trade|quote|openinterest)_)(?:19|20)\d{4}(?:\d\d)?(?=\.csv$)/;
 
+/** The folder or zip of one of Databento's batch jobs, as in `GLBX-20240315-ABCDEFGH12`. Later jobs share the first word. */
+export const JOB: RegExp = /(?<=^|[\\/])([A-Z]{3,5})-(?:19|20)\d{6}-[A-Z\d]{4,}( ?\(\d+\))?(?=[\\/]|\.zip(\/|$)|$)/g;
+
 /** The product of such a member, as `es` is of `es_trade_201312.csv`. */
 export function leanRootIn(name: string): string | undefined {
   return LEAN_CONTRACT.test(name) ? /(?:\/|\d_)([a-z\d]{1,3})_[a-z_]+\d+\.csv$/.exec(name)?.[1] : undefined;

@@ -3,7 +3,7 @@
 import { DAY, type Day, dayOf, formatDay } from "../../base/day.ts";
 import { compilePattern } from "../../dataset/pattern.ts";
 import { rootOf } from "./markets.ts";
-import { DATE, dateIn, HIVE_PERIOD, LEAN_CONTRACT, mayBeSymbol, onlyDateIn, symbolIn } from "./names.ts";
+import { DATE, dateIn, HIVE_PERIOD, JOB, LEAN_CONTRACT, mayBeSymbol, onlyDateIn, symbolIn } from "./names.ts";
 import type { Sample } from "./sample.ts";
 
 /** What the date in each name is: a session, the calendar day by which the vendor cuts, or nothing to go by. */
@@ -24,7 +24,7 @@ function withoutPeriods({ name, first, last }: Sample): string {
     const from = dayOf(Number(year), Number(month), 1);
     return first >= (from - 4) * DAY && last < (from + 35) * DAY ? "*" : whole;
   };
-  const own = name.slice(0, contract?.index).replace(/[{}]+/g, "*").replace(HIVE_PERIOD, "*");
+  const own = name.slice(0, contract?.index).replace(/[{}]+/g, "*").replace(HIVE_PERIOD, "*").replace(JOB, "$1-*");
   return own.replace(DATE_AND_TIME, "*").replace(PERIOD, isOfRows) + name.slice(contract?.index ?? name.length);
 }
 
@@ -49,8 +49,8 @@ export interface Choices {
 }
 
 export function pathsFor(samples: Sample[], symbols: (string | undefined)[], dating: Dating): Choices {
-  // Where one folder has a date of its own, another's is that of its file only by chance.
-  const areFoldersDated = samples.every(({ name }) => onlyDateIn(name) !== undefined);
+  // Where one folder has a date of its own, another's is that of its file only by chance. So is a job's.
+  const areFoldersDated = samples.every(({ name }) => onlyDateIn(name) !== undefined && name.search(JOB) < 0);
   const each = samples.map((sample, i) => {
     const name = withSymbolToken(sample.name.replace(/[{}*]+/g, "*"), symbols[i]);
     const from = areFoldersDated ? 0 : name.lastIndexOf("/") + 1;

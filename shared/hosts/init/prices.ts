@@ -8,6 +8,7 @@ import { dayAhead } from "../../judge/prices/overnight.ts";
 import { hintOf } from "./calendars.ts";
 import { inferDaily } from "./daily.ts";
 import type { Series } from "./digest.ts";
+import { timesAsked } from "./download.ts";
 import { type Answers, AS_TOLD, type Draft, isTicks, setKey, settingOf } from "./draft.ts";
 import { isFeed } from "./feeds.ts";
 import { sessionAt } from "./fit.ts";
@@ -45,7 +46,7 @@ export async function draftPrices(
     : inferIntraday(draft, samples, spelt, { interval: interval ?? 5 * MINUTE, hint, unread }, answers);
   const dating = datingOf(samples, placement);
   const files = inferSource(draft, samples, named, dating, survey);
-  inferSpan(draft, samples, placement, { dating, files }, survey);
+  inferSpan(draft, samples, placement, { dating, files, asked: await timesAsked(samples, survey) }, survey);
   if (!answers.symbol) boundSymbols(draft, samples, named, placement);
   inferScale(draft, samples, answers);
   if (!answers.where) withoutSpreads(draft, samples);

@@ -5,8 +5,8 @@ import { groupBy } from "../../base/collections.ts";
 import { count, some } from "../../base/text.ts";
 import { compilePattern } from "../../dataset/pattern.ts";
 import { type Answers, AS_TOLD, type Draft, setKey, settingOf } from "./draft.ts";
-import { matching } from "./inbox.ts";
-import { leanRootIn, withoutDates } from "./names.ts";
+import { matching, type Table } from "./inbox.ts";
+import { JOB, leanRootIn, withoutDates } from "./names.ts";
 import { type Dating, pathsFor, symbolsInNames, wordOf } from "./paths.ts";
 import type { Sample } from "./sample.ts";
 
@@ -22,6 +22,8 @@ export interface Survey {
   unread: string[];
   /** The members of zips that hold something. */
   members: string[];
+  /** The tables that only describe a download. */
+  aside: Table[];
 }
 
 /** The symbol of each table that has no column for it. A master's files may be named after their securities. */
@@ -68,6 +70,8 @@ export function inferSource(
   const matched = matching(survey.inbox, paths);
   const why = dating ? `${ABOUT[dating]}; ${count(matched.length, "file")} there now` : "";
   setKey(draft, "source", { type: "files", path: paths.length === 1 ? paths[0] : paths }, why);
+  if (paths.some((path) => path.search(JOB) >= 0))
+    draft.notes.push("The path names its jobs, since others lie beside them. Add a later job to it.");
 
   const { match } = compilePattern(paths);
   const others = matched.filter((file) => isStranger(file) && !named.includes(match(file)?.symbol ?? file));

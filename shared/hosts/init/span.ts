@@ -6,8 +6,9 @@ import { UsageError } from "../../base/errors.ts";
 import { zone } from "../../base/zone.ts";
 import { ALL_DAY } from "../../calendar/exchanges.ts";
 import { sessionOn } from "../../calendar/grid.ts";
-import type { Calendar } from "../../calendar/types.ts";
+import type { Calendar, Stretch } from "../../calendar/types.ts";
 import { WEEKEND } from "../../judge/prices/silent-hours.ts";
+import type { Asked } from "./download.ts";
 import { AS_TOLD, type Draft, isAsked, setKey } from "./draft.ts";
 import { type Clockwork, ENOUGH_BARS, firstBars, instantOf, sessionAt } from "./fit.ts";
 import { dateIn } from "./names.ts";
@@ -61,7 +62,7 @@ export function inferSpan(
   draft: Draft,
   samples: PriceSample[],
   placement: Placement,
-  { dating, files }: { dating: Dating; files: string[] },
+  { dating, files, asked }: { dating: Dating; files: string[]; asked: Asked },
   { now, answers }: Survey,
 ): void {
   const { calendar, sessions } = placement;
@@ -72,22 +73,31 @@ export function inferSpan(
     const outside = `The files begin on ${formatDay(first)} and lie outside ${calendar.name}.`;
     throw new UsageError(`${outside} Try --calendar weekdays.`);
   }
-  const isHistory = last < calendar.dayAt(now) - LIVE_DAYS;
+  let hasEnd = last < calendar.dayAt(now) - LIVE_DAYS;
   // Another answer may move a row at either end into the next session, where these keys would leave it out.
   const isOpen = placement.clock && ["timezone", "label", "calendar"].some((key) => isAsked(draft, key));
   const under = isOpen ? " under the suggested answers" : "";
   let start: End = { day: first, why: `the first date${under}` };
   let end: End = { day: last, why: `the last date${under}` };
-  const isWhole = dating === "date" ? hasItsFiles(placement, dates) : hasItsRows(placement, dating ? [] : samples);
+  const hasCome =
+    dating === "date" ? hasItsFiles(placement, dates) : hasItsRows(placement, dating ? [] : samples, asked.held);
+  const wasAsked = isWithin(placement, asked.bounds, samples[0]!.kind === "bars");
+  const isWhole = (day: Day): boolean => hasCome(day) && wasAsked(day);
   const all = calendar.sessions(Math.max(first, calendar.first), last).map(({ day }) => day);
-  const cut = [...new Set([first, last])].filter((day) => !isWhole(day));
+  const isCut = (day: Day): boolean => !wasAsked(day) || ((day === first || day === last) && !hasCome(day));
+  const cut = all.filter(isCut);
   const only = (days: Day[]): string => `the files hold only part of ${days.map(formatDay).join(" and ")}`;
   if (dating === "date" && answers.parts) setKey(draft, "rules", LOAD_PARTS, `${AS_TOLD}; ${AS_WHOLE}`);
   else if (all.some(isWhole)) {
-    if (cut.includes(first)) start = { day: all[1]!, why: `${only([first])}${under}, which is left out` };
-    if (cut.includes(last)) end = { day: all.at(-2)!, why: `${only([last])}${under}, which is left out` };
-    if (cut.includes(last) && !isHistory) draft.notes.push(`The last session awaits its rest: ${only([last])}.`);
-  } else if (dating === "date") {
+    const kept = all.filter((day) => !isCut(day));
+    // A day's file may hold nothing of the session that has its date.
+    const [before, after] = [cut.filter((day) => day < kept[0]!).at(-1), cut.find((day) => day > kept.at(-1)!)];
+    if (before) start = { day: kept[0]!, why: `${only([before])}${under}, which is left out` };
+    if (after) end = { day: kept.at(-1)!, why: `${only([after])}${under}, which is left out` };
+    // A run reads no query, and would load a part that only the query shows.
+    if (after && hasCome(after)) hasEnd = true;
+    if (after && !hasEnd) draft.notes.push(`The last session awaits its rest: ${only([after])}.`);
+  } else if (dating === "date" && !all.some(hasCome)) {
     const question =
       "The files are cut by calendar day, and no session has all of its own. Are the parts to be loaded?";
     const evidence = `Unless this is set, a session's rows wait for the file of each day that it touches. If it is, ${AS_WHOLE}.`;
@@ -102,9 +112,19 @@ export function inferSpan(
     start = { day: calendar.first, why };
   }
   setKey(draft, "start", formatDay(start.day), start.why);
-  if (isHistory) {
+  if (hasEnd) {
     setKey(draft, "end", formatDay(end.day), `${end.why}; remove this if more will come, or it will be ignored`);
   }
+}
+
+/** Whether a session's regular hours were all asked for. A query takes the bars that start within it. */
+function isWithin({ calendar, clock }: Placement, { start, end }: Stretch, isBars: boolean): (day: Day) => boolean {
+  return (day) => {
+    const session = sessionOn(calendar, day);
+    if (!session || !clock) return true;
+    const startOf = (time: number): number => (isBars ? time - (time % clock.interval) : time);
+    return start <= startOf(session.open) && startOf(session.close - 1) < end;
+  };
 }
 
 /** Whether a session has the file of each day of its regular hours. A closed day lacks none. */
@@ -117,13 +137,15 @@ function hasItsFiles({ calendar, clock }: Placement, dates: Day[]): (day: Day) =
 }
 
 /** Whether the files reach the open and the close of a session of most of a day. A shorter one that is cut is a defect to report. */
-function hasItsRows({ calendar, clock }: Placement, samples: PriceSample[]): (day: Day) => boolean {
+function hasItsRows({ calendar, clock }: Placement, samples: PriceSample[], held: Stretch[]): (day: Day) => boolean {
   if (!clock || samples.length === 0) return () => true;
   const edges = samples.flatMap(({ edges }) => edges.map((time) => instantOf(clock, time)));
   const [before, after] = clock.label === "end" ? [clock.interval, 0] : [0, clock.interval];
   const stretches = edges.flatMap((time, i) => (i % 2 ? [] : { from: time - before, to: edges[i + 1]! + after }));
   const slack = Math.max(HOUR / 4, usualWait(clock, samples));
-  const reaches = (time: number): boolean => stretches.some(({ from, to }) => from - slack < time && time < to + slack);
+  const reaches = (time: number): boolean =>
+    held.some(({ start, end }) => start <= time && time <= end) ||
+    stretches.some(({ from, to }) => from - slack < time && time < to + slack);
   // Whole days may stand in for a market that closes for the weekend.
   const hasWeekends = ALL_DAY.has(calendar.name) && !edges.some((time) => weekday(calendar.dayAt(time)) === 6);
   return (day) => {

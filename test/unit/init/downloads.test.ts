@@ -1,10 +1,13 @@
 /** Downloads of futures, which are asked for by UTC day and so begin and end within a session. */
 
 import fs from "node:fs";
-import { expect, test } from "vitest";
+import { dirname } from "node:path";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { groupBy } from "../../../shared/base/collections.ts";
 import { iso } from "../../support/bars.ts";
-import { zip } from "../../support/formats.ts";
+import { cliOf } from "../../support/cli.ts";
+import { dbn, zip } from "../../support/formats.ts";
+import { project } from "../../support/project.ts";
 import { HOUR, init } from "./support.ts";
 
 const STEP = HOUR / 4;
@@ -34,7 +37,7 @@ function byDay(folderOf = (_date) => "") {
 const jobOf = (date) => (date <= "20250610" ? "GLBX-20250610-AAAAAAAAAA/" : "GLBX-20250702-B7BBB3BBBB/");
 
 test.each([
-  ["two jobs", byDay(jobOf), "GLBX-*-*/glbx-mdp3-{date}.ohlcv-1m.csv"],
+  ["two jobs", byDay(jobOf), "GLBX-*/glbx-mdp3-{date}.ohlcv-1m.csv"],
   ["one range", { "glbx-mdp3-20250609-20250612.ohlcv-1m.csv": bars(TIMES) }, "glbx-mdp3-*.ohlcv-1m.csv"],
 ])("the bars of %s load their whole sessions, and no part of another", async (_, files, path) => {
   const { settings, load } = await init(files);
@@ -112,4 +115,147 @@ test("a path is quoted, so that {date} can be added to it, and the hint says so 
   expect(text).toContain('source: { type: files, path: "glbx-mdp3-*.ohlcv-1m.csv" }');
   fs.writeFileSync(own.file, text.replace(/"glbx.*csv"/, "glbx-mdp3-{date}.ohlcv-1m.csv"));
   expect((await cli("run")).stderr).toMatch(/not valid YAML.*Quote a value that .* holds a brace/s);
+});
+
+const FIRST_JOB = "downloads/GLBX-20250610-AAAAAAAAAA";
+const LATER_JOB = "downloads/GLBX-20250702-B7BBB3BBBB";
+const inFolder = (folder, files) => Object.fromEntries(files.map(([name, text]) => [`${folder}/${name}`, text]));
+const inZip = (folder, files) => ({ [`${folder}.zip`]: zip(Object.fromEntries(files)) });
+const DAYS = Object.entries(byDay());
+const RANGES = [
+  ["glbx-mdp3-20250609-20250610.ohlcv-1m.csv", bars(TIMES.filter((time) => iso(time) < "2025-06-11"))],
+  ["glbx-mdp3-20250611-20250612.ohlcv-1m.csv", bars(TIMES.filter((time) => iso(time) >= "2025-06-11"))],
+];
+
+/** Takes out `end`, as the comment on it says to do when more will come. */
+function extend({ file }) {
+  fs.writeFileSync(file, fs.readFileSync(file, "utf8").replace(/ end: \S+/, " end: 2025-06-12"));
+}
+
+test.each([
+  ["days in a folder", DAYS, inFolder],
+  ["days in a zip", DAYS, inZip],
+  ["a range in a folder", RANGES, inFolder],
+])("after one job of %s, the next job beside it loads", async (_, files, pack) => {
+  const half = files.length / 2;
+  const { own, load } = await init(pack(FIRST_JOB, files.slice(0, half)));
+  for (const [name, text] of Object.entries(pack(LATER_JOB, files.slice(half)))) own.write(name, text);
+  extend(own);
+  expect((await load()).map(({ ts }) => ts)).toEqual(WHOLE);
+});
+
+test("a job that is picked from among others keeps its name, with a note", async () => {
+  const picked = inFolder(FIRST_JOB, [RANGES[0]]);
+  const { settings, stdout } = await init({ ...picked, ...inFolder(LATER_JOB, [RANGES[1]]) }, [], Object.keys(picked));
+  expect(settings.source.path).toMatch(/^GLBX-20250610-AAAAAAAAAA/);
+  expect(stdout).toContain("Add a later job to it");
+});
+
+test("the one dated folder in a folder that was shown stands for later ones", async () => {
+  const own = project();
+  fs.rmSync(own.file);
+  const cli = cliOf(own);
+  const path = own.write(`downloads/export_2025-06-20/${RANGES[0][0]}`, RANGES[0][1]);
+  expect((await cli("init", dirname(dirname(path)))).status).toBe(0);
+  own.write(`downloads/export_2025-07-01/${RANGES[1][0]}`, RANGES[1][1]);
+  extend(own);
+  expect((await cli("run")).status).toBe(0);
+  expect((await own.rows("bars_15m")).map(({ ts }) => ts)).toEqual(WHOLE);
+});
+
+const conditions = (...all) => JSON.stringify(all.map((condition, i) => ({ date: `2025-06-${10 + i}`, condition })));
+
+test.each([
+  ["a folder", inFolder, undefined],
+  ["a zip", inZip, undefined],
+  ["a folder of which only the rows are shown", inFolder, Object.keys(inFolder(FIRST_JOB, DAYS))],
+])("the days that the vendor doubts in %s are told of", async (_, pack, shown) => {
+  const condition = conditions("available", "degraded", "degraded", "missing", "pending");
+  const { stdout, own } = await init(pack(FIRST_JOB, [...DAYS, ["condition.json", condition]]), [], shown);
+  for (const text of [stdout, fs.readFileSync(own.file, "utf8")]) {
+    expect(text).toMatch(/condition.json marks 2025-06-11, 2025-06-12 as degraded.*barlake retract bars_15m/);
+    expect(text).toMatch(/marks 2025-06-13 as missing.*marks 2025-06-14 as pending/s);
+    expect(text).not.toMatch(/marks 2025-06-10/);
+  }
+});
+
+test.each([
+  [conditions("available", "available"), false],
+  ['[{"date":"2025-06-10","cond', true],
+])("a condition.json of %s is spoken of: %s", async (text, isTold) => {
+  const { json } = await init({ ...byDay(), "condition.json": text }, ["--json"]);
+  expect(json().datasets[0].notes.join().includes("condition.json")).toBe(isTold);
+});
+
+/** Trades of a query from one time until another, in a file whose header says so. */
+function asked(from, to, { times = TIMES, limit = 0 } = {}) {
+  const own = times.map((time) => time + 1500).filter((time) => time >= Date.parse(from) && time < Date.parse(to));
+  const rows = own.slice(0, limit || undefined).map((ts) => ({ symbol: "ESU5", ts, price: 2.5, size: 9 }));
+  const bytes = dbn("trades", rows);
+  for (const [i, time] of [from, to].entries())
+    bytes.writeBigUInt64LE(BigInt(Date.parse(time)) * 10n ** 6n, 26 + 8 * i);
+  bytes.writeBigUInt64LE(BigInt(limit), 42);
+  return bytes;
+}
+
+// Tuesday's session opens on Monday at 22:00, and Thursday's closes at 21:00.
+test.each([
+  ["2025-06-09T22:00Z", "2025-06-12T21:00Z", "2025-06-10", "2025-06-12"],
+  ["2025-06-09T22:05Z", "2025-06-12T21:00Z", "2025-06-11", "2025-06-12"],
+  ["2025-06-09T22:00Z", "2025-06-12T20:55Z", "2025-06-10", "2025-06-11"],
+])("a query from %s to %s has whole sessions from %s to %s", async (from, to, start, end) => {
+  const times = between("2025-06-09", "2025-06-13", 300_000).filter((time) => new Date(time).getUTCHours() !== 21);
+  const cuts = [from, "2025-06-10T00:00Z", "2025-06-11T00:00Z", "2025-06-12T00:00Z", to];
+  const days = cuts
+    .slice(1)
+    .map((until, i) => [`glbx-mdp3-${dateOf(Date.parse(cuts[i]))}.trades.dbn`, asked(cuts[i], until, { times })]);
+  const query = `{"query":{"start":${Date.parse(from)}000000,"end":${Date.parse(to)}000000,"limit":null}}`;
+  const within = times.filter((time) => time >= Date.parse(from) && time < Date.parse(to));
+  const csv = { "glbx-mdp3-20250609-20250612.ohlcv-1m.csv": bars(within), "metadata.json": query };
+  for (const files of [{ "es.dbn": asked(from, to, { times }) }, Object.fromEntries(days), csv]) {
+    const { settings, load } = await init(files);
+    expect(settings).toMatchObject({ start, end });
+    expect(await load()).toHaveLength(((Date.parse(end) - Date.parse(start)) / (24 * HOUR) + 1) * 23 * 12);
+  }
+});
+
+test.each([
+  ["2025-06-12T20:55Z", "2025-06-11"],
+  ["2025-06-12T21:00Z", undefined],
+])("yesterday's query until %s gets the end %s", async (to, end) => {
+  vi.setSystemTime("2025-06-13T12:00Z");
+  onTestFinished(() => vi.useRealTimers());
+  expect((await init({ "es.dbn": asked("2025-06-09T22:00Z", to) })).settings.end).toBe(end);
+});
+
+test("a first session whose first trade is late is whole if the query began before it", async () => {
+  const times = TIMES.filter((time) => iso(time) >= "2025-06-09T23");
+  const { settings } = await init({ "es.dbn": asked("2025-06-09T21:30Z", "2025-06-12T21:00Z", { times }) });
+  expect(settings).toMatchObject({ start: "2025-06-10", end: "2025-06-12" });
+});
+
+test("a query that reached its limit ends with its last row", async () => {
+  const { settings } = await init({ "es.dbn": asked("2025-06-09T22:00Z", "2025-06-13T00:00Z", { limit: 3 * 92 - 1 }) });
+  expect(settings).toMatchObject({ start: "2025-06-10", end: "2025-06-11" });
+});
+
+test("status says that the files go on past end, and not where they stop there", async () => {
+  const { own, cli, load } = await init({ "es.dbn": asked("2025-06-09T22:00Z", "2025-06-11T21:00Z") });
+  await load();
+  expect((await cli("status")).stdout).toContain("up to date");
+  own.write("es.dbn", asked("2025-06-09T22:00Z", "2025-06-12T21:00Z"));
+  await load();
+  const { status, stdout } = await cli("status");
+  expect([status, stdout]).toEqual([0, expect.stringContaining("end: 2025-06-11 leaves out 92 rows")]);
+  expect(stdout).not.toContain("up to date");
+  expect((await cli("status", "--to", "2025-06-10")).stdout).toContain("up to date");
+});
+
+test("status counts the files whose names are past end", async () => {
+  const { own, cli, load } = await init(Object.fromEntries(DAYS.slice(0, 2)));
+  await load();
+  own.write(...DAYS[3]);
+  const { pastEnd, freshness } = (await cli("status", "--json")).json().datasets.bars_15m;
+  expect(pastEnd).toEqual({ end: "2025-06-10", rows: 8, files: [DAYS[3][0]] });
+  expect(freshness.message).toContain("leaves out 8 rows and 1 file");
 });
