@@ -260,6 +260,8 @@ export interface Resend<Version = SliceVersion> {
   before: Version;
   /** The file has rolled on, so the rows before its first stay. */
   isCarried: boolean;
+  /** It is a correction that takes the other's place, so it has to have that one's rows. */
+  isCopy?: boolean;
 }
 
 export interface Joiner {

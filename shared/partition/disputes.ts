@@ -5,7 +5,7 @@ import { fingerprintText } from "../base/hash.ts";
 import { byteOrder, count } from "../base/text.ts";
 import { isVersionOf, withoutVersion } from "../dataset/names.ts";
 import type { StoredProblem } from "../dataset/problem.ts";
-import type { Overlap } from "../dataset/provenance.ts";
+import type { Overlap, SliceVersion } from "../dataset/provenance.ts";
 import { isShiftedCopy } from "../dataset/provenance.ts";
 import type { Verdict } from "../dataset/rules.ts";
 import { verdict } from "../dataset/rules.ts";
@@ -17,11 +17,11 @@ import type { Group, Ranked } from "./rivals.ts";
 import { beats, corrects, ownConflictRule } from "./rivals.ts";
 
 export function disputes(contest: Contest, ranked: Ranked, overlaps: Overlap[]): StoredProblem[] {
-  const { groups, roles, unlike } = ranked;
+  const { groups, roles, unlike, corrected } = ranked;
   const { symbol, session } = groups[0]![0]!.version;
   const byName = new Map(groups.map((group) => [group[0]!.name, group]));
   const hash = fingerprintText(
-    groups
+    [...new Set([...groups, ...corrected.flat()])]
       .map((group) => group[0]!.version.hash)
       .sort()
       .join(),
@@ -38,8 +38,25 @@ export function disputes(contest: Contest, ranked: Ranked, overlaps: Overlap[]):
     const doubts = placed(a, b, ofBoundary(contest, ranked, overlap));
     return [...placed(a, b, between), ...doubts.map((doubt) => ({ ...doubt, hash: valuesOfBoundary(ranked).hash }))];
   });
+  for (const [a, b] of corrected)
+    found.push(...placed(a, b, ofCopy(contest, a, b)).map((problem) => ({ ...problem, file: a[0]!.name })));
   if (found.some(({ severity }) => severity === "error")) return found;
   return [...found, ...unlike.flatMap(([a, b]) => placed(a, b, ofVersions(contest, a, b)))];
+}
+
+/** A correction that takes its original's place is held to that one's rows, as a resend under its name would be. */
+function ofCopy({ resends }: Contest, [a]: Group, [b]: Group): Verdict[] {
+  const now = a!.version;
+  // To mend the time zone is to move every row.
+  const isMoved = (before: SliceVersion): boolean =>
+    isShiftedCopy(now, before) && now.times!.first !== before.times!.first;
+  if (!now.times || !resends.areJudged) return [];
+  const remedy = "Have the correction sent whole, or choose one of the two files with barlake accept --file NAME.";
+  return [b!.version, ...b!.carried]
+    .filter((before) => !isMoved(before))
+    .flatMap((before) => resends.verdictsOn({ now, before, isCarried: false, isCopy: true }))
+    .slice(0, 1)
+    .map((loss) => ({ ...loss, message: `as a correction of ${b!.name}, ${loss.message}`, remedy }));
 }
 
 function ofVersions(contest: Contest, a: Group, b: Group): Verdict[] {
@@ -95,7 +112,7 @@ function ofRows(contest: Contest, overlap: Overlap, a: Group, b: Group): Verdict
   const only = (name: string, rows: number): string[] => (rows > 0 ? [`only ${name} has ${count(rows, "row")}`] : []);
   const whose = [...only(overlap.a, onlyA), ...only(overlap.b, onlyB)].join(", and ");
   // A version that only adds rows leaves none behind.
-  const areVersions = (onlyB > 0 && isSentAgain(a, b)) || (onlyA > 0 && isSentAgain(b, a));
+  const areVersions = (onlyB > 0 && (isSentAgain(a, b) || corrects(contest, a, b))) || (onlyA > 0 && isSentAgain(b, a));
   return interleaved(
     contest,
     `within the times that ${both(overlap)} both cover, ${whose}${from(overlap)}`,

@@ -30,10 +30,10 @@ export class Resends {
 
   /** None until `fill` has been called. */
   verdictsOn(resend: Resend): Verdict[] {
-    const { now, before, isCarried } = resend;
+    const { now, before, isCarried, isCopy } = resend;
     if (isCarried && before.times!.last < now.times!.first) return [];
     const isOwn = now.part.name === before.part.name;
-    const id = [sliceKey(now), now.hash, now.detail, before.hash, before.detail, isCarried, isOwn].join();
+    const id = [sliceKey(now), now.hash, now.detail, before.hash, before.detail, isCarried, isOwn, isCopy].join();
     if (!this.known.has(id)) this.wanted.set(id, resend);
     return this.known.get(id) ?? [];
   }

@@ -22,6 +22,8 @@ export interface Ranked {
   pairs: [Group, Group][];
   /** Trades of which the first is named as a new version of the second, and lacks some of its times. */
   unlike: [Group, Group][];
+  /** A correction, and a file whose place it takes though nobody chose it. That one may be none of `groups`. */
+  corrected: [Group, Group][];
 }
 
 export function rank(contest: Contest, offers: Offer[]): Ranked {
@@ -31,8 +33,10 @@ export function rank(contest: Contest, offers: Offer[]): Ranked {
   );
   const lead = (offer: Offer): number => Number(isCurrent(contest, offer.version));
   const all = [...alike.values()].map((group) => group.sort((a, b) => lead(b) - lead(a)));
-  const { groups, unlike } =
-    contest.joiner && !contest.joiner.hasOneRowATime ? amongVersions(contest, all) : { groups: all, unlike: [] };
+  const { groups, unlike, replaced } =
+    contest.joiner && !contest.joiner.hasOneRowATime
+      ? amongVersions(contest, all)
+      : { groups: all, unlike: [], replaced: [] };
   const [pairs, wins] = [pairsThatMeet(groups), new Map<Group, number>()];
   for (const pair of pairs) {
     const sides = [pair, [pair[1], pair[0]]] as const;
@@ -42,11 +46,13 @@ export function rank(contest: Contest, offers: Offer[]): Ranked {
       const role = remember(roles, replacing[0][0]!.name, (): Role => ({}));
       role.over ??= [];
       role.over.push(replacing[1][0]!.name);
+      replaced.push([...replacing]);
     }
     const [winner] = replacing ?? sides.find(([a, b]) => beats(contest, a, b)) ?? [];
     if (winner) wins.set(winner, (wins.get(winner) ?? 0) + 1);
   }
-  return { groups: groups.sort((a, b) => (wins.get(b) ?? 0) - (wins.get(a) ?? 0)), roles, pairs, unlike };
+  const corrected = replaced.filter(([a, b]) => corrects(contest, a, b) && !isChosen(contest, a, b));
+  return { groups: groups.sort((a, b) => (wins.get(b) ?? 0) - (wins.get(a) ?? 0)), roles, pairs, unlike, corrected };
 }
 
 /** Files may be cut among the only trades that a symbol has, and its two parts are then no copies even if they are alike. */
@@ -62,12 +68,16 @@ function sidesOf({ joiner, meetings }: Contest, offers: Offer[]): Map<string, Ro
 }
 
 /** A trade has no key, so one that a new version gives another time would be loaded twice. */
-function amongVersions(contest: Contest, all: Group[]): Pick<Ranked, "groups" | "unlike"> {
+function amongVersions(
+  contest: Contest,
+  all: Group[],
+): Pick<Ranked, "groups" | "unlike"> & { replaced: Ranked["pairs"] } {
   const { chosen } = contest.inForce;
   const mayReplace = ([own]: Group): boolean =>
     mayBeVersion(own!.name) || isCorrection(contest.dataset.settings, own!.name) || chosen(own!.version) !== undefined;
   const pairs = all.filter(mayReplace).flatMap((a) => all.flatMap((b): [Group, Group][] => (a === b ? [] : [[a, b]])));
-  const gone = new Set(pairs.filter(([a, b]) => isWholeCopy(contest, a, b)).map(([, b]) => b));
+  const replaced = pairs.filter(([a, b]) => isWholeCopy(contest, a, b));
+  const gone = new Set(replaced.map(([, b]) => b));
   const isUnlike = ([a, b]: [Group, Group]): boolean => {
     if (gone.has(a) || gone.has(b) || !isVersionOf(a[0]!.name, b[0]!.name) || corrects(contest, a, b)) return false;
     const [own, other] = [timesOf(a), timesOf(b)];
@@ -78,6 +88,7 @@ function amongVersions(contest: Contest, all: Group[]): Pick<Ranked, "groups" | 
   return {
     groups: gone.size < all.length ? all.filter((group) => !gone.has(group)) : all,
     unlike: pairs.filter(isUnlike),
+    replaced,
   };
 }
 
@@ -86,6 +97,8 @@ function isWholeCopy(contest: Contest, a: Group, b: Group): boolean {
   const [own, other] = [a[0]!, b[0]!];
   const isPicked = isChosen(contest, a, b);
   if (!isPicked && (!corrects(contest, a, b) || isChosen(contest, b, a))) return false;
+  // A copy of a rolling file's last delivery is none of the rows that came before it.
+  if (other.carried.length > 0 && timesOf(a).from > timesOf(b).from) return false;
   const [rows, had] = [own.version.rows, other.version.rows];
   if (2 * rows <= had || rows < had - Math.max(1, had / 10)) return false;
   if (isPicked && (isVersionOf(own.name, other.name) || isVersionOf(other.name, own.name))) return true;
@@ -138,7 +151,8 @@ export function isChosen({ inForce }: Contest, a: Group, b: Group): boolean {
 function replaces(contest: Contest, a: Group, b: Group): boolean {
   const [own, other] = [a[0]!.version, b[0]!.version];
   // A file of corrections that is about as long as the original is a new copy of it, and a shorter one a patch.
-  if (corrects(contest, a, b)) return covers(own, other) && 2 * own.rows >= other.rows;
+  if (corrects(contest, a, b))
+    return [other, ...b[0]!.carried].every((version) => covers(own, version)) && 2 * own.rows >= other.rows;
   if (beats(contest, b, a)) return false;
   // A vendor settles a conflict by taking the slice out of the wrong file, and a person by setting that file's aside.
   const isWithdrawn = ({ name, version }: Offer): boolean =>

@@ -67,7 +67,9 @@ function tryOffers(
 ): Outcome | typeof AGAIN | undefined {
   const { dataset, inForce } = bench;
   const ranked =
-    offers.length === 1 ? { groups: [offers], roles: new Map(), pairs: [], unlike: [] } : rank(contest, offers);
+    offers.length === 1
+      ? { groups: [offers], roles: new Map(), pairs: [], unlike: [], corrected: [] }
+      : rank(contest, offers);
   const excess = tooLarge(ranked);
   if (excess) return { heldBy: "problem", problems: [excess] };
   const whole = wholeOf(contest, ranked, assemble);

@@ -30,12 +30,12 @@ export function shrunkSlice(
   resend: Resend<WithRows>,
   { implied }: Pick<JoinOptions, "implied">,
 ): Verdict[] {
-  const { now, before } = resend;
+  const { now, before, isCopy } = resend;
   // Finer times lie within one of the earlier units.
-  const move = moveIn(now, before, unitOf(marksOf(before).times));
+  const move = !isCopy && moveIn(now, before, unitOf(marksOf(before).times));
   if (move) return verdict(rules, "shrunk-slice", move, { remedy: MOVED_REMEDY });
-  // Another file need not have all the rows.
-  const message = now.part.name === before.part.name && lossIn(rules["shrunk-slice"], resend, implied);
+  // Another file need not have all the rows, unless it takes this one's place.
+  const message = (isCopy || now.part.name === before.part.name) && lossIn(rules["shrunk-slice"], resend, implied);
   return message ? verdict(rules, "shrunk-slice", message) : [];
 }
 

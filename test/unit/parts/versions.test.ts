@@ -95,7 +95,7 @@ describe("a correction of trades", () => {
   test.each([
     ["the last price", THREE, ["16:00 13"], ["14:00 10", "15:00 11", "16:00 13"]],
     ["the last time", THREE, ["14:00 10", "15:00 11", "15:59 12"], ["14:00 10", "15:00 11", "15:59 12"]],
-    ["a busted last trade", minutes(0, 10), minutes(0, 9), minutes(0, 9)],
+    ["a busted trade", minutes(0, 10), minutes(0, 10).toSpliced(4, 1), minutes(0, 10).toSpliced(4, 1)],
     ["the time zone", minutes(0, 10), minutes(0, 10, 16), minutes(0, 10, 16)],
   ])("mends %s, or asks unless it is set to win", async (_, original, fix, right) => {
     const files = { [`${DAY}_original.csv`]: tape(...original), [`${DAY}_corrected.csv`]: tape(...fix) };
