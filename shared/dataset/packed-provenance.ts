@@ -16,7 +16,7 @@ export function packParts(parts: Part[]): PackedParts {
   const more: NonNullable<PackedParts["more"]> = [];
   for (let i = 0; i < parts.length; i++) {
     const part = parts[i]!;
-    const isNoted = part.sessions || part.isShare || part.dates || part.lacks || part.likeness || part.respelt;
+    const isNoted = part.sessions || part.isShare || part.dates || part.members || part.likeness || part.respelt;
     if (isPlain(part) && !isNoted && !part.lulls) continue;
     const { name, seq, read, ...rest } = part;
     more.push([i, rest]);

@@ -18,6 +18,14 @@ export function withoutDate(name: string): string {
   return name.replace(DATE, "{}");
 }
 
+export function datesIn(name: string): string[] {
+  return name.match(DATE) ?? [];
+}
+
+export function holdsNumber(text: string, number: number): boolean {
+  return text.match(/\d+/g)?.some((own) => Number(own) === number) ?? false;
+}
+
 /** What the same part is called in every session. */
 export function labelOf(name: string): string {
   return withoutDate(withoutId(name));
@@ -64,8 +72,8 @@ export function seriesOf(name: string): string {
   return withoutFormat(withoutId(name)).replace(HALF, "").replace(/\d+/g, "");
 }
 
-/** The neighbours of a name. A number within its only `symbol` counts no parts. */
-export type Siblings = (name: string, symbol: string | undefined) => Sibling[];
+/** The neighbours of a name. A number within its only `symbol` counts no parts, nor does a bare one among `dates`. */
+export type Siblings = (name: string, symbol: string | undefined, dates?: number[]) => Sibling[];
 
 /** `names` are those of all the files that have come. */
 export function siblingsAmong(names: string[]): Siblings {
@@ -111,22 +119,27 @@ export function siblingsAmong(names: string[]): Siblings {
       return { name: half, side: isFirst ? "after" : "before", come: fileOf(half), isPart: true, isCounted: false };
     });
   }
-  return (name, symbol) => {
+  return (name, symbol, dates = []) => {
     const counts = numbersIn(plain(name)).filter(
-      ({ own: number }) => !symbol?.match(/\d+/g)?.some((own) => Number(own) === number),
+      ({ own, isPart }) => !holdsNumber(symbol ?? "", own) && (isPart || !dates.includes(own)),
     );
     return [...otherHalves(name), ...counts.flatMap(numbered)];
   };
 }
 
-/** The parts that the names of a zip's `loaded` members leave no doubt of, and that are not among `all`. */
-export function lackingMembers(loaded: string[], all: string[]): Sibling[] {
-  const isPart = (name: string): boolean => numbersIn(name).some((own) => own.isPart);
-  const siblingsOf = siblingsAmong(all.filter(isPart));
-  return loaded
-    .filter(isPart)
-    .flatMap((name) => siblingsOf(name, undefined))
-    .filter(({ isNamed, come }) => isNamed && !come);
+/** Gives the few of `names` among which a name has the siblings that it has among them all. */
+export function namesAround(names: string[]): (name: string) => string[] {
+  const numbered = names.flatMap((name) => numbersIn(withoutId(name)).map(({ own, rest }) => ({ name, own, rest })));
+  const around = new Map(names.map((name): [string, string[]] => [name, []]));
+  for (const series of groupBy(numbered, ({ rest }) => rest).values()) {
+    const inOrder = series.sort((a, b) => a.own - b.own).map(({ name }) => name);
+    const ends = [...inOrder.slice(0, 2), inOrder.at(-1)!];
+    for (const [i, name] of inOrder.entries())
+      around.get(name)!.push(...ends, ...inOrder.slice(Math.max(0, i - 2), i + 3));
+  }
+  const whole = (name: string): string => withoutFormat(name).replace(HALF, "");
+  const halves = groupBy(names, whole);
+  return (name) => [...around.get(name)!, ...halves.get(whole(name))!];
 }
 
 /** The numbers of a series, in order. */

@@ -24,8 +24,8 @@ export interface Part {
   isShare?: true;
   /** Of a zip whose members are cut so: the days that it has, around this session. */
   dates?: Day[];
-  /** Of a zip: a member that its others call for, and that may have rows of this session. */
-  lacks?: string;
+  /** Of a zip: its members with rows of this session, and those others whose names bear on theirs. */
+  members?: { own: MemberShare[]; others: string[] };
   /** Of a file whose rows have no date: a fingerprint of them, which is the same under any name. */
   likeness?: number;
   /** The symbols that the vendor spells in mixed case, and `rename` does not. */
@@ -34,6 +34,17 @@ export interface Part {
   messages?: Messages;
   /** Those of all its symbols together, to the minute, if it has several. */
   lulls?: Lulls;
+}
+
+/** What one member of a zip has of a session. */
+export interface MemberShare extends Pick<Times, "first" | "last"> {
+  name: string;
+  rows: number;
+  /** All its rows, of any session, with those that are dropped or refused. */
+  read: number;
+  symbols: [first: string, last: string];
+  /** Is the same for members with the same rows. */
+  print: number;
 }
 
 /** The messages after the first number, up to the second. */

@@ -126,7 +126,9 @@ export interface Scanned {
   rows: number;
   /** A line as a person finds it: `line 12`, `record 12` or `line 12 of NAME`. */
   placeOf(line: number): string;
-  /** Only for a zip of several members: a number for the one that holds a line. */
+  /** Where the path goes on inside a zip: the members that gave rows, and the names of all. */
+  members?: { read: { name: string; rows: number }[]; names: string[] } | undefined;
+  /** Only for a zip of several members: which of those that were `read` holds a line. */
   memberOf?: ((line: number) => number) | undefined;
   layout: Layout;
   /** Reads the file again as far as `lastLine`, and visits the rows that are wanted. */

@@ -215,7 +215,7 @@ function accept(proposal: Proposal, slice: Case, past: Past, boundary: Boundary 
   const errors = problems.filter(({ severity }) => severity === "error");
   if (errors.length > 0) {
     const versionOf = ({ hash, file, rule, rivals }: StoredProblem): SliceVersion | undefined =>
-      rule === "interleaved-files" || (rule === "ambiguous-boundary" && rivals)
+      rivals && (rule === "interleaved-files" || rule === "ambiguous-boundary")
         ? (slice.assembled.find((whole) => whole !== loaded) ?? loaded)
         : rule === "missing-action" && loaded?.hash === hash
           ? loaded

@@ -92,7 +92,7 @@ export function fingerprintPart({ part, versions, ranges }: JudgedPart, timed: b
     isPlain(part) && !part.dates
       ? 0
       : fingerprintText(JSON.stringify([part.dropped, part.findings, part.dates, ...(part.messages ?? [])]));
-  if (part.lacks) scratch[1] = fingerprintText(`${scratch[1]}/${part.lacks}`);
+  if (part.members) scratch[1] = fingerprintText(JSON.stringify([scratch[1], part.members]));
   let length = 2;
   let last: string | undefined;
   const add = ({ symbol, session, hash, detail }: Holding): void => {

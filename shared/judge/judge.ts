@@ -3,7 +3,6 @@
 import { remember } from "../base/collections.ts";
 import type { Content } from "../base/content.ts";
 import type { Day } from "../base/day.ts";
-import { formatDay } from "../base/day.ts";
 import { fingerprintText } from "../base/hash.ts";
 import { LIMITS } from "../base/limits.ts";
 import { daysIn, inSpan, overlap } from "../base/span.ts";
@@ -11,7 +10,6 @@ import { grouped } from "../base/text.ts";
 import { datesOfFile, daysTouched, isShared, sessionsNeeding, withSessionsAtEnds } from "../dataset/cut-days.ts";
 import type { Arrival, Dataset, Judged, Keep } from "../dataset/kind.ts";
 import type { Delivery } from "../dataset/logs.ts";
-import { lackingMembers, withoutDate } from "../dataset/part-names.ts";
 import { dayOfPath, type PathFacts } from "../dataset/pattern.ts";
 import type { StoredProblem } from "../dataset/problem.ts";
 import type { JudgedPart } from "../dataset/provenance.ts";
@@ -65,11 +63,10 @@ export async function judge(
     // A file that was written before the close is unfinished, however late it is recorded again.
     const knownAt = Math.min(delivery.knownAt, delivery.body.writtenAt ?? Infinity);
     const dates = new Set(path.date === undefined ? [] : [path.date]);
-    const [members, passedOver] = [new Set<string>(), new Set<string>()];
+    const passedOver = new Set<string>();
     const member = (name: string): PathFacts | undefined => {
       const facts = path.member!(name);
       if (facts?.date !== undefined && dataset.kind.everySession) dates.add(facts.date);
-      members.add(name);
       if (!isLoaded(dataset.settings, facts)) passedOver.add(name);
       return facts;
     };
@@ -82,29 +79,10 @@ export async function judge(
     };
     const judged = await dataset.kind.read({ ...arrival, bytes: await read() });
     if (passedOver.size > 0) judged.passedOver = [...passedOver];
-    if (members.size > 0 && dataset.table.unit === "day") noteLackingMembers(judged, [...members]);
     return withShares(arrival, judged);
   } catch (error) {
     if (error instanceof UnreadableFile) return unreadable(dataset, delivery, path, error);
     throw error;
-  }
-}
-
-/** A zip is read as one file, so only here are its members' names at hand. */
-function noteLackingMembers({ byPartition, passedOver }: Judged, members: string[]): void {
-  const unloaded = new Set(passedOver);
-  const lacking = lackingMembers(
-    members.filter((name) => !unloaded.has(name)),
-    members,
-  );
-  for (const [partition, { part }] of byPartition ?? []) {
-    const date = formatDay(spanOf(partition).from).replaceAll("-", "");
-    // A download of many sessions may go on in another zip, so with no date only a gap in its count tells.
-    const own = lacking.find(({ name, beyond }) => {
-      if (byPartition!.size === 1) return true;
-      return withoutDate(name!) === name ? beyond !== undefined : name!.replace(/[-_./]/g, "").includes(date);
-    });
-    if (own) part.lacks = own.name!;
   }
 }
 

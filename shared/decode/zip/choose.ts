@@ -19,12 +19,12 @@ export interface Member {
   input(): Promise<Input>;
 }
 
-/** Lends `use` the members. Together they may have `most` bytes. */
+/** Lends `use` the members, and the names of all, chosen or not. Together they may have `most` bytes. */
 export async function withMembers<T>(
   file: Content,
   options: DecodeOptions,
   most: number,
-  use: (members: Member[]) => Promise<T>,
+  use: (members: Member[], names: string[]) => Promise<T>,
 ): Promise<T> {
   const isBare = isZip(await bytesOf(file, 0, HEAD));
   const zip = isBare ? file : await spooled(unpacked(file, LIMITS.fileBytes, true), undefined);
@@ -51,7 +51,10 @@ export async function withMembers<T>(
         input: async () => (entry.size <= HELD.bytes ? joined(entry.chunks()) : entry),
       }),
     );
-    return await use(members);
+    return await use(
+      members,
+      entries.map(({ name }) => name),
+    );
   } finally {
     if (!isBare) release(zip);
   }

@@ -171,13 +171,13 @@ export function decodeMembers(file: Content, options: DecodeOptions): Promise<De
 }
 
 export async function scanMembers(file: Content, options: DecodeOptions, begin: () => BlockSink): Promise<Scanned> {
-  const lend = <T>(use: (members: Member[]) => Promise<T>): Promise<T> =>
+  const lend = <T>(use: (members: Member[], names: string[]) => Promise<T>): Promise<T> =>
     withMembers(file, options, LIMITS.decompressedBytes, use);
   const styles = new Map<number, Style>();
-  const { read, ...whole } = await lend(async (members) => {
+  const { read, names, ...whole } = await lend(async (members, names) => {
     for (;;) {
       const done = await pass(members, styles, begin());
-      if (done) return done;
+      if (done) return { ...done, names };
     }
   });
   const quote: Scanned["quote"] = (isWanted, upTo, visit) =>
@@ -197,7 +197,11 @@ export async function scanMembers(file: Content, options: DecodeOptions, begin: 
         ).catch((error) => Promise.reject(within(member, error)));
       }
     });
-  return { ...whole, seams: undefined, quote };
+  const sizes = read.map(({ name, rowsBefore }, i) => ({
+    name,
+    rows: (read[i + 1]?.rowsBefore ?? whole.rows) - rowsBefore,
+  }));
+  return { ...whole, members: { read: sizes, names }, seams: undefined, quote };
 }
 
 /** Adds to `styles`. Undefined if it must begin again, since rows were given out in a style that proved wrong. */

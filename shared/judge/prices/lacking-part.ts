@@ -16,6 +16,7 @@ import {
   siblingsAmong,
   withoutDate,
 } from "../../dataset/part-names.ts";
+import type { Part } from "../../dataset/provenance.ts";
 import type { Verdict } from "../../dataset/rules.ts";
 import { verdict } from "../../dataset/rules.ts";
 import { DAYS_AFTER, DAYS_BEFORE } from "../neighbourhood.ts";
@@ -24,6 +25,7 @@ import { FEWEST_NEIGHBOURS } from "./neighbours.ts";
 import type { PriceDataset } from "./settings.ts";
 import type { Share, Silence, Tape, Tapes } from "./tapes.ts";
 import { during, hull, isTelling, lengthIn, longest, MANY_ROWS, silencesIn } from "./tapes.ts";
+import { siblingsOfMembers, unpacked } from "./unpacked.ts";
 
 /** Among more files than this, some small one is rightly absent every night. */
 const FEW_FILES = 24;
@@ -42,21 +44,37 @@ export function lackingParts(
 ): Parts {
   const isOfOneSession = (name: string): boolean =>
     !dataset.pattern.byDate && Boolean(dataset.pattern.match(name)?.span);
+  const partsNear = ({ session }: Tape): Part[] =>
+    near(dataset.partitions.of(session.day)).flatMap((name) => provenances.get(name)?.parts ?? []);
   /** Any other file may have the next number and only other sessions' rows. */
-  function siblingsAround({ session, names }: Tape): Siblings {
-    if (names.every(isOfOneSession)) return siblingsAmong(names);
-    const around = near(dataset.partitions.of(session.day)).flatMap((name) => provenances.get(name)?.parts ?? []);
-    return siblingsAmong([...new Set(around.map(({ name }) => name))]);
+  function siblingsAround(tape: Tape): Siblings {
+    if (tape.names.every(isOfOneSession)) return siblingsAmong(tape.names);
+    return siblingsAmong([...new Set(partsNear(tape).map(({ name }) => name))]);
   }
+  function lackIn(tape: Tape, siblingsOf: Siblings, view: (other: Tape) => Tape): string | undefined {
+    const { day } = tape.session;
+    const earlier = tapesFrom(day, -1, DAYS_BEFORE).map(view);
+    return (
+      calledFor(dataset, tape, siblingsOf) ??
+      usualPart(dataset, tape, earlier) ??
+      skippedNumber(dataset, tape, siblingsOf, (side) =>
+        side === "before" ? earlier : tapesFrom(day, 1, DAYS_AFTER).map(view),
+      )
+    );
+  }
+  const unpackedTapes = new Map<Tape, Tape>();
+  const unpack = (tape: Tape): Tape => remember(unpackedTapes, tape, () => unpacked(dataset, tape));
+  /** A session is judged by the names of its files, and then by those of its zips' members. */
   function lacking(day: Day): Verdict[] {
     const tape = tapeOn(day);
     if (!tape) return [];
-    const [earlier, siblingsOf] = [tapesFrom(day, -1, DAYS_BEFORE), siblingsAround(tape)];
-    const lack =
-      calledFor(dataset, tape, siblingsOf) ??
-      usualPart(dataset, tape, earlier) ??
-      lackingMember(dataset, tape, earlier) ??
-      skippedNumber(tape, siblingsOf, (side) => (side === "before" ? earlier : tapesFrom(day, 1, DAYS_AFTER)));
+    let lack = lackIn(tape, siblingsAround(tape), (other) => other);
+    if (tape.shares.some(({ members }) => members))
+      lack ??= lackIn(
+        unpack(tape),
+        siblingsOfMembers(dataset, tape, () => partsNear(tape)),
+        unpack,
+      );
     return lack ? incomplete(dataset, lack) : [];
   }
   function extract(day: Day): string | undefined {
@@ -82,6 +100,10 @@ function isPageSize(rows: number): boolean {
   return rows >= SMALLEST_PAGE && 10n ** 24n % BigInt(rows) === 0n;
 }
 
+function seriesIn({ name, within }: Share): string {
+  return within?.series ?? seriesOf(name);
+}
+
 /** Whether one file starts and ends later than the other, as parts do and versions do not. */
 function areInTurn(a: Share, b: Share): boolean {
   return (a.start - b.start) * (a.end - b.end) > 0;
@@ -89,8 +111,8 @@ function areInTurn(a: Share, b: Share): boolean {
 
 /** For each file, another of its series that has as many rows of the same symbols and times. */
 function twinsAmong(shares: Share[]): Map<string, string> {
-  const alike = groupBy(shares, ({ name, start, end, rows, bySymbol }) =>
-    [seriesOf(name), start, end, rows, ...bySymbol.keys()].join(),
+  const alike = groupBy(shares, (share) =>
+    [seriesIn(share), share.start, share.end, share.rows, ...share.bySymbol.keys()].join(),
   );
   const sets = [...alike.values()].filter((own) => own.length > 1);
   return new Map(sets.flatMap((own) => own.map(({ name }, i): [string, string] => [name, own.at(i - 1)!.name])));
@@ -106,7 +128,7 @@ function calledFor(dataset: PriceDataset, { session, shares }: Tape, siblingsOf:
     return twins.get(name);
   }
   const series = new Map<string, string>();
-  const seriesFor = ({ name }: Share): string => remember(series, name, () => seriesOf(name));
+  const seriesFor = (share: Share): string => remember(series, share.name, () => seriesIn(share));
   /** Where files are cut by size, the last is not full. */
   function isFull(share: Share, other: Share | undefined): boolean {
     if (!other || (other.rows !== share.rows && other.read !== share.rows)) return false;
@@ -149,11 +171,12 @@ function calledFor(dataset: PriceDataset, { session, shares }: Tape, siblingsOf:
         const lack = lackOf(share, group, sibling);
         if (!lack) continue;
         silences ??= silencesIn(session, group);
-        const silence = silences.find(({ start, end }) =>
+        const venue = ofOneVenue(dataset, group, share);
+        const silence = (venue === group ? silences : silencesIn(session, venue)).find(({ start, end }) =>
           sibling.side === "before" ? end === share.start : start === share.end,
         );
         if (silence && isTelling(silence)) return `${lack}, and rows are lacking ${during(session, silence)}`;
-        if (isAmongPages(share, group, sibling)) ofPages ??= `${lack}, among pages of ${count(share.rows, "row")}`;
+        if (isAmongPages(share, venue, sibling)) ofPages ??= `${lack}, among pages of ${count(share.rows, "row")}`;
       }
     }
     if (ofPages) return ofPages;
@@ -163,6 +186,7 @@ function calledFor(dataset: PriceDataset, { session, shares }: Tape, siblingsOf:
 
 /** A part may hold a few seconds, or other symbols, so a number that is lacking needs no silence to bear it out. */
 function skippedNumber(
+  dataset: PriceDataset,
   { session, shares }: Tape,
   siblingsOf: Siblings,
   tapes: (side: Sibling["side"]) => Tape[],
@@ -174,24 +198,30 @@ function skippedNumber(
     return known.filter(({ labels }) => labels.has(labelOf(name))).length / known.length;
   }
   /** Bare numbers may be hours, of which a quiet or closed one has no file. */
-  function isGap(share: Share, other: Share | undefined): boolean {
+  function isGap(share: Share, other: Share | undefined, side: Sibling["side"]): boolean {
     // A browser numbers the copies of one download.
     if (!other || share.rows < MANY_ROWS || other.print === share.print) return false;
     const between = { start: Math.min(share.end, other.end), end: Math.max(share.start, other.start) };
-    return lengthIn(session, between) >= between.end - between.start;
+    // The hours of an overnight session start again at midnight, so its last and first seem to skip those of its pause.
+    const isReversed = side === "after" ? other.end < share.start : share.end < other.start;
+    const isBetween = (own: Share): boolean =>
+      own.start > between.start && own.end < between.end && seriesIn(own) === seriesIn(share);
+    return lengthIn(session, between) >= between.end - between.start && !(isReversed && shares.some(isBetween));
   }
   /** A download in parts may have begun long before, or go on long after. */
-  function endsHere({ name }: Share, side: Sibling["side"]): boolean {
-    return withoutDate(name) !== name && !tapes(side).some(({ names }) => names.includes(name));
+  function endsHere({ name, within }: Share, side: Sibling["side"]): boolean {
+    const has = (file: string, way: Sibling["side"]): boolean => tapes(way).some(({ names }) => names.includes(file));
+    if (withoutDate(name) !== name) return !has(name, side);
+    return within !== undefined && !has(within.zip, "before") && !has(within.zip, "after");
   }
   /** Whether the next rows on that side are of a file with another kind of name. */
   function isTakenOver(share: Share, side: Sibling["side"]): boolean {
     const isBeyond = (other: Share): boolean => (side === "after" ? other.end > share.end : other.start < share.start);
     const distance = (other: Share): number => (side === "after" ? other.start : -other.end);
-    const [next] = shares
+    const [next] = ofOneVenue(dataset, shares, share)
       .filter((other) => isBeyond(other) && [...share.bySymbol.keys()].some((symbol) => other.bySymbol.has(symbol)))
       .sort((a, b) => distance(a) - distance(b));
-    return next !== undefined && seriesOf(next.name) !== seriesOf(share.name);
+    return next !== undefined && seriesIn(next) !== seriesIn(share);
   }
   /** Whether a `_2` is a part: no version, since `_3` goes on from it, and too long to be named for its hour. */
   function isSecond(share: Share, { first, outside }: Sibling): boolean {
@@ -201,8 +231,10 @@ function skippedNumber(
   function isLacking(share: Share, name: string, sibling: Sibling): boolean {
     const { side, beyond, isNamed, first } = sibling;
     const earlier = tapes("before");
-    if (isGap(share, byName.get(beyond ?? ""))) return !(habit(name, beyond!, earlier) < 0.5);
-    const isCalledFor = (isNamed || isSecond(share, sibling)) && endsHere(share, side);
+    if (isGap(share, byName.get(beyond ?? ""), side)) return !(habit(name, beyond!, earlier) < 0.5);
+    // A zip comes whole, so no later file is to fill a gap among its members.
+    const isInZip = share.within !== undefined && beyond !== undefined;
+    const isCalledFor = (isNamed || isSecond(share, sibling)) && (isInZip || endsHere(share, side));
     if (isCalledFor && !(habit(name, share.name, earlier) < 0.5)) return true;
     if (first === undefined) return false;
     return (
@@ -219,31 +251,27 @@ function skippedNumber(
   return undefined;
 }
 
-/** Unless another file with rows of its symbols may be that member, or most sessions do without it. */
-function lackingMember(dataset: PriceDataset, tape: Tape, earlier: Tape[]): string | undefined {
-  for (const share of tape.shares) {
-    const { name, lacks, bySymbol } = share;
-    if (!lacks) continue;
-    const beside = labelsBeside(dataset, tape, share);
-    const mayBeIt = (other: Share): boolean =>
-      other !== share &&
-      other.lacks !== lacks &&
-      !beside.includes(labelOf(other.name)) &&
-      [...other.bySymbol.keys()].some((symbol) => bySymbol.has(symbol));
-    const alike = earlier.filter((own) => own.shares.some((other) => labelOf(other.lacks ?? "") === labelOf(lacks)));
-    if (!tape.shares.some(mayBeIt) && 2 * alike.length <= earlier.length) return `${name} has no member ${lacks}`;
-  }
-  return undefined;
+/** Where files may interleave: whether two have other rows of the same symbols and hours, as two venues do. */
+function areBeside({ rules }: PriceDataset, a: Share, b: Share): boolean {
+  return (
+    rules["interleaved-files"]!.severity === "off" &&
+    a.print !== b.print &&
+    a.start < b.end &&
+    b.start < a.end &&
+    [...a.bySymbol.keys()].some((own) => b.bySymbol.has(own))
+  );
 }
 
-/** Where files may interleave, the labels of those that had other rows of a part's symbols and hours, as other venues do. */
-function labelsBeside({ rules }: PriceDataset, { parts }: Tape, share: Share): string[] {
-  if (rules["interleaved-files"]!.severity !== "off") return [];
-  const meets = (other: Share): boolean =>
-    other.start < share.end &&
-    share.start < other.end &&
-    [...share.bySymbol.keys()].some((own) => other.bySymbol.has(own));
-  return [...parts].filter(([, other]) => other.print !== share.print && meets(other)).map(([label]) => label);
+function labelsBeside(dataset: PriceDataset, { parts }: Tape, share: Share): string[] {
+  return [...parts].filter(([, other]) => areBeside(dataset, share, other)).map(([label]) => label);
+}
+
+/** Leaves out the series of other venues, whose rows are no part of this one's. */
+function ofOneVenue(dataset: PriceDataset, shares: Share[], share: Share): Share[] {
+  const venueOf = ({ name }: Share): string => seriesOf(withoutVersion(name));
+  const others = new Set(shares.filter((other) => areBeside(dataset, share, other)).map(venueOf));
+  others.delete(venueOf(share));
+  return others.size === 0 ? shares : shares.filter((other) => !others.has(venueOf(other)));
 }
 
 /** A part that the sessions before had, and whose rows no other file has taken over. */
@@ -277,7 +305,7 @@ function usualPart(dataset: PriceDataset, tape: Tape, earlier: Tape[]): string |
 }
 
 /** A symbol may stop trading, so one that has no rows at all is left to `lackingSymbols` if its file is named for it. */
-function isMissed({ pattern }: PriceDataset, { bySymbol }: Tape, share: Share, beside: string[]): boolean {
+function isMissed({ pattern }: PriceDataset, { bySymbol, shares }: Tape, share: Share, beside: string[]): boolean {
   const present = [...share.bySymbol].filter(([symbol]) => bySymbol.has(symbol));
   const isNamedFor = (symbol: string): boolean =>
     pattern.match(share.name)?.symbol !== undefined || share.name.toUpperCase().includes(symbol.toUpperCase());
@@ -285,10 +313,10 @@ function isMissed({ pattern }: PriceDataset, { bySymbol }: Tape, share: Share, b
   return !present.some(([symbol, stretches]) => {
     const { start, end } = hull(stretches);
     const middle = (start + end) / 2;
-    return bySymbol
-      .get(symbol)!
-      .some(
-        (now) => now.start <= middle && middle <= now.end && !beside.includes(labelOf(withoutVersion(now.part.name))),
-      );
+    return shares.some(
+      (now) =>
+        now.bySymbol.get(symbol)?.some((own) => own.start <= middle && middle <= own.end) &&
+        !beside.includes(labelOf(withoutVersion(now.name))),
+    );
   });
 }

@@ -1,4 +1,6 @@
+import { groupBy } from "../../base/collections.ts";
 import type { Room } from "../../base/room.ts";
+import type { Scanned } from "../../decode/types.ts";
 import type { Course } from "./course.ts";
 import { FATE, type Placed } from "./place.ts";
 
@@ -53,13 +55,14 @@ function countBySymbol(
   return { counts, next, total };
 }
 
-/** Oldest first and newest first are both ordinary, with symbols apart or interleaved. */
-export function orderRows(placed: Chunk, ids: number[], room: Room): Ordered {
+/** Oldest first and newest first are both ordinary, with symbols apart or interleaved. Each member of a zip has its own order. */
+export function orderRows(placed: Chunk, ids: number[], room: Room, memberOf: Scanned["memberOf"]): Ordered {
   const { rows, counts } = groupBySymbol(placed, ids, room);
   const disordered: number[] = [];
   let at = 0;
   for (const id of ids) {
-    if (counts[id]! > (placed.course ? 0 : 1)) orderSymbol(rows.subarray(at, at + counts[id]!), placed, disordered);
+    if (counts[id]! > (placed.course ? 0 : 1))
+      orderSymbol(rows.subarray(at, at + counts[id]!), placed, disordered, memberOf);
     at += counts[id]!;
   }
   let asTheyWere = rows.length === placed.rows;
@@ -86,7 +89,7 @@ export function scatter<T extends Values>(source: T, places: Uint32Array, into: 
   return into;
 }
 
-function orderSymbol(rows: Uint32Array, placed: Chunk, disordered: number[]): void {
+function orderSymbol(rows: Uint32Array, placed: Chunk, disordered: number[], memberOf?: Scanned["memberOf"]): void {
   const { session, fate, course } = placed;
   const [{ ts }, nanos] = [placed.numbers, placed.nanos.ts];
   let up = 0;
@@ -107,19 +110,27 @@ function orderSymbol(rows: Uint32Array, placed: Chunk, disordered: number[]): vo
     rows.reverse();
     return;
   }
+  const timeOf = (row: number): number => (Number.isNaN(ts[row]) ? Number.MAX_VALUE : ts[row]!);
+  const nanosOf = (row: number): number => (nanos && !Number.isNaN(ts[row]) ? nanos[row]! : 0);
+  const byTime = (a: number, b: number): number =>
+    session[a]! - session[b]! || timeOf(a) - timeOf(b) || nanosOf(a) - nanosOf(b);
+  if (memberOf) {
+    const members = [...groupBy(rows, (row) => memberOf(placed.lines[row]!)).values()].map((own) =>
+      Uint32Array.from(own),
+    );
+    for (const own of members) orderSymbol(own, { ...placed, course: undefined }, disordered);
+    // Of the rows of one time, those of the member that starts earlier come first.
+    members.sort((a, b) => byTime(a[0]!, b[0]!) || byTime(a.at(-1)!, b.at(-1)!));
+    rows.set(members.flatMap((own) => Array.from(own)).sort(byTime));
+    return;
+  }
   const timed = rows.filter((row) => fate[row] === FATE.sliced && !Number.isNaN(ts[row]));
   if (!course) flagDisorder(down > up ? timed.reverse() : timed, ts, disordered);
   else for (const row of timed) if (course.disordered.has(placed.lines[row]!)) disordered.push(row);
-  const timeOf = (row: number): number => (Number.isNaN(ts[row]) ? Number.MAX_VALUE : ts[row]!);
-  const nanosOf = (row: number): number => (nanos && !Number.isNaN(ts[row]) ? nanos[row]! : 0);
   // Trades of one time are read from the end of a file that has the newest first.
   const direction = nanos && down > up ? -1 : 1;
   // An array's sort takes one pass over rows that are nearly in order, as a typed array's does not.
-  rows.set(
-    Array.from(rows).sort(
-      (a, b) => session[a]! - session[b]! || timeOf(a) - timeOf(b) || nanosOf(a) - nanosOf(b) || direction * (a - b),
-    ),
-  );
+  rows.set(Array.from(rows).sort((a, b) => byTime(a, b) || direction * (a - b)));
 }
 
 /** At each step back, blames the row whose absence would mend it, or both, so that one stray row costs one slice. */

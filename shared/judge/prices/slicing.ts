@@ -28,6 +28,7 @@ import { excerptsOf } from "./excerpt.ts";
 import { Intake } from "./intake.ts";
 import { Likeness } from "./likeness.ts";
 import { SharedLulls } from "./lulls.ts";
+import { Members } from "./members.ts";
 import { gather, orderRows } from "./order.ts";
 import { FATE, type Placed, type Traits } from "./place.ts";
 import { faultOn, fillFaults } from "./quotes.ts";
@@ -61,6 +62,8 @@ interface Judging<D extends PriceDataset> {
   /** Only for a file whose rows have no date. */
   likeness: Likeness | undefined;
   lulls: SharedLulls;
+  /** Only for a zip's members whose rows have times. */
+  members: Members | undefined;
   judgeOf(chunk: InOrder<D>): RowJudge;
 }
 
@@ -83,7 +86,8 @@ export async function judgePrices<D extends PriceDataset>(
     requireOneDay(intake!.wraps, arrival, file);
     const likeness = file.layout.undated && new Likeness();
     const lulls = new SharedLulls(arrival.dataset);
-    const judging = { arrival, file, intake: intake!, dated: traits.dated ?? false, likeness, lulls, judgeOf };
+    const members = file.members && !traits.dated ? new Members(file) : undefined;
+    const judging = { arrival, file, intake: intake!, dated: traits.dated ?? false, likeness, lulls, members, judgeOf };
     const room = new Room();
     for (const chunk of intake!.chunks()) {
       if ("size" in chunk) refuseOversized(judging, chunk);
@@ -101,7 +105,9 @@ function putInOrder<D extends PriceDataset>(
   placed: Placed,
   room: Room,
 ): InOrder<D> {
-  const { rows, asTheyWere, disordered } = orderRows(placed, intake.placer.inOrder(), room);
+  // A preparer has read each row in the light of the one before it, so the whole file has to be in order.
+  const memberOf = intake.preparer ? undefined : file.memberOf;
+  const { rows, asTheyWere, disordered } = orderRows(placed, intake.placer.inOrder(), room, memberOf);
   const { lines, faults, fate } = placed;
   const flags = room.take(Uint16Array, rows.length);
   const astray = new Uint8Array(disordered.length > 0 ? placed.rows : 0);
@@ -190,6 +196,8 @@ function sliceChunk<D extends PriceDataset>(
         ...straySpelling(dataset.rules, symbol, placer.ids),
       ];
     if (ofSpelling.length > 0) verdicts = [...verdicts, ...ofSpelling];
+    if (judging.members)
+      verdicts = [...verdicts, ...judging.members.see(part, chunk, judge, { symbol, session, from, to })];
     if (intake.activity) verdicts = [...verdicts, ...intake.activity.verdictsOn(session)];
     if (dataset.settings.rename?.upperCase) noteSpelling(dataset, part, symbol, placer.spellings[id]!);
     noteLikeness?.(symbol, from, to);
@@ -286,6 +294,7 @@ async function conclude({
   dated,
   likeness,
   lulls,
+  members,
 }: Omit<Judging<PriceDataset>, "judgeOf">): Promise<Judged> {
   const { byPartition, steps, whole, refused, lastDay } = intake;
   const { symbols } = intake.placer;
@@ -301,6 +310,7 @@ async function conclude({
   const print = likeness?.value;
   if (print) for (const { part } of byPartition.values()) part.likeness = print;
   lulls.note();
+  members?.note();
   const places = whole && { lines: whole.lines, symbol: whole.symbol, session: whole.session, symbols };
   const judged: Judged = {
     byPartition,

@@ -36,8 +36,10 @@ export interface Share extends Stretch {
   read: number;
   /** Is the same for files with the same rows. */
   print: string;
-  /** See `Part`. */
-  lacks: string | undefined;
+  /** Of a zip: see `Part`. */
+  members?: Part["members"];
+  /** Of a zip's member: the zip, and what it has in common with the other parts of its series. */
+  within?: { zip: string; series: string };
   bySymbol: Map<string, Stretch[]>;
 }
 
@@ -114,9 +116,9 @@ function tapeOf({ settings }: PriceDataset, session: Session, versions: SliceVer
   const together = (own: Reach[]): Stretch & { rows: number } => ({ ...hull(own), rows: sum(own, ({ rows }) => rows) });
   const shares = [...groupBy(reaches, ({ part }) => part.name)].map(([name, own]): Share => {
     const current = own.filter(({ rows }) => rows > 0);
-    const { read, lacks } = current[0]!.part;
+    const { read, members } = current[0]!.part;
     const print = `${current[0]!.symbol}/${sum(current, ({ hash }) => hash)}`;
-    return { name, read, lacks, print, bySymbol: bySymbol(own), ...together(own) };
+    return { name, read, members, print, bySymbol: bySymbol(own), ...together(own) };
   });
   const deliveries = [...groupBy(reaches, ({ part }) => part)].map(
     ([part, own]): Reach => ({
@@ -126,17 +128,21 @@ function tapeOf({ settings }: PriceDataset, session: Session, versions: SliceVer
       ...together(own),
     }),
   );
-  const isPart = ({ name }: Share): boolean =>
-    withoutDate(name) !== name && !mayBeVersion(name) && !isCorrection(settings, name);
   return {
     session,
     shares,
     names,
     labels: new Set(names.map(labelOf)),
-    parts: new Map(shares.filter(isPart).map((share) => [labelOf(share.name), share])),
+    parts: partsAmong(settings, shares),
     bySymbol: bySymbol(reaches),
     cover: coverOf(session, deliveries),
   };
+}
+
+export function partsAmong(settings: PriceDataset["settings"], shares: Share[]): Tape["parts"] {
+  const isPart = ({ name }: Share): boolean =>
+    withoutDate(name) !== name && !mayBeVersion(name) && !isCorrection(settings, name);
+  return new Map(shares.filter(isPart).map((share) => [labelOf(share.name), share]));
 }
 
 export function coverOf(session: Session, reaches: Reach[]): Cover {

@@ -2,6 +2,7 @@
 
 import { remember } from "../../base/collections.ts";
 import { halvesOf, setNanoseconds } from "../../table/rows.ts";
+import { UNPACK } from "../prices/members.ts";
 import { FLAG, type RowRule } from "../prices/row-rules.ts";
 import type { PriceDataset } from "../prices/settings.ts";
 import type { InOrder } from "../prices/slicing.ts";
@@ -55,7 +56,7 @@ export function inTwoMembers(rowName: string): RowRule {
     flag: FLAG.own,
     names: [`${rowName} ${what}`, `${rowName}s ${what}`],
     remedy: () =>
-      `If the members overlap, unpack them into the inbox: files count such ${rowName}s once. If not, run barlake accept --boundary cut.`,
+      `If the members overlap, ${UNPACK}: files count such ${rowName}s once. If not, run barlake accept --boundary cut.`,
   };
 }
 
@@ -71,7 +72,9 @@ export function repeatFlagger(
   return (from, to) => {
     for (let start = from, end = from + 1; start < to; start = end++) {
       while (end < to && ts[end] === ts[start]) end++;
-      if (end - start === 1 || memberAt(start) === memberAt(end - 1)) continue;
+      let other = start + 1;
+      while (other < end && memberAt(other) === memberAt(start)) other++;
+      if (other === end) continue;
       const holders = new Map<string, number>();
       for (let i = start; i < end; i++) {
         const holder = remember(holders, `${exact[i]}/${columns.map((column) => column[i])}`, () => memberAt(i));

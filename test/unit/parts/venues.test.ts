@@ -106,7 +106,7 @@ describe("numbered members of a zip", () => {
     [["1of4.csv", "2of4.csv", "3of4.csv"], "4of4.csv"],
   ])("%j lack %s, until the zip comes whole", async (names, lacking) => {
     const lake = lakeOver([LAST], { [`${LAST}.zip`]: zipped(names) }, KEYS);
-    expect(said(await lake.load())).toEqual(lack(`${LAST}.zip has no member ${lacking}`));
+    expect(said(await lake.load())).toEqual(lack(`${LAST}.zip/${lacking} has not come`));
     lake.write(`${LAST}.zip`, zipped(["part1.csv", "part2.csv", "part3.csv"]));
     expect(await lake.load()).toMatchObject({ problems: [], attention: false, rows: 390 });
   });
@@ -125,7 +125,7 @@ describe("numbered members of a zip", () => {
     );
     delete members[`${DAYS[1]}_part2.csv`];
     expect(said(await lakeOver(DAYS, { "all.zip": zip(members) }, { path: "all.zip/*.csv" }).load())).toEqual(
-      lack(`all.zip has no member ${DAYS[1]}_part2.csv`, DAYS[1]),
+      lack(`all.zip/${DAYS[1]}_part2.csv has not come`, DAYS[1]),
     );
   });
 });
