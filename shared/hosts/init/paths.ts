@@ -16,6 +16,12 @@ const PERIOD =
 /** A time of day after a date, as in T23-58. */
 const DATE_AND_TIME = new RegExp(`${DATE.source}(T\\d\\d([-:]?\\d\\d){0,2}Z?)?`, "g");
 
+/** The same with any separator, as in _153000. That may be a symbol, so it is sought only once the symbol has its token. */
+const TIME_AFTER_DATE = new RegExp(
+  `(?<=(?:\\{session\\}|\\{date\\}|\\d{4}-?\\d\\d-?\\d\\d))[T_ -](?!${DATE.source})(?:[01]\\d|2[0-3])(?:[-:.]?[0-5]\\d){1,2}Z?(?![\\p{L}\\d])`,
+  "gu",
+);
+
 /** Its name with `*` for the dates that say which stretch of a series it holds. A contract's month stays. */
 function withoutPeriods({ name, first, last }: Sample): string {
   const contract = LEAN_CONTRACT.exec(name);
@@ -57,7 +63,7 @@ export function pathsFor(samples: Sample[], symbols: (string | undefined)[], dat
     return dating ? name.slice(0, from) + withDateTokens(name.slice(from), dateIn(sample.name)!, dating) : name;
   });
   const withoutOwnPeriods = (name: string, i: number): string => {
-    const pieces = name.split(/(\{\w+\})/);
+    const pieces = name.replace(TIME_AFTER_DATE, "*").split(/(\{\w+\})/);
     const own = pieces.map((piece, at) => (at % 2 ? piece : withoutPeriods({ ...samples[i]!, name: piece })));
     return own.join("").replace(/\*(([-_ ]|to)*\*)+/g, "*");
   };

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { compilePattern } from "../../../shared/dataset/pattern.ts";
 import { csv, intraday, iso, LAYOUT } from "../../support/bars.ts";
 import { DATES, HOUR, history, init, symbolsOf } from "./support.ts";
 
@@ -43,4 +44,18 @@ test("a Hive dataset's folders give the symbol, and its later months load", asyn
   const { settings, load } = await init({ "symbol=ACME/year=2025/month=06/data.csv": month("06") });
   expect(settings.source.path).toBe("symbol={symbol}/year=*/month=*/data.csv");
   expect(symbolsOf(await load())).toEqual(["ACME"]);
+});
+
+test.each([
+  ["ACME_20250712_153000.csv", "ACME_20250801_091507.csv", DATES],
+  ["ACME 2025-07-12 15.30.csv", "ACME 2025-08-01 09.15.csv", DATES],
+  ["ACME_2025-06-16T16-05-00.csv", "ACME_2025-06-17T16-07-31.csv", DATES.slice(0, 1)],
+])("the time of day in %s does not keep out %s", async (name, later, dates) => {
+  const { settings } = await init({ [name]: history("ACME", dates) });
+  expect(compilePattern([settings.source.path]).match(later)?.symbol).toBe("ACME");
+});
+
+test("a symbol after a date is not taken for a time of day", async () => {
+  const { load } = await init({ "20250712_0700.csv": history("X") });
+  expect(symbolsOf(await load())).toEqual(["0700"]);
 });
