@@ -3,7 +3,7 @@ import { count, some } from "../shared/base/text.ts";
 import { sourcedIn } from "../shared/config/graph.ts";
 import { deliveryLog } from "../shared/dataset/logs.ts";
 import type { RunOutcome } from "../shared/health/status/conclude.ts";
-import { pastEnd } from "../shared/health/status/past-end.ts";
+import { describePastEnd, pastEnd } from "../shared/health/status/past-end.ts";
 import type { Lake } from "../shared/hosts/types.ts";
 import type { RunResult } from "../shared/run/conclude.ts";
 import { describeDifference } from "../shared/run/difference.ts";
@@ -110,8 +110,6 @@ async function hintAtPath({ config, ports }: Lake, name: string): Promise<void> 
 async function hintAtEnd({ config, ports }: Lake, name: string): Promise<void> {
   const [settings, inbox] = [sourcedIn(config.datasets).get(name), config.inboxes.get(name)];
   if (settings?.source.type !== "files" || !settings.end || !inbox || !existsSync(inbox)) return;
-  const { rows, files } = await pastEnd(ports, name);
-  const left = [rows > 0 && count(rows, "row"), files.length > 0 && `${count(files.length, "file")} (${some(files)})`];
-  const what = left.filter(Boolean).join(" and ");
-  if (what) note(`\n${name}: ${plain(`end: ${settings.end} leaves out ${what}. Remove it if whole sessions follow.`)}`);
+  const left = await pastEnd(ports, name);
+  if (left.rows + left.files.length > 0) note(`\n${name}: ${plain(describePastEnd({ ...left, end: settings.end }))}`);
 }

@@ -86,3 +86,9 @@ export function withSessionsAtEnds(dataset: Dataset, { from, to }: Span): Span {
   const days = (date: Day): Day[] => sessionsNeeding(dataset, date).map(({ day }) => day);
   return { from: Math.min(from, ...days(from)), to: Math.max(to, ...days(to)) };
 }
+
+/** A day with no session has nothing to wait for. */
+export function isDue(dataset: Dataset, day: Day, now: number): boolean {
+  const session = sessionOn(dataset.calendar, day);
+  return !session || dueOf(dataset, session) <= now;
+}

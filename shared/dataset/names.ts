@@ -37,10 +37,10 @@ export function isLaterName(name: string, other: string): boolean {
   const against = differing.filter((i) => !isGreater(own[i]!, theirs[i]!));
   const isInDate = own.some((_, i) => i % 2 === 1 && i <= at && (areBoth(DATE, i) || areBoth(YEAR, i)));
   if (against.length === 0 || isInDate) return true;
-  // 30-09 may come before 01-10, and Q4-2024 does before Q1-2025.
-  return (
-    !against.some((i) => areBoth(YEAR, i)) && (own[at]!.length > 2 || NUMBERED.test(own.slice(0, at + 1).join("")))
-  );
+  // Q4-2024 comes before Q1-2025, and 30-09 may come before 01-10.
+  if (against.some((i) => areBoth(YEAR, i))) return false;
+  const isPair = against.includes(at + 2) && own[at + 1]!.length === 1 && own[at]!.length <= 2;
+  return !isPair || NUMBERED.test(own.slice(0, at + 1).join(""));
 }
 
 const YEAR = /^(19|20)\d\d$/;

@@ -72,6 +72,11 @@ export function seriesOf(name: string): string {
   return withoutFormat(withoutId(name)).replace(HALF, "").replace(/\d+/g, "");
 }
 
+/** Whether a name says that its number counts parts, as `part2` and `2of3` do. */
+export function isNamedPart(name: string): boolean {
+  return numbersIn(name).some(({ isPart }) => isPart);
+}
+
 /** The neighbours of a name. A number within its only `symbol` counts no parts, nor does a bare one among `dates`. */
 export type Siblings = (name: string, symbol: string | undefined, dates?: number[]) => Sibling[];
 

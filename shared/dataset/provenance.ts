@@ -90,7 +90,7 @@ export interface Times extends Lulls {
   last: number;
   /** How many rows are at `last`. */
   atLast: number;
-  /** Like the version's `shape`, of its first rows, where those are of the day before. */
+  /** Like the version's `shape`, of its first rows. */
   head?: number;
   /** Of quotes and books, whose sizes are no volume: their mean. */
   size?: number;

@@ -18,6 +18,7 @@ import { UnreadableFile } from "../decode/types.ts";
 import type { Entry } from "../store/ports.ts";
 import { spanOf } from "../table/partitioning.ts";
 import { emptyPart, nothing } from "./judged.ts";
+import { missingParts } from "./missing-parts.ts";
 import { livesOf, mayBeListed } from "./symbols.ts";
 import { isLoaded } from "./unclaimed.ts";
 
@@ -63,11 +64,11 @@ export async function judge(
     // A file that was written before the close is unfinished, however late it is recorded again.
     const knownAt = Math.min(delivery.knownAt, delivery.body.writtenAt ?? Infinity);
     const dates = new Set(path.date === undefined ? [] : [path.date]);
-    const passedOver = new Set<string>();
+    const [members, passedOver] = [new Set<string>(), new Set<string>()];
     const member = (name: string): PathFacts | undefined => {
       const facts = path.member!(name);
       if (facts?.date !== undefined && dataset.kind.everySession) dates.add(facts.date);
-      if (!isLoaded(dataset.settings, facts)) passedOver.add(name);
+      (isLoaded(dataset.settings, facts) ? members : passedOver).add(name);
       return facts;
     };
     const arrival = {
@@ -79,6 +80,7 @@ export async function judge(
     };
     const judged = await dataset.kind.read({ ...arrival, bytes: await read() });
     if (passedOver.size > 0) judged.passedOver = [...passedOver];
+    judged.problems.push(...missingParts(dataset, [...members], delivery.name));
     return withShares(arrival, judged);
   } catch (error) {
     if (error instanceof UnreadableFile) return unreadable(dataset, delivery, path, error);

@@ -43,6 +43,10 @@ export const COMMON_RULES = {
     adjustable: {},
     remedy: `${RESEND} with one spelling, or run barlake accept if they are two securities.`,
   },
+  "missing-part": {
+    severity: "error",
+    remedy: "Ask the vendor for it. If there is none, run barlake accept with --file and the file that is named here.",
+  },
   "nothing-wanted": {
     severity: "error",
     remedy: "Check the values under where, and their letter case. If none is expected yet, run barlake accept --file.",

@@ -5,10 +5,11 @@ import type { Day } from "../../base/day.ts";
 import { inSpan, type Span } from "../../base/span.ts";
 import { count, some } from "../../base/text.ts";
 import type { Check } from "../../dataset/check.ts";
+import { isDue } from "../../dataset/cut-days.ts";
 import type { Dataset } from "../../dataset/kind.ts";
 import { LONGER_CALENDAR } from "../../judge/rules.ts";
 import { spanOf } from "../../table/partitioning.ts";
-import { assess, isDue, type SessionStatus } from "../status/assess.ts";
+import { assess, type SessionStatus } from "../status/assess.ts";
 import { freshnessOf, isThere } from "../status/freshness.ts";
 import type { State } from "../status/state.ts";
 

@@ -3,9 +3,8 @@
 import { groupBy, sum } from "../../base/collections.ts";
 import { type Day, formatDay, NO_DAY } from "../../base/day.ts";
 import { inSpan, type Span } from "../../base/span.ts";
-import { sessionOn } from "../../calendar/grid.ts";
 import type { Session } from "../../calendar/types.ts";
-import { dueOf } from "../../dataset/cut-days.ts";
+import { isDue } from "../../dataset/cut-days.ts";
 import type { Dataset } from "../../dataset/kind.ts";
 import type { SessionState, SessionSummary, Summary } from "../../dataset/logs.ts";
 import { type Place, problemOrder, type Spot, type StoredProblem } from "../../dataset/problem.ts";
@@ -45,12 +44,6 @@ export interface Assessment {
   /** Those loaded within the span. */
   rows: number;
   attention: boolean;
-}
-
-/** A day with no session has nothing to wait for. */
-export function isDue(dataset: Dataset, day: Day, now: number): boolean {
-  const session = sessionOn(dataset.calendar, day);
-  return !session || dueOf(dataset, session) <= now;
 }
 
 /** Sessions that `run` changed count as `loaded`. With no `run`, all that have rows do. */

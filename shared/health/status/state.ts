@@ -1,6 +1,7 @@
 import { sum } from "../../base/collections.ts";
 import type { Span } from "../../base/span.ts";
 import { grouped, some } from "../../base/text.ts";
+import { isDue } from "../../dataset/cut-days.ts";
 import type { Marks, Revision, Summary } from "../../dataset/logs.ts";
 import { decisionLog, NO_SESSION, revisionLog, settledLog } from "../../dataset/logs.ts";
 import type { Ports } from "../../dataset/ports.ts";
@@ -8,6 +9,7 @@ import { type StoredProblem, valueKey } from "../../dataset/problem.ts";
 import { verdict } from "../../dataset/rules.ts";
 import { jobFor } from "../../dataset/settings-log.ts";
 import { findUnfinished } from "../../ingest/find-work.ts";
+import { missingParts } from "../../judge/missing-parts.ts";
 import { unclaimedFiles } from "../../judge/unclaimed.ts";
 import { currentDataset, type RecordedDataset } from "../../kinds/recorded.ts";
 import { rebaseProblems } from "../../partition/basis/problems.ts";
@@ -57,6 +59,7 @@ export async function readState(ports: Ports, dataset: string): Promise<State> {
     ...rebaseProblems(rebases, marks),
     ...nothingWanted(recorded, marks),
     ...(await readUnclaimed(ports, recorded, marks)),
+    ...overdueParts(recorded, marks, ports.now()),
     ...strayFields(recorded, fields),
     ...overdueProblems(recorded, fields, ports.now()),
   ].filter((problem) => !inForce!.on(problem));
@@ -98,6 +101,14 @@ function nothingWanted({ kind, rules }: RecordedDataset, marks: Marks): StoredPr
     `where drops every row that was delivered, ${grouped(dropped)} in all`,
   );
   return verdicts.map((own) => ({ session: null, symbol: null, file, ...own, hash: 0 }));
+}
+
+/** A session's parts may come one by one until it is due. */
+function overdueParts(dataset: RecordedDataset, marks: Marks, now: number): StoredProblem[] {
+  return missingParts(dataset, [...marks.keys()]).filter(({ file }) => {
+    const facts = dataset.pattern.match(file!);
+    return facts && (!facts.span || !dataset.kind.everySession || isDue(dataset, facts.span.to, now));
+  });
 }
 
 async function readUnclaimed(ports: Ports, dataset: RecordedDataset, marks: Marks): Promise<StoredProblem[]> {

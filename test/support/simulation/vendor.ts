@@ -9,8 +9,13 @@ export const SESSIONS = ["2025-06-27", "2025-06-30", "2025-07-01", "2025-07-02"]
 /** Only this session is ever sent in the wrong units, which keeps the model of that rule short. */
 const SPIKY = SESSIONS[1];
 
-/** Names that differ only in numbers, so that the greater wins a conflict. S0 and 0-0-0 stand for all symbols and dates. */
-export const PATHS = ["1/{symbol}_{session}.csv", "2/S0_{session}.csv", "3/{symbol}_0-0-0.csv", "4/S0_0-0-0.csv"];
+/** Names that differ only in numbers, so that the greater wins a conflict. S0 and 2099 stand for all symbols and dates. */
+export const PATHS = [
+  "1/{symbol}_{session}.csv",
+  "2/S0_{session}.csv",
+  "3/{symbol}_2099-01-01.csv",
+  "4/S0_2099-01-01.csv",
+];
 
 /** A comment above the table makes a file large enough to be kept as a delta. */
 export const PREAMBLE = `# ${"Not for redistribution. ".repeat(700)}\n`;

@@ -93,7 +93,7 @@ test.each([
 const night = fc.record({
   price: fc.constantFrom(100, 100, 100, 100, 1, 10_000),
   volume: fc.constantFrom(10_000, 10_000, 10_000, 10_000, 100),
-  symbols: fc.constantFrom(4, 4, 4, 4, 1),
+  symbols: fc.constantFrom(5, 5, 5, 4, 1),
   broken: fc.constantFrom(false, false, false, true),
   /** Sessions since the file before, which may leave it out of reach. */
   after: fc.constantFrom(1, 1, 1, 1, 1, 2, 9),
@@ -111,7 +111,7 @@ test("verdicts and bytes are the same in a backfill, night by night, and in any 
         at += after;
         const date = DATES[at];
         if (!date) return [];
-        const bars = [..."ABCD".slice(0, symbols)].flatMap((symbol) =>
+        const bars = [..."ABCDE".slice(0, symbols)].flatMap((symbol) =>
           isDaily ? daily(symbol, [date], options) : intraday(symbol, date, { ...options, minutes: 120 }),
         );
         const text = csv(
@@ -138,7 +138,7 @@ test("verdicts and bytes are the same in a backfill, night by night, and in any 
       expect(await load(files.toSorted((a, b) => a.arrival - b.arrival).map((file) => [file]))).toEqual(backfill);
     },
   );
-  await fc.assert(property, { seed: 1, numRuns: 30 });
+  await fc.assert(property, { seed: 2, numRuns: 30 });
   expect([...fired].sort()).toEqual([
     "incomplete-session",
     "low-volume",
