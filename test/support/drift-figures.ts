@@ -1,7 +1,7 @@
 /** Prints the figures of docs/derive/monitoring.md: `npx tsx test/support/drift-figures.ts`. */
 
 import { batches, groupBy, quantile, remember, sum } from "../../shared/base/collections.ts";
-import { alertsFrom, drawn, judged, planted, simulate, stormy, twice } from "./drift.ts";
+import { alertsFrom, drawn, judged, planted, simulate, stormy, twice, twiceInNoise } from "./drift.ts";
 
 /** The thresholds were tuned on seeds under 2000. */
 const seeds = (count) => Array.from({ length: count }, (_, i) => 5000 + i);
@@ -122,9 +122,32 @@ const PARTS = {
       const counts = [5, 10, 15].map((gap) => {
         const all = seeds(20).map((seed) => twice(seed, { ...faults, gap }));
         const soon = all.filter(({ alerts, change }) => alerts.some((at) => isSoon(at, change)));
-        return `after ${gap}, ${soon.length} within ten and ${all.filter(({ alerts }) => alerts.length > 0).length} within 30`;
+        const untold = all.filter(({ alerts }) => alerts.length === 0).map(({ between }) => between);
+        return `after ${gap}, ${soon.length} within ten and ${20 - untold.length} within 30 (the rest had [${untold}] filings between)`;
       });
       console.log(faults, `of 20: ${counts.join("; ")}`);
+    }
+  },
+  /** One fault of the filings that is accepted on the night of its alert, and a second change of noise. */
+  accepted() {
+    for (const [input, factor, members] of [
+      ...[100, 10, 0.1, Number.NaN].map((own) => ["filings", own, 40]),
+      ...[5, 20, 35].map((some) => ["sales", 100, some]),
+    ]) {
+      const again = seeds(20).filter((seed) => {
+        const panel = planted(seed, { sessions: 190, only: ["sales", "eps"] }, { input, factor, from: 100, members });
+        return alertsFrom(panel, 100, alertsFrom(panel, 100)[0] + 1).length > 0;
+      });
+      console.log(`${input} × ${factor} for ${members}: of 20, another alert in ${again.length}`);
+    }
+    for (const first of [100, 10, 0.1, 0.01]) {
+      const counts = [100, 10, 0.1, 0.01].map((second) => {
+        const told = [3, 6].map((gap) =>
+          sum(seeds(100), (seed) => Number(twiceInNoise(seed, first, second, gap)?.length > 0)),
+        );
+        return `× ${second}: ${told.join(", ")}`;
+      });
+      console.log(`noise × ${first}, of 100, and 3 or 6 releases later ${counts.join("; ")}`);
     }
   },
   filings() {

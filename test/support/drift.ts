@@ -1,5 +1,6 @@
 /** Simulated panels for the judging of drift, summed up as a monitor's profile would be. */
 
+import { sum } from "../../shared/base/collections.ts";
 import { findEpisodes } from "../../shared/derive/monitor/judge/episodes.ts";
 import { JUMPS, LEVEL_SESSIONS, NO_SIGHT } from "../../shared/derive/monitor/judge/history.ts";
 import { inputsBehind, isFollowed, traitsOf } from "../../shared/derive/monitor/traits.ts";
@@ -46,7 +47,7 @@ const FEATURES = {
 const DEFINITIONS = Object.fromEntries(Object.entries(FEATURES).map(([name, [definition]]) => [name, definition]));
 const WATCHED = Object.keys(FEATURES).map((name) => ({ name, isSignal: true, ...traitsOf(DEFINITIONS, name, 1) }));
 
-const READABLE = { columns: ["close", "volume"], isSeries: () => true, isPublished: () => true };
+const READABLE = { bars: "bars", columns: ["close", "volume"], isPublished: () => true };
 
 /** The value of each input that is behind the features. That of a filing is undefined in a session without one. */
 const BEHIND = {
@@ -276,7 +277,8 @@ export function stormy(seed, sessions, { tails = "normal", change = Infinity, fa
 
 /**
  * Two faults of the filings, each as factors by input. The `first` begins at session 100, and is accepted when it is told,
- * at which it stops unless it `lasts`. The `second` replaces it at `change`, after a `gap` of sessions. `alerts` are the later ones.
+ * at which it stops unless it `lasts`. The `second` replaces it at `change`, after a `gap` of sessions. `alerts` are the later ones,
+ * and `between` counts the filings of sales in the gap.
  */
 export function twice(seed, { first, lasts, second, gap }) {
   const panelOf = (sessions, told, change) => {
@@ -285,7 +287,22 @@ export function twice(seed, { first, lasts, second, gap }) {
   };
   const [told] = alertsFrom(panelOf(130, Infinity, Infinity), 100);
   const change = told + gap + 1;
-  return { change, alerts: alertsFrom(panelOf(change + 30, told, change), 100, told + 1) };
+  const panel = panelOf(change + 30, told, change);
+  const sales = panel.history.features[panel.watch.watched.findIndex(({ name }) => name === "the filed sales")];
+  const between = sum(sales.sights.slice(told + 1, change), ({ moved }) => moved);
+  return { change, between, alerts: alertsFrom(panel, 100, told + 1) };
+}
+
+/** The alerts of ten releases, if noise changes by a `second` factor a `gap` after a `first` was told and accepted. */
+export function twiceInNoise(seed, first, second, gap) {
+  const [told] = alertsFrom(stormy(seed, 90, { change: 80, factor: first }), 80);
+  if (told === undefined) return undefined;
+  const panel = stormy(seed, told + gap + 10, { change: 80, factor: first });
+  for (const sight of panel.history.features[0].sights.slice(told + gap)) {
+    sight.middle *= second;
+    sight.size *= second;
+  }
+  return alertsFrom(panel, 80, told + 1);
 }
 
 /** The sessions of the alerts that are left if, at each of some sessions, all before it are accepted. */

@@ -7,7 +7,7 @@ import type { Input } from "../kind.ts";
 import { withOwners } from "../owners.ts";
 import { sessionsOf, stepsOf } from "../research/grid.ts";
 import { PREFERRED } from "../research/helpers/figures.ts";
-import { knownAt } from "../research/helpers/times.ts";
+import { knownAt, localDate } from "../research/helpers/times.ts";
 import { QUARTERS } from "../research/helpers/ttm.ts";
 import type { FeatureConfig } from "../research/schema.ts";
 import type { Timing } from "../research/settings.ts";
@@ -27,6 +27,13 @@ export function figureRows(timing: Timing, source: Input, keys: FeatureConfig): 
       select ${keys.symbol ? "''" : "coalesce(symbol, '')"} as symbol, period::date as ends, '' as length, ${knownAt(timing, source, "available_at")} as known, value as x
       from ${table} where ${own.filter(Boolean).join(" and ") || "true"}`;
   }
+  if (keys.asof !== undefined) {
+    const known = knownAt(timing, source, keys.time!);
+    return `
+      select ${hasOwnRows(source, keys) ? "symbol" : "''"} as symbol, ${localDate(timing.calendar.timezone, known)} as ends, '' as length, ${known} as known,
+        ${identifier(keys.column!)}::double as x
+      from ${table} where ${keys.symbol ? `symbol = ${literal(keys.symbol)}` : "true"}`;
+  }
   const period = source.table.columns.some(({ name }) => name === "period") ? "period" : "null::varchar";
   const isOwn = `field = ${literal(keys.fundamental!)}`;
   const cases = Object.entries(QUARTERS).map(([name, count]) => `when ${literal(name)} then ${count}`);
@@ -41,6 +48,11 @@ export function figureRows(timing: Timing, source: Input, keys: FeatureConfig): 
     select symbol, period_end::date as ends, ${period} as length, ${knownAt(timing, source, "filed_at")} as known,
       if(${isOwn}, value::double / ${keys.ttm ? quarters : 1}, null) as x
     from ${table} where ${isTaken}`;
+}
+
+/** Whether an `asof` of a sql dataset gives each security a value of its own. */
+export function hasOwnRows({ table }: Input, keys: FeatureConfig): boolean {
+  return !keys.symbol && table.columns.some(({ name, type }) => name === "symbol" && type === "text");
 }
 
 /** Makes `_closes`: when each session's last row is available. A figure counts in the first that can see it. */

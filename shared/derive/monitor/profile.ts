@@ -10,7 +10,7 @@ import { hull } from "../research/helpers/helper.ts";
 import { rankIcSql } from "../skill/ic.ts";
 import { JUMPS, LEVEL_SESSIONS } from "./judge/history.ts";
 import type { ProfileSettings, Watch } from "./settings.ts";
-import { isFollowed } from "./traits.ts";
+import { isFollowed, marketsBehind } from "./traits.ts";
 import { batchRows, eachValue, MOVES, memberRows, readsOfValues, sessionsBack } from "./values.ts";
 
 /**
@@ -56,7 +56,10 @@ const levelSessions = ({ timing }: Watch): number => (timing.interval === DAY ? 
 export const profile: Builder<ProfileSettings> = {
   reads: (settings, span) => [
     ...readsOfValues(settings, withPast(settings, span)),
-    ...[settings.actions, settings.bars ?? []].flat().map((dataset) => ({ dataset, span: withPast(settings, span) })),
+    ...[settings.actions, ...marketsBehind(settings.watched)].map((dataset) => ({
+      dataset,
+      span: withPast(settings, span),
+    })),
   ],
   covers: ({ panel }, held) => held(panel),
   batchRows,

@@ -3,17 +3,20 @@
 import * as z from "zod";
 import { suggest } from "../../base/text.ts";
 import { datasetName, text } from "../../dataset/values.ts";
+import { identifier } from "../../table/duckdb.ts";
 import type { Unit } from "../../table/partitioning.ts";
 import { type ColumnSpec, columnsOf } from "../../table/table.ts";
 import { type Input, type Resolver, tablesByName } from "../kind.ts";
 import type { PredictionsSettings } from "../predictions/settings.ts";
+import { quoteValues } from "../research/features/quotes.ts";
 import { lifeOf, sessionsOf, stepsOf } from "../research/grid.ts";
+import type { FeatureConfig } from "../research/schema.ts";
 import type { ResearchSettings, Timing } from "../research/settings.ts";
 import { BIN_COLUMNS } from "./bins.ts";
-import { figureRows } from "./figures.ts";
+import { figureRows, hasOwnRows } from "./figures.ts";
 import { PROFILE_COLUMNS } from "./profile.ts";
-import { type MonitorSettings, SCORE, type Watch, type Watched } from "./settings.ts";
-import { inputsBehind, traitsOf } from "./traits.ts";
+import { type Behind, type MonitorSettings, SCORE, type Watch, type Watched } from "./settings.ts";
+import { inputsBehind, marketsBehind, medianIn, traitsOf } from "./traits.ts";
 
 export const monitorSchema = z.strictObject({
   kind: z.literal("monitor"),
@@ -74,21 +77,23 @@ export function resolveMonitor(config: MonitorConfig, resolver: Resolver): Monit
       inputs: tablesByName(read),
     });
   const all = [...watch.watched, ...chooseBehind(panel, watch.watched, resolver)];
-  const barsRead = all.some(({ behind }) => behind?.in === "bars") ? [resolver.input("from", bars)] : [];
+  const markets = marketsBehind(all).map((name) => (name === bars ? barsOf(panel) : resolver.input("from", name)));
   const actionsRead = { name: actions, table: inputs[actions]! };
   const profile = helper(
     "profile",
     PROFILE_COLUMNS,
     unit,
-    [panel, from, actionsRead, ...barsRead],
+    [panel, from, actionsRead, ...markets],
     ["session", "feature", "matured"],
-    { bars: barsRead[0]?.name, actions, watched: all.filter(({ behind }) => behind?.in !== "figures") },
+    { actions, watched: all.filter(({ behind }) => behind?.in !== "figures") },
   );
   const master = parameters.securities === undefined ? [] : [resolver.input("from", parameters.securities)];
   const figures = all.flatMap(({ behind }, feature) => {
     if (behind?.in !== "figures") return [];
     const source = resolver.input("from", behind.keys.asof ?? parameters.fundamentals!);
-    const splits = behind.keys.unit && { actions, master: master[0]?.name };
+    // A query's column may be of prices without saying so.
+    const maySplit = behind.keys.unit || (behind.keys.asof && source.rows === "sql" && hasOwnRows(source, behind.keys));
+    const splits = maySplit ? { actions, master: master[0]?.name } : undefined;
     const read = splits ? [source, actionsRead, ...master] : [source];
     return { feature, read, splits, rows: figureRows(timing, source, behind.keys) };
   });
@@ -148,9 +153,8 @@ function chooseWatched(
   resolver: Resolver,
 ): Watched[] {
   const { refuse } = resolver;
-  const { features, parameters, bars } = panel.settings as ResearchSettings;
-  const { columns } = resolver.input("from", bars).table;
-  const kept = columns.flatMap(({ name }) => (KEYS.includes(name) ? [] : name));
+  const { features, parameters } = panel.settings as ResearchSettings;
+  const kept = barsOf(panel).table.columns.flatMap(({ name }) => (KEYS.includes(name) ? [] : name));
   const known = features.map(({ name }) => name);
   const watched = [...new Set(names ?? known)].map((name): Watched => {
     // A model may take a feature's age, which has no unit of a vendor's.
@@ -170,15 +174,32 @@ function chooseWatched(
   return watched.length > 0 ? watched : refuse("from", `names ${panel.name}, which has no features to watch. Add one.`);
 }
 
+/** Those of a continuous series are a helper, which cannot be asked for by name. */
+function barsOf(panel: Input): Pick<Input, "name" | "table"> {
+  const { bars, inputs } = panel.settings as ResearchSettings;
+  return { name: bars, table: inputs[bars]! };
+}
+
+const numbersOf = ({ table }: Pick<Input, "table">): string[] =>
+  table.columns.flatMap(({ name, type }) => (NUMBERS.includes(type) ? name : []));
+
+function sourceOf(source: Input, keys: FeatureConfig): Behind | undefined {
+  if (source.rows === "series") return { in: "figures", keys };
+  const column = numbersOf(source).find((name) => name === keys.column);
+  if (source.rows === "sql") return column ? { in: "figures", keys } : undefined;
+  const quote = source.rows === "quotes" ? quoteValues(source).find(({ name }) => name === keys.column) : undefined;
+  const value = column ? identifier(column) : quote?.type === "double" && quote.sql;
+  return value ? medianIn(source.name, value, keys.symbol) : undefined;
+}
+
 function chooseBehind(panel: Input, watched: Watched[], resolver: Resolver): Watched[] {
   const { parameters, bars, rolled } = panel.settings as ResearchSettings;
-  const numbersOf = ({ table }: Input): string[] =>
-    table.columns.flatMap(({ name, type }) => (NUMBERS.includes(type) ? name : []));
   const names = watched.flatMap(({ name, inputs }) => (inputs ? name : []));
   return inputsBehind(parameters.features, names, {
-    // The bars under a continuous series are of every contract, held or not.
-    columns: rolled ? [] : numbersOf(resolver.input("from", bars)),
-    isSeries: (dataset) => resolver.input("from", dataset).rows === "series",
+    bars,
+    // A contract's volume may leap at a roll.
+    columns: rolled ? ["close"] : numbersOf(barsOf(panel)),
+    sourceOf: (keys) => sourceOf(resolver.input("from", keys.asof!), keys),
     isPublished: (feature) => numbersOf(panel).includes(feature),
   });
 }

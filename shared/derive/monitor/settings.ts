@@ -38,8 +38,8 @@ export interface Watched {
 /** Where an input's values are. */
 export type Behind =
   | { in: "panel" }
-  /** `sql` sums up a member's bars of a session. */
-  | { in: "bars"; sql: string; isSplitProof?: true }
+  /** `sql` sums up a session of a member's rows, or of `symbol`'s, in the panel's bars or in another `dataset` of the market. */
+  | { in: "bars"; dataset: string; symbol?: string | undefined; sql: string; isSplitProof?: true }
   | { in: "figures"; keys: FeatureConfig };
 
 /** What a monitor and its helpers all know. */
@@ -56,8 +56,6 @@ export interface Watch {
 }
 
 export interface ProfileSettings extends DerivedSettings, Watch {
-  /** The panel's, if they are behind a feature. */
-  bars?: string | undefined;
   /** The panel's helper of actions. */
   actions: string;
 }

@@ -2,7 +2,7 @@
 
 import { identifier } from "../../table/duckdb.ts";
 import type { FeatureConfig } from "../research/schema.ts";
-import type { Watched } from "./settings.ts";
+import type { Behind, Watched } from "./settings.ts";
 
 type Definitions = Record<string, FeatureConfig>;
 
@@ -46,9 +46,11 @@ export function traitsOf(
 
 /** What of a panel's inputs can be read. */
 interface Readable {
-  /** The bars' columns of numbers. */
+  /** The bars' name, and their columns of numbers. */
+  bars: string;
   columns: string[];
-  isSeries(dataset: string): boolean;
+  /** Where the values of an `asof` feature come in, if they are numbers. */
+  sourceOf(keys: FeatureConfig): Behind | undefined;
   isPublished(feature: string): boolean;
 }
 
@@ -73,18 +75,25 @@ function whereIs(input: string, name: string, keys: FeatureConfig, readable: Rea
   if (keys.fundamental !== undefined)
     return { name: `the filed ${keys.fundamental}`, isFiled: true, behind: { in: "figures", keys } };
   if (keys.asof !== undefined) {
-    if (readable.isPublished(name)) return { name, behind: { in: "panel" } };
-    return readable.isSeries(keys.asof) ? { name, behind: { in: "figures", keys } } : undefined;
+    const behind: Behind | undefined = readable.isPublished(name) ? { in: "panel" } : readable.sourceOf(keys);
+    return behind && { name, behind };
   }
   const column = readable.columns.find((own) => own.toLowerCase() === input);
   if (input === "volume" && column)
     return {
       name: "the bars' dollar volume",
-      behind: { in: "bars", sql: "quantile_disc(close * volume, 0.5)", isSplitProof: true },
+      behind: { ...medianIn(readable.bars, "close * volume"), isSplitProof: true },
     };
-  return column
-    ? { name: `the bars' ${column}`, behind: { in: "bars", sql: `quantile_disc(${identifier(column)}, 0.5)` } }
-    : undefined;
+  return column ? { name: `the bars' ${column}`, behind: medianIn(readable.bars, identifier(column)) } : undefined;
+}
+
+export function medianIn(dataset: string, value: string, symbol?: string): Behind & { in: "bars" } {
+  return { in: "bars", dataset, symbol, sql: `quantile_disc(${value}, 0.5)` };
+}
+
+/** The datasets of the market that are behind some features. */
+export function marketsBehind(watched: Watched[]): string[] {
+  return [...new Set(watched.flatMap(({ behind }) => (behind?.in === "bars" ? behind.dataset : [])))];
 }
 
 /** Whether each member's own values are followed. An input's are, and a feature's only for want of those. */

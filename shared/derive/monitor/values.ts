@@ -2,7 +2,7 @@
 
 import type { Day } from "../../base/day.ts";
 import type { Span } from "../../base/span.ts";
-import { identifier } from "../../table/duckdb.ts";
+import { identifier, literal } from "../../table/duckdb.ts";
 import type { Reach } from "../kind.ts";
 import { finite } from "../research/features/built-in.ts";
 import { between, calendarOf } from "../research/grid.ts";
@@ -33,19 +33,16 @@ export function sessionsBack({ timing }: Watch, day: Day, count: number): Day {
  * SQL for `security_id, session, ts_event, xs` and any `label, label_end`. `xs` lists a number for each watched column,
  * which is null where it has no finite value.
  */
-export function memberRows(
-  { panel, predictions, bars, watched, label }: Watch & { bars?: string | undefined },
-  span: Span,
-): string {
+export function memberRows({ panel, predictions, watched, label }: Watch, span: Span): string {
   const values = watched.map(({ name, isScore, isOpaque, behind }, i) => {
-    const column = behind?.in === "bars" ? `b._${i}` : `${isScore ? "s" : "p"}.${identifier(name)}`;
+    const column = behind?.in === "bars" ? `b${i}.x` : `${isScore ? "s" : "p"}.${identifier(name)}`;
     return isOpaque ? `if(${column} is null, null, 0)` : finite(`${column}::double`);
   });
-  const sums = watched.flatMap(({ behind }, i) => (behind?.in === "bars" ? `${behind.sql} as _${i}` : []));
-  const traded = bars
-    ? `left join (select symbol, session, ${sums.join(", ")} from ${identifier(bars)} where ${between(span)} group by all) b
-        on b.symbol = p.symbol and b.session = p.session`
-    : "";
+  const traded = watched.flatMap(({ behind }, i) => {
+    if (behind?.in !== "bars") return [];
+    return `left join (select symbol, session, ${behind.sql} as x from ${identifier(behind.dataset)} where ${between(span)} group by all) b${i}
+      on b${i}.symbol = ${behind.symbol ? literal(behind.symbol) : "p.symbol"} and b${i}.session = p.session`;
+  });
   const labels = label
     ? `, p.${identifier(label.name)} as label, p.${identifier(`${label.name}_end`)} as label_end`
     : "";
@@ -58,7 +55,7 @@ export function memberRows(
     : "";
   return `
     select p.security_id, p.session, p.ts_event, [${values.join(", ")}]::double[] as xs ${labels}
-    from (from ${identifier(panel)} where in_universe and ${between(span)}) p ${scores} ${traded}`;
+    from (from ${identifier(panel)} where in_universe and ${between(span)}) p ${scores} ${traded.join(" ")}`;
 }
 
 /** Columns that give each of `xs` a row: its place in `watched` as `feature`, and the value as `x`. */

@@ -113,11 +113,11 @@ function problemOf(
 ): DerivedProblem {
   const { breaks, hash } = episode;
   const session = days[breaks[0]!.at]!;
-  // A feature's change of unit is told once, by its median where that shows it.
-  const alike = groupBy(
-    breaks,
-    ({ feature, type }) => `${feature} ${isOfUnit({ type }) ? "size" : type === "losses" ? "coverage" : type}`,
-  );
+  // A feature's change of unit is told once, by its median where that shows it. One the other way is told too, unless it is its end.
+  const alike = groupBy(breaks, (own) => {
+    const kind = isOfUnit(own) ? `size ${(own.undoes ?? own).isFall}` : own.type === "losses" ? "coverage" : own.type;
+    return `${own.feature} ${kind}`;
+  });
   const faults = [...alike.values()].map((own) => own.find(({ type }) => type === "size") ?? own[0]!);
   // To undo a change that was accepted ends that one, and begins this.
   const endOf = ({ back, undoes }: Break): number => back ?? breaks.find((own) => own === undoes)?.back ?? Infinity;

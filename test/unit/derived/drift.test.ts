@@ -2,7 +2,17 @@ import { describe, expect, it } from "vitest";
 import { sum } from "../../../shared/base/collections.ts";
 import { NO_SIGHT } from "../../../shared/derive/monitor/judge/history.ts";
 import { chooseReferences } from "../../../shared/derive/monitor/judge/references.ts";
-import { alertsFrom, drawn, judged, planted, simulate, stormy, twice, until } from "../../support/drift.ts";
+import {
+  alertsFrom,
+  drawn,
+  judged,
+  planted,
+  simulate,
+  stormy,
+  twice,
+  twiceInNoise,
+  until,
+} from "../../support/drift.ts";
 
 const SLOW = 120_000;
 const CHANGE = 70;
@@ -36,7 +46,7 @@ it.each([
 ])(
   "tells once of %s times %d, within ten sessions, whether or not it is then accepted",
   (input, factor) => {
-    const panel = simulate(7, { sessions: 170, unit: changed(input, factor) });
+    const panel = simulate(8, { sessions: 170, unit: changed(input, factor) });
     const early = judged(until(panel, CHANGE + 10));
     expect(early).toHaveLength(1);
     expect(found(early)[0]).toBeGreaterThanOrEqual(CHANGE);
@@ -103,6 +113,62 @@ describe("a fault of the filings", () => {
       expect(alerts.map((at) => at >= change && at < change + 10)).toEqual([true]);
     }
   });
+
+  it("is told of a second field that breaks a week after the first was accepted", () => {
+    const faults = { first: { sales: 100 }, lasts: true, second: { sales: 100, eps: 100 }, gap: 5 };
+    expect(seeds(20).filter((seed) => twice(seed, faults).alerts.length !== 1)).toEqual([]);
+  });
+
+  it.each([100, Number.NaN])(
+    "is told once of sales times %d for good, if sound filings followed a few such",
+    (sales) => {
+      const panels = seeds(20).map((seed) => twice(seed, { first: { sales }, second: { sales }, gap: 5 }));
+      expect(panels.filter(({ between, alerts }) => between > 1 && alerts.length !== 1)).toEqual([]);
+    },
+  );
+
+  it("is told by the time half of the members have lost a field, if one sound filing followed the accepted omissions", () => {
+    const sights = (spared) =>
+      Array.from({ length: 140 }, (_, at) => {
+        const lost = Number(at >= FROM && at !== spared);
+        return { ...NO_SIGHT, members: 40, valued: 40, varied: 1, moved: 1 - lost, lost };
+      });
+    const alerts = (spared) => {
+      const watched = [{ name: "own", isFiled: true, isInput: true, inputs: ["a"], behind: { in: "figures" } }];
+      const history = { days: seeds(140), features: [{ sights: sights(spared), ics: [] }] };
+      return alertsFrom({ watch: { watched }, history }, FROM + 8);
+    };
+    expect([alerts(FROM + 8), alerts(undefined)]).toEqual([[FROM + 28], []]);
+  });
+
+  it.each([120, 128, 190])("is told of earnings at a tenth by how far they fall, in panel %i", (seed) => {
+    const panel = planted(seed, { sessions: 100, only: "eps" }, { input: "eps", factor: 0.1, from: 80 });
+    expect(alertsFrom(panel, panel.change).map((at) => at < panel.change + 10)).toEqual([true]);
+  });
+
+  it("is not over when everyone's sales fall after four companies' rose", () => {
+    const unit = (input, at, member) => (input !== "sales" ? 1 : at >= 133 ? 0.01 : at >= 70 && member < 4 ? 100 : 1);
+    const [{ breaks }] = judged(simulate(1, { sessions: 200, only: "sales", unit }));
+    const standing = breaks.filter(({ type, back, undoes }) => type === "jumps" && !back && !undoes);
+    expect(standing.map(({ isFall }) => isFall)).toEqual([false, true]);
+  });
+});
+
+it.each([
+  ["their return", () => 1, [[CHANGE, 100]]],
+  [
+    "a fall of 15 others",
+    (member) => (member < 3 ? 100 : member < 18 ? 0.01 : 1),
+    [
+      [CHANGE, undefined],
+      [100, undefined],
+    ],
+  ],
+])("tells whether a rise in the prices of three members is ended by %s", (_, later, expected) => {
+  const unit = (input, at, member) =>
+    input !== "price" || at < CHANGE ? 1 : at >= 100 ? later(member) : member < 3 ? 100 : 1;
+  const episodes = judged(simulate(8, { sessions: 105, only: "ranked", unit }));
+  expect(episodes.map(({ breaks: [{ at, back }] }) => [at, back])).toEqual(expected);
 });
 
 it.each([
@@ -133,16 +199,33 @@ it("does not take a series that wanders through zero in its new unit for one tha
 });
 
 it("takes a return to the old unit as the end of a change, unless the change was accepted", () => {
-  const panel = simulate(7, { sessions: 140, only: "shares", unit: (_, at) => (at >= CHANGE && at < 100 ? 1000 : 1) });
+  const panel = simulate(8, { sessions: 140, only: "shares", unit: (_, at) => (at >= CHANGE && at < 100 ? 1000 : 1) });
   const [episode, ...others] = judged(panel);
   expect([episode.breaks[0].back > 100, others]).toEqual([true, []]);
   expect(judged(panel, [episode.hash]).map(({ isAccepted }) => isAccepted)).toEqual([true]);
   expect(found(judged(panel, [judged(until(panel, 90))[0].hash]))).toEqual([CHANGE, 100]);
 });
 
+it.each([
+  [1000, 10],
+  [10, 0.01],
+])("does not take a change from %d to %d times for the end of the first", (first, second) => {
+  const unit = (input, at) => (input !== "price" || at < CHANGE ? 1 : at < 100 ? first : second);
+  const episodes = judged(simulate(8, { sessions: 140, only: "price", unit }));
+  expect(episodes.map(({ breaks: [{ onset, back }] }) => [onset, back])).toEqual([
+    [CHANGE, undefined],
+    [100, undefined],
+  ]);
+});
+
+it("tells of noise that is 10 times smaller six releases after it was accepted at a hundredth", () => {
+  const isTold = (seed) => twiceInNoise(seed, 0.01, 0.1, 6)?.length > 0;
+  expect(seeds(20).filter(isTold).length).toBeGreaterThanOrEqual(15);
+});
+
 it("tells of another feature's later fault apart", () => {
   const unit = (input, at) => (input === "signal" && at >= 90 ? Number.NaN : changed("volume", 100)(input, at));
-  expect(found(judged(simulate(7, { sessions: 100, unit })))).toEqual([CHANGE, 92]);
+  expect(found(judged(simulate(8, { sessions: 100, unit })))).toEqual([CHANGE, 92]);
 });
 
 const A = { sql: "a" };
@@ -181,10 +264,10 @@ describe("after a problem is accepted", () => {
 });
 
 it("tells once of a volume of zero, and of the mean that it empties", () => {
-  const panel = simulate(7, { sessions: 110, unit: changed("volume", 0) });
+  const panel = simulate(8, { sessions: 110, unit: changed("volume", 0) });
   expect(found(judged(panel))).toEqual([CHANGE + 2]);
   expect(judged(panel, [judged(until(panel, CHANGE + 3))[0].hash])).toHaveLength(1);
-  const alone = simulate(7, { sessions: 110, only: "traded", unit: changed("volume", 0) });
+  const alone = simulate(8, { sessions: 110, only: "traded", unit: changed("volume", 0) });
   expect(found(judged(alone))).toEqual([CHANGE + 2]);
 });
 

@@ -3,8 +3,9 @@ import { partitionLog } from "../../../shared/dataset/logs.ts";
 import { traitsOf } from "../../../shared/derive/monitor/traits.ts";
 import { alertOf } from "../../../shared/run/alert.ts";
 import { listHeads } from "../../../shared/store/commit.ts";
-import { sessions } from "../../support/bars.ts";
+import { csv, LAYOUT, sessions } from "../../support/bars.ts";
 import { barlake } from "../../support/cli.ts";
+import { futures, randomCurve } from "../continuous/support.ts";
 import { scaled as repriced } from "../research/market.ts";
 import { monitored } from "./monitored.ts";
 
@@ -232,6 +233,76 @@ it(
     expect(new Set((await lake.rows("watch")).map(({ feature }) => feature))).toEqual(
       new Set(["big", "costs", "dear"]),
     );
+  },
+  SLOW,
+);
+
+it(
+  "looks behind a rank of a helper's asof of other bars, of quotes and of a query, and passes over a split",
+  async () => {
+    const days = sessions("2025-01-02", "2025-04-30");
+    const asof = { tolerance: "5d" };
+    const helpers = {
+      _other: { asof: "other", column: "volume", ...asof },
+      _mid: { asof: "top", column: "mid", ...asof },
+      _own: { asof: "query", column: "level", time: "session", ...asof },
+      _index: { asof: "query", column: "points", time: "session", symbol: "S0", ...asof },
+    };
+    const ranks = ["other", "mid", "own"].map((name) => [name, { rank: `_${name}` }]);
+    const features = { ...helpers, ...Object.fromEntries(ranks), high: { sql: "(_index > 0)::double" } };
+    const from = (at, factor) => `if(session >= '${days[at]}', ${factor}, 1)`;
+    const sourced = (kind, path) => ({ kind, calendar: "XNYS", start: days[0], source: { type: "files", path } });
+    const others = {
+      other: { ...sourced("bars", "other.csv"), interval: "1d", prices: "raw" },
+      top: { ...sourced("quotes", "top.csv"), rules: { "thin-session": "off" } },
+      query: {
+        kind: "sql",
+        query: `select symbol, session, close * ${from(60, 10)} as level, close * ${from(70, 100)} as points from bars`,
+      },
+      watch: { kind: "monitor", from: "panel" },
+    };
+    const lake = monitored({ to: days.at(-1), symbols: 8, features, others, actions: [`S3,${days[30]},split,10`] });
+    const grown = (bar, at, factor) => (bar.session >= days[at] ? factor : 1);
+    const volumes = lake.bars.map((bar) => ({ ...bar, volume: bar.volume * grown(bar, 40, 100) }));
+    lake.write("other.csv", csv(volumes, LAYOUT.dailyMany));
+    const quotes = lake.bars.map((bar) => {
+      const [bid, ask] = [0, 0.01].map((more) => (bar.close + more) * grown(bar, 50, 100));
+      return `${bar.symbol},${bar.session}T19:00:00Z,${bid},${ask},1,1`;
+    });
+    lake.write("top.csv", `symbol,ts,bid,ask,bid_size,ask_size\n${quotes.join("\n")}\n`);
+    const split = (bar, at) => (bar.symbol === "S3" && at >= 30 ? repriced(bar, 0.1) : bar);
+    const { problems } = await lake.night(days.length - 1, split);
+    expect(problems.map(({ session, message }) => [days.indexOf(session), message])).toEqual([
+      [40, expect.stringContaining("_other changed in size")],
+      [50, expect.stringContaining("_mid changed in size")],
+      // A date is known at its end.
+      [61, expect.stringContaining("_own changed in size")],
+      [71, expect.stringContaining("_index changed in size")],
+    ]);
+  },
+  SLOW,
+);
+
+it(
+  "looks behind a rank at the prices of continuous series, and passes over their rolls",
+  async () => {
+    const days = sessions("2025-01-02", "2025-03-31");
+    const bars = ["A", "B", "C"].flatMap((prefix) =>
+      randomCurve(prefix, days).map((bar) => ({
+        ...(bar.session >= days[45] ? { ...repriced(bar, 100), volume: bar.volume } : bar),
+        symbol: prefix + bar.symbol,
+      })),
+    );
+    const roots = [...new Set(bars.map(({ symbol }) => symbol.slice(0, 3)))];
+    const others = {
+      panel: { kind: "research", from: "series", features: { _level: { sql: "close" }, dear: { rank: "_level" } } },
+      watch: { kind: "monitor", from: "panel" },
+    };
+    const contracts = Object.fromEntries(roots.map((root) => [root, `${root}??`]));
+    const { problems } = (await futures(bars, { contracts }, { others }).run()).watch;
+    expect(problems).toMatchObject([
+      { session: days[45], message: expect.stringContaining("the bars' close changed") },
+    ]);
   },
   SLOW,
 );

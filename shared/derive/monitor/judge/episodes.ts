@@ -4,7 +4,7 @@ import { sum } from "../../../base/collections.ts";
 import { fingerprintText } from "../../../base/hash.ts";
 import type { Watch, Watched } from "../settings.ts";
 import { isFollowed } from "../traits.ts";
-import { type Break, type History, isShared, MEMORY, NO_SIGHT, QUARTER } from "./history.ts";
+import { type Break, type History, isShared, MEMORY, NO_SIGHT, QUARTER, REPEATED } from "./history.ts";
 import { jumpBreaks, OF_EXPIRY, OF_OMISSION, OF_UNIT, wayOf } from "./jumps.ts";
 import { CONSTANT, COVERAGE, NOT_ZERO, shareBreaks } from "./shares.ts";
 import { absenceBreaks, zeroBreaks } from "./silences.ts";
@@ -30,9 +30,6 @@ const FATAL = 60;
 
 /** What is made of other fields shows a fault of the filings within so many sessions of the first. */
 const FIELDS_APART = 20;
-
-/** Of the filings that show a fault in one field, so many, or half, may hide it in another. */
-const HIDDEN = 2;
 
 /** Among fewer members, one split moves the median. */
 const FEW = 5;
@@ -160,14 +157,19 @@ function isSpreading(pair: Pair, history: History, isAccepted: boolean): boolean
 const hitsOf = ({ features }: History, own: Found, from: number, to: number): number[] =>
   features[own.feature]!.sights.slice(from, to + 1).map((sight) => sight[wayOf(own)]);
 
-/** One fault of two fields comes in the same filings, though a noisy field hides it in a few. */
+/** One fault of two fields had reached both by the date of its problem, and half of the filings since. */
 function isInSameFilings({ other, found }: Pair, history: History): boolean {
-  const hits = (own: Found): number[] => hitsOf(history, own, other.onset, found.at);
-  const [first, second] = [hits(other), hits(found)];
-  const both = sum([...first.keys()], (i) => Math.min(first[i]!, second[i]!));
-  const past = history.features[found.feature]!.sights.slice(0, other.onset).slice(-MEMORY);
-  const isSteady = found.type === "jumps" && past.every(({ furthest }) => Math.abs(furthest) < Math.LN2);
-  return 2 * both >= sum(second, Number) && sum(first, Number) - both <= (isSteady ? 0 : Math.max(HIDDEN, both));
+  const hits = hitsOf(history, other, other.onset, Math.max(other.at, found.onset - 1));
+  const shown = hits.map((count, i) => {
+    const [first, second] = [other, found].map(({ feature }) => history.features[feature]!.sights[other.onset + i]!);
+    if (found.type === "losses") return Math.min(count, second!.lost);
+    // A noisy field shows the factor only roughly.
+    const hasMoved = (second!.furthest % REPEATED) / (first!.furthest % REPEATED) >= 1 / 3;
+    return hasMoved ? Math.min(count, Math.max(1, second![wayOf(found)])) : 0;
+  });
+  return [other.at - other.onset + 1, hits.length].every(
+    (length) => 2 * sum(shown.slice(0, length), Number) >= sum(hits.slice(0, length), Number),
+  );
 }
 
 /** Until it is accepted, a problem also stands for its own end, and for a signal that dies of it. */

@@ -43,6 +43,9 @@ const STOPPED = 15;
 /** Until then, a second must be this unlikely as more of the first. There are few occasions for that mistake. */
 const AGAIN = 0.015;
 
+/** How many times further than a small jump a fall goes by chance, and the most that counts: a tenth seldom goes further. */
+const DEPTH = { usual: 1.5, most: 4 };
+
 /** So many moves show how far a field's figures usually go. */
 const LEAST_MOVES = 30;
 
@@ -120,15 +123,37 @@ export function jumpBreaks(subject: Subject, rules: Rule[]): Break[] {
     if (open?.type === "losses" && total("gained", open.onset, at) >= 0.8 * total("lost", open.onset, at))
       open.back ??= at;
     if (isShared(sights[at]!)) continue;
+    if (open?.undoes && at - open.onset <= QUARTER && outgrows(judging, open, open.undoes, at)) {
+      delete open.undoes.back;
+      breaks.push(breakOf(judging, rules.find(({ ways }) => ways[0] === wayOf(open))!, open.onset, at, true));
+      continue;
+    }
     for (const rule of rules) {
       const found = sights[at]![rule.ways[0]] > 0 ? excess(judging, rule, at) : undefined;
       if (!found) continue;
-      if (open && open.isFall !== found.isFall && !open.undoes) [found.undoes, open.back] = [open, at];
+      if (open && open.isFall !== found.isFall && !open.undoes && !outgrows(judging, found, open, at))
+        [found.undoes, open.back] = [open, at];
       breaks.push(found);
       break;
     }
   }
   return breaks;
+}
+
+/** A change ends an `earlier` one that went the other way only while it has not reached far more members. */
+function outgrows({ total }: Judging, change: Break, earlier: Break, at: number): boolean {
+  const reached = total(wayOf(earlier), earlier.onset, Math.min(change.at, earlier.onset + QUARTER));
+  return total(wayOf(change), change.onset, at) > 2 * reached + 2;
+}
+
+function breakOf({ sights, total }: Judging, rule: Rule, onset: number, at: number, isStepwise: boolean): Break {
+  const { ways, lasts = 1, did } = rule;
+  const hits = total(ways[0], onset, at);
+  const whose = `for some members (${count(hits, "value")} ${did})`;
+  if (ways[0] === "lost") return { type: "losses", at, onset, evidence: `lost its values ${whose}` };
+  const settled = isStepwise && hits < 0.8 * sights[at]!.valued ? onset + QUARTER : at;
+  const [evidence, isFall] = [`changed in size ${whose}`, FALLS.includes(ways[0])];
+  return { type: "jumps", at, onset: onset - Math.floor(lasts / 2), evidence, isFall, settled };
 }
 
 function totals(sights: Sight[]): Judging["total"] {
@@ -163,35 +188,66 @@ function excess(judging: Judging, rule: Rule, at: number): Break | undefined {
   const { members, valued } = sights[at]!;
   const fewest = isGradual ? 2 : Math.max(3, valued / 50);
   const yearly = (252 * trialsOf(judging, rule, start, at)) / (at - start + 1);
-  const found = (onset: number): Break => {
-    const hits = total(way, onset, at);
-    const whose = `for some members (${count(hits, "value")} ${rule.did})`;
-    if (!opposite) return { type: "losses", at, onset, evidence: `lost its values ${whose}` };
-    const settled = isStepwise && hits < 0.8 * valued ? onset + QUARTER : at;
-    const evidence = `changed in size ${whose}`;
-    return { type: "jumps", at, onset: onset - Math.floor(lasts / 2), evidence, isFall, settled };
-  };
+  const found = (onset: number): Break => breakOf(judging, rule, onset, at, isStepwise);
 
-  if (opposite && (like ? isOtherFactor(judging, like, start, at) : isStray(judging, isFall!, start, at)))
+  // Whether a filing that is no hit was surely spared.
+  const isPlain = isFilings && like !== undefined && (!opposite || isSteady(sights.slice(start, like.onset)));
+  // A helper's figures may be daily, and then jump as a column of the panel does.
+  const isSparse = isFilings && total("moved", start, at) < STEPWISE * valued * (at - start + 1);
+  if (isSparse && opposite && (like ? isOtherFactor(judging, like, start, at) : isStray(judging, isFall!, start, at)))
     return found(at);
   for (let onset = at; onset > Math.max(last?.at ?? first, at - (isGradual ? LONGEST : 1)); onset--) {
     const hits = total(way, onset, at);
     if (sights[onset]![way] === 0 || hits < Math.max(fewest, opposite ? 3 * total(opposite, onset, at) : 0)) continue;
-    const trials = Math.max(hits, trialsOf(judging, rule, onset, at));
+    const falls = way === "fell" ? sights.slice(onset, at + 1) : [];
+    const trials = Math.max(hits, trialsOf(judging, rule, onset, at) - nearFalls(falls));
+    const run = { hits, trials };
     const end = Math.max(start, onset - lasts);
     const since = like && isGradual ? sinceChange(judging, rule, like, end, members) : undefined;
     // Filings that come among daily moves cannot be counted, so they may all be hits.
     const isMost = hits >= MOST * trials || (isGradual && !isStepwise);
     // The hits of a change are no part of the field's own rate.
     const past = usually(judging, rule, start, like && isStepwise && isMost ? Math.max(start, like.onset - 1) : end);
-    if ([past, since].some((own) => own && hits * own.trials <= 2 * trials * own.hits)) continue;
-    if (since && chanceOf({ hits, trials }, since) > AGAIN) continue;
-    if (yearly * chanceOf({ hits, trials }, past) * rivals * rule.years[isMost ? "most" : "some"] > 1) continue;
+    if (hits * past.trials <= 2 * trials * past.hits) continue;
+    if (since && !standsOut(rule, run, since) && !(isPlain && sparesNone(run, since, members))) continue;
+    const chance = weightOfFalls(falls) * chanceOf(run, past);
+    if (yearly * chance * rivals * rule.years[isMost ? "most" : "some"] > 1) continue;
     // In a panel, values jump in droves in a wild market, and expire together before each season of filings.
-    if (!isFilings && hits <= mostIn(judging, way, at - onset + 1, start, end)) continue;
+    if (!isSparse && hits <= mostIn(judging, way, at - onset + 1, start, end)) continue;
     return found(onset);
   }
   return undefined;
+}
+
+/** The sessions whose furthest fall is no jump, and yet nearer to a tenth than to no change. They speak for neither. */
+function nearFalls(run: Sight[]): number {
+  return run.filter(({ furthest }) => -furthest >= Math.LN10 / 2 && -furthest < Math.log(JUMPS.small)).length;
+}
+
+/** Multiplies the chance of some falls. By chance, a fall goes twice as far half as often, or once among twice as many. */
+function weightOfFalls(run: Sight[]): number {
+  const depths = run.flatMap(({ furthest, fell }) =>
+    fell > 0 && furthest < 0 ? Math.max(1, Math.exp(-furthest) / JUMPS.small / fell) : [],
+  );
+  return depths.reduce((weight, depth) => (weight * DEPTH.usual) / Math.min(depth, DEPTH.most), 1);
+}
+
+/** Whether a run is no more of a change that began some filings `since`. Noise may have hidden half of its small jumps. */
+function standsOut({ only }: Rule, run: Count, since: Count): boolean {
+  const least = only === "stepwise" ? 2 : 1;
+  return run.hits * since.trials > least * run.trials * since.hits && chanceOf(run, since) <= AGAIN;
+}
+
+/** A change that has spared some filings is another once it spares none, for too long or for half of the members. */
+function sparesNone(run: Count, since: Count, members: number): boolean {
+  const share = since.hits / since.trials;
+  if (share >= 1 || run.hits < Math.max(3, run.trials)) return false;
+  return share ** run.hits <= AGAIN || 2 * run.hits >= members;
+}
+
+/** A field that seldom halves or doubles hides no change of unit, so a filing that has not jumped was spared. */
+function isSteady(past: Sight[]): boolean {
+  return 20 * past.filter(({ furthest }) => Math.abs(furthest) >= Math.LN2).length < sum(past, ({ moved }) => moved);
 }
 
 /** One filing is enough if its jump dwarfs every earlier move of the field, as a factor or as an amount. */

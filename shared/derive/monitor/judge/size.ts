@@ -1,6 +1,6 @@
 /** A change of unit: the median size of a feature leaves all of its recent past, by more than a market moves it. */
 
-import { median } from "../../../base/collections.ts";
+import { median, sum } from "../../../base/collections.ts";
 import type { Watched } from "../settings.ts";
 import { type Break, isShared, LEAST_PAST, MEMORY, QUARTER, rounded, type Sight } from "./history.ts";
 import { type Guess, newUnit, withRelease } from "./scale.ts";
@@ -17,6 +17,9 @@ const RAMP = 9;
 /** For how many sessions a feature must be near its old level to be back. */
 const CALM = 10;
 
+/** So many releases show a new unit. Fewer may all be small by chance, and the next would look like a second change. */
+const SIZED = 6;
+
 /** Sizes are logarithms here. */
 interface Seen {
   /** Of each observation since the last change. */
@@ -31,6 +34,8 @@ interface Seen {
   /** Its releases since the last change, with their signs, and what may be thought of their unit. */
   values: number[];
   guesses: Guess[];
+  /** Some from before that change, until the new ones have shown their size. */
+  earlier: number[];
   /** How many of the watched are such series. */
   rivals: number;
 }
@@ -41,6 +46,9 @@ interface Shift {
   /** How many observations it has lasted. */
   length: number;
 }
+
+/** A change that has not ended, with the levels and the usual stride from before it. */
+type Open = Shift & { found: Break; levels: number[]; stride: number };
 
 /** `commons` counts, for each session, the watched of which most members have one value. */
 export function sizeBreaks(sights: Sight[], watched: Watched, commons: number[]): Break[] {
@@ -53,9 +61,10 @@ export function sizeBreaks(sights: Sight[], watched: Watched, commons: number[])
     isCommon: false,
     values: [],
     guesses: [],
+    earlier: [],
     rivals: 1,
   };
-  let open: (Shift & { found: Break; levels: number[]; stride: number }) | undefined;
+  let open: Open | undefined;
   const first = sights.findIndex(({ size }) => size > 0);
   let [last, calm, most] = [0, 0, 0];
   for (const [at, sight] of sights.entries()) {
@@ -76,6 +85,7 @@ export function sizeBreaks(sights: Sight[], watched: Watched, commons: number[])
     }
     if (isNew && seen.isCommon) {
       seen.rivals = commons[at]!;
+      if (seen.earlier.length > 0 && seen.values.length >= SIZED) borrow(seen);
       seen.values.push(middle < 0 ? -size : size);
       seen.guesses = withRelease(seen.guesses, seen.values);
     }
@@ -84,18 +94,23 @@ export function sizeBreaks(sights: Sight[], watched: Watched, commons: number[])
     if (shift) {
       const onset = seen.places.at(-shift.length)!;
       const isFall = shift.now < shift.before;
-      const undoes = open && open.found.isFall !== isFall ? open.found : undefined;
+      // Windows and filings bring a feature back by degrees, so only its input can show how far it goes.
+      const mayEnd = open && (watched.isFiled || watched.windows?.length || isAsBefore(shift.now, open));
+      const undoes = mayEnd && open!.found.isFall !== isFall ? open!.found : undefined;
       const settled = Math.max(at, onset + (watched.mean ?? 0));
       const found: Break = { type: "size", at, onset, settled, isFall, undoes, evidence: evidenceOf(shift, watched) };
       breaks.push(found);
       const stride = typical(seen.strides.slice(0, -shift.length));
       if (!undoes) open = { ...shift, found, stride, levels: seen.levels.slice(0, -shift.length) };
       [seen.levels, seen.strides, last, calm] = [settled > at ? [] : [level], [], seen.isCommon ? size : 0, 0];
+      // A lesser change may be a spell, whose end would then look like another.
+      const isSure = Math.abs(shift.now - shift.before) >= Math.log(LEAST.sudden);
+      seen.earlier = isSure ? seen.values.slice(-shift.length - CALM, -shift.length) : [];
       [seen.values, seen.guesses] = [seen.values.slice(-shift.length), []];
       if (seen.isCommon) seen.steps.splice(-shift.length, 1);
     } else if (open && (isNew || breaks.at(-1)!.undoes)) {
       const halfway = Math.abs(open.now - open.before) / 2;
-      calm = Math.abs(level - open.before) < halfway ? calm + 1 : 0;
+      calm = isAsBefore(level, open) ? calm + 1 : 0;
       if (calm < CALM) continue;
       // A series may wander to its old level in strides of the new unit.
       const strides = open.stride && typical(seen.strides.slice(-CALM)) / open.stride;
@@ -106,6 +121,21 @@ export function sizeBreaks(sights: Sight[], watched: Watched, commons: number[])
     }
   }
   return breaks;
+}
+
+/** Puts the `earlier` releases first, in the unit of the new ones, so that a second change need not wait for a new past. */
+function borrow(seen: Seen): void {
+  const { earlier, values } = seen;
+  const [before, now] = [earlier, values].map((own) => sum(own, Math.abs) / own.length) as [number, number];
+  const factor = 10 ** Math.round(Math.log10(now / before));
+  [seen.values, seen.earlier] = [[...earlier.map((value) => value * factor), ...values], []];
+  for (const guess of seen.guesses) guess.onset += earlier.length;
+}
+
+/** Whether a level is that from before a change. Noise has no level, so many observations give it. */
+function isAsBefore(level: number, { before, now, levels }: Open): boolean {
+  const near = Math.min(Math.abs(now - before) / 2, Math.log(LEAST.lasting));
+  return [before, median(levels.slice(-BEFORE))].some((old) => Math.abs(level - old) < near);
 }
 
 function shiftOf(seen: Seen, watched: Watched): Shift | undefined {
