@@ -85,7 +85,7 @@ export function sizeBreaks(sights: Sight[], watched: Watched, commons: number[])
     }
     if (isNew && seen.isCommon) {
       seen.rivals = commons[at]!;
-      if (seen.earlier.length > 0 && seen.values.length >= SIZED) borrow(seen);
+      if (seen.earlier.length > 1 && seen.values.length >= SIZED) borrow(seen);
       seen.values.push(middle < 0 ? -size : size);
       seen.guesses = withRelease(seen.guesses, seen.values);
     }
@@ -126,8 +126,10 @@ export function sizeBreaks(sights: Sight[], watched: Watched, commons: number[])
 /** Puts the `earlier` releases first, in the unit of the new ones, so that a second change need not wait for a new past. */
 function borrow(seen: Seen): void {
   const { earlier, values } = seen;
-  const [before, now] = [earlier, values].map((own) => sum(own, Math.abs) / own.length) as [number, number];
-  const factor = 10 ** Math.round(Math.log10(now / before));
+  // The strides show a unit, where the level of a series that wanders may not.
+  const strideOf = (own: number[]): number =>
+    sum([...own.keys()].slice(1), (i) => Math.abs(own[i]! - own[i - 1]!)) / (own.length - 1);
+  const factor = 10 ** Math.round(Math.log10(strideOf(values) / strideOf(earlier)));
   [seen.values, seen.earlier] = [[...earlier.map((value) => value * factor), ...values], []];
   for (const guess of seen.guesses) guess.onset += earlier.length;
 }
