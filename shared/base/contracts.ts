@@ -10,11 +10,12 @@ export const MONTH_CODES = "FGHJKMNQUVXZ";
 const CODE = `(?<code>[${MONTH_CODES}])`;
 const YEAR = "(?:19|20|21)\\d\\d";
 
-/** NQH4, NQH24 and NQH2024; NQ-2024H; 202403 and NQ_20240300. */
+/** NQH4, NQH24 and NQH2024; NQ-2024H; 202403 and NQ_20240300; NinjaTrader's NQ 03-24. */
 const FORMS = [
   `${CODE}(?<year>${YEAR}|\\d\\d?)`,
   `(?<year>${YEAR})${CODE}`,
   `(?<year>${YEAR})(?<month>0[1-9]|1[0-2])(?:[0-3]\\d)?`,
+  "(?<= )(?<month>0[1-9]|1[0-2])-(?<year>\\d\\d)",
 ];
 
 /** An exchange's name may follow, as in 6EH4.XCME. */
@@ -95,4 +96,4 @@ export function productOf(symbol: string): string | undefined {
     : undefined;
 }
 
-export const NAMES_READ = "NQH4, NQH24, NQH2024, NQ-2024H or NQ_202403";
+export const NAMES_READ = "NQH4, NQH24, NQH2024, NQ-2024H, NQ_202403 or NQ 03-24";

@@ -35,11 +35,23 @@ export function isLaterName(name: string, other: string): boolean {
   const at = (!areBoth(YEAR, first) && differing.find((i) => areBoth(DATE, i))) || first;
   if (!isGreater(own[at]!, theirs[at]!)) return false;
   const against = differing.filter((i) => !isGreater(own[i]!, theirs[i]!));
+  // Of a range's two dates, either may count. So may a zone, and 12:05 AM is before 01:30 AM.
+  const isOdd = (i: number): boolean =>
+    own[i - 1]!.endsWith("+") ||
+    (/^[-_. ]?[AP]M(?![a-z])/i.test(
+      own
+        .slice(i + 1)
+        .join("")
+        .replace(/^([-_.:]\d\d)+/, ""),
+    ) &&
+      /^12/.test(own[i]!));
+  if (against.some((i) => areBoth(DATE, i)) || differing.some(isOdd)) return false;
   const isInDate = own.some((_, i) => i % 2 === 1 && i <= at && (areBoth(DATE, i) || areBoth(YEAR, i)));
-  if (against.length === 0 || isInDate) return true;
-  // Q4-2024 comes before Q1-2025, and 30-09 may come before 01-10.
+  if (isInDate) return true;
+  // Q4-2024 comes before Q1-2025, 30-09 may come before 01-10, and 12-31 before 01-02.
   if (against.some((i) => areBoth(YEAR, i))) return false;
-  const isPair = against.includes(at + 2) && own[at + 1]!.length === 1 && own[at]!.length <= 2;
+  const isNewYear = own[at] === "12" && theirs[at] === "01" && at + 2 < own.length;
+  const isPair = (against.includes(at + 2) || isNewYear) && own[at + 1]!.length === 1 && own[at]!.length <= 2;
   return !isPair || NUMBERED.test(own.slice(0, at + 1).join(""));
 }
 

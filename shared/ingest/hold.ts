@@ -61,7 +61,7 @@ export async function weigh(
     for (const one of own) {
       const same = earlier.find((hold) => isOnHeldBasis(hold, one.now) && !isOnHeldBasis(hold, one.before));
       const rule = ruleAgainst(weighing, one, isPartial);
-      if (!rule && !same?.accepted) followed.push(one);
+      if (!rule && !same?.accepted && !same?.ofVolume) followed.push(one);
       else if (!same && !earlier.some((hold) => !hold.accepted && isOnHeldBasis(hold, one.now))) {
         const hold = await holdOn(weighing, one, rule!);
         earlier.push(hold);
@@ -70,7 +70,7 @@ export async function weigh(
     }
     // The rest of the history has come, on the new basis.
     if (!isPartial && own.some((one) => isNewBasis(dataset, one)))
-      ended.push(...earlier.filter((hold) => !hold.accepted && hold.lastSeq === undefined));
+      ended.push(...earlier.filter((hold) => !hold.accepted && !hold.ofVolume && hold.lastSeq === undefined));
   }
   holds = holds.filter((hold) => !ended.includes(hold));
   followed.push(...(await evidenceOf(ended)));

@@ -40,7 +40,12 @@ export async function chooseSheet(workbook: Workbook, options: DecodeOptions): P
     if (choice) choices.push(choice);
   }
   const fitting = choices.filter(fits);
-  if (fitting.length === 1) return requireAlone(fitting[0]!, leading);
+  if (fitting.length === 1)
+    return requireAlone(
+      fitting[0]!,
+      choices.filter((own) => !fits(own)),
+      leading,
+    );
   if (fitting.length > 1) {
     throw new UnreadableFile(
       "columns",
@@ -59,20 +64,24 @@ function remedyFor({ name }: Sheet): string {
   return `If all hold rows to load, put them in one sheet, or each in a file of its own. To load one and leave the others out, name it, as in records: ${JSON.stringify(excerpt(name))}.`;
 }
 
-/** A table may go on in another sheet, without its header. */
-function requireAlone(choice: Choice, leading: Map<Sheet, Row[]>): Choice {
-  const typesOf = (row: Row | undefined): string | undefined =>
-    row && Array.from(row.cells, (cell) => (typeof cell === "object" ? "time" : typeof cell)).join();
-  const { sheet, headerLine } = choice;
+/** A header with so many of the columns is of the same kind of table. */
+const FEWEST_MATCHED = 4;
+
+/** A table may go on in another sheet, without its header or without one of its columns. */
+function requireAlone(choice: Choice, others: Choice[], leading: Map<Sheet, Row[]>): Choice {
+  const typesOf = ({ cells }: Row): string =>
+    Array.from(cells, (cell) => (typeof cell === "object" ? "time" : typeof cell)).join();
+  const { sheet, headerLine, binding } = choice;
   const own = new Set(leading.get(sheet)!.flatMap((row) => (row.line > headerLine && isData(row) ? typesOf(row) : [])));
-  const [other] =
-    [...leading].find(([at, [first]]) => at !== sheet && first && isData(first) && own.has(typesOf(first))) ?? [];
-  if (!other) return choice;
-  throw new UnreadableFile(
-    "columns",
-    `the sheet ${quote(other.name)} has no header, and rows like those of the sheet ${quote(sheet.name)}`,
-    remedyFor(sheet),
-  );
+  for (const other of others) {
+    const first = leading.get(other.sheet)!.find(({ cells }) => cells.length > 1);
+    const isBare = first !== undefined && isData(first) && own.has(typesOf(first));
+    if (!isBare && other.binding.matched < Math.max(FEWEST_MATCHED, binding.matched - 1)) continue;
+    const sign = isBare ? "no header, and rows like those" : "nearly all the columns";
+    const message = `the sheet ${quote(other.sheet.name)} has ${sign} of the sheet ${quote(sheet.name)}`;
+    throw new UnreadableFile("columns", message, remedyFor(sheet));
+  }
+  return choice;
 }
 
 const NO_HEADER = {

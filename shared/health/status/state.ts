@@ -4,6 +4,7 @@ import { grouped, some } from "../../base/text.ts";
 import { isDue } from "../../dataset/cut-days.ts";
 import type { Marks, Revision, Summary } from "../../dataset/logs.ts";
 import { decisionLog, NO_SESSION, revisionLog, settledLog } from "../../dataset/logs.ts";
+import { isNamedPart } from "../../dataset/part-names.ts";
 import type { Ports } from "../../dataset/ports.ts";
 import { type StoredProblem, valueKey } from "../../dataset/problem.ts";
 import { verdict } from "../../dataset/rules.ts";
@@ -107,7 +108,8 @@ function nothingWanted({ kind, rules }: RecordedDataset, marks: Marks): StoredPr
 function overdueParts(dataset: RecordedDataset, marks: Marks, now: number): StoredProblem[] {
   return missingParts(dataset, [...marks.keys()]).filter(({ file }) => {
     const facts = dataset.pattern.match(file!);
-    return facts && (!facts.span || !dataset.kind.everySession || isDue(dataset, facts.span.to, now));
+    if (!facts || isNamedPart(facts.symbol ?? "")) return false;
+    return !facts.span || !dataset.kind.everySession || isDue(dataset, facts.span.to, now);
   });
 }
 

@@ -11,8 +11,8 @@ const FUTURES: Record<string, RegExp> = {
   CME_FX: /^(M?6[ABCEJMNS]|E7|J7)$/,
 };
 
-/** A root, a month's letter and a year, as in ESH4 and 6EH24; or Databento's NQ.c.0 and ES.FUT; or Yahoo's GC=F. */
-const CONTRACT = /^([A-Z\d]{1,3}?)([FGHJKMNQUVXZ](\d{1,2}|20\d\d)|\.[cnv]\.\d+|\.FUT|=F|[12]!)$/;
+/** A root, a month's letter and a year, as in ESH4 and 6EH24; or Databento's NQ.c.0 and ES.FUT; Yahoo's GC=F; or NinjaTrader's ES 03-25. */
+const CONTRACT = /^([A-Z\d]{1,3}?)([FGHJKMNQUVXZ](\d{1,2}|20\d\d)|\.[cnv]\.\d+|\.FUT|=F|[12]!| [01]\d-\d\d)$/;
 
 const SUFFIXES: Record<string, string> = { L: "XLON", DE: "XETR", MC: "XMAD", PA: "XPAR", TO: "XTSE", US: "XNYS" };
 

@@ -95,6 +95,9 @@ const AFTER_VENUE = /(?<=(?:^|\/)[A-Z_]+_)[^_,/]+(?=, \w+[^/]*$)/;
 /** `EURUSD60.csv`: MetaTrader puts the interval straight after the pair. */
 const BEFORE_INTERVAL = /(?<=^|\/)[A-Z]{6}(?=(\d{1,4}|[MHD]\d\d?|Daily)\.\w+$)/;
 
+/** `ES 03-25.Last.txt`: NinjaTrader's contracts have their month and year after a space. */
+const SPACED_CONTRACT = /(?<=^|\/)[A-Z\d]{1,5} (0[1-9]|1[0-2])-\d\d(?=\.[^/]*$)/;
+
 /** A folder of a Hive dataset that says what it names, as `symbol=NQM4` does. */
 const HIVE_SYMBOL = /(?<=(?:^|\/)(?:symbol|ticker)=)[^/*{}]+(?=\/)/i;
 
@@ -122,7 +125,7 @@ export interface Found {
 export function symbolIn(name: string): Found | undefined {
   const pair = BEFORE_INTERVAL.exec(name);
   const known = pair && isMarketSymbol(pair[0]) ? pair : (AFTER_VENUE.exec(name) ?? LEAN_CONTRACT.exec(name));
-  const sure = known ?? HIVE_SYMBOL.exec(name);
+  const sure = known ?? SPACED_CONTRACT.exec(name) ?? HIVE_SYMBOL.exec(name);
   if (sure) return { start: sure.index, end: sure.index + sure[0].length, isSure: true };
   let end = name.length;
   for (const segment of name.split("/").reverse()) {

@@ -4,6 +4,7 @@ import { remember } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
 import { inSpan } from "../../base/span.ts";
 import { sessionOn } from "../../calendar/grid.ts";
+import type { Session } from "../../calendar/types.ts";
 import { daysTouched } from "../../dataset/cut-days.ts";
 import type { Neighbours } from "../../dataset/kind.ts";
 import type { Part } from "../../dataset/provenance.ts";
@@ -27,10 +28,13 @@ export function busyDays(
   /** For each owner: how many rows each other session has in its file of so many days after its date. */
   function rowsAround(day: Day, offset: number): Map<Owner, number[]> {
     const all = new Map<Owner, number[]>();
+    const lengthOf = ({ open, close }: Session): number => close - open;
     for (const name of near(partitions.of(day))) {
       const versions = provenances.get(name)?.versions ?? [];
       const session = versions[0] && sessionOn(calendar, versions[0].session);
       if (!session || session.day === day || !inSpan(session.day + offset, daysTouched(dataset, session).all)) continue;
+      // The evening of a half day ends early too.
+      if (lengthOf(session) > lengthOf(calendar.session(day)!)) continue;
       const rows = new Map<Owner, number>();
       for (const version of versions) {
         const [owner, dates] = filingOf(version.part);

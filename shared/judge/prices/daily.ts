@@ -12,7 +12,6 @@ import type { Clock } from "../../decode/values/clock.ts";
 import { mayBeMidnight, unpackClock } from "../../decode/values/clock.ts";
 import { crossesMidnight } from "./overnight.ts";
 import type { PriceDataset } from "./settings.ts";
-import { requireOwnDays } from "./shifted-days.ts";
 
 /** A stamp that could start one session or end another. `lean` is the side that it fits to the second, if just one. */
 interface Doubt {
@@ -53,7 +52,6 @@ export function placeDates(
     session[row] = readable ? day : NO_DAY;
     ts[row] = readable ? (sessionOn(calendar, day | 0)?.open ?? day * DAY) : Number.NaN;
   }
-  requireOwnDays(calendar, session.subarray(0, ts.length));
 }
 
 function labelOf({ settings }: PriceDataset): Side | undefined {
@@ -93,7 +91,8 @@ function meaningOfStamp(dataset: PriceDataset, written: Day, { time, offset }: C
   const closing = near.find(({ close }) => close === instant)?.day;
   if (time === 0) return closing ?? written;
   const isOvernight = near.some((session) => crossesMidnight(calendar, session));
-  if (Number.isNaN(offset) && settings.timezone === undefined && !isOvernight) return written;
+  const hasNoZone = Number.isNaN(offset) && settings.timezone === undefined;
+  if (hasNoZone && !isOvernight) return written;
   for (const { toWall, dayAt } of [own, local]) {
     if (toWall(instant) % DAY === 0) return endsBars ? (closing ?? dayAt(instant)) : dayAt(instant);
   }
@@ -106,8 +105,9 @@ function meaningOfStamp(dataset: PriceDataset, written: Day, { time, offset }: C
     const start = near.find((session) => opensOf(session).some((open) => Math.abs(open - instant) <= NEAR));
     const end = near.find(({ close }) => Math.abs(close - instant) <= NEAR);
     const isOpen = start !== undefined && opensOf(start).includes(instant);
-    if (start || end)
-      return doubt(start?.day, end?.day, isOpen === (closing !== undefined) ? undefined : isOpen ? "start" : "end");
+    // With no zone, 17:00 is as well New York's close as Chicago's open.
+    const lean = isOpen === (closing !== undefined) || (isOpen && hasNoZone) ? undefined : isOpen ? "start" : "end";
+    if (start || end) return doubt(start?.day, end?.day, lean);
     return within && within.day > date && instant >= within.open ? doubt(within.day, date) : (within?.day ?? date);
   }
   // A stamp with an offset of its own is dated by the vendor's clock, and one in UTC by `timezone` or the exchange's.

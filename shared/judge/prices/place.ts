@@ -16,6 +16,7 @@ import { unwantedRows } from "../where.ts";
 import { placeDates } from "./daily.ts";
 import { dayAhead } from "./overnight.ts";
 import type { PriceDataset } from "./settings.ts";
+import { requireOwnDays } from "./shifted-days.ts";
 
 /** What becomes of a row. Up to `wrongSession` it is part of a slice; from `start` on a setting drops it unjudged. */
 export const FATE = {
@@ -134,6 +135,9 @@ export class Placer {
       if (isUnwanted) leaveOut(placed, row);
     });
     this.placeSymbols(symbolColumn(dataset, block, path), placed);
+    const symbolAt = (row: number): string | undefined =>
+      placed.fate[row] === FATE.sliced ? this.symbols[placed.symbol[row]!] : undefined;
+    if (this.traits.dated) requireOwnDays(dataset.calendar, placed.session, symbolAt);
     // A cut is reported even when the row it fell in was not wanted.
     if (block.faults[rows - 1] === FAULT.cut && placed.fate[rows - 1]! >= FATE.start) {
       placed.fate[rows - 1] = FATE.unplaced;

@@ -1,6 +1,7 @@
-/** Daily bars that are each dated a day off, as a week of Sunday to Thursday shows. */
+/** A symbol's daily bars that are each dated a day off, as a week of Sunday to Thursday shows. */
 
-import { type Day, formatDay, NO_DAY, weekday } from "../../base/day.ts";
+import { remember } from "../../base/collections.ts";
+import { type Day, formatDay, weekday } from "../../base/day.ts";
 import { sessionOn } from "../../calendar/grid.ts";
 import type { Calendar } from "../../calendar/types.ts";
 import { UnreadableFile } from "../../decode/types.ts";
@@ -17,23 +18,38 @@ const SHIFTS = [
 ];
 
 const REMEDY =
-  "If the stamps are midnights elsewhere, set timezone. If a column has the time of day, name both with columns: { ts: [DATE, TIME] }. Otherwise check calendar, or ask the vendor for trade dates.";
+  "If the stamps are midnights elsewhere, set timezone. If a column has the time of day, name both with columns: { ts: [DATE, TIME] }. Otherwise check calendar, leave the symbol out with symbols, or ask the vendor for trade dates.";
 
-/** Throws `UnreadableFile`, since the bars of the other weekdays would pass for sound. */
-export function requireOwnDays(calendar: Calendar, sessions: Int32Array): void {
-  const weekdays = new Uint8Array(7);
-  for (let row = 0; row < sessions.length; row++) if (sessions[row] !== NO_DAY) weekdays[weekday(sessions[row]!)] = 1;
-  const shift = SHIFTS.find(({ closed, lacking }) => weekdays[closed] && !weekdays[lacking]);
-  if (!shift) return;
-  const days = new Set(sessions);
-  const { closed, step, says } = shift;
-  const startsWeek = (day: Day): boolean =>
-    weekday(day) === closed &&
-    !sessionOn(calendar, day) &&
-    [1, 2, 3, 4].every((i) => days.has(day + i * step)) &&
-    // The file goes on past the session that it lacks.
-    [5, -2].some((i) => sessionOn(calendar, day + i * step) && days.has(day + (i > 0 ? 7 : -3) * step));
-  const day = [...days].find(startsWeek);
-  if (day === undefined) return;
-  throw new UnreadableFile("ambiguous-format", `the file has bars ${says}: one is dated ${formatDay(day)}`, REMEDY);
+/** `symbolAt` gives that of a row which is to load. Throws `UnreadableFile`, since the other weekdays' bars would pass for sound. */
+export function requireOwnDays(
+  calendar: Calendar,
+  sessions: Int32Array,
+  symbolAt: (row: number) => string | undefined,
+): void {
+  const suspects = new Set<string | undefined>();
+  for (let row = 0; row < sessions.length; row++) {
+    const day = sessions[row]!;
+    if (weekday(day) % 6 === 0 && symbolAt(row) !== undefined && !sessionOn(calendar, day)) suspects.add(symbolAt(row));
+  }
+  const bySymbol = new Map<string | undefined, Set<Day>>();
+  for (let row = 0; suspects.size > 0 && row < sessions.length; row++) {
+    if (suspects.has(symbolAt(row))) remember(bySymbol, symbolAt(row), () => new Set()).add(sessions[row]!);
+  }
+  for (const [symbol, days] of bySymbol) {
+    const weekdays = new Set([...days].map(weekday));
+    for (const { closed, lacking, step, says } of SHIFTS) {
+      const startsWeek = (day: Day): boolean =>
+        weekday(day) === closed &&
+        [1, 2, 3, 4].every((i) => days.has(day + i * step)) &&
+        // The bars go on past the session that they lack.
+        [5, -2].some((i) => sessionOn(calendar, day + i * step) && days.has(day + (i > 0 ? 7 : -3) * step));
+      const day = weekdays.has(lacking) ? undefined : [...days].find(startsWeek);
+      if (day === undefined || sessionOn(calendar, day)) continue;
+      throw new UnreadableFile(
+        "ambiguous-format",
+        `${symbol} has bars ${says}: one is dated ${formatDay(day)}`,
+        REMEDY,
+      );
+    }
+  }
 }

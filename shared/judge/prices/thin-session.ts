@@ -8,7 +8,7 @@ import { sessionOn } from "../../calendar/grid.ts";
 import { slicesByDay } from "../../dataset/provenance.ts";
 import { type Verdict, verdict } from "../../dataset/rules.ts";
 import { DAYS_AFTER, DAYS_BEFORE } from "../neighbourhood.ts";
-import { FEWEST_NEIGHBOURS } from "./neighbours.ts";
+import { FEWEST_NEIGHBOURS, WIDE_MARKET } from "./neighbours.ts";
 import type { Seen } from "./seen.ts";
 import type { PriceDataset } from "./settings.ts";
 
@@ -72,13 +72,13 @@ export function thinSession(dataset: PriceDataset, sizes: Map<Day, Size>, day: D
     verdict(rules, "thin-session", `${found}, ${against} ${grouped(usual)}`);
   const [usualSymbols, usualRows] = [isEarly ? Math.min(...symbols) : median(symbols), median(rows) * expected(day)];
   // Where symbols come and go, a fall short of half must also be well beyond their ordinary swings. At the start of a
-  // history, later sessions show those.
+  // history, later sessions show those, and a wide market has none so large.
   for (let later = day + 1; isEarly && later <= day + DAYS_AFTER; later++) {
     if (sizes.get(later)?.passed.symbols) symbols.push(sizes.get(later)!.passed.symbols);
   }
   const fall = usualSymbols - delivered.symbols;
   const swing = symbols.length < FEWEST_NEIGHBOURS ? Infinity : quantile(symbols, 0.75) - quantile(symbols, 0.25);
-  const isUnusual = fall > usualSymbols * HALF || fall > SWINGS * swing;
+  const isUnusual = fall > usualSymbols * HALF || fall > SWINGS * swing || (isEarly && usualSymbols > WIDE_MARKET);
   if (usualSymbols >= minSymbols && delivered.symbols <= usualSymbols * ratio && isUnusual) {
     return thin(count(delivered.symbols, "symbol"), usualSymbols);
   }

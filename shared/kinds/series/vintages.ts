@@ -27,7 +27,7 @@ type Vintage = Pick<Figure, "time" | "value" | "kept"> & {
 type Periods = Map<Day, Vintage[]>;
 
 const UNIT_REMEDY =
-  "Run barlake accept if the new unit is right. Otherwise run barlake accept --keep, and ask the vendor for the earlier unit.";
+  "Ask the vendor to resend it in the earlier unit. If the new one is right, set rules: { changed-unit: off }.";
 
 /** The file's figures as they were first delivered, and each later value as of its own delivery. */
 export async function withRevisions(arrival: Arrival<SeriesDataset>, figures: Figure[]): Promise<Figure[]> {
@@ -36,7 +36,7 @@ export async function withRevisions(arrival: Arrival<SeriesDataset>, figures: Fi
   const all = figures.filter(({ isWanted }) => !isWanted);
   for (const [key, own] of seriesIn(dataset.settings, figures)) {
     const periods: Periods = new Map(past.get(key));
-    const sound = note(periods, own, delivery.knownAt);
+    const sound = note(dataset, periods, own, delivery.knownAt);
     const present = new Map([...sound].map((figure) => [figure.period, figure]));
     for (const figure of own) if (!sound.has(figure)) all.push(figure);
     const doubted = new Set<number>();
@@ -65,11 +65,11 @@ function seriesIn(settings: Settings, figures: Figure[]): Map<string, Figure[]> 
 }
 
 /** Adds what a delivery says of one series, and returns the figures that count: those with a value that nothing contests. */
-function note(periods: Periods, figures: Figure[], deliveredAt: number): Set<Figure> {
+function note({ rules }: SeriesDataset, periods: Periods, figures: Figure[], deliveredAt: number): Set<Figure> {
   const sound = new Set<Figure>();
   const blank: Day[] = [];
   let newest = -Infinity;
-  const { rescaled, isWhole } = changeOfUnit(periods, figures);
+  const { rescaled, isWhole } = rules["changed-unit"].severity === "error" ? changeOfUnit(periods, figures) : {};
   for (const [period, own] of groupBy(figures, (figure) => figure.period)) {
     if (Number.isNaN(period) || own.some(({ verdicts }) => verdicts.length > 0)) continue;
     const given = own.filter(({ value }) => !Number.isNaN(value));
@@ -82,23 +82,32 @@ function note(periods: Periods, figures: Figure[], deliveredAt: number): Set<Fig
     const known = periods.get(period);
     const last = known?.at(-1);
     if (!known) periods.set(period, [{ time, value, kept, isRevision: false, ...(isWhole && { rescaled }) }]);
-    else if (last?.value !== value) {
+    else if (last?.value !== value || (last.rescaled && !rescaled)) {
       const after = Math.max(deliveredAt, last ? last.time + 1 : time);
-      periods.set(period, [...known, { time: after, value, kept, isRevision: true, rescaled }]);
+      // What was in doubt is withdrawn once the vendor has gone back.
+      const standing = known.filter((vintage) => rescaled || !vintage.rescaled);
+      periods.set(period, [...standing, { time: after, value, kept, isRevision: true, rescaled }]);
     }
   }
   for (const period of blank) if (period < newest && !periods.has(period)) periods.set(period, []);
   return sound;
 }
 
-/** Describes it, if most of the values that a delivery revises have their decimal point moved. One alone says nothing of new periods. */
+/** As powers of ten: a figure in thousands is rounded, and a whole series may be revised as its unit changes. */
+const WITHIN = { one: 0.005, several: 0.05 };
+
+/**
+ * Describes it, if a delivery moves more decimal points than it changes other values by half. One alone says nothing of new
+ * periods. Values are held against the last that were not in doubt, so a new unit stays one until the vendor goes back.
+ */
 function changeOfUnit(periods: Periods, figures: Figure[]): { rescaled?: string; isWhole?: boolean } {
-  const revised = figures.flatMap(({ field, period, value }) => {
-    const was = periods.get(period)?.at(-1)?.value;
-    return was === undefined || was === value || Number.isNaN(value) ? [] : [{ field, period, value, was }];
+  const far = figures.flatMap(({ field, period, value }) => {
+    const was = periods.get(period)?.findLast(({ rescaled }) => !rescaled)?.value ?? value;
+    return Math.abs(value / was - 1) > 0.5 ? [{ field, period, value, was }] : [];
   });
-  const shifted = revised.filter(({ value, was }) => isDecimalShift(value / was));
-  if (2 * shifted.length <= revised.length) return {};
+  const within = far.length > 1 ? WITHIN.several : WITHIN.one;
+  const shifted = far.filter(({ value, was }) => isDecimalShift(value / was, within));
+  if (2 * shifted.length <= far.length) return {};
   const { field, period, value, was } = shifted.at(-1)!;
   const rescaled = `${field} came in another unit: its value for ${formatDay(period)}, ${rounded(value)}, is ${timesOf(value, was)} what was delivered before (${rounded(was)})`;
   return { rescaled, isWhole: shifted.length > 1 };
@@ -128,7 +137,7 @@ async function pastOf(arrival: Arrival<SeriesDataset>): Promise<Past["series"]> 
     );
     for (const [key, own] of file?.isLagged ? seriesIn(settings, file.figures) : []) {
       const periods = remember(series, key, (): Periods => new Map());
-      note(periods, own, entry.knownAt);
+      note(dataset, periods, own, entry.knownAt);
     }
   }
   lastPast.set(settings, { read, series });

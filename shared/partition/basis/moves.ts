@@ -41,7 +41,7 @@ export function keepLevels({ kind, columns }: Dataset): Keep {
   return keepRanges(columns.filter(({ name }) => name === kind.ranged?.level || name === kind.ranged?.volume));
 }
 
-/** The symbols whose past moved as one between two deliveries. */
+/** The symbols whose past moved as one between two deliveries. A move of volumes comes before one of prices. */
 export function movesBetween(dataset: Dataset, before: Judged, now: Judged): Move[] {
   const earlier = bySymbol(before);
   return [...bySymbol(now)].flatMap(([symbol, holdings]) => {
@@ -65,11 +65,12 @@ export function movesBetween(dataset: Dataset, before: Judged, now: Judged): Mov
     });
     const traded = shared.filter(({ session, volume }) => volume > 0 && old.get(session)!.volume > 0);
     const isRescaled = (own: Level): boolean => hasOtherVolume(dataset, own, old.get(own.session)!);
-    if (traded.length >= FEWEST_MOVED && moved.length < sessionsToShow(dataset.settings) && traded.every(isRescaled)) {
+    const ofVolume: Move[] = [];
+    if (traded.length >= FEWEST_MOVED && traded.every(isRescaled)) {
       const ratio = median(traded.map(({ session, volume }) => volume / old.get(session)!.volume));
-      return [{ ...extentOf(traded), ratio: Number(ratio.toPrecision(3)), isBreak: false, ofVolume: true }];
+      ofVolume.push({ ...extentOf(traded), ratio: Number(ratio.toPrecision(3)), isBreak: false, ofVolume: true });
     }
-    if (moved.length < FEWEST_MOVED && !isBreak) return [];
+    if (moved.length < FEWEST_MOVED && !isBreak) return ofVolume;
     const fewest =
       moved.length < sessionsToShow(dataset.settings)
         ? Math.min(FEWEST_MOVED, moved.length)
@@ -83,9 +84,9 @@ export function movesBetween(dataset: Dataset, before: Judged, now: Judged): Mov
     const first = shared.indexOf(moved[0]!);
     const couldShow = ({ level }: Level): boolean => level * Math.abs(median(changes.slice(0, fewest))) > 0.01;
     const reachesBack = !shared.slice(0, first).some(couldShow);
-    if (together.length < Math.max(fewest, moved.length / 2) || !reachesBack) return [];
+    if (together.length < Math.max(fewest, moved.length / 2) || !reachesBack) return ofVolume;
     const ratio = Number(Math.exp(median(together)).toPrecision(5));
-    return [{ ...extentOf(moved), ratio, isBreak }];
+    return [...ofVolume, { ...extentOf(moved), ratio, isBreak }];
   });
 }
 

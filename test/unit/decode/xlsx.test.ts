@@ -120,10 +120,12 @@ test("the one sheet with the columns is read, and among several records must cho
 });
 
 test("a table that goes on in another sheet, without its header, is refused", async () => {
-  const sheets = { First: [NAMES, bar(5)], Rates: [[1, 2]], More: [bar(6)] };
+  const sheets = { First: [NAMES, bar(5)], Rates: [[1, 2]], More: [["Continued"], bar(6)] };
   expect((await refusal(read(xlsx(sheets)))).message).toContain('"More" has no header');
   expect(await volumesOf(xlsx(sheets), { records: "First" })).toEqual([5]);
   expect(await volumesOf(xlsx({ ...sheets, More: [] }))).toEqual([5]);
+  const indices = xlsx({ ...sheets, More: [NAMES.slice(0, -1), bar(6).slice(0, -1)] });
+  expect((await refusal(read(indices))).message).toContain('"More" has nearly all the columns');
 });
 
 const SHEET = "xl/worksheets/sheet1.xml";

@@ -16,6 +16,7 @@ test.each([
   ["8TRA-DE-1d.csv", "8TRA-DE"],
   ["AUD_20250900.csv", "AUD_20250900"],
   ["CL_202512.csv", "CL_202512"],
+  ["ES 09-25.Last.txt", "ES 09-25"],
   ["daily_adjusted_V.csv", "V"],
   ["EURUSD1440.csv", "EURUSD"],
   ["BID.csv", "BID"],

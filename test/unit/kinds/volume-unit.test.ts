@@ -62,6 +62,20 @@ describe.each([
   });
 });
 
+test("volumes in a new unit wait though a dividend re-bases the prices with them", async () => {
+  const rebased = scaled(history, 100).map((bar) => ({
+    ...bar,
+    ...Object.fromEntries(
+      ["open", "high", "low", "close"].map((name) => [name, Number((bar[name] * 0.97).toFixed(4))]),
+    ),
+  }));
+  const { lake, errors } = await resend(history, rebased, { prices: "adjusted" });
+  expect([errors, await lake.loaded()]).toEqual([["changed-unit"], history]);
+  await lake.accept(DATES[3]);
+  expect((await lake.load()).problems).toMatchObject([{ rule: "rebased-history" }]);
+  expect(await lake.loaded()).toEqual(rebased);
+});
+
 const split = history.map(({ open, high, low, close, volume, ...bar }) => ({
   ...bar,
   ...{ open: open / 100, high: high / 100, low: low / 100, close: close / 100, volume: volume * 100 },

@@ -430,6 +430,12 @@ describe("daily bars that conflict", () => {
     ["A_2024-09-10_11-15-00.csv", "A_2024-09-10_10-30-15.csv", true],
     ["A_2025-01-01_v1.csv", "A_2024-12-31_v3.csv", true],
     ["A_v1_2024-09-11.csv", "A_v3_2024-09-10.csv", true],
+    ["A_20230101_20250307.csv", "A_20240101_20250306.csv", false],
+    ["A_20240101_20250307.csv", "A_20240101_20250306.csv", true],
+    ["A_20250306_013000AM.csv", "A_20250306_120500AM.csv", false],
+    ["A_20250306_01-30 PM.csv", "A_20250306_12-05 PM.csv", false],
+    ["A_01-02.csv", "A_12-31.csv", false],
+    ["A_20250306T0830+0000.csv", "A_20250306T0900+0100.csv", false],
     ["A_v2.1.csv", "A_v1.10.csv", true],
     ["A_01.csv", "A_1.csv", false],
   ])("%s is later than %s: %s", (name, other, expected) => {

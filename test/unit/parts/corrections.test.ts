@@ -1,6 +1,8 @@
 /** A file under `corrections` that takes its original's place is held to what that had. */
 
 import { describe, expect, test } from "vitest";
+import { csv, edited, intraday, LAYOUT } from "../../support/bars.ts";
+import { intradayDataset } from "../../support/project.ts";
 import { DAY, lakeWith, tape, tapeOf, tradesDataset, verdictsOf } from "./support.ts";
 
 const [ORIGINAL, FIX] = [`daily/${DAY}.csv`, `late/${DAY}.csv`];
@@ -96,4 +98,16 @@ test("a correction that has every other bar asks, though bars may be missing", a
   lake.write(FIX, bars(MENDED.filter((_, i) => i % 2 === 0 || i === 59)));
   expect(verdictsOf(await lake.load())).toEqual(["error shrunk-slice"]);
   expect(await lake.loaded()).toHaveLength(60);
+});
+
+test("a patch of a refused bar asks, and accept then loads the slice with the patch", async () => {
+  const bars = intraday("AAA", DAY);
+  const files = { [ORIGINAL]: edited(bars, 20, { high: 1 }), [FIX]: [bars[20]] };
+  const lake = lakeWith(
+    intradayDataset({ ...KEYS, start: DAY, end: DAY }),
+    Object.fromEntries(Object.entries(files).map(([name, own]) => [name, csv(own, LAYOUT.intradayMany)])),
+  );
+  expect(await lake.load()).toMatchObject({ rows: 0, attention: true });
+  await lake.accept(DAY);
+  expect(await lake.loaded()).toEqual(bars);
 });

@@ -226,7 +226,8 @@ describe("a daily bar", () => {
 
   test.each([
     ["CME_EQUITY", [1744149600], {}, ["04-09"]],
-    ["CME_EQUITY", ["2025-04-08 17:00"], {}, ["04-09"]],
+    ["CME_EQUITY", ["2025-04-08 17:00"], { timezone: "America/Chicago" }, ["04-09"]],
+    ["CME_EQUITY", ["2025-04-10 17:00", "2025-04-11 17:00"], {}, ["04-10", "04-11"]],
     ["CME_EQUITY", ["2025-04-09T21:00Z"], {}, ["04-09"]],
     ["CME_EQUITY", ["2025-04-09T05:00+0000"], {}, ["04-09"]],
     // 22:00Z is the close in winter, but no session closes on a Sunday.
@@ -267,6 +268,7 @@ describe("a daily bar", () => {
     ["FX", FX, "start the session of 2025-06-03 or end that of 2025-06-02"],
     ["24/7", ["2025-06-02T16:00Z"], "start the session of 2025-06-03 or end that of 2025-06-02"],
     ["CME_EQUITY", ["2025-06-02 23:00"], "start the session of 2025-06-03 or end that of 2025-06-02"],
+    ["CME_EQUITY", ["2025-06-02 17:00"], "start the session of 2025-06-03 or end that of 2025-06-02"],
     ["XNYS", ["2025-06-02T22:00Z"], "start the session of 2025-06-03 or end that of 2025-06-02"],
     ["XLON", ["2025-06-02T15:00Z"], "start the session of 2025-06-03 or end that of 2025-06-02"],
     ["XNYS", ["2025-06-19T20:00Z"], "start the session of 2025-06-20 or end that of 2025-06-19"],
@@ -311,6 +313,20 @@ describe("daily bars that are all a day off", () => {
     });
   });
 
+  test("are refused for one symbol among others too, unless that is left out", async () => {
+    const early = daily("B", DAYS).map((bar) => ({
+      ...bar,
+      session: stamps(-24)[DAYS.indexOf(bar.session)].slice(0, 10),
+    }));
+    const dataset = dailyDataset({ path: "all.csv", start: DAYS[0], end: DAYS.at(-1) });
+    const lake = lakeWith(dataset, { "all.csv": csv([...daily("A", DAYS), ...early], LAYOUT.dailyMany) });
+    expect((await lake.load()).problems).toMatchObject([
+      { message: expect.stringContaining("B has bars from Sunday") },
+    ]);
+    lake.set({ symbols: ["A"] });
+    expect(await lake.load()).toMatchObject({ rows: 10, problems: [] });
+  });
+
   test("load by the remedy", async () => {
     const lake = lakeOfStamps(stamps(-10));
     lake.set({ timezone: "Australia/Sydney" });
@@ -328,14 +344,16 @@ describe("daily bars that are all a day off", () => {
 
 describe("the file of a day that only a session's evening touches", () => {
   const DAYS = ["2024-12-05", "2024-12-06", "2024-12-09"];
-  const lakeOfEvenings = (minutes) => {
-    const bars = DAYS.flatMap((day) => {
+  const HALF_DAY = "2024-11-29";
+  const lakeOfEvenings = (minutes, days = DAYS) => {
+    const bars = days.flatMap((day) => {
       const open = Date.parse(`${day}T09:00Z`);
-      return intraday("A", day, { hours: { open, close: open + (15 * 60 + minutes) * 60_000 } });
+      const length = day === HALF_DAY ? 13 * 60 : 15 * 60 + minutes;
+      return intraday("A", day, { hours: { open, close: open + length * 60_000 } });
     });
-    const dates = ["05", "06", "09", "10"].map((date) => `2024-12-${date}`);
+    const dates = [...new Set(bars.map(({ ts }) => ts.slice(0, 10)))].filter((date) => date !== "2024-12-07");
     const files = dates.map((date) => [`A_${date}.csv`, csv(bars.filter(({ ts }) => ts.startsWith(date)))]);
-    const keys = { path: "{symbol}_{date}.csv", start: DAYS[0], end: DAYS[2], extendedHours: "keep", ...RELAXED };
+    const keys = { path: "{symbol}_{date}.csv", start: days[0], end: days[2], extendedHours: "keep", ...RELAXED };
     return lakeWith(intradayDataset(keys), Object.fromEntries(files));
   };
 
@@ -347,6 +365,10 @@ describe("the file of a day that only a session's evening touches", () => {
 
   test("counts as empty where they have few rows", async () => {
     expect(verdictsOf(await lakeOfEvenings(15).load())).toEqual([]);
+  });
+
+  test("and after a half day", async () => {
+    expect(verdictsOf(await lakeOfEvenings(60, [HALF_DAY, "2024-12-02", "2024-12-03"]).load())).toEqual([]);
   });
 });
 
@@ -471,6 +493,7 @@ describe("a market's nightly files", () => {
     [[40, 40, 40, 40, 31], []],
     [[40, 19], ["error thin-session"]],
     [[40, 25], []],
+    [[200, 140], ["error thin-session"]],
     [[40, 40, 25, 40, 40], ["error thin-session"]],
     [[12, 12, 40, 40, 40], []],
     [[20, 14, 22, 15, 21, 14, 13], []],

@@ -1,7 +1,7 @@
 /** Daily bars and reference data that come in numbered parts, of which one is lacking. */
 
 import { describe, expect, test } from "vitest";
-import { csv, daily, LAYOUT } from "../../support/bars.ts";
+import { csv, daily, LAYOUT, sessions } from "../../support/bars.ts";
 import { zip } from "../../support/formats.ts";
 import { dailyDataset } from "../../support/project.ts";
 import { DAY, lakeWith, verdictsOf } from "./support.ts";
@@ -51,4 +51,23 @@ test("a session's part is awaited until the session is due", async () => {
   expect(verdictsOf(await lake.load())).toEqual([]);
   lake.setClock("2025-06-18T12:00Z");
   expect(verdictsOf(await lake.load())).toEqual(ASKS);
+});
+
+test.each([
+  [4, ASKS],
+  [3, []],
+])("a last part that the sessions before had is missed on session %d: %j", async (count, expected) => {
+  const days = sessions("2025-06-09", "2025-06-12").slice(0, count);
+  const files = days.flatMap((day, i) =>
+    [1, 2, 3]
+      .slice(0, i === count - 1 ? 2 : 3)
+      .map((part) => [`${day}_part${part}.csv`, csv(daily(`S${part}`, [day], { volume: 100 }), LAYOUT.dailyMany)]),
+  );
+  const dataset = dailyDataset({ path: "{session}_*.csv", start: days[0], end: days.at(-1) });
+  expect(verdictsOf(await lakeWith(dataset, Object.fromEntries(files)).load())).toEqual(expected);
+});
+
+test("a symbol is no part", async () => {
+  const lake = lakeWith(dailyDataset({ end: DAY }), { "PT2.csv": csv(daily("PT2", [DAY]), LAYOUT.daily) });
+  expect(await lake.load()).toMatchObject({ rows: 1, problems: [] });
 });

@@ -51,23 +51,33 @@ describe("a series under lag", () => {
     return { lake, outcome: await lake.deliver("2024-04-16", { "a.csv": file(values) }) };
   }
 
-  test("that comes in another unit waits, with the period that it adds, until it is accepted", async () => {
-    const { lake, outcome } = await resent([301_000, 302_000, 303_000]);
-    expect([outcome.rules, valuesOf(outcome)]).toEqual([
-      ["changed-unit", "changed-unit"],
-      [301, 302],
-    ]);
-    expect((await cliOf(lake)("accept", "data", "2024-04-14..2024-04-16", "--reason", "Units")).status).toBe(0);
-    const next = await lake.deliver("2024-05-16", { "a.csv": file([301_000, 302_000, 303_500, 304_000]) });
-    expect([next.rules, valuesOf(next)]).toEqual([[], [301, 302, 301_000, 302_000, 303_000, 303_500, 304_000]]);
+  const outcomeOf = (outcome) => [[...new Set(outcome.rules)], valuesOf(outcome)];
+  async function twiceInThousands() {
+    const { lake, outcome } = await resent([306_000, 302_000, 303_000]);
+    expect(outcomeOf(outcome)).toEqual([["changed-unit"], [301, 302]]);
+    const next = await lake.deliver("2024-05-16", { "a.csv": file([306_000, 302_000, 303_000, 304_000]) });
+    expect(outcomeOf(next)).toEqual([["changed-unit"], [301, 302]]);
+    return lake;
+  }
+
+  test("that comes in another unit waits, with the periods that it adds, until the vendor goes back", async () => {
+    const lake = await twiceInThousands();
+    const back = await lake.deliver("2024-05-17", { "a.csv": file([306, 302, 303, 304]) });
+    expect(outcomeOf(back)).toEqual([[], [301, 302, 302, 303, 304, 306]]);
+    expect(back.rows.find((row) => row[4] === 303)[2]).toMatch(/^2024-05-17/);
+  });
+
+  test("or until the rule is turned off", async () => {
+    const lake = await twiceInThousands();
+    lake.change({ rules: { "changed-unit": "off" } });
+    expect(outcomeOf(await lake.deliver("2024-05-17"))).toEqual([[], [301, 302, 302_000, 303_000, 304_000, 306_000]]);
   });
 
   test("keeps out one revision whose point has moved, and takes the period that comes with it", async () => {
     const { lake, outcome } = await resent([301, 30_200, 303]);
-    expect([outcome.rules, valuesOf(outcome)]).toEqual([["changed-unit"], [301, 302, 303]]);
-    expect((await cliOf(lake)("accept", "data", "2024-04-16", "--keep", "--reason", "A slip")).status).toBe(0);
-    const next = await lake.deliver("2024-04-17");
-    expect([next.rules, valuesOf(next)]).toEqual([[], [301, 302, 303]]);
+    expect(outcomeOf(outcome)).toEqual([["changed-unit"], [301, 302, 303]]);
+    const mended = await lake.deliver("2024-04-17", { "a.csv": file([301, 302.5, 303]) });
+    expect(outcomeOf(mended)).toEqual([[], [301, 302, 302.5, 303]]);
   });
 
   test("takes revisions of which only a few are 100 times the earlier value", async () => {
