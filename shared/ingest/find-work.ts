@@ -9,6 +9,7 @@ import type { Ports } from "../dataset/ports.ts";
 import { recentSpan } from "../dataset/sessions.ts";
 import { type Job, jobFor } from "../dataset/settings-log.ts";
 import type { Listed, ListingScope } from "../dataset/source.ts";
+import { conditionFiles } from "../judge/conditions.ts";
 import { pathFacts } from "../judge/judge.ts";
 import { neighbourhood } from "../judge/neighbourhood.ts";
 import { unclaimed } from "../judge/unclaimed.ts";
@@ -41,11 +42,12 @@ export async function unsettled(ports: Ports, { dataset, epoch }: Job): Promise<
 /** Batches of the names that have a version not yet fetched, or a delivery not yet judged. */
 export async function planNames(ports: Ports, job: Job, scope: ListingScope): Promise<string[][]> {
   const dataset = await openJob(ports, job);
-  const [{ pattern }, watched] = [dataset, unclaimed(dataset.settings)];
+  const { pattern, settings } = dataset;
+  const [watched, conditions] = [unclaimed(settings), conditionFiles(settings)];
   const inScope = (span: Span): boolean =>
     "span" in scope ? overlap(span, scope.span) : "names" in scope || scope.days.some((day) => inSpan(day, span));
   const wants = (name: string): boolean => {
-    const facts = watched.match(name) ?? pathFacts(dataset, name);
+    const facts = conditions.match(name) ?? watched.match(name) ?? pathFacts(dataset, name);
     return facts !== undefined && (!facts.span || inScope(facts.span));
   };
   const source = ports.source(dataset.name, dataset.settings);
@@ -53,7 +55,7 @@ export async function planNames(ports: Ports, job: Job, scope: ListingScope): Pr
   const listNames = async (names: Set<string>, scope: ListingScope): Promise<Listed[]> =>
     names.size === 0 ? [] : source.list({ prefixes: [...names], depth, scope, wants: (name) => names.has(name) });
   const days = "days" in scope ? scope.days : undefined;
-  const prefixes = [...new Set([...pattern.prefixes(days), ...watched.prefixes(days)])];
+  const prefixes = [...new Set([pattern, watched, conditions].flatMap((own) => own.prefixes(days)))];
   const listed =
     "names" in scope
       ? await listNames(new Set(scope.names.filter(wants)), scope)

@@ -17,6 +17,7 @@ import type { Verdict } from "../dataset/rules.ts";
 import { UnreadableFile } from "../decode/types.ts";
 import type { Entry } from "../store/ports.ts";
 import { spanOf } from "../table/partitioning.ts";
+import { conditionFiles, degradedDays, degradedInZip } from "./conditions.ts";
 import { emptyPart, nothing } from "./judged.ts";
 import { missingParts } from "./missing-parts.ts";
 import { livesOf, mayBeListed } from "./symbols.ts";
@@ -43,7 +44,8 @@ export async function judge(
   read: () => Promise<Content>,
   keep: Keep,
 ): Promise<Judged> {
-  const path = pathFacts(dataset, delivery.name);
+  const isCondition = conditionFiles(dataset.settings).match(delivery.name) !== undefined;
+  const path = isCondition ? {} : pathFacts(dataset, delivery.name);
   if (!path) return nothing(new Map(), []);
   try {
     if (delivery.body.sha256 === null) {
@@ -61,6 +63,7 @@ export async function judge(
       const message = `the file is the delivery before it, cut off in mid-row after ${grouped(delivery.body.size)} bytes`;
       throw new UnreadableFile("truncated-file", message, "Ask the vendor to resend it whole.");
     }
+    if (isCondition) return nothing(new Map(), await degradedDays(dataset, delivery.name, await read()));
     // A file that was written before the close is unfinished, however late it is recorded again.
     const knownAt = Math.min(delivery.knownAt, delivery.body.writtenAt ?? Infinity);
     const dates = new Set(path.date === undefined ? [] : [path.date]);
@@ -78,7 +81,9 @@ export async function judge(
       dates,
       keep,
     };
-    const judged = await dataset.kind.read({ ...arrival, bytes: await read() });
+    const bytes = await read();
+    const judged = await dataset.kind.read({ ...arrival, bytes });
+    judged.problems.push(...(await degradedInZip(dataset, delivery.name, bytes, [...passedOver])));
     if (passedOver.size > 0) judged.passedOver = [...passedOver];
     judged.problems.push(...missingParts(dataset, [...members], delivery.name));
     return withShares(arrival, judged);

@@ -47,6 +47,11 @@ export const COMMON_RULES = {
     severity: "error",
     remedy: "Ask the vendor for it. If there is none, run barlake accept with --file and the file that is named here.",
   },
+  "degraded-day": {
+    severity: "error",
+    remedy:
+      "Download that day again once the vendor has it as available, or run barlake retract on the sessions that it touches. Then, or to keep its rows as they are, run barlake accept with --file and the file that is named here.",
+  },
   "nothing-wanted": {
     severity: "error",
     remedy: "Check the values under where, and their letter case. If none is expected yet, run barlake accept --file.",

@@ -19,6 +19,7 @@ import type { Ports } from "../dataset/ports.ts";
 import { daysOfCalendarLeft, recentSpan, sessionsIn } from "../dataset/sessions.ts";
 import { isApi } from "../dataset/settings.ts";
 import { type Job, jobFor } from "../dataset/settings-log.ts";
+import { conditionFiles } from "../judge/conditions.ts";
 import { pathFacts } from "../judge/judge.ts";
 import { unclaimed } from "../judge/unclaimed.ts";
 import { currentDataset, openJob, wouldRejudge } from "../kinds/recorded.ts";
@@ -122,7 +123,11 @@ async function fedBy(ports: Ports, datasets: string[], files: string[] | "any"):
     const dataset = await currentDataset(ports, name);
     if (dataset?.settings.source.type !== "files") continue;
     const isOwn = (file: string): boolean =>
-      Boolean(pathFacts(dataset, file) ?? unclaimed(dataset.settings).match(file));
+      Boolean(
+        pathFacts(dataset, file) ??
+          unclaimed(dataset.settings).match(file) ??
+          conditionFiles(dataset.settings).match(file),
+      );
     if (files === "any" || files.some(isOwn)) fed.push(name);
   }
   return fed;

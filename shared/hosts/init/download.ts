@@ -10,6 +10,7 @@ import { LIMITS } from "../../base/limits.ts";
 import { some } from "../../base/text.ts";
 import type { Stretch } from "../../calendar/types.ts";
 import { UnreadableFile } from "../../decode/types.ts";
+import { CONDITION_FILE, CONDITIONS } from "../../judge/conditions.ts";
 import type { Draft } from "./draft.ts";
 import { headOf, type Table, tablesOf } from "./inbox.ts";
 import { sideFilesAmong } from "./names.ts";
@@ -73,23 +74,19 @@ function stretchOf({ first, last, rows }: PriceSample, query: Query | undefined)
   return { start: query.start, end: query.limit > 0 && rows >= query.limit ? last + 1 : query.end };
 }
 
-const CONDITIONS = z.array(z.object({ date: z.iso.date(), condition: z.string() }));
-
 /** So many days are named, since a person is to act on each. */
 const MOST_DAYS = 20;
 
-/** A run does not read `condition.json`, and no rule can see every fault of such a day. */
+/** A trial of loose files does not read `condition.json`, which the first run will. */
 export async function noteConditions(draft: Draft, samples: Sample[], survey: Survey): Promise<void> {
-  for (const table of await sideFiles(samples, "condition.json", survey)) {
+  for (const table of await sideFiles(samples, CONDITION_FILE, survey)) {
     const days = await readJson(table, CONDITIONS);
     if (!days) draft.notes.push(`${table.name} cannot be read. Ask Databento whether any of these days is degraded.`);
     for (const [condition, own] of groupBy(days ?? [], (day) => day.condition)) {
       if (condition === "available") continue;
       const marks = `${table.name} marks ${some(own, ({ date }) => date, MOST_DAYS)} as ${condition}`;
       const remedy = `Download each again once Databento has it as available, or take out the sessions that it touches with barlake retract ${draft.name} DATE.`;
-      draft.notes.push(
-        `${marks}, so rows of those UTC days may be lacking or wrong. A run loads them as they are. ${remedy}`,
-      );
+      draft.notes.push(`${marks}, so rows of those UTC days may be lacking or wrong. ${remedy}`);
     }
   }
 }
