@@ -52,9 +52,10 @@ export async function readStanding(ports: Ports, settings: ModelSettings): Promi
 
 /** The shares by which a fold's `Mass` may move. Vendors correct something every night, and that is worth no new fit. */
 const TOLERATED: Mass = [0.01, 0.05];
+const TOLERATED_SIZE = 0.25;
 
 export function isDue({ mass }: Fold, { mass: then }: FitEntry = {}): boolean {
-  return !then || then.some((was, i) => Math.abs(mass[i]! - was) > TOLERATED[i]! * was);
+  return !then || then.some((was, i) => Math.abs(mass[i]! - was) > (TOLERATED[i] ?? TOLERATED_SIZE) * was);
 }
 
 export function dueFolds({ folds, entries }: Standing): NamedFold[] {

@@ -29,7 +29,8 @@ export function resolveModel(config: ModelConfig, resolver: Resolver): ModelSett
   const label = chooseLabel(config, panel, resolver);
   const trainer = trainerOf(config, resolver);
   const { retrain, window, edition, minSessions = Math.min(MIN_SESSIONS, window ?? MIN_SESSIONS) } = config;
-  const counts = countsHelper(resolver, input, features, label.name);
+  // Ridge sees only ranks.
+  const counts = countsHelper(resolver, input, features, label.name, config.trainer === "ridge" ? [] : features);
   const { securities, universe } = panel.parameters;
   const master = securities === undefined ? undefined : resolver.input("from", securities);
   const design = {

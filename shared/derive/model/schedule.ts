@@ -7,8 +7,8 @@ import { type Step, sessionsOf, stepsOf } from "../research/grid.ts";
 import type { Count } from "./counts.ts";
 import type { ModelSettings } from "./settings.ts";
 
-/** How much there is to train on: the features' values, and the sum of the labels' sizes. */
-export type Mass = [values: number, moves: number];
+/** How much there is to train on: the features' values, the sum of the labels' sizes, and for a command that of each feature's. */
+export type Mass = [values: number, moves: number, ...sizes: number[]];
 
 /** The place of one fit. It trains on the rows of the span whose labels were settled before `cutoff`. */
 export interface Fold extends Span {
@@ -25,10 +25,9 @@ export function foldsOf(settings: ModelSettings, counts: Count[]): Fold[] {
   const sessions = sessionsOf(timing, { from: labelled[0]!, to: counts.at(-1)![0] });
   const byDay = new Map(counts.map((count) => [count[0], count]));
   // The totals of the sessions before each.
-  const totals: [labelled: number, ...Mass][] = [[0, 0, 0]];
+  const totals = [counts[0]!.slice(1).fill(0)];
   for (const { day } of sessions) {
-    const [, ...own] = byDay.get(day) ?? [day, 0, 0, 0];
-    totals.push(totals.at(-1)!.map((total, i) => total + own[i]!) as (typeof totals)[number]);
+    totals.push(totals.at(-1)!.map((total, i) => total + (byDay.get(day)?.[i + 1] ?? 0)));
   }
 
   const folds: Fold[] = [];
@@ -40,7 +39,7 @@ export function foldsOf(settings: ModelSettings, counts: Count[]): Fold[] {
     const [before, after] = [totals[first]!, totals[last + 1]!];
     // Across a gap in the data, a fit would learn nothing that the one before had not.
     if (after[0] === totals[Math.max(0, last + 1 - retrain)]![0]) continue;
-    const mass: Mass = [after[1] - before[1], after[2] - before[2]];
+    const mass = after.map((total, i) => total - before[i]!).slice(1) as Mass;
     folds.push({ from: sessions[first]!.day, to: sessions[last]!.day, session: exit.day, cutoff: exit.end, mass });
   }
   return folds;

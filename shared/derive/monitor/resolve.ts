@@ -46,7 +46,7 @@ export function resolveMonitor(config: MonitorConfig, resolver: Resolver): Monit
   const from = resolver.input("from", config.from, ["research", "predictions"]);
   const model = from.rows === "predictions" ? (from.settings as PredictionsSettings) : undefined;
   const panel = model ? resolver.input("from", model.panel) : from;
-  const { timing, bars, actions, inputs, parameters } = panel.settings as ResearchSettings;
+  const { timing, actions, inputs, parameters } = panel.settings as ResearchSettings;
   const steps = stepsPerSession(timing);
   const label = chooseLabel(panel, config.label ?? model?.label, resolver);
   const watch: Watch = {
@@ -77,7 +77,9 @@ export function resolveMonitor(config: MonitorConfig, resolver: Resolver): Monit
       inputs: tablesByName(read),
     });
   const all = [...watch.watched, ...chooseBehind(panel, watch.watched, resolver)];
-  const markets = marketsBehind(all).map((name) => (name === bars ? barsOf(panel) : resolver.input("from", name)));
+  const markets = marketsBehind(all).map((name) =>
+    inputs[name] ? { name, table: inputs[name] } : resolver.input("from", name),
+  );
   const actionsRead = { name: actions, table: inputs[actions]! };
   const profile = helper(
     "profile",
@@ -193,13 +195,20 @@ function sourceOf(source: Input, keys: FeatureConfig): Behind | undefined {
 }
 
 function chooseBehind(panel: Input, watched: Watched[], resolver: Resolver): Watched[] {
-  const { parameters, bars, rolled } = panel.settings as ResearchSettings;
+  const { parameters, bars, rolled, attributes, listings, inputs } = panel.settings as ResearchSettings;
   const names = watched.flatMap(({ name, inputs }) => (inputs ? name : []));
   return inputsBehind(parameters.features, names, {
     bars,
     // A contract's volume may leap at a roll.
     columns: rolled ? ["close"] : numbersOf(barsOf(panel)),
     sourceOf: (keys) => sourceOf(resolver.input("from", keys.asof!), keys),
+    attributeOf(name) {
+      const own = attributes.find(({ column }) => column === name);
+      if (!own) return undefined;
+      const isNumber = numbersOf({ table: inputs[listings!]! }).includes(own.alias);
+      const behind: Behind = { in: "listings", dataset: listings!, column: own.alias, of: own.of };
+      return { behind, isOpaque: !isNumber || undefined };
+    },
     isPublished: (feature) => numbersOf(panel).includes(feature),
   });
 }

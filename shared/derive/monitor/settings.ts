@@ -40,6 +40,8 @@ export type Behind =
   | { in: "panel" }
   /** `sql` sums up a session of a member's rows, or of `symbol`'s, in the panel's bars or in another `dataset` of the market. */
   | { in: "bars"; dataset: string; symbol?: string | undefined; sql: string; isSplitProof?: true }
+  /** `column` of the panel's helper of listings, which has it from the master or from the universe. */
+  | { in: "listings"; dataset: string; column: string; of: "master" | "universe" }
   | { in: "figures"; keys: FeatureConfig };
 
 /** What a monitor and its helpers all know. */

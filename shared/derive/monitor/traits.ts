@@ -31,7 +31,7 @@ export function traitsOf(
     isOfReturns: (own.return ?? own.volatility ?? own.beta) !== undefined || undefined,
     isFiled: all.some(({ fundamental }) => fundamental !== undefined) || undefined,
     inputs: [...new Set(all.flatMap((one) => inputsOf(one, kept)))],
-    isInput: own.asof !== undefined || undefined,
+    isInput: (own.asof ?? own.attribute) !== undefined || undefined,
     base: baseOf(own.sql),
     mean: sessions([own.dollarVolume ?? Number(MEAN_VOLUME.exec(own.sql ?? "")?.[1]) + 1])[0],
     delays: sessions([...all.map(({ skip }) => skip), ...lags]),
@@ -51,6 +51,7 @@ interface Readable {
   columns: string[];
   /** Where the values of an `asof` feature come in, if they are numbers. */
   sourceOf(keys: FeatureConfig): Behind | undefined;
+  attributeOf(column: string): Pick<Watched, "behind" | "isOpaque"> | undefined;
   isPublished(feature: string): boolean;
 }
 
@@ -62,7 +63,7 @@ export function inputsBehind(definitions: Definitions, names: string[], readable
   const found = new Map<string, Watched>();
   for (const name of withThoseUsed(definitions, names)) {
     const keys = definitions[name]!;
-    if (keys.asof !== undefined && names.includes(name)) continue;
+    if ((keys.asof ?? keys.attribute) !== undefined && names.includes(name)) continue;
     for (const input of inputsOf(keys, readable.columns)) {
       const own = whereIs(input, name, keys, readable);
       if (own && !found.has(input)) found.set(input, { ...own, inputs: [input], isInput: true });
@@ -78,6 +79,10 @@ function whereIs(input: string, name: string, keys: FeatureConfig, readable: Rea
     const behind: Behind | undefined = readable.isPublished(name) ? { in: "panel" } : readable.sourceOf(keys);
     return behind && { name, behind };
   }
+  if (keys.attribute !== undefined) {
+    const own = readable.attributeOf(keys.attribute);
+    return own && { name, ...own };
+  }
   const column = readable.columns.find((own) => own.toLowerCase() === input);
   if (input === "volume" && column)
     return {
@@ -91,9 +96,9 @@ export function medianIn(dataset: string, value: string, symbol?: string): Behin
   return { in: "bars", dataset, symbol, sql: `quantile_disc(${value}, 0.5)` };
 }
 
-/** The datasets of the market that are behind some features. */
+/** The datasets, other than of figures, that are behind some features. */
 export function marketsBehind(watched: Watched[]): string[] {
-  return [...new Set(watched.flatMap(({ behind }) => (behind?.in === "bars" ? behind.dataset : [])))];
+  return [...new Set(watched.flatMap(({ behind }) => (behind && "dataset" in behind ? behind.dataset : [])))];
 }
 
 /** Whether each member's own values are followed. An input's are, and a feature's only for want of those. */
@@ -105,6 +110,7 @@ export function isFollowed(watched: Watched[], { isInput, isOpaque, isOfReturns,
 function inputsOf(own: FeatureConfig, kept: string[]): string[] {
   if (own.fundamental !== undefined) return [JSON.stringify([own.fundamental, own.period, own.ttm])];
   if (own.asof !== undefined) return [JSON.stringify([own.asof, own.field, own.column, own.symbol])];
+  if (own.attribute !== undefined) return [JSON.stringify([own.attribute])];
   if (own.dollarVolume) return ["close", "volume"];
   if (own.return ?? own.volatility ?? own.beta) return ["close"];
   const columns = ["volume", ...kept].map((column) => column.toLowerCase());

@@ -4,6 +4,7 @@ import type { Day } from "../../base/day.ts";
 import type { Span } from "../../base/span.ts";
 import { identifier, literal } from "../../table/duckdb.ts";
 import type { Reach } from "../kind.ts";
+import { isListed } from "../research/build/joins.ts";
 import { finite } from "../research/features/built-in.ts";
 import { between, calendarOf } from "../research/grid.ts";
 import { PREDICTED_SCORES } from "../skill/scores.ts";
@@ -35,10 +36,13 @@ export function sessionsBack({ timing }: Watch, day: Day, count: number): Day {
  */
 export function memberRows({ panel, predictions, watched, label }: Watch, span: Span): string {
   const values = watched.map(({ name, isScore, isOpaque, behind }, i) => {
-    const column = behind?.in === "bars" ? `b${i}.x` : `${isScore ? "s" : "p"}.${identifier(name)}`;
+    const column = behind && "dataset" in behind ? `b${i}.x` : `${isScore ? "s" : "p"}.${identifier(name)}`;
     return isOpaque ? `if(${column} is null, null, 0)` : finite(`${column}::double`);
   });
   const traded = watched.flatMap(({ behind }, i) => {
+    if (behind?.in === "listings")
+      return `left join (select security_id, symbol, session, valid_from, valid_to, ${behind.column} as x from ${identifier(behind.dataset)}) b${i}
+        on ${isListed(`b${i}`, "p", behind.of)}`;
     if (behind?.in !== "bars") return [];
     return `left join (select symbol, session, ${behind.sql} as x from ${identifier(behind.dataset)} where ${between(span)} group by all) b${i}
       on b${i}.symbol = ${behind.symbol ? literal(behind.symbol) : "p.symbol"} and b${i}.session = p.session`;

@@ -343,3 +343,32 @@ it("takes no reference while a feature warms up", () => {
   expect(chooseReferences(watch, history, [])).toEqual([[0, 284, 303]]);
   expect(judged({ watch, history })).toEqual([]);
 });
+
+describe("a change of unit that reaches other members later", () => {
+  const panel = () => {
+    const unit = (input, at, member = 0) =>
+      input === "price" && member < 10 && at >= CHANGE + (member < 5 ? 0 : 7) ? 100 : 1;
+    return simulate(8, { sessions: CHANGE + 40, only: "price", unit });
+  };
+
+  it("is part of the problem that stands", () => {
+    expect(found(judged(panel()))).toEqual([CHANGE]);
+  });
+
+  it("is told at once if that was accepted", () => {
+    const [{ hash }] = judged(until(panel(), CHANGE + 2));
+    expect(found(judged(panel(), [hash]))).toEqual([CHANGE, CHANGE + 7]);
+  });
+});
+
+it.each([
+  ["a formula", {}, [52]],
+  ["an input", { isInput: true }, [52, 122]],
+])("tells when %s is constant for a spell", (_, traits, expected) => {
+  const sights = Array.from({ length: 160 }, (_, at) => {
+    const isOff = (at >= 50 && at < 60) || (at >= 120 && at < 130);
+    return { ...NO_SIGHT, members: 40, valued: 40, varied: isOff ? 0 : 1, size: 1, middle: 1 };
+  });
+  const history = { days: seeds(160), features: [{ sights, ics: [] }] };
+  expect(found(judged({ watch: { watched: [{ name: "own", ...traits }] }, history }))).toEqual(expected);
+});

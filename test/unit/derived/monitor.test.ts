@@ -415,3 +415,36 @@ describe("its keys", () => {
     expect(["size", "mixed"].map((name) => traitsOf(definitions, name, 1).base)).toEqual([Math.E, undefined]);
   });
 });
+
+it(
+  "looks behind ranks at the master's attributes",
+  async () => {
+    const days = sessions("2025-01-02", "2025-04-30");
+    const features = {
+      _float: { attribute: "floating" },
+      _sector: { attribute: "sector" },
+      _ret: { return: 1 },
+      _own: { sql: "_ret - avg(_ret) over (partition by session, _sector)" },
+      big: { rank: "_float" },
+      own: { rank: "_own" },
+    };
+    const keep = { floating: { type: "number" }, sector: { type: "text" } };
+    const others = {
+      securities: { kind: "securities", keep, source: { type: "files", path: "master.csv" } },
+      watch: { kind: "monitor", from: "panel" },
+    };
+    const lake = monitored({ to: days.at(-1), features, others, securities: [] });
+    const lines = Array.from({ length: 12 }, (_, i) => [
+      `${i},S${i},${days[0]},${days[39]},${100 + i},K${i % 3}`,
+      `${i},S${i},${days[40]},${days[59]},${1000 * (100 + i)},K${i % 3}`,
+      `${i},S${i},${days[60]},,${1000 * (100 + i)},`,
+    ]).flat();
+    lake.write("master.csv", `security_id,symbol,valid_from,valid_to,floating,sector\n${lines.join("\n")}\n`);
+    const { problems } = await lake.night(days.length - 1);
+    expect(problems.map(({ session, message }) => [days.indexOf(session), message])).toEqual([
+      [40, expect.stringContaining("_float changed in size")],
+      [62, expect.stringContaining("_sector lost its values")],
+    ]);
+  },
+  SLOW,
+);

@@ -13,6 +13,7 @@ import {
   DAYS,
   modelled,
   nightOf,
+  PANEL,
   rulesOf,
   STUMP,
   SYMBOLS,
@@ -43,6 +44,25 @@ test("a trainer is handed only the members' purged rows, and its trees give the 
   expect(await lake.rows("scores")).toMatchObject(scores);
   await lake.night(31);
   expect(trainerRuns(lake)).toBe(2);
+});
+
+test("its fits are made again when a feature's history comes in another unit, and not for a correction", async () => {
+  const panel = { ...PANEL, features: { ...PANEL.features, shares: { sql: "volume" } }, knowledge: "latest" };
+  const lake = withTrainer({ panel, keys: { rules: { "changed-unit": "off" } } });
+  writeTrainer(
+    lake,
+    'model.learner.feature_names.push("shares"); model.learner.learner_model_param.num_feature = "3";',
+  );
+  const times = (factor, isPicked = (_) => true) =>
+    BARS.map((bar, i) => (isPicked(i) ? { ...bar, volume: bar.volume * factor } : bar));
+  expect((await lake.night(30)).ranker.problems).toEqual([]);
+  await lake.night(
+    31,
+    times(2, (i) => i === 10),
+  );
+  expect(trainerRuns(lake)).toBe(2);
+  await lake.night(32, times(100));
+  expect(trainerRuns(lake)).toBe(4);
 });
 
 test("its arguments meet no shell", async () => {

@@ -67,7 +67,7 @@ function breaksOf({ watched, label }: Judged, { features }: History, feature: nu
   const rivals = watched.filter((other) => other.isInput && other.isFiled === isFiled).length;
   const subject = { sights, isFilings, rivals: Math.max(2, rivals) };
   const breaks = [
-    ...(behind ? [] : [...shareBreaks(sights, COVERAGE), ...absenceBreaks(sights)]),
+    ...(behind && behind.in !== "listings" ? [] : [...shareBreaks(sights, COVERAGE), ...absenceBreaks(sights)]),
     ...(isOpaque || isFilings ? [] : [...shareBreaks(sights, CONSTANT), ...zeroBreaks(sights)]),
     ...(isInput && !isOpaque && !isFilings ? shareBreaks(sights, NOT_ZERO) : []),
     // Each fit gives scores a scale of its own.
@@ -76,7 +76,10 @@ function breaksOf({ watched, label }: Judged, { features }: History, feature: nu
     ...(isFiled ? jumpBreaks(subject, isFilings ? OF_OMISSION : OF_EXPIRY) : []),
     ...(isSignal && label ? skillBreaks(ics, label.sessions, isScore) : []),
   ];
-  return breaks.map((found) => Object.assign(found, { feature }));
+  // A formula that has been constant for a spell may switch off with the market. Its inputs still tell of a vendor's zeros.
+  const switched = isInput ? undefined : breaks.find(({ type, back }) => type === "constant" && back !== undefined);
+  const isSwitch = ({ type, onset }: Break): boolean => type === "constant" && onset >= (switched?.back ?? Infinity);
+  return breaks.filter((found) => !isSwitch(found)).map((found) => Object.assign(found, { feature }));
 }
 
 export const isOfUnit = ({ type }: Pick<Break, "type">): boolean => type === "size" || type === "jumps";
@@ -137,6 +140,9 @@ function isEchoOfUnit({ found, from, to }: Pair, later: number): boolean {
 /** Filings carry a fault to one member after another, and to each feature in its own time. */
 function isSpreading(pair: Pair, history: History, isAccepted: boolean): boolean {
   const { other, found, from, to } = pair;
+  // A vendor may take its symbols over to a new unit a few at a time.
+  const goesOn = from === to && to.isInput && isOfUnit(other) && isOfUnit(found) && other.isFall === found.isFall;
+  if (goesOn && !isAccepted && other.type === "jumps" && !other.back && found.onset - other.at <= QUARTER) return true;
   const isGradual = other.type === "losses" || (other.type === "jumps" && other.settled! > other.at);
   if (!isGradual || !isAlike(pair) || (other.back ?? Infinity) < found.onset) return false;
   const isSameWay = other.isFall === found.isFall;

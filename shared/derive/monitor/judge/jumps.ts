@@ -184,7 +184,7 @@ function excess(judging: Judging, rule: Rule, at: number): Break | undefined {
   const last = breaks.at(-1);
   const like = last && last.isFall === isFall && last.back === undefined && last.at >= start ? last : undefined;
   // A level is new for as long as it is held against the old one.
-  if (like && !isGradual && at - like.at <= 3 * LEVEL_SESSIONS) return undefined;
+  if (like && lasts > 1 && at - like.at <= 3 * LEVEL_SESSIONS) return undefined;
   const { members, valued } = sights[at]!;
   const fewest = isGradual ? 2 : Math.max(3, valued / 50);
   const yearly = (252 * trialsOf(judging, rule, start, at)) / (at - start + 1);
@@ -202,7 +202,8 @@ function excess(judging: Judging, rule: Rule, at: number): Break | undefined {
     const falls = way === "fell" ? sights.slice(onset, at + 1) : [];
     const trials = Math.max(hits, trialsOf(judging, rule, onset, at) - nearFalls(falls));
     const run = { hits, trials };
-    const end = Math.max(start, onset - lasts);
+    // Other members' sudden jumps are no more usual for an earlier change.
+    const end = Math.max(start, like && !isGradual && lasts === 1 ? like.onset - 1 : onset - lasts);
     const since = like && isGradual ? sinceChange(judging, rule, like, end, members) : undefined;
     // Filings that come among daily moves cannot be counted, so they may all be hits.
     const isMost = hits >= MOST * trials || (isGradual && !isStepwise);

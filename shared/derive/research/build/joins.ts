@@ -28,10 +28,8 @@ export function withJoins(
   const { joins, attributes, listings } = settings;
   let rows = joins.some((join) => join.type !== "figures" && join.byContract) ? withContracts(frame) : frame;
   for (const { alias, of } of attributes) {
-    const whose = of === "master" ? "l.security_id = f.security_id" : "l.security_id is null";
     rows = `
-      select f.*, l.${alias} from (${rows}) f left join ${identifier(listings!)} l on ${whose} and l.symbol = f.symbol
-        and l.session = date_trunc('month', f.session)::date and f.session between l.valid_from and l.valid_to`;
+      select f.*, l.${alias} from (${rows}) f left join ${identifier(listings!)} l on ${isListed("l", "f", of)}`;
   }
   for (const join of joins) {
     if (join.type === "figures") rows = withFigure(rows, join, bounds);
@@ -175,4 +173,12 @@ export async function refuseBrokenWindows({ connection, settings }: Site, { span
       { session: null, symbol, rule: "window-across-split", severity: "error", message, remedy },
     ]);
   }
+}
+
+/** SQL for whether a row of the helper of listings is that of a panel's row. */
+export function isListed(listing: string, row: string, of: "master" | "universe"): string {
+  const whose = of === "master" ? `= ${row}.security_id` : "is null";
+  return `${listing}.security_id ${whose} and ${listing}.symbol = ${row}.symbol
+    and ${listing}.session = date_trunc('month', ${row}.session)::date
+    and ${row}.session between ${listing}.valid_from and ${listing}.valid_to`;
 }
