@@ -407,6 +407,8 @@ test("every rule has a case here, and a row in the docs with its default severit
   // These are tested in test/unit/ticks/ and test/unit/parts/.
   const ofFeeds = [
     "ambiguous-boundary",
+    "missing-part",
+    "degraded-day",
     "crossed-quotes",
     "mostly-crossed",
     "mostly-wide",

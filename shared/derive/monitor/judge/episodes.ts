@@ -77,8 +77,8 @@ function breaksOf({ watched, label }: Judged, { features }: History, feature: nu
     ...(isSignal && label ? skillBreaks(ics, label.sessions, isScore) : []),
   ];
   // A formula that has been constant for a spell may switch off with the market. Its inputs still tell of a vendor's zeros.
-  const switched = isInput ? undefined : breaks.find(({ type, back }) => type === "constant" && back !== undefined);
-  const isSwitch = ({ type, onset }: Break): boolean => type === "constant" && onset >= (switched?.back ?? Infinity);
+  const first = Math.min(...breaks.flatMap(({ type, at }) => (type === "constant" && !isInput ? at : [])));
+  const isSwitch = ({ type, onset }: Break): boolean => type === "constant" && onset > first;
   return breaks.filter((found) => !isSwitch(found)).map((found) => Object.assign(found, { feature }));
 }
 
