@@ -36,15 +36,7 @@ export function isLaterName(name: string, other: string): boolean {
   if (!isGreater(own[at]!, theirs[at]!)) return false;
   const against = differing.filter((i) => !isGreater(own[i]!, theirs[i]!));
   // Of a range's two dates, either may count. So may a zone, and 12:05 AM is before 01:30 AM.
-  const isOdd = (i: number): boolean =>
-    own[i - 1]!.endsWith("+") ||
-    (/^[-_. ]?[AP]M(?![a-z])/i.test(
-      own
-        .slice(i + 1)
-        .join("")
-        .replace(/^([-_.:]\d\d)+/, ""),
-    ) &&
-      /^12/.test(own[i]!));
+  const isOdd = (i: number): boolean => own[i - 1]!.endsWith("+") || AT_TWELVE.test(own.slice(i).join(""));
   if (against.some((i) => areBoth(DATE, i)) || differing.some(isOdd)) return false;
   const isInDate = own.some((_, i) => i % 2 === 1 && i <= at && (areBoth(DATE, i) || areBoth(YEAR, i)));
   if (isInDate) return true;
@@ -55,6 +47,7 @@ export function isLaterName(name: string, other: string): boolean {
   return !isPair || NUMBERED.test(own.slice(0, at + 1).join(""));
 }
 
+const AT_TWELVE = /^12([-_.:]?\d\d)*[-_. ]?[AP]M(?![a-z])/i;
 const YEAR = /^(19|20)\d\d$/;
 const DATE = /^((19|20)\d\d\D?[01]\d(\D?[0-3]\d(\d\d){0,3})?|\d\d?\D?\d\d?\D?(19|20)\d\d|\d\d\D\d\d\D\d\d)$/;
 

@@ -195,12 +195,11 @@ function sourceOf(source: Input, keys: FeatureConfig): Behind | undefined {
 }
 
 function chooseBehind(panel: Input, watched: Watched[], resolver: Resolver): Watched[] {
-  const { parameters, bars, rolled, attributes, listings, inputs } = panel.settings as ResearchSettings;
+  const { parameters, bars, attributes, listings, inputs } = panel.settings as ResearchSettings;
   const names = watched.flatMap(({ name, inputs }) => (inputs ? name : []));
   return inputsBehind(parameters.features, names, {
     bars,
-    // A contract's volume may leap at a roll.
-    columns: rolled ? ["close"] : numbersOf(barsOf(panel)),
+    columns: numbersOf(barsOf(panel)),
     sourceOf: (keys) => sourceOf(resolver.input("from", keys.asof!), keys),
     attributeOf(name) {
       const own = attributes.find(({ column }) => column === name);

@@ -361,6 +361,19 @@ describe("a change of unit that reaches other members later", () => {
   });
 });
 
+it.each([10, 0.1])("tells of prices times %d in five more members, 12 sessions after five were accepted", (factor) => {
+  for (const [gap, expected] of [
+    [12, [true]],
+    [Infinity, []],
+  ]) {
+    const unit = (input, at, member = 0) =>
+      input === "price" && member < 10 && at >= CHANGE + (member < 5 ? 0 : gap) ? factor : 1;
+    const panel = simulate(8, { sessions: CHANGE + 50, only: "price", unit });
+    const later = alertsFrom(panel, CHANGE, alertsFrom(panel, CHANGE)[0] + 1);
+    expect(later.map((at) => at >= CHANGE + gap && at < CHANGE + gap + 10)).toEqual(expected);
+  }
+});
+
 it.each([
   ["a formula", {}, [52]],
   ["an input", { isInput: true }, [52, 122]],

@@ -283,25 +283,28 @@ it(
   SLOW,
 );
 
-it(
-  "looks behind a rank at the prices of continuous series, and passes over their rolls",
-  async () => {
+it.each([
+  ["close", (bar) => ({ ...repriced(bar, 100), volume: bar.volume })],
+  ["volume", (bar) => ({ ...bar, volume: bar.volume * 100 })],
+])(
+  "looks behind a rank at the %s of continuous series, and passes over their rolls",
+  async (column, rescaled) => {
     const days = sessions("2025-01-02", "2025-03-31");
     const bars = ["A", "B", "C"].flatMap((prefix) =>
       randomCurve(prefix, days).map((bar) => ({
-        ...(bar.session >= days[45] ? { ...repriced(bar, 100), volume: bar.volume } : bar),
+        ...(bar.session >= days[45] ? rescaled(bar) : bar),
         symbol: prefix + bar.symbol,
       })),
     );
     const roots = [...new Set(bars.map(({ symbol }) => symbol.slice(0, 3)))];
     const others = {
-      panel: { kind: "research", from: "series", features: { _level: { sql: "close" }, dear: { rank: "_level" } } },
+      panel: { kind: "research", from: "series", features: { _level: { sql: column }, dear: { rank: "_level" } } },
       watch: { kind: "monitor", from: "panel" },
     };
     const contracts = Object.fromEntries(roots.map((root) => [root, `${root}??`]));
     const { problems } = (await futures(bars, { contracts }, { others }).run()).watch;
     expect(problems).toMatchObject([
-      { session: days[45], message: expect.stringContaining("the bars' close changed") },
+      { session: days[45], message: expect.stringContaining(`${column} changed in size`) },
     ]);
   },
   SLOW,

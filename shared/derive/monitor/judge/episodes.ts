@@ -141,8 +141,8 @@ function isEchoOfUnit({ found, from, to }: Pair, later: number): boolean {
 function isSpreading(pair: Pair, history: History, isAccepted: boolean): boolean {
   const { other, found, from, to } = pair;
   // A vendor may take its symbols over to a new unit a few at a time.
-  const goesOn = from === to && to.isInput && isOfUnit(other) && isOfUnit(found) && other.isFall === found.isFall;
-  if (goesOn && !isAccepted && other.type === "jumps" && !other.back && found.onset - other.at <= QUARTER) return true;
+  const goesOn = from === to && other.type === "jumps" && isOfUnit(found) && other.isFall === found.isFall;
+  if (goesOn && !isAccepted && !other.back && found.onset - other.at <= QUARTER) return true;
   const isGradual = other.type === "losses" || (other.type === "jumps" && other.settled! > other.at);
   if (!isGradual || !isAlike(pair) || (other.back ?? Infinity) < found.onset) return false;
   const isSameWay = other.isFall === found.isFall;

@@ -43,6 +43,9 @@ const STOPPED = 15;
 /** Until then, a second must be this unlikely as more of the first. There are few occasions for that mistake. */
 const AGAIN = 0.015;
 
+/** The members whose level has changed at once all become hits within so many sessions. */
+const RISE = 4;
+
 /** How many times further than a small jump a fall goes by chance, and the most that counts: a tenth seldom goes further. */
 const DEPTH = { usual: 1.5, most: 4 };
 
@@ -183,10 +186,14 @@ function excess(judging: Judging, rule: Rule, at: number): Break | undefined {
   const [isGradual, isFall] = [isStepwise || !opposite, opposite && FALLS.includes(way)];
   const last = breaks.at(-1);
   const like = last && last.isFall === isFall && last.back === undefined && last.at >= start ? last : undefined;
-  // A level is new for as long as it is held against the old one.
-  if (like && lasts > 1 && at - like.at <= 3 * LEVEL_SESSIONS) return undefined;
   const { members, valued } = sights[at]!;
   const fewest = isGradual ? 2 : Math.max(3, valued / 50);
+  // A level is new for as long as it is held against the old one. Once a change has all its hits, more are of another.
+  if (like && lasts > 1 && at - like.at <= 3 * lasts) {
+    const from = Math.max(like.onset + lasts, at - RISE);
+    const least = Math.min(...sights.slice(from, at).map((sight) => sight[way]));
+    if (!(sights[at]![way] - least >= fewest)) return undefined;
+  }
   const yearly = (252 * trialsOf(judging, rule, start, at)) / (at - start + 1);
   const found = (onset: number): Break => breakOf(judging, rule, onset, at, isStepwise);
 
@@ -202,8 +209,8 @@ function excess(judging: Judging, rule: Rule, at: number): Break | undefined {
     const falls = way === "fell" ? sights.slice(onset, at + 1) : [];
     const trials = Math.max(hits, trialsOf(judging, rule, onset, at) - nearFalls(falls));
     const run = { hits, trials };
-    // Other members' sudden jumps are no more usual for an earlier change.
-    const end = Math.max(start, like && !isGradual && lasts === 1 ? like.onset - 1 : onset - lasts);
+    // Other members' jumps are no more usual for an earlier change.
+    const end = Math.max(start, like && !isGradual ? like.onset - 1 : onset - lasts);
     const since = like && isGradual ? sinceChange(judging, rule, like, end, members) : undefined;
     // Filings that come among daily moves cannot be counted, so they may all be hits.
     const isMost = hits >= MOST * trials || (isGradual && !isStepwise);
