@@ -45,6 +45,7 @@ export async function chooseSheet(workbook: Workbook, options: DecodeOptions): P
       fitting[0]!,
       choices.filter((own) => !fits(own)),
       leading,
+      options,
     );
   if (fitting.length > 1) {
     throw new UnreadableFile(
@@ -68,15 +69,19 @@ function remedyFor({ name }: Sheet): string {
 const FEWEST_MATCHED = 4;
 
 /** A table may go on in another sheet, without its header or without one of its columns. */
-function requireAlone(choice: Choice, others: Choice[], leading: Map<Sheet, Row[]>): Choice {
+function requireAlone(choice: Choice, others: Choice[], leading: Map<Sheet, Row[]>, { fields }: DecodeOptions): Choice {
   const typesOf = ({ cells }: Row): string =>
     Array.from(cells, (cell) => (typeof cell === "object" ? "time" : typeof cell)).join();
   const { sheet, headerLine, binding } = choice;
   const own = new Set(leading.get(sheet)!.flatMap((row) => (row.line > headerLine && isData(row) ? typesOf(row) : [])));
+  // A sheet of statistics has the headers of the prices, and no dates.
+  const times = Object.keys(binding.columns).filter((name) => ["date", "instant"].includes(fields[name]!.type));
+  const isAlike = ({ binding: { matched, columns } }: Choice): boolean =>
+    matched >= Math.max(FEWEST_MATCHED, binding.matched - 1) && times.every((name) => columns[name]?.length);
   for (const other of others) {
     const first = leading.get(other.sheet)!.find(({ cells }) => cells.length > 1);
     const isBare = first !== undefined && isData(first) && own.has(typesOf(first));
-    if (!isBare && other.binding.matched < Math.max(FEWEST_MATCHED, binding.matched - 1)) continue;
+    if (!isBare && !isAlike(other)) continue;
     const sign = isBare ? "no header, and rows like those" : "nearly all the columns";
     const message = `the sheet ${quote(other.sheet.name)} has ${sign} of the sheet ${quote(sheet.name)}`;
     throw new UnreadableFile("columns", message, remedyFor(sheet));

@@ -124,6 +124,7 @@ test("a table that goes on in another sheet, without its header, is refused", as
   expect((await refusal(read(xlsx(sheets)))).message).toContain('"More" has no header');
   expect(await volumesOf(xlsx(sheets), { records: "First" })).toEqual([5]);
   expect(await volumesOf(xlsx({ ...sheets, More: [] }))).toEqual([5]);
+  expect(await volumesOf(xlsx({ ...sheets, More: [NAMES.slice(1), [1, 2, 3, 4, 5]] }))).toEqual([5]);
   const indices = xlsx({ ...sheets, More: [NAMES.slice(0, -1), bar(6).slice(0, -1)] });
   expect((await refusal(read(indices))).message).toContain('"More" has nearly all the columns');
 });
