@@ -51,7 +51,7 @@ function readSession(dataset: string, { unit }: Table, session: string | undefin
   return day;
 }
 
-const NARROW = "add --symbol, or raise --limit";
+const NARROW = "raise --limit, or name one symbol with --symbol";
 
 function titleOf({ dataset, session, symbol }: Explanation | DerivedStory): string {
   return paint("bold", plain([dataset, session, symbol].filter(Boolean).join(" ")));

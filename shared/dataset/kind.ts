@@ -164,6 +164,8 @@ export interface Judged {
   passedOver?: string[];
   /** For a kind that can be `overdue`. */
   newest?: Newest[];
+  /** The names of its figures, where another file could spell one otherwise. */
+  fields?: string[];
   /** Where judging could take up the same file again, once more rows have been added to it. */
   seam?: Seam | undefined;
   /** Visits the refused rows, as the vendor wrote them, in the file's order. */

@@ -81,6 +81,8 @@ export interface Settled {
   passedOver?: Doc<string[]>;
   /** Only for a series: the furthest that any delivery of the name has taken each field. */
   newest?: Doc<Newest[]>;
+  /** The `Judged.fields` of all its deliveries. */
+  fields?: Doc<string[]>;
   steps: StepLog;
 }
 

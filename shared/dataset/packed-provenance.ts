@@ -51,9 +51,10 @@ export interface PackedVersions extends Places, Record<"topic" | "rows" | "grade
   detail?: string;
   level: string;
   volume: string;
-  times?: Record<Exclude<keyof Times, "gaps" | "head" | "size" | "outside">, number[]>;
+  times?: Record<Exclude<keyof Times, "gaps" | "head" | "middle" | "size" | "outside">, number[]>;
   shape?: string;
   head?: string;
+  middle?: string;
   size?: string;
   outside?: number[][];
   lacking?: number[];
@@ -115,6 +116,9 @@ export function packSlices(
     ...(versions.some(({ times }) => times?.head) && {
       head: packFloats(Float64Array, versions, ({ times }) => times?.head ?? 0),
     }),
+    ...(versions.some(({ times }) => times?.middle) && {
+      middle: packFloats(Float64Array, versions, ({ times }) => times?.middle ?? 0),
+    }),
     ...(versions.some(({ times }) => times?.size) && {
       size: packFloats(Float32Array, versions, ({ times }) => times?.size ?? 0),
     }),
@@ -157,6 +161,7 @@ export function unpackVersions(
   const lacking = unpackSteps(claims.lacking ?? []);
   const shape = unpackFloats(Float32Array, claims.shape ?? "");
   const head = unpackFloats(Float64Array, claims.head ?? "");
+  const middle = unpackFloats(Float64Array, claims.middle ?? "");
   const size = unpackFloats(Float32Array, claims.size ?? "");
   const [early, late] = claims.outside?.map(unpackSteps) ?? [];
   const versions: SliceVersion[] = [];
@@ -182,6 +187,7 @@ export function unpackVersions(
     });
     if (shape[i]) versions[i]!.shape = shape[i]!;
     if (head[i]) versions[i]!.times!.head = head[i]!;
+    if (middle[i]) versions[i]!.times!.middle = middle[i]!;
     if (size[i]) versions[i]!.times!.size = size[i]!;
     if (early?.[i] || late?.[i]) versions[i]!.times!.outside = [early![i]!, late![i]!];
   }

@@ -92,6 +92,8 @@ export interface Times extends Lulls {
   atLast: number;
   /** Like the version's `shape`, of its first rows. */
   head?: number;
+  /** The same, of the rows from the middle of the session's hours on. */
+  middle?: number;
   /** Of quotes and books, whose sizes are no volume: their mean. */
   size?: number;
   /** How many rows are before the open and after the close, if any are. */

@@ -135,6 +135,7 @@ async function settleDelivery(held: Held, delivery: Entry<Delivery>, last: LastM
   const rules = new Set(problemsOf(judged).map(({ rule }) => rule));
   const lastDays = before?.lastDays ? await readDoc(ports.store, before.lastDays) : [];
   const newest = [...(before?.newest ? await readDoc(ports.store, before.newest) : []), ...(judged.newest ?? [])];
+  const fields = [...(before?.fields ? await readDoc(ports.store, before.fields) : []), ...(judged.fields ?? [])];
   // An unreadable file says nothing of any partition, so the next is compared with the one before it.
   const hashes = judged.byPartition ? await readHashes(ports, last, from) : new Map();
   const changes = holdChanges(held, delivery, judged, hashes);
@@ -151,6 +152,7 @@ async function settleDelivery(held: Held, delivery: Entry<Delivery>, last: LastM
         objects,
       ),
     }),
+    ...(fields.length > 0 && { fields: toDoc([...new Set(fields)].sort(), objects) }),
     ...(judged.passedOver && { passedOver: toDoc(judged.passedOver, objects) }),
     seam: judged.seam,
     ...(dataset.kind.mayRebase && firstDay < Infinity && { firstDay }),

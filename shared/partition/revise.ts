@@ -108,7 +108,7 @@ export async function revise(context: WriteContext, draft: Draft): Promise<Revis
     const hours = rows > 0 && coverage.length === 0 && comparison?.extract?.(day);
     return hours ? [{ session: day, hours }] : [];
   });
-  const prints = isInUse ? summarisePrints(provenance) : [];
+  const prints = isInUse ? summarisePrints(dataset, provenance) : [];
   const summary: Summary = {
     sessions,
     findings: [...choice.problems, ...coverage.filter((problem) => !inForce.on(problem))].sort(problemOrder),

@@ -22,8 +22,8 @@ import { readSummaries } from "../../partition/summary.ts";
 import { listHeads, readHead } from "../../store/commit.ts";
 import { readDocs } from "../../store/doc.ts";
 import type { Entry } from "../../store/ports.ts";
-import { readFields, strayFields } from "./fields.ts";
-import { overdueProblems } from "./overdue.ts";
+import { readStrayFields } from "./fields.ts";
+import { readOverdue } from "./overdue.ts";
 
 /** What the manifest says of a dataset now. */
 export interface State {
@@ -54,15 +54,14 @@ export async function readState(ports: Ports, dataset: string): Promise<State> {
   const rebases = await readRebases(ports, await readBases(ports, jobFor(recorded)));
   const decided = await readHead(ports, decisionLog(dataset), NO_SESSION);
   const [inForce] = await readDecisionsInForce(ports, dataset, [{ name: NO_SESSION, upTo: decided?.seq ?? 0 }]);
-  const fields = await readFields(ports, marks);
   const fileProblems = [
     ...problems,
     ...rebaseProblems(rebases, marks),
     ...nothingWanted(recorded, marks),
     ...(await readUnclaimed(ports, recorded, marks)),
     ...overdueParts(recorded, marks, ports.now()),
-    ...strayFields(recorded, fields),
-    ...overdueProblems(recorded, fields, ports.now()),
+    ...(await readStrayFields(ports, recorded, marks)),
+    ...(await readOverdue(ports, recorded, marks)),
   ].filter((problem) => !inForce!.on(problem));
   return { recorded, partitions, marks, fileProblems };
 }

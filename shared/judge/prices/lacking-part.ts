@@ -30,6 +30,7 @@ import { siblingsOfMembers, unpacked } from "./unpacked.ts";
 /** Among more files than this, some small one is rightly absent every night. */
 const FEW_FILES = 24;
 const SMALLEST_PAGE = 500;
+const MOST_HOURS = 3 / 4;
 
 export interface Parts {
   lacking(day: Day): Verdict[];
@@ -251,15 +252,15 @@ function skippedNumber(
   return undefined;
 }
 
-/** Where files may interleave: whether two have other rows of the same symbols and hours, as two venues do. */
+/** Whether two files have other rows of the same symbols and hours, as two venues do. */
 function areBeside({ rules }: PriceDataset, a: Share, b: Share): boolean {
-  return (
-    rules["interleaved-files"]!.severity === "off" &&
-    a.print !== b.print &&
-    a.start < b.end &&
-    b.start < a.end &&
-    [...a.bySymbol.keys()].some((own) => b.bySymbol.has(own))
-  );
+  const [shared, both] = [Math.min(a.end, b.end) - Math.max(a.start, b.start), hull([a, b])];
+  // Unless files are said to interleave, those that share hours may be pages of one tape, or a copy that grows.
+  const areVenues =
+    rules["interleaved-files"]!.severity === "off"
+      ? a.start < b.end && b.start < a.end
+      : shared > MOST_HOURS * (both.end - both.start) && !(a.start === b.start && a.head === b.head);
+  return areVenues && a.print !== b.print && [...a.bySymbol.keys()].some((own) => b.bySymbol.has(own));
 }
 
 function labelsBeside(dataset: PriceDataset, { parts }: Tape, share: Share): string[] {

@@ -35,8 +35,15 @@ function endAlike(a: SliceVersion, b: SliceVersion): boolean {
   return a.shape === b.shape && Object.is(a.level, b.level);
 }
 
+/** Which rows two slices have alike, if any. */
+function rowsAlike(a: SliceVersion, b: SliceVersion): string | undefined {
+  if (endAlike(a, b)) return sumsAlike(a, b) ? grouped(a.rows) : "last";
+  if (a.times!.head && a.times!.head === b.times!.head) return "first";
+  return a.times!.middle && a.times!.middle === b.times!.middle ? "middle" : undefined;
+}
+
 function isCopy(a: SliceVersion, b: SliceVersion): boolean {
-  return endAlike(a, b) || (a.times!.head !== undefined && a.times!.head === b.times!.head);
+  return rowsAlike(a, b) !== undefined;
 }
 
 /** Each file's newest version of each slice, if its rows are telling. A file that was mended may rightly have given them up. */
@@ -89,9 +96,7 @@ export function restampedSlices(
     const original = earlier ?? later;
     if (!original || (later && !replaces(version))) return [];
     if (!version.part.likeness && !standsOut(later ?? version, all)) return [];
-    const isWhole = endAlike(version, original) && sumsAlike(version, original);
-    const which = isWhole ? grouped(version.rows) : endAlike(version, original) ? "last" : "first";
-    const message = `its ${which} rows repeat those of ${formatDay(original.session)} in ${original.part.name}`;
+    const message = `its ${rowsAlike(version, original)} rows repeat those of ${formatDay(original.session)} in ${original.part.name}`;
     if (later || !replaces(original)) return verdict(rules, "repeated-file", message);
     const remedy = `That session was sent again with these rows, so it may be the copy. Ask the vendor for both. If this one is right, run barlake accept on it, and barlake retract on ${formatDay(original.session)}.`;
     return verdict(rules, "repeated-file", message, { remedy });

@@ -23,14 +23,27 @@ export function summarise(
   const [opening, level] = [Math.fround(price[from]!), Math.fround(price[to - 1]!)];
   const jumps = opening < Infinity && farFrom(opening, level, smallestFactor(dataset.rules)) !== 0;
   const times = dated ? undefined : timesOf(dataset, ts.subarray(from, to), session);
-  const tail = times && printOfEnd(ts, price, volume, to - 1, from - 1);
+  const printFrom = (row: number, beyond: number): number | undefined => printOfMoves(ts, price, volume, row, beyond);
+  const tail = times && printFrom(to - 1, from - 1);
   // It fits the 24 bits of a float.
   const shape = dated ? dataset.kind.ranged?.shape(values, from) : tail && 1 + (tail % 2 ** 24);
-  const head = times && printOfEnd(ts, price, volume, from, to);
+  const head = times && printFrom(from, to);
   if (head) times.head = head;
+  const halfway = head ? halfwayIn(dataset, session, ts.subarray(from, to)) : 0;
+  const middle = halfway > 0 && printFrom(from + halfway, to);
+  if (middle) times!.middle = middle;
   const size = times && sizes && meanOf(sizes, from, to);
   if (size) times.size = size;
   return { level, volume: Math.fround(total), shape, times, ...(jumps && { opening }) };
+}
+
+/** The first row from the middle of the session's hours on, or 0 unless there are rows on both sides. */
+function halfwayIn({ calendar }: PriceDataset, session: Day, ts: Float64Array): number {
+  const hours = sessionOn(calendar, session);
+  const middle = hours ? (hours.open + hours.close) / 2 : -Infinity;
+  let row = 0;
+  while (row < ts.length && ts[row]! < middle) row++;
+  return row < ts.length ? row : 0;
 }
 
 /** An empty side counts as 0. */
@@ -60,7 +73,7 @@ function timesOf(dataset: PriceDataset, ts: Float64Array, session: Day): Times {
   return times;
 }
 
-/** So many moves of the price stand for an end of a slice. */
+/** So many moves of the price stand for a stretch of a slice. */
 const MOVES = { most: 12, fewest: 4 };
 const sample = new Float64Array(4 * MOVES.most);
 const sampleWords = [new Int32Array(sample.buffer)];
@@ -69,7 +82,7 @@ const sampleWords = [new Int32Array(sample.buffer)];
  * A fingerprint of the rows from `end` towards `beyond`, without their date. A vendor's day may start anywhere in a
  * session, so one that comes again repeats only an end of it. Rows of one time, as a book's snapshot has, are no moves.
  */
-function printOfEnd(
+function printOfMoves(
   ts: Float64Array,
   price: Float64Array,
   volume: Float64Array,

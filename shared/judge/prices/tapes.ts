@@ -36,6 +36,8 @@ export interface Share extends Stretch {
   read: number;
   /** Is the same for files with the same rows. */
   print: string;
+  /** The `Times.head` of its first symbol. */
+  head?: number | undefined;
   /** Of a zip: see `Part`. */
   members?: Part["members"];
   /** Of a zip's member: the zip, and what it has in common with the other parts of its series. */
@@ -118,7 +120,7 @@ function tapeOf({ settings }: PriceDataset, session: Session, versions: SliceVer
     const current = own.filter(({ rows }) => rows > 0);
     const { read, members } = current[0]!.part;
     const print = `${current[0]!.symbol}/${sum(current, ({ hash }) => hash)}`;
-    return { name, read, members, print, bySymbol: bySymbol(own), ...together(own) };
+    return { name, read, members, print, head: current[0]!.lulls.head, bySymbol: bySymbol(own), ...together(own) };
   });
   const deliveries = [...groupBy(reaches, ({ part }) => part)].map(
     ([part, own]): Reach => ({

@@ -85,7 +85,14 @@ export async function readFundamentals(arrival: Arrival<FigureDataset>): Promise
       facts.push({ row, day, topic, cells, verdicts });
     }
   }
-  return judgeFacts(arrival, decoded, facts, (slice) => conflicts(dataset, decoded, slice));
+  const judged = await judgeFacts(arrival, decoded, facts, (slice) => conflicts(dataset, decoded, slice));
+  return flat ? judged : { ...judged, fields: soundFields(dataset, decoded, facts) };
+}
+
+function soundFields({ settings }: FigureDataset, decoded: Decoded, facts: Fact[]): string[] {
+  const unwanted = unwantedRows(settings)?.(decoded);
+  const sound = facts.filter(({ row, verdicts }) => verdicts.length === 0 && !unwanted?.[row]);
+  return [...new Set(sound.map(({ cells }) => cells.field as string))];
 }
 
 /** The rows whose date of filing is only a copy of their period's end. */

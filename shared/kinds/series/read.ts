@@ -42,7 +42,8 @@ export async function readSeries(arrival: Arrival<SeriesDataset>): Promise<Judge
   const dates = sound
     .filter(({ verdicts }) => verdicts.every(({ rule }) => rule !== "released-early" && rule !== "stray-spelling"))
     .map(({ field, period, time }): Newest => [field, period, dayAt(time)]);
-  return { ...judged, newest: furthest(dates, (own) => own) };
+  const newest = furthest(dates, (own) => own);
+  return { ...judged, newest, fields: newest.map(([field]) => field) };
 }
 
 /** One release gives one value for a field and a period. */

@@ -8,10 +8,10 @@ const DAYS = sessions("2025-05-01", "2025-06-16");
 const [OLD, LAST] = [DAYS[2], DAYS.at(-1)];
 const SYMBOLS = [..."ABCDEFGHIJKLMNOPQRST"];
 
-const hourly = (symbols, day, source) =>
+const hourly = (symbols, day, source, minutes = 30) =>
   csv(
     symbols
-      .flatMap((symbol) => intraday(symbol, source, { minutes: 30 }))
+      .flatMap((symbol) => intraday(symbol, source, { minutes }))
       .map((bar) => ({ ...bar, ts: iso(Date.parse(bar.ts) + Date.parse(day) - Date.parse(source)) })),
     LAYOUT.intradayMany,
   );
@@ -20,6 +20,17 @@ const undatedDays = (symbols, source) =>
     .flatMap((symbol) => daily(symbol, [source]))
     .map(({ symbol, open, high, low, close, volume }) => `${[symbol, open, high, low, close, volume]}\n`)
     .join("")}`;
+const datedDays = (symbols, day, source) =>
+  undatedDays(symbols, source)
+    .replace(/^(?=symbol)/, "date,")
+    .replace(/\n(?=.)/g, `\n${day},`);
+
+/** In a copy, the volume of one line gains a digit. */
+const edited = (text, day, source, line) =>
+  text
+    .split("\n")
+    .map((own, i) => (i === line && day !== source ? `${own}1` : own))
+    .join("\n");
 
 function lakeOf(keys, fileOf, sourceOf) {
   const source = { type: "files", path: "{session}.csv" };
@@ -42,6 +53,23 @@ describe.each([
   ["twenty symbols' dated bars", INTRADAY, (day, source) => hourly(SYMBOLS, day, source)],
   ["a file of times of day", INTRADAY, (day, source) => ofOne(day, source).replace(/[\d-]{10}T([\d:.]+)Z/g, "$1")],
   ["a file of daily bars with no date", { interval: "1d" }, (_, source) => undatedDays(SYMBOLS, source)],
+  [
+    "the same with one cell changed",
+    { interval: "1d" },
+    (day, source) => edited(undatedDays(SYMBOLS, source), day, source, 1),
+  ],
+  ["dated daily bars", { interval: "1d" }, (day, source) => datedDays(SYMBOLS, day, source)],
+  ["one symbol's dated daily bars", { interval: "1d" }, (day, source) => datedDays(["A"], day, source)],
+  [
+    "twenty symbols' bars, one of them changed",
+    INTRADAY,
+    (day, source) => edited(hourly(SYMBOLS, day, source), day, source, 5),
+  ],
+  ...[2, 41, 77].map((line) => [
+    `one symbol's bars with line ${line} changed`,
+    { ...INTRADAY, interval: "5m" },
+    (day, source) => edited(hourly(["A"], day, source, 5), day, source, line),
+  ]),
 ])("%s", (_, keys, fileOf) => {
   test("ask until the right ones come", async () => {
     const lake = lakeOf(keys, fileOf, lastIsOld);
@@ -93,7 +121,20 @@ test("one that is too far back to be refused is named, with a remedy that leaves
   expect(await lake.loaded()).toEqual(right);
 });
 
-test("a few daily bars that come again pass", async () => {
-  const fileOf = (_, source) => undatedDays(["A", "B"], source);
+test("a recent session's rows are refused though both their ends were changed", async () => {
+  const fileOf = (day, source) => edited(edited(hourly(["A"], day, source, 5), day, source, 2), day, source, 77);
+  const lake = lakeOf({ ...INTRADAY, interval: "5m" }, fileOf, (day) => (day === LAST ? DAYS.at(-2) : day));
+  expect((await lake.load()).problems).toMatchObject([
+    { rule: "repeated-file", session: LAST, message: expect.stringContaining("its middle rows repeat") },
+  ]);
+  expect(await lake.loaded()).toHaveLength(78 * (DAYS.length - 1));
+});
+
+test("a few coarse daily bars that come again pass", async () => {
+  const fileOf = (_, source) => {
+    const low = 10 + DAYS.indexOf(source) / 100;
+    const bar = [low + 0.01, low + 0.03, low, low + 0.02].map((price) => price.toFixed(2));
+    return `symbol,open,high,low,close,volume\nA,${bar},12300\nB,${bar},4500\n`;
+  };
   expect(await errors(lakeOf({ interval: "1d" }, fileOf, lastIsOld))).toEqual([]);
 });

@@ -34,6 +34,21 @@ describe("a file for each venue", () => {
     );
   });
 
+  test("is missed where each session's venues were accepted one by one", async () => {
+    const lake = lakeOver(DAYS, { ...venues(DAYS[0], USUAL), ...venues(DAYS[1], USUAL), ...venues(LAST, { nyse: 1 }) });
+    await lake.load();
+    for (const day of DAYS.slice(0, 2)) await lake.accept(day);
+    expect(said(await lake.load())).toEqual([expect.stringMatching(/^2025-06-13 incomplete-session .* no file like/)]);
+  });
+
+  test("is not what an earlier copy of a growing tape is", async () => {
+    const copies = DAYS.flatMap((day) => [
+      [`${day}_evening.csv`, csv(trades(day, 1))],
+      ...(day === LAST ? [] : [[`${day}_afternoon.csv`, csv(trades(day, 1, { to: 360 }))]]),
+    ]);
+    expect(await lakeOver(DAYS, Object.fromEntries(copies)).load()).toMatchObject({ problems: [], rows: 3 * 390 });
+  });
+
   test("is missed if it is a copy of another's", async () => {
     expect(said(await withLast({ ...USUAL, arca: 1 }))).toEqual(
       lack(`${LAST}_arca.csv and ${LAST}_nyse.csv have the same rows, unlike before`),

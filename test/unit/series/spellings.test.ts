@@ -79,6 +79,19 @@ test.each(["a.csv", "b.csv"])("a series that goes on in %s in another spelling a
   expect((await lake.deliver("2024-02-21")).attention).toBe(false);
 });
 
+test.each([
+  ["b.csv", "B", "netIncome", ["stray-spelling b.csv"]],
+  ["a.csv", "A", "Net_Income", ["stray-spelling a.csv"]],
+  ["b.csv", "B", "NetIncome", []],
+])("a filing in %s of %s for %s, after one for NetIncome, gives %j", async (name, symbol, field, expected) => {
+  const filing = (own, at, what) =>
+    table("symbol,period_end,filed_at,field,value", [`${own},${RELEASES[at]},${what},3`]);
+  const lake = seriesLake({ kind: "fundamentals" });
+  await lake.deliver("2024-01-20", { "a.csv": filing("A", 0, "NetIncome"), "c.csv": filing("C", 0, "NetIncome") });
+  const { problems, attention } = await lake.deliver("2024-02-20", { [name]: filing(symbol, 2, field) });
+  expect([problems.map(({ rule, file }) => `${rule} ${file}`), attention]).toEqual([expected, expected.length > 0]);
+});
+
 const MASTER = { kind: "securities" };
 const master = (...ids) =>
   table(
