@@ -28,6 +28,8 @@ export interface DecodeOptions {
   members?:
     | ((name: string) => (Pick<DecodeOptions, "pathDay" | "pathHours"> & { symbol?: string | undefined }) | undefined)
     | undefined;
+  /** For rows that must be scanned in order: the field of their time, by which a zip's members are then taken. */
+  membersBy?: string | undefined;
   /** The vendor ends its files with a line break, so one that lacks it was cut. */
   wantsLineBreak?: boolean | undefined;
   /** A key of JSON may first turn up in any record, as a split does among years of prices. */

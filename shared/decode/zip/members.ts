@@ -24,6 +24,7 @@ import type { Block, BlockSink, Decoded, DecodeOptions, Layout, Scanned } from "
 import { FAULT, UnreadableFile } from "../types.ts";
 import { Codes, joinBlocks } from "./blocks.ts";
 import { type Member, withMembers } from "./choose.ts";
+import { Timing } from "./timing.ts";
 
 /** A member that gave rows. Its lines are those after `linesBefore`, up to `lastLine`. */
 interface Read {
@@ -175,10 +176,14 @@ export async function scanMembers(file: Content, options: DecodeOptions, begin: 
     withMembers(file, options, LIMITS.decompressedBytes, use);
   const styles = new Map<number, Style>();
   const { read, names, ...whole } = await lend(async (members, names) => {
-    for (;;) {
-      const done = await pass(members, styles, begin());
-      if (done) return { ...done, names };
+    async function passOver(order: number[], field?: string): Promise<Passed> {
+      const timing = field === undefined || order.length < 2 ? undefined : new Timing(field);
+      const done = await pass(members, order, styles, begin(), timing);
+      if (!done) return passOver(order, field);
+      const byTime = timing?.reorder(order);
+      return byTime ? passOver(byTime) : done;
     }
+    return { ...(await passOver([...members.keys()], options.membersBy)), names };
   });
   const quote: Scanned["quote"] = (isWanted, upTo, visit) =>
     lend(async (members) => {
@@ -204,28 +209,34 @@ export async function scanMembers(file: Content, options: DecodeOptions, begin: 
   return { ...whole, members: { read: sizes, names }, seams: undefined, quote };
 }
 
+type Passed = Pick<Scanned, "rows" | "layout" | "placeOf" | "memberOf"> & { read: Read[] };
+
 /** Adds to `styles`. Undefined if it must begin again, since rows were given out in a style that proved wrong. */
 async function pass(
   members: Member[],
+  order: number[],
   styles: Map<number, Style>,
   take: BlockSink,
-): Promise<(Pick<Scanned, "rows" | "layout" | "placeOf" | "memberOf"> & { read: Read[] }) | undefined> {
+  timing: Timing | undefined,
+): Promise<Passed | undefined> {
   const joining = new Joining();
   // Each block that is not the last is sorted and spilled, so small members share one.
   let [waiting, waitingRows]: [Block[], number] = [[], 0];
-  const sinkOf = (member: Member) => (): BlockSink => async (own) => {
+  const sinkOf = (index: number) => (): BlockSink => async (own) => {
     if (own.rows === 0) return;
     if (waitingRows + own.rows > HELD.runRows) {
       await take(joinBlocks(waiting), false);
       [waiting, waitingRows] = [[], 0];
     }
-    waiting.push(joining.adopt(member, own));
+    const block = joining.adopt(members[index]!, own);
+    timing?.see(index, block);
+    waiting.push(block);
     waitingRows += own.rows;
   };
-  for (const [index, member] of members.entries()) {
-    const before = joining.rows;
+  for (const index of order) {
+    const [member, before] = [members[index]!, joining.rows];
     const scan = (style?: Style): Promise<Pass | Style | undefined> =>
-      joining.unlessEmpty(member, async () => scanTable(await member.input(), member.options, sinkOf(member), style));
+      joining.unlessEmpty(member, async () => scanTable(await member.input(), member.options, sinkOf(index), style));
     let result = await scan(styles.get(index));
     if (result && !("layout" in result)) {
       styles.set(index, result);

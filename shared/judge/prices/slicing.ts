@@ -75,7 +75,8 @@ export async function judgePrices<D extends PriceDataset>(
 ): Promise<Judged> {
   let intake: Intake | undefined;
   try {
-    const file = await scan(arrival.bytes, decodeOptions(arrival, fields), () => {
+    const options = { ...decodeOptions(arrival, fields), membersBy: traits.preparer && "ts" };
+    const file = await scan(arrival.bytes, options, () => {
       intake?.close();
       intake = new Intake(arrival, traits);
       return (block, isLast) => intake!.take(block, isLast);

@@ -243,6 +243,24 @@ describe("the order of a zip's rows", () => {
     expect(times).toEqual(Array.from({ length: 390 }, (_, i) => Date.parse(`${DAY}T13:30Z`) + i * 60_000));
   });
 
+  const TICKS = {
+    quotes: (text) => text.replace("price,size", "bid,ask,bid_size,ask_size").replaceAll(",10,100", ",10,11,1,1"),
+    book: (text) => text.replace("price,size", "action,side,price,size").replaceAll(",10,100", ",set,bid,10,100"),
+  };
+
+  test.each([
+    ["quotes", { "afternoon.csv": trades(200, 390), "morning.csv": A }],
+    ["book", { "afternoon.csv": trades(200, 390), "morning.csv": A }],
+    ["book", { "close.csv": trades(300, 390), "midday.csv": trades(200, 300), "open.csv": A }],
+    ["quotes", { "late.csv": newestFirst(trades(200, 390)), "soon.csv": newestFirst(A) }],
+  ])("is no fault in members of %s whose names do not sort by time, %#", async (kind, texts) => {
+    const members = Object.fromEntries(Object.entries(texts).map(([name, text]) => [name, TICKS[kind](text)]));
+    const lake = zipped(members, { kind });
+    expect(verdictsOf(await lake.load()).filter((own) => own.startsWith("error"))).toEqual([]);
+    const times = (await lake.loaded()).map(({ ts }) => Date.parse(ts));
+    expect(times).toEqual(Array.from({ length: 390 }, (_, i) => Date.parse(`${DAY}T13:30Z`) + i * 60_000));
+  });
+
   test("within one time is each member's own, the earlier member first", async () => {
     const of = (...rows) => HEADER + rows.map(([time, size]) => `AAA,${DAY}T${time}:00Z,10,${size}\n`).join("");
     const lake = zipped({
