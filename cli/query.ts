@@ -87,11 +87,23 @@ function textOf(value: Value): string {
   return typeof value === "object" ? JSON.stringify(value) : String(value);
 }
 
-/** Each chunk is aligned and headed by itself, so that nothing is held back or cut off. */
+const PAGE_ROWS = 2000;
+
+/** DuckDB gives a chunk for each file, however few rows it has. */
+async function* pagesOf<Row>(chunks: AsyncIterable<Row[]>): AsyncIterable<Row[]> {
+  let page: Row[] = [];
+  for await (const chunk of chunks) {
+    page = page.concat(chunk);
+    if (page.length >= PAGE_ROWS) yield page.splice(0);
+  }
+  if (page.length > 0) yield page;
+}
+
+/** Each page is aligned and headed by itself, so that little is held back and nothing cut off. */
 async function writeTable({ columns, chunks }: Answer, { write, isTTY }: Sink): Promise<void> {
   const header = columns.map(({ name }) => name);
   let rows = 0;
-  for await (const chunk of chunks) {
+  for await (const chunk of pagesOf(chunks)) {
     const cells = chunk.map((row) =>
       row.map((value, i) => ({
         text: value === null ? "NULL" : textOf(value),

@@ -102,7 +102,10 @@ export interface SourcedKind<D extends Dataset = Dataset> {
   /** The rules that hold a slice or a session against its neighbours. */
   compare?(dataset: D, neighbours: Neighbours): Promise<Comparison>;
   /** The rules that hold a loaded slice against the versions of all partitions. Undefined if they could find nothing. */
-  review?(dataset: D): ((versions: SliceVersion[]) => (loaded: SliceVersion) => Verdict[]) | undefined;
+  review?(
+    dataset: D,
+    remarks: object[],
+  ): ((versions: SliceVersion[]) => (loaded: SliceVersion) => Verdict[]) | undefined;
   /** The rules about all the rows that a partition is about to hold. They apply to each of its sessions. */
   judgeLoaded?(dataset: D, unloaded: Messages[]): LoadedJudge | undefined;
   /** The output contract: what is wrong with a slice's rows, if anything. `strict` unless a person overruled a rule. */
@@ -213,6 +216,8 @@ export interface SliceRules {
   whole?(whole: SliceVersion, isInLake: boolean): Verdict[];
   /** Whether the errors of a refused version still stand, now that its file no longer has it. */
   outlasts?(version: SliceVersion): boolean;
+  /** Whether the problem of a file that gave no slice is none, in the light of the others. */
+  excuses?(problem: StoredProblem): boolean;
   /** Plain JSON for the partition's summary: what derived datasets must know of a slice beyond its rows. */
   remark?(outcome: SliceOutcome): object | undefined;
 }

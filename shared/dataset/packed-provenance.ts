@@ -51,12 +51,13 @@ export interface PackedVersions extends Places, Record<"topic" | "rows" | "grade
   detail?: string;
   level: string;
   volume: string;
-  times?: Record<Exclude<keyof Times, "gaps" | "head" | "middle" | "size" | "outside">, number[]>;
+  times?: Record<Exclude<keyof Times, "gaps" | "head" | "middle" | "inMinutes" | "size" | "outside">, number[]>;
   shape?: string;
   head?: string;
   middle?: string;
   size?: string;
   outside?: number[][];
+  inMinutes?: number[];
   lacking?: number[];
 }
 
@@ -125,6 +126,9 @@ export function packSlices(
     ...(versions.some(({ times }) => times?.outside) && {
       outside: [0, 1].map((side) => packSteps(versions, ({ times }) => times?.outside?.[side] ?? 0)),
     }),
+    ...(versions.some(({ times }) => times?.inMinutes) && {
+      inMinutes: packSteps(versions, ({ times }) => Number(times?.inMinutes ?? false)),
+    }),
     ...(versions.some(({ lacking }) => lacking) && {
       lacking: packSteps(versions, ({ lacking }) => Number(lacking ?? false)),
     }),
@@ -159,6 +163,7 @@ export function unpackVersions(
     unpackSteps(claims.times?.[key] ?? []),
   );
   const lacking = unpackSteps(claims.lacking ?? []);
+  const inMinutes = unpackSteps(claims.inMinutes ?? []);
   const shape = unpackFloats(Float32Array, claims.shape ?? "");
   const head = unpackFloats(Float64Array, claims.head ?? "");
   const middle = unpackFloats(Float64Array, claims.middle ?? "");
@@ -188,6 +193,7 @@ export function unpackVersions(
     if (shape[i]) versions[i]!.shape = shape[i]!;
     if (head[i]) versions[i]!.times!.head = head[i]!;
     if (middle[i]) versions[i]!.times!.middle = middle[i]!;
+    if (inMinutes[i]) versions[i]!.times!.inMinutes = true;
     if (size[i]) versions[i]!.times!.size = size[i]!;
     if (early?.[i] || late?.[i]) versions[i]!.times!.outside = [early![i]!, late![i]!];
   }

@@ -94,6 +94,8 @@ export interface Times extends Lulls {
   head?: number;
   /** The same, of the rows from the middle of the session's hours on. */
   middle?: number;
+  /** Its times seem to have been cut to the minute. */
+  inMinutes?: true;
   /** Of quotes and books, whose sizes are no volume: their mean. */
   size?: number;
   /** How many rows are before the open and after the close, if any are. */

@@ -217,7 +217,7 @@ function accept(proposal: Proposal, slice: Case, past: Past, boundary: Boundary 
     const versionOf = ({ hash, file, rule, rivals }: StoredProblem): SliceVersion | undefined =>
       rivals && (rule === "interleaved-files" || rule === "ambiguous-boundary")
         ? (slice.assembled.find((whole) => whole !== loaded) ?? loaded)
-        : rule === "missing-action" && loaded?.hash === hash
+        : (rule === "missing-action" || rule === "changed-unit") && loaded?.hash === hash
           ? loaded
           : loadable.find((version) => version.hash === hash && version.part.name === file && rule !== "too-large");
     const isInDoubt = (error: StoredProblem): boolean =>

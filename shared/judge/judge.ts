@@ -7,6 +7,7 @@ import { fingerprintText } from "../base/hash.ts";
 import { LIMITS } from "../base/limits.ts";
 import { daysIn, inSpan, overlap } from "../base/span.ts";
 import { grouped } from "../base/text.ts";
+import { sessionOn } from "../calendar/grid.ts";
 import { datesOfFile, daysTouched, isShared, sessionsNeeding, withSessionsAtEnds } from "../dataset/cut-days.ts";
 import type { Arrival, Dataset, Judged, Keep } from "../dataset/kind.ts";
 import type { Delivery } from "../dataset/logs.ts";
@@ -85,7 +86,7 @@ export async function judge(
     const judged = await dataset.kind.read({ ...arrival, bytes });
     judged.problems.push(...(await degradedInZip(dataset, delivery.name, bytes, [...passedOver])));
     if (passedOver.size > 0) judged.passedOver = [...passedOver];
-    judged.problems.push(...missingParts(dataset, [...members], delivery.name));
+    judged.problems.push(...missingParts(dataset, [...members], { zip: delivery.name }));
     return withShares(arrival, judged);
   } catch (error) {
     if (error instanceof UnreadableFile) return unreadable(dataset, delivery, path, error);
@@ -112,6 +113,10 @@ function withShares({ dataset, delivery, path, dates }: Omit<Arrival, "bytes" | 
   return judged;
 }
 
+function isClosed({ calendar }: Dataset, day: Day): boolean {
+  return day >= calendar.first && day <= calendar.last && !sessionOn(calendar, day);
+}
+
 function unreadable(dataset: Dataset, delivery: Entry<Delivery>, path: PathFacts, error: UnreadableFile): Judged {
   const { settings } = dataset;
   if (path.symbol !== undefined && !mayBeListed(settings, path.symbol)) return nothing(undefined, []);
@@ -120,7 +125,10 @@ function unreadable(dataset: Dataset, delivery: Entry<Delivery>, path: PathFacts
   // A vendor that cuts files by the day may also send one for a day with no trading.
   if (path.date !== undefined && error.rule === "empty-file" && !isOfHours)
     return withShares({ dataset, delivery, path, dates: new Set([path.date]) }, nothing(new Map(), []));
-  const days = needing.length > 0 ? needing.map(({ day }) => day) : [dayOfPath(path) ?? []].flat();
+  const day = dayOfPath(path);
+  if (error.rule === "empty-file" && path.date === undefined && day !== undefined && isClosed(dataset, day))
+    return nothing(new Map(), []);
+  const days = needing.length > 0 ? needing.map(({ day }) => day) : [day ?? []].flat();
   const lives = path.symbol === undefined ? [] : livesOf(settings, path.symbol);
   const symbol = lives.length === 1 ? lives[0]!.symbol : null;
   const verdict: Verdict = { rule: error.rule, severity: "error", message: error.message, remedy: error.remedy };

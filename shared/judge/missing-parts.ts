@@ -13,8 +13,20 @@ const BY_COLUMN = /=[^/]*\//;
 /** A part that came for so many dates running is expected for the next. */
 const HABIT = 3;
 
+interface Among {
+  /** The zip whose members they are. */
+  zip?: string;
+  rowsOf?: (name: string) => number;
+}
+
+/** Whether a date has a page with fewer rows than the first of each date before, which is then its last. */
+function endsShort(own: string[], before: string[][], rowsOf: (name: string) => number): boolean {
+  const sizes = new Set(before.map((names) => Math.max(...names.map(rowsOf))));
+  return sizes.size === 1 && own.some((name) => /page/i.test(name) && rowsOf(name) < [...sizes][0]!);
+}
+
 /** Each part that a date lacks and those before it had, with a part of that date. */
-function usualParts(names: string[]): [lacking: string, name: string][] {
+function usualParts(names: string[], rowsOf: Among["rowsOf"]): [lacking: string, name: string][] {
   const dated = names.filter((name) => datesIn(name).length === 1);
   return [...groupBy(dated, seriesOf).values()].flatMap((series) => {
     const days = [...groupBy(series, (name) => datesIn(name)[0]!)].sort(([a], [b]) => (a < b ? -1 : 1));
@@ -23,6 +35,16 @@ function usualParts(names: string[]): [lacking: string, name: string][] {
       // A name such as 2of2 says how many there are.
       const before =
         i < HABIT || own.some((name) => /\d[-_.]?of[-_.]?\d/i.test(name)) ? [] : labels.slice(i - HABIT, i);
+      if (
+        rowsOf &&
+        before.length > 0 &&
+        endsShort(
+          own,
+          days.slice(i - HABIT, i).map(([, files]) => files),
+          rowsOf,
+        )
+      )
+        return [];
       const lacking = [...(before[0] ?? [])].filter(
         (label) => !labels[i]!.has(label) && before.every((set) => set.has(label)),
       );
@@ -31,8 +53,8 @@ function usualParts(names: string[]): [lacking: string, name: string][] {
   });
 }
 
-/** `names` are those of a dataset's files, or of the members of `zip`. Each problem is about a file that calls for the part. */
-export function missingParts({ table, rules }: Dataset, names: string[], zip?: string): StoredProblem[] {
+/** `names` are those of a dataset's files, or of a zip's members. Each problem is about a file that calls for the part. */
+export function missingParts({ table, rules }: Dataset, names: string[], { zip, rowsOf }: Among): StoredProblem[] {
   const parts = table.unit === "day" ? [] : names.filter((name) => isNamedPart(name) && !BY_COLUMN.test(name));
   const siblingsOf = siblingsAmong(parts);
   const callers = new Map<string, string>();
@@ -41,7 +63,7 @@ export function missingParts({ table, rules }: Dataset, names: string[], zip?: s
       if (sibling.isNamed && !sibling.come) callers.set(sibling.name!, name);
     }
   }
-  for (const [lacking, name] of usualParts(parts)) if (!callers.has(lacking)) callers.set(lacking, name);
+  for (const [lacking, name] of usualParts(parts, rowsOf)) if (!callers.has(lacking)) callers.set(lacking, name);
   return [...callers].flatMap(([lacking, name]) =>
     verdict(rules, "missing-part", `${name} calls for ${lacking}, which has not come`).map((own) => ({
       session: null,

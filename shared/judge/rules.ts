@@ -30,7 +30,8 @@ export const COMMON_RULES = {
   "interleaved-files": {
     severity: "error",
     adjustable: {},
-    remedy: `${CHOOSE}. Without --file, it loads the rows of both.`,
+    remedy:
+      "If they are of two venues, run barlake accept to load both, or set rules: { interleaved-files: off } for every session. If one is wrong, have it corrected, or load only the other with barlake accept and --file NAME.",
   },
   "merged-symbols": {
     severity: "error",

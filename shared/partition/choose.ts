@@ -90,7 +90,7 @@ function chooseFromKnown({ provenance, loadedBefore, ...grounds }: Grounds): Cho
     if (settlement) record(choice, bench, settlement);
   });
 
-  const rest = findings.unclaimed();
+  const rest = findings.unclaimed().filter((problem) => !grounds.rules.excuses?.(problem));
   const holders = new Map(rest.length === 0 ? [] : choice.loaded.map((held) => [spotKey(held), held]));
   for (const problem of rest) {
     const holder = problem.symbol === null ? undefined : holders.get(spotKey(problem));

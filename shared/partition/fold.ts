@@ -66,7 +66,7 @@ export function settle(
   });
 
   const versions: SliceVersion[] = [];
-  for (const version of spelt.versions) if (!isRepeat(version, versions)) versions.push(version);
+  for (const version of spelt.versions) if (!isRepeat(dataset, version, versions)) versions.push(version);
   if (!isResent) return { ...spelt, versions };
   const used = new Set(versions.map(({ part }) => part));
   return { ...spelt, versions, parts: spelt.parts.filter((part) => current.has(part) || used.has(part)) };
@@ -109,14 +109,14 @@ function overlapping({ versions, ranges }: Provenance): Set<string | null> {
 
 /**
  * Whether a later delivery of the same name, already in `kept`, gave the same values. Where a slice can lose rows, only the
- * next one counts: after A, B, A it is B that is to be held against A.
+ * next one counts: after A, B, A it is B that is to be held against A. A `review` too must see that A came first.
  */
-function isRepeat(version: SliceVersion, kept: SliceVersion[]): boolean {
+function isRepeat({ kind }: Dataset, version: SliceVersion, kept: SliceVersion[]): boolean {
   for (let i = kept.length - 1; i >= 0; i--) {
     const later = kept[i]!;
     if (!sameSlice(later, version) || later.part.name !== version.part.name) break;
     if (later.hash === version.hash && later.detail === version.detail && later.status <= version.status) return true;
-    if (version.times) break;
+    if (version.times || kind.review) break;
   }
   return false;
 }

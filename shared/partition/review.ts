@@ -1,7 +1,7 @@
 /** The rules that need a dataset's whole history. A write sees only a few weeks, so they are applied when it is read. */
 
 import type { Dataset } from "../dataset/kind.ts";
-import type { Revision } from "../dataset/logs.ts";
+import type { Revision, Summary } from "../dataset/logs.ts";
 import type { Ports } from "../dataset/ports.ts";
 import type { StoredProblem } from "../dataset/problem.ts";
 import type { SliceVersion } from "../dataset/provenance.ts";
@@ -14,8 +14,12 @@ export async function readReview(
   ports: Ports,
   dataset: Dataset,
   heads: Entry<Revision>[],
+  summaries: Summary[],
 ): Promise<(StoredProblem & Pick<SliceVersion, "session" | "symbol" | "topic">)[][]> {
-  const review = dataset.kind.review?.(dataset);
+  const review = dataset.kind.review?.(
+    dataset,
+    summaries.flatMap(({ remarks = [] }) => remarks),
+  );
   if (!review) return heads.map(() => []);
   const provenances = await readCompact(ports, dataset.name, heads);
   const verdictsOn = review(provenances.flatMap(({ versions }) => versions));

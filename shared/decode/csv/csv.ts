@@ -7,11 +7,15 @@ import { type DecodeOptions, FAULT, UnreadableFile } from "../types.ts";
 import { isCutShort, needsMoreRows } from "./cut-cell.ts";
 import { findHeader, looksLikeData } from "./header.ts";
 import { RowSplitter } from "./row.ts";
+import { isTrailer } from "./trailer.ts";
 
 const [QUOTE, HASH] = [34, 35];
 
 /** How many bytes before a file's end show how its last column is written. */
 const LOOK_BACK = 4096;
+
+/** The line breaks and end-of-file mark that may follow a file's last line. */
+const LAST_BREAKS = 4;
 
 export const csv: Format = {
   recognises: () => true,
@@ -34,6 +38,7 @@ class CsvTable implements Table {
   /** The first row, which shows how the vendor ends a line. */
   private sample: string[] | undefined;
   private firstRowStart: number;
+  private readonly firstLine: number;
   private keys: string[] | undefined;
 
   constructor(bytes: Buffer, stop: number, options: DecodeOptions) {
@@ -45,6 +50,7 @@ class CsvTable implements Table {
     this.binding = binding;
     this.start = start;
     this.firstRowStart = start.position;
+    this.firstLine = start.line;
     this.options = options;
     this.named = headers.findLastIndex(Boolean) + 1;
     this.splitter = new RowSplitter(bytes, delimiter, this.named);
@@ -62,6 +68,7 @@ class CsvTable implements Table {
     while (cursor.position < this.stop) {
       const plain = splitter.splitPlain(cursor, cells, base, width);
       const count = plain ? width : splitter.split(cursor, cells, base, width);
+      if (bytes.length - cursor.position <= LAST_BREAKS && this.endsInTrailer(cursor, cells, base, count)) continue;
       const isData = bytes[cursor.rowStart] !== HASH && this.hasFigure(cells, base, Math.min(count, width));
       if (!isData && this.isFiller(cursor, cells, base, count)) continue;
       if (plain || (count === width && splitter.terminated && splitter.openQuote < 0)) return FAULT.none;
@@ -89,13 +96,24 @@ class CsvTable implements Table {
     return false;
   }
 
-  /** Whether the row just split is blank, a comment, the header again or a note below the table. */
-  private isFiller(cursor: Cursor, cells: Int32Array, base: number, count: number): boolean {
-    if (cursor.rowStart === cursor.rowEnd) return true;
+  private textsOf(cells: Int32Array, base: number, count: number): string[] {
     const texts: string[] = [];
     for (let at = base; at < base + 2 * Math.min(count, this.headers.length); at += 2) {
       texts.push(cells[at] === cells[at + 1] ? "" : this.text(cells[at]!, cells[at + 1]!));
     }
+    return texts;
+  }
+
+  private endsInTrailer({ rowLine, rowEnd }: Cursor, cells: Int32Array, base: number, count: number): boolean {
+    if (this.named < 3 || count > this.headers.length) return false;
+    const [rows, hasBreak] = [rowLine - this.firstLine, rowEnd < this.bytes.length];
+    return isTrailer({ cells: this.textsOf(cells, base, count), columns: this.named, rows, lines: rowLine, hasBreak });
+  }
+
+  /** Whether the row just split is blank, a comment, the header again or a note below the table. */
+  private isFiller(cursor: Cursor, cells: Int32Array, base: number, count: number): boolean {
+    if (cursor.rowStart === cursor.rowEnd) return true;
+    const texts = this.textsOf(cells, base, count);
     const filled = texts.filter(Boolean).length;
     const first = texts[0]!;
     if (filled === 0 || first === "\x1a") return count <= this.headers.length || !this.splitter.overflows;

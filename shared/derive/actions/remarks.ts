@@ -17,8 +17,9 @@ export async function readRemarks(ports: Ports, sources: string[]): Promise<Sour
   const ofSource = async (source: string): Promise<SourceRemark[]> => {
     const heads = [...(await listHeads(ports, revisionLog(source))).values()];
     const dataset = await currentDataset(ports, source);
-    const written = (await readSummaries(ports.store, heads)).flatMap(({ remarks = [] }) => remarks as Remark[]);
-    const reviewed = (dataset ? await readReview(ports, dataset, heads) : [])
+    const summaries = await readSummaries(ports.store, heads);
+    const written = summaries.flatMap(({ remarks = [] }) => remarks as Remark[]);
+    const reviewed = (dataset ? await readReview(ports, dataset, heads, summaries) : [])
       .flat()
       .filter(({ severity }) => severity === "error")
       .map(({ symbol, session, topic, rule }): Remark => ({ symbol, session, topic, doubt: rule }));

@@ -41,8 +41,8 @@ export async function readState(ports: Ports, dataset: string): Promise<State> {
   if (!recorded) return { recorded, partitions: [], marks: new Map(), fileProblems: [] };
   const entries = [...(await listHeads(ports, revisionLog(dataset))).values()];
 
-  const reviewed = await readReview(ports, recorded, entries);
   const summaries = await readSummaries(ports.store, entries);
+  const reviewed = await readReview(ports, recorded, entries, summaries);
   const copies = await readOldCopies(ports, recorded, entries, summaries);
   const partitions = summaries.map((summary, i) => ({
     entry: entries[i]!,
@@ -105,7 +105,8 @@ function nothingWanted({ kind, rules }: RecordedDataset, marks: Marks): StoredPr
 
 /** A session's parts may come one by one until it is due. */
 function overdueParts(dataset: RecordedDataset, marks: Marks, now: number): StoredProblem[] {
-  return missingParts(dataset, [...marks.keys()]).filter(({ file }) => {
+  const rowsOf = (name: string): number => marks.get(name)!.body.steps.rowsIn;
+  return missingParts(dataset, [...marks.keys()], { rowsOf }).filter(({ file }) => {
     const facts = dataset.pattern.match(file!);
     if (!facts || isNamedPart(facts.symbol ?? "")) return false;
     return !facts.span || !dataset.kind.everySession || isDue(dataset, facts.span.to, now);

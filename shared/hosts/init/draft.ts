@@ -36,6 +36,7 @@ export interface Draft {
   notes: string[];
   /** The files of the inbox that it loads. */
   taken?: string[];
+  paths?: string[];
   /** The path that would load any later symbol's file, where it has a narrower one or a list of symbols. */
   wide?: string[] | undefined;
   /** Of prices: those in the files. */

@@ -3,6 +3,7 @@
 import { groupBy, sum } from "../../base/collections.ts";
 import { UsageError } from "../../base/errors.ts";
 import { byteOrder } from "../../base/text.ts";
+import { compilePattern } from "../../dataset/pattern.ts";
 import { UnreadableFile } from "../../decode/types.ts";
 import { suggestContinuous } from "./contracts.ts";
 import { noteConditions } from "./download.ts";
@@ -14,8 +15,9 @@ import { draftPrices } from "./prices.ts";
 import { readFiles } from "./read.ts";
 import { draftReference } from "./reference.ts";
 import type { PriceSample, ReferenceSample, Sample } from "./sample.ts";
-import { type Survey, watchTheRest } from "./source.ts";
+import type { Survey } from "./source.ts";
 import { type Trial, tryDraft } from "./trial.ts";
+import { watchTheRest } from "./watch.ts";
 
 export interface Inference {
   /** An absolute path. */
@@ -92,7 +94,11 @@ export async function infer(paths: string[], answers: Answers, file: string, now
   }
   const passedOver = aside.map(({ name }) => name);
   watchTheRest(datasets, survey, [...skipped.map(({ file }) => file), ...passedOver]);
-  return { inbox, datasets, skipped, passedOver };
+  const empty = new Set(refused.flatMap(({ table, error }) => (error.rule === "empty-file" ? table.name : [])));
+  const content = datasets.filter(({ trial }) => trial.problems.every(({ rule }) => rule !== "empty-file"));
+  // A list of actions with no rows is no problem, nor is a holiday's file.
+  const { match } = compilePattern(content.flatMap(({ paths = [] }) => paths));
+  return { inbox, datasets, skipped: skipped.filter(({ file }) => !(empty.has(file) && match(file))), passedOver };
 }
 
 /** One file of a series stands for those beside it, which then have their say in the settings. */

@@ -1,7 +1,6 @@
 /** A dataset's `source`, and where its symbols come from. */
 
 import { dirname } from "node:path/posix";
-import { groupBy } from "../../base/collections.ts";
 import { count, some } from "../../base/text.ts";
 import { compilePattern } from "../../dataset/pattern.ts";
 import { type Answers, AS_TOLD, type Draft, setKey, settingOf } from "./draft.ts";
@@ -54,8 +53,13 @@ export function inferSource(
     const symbol = exact(file)?.symbol;
     return symbol !== undefined && !named.includes(symbol) && dirname(file).split(/[/=]/).includes(symbol);
   };
+  // What other datasets take of a zip are other members. Its own may have no rows, or be absent on a quiet day.
+  const zips = new Set(samples.flatMap(({ name, file }) => (name === file ? [] : withoutDates(file))));
+  const isOfSeries = (file: string): boolean => survey.shown.has(file) && zips.has(withoutDates(file));
   const isStranger = (file: string): boolean =>
-    !own.has(file) && (survey.sound.has(file) || (!survey.shown.has(file) && (!dating || isElsewhere(file))));
+    !own.has(file) &&
+    !isOfSeries(file) &&
+    (survey.sound.has(file) || (!survey.shown.has(file) && (!dating || isElsewhere(file))));
   const names = new Set(samples.map(({ name }) => name));
   const takesOthers = (paths: string[]): boolean => {
     const { match } = compilePattern(paths);
@@ -80,26 +84,9 @@ export function inferSource(
   const root = leanRootIn(samples[0]!.name);
   if (root) draft.wide = paths.map((path) => path.replace(wordOf(root), "*"));
   else if (isListed || paths.join() !== wide[0]?.join()) draft.wide = wide[0];
+  draft.paths = paths;
   draft.taken = matched.filter((file) => !isStranger(file));
   return draft.taken;
-}
-
-/** Datasets that share a folder have narrow paths, which a later symbol's file may miss. A run is then to ask about it. */
-export function watchTheRest(drafts: Draft[], { inbox, shown }: Survey, skipped: string[]): void {
-  const taken = new Set(drafts.flatMap((draft) => draft.taken ?? []));
-  const narrowed = drafts.filter(({ wide }) => wide);
-  for (const [draft] of groupBy(narrowed, ({ wide }) => wide!.join()).values()) {
-    const rest = matching(inbox, draft!.wide!).filter((file) => !taken.has(file));
-    // Whoever picks some files from a folder does not want the others.
-    if (rest.some((file) => !shown.has(file))) continue;
-    const { match } = compilePattern(draft!.wide!);
-    const members = skipped.filter((name) => !shown.has(name) && match(name));
-    const excepted = new Set([...rest, ...members].map((file) => `!${withoutDates(file).replace(/[{}*]+/g, "*")}`));
-    const watch = [...draft!.wide!, ...excepted];
-    const source = draft!.settings.find(({ key }) => key === "source")!;
-    source.value = { ...(source.value as object), watch: watch.length === 1 ? watch[0] : watch };
-    draft!.notes.push(`A run asks about any later file that fits ${some(draft!.wide!)} and that no dataset loads.`);
-  }
 }
 
 const isLower = (symbol: string): boolean => symbol === symbol.toLowerCase() && /[a-z]/.test(symbol);

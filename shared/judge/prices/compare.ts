@@ -7,7 +7,9 @@ import type { SliceVersion } from "../../dataset/provenance.ts";
 import type { Verdict } from "../../dataset/rules.ts";
 import type { Texts } from "../../table/rows.ts";
 import { columnsOf } from "../../table/table.ts";
+import { coarseTimes } from "./coarse-times.ts";
 import { completeness, unsentHours } from "./complete.ts";
+import { rightlyEmpty } from "./empty-files.ts";
 import { endingsIn } from "./endings.ts";
 import { lackingParts } from "./lacking-part.ts";
 import { lackingSymbols } from "./lacking-symbol.ts";
@@ -26,7 +28,7 @@ import { shiftedWeeks } from "./shifted-week.ts";
 import { silentHours } from "./silent-hours.ts";
 import { swappedSlices } from "./swapped.ts";
 import { tapesIn } from "./tapes.ts";
-import { sizesOf, thinSession } from "./thin-session.ts";
+import { otherSymbols, sizesOf, thinSession } from "./thin-session.ts";
 import { type Point, Timelines } from "./timelines.ts";
 import { twinDays } from "./twin-days.ts";
 import { twinSlices } from "./twins.ts";
@@ -56,6 +58,7 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
   const lackingSymbol = await lackingSymbols(dataset, neighbours, { timelines, days, endings });
   const shiftedWeek = shiftedWeeks(dataset, all);
   const changedVolume = changedVolumes(dataset, all, timelines);
+  const coarse = coarseTimes(dataset, all);
   const restamped = restampedSlices(dataset, all, replacements);
   const moved = tapes ? undefined : movedDays(dataset, timelines, replacements, symbolsOn);
   const isMoved = (symbol: string, { session, level }: Point, later: Day): boolean =>
@@ -91,6 +94,7 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
     const awaited = complete?.session(day) ?? [];
     if (awaited.length > 0) return awaited;
     const thin = thinSession(dataset, sizes, day);
+    if (thin.length === 0 && !tapes) thin.push(...otherSymbols(dataset, sizes, timelines, day));
     if (thin.some(({ severity }) => severity === "error")) return thin;
     for (const find of [parts?.lacking, silent?.ofAll]) {
       const verdicts = find?.(day) ?? [];
@@ -107,11 +111,13 @@ export async function comparePrices(dataset: PriceDataset, neighbours: Neighbour
       ...shiftedWeek(version),
       ...changedUnit(version, past),
       ...changedVolume(version, past),
+      ...coarse(version),
       ...doubledSlice(dataset, version, past),
       // Of two twins, the one that the lake holds stays.
       ...(isHeld(version, past) ? [] : twinOf(version)),
     ],
     whole: (version, isInLake) => [...verdictsOn(version), ...(staleDays?.verdictsOn(version, isInLake) ?? [])],
+    ...(tapes && { excuses: rightlyEmpty(dataset, tapes) }),
     ...(complete && { awaited: complete.awaited }),
   };
 

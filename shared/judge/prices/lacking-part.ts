@@ -97,7 +97,7 @@ export function incomplete({ rules }: PriceDataset, lack: string): Verdict[] {
 }
 
 /** Such as 1,000, 2,500 or 65,536. A count that the clock gives, such as 36,000 an hour, is a multiple of 3. */
-function isPageSize(rows: number): boolean {
+export function isPageSize(rows: number): boolean {
   return rows >= SMALLEST_PAGE && 10n ** 24n % BigInt(rows) === 0n;
 }
 
@@ -185,6 +185,11 @@ function calledFor(dataset: PriceDataset, { session, shares }: Tape, siblingsOf:
   return undefined;
 }
 
+function isBySymbol(shares: Share[]): boolean {
+  const symbols = shares.flatMap(({ bySymbol }) => [...bySymbol.keys()]);
+  return shares.length > 1 && symbols.length === shares.length && new Set(symbols).size === shares.length;
+}
+
 /** A part may hold a few seconds, or other symbols, so a number that is lacking needs no silence to bear it out. */
 function skippedNumber(
   dataset: PriceDataset,
@@ -209,6 +214,12 @@ function skippedNumber(
       own.start > between.start && own.end < between.end && seriesIn(own) === seriesIn(share);
     return lengthIn(session, between) >= between.end - between.start && !(isReversed && shares.some(isBetween));
   }
+  /** Where each file has a symbol of its own, its number may be that symbol's. One that is never busy is not missed. */
+  function isQuietId(name: string): boolean {
+    const others = isBySymbol(shares) ? [...tapes("before"), ...tapes("after")] : [];
+    const own = others.flatMap(({ shares: all }) => all.filter((share) => labelOf(share.name) === labelOf(name)));
+    return own.length > 0 && own.every(({ rows, bySymbol }) => rows < MANY_ROWS && bySymbol.size === 1);
+  }
   /** A download in parts may have begun long before, or go on long after. */
   function endsHere({ name, within }: Share, side: Sibling["side"]): boolean {
     const has = (file: string, way: Sibling["side"]): boolean => tapes(way).some(({ names }) => names.includes(file));
@@ -232,7 +243,7 @@ function skippedNumber(
   function isLacking(share: Share, name: string, sibling: Sibling): boolean {
     const { side, beyond, isNamed, first } = sibling;
     const earlier = tapes("before");
-    if (isGap(share, byName.get(beyond ?? ""), side)) return !(habit(name, beyond!, earlier) < 0.5);
+    if (isGap(share, byName.get(beyond ?? ""), side)) return !(habit(name, beyond!, earlier) < 0.5) && !isQuietId(name);
     // A zip comes whole, so no later file is to fill a gap among its members.
     const isInZip = share.within !== undefined && beyond !== undefined;
     const isCalledFor = (isNamed || isSecond(share, sibling)) && (isInZip || endsHere(share, side));
@@ -295,7 +306,10 @@ function usualPart(dataset: PriceDataset, tape: Tape, earlier: Tape[]): string |
       const isUsual =
         share.rows >= MANY_ROWS
           ? 2 * times > earlier.length
-          : times === earlier.length && times >= FEWEST_NEIGHBOURS && tape.labels.size <= FEW_FILES;
+          : times === earlier.length &&
+            times >= FEWEST_NEIGHBOURS &&
+            tape.labels.size <= FEW_FILES &&
+            !isBySymbol(before.shares);
       const isAfterEarlyClose =
         share.start >= tape.session.close - tape.session.open && share.start < session.close - session.open;
       if (isUsual && !isAfterEarlyClose && isMissed(dataset, tape, share, labelsBeside(dataset, before, share)))

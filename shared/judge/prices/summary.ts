@@ -5,6 +5,7 @@ import { DAY } from "../../base/day.ts";
 import { fingerprint } from "../../base/hash.ts";
 import { sessionOn } from "../../calendar/grid.ts";
 import type { SliceVersion, Times } from "../../dataset/provenance.ts";
+import { areCutToMinutes } from "./coarse-times.ts";
 import { farFrom, smallestFactor } from "./levels.ts";
 import { lullsIn } from "./lulls.ts";
 import type { SlicedFile } from "./row-rules.ts";
@@ -64,6 +65,7 @@ function timesOf(dataset: PriceDataset, ts: Float64Array, session: Day): Times {
   let atLast = 1;
   while (Math.floor(ts[end - atLast]!) === Math.floor(ts[end]!)) atLast++;
   const times: Times = { first: since(ts[0]!), last: since(ts[end]!), atLast, ...lullsIn(dataset, session, ts) };
+  if (areCutToMinutes(ts)) times.inMinutes = true;
   const hours = dataset.settings.extendedHours === "keep" && sessionOn(dataset.calendar, session);
   if (!hours) return times;
   let [early, late] = [0, 0];

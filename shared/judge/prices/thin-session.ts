@@ -2,15 +2,17 @@
 
 import { median, quantile, remember } from "../../base/collections.ts";
 import type { Day } from "../../base/day.ts";
-import { weekday } from "../../base/day.ts";
+import { formatDay, weekday } from "../../base/day.ts";
+import { daysIn } from "../../base/span.ts";
 import { count, grouped } from "../../base/text.ts";
 import { sessionOn } from "../../calendar/grid.ts";
 import { slicesByDay } from "../../dataset/provenance.ts";
-import { type Verdict, verdict } from "../../dataset/rules.ts";
+import { OR_ACCEPT, type Verdict, verdict } from "../../dataset/rules.ts";
 import { DAYS_AFTER, DAYS_BEFORE } from "../neighbourhood.ts";
 import { FEWEST_NEIGHBOURS, WIDE_MARKET } from "./neighbours.ts";
 import type { Seen } from "./seen.ts";
 import type { PriceDataset } from "./settings.ts";
+import type { Timelines } from "./timelines.ts";
 
 /** Of one session: the slices that were delivered, and those that passed on their own. */
 type Size = Record<"delivered" | "passed", { symbols: number; rows: number }>;
@@ -39,6 +41,7 @@ export function sizesOf(partitions: Seen[]): Map<Day, Size> {
 }
 
 const [HALF, SWINGS] = [0.5, 3];
+const [FEW_KNOWN, MOST_KNOWN] = [0.1, 0.9];
 
 export function thinSession(dataset: PriceDataset, sizes: Map<Day, Size>, day: Day): Verdict[] {
   const { calendar, kind, rules } = dataset;
@@ -86,6 +89,37 @@ export function thinSession(dataset: PriceDataset, sizes: Map<Day, Size>, day: D
   const lacksRows =
     !isEarly && kind.rowsPerSession && usualRows >= minRows && delivered.rows < usualRows * Math.min(ratio, HALF);
   return lacksRows ? thin(count(delivered.rows, "row"), usualRows) : [];
+}
+
+/** A daily file may have as many symbols as ever, and be another market's, or have respelt them all. */
+export function otherSymbols(
+  { rules }: PriceDataset,
+  sizes: Map<Day, Size>,
+  timelines: Timelines,
+  day: Day,
+): Verdict[] {
+  const symbolsOn = (on: Day): number => sizes.get(on)?.passed.symbols ?? 0;
+  /** How many of a session's symbols had rows in the weeks before. It counts no further than `enough`. */
+  function knownOn(on: Day, enough: number): number {
+    let known = 0;
+    for (const symbol of timelines.symbols()) {
+      const line = timelines.of(symbol);
+      const at = timelines.positionOf(line, on);
+      const isKnown = at > line.from && at < line.to && timelines.session[at - 1]! >= on - DAYS_BEFORE;
+      if (isKnown && timelines.session[at] === on && ++known >= enough) break;
+    }
+    return known;
+  }
+  const last = daysIn({ from: day - DAYS_AFTER, to: day - 1 }).findLast(symbolsOn);
+  const usual = last === undefined ? 0 : symbolsOn(last);
+  if (last === undefined || usual < rules["thin-session"].minSymbols) return [];
+  const known = knownOn(day, usual * FEW_KNOWN);
+  // A list of each day's movers or expiring options changes every day.
+  if (known >= usual * FEW_KNOWN || symbolsOn(day) - known < usual * HALF || knownOn(last, usual) < usual * MOST_KNOWN)
+    return [];
+  const message = `only ${known} of its ${count(symbolsOn(day), "symbol")} had rows before, where ${formatDay(last)} has ${grouped(usual)}`;
+  const remedy = `If the vendor has respelt them, set rename. Otherwise ask it for this market's file, ${OR_ACCEPT}.`;
+  return verdict(rules, "thin-session", message, { remedy });
 }
 
 /** Whether a session had far fewer rows than the Wednesday nearest to it. */

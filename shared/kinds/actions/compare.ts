@@ -3,7 +3,7 @@
 import { groupBy } from "../../base/collections.ts";
 import { formatDay } from "../../base/day.ts";
 import type { Neighbours, SliceRules } from "../../dataset/kind.ts";
-import { newestParts, type SliceVersion } from "../../dataset/provenance.ts";
+import { newestParts, type SliceVersion, sameSlice } from "../../dataset/provenance.ts";
 import { SLICE_STATUS, type Verdict, verdict } from "../../dataset/rules.ts";
 import { repeatsWithin } from "./cadence.ts";
 import { currencyAt, judgeCurrency } from "./currency.ts";
@@ -73,7 +73,12 @@ export function compareActions(
     awaited: missing,
     whole: (version) => [...redated(version), ...changedCurrency(version)],
     outlasts,
-    remark: (outcome) => remarkOn(dataset, outcome),
+    remark: (outcome) =>
+      remarkOn(
+        dataset,
+        outcome,
+        bySymbol.get(outcome.slice.symbol)?.filter((own) => sameSlice(own, outcome.slice)) ?? [],
+      ),
   };
 }
 

@@ -5,6 +5,8 @@ import type { Numbers, Texts } from "../../table/rows.ts";
 import { columnsOf } from "../../table/table.ts";
 import { compareActions } from "./compare.ts";
 import { mayBeResent, reviewLists } from "./lists.ts";
+import type { Remark } from "./remarks.ts";
+import { reviewUnits } from "./rescaled.ts";
 import { ACTION_KEYS, ACTION_RULES, type ActionDataset, isPossible, TOPICS } from "./settings.ts";
 
 const NOT_POSITIVE = "has a value that is not positive";
@@ -27,7 +29,15 @@ export const actions: SourcedKind<ActionDataset> = {
   read: async (arrival) => (await import("./read.ts")).readActions(arrival),
 
   compare: async (dataset, neighbours) => ({ slicesOf: (partition) => compareActions(dataset, neighbours, partition) }),
-  review: (dataset) => (mayBeResent(dataset) ? (versions) => reviewLists(dataset, versions) : undefined),
+  review(dataset, remarks) {
+    const isRescaled = (remarks as Remark[]).some((remark) => remark.isRescaled);
+    const reviews = [...(mayBeResent(dataset) ? [reviewLists] : []), ...(isRescaled ? [reviewUnits] : [])];
+    if (reviews.length === 0) return undefined;
+    return (versions) => {
+      const judges = reviews.map((review) => review(dataset, versions));
+      return (loaded) => judges.flatMap((judge) => judge(loaded));
+    };
+  },
   checks: () => [distinctRows(), possibleValues()],
   contract(_dataset, rows) {
     const [type, value] = [rows.type as Texts, (rows as Numbers).value!];

@@ -124,7 +124,7 @@ function judgeSlices(arrival: Arrival<ActionDataset>, decoded: Decoded, facts: F
   const { dataset } = arrival;
   const paidIn = ({ row, cells }: Fact): string | undefined =>
     cells.type === "split" ? undefined : currencyOf(textAt(decoded, "currency", row));
-  const slices = new Map<string, Pick<SliceVersion, "level" | "volume">>();
+  const slices = new Map<string, Pick<SliceVersion, "level" | "volume" | "shape">>();
   const bySymbol = new Map<string, Set<string>>();
   const judge = (): Judged =>
     judgeFacts(arrival, decoded, facts, (slice) => {
@@ -135,7 +135,8 @@ function judgeSlices(arrival: Arrival<ActionDataset>, decoded: Decoded, facts: F
       ];
       for (const currency of currencies) seen.add(currency);
       const isVouched = first!.cells.type === "dividend" && vouched.has(first!.row);
-      slices.set(sliceKey(first!), { level: levelOf(currencies[0]), volume: isVouched ? VOUCHED : 0 });
+      const shape = Math.fround(first!.cells.value as number) || undefined;
+      slices.set(sliceKey(first!), { level: levelOf(currencies[0]), volume: isVouched ? VOUCHED : 0, shape });
       return [
         ...judgeExDate(dataset, decoded, slice),
         ...currencies.flatMap((own) => judgeCurrency(dataset, own, seen)),
@@ -178,13 +179,17 @@ function isNone(type: Type | undefined, value: number): boolean {
   return type !== undefined && type !== "delisting" && (value === 0 || (type === "split" && value === 1));
 }
 
+const OF_OTHER_TYPE =
+  "If it changes no price, list the types to load under where. If it is one of those four by another name, with the same kind of value, give its rows a dataset with where and columns: { type: { constant: TYPE } }.";
+
 function judgeAction(decoded: Decoded, row: number, type: Type | undefined, value: number): Verdict[] {
   const refuse = (rule: Verdict["rule"], what: string): Verdict[] => [
     { rule, severity: "error", message: `${lineOf(decoded, row)}: ${what}` },
   ];
   if (!type) {
     const written = JSON.stringify(textAt(decoded, "type", row)?.slice(0, 40));
-    return refuse("bad-value", `the type ${written} is none of split, dividend, spinoff and delisting`);
+    const [own] = refuse("bad-value", `the type ${written} is none of split, dividend, spinoff and delisting`);
+    return [{ ...own!, remedy: OF_OTHER_TYPE }];
   }
   if (Number.isNaN(value)) return refuse("missing-values", `the ${type} has no value`);
   if (value < 1 && /forward/i.test(textAt(decoded, "type", row) ?? ""))

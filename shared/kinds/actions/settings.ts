@@ -40,13 +40,19 @@ export const ACTION_RULES = {
     severity: "error",
     adjustable: {},
     remedy:
-      "It stays in the lake, and is not applied. Run barlake retract if it did not happen on that day, or barlake accept if it did.",
+      "It stays in the lake, and is not applied. Run barlake retract if it did not happen on that day, or barlake accept if it did. For a file of each day's news, set rules: { missing-action: off }.",
   },
   "foreign-currency": {
     severity: "error",
     adjustable: {},
     remedy:
       "Have it sent in the currency of the prices. Run barlake retract to do without it, or barlake accept to take it as it stands.",
+  },
+  "changed-unit": {
+    severity: "error",
+    adjustable: {},
+    remedy:
+      "It is not applied. Have the file sent in its earlier unit, or run barlake accept on its dates if the new one is right.",
   },
   "closed-ex-date": { severity: "warning", adjustable: {}, remedy: `Check the date, ${OR_ACCEPT}.` },
 } as const satisfies Rules;

@@ -2,9 +2,14 @@
 
 import type { ActionType } from "./settings.ts";
 
+const WHEN = "cash|special|extra|regular|ordinary|interim|final|annual|quarterly|monthly";
+
+/** `DVCA` is ISO 15022's code for a cash dividend, and `CD` is Polygon's. */
+const ALSO_CASH = "dvca|cd|interim|final|returnofcapital|capitalgains?(distribution)?";
+
 const WORDS: [ActionType, RegExp][] = [
   ["split", /^(stock|reverse|forward|contra)*splits?$|^(share)?consolidation$/],
-  ["dividend", /^(cash|special|regular)?div(idends?|idendo)?$/],
+  ["dividend", new RegExp(`^(${WHEN})*(div(idends?|idendo)?|cash(distribution)?)$|^(${ALSO_CASH})$`)],
   ["spinoff", /^(spinoffs?|demerger)$/],
   ["delisting", /^delist(ed|ing)?$/],
 ];

@@ -274,7 +274,7 @@ const CASES = {
     files: { [FILE]: csv(tuesday.toSpliced(10, 1)), [OTHER]: csv([tuesday[10]]) },
     problem: { session: TUESDAY, symbol: "AAA", file: FILE, severity: "error" },
     message: /only AAA_2025-06-17_new.csv has 1 row, from 14:20Z/,
-    remedy: /rows of both/,
+    remedy: /load both, or set rules/,
     states: { quarantined: 1 },
     rows: [],
     isRefusedAlone: true,

@@ -35,6 +35,11 @@ test.each(
     comments: `# prices\n${HEADER}\n# a, b, c, d, e, 5\n${FIRST}\n#gap\n${SECOND}\n`,
     "a commented header": `# ${CLEAN}`,
     "a footnote": `${CLEAN}"Downloaded from the vendor as of 06-18-2025"\n`,
+    "a mark of the end": `${CLEAN}EOF`,
+    "a count of the rows": `${CLEAN}TRAILER,2,20250618\n`,
+    "a count of the lines": `${CLEAN}T,4\r\n`,
+    "psql's count": `${CLEAN}(2 rows)\n\n`,
+    "a total": `${CLEAN}Total,,,,,3456789\n`,
     "a repeated header": `${HEADER}\n${FIRST}\n\uFEFF${HEADER.toUpperCase()}\n${SECOND}\n`,
     "three header rows": `Price,Open,High,Low,Close,Volume\nTicker,A,A,A,A,A\nDate,,,,,\n${FIRST}\n${SECOND}\n`,
     "a note over two lines": `${HEADER},note\n${FIRST},"a, ""b""\nc"\n${SECOND},d\n`,
@@ -101,6 +106,10 @@ describe("a bad row spoils no other", () => {
   test("a stray separator does not hide in an empty last column", async () => {
     const decoded = await read(`${HEADER},note\n${FIRST},\n2025-06-17,1,234,13,10,12,200,\n`);
     expect([...decoded.faults]).toEqual([0, FAULT.ragged]);
+  });
+
+  test.each(["TRAILER,7\n", "TRAILER,1\n", "T,21.5\n", "(9 rows)\n"])("%j is no trailer of two rows", async (last) => {
+    expect([...(await read(CLEAN + last)).faults]).toEqual([0, 0, FAULT.ragged]);
   });
 
   test("an error below the table is no footnote", async () => {

@@ -112,8 +112,8 @@ test("a run counts the rows and the newer files that end leaves out", async () =
 test("a path is quoted, so that {date} can be added to it, and the hint says so if it is not", async () => {
   const { own, cli } = await init({ "glbx-mdp3-20250609-20250612.ohlcv-1m.csv": bars(TIMES) });
   const text = fs.readFileSync(own.file, "utf8");
-  expect(text).toContain('source: { type: files, path: "glbx-mdp3-*.ohlcv-1m.csv" }');
-  fs.writeFileSync(own.file, text.replace(/"glbx.*csv"/, "glbx-mdp3-{date}.ohlcv-1m.csv"));
+  expect(text).toContain('source: { type: files, path: "glbx-mdp3-*.ohlcv-1m.csv",');
+  fs.writeFileSync(own.file, text.replace(/"glbx.*?csv"/, "glbx-mdp3-{date}.ohlcv-1m.csv"));
   expect((await cli("run")).stderr).toMatch(/not valid YAML.*Quote a value that .* holds a brace/s);
 });
 

@@ -14,7 +14,11 @@ test("one file of a series gives the pattern and the range of them all", async (
     interval: "5m",
     calendar: "XNYS",
     label: "start",
-    source: { type: "files", path: "{symbol}_{session}.csv" },
+    source: {
+      type: "files",
+      path: "{symbol}_{session}.csv",
+      watch: ["{symbol}_{session}*.csv", "{symbol}_{session}*.csv.gz"],
+    },
     start: "2025-06-16",
     end: "2025-07-11",
   });

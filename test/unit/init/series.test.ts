@@ -11,7 +11,11 @@ const fred = (header, dates = MONTHS) => `${header}\n${dates.map((date, i) => `$
 test("FRED's files of one frequency are one series with no symbol, which asks for lag", async () => {
   const files = { "CPI.csv": fred("observation_date,CPI"), "UNRATE.csv": fred("DATE,UNRATE") };
   const asked = await init({ "CPI.csv": files["CPI.csv"] });
-  expect(asked.settings).toEqual({ kind: "series", every: "month", source: { type: "files", path: "CPI.csv" } });
+  expect(asked.settings).toEqual({
+    kind: "series",
+    every: "month",
+    source: { type: "files", path: "CPI.csv", watch: ["CPI*.csv", "CPI*.csv.gz"] },
+  });
   expect(asked.stdout).toMatch(/How long after the end of its month/);
   expect((await asked.cli("run")).status).toBe(1);
 

@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { cliOf } from "../../support/cli.ts";
 import { project } from "../../support/project.ts";
 
@@ -227,4 +227,53 @@ test("a list with no actions is no problem, but an empty file or other columns a
     ["BBB", "empty-file"],
     ["CCC", "columns"],
   ]);
+});
+
+test.each(["Final Dividend", "Interim", "Regular Cash", "Cash", "CD", "DVCA", "Return of Capital"])(
+  "%s is a dividend",
+  async (type) => {
+    const text = `ex_date,type,value\n2025-03-04,${type},0.25\n`;
+    expect(await load({ AAA_1: text })).toMatchObject({ rows: ["AAA 2025-03-04 dividend 0.25"], problems: [] });
+  },
+);
+
+test.each(["Stock Dividend", "Bonus Issue", "Cash Merger"])(
+  "%s is no cash dividend, and where leaves it out",
+  async (type) => {
+    const files = { AAA_1: `ex_date,type,value\n2025-03-04,${type},2\n2025-03-05,split,2\n` };
+    expect((await load(files)).problems).toMatchObject([
+      { rule: "bad-value", remedy: expect.stringContaining("where") },
+    ]);
+    expect(await load(files, { where: { type: ["split"] } })).toMatchObject({
+      rows: ["AAA 2025-03-05 split 2"],
+      problems: [],
+    });
+  },
+);
+
+describe("dividends that their file sends again", () => {
+  const DATES = ["2024-05-09", "2024-08-09", "2024-11-12", "2025-02-10"];
+  const list = (values) => `ex_date,type,value\n${DATES.map((date, i) => `${date},dividend,${values[i]}\n`).join("")}`;
+  const PAID = [1.67, 1.67, 1.67, 1.68];
+  async function resent(...lists) {
+    const { lake } = await load({ "AAA.csv": list(PAID) }, { source: { type: "files", path: "{symbol}.csv" } });
+    for (const values of lists) {
+      lake.write("AAA.csv", list(values));
+      await lake.run();
+    }
+    return { lake, rules: (await lake.run()).actions.problems.map(({ rule }) => rule) };
+  }
+
+  test.each([100, 0.01])("times %d ask until they are accepted", async (factor) => {
+    const { lake, rules } = await resent(PAID.map((value) => value * factor));
+    expect(rules).toEqual(DATES.map(() => "changed-unit"));
+    const cli = cliOf(lake);
+    expect((await cli("accept", "actions", `${DATES[0]}..${DATES[3]}`, "--reason", "the right unit")).status).toBe(0);
+    expect((await cli("run")).status).toBe(0);
+  });
+
+  test("do not ask once they are back in their unit, nor for one correction", async () => {
+    expect((await resent([167, 167, 167, 168], PAID)).rules).toEqual([]);
+    expect((await resent([1.67, 1.67, 1.67, 0.0168])).rules).toEqual([]);
+  });
 });
