@@ -1,3 +1,4 @@
+import { unescape as decodePercents } from "node:querystring";
 import { type Day, dayOf, formatDay } from "../base/day.ts";
 
 /** What a file's path says about its rows. */
@@ -44,6 +45,11 @@ export function escapeSymbol(symbol: string): string {
   return symbol.replace(/[%/]/g, encodeURIComponent);
 }
 
+/** A writer that splits by a column names its folders `symbol=BRK%2FB`. */
+export function valueOfFolder(text: string): string {
+  return decodePercents(text);
+}
+
 /** Why `path` cannot be a source's path, if it cannot. */
 export function patternFault(path: string): string | undefined {
   const has = (token: string): boolean => path.includes(token);
@@ -73,7 +79,9 @@ export function compilePattern(paths: string[]): Pattern {
   });
   const factsIn = (expression: RegExp | undefined, name: string): PathFacts | undefined => {
     const found = expression?.exec(name);
-    return found ? factsOf(found.groups ?? {}) : undefined;
+    const facts = found ? factsOf(found.groups ?? {}) : undefined;
+    if (facts?.symbol?.includes("%") && name.includes(`=${facts.symbol}/`)) facts.symbol = valueOfFolder(facts.symbol);
+    return facts;
   };
   function ofFile(name: string): PathFacts | undefined {
     for (const { whole, takesUnfinished } of forms) {

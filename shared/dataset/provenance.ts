@@ -247,7 +247,7 @@ export function sliceOrder(a: Slice, b: Slice): number {
   return byteOrder(a.symbol, b.symbol) || a.session - b.session || a.topic - b.topic;
 }
 
-export function sliceKey({ session, topic, symbol }: Slice): string {
+export function sliceKey({ session, topic, symbol }: Omit<Slice, "rows">): string {
   return `${session}/${topic}/${symbol}`;
 }
 

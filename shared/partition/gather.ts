@@ -73,7 +73,7 @@ function remaker({ dataset, partition, replay }: RowOrigin): (holding: Holding) 
     }
     const versions: SliceVersion[] = [];
     for (let mask = isRange(holding) ? holding.days : 1; mask !== 0; mask &= mask - 1) {
-      const again = replayed.get(id)!.get(sliceKey({ symbol, session: session + lowestBit(mask), topic, rows: 1 }));
+      const again = replayed.get(id)!.get(sliceKey({ symbol, session: session + lowestBit(mask), topic }));
       const isSame = isRange(holding)
         ? again?.rows === 1
         : again?.hash === holding.hash && again.detail === holding.detail;

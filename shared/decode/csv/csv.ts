@@ -7,7 +7,7 @@ import { type DecodeOptions, FAULT, UnreadableFile } from "../types.ts";
 import { isCutShort, needsMoreRows } from "./cut-cell.ts";
 import { findHeader, looksLikeData } from "./header.ts";
 import { RowSplitter } from "./row.ts";
-import { isTrailer } from "./trailer.ts";
+import { countsIn, trailerIn } from "./trailer.ts";
 
 const [QUOTE, HASH] = [34, 35];
 
@@ -39,6 +39,8 @@ class CsvTable implements Table {
   private sample: string[] | undefined;
   private firstRowStart: number;
   private readonly firstLine: number;
+  /** How many lines below the header were no rows. Some are read twice, and count once. */
+  private fillers = { lines: 0, last: 0 };
   private keys: string[] | undefined;
 
   constructor(bytes: Buffer, stop: number, options: DecodeOptions) {
@@ -68,9 +70,13 @@ class CsvTable implements Table {
     while (cursor.position < this.stop) {
       const plain = splitter.splitPlain(cursor, cells, base, width);
       const count = plain ? width : splitter.split(cursor, cells, base, width);
-      if (bytes.length - cursor.position <= LAST_BREAKS && this.endsInTrailer(cursor, cells, base, count)) continue;
+      const trailer = bytes.length - cursor.position <= LAST_BREAKS && this.trailerAt(cursor, cells, base, count);
+      if (trailer === "sound") continue;
       const isData = bytes[cursor.rowStart] !== HASH && this.hasFigure(cells, base, Math.min(count, width));
-      if (!isData && this.isFiller(cursor, cells, base, count)) continue;
+      if (!isData && !trailer && this.isFiller(cursor, cells, base, count)) {
+        if (cursor.rowLine > this.fillers.last) this.fillers = { lines: this.fillers.lines + 1, last: cursor.rowLine };
+        continue;
+      }
       if (plain || (count === width && splitter.terminated && splitter.openQuote < 0)) return FAULT.none;
       return this.judgeShape(cursor, cells, base, count);
     }
@@ -84,7 +90,9 @@ class CsvTable implements Table {
   describeRagged(position: number): string {
     const count = this.splitter.split(cursorAt(position, 0), new Int32Array(0), 0, 0);
     if (this.splitter.openQuote >= 0) return `the quote that opens cell ${this.splitter.openQuote + 1} does not close`;
-    return `the row has ${count} ${count === 1 ? "cell" : "cells"} and the header ${this.named}`;
+    const [stated] = countsIn(this.splitter.strings(cursorAt(position, 0)));
+    const orCount = stated === undefined ? "" : `. If it counts the rows above it, they are not ${stated}`;
+    return `the row has ${count} ${count === 1 ? "cell" : "cells"} and the header ${this.named}${orCount}`;
   }
 
   private hasFigure(cells: Int32Array, base: number, count: number): boolean {
@@ -104,10 +112,21 @@ class CsvTable implements Table {
     return texts;
   }
 
-  private endsInTrailer({ rowLine, rowEnd }: Cursor, cells: Int32Array, base: number, count: number): boolean {
-    if (this.named < 3 || count > this.headers.length) return false;
-    const [rows, hasBreak] = [rowLine - this.firstLine, rowEnd < this.bytes.length];
-    return isTrailer({ cells: this.textsOf(cells, base, count), columns: this.named, rows, lines: rowLine, hasBreak });
+  private trailerAt(
+    { rowLine, rowEnd }: Cursor,
+    cells: Int32Array,
+    base: number,
+    count: number,
+  ): ReturnType<typeof trailerIn> {
+    if (this.named < 3 || count > this.headers.length) return undefined;
+    return trailerIn({
+      cells: this.textsOf(cells, base, count),
+      columns: this.named,
+      rows: rowLine - this.firstLine - this.fillers.lines,
+      lines: rowLine,
+      hasBreak: rowEnd < this.bytes.length,
+      firstRow: () => this.firstRow(),
+    });
   }
 
   /** Whether the row just split is blank, a comment, the header again or a note below the table. */

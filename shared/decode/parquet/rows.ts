@@ -4,7 +4,7 @@ import { DataType, Timestamp } from "apache-arrow";
 import type { Content } from "../../base/content.ts";
 import { some } from "../../base/text.ts";
 import { type Binding, bind, normalize } from "../columns.ts";
-import { quote, unreadable } from "../messages.ts";
+import { emptyFile, quote, unreadable } from "../messages.ts";
 import type { Chunks } from "../stream.ts";
 import { boundColumns, type TypedRows } from "../typed/format.ts";
 import { RowWriter } from "../typed/writer.ts";
@@ -22,6 +22,8 @@ type TypedColumn = Column & { type: DataType };
 
 export async function openParquet(file: Content, options: DecodeOptions): Promise<TypedRows> {
   const footer = await readFooter(file);
+  // pandas writes such a file for a day with no rows.
+  if (footer.rows === 0 && footer.columns.length === 0) throw emptyFile("the Parquet file has no rows and no columns");
   const { fields } = readSchema(footer.alone).schema;
   if (fields.length !== footer.columns.length) throw damaged("its schema does not list its columns");
   const types = fields.map(({ type }) => plainType(type));

@@ -1,7 +1,7 @@
 /** From the names of some tables to a `path` that fits them. */
 
 import { DAY, type Day, dayOf, formatDay } from "../../base/day.ts";
-import { compilePattern } from "../../dataset/pattern.ts";
+import { compilePattern, valueOfFolder } from "../../dataset/pattern.ts";
 import { rootOf } from "./markets.ts";
 import { DATE, dateIn, HIVE_PERIOD, JOB, LEAN_CONTRACT, mayBeSymbol, onlyDateIn, symbolIn } from "./names.ts";
 import type { Sample } from "./sample.ts";
@@ -20,6 +20,18 @@ const DATE_AND_TIME = new RegExp(`${DATE.source}(T\\d\\d([-:]?\\d\\d){0,2}Z?)?`,
 const TIME_AFTER_DATE = new RegExp(
   `(?<=(?:\\{session\\}|\\{date\\}|\\d{4}-?\\d\\d-?\\d\\d))[T_ -](?!${DATE.source})(?:[01]\\d|2[0-3])(?:[-:.]?[0-5]\\d){1,2}Z?(?![\\p{L}\\d])`,
   "gu",
+);
+
+const MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:[a-z]{0,6})";
+
+/** What else differs in the next file: a writer's random id, the number of a part, and a date that has its year last. */
+const PASSING = new RegExp(
+  [
+    String.raw`(?<![a-z\d])[\da-f]{8}(?:-?[\da-f]{4}){3}-?[\da-f]{12}(?:-\d+)?(?![a-z\d])`,
+    String.raw`(?<=(?<![a-z])(?:part|pt|chunk|page)[-_.]?)\d+(?:[-_.]?of[-_.]?\d+)?|(?<=(?:^|/)data_)\d+(?=\.)`,
+    String.raw`(?<!\d)(?:\d\d?[-_.]\d\d?[-_.]|[0-3]\d[0-3]\d|(?:\d\d?[-_ ]?|(?<![a-z]))${MONTH}[-_ ]?)(?:19|20)\d\d(?![-_.]\d\d[-_.]\d\d|\d)`,
+  ].join("|"),
+  "gi",
 );
 
 /** Its name with `*` for the dates that say which stretch of a series it holds. A contract's month stays. */
@@ -64,7 +76,9 @@ export function pathsFor(samples: Sample[], symbols: (string | undefined)[], dat
   });
   const withoutOwnPeriods = (name: string, i: number): string => {
     const pieces = name.replace(TIME_AFTER_DATE, "*").split(/(\{\w+\})/);
-    const own = pieces.map((piece, at) => (at % 2 ? piece : withoutPeriods({ ...samples[i]!, name: piece })));
+    const own = pieces.map((piece, at) =>
+      at % 2 ? piece : withoutPeriods({ ...samples[i]!, name: piece.replace(PASSING, "*") }),
+    );
     return own.join("").replace(/\*(([-_ ]|to)*\*)+/g, "*");
   };
   const loose = each.map(withoutOwnPeriods);
@@ -77,10 +91,17 @@ export function pathsFor(samples: Sample[], symbols: (string | undefined)[], dat
   const listed = (names: string[]): string[] => [...new Set(names)].sort((a, b) => b.length - a.length);
   const fits = (paths: string[]): boolean => {
     const { match } = compilePattern(paths);
-    return samples.every(({ name }, i) => match(name) !== undefined && match(name)!.symbol === symbols[i]);
+    return samples.every(
+      ({ name }, i) => match(name) !== undefined && match(name)!.symbol === asLoaded(name, symbols[i]),
+    );
   };
   const general = (names: string[]): string[][] => [mergeNames(listed(names)), listed(names)].filter(fits);
   return { wide: general(anySymbol), own: [...general(anyContract), ...general(loose), listed(each)] };
+}
+
+/** The symbol that a path gives for one that a name spells so. */
+export function asLoaded(name: string, symbol: string | undefined): string | undefined {
+  return name.includes(`=${symbol}/`) ? valueOfFolder(symbol!) : symbol;
 }
 
 /** If a table's column holds one symbol and its name has that too, the name with a wildcard for it. */

@@ -6,7 +6,7 @@ import { compilePattern } from "../../dataset/pattern.ts";
 import { type Answers, AS_TOLD, type Draft, setKey, settingOf } from "./draft.ts";
 import { matching, type Table } from "./inbox.ts";
 import { JOB, leanRootIn, withoutDates } from "./names.ts";
-import { type Dating, pathsFor, symbolsInNames, wordOf } from "./paths.ts";
+import { asLoaded, type Dating, pathsFor, symbolsInNames, wordOf } from "./paths.ts";
 import type { Sample } from "./sample.ts";
 
 /** What all the datasets are inferred from, besides their own files. */
@@ -40,14 +40,15 @@ const ABOUT = { session: "a file per session", date: "a file per calendar day" }
 export function inferSource(
   draft: Draft,
   samples: Sample[],
-  named: (string | undefined)[],
+  spelt: (string | undefined)[],
   dating: Dating,
   survey: Survey,
 ): string[] {
   const own = new Set(samples.map(({ file }) => file));
   // A history's neighbours in a folder of downloads may be anything, so they are not taken in unasked.
   // Nor is another symbol's folder.
-  const { wide, own: choices } = pathsFor(samples, named, dating);
+  const { wide, own: choices } = pathsFor(samples, spelt, dating);
+  const named = spelt.map((symbol, i) => asLoaded(samples[i]!.name, symbol));
   const { match: exact } = compilePattern(choices.at(-1)!);
   const isElsewhere = (file: string): boolean => {
     const symbol = exact(file)?.symbol;

@@ -10,10 +10,15 @@ import type { Survey } from "./source.ts";
 const ENDING =
   /^(?<stem>.*?)(?<format>\.(?:zip(?=\/|$)|(?:csv|tsv|txt|jsonl?|dbn|parquet|xlsx)(?=(?:\.gz|\.zst)?$)))(?<rest>.*)$/i;
 
+/** One that is a word of a file's own name. */
+const NUMBER = /(?<=[-_ ])\d+(?=([-_ .][^/]*)?$)/g;
+
 /** The patterns for a correction, a copy or a further part of a path's files, and for the same packed otherwise. */
 function besides(path: string): string[] {
-  const { stem, format, rest } = ENDING.exec(path)?.groups ?? {};
-  if (stem === undefined) return [];
+  const { stem: exact, format, rest } = ENDING.exec(path)?.groups ?? {};
+  if (exact === undefined) return [];
+  const loose = exact.replace(NUMBER, "*").replace(/\*([-_. ]?\*)+/g, "*");
+  const stem = patternFault(loose) ? exact : loose;
   const isOpen = /(\*|\{symbol\})$/.test(stem);
   const name = `${stem}${isOpen || patternFault(`${stem}*`) ? "" : "*"}${format}`;
   const isText = /csv|tsv|txt|json|dbn/i.test(format!);

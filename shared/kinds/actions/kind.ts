@@ -30,12 +30,11 @@ export const actions: SourcedKind<ActionDataset> = {
 
   compare: async (dataset, neighbours) => ({ slicesOf: (partition) => compareActions(dataset, neighbours, partition) }),
   review(dataset, remarks) {
-    const isRescaled = (remarks as Remark[]).some((remark) => remark.isRescaled);
-    const reviews = [...(mayBeResent(dataset) ? [reviewLists] : []), ...(isRescaled ? [reviewUnits] : [])];
-    if (reviews.length === 0) return undefined;
+    const [hasLists, rescaled] = [mayBeResent(dataset), (remarks as Remark[]).filter(({ isRescaled }) => isRescaled)];
+    if (!hasLists && rescaled.length === 0) return undefined;
     return (versions) => {
-      const judges = reviews.map((review) => review(dataset, versions));
-      return (loaded) => judges.flatMap((judge) => judge(loaded));
+      const [ofLists, ofUnits] = [hasLists && reviewLists(dataset, versions), reviewUnits(dataset, versions, rescaled)];
+      return (loaded) => [...(ofLists ? ofLists(loaded) : []), ...ofUnits(loaded)];
     };
   },
   checks: () => [distinctRows(), possibleValues()],

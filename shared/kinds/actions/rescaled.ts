@@ -6,6 +6,7 @@ import { type SliceVersion, sliceKey } from "../../dataset/provenance.ts";
 import { SLICE_STATUS, type Verdict, verdict } from "../../dataset/rules.ts";
 import { rounded, timesOf } from "../../judge/prices/levels.ts";
 import { isDecimalShift } from "../../judge/rescaled.ts";
+import type { Slice } from "../../table/rows.ts";
 import { type ActionDataset, TOPICS } from "./settings.ts";
 
 /** Fewer are a slip or its correction, which the prices judge where the dividend is applied. */
@@ -20,16 +21,31 @@ export function rescaledFrom(own: SliceVersion, alike: SliceVersion[]): SliceVer
   return first.shape && isDecimalShift(own.shape / first.shape) ? first : undefined;
 }
 
-export function reviewUnits({ rules }: ActionDataset, versions: SliceVersion[]): (loaded: SliceVersion) => Verdict[] {
+/** `rescaled` are the slices of that kind that nobody has accepted. A dividend that has come with them is in their unit too. */
+export function reviewUnits(
+  { rules }: ActionDataset,
+  versions: SliceVersion[],
+  rescaled: Omit<Slice, "rows">[],
+): (loaded: SliceVersion) => Verdict[] {
+  if (rescaled.length < FEWEST) return () => [];
   const bySlice = groupBy(versions, sliceKey);
   const formerOf = (own: SliceVersion): SliceVersion | undefined => rescaledFrom(own, bySlice.get(sliceKey(own)) ?? []);
-  const byFile = groupBy(versions.filter(formerOf), ({ part }) => part.name);
-  const moved = new Map([...byFile].map(([name, own]) => [name, new Set(own.map(sliceKey)).size]));
+  const moved = rescaled.flatMap((slice) => bySlice.get(sliceKey(slice))?.find(formerOf) ?? []);
+  const byFile = groupBy(moved, ({ part }) => part.name);
   return (loaded) => {
-    const [former, many] = [formerOf(loaded), moved.get(loaded.part.name) ?? 0];
-    if (!former || many < FEWEST) return [];
-    const [now, before] = [loaded.shape!, former.shape!];
-    const message = `the dividend, ${rounded(now)}, is ${timesOf(now, before)} what was delivered before (${rounded(before)}), as are ${count(many - 1, "other")} of its file`;
-    return verdict(rules, "changed-unit", message);
+    const others = byFile.get(loaded.part.name) ?? [];
+    if (others.length < FEWEST || TOPICS[loaded.topic] !== "dividend") return [];
+    const isOfSymbol = (own: SliceVersion): boolean => own.symbol === loaded.symbol && own.part.seq <= loaded.part.seq;
+    const isAdded = bySlice.get(sliceKey(loaded))?.length === 1 && others.some(isOfSymbol);
+    const [former, now, many] = [formerOf(loaded), loaded.shape!, count(others.length, "dividend")];
+    if (!former && !isAdded) return [];
+    const own = former
+      ? `is ${timesOf(now, former.shape!)} what was delivered before (${rounded(former.shape!)})`
+      : "is new";
+    return verdict(
+      rules,
+      "changed-unit",
+      `the dividend, ${rounded(now)}, ${own}, and its file has ${many} in another unit`,
+    );
   };
 }

@@ -39,6 +39,10 @@ test.each(
     "a count of the rows": `${CLEAN}TRAILER,2,20250618\n`,
     "a count of the lines": `${CLEAN}T,4\r\n`,
     "psql's count": `${CLEAN}(2 rows)\n\n`,
+    "SQL Server's count": `${CLEAN}\n(2 row(s) affected)\n`,
+    "a count among blank rows": `${HEADER}\n\n${FIRST}\n,,,,,\n${SECOND}\nRecord Count: 2`,
+    "a count with another separator": `${CLEAN}TRAILER|2\n`,
+    "a sum of every column": `${CLEAN}Total,21,25.5,19,23.75,3000\n`,
     "a total": `${CLEAN}Total,,,,,3456789\n`,
     "a repeated header": `${HEADER}\n${FIRST}\n\uFEFF${HEADER.toUpperCase()}\n${SECOND}\n`,
     "three header rows": `Price,Open,High,Low,Close,Volume\nTicker,A,A,A,A,A\nDate,,,,,\n${FIRST}\n${SECOND}\n`,
@@ -108,7 +112,14 @@ describe("a bad row spoils no other", () => {
     expect([...decoded.faults]).toEqual([0, FAULT.ragged]);
   });
 
-  test.each(["TRAILER,7\n", "TRAILER,1\n", "T,21.5\n", "(9 rows)\n"])("%j is no trailer of two rows", async (last) => {
+  test.each([
+    "TRAILER,7\n",
+    "TRAILER,1\n",
+    "T,21.5\n",
+    "(9 rows)\n",
+    "Record Count: 20\n",
+    "END OF FILE - 9 RECORDS\n",
+  ])("%j is no trailer of two rows", async (last) => {
     expect([...(await read(CLEAN + last)).faults]).toEqual([0, 0, FAULT.ragged]);
   });
 

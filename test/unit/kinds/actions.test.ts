@@ -252,8 +252,9 @@ test.each(["Stock Dividend", "Bonus Issue", "Cash Merger"])(
 );
 
 describe("dividends that their file sends again", () => {
-  const DATES = ["2024-05-09", "2024-08-09", "2024-11-12", "2025-02-10"];
-  const list = (values) => `ex_date,type,value\n${DATES.map((date, i) => `${date},dividend,${values[i]}\n`).join("")}`;
+  const DATES = ["2024-05-09", "2024-08-09", "2024-11-12", "2025-02-10", "2025-05-09"];
+  const list = (values) =>
+    `ex_date,type,value\n${values.map((value, i) => `${DATES[i]},dividend,${value}\n`).join("")}`;
   const PAID = [1.67, 1.67, 1.67, 1.68];
   async function resent(...lists) {
     const { lake } = await load({ "AAA.csv": list(PAID) }, { source: { type: "files", path: "{symbol}.csv" } });
@@ -265,15 +266,15 @@ describe("dividends that their file sends again", () => {
   }
 
   test.each([100, 0.01])("times %d ask until they are accepted", async (factor) => {
-    const { lake, rules } = await resent(PAID.map((value) => value * factor));
+    const { lake, rules } = await resent([...PAID, 1.68].map((value) => value * factor));
     expect(rules).toEqual(DATES.map(() => "changed-unit"));
     const cli = cliOf(lake);
-    expect((await cli("accept", "actions", `${DATES[0]}..${DATES[3]}`, "--reason", "the right unit")).status).toBe(0);
+    expect((await cli("accept", "actions", `${DATES[0]}..${DATES[4]}`, "--reason", "the right unit")).status).toBe(0);
     expect((await cli("run")).status).toBe(0);
   });
 
   test("do not ask once they are back in their unit, nor for one correction", async () => {
-    expect((await resent([167, 167, 167, 168], PAID)).rules).toEqual([]);
+    expect((await resent([167, 167, 167, 168, 168], [...PAID, 1.68])).rules).toEqual([]);
     expect((await resent([1.67, 1.67, 1.67, 0.0168])).rules).toEqual([]);
   });
 });

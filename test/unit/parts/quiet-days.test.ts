@@ -2,6 +2,7 @@
 
 import { describe, expect, test } from "vitest";
 import { csv, daily, LAYOUT, sessions } from "../../support/bars.ts";
+import { parquetOf } from "../../support/formats.ts";
 import { dailyDataset } from "../../support/project.ts";
 import { lakeWith, tradesDataset, verdictsOf } from "./support.ts";
 
@@ -33,6 +34,12 @@ describe("a file with a header and no rows", () => {
     expect(await errorsOf(lakeWith(dailyDataset({ start: open[0], end: open.at(-1), source }), files))).toEqual(
       expected,
     );
+  });
+
+  test("may be Parquet with no columns, as pandas writes an empty frame", async () => {
+    const source = { type: "files", path: "{session}.*" };
+    const files = { [`${LAST}.csv`]: csv(daily("A", [LAST]), LAYOUT.dailyMany), "2025-06-14.parquet": parquetOf({}) };
+    expect(await errorsOf(lakeWith(dailyDataset({ start: LAST, end: "2025-06-15", source }), files))).toEqual([]);
   });
 
   const bySymbol = (usual, last) =>
