@@ -29,7 +29,7 @@ import { openIntact } from "../store/doc.ts";
 import { revisionKey } from "../store/keys.ts";
 import type { Entry, Store } from "../store/ports.ts";
 import type { Spilled } from "./rejudge.ts";
-import { rejudge, type Wanted } from "./rejudge.ts";
+import { earlierJudge, rejudge, type Wanted } from "./rejudge.ts";
 import { type RebuildOptions, type Rebuilt, restore } from "./restore.ts";
 
 export async function remakeSourced(
@@ -130,7 +130,7 @@ async function remake(ports: Ports, name: string, head: Entry<Revision>, pool: P
     const replay: Replay = async (_, part) =>
       pool.get(`${dataset.recorded.epoch}/${part.seq}/${part.name}`) ?? emptyPart(part);
     const origin = { dataset, partition, replay };
-    for (const own of groupBy(outliers, ({ part }) => part).values()) {
+    for (const own of groupBy(earlierJudge(dataset) ? [] : outliers, ({ part }) => part).values()) {
       const objects = await quarantineOutliersOf(ports, origin, own, errors).catch(unlessUnmade);
       if (Array.isArray(objects)) report.quarantine += await restore(ports.store, objects);
     }
@@ -159,11 +159,11 @@ function unlessUnmade(error: unknown): NotAsRecorded {
 /** Undefined for a revision that an earlier release judged otherwise, as long as its file is whole. */
 async function whyUnmade(
   ports: Ports,
-  { kind, settings }: Dataset,
+  dataset: Dataset,
   key: string,
   made: Encoded | NotAsRecorded,
 ): Promise<string | undefined> {
-  const maker = kind.earlierJudgings?.[(settings.judgingVersion ?? 1) - 1];
+  const maker = earlierJudge(dataset);
   if (maker && (await openIntact(ports.store, key))) return undefined;
   const why =
     "file" in made

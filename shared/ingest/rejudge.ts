@@ -46,6 +46,11 @@ interface Found {
 /** Judged rows are held in memory up to about this many. */
 const ROWS_HELD = 250_000;
 
+/** The earlier release that judged under these settings, if one did. Its records in `cuarentena/` are in its own words. */
+export function earlierJudge({ kind, settings }: Dataset): string | undefined {
+  return kind.earlierJudgings?.[(settings.judgingVersion ?? 1) - 1];
+}
+
 /** On the way it puts back what `crudo/` and `cuarentena/` have lost, and reports the deliveries that stay lost. */
 export async function rejudge(job: Rejudging): Promise<Spilled> {
   const { ports, current, report } = job;
@@ -108,7 +113,8 @@ async function rejudgeEpoch(job: Rejudging, dataset: RecordedDataset, found: Fou
       });
       if (!judged) continue;
       if (judged.steps.rowsIn > 0) found.whole.add(delivery.body.sha256);
-      report.quarantine += await restore(ports.store, await quarantineDelivery(dataset, delivery, judged));
+      if (!earlierJudge(dataset))
+        report.quarantine += await restore(ports.store, await quarantineDelivery(dataset, delivery, judged));
       for (const partition of partitions) {
         const judgedPart = judged.byPartition?.get(partition);
         if (judgedPart) remember(held, partition, () => []).push(judgedPart);
