@@ -19,7 +19,7 @@ interface Among {
   rowsOf?: (name: string) => number;
 }
 
-/** Whether a date has a page with fewer rows than the first of each date before, which is then its last. */
+/** Whether a date has a page with fewer rows than the full ones of the dates before, which is then its last. */
 function endsShort(own: string[], before: string[][], rowsOf: (name: string) => number): boolean {
   const sizes = new Set(before.map((names) => Math.max(...names.map(rowsOf))));
   return sizes.size === 1 && own.some((name) => /page/i.test(name) && rowsOf(name) < [...sizes][0]!);
@@ -35,16 +35,8 @@ function usualParts(names: string[], rowsOf: Among["rowsOf"]): [lacking: string,
       // A name such as 2of2 says how many there are.
       const before =
         i < HABIT || own.some((name) => /\d[-_.]?of[-_.]?\d/i.test(name)) ? [] : labels.slice(i - HABIT, i);
-      if (
-        rowsOf &&
-        before.length > 0 &&
-        endsShort(
-          own,
-          days.slice(i - HABIT, i).map(([, files]) => files),
-          rowsOf,
-        )
-      )
-        return [];
+      const earlier = days.slice(i - before.length, i).map(([, files]) => files);
+      if (rowsOf && endsShort(own, earlier, rowsOf)) return [];
       const lacking = [...(before[0] ?? [])].filter(
         (label) => !labels[i]!.has(label) && before.every((set) => set.has(label)),
       );

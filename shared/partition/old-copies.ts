@@ -25,7 +25,7 @@ const FEWEST_ROWS = 5;
 const UNIQUE = 10_000_000;
 
 /** Daily bars are too many to print, so the first few symbols that have unique ones stand for all. */
-const DAILY = { symbols: 4, tried: 32 };
+const DAILY = { symbols: 2, tried: 32 };
 
 const REMEDY =
   "Ask the vendor for both sessions, and run barlake retract on the wrong one. If both are right, run barlake accept --keep.";
