@@ -8,9 +8,15 @@ import { DAYS_BEFORE } from "../neighbourhood.ts";
 import type { PriceDataset } from "./settings.ts";
 import { MANY_ROWS } from "./tapes.ts";
 
-/** Whether many rows are all on whole minutes, and share them, as neither bars nor samples do. `ts` are in order. */
+/** Bars and samples have the same number of rows in each minute, but for a snapshot at an end. */
+const FEWEST_COUNTS = 3;
+
+/** Whether many rows are all on whole minutes, some of which are busier than others. */
 export function areCutToMinutes(ts: Float64Array): boolean {
-  return ts.length >= MANY_ROWS && ts.every((time) => time % MINUTE === 0) && ts.some((time, i) => time === ts[i - 1]);
+  if (ts.length < MANY_ROWS || !ts.every((time) => time % MINUTE === 0)) return false;
+  // Bars come here too, and never share a time.
+  if (!ts.some((time, i) => time === ts[i - 1])) return false;
+  return new Set([...groupBy(ts, Number).values()].map(({ length }) => length)).size >= FEWEST_COUNTS;
 }
 
 export function coarseTimes({ rules }: PriceDataset, provenances: Provenance[]): (version: SliceVersion) => Verdict[] {

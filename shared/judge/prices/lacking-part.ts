@@ -280,6 +280,8 @@ function labelsBeside(dataset: PriceDataset, { parts }: Tape, share: Share): str
 
 /** Leaves out the series of other venues, whose rows are no part of this one's. */
 function ofOneVenue(dataset: PriceDataset, shares: Share[], share: Share): Share[] {
+  // Within one session, pages that overlap far look like venues.
+  if (dataset.rules["interleaved-files"]!.severity !== "off") return shares;
   const venueOf = ({ name }: Share): string => seriesOf(withoutVersion(name));
   const others = new Set(shares.filter((other) => areBeside(dataset, share, other)).map(venueOf));
   others.delete(venueOf(share));

@@ -105,7 +105,10 @@ test.each([
   ["the last session's", (day) => day === LAST, ["error shrunk-slice"], 4 * 600],
   ["every session's", () => true, [], 5 * 600],
 ])("where %s trades have lost their seconds, it gives what it should", async (_, isCut, expected, rows) => {
-  const text = (day) => file(trades("AAA", day, 600)).replace(/:\d\d\.\d+Z/g, (own) => (isCut(day) ? ":00Z" : own));
+  const text = (day) =>
+    file(trades("AAA", day, 900).filter((_, i) => i % 9 < 6)).replace(/:\d\d\.\d+Z/g, (own) =>
+      isCut(day) ? ":00Z" : own,
+    );
   const lake = lakeOf(
     "{session}.csv",
     DAYS.map((day) => [`${day}.csv`, text(day)]),

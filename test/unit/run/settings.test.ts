@@ -24,6 +24,7 @@ test("stored settings name no rule of another kind", async () => {
     "conflicting-actions",
     "missing-action",
     "foreign-currency",
+    "changed-unit",
     "closed-ex-date",
   ]);
   expect(await rules("bars")).not.toContain("closed-ex-date");
